@@ -1,1 +1,52 @@
-//! x
+//! The blocks of a world, and the geometry that is asked of them.
+//!
+//! This crate stores, edits and queries cells. It never generates, lights, draws or sends them,
+//! and it starts no threads: a [`Map::snapshot`] is cheap, and that is what workers are handed.
+//!
+//! Read [`Chunk`] and [`Mask`] first, since every fast path in Loam builds on their bit planes,
+//! and then [`Map`].
+
+mod aabb;
+mod area;
+mod block;
+mod block_type;
+mod body;
+mod bounds;
+mod changes;
+mod chunk;
+mod column;
+mod cursor;
+mod edit;
+mod face;
+mod geometry;
+mod map;
+mod mask;
+mod orientation;
+mod position;
+mod ray;
+mod solid_boxes;
+pub mod starter;
+mod table;
+mod volume;
+
+pub use aabb::Aabb;
+pub use area::Area;
+pub use block::{Block, BlockId, MAX_LEVEL};
+pub use block_type::{BlockType, Shape, Transparency};
+pub use body::{Body, Contacts};
+pub use bounds::{BoundsError, WorldBounds};
+pub use changes::{Changes, ChunkChange};
+pub use chunk::{Chunk, MalformedChunk};
+pub use column::Column;
+pub use cursor::Cursor;
+pub use edit::{Edit, EditError, MAX_EDIT_CELLS};
+pub use face::Face;
+pub use geometry::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, LocalCell};
+pub use map::Map;
+pub use mask::{Mask, ones};
+pub use orientation::Orientation;
+pub use position::Position;
+pub use ray::{Hit, Ray, RayTargets};
+pub use solid_boxes::solid_boxes;
+pub use table::{AIR_NAME, BlockTable, MAX_NAME_BYTES, TableError};
+pub use volume::{Volume, VolumeBlock, VolumeError};

@@ -1,0 +1,53 @@
+//! Boxes with fractional corners, for block shapes and bodies.
+
+use glam::Vec3;
+
+use crate::Orientation;
+
+/// An axis-aligned box, relative to a cell that its user knows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb {
+    /// The lowest corner.
+    pub min: Vec3,
+    /// The highest corner.
+    pub max: Vec3,
+}
+
+impl Aabb {
+    /// One whole cell.
+    pub const CELL: Self = Self { min: Vec3::ZERO, max: Vec3::ONE };
+
+    /// The corners may come in either order.
+    pub fn new(from: Vec3, to: Vec3) -> Self {
+        Self { min: from.min(to), max: from.max(to) }
+    }
+
+    /// The same box, moved.
+    pub fn shifted(self, by: Vec3) -> Self {
+        Self { min: self.min + by, max: self.max + by }
+    }
+
+    /// Larger by `margin` on every side; smaller if that is negative.
+    pub fn grown(self, margin: f32) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
+    /// The smallest box that holds both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// Turned about the centre of the unit cell.
+    #[inline]
+    pub fn turned(self, orientation: Orientation) -> Self {
+        if orientation == Orientation::UPRIGHT {
+            return self;
+        }
+        Self::new(orientation.turn_point(self.min), orientation.turn_point(self.max))
+    }
+
+    /// Whether they share some volume. Touching is not enough.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.min.cmplt(other.max).all() && other.min.cmplt(self.max).all()
+    }
+}

@@ -1,0 +1,95 @@
+//! The parts of a world that someone wants loaded.
+
+use glam::IVec2;
+use serde::{Deserialize, Serialize};
+
+use crate::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, WorldBounds};
+
+/// Some chunks: a box, or an upright cylinder round a viewer, and a margin round either.
+///
+/// A cylinder rather than a ball, so that walking loads each column once and not bit by bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Area {
+    /// In chunks, as are the other two.
+    core: CellBox,
+    radius: u8,
+    /// Unlike the radius it is square, so it holds all 26 neighbours of every chunk within.
+    margin: u8,
+}
+
+impl Area {
+    /// The furthest a viewer sees in full detail, in cells.
+    pub const MAX_DISTANCE: u32 = 1024;
+    /// The most columns in one area, margin aside: 2,048 x 2,048 cells.
+    pub const MAX_COLUMNS: u64 = 129 * 129;
+
+    /// The chunks within about `distance` cells of `cell`, across and up and down.
+    pub fn around(cell: Cell, distance: u32) -> Self {
+        let radius = distance.min(Self::MAX_DISTANCE).div_ceil(CHUNK_SIZE as u32) as u8;
+        Self { core: CellBox::of(ChunkPos::of(cell).0), radius, margin: 0 }
+    }
+
+    /// The chunks that `cells` touches.
+    pub fn covering(cells: CellBox) -> Self {
+        let core = CellBox::new(ChunkPos::of(cells.min()).0, ChunkPos::of(cells.max()).0);
+        Self { core, radius: 0, margin: 0 }
+    }
+
+    /// With the neighbours of all its chunks.
+    pub fn with_neighbors(self) -> Self {
+        Self { margin: self.margin.saturating_add(1), ..self }
+    }
+
+    /// Whether it is within the limits. One that came from outside is used only if so.
+    pub fn is_valid(self) -> bool {
+        let chunks = CellBox::new(ChunkPos::of(Cell::MIN).0, ChunkPos::of(Cell::MAX).0);
+        self.core.intersection(chunks) == Some(self.core)
+            && self.margin <= 2
+            && Self { margin: 0, ..self }.column_bound() <= Self::MAX_COLUMNS
+    }
+
+    /// At least as many columns as it has.
+    pub fn column_bound(self) -> u64 {
+        let size = self.chunk_box().size();
+        size.x as u64 * size.z as u64
+    }
+
+    /// Its layers within the world.
+    pub fn layers(self, bounds: WorldBounds) -> Layers {
+        let chunks = self.chunk_box();
+        Layers { bottom: chunks.min().y, top: chunks.max().y }.intersection(bounds.layers())
+    }
+
+    /// Whether it has chunks of the column at `position`, in a world tall enough.
+    pub fn has_column(self, position: ColumnPos) -> bool {
+        let beyond = (self.gap_to(position) - i32::from(self.margin)).max(IVec2::ZERO);
+        let radius = i64::from(self.radius);
+        // Half a chunk more than the radius, which rounds the rim off.
+        beyond.as_i64vec2().length_squared() <= radius * radius + radius
+    }
+
+    /// Its columns within the world, nearest to its middle first.
+    pub fn columns(self, bounds: WorldBounds) -> Vec<ColumnPos> {
+        if self.layers(bounds).is_empty() {
+            return Vec::new();
+        }
+        let (min, max) = (self.chunk_box().min(), self.chunk_box().max());
+        let mut columns: Vec<ColumnPos> = (min.z..=max.z)
+            .flat_map(|z| (min.x..=max.x).map(move |x| ColumnPos { x, z }))
+            .filter(|&position| self.has_column(position) && bounds.has_column(position))
+            .collect();
+        let twice_middle = IVec2::new(min.x + max.x, min.z + max.z);
+        columns.sort_by_key(|at| (IVec2::new(at.x, at.z) * 2 - twice_middle).length_squared());
+        columns
+    }
+
+    fn chunk_box(self) -> CellBox {
+        self.core.grown(u16::from(self.radius) + u16::from(self.margin))
+    }
+
+    fn gap_to(self, position: ColumnPos) -> IVec2 {
+        let chunk = position.chunk(0).0;
+        let gap = (chunk - chunk.clamp(self.core.min(), self.core.max())).abs();
+        IVec2::new(gap.x, gap.z)
+    }
+}

@@ -1,0 +1,123 @@
+//! How a kind of block behaves. How it looks is the mesher's concern.
+
+use glam::Vec3;
+
+use crate::{Aabb, Block, MAX_LEVEL};
+
+/// The form of a block within its cell.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// Nothing: air.
+    Empty,
+    /// The whole cell.
+    Cube,
+    /// Some boxes, as slabs and stairs are.
+    Boxes(Vec<Aabb>),
+    /// Two crossed sheets, as plants are.
+    Cross,
+    /// A mesh, which rays and bodies take for these boxes.
+    Mesh(Vec<Aabb>),
+    /// Filled up to its level.
+    Fluid,
+}
+
+/// How much of what is behind a block shows through it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transparency {
+    /// Nothing.
+    Opaque,
+    /// Each texel is all there or not at all.
+    Cutout,
+    /// Texels are blended by their alpha.
+    Blended,
+}
+
+/// A kind of block.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BlockType {
+    /// What scripts, saves and peers call it.
+    pub name: String,
+    /// Its form.
+    pub shape: Shape,
+    /// Only an opaque cube hides its neighbours and stops light.
+    pub transparency: Transparency,
+    /// The red, green and blue light it gives, each 0 to 15.
+    pub light: [u8; 3],
+    /// Whether it stops bodies. A fluid never does.
+    pub solid: bool,
+    /// Whether it ends direct sky light though it is see-through, as leaves do.
+    pub shady: bool,
+    /// The fluid that this one is an endless spring of. The two are drawn as one body.
+    pub spring_of: Option<String>,
+}
+
+impl BlockType {
+    /// A solid, opaque cube.
+    pub fn cube(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            shape: Shape::Cube,
+            transparency: Transparency::Opaque,
+            light: [0; 3],
+            solid: true,
+            shady: false,
+            spring_of: None,
+        }
+    }
+
+    /// Whether it hides the faces that touch it and lets no light in.
+    #[inline]
+    pub fn is_opaque_cube(&self) -> bool {
+        matches!(self.shape, Shape::Cube) && self.transparency == Transparency::Opaque
+    }
+
+    /// Whether it is a fluid.
+    #[inline]
+    pub fn is_fluid(&self) -> bool {
+        matches!(self.shape, Shape::Fluid)
+    }
+
+    /// Whether bodies collide with it.
+    #[inline]
+    pub fn stops_bodies(&self) -> bool {
+        self.solid && !matches!(self.shape, Shape::Empty | Shape::Fluid)
+    }
+
+    /// Whether direct sky light ends above it.
+    #[inline]
+    pub fn dims_sky(&self) -> bool {
+        match self.shape {
+            Shape::Empty => false,
+            Shape::Fluid => true,
+            Shape::Cross => self.shady,
+            Shape::Cube => self.shady || self.transparency == Transparency::Opaque,
+            Shape::Boxes(_) | Shape::Mesh(_) => {
+                self.shady || (self.solid && self.transparency == Transparency::Opaque)
+            }
+        }
+    }
+
+    /// The name of the fluid it is part of: its own, unless it is a spring.
+    pub fn fluid_name(&self) -> &str {
+        self.spring_of.as_deref().unwrap_or(&self.name)
+    }
+
+    /// What rays and bodies take `block`, which is of this type, to fill of its cell.
+    #[inline]
+    pub fn boxes(&self, block: Block) -> impl Iterator<Item = Aabb> {
+        // Slimmer than the sheets, so that the ground round a plant can still be pointed at.
+        const PLANT: Aabb =
+            Aabb { min: Vec3::new(0.125, 0.0, 0.125), max: Vec3::new(0.875, 0.875, 0.875) };
+        let (boxes, height): (&[Aabb], f32) = match &self.shape {
+            Shape::Empty => (&[], 1.0),
+            Shape::Cube => (&[Aabb::CELL], 1.0),
+            Shape::Boxes(boxes) | Shape::Mesh(boxes) => (boxes, 1.0),
+            Shape::Cross => (&[PLANT], 1.0),
+            Shape::Fluid => (&[Aabb::CELL], f32::from(block.level()) / f32::from(MAX_LEVEL)),
+        };
+        boxes.iter().map(move |part| {
+            Aabb { min: part.min, max: part.max.with_y(part.max.y * height) }
+                .turned(block.orientation())
+        })
+    }
+}

@@ -1,0 +1,255 @@
+//! The blocks of 16 x 16 x 16 cells.
+
+use std::sync::Arc;
+
+use crate::{Block, LocalCell, Mask};
+
+/// A chunk's blocks. A clone is a snapshot: it shares the data until one of the two is written.
+///
+/// Each cell holds an index into a palette, and the indices are stored as bit planes: plane `n`
+/// is the [`Mask`] of the cells whose index has bit `n` set. So a growing palette adds a plane
+/// and repacks nothing, and filling or finding a set of cells works on whole rows at once.
+#[derive(Clone, Debug)]
+pub struct Chunk(Cells);
+
+#[derive(Clone, Debug)]
+enum Cells {
+    Uniform(Block),
+    Mixed(Arc<Paletted>),
+}
+
+#[derive(Clone, Debug)]
+struct Paletted {
+    /// May hold blocks that no cell has any more.
+    palette: Vec<Block>,
+    planes: Vec<Mask>,
+}
+
+/// A palette and planes that do not fit each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a chunk's palette does not match its cells")]
+pub struct MalformedChunk;
+
+impl Chunk {
+    /// All air.
+    pub const AIR: Self = Self::uniform(Block::AIR);
+    /// The longest palette: every cell different, and room for as many stale entries.
+    pub const MAX_PALETTE: usize = 8192;
+
+    /// `block` in every cell.
+    pub const fn uniform(block: Block) -> Self {
+        Self(Cells::Uniform(block))
+    }
+
+    /// The reverse of [`Self::palette`] and [`Self::planes`], for data from outside.
+    pub fn from_parts(palette: Vec<Block>, planes: Vec<Mask>) -> Result<Self, MalformedChunk> {
+        let mut distinct: Vec<u32> = palette.iter().map(|&block| block.into()).collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        if !(1..=Self::MAX_PALETTE).contains(&palette.len())
+            || distinct.len() != palette.len()
+            || planes.len() != Self::plane_count(palette.len())
+        {
+            return Err(MalformedChunk);
+        }
+        if let [block] = palette[..] {
+            return Ok(Self::uniform(block));
+        }
+        let cells = Paletted { palette, planes };
+        let mut spare_indices = cells.palette.len()..1 << cells.planes.len();
+        if spare_indices.any(|index| !cells.mask_of(index).is_empty()) {
+            return Err(MalformedChunk);
+        }
+        Ok(Self(Cells::Mixed(Arc::new(cells))))
+    }
+
+    /// How many planes go with a palette of this length.
+    pub fn plane_count(palette_len: usize) -> usize {
+        palette_len.next_power_of_two().trailing_zeros() as usize
+    }
+
+    /// Every block that a cell has, and perhaps some that none has any more.
+    #[inline]
+    pub fn palette(&self) -> &[Block] {
+        match &self.0 {
+            Cells::Uniform(block) => std::slice::from_ref(block),
+            Cells::Mixed(cells) => &cells.palette,
+        }
+    }
+
+    /// The bit planes of the cells' palette indices, lowest first.
+    #[inline]
+    pub fn planes(&self) -> &[Mask] {
+        match &self.0 {
+            Cells::Uniform(_) => &[],
+            Cells::Mixed(cells) => &cells.planes,
+        }
+    }
+
+    /// The one block in all its cells, if it is stored that way.
+    #[inline]
+    pub fn as_uniform(&self) -> Option<Block> {
+        match self.0 {
+            Cells::Uniform(block) => Some(block),
+            Cells::Mixed(_) => None,
+        }
+    }
+
+    /// The block at `cell`.
+    #[inline]
+    pub fn get(&self, cell: LocalCell) -> Block {
+        match &self.0 {
+            Cells::Uniform(block) => *block,
+            Cells::Mixed(cells) => cells.palette[cells.index_at(cell)],
+        }
+    }
+
+    /// The cells whose block passes `test`, which is asked once for each palette entry.
+    pub fn mask_where(&self, test: impl Fn(Block) -> bool) -> Mask {
+        let passing = self.palette().iter().filter(|&&block| test(block)).count();
+        // Gathering whichever side is shorter makes "all but air" as cheap as "air".
+        let gather_passing = passing * 2 <= self.palette().len();
+        let mut gathered = Mask::EMPTY;
+        if let Cells::Mixed(cells) = &self.0 {
+            for (index, &block) in cells.palette.iter().enumerate() {
+                if test(block) == gather_passing {
+                    gathered |= &cells.mask_of(index);
+                }
+            }
+        }
+        if gather_passing { gathered } else { !gathered }
+    }
+
+    /// The cells that hold the palette's entry `index`.
+    pub fn mask_of_entry(&self, index: usize) -> Mask {
+        match &self.0 {
+            Cells::Uniform(_) => Mask::FULL,
+            Cells::Mixed(cells) => cells.mask_of(index),
+        }
+    }
+
+    /// Puts `block` at `cell`, and returns what was there.
+    #[inline]
+    pub fn set(&mut self, cell: LocalCell, block: Block) -> Block {
+        let previous = self.get(cell);
+        if previous != block {
+            let (index, planes) = self.entry_for(block);
+            for (bit, plane) in planes.iter_mut().enumerate() {
+                plane.set(cell, index >> bit & 1 != 0);
+            }
+        }
+        previous
+    }
+
+    /// Puts `block` in all of `cells`.
+    pub fn fill(&mut self, cells: &Mask, block: Block) {
+        if cells.is_full() {
+            *self = Self::uniform(block);
+        } else if !cells.is_empty() && self.as_uniform() != Some(block) {
+            let (index, planes) = self.entry_for(block);
+            for (bit, plane) in planes.iter_mut().enumerate() {
+                if index >> bit & 1 != 0 {
+                    *plane |= cells;
+                } else {
+                    plane.remove(cells);
+                }
+            }
+        }
+    }
+
+    /// Drops the palette entries that no cell has, and the planes that this frees.
+    pub fn compact(&mut self) {
+        let Cells::Mixed(cells) = &self.0 else { return };
+        let is_used = |&index: &usize| !cells.mask_of(index).is_empty();
+        let used: Vec<usize> = (0..cells.palette.len()).filter(is_used).collect();
+        if let [only] = used[..] {
+            *self = Self::uniform(cells.palette[only]);
+        } else if used.len() < cells.palette.len() {
+            self.0 = Cells::Mixed(Arc::new(cells.keeping(&used)));
+        }
+    }
+
+    /// The bytes it holds on the heap, shared or not.
+    pub fn heap_bytes(&self) -> usize {
+        match &self.0 {
+            Cells::Uniform(_) => 0,
+            Cells::Mixed(cells) => {
+                size_of::<(Paletted, [usize; 2])>()
+                    + cells.palette.capacity() * size_of::<Block>()
+                    + cells.planes.capacity() * size_of::<Mask>()
+            }
+        }
+    }
+
+    /// The palette index of `block`, added if need be, and the planes to write it to.
+    #[inline]
+    fn entry_for(&mut self, block: Block) -> (usize, &mut [Mask]) {
+        let known = self.palette().iter().position(|&entry| entry == block);
+        if known.is_none() && self.palette().len().is_power_of_two() {
+            self.compact();
+        }
+        let cells = self.paletted_mut();
+        let index = known.unwrap_or_else(|| cells.push(block));
+        (index, &mut cells.planes)
+    }
+
+    #[inline]
+    fn paletted_mut(&mut self) -> &mut Paletted {
+        if let Cells::Uniform(block) = self.0 {
+            self.0 = Cells::Mixed(Arc::new(Paletted { palette: vec![block], planes: Vec::new() }));
+        }
+        match &mut self.0 {
+            Cells::Mixed(cells) => Arc::make_mut(cells),
+            Cells::Uniform(_) => unreachable!("it was just given a palette"),
+        }
+    }
+}
+
+/// Chunks are equal when their cells are, however they are stored.
+impl PartialEq for Chunk {
+    fn eq(&self, other: &Self) -> bool {
+        let same_cells =
+            |&block: &Block| self.mask_where(|b| b == block) == other.mask_where(|b| b == block);
+        self.palette().iter().all(same_cells)
+    }
+}
+
+impl Paletted {
+    #[inline]
+    fn index_at(&self, cell: LocalCell) -> usize {
+        self.planes.iter().rfold(0, |index, plane| index << 1 | usize::from(plane.get(cell)))
+    }
+
+    fn mask_of(&self, index: usize) -> Mask {
+        let mut mask = Mask::FULL;
+        for (bit, plane) in self.planes.iter().enumerate() {
+            if index >> bit & 1 != 0 {
+                mask &= plane;
+            } else {
+                mask.remove(plane);
+            }
+        }
+        mask
+    }
+
+    fn push(&mut self, block: Block) -> usize {
+        self.palette.push(block);
+        if self.planes.len() < Chunk::plane_count(self.palette.len()) {
+            // Planes are most of a world's memory, so none is allocated ahead.
+            self.planes.reserve_exact(1);
+            self.planes.push(Mask::EMPTY);
+        }
+        self.palette.len() - 1
+    }
+
+    fn keeping(&self, indices: &[usize]) -> Self {
+        let mut planes = vec![Mask::EMPTY; Chunk::plane_count(indices.len())];
+        for (new_index, &old_index) in indices.iter().enumerate() {
+            let cells = self.mask_of(old_index);
+            for bit in crate::ones(new_index as u64) {
+                planes[bit] |= &cells;
+            }
+        }
+        Self { palette: indices.iter().map(|&index| self.palette[index]).collect(), planes }
+    }
+}

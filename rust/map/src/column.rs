@@ -1,0 +1,110 @@
+//! The chunks above one another, and where direct sky light ends in them.
+
+use crate::{BlockTable, Cell, Chunk, Layers, LocalCell, ones};
+
+/// A column's chunks from the top of the world down, without gaps, as deep as is loaded.
+#[derive(Clone, Debug)]
+pub struct Column {
+    top: i32,
+    /// The highest first, so that loading deeper appends.
+    chunks: Vec<Chunk>,
+    surface: [i16; 256],
+}
+
+impl Column {
+    /// The surface where nothing that is loaded dims the sky. It is below every cell.
+    pub const NO_SURFACE: i16 = i16::MIN;
+
+    pub(crate) fn new(top: i32) -> Self {
+        Self { top, chunks: Vec::new(), surface: [Self::NO_SURFACE; 256] }
+    }
+
+    /// The layers that are loaded.
+    #[inline]
+    pub fn layers(&self) -> Layers {
+        Layers { bottom: self.top + 1 - self.chunks.len() as i32, top: self.top }
+    }
+
+    /// The chunk in `layer`, if it is loaded.
+    #[inline]
+    pub fn chunk(&self, layer: i32) -> Option<&Chunk> {
+        self.chunks.get(self.top.wrapping_sub(layer) as usize)
+    }
+
+    /// At `z * 16 + x`, the Y of the cell above the highest block that dims the sky.
+    #[inline]
+    pub fn surface(&self) -> &[i16; 256] {
+        &self.surface
+    }
+
+    /// The [surface](Self::surface) above or below `cell`.
+    #[inline]
+    pub fn surface_at(&self, cell: Cell) -> i16 {
+        self.surface[surface_index(cell)]
+    }
+
+    /// The bytes it holds, itself included.
+    pub fn memory_bytes(&self) -> usize {
+        size_of::<Self>()
+            + self.chunks.capacity() * size_of::<Chunk>()
+            + self.chunks.iter().map(Chunk::heap_bytes).sum::<usize>()
+    }
+
+    #[inline]
+    pub(crate) fn chunk_mut(&mut self, layer: i32) -> Option<&mut Chunk> {
+        self.chunks.get_mut(self.top.wrapping_sub(layer) as usize)
+    }
+
+    pub(crate) fn extend_down(&mut self, chunks: Vec<Chunk>) {
+        self.chunks.reserve_exact(chunks.len());
+        self.chunks.extend(chunks);
+    }
+
+    /// Finds the whole surface again, and returns the lowest Y at which direct sky changed.
+    pub(crate) fn measure_surface(&mut self, table: &BlockTable) -> Option<i16> {
+        let before = std::mem::replace(&mut self.surface, [Self::NO_SURFACE; 256]);
+        let mut open = [u16::MAX; 16];
+        for (chunk, layer) in self.chunks.iter().zip(self.layers().iter().rev()) {
+            if open == [0; 16] {
+                break;
+            }
+            if !chunk.palette().iter().any(|&block| table[block].dims_sky()) {
+                continue;
+            }
+            let dimming = chunk.mask_where(|block| table[block].dims_sky());
+            for (row, &cells) in dimming.0.iter().enumerate().rev() {
+                let (y, z) = (row as i32 >> 4, row & 15);
+                for x in ones(cells & open[z]) {
+                    self.surface[z * 16 + x] = (layer * 16 + y + 1) as i16;
+                }
+                open[z] &= !cells;
+            }
+        }
+        let moved = before.iter().zip(&self.surface).filter(|(old, new)| old != new);
+        moved.map(|(&old, &new)| old.min(new)).min()
+    }
+
+    /// As [`Self::measure_surface`], when only `cell` has changed.
+    #[inline]
+    pub(crate) fn update_surface(&mut self, cell: Cell, table: &BlockTable) -> Option<i16> {
+        let before = self.surface_at(cell);
+        if cell.y + 1 < before.into() {
+            return None;
+        }
+        let dims_sky = |y: &i32| {
+            let block = self.chunk(y >> 4).map(|chunk| chunk.get(LocalCell::of(cell.with_y(*y))));
+            block.is_some_and(|block| table[block].dims_sky())
+        };
+        // Everything between the old surface and the cell is known to be clear.
+        let below = self.layers().bottom * 16..cell.y.min(before.into());
+        let highest = std::iter::once(cell.y).chain(below.rev()).find(dims_sky);
+        let after = highest.map_or(Self::NO_SURFACE, |y| y as i16 + 1);
+        self.surface[surface_index(cell)] = after;
+        (after != before).then(|| after.min(before))
+    }
+}
+
+#[inline]
+fn surface_index(cell: Cell) -> usize {
+    ((cell.z & 15) * 16 + (cell.x & 15)) as usize
+}

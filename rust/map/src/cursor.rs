@@ -1,0 +1,46 @@
+//! Reading cells that are close together.
+
+use glam::IVec3;
+
+use crate::{Block, Cell, Chunk, ChunkPos, Column, LocalCell, Map};
+
+/// Reads a [`Map`], remembering the last column and chunk so that most reads need no look-up.
+pub struct Cursor<'a> {
+    map: &'a Map,
+    position: ChunkPos,
+    column: Option<&'a Column>,
+    chunk: Option<&'a Chunk>,
+}
+
+impl<'a> Cursor<'a> {
+    #[inline]
+    pub(crate) fn new(map: &'a Map) -> Self {
+        // No cell is in this chunk, so the first read looks its own up.
+        Self { map, position: ChunkPos(IVec3::MAX), column: None, chunk: None }
+    }
+
+    /// As [`Map::get`].
+    #[inline]
+    pub fn get(&mut self, cell: Cell) -> Option<Block> {
+        if self.map.bounds().is_void(cell.y) { None } else { self.read(cell) }
+    }
+
+    /// As [`Self::get`], but the void above and below the world reads as air.
+    #[inline]
+    pub fn get_or_void(&mut self, cell: Cell) -> Option<Block> {
+        if self.map.bounds().is_void(cell.y) { Some(Block::AIR) } else { self.read(cell) }
+    }
+
+    #[inline]
+    fn read(&mut self, cell: Cell) -> Option<Block> {
+        let position = ChunkPos::of(cell);
+        if position != self.position {
+            if position.column() != self.position.column() {
+                self.column = self.map.column(position.column()).map(|column| &**column);
+            }
+            self.chunk = self.column.and_then(|column| column.chunk(position.layer()));
+            self.position = position;
+        }
+        Some(self.chunk?.get(LocalCell::of(cell)))
+    }
+}

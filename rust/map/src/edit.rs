@@ -1,0 +1,161 @@
+//! Changes to blocks whose result in a cell depends on that cell alone.
+
+use glam::IVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Block, BlockTable, Cell, CellBox, Chunk, ChunkPos, LocalCell, MAX_LEVEL, Mask, WorldBounds,
+};
+
+/// The most cells in the box of one edit: 1,024 x 256 x 1,024.
+pub const MAX_EDIT_CELLS: u128 = 1 << 28;
+/// The most chunks that one edit may touch, which is what limits a long, thin box.
+const MAX_EDIT_CHUNKS: u128 = 1 << 17;
+
+/// An operation on blocks. It is worked out in integers, chunk by chunk, so every peer gets the
+/// same result from it, and it can wait for a chunk that is not loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Edit {
+    /// Puts `block` at `cell`.
+    Block { cell: Cell, block: Block },
+    /// Gives the block at `cell` another `level`.
+    Level { cell: Cell, level: u8 },
+    /// Puts `block` in all of `cells`.
+    Box { cells: CellBox, block: Block },
+    /// Puts `block` wherever the squared distance from `center` is at most `radius` squared.
+    Sphere { center: Cell, radius: u16, block: Block },
+}
+
+/// Why an edit cannot be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EditError {
+    /// None of it is in the world.
+    #[error("{cells} is outside the world, which spans {world}")]
+    Outside {
+        /// The edit's box.
+        cells: CellBox,
+        /// The world's.
+        world: CellBox,
+    },
+    /// It is past a size limit.
+    #[error(
+        "{0} is too large: one edit covers at most {MAX_EDIT_CELLS} cells in {MAX_EDIT_CHUNKS} \
+         chunks, so split it up"
+    )]
+    TooLarge(CellBox),
+    /// The level is past the highest.
+    #[error("{0} is no level: a level is 0 to {MAX_LEVEL}")]
+    BadLevel(u8),
+    /// The block is not of this world's table.
+    #[error("{0:?} is no block of this world")]
+    BadBlock(Block),
+}
+
+impl Edit {
+    /// Whether it can be applied to a world with these bounds and types.
+    #[inline]
+    pub fn check(&self, bounds: WorldBounds, table: &BlockTable) -> Result<(), EditError> {
+        let cells = self.cells();
+        if cells.intersection(bounds.cells()).is_none() {
+            return Err(EditError::Outside { cells, world: bounds.cells() });
+        }
+        if self.single_cell().is_none()
+            && (cells.volume() > MAX_EDIT_CELLS || cells.chunk_count() > MAX_EDIT_CHUNKS)
+        {
+            return Err(EditError::TooLarge(cells));
+        }
+        match (*self, self.block()) {
+            (Self::Level { level, .. }, _) if level > MAX_LEVEL => Err(EditError::BadLevel(level)),
+            (_, Some(block)) if !table.is_valid(block) => Err(EditError::BadBlock(block)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The box that holds all it may change.
+    #[inline]
+    pub fn cells(&self) -> CellBox {
+        match *self {
+            Self::Block { cell, .. } | Self::Level { cell, .. } => CellBox::of(cell),
+            Self::Box { cells, .. } => cells,
+            Self::Sphere { center, radius, .. } => CellBox::of(center).grown(radius),
+        }
+    }
+
+    /// The chunks of the world that its box touches.
+    pub fn chunks(&self, bounds: WorldBounds) -> impl Iterator<Item = ChunkPos> + use<> {
+        self.cells().intersection(bounds.cells()).into_iter().flat_map(CellBox::chunks)
+    }
+
+    /// Its cell, if it is of a kind that changes only one.
+    #[inline]
+    pub fn single_cell(&self) -> Option<Cell> {
+        match *self {
+            Self::Block { cell, .. } | Self::Level { cell, .. } => Some(cell),
+            Self::Box { .. } | Self::Sphere { .. } => None,
+        }
+    }
+
+    /// The block it puts down, if any.
+    #[inline]
+    pub fn block(&self) -> Option<Block> {
+        match *self {
+            Self::Block { block, .. } | Self::Box { block, .. } | Self::Sphere { block, .. } => {
+                Some(block)
+            }
+            Self::Level { .. } => None,
+        }
+    }
+
+    /// Applies its part in the chunk at `position`, and says whether any cell changed.
+    #[inline]
+    pub fn apply(
+        &self,
+        chunk: &mut Chunk,
+        position: ChunkPos,
+        bounds: WorldBounds,
+        table: &BlockTable,
+    ) -> bool {
+        let set = |chunk: &mut Chunk, cell: Cell, block: Block| {
+            ChunkPos::of(cell) == position && chunk.set(LocalCell::of(cell), block) != block
+        };
+        let fill = |chunk: &mut Chunk, mut cells: Mask, block: Block| {
+            cells &= &Mask::of_box(position, bounds.cells());
+            fill(chunk, &cells, block)
+        };
+        match *self {
+            Self::Block { cell, block } => set(chunk, cell, block),
+            Self::Level { cell, level } => {
+                let block = chunk.get(LocalCell::of(cell)).with_level(level);
+                set(chunk, cell, table.normalized(block))
+            }
+            Self::Box { cells, block } => fill(chunk, Mask::of_box(position, cells), block),
+            Self::Sphere { center, radius, block } => {
+                fill(chunk, sphere(center - position.origin(), radius), block)
+            }
+        }
+    }
+}
+
+fn fill(chunk: &mut Chunk, cells: &Mask, block: Block) -> bool {
+    let mut changing = chunk.mask_where(|present| present != block);
+    changing &= cells;
+    if changing.is_empty() {
+        return false;
+    }
+    chunk.fill(cells, block);
+    chunk.compact();
+    true
+}
+
+/// The cells of a chunk within `radius` of `center`, which is relative to that chunk.
+fn sphere(center: IVec3, radius: u16) -> Mask {
+    let squared = |value: i32| i64::from(value).pow(2);
+    Mask(std::array::from_fn(|row| {
+        let (y, z) = (row as i32 >> 4, row as i32 & 15);
+        let left_for_x = squared(radius.into()) - squared(y - center.y) - squared(z - center.z);
+        left_for_x
+            .checked_isqrt()
+            .map_or(0, |half| Mask::span(center.x - half as i32, center.x + half as i32))
+    }))
+}

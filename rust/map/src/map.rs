@@ -1,0 +1,201 @@
+//! The loaded part of a world.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Block, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos, Cursor, Edit,
+    Layers, LocalCell, WorldBounds,
+};
+
+/// The loaded columns of a world. What is not loaded is not air: reads give `None` there.
+#[derive(Clone, Debug)]
+pub struct Map {
+    bounds: WorldBounds,
+    table: Arc<BlockTable>,
+    columns: FxHashMap<ColumnPos, Arc<Column>>,
+    changes: Changes,
+}
+
+impl Map {
+    /// A world with nothing loaded.
+    pub fn new(bounds: WorldBounds, table: Arc<BlockTable>) -> Self {
+        Self { bounds, table, columns: FxHashMap::default(), changes: Changes::default() }
+    }
+
+    /// The columns that `cells` touches, as they are now. No blocks are copied.
+    pub fn snapshot(&self, cells: CellBox) -> Self {
+        let shared = cells.columns().filter_map(|at| Some((at, self.columns.get(&at)?.clone())));
+        Self { columns: shared.collect(), ..Self::new(self.bounds, self.table.clone()) }
+    }
+
+    /// The cells that the world has.
+    #[inline]
+    pub fn bounds(&self) -> WorldBounds {
+        self.bounds
+    }
+
+    /// The world's block types.
+    #[inline]
+    pub fn table(&self) -> &Arc<BlockTable> {
+        &self.table
+    }
+
+    /// Switches to a table that has grown from the present one.
+    pub fn set_table(&mut self, table: Arc<BlockTable>) {
+        self.table = table;
+    }
+
+    /// The column at `position`, if any of it is loaded.
+    #[inline]
+    pub fn column(&self, position: ColumnPos) -> Option<&Arc<Column>> {
+        self.columns.get(&position)
+    }
+
+    /// Every loaded column, in no order.
+    pub fn columns(&self) -> impl Iterator<Item = (ColumnPos, &Column)> {
+        self.columns.iter().map(|(&position, column)| (position, &**column))
+    }
+
+    /// The layers loaded at `position`, which may be none.
+    pub fn loaded_layers(&self, position: ColumnPos) -> Layers {
+        let top = self.bounds.layers().top;
+        self.column(position).map_or(Layers { bottom: top + 1, top }, |column| column.layers())
+    }
+
+    /// Whether the column at `position` is loaded down to `layer`, or to the world's bottom.
+    /// Beyond the world's edge there is nothing to load, so there it is.
+    pub fn reaches(&self, position: ColumnPos, layer: i32) -> bool {
+        !self.bounds.has_column(position)
+            || self.loaded_layers(position).bottom <= layer.max(self.bounds.layers().bottom)
+    }
+
+    /// The chunk at `position`, if it is loaded.
+    #[inline]
+    pub fn chunk(&self, position: ChunkPos) -> Option<&Chunk> {
+        self.column(position.column())?.chunk(position.layer())
+    }
+
+    /// The block at `cell`, if it is in the world and loaded.
+    #[inline]
+    pub fn get(&self, cell: Cell) -> Option<Block> {
+        let chunk = self.chunk(ChunkPos::of(cell)).filter(|_| !self.bounds.is_void(cell.y))?;
+        Some(chunk.get(LocalCell::of(cell)))
+    }
+
+    /// For many reads close together.
+    #[inline]
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor::new(self)
+    }
+
+    /// The cell above the highest loaded block that dims the sky.
+    pub fn surface_y(&self, x: i32, z: i32) -> Option<i32> {
+        let cell = Cell::new(x, 0, z);
+        let surface = self.column(ColumnPos::of(cell))?.surface_at(cell);
+        (surface != Column::NO_SURFACE).then_some(surface.into())
+    }
+
+    /// A hash of the names, orientations and levels in `cells`, whatever the table's order and
+    /// wherever the box is. `None` unless all of it is loaded.
+    pub fn hash(&self, cells: CellBox) -> Option<u64> {
+        fn mix(hash: u64, value: u64) -> u64 {
+            (hash.rotate_left(29) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        }
+        let of_name = |name: &str| name.bytes().map(u64::from).fold(1, mix);
+        let names: Vec<u64> = self.table.types().iter().map(|kind| of_name(&kind.name)).collect();
+        let of_size = cells.size().to_array().map(|side| side as u64).into_iter().fold(1, mix);
+        let mut cursor = self.cursor();
+        cells.cells().try_fold(of_size, |hash, cell| {
+            let block = cursor.get(cell)?;
+            let state = u64::from(block.orientation().index()) << 4 | u64::from(block.level());
+            Some(mix(mix(hash, names[block.id().index()]), state))
+        })
+    }
+
+    /// Adds `chunks`, the highest first, below what is loaded at `position`.
+    pub fn load(&mut self, position: ColumnPos, chunks: Vec<Chunk>) {
+        let top = self.bounds.layers().top;
+        let column = self.columns.entry(position).or_insert_with(|| Arc::new(Column::new(top)));
+        let column = Arc::make_mut(column);
+        column.extend_down(chunks);
+        column.measure_surface(&self.table);
+        self.changes.loaded.push(position);
+    }
+
+    /// Takes the column at `position` out of the map.
+    pub fn unload(&mut self, position: ColumnPos) -> Option<Arc<Column>> {
+        let column = self.columns.remove(&position)?;
+        self.changes.unloaded.push(position);
+        Some(column)
+    }
+
+    /// Applies a [checked](Edit::check) edit to the chunks that are loaded.
+    #[inline]
+    pub fn apply(&mut self, edit: &Edit) {
+        if let Some(cell) = edit.single_cell() {
+            return self.apply_to_cell(edit, cell);
+        }
+        let Some(cells) = edit.cells().intersection(self.bounds.cells()) else { return };
+        let bounds = self.bounds;
+        for position in cells.columns() {
+            self.rewrite(position, cells, |chunk, at, table| edit.apply(chunk, at, bounds, table));
+        }
+    }
+
+    /// Puts `chunk` in place of the loaded one at `position`, as an edit.
+    pub fn replace(&mut self, position: ChunkPos, chunk: &Chunk) {
+        self.rewrite(position.column(), position.cells(), |present, _, _| {
+            let differs = present != chunk;
+            if differs {
+                *present = chunk.clone();
+            }
+            differs
+        });
+    }
+
+    /// Hands over what has changed since the last call.
+    pub fn take_changes(&mut self) -> Changes {
+        std::mem::take(&mut self.changes)
+    }
+
+    #[inline]
+    fn apply_to_cell(&mut self, edit: &Edit, cell: Cell) {
+        let position = ChunkPos::of(cell);
+        let Some(column) = self.columns.get_mut(&position.column()) else { return };
+        let column = Arc::make_mut(column);
+        let Some(chunk) = column.chunk_mut(position.layer()) else { return };
+        if edit.apply(chunk, position, self.bounds, &self.table) {
+            let shadow = column.update_surface(cell, &self.table);
+            let floor = column.layers().bottom * 16;
+            self.changes.record_edit(CellBox::of(cell), shadow.map(|y| floor.max(y.into())));
+        }
+    }
+
+    /// Offers `change` each loaded chunk of one column that `cells` touches. It says whether it
+    /// changed anything.
+    fn rewrite(
+        &mut self,
+        position: ColumnPos,
+        cells: CellBox,
+        mut change: impl FnMut(&mut Chunk, ChunkPos, &BlockTable) -> bool,
+    ) {
+        let Some(column) = self.columns.get_mut(&position) else { return };
+        let column = Arc::make_mut(column);
+        let mut changed = Vec::new();
+        for at in cells.layers().iter().map(|layer| position.chunk(layer)) {
+            if column.chunk_mut(at.layer()).is_some_and(|chunk| change(chunk, at, &self.table)) {
+                changed.extend(cells.intersection(at.cells()));
+            }
+        }
+        if changed.is_empty() {
+            return;
+        }
+        let floor = column.layers().bottom * 16;
+        let shadow = column.measure_surface(&self.table).map(|y| floor.max(y.into()));
+        for part in changed {
+            self.changes.record_edit(part, shadow.filter(|&y| y < part.min().y));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! One bit for each cell of a chunk.
+
+use std::ops::{BitAndAssign, BitOrAssign, Not};
+
+use crate::{CellBox, ChunkPos, LocalCell};
+
+/// A set of a chunk's cells: row `y * 16 + z` holds bit `x`.
+///
+/// Loops over its rows compile to vector instructions, so a whole-chunk question costs about as
+/// much as reading a few dozen cells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(align(16))]
+pub struct Mask(pub [u16; 256]);
+
+impl Mask {
+    /// No cell.
+    pub const EMPTY: Self = Self([0; 256]);
+    /// Every cell.
+    pub const FULL: Self = Self([u16::MAX; 256]);
+
+    /// The cells of the chunk at `chunk` that are within `cells`.
+    pub fn of_box(chunk: ChunkPos, cells: CellBox) -> Self {
+        let mut mask = Self::EMPTY;
+        if let Some(inside) = cells.intersection(chunk.cells()) {
+            let (min, max) = (inside.min() - chunk.origin(), inside.max() - chunk.origin());
+            for y in min.y..=max.y {
+                mask.0[(y * 16 + min.z) as usize..=(y * 16 + max.z) as usize]
+                    .fill(Self::span(min.x, max.x));
+            }
+        }
+        mask
+    }
+
+    /// A row with the bits `from` to `to` set, as far as they are within 0 to 15.
+    #[inline]
+    pub fn span(from: i32, to: i32) -> u16 {
+        let below = |bit: i32| (1u32 << bit.clamp(0, 16)) - 1;
+        (below(to + 1) & !below(from)) as u16
+    }
+
+    /// Whether `cell` is in the set.
+    #[inline]
+    pub fn get(&self, cell: LocalCell) -> bool {
+        self.0[cell.row()] >> cell.x() & 1 != 0
+    }
+
+    /// Adds or removes `cell`.
+    #[inline]
+    pub fn set(&mut self, cell: LocalCell, is_in: bool) {
+        let row = &mut self.0[cell.row()];
+        *row = *row & !(1 << cell.x()) | u16::from(is_in) << cell.x();
+    }
+
+    /// Whether it has no cell.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().fold(0, |any, row| any | row) == 0
+    }
+
+    /// Whether it has every cell.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.0.iter().fold(u16::MAX, |all, row| all & row) == u16::MAX
+    }
+
+    /// Takes away the cells of `other`.
+    #[inline]
+    pub fn remove(&mut self, other: &Self) {
+        self.combine(other, |own, other| own & !other);
+    }
+
+    /// Its cells, X fastest, then Z, then Y.
+    pub fn cells(&self) -> impl Iterator<Item = LocalCell> {
+        let rows = self.0.iter().enumerate();
+        rows.flat_map(|(row, &bits)| ones(bits).map(move |x| LocalCell::new(x, row >> 4, row)))
+    }
+
+    #[inline]
+    fn combine(&mut self, other: &Self, rule: impl Fn(u16, u16) -> u16) {
+        for (own, &other) in self.0.iter_mut().zip(&other.0) {
+            *own = rule(*own, other);
+        }
+    }
+}
+
+impl BitAndAssign<&Self> for Mask {
+    #[inline]
+    fn bitand_assign(&mut self, other: &Self) {
+        self.combine(other, |own, other| own & other);
+    }
+}
+
+impl BitOrAssign<&Self> for Mask {
+    #[inline]
+    fn bitor_assign(&mut self, other: &Self) {
+        self.combine(other, |own, other| own | other);
+    }
+}
+
+impl Not for Mask {
+    type Output = Self;
+
+    #[inline]
+    fn not(mut self) -> Self {
+        self.0.iter_mut().for_each(|row| *row = !*row);
+        self
+    }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline]
+pub fn ones(bits: impl Into<u64>) -> impl Iterator<Item = usize> {
+    let mut rest = bits.into();
+    std::iter::from_fn(move || {
+        let lowest = (rest != 0).then(|| rest.trailing_zeros() as usize)?;
+        rest &= rest - 1;
+        Some(lowest)
+    })
+}

@@ -1,0 +1,118 @@
+//! The numbers that stand for block names inside one world.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Block, BlockId, BlockType, MAX_LEVEL, Orientation, Shape, Transparency};
+
+/// The block that every world has.
+pub const AIR_NAME: &str = "air";
+/// The longest block name.
+pub const MAX_NAME_BYTES: usize = 128;
+
+/// A world's block types by number. It only grows, so a number never changes its meaning.
+#[derive(Clone, Debug)]
+pub struct BlockTable {
+    types: Vec<BlockType>,
+    ids: FxHashMap<String, BlockId>,
+}
+
+/// Why a type cannot join a table.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TableError {
+    /// The name is empty or too long.
+    #[error("{0:?} is no block name: a name is 1 to {MAX_NAME_BYTES} bytes long")]
+    BadName(String),
+    /// The name is in use.
+    #[error("there already is a block type named {0:?}")]
+    Duplicate(String),
+    /// There are no numbers left.
+    #[error("no room for {0:?}: a world has at most {max} block types", max = BlockTable::MAX_TYPES)]
+    Full(String),
+}
+
+impl BlockTable {
+    /// The most types in one world, air included.
+    pub const MAX_TYPES: usize = 16_384;
+
+    /// Air, followed by `types`.
+    pub fn new(types: impl IntoIterator<Item = BlockType>) -> Result<Self, TableError> {
+        let mut table = Self { types: Vec::new(), ids: FxHashMap::default() };
+        let air = BlockType {
+            shape: Shape::Empty,
+            transparency: Transparency::Cutout,
+            solid: false,
+            ..BlockType::cube(AIR_NAME)
+        };
+        for block_type in [air].into_iter().chain(types) {
+            table.add(block_type)?;
+        }
+        Ok(table)
+    }
+
+    /// Gives `block_type` the next number.
+    pub fn add(&mut self, block_type: BlockType) -> Result<BlockId, TableError> {
+        if block_type.name.is_empty() || block_type.name.len() > MAX_NAME_BYTES {
+            return Err(TableError::BadName(block_type.name));
+        }
+        if self.ids.contains_key(&block_type.name) {
+            return Err(TableError::Duplicate(block_type.name));
+        }
+        if self.types.len() == Self::MAX_TYPES {
+            return Err(TableError::Full(block_type.name));
+        }
+        let id = BlockId(self.types.len() as u16);
+        self.ids.insert(block_type.name.clone(), id);
+        self.types.push(block_type);
+        Ok(id)
+    }
+
+    /// Every type, in the order of their numbers.
+    pub fn types(&self) -> &[BlockType] {
+        &self.types
+    }
+
+    /// The number of the type called `name`.
+    pub fn id(&self, name: &str) -> Option<BlockId> {
+        self.ids.get(name).copied()
+    }
+
+    /// An upright, newly placed block of the type called `name`.
+    pub fn block(&self, name: &str) -> Option<Block> {
+        Some(self.placed(self.id(name)?, Orientation::UPRIGHT))
+    }
+
+    /// A block as it is when newly placed: a fluid is full, and neither it nor air is turned.
+    #[inline]
+    pub fn placed(&self, id: BlockId, orientation: Orientation) -> Block {
+        let level = if self.types[id.index()].is_fluid() { MAX_LEVEL } else { 0 };
+        self.normalized(Block::new(id, orientation, level))
+    }
+
+    /// `block` without what means nothing for its type. An empty fluid is air.
+    #[inline]
+    pub fn normalized(&self, block: Block) -> Block {
+        match self[block].shape {
+            Shape::Empty => Block::AIR,
+            Shape::Fluid if block.level() == 0 => Block::AIR,
+            Shape::Fluid => Block::new(block.id(), Orientation::UPRIGHT, block.level()),
+            _ => block,
+        }
+    }
+
+    /// Whether a block that came from outside is one that this table could have made.
+    #[inline]
+    pub fn is_valid(&self, block: Block) -> bool {
+        block.id().index() < self.types.len() && self.normalized(block) == block
+    }
+}
+
+impl Index<Block> for BlockTable {
+    type Output = BlockType;
+
+    #[inline]
+    fn index(&self, block: Block) -> &BlockType {
+        &self.types[block.id().index()]
+    }
+}

@@ -1,0 +1,180 @@
+//! A box of blocks that belongs to no world.
+
+use glam::IVec3;
+
+use crate::{Block, BlockTable, Cell, CellBox, MAX_LEVEL, Orientation};
+
+/// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
+/// leaves the world alone where the volume is put down.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Volume {
+    size: IVec3,
+    /// The first entry is the blank one. Others may be unused or, after renaming, equal.
+    palette: Vec<VolumeBlock>,
+    /// In the order of [`CellBox::cells`].
+    indices: Vec<u16>,
+}
+
+/// What fills a cell of a [`Volume`]. The default is blank.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct VolumeBlock {
+    /// The type's name; empty for a blank.
+    pub name: String,
+    /// How it is turned.
+    pub orientation: Orientation,
+    /// `None` is as newly placed. Without a world's table, nobody knows if that is full or 0.
+    pub level: Option<u8>,
+}
+
+/// Why a volume cannot be made or changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum VolumeError {
+    /// The size is not positive, or is past the limit.
+    #[error(
+        "{0} is no size for a volume: each side is 1 to {side} cells, with at most {cells} in all",
+        side = Volume::MAX_SIDE,
+        cells = Volume::MAX_CELLS
+    )]
+    BadSize(IVec3),
+    /// No cell of the box is in the volume.
+    #[error("{0} is outside the volume, whose size is {1}")]
+    Outside(CellBox, IVec3),
+    /// The palette is full.
+    #[error("a volume holds at most 65536 different blocks")]
+    TooManyBlocks,
+    /// Stored parts do not fit each other.
+    #[error("a volume's cells do not match its size or its palette")]
+    Malformed,
+}
+
+impl Volume {
+    /// The longest side.
+    pub const MAX_SIDE: i32 = 4096;
+    /// The most cells: 512 x 256 x 512.
+    pub const MAX_CELLS: u64 = 1 << 26;
+
+    /// All blank.
+    pub fn new(size: IVec3) -> Result<Self, VolumeError> {
+        let indices = vec![0; Self::cell_count(size)?];
+        Ok(Self { size, palette: vec![VolumeBlock::default()], indices })
+    }
+
+    /// How many cells a volume of `size` has, if there can be one.
+    pub fn cell_count(size: IVec3) -> Result<usize, VolumeError> {
+        let sides_fit = size.min_element() >= 1 && size.max_element() <= Self::MAX_SIDE;
+        let count = sides_fit.then(|| size.as_u64vec3().element_product());
+        let count = count.filter(|&count| count <= Self::MAX_CELLS);
+        count.map(|count| count as usize).ok_or(VolumeError::BadSize(size))
+    }
+
+    /// The reverse of [`Self::palette`] and [`Self::indices`], for data from outside.
+    pub fn from_parts(
+        size: IVec3,
+        palette: Vec<VolumeBlock>,
+        indices: Vec<u16>,
+    ) -> Result<Self, VolumeError> {
+        let fits = indices.len() == Self::cell_count(size)?
+            && palette.first() == Some(&VolumeBlock::default())
+            && palette.len() <= 1 << 16
+            && palette.iter().all(|block| block.level.unwrap_or(0) <= MAX_LEVEL)
+            && indices.iter().all(|&index| usize::from(index) < palette.len());
+        if fits { Ok(Self { size, palette, indices }) } else { Err(VolumeError::Malformed) }
+    }
+
+    /// Cells along each axis.
+    pub fn size(&self) -> IVec3 {
+        self.size
+    }
+
+    /// All its cells.
+    pub fn cells(&self) -> CellBox {
+        CellBox::new(Cell::ZERO, self.size - 1)
+    }
+
+    /// What the indices stand for.
+    pub fn palette(&self) -> &[VolumeBlock] {
+        &self.palette
+    }
+
+    /// Each cell's palette entry, in the order of [`CellBox::cells`].
+    pub fn indices(&self) -> &[u16] {
+        &self.indices
+    }
+
+    /// The block at `cell`, if that is inside.
+    pub fn get(&self, cell: Cell) -> Option<&VolumeBlock> {
+        let index = self.cells().contains(cell).then(|| self.indices[self.offset_of(cell)])?;
+        Some(&self.palette[usize::from(index)])
+    }
+
+    /// Puts `block` in the part of `cells` that is inside.
+    pub fn fill(&mut self, cells: CellBox, block: VolumeBlock) -> Result<(), VolumeError> {
+        let inside = cells.intersection(self.cells());
+        let inside = inside.ok_or(VolumeError::Outside(cells, self.size))?;
+        let index = self.entry_for(block)?;
+        for start in CellBox::new(inside.min(), inside.max().with_x(inside.min().x)).cells() {
+            let start = self.offset_of(start);
+            self.indices[start..start + inside.size().x as usize].fill(index);
+        }
+        Ok(())
+    }
+
+    /// How many cells hold each palette entry.
+    pub fn counts(&self) -> impl Iterator<Item = (&VolumeBlock, usize)> {
+        let mut counts = vec![0; self.palette.len()];
+        for &index in &self.indices {
+            counts[usize::from(index)] += 1;
+        }
+        self.palette.iter().zip(counts)
+    }
+
+    /// Turns every block called `from` into one called `to`. Either may be empty, for a blank.
+    pub fn rename(&mut self, from: &str, to: &str) -> Result<(), VolumeError> {
+        let mut renamed: Vec<u16> = (0..=u16::MAX).take(self.palette.len()).collect();
+        for (old, new) in renamed.iter_mut().enumerate() {
+            if self.palette[old].name == from {
+                *new =
+                    self.entry_for(VolumeBlock { name: to.into(), ..self.palette[old].clone() })?;
+            }
+        }
+        self.indices.iter_mut().for_each(|index| *index = renamed[usize::from(*index)]);
+        Ok(())
+    }
+
+    /// Each palette entry as a block of `table`, or `None` for a blank or unused one. The error
+    /// lists the names in use that the table lacks.
+    pub fn resolve(&self, table: &BlockTable) -> Result<Vec<Option<Block>>, Vec<String>> {
+        let mut unknown = Vec::new();
+        let resolve = |(entry, count): (&VolumeBlock, usize)| {
+            if count == 0 || entry.name.is_empty() {
+                return None;
+            }
+            let block = table.id(&entry.name).map(|id| table.placed(id, entry.orientation));
+            if block.is_none() && !unknown.contains(&entry.name) {
+                unknown.push(entry.name.clone());
+            }
+            block.map(|block| {
+                table.normalized(block.with_level(entry.level.unwrap_or(block.level())))
+            })
+        };
+        let blocks = self.counts().map(resolve).collect();
+        if unknown.is_empty() { Ok(blocks) } else { Err(unknown) }
+    }
+
+    fn offset_of(&self, cell: Cell) -> usize {
+        ((cell.y * self.size.z + cell.z) * self.size.x + cell.x) as usize
+    }
+
+    fn entry_for(&mut self, block: VolumeBlock) -> Result<u16, VolumeError> {
+        if block.name.is_empty() {
+            return Ok(0);
+        }
+        let known = self.palette.iter().position(|entry| *entry == block);
+        let index = u16::try_from(known.unwrap_or(self.palette.len()));
+        let index = index.map_err(|_| VolumeError::TooManyBlocks)?;
+        if known.is_none() {
+            self.palette.push(block);
+        }
+        Ok(index)
+    }
+}
