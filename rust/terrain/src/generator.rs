@@ -1,0 +1,62 @@
+//! What a generator is, and how to get one.
+
+use std::sync::Arc;
+
+use loam_map::{Block, BlockTable, Chunk, ColumnPos, Layers, WorldBounds};
+
+use crate::flat::Flat;
+use crate::settings::Blocks;
+use crate::terrain::Terrain;
+use crate::{FlatSettings, SettingsError, TerrainSettings};
+
+/// Makes the chunks of a world that nobody has edited.
+pub trait Generator: Send + Sync {
+    /// The chunks of `layers` in one column, the highest first.
+    ///
+    /// A pure function of seed and position: any split of a column into runs of layers, in any
+    /// order, on any thread, gives the same blocks. Cells outside the world's height range may
+    /// hold anything.
+    fn generate(&self, column: ColumnPos, layers: Layers) -> Vec<Chunk>;
+}
+
+/// Which generator a world has, as plain data that speaks block names.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "a world has one, and most have the large kind")]
+pub enum GeneratorSettings {
+    /// Only air.
+    Empty,
+    /// Level ground of one block.
+    Flat(FlatSettings),
+    /// Hills, mountains, seas, biomes and caves.
+    Terrain(TerrainSettings),
+}
+
+impl GeneratorSettings {
+    /// Checks every setting, and looks every block name up in `table`.
+    pub fn build(
+        &self,
+        seed: i64,
+        bounds: WorldBounds,
+        table: &BlockTable,
+    ) -> Result<Arc<dyn Generator>, SettingsError> {
+        let mut blocks = Blocks::new(table);
+        let generator: Arc<dyn Generator> = match self {
+            Self::Empty => Arc::new(Flat { block: Block::AIR, height: 0 }),
+            Self::Flat(FlatSettings { block, height }) => {
+                Arc::new(Flat { block: blocks.get(block).unwrap_or(Block::AIR), height: *height })
+            }
+            Self::Terrain(settings) => {
+                settings.check()?;
+                Arc::new(Terrain::new(settings, seed, bounds, &mut blocks))
+            }
+        };
+        blocks.finish()?;
+        Ok(generator)
+    }
+}
+
+impl Default for GeneratorSettings {
+    fn default() -> Self {
+        Self::Terrain(TerrainSettings::default())
+    }
+}

@@ -1,0 +1,37 @@
+//! From names to blocks.
+
+use loam_map::{Block, BlockTable};
+
+use crate::SettingsError;
+
+/// Looks names up, and keeps the unknown ones so that one error can list them all.
+pub struct Blocks<'a> {
+    table: &'a BlockTable,
+    unknown: Vec<String>,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(table: &'a BlockTable) -> Self {
+        Self { table, unknown: Vec::new() }
+    }
+
+    /// `None` if the name is empty or unknown.
+    pub fn get(&mut self, name: &str) -> Option<Block> {
+        let block = self.table.block(name);
+        if block.is_none() && !name.is_empty() {
+            self.unknown.push(name.into());
+        }
+        block
+    }
+
+    /// Fails if any name was unknown.
+    pub fn finish(mut self) -> Result<(), SettingsError> {
+        self.unknown.sort_unstable();
+        self.unknown.dedup();
+        if self.unknown.is_empty() {
+            Ok(())
+        } else {
+            Err(SettingsError::UnknownBlocks(self.unknown))
+        }
+    }
+}

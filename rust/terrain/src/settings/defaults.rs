@@ -1,0 +1,164 @@
+//! The starter terrain, and what a newly added part of one begins as.
+
+use crate::{Biome, FlatSettings, Ore, Plant, TerrainSettings, Tree, TreeForm};
+
+impl Default for FlatSettings {
+    fn default() -> Self {
+        Self { block: "stone".into(), height: 0 }
+    }
+}
+
+impl Default for TerrainSettings {
+    fn default() -> Self {
+        Self {
+            sea_level: 0,
+            hill_height: 28.0,
+            mountain_height: 150.0,
+            landform_size: 400.0,
+            biome_size: 160.0,
+            river_width: 10.0,
+            cave_amount: 1.0,
+            lava_level: -104,
+            snow_level: 88,
+            stone_block: "stone".into(),
+            sea_block: "sea".into(),
+            lava_block: "lava".into(),
+            beach_block: "sand".into(),
+            snow_block: "snow".into(),
+            bedrock_block: "bedrock".into(),
+            crystal_block: "crystal".into(),
+            mushroom_block: "mushroom".into(),
+            biomes: vec![meadow(), forest(), pine_forest(), snowland(), desert()],
+            // No more than two share a layer, which with stone and air makes two bits a cell.
+            ores: vec![
+                Ore::default(),
+                ore("iron_ore", -96, -1, 9, 2.5),
+                ore("gold_ore", -112, -49, 6, 1.0),
+            ],
+            structures: Vec::new(),
+        }
+    }
+}
+
+/// Bare grassland in a middling climate.
+impl Default for Biome {
+    fn default() -> Self {
+        biome("", 0.5, 0.5)
+    }
+}
+
+/// Scattered oaks.
+impl Default for Tree {
+    fn default() -> Self {
+        oak(0.1)
+    }
+}
+
+/// Tall grass.
+impl Default for Plant {
+    fn default() -> Self {
+        plant("tall_grass", 0.1)
+    }
+}
+
+/// Coal.
+impl Default for Ore {
+    fn default() -> Self {
+        ore("coal_ore", -48, 127, 14, 3.0)
+    }
+}
+
+fn meadow() -> Biome {
+    Biome {
+        trees: vec![oak(0.012), bush(0.012)],
+        plants: vec![
+            plant("flower", 0.03),
+            plant("yellow_flower", 0.04),
+            plant("tall_grass", 0.16),
+        ],
+        ..biome("meadow", 0.55, 0.42)
+    }
+}
+
+fn forest() -> Biome {
+    Biome {
+        trees: vec![oak(0.2), birch(0.1), bush(0.03)],
+        plants: vec![plant("mushroom", 0.003), plant("flower", 0.006), plant("tall_grass", 0.07)],
+        ..biome("forest", 0.58, 0.65)
+    }
+}
+
+fn pine_forest() -> Biome {
+    Biome {
+        trees: vec![pine(0.3), birch(0.01)],
+        plants: vec![plant("mushroom", 0.006), plant("tall_grass", 0.04)],
+        ..biome("pine_forest", 0.3, 0.58)
+    }
+}
+
+fn snowland() -> Biome {
+    Biome {
+        surface_block: "snow".into(),
+        trees: vec![pine(0.05)],
+        plants: vec![plant("dry_bush", 0.003)],
+        ..biome("snowland", 0.08, 0.38)
+    }
+}
+
+fn desert() -> Biome {
+    Biome {
+        surface_block: "sand".into(),
+        soil_block: "sandstone".into(),
+        trees: vec![tree(TreeForm::Column, "cactus", "", [2, 6], 0.04)],
+        plants: vec![plant("dry_bush", 0.012)],
+        ..biome("desert", 0.85, 0.25)
+    }
+}
+
+fn oak(density: f32) -> Tree {
+    tree(TreeForm::Round, "log", "leaves", [7, 12], density)
+}
+
+fn bush(density: f32) -> Tree {
+    tree(TreeForm::Round, "log", "leaves", [2, 3], density)
+}
+
+fn birch(density: f32) -> Tree {
+    tree(TreeForm::Oval, "birch_log", "birch_leaves", [9, 14], density)
+}
+
+fn pine(density: f32) -> Tree {
+    tree(TreeForm::Conifer, "log", "pine_leaves", [9, 18], density)
+}
+
+fn biome(name: &str, temperature: f32, humidity: f32) -> Biome {
+    Biome {
+        name: name.into(),
+        temperature,
+        humidity,
+        surface_block: "grass".into(),
+        soil_block: "dirt".into(),
+        trees: Vec::new(),
+        plants: Vec::new(),
+    }
+}
+
+fn tree(form: TreeForm, trunk: &str, leaf: &str, heights: [i32; 2], density: f32) -> Tree {
+    let [min_height, max_height] = heights;
+    Tree {
+        form,
+        trunk_block: trunk.into(),
+        leaf_block: leaf.into(),
+        min_height,
+        max_height,
+        density,
+    }
+}
+
+fn plant(block: &str, density: f32) -> Plant {
+    Plant { block: block.into(), density }
+}
+
+fn ore(block: &str, min_y: i32, max_y: i32, vein_size: i32, frequency: f32) -> Ore {
+    Ore { block: block.into(), min_y, max_y, vein_size, frequency }
+}

@@ -1,0 +1,171 @@
+//! What a user may ask of a generator.
+
+mod blocks;
+mod check;
+mod defaults;
+
+use std::sync::Arc;
+
+use loam_map::Volume;
+
+pub(crate) use blocks::Blocks;
+pub use check::SettingsError;
+
+/// Level ground of one block. The default is stone below 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FlatSettings {
+    /// What fills every cell below `height`.
+    pub block: String,
+    /// The lowest empty cell's Y.
+    pub height: i32,
+}
+
+/// A natural landscape. The default is made of the starter blocks.
+///
+/// Lengths are in cells. A level is a Y within ±30,000. An empty block name switches off whatever
+/// would be made of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TerrainSettings {
+    /// Seas and rivers fill the cells below this level, and the land rises from it.
+    pub sea_level: i32,
+    /// How far the highest hills rise above the lowland: 0 to 512.
+    pub hill_height: f32,
+    /// How far the highest peaks rise above the sea: 0 to 2,048.
+    pub mountain_height: f32,
+    /// About how wide a sea or a mountain range is: 32 to 16,384.
+    pub landform_size: f32,
+    /// About how wide a biome is: 16 to 16,384.
+    pub biome_size: f32,
+    /// About how wide a river is: 0, for none, to 64.
+    pub river_width: f32,
+    /// How roomy the caves are: 0, for none, to 4.
+    pub cave_amount: f32,
+    /// Lava fills the caves below this level.
+    pub lava_level: i32,
+    /// Snow lies above about this level, and nothing grows there.
+    pub snow_level: i32,
+    /// The rock under the soil, which is bare on steep faces.
+    pub stone_block: String,
+    /// What seas and rivers are made of.
+    pub sea_block: String,
+    /// What fills the deepest caves.
+    pub lava_block: String,
+    /// The ground of shores and sea beds.
+    pub beach_block: String,
+    /// The ground above `snow_level`.
+    pub snow_block: String,
+    /// The bottom of the world.
+    pub bedrock_block: String,
+    /// What grows in clusters on the floors and roofs of caves.
+    pub crystal_block: String,
+    /// What grows in patches on the floors of caves.
+    pub mushroom_block: String,
+    /// At most 64. With none, the land is bare stone.
+    pub biomes: Vec<Biome>,
+    /// At most 64.
+    pub ores: Vec<Ore>,
+    /// At most 64. Where two kinds overlap, the later one wins.
+    pub structures: Vec<Structure>,
+}
+
+/// A kind of land. Each place has a climate, and belongs to the biome that is nearest to it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Biome {
+    /// What [`Structure::biomes`] calls it.
+    pub name: String,
+    /// 0, the coldest, to 1. High ground is colder than low.
+    pub temperature: f32,
+    /// 0, the driest, to 1.
+    pub humidity: f32,
+    /// The top cell of the ground.
+    pub surface_block: String,
+    /// The few cells under that.
+    pub soil_block: String,
+    /// At most 16.
+    pub trees: Vec<Tree>,
+    /// At most 16.
+    pub plants: Vec<Plant>,
+}
+
+/// A kind of tree, which grows in many variations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tree {
+    /// Its outline.
+    pub form: TreeForm,
+    /// Its trunk and branches.
+    pub trunk_block: String,
+    /// Its crown.
+    pub leaf_block: String,
+    /// From the ground to the top of the shortest: 1 to 48.
+    pub min_height: i32,
+    /// From the ground to the top of the tallest: `min_height` to 48.
+    pub max_height: i32,
+    /// The chance that a plot of 4 x 4 cells has one: 0 to 1. A biome's trees share the plots.
+    pub density: f32,
+}
+
+/// The outline of a tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TreeForm {
+    /// A broad, billowing crown, as an oak has. A very low one is a bush.
+    #[default]
+    Round,
+    /// A slender, upright crown, as a birch has.
+    Oval,
+    /// Tiers that narrow to a tip, as a pine has.
+    Conifer,
+    /// A bare stem, with arms if it is tall, as a cactus has. Its leaf block is a cap.
+    Column,
+}
+
+/// A block that stands on the ground, in drifts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plant {
+    /// What grows.
+    pub block: String,
+    /// About what share of the ground has one: 0 to 1.
+    pub density: f32,
+}
+
+/// Veins of a block within the stone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ore {
+    /// What the veins are made of.
+    pub block: String,
+    /// The lowest level that has any.
+    pub min_y: i32,
+    /// The highest level that has any, which is not below `min_y`.
+    pub max_y: i32,
+    /// The most cells in a vein: 1 to 256.
+    pub vein_size: i32,
+    /// The mean number of veins in 16 x 16 x 16 cells: 0 to 64.
+    pub frequency: f32,
+}
+
+/// A volume that is scattered over dry ground. Its blank cells leave the terrain alone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Structure {
+    /// At most [`Self::MAX_SIDE`] cells a side.
+    pub volume: Arc<Volume>,
+    /// The side of the square plots that each hold at most one: 4 to 65,536. A plot is never
+    /// narrower than the volume, so copies do not overlap.
+    pub spacing: i32,
+    /// The chance that a plot has one, if the ground suits it: 0 to 1.
+    pub chance: f32,
+    /// How many of its lowest layers are in the ground: -256 to 256. Below 0, it floats.
+    pub sink: i32,
+    /// Whether each copy is given a random number of quarter turns about Y.
+    pub random_yaw: bool,
+    /// The names of the biomes that have it. With none, all do.
+    pub biomes: Vec<String>,
+}
+
+impl Structure {
+    /// The longest side of its volume.
+    pub const MAX_SIDE: i32 = 64;
+
+    /// `volume` standing on the ground here and there, in any biome and facing any way.
+    pub fn new(volume: Arc<Volume>) -> Self {
+        Self { volume, spacing: 96, chance: 0.5, sink: 0, random_yaw: true, biomes: Vec::new() }
+    }
+}
