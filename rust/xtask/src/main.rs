@@ -1,2 +1,81 @@
-//! x
-fn main() {}
+//! `cargo xtask`: builds, plays, tests, measures and installs Loam, and fetches the tools for it.
+//!
+//! Results go to standard output and progress to standard error. The commands are in [`demo`],
+//! [`install`], [`bench`](mod@bench) and [`test`](mod@test); [`godot`] runs the engine and reads its
+//! log; [`setup`] is the only part that changes the machine.
+
+mod addon;
+mod bench;
+mod demo;
+mod files;
+mod godot;
+mod install;
+mod process;
+mod setup;
+mod test;
+mod workspace;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::godot::{Godot, Renderer};
+use crate::workspace::Workspace;
+
+/// Builds, plays, tests, measures and installs Loam.
+///
+/// Godot is taken from $GODOT, then from PATH, and is otherwise fetched into your cache folder.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build the addon optimised and start the demo, or fly its tour if there is no display
+    Play {
+        /// Passed on to the demo
+        #[arg(last = true)]
+        demo_args: Vec<OsString>,
+    },
+    /// Fly the demo's tour and save its screenshots
+    Tour {
+        /// May be given several times
+        #[arg(long = "renderer", value_name = "NAME", default_value = "forward_plus")]
+        renderers: Vec<Renderer>,
+        /// Where to save, in a folder each for several renderers
+        /// [default: screenshots/NAME in cargo's target folder]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Build the addon optimised and copy it into another Godot project
+    Install {
+        /// The folder that holds project.godot
+        project: PathBuf,
+    },
+    /// Run the lints, the Rust tests and the in-engine tests
+    Test(test::Selection),
+    /// Run the benchmarks, in Rust and then in Godot
+    Bench,
+    /// Print the path of Godot, fetching it if needed
+    GodotPath,
+}
+
+fn main() -> ExitCode {
+    run(Task::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(task: Task) -> Result<ExitCode> {
+    let workspace = Workspace::locate()?;
+    match task {
+        Task::Play { demo_args } => demo::play(&workspace, &demo_args)?,
+        Task::Tour { renderers, out } => demo::tour(&workspace, &renderers, out.as_deref())?,
+        Task::Install { project } => install::run(&workspace, &project)?,
+        Task::Test(selection) => return Ok(test::run(&workspace, &selection)),
+        Task::Bench => bench::run(&workspace)?,
+        Task::GodotPath => println!("{}", Godot::find()?.path().display()),
+    }
+    Ok(ExitCode::SUCCESS)
+}

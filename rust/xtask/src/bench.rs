@@ -1,0 +1,24 @@
+//! The `bench` command.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::addon::{self, Profile};
+use crate::godot::{self, Godot};
+use crate::process::{self, CommandExt, Echo};
+use crate::workspace::Workspace;
+
+const TIME_LIMIT: Duration = Duration::from_mins(20);
+
+pub fn run(workspace: &Workspace) -> Result<()> {
+    let project = Godot::find()?.project(&workspace.root);
+    workspace.cargo(&["run", "--release", "--package", "loam-bench"]).run()?;
+
+    addon::build(workspace, Profile::Release)?;
+    project.import()?;
+    let mut command = project.headless();
+    command.args(["--script", "res://tests/bench/run.gd"]);
+    let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
+    godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")
+}

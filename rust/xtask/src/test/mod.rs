@@ -1,0 +1,68 @@
+//! The `test` command. A stage that fails does not stop the others, so one run shows everything.
+
+mod engine;
+mod lints;
+mod rust;
+mod tally;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use self::tally::Tally;
+use crate::addon::{self, Profile};
+use crate::godot::{Godot, Project};
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Skip the lints, and run only the Rust tests and in-engine test files whose names contain this
+    filter: Option<String>,
+    /// Run only the in-engine tests
+    #[arg(long)]
+    engine: bool,
+}
+
+pub fn run(workspace: &Workspace, selection: &Selection) -> ExitCode {
+    let mut tally = Tally::default();
+    let filter = selection.filter.as_deref();
+    let with_lints = filter.is_none() && !selection.engine;
+
+    if with_lints {
+        tally.lint("rustfmt", || lints::rustfmt(workspace));
+        tally.lint("clippy", || lints::clippy(workspace));
+        tally.lint("gdlint", || lints::gdlint(workspace));
+    }
+
+    let suite = tally.require("in-engine tests", find_suite(workspace, filter));
+    let needs_godot = with_lints || suite.as_ref().is_some_and(|suite| !suite.is_empty());
+    let project = needs_godot.then(|| prepare(workspace, &mut tally)).flatten();
+    if with_lints && let Some(project) = &project {
+        tally.lint("type check", || lints::type_check(workspace, project));
+    }
+
+    if !selection.engine {
+        rust::run(workspace, filter, &mut tally);
+    }
+    if let (Some(suite), Some(project)) = (suite, project) {
+        suite.run(&project, &mut tally);
+    }
+    tally.conclude()
+}
+
+fn find_suite(workspace: &Workspace, filter: Option<&str>) -> Result<engine::Suite> {
+    let suite = engine::Suite::find(workspace, filter.unwrap_or_default())?;
+    ensure!(filter.is_some() || !suite.is_empty(), "there is no tests/engine/test_*.gd");
+    Ok(suite)
+}
+
+/// The project with a fresh addon in it, unless there is no Godot or no addon to test.
+fn prepare(workspace: &Workspace, tally: &mut Tally) -> Option<Project> {
+    tally::announce("addon");
+    let godot = tally.require("finding Godot", Godot::find());
+    tally.require("building the addon", addon::build(workspace, Profile::Dev))?;
+    let project = godot?.project(&workspace.root);
+    // One broken file fails the import, but leaves most tests able to run.
+    tally.require("import", project.import());
+    Some(project)
+}

@@ -1,0 +1,57 @@
+//! Adds up the stages of a test run.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+#[derive(Default)]
+pub struct Tally {
+    passed: usize,
+    failed: usize,
+    /// The stages with failures, to be named again at the end of a long log.
+    failed_stages: Vec<String>,
+}
+
+impl Tally {
+    /// Runs a stage that counts as one test.
+    pub fn lint(&mut self, stage: &str, check: impl FnOnce() -> Result<()>) {
+        announce(stage);
+        if self.require(stage, check()).is_some() {
+            self.passed += 1;
+        }
+    }
+
+    /// Takes the outcome of a step that counts only when it fails.
+    pub fn require<T>(&mut self, stage: &str, outcome: Result<T>) -> Option<T> {
+        if let Err(error) = &outcome {
+            println!("error: {stage}: {error:#}");
+            self.add(stage, 0, 1);
+        }
+        outcome.ok()
+    }
+
+    pub fn add(&mut self, stage: &str, passed: usize, failed: usize) {
+        self.passed += passed;
+        self.failed += failed;
+        if failed > 0 {
+            self.failed_stages.push(stage.to_owned());
+        }
+    }
+
+    /// Prints the run's last line.
+    pub fn conclude(mut self) -> ExitCode {
+        println!();
+        if self.passed + self.failed == 0 {
+            self.add("no test's name contains the filter", 0, 1);
+        }
+        for stage in &self.failed_stages {
+            println!("FAILED: {stage}");
+        }
+        println!("{} passed, {} failed", self.passed, self.failed);
+        if self.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    }
+}
+
+pub fn announce(stage: &str) {
+    println!("\n== {stage}");
+}
