@@ -35,7 +35,7 @@ impl Generator for Terrain {
             let hill = self.hills.get(at.map(|cells| f64::from(cells) / 128.0));
             self.sea_level + 4 + (hill * self.hill_height) as i32
         });
-        let chunk = |layer| {
+        let chunk = |layer: i32| {
             let mut ground = Mask::EMPTY;
             for (index, height) in heights.iter().enumerate() {
                 for y in 0..(height - layer * 16).clamp(0, 16) {
