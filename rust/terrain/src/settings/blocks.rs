@@ -1,12 +1,12 @@
 //! From names to blocks.
 
-use loam_map::{Block, BlockTable};
+use loam_map::{Block, BlockTable, Volume};
 
 use crate::SettingsError;
 
 /// Looks names up, and keeps the unknown ones so that one error can list them all.
 pub struct Blocks<'a> {
-    table: &'a BlockTable,
+    pub table: &'a BlockTable,
     unknown: Vec<String>,
 }
 
@@ -22,6 +22,14 @@ impl<'a> Blocks<'a> {
             self.unknown.push(name.into());
         }
         block
+    }
+
+    /// The block for each entry of the volume's palette. All are blank if any name is unknown.
+    pub fn palette_of(&mut self, volume: &Volume) -> Vec<Option<Block>> {
+        volume.resolve(self.table).unwrap_or_else(|unknown| {
+            self.unknown.extend(unknown);
+            vec![None; volume.palette().len()]
+        })
     }
 
     /// Fails if any name was unknown.

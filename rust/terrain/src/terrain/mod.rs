@@ -1,52 +1,95 @@
 //! The natural landscape.
+//!
+//! [`land`] decides what each X and Z is like, a [`Plan`] holds that for one column, and the
+//! [`features`] paint it on a [`Canvas`] in turn. Whatever crosses a border is worked out afresh by
+//! every column that it touches.
 
-use loam_map::{Block, Chunk, ColumnPos, Layers, LocalCell, Mask, WorldBounds};
-use noise::{NoiseFn, Perlin};
+mod canvas;
+mod features;
+mod field;
+mod land;
+mod plan;
+mod random;
+mod stamp;
 
-use crate::flat::cells_below;
+use loam_map::{Chunk, ColumnPos, Layers, WorldBounds};
+
 use crate::settings::Blocks;
 use crate::{Generator, TerrainSettings};
+use canvas::Canvas;
+use features::{Bedrock, Caves, Grottoes, Ground, Ores, Plants, Structures, TREE_REACH, Trees};
+use land::{Land, Patch};
+use plan::Plan;
+use random::Random;
 
-/// Hills of stone in a sea.
+/// The generator behind [`TerrainSettings`].
 pub struct Terrain {
-    hills: Perlin,
-    hill_height: f64,
-    sea_level: i32,
-    stone: Block,
-    sea: Block,
+    land: Land,
+    plants: Plants,
+    trees: Trees,
+    ground: Ground,
+    caves: Caves,
+    ores: Ores,
+    grottoes: Grottoes,
+    structures: Structures,
+    bedrock: Bedrock,
 }
 
 impl Terrain {
-    pub fn new(settings: &TerrainSettings, seed: i64, _: WorldBounds, blocks: &mut Blocks) -> Self {
+    /// `settings` have been checked.
+    pub fn new(
+        settings: &TerrainSettings,
+        seed: i64,
+        bounds: WorldBounds,
+        blocks: &mut Blocks,
+    ) -> Self {
+        let random = Random::new(seed);
         Self {
-            hills: Perlin::new(seed as u32),
-            hill_height: settings.hill_height.into(),
-            sea_level: settings.sea_level,
-            stone: blocks.get(&settings.stone_block).unwrap_or(Block::AIR),
-            sea: blocks.get(&settings.sea_block).unwrap_or(Block::AIR),
+            land: Land::new(settings, random.named("land")),
+            plants: Plants::new(settings, random.named("plants"), blocks),
+            trees: Trees::new(settings, random.named("trees"), blocks),
+            ground: Ground::new(settings, blocks),
+            caves: Caves::new(settings, random.named("caves")),
+            ores: Ores::new(settings, random.named("ores"), blocks),
+            grottoes: Grottoes::new(settings, random.named("grottoes"), blocks),
+            structures: Structures::new(settings, random.named("structures"), blocks),
+            bedrock: Bedrock::new(settings, bounds, random.named("bedrock"), blocks),
+        }
+    }
+
+    /// Paints the sea, the ground and all that is in it.
+    fn paint_ground(&self, plan: &Plan, patch: &Patch, canvas: &mut Canvas) {
+        let strata = self.ground.strata(plan);
+        let caves = self.caves.under(plan, patch);
+        for layer in strata.layers().intersection(canvas.layers).iter() {
+            let hollow = caves.hollow(layer);
+            let stone = strata.paint(layer, &hollow, canvas);
+            self.ores.paint(layer, &stone, canvas);
+            self.grottoes.paint(layer, &hollow, plan, canvas);
         }
     }
 }
 
 impl Generator for Terrain {
     fn generate(&self, column: ColumnPos, layers: Layers) -> Vec<Chunk> {
-        let heights: [i32; 256] = std::array::from_fn(|index| {
-            let at = [column.x * 16 + index as i32 % 16, column.z * 16 + index as i32 / 16];
-            let hill = self.hills.get(at.map(|cells| f64::from(cells) / 128.0));
-            self.sea_level + 4 + (hill * self.hill_height) as i32
-        });
-        let chunk = |layer: i32| {
-            let mut ground = Mask::EMPTY;
-            for (index, height) in heights.iter().enumerate() {
-                for y in 0..(height - layer * 16).clamp(0, 16) {
-                    ground.set(LocalCell::new(index, y as usize, index / 16), true);
-                }
-            }
-            let mut chunk = Chunk::AIR;
-            chunk.fill(&cells_below(self.sea_level, layer), self.sea);
-            chunk.fill(&ground, self.stone);
-            chunk
-        };
-        layers.iter().rev().map(chunk).collect()
+        if layers.is_empty() {
+            return Vec::new();
+        }
+        let trunks = column.cells(layers).grown(TREE_REACH);
+        let patch = Patch::new(&self.land, trunks);
+        let plan = Plan::new(column, &patch);
+        // A structure keeps away every tree that could touch it.
+        let structures = self.structures.place(&self.land, trunks.grown(TREE_REACH));
+        let trees = self.trees.place(&patch, trunks, &structures);
+
+        // What grows is painted first, so that it needs no care not to cut into the ground.
+        let mut canvas = Canvas::new(column, layers);
+        self.plants.paint(&plan, &structures, &mut canvas);
+        trees.iter().for_each(|tree| tree.shape.crown.paint(tree.root, &mut canvas));
+        trees.iter().for_each(|tree| tree.shape.wood.paint(tree.root, &mut canvas));
+        self.paint_ground(&plan, &patch, &mut canvas);
+        structures.iter().for_each(|placed| placed.stamp.paint(placed.corner, &mut canvas));
+        self.bedrock.paint(&mut canvas);
+        canvas.finish()
     }
 }

@@ -1,0 +1,176 @@
+//! Which cells of the ground are hollow.
+//!
+//! A tunnel follows the line where two noise fields are both 0. A cavern is where a third is high.
+
+use std::array;
+
+use loam_map::{CHUNK_SIZE, Cell, Mask};
+
+use crate::TerrainSettings;
+use crate::terrain::field::{Field, Point, lerp, lerp_each, smoothstep};
+use crate::terrain::land::Patch;
+use crate::terrain::plan::{Heights, Plan};
+use crate::terrain::random::Random;
+
+/// Cells between samples of the noise, which puts three along each edge of a chunk.
+const STEP: usize = 8;
+/// In the units of the noise, at a cave amount of 1.
+const TUNNEL_RADIUS: f32 = 0.075;
+/// The noise changes this much faster upwards, so tunnels can be walked and caverns are wide.
+const TUNNEL_FLATNESS: f64 = 1.4;
+const CAVERN_FLATNESS: f64 = 2.0;
+/// The rock between a cave and the sea.
+const SEA_WALL: i32 = 4;
+/// How many places in a column have dripstone, if a cavern is there.
+const DRIPSTONES: usize = 5;
+
+/// The two tunnel fields, and how far the cavern field is past its threshold.
+type Noise = [f32; 3];
+/// The samples at one height, by Z and then X.
+type Slice = [[Noise; 3]; 3];
+
+/// The caves of a world.
+pub struct Caves {
+    tunnels: [Field; 2],
+    caverns: Field,
+    alcoves: Field,
+    dripstones: Random,
+    tunnel_radius: f32,
+    cavern_threshold: f32,
+    sea_level: i32,
+}
+
+/// The caves of one column.
+pub struct ColumnCaves<'a> {
+    caves: &'a Caves,
+    origin: Cell,
+    /// Caves stay below this.
+    ceiling: Heights,
+    /// The ground above each sample.
+    ground: [[i32; 3]; 3],
+    /// Taken from the cavern field, by Z and then X. It leaves spikes, and pillars where they meet.
+    dripstone: [[f32; 16]; 16],
+}
+
+impl Caves {
+    pub fn new(settings: &TerrainSettings, random: Random) -> Self {
+        let scale = settings.cave_amount.sqrt();
+        Self {
+            tunnels: [("winding", 62.0), ("sloping", 84.0)]
+                .map(|(name, size)| Field::new(random.named(name), size)),
+            caverns: Field::new(random.named("caverns"), 88.0),
+            alcoves: Field::new(random.named("alcoves"), 21.0),
+            dripstones: random.named("dripstones"),
+            tunnel_radius: TUNNEL_RADIUS * scale,
+            cavern_threshold: 0.75 - 0.3 * scale,
+            sea_level: settings.sea_level,
+        }
+    }
+
+    /// `patch` reaches at least a cell past `plan`.
+    pub fn under(&self, plan: &Plan, patch: &Patch) -> ColumnCaves<'_> {
+        let origin = plan.column.chunk(0).origin();
+        let ground_at = |x: i32, z: i32| match plan.sites.get(z as usize).zip(Some(x as usize)) {
+            Some((row, x)) if x < row.len() => row[x].ground,
+            _ => patch.site(origin.x + x, origin.z + z).ground,
+        };
+        let ceiling = Heights::from_fn(|x, z| {
+            let site = plan.sites[z][x];
+            let beside = [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter();
+            let beside = beside.map(|(dx, dz)| ground_at(x as i32 + dx, z as i32 + dz));
+            let lowest = beside.fold(site.ground, i32::min);
+            if lowest <= self.sea_level { lowest - SEA_WALL } else { site.ground - site.roof }
+        });
+
+        let mut random = self.dripstones.at(plan.column.x, plan.column.z);
+        let mut dripstone = [[0.0; 16]; 16];
+        for _ in 0..DRIPSTONES {
+            let (x, z) = (random.int(0..=15) as usize, random.int(0..=15) as usize);
+            dripstone[z][x] = random.between(0.03, 0.16);
+        }
+        let ground = per_sample(|x, z| ground_at((x * STEP) as i32, (z * STEP) as i32));
+        ColumnCaves { caves: self, origin, ceiling, ground, dripstone }
+    }
+
+    fn noise(&self, point: Point, y: i32, ground: i32) -> Noise {
+        let [winding, sloping] = self
+            .tunnels
+            .each_ref()
+            .map(|field| field.at_height(point, f64::from(y) * TUNNEL_FLATNESS));
+        // Caverns shrink away towards the surface, which they would leave in ruins.
+        let shallowness = 1.0 - smoothstep(8.0, 56.0, (ground - y) as f32);
+        let cavern = self.caverns.at_height(point, f64::from(y) * CAVERN_FLATNESS)
+            + 0.25 * self.alcoves.at_height(point, y.into());
+        [winding, sloping, cavern - self.cavern_threshold - 0.6 * shallowness]
+    }
+}
+
+impl ColumnCaves<'_> {
+    /// The cave cells of `layer`.
+    pub fn hollow(&self, layer: i32) -> Mask {
+        let mut hollow = Mask::EMPTY;
+        let floor = layer * CHUNK_SIZE;
+        if self.caves.tunnel_radius == 0.0 || floor >= self.ceiling.highest {
+            return hollow;
+        }
+        let sampled: [Slice; 3] = array::from_fn(|y| self.sample(floor + (y * STEP) as i32));
+        for (y, rows) in hollow.0.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+            let (lower, upper) = (&sampled[y / STEP], &sampled[y / STEP + 1]);
+            let slice = per_sample(|x, z| lerp_each(lower[z][x], upper[z][x], share(y % STEP)));
+            for (x, z) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+                let corners = [slice[z][x], slice[z][x + 1], slice[z + 1][x], slice[z + 1][x + 1]];
+                if self.may_be_hollow(&corners) {
+                    self.carve(&corners, x * STEP, z * STEP, rows);
+                }
+            }
+        }
+        hollow &= &self.ceiling.below(layer, 0);
+        hollow
+    }
+
+    fn sample(&self, y: i32) -> Slice {
+        per_sample(|x, z| {
+            let point = [self.origin.x + (x * STEP) as i32, self.origin.z + (z * STEP) as i32];
+            self.caves.noise(point.map(f64::from), y, self.ground[z][x])
+        })
+    }
+
+    /// What is interpolated lies between its corners, so they prove most squares solid.
+    #[inline]
+    fn may_be_hollow(&self, corners: &[Noise; 4]) -> bool {
+        let radius = self.caves.tunnel_radius;
+        let nears_zero = |field: usize| {
+            corners.iter().any(|noise| noise[field] < radius)
+                && corners.iter().any(|noise| noise[field] > -radius)
+        };
+        nears_zero(0) && nears_zero(1) || corners.iter().any(|noise| noise[2] > 0.0)
+    }
+
+    /// Adds the hollow cells of the square between `corners` to the rows of its slice.
+    fn carve(&self, corners: &[Noise; 4], west: usize, north: usize, rows: &mut [u16; 16]) {
+        let [nw, ne, sw, se] = *corners;
+        let radius_squared = self.caves.tunnel_radius * self.caves.tunnel_radius;
+        for z in 0..STEP {
+            let (from, to) = (lerp_each(nw, sw, share(z)), lerp_each(ne, se, share(z)));
+            let dripstone = &self.dripstone[north + z][west..west + STEP];
+            let mut bits = 0u32;
+            for (x, &dripstone) in dripstone.iter().enumerate() {
+                let along = |field: usize| lerp(from[field], to[field], share(x));
+                let is_tunnel = along(0) * along(0) + along(1) * along(1) < radius_squared;
+                bits |= u32::from(is_tunnel | (along(2) > dripstone)) << x;
+            }
+            rows[north + z] |= (bits << west) as u16;
+        }
+    }
+}
+
+#[inline]
+fn per_sample<T>(value: impl Fn(usize, usize) -> T) -> [[T; 3]; 3] {
+    array::from_fn(|z| array::from_fn(|x| value(x, z)))
+}
+
+/// How far it is from one sample to the next, after `cells`.
+#[inline]
+fn share(cells: usize) -> f32 {
+    cells as i32 as f32 / STEP as f32
+}

@@ -1,0 +1,103 @@
+//! Stone, the soil on it, and the sea over it.
+
+use loam_map::{Block, CHUNK_SIZE, Layers, Mask};
+
+use crate::TerrainSettings;
+use crate::flat::cells_below;
+use crate::settings::Blocks;
+use crate::terrain::canvas::Canvas;
+use crate::terrain::land::{Cover, Site};
+use crate::terrain::plan::{Footprint, Plan};
+
+/// The surface cell and the soil under it.
+const TOPSOIL_DEPTH: i32 = 4;
+
+/// What the ground is made of.
+pub struct Ground {
+    stone: Option<Block>,
+    sea: Option<Block>,
+    sea_level: i32,
+    beach: Option<Block>,
+    snow: Option<Block>,
+    biomes: Vec<Topsoil>,
+}
+
+/// Where a block is missing, there is stone.
+#[derive(Clone, Copy, PartialEq)]
+struct Topsoil {
+    surface: Option<Block>,
+    soil: Option<Block>,
+}
+
+/// The ground of one column.
+pub struct Strata<'a> {
+    ground: &'a Ground,
+    plan: &'a Plan,
+    topsoils: Vec<(Topsoil, Footprint)>,
+}
+
+impl Ground {
+    pub fn new(settings: &TerrainSettings, blocks: &mut Blocks) -> Self {
+        let biomes = settings.biomes.iter().map(|biome| Topsoil {
+            surface: blocks.get(&biome.surface_block),
+            soil: blocks.get(&biome.soil_block),
+        });
+        Self {
+            biomes: biomes.collect(),
+            stone: blocks.get(&settings.stone_block),
+            sea: blocks.get(&settings.sea_block),
+            sea_level: settings.sea_level,
+            beach: blocks.get(&settings.beach_block),
+            snow: blocks.get(&settings.snow_block),
+        }
+    }
+
+    pub fn strata<'a>(&'a self, plan: &'a Plan) -> Strata<'a> {
+        Strata { ground: self, plan, topsoils: plan.group_by(|site| self.topsoil(site)) }
+    }
+
+    fn topsoil(&self, site: &Site) -> Option<Topsoil> {
+        match site.cover {
+            Cover::Soil => Some(self.biomes[site.biome]),
+            Cover::Beach => Some(Topsoil { surface: self.beach, soil: self.beach }),
+            Cover::Snow => Some(Topsoil { surface: self.snow, soil: self.snow }),
+            Cover::Rock => None,
+        }
+    }
+}
+
+impl Strata<'_> {
+    /// The layers that have any ground or sea.
+    pub fn layers(&self) -> Layers {
+        let top = self.plan.ground.highest.max(self.ground.sea_level) - 1;
+        Layers { bottom: i32::MIN, top: top.div_euclid(CHUNK_SIZE) }
+    }
+
+    /// Paints all but the `hollow` cells, and returns those that are stone.
+    pub fn paint(&self, layer: i32, hollow: &Mask, canvas: &mut Canvas) -> Mask {
+        let heights = &self.plan.ground;
+        let mut solid = heights.below(layer, 0);
+        let mut sea = cells_below(self.ground.sea_level, layer);
+        sea.remove(&solid);
+        canvas.paint(layer, &sea, self.ground.sea);
+
+        solid.remove(hollow);
+        let mut stone = solid.clone();
+        if heights.lowest - TOPSOIL_DEPTH < (layer + 1) * CHUNK_SIZE {
+            let (mut surface, mut soil) = (solid.clone(), solid);
+            surface.remove(&heights.below(layer, -1));
+            soil.remove(&heights.below(layer, -TOPSOIL_DEPTH));
+            soil.remove(&surface);
+            for (topsoil, footprint) in &self.topsoils {
+                for (cells, block) in [(&surface, topsoil.surface), (&soil, topsoil.soil)] {
+                    let Some(block) = block else { continue };
+                    let cells = footprint.clip(cells);
+                    canvas.paint(layer, &cells, block);
+                    stone.remove(&cells);
+                }
+            }
+        }
+        canvas.paint(layer, &stone, self.ground.stone);
+        if self.ground.stone.is_some() { stone } else { Mask::EMPTY }
+    }
+}

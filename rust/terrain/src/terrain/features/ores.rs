@@ -1,0 +1,64 @@
+//! Veins in the stone.
+
+use loam_map::{Block, CHUNK_SIZE, Mask};
+
+use crate::settings::Blocks;
+use crate::terrain::canvas::Canvas;
+use crate::terrain::random::Random;
+use crate::{Ore, TerrainSettings};
+
+pub struct Ores(Vec<Veins>);
+
+/// The veins of one ore. Each stays within its chunk, so no chunk needs another's.
+struct Veins {
+    block: Block,
+    ore: Ore,
+    random: Random,
+}
+
+impl Ores {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+        let veins = |(index, ore): (i64, &Ore)| {
+            let block = blocks.get(&ore.block)?;
+            Some(Veins { block, ore: ore.clone(), random: random.keyed(index) })
+        };
+        Self((0..).zip(&settings.ores).filter_map(veins).collect())
+    }
+
+    pub fn paint(&self, layer: i32, stone: &Mask, canvas: &mut Canvas) {
+        for veins in &self.0 {
+            let random = veins.random.at(canvas.column.x, canvas.column.z).keyed(layer.into());
+            if let Some(mut cells) = veins.cells(layer, random) {
+                cells &= stone;
+                canvas.paint(layer, &cells, veins.block);
+            }
+        }
+    }
+}
+
+impl Veins {
+    /// `None` if `layer` is outside the ore's range.
+    fn cells(&self, layer: i32, mut random: Random) -> Option<Mask> {
+        let floor = layer * CHUNK_SIZE;
+        let low = [0, (self.ore.min_y - floor).max(0), 0];
+        let high = [15, (self.ore.max_y - floor).min(15), 15];
+        if low[1] > high[1] {
+            return None;
+        }
+        let share_of_chunk = (high[1] - low[1] + 1) as f32 / CHUNK_SIZE as f32;
+        let count = (self.ore.frequency * share_of_chunk + random.unit()) as usize;
+
+        let mut cells = Mask::EMPTY;
+        for _ in 0..count {
+            // A random walk, which doubles back often enough to make a lump.
+            let mut at = [0, 1, 2].map(|axis| random.int(low[axis]..=high[axis]));
+            for _ in 0..self.ore.vein_size {
+                cells.0[(at[1] * CHUNK_SIZE + at[2]) as usize] |= 1 << at[0];
+                let way = random.int(0..=5);
+                let (axis, step) = ((way >> 1) as usize, (way & 1) * 2 - 1);
+                at[axis] = (at[axis] + step).max(low[axis]).min(high[axis]);
+            }
+        }
+        Some(cells)
+    }
+}

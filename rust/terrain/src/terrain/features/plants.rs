@@ -1,0 +1,90 @@
+//! Grass, flowers and whatever else stands on the ground in drifts.
+
+use loam_map::{Block, Cell, ones};
+
+use super::structures::PlacedStructure;
+use crate::settings::Blocks;
+use crate::terrain::canvas::Canvas;
+use crate::terrain::field::{Field, lerp};
+use crate::terrain::plan::{Footprint, Plan};
+use crate::terrain::random::Random;
+use crate::{Biome, Plant, TerrainSettings};
+
+/// About how far apart the drifts of one plant are.
+const DRIFT_SIZE: f64 = 26.0;
+/// Cells between samples of a drift.
+const STEP: usize = 8;
+
+/// The plants of each biome.
+pub struct Plants(Vec<Vec<Drifts>>);
+
+/// Where one plant grows.
+struct Drifts {
+    block: Block,
+    density: f32,
+    field: Field,
+    random: Random,
+}
+
+impl Plants {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+        let mut drifts = |plant: &Plant| {
+            // Keyed on the name, so that a drift carries on across a biome's border.
+            let random = random.named(&plant.block);
+            let field = Field::new(random, DRIFT_SIZE);
+            Some(Drifts { block: blocks.get(&plant.block)?, density: plant.density, field, random })
+        };
+        let of_biome = |biome: &Biome| biome.plants.iter().filter_map(&mut drifts).collect();
+        Self(settings.biomes.iter().map(of_biome).collect())
+    }
+
+    pub fn paint(&self, plan: &Plan, structures: &[PlacedStructure], canvas: &mut Canvas) {
+        let layers = plan.ground.layers().intersection(canvas.layers);
+        if layers.is_empty() {
+            return;
+        }
+        let origin = plan.column.chunk(0).origin();
+        let mut sown = Vec::new();
+        for (biome, mut free) in plan.group_by(|site| site.fertile_biome()) {
+            structures.iter().for_each(|structure| structure.clear(origin, &mut free));
+            for drifts in &self.0[biome] {
+                sown.push((drifts.block, drifts.sow(origin, &mut free)));
+            }
+        }
+        for layer in layers.iter() {
+            let mut on_ground = plan.ground.below(layer, 1);
+            on_ground.remove(&plan.ground.below(layer, 0));
+            for (block, footprint) in &sown {
+                canvas.paint(layer, &footprint.clip(&on_ground), *block);
+            }
+        }
+    }
+}
+
+impl Drifts {
+    /// Takes the sites where it grows out of `free`, and returns them.
+    fn sow(&self, origin: Cell, free: &mut Footprint) -> Footprint {
+        let chances = [0, 1, 2].map(|z| {
+            [0, 1, 2].map(|x| self.chance(origin.x + x * STEP as i32, origin.z + z * STEP as i32))
+        });
+        let share = |cell: usize| (cell % STEP) as f32 / STEP as f32;
+        let mut random = self.random.at(origin.x, origin.z);
+        let mut sown = Footprint::default();
+        for (z, (free, sown)) in free.0.iter_mut().zip(&mut sown.0).enumerate() {
+            let (north, south) = (chances[z / STEP], chances[z / STEP + 1]);
+            let row = [0, 1, 2].map(|x| lerp(north[x], south[x], share(z)));
+            for x in ones(*free) {
+                let chance = lerp(row[x / STEP], row[x / STEP + 1], share(x));
+                *sown |= u16::from(random.chance(chance)) << x;
+            }
+            *free &= !*sown;
+        }
+        sown
+    }
+
+    /// Its mean is about the density. The rarer the plant, the more it keeps to its drifts.
+    fn chance(&self, x: i32, z: i32) -> f32 {
+        let drift = self.field.at([x, z].map(f64::from)).max(0.0);
+        self.density * lerp(drift * drift * 15.0, 1.0, self.density.sqrt())
+    }
+}

@@ -1,0 +1,110 @@
+//! Smooth noise, and the curves that shape it.
+
+use noise::core::perlin::{perlin_2d, perlin_3d};
+use noise::permutationtable::NoiseHasher;
+use noise::{Vector2, Vector3};
+
+use super::random::Random;
+
+/// X and Z. In `f64`, because at the world's edge `f32` is only exact to half a cell.
+pub type Point = [f64; 2];
+
+/// Perlin noise from -1 to 1, mostly within ±0.5. In two dimensions it is 0 at the origin.
+#[derive(Clone, Copy)]
+pub struct Field {
+    gradients: Gradients,
+    /// Turns and scales a point. The turn keeps the noise's grid from showing along the axes.
+    basis: [f64; 2],
+    frequency: f64,
+    y_phase: f64,
+}
+
+impl Field {
+    /// Its bumps are about `size` apart.
+    pub fn new(mut random: Random, size: f64) -> Self {
+        Self {
+            gradients: Gradients(random.bits()),
+            basis: random.direction().map(|part| f64::from(part) / size),
+            frequency: 1.0 / size,
+            y_phase: random.unit().into(),
+        }
+    }
+
+    pub fn at(&self, point: Point) -> f32 {
+        let [x, z] = self.to_grid(point);
+        perlin_2d(Vector2::new(x, z), &self.gradients) as f32
+    }
+
+    pub fn at_height(&self, point: Point, y: f64) -> f32 {
+        let [x, z] = self.to_grid(point);
+        perlin_3d(Vector3::new(x, y * self.frequency + self.y_phase, z), &self.gradients) as f32
+    }
+
+    fn to_grid(self, [x, z]: Point) -> Point {
+        let [cos, sin] = self.basis;
+        [x * cos - z * sin, x * sin + z * cos]
+    }
+}
+
+/// Fields that are each about half the size of the one before.
+pub struct Octaves<const N: usize>([Field; N]);
+
+impl<const N: usize> Octaves<N> {
+    /// A little over 2, so that the octaves' grids never line up.
+    const STEP: f64 = 2.13;
+
+    pub fn new(random: Random, mut size: f64) -> Self {
+        Self(std::array::from_fn(|octave| {
+            let field = Field::new(random.keyed(octave as i64), size);
+            size /= Self::STEP;
+            field
+        }))
+    }
+
+    /// Their sum, each counting `roughness` times as much as the one before.
+    pub fn sum(&self, point: Point, roughness: f32) -> f32 {
+        self.each(point).rev().fold(0.0, |finer, octave| octave + finer * roughness)
+    }
+
+    /// Their values, the largest field's first.
+    pub fn each(&self, point: Point) -> impl DoubleEndedIterator<Item = f32> {
+        self.0.iter().map(move |field| field.at(point))
+    }
+}
+
+/// Picks the gradient at each corner of the noise's grid. The `noise` crate's own table would
+/// repeat after 256 corners.
+#[derive(Clone, Copy)]
+struct Gradients(u64);
+
+impl NoiseHasher for Gradients {
+    #[inline]
+    fn hash(&self, corner: &[isize]) -> usize {
+        const PER_AXIS: [u64; 3] =
+            [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f, 0x1656_67b1_9e37_79f9];
+        let steps = corner.iter().zip(PER_AXIS).map(|(&at, step)| (at as u64).wrapping_mul(step));
+        let sum = steps.fold(self.0, u64::wrapping_add);
+        ((sum ^ sum >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 56) as usize
+    }
+}
+
+#[inline]
+pub fn lerp(from: f32, to: f32, share: f32) -> f32 {
+    from + (to - from) * share
+}
+
+/// [`lerp`] for several quantities at once.
+#[inline]
+pub fn lerp_each<const N: usize>(mut from: [f32; N], to: [f32; N], share: f32) -> [f32; N] {
+    for (from, to) in from.iter_mut().zip(to) {
+        *from = lerp(*from, to, share);
+    }
+    from
+}
+
+/// 0 up to `from` and 1 from `to` on, with an S between.
+#[inline]
+pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
+    let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}

@@ -1,0 +1,79 @@
+//! Trees and structures, cut into rows of bits ahead of time.
+
+use std::collections::HashMap;
+
+use loam_map::{Block, CHUNK_SIZE, Cell, CellBox, Mask};
+
+use super::canvas::Canvas;
+
+/// Blocks in a box at most 64 cells wide, which can be painted anywhere a row at a time.
+pub struct Stamp {
+    pub cells: CellBox,
+    parts: Vec<Part>,
+}
+
+/// The cells that hold one block.
+struct Part {
+    block: Block,
+    /// Those that are not empty, from the bottom up.
+    rows: Vec<Row>,
+}
+
+/// Counted from the lowest corner of the stamp.
+struct Row {
+    y: i32,
+    z: i32,
+    bits: u64,
+}
+
+impl Stamp {
+    pub fn new(cells: CellBox, mut block_at: impl FnMut(Cell) -> Option<Block>) -> Self {
+        let mut parts: Vec<Part> = Vec::new();
+        let mut part_of = HashMap::new();
+        let mut current = 0;
+        for cell in cells.cells() {
+            let Some(block) = block_at(cell) else { continue };
+            if parts.get(current).is_none_or(|part| part.block != block) {
+                current = *part_of.entry(block).or_insert_with(|| {
+                    parts.push(Part { block, rows: Vec::new() });
+                    parts.len() - 1
+                });
+            }
+            let Cell { x, y, z } = cell - cells.min();
+            let rows = &mut parts[current].rows;
+            match rows.last_mut() {
+                Some(row) if (row.y, row.z) == (y, z) => row.bits |= 1 << x,
+                _ => rows.push(Row { y, z, bits: 1 << x }),
+            }
+        }
+        Self { cells, parts }
+    }
+
+    /// Paints what falls within `canvas` when the stamp's cell (0, 0, 0) is put at `anchor`.
+    pub fn paint(&self, anchor: Cell, canvas: &mut Canvas) {
+        let placed = self.cells.shifted(anchor);
+        let Some(inside) = placed.intersection(canvas.column.cells(canvas.layers)) else { return };
+        for layer in inside.layers().iter() {
+            let corner = placed.min() - canvas.column.chunk(layer).origin();
+            for part in &self.parts {
+                canvas.paint(layer, &part.mask(corner), part.block);
+            }
+        }
+    }
+}
+
+impl Part {
+    /// Its cells in a chunk that the stamp overlaps, with its lowest corner at `corner`.
+    fn mask(&self, corner: Cell) -> Mask {
+        let mut mask = Mask::EMPTY;
+        let first = self.rows.partition_point(|row| corner.y + row.y < 0);
+        for row in self.rows[first..].iter().take_while(|row| corner.y + row.y < CHUNK_SIZE) {
+            let (y, z) = (corner.y + row.y, corner.z + row.z);
+            if (0..CHUNK_SIZE).contains(&z) {
+                let bits = if corner.x < 0 { row.bits >> -corner.x } else { row.bits << corner.x };
+                mask.0[(y * CHUNK_SIZE + z) as usize] = bits as u16;
+            }
+        }
+        mask
+    }
+}
