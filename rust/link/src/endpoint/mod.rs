@@ -1,0 +1,225 @@
+//! The whole protocol for one host or guest, with no socket and no clock.
+//!
+//! A driver hands over the datagrams that arrived, calls [`Endpoint::handle_timeout`], sends
+//! whatever [`Endpoint::poll_transmit`] gives, and sleeps until [`Endpoint::poll_timeout`].
+
+mod peers;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use peers::Peers;
+
+use crate::datagram::{Datagram, Transmit};
+use crate::handshake::{Applicant, Gate, Verdict};
+use crate::session::Session;
+use crate::{Event, GuestConfig, HOST, HostConfig, MAX_MESSAGE_BYTES, PeerId, Statistics};
+
+/// How long a disconnected peer is given to receive what was sent to it.
+const DISCONNECT_GRACE: Duration = Duration::from_secs(10);
+
+/// The same when this end is going away, which someone is waiting for.
+pub const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
+
+/// Handshake replies past this many are dropped; their guests will ask again.
+const MAX_WAITING_REPLIES: usize = 256;
+
+/// Ended sessions stay until their goodbye is said and their events are polled. This many may
+/// pile up beyond one for each seat, and then the host counts as full.
+const SPARE_SESSIONS: usize = 16;
+
+pub struct Endpoint {
+    role: Role,
+    peers: Peers,
+    replies: VecDeque<Transmit>,
+    bytes_sent: u64,
+    bytes_received: u64,
+}
+
+enum Role {
+    Host(Host),
+    Guest(Applicant),
+    ShutDown,
+}
+
+struct Host {
+    gate: Gate,
+    next_id: PeerId,
+    max_guests: usize,
+    max_message_bytes: usize,
+}
+
+impl Endpoint {
+    pub fn host(now: Instant, config: &HostConfig) -> Self {
+        Self::new(Role::Host(Host {
+            gate: Gate::new(now, config),
+            next_id: HOST + 1,
+            max_guests: config.max_guests,
+            max_message_bytes: config.max_guest_message_bytes.min(MAX_MESSAGE_BYTES),
+        }))
+    }
+
+    /// A guest, which starts to join once it is told [where](Self::handle_host_addresses).
+    pub fn guest(now: Instant, config: &GuestConfig) -> Self {
+        Self::new(Role::Guest(Applicant::new(now, config)))
+    }
+
+    fn new(role: Role) -> Self {
+        Self {
+            role,
+            peers: Peers::default(),
+            replies: VecDeque::new(),
+            bytes_sent: 0,
+            bytes_received: 0,
+        }
+    }
+
+    pub fn send(&mut self, now: Instant, peer: PeerId, message: &[u8]) {
+        if let Some(session) = self.peers.get_mut(peer) {
+            session.send(now, message);
+        }
+    }
+
+    pub fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
+        if let Some(session) = self.peers.get_mut(peer) {
+            session.send_unreliable(message);
+        }
+    }
+
+    pub fn backlog_bytes(&self, peer: PeerId) -> usize {
+        self.peers.get(peer).map_or(0, Session::backlog_bytes)
+    }
+
+    pub fn disconnect(&mut self, now: Instant, peer: PeerId, reason: &str) {
+        if let Some(session) = self.peers.get_mut(peer) {
+            session.leave(now + DISCONNECT_GRACE, reason);
+        } else if let (HOST, Role::Guest(applicant)) = (peer, &mut self.role) {
+            applicant.cancel();
+        }
+    }
+
+    /// Says goodbye to everyone and admits nobody more.
+    pub fn shut_down(&mut self, now: Instant) {
+        let reason = match self.role {
+            Role::Host(_) => "The host ended the game.",
+            Role::Guest(_) | Role::ShutDown => "The player left.",
+        };
+        self.role = Role::ShutDown;
+        for session in self.peers.iter_mut() {
+            session.leave(now + SHUTDOWN_GRACE, reason);
+        }
+    }
+
+    /// Whether this end has shut down and has nothing left to say.
+    pub fn is_finished(&self) -> bool {
+        matches!(self.role, Role::ShutDown) && self.poll_timeout().is_none()
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        let round_trips = || self.peers.iter().filter_map(Session::round_trip);
+        Statistics {
+            bytes_sent: self.bytes_sent,
+            bytes_received: self.bytes_received,
+            round_trip: round_trips().sum::<Duration>() / round_trips().count().max(1) as u32,
+        }
+    }
+
+    /// Tells a guest where its host may be, or why that is unknown.
+    pub fn handle_host_addresses(
+        &mut self,
+        now: Instant,
+        addresses: Result<Vec<SocketAddr>, String>,
+    ) {
+        if let Role::Guest(applicant) = &mut self.role {
+            applicant.handle_addresses(now, addresses);
+        }
+    }
+
+    pub fn handle_datagram(&mut self, now: Instant, from: SocketAddr, bytes: &[u8]) {
+        self.bytes_received += bytes.len() as u64;
+        let Some(datagram) = Datagram::decode(bytes) else {
+            return;
+        };
+        if let Datagram::Sealed(number, ciphertext) = datagram
+            && let Some(session) = self.peers.at_mut(from)
+        {
+            session.handle_sealed(now, number, ciphertext);
+        } else {
+            self.handle_handshake(now, from, datagram);
+        }
+    }
+
+    fn handle_handshake(&mut self, now: Instant, from: SocketAddr, datagram: Datagram) {
+        match &mut self.role {
+            Role::Host(host) => {
+                let has_room = || has_room(&self.peers, from, host.max_guests, host.next_id);
+                match host.gate.handle_datagram(now, from, datagram, has_room) {
+                    Some(Verdict::Reply(reply)) if self.replies.len() < MAX_WAITING_REPLIES => {
+                        self.replies.push_back(reply.to(from));
+                    }
+                    Some(Verdict::Admit(guest)) => {
+                        let id = host.next_id;
+                        host.next_id += 1;
+                        self.peers.insert(
+                            id,
+                            Session::with_guest(now, *guest, id, host.max_message_bytes),
+                        );
+                    }
+                    Some(Verdict::Reply(_)) | None => {}
+                }
+            }
+            Role::Guest(applicant) => {
+                if let Some((host, own_id)) = applicant.handle_datagram(now, from, datagram) {
+                    self.peers.insert(HOST, Session::with_host(now, *host, own_id));
+                }
+            }
+            Role::ShutDown => {}
+        }
+    }
+
+    pub fn handle_timeout(&mut self, now: Instant) {
+        if let Role::Guest(applicant) = &mut self.role {
+            applicant.handle_timeout(now);
+        }
+        self.peers.handle_timeout(now);
+    }
+
+    pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
+        let handshake = match &mut self.role {
+            Role::Guest(applicant) => applicant.poll_transmit(now),
+            Role::Host(_) | Role::ShutDown => self.replies.pop_front(),
+        };
+        let transmit = handshake.or_else(|| self.peers.poll_transmit(now))?;
+        self.bytes_sent += transmit.bytes.len() as u64;
+        Some(transmit)
+    }
+
+    /// When there will next be work, if nothing arrives or is sent before then.
+    pub fn poll_timeout(&self) -> Option<Instant> {
+        let handshake = match &self.role {
+            Role::Guest(applicant) => applicant.poll_timeout(),
+            Role::Host(_) | Role::ShutDown => None,
+        };
+        self.peers.iter().filter_map(Session::poll_timeout).chain(handshake).min()
+    }
+
+    pub fn poll_event(&mut self) -> Option<Event> {
+        if let Role::Guest(applicant) = &mut self.role
+            && let Some(cause) = applicant.poll_failure()
+        {
+            return Some(Event::Disconnected { peer: HOST, cause });
+        }
+        self.peers.poll_event()
+    }
+}
+
+/// Whether a guest at `address` can be seated. One that is rejoining takes its own old seat.
+fn has_room(peers: &Peers, address: SocketAddr, max_guests: usize, next_id: PeerId) -> bool {
+    let seated = peers.iter().filter(|session| session.is_open() && session.address() != address);
+    seated.count() < max_guests
+        && peers.iter().count() < max_guests.saturating_mul(2).saturating_add(SPARE_SESSIONS)
+        && i32::try_from(next_id).is_ok()
+}

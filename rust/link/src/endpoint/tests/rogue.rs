@@ -1,0 +1,205 @@
+//! A guest that joins honestly and then sends frames of its own making.
+
+use std::iter;
+use std::time::{Duration, Instant};
+
+use super::{GUEST_ADDRESS, HOST_ADDRESS, random_bytes};
+use crate::cipher::Cipher;
+use crate::datagram::Datagram;
+use crate::endpoint::Endpoint;
+use crate::frame::{Frame, Report};
+use crate::handshake::Applicant;
+use crate::reliable::{Header, MAX_SEGMENT_BYTES};
+use crate::{Cause, Event, GuestConfig, HostConfig};
+
+/// What a peer acknowledges before it has received anything.
+const NOTHING: u16 = u16::MAX;
+
+/// Offsets in laminar's header.
+const PACKET_TYPE: usize = 2;
+const ORDERING: usize = 4;
+const STREAM: usize = 15;
+
+struct Rogue {
+    now: Instant,
+    host: Endpoint,
+    cipher: Cipher,
+}
+
+impl Rogue {
+    fn join() -> Self {
+        let now = Instant::now();
+        let mut host = Endpoint::host(now, &HostConfig::default());
+        let mut applicant = Applicant::new(now, &GuestConfig::default());
+        applicant.handle_addresses(now, Ok(vec![HOST_ADDRESS]));
+        loop {
+            host.handle_datagram(now, GUEST_ADDRESS, &applicant.poll_transmit(now).unwrap().bytes);
+            let reply = host.poll_transmit(now).unwrap().bytes;
+            let reply = Datagram::decode(&reply).unwrap();
+            if let Some((handshaken, _)) = applicant.handle_datagram(now, HOST_ADDRESS, reply) {
+                return Self { now, host, cipher: handshaken.cipher };
+            }
+        }
+    }
+
+    fn send(&mut self, frame: &[u8]) {
+        self.host.handle_datagram(self.now, GUEST_ADDRESS, &self.cipher.seal(frame));
+    }
+
+    /// Lets a moment pass, and gives the number and frame of each datagram that the host sent.
+    fn receive(&mut self) -> Vec<(u64, Vec<u8>)> {
+        self.now += Duration::from_millis(10);
+        self.host.handle_timeout(self.now);
+        iter::from_fn(|| self.host.poll_transmit(self.now))
+            .map(|transmit| match Datagram::decode(&transmit.bytes) {
+                Some(Datagram::Sealed(number, sealed)) => {
+                    (number, self.cipher.open(number, sealed).unwrap())
+                }
+                other => panic!("the host sent {other:?}"),
+            })
+            .collect()
+    }
+
+    #[track_caller]
+    fn assert_dropped_for(&mut self, offence: &str) {
+        match iter::from_fn(|| self.host.poll_event()).last() {
+            Some(Event::Disconnected { cause: Cause::Violation(what), .. }) => {
+                assert!(what.contains(offence), "dropped because {what}");
+            }
+            other => panic!("expected to be dropped, but the last event is {other:?}"),
+        }
+    }
+}
+
+fn segment(id: u16, payload: &[u8]) -> Vec<u8> {
+    let mut packet = Header::encode_blank(id, NOTHING);
+    packet[ORDERING] = 2;
+    [&packet[..], &id.to_be_bytes(), &[0], payload].concat()
+}
+
+#[track_caller]
+fn assert_refused(frame: Frame, offence: &str) {
+    let mut rogue = Rogue::join();
+    rogue.send(&frame.encode());
+    rogue.assert_dropped_for(offence);
+}
+
+#[test]
+fn fragments_other_streams_and_long_segments_are_refused() {
+    for offset in [PACKET_TYPE, STREAM] {
+        let mut packet = segment(0, b"");
+        packet[offset] = 1;
+        assert_refused(Frame::Packet(&packet), "could not be read");
+    }
+    assert_refused(Frame::Packet(&segment(0, &[0; MAX_SEGMENT_BYTES + 1])), "could not be read");
+}
+
+#[test]
+fn a_segment_far_ahead_is_refused() {
+    for id in [2048, 32_768] {
+        assert_refused(Frame::Packet(&segment(id, b"")), "room");
+    }
+}
+
+#[test]
+fn claims_to_have_what_was_never_sent_are_refused() {
+    assert_refused(Frame::Packet(&Header::encode_blank(0, 500)), "never sent");
+    assert_refused(
+        Frame::Report(Report { seen_datagrams: 500, ..Report::default() }, &[]),
+        "never sent",
+    );
+    assert_refused(
+        Frame::Report(Report { delivered_segments: 1, ..Report::default() }, &[]),
+        "never sent",
+    );
+}
+
+#[test]
+fn a_huge_message_is_refused_at_its_length() {
+    assert_refused(Frame::Packet(&segment(0, &u32::MAX.to_be_bytes())), "over the limit");
+}
+
+#[test]
+fn a_guest_cannot_fill_a_host_that_is_not_polling() {
+    let mut rogue = Rogue::join();
+    for id in 0..5000 {
+        rogue.send(&Frame::Packet(&segment(id, &[0; MAX_SEGMENT_BYTES])).encode());
+    }
+    rogue.assert_dropped_for("room");
+}
+
+#[test]
+fn a_guest_that_never_acknowledges_is_dropped() {
+    let mut rogue = Rogue::join();
+    for sequence in 0..40_000 {
+        rogue.send(&Frame::Packet(&Header::encode_blank(sequence, NOTHING)).encode());
+    }
+    rogue.assert_dropped_for("not acknowledged");
+}
+
+#[test]
+fn a_guest_cannot_have_the_same_data_resent_without_end() {
+    let mut rogue = Rogue::join();
+    rogue.host.send(rogue.now, 2, &[0; 100_000]);
+    let mut report = Report::default();
+    let mut newest_blank = NOTHING;
+    for _ in 0..3000 {
+        for (number, frame) in rogue.receive() {
+            report.seen_datagrams = number + 1;
+            report.received_bytes += frame.len() as u64;
+            if let Some(Frame::Packet(packet)) = Frame::decode(&frame)
+                && let Some(Header { sequence, segment: None, .. }) = Header::decode(packet)
+            {
+                newest_blank = sequence;
+            }
+        }
+        rogue.send(&Frame::Report(report, &Header::encode_blank(0, newest_blank)).encode());
+    }
+    rogue.assert_dropped_for("too many times");
+    assert!(rogue.host.statistics().bytes_sent < 3_000_000);
+}
+
+#[test]
+fn no_frames_make_the_host_panic() {
+    for seed in 0..300 {
+        println!("seed {seed}");
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut rogue = Rogue::join();
+        rogue.host.send(rogue.now, 2, &[0; 200_000]);
+        let mut seen_datagrams = 0;
+        for _ in 0..100 {
+            seen_datagrams =
+                rogue.receive().last().map_or(seen_datagrams, |(number, _)| number + 1);
+            rogue.send(&odd_frame(&mut random, seen_datagrams));
+            rogue.host.poll_event();
+            rogue.host.statistics();
+        }
+    }
+}
+
+/// A frame that is most often just inside the rules, so that the session lives to take the next.
+fn odd_frame(random: &mut fastrand::Rng, seen_datagrams: u64) -> Vec<u8> {
+    let mut extreme = || random.u64(..) >> random.u32(..64);
+    let report = Report {
+        seen_datagrams,
+        held_micros: extreme() as u32,
+        received_bytes: extreme(),
+        delivered_segments: extreme().min(1),
+        allowed_segments: extreme(),
+    };
+    let blank = Header::encode_blank(random.u16(..), random.u16(..32));
+    let mut frame = match random.u8(..3) {
+        0 => Frame::Report(report, &blank).encode(),
+        1 => Frame::Packet(&segment(random.u16(..40).wrapping_sub(20), &[0; 99])).encode(),
+        _ => Frame::Unreliable(&random_bytes(random, 1100)).encode(),
+    };
+    match random.u8(..50) {
+        0 => frame.truncate(random.usize(..frame.len())),
+        1 | 2 => {
+            let index = random.usize(..frame.len().min(60));
+            frame[index] = random.u8(..);
+        }
+        _ => {}
+    }
+    frame
+}

@@ -1,0 +1,98 @@
+//! What a sealed datagram holds: one frame.
+
+use crate::reader::Reader;
+use crate::{HOST, MAX_REASON_BYTES, MAX_UNRELIABLE_BYTES, PeerId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Frame<'a> {
+    /// Tells a guest that it is admitted, and its id.
+    Welcome(PeerId),
+    /// One of laminar's packets.
+    Packet(&'a [u8]),
+    /// A report, and a packet of laminar's unless the slice is empty. The report travels beside
+    /// the packet, not in it, so that it is never resent once stale.
+    Report(Report, &'a [u8]),
+    /// An unreliable message. It bypasses laminar, whose sequencing lets repeats through: the
+    /// datagram's number already tells newer from older.
+    Unreliable(&'a [u8]),
+    /// Ends the session, with a reason.
+    Goodbye(&'a str),
+}
+
+/// What has arrived so far. The counts only grow, so a lost report costs nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// One more than the number of the newest datagram.
+    pub seen_datagrams: u64,
+    /// How long ago that datagram arrived, which is no part of the round trip.
+    pub held_micros: u32,
+    /// The size of all frames, which falls behind what was sent by what was lost.
+    pub received_bytes: u64,
+    /// Segments of the stream, up to the first gap.
+    pub delivered_segments: u64,
+    /// How many segments the receiver has room for, counted from the start of the stream.
+    pub allowed_segments: u64,
+}
+
+const WELCOME: u8 = 1;
+const PACKET: u8 = 2;
+const REPORT: u8 = 3;
+const UNRELIABLE: u8 = 4;
+const GOODBYE: u8 = 5;
+
+impl<'a> Frame<'a> {
+    pub fn decode(bytes: &'a [u8]) -> Option<Self> {
+        let mut reader = Reader(bytes);
+        let frame = match reader.u8()? {
+            WELCOME => Self::Welcome(reader.u32()?),
+            PACKET => Self::Packet(reader.rest()),
+            REPORT => Self::Report(Report::decode(&mut reader)?, reader.rest()),
+            UNRELIABLE => Self::Unreliable(reader.rest()),
+            GOODBYE => Self::Goodbye(str::from_utf8(reader.rest()).ok()?),
+            _ => return None,
+        };
+        reader.finish(frame).filter(Self::is_within_limits)
+    }
+
+    fn is_within_limits(&self) -> bool {
+        match *self {
+            Self::Welcome(id) => id > HOST && i32::try_from(id).is_ok(),
+            Self::Unreliable(message) => message.len() <= MAX_UNRELIABLE_BYTES,
+            Self::Goodbye(reason) => reason.len() <= MAX_REASON_BYTES,
+            Self::Packet(_) | Self::Report(..) => true,
+        }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        match *self {
+            Self::Welcome(id) => [&[WELCOME], &id.to_be_bytes()[..]].concat(),
+            Self::Packet(packet) => [&[PACKET], packet].concat(),
+            Self::Report(report, packet) => [&[REPORT], &report.encode()[..], packet].concat(),
+            Self::Unreliable(message) => [&[UNRELIABLE], message].concat(),
+            Self::Goodbye(reason) => [&[GOODBYE], reason.as_bytes()].concat(),
+        }
+    }
+}
+
+impl Report {
+    fn decode(reader: &mut Reader) -> Option<Self> {
+        Some(Self {
+            seen_datagrams: reader.u64()?,
+            held_micros: reader.u32()?,
+            received_bytes: reader.u64()?,
+            delivered_segments: reader.u64()?,
+            allowed_segments: reader.u64()?,
+        })
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        [
+            &self.seen_datagrams.to_be_bytes()[..],
+            &self.held_micros.to_be_bytes(),
+            &self.received_bytes.to_be_bytes(),
+            &self.delivered_segments.to_be_bytes(),
+            &self.allowed_segments.to_be_bytes(),
+        ]
+        .concat()
+    }
+}

@@ -1,0 +1,190 @@
+//! A live session's frames: what each that arrives does, and which to send next.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use super::inbox::Inbox;
+use super::outbox::Outbox;
+use super::reporter::Reporter;
+use crate::congestion::Congestion;
+use crate::frame::Frame;
+use crate::reliable::{Nudger, Reliable};
+use crate::transport::TIMEOUT;
+use crate::{Cause, PeerId};
+
+pub struct Traffic {
+    pub outbox: Outbox,
+    reliable: Reliable,
+    nudger: Nudger,
+    reporter: Reporter,
+    congestion: Congestion,
+    /// Frames that are already counted as sent. Each is to be sealed once, in this order, so that
+    /// `congestion` and the cipher give it the same number.
+    ready: VecDeque<Vec<u8>>,
+    /// The guest's id, which is repeated to it until it is heard from.
+    welcome: Option<PeerId>,
+    /// When the peer last reported a datagram newer than any before. Only that shows that both
+    /// directions work.
+    confirmed_at: Instant,
+    /// Reliable and unreliable messages alternate, so that neither can starve the other.
+    is_unreliable_turn: bool,
+}
+
+impl Traffic {
+    pub fn new(now: Instant, welcome: Option<PeerId>) -> Self {
+        Self {
+            outbox: Outbox::default(),
+            reliable: Reliable::new(now),
+            nudger: Nudger::default(),
+            reporter: Reporter::new(now),
+            congestion: Congestion::new(now),
+            ready: VecDeque::new(),
+            welcome,
+            confirmed_at: now,
+            is_unreliable_turn: true,
+        }
+    }
+
+    pub fn round_trip(&self) -> Option<Duration> {
+        self.congestion.measured_round_trip()
+    }
+
+    pub fn expires_at(&self) -> Instant {
+        self.confirmed_at + TIMEOUT
+    }
+
+    pub fn is_all_delivered(&self) -> bool {
+        self.outbox.backlog_bytes() == 0 && !self.reliable.has_undelivered()
+    }
+
+    pub fn handle_frame(
+        &mut self,
+        now: Instant,
+        number: u64,
+        frame: Frame,
+        frame_bytes: usize,
+        inbox: &mut Inbox,
+    ) -> Result<(), Cause> {
+        self.welcome = None;
+        self.reporter.handle_datagram(now, number, frame_bytes);
+        match frame {
+            Frame::Packet(packet) => self.handle_packet(now, packet, inbox)?,
+            Frame::Report(report, packet) => {
+                if self.congestion.handle_report(now, &report)? {
+                    self.confirmed_at = now;
+                    self.nudger.handle_answer();
+                }
+                if self.reliable.handle_report(&report)? {
+                    self.nudger.handle_progress(now, self.reliable.has_undelivered());
+                }
+                if !packet.is_empty() {
+                    self.handle_packet(now, packet, inbox)?;
+                }
+            }
+            Frame::Unreliable(message) => inbox.push_unreliable(number, message),
+            Frame::Welcome(_) | Frame::Goodbye(_) => {}
+        }
+        if self.reporter.is_urgent() {
+            self.report(now, inbox)?;
+        }
+        Ok(())
+    }
+
+    fn handle_packet(
+        &mut self,
+        now: Instant,
+        packet: &[u8],
+        inbox: &mut Inbox,
+    ) -> Result<(), Cause> {
+        let header = self.reliable.handle_packet(now, packet)?;
+        if header.segment.is_some() {
+            self.reporter.handle_segment(now);
+        }
+        while let Some(segment) = self.reliable.poll_segment() {
+            inbox.push_segment(segment.payload())?;
+        }
+        Ok(())
+    }
+
+    pub fn poll_frame(&mut self, now: Instant, inbox: &Inbox) -> Result<Option<Vec<u8>>, Cause> {
+        if now >= self.reporter.due_at() {
+            self.report(now, inbox)?;
+        }
+        if self.nudger.poll_nudge(now, self.congestion.round_trip()) {
+            self.reliable.nudge(now)?;
+        }
+        if self.ready.is_empty() {
+            if let Some(blank) = self.reliable.poll_blank() {
+                self.emit(now, Frame::Packet(&blank));
+            } else if self.congestion.may_send(now) {
+                self.emit_message(now)?;
+            }
+        }
+        Ok(self.ready.pop_front())
+    }
+
+    fn report(&mut self, now: Instant, inbox: &Inbox) -> Result<(), Cause> {
+        if let Some(id) = self.welcome {
+            self.emit(now, Frame::Welcome(id));
+        }
+        let allowed_segments = self.reliable.allow(inbox.room_bytes());
+        let report =
+            self.reporter.report(now, self.reliable.delivered_segments(), allowed_segments);
+        self.reliable.send_blank(now)?;
+        let blank = self.reliable.poll_blank().unwrap_or_default();
+        self.emit(now, Frame::Report(report, &blank));
+        Ok(())
+    }
+
+    /// Emits a frame of those that the pacer is charged for, if any waits. Resends go before new
+    /// segments, since everything behind them is held up.
+    fn emit_message(&mut self, now: Instant) -> Result<(), Cause> {
+        self.reliable.resend_lost(now)?;
+        let frame_bytes = if (self.is_unreliable_turn || !self.has_segment())
+            && let Some(message) = self.outbox.pop_unreliable()
+        {
+            self.is_unreliable_turn = false;
+            self.emit(now, Frame::Unreliable(&message))
+        } else if let Some(packet) = self.next_segment(now) {
+            self.is_unreliable_turn = true;
+            self.emit(now, Frame::Packet(&packet))
+        } else {
+            return Ok(());
+        };
+        self.congestion.charge(now, frame_bytes);
+        Ok(())
+    }
+
+    fn next_segment(&mut self, now: Instant) -> Option<Vec<u8>> {
+        if !self.reliable.has_packet() && self.has_segment() {
+            self.reliable.send_segment(now, self.outbox.pop_segment());
+            self.nudger.handle_segment_sent(now);
+        }
+        self.reliable.poll_packet()
+    }
+
+    fn has_segment(&self) -> bool {
+        self.reliable.has_packet()
+            || (self.outbox.backlog_bytes() > 0 && self.reliable.takes_segment())
+    }
+
+    /// Gives the frame's size.
+    fn emit(&mut self, now: Instant, frame: Frame) -> usize {
+        let frame = frame.encode();
+        let frame_bytes = frame.len();
+        self.congestion.handle_sent(now, frame_bytes);
+        self.ready.push_back(frame);
+        frame_bytes
+    }
+
+    pub fn poll_timeout(&self) -> Instant {
+        let is_waiting =
+            self.has_segment() || self.outbox.has_unreliable() || self.reliable.may_have_lost();
+        let send_at = self.congestion.next_send_at().filter(|_| is_waiting);
+        let nudge_at = self.nudger.due_at(self.congestion.round_trip());
+        [send_at, nudge_at]
+            .into_iter()
+            .flatten()
+            .fold(self.reporter.due_at().min(self.expires_at()), Instant::min)
+    }
+}

@@ -1,0 +1,148 @@
+//! What a user of this crate sees, whichever network carries the bytes.
+
+use std::time::Duration;
+
+use crate::PublicKey;
+
+/// Names a peer. Guests get 2, 3 and so on; an id is never reused, and fits a positive `i32`.
+pub type PeerId = u32;
+
+/// The host's id.
+pub const HOST: PeerId = 1;
+
+/// The longest reliable message. A guest's must also fit
+/// [`HostConfig::max_guest_message_bytes`](crate::HostConfig::max_guest_message_bytes).
+pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
+
+/// The longest unreliable message.
+pub const MAX_UNRELIABLE_BYTES: usize = 1100;
+
+/// The most that may wait to be sent to one peer.
+pub const MAX_BACKLOG_BYTES: usize = 64 << 20;
+
+/// The longest reason for a disconnection. A longer one is cut short.
+pub const MAX_REASON_BYTES: usize = 512;
+
+/// How long a connection survives with nothing getting there and back.
+pub const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// One end of the connections between a host and its guests.
+///
+/// A peer is known from its [`Event::Connected`] until it is disconnected. Calls that name any
+/// other peer are ignored.
+pub trait Transport {
+    /// Sends a message that arrives once, whole and in order.
+    ///
+    /// Leaving one out would corrupt the conversation. So a message that is too long, or that
+    /// takes the backlog past [`MAX_BACKLOG_BYTES`], disconnects the peer, and both sides learn why.
+    fn send(&mut self, peer: PeerId, message: &[u8]);
+
+    /// Sends a message that may be lost, but never arrives twice or after a newer one.
+    ///
+    /// One longer than [`MAX_UNRELIABLE_BYTES`] is always lost. So is the oldest, when more than
+    /// 1,024 wait to be sent or to be polled.
+    fn send_unreliable(&mut self, peer: PeerId, message: &[u8]);
+
+    /// Bytes given to [`send`](Self::send) and not yet put on the wire, counting four more for
+    /// each message's length.
+    fn backlog_bytes(&self, peer: PeerId) -> usize;
+
+    /// Ends the connection, or gives up making it. The peer gets the messages sent so far, if
+    /// that takes under ten seconds, and then [`Cause::Closed`]. This side gets no more events
+    /// about it.
+    fn disconnect(&mut self, peer: PeerId, reason: &str);
+
+    /// Takes the next event. Peers take turns, so that a busy one cannot starve the others.
+    ///
+    /// Polling late loses no reliable message: once 4 MiB more than its longest allowed message
+    /// waits here, a peer is made to hold back the rest.
+    fn poll(&mut self) -> Option<Event>;
+
+    /// Totals since this end was made.
+    fn statistics(&self) -> Statistics;
+}
+
+/// Something that a peer did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The first event about a peer.
+    Connected {
+        /// Who connected; on a guest, [`HOST`].
+        peer: PeerId,
+        /// The id of this end.
+        own_id: PeerId,
+        /// The key that the peer proved it holds.
+        key: PublicKey,
+    },
+    /// A reliable message arrived.
+    Message {
+        /// Who sent it.
+        peer: PeerId,
+        /// What was sent.
+        bytes: Vec<u8>,
+    },
+    /// An unreliable message arrived.
+    Unreliable {
+        /// Who sent it.
+        peer: PeerId,
+        /// What was sent.
+        bytes: Vec<u8>,
+    },
+    /// The last event about a peer. It is a guest's only event if it fails to join.
+    Disconnected {
+        /// Who is gone.
+        peer: PeerId,
+        /// Why.
+        cause: Cause,
+    },
+}
+
+/// Why a connection ended or was never made. It displays as a sentence for a player.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Cause {
+    /// The host's name is unknown, or it did not answer within five seconds.
+    #[error("Could not reach the host: {0}.")]
+    Unreachable(String),
+    /// The guest's password is not the host's.
+    #[error("The password is wrong.")]
+    WrongPassword,
+    /// The host has all the guests it takes.
+    #[error("The game is full.")]
+    Full,
+    /// The two sides speak different versions of the protocol.
+    #[error(
+        "The host uses network version {host} and this game uses {guest}; update the older one."
+    )]
+    WrongVersion {
+        /// The host's version.
+        host: u16,
+        /// The guest's version.
+        guest: u16,
+    },
+    /// Nothing got there and back for ten seconds.
+    #[error("The connection timed out.")]
+    TimedOut,
+    /// The connection was ended on purpose, for this reason. It may be a peer's own words.
+    #[error("{}", if .0.is_empty() { "The connection was closed." } else { .0 })]
+    Closed(String),
+    /// The protocol was broken in this way.
+    #[error("The connection broke the rules: {0}.")]
+    Violation(String),
+}
+
+impl Cause {
+    pub(crate) fn violation(what: impl Into<String>) -> Self {
+        Self::Violation(what.into())
+    }
+}
+
+/// How much a [`Transport`] has carried, and how quickly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    /// The size of all datagrams sent, without their UDP and IP headers.
+    pub bytes_sent: u64,
+    /// The size of all datagrams received, likewise.
+    pub bytes_received: u64,
+    /// The mean over connected peers; zero until one is measured.
+    pub round_trip: Duration,
+}
