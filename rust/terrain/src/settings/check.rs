@@ -72,8 +72,8 @@ fn check_tree(tree: &Tree) -> Checked {
 fn check_ore(ore: &Ore) -> Checked {
     within("min_y", ore.min_y, LEVELS)?;
     within("max_y", ore.max_y, ore.min_y..=*LEVELS.end())?;
-    within("vein_size", ore.vein_size, 1..=256)?;
-    within("frequency", ore.frequency, 0.0..=64.0)
+    within("vein_size", ore.vein_size, 1..=128)?;
+    within("frequency", ore.frequency, 0.0..=32.0)
 }
 
 fn check_structure(structure: &Structure, biomes: &[Biome]) -> Checked {

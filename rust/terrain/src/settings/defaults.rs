@@ -14,12 +14,12 @@ impl Default for TerrainSettings {
             sea_level: 0,
             hill_height: 28.0,
             mountain_height: 150.0,
-            landform_size: 400.0,
-            biome_size: 160.0,
+            landform_size: 480.0,
+            biome_size: 180.0,
             river_width: 10.0,
             cave_amount: 1.0,
             lava_level: -104,
-            snow_level: 88,
+            snow_level: 76,
             stone_block: "stone".into(),
             sea_block: "sea".into(),
             lava_block: "lava".into(),
@@ -76,7 +76,7 @@ fn meadow() -> Biome {
             plant("yellow_flower", 0.04),
             plant("tall_grass", 0.16),
         ],
-        ..biome("meadow", 0.55, 0.42)
+        ..biome("meadow", 0.56, 0.41)
     }
 }
 
@@ -84,7 +84,7 @@ fn forest() -> Biome {
     Biome {
         trees: vec![oak(0.2), birch(0.1), bush(0.03)],
         plants: vec![plant("mushroom", 0.003), plant("flower", 0.006), plant("tall_grass", 0.07)],
-        ..biome("forest", 0.58, 0.65)
+        ..biome("forest", 0.56, 0.61)
     }
 }
 
@@ -92,7 +92,7 @@ fn pine_forest() -> Biome {
     Biome {
         trees: vec![pine(0.3), birch(0.01)],
         plants: vec![plant("mushroom", 0.006), plant("tall_grass", 0.04)],
-        ..biome("pine_forest", 0.3, 0.58)
+        ..biome("pine_forest", 0.24, 0.53)
     }
 }
 
@@ -101,7 +101,7 @@ fn snowland() -> Biome {
         surface_block: "snow".into(),
         trees: vec![pine(0.05)],
         plants: vec![plant("dry_bush", 0.003)],
-        ..biome("snowland", 0.08, 0.38)
+        ..biome("snowland", 0.0, 0.42)
     }
 }
 
@@ -111,7 +111,7 @@ fn desert() -> Biome {
         soil_block: "sandstone".into(),
         trees: vec![tree(TreeForm::Column, "cactus", "", [2, 6], 0.04)],
         plants: vec![plant("dry_bush", 0.012)],
-        ..biome("desert", 0.85, 0.25)
+        ..biome("desert", 0.86, 0.3)
     }
 }
 

@@ -30,7 +30,7 @@ pub struct TerrainSettings {
     pub sea_level: i32,
     /// How far the highest hills rise above the lowland: 0 to 512.
     pub hill_height: f32,
-    /// How far the highest peaks rise above the sea: 0 to 2,048.
+    /// About how far the highest peaks rise above the sea: 0 to 2,048.
     pub mountain_height: f32,
     /// About how wide a sea or a mountain range is: 32 to 16,384.
     pub landform_size: f32,
@@ -52,7 +52,7 @@ pub struct TerrainSettings {
     pub lava_block: String,
     /// The ground of shores and sea beds.
     pub beach_block: String,
-    /// The ground above `snow_level`.
+    /// The ground above `snow_level`. Without it, the peaks are bare stone.
     pub snow_block: String,
     /// The bottom of the world.
     pub bedrock_block: String,
@@ -73,7 +73,7 @@ pub struct TerrainSettings {
 pub struct Biome {
     /// What [`Structure::biomes`] calls it.
     pub name: String,
-    /// 0, the coldest, to 1. High ground is colder than low.
+    /// 0, the coldest, to 1. High ground is colder and wetter than low.
     pub temperature: f32,
     /// 0, the driest, to 1.
     pub humidity: f32,
@@ -136,9 +136,9 @@ pub struct Ore {
     pub min_y: i32,
     /// The highest level that has any, which is not below `min_y`.
     pub max_y: i32,
-    /// The most cells in a vein: 1 to 256.
+    /// The most cells in a vein: 1 to 128.
     pub vein_size: i32,
-    /// The mean number of veins in 16 x 16 x 16 cells: 0 to 64.
+    /// The mean number of veins in 16 x 16 x 16 cells: 0 to 32.
     pub frequency: f32,
 }
 

@@ -63,12 +63,12 @@ impl<const N: usize> Octaves<N> {
 
     /// Their sum, each counting `roughness` times as much as the one before.
     pub fn sum(&self, point: Point, roughness: f32) -> f32 {
-        self.each(point).rev().fold(0.0, |finer, octave| octave + finer * roughness)
+        self.each(point).iter().rev().fold(0.0, |finer, octave| octave + finer * roughness)
     }
 
     /// Their values, the largest field's first.
-    pub fn each(&self, point: Point) -> impl DoubleEndedIterator<Item = f32> {
-        self.0.iter().map(move |field| field.at(point))
+    pub fn each(&self, point: Point) -> [f32; N] {
+        self.0.each_ref().map(|field| field.at(point))
     }
 }
 
@@ -80,10 +80,14 @@ struct Gradients(u64);
 impl NoiseHasher for Gradients {
     #[inline]
     fn hash(&self, corner: &[isize]) -> usize {
-        const PER_AXIS: [u64; 3] =
-            [0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f, 0x1656_67b1_9e37_79f9];
-        let steps = corner.iter().zip(PER_AXIS).map(|(&at, step)| (at as u64).wrapping_mul(step));
-        let sum = steps.fold(self.0, u64::wrapping_add);
+        // Written out for each axis, because a loop here is not reliably inlined.
+        let along = |axis: usize, stride: u64| match corner.get(axis) {
+            Some(&steps) => (steps as u64).wrapping_mul(stride),
+            None => 0,
+        };
+        let sum = (self.0.wrapping_add(along(0, 0x9e37_79b9_7f4a_7c15)))
+            .wrapping_add(along(1, 0xc2b2_ae3d_27d4_eb4f))
+            .wrapping_add(along(2, 0x1656_67b1_9e37_79f9));
         ((sum ^ sum >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 56) as usize
     }
 }
@@ -107,4 +111,23 @@ pub fn lerp_each<const N: usize>(mut from: [f32; N], to: [f32; N], share: f32) -
 pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     let share = ((value - from) / (to - from)).clamp(0.0, 1.0);
     share * share * (3.0 - 2.0 * share)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gradients_do_not_repeat_after_a_power_of_two() {
+        let gradients = Gradients(1);
+        for period in (4..24).map(|power| 1 << power) {
+            for [dx, dz] in [[period, 0], [0, period]] {
+                let gradient = |x, z| gradients.hash(&[x, z]) & 3;
+                let is_repeat =
+                    |&at: &isize| gradient(at, -at / 3) == gradient(at + dx, -at / 3 + dz);
+                let repeats = (0..1000).filter(is_repeat).count();
+                assert!((180..320).contains(&repeats), "{repeats} in 1000 repeat after {dx}, {dz}");
+            }
+        }
+    }
 }

@@ -11,6 +11,8 @@ mod land;
 mod plan;
 mod random;
 mod stamp;
+#[cfg(test)]
+mod tests;
 
 use loam_map::{Chunk, ColumnPos, Layers, WorldBounds};
 
@@ -21,6 +23,9 @@ use features::{Bedrock, Caves, Grottoes, Ground, Ores, Plants, Structures, TREE_
 use land::{Land, Patch};
 use plan::Plan;
 use random::Random;
+
+/// Chosen for the view from the origin with seed 0, which is the first that every user sees.
+const SEED_OFFSET: i64 = 26;
 
 /// The generator behind [`TerrainSettings`].
 pub struct Terrain {
@@ -43,7 +48,7 @@ impl Terrain {
         bounds: WorldBounds,
         blocks: &mut Blocks,
     ) -> Self {
-        let random = Random::new(seed);
+        let random = Random::new(seed.wrapping_add(SEED_OFFSET));
         Self {
             land: Land::new(settings, random.named("land")),
             plants: Plants::new(settings, random.named("plants"), blocks),
@@ -60,7 +65,7 @@ impl Terrain {
     /// Paints the sea, the ground and all that is in it.
     fn paint_ground(&self, plan: &Plan, patch: &Patch, canvas: &mut Canvas) {
         let strata = self.ground.strata(plan);
-        let caves = self.caves.under(plan, patch);
+        let mut caves = self.caves.under(plan, patch);
         for layer in strata.layers().intersection(canvas.layers).iter() {
             let hollow = caves.hollow(layer);
             let stone = strata.paint(layer, &hollow, canvas);

@@ -49,6 +49,17 @@ impl Stamp {
         Self { cells, parts }
     }
 
+    /// Its blocks one by one.
+    #[cfg(test)]
+    pub fn blocks(&self) -> impl Iterator<Item = (Cell, Block)> {
+        self.parts.iter().flat_map(move |part| {
+            part.rows.iter().flat_map(move |row| {
+                let cell = move |x| self.cells.min() + Cell::new(x as i32, row.y, row.z);
+                loam_map::ones(row.bits).map(move |x| (cell(x), part.block))
+            })
+        })
+    }
+
     /// Paints what falls within `canvas` when the stamp's cell (0, 0, 0) is put at `anchor`.
     pub fn paint(&self, anchor: Cell, canvas: &mut Canvas) {
         let placed = self.cells.shifted(anchor);

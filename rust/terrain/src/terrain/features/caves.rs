@@ -15,10 +15,12 @@ use crate::terrain::random::Random;
 /// Cells between samples of the noise, which puts three along each edge of a chunk.
 const STEP: usize = 8;
 /// In the units of the noise, at a cave amount of 1.
-const TUNNEL_RADIUS: f32 = 0.075;
+const TUNNEL_RADIUS: f32 = 0.085;
 /// The noise changes this much faster upwards, so tunnels can be walked and caverns are wide.
 const TUNNEL_FLATNESS: f64 = 1.4;
 const CAVERN_FLATNESS: f64 = 2.0;
+/// How far small noise may move a cavern's wall, in the units of its own.
+const ALCOVE_DEPTH: f32 = 0.3;
 /// The rock between a cave and the sea.
 const SEA_WALL: i32 = 4;
 /// How many places in a column have dripstone, if a cavern is there.
@@ -50,6 +52,8 @@ pub struct ColumnCaves<'a> {
     ground: [[i32; 3]; 3],
     /// Taken from the cavern field, by Z and then X. It leaves spikes, and pillars where they meet.
     dripstone: [[f32; 16]; 16],
+    /// The top of the last chunk, with its Y. It is the bottom of the next.
+    last_slice: Option<(i32, Slice)>,
 }
 
 impl Caves {
@@ -70,15 +74,15 @@ impl Caves {
     /// `patch` reaches at least a cell past `plan`.
     pub fn under(&self, plan: &Plan, patch: &Patch) -> ColumnCaves<'_> {
         let origin = plan.column.chunk(0).origin();
-        let ground_at = |x: i32, z: i32| match plan.sites.get(z as usize).zip(Some(x as usize)) {
-            Some((row, x)) if x < row.len() => row[x].ground,
-            _ => patch.site(origin.x + x, origin.z + z).ground,
-        };
+        // The column's ground, with a rim of one cell.
+        let rimmed: [[i32; 18]; 18] = array::from_fn(|z| {
+            array::from_fn(|x| patch.ground(origin.x + x as i32 - 1, origin.z + z as i32 - 1))
+        });
         let ceiling = Heights::from_fn(|x, z| {
-            let site = plan.sites[z][x];
-            let beside = [(-1, 0), (1, 0), (0, -1), (0, 1)].into_iter();
-            let beside = beside.map(|(dx, dz)| ground_at(x as i32 + dx, z as i32 + dz));
-            let lowest = beside.fold(site.ground, i32::min);
+            let site = &plan.sites[z][x];
+            let along_x = rimmed[z + 1][x].min(rimmed[z + 1][x + 2]);
+            let along_z = rimmed[z][x + 1].min(rimmed[z + 2][x + 1]);
+            let lowest = site.ground.min(along_x).min(along_z);
             if lowest <= self.sea_level { lowest - SEA_WALL } else { site.ground - site.roof }
         });
 
@@ -88,32 +92,34 @@ impl Caves {
             let (x, z) = (random.int(0..=15) as usize, random.int(0..=15) as usize);
             dripstone[z][x] = random.between(0.03, 0.16);
         }
-        let ground = per_sample(|x, z| ground_at((x * STEP) as i32, (z * STEP) as i32));
-        ColumnCaves { caves: self, origin, ceiling, ground, dripstone }
+        let ground = per_sample(|x, z| rimmed[z * STEP + 1][x * STEP + 1]);
+        ColumnCaves { caves: self, origin, ceiling, ground, dripstone, last_slice: None }
     }
 
     fn noise(&self, point: Point, y: i32, ground: i32) -> Noise {
-        let [winding, sloping] = self
-            .tunnels
-            .each_ref()
-            .map(|field| field.at_height(point, f64::from(y) * TUNNEL_FLATNESS));
         // Caverns shrink away towards the surface, which they would leave in ruins.
         let shallowness = 1.0 - smoothstep(8.0, 56.0, (ground - y) as f32);
-        let cavern = self.caverns.at_height(point, f64::from(y) * CAVERN_FLATNESS)
-            + 0.25 * self.alcoves.at_height(point, y.into());
-        [winding, sloping, cavern - self.cavern_threshold - 0.6 * shallowness]
+        let y = f64::from(y);
+        let mut cavern = self.caverns.at_height(point, y * CAVERN_FLATNESS)
+            - (self.cavern_threshold + 0.6 * shallowness);
+        if cavern > -ALCOVE_DEPTH {
+            cavern += ALCOVE_DEPTH * self.alcoves.at_height(point, y);
+        }
+        let tunnel = |field: usize| self.tunnels[field].at_height(point, y * TUNNEL_FLATNESS);
+        [tunnel(0), tunnel(1), cavern]
     }
 }
 
 impl ColumnCaves<'_> {
-    /// The cave cells of `layer`.
-    pub fn hollow(&self, layer: i32) -> Mask {
+    /// The cave cells of `layer`. Going from the bottom up is fastest.
+    pub fn hollow(&mut self, layer: i32) -> Mask {
         let mut hollow = Mask::EMPTY;
         let floor = layer * CHUNK_SIZE;
         if self.caves.tunnel_radius == 0.0 || floor >= self.ceiling.highest {
             return hollow;
         }
         let sampled: [Slice; 3] = array::from_fn(|y| self.sample(floor + (y * STEP) as i32));
+        self.last_slice = Some((floor + CHUNK_SIZE, sampled[2]));
         for (y, rows) in hollow.0.as_chunks_mut::<16>().0.iter_mut().enumerate() {
             let (lower, upper) = (&sampled[y / STEP], &sampled[y / STEP + 1]);
             let slice = per_sample(|x, z| lerp_each(lower[z][x], upper[z][x], share(y % STEP)));
@@ -129,6 +135,9 @@ impl ColumnCaves<'_> {
     }
 
     fn sample(&self, y: i32) -> Slice {
+        if let Some((_, slice)) = self.last_slice.filter(|&(last_y, _)| last_y == y) {
+            return slice;
+        }
         per_sample(|x, z| {
             let point = [self.origin.x + (x * STEP) as i32, self.origin.z + (z * STEP) as i32];
             self.caves.noise(point.map(f64::from), y, self.ground[z][x])
@@ -137,7 +146,7 @@ impl ColumnCaves<'_> {
 
     /// What is interpolated lies between its corners, so they prove most squares solid.
     #[inline]
-    fn may_be_hollow(&self, corners: &[Noise; 4]) -> bool {
+    fn may_be_hollow(&mut self, corners: &[Noise; 4]) -> bool {
         let radius = self.caves.tunnel_radius;
         let nears_zero = |field: usize| {
             corners.iter().any(|noise| noise[field] < radius)

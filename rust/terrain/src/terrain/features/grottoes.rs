@@ -11,7 +11,7 @@ use crate::terrain::random::Random;
 
 /// The chances that a chunk with a cave has a cluster or a patch. They are low, and no chunk has
 /// both, because one more block can cost a chunk another bit for every cell.
-const CRYSTAL_CHANCE: f32 = 0.13;
+const CRYSTAL_CHANCE: f32 = 0.2;
 const MUSHROOM_CHANCE: f32 = 0.1;
 /// How often a crystal may grow by a cell.
 const CRYSTAL_GROWTH: usize = 3;

@@ -1,7 +1,7 @@
-//! The land as seen from above: its height and what covers it. It knows nothing of blocks or chunks.
+//! The land as seen from above: its height and what covers it. It knows no blocks and no chunks.
 //!
-//! [`Land::sample`] is the whole function, and may be asked at any spacing. A [`Patch`] asks it every
-//! few cells and fills in between.
+//! [`Land::sample`] and [`Land::site`] are the whole function, and may be asked at any spacing. A
+//! [`Patch`] samples it every few cells and fills in between.
 
 mod patch;
 mod relief;
@@ -18,14 +18,23 @@ use relief::{Proportions, Relief};
 /// Shores are beach up to about this far above the sea.
 const BEACH_HEIGHT: f32 = 1.9;
 /// The rise per cell past which soil slides off, and the same for snow.
-const SOIL_SLOPE: f32 = 1.15;
-const SNOW_SLOPE: f32 = 1.55;
-/// How much colder it is at the snow level than at sea level.
-const LAPSE: f32 = 0.3;
+const SOIL_SLOPE: f32 = 1.25;
+const SNOW_SLOPE: f32 = 1.7;
+/// How far high ground is roughened.
+const CRAG_HEIGHT: f32 = 2.6;
+/// How much colder and wetter it is at the snow level than at sea level.
+const COOLING: f32 = 0.32;
+const WETTING: f32 = 0.12;
 /// The rock between the open air and the caves, except in a glade.
 const MAX_ROOF: f32 = 6.0;
 /// Where the glade noise is above this, nothing grows and caves may open.
 const GLADE: f32 = 0.42;
+/// How fast the roof thickens round a glade.
+const ROOF_PER_GLADE: f32 = 30.0;
+/// How far the fine noise moves the borders between biomes, of bare rock and of snow.
+const CLIMATE_FRAY: f32 = 0.03;
+const SLOPE_FRAY: f32 = 0.3;
+const SNOW_FRAY: f32 = 8.0;
 
 /// The smooth quantities at one point, which [`Land::site`] turns into decisions.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +64,7 @@ pub struct Site {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cover {
     Soil,
+    /// The sea bed too.
     Beach,
     Snow,
     Rock,
@@ -70,14 +80,15 @@ impl Site {
 /// The land of one world.
 pub struct Land {
     pub sea_level: i32,
+    has_beaches: bool,
     snow_height: f32,
     landform_size: f64,
     proportions: Proportions,
     relief: Relief,
     /// The point of the relief that lies at the origin.
     start: Point,
-    temperature: Octaves<2>,
-    humidity: Octaves<2>,
+    temperature: Octaves<3>,
+    humidity: Octaves<3>,
     glades: Field,
     fray: Field,
     speckle: Random,
@@ -91,12 +102,13 @@ impl Land {
         let climate_size = f64::from(settings.biome_size) * 2.5;
         Self {
             sea_level: settings.sea_level,
+            has_beaches: !settings.beach_block.is_empty(),
             snow_height: (settings.snow_level - settings.sea_level) as f32,
             landform_size: settings.landform_size.into(),
             proportions: Proportions::of(settings),
             start: start::choose(&relief, random.named("start")),
             relief,
-            temperature: Octaves::new(random.named("temperature"), climate_size * 1.3),
+            temperature: Octaves::new(random.named("temperature"), climate_size * 1.9),
             humidity: Octaves::new(random.named("humidity"), climate_size),
             glades: Field::new(random.named("glades"), 44.0),
             fray: Field::new(random.named("fray"), 13.0),
@@ -108,12 +120,15 @@ impl Land {
     pub fn sample(&self, x: i32, z: i32) -> Sample {
         let point = [x, z].map(f64::from);
         let in_relief = [0, 1].map(|axis| self.start[axis] + point[axis] / self.landform_size);
+        let (height, fray) = (self.relief.height(in_relief, self.proportions), self.fray.at(point));
+        let crags = CRAG_HEIGHT * fray * smoothstep(10.0, 90.0, height);
         Sample {
-            height: start::levelled(self.relief.height(in_relief, self.proportions), point),
-            temperature: 0.54 + 0.45 * self.temperature.sum(point, 0.35),
-            humidity: 0.5 + 0.45 * self.humidity.sum(point, 0.35),
+            height: start::levelled(height + crags, point),
+            // Noise is 0 at the origin, so every world starts in the same mild climate.
+            temperature: 0.54 + 0.45 * self.temperature.sum(point, 0.4),
+            humidity: 0.48 + 0.45 * self.humidity.sum(point, 0.4),
             glade: self.glades.at(point),
-            fray: self.fray.at(point),
+            fray,
         }
     }
 
@@ -121,27 +136,15 @@ impl Land {
     #[inline]
     pub fn site(&self, x: i32, z: i32, sample: Sample, slope: f32) -> Site {
         let fray = sample.fray + self.speckle.at(x, z).between(-0.2, 0.2);
-        // 0 at sea level and 1 where the snow begins.
-        let altitude = sample.height / self.snow_height.max(1.0);
-        let slope = slope + 0.2 * fray;
-        let cover = if sample.height < BEACH_HEIGHT + sample.fray {
-            Cover::Beach
-        } else if sample.height + 8.0 * fray > self.snow_height {
-            if slope < SNOW_SLOPE { Cover::Snow } else { Cover::Rock }
-        } else if slope + 0.6 * smoothstep(0.6, 1.0, altitude) < SOIL_SLOPE
-            && !self.climates.is_empty()
-        {
-            Cover::Soil
-        } else {
-            Cover::Rock
-        };
-        let temperature = sample.temperature - LAPSE * altitude.min(1.0) + 0.025 * fray;
-        let roof = ((GLADE - sample.glade) * 30.0).clamp(0.0, MAX_ROOF);
+        let altitude = self.altitude(sample.height).min(1.0);
+        let temperature = sample.temperature - COOLING * altitude + CLIMATE_FRAY * fray;
+        let humidity = sample.humidity + WETTING * altitude - CLIMATE_FRAY * fray;
+        let roof = ((GLADE - sample.glade) * ROOF_PER_GLADE).clamp(0.0, MAX_ROOF);
         let is_start = x.abs().max(z.abs()) <= CLEARING_RADIUS;
         Site {
             ground: self.ground(sample.height),
-            cover,
-            biome: self.nearest_biome(temperature, sample.humidity - 0.025 * fray),
+            cover: self.cover(sample, slope + SLOPE_FRAY * fray, fray),
+            biome: self.nearest_biome(temperature, humidity),
             roof: if is_start { MAX_ROOF } else { roof } as i32,
         }
     }
@@ -152,6 +155,28 @@ impl Land {
         // `floor` is a library call on the x86-64 baseline.
         let whole = height as i32;
         self.sea_level + whole - i32::from(whole as f32 > height)
+    }
+
+    #[inline]
+    fn cover(&self, sample: Sample, slope: f32, fray: f32) -> Cover {
+        let altitude = self.altitude(sample.height);
+        let shore = if self.has_beaches { BEACH_HEIGHT + sample.fray } else { 0.0 };
+        if sample.height < shore {
+            Cover::Beach
+        } else if sample.height + SNOW_FRAY * fray > self.snow_height {
+            // The higher the face, the better snow clings to it.
+            if slope < SNOW_SLOPE + 2.5 * (altitude - 1.0) { Cover::Snow } else { Cover::Rock }
+        } else {
+            // Soil thins out towards the snow.
+            let holds_soil = slope < SOIL_SLOPE - 0.6 * smoothstep(0.6, 1.0, altitude);
+            if holds_soil && !self.climates.is_empty() { Cover::Soil } else { Cover::Rock }
+        }
+    }
+
+    /// 0 at sea level and 1 where the snow begins.
+    #[inline]
+    fn altitude(&self, height: f32) -> f32 {
+        height / self.snow_height.max(1.0)
     }
 
     #[inline]

@@ -38,12 +38,19 @@ impl<'a> Patch<'a> {
         let [temperature, humidity, glade, fray] =
             lerp_each(lerp_each(nw, ne, east), lerp_each(sw, se, east), south);
 
-        let [nw, ne, sw, se] = corners.map(|corner| corner.height);
-        let (north_edge, south_edge) = (lerp(nw, ne, east), lerp(sw, se, east));
-        let height = lerp(north_edge, south_edge, south);
-        let (rise_x, rise_z) = (lerp(ne - nw, se - sw, south), south_edge - north_edge);
+        let heights = corners.map(|corner| corner.height);
+        let height = bilinear(heights, east, south);
+        let [nw, ne, sw, se] = heights;
+        let (rise_x, rise_z) = (lerp(ne - nw, se - sw, south), lerp(sw - nw, se - ne, east));
         let slope = (rise_x * rise_x + rise_z * rise_z).sqrt() / STEP as f32;
         self.land.site(x, z, Sample { height, temperature, humidity, glade, fray }, slope)
+    }
+
+    /// A site's [`Site::ground`] alone.
+    #[inline]
+    pub fn ground(&self, x: i32, z: i32) -> i32 {
+        let (corners, [east, south]) = self.square(x, z);
+        self.land.ground(bilinear(corners.map(|corner| corner.height), east, south))
     }
 
     /// The samples round a cell, and how far east and south of the first it is, from 0 to 1.
@@ -57,4 +64,9 @@ impl<'a> Patch<'a> {
         let shares = [x, z].map(|cell| cell.rem_euclid(STEP) as f32 / STEP as f32);
         ([&north[0], &north[1], &south[0], &south[1]], shares)
     }
+}
+
+#[inline]
+fn bilinear([nw, ne, sw, se]: [f32; 4], east: f32, south: f32) -> f32 {
+    lerp(lerp(nw, ne, east), lerp(sw, se, east), south)
 }

@@ -7,13 +7,13 @@ use crate::terrain::field::{Field, Octaves, Point, lerp, smoothstep};
 use crate::terrain::random::Random;
 
 /// Added to the coast noise, so that there is more land than sea.
-const LAND_BIAS: f32 = 0.22;
+const LAND_BIAS: f32 = 0.27;
 const LOWLAND_HEIGHT: f32 = 7.0;
 const SHALLOWS_DEPTH: f32 = 4.0;
 const SEA_DEPTH: f32 = 24.0;
 const RIVER_DEPTH: f32 = 3.5;
 /// How far ridges and rivers are pushed off their courses.
-const WARP: f32 = 0.05;
+const WARP: f32 = 0.04;
 /// How far from a river the hills reach their full height, in the units of its noise.
 const VALLEY_WIDTH: f32 = 0.22;
 
@@ -48,16 +48,18 @@ impl Relief {
     pub fn new(random: Random) -> Self {
         Self {
             coast: Octaves::new(random.named("coast"), 1.5),
-            hills: Octaves::new(random.named("hills"), 0.26),
-            ranges: Field::new(random.named("ranges"), 1.5),
-            ridges: Octaves::new(random.named("ridges"), 0.55),
+            hills: Octaves::new(random.named("hills"), 0.22),
+            ranges: Field::new(random.named("ranges"), 1.6),
+            ridges: Octaves::new(random.named("ridges"), 0.56),
             rivers: Field::new(random.named("rivers"), 1.4),
-            warp: ["warp x", "warp z"].map(|axis| Field::new(random.named(axis), 0.22)),
+            warp: ["warp x", "warp z"].map(|axis| Field::new(random.named(axis), 0.2)),
         }
     }
 
     pub fn height(&self, point: Point, proportions: Proportions) -> f32 {
-        let inland = self.coast.sum(point, 0.45) + LAND_BIAS;
+        let [continent, bays, coves, inlets] = self.coast.each(point);
+        let continent = continent + LAND_BIAS;
+        let inland = continent + 0.45 * bays + 0.2 * coves + 0.09 * inlets;
         let warped = [0, 1].map(|axis| point[axis] + f64::from(self.warp[axis].at(point) * WARP));
         let rolling = self.hills.sum(point, 0.4);
         if inland <= 0.0 {
@@ -65,25 +67,30 @@ impl Relief {
         }
 
         let lowland = LOWLAND_HEIGHT * inland / (inland + 0.12);
-        let hills = smoothstep(-0.7, 1.0, rolling) * smoothstep(0.0, 0.5, inland);
-        let massif = smoothstep(-0.05, 0.65, self.ranges.at(point)) * smoothstep(0.0, 0.5, inland);
+        let hills = smoothstep(-0.7, 1.0, rolling) * smoothstep(0.0, 0.4, inland);
+        // Ranges follow the continent and not its every bay, which would ring them with cliffs.
+        let massif = smoothstep(-0.08, 0.82, self.ranges.at(point).min(continent + 0.25 * bays))
+            * smoothstep(0.0, 0.35, inland);
         let mut height = lowland + hills * (1.0 - massif) * proportions.hill_height;
         if massif > 0.0 {
-            height += massif * self.ridged(warped) * proportions.mountain_height;
+            let summits = 0.95 + 0.2 * rolling;
+            height += self.mountain(warped, massif) * summits * proportions.mountain_height;
         }
         self.with_river(height, warped, massif, proportions)
     }
 
     /// Up to about 1. Folding noise at 0 makes a sharp crest, and finer crests grow on the coarser
     /// ones, which leaves the valleys smooth.
-    fn ridged(&self, point: Point) -> f32 {
-        let (mut height, mut weight) = (0.14, 0.5);
+    fn mountain(&self, point: Point, massif: f32) -> f32 {
+        let (mut ridges, mut weight) = (0.0, 0.5);
         for octave in self.ridges.each(point) {
-            let crest = (1.0 - octave.abs()) * (1.0 - octave.abs());
-            height += crest * weight;
-            weight *= 0.47 * (0.55 + crest).min(1.0);
+            let fold = 1.0 - 1.2 * octave.abs();
+            let crest = fold * fold;
+            ridges += crest * weight;
+            weight *= 0.52 * (0.6 + crest).min(1.0);
         }
-        height
+        // The ridges rise sooner than the bulk beneath them, so they run out as spurs.
+        massif * (0.26 * massif + ridges * lerp(1.1, 0.84, massif))
     }
 
     /// A river runs where its noise is 0, at sea level, and ends at the foot of the mountains.

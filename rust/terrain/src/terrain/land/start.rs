@@ -1,7 +1,7 @@
 //! The place round x = z = 0, where a new game puts its camera and its player.
 //!
-//! The world is slid until a pleasant spot lies there, and then that spot is levelled. The levelling
-//! is the guarantee; the search leaves it so little to do that it does not show.
+//! The world is slid until a pleasant spot lies there, and then that spot is levelled. The
+//! levelling is the guarantee; the search leaves it so little to do that it does not show.
 
 use super::relief::{Proportions, Relief};
 use crate::TerrainSettings;
@@ -18,7 +18,7 @@ const UNEVENNESS: f32 = 0.9;
 /// Where the land is left as it is.
 const LEVELLED_RADIUS: f32 = 48.0;
 
-const CANDIDATES: usize = 2048;
+const CANDIDATES: usize = 8192;
 /// How far apart candidates may lie, in landform sizes.
 const SEARCH_REACH: f32 = 200.0;
 
@@ -27,8 +27,7 @@ const SEARCH_REACH: f32 = 200.0;
 /// It is judged with the default settings, so that changing a setting reshapes the land about the
 /// player and does not move them to another.
 pub fn choose(relief: &Relief, mut random: Random) -> Point {
-    let settings = TerrainSettings::default();
-    let survey = Survey { relief, proportions: Proportions::of(&settings), settings: &settings };
+    let survey = Survey { relief, settings: TerrainSettings::default() };
     let candidate = |_| [(); 2].map(|()| f64::from(random.between(-SEARCH_REACH, SEARCH_REACH)));
     (0..CANDIDATES)
         .map(candidate)
@@ -50,30 +49,41 @@ pub fn levelled(height: f32, [x, z]: Point) -> f32 {
 
 struct Survey<'a> {
     relief: &'a Relief,
-    proportions: Proportions,
-    settings: &'a TerrainSettings,
+    settings: TerrainSettings,
 }
 
 impl Survey<'_> {
     fn is_gentle(&self, spot: Point) -> bool {
-        (self.relief.height(spot, self.proportions) - HEIGHT).abs() < 2.0 * UNEVENNESS
+        (self.height(spot, [0.0; 2]) - HEIGHT).abs() < 2.0 * UNEVENNESS
             && self.ring(spot, 20.0).all(|height| (height - HEIGHT).abs() < 4.0)
     }
 
-    /// Most for water close by, plenty of land, and a high peak in the distance.
+    /// Most for a peak to the north, where a new camera looks, seen across water from open land.
     fn view(&self, spot: Point) -> f32 {
-        let wet = |radius| self.ring(spot, radius).filter(|&height| height < -1.0).count() as f32;
-        let peak = self.ring(spot, 170.0).fold(0.0, f32::max) / self.settings.mountain_height;
-        let water = wet(60.0).min(2.0) - (wet(120.0) - 2.0).abs();
-        peak + 0.1 * water
+        let northwards = |distance: f64| {
+            [-0.35, 0.0, 0.35].map(|east| self.height(spot, [east * distance, -distance]))
+        };
+        let peak = northwards(170.0).into_iter().fold(0.0, f32::max);
+        let in_the_way = self.ring(spot, 80.0).fold(0.0, f32::max);
+        let wet = [40.0, 70.0].into_iter().flat_map(northwards).filter(|&height| height < -1.0);
+        let dry = self.ring(spot, 130.0).filter(|&height| height > 0.0);
+        (peak - in_the_way) / self.settings.mountain_height
+            + 0.12 * wet.count().min(2) as f32
+            + 0.05 * dry.count().min(6) as f32
     }
 
     /// Eight heights, `radius` cells from `spot`.
-    fn ring(&self, [x, z]: Point, radius: f64) -> impl Iterator<Item = f32> {
-        let far = radius / f64::from(self.settings.landform_size);
-        let near = far * std::f64::consts::FRAC_1_SQRT_2;
-        let half = [[far, 0.0], [near, near], [0.0, far], [-near, near]];
-        let steps = half.into_iter().flat_map(|[dx, dz]| [[dx, dz], [-dx, -dz]]);
-        steps.map(move |[dx, dz]| self.relief.height([x + dx, z + dz], self.proportions))
+    fn ring(&self, spot: Point, radius: f64) -> impl Iterator<Item = f32> {
+        let diagonal = radius * std::f64::consts::FRAC_1_SQRT_2;
+        let half = [[radius, 0.0], [diagonal, diagonal], [0.0, radius], [-diagonal, diagonal]];
+        let offsets = half.into_iter().flat_map(|[x, z]| [[x, z], [-x, -z]]);
+        offsets.map(move |offset| self.height(spot, offset))
+    }
+
+    /// `offset` is in cells.
+    fn height(&self, spot: Point, offset: Point) -> f32 {
+        let size = f64::from(self.settings.landform_size);
+        let point = [0, 1].map(|axis| spot[axis] + offset[axis] / size);
+        self.relief.height(point, Proportions::of(&self.settings))
     }
 }
