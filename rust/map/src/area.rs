@@ -1,6 +1,7 @@
 //! The parts of a world that someone wants loaded.
 
 use glam::IVec2;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, WorldBounds};
@@ -70,17 +71,36 @@ impl Area {
 
     /// Its columns within the world, nearest to its middle first.
     pub fn columns(self, bounds: WorldBounds) -> Vec<ColumnPos> {
-        if self.layers(bounds).is_empty() {
-            return Vec::new();
-        }
         let (min, max) = (self.chunk_box().min(), self.chunk_box().max());
-        let mut columns: Vec<ColumnPos> = (min.z..=max.z)
-            .flat_map(|z| (min.x..=max.x).map(move |x| ColumnPos { x, z }))
-            .filter(|&position| self.has_column(position) && bounds.has_column(position))
-            .collect();
+        let mut columns: Vec<ColumnPos> = self.unordered_columns(bounds).collect();
         let twice_middle = IVec2::new(min.x + max.x, min.z + max.z);
         columns.sort_by_key(|at| (IVec2::new(at.x, at.z) * 2 - twice_middle).length_squared());
         columns
+    }
+
+    /// Its columns within the world, row by row.
+    pub fn unordered_columns(self, bounds: WorldBounds) -> impl Iterator<Item = ColumnPos> {
+        let (min, max) = (self.chunk_box().min(), self.chunk_box().max());
+        let has_layers = !self.layers(bounds).is_empty();
+        (min.z..=max.z)
+            .flat_map(move |z| (min.x..=max.x).map(move |x| ColumnPos { x, z }))
+            .filter(move |&at| has_layers && self.has_column(at) && bounds.has_column(at))
+    }
+
+    /// The columns of all `areas`, each once, with a run of layers that holds all that is wanted
+    /// of it. The areas take turns, so that a small one never waits behind a large one.
+    pub fn merge(areas: &[Self], bounds: WorldBounds) -> Vec<(ColumnPos, Layers)> {
+        let mut merged = FxHashMap::<ColumnPos, (usize, Layers)>::default();
+        for area in areas {
+            let layers = area.layers(bounds);
+            for (rank, position) in area.columns(bounds).into_iter().enumerate() {
+                let entry = merged.entry(position).or_insert((rank, layers));
+                *entry = (entry.0.min(rank), entry.1.hull(layers));
+            }
+        }
+        let mut merged: Vec<_> = merged.into_iter().collect();
+        merged.sort_unstable_by_key(|&(position, (rank, _))| (rank, position));
+        merged.into_iter().map(|(position, (_, layers))| (position, layers)).collect()
     }
 
     fn chunk_box(self) -> CellBox {

@@ -37,6 +37,12 @@ pub struct Contacts {
     pub stopped: BVec3,
 }
 
+impl Contacts {
+    /// Of a body that holds still until it knows what is round it.
+    pub const WAITING: Self =
+        Self { floor: false, wall: false, ceiling: false, fluid: false, stopped: BVec3::TRUE };
+}
+
 impl Body {
     /// The longest side of a body.
     pub const MAX_SIZE: f32 = 16.0;
@@ -46,18 +52,18 @@ impl Body {
     /// Moves by the finite `motion`, sliding along what is in the way. It holds still where the
     /// map is not loaded, and first gets out of any block that it is inside.
     pub fn slide(&mut self, map: &Map, motion: Vec3) -> Contacts {
-        let mut contacts = Contacts::default();
         let here = Surroundings::new(map, self.position.cell, self.aabb().grown(-SKIN));
         if !here.unloaded.is_empty() {
-            return Contacts { stopped: BVec3::TRUE, ..contacts };
+            return Contacts::WAITING;
         }
-        if here.is_blocked(self.aabb()) {
-            self.escape(map);
+        if here.is_blocked(self.aabb()) && !self.escape(map) {
+            return Contacts::WAITING;
         }
 
         let limit = Vec3::splat(Self::MAX_MOTION);
         let motion = motion.clamp(-limit, limit);
         let pieces = (motion.abs().max_element() / PIECE).ceil().max(1.0);
+        let mut contacts = Contacts::default();
         for _ in 0..pieces as u32 {
             let piece = Vec3::select(contacts.stopped, Vec3::ZERO, motion / pieces);
             self.slide_piece(map, piece, &mut contacts);
@@ -102,8 +108,9 @@ impl Body {
         self.position = self.position.shifted(walk + Vec3::Y * fall);
     }
 
-    /// Takes the shortest straight way to free space. Buried deeper than that, it rises.
-    fn escape(&mut self, map: &Map) {
+    /// Takes the shortest straight way to free space. Buried deeper than that, it rises by a cell
+    /// and returns false.
+    fn escape(&mut self, map: &Map) -> bool {
         let start = self.aabb();
         let around = Surroundings::new(map, self.position.cell, start.grown(ESCAPE_REACH));
         let way_past = |solid: &Aabb, face: Face| {
@@ -122,6 +129,7 @@ impl Body {
             // Downwards counts for more, so that nobody is pushed through a thin floor.
             .min_by_key(|way| (way.y < 0.0, way.length().to_bits()));
         self.position = self.position.shifted(shortest.unwrap_or(Vec3::Y));
+        shortest.is_some()
     }
 }
 
@@ -187,6 +195,9 @@ impl Surroundings {
 
     /// How much of `distance` along `axis` is free.
     fn sweep(&self, body: Aabb, axis: usize, distance: f32) -> f32 {
+        if distance == 0.0 {
+            return 0.0;
+        }
         let mut path = body.grown(-SKIN);
         if distance > 0.0 {
             (path.min[axis], path.max[axis]) = (path.max[axis], body.max[axis] + distance);

@@ -128,6 +128,28 @@ impl Chunk {
         }
     }
 
+    /// The cells where `other` has another block.
+    pub fn difference(&self, other: &Self) -> Mask {
+        let mut differing = Mask::EMPTY;
+        if !self.is_snapshot_of(other) {
+            for (index, &block) in self.palette().iter().enumerate() {
+                let mut cells = self.mask_of_entry(index);
+                cells.remove(&other.mask_where(|theirs| theirs == block));
+                differing |= &cells;
+            }
+        }
+        differing
+    }
+
+    /// Whether one is a clone of the other, and neither has been written since.
+    pub fn is_snapshot_of(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Cells::Uniform(own), Cells::Uniform(other)) => own == other,
+            (Cells::Mixed(own), Cells::Mixed(other)) => Arc::ptr_eq(own, other),
+            _ => false,
+        }
+    }
+
     /// Puts `block` at `cell`, and returns what was there.
     #[inline]
     pub fn set(&mut self, cell: LocalCell, block: Block) -> Block {
@@ -208,9 +230,7 @@ impl Chunk {
 /// Chunks are equal when their cells are, however they are stored.
 impl PartialEq for Chunk {
     fn eq(&self, other: &Self) -> bool {
-        let same_cells =
-            |&block: &Block| self.mask_where(|b| b == block) == other.mask_where(|b| b == block);
-        self.palette().iter().all(same_cells)
+        self.difference(other).is_empty()
     }
 }
 

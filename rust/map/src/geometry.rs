@@ -143,6 +143,16 @@ impl Layers {
         self.bottom <= layer && layer <= self.top
     }
 
+    /// Whether all of `other` is among them.
+    pub fn covers(self, other: Self) -> bool {
+        other.is_empty() || (self.bottom <= other.bottom && other.top <= self.top)
+    }
+
+    /// With one more layer at each end.
+    pub fn with_neighbors(self) -> Self {
+        Self { bottom: self.bottom - 1, top: self.top + 1 }
+    }
+
     /// The layers in both.
     pub fn intersection(self, other: Self) -> Self {
         Self { bottom: self.bottom.max(other.bottom), top: self.top.min(other.top) }
@@ -222,6 +232,11 @@ impl CellBox {
     pub fn grown(self, margin: u16) -> Self {
         let margin = IVec3::splat(margin.into());
         Self { min: self.min.saturating_sub(margin), max: self.max.saturating_add(margin) }
+    }
+
+    /// The part from `min_y` to `max_y`, if any.
+    pub fn between(self, min_y: i32, max_y: i32) -> Option<Self> {
+        self.intersection(Self { min: self.min.with_y(min_y), max: self.max.with_y(max_y) })
     }
 
     /// The same box, moved.

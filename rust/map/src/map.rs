@@ -103,6 +103,11 @@ impl Map {
         fn mix(hash: u64, value: u64) -> u64 {
             (hash.rotate_left(29) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         }
+        let is_loaded = |at| self.loaded_layers(at).covers(cells.layers());
+        if self.bounds.cells().intersection(cells) != Some(cells) || !cells.columns().all(is_loaded)
+        {
+            return None;
+        }
         let of_name = |name: &str| name.bytes().map(u64::from).fold(1, mix);
         let names: Vec<u64> = self.table.types().iter().map(|kind| of_name(&kind.name)).collect();
         let of_size = cells.size().to_array().map(|side| side as u64).into_iter().fold(1, mix);
@@ -140,19 +145,22 @@ impl Map {
         let Some(cells) = edit.cells().intersection(self.bounds.cells()) else { return };
         let bounds = self.bounds;
         for position in cells.columns() {
-            self.rewrite(position, cells, |chunk, at, table| edit.apply(chunk, at, bounds, table));
+            self.rewrite(position, cells.layers(), |chunk, at, table| {
+                cells.intersection(at.cells()).filter(|_| edit.apply(chunk, at, bounds, table))
+            });
         }
     }
 
     /// Puts `chunk` in place of the loaded one at `position`, as an edit.
     pub fn replace(&mut self, position: ChunkPos, chunk: &Chunk) {
-        self.rewrite(position.column(), position.cells(), |present, _, _| {
-            let differs = present != chunk;
-            if differs {
-                *present = chunk.clone();
-            }
-            differs
+        self.rewrite(position.column(), position.cells().layers(), |present, _, _| {
+            std::mem::replace(present, chunk.clone()).difference(chunk).bounds(position)
         });
+    }
+
+    /// What has changed since [`Self::take_changes`].
+    pub fn changes(&self) -> &Changes {
+        &self.changes
     }
 
     /// Hands over what has changed since the last call.
@@ -173,20 +181,19 @@ impl Map {
         }
     }
 
-    /// Offers `change` each loaded chunk of one column that `cells` touches. It says whether it
-    /// changed anything.
+    /// Offers `change` each loaded chunk in `layers` of one column. It says which cells it changed.
     fn rewrite(
         &mut self,
         position: ColumnPos,
-        cells: CellBox,
-        mut change: impl FnMut(&mut Chunk, ChunkPos, &BlockTable) -> bool,
+        layers: Layers,
+        mut change: impl FnMut(&mut Chunk, ChunkPos, &BlockTable) -> Option<CellBox>,
     ) {
         let Some(column) = self.columns.get_mut(&position) else { return };
         let column = Arc::make_mut(column);
         let mut changed = Vec::new();
-        for at in cells.layers().iter().map(|layer| position.chunk(layer)) {
-            if column.chunk_mut(at.layer()).is_some_and(|chunk| change(chunk, at, &self.table)) {
-                changed.extend(cells.intersection(at.cells()));
+        for layer in layers.iter() {
+            if let Some(chunk) = column.chunk_mut(layer) {
+                changed.extend(change(chunk, position.chunk(layer), &self.table));
             }
         }
         if changed.is_empty() {

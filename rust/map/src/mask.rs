@@ -1,6 +1,6 @@
 //! One bit for each cell of a chunk.
 
-use std::ops::{BitAndAssign, BitOrAssign, Not};
+use std::ops::{BitAndAssign, BitOrAssign, BitXorAssign, Not};
 
 use crate::{CellBox, ChunkPos, LocalCell};
 
@@ -75,6 +75,20 @@ impl Mask {
         rows.flat_map(|(row, &bits)| ones(bits).map(move |x| LocalCell::new(x, row >> 4, row)))
     }
 
+    /// The smallest box round its cells, if it has any, as part of the chunk at `chunk`.
+    pub fn bounds(&self, chunk: ChunkPos) -> Option<CellBox> {
+        let (mut ys, mut by_z) = (0u16, [0u16; 16]);
+        for (y, layer) in self.0.as_chunks::<16>().0.iter().enumerate() {
+            ys |= u16::from(*layer != [0; 16]) << y;
+            by_z.iter_mut().zip(layer).for_each(|(any, row)| *any |= row);
+        }
+        let xs = by_z.iter().fold(0, |any, row| any | row);
+        let zs = by_z.iter().rfold(0, |zs, &row| zs << 1 | u16::from(row != 0));
+        let lowest = [xs, ys, zs].map(|bits| bits.trailing_zeros() as i32);
+        let highest = [xs, ys, zs].map(|bits| 15 - bits.leading_zeros() as i32);
+        (xs != 0).then(|| CellBox::new(lowest.into(), highest.into()).shifted(chunk.origin()))
+    }
+
     #[inline]
     fn combine(&mut self, other: &Self, rule: impl Fn(u16, u16) -> u16) {
         for (own, &other) in self.0.iter_mut().zip(&other.0) {
@@ -94,6 +108,13 @@ impl BitOrAssign<&Self> for Mask {
     #[inline]
     fn bitor_assign(&mut self, other: &Self) {
         self.combine(other, |own, other| own | other);
+    }
+}
+
+impl BitXorAssign<&Self> for Mask {
+    #[inline]
+    fn bitxor_assign(&mut self, other: &Self) {
+        self.combine(other, |own, other| own ^ other);
     }
 }
 

@@ -29,7 +29,7 @@ pub fn table() -> BlockTable {
 pub fn blocks() -> Vec<StarterBlock> {
     let cube = StarterBlock::cube;
     let plant = |name| cube(name).shaped(Shape::Cross).cutout().passable().swaying();
-    let leaves = |name| cube(name).cutout().with(|leaves| leaves.shady = true).swaying();
+    let leaves = |name| cube(name).cutout().with(|leaves| leaves.shady = true);
     let fluid = |name| cube(name).shaped(Shape::Fluid).passable();
     let water = |name| {
         fluid(name).textured("water").with(|water| water.transparency = Transparency::Blended)

@@ -38,14 +38,8 @@ impl BlockTable {
 
     /// Air, followed by `types`.
     pub fn new(types: impl IntoIterator<Item = BlockType>) -> Result<Self, TableError> {
-        let mut table = Self { types: Vec::new(), ids: FxHashMap::default() };
-        let air = BlockType {
-            shape: Shape::Empty,
-            transparency: Transparency::Cutout,
-            solid: false,
-            ..BlockType::cube(AIR_NAME)
-        };
-        for block_type in [air].into_iter().chain(types) {
+        let mut table = Self::default();
+        for block_type in types {
             table.add(block_type)?;
         }
         Ok(table)
@@ -105,6 +99,19 @@ impl BlockTable {
     #[inline]
     pub fn is_valid(&self, block: Block) -> bool {
         block.id().index() < self.types.len() && self.normalized(block) == block
+    }
+}
+
+/// Only air.
+impl Default for BlockTable {
+    fn default() -> Self {
+        let air = BlockType {
+            shape: Shape::Empty,
+            transparency: Transparency::Cutout,
+            solid: false,
+            ..BlockType::cube(AIR_NAME)
+        };
+        Self { types: vec![air], ids: [(AIR_NAME.to_owned(), BlockId::AIR)].into_iter().collect() }
     }
 }
 

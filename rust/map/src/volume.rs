@@ -2,7 +2,7 @@
 
 use glam::IVec3;
 
-use crate::{Block, BlockTable, Cell, CellBox, MAX_LEVEL, Orientation};
+use crate::{Block, BlockTable, CHUNK_SIZE, Cell, CellBox, Chunk, MAX_LEVEL, Mask, Orientation};
 
 /// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
 /// leaves the world alone where the volume is put down.
@@ -55,8 +55,24 @@ impl Volume {
 
     /// All blank.
     pub fn new(size: IVec3) -> Result<Self, VolumeError> {
-        let indices = vec![0; Self::cell_count(size)?];
-        Ok(Self { size, palette: vec![VolumeBlock::default()], indices })
+        Ok(Self { size, indices: vec![0; Self::cell_count(size)?], ..Self::default() })
+    }
+
+    /// A copy of `chunk`, whose blocks are of `table`.
+    pub fn from_chunk(chunk: &Chunk, table: &BlockTable) -> Self {
+        let named = chunk.palette().iter().map(|&block| VolumeBlock {
+            name: table[block].name.clone(),
+            orientation: block.orientation(),
+            level: Some(block.level()),
+        });
+        let mut indices = vec![1; 4096];
+        for entry in 1..chunk.palette().len() {
+            for cell in chunk.mask_of_entry(entry).cells() {
+                indices[cell.row() * 16 + cell.x()] = entry as u16 + 1;
+            }
+        }
+        let palette = [VolumeBlock::default()].into_iter().chain(named).collect();
+        Self { size: IVec3::splat(CHUNK_SIZE), palette, indices }
     }
 
     /// How many cells a volume of `size` has, if there can be one.
@@ -161,6 +177,20 @@ impl Volume {
         if unknown.is_empty() { Ok(blocks) } else { Err(unknown) }
     }
 
+    /// Puts a volume of a chunk's size down on `chunk`. The error is that of [`Self::resolve`].
+    pub fn write_over(&self, chunk: &mut Chunk, table: &BlockTable) -> Result<(), Vec<String>> {
+        for (block, entry) in self.resolve(table)?.into_iter().zip(0..=u16::MAX) {
+            let Some(block) = block else { continue };
+            let mut cells = Mask::EMPTY;
+            for (bits, row) in cells.0.iter_mut().zip(self.indices.as_chunks::<16>().0) {
+                *bits = row.iter().rfold(0, |bits, &index| bits << 1 | u16::from(index == entry));
+            }
+            chunk.fill(&cells, block);
+        }
+        chunk.compact();
+        Ok(())
+    }
+
     fn offset_of(&self, cell: Cell) -> usize {
         ((cell.y * self.size.z + cell.z) * self.size.x + cell.x) as usize
     }
@@ -176,5 +206,12 @@ impl Volume {
             self.palette.push(block);
         }
         Ok(index)
+    }
+}
+
+/// One blank cell.
+impl Default for Volume {
+    fn default() -> Self {
+        Self { size: IVec3::ONE, palette: vec![VolumeBlock::default()], indices: vec![0] }
     }
 }

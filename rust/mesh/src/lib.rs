@@ -1,1 +1,25 @@
-//! x
+//! Blocks and light in, vertex bytes and visibility out.
+//!
+//! The unit is a section of 2 x 2 x 2 chunks, which becomes at most one draw call for each of the
+//! three materials. Meshing is a pure function of snapshots, and knows no graphics API.
+//!
+//! Read [`mesh_section`] first, `cubes.rs` for the fast path, and `vertex.rs` for the layout that
+//! the shader include decodes.
+
+mod appearance;
+mod cubes;
+mod mesher;
+mod neighborhood;
+mod passages;
+mod section;
+mod shade;
+mod shapes;
+mod sight;
+mod vertex;
+
+pub use appearance::{Appearance, Appearances, LookId, Triangle};
+pub use mesher::{SectionMesh, mesh_section};
+pub use passages::Passages;
+pub use section::{ChunkSet, SECTION_SIZE, SectionPos};
+pub use sight::Sight;
+pub use vertex::{POSITION_MIN, POSITION_SPAN, Surface};

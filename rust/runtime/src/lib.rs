@@ -1,1 +1,24 @@
-//! x
+//! A running world: a server or a replica, wired to light, meshes, workers and the link.
+//!
+//! This is all that an engine binding or a program needs to drive. It never reads a clock and
+//! never calls back: time comes in as an argument, and [`Event`]s are polled.
+//!
+//! Read [`World`] first, then [`Joining`].
+
+mod event;
+mod interest;
+mod joining;
+mod lighter;
+mod network;
+mod role;
+mod statistics;
+mod waits;
+mod world;
+
+pub use event::{Event, Parting};
+pub use interest::{HoldError, Viewer};
+pub use joining::{JoinProgress, Joining};
+pub use role::WorldEditError;
+pub use statistics::Statistics;
+pub use waits::WaitId;
+pub use world::World;

@@ -1,1 +1,18 @@
-//! x
+//! The authority over a world: what is loaded, the order of edits, and who is sent what.
+//!
+//! It is a state machine with no sockets, no clock and no Godot in it. Time and messages go in,
+//! and messages and notices come out. Single player is a server with no guests.
+//!
+//! Read [`Server`] first, then `loader.rs` and `guest.rs`.
+
+mod archive;
+mod guest;
+mod guests;
+mod loader;
+mod parcels;
+mod server;
+
+pub use archive::ArchiveFull;
+pub use guests::GuestRules;
+pub use loader::{ScriptTask, Source};
+pub use server::{Server, ServerEditError};

@@ -1,0 +1,103 @@
+//! From a new connection to being in the game.
+
+use std::sync::Arc;
+
+use loam_map::{BlockTable, Map};
+use loam_protocol::{Message, PeerId, ToGuest, ToHost, VERSION, Welcome};
+
+use crate::{ProtocolError, Replica};
+
+/// A guest that is connected and not yet admitted.
+pub struct Handshake {
+    peer: PeerId,
+    name: String,
+    library: Arc<BlockTable>,
+    stage: Stage,
+    read_bytes: usize,
+}
+
+enum Stage {
+    Version,
+    Welcome,
+    Admission(Box<Replica>),
+    Admitted(Box<Replica>),
+}
+
+/// Why a guest cannot join.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum HandshakeError {
+    /// The two speak different protocols.
+    #[error("The host runs another version of the game (protocol {0}, and this is {VERSION}).")]
+    OtherVersion(u32),
+    /// The guest's library lacks some of the host's types.
+    #[error("The host's world has block types that this game lacks: {}.", list(.0))]
+    MissingBlocks(Vec<String>),
+    /// The host is at fault.
+    #[error(transparent)]
+    Protocol(#[from] ProtocolError),
+}
+
+impl Handshake {
+    /// For the guest numbered `peer`, which knows the block types in `library`.
+    pub fn new(peer: PeerId, name: String, library: Arc<BlockTable>) -> Self {
+        Self { peer, name, library, stage: Stage::Version, read_bytes: 0 }
+    }
+
+    /// Takes a message of the host's ordered stream, and gives the reply if there is one.
+    pub fn handle_message(&mut self, bytes: &[u8]) -> Result<Option<Vec<u8>>, HandshakeError> {
+        let message = ToGuest::decode(bytes).map_err(ProtocolError::from)?;
+        self.read_bytes += bytes.len();
+        let mut reply = None;
+        self.stage = match (std::mem::replace(&mut self.stage, Stage::Version), message) {
+            (Stage::Version, ToGuest::Version(VERSION)) => Stage::Welcome,
+            (Stage::Version, ToGuest::Version(other)) => {
+                return Err(HandshakeError::OtherVersion(other));
+            }
+            (Stage::Welcome, ToGuest::Welcome(welcome)) => {
+                reply = Some(ToHost::Join(self.name.clone()).encode());
+                Stage::Admission(Box::new(self.replica_of(&welcome)?))
+            }
+            (Stage::Admission(mut replica), ToGuest::NewBlocks(names)) => {
+                replica.add_blocks(names)?;
+                Stage::Admission(replica)
+            }
+            (Stage::Admission(mut replica), ToGuest::Admitted { daylight, players }) => {
+                replica.start(daylight, players, self.read_bytes);
+                Stage::Admitted(replica)
+            }
+            _ => return Err(ProtocolError::OutOfPlace.into()),
+        };
+        Ok(reply)
+    }
+
+    /// The replica, once the host has admitted this guest. Later messages go to that.
+    pub fn take_replica(&mut self) -> Option<Replica> {
+        match std::mem::replace(&mut self.stage, Stage::Version) {
+            Stage::Admitted(replica) => return Some(*replica),
+            earlier => self.stage = earlier,
+        }
+        None
+    }
+
+    fn replica_of(&self, welcome: &Welcome) -> Result<Replica, HandshakeError> {
+        let missing = welcome.blocks.iter().filter(|name| self.library.id(name).is_none());
+        let missing: Vec<String> = missing.cloned().collect();
+        if !missing.is_empty() {
+            return Err(HandshakeError::MissingBlocks(missing));
+        }
+        let map = Map::new(welcome.bounds, Arc::default());
+        let mut replica = Replica::new(self.peer, welcome.seed, map, self.library.clone());
+        replica.add_blocks(welcome.blocks.clone())?;
+        Ok(replica)
+    }
+}
+
+/// Quoted, since they are another peer's text, and few enough to show to a player.
+fn list(names: &[String]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("{name:.128?}")).collect();
+    match names.len().checked_sub(SHOWN) {
+        Some(more @ 1..) => format!("{} and {more} more", shown.join(", ")),
+        _ => shown.join(", "),
+    }
+}

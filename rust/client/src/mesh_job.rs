@@ -1,0 +1,53 @@
+//! Meshing one section on a worker.
+
+use std::sync::Arc;
+
+use loam_light::LightMap;
+use loam_map::{Block, ChunkPos, Map};
+use loam_mesh::{Appearances, ChunkSet, Passages, SectionMesh, SectionPos, mesh_section};
+
+/// All that is learnt of a section by meshing it.
+pub(crate) struct Meshed {
+    pub section: SectionPos,
+    pub mesh: SectionMesh,
+    pub passages: [Passages; 8],
+}
+
+impl Meshed {
+    /// Nothing to draw, and nothing in the way.
+    pub fn empty(section: SectionPos) -> Self {
+        Self { section, mesh: SectionMesh::default(), passages: [Passages::OPEN; 8] }
+    }
+}
+
+/// The work of meshing `chunks` as they are now. `None` if they are plain air.
+pub(crate) fn job(
+    section: SectionPos,
+    chunks: ChunkSet,
+    map: &Map,
+    light: &LightMap,
+    appearances: &Arc<Appearances>,
+) -> Option<impl FnOnce() -> Meshed + use<>> {
+    let is_air = |at| map.chunk(at).is_none_or(|chunk| chunk.as_uniform() == Some(Block::AIR));
+    if chunks.chunks(section).all(is_air) {
+        return None;
+    }
+    let padded = section.cells().grown(1);
+    let (map, light, appearances) =
+        (map.snapshot(padded), light.snapshot(padded), appearances.clone());
+    Some(move || Meshed {
+        section,
+        mesh: mesh_section(&map, &light, &appearances, section, chunks),
+        passages: section.chunks().map(|at| {
+            let chunk = map.chunk(at).filter(|_| chunks.covers(ChunkSet::of(at)));
+            chunk.map_or(Passages::OPEN, |chunk| Passages::of(chunk, map.table()))
+        }),
+    })
+}
+
+/// Whether `chunk` and all its neighbours within the world are lit.
+pub(crate) fn can_mesh(chunk: ChunkPos, map: &Map, light: &LightMap) -> bool {
+    let layers = chunk.cells().layers().with_neighbors().intersection(map.bounds().layers());
+    (chunk.column().neighborhood())
+        .all(|near| light.covers(near, layers) || !map.bounds().has_column(near))
+}

@@ -1,0 +1,117 @@
+//! The other players: smooth motion from poses that arrive unevenly.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use loam_protocol::{Move, PeerId, Pose};
+
+/// Players are shown this far in the past, so that the next pose has usually arrived.
+const DELAY_S: f64 = 0.1;
+/// When it has not, a player keeps its speed for this long and then waits.
+const MAX_GUESS_S: f64 = 0.1;
+/// A step longer than this many cells is a teleport, and is not glided along.
+const TELEPORT_CELLS: f64 = 32.0;
+/// How much of the gap each later pose closes, should the route have become slower.
+const CLOCK_DRIFT: f64 = 0.005;
+const KEPT_POSES: usize = 16;
+
+/// Everyone in the game but oneself.
+#[derive(Default)]
+pub struct Players(BTreeMap<PeerId, Player>);
+
+struct Player {
+    /// With the sender's time in seconds, the oldest first.
+    poses: VecDeque<(f64, Pose)>,
+    /// Our clock less theirs, by the quickest pose so far.
+    clock_offset_s: f64,
+}
+
+impl Players {
+    /// Adds a player.
+    pub fn add(&mut self, peer: PeerId) {
+        self.0.insert(peer, Player { poses: VecDeque::new(), clock_offset_s: f64::INFINITY });
+    }
+
+    /// Removes a player.
+    pub fn remove(&mut self, peer: PeerId) {
+        self.0.remove(&peer);
+    }
+
+    /// Their numbers, in order.
+    pub fn peers(&self) -> impl Iterator<Item = PeerId> {
+        self.0.keys().copied()
+    }
+
+    /// Takes a pose that arrived at `now`, unless a newer one has.
+    pub fn record(&mut self, moved: Move, now: Duration) {
+        let Some(player) = self.0.get_mut(&moved.peer) else { return };
+        let sent_s = moved.time_ms as f64 / 1000.0;
+        if player.poses.back().is_some_and(|&(newest_s, _)| newest_s >= sent_s) {
+            return;
+        }
+        let offset_s = now.as_secs_f64() - sent_s;
+        let later_by_s = (offset_s - player.clock_offset_s).max(0.0);
+        player.clock_offset_s = player.clock_offset_s.min(offset_s) + later_by_s * CLOCK_DRIFT;
+        player.poses.push_back((sent_s, moved.pose));
+        if player.poses.len() > KEPT_POSES {
+            player.poses.pop_front();
+        }
+    }
+
+    /// The pose to show at `now`, once one has arrived.
+    pub fn pose(&self, peer: PeerId, now: Duration) -> Option<Pose> {
+        let player = self.0.get(&peer)?;
+        let shown_s = now.as_secs_f64() - player.clock_offset_s - DELAY_S;
+        let next = player.poses.partition_point(|&(sent_s, _)| sent_s <= shown_s);
+        let &(from_s, from) = player.poses.get(next.saturating_sub(1))?;
+        let Some(&(to_s, to)) = player.poses.get(next) else {
+            let guess = from.velocity * (shown_s - from_s).min(MAX_GUESS_S) as f32;
+            return Some(Pose { position: from.position.shifted(guess), ..from });
+        };
+        let step = to.position.point() - from.position.point();
+        if next == 0 || step.length() > TELEPORT_CELLS {
+            return Some(from);
+        }
+        let share = ((shown_s - from_s) / (to_s - from_s)) as f32;
+        Some(Pose {
+            position: from.position.shifted(step.as_vec3() * share),
+            rotation: from.rotation.slerp(to.rotation, share),
+            velocity: from.velocity.lerp(to.velocity, share),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+    use loam_map::{Cell, Position};
+
+    use super::*;
+
+    #[test]
+    fn a_steady_walk_stays_steady_through_jitter_and_loss() {
+        let start = Position { cell: Cell::X * 1_000_000, offset: Vec3::ZERO };
+        let mut players = Players::default();
+        players.add(2);
+        let mut shown = Vec::new();
+        for now_ms in (5000..9000).step_by(10) {
+            for sent in (0..80).filter(|sent| sent % 7 != 3) {
+                if 5000 + sent * 50 + sent % 4 * 10 == now_ms {
+                    let position = start.shifted(Vec3::X * sent as f32 * 0.2);
+                    let pose = Pose { position, velocity: Vec3::X * 4.0, ..Pose::default() };
+                    players.record(
+                        Move { peer: 2, time_ms: sent * 50, pose },
+                        Duration::from_millis(now_ms),
+                    );
+                }
+            }
+            shown.push(players.pose(2, Duration::from_millis(now_ms)).unwrap().position.point().x);
+        }
+        let steps = shown[20..].windows(2).map(|pair| pair[1] - pair[0]);
+        assert!(
+            steps.clone().all(|step| (step - 0.04).abs() < 0.006),
+            "{:?}",
+            steps.collect::<Vec<_>>()
+        );
+    }
+}

@@ -1,0 +1,116 @@
+//! A guest's own edits, shown before the host has answered.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use loam_map::{BlockTable, Changes, Chunk, ChunkPos, ColumnPos, Edit, Layers, Map};
+use loam_protocol::RequestId;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Two maps that share nearly all their chunks: what the host has said, and that with the
+/// unanswered edits on top. News from the host goes beneath those edits, so they never flicker.
+pub(crate) struct Prediction {
+    confirmed: Map,
+    shown: Map,
+    unanswered: VecDeque<(RequestId, Edit)>,
+    /// Chunks of `shown` that have to be made again from `confirmed`.
+    disturbed: FxHashSet<ChunkPos>,
+}
+
+impl Prediction {
+    pub fn new(map: Map) -> Self {
+        let (unanswered, disturbed) = Default::default();
+        Self { confirmed: map.clone(), shown: map, unanswered, disturbed }
+    }
+
+    #[inline]
+    pub fn shown(&self) -> &Map {
+        &self.shown
+    }
+
+    pub fn confirmed(&self) -> &Map {
+        &self.confirmed
+    }
+
+    pub fn unanswered_count(&self) -> usize {
+        self.unanswered.len()
+    }
+
+    pub fn set_table(&mut self, table: Arc<BlockTable>) {
+        self.confirmed.set_table(table.clone());
+        self.shown.set_table(table);
+    }
+
+    pub fn predict(&mut self, id: RequestId, edit: Edit) {
+        self.shown.apply(&edit);
+        self.unanswered.push_back((id, edit));
+    }
+
+    /// Takes the oldest unanswered edit off the list, if it is `id`. What is shown keeps it until
+    /// it is [taken back](Self::take_back).
+    pub fn answer(&mut self, id: RequestId) -> Option<Edit> {
+        self.unanswered.pop_front_if(|(oldest, _)| *oldest == id).map(|(_, edit)| edit)
+    }
+
+    /// The host applied an edit that is shown already.
+    pub fn confirm(&mut self, edit: &Edit) {
+        self.confirmed.apply(edit);
+    }
+
+    pub fn take_back(&mut self, edit: &Edit) {
+        let held = edit.chunks(self.shown.bounds()).filter(|&at| self.shown.chunk(at).is_some());
+        self.disturbed.extend(held);
+    }
+
+    /// The host applied another peer's edit.
+    pub fn apply(&mut self, edit: &Edit) {
+        self.confirm(edit);
+        self.take_back(edit);
+    }
+
+    /// `chunks`, the highest first, replace those that are held and go below them.
+    pub fn receive(&mut self, position: ColumnPos, layers: Layers, mut chunks: Vec<Chunk>) {
+        let held = layers.intersection(self.confirmed.loaded_layers(position));
+        let deeper = chunks.split_off(held.iter().count());
+        for (chunk, layer) in chunks.iter().zip(held.iter().rev()) {
+            self.confirmed.replace(position.chunk(layer), chunk);
+        }
+        if !deeper.is_empty() {
+            self.confirmed.load(position, deeper.clone());
+            self.shown.load(position, deeper);
+        }
+        if !held.is_empty() || !self.unanswered.is_empty() {
+            self.disturbed.extend(layers.iter().map(|layer| position.chunk(layer)));
+        }
+    }
+
+    pub fn forget(&mut self, position: ColumnPos) {
+        self.confirmed.unload(position);
+        self.shown.unload(position);
+    }
+
+    /// Brings what is shown up to date with all the news since the last call.
+    pub fn settle(&mut self) {
+        let confirmed = |position| Some((position, self.confirmed.chunk(position)?.clone()));
+        let mut rebuilt: FxHashMap<_, _> = self.disturbed.drain().filter_map(confirmed).collect();
+        if rebuilt.is_empty() {
+            return;
+        }
+        let (bounds, table) = (self.confirmed.bounds(), self.confirmed.table());
+        for (_, edit) in &self.unanswered {
+            for position in edit.chunks(bounds) {
+                if let Some(chunk) = rebuilt.get_mut(&position) {
+                    edit.apply(chunk, position, bounds, table);
+                }
+            }
+        }
+        for (position, chunk) in rebuilt {
+            self.shown.replace(position, &chunk);
+        }
+    }
+
+    pub fn take_changes(&mut self) -> Changes {
+        self.confirmed.take_changes();
+        self.shown.take_changes()
+    }
+}

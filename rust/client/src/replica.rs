@@ -1,0 +1,279 @@
+//! A guest's copy of the world.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_map::{Area, BlockTable, BlockType, Changes, Edit, EditError, Map, TableError};
+use loam_protocol::{
+    DecodeError, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Moves, Notice, Outgoing, PeerId,
+    RequestId, Terrain, ToGuest, ToHost, fitting_areas,
+};
+
+use crate::prediction::Prediction;
+
+/// Unpacking more columns than this in one frame would be felt.
+const COLUMNS_PER_STEP: usize = 24;
+/// Credit goes out once this much is owed, or [`CREDIT_INTERVAL`] has passed.
+const CREDIT_BATCH_BYTES: usize = 16 << 10;
+const CREDIT_INTERVAL: Duration = Duration::from_secs(1);
+
+/// A guest: it holds what the host has sent, asks for edits, and shows them at once.
+pub struct Replica {
+    peer: PeerId,
+    seed: i64,
+    daylight: f32,
+    /// The types that this game knows, in its own order. The map's table is in the host's.
+    library: Arc<BlockTable>,
+    maps: Prediction,
+    last_request: RequestId,
+    synced: RequestId,
+    columns_this_step: usize,
+    uncredited_bytes: usize,
+    credited_at: Duration,
+    notices: VecDeque<Notice>,
+    outbox: Vec<Outgoing>,
+}
+
+/// How a host broke the protocol.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ProtocolError {
+    /// Bytes that are no message.
+    #[error("The host sent {0}.")]
+    Malformed(#[from] DecodeError),
+    /// A message that does not follow from the earlier ones.
+    #[error("The host sent a message that is out of place.")]
+    OutOfPlace,
+    /// An edit that no host would accept.
+    #[error("The host sent an impossible edit: {0}.")]
+    Edit(#[from] EditError),
+    /// Block names that make no table.
+    #[error("The host sent an impossible block type: {0}.")]
+    Table(#[from] TableError),
+}
+
+/// Why a guest did not ask for an edit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReplicaEditError {
+    /// The edit itself is at fault.
+    #[error(transparent)]
+    Invalid(#[from] EditError),
+    /// Too many are unanswered.
+    #[error(
+        "{MAX_PENDING_REQUESTS} edits are waiting for the host, which is the limit: await flush()"
+    )]
+    Busy,
+}
+
+impl Replica {
+    pub(crate) fn new(peer: PeerId, seed: i64, map: Map, library: Arc<BlockTable>) -> Self {
+        Self {
+            peer,
+            seed,
+            daylight: 1.0,
+            library,
+            maps: Prediction::new(map),
+            last_request: 0,
+            synced: 0,
+            columns_this_step: 0,
+            uncredited_bytes: 0,
+            credited_at: Duration::ZERO,
+            notices: VecDeque::new(),
+            outbox: Vec::new(),
+        }
+    }
+
+    /// The blocks, with this guest's unanswered edits.
+    #[inline]
+    pub fn map(&self) -> &Map {
+        self.maps.shown()
+    }
+
+    /// This guest's number.
+    pub fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    /// The world's seed.
+    pub fn seed(&self) -> i64 {
+        self.seed
+    }
+
+    /// The host's strength of sky light.
+    pub fn daylight(&self) -> f32 {
+        self.daylight
+    }
+
+    /// Learns a type, for when the host adds it.
+    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+        Arc::make_mut(&mut self.library).add(block_type).map(drop)
+    }
+
+    /// Asks the host for `areas` in place of all that it asked for before.
+    pub fn want(&mut self, areas: &[Area]) {
+        self.send(&ToHost::Want(fitting_areas(areas).to_vec()));
+    }
+
+    /// Shows `edit` and asks the host for it.
+    pub fn edit(&mut self, edit: &Edit) -> Result<(), ReplicaEditError> {
+        edit.check(self.map().bounds(), self.map().table())?;
+        if self.maps.unanswered_count() >= MAX_PENDING_REQUESTS {
+            return Err(ReplicaEditError::Busy);
+        }
+        self.last_request += 1;
+        self.maps.predict(self.last_request, *edit);
+        self.send(&ToHost::Edit(self.last_request, *edit));
+        Ok(())
+    }
+
+    /// Asks the host to say when all that it has now is sent. See [`Self::has_synced`].
+    pub fn sync(&mut self) -> RequestId {
+        self.last_request += 1;
+        self.send(&ToHost::Sync(self.last_request));
+        self.last_request
+    }
+
+    /// Whether all requests before that [sync](Self::sync) are answered, and all edits that the
+    /// host had applied by then have arrived.
+    pub fn has_synced(&self, request: RequestId) -> bool {
+        self.synced >= request
+    }
+
+    /// Sends the pose of this guest's player.
+    pub fn report_move(&mut self, moved: Move) {
+        self.outbox.push(Outgoing::Unreliable(Moves(vec![moved]).encode()));
+    }
+
+    /// Whether further messages should wait for the next step.
+    pub fn has_had_enough(&self) -> bool {
+        self.columns_this_step >= COLUMNS_PER_STEP
+    }
+
+    /// A message of the host's ordered stream.
+    pub fn handle_message(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
+        self.uncredited_bytes += bytes.len();
+        match ToGuest::decode(bytes)? {
+            ToGuest::NewBlocks(names) => self.add_blocks(names)?,
+            ToGuest::Terrain(terrain) => self.receive_terrain(&terrain)?,
+            ToGuest::Forget(columns) => columns.into_iter().for_each(|at| self.maps.forget(at)),
+            ToGuest::Edited(author, edit) => {
+                edit.check(self.map().bounds(), self.map().table())?;
+                self.notices.push_back(Notice::Edited(self.record(edit, author)));
+                self.maps.apply(&edit);
+            }
+            ToGuest::Accepted(id) => {
+                let edit = self.maps.answer(id).ok_or(ProtocolError::OutOfPlace)?;
+                self.notices.push_back(Notice::Edited(self.record(edit, self.peer)));
+                self.maps.confirm(&edit);
+            }
+            ToGuest::Refused(id) => {
+                let edit = self.maps.answer(id).ok_or(ProtocolError::OutOfPlace)?;
+                self.notices.push_back(Notice::EditRefused(self.record(edit, self.peer)));
+                self.maps.take_back(&edit);
+            }
+            ToGuest::Synced(id) => self.synced = id,
+            ToGuest::Joined(peer, name) => self.notices.push_back(Notice::Joined(peer, name)),
+            ToGuest::Left(peer) => self.notices.push_back(Notice::Left(peer)),
+            ToGuest::Daylight(daylight) => self.set_daylight(daylight),
+            ToGuest::Version(_) | ToGuest::Welcome(_) | ToGuest::Admitted { .. } => {
+                return Err(ProtocolError::OutOfPlace);
+            }
+        }
+        Ok(())
+    }
+
+    /// An unreliable message of the host.
+    pub fn handle_unreliable(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
+        let moves = Moves::decode(bytes)?.0.into_iter().filter(|moved| moved.pose.is_valid());
+        self.notices.extend(moves.map(Notice::Moved));
+        Ok(())
+    }
+
+    /// Makes the map show the messages handled so far. Call it before anyone reads the map.
+    pub fn settle(&mut self) {
+        self.maps.settle();
+    }
+
+    /// Grants credit, and returns all that has happened to the map since the last step.
+    pub fn step(&mut self, now: Duration) -> Changes {
+        self.columns_this_step = 0;
+        let is_due = self.uncredited_bytes > 0 && now >= self.credited_at + CREDIT_INTERVAL;
+        if is_due || self.uncredited_bytes >= CREDIT_BATCH_BYTES {
+            let bytes = std::mem::take(&mut self.uncredited_bytes);
+            self.send(&ToHost::Credit(bytes.try_into().unwrap_or(u32::MAX)));
+            self.credited_at = now;
+        }
+        self.maps.take_changes()
+    }
+
+    /// The next thing to tell the game.
+    pub fn poll_notice(&mut self) -> Option<Notice> {
+        self.notices.pop_front()
+    }
+
+    /// What the link is to send to the host.
+    pub fn drain_outgoing(&mut self) -> impl Iterator<Item = Outgoing> {
+        self.outbox.drain(..)
+    }
+
+    /// Takes over the stream, of which `read_bytes` went into being admitted.
+    pub(crate) fn start(
+        &mut self,
+        daylight: f32,
+        players: Vec<(PeerId, String)>,
+        read_bytes: usize,
+    ) {
+        self.set_daylight(daylight);
+        self.notices.extend(players.into_iter().map(|(peer, name)| Notice::Joined(peer, name)));
+        self.uncredited_bytes = read_bytes;
+    }
+
+    /// A type that this game lacks becomes a plain cube of that name.
+    pub(crate) fn add_blocks(&mut self, names: Vec<String>) -> Result<(), ProtocolError> {
+        let mut table = BlockTable::clone(self.map().table());
+        for name in names {
+            let known = self.library.block(&name).map(|block| self.library[block].clone());
+            table.add(known.unwrap_or_else(|| BlockType::cube(name)))?;
+        }
+        self.maps.set_table(Arc::new(table));
+        Ok(())
+    }
+
+    fn set_daylight(&mut self, daylight: f32) {
+        if daylight.is_finite() {
+            self.daylight = daylight;
+        }
+    }
+
+    fn receive_terrain(&mut self, terrain: &Terrain) -> Result<(), ProtocolError> {
+        let &Terrain { column, layers, .. } = terrain;
+        let (bounds, table) = (self.map().bounds(), self.map().table());
+        let leaves_no_gap = layers.top >= self.map().loaded_layers(column).bottom - 1;
+        if !(bounds.has_column(column)
+            && !layers.is_empty()
+            && bounds.layers().covers(layers)
+            && leaves_no_gap)
+        {
+            return Err(ProtocolError::OutOfPlace);
+        }
+        let mut chunks = terrain.chunks.unpack(layers.iter().count(), table)?;
+        for edit in &terrain.edits {
+            edit.check(bounds, table)?;
+            for layer in edit.cells().layers().intersection(layers).iter() {
+                let chunk = &mut chunks[(layers.top - layer) as usize];
+                edit.apply(chunk, column.chunk(layer), bounds, table);
+            }
+        }
+        self.maps.receive(column, layers, chunks);
+        self.columns_this_step += 1;
+        Ok(())
+    }
+
+    fn record(&self, edit: Edit, author: PeerId) -> EditRecord {
+        EditRecord::new(edit, author, self.maps.confirmed())
+    }
+
+    fn send(&mut self, message: &ToHost) {
+        self.outbox.push(Outgoing::Reliable(message.encode()));
+    }
+}

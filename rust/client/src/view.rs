@@ -1,0 +1,273 @@
+//! What to mesh next, and in what order meshes reach the screen.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use glam::IVec3;
+use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_light::{LightChanges, LightMap, Lighting, Mark};
+use loam_map::{Area, CellBox, Changes, ChunkPos, ColumnPos, Layers, Map};
+use loam_mesh::{Appearances, ChunkSet, SectionMesh, SectionPos};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::mesh_job::{Meshed, can_mesh, job};
+use crate::occlusion::Occlusion;
+
+/// No more is meshed while this many meshes wait for the renderer.
+const MAX_UNDELIVERED: usize = 1024;
+
+/// The meshes round the viewers.
+///
+/// New terrain arrives a section at a time. Sections changed by edits arrive as one wave, to be
+/// shown in the same frame, so that no hole opens along a border between an old mesh and a new one.
+pub struct View {
+    appearances: Arc<Appearances>,
+    areas: Vec<Area>,
+    sections: FxHashMap<SectionPos, Section>,
+    /// Sections with wanted chunks that are not yet meshed, the nearest first.
+    unmeshed: Vec<SectionPos>,
+    arriving: Batch,
+    /// Changed since they were meshed, the earliest at this mark. They make the next wave.
+    dirty: Option<(Mark, FxHashSet<SectionPos>)>,
+    wave: Option<(Mark, Batch)>,
+    lane: Lane<Meshed>,
+    occlusion: Occlusion,
+}
+
+/// A section's new mesh, which is empty if the section is no longer wanted.
+pub struct Delivery {
+    /// The section.
+    pub section: SectionPos,
+    /// Replaces the last one.
+    pub mesh: SectionMesh,
+    /// Whether it must be held back, and shown together with the next delivery that need not.
+    pub waits: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Section {
+    wanted: ChunkSet,
+    /// The wanted chunks that are in its newest mesh, finished or not.
+    meshed: ChunkSet,
+}
+
+/// Meshes on their way. A section is running in one batch at most, and a newer job cancels an
+/// older one, so a stale mesh never follows a fresh one.
+#[derive(Default)]
+struct Batch {
+    running: FxHashMap<SectionPos, Ticket>,
+    done: VecDeque<Meshed>,
+}
+
+impl View {
+    /// A view of nothing.
+    pub fn new(pool: &Pool) -> Self {
+        Self {
+            appearances: Arc::default(),
+            areas: Vec::new(),
+            sections: FxHashMap::default(),
+            unmeshed: Vec::new(),
+            arriving: Batch::default(),
+            dirty: None,
+            wave: None,
+            lane: Lane::new(pool),
+            occlusion: Occlusion::default(),
+        }
+    }
+
+    /// Sets how blocks look from here on. It must cover the map's table at each step.
+    pub fn set_appearances(&mut self, appearances: Appearances) {
+        self.appearances = Arc::new(appearances);
+    }
+
+    /// Sets what is to be shown. These areas and their neighbours must come to be lit.
+    pub fn set_areas(&mut self, areas: &[Area], map: &Map) {
+        self.areas = areas.to_vec();
+        self.sections.values_mut().for_each(|section| section.wanted = ChunkSet::NONE);
+        self.unmeshed.clear();
+        for (position, wanted) in wanted_sections(areas, map) {
+            let section = self.sections.entry(position).or_default();
+            // A chunk that is not wanted may miss edits, so it is meshed afresh if it comes back.
+            *section = Section { wanted, meshed: section.meshed.intersection(wanted) };
+            if section.meshed != wanted {
+                self.unmeshed.push(position);
+            }
+        }
+        for (position, _) in self.sections.extract_if(|_, section| section.wanted == ChunkSet::NONE)
+        {
+            self.arriving.running.remove(&position);
+            self.arriving.done.push_back(Meshed::empty(position));
+        }
+    }
+
+    /// Takes in what happened to the blocks and the light, and keeps the workers busy.
+    pub fn step(&mut self, map: &Map, lighting: &Lighting, blocks: &Changes, light: &LightChanges) {
+        self.forget_unlit(&light.dropped, map);
+        let edited = blocks.edited.values().map(|change| change.cells);
+        for cells in edited.chain(light.relit.iter().copied()) {
+            self.mark_dirty(cells, lighting.now());
+        }
+        self.collect();
+
+        // Meshed before its light, a new face would flash black.
+        let is_due = |(since, _): &mut _| self.wave.is_none() && lighting.has_followed(*since);
+        if let Some((since, sections)) = self.dirty.take_if(is_due) {
+            self.wave = Some((since, self.start_wave(&sections, map, lighting.light())));
+        }
+        self.start_unmeshed(map, lighting.light());
+    }
+
+    /// The next mesh for the renderer.
+    pub fn next_delivery(&mut self) -> Option<Delivery> {
+        self.collect();
+        let wave = self.wave.as_mut().filter(|(_, wave)| wave.running.is_empty());
+        let of_wave =
+            wave.and_then(|(_, wave)| Some((wave.done.pop_front()?, !wave.done.is_empty())));
+        self.wave.take_if(|(_, wave)| wave.is_empty());
+        let (mut meshed, waits) =
+            of_wave.or_else(|| Some((self.arriving.done.pop_front()?, false)))?;
+        if !self.sections.contains_key(&meshed.section) {
+            meshed = Meshed::empty(meshed.section);
+        }
+        self.occlusion.set(meshed.section, meshed.passages);
+        Some(Delivery { section: meshed.section, mesh: meshed.mesh, waits })
+    }
+
+    /// Looks from `eyes`; with none, everything is visible. Returns whether that changed anything.
+    pub fn look_from(&mut self, eyes: &[ChunkPos]) -> bool {
+        self.occlusion.look(eyes)
+    }
+
+    /// Whether `section` could be seen at the last [look](Self::look_from).
+    pub fn is_visible(&self, section: SectionPos) -> bool {
+        self.occlusion.is_visible(section)
+    }
+
+    /// Whether all changes up to `mark` have been delivered.
+    pub fn has_shown(&self, mark: Mark) -> bool {
+        let wave = self.wave.iter().map(|(since, _)| since);
+        self.dirty.iter().map(|(since, _)| since).chain(wave).all(|&since| since > mark)
+    }
+
+    /// How many sections of new terrain are yet to be delivered.
+    pub fn backlog(&self) -> usize {
+        self.unmeshed.len() + self.arriving.running.len() + self.arriving.done.len()
+    }
+
+    /// How many sections are yet to show an edit.
+    pub fn edit_backlog(&self) -> usize {
+        let wave = self.wave.as_ref().map_or(0, |(_, wave)| wave.running.len() + wave.done.len());
+        wave + self.dirty.as_ref().map_or(0, |(_, sections)| sections.len())
+    }
+
+    /// Wanted light is lost only when a host takes columns away just as its guest comes back.
+    fn forget_unlit(&mut self, dropped: &[(ColumnPos, Layers)], map: &Map) {
+        let is_needed = |at| self.areas.iter().any(|area| area.with_neighbors().has_column(at));
+        let needed: Vec<_> = dropped.iter().filter(|&&(position, _)| is_needed(position)).collect();
+        for &&(position, layers) in &needed {
+            for touched in SectionPos::touching(position.cells(layers).grown(1)) {
+                self.sections.entry(touched).and_modify(|section| section.meshed = ChunkSet::NONE);
+            }
+        }
+        if !needed.is_empty() {
+            self.set_areas(&self.areas.clone(), map);
+        }
+    }
+
+    fn mark_dirty(&mut self, cells: CellBox, now: Mark) {
+        // A cell hides and shades the faces of its neighbours.
+        for position in SectionPos::touching(cells.grown(1)) {
+            if self.sections.get(&position).is_some_and(|section| section.meshed != ChunkSet::NONE)
+            {
+                self.dirty.get_or_insert_with(|| (now, FxHashSet::default())).1.insert(position);
+            }
+        }
+    }
+
+    fn collect(&mut self) {
+        while let Some(meshed) = self.lane.collect() {
+            let wave = self.wave.as_mut().map(|(_, wave)| wave);
+            let batch = wave.filter(|wave| wave.running.contains_key(&meshed.section));
+            let batch = batch.unwrap_or(&mut self.arriving);
+            batch.running.remove(&meshed.section);
+            batch.done.push_back(meshed);
+        }
+    }
+
+    fn start_wave(&mut self, dirty: &FxHashSet<SectionPos>, map: &Map, light: &LightMap) -> Batch {
+        let is_replaced =
+            |position: &_| dirty.contains(position) && self.sections.contains_key(position);
+        self.arriving.running.retain(|position, _| !is_replaced(position));
+        self.arriving.done.retain(|meshed| !is_replaced(&meshed.section));
+        let mut wave = Batch::default();
+        for &position in dirty {
+            let Some(section) = self.sections.get_mut(&position) else { continue };
+            let wanted = section.wanted.chunks(position);
+            section.meshed = wanted.filter(|&chunk| can_mesh(chunk, map, light)).collect();
+            let job = job(position, section.meshed, map, light, &self.appearances);
+            wave.add(position, job.map(|job| self.lane.spawn(Priority::Edit, job)));
+        }
+        wave
+    }
+
+    fn start_unmeshed(&mut self, map: &Map, light: &LightMap) {
+        self.unmeshed.retain(|&position| {
+            if self.lane.room() == 0 || self.arriving.done.len() >= MAX_UNDELIVERED {
+                return true;
+            }
+            let section = self.sections.get_mut(&position);
+            let Some(section) = section.filter(|it| it.meshed != it.wanted) else { return false };
+            if !section.wanted.chunks(position).all(|chunk| can_mesh(chunk, map, light))
+                || self.wave.as_ref().is_some_and(|(_, wave)| wave.contains(position))
+            {
+                return true;
+            }
+            section.meshed = section.wanted;
+            let job = job(position, section.meshed, map, light, &self.appearances);
+            self.arriving.add(position, job.map(|job| self.lane.spawn(Priority::Present, job)));
+            false
+        });
+    }
+}
+
+impl Batch {
+    /// Without a job, there is nothing to draw.
+    fn add(&mut self, section: SectionPos, job: Option<Ticket>) {
+        self.running.remove(&section);
+        match job {
+            Some(ticket) => self.running.extend([(section, ticket)]),
+            None => self.done.push_back(Meshed::empty(section)),
+        }
+    }
+
+    fn contains(&self, section: SectionPos) -> bool {
+        self.running.contains_key(&section) || self.done.iter().any(|it| it.section == section)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.running.is_empty() && self.done.is_empty()
+    }
+}
+
+/// The sections of `areas` with the chunks that are wanted in each, the nearest first.
+fn wanted_sections(areas: &[Area], map: &Map) -> Vec<(SectionPos, ChunkSet)> {
+    // Gathered stack by stack, so that there is one look-up for a column and none for a chunk.
+    let lowest = map.bounds().layers().bottom >> 1;
+    let height = (map.bounds().layers().top >> 1) - lowest + 1;
+    let mut stack_starts = FxHashMap::default();
+    let mut sections = Vec::new();
+    for (column, layers) in Area::merge(areas, map.bounds()) {
+        let base = SectionPos::of(column.chunk(lowest * 2));
+        let start = *stack_starts.entry(base).or_insert_with(|| {
+            let stack = (0..height).map(|up| (SectionPos(base.0 + IVec3::Y * up), ChunkSet::NONE));
+            sections.extend(stack);
+            sections.len() - height as usize
+        });
+        for layer in layers.iter() {
+            let (_, wanted) = &mut sections[start + ((layer >> 1) - lowest) as usize];
+            *wanted = wanted.union(ChunkSet::of(column.chunk(layer)));
+        }
+    }
+    sections.retain(|&(_, wanted)| wanted != ChunkSet::NONE);
+    sections
+}

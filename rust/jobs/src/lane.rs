@@ -1,0 +1,100 @@
+//! One kind of job, and the way back for its results.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use crate::{Pool, Priority};
+
+/// Enough short jobs to keep a thread busy from one frame to the next.
+const JOBS_PER_THREAD: usize = 96;
+
+/// Submits jobs that give a `T`, and collects what they give.
+pub struct Lane<T> {
+    pool: Pool,
+    sender: Sender<Option<(Ticket, T)>>,
+    receiver: Receiver<Option<(Ticket, T)>>,
+    outstanding: usize,
+}
+
+/// The claim to a job's result. Dropping it cancels the job: if that has not begun it never
+/// will, and either way its result is not delivered. So a stale result cannot arrive.
+#[derive(Debug)]
+#[must_use = "dropping a ticket cancels its job"]
+pub struct Ticket {
+    is_cancelled: Arc<AtomicBool>,
+}
+
+/// Reports back however the job ends, a panic included, so that its place in the lane is freed.
+struct Report<T> {
+    sender: Sender<Option<(Ticket, T)>>,
+    result: Option<(Ticket, T)>,
+}
+
+impl<T: Send + 'static> Lane<T> {
+    /// A lane onto `pool`.
+    pub fn new(pool: &Pool) -> Self {
+        let (sender, receiver) = channel();
+        Self { pool: pool.clone(), sender, receiver, outstanding: 0 }
+    }
+
+    /// How many more jobs it is worth submitting. Work that waits with its owner instead can
+    /// still be reordered or forgotten for free.
+    pub fn room(&self) -> usize {
+        (self.pool.thread_count() * JOBS_PER_THREAD).saturating_sub(self.outstanding)
+    }
+
+    /// Jobs submitted and not yet collected.
+    pub fn outstanding(&self) -> usize {
+        self.outstanding
+    }
+
+    /// Submits `job`.
+    pub fn spawn(
+        &mut self,
+        priority: Priority,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> Ticket {
+        let is_cancelled = Arc::new(AtomicBool::new(false));
+        let twin = Ticket { is_cancelled: is_cancelled.clone() };
+        let report = Report { sender: self.sender.clone(), result: None };
+        self.outstanding += 1;
+        self.pool.submit(priority, Box::new(move || report.run(twin, job)));
+        Ticket { is_cancelled }
+    }
+
+    /// The next result whose ticket is still held.
+    pub fn collect(&mut self) -> Option<T> {
+        self.receiver.try_iter().find_map(|report| {
+            self.outstanding -= 1;
+            report.filter(|(ticket, _)| !ticket.is_cancelled()).map(|(_, result)| result)
+        })
+    }
+}
+
+impl Ticket {
+    fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.is_cancelled.store(true, Ordering::Relaxed);
+    }
+}
+
+impl<T> Report<T> {
+    fn run(mut self, ticket: Ticket, job: impl FnOnce() -> T) {
+        if !ticket.is_cancelled() {
+            self.result = Some((ticket, job()));
+        }
+    }
+}
+
+impl<T> Drop for Report<T> {
+    fn drop(&mut self) {
+        // If the lane is gone, nobody wants the result.
+        let _ = self.sender.send(self.result.take());
+    }
+}

@@ -1,0 +1,128 @@
+//! The threads, and the order in which they take jobs.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+
+/// Which waiting job a free thread takes: the first kind that has one, and of those the oldest.
+///
+/// Later stages of loading come before earlier ones, so that what is begun reaches the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// Shows the result of an edit.
+    Edit,
+    /// Meshes or encodes what is loaded.
+    Present,
+    /// Lights what is loaded.
+    Light,
+    /// Makes new terrain.
+    Generate,
+}
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// A handle to worker threads. Dropping the last handle discards waiting jobs and joins them.
+#[derive(Clone)]
+pub struct Pool(Rc<Workers>);
+
+struct Workers {
+    backlog: Arc<Backlog>,
+    rayon: Option<ThreadPool>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+struct Backlog {
+    waiting: Mutex<[VecDeque<Job>; 4]>,
+    panics: Mutex<Vec<String>>,
+}
+
+impl Pool {
+    /// Starts `thread_count` workers. With 0, one core is left to the game if there are several.
+    pub fn new(thread_count: usize) -> Result<Self, ThreadPoolBuildError> {
+        const MOST_CHOSEN: usize = 8;
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let count =
+            if thread_count == 0 { (cores - 1).clamp(1, MOST_CHOSEN) } else { thread_count };
+        // Rayon's own threads are detached. These can be joined before the library is unloaded.
+        let mut threads = Vec::new();
+        let rayon = ThreadPoolBuilder::new()
+            .num_threads(count)
+            .spawn_handler(|worker| {
+                let name = format!("loam-worker-{}", worker.index());
+                threads.push(thread::Builder::new().name(name).spawn(|| worker.run())?);
+                Ok(())
+            })
+            .build()?;
+        Ok(Self(Rc::new(Workers { backlog: Arc::default(), rayon: Some(rayon), threads })))
+    }
+
+    /// A pool without threads, whose jobs run only in [`Self::run_seeded`]. For tests.
+    pub fn inline() -> Self {
+        Self(Rc::new(Workers { backlog: Arc::default(), rayon: None, threads: Vec::new() }))
+    }
+
+    /// Runs some waiting jobs on this thread. `seed` decides which, and in what order.
+    pub fn run_seeded(&self, seed: u64) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut chosen = Vec::new();
+        for queue in lock(&self.0.backlog.waiting).iter_mut() {
+            random.shuffle(queue.make_contiguous());
+            chosen.extend(queue.drain(..random.usize(..=queue.len())));
+        }
+        random.shuffle(&mut chosen);
+        chosen.into_iter().for_each(|job| job());
+    }
+
+    /// How many jobs run at once.
+    pub fn thread_count(&self) -> usize {
+        self.0.threads.len().max(1)
+    }
+
+    /// The message of a job that panicked, each once. Such a job gives no result.
+    pub fn take_panic(&self) -> Option<String> {
+        lock(&self.0.backlog.panics).pop()
+    }
+
+    pub(crate) fn submit(&self, priority: Priority, job: Job) {
+        lock(&self.0.backlog.waiting)[priority as usize].push_back(job);
+        if let Some(rayon) = &self.0.rayon {
+            // Rayon has no priorities, so each of its tasks runs whichever job is first by then.
+            let backlog = self.0.backlog.clone();
+            rayon.spawn(move || backlog.run_first());
+        }
+    }
+}
+
+impl Backlog {
+    fn run_first(&self) {
+        let Some(job) = lock(&self.waiting).iter_mut().find_map(VecDeque::pop_front) else {
+            return;
+        };
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(job)) {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let text = text.or(payload.downcast_ref::<&str>().copied());
+            lock(&self.panics).push(text.unwrap_or("no message").to_owned());
+        }
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        lock(&self.backlog.waiting).iter_mut().for_each(VecDeque::clear);
+        self.rayon = None;
+        for thread in self.threads.drain(..) {
+            // Panics were caught job by job, so there is nothing to report.
+            let _ = thread.join();
+        }
+    }
+}
+
+/// No job runs under these locks, so poison cannot mean a half-made change.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

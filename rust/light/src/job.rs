@@ -1,0 +1,62 @@
+//! Lighting part of a column on a worker.
+
+use loam_map::{ColumnPos, Layers, Map};
+
+use crate::field::Field;
+use crate::{ChunkLight, REACH};
+
+/// The work of lighting some layers of one column, with the snapshot that it needs.
+pub struct LightJob {
+    blocks: Map,
+    position: ColumnPos,
+    layers: Layers,
+    is_repair: bool,
+}
+
+/// What a [`LightJob`] gives.
+pub struct LitLayers {
+    pub(crate) position: ColumnPos,
+    pub(crate) layers: Layers,
+    /// The lowest first.
+    pub(crate) chunks: Vec<ChunkLight>,
+}
+
+impl LightJob {
+    pub(crate) fn new(map: &Map, position: ColumnPos, layers: Layers, is_repair: bool) -> Self {
+        Self {
+            blocks: map.snapshot(position.cells(layers).grown(REACH)),
+            position,
+            layers,
+            is_repair,
+        }
+    }
+
+    /// The column it lights.
+    pub fn position(&self) -> ColumnPos {
+        self.position
+    }
+
+    /// Whether it follows an edit, so that somebody is watching for the result.
+    pub fn is_repair(&self) -> bool {
+        self.is_repair
+    }
+
+    /// Does the work.
+    pub fn run(self) -> LitLayers {
+        let Self { blocks, position, layers, .. } = self;
+        let field = Field::new(&blocks, position.cells(layers));
+        let light_chunk = |layer| {
+            let mut light = ChunkLight::default();
+            field.write(position.chunk(layer), &mut light);
+            light
+        };
+        LitLayers { position, layers, chunks: layers.iter().map(light_chunk).collect() }
+    }
+}
+
+impl LitLayers {
+    /// The column it is for.
+    pub fn position(&self) -> ColumnPos {
+        self.position
+    }
+}

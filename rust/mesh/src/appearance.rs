@@ -1,0 +1,85 @@
+//! Which picture goes on which face of which block.
+
+use glam::{Vec2, Vec3};
+use loam_map::{Block, Face, Orientation};
+
+use crate::vertex::Paint;
+
+/// A texture with a tint, as a number that the renderer looks up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LookId(pub u16);
+
+impl LookId {
+    /// How many a vertex has room for.
+    pub const COUNT: usize = 1 << 13;
+}
+
+/// A triangle of a mesh block, clockwise from the front, in the unit cell.
+#[derive(Clone, Copy, Debug)]
+pub struct Triangle {
+    /// They may stand out of the cell by up to 15 cells.
+    pub corners: [Vec3; 3],
+    /// The texture coordinates of the corners.
+    pub uvs: [Vec2; 3],
+}
+
+/// How one block type is drawn.
+#[derive(Clone, Debug)]
+pub struct Appearance {
+    /// For each level from 0, and each orientation, the paint of each face as it ends up.
+    paints: Vec<[[Paint; 6]; Orientation::COUNT as usize]>,
+    triangles: Vec<Triangle>,
+}
+
+/// The appearance of each type of a block table, in the table's order.
+#[derive(Clone, Debug, Default)]
+pub struct Appearances(pub Vec<Appearance>);
+
+impl Appearance {
+    /// `levels` has the looks of the unturned faces, in the order of [`Face::ALL`], for each level
+    /// from 0. Its last entry serves for all higher levels. Crosses and meshes use the left face's.
+    pub fn new(levels: &[[LookId; 6]], triangles: Vec<Triangle>) -> Self {
+        let turned = |looks: &[LookId; 6], orientation: Orientation| {
+            let mut paints = [Paint::default(); 6];
+            for face in Face::ALL {
+                let down = match face {
+                    Face::Top => Face::Back,
+                    Face::Bottom => Face::Front,
+                    _ => Face::Bottom,
+                };
+                let (facing, down) = (orientation.turn_face(face), orientation.turn_face(down));
+                paints[facing as usize] = Paint::projected(looks[face as usize], facing, down);
+            }
+            paints
+        };
+        let all_turns = |looks| {
+            let mut orientations = Orientation::all();
+            std::array::from_fn(|_| turned(looks, orientations.next().unwrap_or_default()))
+        };
+        let levels = if levels.is_empty() { &[[LookId(0); 6]] } else { levels };
+        Self { paints: levels.iter().map(all_turns).collect(), triangles }
+    }
+
+    /// `look` on every face, at every level.
+    pub fn plain(look: LookId) -> Self {
+        Self::new(&[[look; 6]], Vec::new())
+    }
+}
+
+impl Appearances {
+    #[inline]
+    pub(crate) fn paint(&self, block: Block, face: Face) -> Paint {
+        let paints = &self.0[block.id().index()].paints;
+        let level = usize::from(block.level()).min(paints.len() - 1);
+        paints[level][usize::from(block.orientation().index())][face as usize]
+    }
+
+    /// The look of a block that has no faces as such.
+    pub(crate) fn look(&self, block: Block) -> LookId {
+        self.paint(block, block.orientation().turn_face(Face::Left)).look()
+    }
+
+    pub(crate) fn triangles(&self, block: Block) -> &[Triangle] {
+        &self.0[block.id().index()].triangles
+    }
+}

@@ -1,0 +1,151 @@
+//! Deciding what of a section is drawn, and by which path.
+
+use loam_light::LightMap;
+use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Map, Shape, Transparency};
+
+use crate::cubes::Merger;
+use crate::neighborhood::{Neighborhood, Rows};
+use crate::shade::Samples;
+use crate::shapes::{FLUID_BRIM, Shaper, is_same_fluid};
+use crate::{Appearances, ChunkSet, SectionPos, Surface};
+
+/// All that is drawn for one section.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SectionMesh {
+    /// The opaque, the cut-out and the blended quads. Any may be empty.
+    pub surfaces: [Surface; 3],
+    /// The box round them, from the section's origin. `None` if all are empty.
+    pub bounds: Option<Aabb>,
+}
+
+/// Meshes `chunks` of `section`. They and their neighbours should be loaded and lit: no face is
+/// drawn towards a cell that is not loaded.
+pub fn mesh_section(
+    map: &Map,
+    light: &LightMap,
+    appearances: &Appearances,
+    section: SectionPos,
+    chunks: ChunkSet,
+) -> SectionMesh {
+    let near = Neighborhood::new(map, light, section, chunks);
+    let opaque = near.opaque_rows();
+    let plan = Plan::new(&near, &opaque);
+    if plan.drawn.is_empty() {
+        return SectionMesh::default();
+    }
+
+    let mut surfaces: [Surface; 3] = Default::default();
+    Samples::with(&near, &opaque, &plan.drawn, |samples| {
+        let mut merger = Merger::new(&near, samples, appearances);
+        for Faces { transparency, face, cells, inset } in &plan.merged {
+            merger.add(&mut surfaces[*transparency as usize], *face, cells, *inset);
+        }
+        let shaper = Shaper { near: &near, opaque: &opaque, samples, appearances };
+        for spot in plan.single.spots() {
+            let block = near.block(spot);
+            shaper.add(&mut surfaces[near.table[block].transparency as usize], spot, block);
+        }
+    });
+    let extents = surfaces.iter().filter_map(Surface::extent);
+    let bounds = extents.map(|(min, max)| Aabb { min, max }).reduce(Aabb::hull);
+    SectionMesh { surfaces, bounds }
+}
+
+/// What shows, found with bit operations before any cell is looked at.
+struct Plan {
+    merged: Vec<Faces>,
+    /// Cells for the [`Shaper`].
+    single: Rows,
+    /// Every cell of the two above.
+    drawn: Rows,
+}
+
+/// Whole faces that look the same way.
+struct Faces {
+    transparency: Transparency,
+    face: Face,
+    cells: Rows,
+    inset: f32,
+}
+
+impl Plan {
+    fn new(near: &Neighborhood, opaque: &Rows) -> Self {
+        let table = near.table;
+        let single = near.own_rows_where(|block| {
+            matches!(table[block].shape, Shape::Boxes(_) | Shape::Cross | Shape::Mesh(_))
+        });
+        let mut plan = Self { merged: Vec::with_capacity(6), drawn: Rows(single.0), single };
+
+        let mut cubes = near.own_rows();
+        cubes.combine(opaque, |own, opaque| own & opaque);
+        plan.add_cubes(Transparency::Opaque, &cubes, opaque);
+
+        for block in see_through_types(near, table) {
+            let own = near.own_rows_where(|other| other.id() == block.id());
+            if table[block].is_fluid() {
+                plan.add_fluid(near, block, &own, opaque);
+            } else {
+                // Glass shows no face to more of the same glass.
+                let mut cover = near.rows_where(|other| other.id() == block.id());
+                cover.combine(opaque, |same, opaque| same | opaque);
+                plan.add_cubes(table[block].transparency, &own, &cover);
+            }
+        }
+        plan
+    }
+
+    fn add_cubes(&mut self, transparency: Transparency, cubes: &Rows, cover: &Rows) {
+        for face in Face::ALL {
+            self.add(Faces { transparency, face, cells: cubes.uncovered(face, cover), inset: 0.0 });
+        }
+    }
+
+    /// The open top of a full fluid merges, which is nearly all of a sea. The rest is rare.
+    fn add_fluid(&mut self, near: &Neighborhood, fluid: Block, own: &Rows, opaque: &Rows) {
+        let is_same = |block| is_same_fluid(near.table, fluid, block);
+        let partial = near.rows_where(|block| is_same(block) && block.level() < MAX_LEVEL);
+        let mut cover = near.rows_where(is_same);
+        cover.combine(opaque, |same, opaque| same | opaque);
+
+        let mut cells = own.uncovered(Face::Top, &cover);
+        cells.combine(&partial, |open, partial| open & !partial);
+        let transparency = near.table[fluid].transparency;
+        self.add(Faces { transparency, face: Face::Top, cells, inset: 1.0 - FLUID_BRIM });
+
+        // A side shows where the neighbour is missing or may stand lower: it is not full, or it
+        // lies open beside a cell that does not.
+        let mut edges = Rows(own.0);
+        edges.combine(&partial, |own, partial| own & partial);
+        edges.combine(&own.uncovered(Face::Bottom, &cover), |edges, open| edges | open);
+        let mut sunk = Rows(own.0);
+        sunk.combine(&own.uncovered(Face::Top, &cover), |own, open| own & !open);
+        let mut brimming = cover.covered_from_above();
+        brimming.combine(opaque, |brimming, opaque| brimming | opaque);
+        brimming.combine(&partial, |brimming, partial| brimming & !partial);
+        cover.combine(&partial, |cover, partial| cover & !partial);
+        for face in [Face::Left, Face::Right, Face::Front, Face::Back] {
+            edges.combine(&own.uncovered(face, &cover), |edges, open| edges | open);
+            edges.combine(&sunk.uncovered(face, &brimming), |edges, open| edges | open);
+        }
+        self.single.combine(&edges, |single, edges| single | edges);
+        self.drawn.combine(&edges, |drawn, edges| drawn | edges);
+    }
+
+    fn add(&mut self, faces: Faces) {
+        if !faces.cells.is_empty() {
+            self.drawn.combine(&faces.cells, |drawn, cells| drawn | cells);
+            self.merged.push(faces);
+        }
+    }
+}
+
+/// One block of each type of fluid, and of cube that is not opaque, among those to be meshed.
+fn see_through_types(near: &Neighborhood, table: &BlockTable) -> Vec<Block> {
+    let is_see_through = |&block: &Block| {
+        matches!(table[block].shape, Shape::Cube | Shape::Fluid) && !table[block].is_opaque_cube()
+    };
+    let mut blocks: Vec<Block> = near.own_blocks().filter(is_see_through).collect();
+    blocks.sort_unstable_by_key(|block| block.id().0);
+    blocks.dedup_by_key(|block| block.id());
+    blocks
+}

@@ -1,0 +1,146 @@
+//! Blocks that are drawn one cell at a time: boxes, crosses, models and the edges of fluids.
+
+use glam::{USizeVec3, Vec2, Vec3};
+use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Shape};
+
+use crate::neighborhood::{Neighborhood, Rows, Spot, beside};
+use crate::shade::{Samples, Shade};
+use crate::vertex::{CORNERS, Paint, plane_axes, point};
+use crate::{Appearances, Surface};
+
+/// The height of a full fluid that lies open, so that its banks show.
+pub(crate) const FLUID_BRIM: f32 = 0.875;
+
+/// Draws single cells.
+pub(crate) struct Shaper<'a> {
+    pub near: &'a Neighborhood<'a>,
+    pub opaque: &'a Rows,
+    pub samples: &'a Samples,
+    pub appearances: &'a Appearances,
+}
+
+impl Shaper<'_> {
+    /// Adds `block`, which is at `spot`. Of a fluid it leaves out what was merged.
+    pub fn add(&self, surface: &mut Surface, spot: Spot, block: Block) {
+        if surface.quad_count() >= Surface::MAX_QUADS {
+            return;
+        }
+        match &self.near.table[block].shape {
+            Shape::Boxes(parts) => {
+                for part in parts {
+                    self.add_box(surface, spot, block, part.turned(block.orientation()));
+                }
+            }
+            Shape::Cross => self.add_cross(surface, spot, block),
+            Shape::Mesh(_) => self.add_model(surface, spot, block),
+            Shape::Fluid => self.add_fluid(surface, spot, block),
+            Shape::Empty | Shape::Cube => {}
+        }
+    }
+
+    fn add_box(&self, surface: &mut Surface, spot: Spot, block: Block, part: Aabb) {
+        for face in Face::ALL {
+            let next = beside(spot, face);
+            let runs_on = reaches(part, face.opposite()) && self.near.block(next) == block;
+            if !(reaches(part, face) && (self.opaque.get(next) || runs_on)) {
+                self.add_side(surface, spot, block, part, face);
+            }
+        }
+    }
+
+    fn add_fluid(&self, surface: &mut Surface, spot: Spot, block: Block) {
+        let height_at = |spot: Spot| {
+            let (there, above) = (self.near.block(spot), beside(spot, Face::Top));
+            if !is_same_fluid(self.near.table, block, there) {
+                0.0
+            } else if is_same_fluid(self.near.table, block, self.near.block(above))
+                || (there.level() == MAX_LEVEL && self.opaque.get(above))
+            {
+                1.0
+            } else {
+                FLUID_BRIM * f32::from(there.level()) / f32::from(MAX_LEVEL)
+            }
+        };
+        let height = height_at(spot);
+        let body = Aabb { min: Vec3::ZERO, max: Vec3::ONE.with_y(height) };
+        if block.level() < MAX_LEVEL && height < 1.0 {
+            self.add_side(surface, spot, block, body, Face::Top);
+        }
+        let below = beside(spot, Face::Bottom);
+        if !self.opaque.get(below) && !is_same_fluid(self.near.table, block, self.near.block(below))
+        {
+            self.add_side(surface, spot, block, body, Face::Bottom);
+        }
+        for face in [Face::Left, Face::Right, Face::Front, Face::Back] {
+            let next = beside(spot, face);
+            let covered = if self.opaque.get(next) { 1.0 } else { height_at(next) };
+            if covered < height {
+                self.add_side(surface, spot, block, Aabb { min: Vec3::Y * covered, ..body }, face);
+            }
+        }
+    }
+
+    /// One side of `part`, shaded as that patch of a whole face would be.
+    fn add_side(&self, surface: &mut Surface, spot: Spot, block: Block, part: Aabb, face: Face) {
+        let lit_from = if reaches(part, face) { beside(spot, face) } else { spot };
+        let whole = self.samples.corners(lit_from, face);
+        let [u, v] = plane_axes(face);
+        let corners = CORNERS.map(|[along_u, along_v]| {
+            let mut corner = if face.is_positive() { part.max } else { part.min };
+            corner[u] = [part.min, part.max][along_u][u];
+            corner[v] = [part.min, part.max][along_v][v];
+            corner
+        });
+        surface.push_face(
+            face,
+            corners.map(|corner| point(origin(spot) + corner)),
+            corners.map(|corner| Shade::between(whole, corner[u], corner[v])),
+            [self.appearances.paint(block, face); 4],
+        );
+    }
+
+    fn add_cross(&self, surface: &mut Surface, spot: Spot, block: Block) {
+        // Short of the corners, so that each sheet is one cell wide and its texture is square.
+        const NEAR: f32 = 0.5 - std::f32::consts::FRAC_1_SQRT_2 / 2.0;
+        const FAR: f32 = 1.0 - NEAR;
+        let uvs = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
+        let paints = uvs.map(|uv| Paint::plant(self.appearances.look(block), uv));
+        let turn = block.orientation().matrix();
+        for (left_z, right_z) in [(NEAR, FAR), (FAR, NEAR)] {
+            let (left, right) = (Vec3::new(NEAR, 0.0, left_z), Vec3::new(FAR, 0.0, right_z));
+            let corners = uvs.map(|uv| left.lerp(right, uv.x).with_y(1.0 - uv.y));
+            let corners = corners.map(|corner| origin(spot) + turn * (corner - 0.5) + 0.5);
+            surface.push_quad(corners, self.samples.flat(spot), paints);
+        }
+    }
+
+    fn add_model(&self, surface: &mut Surface, spot: Spot, block: Block) {
+        let (look, turn) = (self.appearances.look(block), block.orientation().matrix());
+        for triangle in self.appearances.triangles(block) {
+            // The texture repeats, so whole steps can go, and what is left fits the vertex.
+            let whole = triangle.uvs[0].min(triangle.uvs[1]).min(triangle.uvs[2]).floor();
+            // A quad whose last corner comes twice, so that all surfaces share one index list.
+            const AS_QUAD: [usize; 4] = [0, 1, 2, 2];
+            surface.push_quad(
+                AS_QUAD.map(|corner| origin(spot) + turn * (triangle.corners[corner] - 0.5) + 0.5),
+                self.samples.flat(spot),
+                AS_QUAD.map(|corner| Paint::model(look, triangle.uvs[corner] - whole)),
+            );
+        }
+    }
+}
+
+/// Whether `other` is the fluid that `fluid` is, or a spring of it.
+pub(crate) fn is_same_fluid(table: &BlockTable, fluid: Block, other: Block) -> bool {
+    fluid.id() == other.id()
+        || (table[other].is_fluid() && table[fluid].fluid_name() == table[other].fluid_name())
+}
+
+/// Whether `part` touches that side of its cell.
+fn reaches(part: Aabb, face: Face) -> bool {
+    if face.is_positive() { part.max[face.axis()] >= 1.0 } else { part.min[face.axis()] <= 0.0 }
+}
+
+fn origin(spot: Spot) -> Vec3 {
+    USizeVec3::from(spot).as_vec3() - 1.0
+}

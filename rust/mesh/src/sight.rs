@@ -1,0 +1,87 @@
+//! Occlusion culling: the chunks that a straight line from an eye could reach.
+
+use glam::IVec3;
+use loam_map::{CellBox, ChunkPos, Face};
+
+use crate::passages::ALL_SIDES;
+use crate::{Passages, SectionPos};
+
+/// The chunks that may be visible from one chunk, whichever way the camera turns.
+///
+/// A straight line never turns back along any axis, and crosses each chunk through open space.
+/// Following every path with those two properties finds all that is visible, and leaves out most
+/// of the caves below the ground and of the land behind a mountain.
+pub struct Sight {
+    /// In chunks.
+    grid: CellBox,
+    is_seen: Vec<bool>,
+}
+
+impl Sight {
+    /// Looks from `eye` through the chunks of `grid`, which is counted in chunks and holds it.
+    /// Chunks that `sections` does not name count as open.
+    pub fn new<'a>(
+        eye: ChunkPos,
+        grid: CellBox,
+        sections: impl Iterator<Item = (SectionPos, &'a [Passages; 8])>,
+    ) -> Self {
+        let mut sight = Self { grid, is_seen: vec![false; grid.volume() as usize] };
+        let mut passages = vec![Passages::OPEN; sight.is_seen.len()];
+        for (section, of_chunks) in sections.filter(|(_, all)| **all != [Passages::OPEN; 8]) {
+            for (chunk, &of_chunk) in section.chunks().into_iter().zip(of_chunks) {
+                if let Some(index) = sight.index(chunk) {
+                    passages[index] = of_chunk;
+                }
+            }
+        }
+        sight.sweep(eye.0 - grid.min(), &passages);
+        sight
+    }
+
+    /// Whether any of `section` may be visible. Outside the grid, anything may.
+    pub fn reaches(&self, section: SectionPos) -> bool {
+        let is_seen = |chunk| self.index(chunk).is_none_or(|index| self.is_seen[index]);
+        section.chunks().into_iter().any(is_seen)
+    }
+
+    /// Goes outwards along each axis, so that a chunk comes after all that it is seen through.
+    fn sweep(&mut self, eye: IVec3, passages: &[Passages]) {
+        let size = self.grid.size();
+        let strides = [1, size.x * size.z, size.x];
+        // Each place along an axis, with the side that looks to the eye and the step that way.
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| {
+            let stride = strides[axis];
+            let beyond = (eye[axis] + 1..size[axis]).map(|at| (at, Some((false, -stride))));
+            let before = (0..eye[axis]).rev().map(|at| (at, Some((true, stride))));
+            let places = [(eye[axis], None)].into_iter().chain(beyond).chain(before);
+            let to_eye = |(is_positive, step)| (Face::new(axis, is_positive), step);
+            places.map(|(at, back)| (at * stride, back.map(to_eye))).collect::<Vec<_>>()
+        });
+
+        let mut exits = vec![0u8; passages.len()];
+        for &(y, back_y) in &ys {
+            for &(z, back_z) in &zs {
+                for &(x, back_x) in &xs {
+                    let index = x + y + z;
+                    let is_eye = back_x.is_none() && back_y.is_none() && back_z.is_none();
+                    let (mut is_seen, mut open) = (is_eye, if is_eye { ALL_SIDES } else { 0 });
+                    for (side, step) in [back_x, back_y, back_z].into_iter().flatten() {
+                        if exits[(index + step) as usize] >> side.opposite() as u8 & 1 != 0 {
+                            is_seen = true;
+                            open |= passages[index as usize].from(side);
+                        }
+                    }
+                    (self.is_seen[index as usize], exits[index as usize]) = (is_seen, open);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn index(&self, chunk: ChunkPos) -> Option<usize> {
+        self.grid.contains(chunk.0).then(|| {
+            let (at, size) = (chunk.0 - self.grid.min(), self.grid.size());
+            ((at.y * size.z + at.z) * size.x + at.x) as usize
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! The 16 bytes of a vertex. `addons/loam/shaders/loam.gdshaderinc` decodes them.
+//!
+//! | Bytes | Holds |
+//! |---|---|
+//! | position, 4 x u16 | X, Y and Z in 1,024ths of a cell from [`POSITION_MIN`], and 0 |
+//! | attributes, 4 x u8 | A [`Shade`] |
+//! | attributes, u16 | The look in 13 bits, then 3 of facing: a [`Face`], 6 for a plant, 7 for a model |
+//! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, then 3 for [sealing](Paint::sealed). Otherwise: U and V in 128ths, a byte each |
+
+use glam::{U16Vec3, Vec2, Vec3};
+use loam_map::Face;
+
+use crate::LookId;
+use crate::shade::Shade;
+
+const STEPS_PER_CELL: f32 = 1024.0;
+/// The lowest coordinate of a vertex, from its section's origin. Models may overhang this far.
+pub const POSITION_MIN: f32 = -16.0;
+/// The distance from the lowest coordinate to the highest.
+pub const POSITION_SPAN: f32 = u16::MAX as f32 / STEPS_PER_CELL;
+
+/// The quads of one material in one section. Each is four vertices, clockwise from the front, to
+/// be split along the line from the first to the third.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Surface {
+    positions: Vec<[Point; 4]>,
+    attributes: Vec<[[u32; 2]; 4]>,
+}
+
+/// A vertex position as it is stored.
+pub(crate) type Point = [u16; 4];
+
+/// A vertex's look, and how the texture lies there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Paint(u32);
+
+impl Surface {
+    /// The most quads in one surface. No arrangement of cubes comes near it; thousands of detailed
+    /// models can, and the rest of them are left out.
+    pub const MAX_QUADS: usize = 1 << 20;
+
+    /// How many quads there are.
+    pub fn quad_count(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// Eight bytes a vertex.
+    pub fn position_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.positions)
+    }
+
+    /// Eight bytes a vertex.
+    pub fn attribute_bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.attributes)
+    }
+
+    /// The lowest and highest corner of all its vertices, from the section's origin.
+    pub(crate) fn extent(&self) -> Option<(Vec3, Vec3)> {
+        let (mut min, mut max) = ([u16::MAX; 16], [0; 16]);
+        for quad in &self.positions {
+            for (lane, &steps) in quad.as_flattened().iter().enumerate() {
+                (min[lane], max[lane]) = (min[lane].min(steps), max[lane].max(steps));
+            }
+        }
+        let corners = |lanes: [u16; 16]| {
+            [0, 4, 8, 12].map(|at| U16Vec3::from_slice(&lanes[at..]).as_vec3() / STEPS_PER_CELL)
+        };
+        let min = corners(min).into_iter().reduce(Vec3::min)?;
+        let max = corners(max).into_iter().reduce(Vec3::max)?;
+        (self.quad_count() > 0).then_some((min + POSITION_MIN, max + POSITION_MIN))
+    }
+
+    pub(crate) fn reserve(&mut self, quads: usize) {
+        self.positions.reserve(quads);
+        self.attributes.reserve(quads);
+    }
+
+    /// Adds a rectangle that faces `face`. Its corners come in the order of [`CORNERS`].
+    #[inline]
+    pub(crate) fn push_face(
+        &mut self,
+        face: Face,
+        points: [Point; 4],
+        shades: [Shade; 4],
+        paints: [Paint; 4],
+    ) {
+        // Splitting along the brighter diagonal keeps a dark corner from smearing across.
+        let darkness = |a: usize, b: usize| shades[a].darkness() + shades[b].darkness();
+        let first = usize::from(darkness(0, 2) > darkness(1, 3));
+        let step = if matches!(face, Face::Right | Face::Top | Face::Front) { 1 } else { 3 };
+        let order = [0, 1, 2, 3].map(|turn| (first + turn * step) % 4);
+        self.positions.push(order.map(|corner| points[corner]));
+        self.attributes.push(order.map(|corner| [shades[corner].bits(), paints[corner].0]));
+    }
+
+    /// Adds any quad, clockwise from the front.
+    pub(crate) fn push_quad(&mut self, corners: [Vec3; 4], shade: Shade, paints: [Paint; 4]) {
+        self.positions.push(corners.map(point));
+        self.attributes.push(paints.map(|paint| [shade.bits(), paint.0]));
+    }
+}
+
+/// The corners of a rectangle, as steps along its [`plane_axes`].
+pub(crate) const CORNERS: [[usize; 2]; 4] = [[0, 0], [1, 0], [1, 1], [0, 1]];
+
+/// The two axes that lie in `face`. X comes first where it is one, as rows of bits run along it.
+#[inline]
+pub(crate) const fn plane_axes(face: Face) -> [usize; 2] {
+    [[2, 1], [0, 2], [0, 1]][face.axis()]
+}
+
+/// `position` is from the section's origin.
+#[inline]
+pub(crate) fn point(position: Vec3) -> Point {
+    ((position - POSITION_MIN) * STEPS_PER_CELL + 0.5).as_u16vec3().extend(0).to_array()
+}
+
+/// As [`point`], for one coordinate that is a whole number.
+#[inline]
+pub(crate) fn steps(cells: usize) -> u16 {
+    (cells as u16 + -POSITION_MIN as u16) * STEPS_PER_CELL as u16
+}
+
+impl Paint {
+    const FACING_SHIFT: u32 = 13;
+    const PLANT: u32 = 6;
+    const MODEL: u32 = 7;
+
+    /// The texture lies on a face by position, so it repeats over merged cells.
+    pub(crate) fn projected(look: LookId, facing: Face, down: Face) -> Self {
+        Self(u32::from(look.0) | (facing as u32) << Self::FACING_SHIFT | (down as u32) << 16)
+    }
+
+    pub(crate) fn plant(look: LookId, uv: Vec2) -> Self {
+        Self::mapped(look, Self::PLANT, uv)
+    }
+
+    pub(crate) fn model(look: LookId, uv: Vec2) -> Self {
+        Self::mapped(look, Self::MODEL, uv)
+    }
+
+    /// Tells the shader which way is out from this corner of a merged face. It moves the corner
+    /// by a fraction of a pixel, which closes the pinholes where it meets a longer edge.
+    #[inline]
+    pub(crate) fn sealed(self, [u, v]: [usize; 2]) -> Self {
+        Self(self.0 | ((1 | u << 1 | v << 2) as u32) << 19)
+    }
+
+    pub(crate) fn look(self) -> LookId {
+        LookId(self.0 as u16 % LookId::COUNT as u16)
+    }
+
+    fn mapped(look: LookId, facing: u32, uv: Vec2) -> Self {
+        let uv = (uv * 128.0 + 0.5).as_u8vec2().as_uvec2();
+        Self(u32::from(look.0) | facing << Self::FACING_SHIFT | uv.x << 16 | uv.y << 24)
+    }
+}

@@ -1,0 +1,31 @@
+//! Values to bytes and back. Only this file knows bincode.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// No decoding allocates more than this, whatever lengths the bytes claim.
+const LIMIT_BYTES: usize = 4 << 20;
+
+/// Bytes that are no message.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a malformed message: {0}")]
+pub struct DecodeError(pub(crate) String);
+
+/// Something that crosses the wire.
+pub trait Message: Serialize + DeserializeOwned {
+    /// Its bytes.
+    fn encode(&self) -> Vec<u8> {
+        bincode::serde::encode_to_vec(self, bincode::config::standard())
+            .expect("messages hold only what bincode can encode")
+    }
+
+    /// The reverse, for bytes from anyone.
+    fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let config = bincode::config::standard().with_limit::<LIMIT_BYTES>();
+        match bincode::serde::decode_from_slice(bytes, config) {
+            Ok((message, length)) if length == bytes.len() => Ok(message),
+            Ok(_) => Err(DecodeError("it has bytes left over".into())),
+            Err(error) => Err(DecodeError(error.to_string())),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! What the state machines on both ends give out.
+
+use loam_map::{Block, Edit, Map};
+
+use crate::{Move, PeerId};
+
+/// Something that the game is told, alike on a host and on a guest.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// The host applied an edit.
+    Edited(EditRecord),
+    /// The host refused one of this peer's edits.
+    EditRefused(EditRecord),
+    /// A peer of this name is in the game.
+    Joined(PeerId, String),
+    /// A peer is gone.
+    Left(PeerId),
+    /// Another player moved.
+    Moved(Move),
+}
+
+/// An edit, with who made it and what it replaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EditRecord {
+    /// The edit.
+    pub edit: Edit,
+    /// Who asked for it, or [`NOBODY`](crate::NOBODY).
+    pub author: PeerId,
+    /// For a single cell that is loaded, the block before.
+    pub previous: Option<Block>,
+}
+
+impl EditRecord {
+    /// Describes `edit`, which has not yet been applied to `map`.
+    #[inline]
+    pub fn new(edit: Edit, author: PeerId, map: &Map) -> Self {
+        Self { edit, author, previous: edit.single_cell().and_then(|cell| map.get(cell)) }
+    }
+}
+
+/// Something for the link to do for one peer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outgoing {
+    /// Sends these bytes in the ordered stream.
+    Reliable(Vec<u8>),
+    /// Sends these bytes once.
+    Unreliable(Vec<u8>),
+    /// Ends the connection, for this reason.
+    Disconnect(String),
+}

@@ -1,0 +1,49 @@
+//! Where players are.
+
+use glam::{Quat, Vec3};
+use loam_map::Position;
+use serde::{Deserialize, Serialize};
+
+use crate::{Message, PeerId};
+
+/// A player's place and motion, in the world's own space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pose {
+    /// Where it is.
+    pub position: Position,
+    /// Which way it faces.
+    pub rotation: Quat,
+    /// In cells a second.
+    pub velocity: Vec3,
+}
+
+/// A player's pose at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    /// Whose it is. A host goes by the connection instead.
+    pub peer: PeerId,
+    /// By that player's own clock, so that delays on the way do not make the motion uneven.
+    pub time_ms: u64,
+    /// The pose.
+    pub pose: Pose,
+}
+
+/// One unreliable message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Moves(pub Vec<Move>);
+
+impl Pose {
+    /// Whether one that came from outside is safe to compute with.
+    pub fn is_valid(&self) -> bool {
+        self.position.is_valid()
+            && self.velocity.abs().cmple(Vec3::splat(Position::LIMIT as f32)).all()
+            && self.rotation.is_normalized()
+    }
+}
+
+impl Moves {
+    /// As many as always fit one datagram.
+    pub const MAX: usize = 15;
+}
+
+impl Message for Moves {}

@@ -1,0 +1,77 @@
+//! Bytes from anyone give a message or an error, and never a panic or a huge allocation.
+
+use glam::{Quat, Vec3};
+use loam_map::{Area, Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Position, starter};
+use loam_protocol::{Message, Move, Moves, PackedChunks, Pose, ToGuest, ToHost, fitting_areas};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn chunks(table: &BlockTable) -> Vec<Chunk> {
+    let mut mixed = Chunk::AIR;
+    for (index, name) in ["stone", "water", "torch", "dirt"].into_iter().enumerate() {
+        mixed.set(LocalCell::new(index, index * 3, 15), table.block(name).unwrap());
+    }
+    vec![Chunk::AIR, mixed]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn what_junk_decodes_to_is_safe_to_check(variant in 0u8..14, junk: Vec<u8>) {
+        let bytes = [&[variant], &junk[..]].concat();
+        for length in 0..bytes.len() {
+            let _ = (ToGuest::decode(&bytes[..length]), Moves::decode(&bytes[..length]));
+            match ToHost::decode(&bytes[..length]) {
+                Ok(ToHost::Want(areas)) => prop_assert!(fitting_areas(&areas).len() <= areas.len()),
+                Ok(message) => prop_assert_eq!(ToHost::decode(&message.encode()), Ok(message)),
+                Err(_) => {}
+            }
+        }
+    }
+
+    #[test]
+    fn any_edit_comes_back_whole_and_can_be_checked(from: [i32; 3], to: [i32; 3], radius: u16) {
+        let (cells, block) = (CellBox::new(from.into(), to.into()), Block::AIR);
+        for edit in [Edit::Box { cells, block }, Edit::Sphere { center: from.into(), radius, block }] {
+            let _ = edit.check(Default::default(), &BlockTable::default());
+            let message = ToHost::Edit(7, edit);
+            prop_assert_eq!(ToHost::decode(&message.encode()), Ok(message));
+        }
+    }
+}
+
+#[test]
+fn a_claimed_length_and_trailing_bytes_are_refused() {
+    let huge_name = [&[0, 253], &u64::MAX.to_le_bytes()[..]].concat();
+    assert!(ToHost::decode(&huge_name).is_err());
+    assert!(ToHost::decode(&[ToHost::Sync(1).encode(), vec![0]].concat()).is_err());
+}
+
+#[test]
+fn chunks_unpack_only_as_what_they_are() {
+    let table = starter::table();
+    let packed = PackedChunks::new(&chunks(&table));
+    assert_eq!(packed.unpack(2, &table), Ok(chunks(&table)));
+    assert!(packed.unpack(1, &table).is_err() && packed.unpack(3, &table).is_err());
+    assert!(packed.unpack(2, &BlockTable::default()).is_err());
+}
+
+#[test]
+fn a_full_batch_of_the_longest_moves_fits_a_datagram() {
+    let position = Position { cell: Cell::MIN, offset: Vec3::ONE };
+    let pose = Pose { position, rotation: Quat::IDENTITY, velocity: Vec3::ONE };
+    let moves = Moves(vec![Move { peer: u32::MAX, time_ms: u64::MAX, pose }; Moves::MAX]);
+    assert!(moves.encode().len() <= 1100);
+}
+
+#[test]
+fn a_guest_may_want_only_so_much() {
+    let view = Area::around(Cell::ZERO, 1024).with_neighbors().with_neighbors();
+    assert_eq!(fitting_areas(&[view; 9]).len(), 3);
+}

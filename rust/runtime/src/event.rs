@@ -1,0 +1,53 @@
+//! What a world tells its game.
+
+use std::fmt;
+
+use loam_client::HandshakeError;
+use loam_link::Cause;
+use loam_map::{CellBox, ColumnPos, Layers};
+use loam_protocol::{EditRecord, PeerId};
+
+use crate::WaitId;
+
+/// Something that happened during a step.
+#[derive(Debug)]
+pub enum Event {
+    /// Another peer's edit was applied, or the host accepted one of this guest's.
+    Edited(EditRecord),
+    /// The host refused one of this guest's edits, and it has been taken back.
+    EditRefused(EditRecord),
+    /// Loaded blocks changed within this box.
+    AreaChanged(CellBox),
+    /// These chunks have their blocks and light.
+    Loaded(ColumnPos, Layers),
+    /// These chunks no longer have.
+    Unloaded(ColumnPos, Layers),
+    /// What was waited for is done.
+    Finished(WaitId),
+    /// A peer of this name is in the game.
+    PeerJoined(PeerId, String),
+    /// A peer is gone.
+    PeerLeft(PeerId),
+    /// This guest has lost its host. The world is of no more use.
+    Disconnected(Parting),
+    /// A worker hit a bug, and some part of the world will never arrive.
+    Failed(String),
+}
+
+/// Why a guest is not, or is no longer, with its host. It displays as a sentence for a player.
+#[derive(Debug)]
+pub enum Parting {
+    /// The connection failed or ended.
+    Link(Cause),
+    /// The two could not agree, or the host broke the protocol.
+    Protocol(HandshakeError),
+}
+
+impl fmt::Display for Parting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Link(cause) => cause.fmt(f),
+            Self::Protocol(error) => error.fmt(f),
+        }
+    }
+}

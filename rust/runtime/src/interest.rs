@@ -1,0 +1,118 @@
+//! What this peer itself wants: the surroundings of its viewers, and the areas that it holds.
+
+use loam_map::{Area, Cell, CellBox, ChunkPos, WorldBounds};
+
+/// A viewer counts as in its chunk until it is this many cells outside, so that pacing along a
+/// border does not load and unload the rim of the view.
+const SLACK_CELLS: u16 = 4;
+/// The most columns held at once, counting each area on its own with the columns round it.
+const MAX_HELD_COLUMNS: u64 = 40_000;
+
+/// A place that the world is seen from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Viewer {
+    /// Tells it from the others, from step to step.
+    pub id: i64,
+    /// Where it is.
+    pub cell: Cell,
+    /// How far it sees in full detail, in cells.
+    pub distance: u32,
+}
+
+/// Why an area cannot be held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum HoldError {
+    /// None of it is in the world.
+    #[error("{0} is outside the world, which spans {1}")]
+    Outside(CellBox, CellBox),
+    /// It is past the limit for one area.
+    #[error("{0} is too large: one area covers at most {max} columns of chunks, which is 2048 x 2048 cells", max = Area::MAX_COLUMNS)]
+    TooLarge(CellBox),
+    /// Too much is held already.
+    #[error(
+        "no room to hold {0}: at most {MAX_HELD_COLUMNS} columns of chunks are held at once, so release some areas"
+    )]
+    TooMany(CellBox),
+}
+
+#[derive(Default)]
+pub(crate) struct Interest {
+    viewers: Vec<Viewer>,
+    /// With how often each is held.
+    holds: Vec<(Area, usize)>,
+    has_changed: bool,
+}
+
+/// Each list is the one before with its neighbours: a mesh needs the light round it, and light
+/// needs the blocks round that.
+pub(crate) struct Areas {
+    pub meshed: Vec<Area>,
+    pub lit: Vec<Area>,
+    pub loaded: Vec<Area>,
+}
+
+impl Interest {
+    pub fn set_viewers(&mut self, viewers: &[Viewer]) {
+        let anchored = |&viewer: &Viewer| {
+            let last = self.viewers.iter().find(|last| last.id == viewer.id).map(|last| last.cell);
+            let is_near =
+                |&last: &Cell| ChunkPos::of(last).cells().grown(SLACK_CELLS).contains(viewer.cell);
+            Viewer { cell: last.filter(is_near).unwrap_or(viewer.cell), ..viewer }
+        };
+        let viewers: Vec<Viewer> = viewers.iter().map(anchored).collect();
+        self.has_changed |= viewers != self.viewers;
+        self.viewers = viewers;
+    }
+
+    pub fn hold(&mut self, cells: CellBox, bounds: WorldBounds) -> Result<Area, HoldError> {
+        let area = area_of(cells, bounds)?;
+        if let Some((_, count)) = self.holds.iter_mut().find(|(held, _)| *held == area) {
+            *count += 1;
+            return Ok(area);
+        }
+        let all = self.holds.iter().map(|&(held, _)| held).chain([area]);
+        if all.map(|area| area.with_neighbors().column_bound()).sum::<u64>() > MAX_HELD_COLUMNS {
+            return Err(HoldError::TooMany(cells));
+        }
+        self.holds.push((area, 1));
+        self.has_changed = true;
+        Ok(area)
+    }
+
+    /// Returns whether it was held.
+    pub fn release(&mut self, cells: CellBox, bounds: WorldBounds) -> bool {
+        let area = area_of(cells, bounds);
+        let Some(index) = self.holds.iter().position(|&(held, _)| Ok(held) == area) else {
+            return false;
+        };
+        self.holds[index].1 -= 1;
+        if self.holds[index].1 == 0 {
+            self.holds.remove(index);
+            self.has_changed = true;
+        }
+        true
+    }
+
+    pub fn is_held(&self, area: Area) -> bool {
+        self.holds.iter().any(|&(held, _)| held == area)
+    }
+
+    /// The areas, if they have changed since the last call.
+    pub fn take_areas(&mut self) -> Option<Areas> {
+        std::mem::take(&mut self.has_changed).then(|| {
+            let around = |viewer: &Viewer| Area::around(viewer.cell, viewer.distance);
+            let meshed: Vec<Area> = self.viewers.iter().map(around).collect();
+            let held = self.holds.iter().map(|&(area, _)| area);
+            let lit: Vec<Area> =
+                held.chain(meshed.iter().map(|area| area.with_neighbors())).collect();
+            Areas { loaded: lit.iter().map(|area| area.with_neighbors()).collect(), lit, meshed }
+        })
+    }
+}
+
+/// The chunks of the part of `cells` that is in the world.
+pub(crate) fn area_of(cells: CellBox, bounds: WorldBounds) -> Result<Area, HoldError> {
+    let inside = cells.intersection(bounds.cells());
+    let area = Area::covering(inside.ok_or(HoldError::Outside(cells, bounds.cells()))?);
+    if area.is_valid() { Ok(area) } else { Err(HoldError::TooLarge(cells)) }
+}

@@ -1,0 +1,106 @@
+//! The one place where a host and a guest differ.
+
+use std::time::Duration;
+
+use loam_client::{Replica, ReplicaEditError};
+use loam_map::{Area, BlockType, Changes, Edit, Map, TableError};
+use loam_protocol::{HOST, Move, Notice, PeerId, RequestId};
+use loam_server::{Server, ServerEditError};
+
+pub(crate) enum Role {
+    Host(Box<Server>),
+    Guest(Box<Replica>),
+}
+
+/// Why an edit was not made. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum WorldEditError {
+    /// On a host.
+    #[error(transparent)]
+    Host(#[from] ServerEditError),
+    /// On a guest.
+    #[error(transparent)]
+    Guest(#[from] ReplicaEditError),
+}
+
+impl Role {
+    #[inline]
+    pub fn map(&self) -> &Map {
+        match self {
+            Self::Host(server) => server.map(),
+            Self::Guest(replica) => replica.map(),
+        }
+    }
+
+    pub fn peer(&self) -> PeerId {
+        match self {
+            Self::Host(_) => HOST,
+            Self::Guest(replica) => replica.peer(),
+        }
+    }
+
+    pub fn seed(&self) -> i64 {
+        match self {
+            Self::Host(server) => server.seed(),
+            Self::Guest(replica) => replica.seed(),
+        }
+    }
+
+    #[inline]
+    pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), WorldEditError> {
+        match self {
+            Self::Host(server) => Ok(server.edit(edit, author)?),
+            Self::Guest(replica) => Ok(replica.edit(edit)?),
+        }
+    }
+
+    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+        match self {
+            Self::Host(server) => server.add_block_type(block_type),
+            Self::Guest(replica) => replica.add_block_type(block_type),
+        }
+    }
+
+    pub fn want(&mut self, areas: &[Area]) {
+        match self {
+            Self::Host(server) => server.want(areas),
+            Self::Guest(replica) => replica.want(areas),
+        }
+    }
+
+    pub fn report_move(&mut self, moved: Move) {
+        match self {
+            Self::Host(server) => server.report_move(moved),
+            Self::Guest(replica) => replica.report_move(moved),
+        }
+    }
+
+    /// `None` on a host, which is always in step with itself.
+    pub fn sync(&mut self) -> Option<RequestId> {
+        match self {
+            Self::Host(_) => None,
+            Self::Guest(replica) => Some(replica.sync()),
+        }
+    }
+
+    pub fn has_synced(&self, request: RequestId) -> bool {
+        match self {
+            Self::Host(_) => true,
+            Self::Guest(replica) => replica.has_synced(request),
+        }
+    }
+
+    pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
+        match self {
+            Self::Host(server) => server.step(now, link_backlog),
+            Self::Guest(replica) => replica.step(now),
+        }
+    }
+
+    pub fn poll_notice(&mut self) -> Option<Notice> {
+        match self {
+            Self::Host(server) => server.poll_notice(),
+            Self::Guest(replica) => replica.poll_notice(),
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Terrain packed once, on a worker, for every guest that needs it.
+
+use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_map::{ColumnPos, Edit, Layers, Map};
+use loam_protocol::{PackedChunks, Terrain};
+use rustc_hash::FxHashMap;
+
+/// Past this many edits, packing again is cheaper than sending them along.
+const MAX_TRAILING_EDITS: usize = 64;
+/// While it is being packed a parcel takes more, so that a busy column still gets sent.
+const MAX_EDITS_WHILE_PACKING: usize = 16_384;
+
+pub(crate) struct Parcels {
+    by_column: FxHashMap<ColumnPos, Vec<Parcel>>,
+    lane: Lane<(ColumnPos, Layers, PackedChunks)>,
+}
+
+struct Parcel {
+    layers: Layers,
+    chunks: Result<PackedChunks, Ticket>,
+    /// Made since the snapshot that is packed.
+    edits: Vec<Edit>,
+}
+
+impl Parcels {
+    pub fn new(pool: &Pool) -> Self {
+        Self { by_column: FxHashMap::default(), lane: Lane::new(pool) }
+    }
+
+    /// Takes in what the workers have packed.
+    pub fn collect(&mut self) {
+        while let Some((position, layers, chunks)) = self.lane.collect() {
+            let mut parcels = self.by_column.get_mut(&position).into_iter().flatten();
+            if let Some(parcel) = parcels.find(|parcel| parcel.layers == layers) {
+                parcel.chunks = Ok(chunks);
+            }
+        }
+    }
+
+    /// Those layers as they are now, if they are packed. If they are loaded, they soon will be.
+    pub fn get(&mut self, position: ColumnPos, layers: Layers, map: &Map) -> Option<Terrain> {
+        let column = map.column(position).filter(|column| column.layers().covers(layers))?;
+        let parcels = self.by_column.entry(position).or_default();
+        if let Some(parcel) = parcels.iter().find(|parcel| parcel.layers == layers) {
+            let chunks = parcel.chunks.as_ref().ok()?.clone();
+            return Some(Terrain { column: position, layers, chunks, edits: parcel.edits.clone() });
+        }
+        if self.lane.room() > 0 {
+            let column = column.clone();
+            let ticket = self.lane.spawn(Priority::Present, move || {
+                let chunks = layers.iter().rev().filter_map(|layer| column.chunk(layer));
+                (position, layers, PackedChunks::new(chunks))
+            });
+            parcels.push(Parcel { layers, chunks: Err(ticket), edits: Vec::new() });
+        }
+        None
+    }
+
+    /// Keeps the parcels that `edit` touches current.
+    pub fn follow(&mut self, edit: &Edit) {
+        let cells = edit.cells();
+        for position in cells.columns() {
+            let Some(parcels) = self.by_column.get_mut(&position) else { continue };
+            parcels.retain_mut(|parcel| {
+                if parcel.layers.intersection(cells.layers()).is_empty() {
+                    return true;
+                }
+                parcel.edits.push(*edit);
+                let is_packed = parcel.chunks.is_ok();
+                parcel.edits.len()
+                    <= if is_packed { MAX_TRAILING_EDITS } else { MAX_EDITS_WHILE_PACKING }
+            });
+        }
+    }
+
+    pub fn forget(&mut self, position: ColumnPos) {
+        self.by_column.remove(&position);
+    }
+
+    pub fn clear(&mut self) {
+        self.by_column.clear();
+    }
+}

@@ -1,0 +1,240 @@
+//! The parts of the authority, put together.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_map::{Area, BlockTable, BlockType, Changes, Edit, EditError, Map, TableError};
+use loam_protocol::{
+    EditRecord, HOST, Message, Move, Moves, Notice, Outgoing, PeerId, RequestId, ToGuest, ToHost,
+    VERSION, Welcome,
+};
+
+use crate::archive::{Archive, ArchiveFull};
+use crate::guests::{GuestRules, Guests};
+use crate::loader::{Loader, ScriptTask, Source};
+use crate::parcels::Parcels;
+
+/// The owner of a world.
+///
+/// Each frame: give it what has arrived, [decide](Self::decide) each
+/// [request](Self::next_request), [step](Self::step) it, and send what it [has](Self::drain_outgoing).
+pub struct Server {
+    map: Map,
+    seed: i64,
+    daylight: f32,
+    loader: Loader,
+    archive: Archive,
+    parcels: Parcels,
+    guests: Guests,
+    /// The edit that the game is being asked about.
+    undecided: Option<(PeerId, RequestId, Edit)>,
+}
+
+/// Why the server did not apply an edit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ServerEditError {
+    /// The edit itself is at fault.
+    #[error(transparent)]
+    Invalid(#[from] EditError),
+    /// Too much is waiting already.
+    #[error(transparent)]
+    Full(#[from] ArchiveFull),
+}
+
+impl Server {
+    /// A world that is yet to load anything into `map`.
+    pub fn new(map: Map, seed: i64, source: Source, pool: &Pool) -> Self {
+        Self {
+            map,
+            seed,
+            daylight: 1.0,
+            loader: Loader::new(source, pool),
+            archive: Archive::default(),
+            parcels: Parcels::new(pool),
+            guests: Guests::default(),
+            undecided: None,
+        }
+    }
+
+    /// The blocks.
+    #[inline]
+    pub fn map(&self) -> &Map {
+        &self.map
+    }
+
+    /// The world's seed.
+    pub fn seed(&self) -> i64 {
+        self.seed
+    }
+
+    /// Sets what the host itself wants loaded.
+    pub fn want(&mut self, areas: &[Area]) {
+        self.loader.claim(HOST, &Area::merge(areas, self.map.bounds()));
+    }
+
+    /// Applies `edit` now where the map is loaded, and elsewhere when it is.
+    #[inline]
+    pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
+        edit.check(self.map.bounds(), self.map.table())?;
+        self.archive.defer(edit, &self.map)?;
+        self.map.apply(edit);
+        if !self.guests.is_empty() {
+            self.parcels.follow(edit);
+            self.guests.relay(author, edit);
+        }
+        Ok(())
+    }
+
+    /// Extends the block table, here and on the guests.
+    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+        let name = block_type.name.clone();
+        let mut table = BlockTable::clone(self.map.table());
+        table.add(block_type)?;
+        self.map.set_table(Arc::new(table));
+        self.guests.tell_all(&ToGuest::NewBlocks(vec![name]));
+        Ok(())
+    }
+
+    /// Sets the strength of sky light that guests follow.
+    pub fn set_daylight(&mut self, daylight: f32) {
+        if std::mem::replace(&mut self.daylight, daylight) != daylight {
+            self.guests.tell_joined(&ToGuest::Daylight(daylight));
+        }
+    }
+
+    /// Sets what guests are shown and allowed.
+    pub fn set_rules(&mut self, rules: GuestRules) {
+        self.guests.rules = rules;
+    }
+
+    /// Passes the pose of the host's own player on.
+    pub fn report_move(&mut self, moved: Move) {
+        self.guests.record_move(moved);
+    }
+
+    /// A peer has connected.
+    pub fn handle_connect(&mut self, peer: PeerId, now: Duration) {
+        if self.guests.is_empty() {
+            // Nothing kept them current while nobody was there.
+            self.parcels.clear();
+        }
+        let blocks = self.map.table().types()[1..].iter().map(|kind| kind.name.clone()).collect();
+        let guest = self.guests.connect(peer, now);
+        guest.send(&ToGuest::Version(VERSION));
+        guest.send(&ToGuest::Welcome(Welcome {
+            seed: self.seed,
+            bounds: self.map.bounds(),
+            blocks,
+        }));
+    }
+
+    /// A message of `peer`'s ordered stream. A guest that breaks the protocol is dropped.
+    pub fn handle_message(&mut self, peer: PeerId, bytes: &[u8], now: Duration) {
+        let outcome = ToHost::decode(bytes)
+            .map_err(|_| "it sent a malformed message")
+            .and_then(|message| self.guests.receive(peer, message, self.daylight, now));
+        if let Err(breach) = outcome {
+            self.kick(peer, &format!("Your game broke the protocol: {breach}."));
+        }
+    }
+
+    /// An unreliable message of `peer`.
+    pub fn handle_unreliable(&mut self, peer: PeerId, bytes: &[u8]) {
+        match Moves::decode(bytes).as_ref().map(|moves| &moves.0[..]) {
+            Ok(&[moved]) if moved.pose.is_valid() => {
+                self.guests.record_move(Move { peer, ..moved })
+            }
+            _ => self.kick(peer, "Your game broke the protocol: it sent an impossible position."),
+        }
+    }
+
+    /// A peer's connection has ended.
+    pub fn handle_disconnect(&mut self, peer: PeerId) {
+        self.guests.remove(peer, None);
+    }
+
+    /// Ends a guest's connection.
+    pub fn kick(&mut self, peer: PeerId, reason: &str) {
+        self.guests.remove(peer, Some(reason));
+    }
+
+    /// Ends every guest's connection.
+    pub fn kick_all(&mut self, reason: &str) {
+        self.guests.peers().into_iter().for_each(|peer| self.kick(peer, reason));
+    }
+
+    /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
+    pub fn next_request(&mut self) -> Option<EditRecord> {
+        loop {
+            self.undecided = self.undecided.or_else(|| self.guests.next_edit());
+            let (peer, _, edit) = self.undecided?;
+            let limit = u128::from(self.guests.rules.max_edit_cells);
+            if edit.check(self.map.bounds(), self.map.table()).is_ok()
+                && (limit == 0 || edit.cells().volume() <= limit)
+            {
+                return Some(EditRecord::new(edit, peer, &self.map));
+            }
+            self.decide(false);
+        }
+    }
+
+    /// Applies or refuses the last [request](Self::next_request).
+    pub fn decide(&mut self, is_allowed: bool) {
+        let Some((peer, id, edit)) = self.undecided.take() else { return };
+        let record = EditRecord::new(edit, peer, &self.map);
+        let is_applied = is_allowed && self.edit(&edit, peer).is_ok();
+        if let Some(guest) = self.guests.get_mut(peer) {
+            guest.send(&if is_applied { ToGuest::Accepted(id) } else { ToGuest::Refused(id) });
+        }
+        if is_applied {
+            self.guests.notices.push_back(Notice::Edited(record));
+        }
+    }
+
+    /// The next chunk for the generator's script, if it has one.
+    pub fn next_script_task(&self) -> Option<ScriptTask> {
+        self.loader.next_script_task()
+    }
+
+    /// Takes back what the script made of it.
+    pub fn finish_script_task(&mut self, task: ScriptTask) {
+        self.loader.finish_script_task(task, &mut self.map, &mut self.archive);
+    }
+
+    /// Loads, unloads and streams, and returns all that has happened to the map since the last
+    /// step. `link_backlog` gives the bytes that the link has yet to send to a peer.
+    pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
+        self.guests.drop_lapsed(now);
+        for (peer, areas) in std::mem::take(&mut self.guests.wants) {
+            let wanted = Area::merge(&areas, self.map.bounds());
+            self.loader.claim(peer, &wanted);
+            if let Some(guest) = self.guests.get_mut(peer) {
+                guest.want(&wanted);
+            }
+        }
+
+        self.archive.note_edited(self.map.changes().edited.keys().copied());
+        for position in self.loader.step(&mut self.map, &mut self.archive) {
+            self.parcels.forget(position);
+        }
+        self.parcels.collect();
+        self.guests.stream(&self.map, &mut self.parcels, link_backlog);
+        self.map.take_changes()
+    }
+
+    /// How many columns are yet to be loaded.
+    pub fn backlog(&self) -> usize {
+        self.loader.backlog()
+    }
+
+    /// The next thing to tell the game.
+    pub fn poll_notice(&mut self) -> Option<Notice> {
+        self.guests.notices.pop_front()
+    }
+
+    /// What the link is to do.
+    pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
+        self.guests.drain_outgoing()
+    }
+}
