@@ -1,1 +1,17 @@
-//! x
+//! The GDExtension: it converts types, emits signals and submits meshes.
+//!
+//! There is no game logic here, and no other crate knows Godot. The `///` comments on classes and
+//! their members are Godot's help, so they are written for GDScript users.
+//!
+//! Read `nodes/world/mod.rs` first, then `nodes/world/step.rs` for what happens each frame, and
+//! `session/mod.rs` for what an open world is made of.
+
+mod completion;
+mod convert;
+mod entry;
+mod failure;
+mod nodes;
+mod records;
+mod render;
+mod resources;
+mod session;

@@ -57,7 +57,7 @@ impl ChannelField {
             return;
         }
 
-        let mut planes = channel.planes().clone();
+        let mut planes = channel.to_planes();
         let (cleared, full) =
             (Mask::of_box(position, part), full.map(|full| Mask::of_box(position, full)));
         for (bit, plane) in planes.iter_mut().enumerate() {
@@ -69,7 +69,7 @@ impl ChannelField {
                 rows[bit].copy_into(plane, position, band);
             }
         }
-        *channel = Channel::from_planes(planes);
+        *channel = Channel::from_planes(&planes);
     }
 }
 

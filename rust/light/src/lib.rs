@@ -7,6 +7,7 @@
 //!
 //! Read `flood.rs` for the algorithm, [`LightMap`] for the result and [`Lighting`] for the upkeep.
 
+mod channel;
 mod chunk_light;
 mod field;
 mod flood;
@@ -14,7 +15,8 @@ mod job;
 mod light_map;
 mod lighting;
 
-pub use chunk_light::{Channel, ChunkLight, Light, MAX_LIGHT};
+pub use channel::{Channel, LevelRow, SparseRows};
+pub use chunk_light::{ChunkLight, Light, MAX_LIGHT};
 pub use job::{LightJob, LitLayers};
 pub use light_map::LightMap;
 pub use lighting::{LightChanges, Lighting, Mark};

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 use loam_map::{Block, Face, Orientation};
 
-use crate::vertex::Paint;
+use crate::vertex::{POSITION_MIN, Paint};
 
 /// A texture with a tint, as a number that the renderer looks up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub struct Appearance {
     /// For each level from 0, and each orientation, the paint of each face as it ends up.
     paints: Vec<[[Paint; 6]; Orientation::COUNT as usize]>,
     triangles: Vec<Triangle>,
+    /// How far they stand out of the cell.
+    overhang: f32,
 }
 
 /// The appearance of each type of a block table, in the table's order.
@@ -57,7 +59,13 @@ impl Appearance {
             std::array::from_fn(|_| turned(looks, orientations.next().unwrap_or_default()))
         };
         let levels = if levels.is_empty() { &[[LookId(0); 6]] } else { levels };
-        Self { paints: levels.iter().map(all_turns).collect(), triangles }
+        let corners = triangles.iter().flat_map(|triangle| triangle.corners);
+        let overhang = corners.map(|at| (at - 0.5).abs().max_element() - 0.5).fold(0.0, f32::max);
+        Self {
+            paints: levels.iter().map(all_turns).collect(),
+            triangles,
+            overhang: overhang.min(-POSITION_MIN),
+        }
     }
 
     /// `look` on every face, at every level.
@@ -77,6 +85,10 @@ impl Appearances {
     /// The look of a block that has no faces as such.
     pub(crate) fn look(&self, block: Block) -> LookId {
         self.paint(block, block.orientation().turn_face(Face::Left)).look()
+    }
+
+    pub(crate) fn overhang(&self, block: Block) -> f32 {
+        self.0[block.id().index()].overhang
     }
 
     pub(crate) fn triangles(&self, block: Block) -> &[Triangle] {

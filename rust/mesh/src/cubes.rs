@@ -1,38 +1,47 @@
 //! Whole faces of cells, merged into rectangles.
+//!
+//! Whether two faces merge is too irregular to predict, so these loops choose between values
+//! where they could branch.
 
-use loam_map::{Face, ones};
+use std::hint::select_unpredictable;
 
-use crate::neighborhood::{Neighborhood, PADDED, Rows, beside};
+use glam::Vec3;
+use loam_map::Face;
+
+use crate::neighborhood::Neighborhood;
+use crate::rows::{PADDED, SmallSpot, beside};
 use crate::shade::{Samples, Shade};
-use crate::vertex::{CORNERS, Paint, plane_axes, steps};
+use crate::vertex::{Paint, Point, plane_axes};
 use crate::{Appearances, Surface};
 
 /// Turns sets of faces into quads. Faces merge where the result looks the same: they have one
 /// paint, and their shade does not change along the way that they are joined.
 pub(crate) struct Merger<'a> {
-    near: &'a Neighborhood<'a>,
-    samples: &'a Samples,
-    appearances: &'a Appearances,
-    rectangles: Vec<Rectangle>,
+    pub near: &'a Neighborhood<'a>,
+    pub samples: &'a Samples,
+    pub appearances: &'a Appearances,
+    pub lists: &'a mut RectangleLists,
 }
 
+/// By whether the shade is even along the first axis, plus twice whether along the second. Most
+/// faces can merge one way at most, and are then spared the search for the other.
+#[derive(Default)]
+pub(crate) struct RectangleLists([Vec<Rectangle>; 4]);
+
 /// In the padded section's cells, along the face's [`plane_axes`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Rectangle {
     shades: [Shade; 4],
     paint: Paint,
-    from: [u8; 2],
+    slice: u32,
+    from: [u32; 2],
     /// One past the last.
-    to: [u8; 2],
+    to: [u32; 2],
 }
 
-impl<'a> Merger<'a> {
-    pub fn new(near: &'a Neighborhood, samples: &'a Samples, appearances: &'a Appearances) -> Self {
-        Self { near, samples, appearances, rectangles: Vec::with_capacity(256) }
-    }
-
+impl Merger<'_> {
     /// Adds the `face` of each of `cells`, sunk into its cell by `inset`.
-    pub fn add(&mut self, surface: &mut Surface, face: Face, cells: &Rows, inset: f32) {
+    pub fn add(&mut self, surface: &mut Surface, face: Face, cells: &[SmallSpot], inset: f32) {
         // With the face known at compile time, all the picking of axes below folds away.
         let add = match face {
             Face::Left => Self::add_facing::<0>,
@@ -42,119 +51,81 @@ impl<'a> Merger<'a> {
             Face::Front => Self::add_facing::<4>,
             Face::Back => Self::add_facing::<5>,
         };
-        add(self, surface, cells, (inset * f32::from(steps(1) - steps(0))) as u16);
+        add(self, surface, cells, inset);
     }
 
-    fn add_facing<const FACE: usize>(&mut self, surface: &mut Surface, cells: &Rows, inset: u16) {
-        let face = Face::ALL[FACE];
-        let slices = Slices::new(cells, face.axis());
-        for slice in ones(slices.used) {
-            self.merge_slice::<FACE>(&slices, slice);
-            let plane =
-                if face.is_positive() { steps(slice) - inset } else { steps(slice - 1) + inset };
-            surface.reserve(self.rectangles.len());
-            for rectangle in self.rectangles.drain(..) {
-                let points = CORNERS.map(|corner| {
-                    let mut point = [plane, plane, plane, 0];
-                    for (along, axis) in plane_axes(face).into_iter().enumerate() {
-                        let ends = [rectangle.from[along], rectangle.to[along]];
-                        point[axis] = steps(usize::from(ends[corner[along]]) - 1);
-                    }
-                    point
-                });
-                let paints = CORNERS.map(|corner| rectangle.paint.sealed(corner));
-                surface.push_face(face, points, rectangle.shades, paints);
-            }
-        }
-    }
-
-    /// Joins faces into runs along the first axis, and equal runs along the second.
-    #[inline]
-    fn merge_slice<const FACE: usize>(&mut self, slices: &Slices, slice: usize) {
+    fn add_facing<const FACE: usize>(
+        &mut self,
+        surface: &mut Surface,
+        cells: &[SmallSpot],
+        inset: f32,
+    ) {
         let face = Face::ALL[FACE];
         let [u_axis, v_axis] = plane_axes(face);
-        // For each place where a run can start, the last rectangle that started there.
-        let mut last_at = [u16::MAX; 64];
-        for v in ones(slices.used_rows[slice]) {
-            let mut faces = ones(slices.rows[slice][v]).map(|u| {
-                let mut spot = [slice; 3];
-                (spot[u_axis], spot[v_axis]) = (u, v);
-                Rectangle {
-                    shades: self.samples.corners(beside(spot, face), face),
-                    paint: self.appearances.paint(self.near.block(spot), face),
-                    from: [u as u8, v as u8],
-                    to: [u as u8 + 1, v as u8 + 1],
-                }
+        for rectangles in &mut self.lists.0 {
+            rectangles.clear();
+            rectangles.push(Rectangle::default());
+        }
+        for &[x, y, z, _] in cells {
+            let spot = [x.into(), y.into(), z.into()];
+            let shades @ [a, b, c, d] = self.samples.corners(beside(spot, face), face);
+            let evenness = usize::from((a == b) & (c == d)) + 2 * usize::from((a == d) & (b == c));
+            let (u, v) = (spot[u_axis] as u32, spot[v_axis] as u32);
+            self.lists.0[evenness].push(Rectangle {
+                shades,
+                paint: self.appearances.paint(self.near.block(spot), face),
+                slice: spot[face.axis()] as u32,
+                from: [u, v],
+                to: [u + 1, v + 1],
             });
-            let mut next = faces.next();
-            while let Some(mut run) = next {
-                next = faces.next();
-                while let Some(cell) = next.filter(|cell| run.continues_along_u(cell)) {
-                    run.to[0] = cell.to[0];
-                    next = faces.next();
-                }
-                let last = &mut last_at[usize::from(run.from[0]) % 64];
-                match self.rectangles.get_mut(usize::from(*last)) {
-                    Some(earlier) if earlier.continues_along_v(&run) => earlier.to[1] = run.to[1],
-                    _ => {
-                        *last = self.rectangles.len() as u16;
-                        self.rectangles.push(run);
-                    }
-                }
-            }
+        }
+        let [_, along_u, along_v, flat] = &mut self.lists.0;
+        merge::<0>(along_u);
+        merge::<1>(along_v);
+        merge::<0>(flat);
+        merge::<1>(flat);
+
+        // The corner of the padding, moved out to the plane of the faces.
+        let mut corner = Vec3::NEG_ONE;
+        corner[face.axis()] += if face.is_positive() { 1.0 - inset } else { inset };
+        let corner = Point::new(corner);
+        for rectangle in self.lists.0.iter().flat_map(|rectangles| &rectangles[1..]) {
+            let (plane, ends) =
+                (corner.moved(face.axis(), rectangle.slice), [rectangle.from, rectangle.to]);
+            surface.push_face(face, rectangle.shades, |[u, v]| {
+                let point = plane.moved(u_axis, ends[u][0]).moved(v_axis, ends[v][1]);
+                (point, rectangle.paint.sealed([u, v]))
+            });
         }
     }
+}
+
+/// Joins each rectangle to the one that ends where it begins along `AXIS`, if they look the
+/// same. They come in order along both axes, after an empty one that nothing joins.
+fn merge<const AXIS: usize>(rectangles: &mut Vec<Rectangle>) {
+    // For each slice, and each place across the axis, the last rectangle that began there.
+    let mut last_at = [[0u16; PADDED]; PADDED];
+    let mut count = 1;
+    for index in 1..rectangles.len() {
+        let next = rectangles[index];
+        let last = &mut last_at[next.slice as usize][next.from[1 - AXIS] as usize];
+        let earlier = &mut rectangles[usize::from(*last)];
+        let joins = earlier.is_continued_by::<AXIS>(&next);
+        earlier.to[AXIS] += u32::from(joins);
+        *last = select_unpredictable(joins, *last, count as u16);
+        rectangles[count] = next;
+        count += usize::from(!joins);
+    }
+    rectangles.truncate(count);
 }
 
 impl Rectangle {
-    // These use `&` because the outcome is too irregular for a branch after each comparison.
-    #[inline]
-    fn continues_along_u(&self, next: &Self) -> bool {
-        let [a, b, c, d] = self.shades;
-        (self.to[0] == next.from[0]) & (a == b) & (c == d) & self.looks_like(next)
-    }
-
-    #[inline]
-    fn continues_along_v(&self, next: &Self) -> bool {
-        let [a, b, c, d] = self.shades;
-        (self.to == [next.to[0], next.from[1]]) & (a == d) & (b == c) & self.looks_like(next)
-    }
-
-    #[inline]
-    fn looks_like(&self, other: &Self) -> bool {
-        (self.paint == other.paint) & (self.shades == other.shades)
-    }
-}
-
-/// A set of cells cut across one axis: `rows[slice][v]` holds bit `u`.
-struct Slices {
-    rows: [[u64; PADDED]; PADDED],
-    used_rows: [u64; PADDED],
-    used: u64,
-}
-
-impl Slices {
-    #[inline]
-    fn new(cells: &Rows, axis: usize) -> Self {
-        let mut slices = Self { rows: [[0; _]; _], used_rows: [0; _], used: 0 };
-        let mut add = |slice: usize, v: usize, bits: u64| {
-            slices.rows[slice][v] |= bits;
-            slices.used_rows[slice] |= 1 << v;
-            slices.used |= 1 << slice;
-        };
-        for (y, layer) in cells.0.as_chunks::<PADDED>().0.iter().enumerate() {
-            if layer.iter().fold(0, |any, row| any | row) == 0 {
-                continue;
-            }
-            let used = layer.iter().rfold(0u64, |used, &row| used << 1 | u64::from(row != 0));
-            for z in ones(used) {
-                match axis {
-                    0 => ones(layer[z]).for_each(|x| add(x, y, 1 << z)),
-                    1 => add(y, z, layer[z]),
-                    _ => add(z, y, layer[z]),
-                }
-            }
-        }
-        slices
+    /// `next` is one cell long along `AXIS`, and begins at the same place across it.
+    #[inline(always)]
+    fn is_continued_by<const AXIS: usize>(&self, next: &Self) -> bool {
+        let touches = (self.to[AXIS] == next.from[AXIS]) & (self.to[1 - AXIS] == next.to[1 - AXIS]);
+        let differences =
+            (0..4).fold(0, |any, at| any | self.shades[at].bits() ^ next.shades[at].bits());
+        touches & (differences == 0) & (self.paint == next.paint)
     }
 }

@@ -11,6 +11,7 @@ mod cubes;
 mod mesher;
 mod neighborhood;
 mod passages;
+mod rows;
 mod section;
 mod shade;
 mod shapes;

@@ -1,20 +1,28 @@
 //! Deciding what of a section is drawn, and by which path.
 
+use std::cell::RefCell;
+
 use loam_light::LightMap;
 use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Map, Shape, Transparency};
 
-use crate::cubes::Merger;
-use crate::neighborhood::{Neighborhood, Rows};
+use crate::cubes::{Merger, RectangleLists};
+use crate::neighborhood::Neighborhood;
+use crate::rows::{Rows, SmallSpot};
 use crate::shade::Samples;
 use crate::shapes::{FLUID_BRIM, Shaper, is_same_fluid};
 use crate::{Appearances, ChunkSet, SectionPos, Surface};
+
+thread_local! {
+    /// Too large to allocate for each section.
+    static SCRATCH: RefCell<(Box<Samples>, RectangleLists)> = RefCell::new((Samples::new(), RectangleLists::default()));
+}
 
 /// All that is drawn for one section.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SectionMesh {
     /// The opaque, the cut-out and the blended quads. Any may be empty.
     pub surfaces: [Surface; 3],
-    /// The box round them, from the section's origin. `None` if all are empty.
+    /// A box round them, from the section's origin. `None` if all are empty.
     pub bounds: Option<Aabb>,
 }
 
@@ -28,27 +36,35 @@ pub fn mesh_section(
     chunks: ChunkSet,
 ) -> SectionMesh {
     let near = Neighborhood::new(map, light, section, chunks);
-    let opaque = near.opaque_rows();
-    let plan = Plan::new(&near, &opaque);
-    if plan.drawn.is_empty() {
+    if near.own_blocks().all(|block| block == Block::AIR) {
         return SectionMesh::default();
     }
+    let opaque = near.opaque_rows();
+    let plan = Plan::new(&near, &opaque);
+    let Some(cells) = plan.drawn.bounds() else { return SectionMesh::default() };
 
     let mut surfaces: [Surface; 3] = Default::default();
-    Samples::with(&near, &opaque, &plan.drawn, |samples| {
-        let mut merger = Merger::new(&near, samples, appearances);
+    for (material, surface) in surfaces.iter_mut().enumerate() {
+        let of_material =
+            plan.merged.iter().filter(|faces| faces.transparency as usize == material);
+        surface.reserve(of_material.map(|faces| faces.cells.len()).sum());
+    }
+    SCRATCH.with_borrow_mut(|(samples, lists)| {
+        samples.fill(&near, &opaque, &plan.drawn);
+        let mut merger = Merger { near: &near, samples, appearances, lists };
         for Faces { transparency, face, cells, inset } in &plan.merged {
             merger.add(&mut surfaces[*transparency as usize], *face, cells, *inset);
         }
         let shaper = Shaper { near: &near, opaque: &opaque, samples, appearances };
-        for spot in plan.single.spots() {
+        for [x, y, z, _] in plan.single.list() {
+            let spot = [x.into(), y.into(), z.into()];
             let block = near.block(spot);
             shaper.add(&mut surfaces[near.table[block].transparency as usize], spot, block);
         }
     });
-    let extents = surfaces.iter().filter_map(Surface::extent);
-    let bounds = extents.map(|(min, max)| Aabb { min, max }).reduce(Aabb::hull);
-    SectionMesh { surfaces, bounds }
+    let overhang = near.own_blocks().map(|block| appearances.overhang(block)).fold(0.0, f32::max);
+    let is_drawn = surfaces.iter().any(|surface| surface.quad_count() > 0);
+    SectionMesh { surfaces, bounds: is_drawn.then(|| cells.grown(overhang)) }
 }
 
 /// What shows, found with bit operations before any cell is looked at.
@@ -64,7 +80,7 @@ struct Plan {
 struct Faces {
     transparency: Transparency,
     face: Face,
-    cells: Rows,
+    cells: Vec<SmallSpot>,
     inset: f32,
 }
 
@@ -96,7 +112,7 @@ impl Plan {
 
     fn add_cubes(&mut self, transparency: Transparency, cubes: &Rows, cover: &Rows) {
         for face in Face::ALL {
-            self.add(Faces { transparency, face, cells: cubes.uncovered(face, cover), inset: 0.0 });
+            self.add(transparency, face, &cubes.uncovered(face, cover), 0.0);
         }
     }
 
@@ -109,8 +125,7 @@ impl Plan {
 
         let mut cells = own.uncovered(Face::Top, &cover);
         cells.combine(&partial, |open, partial| open & !partial);
-        let transparency = near.table[fluid].transparency;
-        self.add(Faces { transparency, face: Face::Top, cells, inset: 1.0 - FLUID_BRIM });
+        self.add(near.table[fluid].transparency, Face::Top, &cells, 1.0 - FLUID_BRIM);
 
         // A side shows where the neighbour is missing or may stand lower: it is not full, or it
         // lies open beside a cell that does not.
@@ -131,10 +146,10 @@ impl Plan {
         self.drawn.combine(&edges, |drawn, edges| drawn | edges);
     }
 
-    fn add(&mut self, faces: Faces) {
-        if !faces.cells.is_empty() {
-            self.drawn.combine(&faces.cells, |drawn, cells| drawn | cells);
-            self.merged.push(faces);
+    fn add(&mut self, transparency: Transparency, face: Face, cells: &Rows, inset: f32) {
+        if !cells.is_empty() {
+            self.drawn.combine(cells, |drawn, cells| drawn | cells);
+            self.merged.push(Faces { transparency, face, cells: cells.list(), inset });
         }
     }
 }

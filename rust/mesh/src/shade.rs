@@ -1,12 +1,13 @@
 //! Smooth light and ambient occlusion, as one sum.
 
-use std::cell::RefCell;
+use std::hint::select_unpredictable;
 
 use glam::Vec4;
-use loam_light::{Channel, ChunkLight};
+use loam_light::Channel;
 use loam_map::Face;
 
-use crate::neighborhood::{Neighborhood, PADDED, Rows, Spot};
+use crate::neighborhood::Neighborhood;
+use crate::rows::{PADDED, Rows, Spot};
 use crate::vertex::plane_axes;
 
 /// The four cells round a vertex, added up: a byte each of red, green, blue and sky light, and in
@@ -51,37 +52,25 @@ impl Shade {
 }
 
 impl Samples {
-    /// Lends `work` the samples of every cell within one step of those in `drawn`. The others
-    /// hold whatever the last section left there.
-    pub fn with<T>(
-        near: &Neighborhood,
-        opaque: &Rows,
-        drawn: &Rows,
-        work: impl FnOnce(&Self) -> T,
-    ) -> T {
-        thread_local! {
-            // Too large to clear for each section.
-            static SCRATCH: RefCell<Box<Samples>> = RefCell::new(Box::new(Samples([0; _])));
-        }
-        SCRATCH.with_borrow_mut(|samples| {
-            samples.fill(near, opaque, drawn);
-            work(samples)
-        })
+    pub fn new() -> Box<Self> {
+        Box::new(Self([0; _]))
     }
 
     /// The shades at the corners of a face that is lit from the open cell at `spot`, in the order
     /// of [`CORNERS`](crate::vertex::CORNERS).
-    #[inline]
+    #[inline(always)]
     pub fn corners(&self, spot: Spot, face: Face) -> [Shade; 4] {
-        let [u, v] = plane_axes(face).map(|axis| STRIDES[axis]);
+        let [u, v] = plane_axes(face);
+        let (u, v) = (STRIDES[u], STRIDES[v]);
         let around = &self.0[index(spot) - u - v..][..2 * (u + v) + 1];
-        let at = |along_u: usize, along_v: usize| around[along_u * u + along_v * v];
-        [[0, 0], [2, 0], [2, 2], [0, 2]].map(|[along_u, along_v]| {
-            let (one, other) = (at(along_u, 1), at(1, along_v));
+        let corner = |to_u: usize, to_v: usize| {
+            let (one, other) = (around[to_u + v], around[u + to_v]);
             // Light must not leak through the seam where two blocks touch along an edge.
-            let across = if one & other & OPAQUE == 0 { at(along_u, along_v) } else { OPAQUE };
-            Shade(at(1, 1) + one + other + across)
-        })
+            let across =
+                select_unpredictable(one & other & OPAQUE == 0, around[to_u + to_v], OPAQUE);
+            Shade(around[u + v] + one + other + across)
+        };
+        [corner(0, 0), corner(2 * u, 0), corner(2 * u, 2 * v), corner(0, 2 * v)]
     }
 
     /// The light of the open cell at `spot` alone.
@@ -89,29 +78,39 @@ impl Samples {
         Shade(self.0[index(spot)] * 4)
     }
 
-    fn fill(&mut self, near: &Neighborhood, opaque: &Rows, drawn: &Rows) {
-        let needed = around(drawn);
-        for (row, samples) in self.0.as_chunks_mut::<PADDED>().0.iter_mut().enumerate() {
-            let (needed, opaque) = (needed.0[row], opaque.0[row]);
-            if needed == 0 {
-                continue;
+    /// Samples every cell within one step of those in `drawn`. The others keep whatever the last
+    /// section left there.
+    pub fn fill(&mut self, near: &Neighborhood, opaque: &Rows, drawn: &Rows) {
+        let mut needed = around(drawn);
+        let rows = self.0.as_chunks_mut::<PADDED>().0;
+        for ((samples, &needed), &opaque) in rows.iter_mut().zip(&needed.0).zip(&opaque.0) {
+            if needed != 0 {
+                *samples = [0; PADDED];
+                add_row(&mut samples[..16], opaque as u16, OPAQUE);
+                add_row(&mut samples[16..32], (opaque >> 16) as u16, OPAQUE);
+                add_row(&mut samples[32..], (opaque >> 32) as u16, OPAQUE);
             }
-            let (y, z) = (row / PADDED, row % PADDED);
-            for x in [1, 17] {
-                if (needed >> x) as u16 != 0 {
-                    let (light, cell) = near.light([x, y, z]);
-                    samples[x..x + 16].copy_from_slice(&decode_row(
-                        light,
-                        cell.row(),
-                        (opaque >> x) as u16,
-                    ));
-                }
-            }
-            for x in [0, PADDED - 1] {
-                if needed >> x & 1 != 0 {
-                    samples[x] =
-                        if opaque >> x & 1 != 0 { OPAQUE } else { decode_cell(near, [x, y, z]) };
-                }
+        }
+
+        // A lamp holds its own light, but it is opaque and must add nothing else.
+        needed.combine(opaque, |needed, opaque| needed & !opaque);
+        for (part, light) in near.lights() {
+            for (byte, channel) in
+                light.0.iter().enumerate().filter(|(_, it)| **it != Channel::Dark)
+            {
+                part.for_each_row(|in_chunk, padded| {
+                    let open = (needed.0[padded] >> part.to_x) as u16 & part.row_mask();
+                    if open == 0 {
+                        return;
+                    }
+                    for (bit, plane) in channel.row(in_chunk).into_iter().enumerate() {
+                        let (cells, value) = (plane >> part.from_x & open, 1 << (byte * 8 + bit));
+                        match part.width {
+                            1 => rows[padded][part.to_x] |= u32::from(cells) * value,
+                            _ => add_row(&mut rows[padded][part.to_x..][..16], cells, value),
+                        }
+                    }
+                });
             }
         }
     }
@@ -135,33 +134,10 @@ fn around(cells: &Rows) -> Rows {
     near
 }
 
-#[inline]
-fn decode_row(light: Option<&ChunkLight>, row: usize, opaque: u16) -> [u32; 16] {
-    let mut samples = [0; 16];
-    let mut add = |cells: u16, value: u32| {
-        for (x, sample) in samples.iter_mut().enumerate() {
-            *sample |= if u32::from(cells) & 1 << x != 0 { value } else { 0 };
-        }
-    };
-    add(opaque, OPAQUE);
-    let channels = light.filter(|_| opaque != u16::MAX).map_or(&[][..], |light| &light.0);
-    for (byte, channel) in channels.iter().enumerate() {
-        match channel {
-            Channel::Dark => {}
-            Channel::Full => add(!opaque, 15 << (byte * 8)),
-            Channel::Mixed(planes) => {
-                for (bit, plane) in planes.iter().enumerate() {
-                    // A lamp holds its own light, but it is opaque and must add nothing else.
-                    add(plane.0[row] & !opaque, 1 << (byte * 8 + bit));
-                }
-            }
-        }
+/// Adds `value` to the samples whose bit is set in `cells`.
+#[inline(always)]
+fn add_row(samples: &mut [u32], cells: u16, value: u32) {
+    for (x, sample) in samples.iter_mut().enumerate() {
+        *sample |= if u32::from(cells) & 1 << x != 0 { value } else { 0 };
     }
-    samples
-}
-
-#[inline]
-fn decode_cell(near: &Neighborhood, spot: Spot) -> u32 {
-    let (light, cell) = near.light(spot);
-    light.map_or(0, |light| u32::from_le_bytes(light.0.each_ref().map(|channel| channel.get(cell))))
 }

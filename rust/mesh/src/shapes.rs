@@ -3,9 +3,10 @@
 use glam::{USizeVec3, Vec2, Vec3};
 use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Shape};
 
-use crate::neighborhood::{Neighborhood, Rows, Spot, beside};
+use crate::neighborhood::Neighborhood;
+use crate::rows::{Rows, Spot, beside};
 use crate::shade::{Samples, Shade};
-use crate::vertex::{CORNERS, Paint, plane_axes, point};
+use crate::vertex::{CORNERS, Paint, Point, plane_axes};
 use crate::{Appearances, Surface};
 
 /// The height of a full fluid that lies open, so that its banks show.
@@ -85,18 +86,15 @@ impl Shaper<'_> {
         let lit_from = if reaches(part, face) { beside(spot, face) } else { spot };
         let whole = self.samples.corners(lit_from, face);
         let [u, v] = plane_axes(face);
-        let corners = CORNERS.map(|[along_u, along_v]| {
+        let place = |[along_u, along_v]: [usize; 2]| {
             let mut corner = if face.is_positive() { part.max } else { part.min };
             corner[u] = [part.min, part.max][along_u][u];
             corner[v] = [part.min, part.max][along_v][v];
             corner
-        });
-        surface.push_face(
-            face,
-            corners.map(|corner| point(origin(spot) + corner)),
-            corners.map(|corner| Shade::between(whole, corner[u], corner[v])),
-            [self.appearances.paint(block, face); 4],
-        );
+        };
+        let shades = CORNERS.map(place).map(|corner| Shade::between(whole, corner[u], corner[v]));
+        let paint = self.appearances.paint(block, face);
+        surface.push_face(face, shades, |corner| (Point::new(origin(spot) + place(corner)), paint));
     }
 
     fn add_cross(&self, surface: &mut Surface, spot: Spot, block: Block) {
@@ -106,10 +104,11 @@ impl Shaper<'_> {
         let uvs = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
         let paints = uvs.map(|uv| Paint::plant(self.appearances.look(block), uv));
         let turn = block.orientation().matrix();
+        let place = origin(spot) + turn * scatter(spot);
         for (left_z, right_z) in [(NEAR, FAR), (FAR, NEAR)] {
             let (left, right) = (Vec3::new(NEAR, 0.0, left_z), Vec3::new(FAR, 0.0, right_z));
             let corners = uvs.map(|uv| left.lerp(right, uv.x).with_y(1.0 - uv.y));
-            let corners = corners.map(|corner| origin(spot) + turn * (corner - 0.5) + 0.5);
+            let corners = corners.map(|corner| place + turn * (corner - 0.5) + 0.5);
             surface.push_quad(corners, self.samples.flat(spot), paints);
         }
     }
@@ -139,6 +138,14 @@ pub(crate) fn is_same_fluid(table: &BlockTable, fluid: Block, other: Block) -> b
 /// Whether `part` touches that side of its cell.
 fn reaches(part: Aabb, face: Face) -> bool {
     if face.is_positive() { part.max[face.axis()] >= 1.0 } else { part.min[face.axis()] <= 0.0 }
+}
+
+/// A nudge within the cell, so that a meadow does not grow in rows. It ignores Y, so that a stack
+/// of crosses stays one plant.
+fn scatter([x, _, z]: Spot) -> Vec3 {
+    let hash = ((x * 64 + z) as u32).wrapping_mul(0x9e37_79b9);
+    let [.., across, along] = (hash ^ hash >> 15).wrapping_mul(0x85eb_ca6b).to_le_bytes();
+    (Vec3::new(across.into(), 127.5, along.into()) - 127.5) / 127.5 * 0.22
 }
 
 fn origin(spot: Spot) -> Vec3 {

@@ -7,7 +7,9 @@
 //! | attributes, u16 | The look in 13 bits, then 3 of facing: a [`Face`], 6 for a plant, 7 for a model |
 //! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, then 3 for [sealing](Paint::sealed). Otherwise: U and V in 128ths, a byte each |
 
-use glam::{U16Vec3, Vec2, Vec3};
+use std::hint::select_unpredictable;
+
+use glam::{Vec2, Vec3};
 use loam_map::Face;
 
 use crate::LookId;
@@ -23,12 +25,13 @@ pub const POSITION_SPAN: f32 = u16::MAX as f32 / STEPS_PER_CELL;
 /// be split along the line from the first to the third.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Surface {
-    positions: Vec<[Point; 4]>,
-    attributes: Vec<[[u32; 2]; 4]>,
+    positions: Vec<[u64; 4]>,
+    attributes: Vec<[u64; 4]>,
 }
 
 /// A vertex position as it is stored.
-pub(crate) type Point = [u16; 4];
+#[derive(Clone, Copy)]
+pub(crate) struct Point(u64);
 
 /// A vertex's look, and how the texture lies there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,49 +57,47 @@ impl Surface {
         bytemuck::cast_slice(&self.attributes)
     }
 
-    /// The lowest and highest corner of all its vertices, from the section's origin.
-    pub(crate) fn extent(&self) -> Option<(Vec3, Vec3)> {
-        let (mut min, mut max) = ([u16::MAX; 16], [0; 16]);
-        for quad in &self.positions {
-            for (lane, &steps) in quad.as_flattened().iter().enumerate() {
-                (min[lane], max[lane]) = (min[lane].min(steps), max[lane].max(steps));
-            }
-        }
-        let corners = |lanes: [u16; 16]| {
-            [0, 4, 8, 12].map(|at| U16Vec3::from_slice(&lanes[at..]).as_vec3() / STEPS_PER_CELL)
-        };
-        let min = corners(min).into_iter().reduce(Vec3::min)?;
-        let max = corners(max).into_iter().reduce(Vec3::max)?;
-        (self.quad_count() > 0).then_some((min + POSITION_MIN, max + POSITION_MIN))
-    }
-
     pub(crate) fn reserve(&mut self, quads: usize) {
         self.positions.reserve(quads);
         self.attributes.reserve(quads);
     }
 
-    /// Adds a rectangle that faces `face`. Its corners come in the order of [`CORNERS`].
-    #[inline]
+    /// Adds a rectangle that faces `face`. `corner` is asked about each of [`CORNERS`].
+    #[inline(always)]
     pub(crate) fn push_face(
         &mut self,
         face: Face,
-        points: [Point; 4],
         shades: [Shade; 4],
-        paints: [Paint; 4],
+        corner: impl Fn([usize; 2]) -> (Point, Paint),
     ) {
         // Splitting along the brighter diagonal keeps a dark corner from smearing across.
         let darkness = |a: usize, b: usize| shades[a].darkness() + shades[b].darkness();
-        let first = usize::from(darkness(0, 2) > darkness(1, 3));
+        let is_turned = darkness(0, 2) > darkness(1, 3);
         let step = if matches!(face, Face::Right | Face::Top | Face::Front) { 1 } else { 3 };
-        let order = [0, 1, 2, 3].map(|turn| (first + turn * step) % 4);
-        self.positions.push(order.map(|corner| points[corner]));
-        self.attributes.push(order.map(|corner| [shades[corner].bits(), paints[corner].0]));
+        let vertex = |turn: usize| {
+            let (point, paint) = corner(CORNERS[turn * step % 4]);
+            (point.0, paint.with(shades[turn * step % 4]))
+        };
+        let [a, b, c, d] = [vertex(0), vertex(1), vertex(2), vertex(3)];
+        let turned = |even, odd| select_unpredictable(is_turned, odd, even);
+        self.positions.push([
+            turned(a.0, b.0),
+            turned(b.0, c.0),
+            turned(c.0, d.0),
+            turned(d.0, a.0),
+        ]);
+        self.attributes.push([
+            turned(a.1, b.1),
+            turned(b.1, c.1),
+            turned(c.1, d.1),
+            turned(d.1, a.1),
+        ]);
     }
 
     /// Adds any quad, clockwise from the front.
     pub(crate) fn push_quad(&mut self, corners: [Vec3; 4], shade: Shade, paints: [Paint; 4]) {
-        self.positions.push(corners.map(point));
-        self.attributes.push(paints.map(|paint| [shade.bits(), paint.0]));
+        self.positions.push(corners.map(|corner| Point::new(corner).0));
+        self.attributes.push(paints.map(|paint| paint.with(shade)));
     }
 }
 
@@ -109,16 +110,19 @@ pub(crate) const fn plane_axes(face: Face) -> [usize; 2] {
     [[2, 1], [0, 2], [0, 1]][face.axis()]
 }
 
-/// `position` is from the section's origin.
-#[inline]
-pub(crate) fn point(position: Vec3) -> Point {
-    ((position - POSITION_MIN) * STEPS_PER_CELL + 0.5).as_u16vec3().extend(0).to_array()
-}
+impl Point {
+    /// `position` is from the section's origin.
+    #[inline]
+    pub(crate) fn new(position: Vec3) -> Self {
+        let steps = ((position - POSITION_MIN) * STEPS_PER_CELL + 0.5).as_u16vec3().as_u64vec3();
+        Self(steps.x | steps.y << 16 | steps.z << 32)
+    }
 
-/// As [`point`], for one coordinate that is a whole number.
-#[inline]
-pub(crate) fn steps(cells: usize) -> u16 {
-    (cells as u16 + -POSITION_MIN as u16) * STEPS_PER_CELL as u16
+    /// So many whole `cells` further along `axis`.
+    #[inline]
+    pub(crate) fn moved(self, axis: usize, cells: u32) -> Self {
+        Self(self.0 + ((u64::from(cells) * STEPS_PER_CELL as u64) << (16 * axis)))
+    }
 }
 
 impl Paint {
@@ -148,6 +152,12 @@ impl Paint {
 
     pub(crate) fn look(self) -> LookId {
         LookId(self.0 as u16 % LookId::COUNT as u16)
+    }
+
+    /// The attribute bytes of a vertex.
+    #[inline]
+    fn with(self, shade: Shade) -> u64 {
+        u64::from(shade.bits()) | u64::from(self.0) << 32
     }
 
     fn mapped(look: LookId, facing: u32, uv: Vec2) -> Self {

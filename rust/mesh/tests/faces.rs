@@ -164,7 +164,7 @@ fn level_ground_is_one_quad_and_buried_ground_is_none() {
     let ground = mesh_all(&world(|cell| if cell.y < 5 { "stone" } else { "air" }));
     assert_eq!(ground.surfaces.each_ref().map(Surface::quad_count), [1, 0, 0]);
     let bounds = ground.bounds.unwrap();
-    assert_eq!((bounds.min, bounds.max), (Vec3::Y * 5.0, Vec3::new(32.0, 5.0, 32.0)));
+    assert_eq!((bounds.min, bounds.max), (Vec3::Y * 4.0, Vec3::new(32.0, 5.0, 32.0)));
     assert_eq!(mesh_all(&world(|_| "stone")), SectionMesh::default());
 }
 

@@ -1,0 +1,15 @@
+shader_type spatial;
+render_mode cull_disabled;
+
+#define LOAM_SEE_THROUGH
+#include "res://addons/loam/shaders/loam.gdshaderinc"
+
+void fragment() {
+	vec4 albedo = loam_albedo();
+	ALBEDO = albedo.rgb;
+	ALPHA = albedo.a;
+	// Under a half, since thin leaves lose alpha in the smaller mipmaps.
+	ALPHA_SCISSOR_THRESHOLD = 0.4;
+	NORMAL = loam_normal(VERTEX, VIEW_MATRIX);
+	EMISSION = loam_emission(ALBEDO);
+}

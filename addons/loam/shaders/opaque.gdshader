@@ -1,0 +1,9 @@
+shader_type spatial;
+
+#include "res://addons/loam/shaders/loam.gdshaderinc"
+
+void fragment() {
+	ALBEDO = loam_albedo().rgb;
+	NORMAL = loam_normal(VERTEX, VIEW_MATRIX);
+	EMISSION = loam_emission(ALBEDO);
+}

@@ -1,0 +1,85 @@
+extends Node
+## Goes between the menu and the game. Alone, hosting or as a guest, the game is the same.
+
+const PLAYER: PackedScene = preload("res://godot-project/player/player.tscn")
+const MENU_TURN_SPEED: float = 0.02
+const TOUR_ARGUMENT: String = "--tour="
+
+var _player: DemoPlayer
+
+@onready var _world: LoamWorld = $World
+@onready var _network: LoamNetwork = $Network
+@onready var _menu_camera: Camera3D = $MenuCamera
+@onready var _menu: DemoMenu = $Menu
+@onready var _hud: DemoHud = $Hud
+
+
+func _ready() -> void:
+	# Mesa's software Vulkan driver crashes with it.
+	if RenderingServer.get_video_adapter_type() != RenderingDevice.DEVICE_TYPE_CPU:
+		get_viewport().msaa_3d = Viewport.MSAA_4X
+	for argument: String in OS.get_cmdline_user_args():
+		if argument.begins_with(TOUR_ARGUMENT):
+			_take_tour(argument.trim_prefix(TOUR_ARGUMENT))
+
+
+func _process(delta: float) -> void:
+	_menu_camera.rotate_y(MENU_TURN_SPEED * delta)
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if _player == null or not event.is_action_pressed(&"ui_cancel"):
+		return
+	if Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
+	else:
+		_return_to_menu("")
+
+
+func play() -> void:
+	_player = PLAYER.instantiate()
+	add_child(_player)
+	_network.local_player = _player
+	_hud.follow(_player)
+	_menu.hide()
+	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+
+
+func host(player_name: String, port: int) -> void:
+	_network.player_name = player_name
+	if _network.host(port) == OK:
+		play()
+	else:
+		_menu.open("Port %d cannot be used. Is another game hosting on it?" % port)
+
+
+func join(player_name: String, address: String, port: int) -> void:
+	_network.player_name = player_name
+	_menu.wait("Joining %s..." % address)
+	if await _network.join(address, port) == OK:
+		play()
+
+
+func _return_to_menu(message: String) -> void:
+	_network.leave()
+	_world.open()
+	if _player != null:
+		_player.queue_free()
+		_player = null
+	_hud.follow(null)
+	_menu_camera.make_current()
+	_menu.open(message)
+	Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
+
+
+func _take_tour(folder: String) -> void:
+	var sky: DemoSky = $Sky
+	var tour: DemoTour = DemoTour.new(_world, sky, folder)
+	add_child(tour)
+	await tour.save_picture("menu")
+	play()
+	await tour.save_picture("game")
+	_return_to_menu("")
+	_menu.hide()
+	await tour.fly()
+	get_tree().quit()

@@ -1,0 +1,38 @@
+extends Node3D
+## Another player: a figure in that peer's own colour, lit by the voxels, that swings its limbs.
+
+const STRIDE_RADIANS_PER_CELL: float = 2.0
+const MAX_SWING: float = 0.8
+## Spreads the peers' hues evenly, however many there are.
+const GOLDEN_RATIO: float = 0.618
+
+var _stride: float = 0.0
+var _colors: Dictionary[StandardMaterial3D, Color] = {}
+
+@onready var _network: LoamNetwork = get_parent()
+@onready var _limbs: Array[Node3D] = [$LeftLeg, $RightLeg, $RightArm, $LeftArm]
+
+
+func _ready() -> void:
+	for part: MeshInstance3D in find_children("*", "MeshInstance3D"):
+		var material: StandardMaterial3D = part.material_override
+		if material.resource_name == "shirt":
+			var hue: float = fmod(get_multiplayer_authority() * GOLDEN_RATIO + 0.4, 1.0)
+			material.albedo_color = Color.from_hsv(hue, 0.65, 0.85)
+		_colors[material] = material.albedo_color
+
+
+func _process(delta: float) -> void:
+	var velocity: Vector3 = _network.get_player_velocity(get_multiplayer_authority())
+	var speed: float = minf(Vector2(velocity.x, velocity.z).length(), DemoPlayer.WALK_SPEED)
+	_stride += speed * STRIDE_RADIANS_PER_CELL * delta
+	var swing: float = sin(_stride) * MAX_SWING * speed / DemoPlayer.WALK_SPEED
+	for index: int in _limbs.size():
+		_limbs[index].rotation.x = swing if index % 2 == 0 else -swing
+
+	var world: LoamWorld = _network.world
+	var cell: Vector3i = world.global_to_cell(global_position + Vector3.UP)
+	var sky: float = world.get_sky_light(cell) * sqrt(world.daylight)
+	var light: Vector3 = Vector3(world.get_block_light(cell)).maxf(maxf(sky, 2.0)) / 15.0
+	for material: StandardMaterial3D in _colors:
+		material.albedo_color = _colors[material] * Color(light.x, light.y, light.z)

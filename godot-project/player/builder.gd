@@ -1,0 +1,77 @@
+class_name DemoBuilder
+extends Node
+## Outlines the block that the player points at, and digs and places there.
+
+const REACH: float = 7.0
+const REPEAT_SECONDS: float = 0.22
+const OUTLINE_GAP: float = 0.004
+const WHOLE_CELL: AABB = AABB(Vector3.ZERO, Vector3.ONE)
+
+@export var player: DemoPlayer
+
+## What is placed.
+var block: StringName = &"planks"
+var library: LoamLibrary = LoamLibrary.starter()
+
+var _cooldown: float = 0.0
+
+@onready var _outline: MeshInstance3D = $Outline
+
+
+func _process(delta: float) -> void:
+	var eye: Transform3D = player.camera.global_transform
+	var hit: LoamHit = player.world.raycast(eye.origin, -eye.basis.z, REACH)
+	_outline.visible = hit != null
+	var digs: bool = Input.is_action_pressed(&"dig")
+	var is_held: bool = digs or Input.is_action_pressed(&"place")
+	_cooldown = _cooldown - delta if is_held else 0.0
+	if hit == null:
+		return
+	_show_outline(hit)
+	if is_held and _cooldown <= 0.0 and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		_cooldown = REPEAT_SECONDS
+		if digs:
+			dig(hit)
+		else:
+			place(hit)
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if event.is_action_pressed(&"dig") and Input.mouse_mode != Input.MOUSE_MODE_CAPTURED:
+		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+		_cooldown = REPEAT_SECONDS
+
+
+func dig(hit: LoamHit) -> void:
+	if hit.block != &"bedrock":
+		player.world.request_block(hit.cell, &"air")
+
+
+func place(hit: LoamHit) -> void:
+	var is_plant: bool = library.get_type(hit.block).shape == LoamBlockType.SHAPE_CROSS
+	var cell: Vector3i = hit.cell if is_plant else hit.previous_cell
+	var body: AABB = AABB(player.position - player.size * Vector3(0.5, 0.0, 0.5), player.size)
+	var is_in_the_way: bool = body.grow(-0.01).intersects(AABB(cell, Vector3.ONE))
+	if player.world.get_block(cell) == &"" or (is_in_the_way and library.get_type(block).solid):
+		return
+	player.world.request_block(cell, block, _orientation_for(hit))
+
+
+## Logs lie along the side that was clicked, and stairs rise away from the player.
+func _orientation_for(hit: LoamHit) -> int:
+	if block == &"log" and hit.normal.y == 0 and hit.normal != Vector3i.ZERO:
+		return LoamWorld.orientation_from_basis(Basis(Quaternion(Vector3.UP, Vector3(hit.normal))))
+	if block == &"stairs":
+		return LoamWorld.orientation_from_basis(player.basis.rotated(Vector3.UP, PI))
+	return 0
+
+
+func _show_outline(hit: LoamHit) -> void:
+	var boxes: Array[AABB] = library.get_type(hit.block).boxes
+	var box: AABB = WHOLE_CELL if boxes.is_empty() else boxes[0]
+	for part: AABB in boxes:
+		box = box.merge(part)
+	var turn: Basis = LoamWorld.orientation_to_basis(player.world.get_orientation(hit.cell))
+	var cell: Transform3D = Transform3D(turn, player.world.cell_to_global(hit.cell))
+	var size: Basis = Basis.from_scale(box.grow(OUTLINE_GAP).size)
+	_outline.global_transform = cell * Transform3D(size, box.get_center() - Vector3.ONE / 2.0)

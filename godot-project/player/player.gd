@@ -1,0 +1,96 @@
+class_name DemoPlayer
+extends LoamBody
+## Walks, jumps, swims and flies, in first person.
+
+const WALK_SPEED: float = 4.6
+const SWIM_SPEED: float = 3.0
+const FLY_SPEED: float = 16.0
+const SPRINT_FACTOR: float = 1.7
+const JUMP_SPEED: float = 8.6
+const GRAVITY: float = 28.0
+const MAX_FALL_SPEED: float = 60.0
+const SINK_SPEED: float = 1.2
+## How quickly the speed follows the keys, a second.
+const GROUND_GRIP: float = 14.0
+const AIR_GRIP: float = 4.0
+const RADIANS_PER_PIXEL: float = 0.0025
+const EYE_HEIGHT: float = 1.62
+## Players start somewhere within this many cells of the origin, so as not to be in one another.
+const SPAWN_SPREAD: int = 3
+
+var is_flying: bool = false
+var has_landed: bool = false
+
+@onready var camera: Camera3D = $Camera
+@onready var builder: DemoBuilder = $Builder
+
+
+func _ready() -> void:
+	camera.make_current()
+	camera.position.y = EYE_HEIGHT
+	_spawn()
+
+
+func _process(_delta: float) -> void:
+	# The camera turns with every mouse event, and only its position is smoothed between ticks.
+	camera.position = get_global_transform_interpolated().origin + Vector3.UP * EYE_HEIGHT
+
+
+func _physics_process(delta: float) -> void:
+	if not has_landed:
+		return
+	var keys: Vector2 = Input.get_vector(&"move_left", &"move_right", &"move_forward", &"move_back")
+	var wish: Vector3 = basis * Vector3(keys.x, 0.0, keys.y)
+	if Input.is_action_pressed(&"sprint"):
+		wish *= SPRINT_FACTOR
+	var rise: float = Input.get_axis(&"descend", &"jump")
+	if is_flying:
+		_steer((wish + Vector3.UP * rise) * FLY_SPEED, GROUND_GRIP * delta)
+	elif is_in_fluid():
+		_swim(wish, rise, delta)
+	else:
+		_walk(wish, rise > 0.0, delta)
+	move_and_slide()
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	var motion: InputEventMouseMotion = event as InputEventMouseMotion
+	if motion != null and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		var turn: Vector2 = motion.screen_relative * RADIANS_PER_PIXEL
+		rotation.y -= turn.x
+		camera.rotation = Vector3(clampf(camera.rotation.x - turn.y, -1.56, 1.56), rotation.y, 0.0)
+	elif event.is_action_pressed(&"toggle_flying"):
+		is_flying = not is_flying
+
+
+func _spawn() -> void:
+	var x: int = randi_range(-SPAWN_SPREAD, SPAWN_SPREAD)
+	var z: int = randi_range(-SPAWN_SPREAD, SPAWN_SPREAD)
+	var bottom: Vector3i = Vector3i(x, world.min_y, z)
+	var top: Vector3i = Vector3i(x, world.max_y, z)
+	if await world.load_area(bottom, top) != OK:
+		return
+	position = Vector3(x + 0.5, maxi(world.get_surface_y(x, z), world.min_y), z + 0.5)
+	reset_physics_interpolation()
+	world.release_area(bottom, top)
+	has_landed = true
+
+
+func _walk(wish: Vector3, jumps: bool, delta: float) -> void:
+	var grip: float = GROUND_GRIP if is_on_floor() else AIR_GRIP
+	_steer(wish * WALK_SPEED + Vector3.UP * velocity.y, grip * delta)
+	velocity.y = maxf(velocity.y - GRAVITY * delta, -MAX_FALL_SPEED)
+	if jumps and is_on_floor():
+		velocity.y = JUMP_SPEED
+
+
+func _swim(wish: Vector3, rise: float, delta: float) -> void:
+	var upwards: float = rise * SWIM_SPEED if rise != 0.0 else -SINK_SPEED
+	_steer(wish * SWIM_SPEED + Vector3.UP * upwards, AIR_GRIP * delta)
+	# A push off the bank, or there would be no way out of the water.
+	if rise > 0.0 and is_on_wall():
+		velocity.y = JUMP_SPEED
+
+
+func _steer(target: Vector3, amount: float) -> void:
+	velocity = velocity.lerp(target, 1.0 - exp(-amount))

@@ -1,0 +1,88 @@
+class_name DemoSky
+extends WorldEnvironment
+## Day and night: the sun, the moon, the sky, the fog, and the world's daylight.
+
+const DAY_SECONDS: float = 600.0
+const SKIP_FACTOR: float = 60.0
+const NIGHT_DAYLIGHT: float = 0.07
+## How sharply daylight changes as the sun crosses the horizon.
+const DUSK_SHARPNESS: float = 3.0
+## The sun's path leans to the south, so that noon has shadows too.
+const SUN_TILT: float = 0.6
+
+const DAY_ZENITH: Color = Color(0.24, 0.49, 0.9)
+const DAY_HORIZON: Color = Color(0.72, 0.84, 0.96)
+const DUSK_HORIZON: Color = Color(0.98, 0.66, 0.45)
+const NIGHT_ZENITH: Color = Color(0.02, 0.03, 0.09)
+const NIGHT_HORIZON: Color = Color(0.07, 0.1, 0.2)
+const SUNLIGHT: Color = Color(1.0, 0.95, 0.84)
+const MOONLIGHT: Color = Color(0.58, 0.7, 1.0)
+const DAY_SHADE: Color = Color(0.93, 0.96, 1.0)
+const DEEP_WATER: Color = Color(0.09, 0.3, 0.48)
+
+@export var world: LoamWorld
+@export var network: LoamNetwork
+
+## 0 to 24. The sun rises at 6 and sets at 18.
+var hour: float = 9.0
+var is_running: bool = true
+
+@onready var _light: DirectionalLight3D = $Light
+@onready var _material: ShaderMaterial = environment.sky.sky_material
+
+
+func _process(delta: float) -> void:
+	if not network.is_host():
+		_follow_host()
+	else:
+		var speed: float = SKIP_FACTOR if Input.is_action_pressed(&"skip_time") else 1.0
+		hour = fmod(hour + float(is_running) * speed * delta * 24.0 / DAY_SECONDS, 24.0)
+		var height: float = tanh(_sun().y * DUSK_SHARPNESS)
+		world.daylight = remap(height, -1.0, 1.0, NIGHT_DAYLIGHT, 1.0)
+	_paint(_sun())
+
+
+## A guest is told only the daylight, so it works the hour out from that and from its trend.
+func _follow_host() -> void:
+	var height: float = atanh(remap(world.daylight, NIGHT_DAYLIGHT, 1.0, -1.0, 1.0))
+	var morning: float = 6.0 + asin(height / DUSK_SHARPNESS / cos(SUN_TILT)) * 12.0 / PI
+	var trend: float = morning - minf(hour, 24.0 - hour)
+	if absf(trend) > 0.002:
+		hour = morning if trend > 0.0 else 24.0 - morning
+
+
+func _sun() -> Vector3:
+	return Vector3.RIGHT.rotated(Vector3.BACK, (hour - 6.0) * PI / 12.0).rotated(
+		Vector3.RIGHT, SUN_TILT
+	)
+
+
+func _paint(sun: Vector3) -> void:
+	var day: float = smoothstep(-0.25, 0.2, sun.y)
+	var dusk: float = 1.0 - smoothstep(0.0, 0.3, absf(sun.y - 0.03))
+	var horizon: Color = NIGHT_HORIZON.lerp(DAY_HORIZON, day).lerp(DUSK_HORIZON, dusk * 0.8)
+	_material.set_shader_parameter(&"sun", sun)
+	_material.set_shader_parameter(&"day", day)
+	_material.set_shader_parameter(&"horizon", horizon)
+	_material.set_shader_parameter(&"zenith", NIGHT_ZENITH.lerp(DAY_ZENITH, day))
+	world.sky_color = MOONLIGHT.lerp(DAY_SHADE, day).lerp(DUSK_HORIZON, dusk * 0.3)
+	environment.ambient_light_color = world.sky_color
+
+	var is_day: bool = sun.y > 0.0
+	_light.basis = Basis.looking_at(-sun if is_day else sun)
+	_light.light_color = SUNLIGHT.lerp(DUSK_HORIZON, dusk) if is_day else MOONLIGHT
+	_light.light_energy = smoothstep(0.0, 0.15, absf(sun.y)) * (1.3 if is_day else 0.16)
+
+	# The fog hides where the loaded world ends, and under water it closes in.
+	var is_under_water: bool = _is_under_water()
+	environment.fog_light_color = DEEP_WATER * sqrt(world.daylight) if is_under_water else horizon
+	environment.fog_depth_begin = 0.0 if is_under_water else 130.0
+	environment.fog_depth_end = 28.0 if is_under_water else 256.0
+	environment.fog_depth_curve = 0.7 if is_under_water else 2.2
+	environment.fog_sky_affect = float(is_under_water)
+
+
+func _is_under_water() -> bool:
+	var camera: Camera3D = get_viewport().get_camera_3d()
+	var cell: Vector3i = world.global_to_cell(camera.global_position + Vector3.UP * 0.125)
+	return world.get_block(cell) in [&"sea", &"water"]

@@ -1,0 +1,128 @@
+class_name DemoTour
+extends Camera3D
+## Flies round the world of seed 0, builds a little, and saves a picture at each stop.
+
+const CAVE: Vector3i = Vector3i(-56, -52, -76)
+
+var _world: LoamWorld
+var _sky: DemoSky
+var _folder: String
+
+
+func _init(world: LoamWorld, sky: DemoSky, folder: String) -> void:
+	_world = world
+	_sky = sky
+	_folder = folder
+	physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
+	_sky.is_running = false
+	# Nobody is playing, so loading may take the whole frame.
+	_world.frame_budget_msec = 500.0
+
+
+func _ready() -> void:
+	get_viewport().msaa_3d = Viewport.MSAA_DISABLED
+	get_viewport().scaling_3d_scale = 2.0
+
+
+func fly() -> void:
+	make_current()
+	await _go(Vector3(52, 26, -4), Vector3(10, 32, -110), 8.6)
+	await save_picture("landscape")
+
+	await _go(Vector3(40, 5, -22), Vector3(75, 3, -62), 15.5)
+	await save_picture("water")
+
+	await _go(Vector3(4.5, 6.2, 10), Vector3(-3, 7, -6), 21.0)
+	_build_hut(Vector3i(-6, _world.get_surface_y(-3, -1), -4))
+	await save_picture("night")
+
+	await _go(Vector3(CAVE) + Vector3(-5, -2, 2), Vector3(CAVE) + Vector3(-22, -5, 10), 12.0)
+	_light_cave()
+	await save_picture("cave")
+
+	await _go(Vector3(200.5, -27.0, 208.5), Vector3(200.5, -28.5, 196), 12.0)
+	_build_hall(Vector3i(200, -30, 200))
+	await save_picture("lamps")
+
+
+## Waits until all is loaded, lit and meshed.
+func save_picture(picture_name: String) -> void:
+	# Without a graphics card, drawing would take the time that loading needs.
+	get_viewport().disable_3d = true
+	await _world.flush()
+	await get_tree().create_timer(0.5).timeout
+	await _world.flush()
+	get_viewport().disable_3d = false
+	for frame: int in 2:
+		await RenderingServer.frame_post_draw
+	var path: String = _folder.path_join(picture_name + ".png")
+	if get_viewport().get_texture().get_image().save_png(path) != OK:
+		push_error("The picture cannot be saved as %s." % path)
+
+
+func _go(from: Vector3, to: Vector3, hour: float) -> void:
+	get_viewport().disable_3d = true
+	look_at_from_position(from, to)
+	_sky.hour = hour
+	await _world.flush()
+
+
+func _build_hut(corner: Vector3i) -> void:
+	_world.fill_box(corner + Vector3i(-1, 0, -1), corner + Vector3i(7, 8, 7), &"air")
+	_world.fill_box(corner + Vector3i(0, -3, 0), corner + Vector3i(6, -1, 6), &"cobblestone")
+	_world.fill_box(corner, corner + Vector3i(6, 3, 6), &"planks")
+	_world.fill_box(corner + Vector3i(1, 0, 1), corner + Vector3i(5, 3, 5), &"air")
+	for post: Vector3i in [
+		Vector3i(0, 0, 0), Vector3i(6, 0, 0), Vector3i(0, 0, 6), Vector3i(6, 0, 6)
+	]:
+		_world.fill_box(corner + post, corner + post + Vector3i(0, 3, 0), &"log")
+	_world.fill_box(corner + Vector3i(6, 1, 2), corner + Vector3i(6, 2, 4), &"glass")
+	_world.fill_box(corner + Vector3i(4, 1, 6), corner + Vector3i(5, 2, 6), &"glass")
+	_world.fill_box(corner + Vector3i(2, 0, 6), corner + Vector3i(2, 1, 6), &"air")
+	_build_roof(corner + Vector3i(0, 3, 0))
+	for torch: Vector3i in [Vector3i(4, 0, 4), Vector3i(2, 0, 2)]:
+		_world.set_block(corner + torch, &"torch")
+	for step: Vector2i in [Vector2i(0, 9), Vector2i(10, 7), Vector2i(13, -2), Vector2i(-6, 7)]:
+		var x: int = corner.x + step.x
+		var z: int = corner.z + step.y
+		_world.set_block(Vector3i(x, _world.get_surface_y(x, z), z), &"torch")
+
+
+func _build_roof(eave: Vector3i) -> void:
+	var east: int = LoamWorld.orientation_from_basis(Basis.looking_at(Vector3.RIGHT))
+	var west: int = LoamWorld.orientation_from_basis(Basis.looking_at(Vector3.LEFT))
+	for row: int in 4:
+		if row > 0:
+			_world.fill_box(
+				eave + Vector3i(row, row, 0), eave + Vector3i(6 - row, row, 6), &"brick"
+			)
+		for z: int in range(-1, 8):
+			_world.set_block(eave + Vector3i(row - 1, row, z), &"stairs", west)
+			_world.set_block(eave + Vector3i(7 - row, row, z), &"stairs", east)
+	_world.fill_box(eave + Vector3i(3, 4, -1), eave + Vector3i(3, 4, 7), &"slab")
+
+
+## Puts torches on the floor round the camera.
+func _light_cave() -> void:
+	for x: int in range(-24, 1, 8):
+		for z: int in range(-8, 25, 8):
+			var from: Vector3 = position + Vector3(x + z % 3, 1.0, z + x % 5)
+			var hit: LoamHit = _world.raycast(from, Vector3.DOWN, 20.0)
+			if hit != null and hit.normal == Vector3i.UP:
+				_world.set_block(hit.previous_cell, &"torch")
+
+
+func _build_hall(middle: Vector3i) -> void:
+	_world.fill_box(middle + Vector3i(-10, -2, -8), middle + Vector3i(10, 6, 10), &"snow")
+	_world.fill_box(middle + Vector3i(-9, 0, -7), middle + Vector3i(9, 5, 9), &"air")
+	_world.fill_box(middle + Vector3i(-2, -1, -2), middle + Vector3i(2, -1, 2), &"water")
+	for x: int in [-7, -3, 3, 7]:
+		_world.fill_box(middle + Vector3i(x, 0, -7), middle + Vector3i(x, 5, -7), &"snow")
+	var lamps: Dictionary[StringName, Vector3i] = {
+		&"red_lamp": Vector3i(-5, 0, 0),
+		&"green_lamp": Vector3i(0, 0, -5),
+		&"blue_lamp": Vector3i(5, 0, 0),
+	}
+	for lamp: StringName in lamps:
+		_world.set_block(middle + lamps[lamp], &"snow")
+		_world.set_block(middle + lamps[lamp] + Vector3i.UP, lamp)

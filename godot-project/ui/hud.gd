@@ -1,0 +1,84 @@
+class_name DemoHud
+extends Control
+## The crosshair, the hotbar, the loading indicator, news of other players and the statistics.
+
+const REFRESH_SECONDS: float = 0.25
+const NEWS_SECONDS: float = 4.0
+## Walking always keeps a few jobs going, which is not worth an indicator.
+const QUIET_JOBS: int = 500
+const KEYS: String = (
+	"WASD move   Space jump   Shift run   F fly   C down   "
+	+ "Left click dig   Right click place   T pass time   F3 statistics"
+)
+
+@export var world: LoamWorld
+@export var network: LoamNetwork
+
+var _player: DemoPlayer
+var _until_refresh: float = 0.0
+var _most_jobs: int = 0
+var _news_fade: Tween
+
+@onready var _hotbar: DemoHotbar = $Hotbar
+@onready var _loading: ProgressBar = $Loading
+@onready var _news: Label = $News
+@onready var _help: Label = $Help
+@onready var _statistics: Label = $Statistics
+
+
+func _ready() -> void:
+	network.peer_joined.connect(_announce.bind("%s is here."))
+	network.peer_left.connect(_announce.bind("%s has left."))
+
+
+func _process(delta: float) -> void:
+	_until_refresh -= delta
+	if _player == null or _until_refresh > 0.0:
+		return
+	_until_refresh = REFRESH_SECONDS
+	var counts: Dictionary = world.get_statistics()
+	_show_progress(counts.pending_jobs)
+	_statistics.text = _describe(counts)
+	var is_captured: bool = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
+	_help.text = KEYS if is_captured else "Click to play, or press Esc for the menu"
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if event.is_action_pressed(&"toggle_statistics"):
+		_statistics.visible = not _statistics.visible
+
+
+## Shows itself for a player, and hides for null.
+func follow(player: DemoPlayer) -> void:
+	_player = player
+	_hotbar.builder = player.builder if player != null else null
+	visible = player != null
+
+
+func _show_progress(jobs: int) -> void:
+	_most_jobs = maxi(_most_jobs, jobs) if jobs > QUIET_JOBS / 4.0 else 0
+	_loading.visible = _most_jobs > QUIET_JOBS or not _player.has_landed
+	_loading.value = 1.0 - jobs / maxf(_most_jobs, 1.0)
+
+
+func _describe(counts: Dictionary) -> String:
+	var lines: PackedStringArray = [
+		"%d fps, Loam %.2f ms" % [Engine.get_frames_per_second(), counts.step_usec / 1000.0],
+		"cell %s" % world.global_to_cell(_player.position),
+		"%d chunks, %s" % [counts.loaded_chunks, String.humanize_size(counts.memory_bytes)],
+		"%d of %d meshes unoccluded" % [counts.unoccluded_meshes, counts.meshes],
+		"%d triangles, %d jobs" % [counts.triangles, counts.pending_jobs],
+	]
+	if network.get_port() != 0:
+		var players: int = network.get_peers().size() + 1
+		lines.append("%d playing, %d ms" % [players, network.get_statistics().round_trip_ms])
+	return "\n".join(lines)
+
+
+func _announce(peer: int, news: String) -> void:
+	_news.text = news % network.get_peer_name(peer)
+	_news.modulate.a = 1.0
+	if _news_fade != null:
+		_news_fade.kill()
+	_news_fade = create_tween()
+	_news_fade.tween_property(_news, ^"modulate:a", 0.0, 1.0).set_delay(NEWS_SECONDS)

@@ -1,0 +1,49 @@
+//! Generating and lighting the default terrain, and the memory that it takes.
+
+use loam_map::{Cell, CellBox};
+use loam_terrain::GeneratorSettings;
+
+use crate::report::{best_of, micros_each, note, ratio, row};
+use crate::scene::{Plan, Scene};
+
+const LUANTI_CHUNKS_PER_SECOND: f64 = 2100.0;
+const LUANTI_KIB_PER_CHUNK: f64 = 10.8;
+
+pub fn run() {
+    let cells = CellBox::new(Cell::new(-320, -128, -320), Cell::new(319, 111, 319));
+    let plan = Plan::new(&GeneratorSettings::default(), cells.min().y, cells.max().y);
+    let (time, scene) = best_of(5, || plan.load(cells));
+    assert!(cells.chunks().all(|at| scene.lighting.light().chunk(at).is_some()));
+
+    let count = cells.chunks().count();
+    let rate = 1e6 / micros_each(time, count);
+    let peer = format!("Luanti* {LUANTI_CHUNKS_PER_SECOND}/s");
+    let verdict = ratio(1.0 / rate, 1.0 / LUANTI_CHUNKS_PER_SECOND);
+    row("Generate and light chunks, with caves", &format!("{rate:.0}/s"), &peer, &verdict);
+    let is_uniform =
+        |&at: &_| scene.map.chunk(at).is_some_and(|chunk| chunk.as_uniform().is_some());
+    note(&format!(
+        "640 x 240 x 640 cells; {}% of the chunks are uniform",
+        cells.chunks().filter(is_uniform).count() * 100 / count
+    ));
+
+    let kib = kib_per_ground_chunk(&scene, cells);
+    let peer = format!("Luanti* {LUANTI_KIB_PER_CHUNK} KiB");
+    row(
+        "Memory a chunk at or below the surface",
+        &format!("{kib:.2} KiB"),
+        &peer,
+        &ratio(kib, LUANTI_KIB_PER_CHUNK),
+    );
+    note("blocks and light, with the sky above charged to them too");
+}
+
+fn kib_per_ground_chunk(scene: &Scene, cells: CellBox) -> f64 {
+    let (mut bytes, mut chunks) = (0, 0);
+    for (position, column) in cells.columns().filter_map(|at| Some((at, scene.map.column(at)?))) {
+        bytes += column.memory_bytes() + scene.lighting.light().memory_bytes(position);
+        let highest = i32::from(column.surface().iter().copied().max().unwrap_or(0)) - 1;
+        chunks += (column.layers().bottom..=highest >> 4).count();
+    }
+    bytes as f64 / 1024.0 / chunks as f64
+}

@@ -1,0 +1,129 @@
+//! Godot's vectors and Loam's.
+
+use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3};
+use godot::prelude::*;
+use loam_map::{Cell, CellBox, Position};
+
+use crate::failure::Failure;
+
+/// A Godot value that has a Loam counterpart.
+pub trait ToLoam<T> {
+    fn to_loam(self) -> T;
+}
+
+/// A Loam value that has a Godot counterpart.
+pub trait ToEngine<T> {
+    fn to_engine(self) -> T;
+}
+
+impl ToLoam<Cell> for Vector3i {
+    #[inline]
+    fn to_loam(self) -> Cell {
+        Cell::new(self.x, self.y, self.z)
+    }
+}
+
+impl ToEngine<Vector3i> for Cell {
+    #[inline]
+    fn to_engine(self) -> Vector3i {
+        Vector3i::new(self.x, self.y, self.z)
+    }
+}
+
+impl ToLoam<Vec3> for Vector3 {
+    #[inline]
+    fn to_loam(self) -> Vec3 {
+        Vec3::new(self.x, self.y, self.z)
+    }
+}
+
+impl ToEngine<Vector3> for Vec3 {
+    #[inline]
+    fn to_engine(self) -> Vector3 {
+        Vector3::new(self.x, self.y, self.z)
+    }
+}
+
+impl ToLoam<Mat3> for Basis {
+    #[inline]
+    fn to_loam(self) -> Mat3 {
+        Mat3::from_cols(self.col_a().to_loam(), self.col_b().to_loam(), self.col_c().to_loam())
+    }
+}
+
+impl ToEngine<Basis> for Mat3 {
+    fn to_engine(self) -> Basis {
+        Basis::from_cols(self.x_axis.to_engine(), self.y_axis.to_engine(), self.z_axis.to_engine())
+    }
+}
+
+impl ToLoam<loam_map::Aabb> for Aabb {
+    fn to_loam(self) -> loam_map::Aabb {
+        loam_map::Aabb::new(self.position.to_loam(), self.end().to_loam())
+    }
+}
+
+impl ToEngine<Aabb> for loam_map::Aabb {
+    fn to_engine(self) -> Aabb {
+        Aabb::new(self.min.to_engine(), (self.max - self.min).to_engine())
+    }
+}
+
+/// The box between two corners from a script.
+pub fn cell_box(from: Vector3i, to: Vector3i) -> CellBox {
+    CellBox::new(from.to_loam(), to.to_loam())
+}
+
+/// Where a world stands in Godot's global space. It works in double precision, so that a world
+/// moved by a million cells is as exact round the origin as one that was not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placement {
+    to_global: DAffine3,
+    to_cells: DMat3,
+}
+
+impl Placement {
+    #[inline]
+    pub fn of(node: &Node3D) -> Self {
+        let transform =
+            if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() };
+        let (basis, origin) = (transform.basis.to_loam().as_dmat3(), transform.origin.to_loam());
+        Self {
+            to_global: DAffine3::from_mat3_translation(basis, origin.as_dvec3()),
+            to_cells: basis.inverse(),
+        }
+    }
+
+    /// The place in the world of a global `point`.
+    #[inline]
+    pub fn position(&self, point: Vector3) -> Result<Position, Failure> {
+        let local = self.to_cells * (point.to_loam().as_dvec3() - self.to_global.translation);
+        Position::from_point(local).ok_or_else(|| {
+            Failure::invalid(format!("{point} is no position: it must be finite, and within a billion cells of a world whose scale is not zero"))
+        })
+    }
+
+    /// A global direction or velocity, in cells.
+    #[inline]
+    pub fn local_vector(&self, vector: Vector3) -> DVec3 {
+        self.to_cells * vector.to_loam().as_dvec3()
+    }
+
+    #[inline]
+    pub fn global_point(&self, point: DVec3) -> Vector3 {
+        self.to_global.transform_point3(point).as_vec3().to_engine()
+    }
+
+    pub fn global_vector(&self, vector: DVec3) -> Vector3 {
+        self.to_global.transform_vector3(vector).as_vec3().to_engine()
+    }
+
+    /// The global transform of something whose origin is the lowest corner of `cell`.
+    pub fn transform_at(&self, cell: Cell) -> Transform3D {
+        Transform3D::new(self.basis(), self.global_point(cell.as_dvec3()))
+    }
+
+    pub fn basis(&self) -> Basis {
+        self.to_global.matrix3.as_mat3().to_engine()
+    }
+}

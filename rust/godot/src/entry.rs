@@ -1,0 +1,115 @@
+//! Loading the library, and making the generators subclasses of `LoamGenerator`.
+//!
+//! gdext cannot derive one extension class from another, though Godot can. So the generators are
+//! plain resources to gdext, and their parent is changed as they are registered. That is sound
+//! because the parent is abstract and has no members: no call ever takes an instance for one.
+
+#![expect(unsafe_code, reason = "this is the C interface between Godot and gdext")]
+
+use std::ffi::{CStr, c_char};
+use std::mem::transmute;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use godot::prelude::*;
+use godot::sys::{
+    GDExtensionBool, GDExtensionClassCreationInfo4 as ClassInfo,
+    GDExtensionClassLibraryPtr as Library, GDExtensionConstStringNamePtr as NamePtr,
+    GDExtensionInitialization, GDExtensionInterfaceFunctionPtr as Function,
+    GDExtensionInterfaceGetProcAddress as GetProcAddress,
+};
+
+const PARENT: &str = "LoamGenerator";
+const CHILDREN: [&str; 3] = ["LoamFlatGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
+
+type Register = unsafe extern "C" fn(Library, NamePtr, NamePtr, *const ClassInfo);
+type Unregister = unsafe extern "C" fn(Library, NamePtr);
+
+static ENGINE_LOOKUP: OnceLock<GetProcAddress> = OnceLock::new();
+static ENGINE_REGISTER: OnceLock<Register> = OnceLock::new();
+static ENGINE_UNREGISTER: OnceLock<Unregister> = OnceLock::new();
+/// gdext registers in any order, so the parent comes with the family's first and goes with its last.
+static FAMILY_SIZE: AtomicUsize = AtomicUsize::new(0);
+
+struct Loam;
+
+// SAFETY: no class of this library is touched off the main thread, and each world joins its
+// threads when it closes, which is before the library is unloaded.
+#[gdextension(entry_symbol = gdext_init)]
+unsafe impl ExtensionLibrary for Loam {}
+
+/// The entry symbol that `loam.gdextension` names.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn loam_init(
+    lookup: GetProcAddress,
+    library: Library,
+    initialization: *mut GDExtensionInitialization,
+) -> GDExtensionBool {
+    ENGINE_LOOKUP.get_or_init(|| lookup);
+    // SAFETY: these are Godot's own arguments, and `look_up` answers as its function does.
+    unsafe { gdext_init(Some(look_up), library, initialization) }
+}
+
+unsafe extern "C" fn look_up(name: *const c_char) -> Function {
+    type Untyped = unsafe extern "C" fn();
+    // SAFETY: gdext passes a C string, and each function has the signature that its name has in
+    // `gdextension_interface.h`.
+    unsafe {
+        let function = (*ENGINE_LOOKUP.get()?)?(name)?;
+        Some(match CStr::from_ptr(name).to_bytes() {
+            b"classdb_register_extension_class4" => {
+                ENGINE_REGISTER.get_or_init(|| transmute::<Untyped, Register>(function));
+                transmute::<Register, Untyped>(register)
+            }
+            b"classdb_unregister_extension_class" => {
+                ENGINE_UNREGISTER.get_or_init(|| transmute::<Untyped, Unregister>(function));
+                transmute::<Unregister, Untyped>(unregister)
+            }
+            _ => function,
+        })
+    }
+}
+
+unsafe extern "C" fn register(
+    library: Library,
+    class: NamePtr,
+    base: NamePtr,
+    info: *const ClassInfo,
+) {
+    let Some(register) = ENGINE_REGISTER.get() else { return };
+    let parent = StringName::from(PARENT);
+    // SAFETY: the pointers are gdext's, or to values that outlive the call. An abstract class
+    // needs none of the callbacks, so all zeroes is a valid description of one.
+    unsafe {
+        let name = &*class.cast::<StringName>();
+        if !is_generator(name) {
+            return register(library, class, base, info);
+        }
+        if FAMILY_SIZE.fetch_add(1, Ordering::Relaxed) == 0 {
+            let info = ClassInfo { is_abstract: 1, is_exposed: 1, ..std::mem::zeroed() };
+            register(library, (&raw const parent).cast(), base, &info);
+        }
+        if *name != parent {
+            register(library, class, (&raw const parent).cast(), info);
+        }
+    }
+}
+
+unsafe extern "C" fn unregister(library: Library, class: NamePtr) {
+    let Some(unregister) = ENGINE_UNREGISTER.get() else { return };
+    let parent = StringName::from(PARENT);
+    // SAFETY: the pointers are gdext's, or to a value that outlives the call.
+    unsafe {
+        let name = &*class.cast::<StringName>();
+        if *name != parent {
+            unregister(library, class);
+        }
+        if is_generator(name) && FAMILY_SIZE.fetch_sub(1, Ordering::Relaxed) == 1 {
+            unregister(library, (&raw const parent).cast());
+        }
+    }
+}
+
+fn is_generator(class: &StringName) -> bool {
+    *class == PARENT || CHILDREN.iter().any(|child| class == child)
+}

@@ -1,0 +1,87 @@
+//! Errors as a script meets them: a code to test, and a line in the log that names the cause.
+
+use std::fmt::Display;
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::VolumeError;
+use loam_runtime::{HoldError, WorldEditError};
+use loam_terrain::SettingsError;
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub code: Error,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(code: Error, message: impl Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+
+    pub fn out_of_range(message: impl Display) -> Self {
+        Self::new(Error::ERR_PARAMETER_RANGE_ERROR, message)
+    }
+
+    pub fn invalid(message: impl Display) -> Self {
+        Self::new(Error::ERR_INVALID_PARAMETER, message)
+    }
+
+    pub fn closed() -> Self {
+        Self::new(Error::ERR_UNAVAILABLE, "the world is closed: call open() first")
+    }
+
+    /// Logs it as the fault of the method `call`, and gives its code.
+    #[cold]
+    pub fn log(&self, call: &str) -> Error {
+        godot_error!("{call}: {}", self.message);
+        self.code
+    }
+}
+
+/// Turns a result into what a script gets.
+pub trait Report<T> {
+    /// `OK`, or the code of the failure, which is logged.
+    fn code(self, call: &str) -> Error;
+    /// The value, or nothing once the failure is logged.
+    fn logged(self, call: &str) -> Option<T>;
+}
+
+impl<T> Report<T> for Result<T, Failure> {
+    #[inline]
+    fn code(self, call: &str) -> Error {
+        self.map_or_else(|failure| failure.log(call), |_| Error::OK)
+    }
+
+    #[inline]
+    fn logged(self, call: &str) -> Option<T> {
+        self.map_err(|failure| failure.log(call)).ok()
+    }
+}
+
+impl From<WorldEditError> for Failure {
+    fn from(error: WorldEditError) -> Self {
+        Self::out_of_range(error)
+    }
+}
+
+impl From<HoldError> for Failure {
+    fn from(error: HoldError) -> Self {
+        Self::out_of_range(error)
+    }
+}
+
+impl From<VolumeError> for Failure {
+    fn from(error: VolumeError) -> Self {
+        Self::out_of_range(error)
+    }
+}
+
+impl From<SettingsError> for Failure {
+    fn from(error: SettingsError) -> Self {
+        match error {
+            SettingsError::UnknownBlocks(_) => Self::new(Error::ERR_DOES_NOT_EXIST, error),
+            SettingsError::OutOfRange { .. } => Self::out_of_range(error),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Players' nodes: the local one's pose going out, and the others' coming in.
+
+use glam::{Mat3, Quat, Vec3};
+use godot::classes::node::PhysicsInterpolationMode;
+use godot::prelude::*;
+use loam_protocol::{PeerId, Pose};
+
+use super::world_link::Weak;
+use crate::convert::{Placement, ToEngine};
+
+/// Another player.
+pub struct Avatar {
+    pub name: GString,
+    pub node: Weak<Node3D>,
+    /// In global space, once a pose has arrived.
+    pub motion: Option<Motion>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Motion {
+    pub transform: Transform3D,
+    pub velocity: Vector3,
+}
+
+/// A player's node, and where it is to go.
+pub struct NodeMove {
+    pub node: Weak<Node3D>,
+    pub to: Transform3D,
+    pub is_first: bool,
+}
+
+impl Motion {
+    pub fn of(pose: Pose, placement: &Placement) -> Self {
+        let basis =
+            placement.basis().orthonormalized() * Mat3::from_quat(pose.rotation).to_engine();
+        Self {
+            transform: Transform3D::new(basis, placement.global_point(pose.position.point())),
+            velocity: placement.global_vector(pose.velocity.as_dvec3()),
+        }
+    }
+}
+
+impl NodeMove {
+    pub fn apply(self) {
+        let Some(mut node) = self.node.get().filter(|node| node.is_inside_tree()) else { return };
+        let scale = node.get_scale();
+        node.set_global_transform(self.to.scaled_local(scale));
+        if self.is_first {
+            node.show();
+        }
+    }
+}
+
+/// The pose of the local player's node, unless it has no usable one.
+pub fn pose_of(node: &Node3D, placement: &Placement) -> Option<Pose> {
+    let transform = node.is_inside_tree().then(|| node.get_global_transform())?;
+    let axis = |axis: Vector3| placement.local_vector(axis).as_vec3().try_normalize();
+    let (up, back) = (axis(transform.basis.col_b())?, axis(transform.basis.col_c())?);
+    let right = up.cross(back).try_normalize()?;
+    let rotation = Quat::from_mat3(&Mat3::from_cols(right, back.cross(right), back)).normalize();
+    let position = placement.position(transform.origin).ok()?;
+    Some(Pose { position, rotation, velocity: Vec3::ZERO })
+}
+
+/// A hidden node for `peer`, not yet in the tree.
+pub fn instantiate(scene: &Gd<PackedScene>, peer: PeerId) -> Option<Gd<Node3D>> {
+    let mut node = match scene.instantiate()?.try_cast::<Node3D>() {
+        Ok(node) => node,
+        Err(other) => {
+            godot_error!(
+                "LoamNetwork.player_scene: its root must be a Node3D, not a {}",
+                other.get_class()
+            );
+            other.free();
+            return None;
+        }
+    };
+    node.set_name(&format!("Player{peer}"));
+    node.set_multiplayer_authority(peer as i32);
+    // It is moved every drawn frame, by an interpolation of its own.
+    node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
+    node.hide();
+    Some(node)
+}

@@ -1,0 +1,18 @@
+//! What a developer puts in a scene.
+
+mod avatars;
+mod body;
+mod heartbeat;
+mod network;
+mod viewer;
+mod world;
+mod world_link;
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+/// The time that worlds run on. Unlike a game's own, it neither pauses nor scales.
+fn clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}

@@ -1,0 +1,155 @@
+//! `LoamViewer`.
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Camera3D, DisplayServer};
+use godot::prelude::*;
+use loam_map::{Area, Cell};
+use loam_runtime::Viewer;
+
+use super::world::LoamWorld;
+use super::world_link::WorldLink;
+use crate::convert::Placement;
+use crate::failure::Failure;
+use crate::session::Reach;
+
+const VIEWERS: &str = "_loam_viewers";
+const DEFAULT_VIEW_DISTANCE: i32 = 256;
+const DEFAULT_COLLISION_DISTANCE: i32 = 32;
+const MAX_COLLISION_DISTANCE: i32 = 256;
+
+/// A place round which a `LoamWorld` is loaded and drawn, nearest first.
+///
+/// Put one on each player or camera. With none, the current camera is one, except under
+/// `--headless`.
+#[derive(GodotClass)]
+#[class(init, base = Node3D)]
+pub struct LoamViewer {
+    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only one in the tree.
+    #[var(get, set)]
+    #[export]
+    world: PhantomVar<Option<Gd<LoamWorld>>>,
+    /// How far the world is drawn in full detail, in cells: up to 1,024.
+    #[var(set)]
+    #[export(range = (0.0, 1024.0))]
+    #[init(val = DEFAULT_VIEW_DISTANCE)]
+    view_distance: i32,
+    /// Reserved for a coarse view beyond `view_distance`, which this version does not draw.
+    #[var]
+    #[init(val = 2048)]
+    far_distance: i32,
+    /// How far there are shapes for Godot's own physics bodies, in cells: up to 256, and 0 for
+    /// none. A `LoamBody` needs none.
+    #[var(set)]
+    #[export(range = (0.0, 256.0))]
+    #[init(val = DEFAULT_COLLISION_DISTANCE)]
+    collision_distance: i32,
+    link: WorldLink,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for LoamViewer {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        if what == Node3DNotification::ENTER_TREE {
+            self.base_mut().add_to_group(VIEWERS);
+        }
+    }
+}
+
+#[godot_api]
+impl LoamViewer {
+    /// The same as reading `world`.
+    #[func]
+    fn get_world(&self) -> Option<Gd<LoamWorld>> {
+        self.link.property(&self.base())
+    }
+
+    /// The same as setting `world`.
+    #[func]
+    fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
+        self.link = WorldLink::new(world.as_ref());
+    }
+
+    /// The same as setting `view_distance`.
+    #[func]
+    fn set_view_distance(&mut self, cells: i32) {
+        self.view_distance = within("view_distance", cells, Area::MAX_DISTANCE as i32);
+    }
+
+    /// The same as setting `collision_distance`.
+    #[func]
+    fn set_collision_distance(&mut self, cells: i32) {
+        self.collision_distance = within("collision_distance", cells, MAX_COLLISION_DISTANCE);
+    }
+}
+
+/// Where one world is seen from in this frame.
+#[derive(Default)]
+pub struct Audience {
+    pub viewers: Vec<Viewer>,
+    pub reaches: Vec<Reach>,
+    /// What occlusion is judged from. With none, nothing is hidden.
+    pub eyes: Vec<Cell>,
+}
+
+impl Audience {
+    pub fn of(world: &Gd<LoamWorld>, placement: &Placement) -> Self {
+        let mut audience = Self::default();
+        let Some(tree) = world.get_tree_or_null() else { return audience };
+        let cell_of = |point| placement.position(point).ok().map(|position| position.cell);
+        for node in tree.get_nodes_in_group(VIEWERS).iter_shared() {
+            let Ok(node) = node.try_cast::<LoamViewer>() else { continue };
+            let viewer = node.bind();
+            if viewer.link.resolve(&node).as_ref() == Some(world)
+                && let Some(cell) = cell_of(node.get_global_position())
+            {
+                audience.add(
+                    node.instance_id(),
+                    cell,
+                    viewer.view_distance,
+                    viewer.collision_distance,
+                );
+            }
+        }
+
+        let Some(camera) = world.get_viewport().and_then(|viewport| viewport.get_camera_3d())
+        else {
+            return audience;
+        };
+        let Some(eye) = cell_of(camera.get_camera_transform().origin) else { return audience };
+        if audience.viewers.is_empty() && DisplayServer::singleton().get_name() != "headless" {
+            audience.add(
+                camera.instance_id(),
+                eye,
+                DEFAULT_VIEW_DISTANCE,
+                DEFAULT_COLLISION_DISTANCE,
+            );
+        }
+        if sees_from_one_point(&camera) {
+            // Several viewers are a split screen, whose other cameras cannot be found from here.
+            let others = audience.viewers.iter().filter(|_| audience.viewers.len() > 1);
+            audience.eyes = others.map(|viewer| viewer.cell).chain([eye]).collect();
+        }
+        audience
+    }
+
+    fn add(&mut self, id: InstanceId, cell: Cell, view_distance: i32, collision_distance: i32) {
+        self.viewers.push(Viewer { id: id.to_i64(), cell, distance: view_distance as u32 });
+        if collision_distance > 0 {
+            self.reaches.push(Reach { cell, distance: collision_distance as u16 });
+        }
+    }
+}
+
+fn sees_from_one_point(camera: &Camera3D) -> bool {
+    camera.get_projection() != godot::classes::camera_3d::ProjectionType::ORTHOGONAL
+}
+
+fn within(property: &str, cells: i32, max: i32) -> i32 {
+    let clamped = cells.clamp(0, max);
+    if clamped != cells {
+        Failure::out_of_range(format!("{cells} is not within 0 to {max}, so it is {clamped}"))
+            .log(&format!("LoamViewer.{property}"));
+    }
+    clamped
+}

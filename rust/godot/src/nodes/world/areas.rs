@@ -1,0 +1,48 @@
+//! Loading on request, and waiting.
+
+use godot::prelude::*;
+
+use super::LoamWorld;
+use crate::completion::Completion;
+use crate::convert::cell_box;
+use crate::failure::Failure;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Loads and lights a box of up to 2,048 x 2,048 cells across, and holds it until it is
+    /// released as often. It is the same on a guest. Await it.
+    #[func]
+    fn load_area(&mut self, from: Vector3i, to: Vector3i) -> Signal {
+        let signal = self.session_mut().and_then(|session| {
+            let wait = session.world.hold(cell_box(from, to))?;
+            Ok(session.signal_for(wait))
+        });
+        signal.unwrap_or_else(|failure| Completion::finished(failure.log("LoamWorld.load_area")))
+    }
+
+    /// Undoes one `load_area` of the same box.
+    #[func]
+    fn release_area(&mut self, from: Vector3i, to: Vector3i) {
+        let cells = cell_box(from, to);
+        if self.session_mut().is_ok_and(|session| !session.world.release(cells)) {
+            godot_warn!("LoamWorld.release_area: {cells} is not held by load_area");
+        }
+    }
+
+    /// Whether all of a box that is within the world has its blocks and light.
+    #[func]
+    fn is_area_loaded(&self, from: Vector3i, to: Vector3i) -> bool {
+        self.session().is_some_and(|session| session.world.is_loaded(cell_box(from, to)))
+    }
+
+    /// Ends when all earlier edits are confirmed, lit and meshed, and the held areas and what the
+    /// viewers want are loaded. On a guest, all that the host had applied has arrived. Await it.
+    #[func]
+    fn flush(&mut self) -> Signal {
+        let Ok(session) = self.session_mut() else {
+            return Completion::finished(Failure::closed().code);
+        };
+        let wait = session.world.flush();
+        session.signal_for(wait)
+    }
+}

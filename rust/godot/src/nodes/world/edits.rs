@@ -1,0 +1,142 @@
+//! Changing cells.
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::Edit;
+use loam_protocol::{EditRecord, HOST, NOBODY, PeerId};
+
+use super::LoamWorld;
+use crate::convert::{ToLoam, cell_box};
+use crate::failure::{Failure, Report};
+use crate::records::LoamEdit;
+use crate::resources;
+use crate::session::Session;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Puts `block` at `cell`, loaded or not. A fluid is placed full. On a guest it shows at once,
+    /// and is taken back if the host refuses it.
+    #[func(gd_self)]
+    fn set_block(
+        this: Gd<Self>,
+        cell: Vector3i,
+        block: StringName,
+        #[opt(default = 0)] orientation: i64,
+    ) -> Error {
+        Self::edit(this, NOBODY, |session| {
+            Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
+        })
+        .code("LoamWorld.set_block")
+    }
+
+    /// A player's own dig or placement. It is as `set_block`, but `edit_filter` is asked on the
+    /// host too, where a refusal gives `ERR_UNAUTHORIZED`. So one script serves every peer.
+    #[func(gd_self)]
+    fn request_block(
+        mut this: Gd<Self>,
+        cell: Vector3i,
+        block: StringName,
+        #[opt(default = 0)] orientation: i64,
+    ) -> Error {
+        const CALL: &str = "LoamWorld.request_block";
+        let request = this.bind_mut().session_mut().and_then(|session| {
+            let edit =
+                Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? };
+            let map = session.world.map();
+            edit.check(map.bounds(), map.table()).map_err(Failure::out_of_range)?;
+            Ok((EditRecord::new(edit, HOST, map), session.world.replica().is_none()))
+        });
+        match request {
+            Err(failure) => failure.log(CALL),
+            Ok((record, true)) if !Self::allows(&this, &record) => {
+                Self::tell_edit(&this, &"edit_refused".into(), &record);
+                Error::ERR_UNAUTHORIZED
+            }
+            Ok((record, _)) => Self::edit(this, HOST, |_| Ok(record.edit)).code(CALL),
+        }
+    }
+
+    /// Sets the amount of the fluid at `cell`, or another block's growth stage: 0 to 15. A fluid
+    /// at 0 becomes air.
+    #[func(gd_self)]
+    fn set_level(this: Gd<Self>, cell: Vector3i, level: i64) -> Error {
+        Self::edit(this, NOBODY, |_| {
+            Ok(Edit::Level { cell: cell.to_loam(), level: resources::level(level)? })
+        })
+        .code("LoamWorld.set_level")
+    }
+
+    /// Puts `block` in a box of up to 268,435,456 cells, loaded or not.
+    #[func(gd_self)]
+    fn fill_box(this: Gd<Self>, from: Vector3i, to: Vector3i, block: StringName) -> Error {
+        Self::edit(this, NOBODY, |session| {
+            Ok(Edit::Box { cells: cell_box(from, to), block: session.block(&block, 0)? })
+        })
+        .code("LoamWorld.fill_box")
+    }
+
+    /// Puts `block` in the cells whose squared distance from `center` is at most `radius` squared,
+    /// loaded or not. The radius is 0 to 322.
+    #[func(gd_self)]
+    fn fill_sphere(this: Gd<Self>, center: Vector3i, radius: i64, block: StringName) -> Error {
+        // The largest whose box is within the limit for any edit.
+        const MAX_RADIUS: u16 = 322;
+        Self::edit(this, NOBODY, |session| {
+            let fitting = u16::try_from(radius).ok().filter(|&radius| radius <= MAX_RADIUS);
+            let radius = fitting.ok_or_else(|| {
+                Failure::out_of_range(format!(
+                    "the radius is {radius}, but must be 0 to {MAX_RADIUS}"
+                ))
+            })?;
+            Ok(Edit::Sphere { center: center.to_loam(), radius, block: session.block(&block, 0)? })
+        })
+        .code("LoamWorld.fill_sphere")
+    }
+}
+
+impl LoamWorld {
+    /// Whether `edit_filter` lets a player's edit through.
+    pub(super) fn allows(this: &Gd<Self>, record: &EditRecord) -> bool {
+        let filter = this.bind().edit_filter.clone();
+        if filter.is_null() {
+            return true;
+        }
+        let edit = this.bind().describe(record);
+        // A filter that is broken, or whose object is gone, lets nothing through.
+        filter.is_valid() && filter.call(vslice![edit]).try_to().unwrap_or(false)
+    }
+
+    /// Emits `edited` or `edit_refused`.
+    pub(super) fn tell_edit(this: &Gd<Self>, signal: &StringName, record: &EditRecord) {
+        if this.has_connections(signal) {
+            let edit = this.bind().describe(record);
+            edit.map(|edit| this.clone().emit_signal(signal, vslice![edit]));
+        }
+    }
+
+    fn describe(&self, record: &EditRecord) -> Option<Gd<LoamEdit>> {
+        self.session().map(|session| LoamEdit::new(record, &session.names))
+    }
+
+    #[inline]
+    fn edit(
+        mut this: Gd<Self>,
+        author: PeerId,
+        make: impl FnOnce(&mut Session) -> Result<Edit, Failure>,
+    ) -> Result<(), Failure> {
+        let mut node = this.bind_mut();
+        let is_heard = node.base().has_connections(&node.edited_signal);
+        let session = node.session_mut()?;
+        let edit = make(session)?;
+        // A guest is told of its own edit only once the host has accepted it.
+        let is_told = is_heard && session.world.replica().is_none();
+        let record = is_told.then(|| EditRecord::new(edit, author, session.world.map()));
+        session.world.edit(&edit, author)?;
+        if let Some(record) = record {
+            let signal = node.edited_signal.clone();
+            drop(node);
+            Self::tell_edit(&this, &signal, &record);
+        }
+        Ok(())
+    }
+}

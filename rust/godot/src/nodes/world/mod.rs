@@ -1,0 +1,218 @@
+//! `LoamWorld`: its properties and signals. Its methods are in the files beside this one.
+
+mod areas;
+mod edits;
+mod lifecycle;
+mod reads;
+mod statistics;
+mod step;
+
+use godot::classes::ShaderMaterial;
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use loam_map::WorldBounds;
+
+use super::network::LoamNetwork;
+use super::world_link::Weak;
+use crate::failure::Failure;
+use crate::records::LoamEdit;
+use crate::resources::{LoamGenerator, LoamLibrary};
+use crate::session::Session;
+use lifecycle::State;
+use statistics::Monitors;
+
+/// A block world: lit, editable, and shared through a `LoamNetwork`.
+///
+/// Alone in a scene with a camera, with nothing set, it shows lit, textured terrain.
+///
+/// A block is a name such as `&"stone"`. `&"air"` always exists, and `&""` means "not loaded". A
+/// box is two corner cells, both included, in either order. Cell (0, 0, 0) spans (0, 0, 0) to
+/// (1, 1, 1) in this node's own space, so moving the node moves the world.
+///
+/// A method that returns a `Signal` is to be awaited, and yields an `Error`. The signal fires
+/// exactly once, with `ERR_UNAVAILABLE` if the world closes first.
+///
+/// An edit returns `ERR_DOES_NOT_EXIST` for an unknown block, `ERR_PARAMETER_RANGE_ERROR` if it is
+/// wholly outside the world or past a limit, and `ERR_UNAVAILABLE` if the world is closed. After
+/// `OK`, loaded blocks read back changed at once, and light and meshes follow by the next `flush`.
+#[derive(GodotClass)]
+#[class(init, tool, base = Node3D)]
+pub struct LoamWorld {
+    /// The block types. With none, it is the starter library. Read as the world opens.
+    #[var(set)]
+    #[export]
+    library: Option<Gd<LoamLibrary>>,
+    /// What fills the world. With none, it is a default `LoamTerrainGenerator`. Read as the world
+    /// opens.
+    #[var(set)]
+    #[export]
+    generator: Option<Gd<LoamGenerator>>,
+    /// The same seed gives the same terrain. Read as the world opens; a guest takes its host's.
+    #[export]
+    seed: i64,
+    /// The lowest cell's Y. Read as the world opens; a guest takes its host's.
+    #[export]
+    #[init(val = WorldBounds::default().cells().min().y)]
+    min_y: i32,
+    /// The highest cell's Y. A world is at most 4,096 cells tall.
+    #[export]
+    #[init(val = WorldBounds::default().cells().max().y)]
+    max_y: i32,
+    /// Whether it opens on entering the tree, and closes on leaving it.
+    #[export]
+    #[init(val = true)]
+    auto_open: bool,
+    /// The physics layers of the shapes that Godot's own bodies collide with.
+    #[export(flags_3d_physics)]
+    #[init(val = 1)]
+    collision_layer: u32,
+    /// `func(edit: LoamEdit) -> bool`. The host asks it about every guest's edit, and about its
+    /// own `request_block`. Anything but `true` refuses the edit.
+    #[var]
+    #[init(val = Callable::invalid())]
+    edit_filter: Callable,
+
+    /// Scales sky light: 1 by day and 0 at night. Nothing is relit. Guests follow the host.
+    #[export_group(name = "Look")]
+    #[export(range = (0.0, 1.0))]
+    #[init(val = 1.0)]
+    daylight: f32,
+    /// The colour of sky light, as for a sunset or the moon.
+    #[export(color_no_alpha)]
+    #[init(val = Color::WHITE)]
+    sky_color: Color,
+    /// How bright blocks are where no light reaches.
+    #[export(range = (0.0, 1.0, 0.001))]
+    #[init(val = 0.004)]
+    minimum_light: f32,
+    /// In place of the built-in material for opaque blocks. Its shader includes
+    /// `res://addons/loam/shaders/loam.gdshaderinc`.
+    #[export]
+    opaque_material: Option<Gd<ShaderMaterial>>,
+    /// In place of the built-in material for cut-out blocks.
+    #[export]
+    cutout_material: Option<Gd<ShaderMaterial>>,
+    /// In place of the built-in material for blended blocks.
+    #[export]
+    blended_material: Option<Gd<ShaderMaterial>>,
+
+    /// Worker threads, up to 64. 0 chooses from the machine. Read as the world opens.
+    #[export_group(name = "Performance")]
+    #[export(range = (0.0, 64.0))]
+    thread_count: i32,
+    /// The main thread's time each frame for generator scripts, meshes and physics shapes. Raise
+    /// it behind a loading screen.
+    #[export(range = (0.1, 16.0, 0.1, or_greater))]
+    #[init(val = 1.5)]
+    frame_budget_msec: f32,
+    /// Whether to skip what the current camera cannot see through the ground. Turn it off if
+    /// another camera, as of a mirror or a map, looks from elsewhere.
+    #[export]
+    #[init(val = true)]
+    occlusion_culling: bool,
+
+    state: State,
+    /// While it is hosting, joining or a guest.
+    pub(super) network: Weak<LoamNetwork>,
+    monitors: Monitors,
+    has_heartbeat: bool,
+    /// How opening on entering the tree went. It is told a step later, once `_ready` has run.
+    untold: Option<Result<(), Failure>>,
+    /// The signal's name, made once, since every edit asks whether anyone listens.
+    #[init(val = "edited".into())]
+    edited_signal: StringName,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for LoamWorld {
+    // Notifications, since a script's `_ready` or `_enter_tree` would replace this class's own.
+    fn on_notification(&mut self, what: Node3DNotification) {
+        let react = match what {
+            Node3DNotification::ENTER_TREE => Self::on_enter_tree,
+            Node3DNotification::EXIT_TREE => Self::on_exit_tree,
+            Node3DNotification::PREDELETE => Self::shut,
+            _ => return,
+        };
+        let this = self.to_gd();
+        let _reentrant = self.base_mut();
+        react(this);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.get_warnings()
+    }
+}
+
+#[godot_api]
+impl LoamWorld {
+    /// From `get_surface_y`: the column is not loaded, or nothing in it dims the sky.
+    #[constant]
+    const NO_SURFACE: i32 = i32::MIN;
+    /// For `raycast`: hit blocks that stop bodies.
+    #[constant]
+    const RAY_SOLID: i32 = 1;
+    /// For `raycast`: hit plants, torches and the like.
+    #[constant]
+    const RAY_PASSABLE: i32 = 2;
+    /// For `raycast`: hit fluids.
+    #[constant]
+    const RAY_FLUID: i32 = 4;
+
+    /// The world has opened, or has become a host's replica.
+    #[signal]
+    fn opened();
+    /// The world has closed.
+    #[signal]
+    fn closed();
+    /// It could not open, or part of it could not be made. The message is also logged.
+    #[signal]
+    fn failed(message: GString);
+    /// An edit was accepted. It fires on every peer that holds the place, never for a prediction.
+    #[signal]
+    fn edited(edit: Gd<LoamEdit>);
+    /// One of this peer's own edits was refused by the host, and has been taken back.
+    #[signal]
+    fn edit_refused(edit: Gd<LoamEdit>);
+    /// Loaded blocks within this box have changed, whatever the cause. Batched by frame.
+    #[signal]
+    fn area_changed(from: Vector3i, to: Vector3i);
+    /// A chunk has its blocks and light. Its lowest cell is `chunk * 16`.
+    #[signal]
+    fn chunk_loaded(chunk: Vector3i);
+    /// A chunk is no longer loaded. Closing the world does not fire this.
+    #[signal]
+    fn chunk_unloaded(chunk: Vector3i);
+
+    /// The same as setting `library`.
+    #[func]
+    fn set_library(&mut self, library: Option<Gd<LoamLibrary>>) {
+        self.library = library;
+        self.base_mut().update_configuration_warnings();
+    }
+
+    /// The same as setting `generator`.
+    #[func]
+    fn set_generator(&mut self, generator: Option<Gd<LoamGenerator>>) {
+        self.generator = generator;
+        self.base_mut().update_configuration_warnings();
+    }
+}
+
+impl LoamWorld {
+    #[inline]
+    pub(super) fn session(&self) -> Option<&Session> {
+        match &self.state {
+            State::Open(session) => Some(session),
+            State::Closed | State::Joining(..) => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn session_mut(&mut self) -> Result<&mut Session, Failure> {
+        match &mut self.state {
+            State::Open(session) => Ok(session),
+            State::Closed | State::Joining(..) => Err(Failure::closed()),
+        }
+    }
+}

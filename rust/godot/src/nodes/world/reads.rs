@@ -1,0 +1,166 @@
+//! Asking about cells. A read never loads anything.
+
+use godot::prelude::*;
+use loam_light::Light;
+use loam_map::{Block, MAX_EDIT_CELLS, Orientation, Ray, RayTargets};
+
+use super::LoamWorld;
+use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
+use crate::failure::{Failure, Report};
+use crate::records::LoamHit;
+use crate::resources;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// The block at `cell`, or `&""` if that is not loaded or is outside the world.
+    #[func]
+    fn get_block(&self, cell: Vector3i) -> StringName {
+        self.session().map(|it| it.names.of(it.world.map().get(cell.to_loam()))).unwrap_or_default()
+    }
+
+    /// How the block at `cell` is turned: 0 to 23, as in `GridMap`. 0 faces -Z.
+    #[func]
+    fn get_orientation(&self, cell: Vector3i) -> i32 {
+        self.block_at(cell).map_or(0, |block| block.orientation().index().into())
+    }
+
+    /// The amount of the fluid at `cell`, from 1 to 15 (full), or another block's growth stage.
+    #[func]
+    fn get_level(&self, cell: Vector3i) -> i32 {
+        self.block_at(cell).map_or(0, |block| block.level().into())
+    }
+
+    /// The sky light at `cell`, 0 to 15, whatever `daylight` is. 0 if not loaded.
+    #[func]
+    fn get_sky_light(&self, cell: Vector3i) -> i32 {
+        self.light_at(cell).sky.into()
+    }
+
+    /// The red, green and blue light from blocks at `cell`, each 0 to 15.
+    #[func]
+    fn get_block_light(&self, cell: Vector3i) -> Vector3i {
+        Vector3i::from_array(self.light_at(cell).block.map(i32::from))
+    }
+
+    /// The Y of the cell above the highest block that dims the sky, such as ground, water or
+    /// leaves. `NO_SURFACE` if there is none in what is loaded.
+    #[func]
+    fn get_surface_y(&self, x: i32, z: i32) -> i32 {
+        self.session().and_then(|it| it.world.map().surface_y(x, z)).unwrap_or(Self::NO_SURFACE)
+    }
+
+    /// A hash of the names, orientations and levels in a box of up to 268,435,456 cells. It is
+    /// equal for equal content on any peer, and 0 if any of the box is not loaded.
+    #[func]
+    fn get_area_hash(&self, from: Vector3i, to: Vector3i) -> i64 {
+        let cells = cell_box(from, to);
+        if cells.volume() > MAX_EDIT_CELLS {
+            Failure::out_of_range(format!("{cells} has over {MAX_EDIT_CELLS} cells"))
+                .log("LoamWorld.get_area_hash");
+            return 0;
+        }
+        let map = self.session().map(|session| session.world.map());
+        let hash = map.and_then(|map| map.hash(cells.intersection(map.bounds().cells())?));
+        hash.map_or(0, |hash| hash.max(1) as i64)
+    }
+
+    /// The first block that a ray in global space meets, going by block shapes. `mask` is any of
+    /// `RAY_SOLID`, `RAY_PASSABLE` and `RAY_FLUID`. Null on a miss, or on reaching unloaded space.
+    #[func]
+    fn raycast(
+        &self,
+        origin: Vector3,
+        direction: Vector3,
+        distance: f64,
+        #[opt(default = 3)] mask: i64,
+    ) -> Option<Gd<LoamHit>> {
+        let placement = Placement::of(&self.base());
+        let ray = ray(&placement, origin, direction, distance, mask).logged("LoamWorld.raycast")?;
+        let session = self.session()?;
+        let hit = ray.cast(session.world.map())?;
+        Some(Gd::from_object(LoamHit {
+            cell: hit.cell.to_engine(),
+            previous_cell: (hit.cell + hit.normal).to_engine(),
+            normal: hit.normal.to_engine(),
+            point: placement.global_point(ray.origin.point() + ray.direction * hit.distance),
+            distance: hit.distance,
+            block: session.names.of(Some(hit.block)),
+        }))
+    }
+
+    /// The cell that holds a point of global space.
+    #[func]
+    fn global_to_cell(&self, point: Vector3) -> Vector3i {
+        let position =
+            Placement::of(&self.base()).position(point).logged("LoamWorld.global_to_cell");
+        position.unwrap_or_default().cell.to_engine()
+    }
+
+    /// The centre of `cell`, in global space.
+    #[func]
+    fn cell_to_global(&self, cell: Vector3i) -> Vector3 {
+        Placement::of(&self.base()).global_point(cell.to_loam().as_dvec3() + 0.5)
+    }
+
+    /// The orientation nearest to a rotation.
+    #[func]
+    fn orientation_from_basis(basis: Basis) -> i32 {
+        if !basis.is_finite() {
+            Failure::invalid(format!("{basis} is not finite"))
+                .log("LoamWorld.orientation_from_basis");
+            return 0;
+        }
+        Orientation::nearest(basis.to_loam()).index().into()
+    }
+
+    /// The rotation of an orientation.
+    #[func]
+    fn orientation_to_basis(orientation: i64) -> Basis {
+        let orientation =
+            resources::orientation(orientation).logged("LoamWorld.orientation_to_basis");
+        orientation.unwrap_or_default().matrix().to_engine()
+    }
+}
+
+impl LoamWorld {
+    #[inline]
+    fn block_at(&self, cell: Vector3i) -> Option<Block> {
+        self.session()?.world.map().get(cell.to_loam())
+    }
+
+    fn light_at(&self, cell: Vector3i) -> Light {
+        self.session().and_then(|it| it.world.light().get(cell.to_loam())).unwrap_or_default()
+    }
+}
+
+#[inline]
+fn ray(
+    placement: &Placement,
+    origin: Vector3,
+    direction: Vector3,
+    distance: f64,
+    mask: i64,
+) -> Result<Ray, Failure> {
+    let length = direction.to_loam().as_dvec3().length();
+    if !(length.is_finite() && length > 0.0) {
+        return Err(Failure::invalid(format!(
+            "{direction} is no direction: it must be finite and not zero"
+        )));
+    }
+    if distance.is_nan() || distance < 0.0 {
+        return Err(Failure::invalid(format!(
+            "{distance} is no distance: it must not be negative"
+        )));
+    }
+    let has = |flag: i32| mask & i64::from(flag) != 0;
+    Ok(Ray {
+        origin: placement.position(origin)?,
+        direction: placement.local_vector(direction) / length,
+        distance,
+        targets: RayTargets {
+            solid: has(LoamWorld::RAY_SOLID),
+            passable: has(LoamWorld::RAY_PASSABLE),
+            fluid: has(LoamWorld::RAY_FLUID),
+        },
+    })
+}

@@ -1,0 +1,249 @@
+//! One frame of a world.
+//!
+//! Any script that is called from here may edit, close, reopen or free the world. So the world is
+//! looked up afresh for each stage, and no borrow outlives one.
+
+use godot::classes::World3D;
+use godot::prelude::*;
+use loam_map::{ChunkPos, ColumnPos, Layers, Volume};
+use loam_runtime::Event;
+use loam_server::ScriptTask;
+
+use super::LoamWorld;
+use crate::convert::{Placement, ToEngine};
+use crate::nodes::clock;
+use crate::nodes::network::LoamNetwork;
+use crate::nodes::viewer::Audience;
+use crate::render::{Renderer, Stage, Style};
+use crate::resources::{LoamScriptGenerator, LoamVolume};
+use crate::session::{Budget, Session};
+
+/// Guests' edits that are decided each step even when the budget is spent.
+const MIN_REQUESTS_PER_STEP: usize = 512;
+
+/// A step in progress. Each stage gives `None` if the world has closed or is gone.
+struct Step {
+    world: InstanceId,
+    budget: Budget,
+}
+
+impl LoamWorld {
+    pub(in crate::nodes) fn step(world: InstanceId) {
+        let Ok(node) = Gd::<Self>::try_from_instance_id(world) else { return };
+        let step = Step { world, budget: Budget::starting_now(node.bind().frame_budget_msec) };
+        Self::step_joining(node);
+        step.run();
+    }
+
+    /// Puts the meshes and the physics shapes in `scene`, or takes them out of any.
+    pub(super) fn place(&mut self, scene: Option<Gd<World3D>>) {
+        let (placement, layer) = (Placement::of(&self.base()), self.collision_layer);
+        let is_visible = scene.is_some() && self.base().is_visible_in_tree();
+        let Ok(session) = self.session_mut() else { return };
+        session.colliders.place(
+            scene.as_ref().map_or(Rid::Invalid, |it| it.get_space()),
+            placement,
+            layer,
+        );
+        if let Some(renderer) = &mut session.renderer {
+            let scenario =
+                scene.filter(|_| is_visible).map_or(Rid::Invalid, |it| it.get_scenario());
+            renderer.place(Stage { scenario, placement });
+        }
+    }
+
+    fn style(&self) -> Style {
+        Style {
+            overrides: [&self.opaque_material, &self.cutout_material, &self.blended_material]
+                .map(Clone::clone),
+            daylight: self.daylight,
+            sky_color: self.sky_color,
+            minimum_light: self.minimum_light,
+        }
+    }
+}
+
+impl Step {
+    fn run(&self) -> Option<()> {
+        LoamWorld::tell_opening(self.node()?);
+        self.receive()?;
+        self.tell_events()?;
+        self.decide_requests()?;
+        self.run_generator_script()?;
+        self.advance()?;
+        self.tell_events()?;
+        self.node()?.bind_mut().monitors.step_time = self.budget.used();
+        Some(())
+    }
+
+    fn receive(&self) -> Option<()> {
+        let mut node = self.node()?;
+        let placement = Placement::of(&node);
+        let mut node = node.bind_mut();
+        let (network, daylight) = (node.network.get(), node.daylight);
+        let session = node.session_mut().ok()?;
+        let moves =
+            network.map(|mut network| network.bind_mut().exchange(&mut session.world, &placement));
+        if let Some(server) = session.world.server().filter(|_| daylight.is_finite()) {
+            server.set_daylight(daylight);
+        }
+        session.learn_new_types();
+        session.world.receive(clock());
+        session.names.extend_to(session.world.map().table());
+        node.daylight = session.world.replica().map_or(daylight, |replica| replica.daylight());
+        drop(node);
+        moves.into_iter().flatten().for_each(|moved| moved.apply());
+        Some(())
+    }
+
+    /// `edited` fires before the next edit is filtered, so two guests cannot spend one item.
+    fn decide_requests(&self) -> Option<()> {
+        for count in 0.. {
+            if count >= MIN_REQUESTS_PER_STEP && self.budget.is_spent() {
+                break;
+            }
+            let Some(request) = self.with(|it| it.world.server()?.next_request())? else { break };
+            let is_allowed = LoamWorld::allows(&self.node()?, &request);
+            self.with(|session| session.world.server().map(|server| server.decide(is_allowed)))?;
+            self.tell_events()?;
+        }
+        Some(())
+    }
+
+    fn run_generator_script(&self) -> Option<()> {
+        let next = |session: &mut Session| {
+            let task = session.world.server()?.next_script_task()?;
+            let volume = Volume::from_chunk(&task.chunk, session.world.map().table());
+            Some((session.script.clone()?, task, LoamVolume::wrap(volume), session.world.seed()))
+        };
+        while let Some((script, task, volume, seed)) = self.with(next)? {
+            LoamScriptGenerator::generate(
+                script,
+                volume.clone(),
+                task.position.origin().to_engine(),
+                1,
+                seed,
+            );
+            if let Some(problem) =
+                self.with(|session| finish_task(session, task, &volume.bind().volume))?
+            {
+                self.fail(&problem)?;
+            }
+            if self.budget.is_spent() {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    /// The part that runs no script.
+    fn advance(&self) -> Option<()> {
+        let mut node = self.node().filter(|node| node.is_inside_tree())?;
+        let (audience, scene) = (Audience::of(&node, &Placement::of(&node)), node.get_world_3d());
+        let mut node = node.bind_mut();
+        let session = node.session_mut().ok()?;
+        if session.renderer.is_none() && !audience.viewers.is_empty() {
+            session.renderer = Some(Renderer::new());
+        }
+        node.place(scene);
+
+        let (style, is_culled) = (node.style(), node.occlusion_culling);
+        let Session { world, catalog, renderer, colliders, .. } = node.session_mut().ok()?;
+        renderer.iter_mut().for_each(|renderer| renderer.dress(world, catalog));
+        world.set_viewers(&audience.viewers);
+        world.advance(clock());
+        if let Some(renderer) = renderer {
+            // From inside the ground one sees through it, so then nothing is hidden.
+            let is_buried = |&eye: &_| {
+                world.map().get(eye).is_some_and(|it| world.map().table()[it].is_opaque_cube())
+            };
+            let eyes = if is_culled && !audience.eyes.iter().any(is_buried) {
+                &audience.eyes[..]
+            } else {
+                &[]
+            };
+            let eyes: Vec<ChunkPos> = eyes.iter().map(|&eye| ChunkPos::of(eye)).collect();
+            renderer.update(world, &style, &eyes, self.budget);
+        }
+        let has_caught_up = colliders.update(world.map(), &audience.reaches, self.budget);
+        world.finish_step(has_caught_up);
+        Some(())
+    }
+
+    fn tell_events(&self) -> Option<()> {
+        while let Some(event) = self.with(|session| session.world.poll_event(clock()))? {
+            self.tell(event)?;
+        }
+        Some(())
+    }
+
+    fn tell(&self, event: Event) -> Option<()> {
+        let node = self.node()?;
+        let network = || node.bind().network.get();
+        match event {
+            Event::Edited(record) => LoamWorld::tell_edit(&node, &"edited".into(), &record),
+            Event::EditRefused(record) => {
+                LoamWorld::tell_edit(&node, &"edit_refused".into(), &record)
+            }
+            Event::AreaChanged(cells) => {
+                node.signals()
+                    .area_changed()
+                    .emit(cells.min().to_engine(), cells.max().to_engine());
+            }
+            Event::Loaded(column, layers) => self.tell_chunks("chunk_loaded", column, layers)?,
+            Event::Unloaded(column, layers) => {
+                self.tell_chunks("chunk_unloaded", column, layers)?
+            }
+            Event::Finished(wait) => self.with(|session| session.finish(wait))?,
+            Event::PeerJoined(peer, name) => {
+                network().into_iter().for_each(|it| LoamNetwork::on_peer_joined(it, peer, &name));
+            }
+            Event::PeerLeft(peer) => {
+                network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))
+            }
+            Event::Disconnected(parting) => LoamWorld::shut_after(node, Some(&parting)),
+            Event::Failed(panic) => {
+                self.with(Session::fail_waits)?;
+                self.fail(&format!(
+                    "a worker hit a bug in Loam, so part of the world is missing: {panic}"
+                ))?;
+            }
+        }
+        Some(())
+    }
+
+    fn tell_chunks(&self, signal: &str, column: ColumnPos, layers: Layers) -> Option<()> {
+        let signal = StringName::from(signal);
+        if self.node()?.has_connections(&signal) {
+            for layer in layers.iter() {
+                let mut node = self.node().filter(|node| node.bind().session().is_some())?;
+                node.emit_signal(&signal, vslice![column.chunk(layer).0.to_engine()]);
+            }
+        }
+        Some(())
+    }
+
+    fn fail(&self, problem: &str) -> Option<()> {
+        if self.with(|session| session.is_news(problem))? {
+            godot_error!("LoamWorld: {problem}");
+            self.node()?.signals().failed().emit(problem);
+        }
+        Some(())
+    }
+
+    fn node(&self) -> Option<Gd<LoamWorld>> {
+        Gd::try_from_instance_id(self.world).ok()
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+        self.node()?.bind_mut().session_mut().ok().map(work)
+    }
+}
+
+/// Hands the script's result to the server, and returns what was wrong with it.
+fn finish_task(session: &mut Session, mut task: ScriptTask, volume: &Volume) -> Option<String> {
+    session.learn_new_types();
+    let unknown = volume.write_over(&mut task.chunk, session.world.map().table()).err();
+    session.world.server()?.finish_script_task(task);
+    unknown.map(|names| format!("the generator script uses blocks that the library lacks, so its work on those chunks is left out: {names:?}"))
+}

@@ -1,0 +1,59 @@
+//! How the nodes round a world find it.
+
+use godot::classes::Engine;
+use godot::prelude::*;
+
+use super::world::LoamWorld;
+
+/// Every `LoamWorld` is in this group.
+pub const WORLDS: &str = "_loam_worlds";
+
+/// A reference to a node that is harmless once the node is freed.
+pub struct Weak<T>(Option<InstanceId>, std::marker::PhantomData<T>);
+
+/// The `world` property of a node.
+pub type WorldLink = Weak<LoamWorld>;
+
+impl<T: GodotClass> Weak<T> {
+    pub fn new(node: Option<&Gd<T>>) -> Self {
+        Self(node.map(Gd::instance_id), std::marker::PhantomData)
+    }
+
+    pub fn get(&self) -> Option<Gd<T>> {
+        Gd::try_from_instance_id(self.0?).ok()
+    }
+}
+
+impl<T: GodotClass> Default for Weak<T> {
+    fn default() -> Self {
+        Self::new(None)
+    }
+}
+
+impl<T> Clone for Weak<T> {
+    fn clone(&self) -> Self {
+        Self(self.0, self.1)
+    }
+}
+
+impl WorldLink {
+    /// The world that was set, else the nearest ancestor of `node`, else the only one in the tree.
+    pub fn resolve(&self, node: &Node) -> Option<Gd<LoamWorld>> {
+        let ancestors =
+            || std::iter::successors(node.get_parent(), |ancestor| ancestor.get_parent());
+        self.get().or_else(|| ancestors().find_map(|ancestor| ancestor.try_cast().ok())).or_else(
+            || {
+                let worlds = node.get_tree_or_null()?.get_nodes_in_group(WORLDS);
+                worlds.front().filter(|_| worlds.len() == 1)?.try_cast().ok()
+            },
+        )
+    }
+
+    /// What the property reads as. In the editor, a world that was found must not be saved as set.
+    pub fn property(&self, node: &Node) -> Option<Gd<LoamWorld>> {
+        if Engine::singleton().is_editor_hint() { self.get() } else { self.resolve(node) }
+    }
+}
+
+/// For when [`WorldLink::resolve`] finds none.
+pub const NO_WORLD: &str = "there is no LoamWorld above this node, and not exactly one in the tree: set its world property";

@@ -1,0 +1,106 @@
+//! The small read-only objects that scripts are handed.
+
+use godot::prelude::*;
+use loam_map::{Block, Edit};
+use loam_protocol::EditRecord;
+
+use crate::convert::ToEngine;
+use crate::session::Names;
+
+/// Where a ray of `LoamWorld.raycast` met a block.
+#[derive(GodotClass)]
+#[class(no_init, base = RefCounted)]
+pub struct LoamHit {
+    /// The cell that was hit.
+    #[var(no_set)]
+    pub cell: Vector3i,
+    /// The cell in front of the face that was hit, where a new block would go.
+    #[var(no_set)]
+    pub previous_cell: Vector3i,
+    /// The way that face looks, in the world's own axes. Zero if the ray began inside the block.
+    #[var(no_set)]
+    pub normal: Vector3i,
+    /// The point that was hit, in global space.
+    #[var(no_set)]
+    pub point: Vector3,
+    /// From the ray's origin to `point`.
+    #[var(no_set)]
+    pub distance: f64,
+    /// The block that was hit.
+    #[var(no_set)]
+    pub block: StringName,
+}
+
+/// One edit, as `LoamWorld.edited` and `LoamWorld.edit_filter` see it.
+#[derive(GodotClass)]
+#[class(no_init, base = RefCounted)]
+pub struct LoamEdit {
+    /// One of the `KIND_` constants.
+    #[var(no_set)]
+    kind: i32,
+    /// The player who asked for it, or 0 for an edit that the host's scripts made unfiltered.
+    #[var(no_set)]
+    peer: i64,
+    /// The lowest corner of the box that it may change.
+    #[var(no_set)]
+    from: Vector3i,
+    /// The highest corner of that box.
+    #[var(no_set)]
+    to: Vector3i,
+    /// The block that it puts down.
+    #[var(no_set)]
+    block: StringName,
+    /// That block's orientation.
+    #[var(no_set)]
+    orientation: i32,
+    /// That block's level.
+    #[var(no_set)]
+    level: i32,
+    /// For a single cell that is loaded, the block before. Otherwise `&""`.
+    #[var(no_set)]
+    previous_block: StringName,
+    /// The orientation of `previous_block`.
+    #[var(no_set)]
+    previous_orientation: i32,
+    /// The level of `previous_block`.
+    #[var(no_set)]
+    previous_level: i32,
+}
+
+#[godot_api]
+impl LoamEdit {
+    /// From `set_block` or `request_block`.
+    #[constant]
+    const KIND_BLOCK: i32 = 0;
+    /// From `set_level`.
+    #[constant]
+    const KIND_LEVEL: i32 = 1;
+    /// From `fill_box` or `fill_sphere`.
+    #[constant]
+    const KIND_FILL: i32 = 3;
+
+    pub fn new(record: &EditRecord, names: &Names) -> Gd<Self> {
+        let EditRecord { edit, author, previous } = *record;
+        let (kind, block, level) = match edit {
+            Edit::Block { block, .. } => (Self::KIND_BLOCK, Some(block), block.level()),
+            Edit::Level { level, .. } => (Self::KIND_LEVEL, previous, level),
+            Edit::Box { block, .. } | Edit::Sphere { block, .. } => {
+                (Self::KIND_FILL, Some(block), block.level())
+            }
+        };
+        let orientation =
+            |block: Option<Block>| block.map_or(0, |it| it.orientation().index().into());
+        Gd::from_object(Self {
+            kind,
+            peer: author.into(),
+            from: edit.cells().min().to_engine(),
+            to: edit.cells().max().to_engine(),
+            block: names.of(block),
+            orientation: orientation(block),
+            level: level.into(),
+            previous_block: names.of(previous),
+            previous_orientation: orientation(previous),
+            previous_level: previous.map_or(0, |block| block.level().into()),
+        })
+    }
+}

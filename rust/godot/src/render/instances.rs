@@ -1,0 +1,175 @@
+//! One rendering-server instance for each section with anything to draw.
+
+use godot::classes::RenderingServer;
+use godot::classes::rendering_server::ShadowCastingSetting;
+use godot::prelude::*;
+use loam_mesh::{SectionMesh, SectionPos};
+use rustc_hash::FxHashMap;
+
+use super::surface::SurfaceWriter;
+use crate::convert::{Placement, ToEngine};
+
+/// Vulkan frees meshes slowly and at the end of the frame, where no time budget sees it.
+const MAX_FREES_PER_STEP: usize = 24;
+
+/// Where the instances are drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stage {
+    /// Invalid while the world is hidden or outside the tree.
+    pub scenario: Rid,
+    pub placement: Placement,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub meshes: usize,
+    pub unoccluded_meshes: usize,
+    pub triangles: usize,
+}
+
+pub struct Instances {
+    server: Gd<RenderingServer>,
+    writer: SurfaceWriter,
+    shown: FxHashMap<SectionPos, Instance>,
+    uploaded: Vec<(SectionPos, Option<Mesh>)>,
+    unused_meshes: Vec<Rid>,
+    materials: [Rid; 3],
+    stage: Option<Stage>,
+}
+
+struct Instance {
+    rid: Rid,
+    mesh: Mesh,
+    is_visible: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Mesh {
+    rid: Rid,
+    /// For each material. One with none has no surface.
+    quads: [usize; 3],
+}
+
+impl Instances {
+    pub fn new() -> Self {
+        Self {
+            server: RenderingServer::singleton(),
+            writer: SurfaceWriter::new(),
+            shown: FxHashMap::default(),
+            uploaded: Vec::new(),
+            unused_meshes: Vec::new(),
+            materials: [Rid::Invalid; 3],
+            stage: None,
+        }
+    }
+
+    pub fn place(&mut self, stage: Stage) {
+        let Some(old) = self.stage.replace(stage).filter(|&old| old != stage) else { return };
+        for (section, instance) in &self.shown {
+            self.server.instance_set_transform(
+                instance.rid,
+                stage.placement.transform_at(section.origin()),
+            );
+            if stage.scenario != old.scenario {
+                self.server.instance_set_scenario(instance.rid, stage.scenario);
+            }
+        }
+    }
+
+    pub fn set_materials(&mut self, materials: [Rid; 3]) {
+        if std::mem::replace(&mut self.materials, materials) == materials {
+            return;
+        }
+        let uploaded = self.uploaded.iter().filter_map(|(_, mesh)| mesh.as_ref());
+        for mesh in self.shown.values().map(|instance| &instance.mesh).chain(uploaded) {
+            let used = materials.into_iter().zip(mesh.quads).filter(|&(_, quads)| quads > 0);
+            for (surface, (material, _)) in (0..).zip(used) {
+                self.server.mesh_surface_set_material(mesh.rid, surface, material);
+            }
+        }
+    }
+
+    /// Makes the mesh, which is the slow part, without showing it yet.
+    pub fn upload(&mut self, section: SectionPos, data: &SectionMesh) {
+        let mesh = data.bounds.map(|bounds| {
+            let rid = self.server.mesh_create();
+            for (surface, material) in data.surfaces.iter().zip(self.materials) {
+                if surface.quad_count() > 0 {
+                    self.writer.add(&mut self.server, rid, surface, material);
+                }
+            }
+            // With room for plants to sway.
+            self.server.mesh_set_custom_aabb(rid, bounds.grown(0.25).to_engine());
+            Mesh { rid, quads: data.surfaces.each_ref().map(|surface| surface.quad_count()) }
+        });
+        self.uploaded.push((section, mesh));
+    }
+
+    /// Swaps in all that was uploaded.
+    pub fn show_uploaded(&mut self, is_visible: impl Fn(SectionPos) -> bool) {
+        for (section, mesh) in std::mem::take(&mut self.uploaded) {
+            let old = self.shown.remove(&section);
+            self.unused_meshes.extend(old.as_ref().map(|old| old.mesh.rid));
+            let Some(mesh) = mesh else {
+                old.into_iter().for_each(|old| self.server.free_rid(old.rid));
+                continue;
+            };
+            let rid = old.map_or_else(|| self.new_instance(section), |old| old.rid);
+            let is_visible = is_visible(section);
+            self.server.instance_set_base(rid, mesh.rid);
+            self.server.instance_set_visible(rid, is_visible);
+            self.shown.insert(section, Instance { rid, mesh, is_visible });
+        }
+    }
+
+    pub fn cull(&mut self, is_visible: impl Fn(SectionPos) -> bool) {
+        for (&section, instance) in &mut self.shown {
+            if is_visible(section) != instance.is_visible {
+                instance.is_visible = !instance.is_visible;
+                self.server.instance_set_visible(instance.rid, instance.is_visible);
+            }
+        }
+    }
+
+    /// Frees a few unused meshes, and more if they are piling up.
+    pub fn free_some(&mut self) {
+        let count = MAX_FREES_PER_STEP.max(self.unused_meshes.len() / 16);
+        let kept = self.unused_meshes.len().saturating_sub(count);
+        self.unused_meshes.drain(kept..).for_each(|mesh| self.server.free_rid(mesh));
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts {
+            meshes: self.shown.len(),
+            unoccluded_meshes: self.shown.values().filter(|instance| instance.is_visible).count(),
+            triangles: 2 * self
+                .shown
+                .values()
+                .flat_map(|instance| instance.mesh.quads)
+                .sum::<usize>(),
+        }
+    }
+
+    fn new_instance(&mut self, section: SectionPos) -> Rid {
+        let rid = self.server.instance_create();
+        // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
+        self.server
+            .instance_geometry_set_cast_shadows_setting(rid, ShadowCastingSetting::DOUBLE_SIDED);
+        if let Some(stage) = self.stage {
+            self.server.instance_set_transform(rid, stage.placement.transform_at(section.origin()));
+            self.server.instance_set_scenario(rid, stage.scenario);
+        }
+        rid
+    }
+}
+
+impl Drop for Instances {
+    fn drop(&mut self) {
+        let shown = self.shown.values().flat_map(|instance| [instance.rid, instance.mesh.rid]);
+        let uploaded = self.uploaded.iter().filter_map(|&(_, mesh)| Some(mesh?.rid));
+        shown
+            .chain(uploaded)
+            .chain(self.unused_meshes.drain(..))
+            .for_each(|rid| self.server.free_rid(rid));
+    }
+}

@@ -1,0 +1,175 @@
+//! Loose textures gathered into one array, and the tables that say how each is used.
+
+use godot::classes::image::{Format, Interpolation};
+use godot::classes::{Image, ImageTexture, Texture2D, Texture2DArray};
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::{BlockTable, BlockType};
+use loam_mesh::{Appearance, Appearances, LookId};
+use rustc_hash::FxHashMap;
+
+use crate::resources::{Catalog, LoamBlockType};
+
+/// What desktop graphics drivers allow in one array.
+const MAX_LAYERS: usize = 2048;
+/// Every layer is as large as the largest, so larger textures are scaled down to this.
+const MAX_SIDE: i32 = 1024;
+/// Of the two tables. The shader include has the same number.
+const TABLE_WIDTH: usize = 128;
+
+const MISSING_LAYER: u16 = 0;
+const WHITE_LAYER: u16 = 1;
+
+/// The textures behind the shader's uniforms.
+pub struct Looks {
+    pub layers: Gd<Texture2DArray>,
+    /// For each look, its colour.
+    pub tints: Gd<ImageTexture>,
+    /// For each look: its layer in two bytes, how much it glows, and its [`Motion`].
+    pub traits: Gd<ImageTexture>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Look {
+    layer: u16,
+    tint: [u8; 4],
+    glow: u8,
+    motion: Motion,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Motion {
+    Still,
+    Sways,
+    Ripples,
+}
+
+/// Numbers are given out in the table's order, so they stay the same when it grows.
+struct Gatherer<'a> {
+    images: Vec<Gd<Image>>,
+    layer_of: FxHashMap<InstanceId, u16>,
+    looks: Vec<Look>,
+    id_of: FxHashMap<Look, LookId>,
+    faults: &'a mut Vec<String>,
+}
+
+impl Looks {
+    pub fn new(
+        table: &BlockTable,
+        catalog: &Catalog,
+        faults: &mut Vec<String>,
+    ) -> (Self, Appearances) {
+        let missing = Look { layer: MISSING_LAYER, tint: [255; 4], glow: 0, motion: Motion::Still };
+        let (pink, black) = ([255, 0, 220, 255], [24, 0, 24, 255]);
+        let mut gatherer = Gatherer {
+            images: vec![image(2, &[pink, black, black, pink]), image(1, &[[255; 4]])],
+            layer_of: FxHashMap::default(),
+            looks: vec![missing],
+            id_of: [(missing, LookId(0))].into_iter().collect(),
+            faults,
+        };
+        let appearance = |block_type: &BlockType| match catalog.resource(&block_type.name) {
+            Some(resource) => gatherer.appearance(block_type, &resource.bind()),
+            None => Appearance::plain(LookId(0)),
+        };
+        let appearances = Appearances(table.types().iter().map(appearance).collect());
+        (gatherer.finish(), appearances)
+    }
+}
+
+impl Gatherer<'_> {
+    fn appearance(&mut self, block_type: &BlockType, resource: &LoamBlockType) -> Appearance {
+        let motion = match (block_type.is_fluid(), resource.sways) {
+            (true, _) => Motion::Ripples,
+            (_, true) => Motion::Sways,
+            _ => Motion::Still,
+        };
+        let Color { r, g, b, a } = resource.color;
+        let tint = [r, g, b, a].map(|part| (part * 255.0).round() as u8);
+        let glow = block_type.light.into_iter().max().unwrap_or(0) * 17;
+        let mut look = |texture: Option<Gd<Texture2D>>| {
+            let layer = match texture {
+                Some(texture) => self.layer(&texture, &block_type.name),
+                None if resource.color == Color::WHITE => MISSING_LAYER,
+                None => WHITE_LAYER,
+            };
+            self.id(Look { layer, tint, glow, motion }, &block_type.name)
+        };
+        let levels: Vec<_> =
+            resource.textures().into_iter().map(|sides| sides.map(&mut look)).collect();
+        Appearance::new(&levels, resource.triangles())
+    }
+
+    fn layer(&mut self, texture: &Gd<Texture2D>, block: &str) -> u16 {
+        *self.layer_of.entry(texture.instance_id()).or_insert_with(|| {
+            let has_room = self.images.len() < MAX_LAYERS;
+            let Some(image) = pixels_of(texture).filter(|_| has_room) else {
+                let path = texture.get_path();
+                self.faults.push(format!("The texture {path} of {block:?} has no pixels to read, or is past the limit of {MAX_LAYERS} textures."));
+                return MISSING_LAYER;
+            };
+            self.images.push(image);
+            self.images.len() as u16 - 1
+        })
+    }
+
+    fn id(&mut self, look: Look, block: &str) -> LookId {
+        *self.id_of.entry(look).or_insert_with(|| {
+            if self.looks.len() == LookId::COUNT {
+                self.faults.push(format!(
+                    "{block:?} is past the limit of {} pairs of a texture and a color.",
+                    LookId::COUNT
+                ));
+                return LookId(0);
+            }
+            self.looks.push(look);
+            LookId(self.looks.len() as u16 - 1)
+        })
+    }
+
+    fn finish(mut self) -> Looks {
+        let largest =
+            self.images.iter().map(|image| image.get_width().max(image.get_height())).max();
+        let side = largest.unwrap_or(1).min(MAX_SIDE);
+        for image in &mut self.images {
+            // Pixel art stays crisp when it is enlarged.
+            let is_shrunk = image.get_width().max(image.get_height()) > side;
+            let filter = if is_shrunk { Interpolation::LANCZOS } else { Interpolation::NEAREST };
+            image.resize_ex(side, side).interpolation(filter).done();
+            // Or the colour hidden in clear texels would bleed into the smaller mipmaps.
+            image.fix_alpha_edges();
+            image.generate_mipmaps();
+        }
+        let mut layers = Texture2DArray::new_gd();
+        layers.create_from_images(&self.images.into_iter().collect());
+
+        let table = |texel: fn(&Look) -> [u8; 4]| {
+            let mut texels: Vec<[u8; 4]> = self.looks.iter().map(texel).collect();
+            texels.resize(texels.len().next_multiple_of(TABLE_WIDTH), [0; 4]);
+            let mut texture = ImageTexture::new_gd();
+            texture.set_image(&image(TABLE_WIDTH, &texels));
+            texture
+        };
+        let traits =
+            table(|look| [look.layer as u8, (look.layer >> 8) as u8, look.glow, look.motion as u8]);
+        Looks { layers, tints: table(|look| look.tint), traits }
+    }
+}
+
+/// A copy that can be changed, whatever the texture's import settings were.
+fn pixels_of(texture: &Gd<Texture2D>) -> Option<Gd<Image>> {
+    let mut image = Image::new_gd();
+    image.copy_from(&texture.get_image().filter(|image| !image.is_empty())?);
+    if image.is_compressed() && image.decompress() != Error::OK {
+        return None;
+    }
+    image.clear_mipmaps();
+    image.convert(Format::RGBA8);
+    Some(image)
+}
+
+fn image(width: usize, texels: &[[u8; 4]]) -> Gd<Image> {
+    let (mut image, bytes) = (Image::new_gd(), PackedByteArray::from(texels.as_flattened()));
+    image.set_data(width as i32, (texels.len() / width) as i32, false, Format::RGBA8, &bytes);
+    image
+}

@@ -1,0 +1,79 @@
+//! Meshes and materials in the rendering server.
+
+mod instances;
+mod looks;
+mod materials;
+mod surface;
+
+use godot::prelude::*;
+use loam_map::ChunkPos;
+use loam_runtime::World;
+
+pub use instances::{Counts, Stage};
+pub use materials::Style;
+
+use crate::resources::Catalog;
+use crate::session::Budget;
+use instances::Instances;
+use looks::Looks;
+use materials::Materials;
+
+/// Submitted each step even when the budget is spent: all that one dug block can change.
+const MIN_MESHES_PER_STEP: usize = 8;
+
+/// Draws one world.
+pub struct Renderer {
+    // Declared first so that it is dropped first: its meshes refer to the materials.
+    instances: Instances,
+    materials: Materials,
+    /// How many block types the looks were made for.
+    type_count: usize,
+}
+
+impl Renderer {
+    pub fn new() -> Self {
+        Self { instances: Instances::new(), materials: Materials::new(), type_count: 0 }
+    }
+
+    /// Gives each block type its textures. This must come before the world is advanced.
+    pub fn dress(&mut self, world: &mut World, catalog: &Catalog) {
+        let table = world.map().table().clone();
+        if std::mem::replace(&mut self.type_count, table.types().len()) == table.types().len() {
+            return;
+        }
+        let mut faults = Vec::new();
+        let (looks, appearances) = Looks::new(&table, catalog, &mut faults);
+        faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        self.materials.set_looks(looks);
+        world.view().set_appearances(appearances);
+    }
+
+    /// Submits the meshes that are ready, and hides those that none of `eyes` can see.
+    pub fn update(&mut self, world: &mut World, style: &Style, eyes: &[ChunkPos], budget: Budget) {
+        let materials: [Rid; 3] = self.materials.apply(style);
+        self.instances.set_materials(materials);
+        let view = world.view();
+        for count in 0.. {
+            if count >= MIN_MESHES_PER_STEP && budget.is_spent() {
+                break;
+            }
+            let Some(delivery) = view.next_delivery() else { break };
+            self.instances.upload(delivery.section, &delivery.mesh);
+            if !delivery.waits {
+                self.instances.show_uploaded(|section| view.is_visible(section));
+            }
+        }
+        if view.look_from(eyes) {
+            self.instances.cull(|section| view.is_visible(section));
+        }
+        self.instances.free_some();
+    }
+
+    pub fn place(&mut self, stage: Stage) {
+        self.instances.place(stage);
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.instances.counts()
+    }
+}

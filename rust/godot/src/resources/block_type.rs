@@ -1,0 +1,291 @@
+//! `LoamBlockType`.
+
+use glam::{Vec2, Vec3};
+use godot::classes::mesh::ArrayType;
+use godot::classes::{Mesh, Texture2D};
+use godot::obj::IndexEnum;
+use godot::prelude::*;
+use loam_map::{AIR_NAME, BlockType, Face, Shape, Transparency};
+use loam_mesh::Triangle;
+
+use super::List;
+use crate::convert::{ToEngine, ToLoam};
+
+const MAX_BOXES: usize = 64;
+const MAX_TRIANGLES: usize = 4096;
+
+/// A kind of block in a `LoamLibrary`. A new one is a solid, opaque cube.
+///
+/// A world reads its types as it opens, so a change to one shows when the world is next opened.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamBlockType {
+    /// What scripts, saves and other players call it: 1 to 128 bytes, and not `air`.
+    #[var(get = get_block_name, set = set_block_name)]
+    #[export]
+    pub name: StringName,
+    /// One of the `SHAPE_` constants.
+    #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid))]
+    shape: i32,
+    /// For `SHAPE_BOXES`, its boxes: at most 64, within (0, 0, 0) to (1, 1, 1). For `SHAPE_MESH`,
+    /// what rays and bodies take it for; with none, that is the box round the mesh.
+    #[export]
+    boxes: Array<Aabb>,
+    /// For `SHAPE_MESH`: at most 4,096 triangles, with the origin at the centre of the cell. It is
+    /// drawn with `texture`, and its own materials are not used.
+    #[export]
+    mesh: Option<Gd<Mesh>>,
+
+    /// On every side that has no texture of its own. Any size and format will do.
+    #[export_group(name = "Look")]
+    #[export]
+    pub texture: Option<Gd<Texture2D>>,
+    /// On top, before the block is turned.
+    #[export]
+    pub top_texture: Option<Gd<Texture2D>>,
+    /// Underneath.
+    #[export]
+    pub bottom_texture: Option<Gd<Texture2D>>,
+    /// On the side that faces -Z.
+    #[export]
+    front_texture: Option<Gd<Texture2D>>,
+    /// In place of `texture`, by level: the first for level 0, and the last for all higher ones.
+    #[export]
+    level_textures: List<Texture2D>,
+    /// Tints the textures. With no texture, the block is plainly this colour.
+    #[export]
+    #[init(val = Color::WHITE)]
+    pub color: Color,
+    /// One of the `TRANSPARENCY_` constants. Only an opaque cube stops light and hides its
+    /// neighbours. A cross is cut out, even if this says opaque.
+    #[export(enum = (Opaque, Cutout, Blended))]
+    transparency: i32,
+    /// Whether a cross moves in the wind.
+    #[export]
+    pub sways: bool,
+
+    /// The red, green and blue light that it gives, each 0 to 15.
+    #[export_group(name = "Behavior")]
+    #[export]
+    light: Vector3i,
+    /// Whether it ends direct sky light though it is see-through, as leaves do. Fluids and solid,
+    /// opaque blocks always do.
+    #[export]
+    shady: bool,
+    /// Whether it stops bodies. A fluid never does.
+    #[export]
+    #[init(val = true)]
+    solid: bool,
+    /// For a fluid, the name of another that it is a spring of. The two are drawn as one body.
+    #[export]
+    spring_of: StringName,
+    /// For the game's own use, such as "wood" or "ore".
+    #[export]
+    tags: PackedStringArray,
+    /// For the game's own use, such as hardness or what it drops.
+    #[export]
+    properties: VarDictionary,
+}
+
+#[godot_api]
+impl LoamBlockType {
+    /// Fills its cell.
+    #[constant]
+    const SHAPE_CUBE: i32 = 0;
+    /// Made of `boxes`, as slabs and stairs are.
+    #[constant]
+    const SHAPE_BOXES: i32 = 1;
+    /// Two crossed sheets, as plants are.
+    #[constant]
+    const SHAPE_CROSS: i32 = 2;
+    /// Drawn as `mesh`.
+    #[constant]
+    const SHAPE_MESH: i32 = 3;
+    /// Fills its cell up to its level.
+    #[constant]
+    const SHAPE_FLUID: i32 = 4;
+    /// Nothing shows through it.
+    #[constant]
+    const TRANSPARENCY_OPAQUE: i32 = 0;
+    /// Each texel is all there or not at all, as in leaves.
+    #[constant]
+    const TRANSPARENCY_CUTOUT: i32 = 1;
+    /// Texels are blended by their alpha, as in water.
+    #[constant]
+    const TRANSPARENCY_BLENDED: i32 = 2;
+
+    /// The same as reading `name`.
+    #[func]
+    fn get_block_name(&self) -> StringName {
+        self.name.clone()
+    }
+
+    /// The same as setting `name`.
+    #[func]
+    fn set_block_name(&mut self, name: StringName) {
+        self.name = name;
+    }
+}
+
+impl LoamBlockType {
+    /// A resource that behaves as `block_type` does.
+    pub fn from_block_type(block_type: &BlockType) -> Gd<Self> {
+        let mut resource = Self::new_gd();
+        let mut this = resource.bind_mut();
+        this.name = block_type.name.as_str().into();
+        this.shape = match &block_type.shape {
+            Shape::Empty | Shape::Cube => Self::SHAPE_CUBE,
+            Shape::Boxes(_) => Self::SHAPE_BOXES,
+            Shape::Cross => Self::SHAPE_CROSS,
+            Shape::Mesh(_) => Self::SHAPE_MESH,
+            Shape::Fluid => Self::SHAPE_FLUID,
+        };
+        if let Shape::Boxes(boxes) | Shape::Mesh(boxes) = &block_type.shape {
+            this.boxes = boxes.iter().map(|part| part.to_engine()).collect();
+        }
+        this.transparency = block_type.transparency as i32;
+        this.light = Vector3i::from_array(block_type.light.map(i32::from));
+        (this.solid, this.shady) = (block_type.solid, block_type.shady);
+        this.spring_of = block_type.spring_of.as_deref().unwrap_or_default().into();
+        drop(this);
+        resource
+    }
+
+    /// How it behaves. What is wrong with it is added to `faults`, and a near guess is used.
+    pub fn to_block_type(&self, faults: &mut Vec<String>) -> BlockType {
+        let name = self.name.to_string();
+        let mut fault = |what: &str| faults.push(format!("The block type {name:?} {what}."));
+        let light = self.light.to_array().map(|level| level.clamp(0, 15) as u8);
+        if light.map(i32::from) != self.light.to_array() {
+            fault("has a light outside 0 to 15");
+        }
+        if name != AIR_NAME && self.lacks_texture() {
+            fault("has a side with no texture: set its texture, or its color for a plain block");
+        }
+        let shape = self.read_shape(&mut fault);
+        let transparency = match self.transparency {
+            Self::TRANSPARENCY_BLENDED => Transparency::Blended,
+            Self::TRANSPARENCY_CUTOUT => Transparency::Cutout,
+            Self::TRANSPARENCY_OPAQUE if shape == Shape::Cross => Transparency::Cutout,
+            Self::TRANSPARENCY_OPAQUE => Transparency::Opaque,
+            _ => {
+                fault("has a transparency that is none of the TRANSPARENCY_ constants");
+                Transparency::Opaque
+            }
+        };
+        let spring_of = Some(self.spring_of.to_string()).filter(|name| !name.is_empty());
+        BlockType {
+            name,
+            shape,
+            transparency,
+            light,
+            solid: self.solid,
+            shady: self.shady,
+            spring_of,
+        }
+    }
+
+    /// For each level, the texture of each side in the order of [`Face::ALL`].
+    pub fn textures(&self) -> Vec<[Option<Gd<Texture2D>>; 6]> {
+        let mut bases: Vec<_> = self.level_textures.iter_shared().take(16).collect();
+        bases.resize(bases.len().max(1), None);
+        let sides = |base: Option<Gd<Texture2D>>| {
+            Face::ALL.map(|face| {
+                let own = match face {
+                    Face::Top => &self.top_texture,
+                    Face::Bottom => &self.bottom_texture,
+                    Face::Front => &self.front_texture,
+                    _ => &None,
+                };
+                own.as_ref().or(base.as_ref()).or(self.texture.as_ref()).cloned()
+            })
+        };
+        bases.into_iter().map(sides).collect()
+    }
+
+    /// Its mesh, in the unit cell.
+    pub fn triangles(&self) -> Vec<Triangle> {
+        let Some(mesh) = self.mesh.as_ref().filter(|_| self.shape == Self::SHAPE_MESH) else {
+            return Vec::new();
+        };
+        let surfaces =
+            (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_arrays(surface));
+        surfaces.flat_map(|arrays| triangles_of(&arrays)).take(MAX_TRIANGLES + 1).collect()
+    }
+
+    fn lacks_texture(&self) -> bool {
+        self.color == Color::WHITE && self.textures().iter().flatten().any(Option::is_none)
+    }
+
+    fn read_shape(&self, fault: &mut impl FnMut(&str)) -> Shape {
+        match self.shape {
+            Self::SHAPE_CUBE => Shape::Cube,
+            Self::SHAPE_CROSS => Shape::Cross,
+            Self::SHAPE_FLUID => Shape::Fluid,
+            Self::SHAPE_BOXES => {
+                if self.boxes.is_empty() {
+                    fault("has SHAPE_BOXES and no boxes");
+                }
+                Shape::Boxes(self.read_boxes(fault).unwrap_or(vec![loam_map::Aabb::CELL]))
+            }
+            Self::SHAPE_MESH => {
+                let Some(mesh) = &self.mesh else {
+                    fault("has SHAPE_MESH and no mesh");
+                    return Shape::Boxes(
+                        self.read_boxes(fault).unwrap_or(vec![loam_map::Aabb::CELL]),
+                    );
+                };
+                if self.triangles().len() > MAX_TRIANGLES {
+                    fault(&format!(
+                        "has a mesh of over {MAX_TRIANGLES} triangles, and the rest are left out"
+                    ));
+                }
+                let around = within_cell(mesh.get_aabb().to_loam().shifted(Vec3::splat(0.5)));
+                Shape::Mesh(self.read_boxes(fault).unwrap_or(vec![around]))
+            }
+            _ => {
+                fault("has a shape that is none of the SHAPE_ constants");
+                Shape::Cube
+            }
+        }
+    }
+
+    fn read_boxes(&self, fault: &mut impl FnMut(&str)) -> Option<Vec<loam_map::Aabb>> {
+        let given: Vec<loam_map::Aabb> = self.boxes.iter_shared().map(ToLoam::to_loam).collect();
+        let fits = |part: &loam_map::Aabb| {
+            let inside = within_cell(*part);
+            inside.min.abs_diff_eq(part.min, 1e-4) && inside.max.abs_diff_eq(part.max, 1e-4)
+        };
+        if given.len() > MAX_BOXES || !given.iter().all(fits) {
+            fault(&format!(
+                "has over {MAX_BOXES} boxes, or one that stands out of (0, 0, 0) to (1, 1, 1)"
+            ));
+        }
+        (!given.is_empty()).then(|| given.into_iter().take(MAX_BOXES).map(within_cell).collect())
+    }
+}
+
+fn within_cell(part: loam_map::Aabb) -> loam_map::Aabb {
+    // `min` and `max` rather than `clamp`, since they turn NaN into a number.
+    let clamp = |corner: Vec3| Vec3::from(corner.to_array().map(|at| 1f32.min(0f32.max(at))));
+    loam_map::Aabb::new(clamp(part.min), clamp(part.max))
+}
+
+fn triangles_of(arrays: &VarArray) -> Vec<Triangle> {
+    fn part<T: FromGodot + Default>(arrays: &VarArray, kind: ArrayType) -> T {
+        arrays.get(kind.to_index()).and_then(|part| part.try_to().ok()).unwrap_or_default()
+    }
+    let points: PackedVector3Array = part(arrays, ArrayType::VERTEX);
+    let uvs: PackedVector2Array = part(arrays, ArrayType::TEX_UV);
+    let mut indices = part::<PackedInt32Array>(arrays, ArrayType::INDEX).to_vec();
+    if indices.is_empty() {
+        indices = (0..points.len() as i32).collect();
+    }
+    let triangle = |indices: &[i32; 3]| Triangle {
+        corners: indices
+            .map(|index| points.get(index as usize).unwrap_or_default().to_loam() + 0.5),
+        uvs: indices
+            .map(|index| Vec2::from(uvs.get(index as usize).unwrap_or_default().to_array())),
+    };
+    indices.as_chunks().0.iter().map(triangle).collect()
+}

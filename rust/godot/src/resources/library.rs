@@ -1,0 +1,140 @@
+//! `LoamLibrary`.
+
+use godot::classes::{FileAccess, Image, ImageTexture, ResourceLoader, Texture2D};
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::{BlockTable, BlockType, starter};
+use rustc_hash::FxHashMap;
+
+use super::{List, LoamBlockType};
+use crate::failure::Failure;
+
+const STARTER_FOLDER: &str = "res://addons/loam/starter";
+
+/// The block types of a world. Their order does not matter, since blocks go by name.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamLibrary {
+    /// The types. `air` always exists, and is not among them.
+    #[export]
+    blocks: List<LoamBlockType>,
+}
+
+#[godot_api]
+impl LoamLibrary {
+    /// A fresh copy of the starter library, to use or to extend.
+    #[func]
+    pub fn starter() -> Gd<Self> {
+        let resource = |block: starter::StarterBlock| {
+            let mut resource = LoamBlockType::from_block_type(&block.block_type);
+            let mut this = resource.bind_mut();
+            this.texture = starter_texture(block.texture);
+            this.top_texture = block.top_texture.and_then(starter_texture);
+            this.bottom_texture = block.bottom_texture.and_then(starter_texture);
+            this.sways = block.sways;
+            drop(this);
+            Some(resource)
+        };
+        Gd::from_object(Self { blocks: starter::blocks().into_iter().map(resource).collect() })
+    }
+
+    /// The type called `name`, or null.
+    #[func]
+    fn get_type(&self, name: StringName) -> Option<Gd<LoamBlockType>> {
+        self.blocks.iter_shared().flatten().find(|block_type| block_type.bind().name == name)
+    }
+
+    /// Adds a type, which an open world can use at once. Fails with `ERR_ALREADY_EXISTS` if its
+    /// name is taken.
+    #[func]
+    fn add_type(&mut self, block_type: Option<Gd<LoamBlockType>>) -> Error {
+        const CALL: &str = "LoamLibrary.add_type";
+        let Some(name) = block_type.as_ref().map(|it| it.bind().name.clone()) else {
+            return Failure::invalid("the type is null").log(CALL);
+        };
+        if !name.is_empty() && self.get_type(name.clone()).is_some() {
+            let message = format!(
+                "there already is a type named {:?}: change that one, from get_type()",
+                name.to_string()
+            );
+            return Failure::new(Error::ERR_ALREADY_EXISTS, message).log(CALL);
+        }
+        self.blocks.push(block_type.as_ref());
+        Error::OK
+    }
+}
+
+/// A library as far as a world has read it.
+pub struct Catalog {
+    library: Gd<LoamLibrary>,
+    /// How long its list was.
+    length: usize,
+    table: BlockTable,
+    resources: FxHashMap<String, Gd<LoamBlockType>>,
+}
+
+impl Catalog {
+    /// Reads `library`, or the starter library, and adds what is wrong with it to `faults`.
+    pub fn new(library: Option<Gd<LoamLibrary>>, faults: &mut Vec<String>) -> Self {
+        let mut catalog = Self {
+            library: library.unwrap_or_else(LoamLibrary::starter),
+            length: 0,
+            table: BlockTable::default(),
+            resources: FxHashMap::default(),
+        };
+        if catalog.read_new_types(faults).is_empty() {
+            faults.push("The library is empty: add block types to it, or clear it to use the starter blocks.".into());
+        }
+        catalog
+    }
+
+    pub fn table(&self) -> &BlockTable {
+        &self.table
+    }
+
+    pub fn resource(&self, name: &str) -> Option<&Gd<LoamBlockType>> {
+        self.resources.get(name)
+    }
+
+    /// The types that were added to the library since it was last read.
+    pub fn read_new_types(&mut self, faults: &mut Vec<String>) -> Vec<BlockType> {
+        let blocks = self.library.bind().blocks.clone();
+        let mut new_types = Vec::new();
+        if std::mem::replace(&mut self.length, blocks.len()) == blocks.len() {
+            return new_types;
+        }
+        for (index, resource) in blocks.iter_shared().enumerate() {
+            let Some(resource) = resource else {
+                faults.push(format!(
+                    "Entry {index} of the library is empty: give it a LoamBlockType."
+                ));
+                continue;
+            };
+            if self.resources.get(&resource.bind().name.to_string()) == Some(&resource) {
+                continue;
+            }
+            let block_type = resource.bind().to_block_type(faults);
+            match self.table.add(block_type.clone()) {
+                Ok(_) => {
+                    self.resources.insert(block_type.name.clone(), resource);
+                    new_types.push(block_type);
+                }
+                Err(error) => {
+                    faults.push(format!("Entry {index} of the library is left out: {error}."))
+                }
+            }
+        }
+        new_types
+    }
+}
+
+fn starter_texture(name: &str) -> Option<Gd<Texture2D>> {
+    let path = format!("{STARTER_FOLDER}/{name}.png");
+    if ResourceLoader::singleton().exists(&path) {
+        return try_load(&path).ok();
+    }
+    // A project that the editor has never opened has only the files themselves.
+    let (bytes, mut image) = (FileAccess::get_file_as_bytes(&path), Image::new_gd());
+    let is_read = !bytes.is_empty() && image.load_png_from_buffer(&bytes) == Error::OK;
+    is_read.then(|| ImageTexture::create_from_image(&image))?.map(Gd::upcast)
+}

@@ -1,0 +1,34 @@
+//! What a developer sets up in the inspector, and its reading into plain Rust data.
+
+mod block_type;
+mod generator;
+mod library;
+mod terrain;
+mod terrain_parts;
+mod volume;
+
+pub use block_type::LoamBlockType;
+pub use generator::{LoamGenerator, LoamScriptGenerator, Recipe};
+pub use library::{Catalog, LoamLibrary};
+pub use volume::LoamVolume;
+
+use godot::prelude::*;
+use loam_map::{MAX_LEVEL, Orientation};
+
+use crate::failure::Failure;
+
+/// An exported list of resources. The inspector adds entries as null.
+type List<T> = Array<Option<Gd<T>>>;
+
+/// An `orientation` argument.
+#[inline]
+pub fn orientation(index: i64) -> Result<Orientation, Failure> {
+    Orientation::new(index)
+        .ok_or_else(|| Failure::out_of_range(format!("{index} is no orientation: it is 0 to 23")))
+}
+
+/// A `level` argument.
+pub fn level(level: i64) -> Result<u8, Failure> {
+    let fitting = u8::try_from(level).ok().filter(|&level| level <= MAX_LEVEL);
+    fitting.ok_or_else(|| Failure::out_of_range(format!("{level} is no level: it is 0 to 15")))
+}

@@ -1,0 +1,255 @@
+//! The resources that a `LoamTerrainGenerator` lists.
+
+use std::sync::Arc;
+
+use godot::classes::IResource;
+use godot::obj::{Bounds, bounds};
+use godot::prelude::*;
+use loam_terrain::{Biome, Ore, Plant, Structure, Tree, TreeForm};
+
+use super::{List, LoamVolume};
+use crate::failure::Failure;
+
+/// A kind of land, for a `LoamTerrainGenerator`.
+#[derive(GodotClass)]
+#[class(tool, base = Resource)]
+pub struct LoamBiome {
+    /// What `LoamStructure.biomes` calls it.
+    #[export]
+    biome_name: StringName,
+    /// 0 is the coldest. High ground is colder and wetter than low.
+    #[export(range = (0.0, 1.0))]
+    temperature: f32,
+    /// 0 is the driest.
+    #[export(range = (0.0, 1.0))]
+    humidity: f32,
+    /// The top cell of the ground.
+    #[export]
+    surface_block: StringName,
+    /// The few cells under that.
+    #[export]
+    soil_block: StringName,
+    /// At most 16.
+    #[export]
+    trees: List<LoamTree>,
+    /// At most 16.
+    #[export]
+    plants: List<LoamPlant>,
+}
+
+/// A kind of tree in a `LoamBiome`. It grows in many variations.
+#[derive(GodotClass)]
+#[class(tool, base = Resource)]
+pub struct LoamTree {
+    /// One of the `FORM_` constants.
+    #[export(enum = (Round, Oval, Conifer, Column))]
+    form: i32,
+    /// Its trunk and branches.
+    #[export]
+    trunk_block: StringName,
+    /// Its crown.
+    #[export]
+    leaf_block: StringName,
+    /// From the ground to the top of the shortest.
+    #[export(range = (1.0, 48.0))]
+    min_height: i32,
+    /// From the ground to the top of the tallest.
+    #[export(range = (1.0, 48.0))]
+    max_height: i32,
+    /// The chance that a plot of 4 x 4 cells has one. A biome's trees share the plots.
+    #[export(range = (0.0, 1.0, 0.001))]
+    density: f32,
+}
+
+/// A block that stands on the ground of a `LoamBiome`, in drifts.
+#[derive(GodotClass)]
+#[class(tool, base = Resource)]
+pub struct LoamPlant {
+    /// What grows.
+    #[export]
+    block: StringName,
+    /// About what share of the ground has one.
+    #[export(range = (0.0, 1.0, 0.001))]
+    density: f32,
+}
+
+/// Veins of a block within the stone of a `LoamTerrainGenerator`.
+#[derive(GodotClass)]
+#[class(tool, base = Resource)]
+pub struct LoamOre {
+    /// What the veins are made of.
+    #[export]
+    block: StringName,
+    /// The lowest Y that has any.
+    #[export]
+    min_y: i32,
+    /// The highest Y that has any.
+    #[export]
+    max_y: i32,
+    /// The most cells in a vein.
+    #[export(range = (1.0, 128.0))]
+    vein_size: i32,
+    /// The mean number of veins in 16 x 16 x 16 cells.
+    #[export(range = (0.0, 32.0))]
+    frequency: f32,
+}
+
+/// A `LoamVolume` that a `LoamTerrainGenerator` scatters over dry ground.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamStructure {
+    /// At most 64 cells a side. Its blank cells leave the terrain alone.
+    #[export]
+    volume: Option<Gd<LoamVolume>>,
+    /// The side of the square plots that each hold at most one.
+    #[export(range = (4.0, 65536.0, exp))]
+    #[init(val = 96)]
+    spacing: i32,
+    /// The chance that a plot has one, if the ground suits it.
+    #[export(range = (0.0, 1.0))]
+    #[init(val = 0.5)]
+    chance: f32,
+    /// How many of its lowest layers are in the ground. Below 0, it floats.
+    #[export(range = (-256.0, 256.0))]
+    sink: i32,
+    /// Whether each copy is given a random number of quarter turns about Y.
+    #[export]
+    #[init(val = true)]
+    random_yaw: bool,
+    /// The names of the biomes that have it. With none, all do.
+    #[export]
+    biomes: PackedStringArray,
+}
+
+#[godot_api]
+impl LoamTree {
+    /// A broad crown, as an oak has. A very low one is a bush.
+    #[constant]
+    const FORM_ROUND: i32 = TreeForm::Round as i32;
+    /// A slender crown, as a birch has.
+    #[constant]
+    const FORM_OVAL: i32 = TreeForm::Oval as i32;
+    /// Tiers that narrow to a tip, as a pine has.
+    #[constant]
+    const FORM_CONIFER: i32 = TreeForm::Conifer as i32;
+    /// A bare stem, with arms if it is tall, as a cactus has.
+    #[constant]
+    const FORM_COLUMN: i32 = TreeForm::Column as i32;
+
+    fn read(&self) -> Result<Tree, Failure> {
+        let forms = [TreeForm::Round, TreeForm::Oval, TreeForm::Conifer, TreeForm::Column];
+        let form = forms.into_iter().find(|&form| form as i32 == self.form);
+        Ok(Tree {
+            form: form.ok_or_else(|| {
+                Failure::out_of_range("a LoamTree's form is none of the FORM_ constants")
+            })?,
+            trunk_block: self.trunk_block.to_string(),
+            leaf_block: self.leaf_block.to_string(),
+            min_height: self.min_height,
+            max_height: self.max_height,
+            density: self.density,
+        })
+    }
+}
+
+impl LoamBiome {
+    pub fn read(&self) -> Result<Biome, Failure> {
+        Ok(Biome {
+            name: self.biome_name.to_string(),
+            temperature: self.temperature,
+            humidity: self.humidity,
+            surface_block: self.surface_block.to_string(),
+            soil_block: self.soil_block.to_string(),
+            trees: read_all(&self.trees, LoamTree::read)?,
+            plants: read_all(&self.plants, |it| {
+                Ok(Plant { block: it.block.to_string(), density: it.density })
+            })?,
+        })
+    }
+}
+
+impl LoamOre {
+    pub fn read(&self) -> Result<Ore, Failure> {
+        let Self { min_y, max_y, vein_size, frequency, .. } = *self;
+        Ok(Ore { block: self.block.to_string(), min_y, max_y, vein_size, frequency })
+    }
+}
+
+impl LoamStructure {
+    pub fn read(&self) -> Result<Structure, Failure> {
+        let Self { spacing, chance, sink, random_yaw, .. } = *self;
+        let volume = self
+            .volume
+            .as_ref()
+            .ok_or_else(|| Failure::invalid("a LoamStructure has no volume"))?;
+        let volume = Arc::new(volume.bind().volume.clone());
+        let biomes = self.biomes.as_slice().iter().map(GString::to_string).collect();
+        Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes })
+    }
+}
+
+impl From<&Biome> for LoamBiome {
+    fn from(biome: &Biome) -> Self {
+        Self {
+            biome_name: (&biome.name).into(),
+            temperature: biome.temperature,
+            humidity: biome.humidity,
+            surface_block: (&biome.surface_block).into(),
+            soil_block: (&biome.soil_block).into(),
+            trees: wrap_all(&biome.trees),
+            plants: wrap_all(&biome.plants),
+        }
+    }
+}
+
+impl From<&Tree> for LoamTree {
+    fn from(tree: &Tree) -> Self {
+        let Tree { min_height, max_height, density, .. } = *tree;
+        let (trunk_block, leaf_block) = ((&tree.trunk_block).into(), (&tree.leaf_block).into());
+        Self { form: tree.form as i32, trunk_block, leaf_block, min_height, max_height, density }
+    }
+}
+
+impl From<&Plant> for LoamPlant {
+    fn from(plant: &Plant) -> Self {
+        Self { block: (&plant.block).into(), density: plant.density }
+    }
+}
+
+impl From<&Ore> for LoamOre {
+    fn from(ore: &Ore) -> Self {
+        let Ore { min_y, max_y, vein_size, frequency, .. } = *ore;
+        Self { block: (&ore.block).into(), min_y, max_y, vein_size, frequency }
+    }
+}
+
+/// A new resource starts as the default of the settings that it stands for.
+macro_rules! init_from_default {
+    ($($resource:ident: $settings:ident),*) => {$(
+        #[godot_api]
+        impl IResource for $resource {
+            fn init(_base: Base<Resource>) -> Self {
+                Self::from(&$settings::default())
+            }
+        }
+    )*};
+}
+init_from_default!(LoamBiome: Biome, LoamTree: Tree, LoamPlant: Plant, LoamOre: Ore);
+
+pub fn wrap_all<S, R>(settings: &[S]) -> List<R>
+where
+    R: for<'a> From<&'a S> + GodotClass + Bounds<Declarer = bounds::DeclUser>,
+{
+    settings.iter().map(|one| Some(Gd::from_object(R::from(one)))).collect()
+}
+
+/// Entries that are still null are passed over.
+pub fn read_all<R, S>(
+    list: &List<R>,
+    read: impl Fn(&R) -> Result<S, Failure>,
+) -> Result<Vec<S>, Failure>
+where
+    R: GodotClass + Bounds<Declarer = bounds::DeclUser>,
+{
+    list.iter_shared().flatten().map(|resource| read(&resource.bind())).collect()
+}

@@ -1,0 +1,202 @@
+//! `LoamVolume`.
+
+use godot::classes::file_access::CompressionMode;
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::{CellBox, MAX_NAME_BYTES, Orientation, Volume, VolumeBlock, VolumeError};
+
+use super::{level, orientation};
+use crate::convert::{ToEngine, ToLoam, cell_box};
+use crate::failure::{Failure, Report};
+
+/// Of the stored form, which `docs/blocks.md` describes.
+const FORMAT: i64 = 1;
+
+/// A box of blocks that belongs to no world: a structure, or what a generator script fills.
+///
+/// Its cells run from (0, 0, 0) to `size` less one. A cell that holds `&""` is blank, and leaves
+/// the world alone where the volume is put down. Names are checked only then.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamVolume {
+    /// Cells along each axis.
+    #[var(get, no_set)]
+    size: PhantomVar<Vector3i>,
+    #[var(rename = _stored, get = _get_stored, set = _set_stored)]
+    #[export(storage)]
+    stored: PhantomVar<VarDictionary>,
+    pub volume: Volume,
+    /// A stored form that could not be read. It is saved again as it was, so nothing is lost.
+    unreadable: Option<VarDictionary>,
+}
+
+#[godot_api]
+impl LoamVolume {
+    /// A blank volume, or null if a side is not 1 to 4,096 or it has over 67,108,864 cells.
+    #[func]
+    fn create(size: Vector3i) -> Option<Gd<Self>> {
+        Volume::new(size.to_loam())
+            .map_err(Failure::from)
+            .logged("LoamVolume.create")
+            .map(Self::wrap)
+    }
+
+    /// The same as reading `size`.
+    #[func]
+    fn get_size(&self) -> Vector3i {
+        self.volume.size().to_engine()
+    }
+
+    /// The block at `cell`. It is `&""` for a blank cell and outside the volume.
+    #[func]
+    fn get_block(&self, cell: Vector3i) -> StringName {
+        self.volume.get(cell.to_loam()).map(|block| block.name.as_str().into()).unwrap_or_default()
+    }
+
+    /// The orientation at `cell`, 0 to 23.
+    #[func]
+    fn get_orientation(&self, cell: Vector3i) -> i32 {
+        self.volume.get(cell.to_loam()).map_or(0, |block| block.orientation.index().into())
+    }
+
+    /// The level at `cell`. Until one is set it reads 0, and a fluid goes into the world full.
+    #[func]
+    fn get_level(&self, cell: Vector3i) -> i32 {
+        self.volume.get(cell.to_loam()).and_then(|block| block.level).map_or(0, i32::from)
+    }
+
+    /// Puts `block` at `cell`. `&""` makes the cell blank.
+    #[func]
+    fn set_block(
+        &mut self,
+        cell: Vector3i,
+        block: StringName,
+        #[opt(default = 0)] orientation: i64,
+    ) -> Error {
+        self.place(CellBox::of(cell.to_loam()), &block, orientation).code("LoamVolume.set_block")
+    }
+
+    /// Gives the block at `cell` a level, 0 to 15.
+    #[func]
+    fn set_level(&mut self, cell: Vector3i, level: i64) -> Error {
+        let block = self.volume.get(cell.to_loam()).cloned().unwrap_or_default();
+        let block = self::level(level).map(|level| VolumeBlock { level: Some(level), ..block });
+        block
+            .and_then(|block| self.fill(CellBox::of(cell.to_loam()), block))
+            .code("LoamVolume.set_level")
+    }
+
+    /// Puts `block` in the part of a box that is within the volume.
+    #[func]
+    fn fill_box(&mut self, from: Vector3i, to: Vector3i, block: StringName) -> Error {
+        self.place(cell_box(from, to), &block, 0).code("LoamVolume.fill_box")
+    }
+
+    /// How many cells hold `block`. `&""` counts the blank ones.
+    #[func]
+    fn count(&self, block: StringName) -> i64 {
+        let name = block.to_string();
+        self.volume
+            .counts()
+            .filter(|(entry, _)| entry.name == name)
+            .map(|(_, count)| count as i64)
+            .sum()
+    }
+
+    /// The names of the blocks in it, in alphabetical order.
+    #[func]
+    fn get_block_names(&self) -> PackedStringArray {
+        let used =
+            self.volume.counts().filter(|(entry, count)| *count > 0 && !entry.name.is_empty());
+        let names: std::collections::BTreeSet<&str> = used.map(|(entry, _)| &*entry.name).collect();
+        names.into_iter().map(GString::from).collect()
+    }
+
+    /// Turns every `from_block` into `to_block`, keeping its orientation and level.
+    #[func]
+    fn rename(&mut self, from_block: StringName, to_block: StringName) -> Error {
+        let rename = |to: String| Ok(self.volume.rename(&from_block.to_string(), &to)?);
+        name_of(&to_block).and_then(rename).code("LoamVolume.rename")
+    }
+
+    #[func]
+    fn _get_stored(&self) -> VarDictionary {
+        self.unreadable.clone().unwrap_or_else(|| store(&self.volume))
+    }
+
+    #[func]
+    fn _set_stored(&mut self, stored: VarDictionary) {
+        let volume = restore(&stored).logged("LoamVolume");
+        self.unreadable = volume.is_none().then_some(stored);
+        self.volume = volume.unwrap_or_default();
+    }
+}
+
+impl LoamVolume {
+    pub fn wrap(volume: Volume) -> Gd<Self> {
+        let mut resource = Self::new_gd();
+        resource.bind_mut().volume = volume;
+        resource
+    }
+
+    fn place(&mut self, cells: CellBox, block: &StringName, turn: i64) -> Result<(), Failure> {
+        self.fill(
+            cells,
+            VolumeBlock { name: name_of(block)?, orientation: orientation(turn)?, level: None },
+        )
+    }
+
+    fn fill(&mut self, cells: CellBox, block: VolumeBlock) -> Result<(), Failure> {
+        Ok(self.volume.fill(cells, block)?)
+    }
+}
+
+fn name_of(block: &StringName) -> Result<String, Failure> {
+    let name = Some(block.to_string()).filter(|name| name.len() <= MAX_NAME_BYTES);
+    name.ok_or_else(|| {
+        Failure::out_of_range(format!("a block's name is at most {MAX_NAME_BYTES} bytes long"))
+    })
+}
+
+/// The level of a block that is as newly placed.
+const NO_LEVEL: u8 = u8::MAX;
+
+fn store(volume: &Volume) -> VarDictionary {
+    let palette = || volume.palette().iter();
+    let cells: PackedByteArray =
+        volume.indices().iter().flat_map(|index| index.to_le_bytes()).collect();
+    vdict! {
+        "format" => FORMAT,
+        "size" => volume.size().to_engine(),
+        "names" => &palette().map(|block| GString::from(&block.name)).collect::<PackedStringArray>(),
+        "orientations" => &palette().map(|block| block.orientation.index()).collect::<PackedByteArray>(),
+        "levels" => &palette().map(|block| block.level.unwrap_or(NO_LEVEL)).collect::<PackedByteArray>(),
+        "cells" => &cells.compress(CompressionMode::ZSTD).unwrap_or_default(),
+    }
+}
+
+fn restore(stored: &VarDictionary) -> Result<Volume, Failure> {
+    fn field<T: FromGodot>(stored: &VarDictionary, key: &str) -> Result<T, VolumeError> {
+        stored.get(key).and_then(|value| value.try_to().ok()).ok_or(VolumeError::Malformed)
+    }
+    let format: i64 = field(stored, "format")?;
+    if format != FORMAT {
+        let message = format!("it is stored in format {format}, which needs a newer Loam");
+        return Err(Failure::new(Error::ERR_FILE_UNRECOGNIZED, message));
+    }
+    let size = field::<Vector3i>(stored, "size")?.to_loam();
+    let names: PackedStringArray = field(stored, "names")?;
+    let (orientations, levels): (PackedByteArray, PackedByteArray) =
+        (field(stored, "orientations")?, field(stored, "levels")?);
+    let entry = |(index, name): (usize, &GString)| {
+        let orientation = Orientation::new(orientations.get(index)?.into())?;
+        let level = Some(levels.get(index)?).filter(|&level| level != NO_LEVEL);
+        Some(VolumeBlock { name: name.to_string(), orientation, level })
+    };
+    let palette = names.as_slice().iter().enumerate().map(entry).collect::<Option<_>>();
+    let cells = field::<PackedByteArray>(stored, "cells")?
+        .decompress(Volume::cell_count(size)? * 2, CompressionMode::ZSTD)
+        .unwrap_or_default();
+    let indices = cells.as_slice().as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
+    Ok(Volume::from_parts(size, palette.ok_or(VolumeError::Malformed)?, indices.collect())?)
+}

@@ -1,0 +1,28 @@
+//! The main thread's time for one step.
+
+use std::time::{Duration, Instant};
+
+/// Work that can wait goes on until this is spent. Each kind does a little whatever is left, so
+/// that none is starved by those before it.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    start: Instant,
+    length: Duration,
+}
+
+impl Budget {
+    pub fn starting_now(msec: f32) -> Self {
+        Self {
+            start: Instant::now(),
+            length: Duration::try_from_secs_f32(msec / 1000.0).unwrap_or_default(),
+        }
+    }
+
+    pub fn is_spent(self) -> bool {
+        self.used() >= self.length
+    }
+
+    pub fn used(self) -> Duration {
+        self.start.elapsed()
+    }
+}

@@ -1,0 +1,112 @@
+//! An open world, with the Godot objects that stand for it.
+
+mod budget;
+mod colliders;
+mod names;
+
+use std::collections::BTreeMap;
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::{Block, BlockId};
+use loam_runtime::{WaitId, World};
+
+pub use budget::Budget;
+pub use colliders::{Colliders, Reach};
+pub use names::Names;
+
+use crate::completion::Completion;
+use crate::failure::Failure;
+use crate::render::Renderer;
+use crate::resources::{self, Catalog, LoamScriptGenerator};
+
+/// All that a `LoamWorld` has only while it is open. Dropping it closes the world.
+pub struct Session {
+    pub world: World,
+    pub catalog: Catalog,
+    pub names: Names,
+    pub script: Option<Gd<LoamScriptGenerator>>,
+    /// Made for the first viewer, so that a dedicated server needs no textures.
+    pub renderer: Option<Renderer>,
+    pub colliders: Colliders,
+    /// Problems that would otherwise be logged for every chunk.
+    reported: Vec<String>,
+    waits: BTreeMap<WaitId, Completion>,
+}
+
+impl Session {
+    pub fn new(
+        world: World,
+        catalog: Catalog,
+        script: Option<Gd<LoamScriptGenerator>>,
+        node: InstanceId,
+    ) -> Self {
+        let mut names = Names::default();
+        names.extend_to(world.map().table());
+        Self {
+            world,
+            catalog,
+            names,
+            script,
+            renderer: None,
+            colliders: Colliders::new(node),
+            reported: Vec::new(),
+            waits: BTreeMap::new(),
+        }
+    }
+
+    /// The block that a script means by `name` and `orientation`.
+    #[inline]
+    pub fn block(&mut self, name: &StringName, orientation: i64) -> Result<Block, Failure> {
+        let id = self.names.id(name).map_or_else(|| self.newly_added(name), Ok)?;
+        Ok(self.world.map().table().placed(id, resources::orientation(orientation)?))
+    }
+
+    /// Takes in the types that were added to the library, or that the host has added.
+    pub fn learn_new_types(&mut self) {
+        let mut faults = Vec::new();
+        for block_type in self.catalog.read_new_types(&mut faults) {
+            faults
+                .extend(self.world.add_block_type(block_type).err().map(|error| error.to_string()));
+        }
+        faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        self.names.extend_to(self.world.map().table());
+    }
+
+    /// The signal for a script to await.
+    pub fn signal_for(&mut self, wait: WaitId) -> Signal {
+        self.waits.entry(wait).or_insert_with(Completion::new).signal()
+    }
+
+    pub fn finish(&mut self, wait: WaitId) {
+        if let Some(completion) = self.waits.remove(&wait) {
+            completion.finish(Error::OK);
+        }
+    }
+
+    /// For when what they wait for will never come.
+    pub fn fail_waits(&mut self) {
+        std::mem::take(&mut self.waits).into_values().for_each(|wait| wait.finish(Error::ERR_BUG));
+    }
+
+    /// Whether `problem` is one that has not been reported.
+    pub fn is_news(&mut self, problem: &str) -> bool {
+        const MAX_REPORTS: usize = 32;
+        let is_news =
+            self.reported.len() < MAX_REPORTS && !self.reported.iter().any(|it| it == problem);
+        if is_news {
+            self.reported.push(problem.to_owned());
+        }
+        is_news
+    }
+
+    #[cold]
+    fn newly_added(&mut self, name: &StringName) -> Result<BlockId, Failure> {
+        self.learn_new_types();
+        self.names.id(name).ok_or_else(|| {
+            let message =
+                format!("there is no block named {:?} in the world's library", name.to_string());
+            Failure::new(Error::ERR_DOES_NOT_EXIST, message)
+        })
+    }
+}

@@ -1,0 +1,169 @@
+extends SceneTree
+## The benchmarks that need the engine. They run headless, so no time goes to a graphics driver.
+
+const FLIGHT_SPEED: float = 60.0
+const FLIGHT_FRAMES: int = 900
+
+var _world: LoamWorld = LoamWorld.new()
+var _viewer: LoamViewer = LoamViewer.new()
+
+
+func _initialize() -> void:
+	Engine.max_fps = 60
+	await process_frame
+	await _load_a_view()
+	_read_and_write()
+	_cast_rays()
+	await _edit_to_mesh()
+	await _fly()
+	quit()
+
+
+func _load_a_view() -> void:
+	var cpu: float = _cpu_seconds()
+	var start: int = Time.get_ticks_usec()
+	_viewer.position.y = 10.0
+	_world.add_child(_viewer)
+	root.add_child(_world)
+	await _world.flush()
+	cpu = _cpu_seconds() - cpu
+	var counts: Dictionary = _world.get_statistics()
+	_require(
+		(
+			_world.is_area_loaded(Vector3i(-256, -128, 0), Vector3i(256, 256, 0))
+			and counts.meshes > 1000
+		)
+	)
+	_row(
+		"Empty scene to all meshed, view 256",
+		"%.2f CPU s" % cpu,
+		"godot_voxel* 10.5 CPU s",
+		10.5 / cpu
+	)
+	var wall: float = (Time.get_ticks_usec() - start) / 1e6
+	print(
+		(
+			"  %.2f s on the clock; %d chunks, %d triangles"
+			% [wall, counts.loaded_chunks, counts.triangles]
+		)
+	)
+
+
+func _read_and_write() -> void:
+	var best_read: float = 0.0
+	var best_write: float = 0.0
+	for block: StringName in [&"brick", &"glass", &"sand", &"planks", &"air"]:
+		var start: int = Time.get_ticks_usec()
+		for y: int in range(100, 164):
+			for z: int in range(64, 128):
+				for x: int in range(64, 128):
+					_world.set_block(Vector3i(x, y, z), block)
+		var middle: int = Time.get_ticks_usec()
+		var found: int = 0
+		for y: int in range(100, 164):
+			for z: int in range(64, 128):
+				for x: int in range(64, 128):
+					if _world.get_block(Vector3i(x, y, z)) == block:
+						found += 1
+		best_read = maxf(best_read, float(found) / (Time.get_ticks_usec() - middle))
+		best_write = maxf(best_write, float(found) / (middle - start))
+		_require(found == 64 * 64 * 64)
+	_row(
+		"get_block from GDScript",
+		"%.1f million/s" % best_read,
+		"godot_voxel* 6.0 million/s",
+		best_read / 6.0
+	)
+	_row(
+		"set_block from GDScript",
+		"%.1f million/s" % best_write,
+		"godot_voxel* 3.0 million/s",
+		best_write / 3.0
+	)
+
+
+func _cast_rays() -> void:
+	const COUNT: int = 50_000
+	var best: float = 0.0
+	var total: float = 0.0
+	for run: int in 5:
+		total = 0.0
+		var start: int = Time.get_ticks_usec()
+		for ray: int in COUNT:
+			total += (
+				_world
+				. raycast(Vector3(0.5, 38.0, 0.5), Vector3(sin(ray), -1.5, cos(ray)), 100.0)
+				. distance
+			)
+		best = maxf(best, COUNT * 1e6 / (Time.get_ticks_usec() - start))
+	_require(total / COUNT > 38.0)
+	_row(
+		"Rays that hit at %.0f cells" % (total / COUNT),
+		"%.0f/s" % best,
+		"godot_voxel* 117000/s",
+		best / 117e3
+	)
+
+
+func _edit_to_mesh() -> void:
+	await _world.flush()
+	var worst: int = 0
+	for x: int in 40:
+		await process_frame
+		var triangles: int = _world.get_statistics().triangles
+		var start: int = Engine.get_process_frames()
+		_world.set_block(Vector3i(x * 2, 30, 3), &"brick")
+		while _world.get_statistics().triangles == triangles:
+			await process_frame
+		worst = maxi(worst, Engine.get_process_frames() - start)
+	_row("Single edit to its mesh submitted, worst", "%d frames" % worst)
+
+
+func _fly() -> void:
+	var camera: Camera3D = Camera3D.new()
+	camera.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
+	_viewer.add_child(camera)
+	var micros: Array[int] = []
+	for frame: int in FLIGHT_FRAMES:
+		_viewer.position += Vector3(0.8, 0.0, 0.6) * FLIGHT_SPEED / 60.0
+		var below: Vector3i = _world.global_to_cell(_viewer.position)
+		_viewer.position.y = lerpf(
+			_viewer.position.y, _world.get_surface_y(below.x, below.z) + 12.0, 0.2
+		)
+		await process_frame
+		micros.append(_world.get_statistics().step_usec)
+	var ahead: Vector3i = _world.global_to_cell(_viewer.position + Vector3(0.8, 0.0, 0.6) * 220.0)
+	_require(_world.is_area_loaded(ahead, ahead))
+	micros.sort()
+	var p99: float = micros[FLIGHT_FRAMES * 99 / 100] / 1000.0
+	_row(
+		"Main thread a frame at 60 cells/s, p99",
+		"%.2f ms" % p99,
+		"godot_voxel* budgets 8 ms",
+		8.0 / p99
+	)
+	print(
+		(
+			"  median %.2f ms, worst %.2f ms"
+			% [micros[FLIGHT_FRAMES / 2] / 1000.0, micros[-1] / 1000.0]
+		)
+	)
+
+
+## Of all threads. Only Linux tells it; elsewhere this is the clock times the cores.
+func _cpu_seconds() -> float:
+	var file: FileAccess = FileAccess.open("/proc/self/stat", FileAccess.READ)
+	if file == null:
+		return Time.get_ticks_usec() / 1e6 * OS.get_processor_count()
+	var fields: PackedStringArray = file.get_line().rsplit(") ", true, 1)[1].split(" ")
+	return (fields[11].to_int() + fields[12].to_int()) / 100.0
+
+
+func _require(holds: bool) -> void:
+	if not holds:
+		push_error("A benchmark did not do the work that it measures.")
+
+
+func _row(work: String, loam: String, peer: String = "", gain: float = NAN) -> void:
+	var ratio: String = "%.2fx better" % gain if gain >= 1.0 else "%.2fx worse" % (1.0 / gain)
+	print("%-44s %14s  %-36s %s" % [work, loam, peer, "" if is_nan(gain) else ratio])

@@ -1,0 +1,56 @@
+extends "res://tests/support/case.gd"
+## Plays the demo through its own scripts and input actions, as one of two players.
+
+const AREA: Array[Vector3i] = [Vector3i(-24, -24, -24), Vector3i(24, 24, 24)]
+
+var main: Node = load("res://godot-project/main.tscn").instantiate()
+var world: LoamWorld = main.get_node("World")
+var network: LoamNetwork = main.get_node("Network")
+
+
+func _ready() -> void:
+	network.bind_address = "127.0.0.1"
+	add_child(main)
+
+
+func start_hosting() -> void:
+	main.host("Host", 0)
+	await until(func() -> bool: return network.local_player.is_on_floor(), "the host land")
+
+
+func start_as_guest(port: int) -> void:
+	await main.join("Guest", "127.0.0.1", port)
+	await until(func() -> bool: return network.local_player.is_on_floor(), "the guest land")
+
+
+## Digs a hole at own, paces until it has seen the other player move, and then puts a torch in the
+## hole. Gives the world's hash once the other has done the same at other.
+func play_together(own: Vector3i, other: Vector3i) -> String:
+	var player: DemoPlayer = network.local_player
+	await world.load_area(AREA[0], AREA[1])
+	player.builder.dig(_ground_at(own))
+
+	await until(func() -> bool: return not network.get_peers().is_empty(), "the other player")
+	var avatar: Node3D = network.get_player_node(network.get_peers()[0])
+	await until(avatar.is_visible, "the other's figure")
+	var first_seen: Vector3 = avatar.position
+	Input.action_press(&"move_back")
+	await until(func() -> bool: return avatar.position.distance_to(first_seen) > 2.0, "it walk")
+
+	player.builder.block = &"torch"
+	player.builder.place(_ground_at(own))
+	await until(
+		func() -> bool: return world.get_block(_ground_at(other).previous_cell) == &"torch",
+		"its torch"
+	)
+	Input.action_release(&"move_back")
+	equal(await world.flush(), OK)
+	for hole: Vector3i in [_ground_at(own).previous_cell, _ground_at(other).previous_cell]:
+		equal([world.get_block(hole + Vector3i.DOWN), world.get_block_light(hole).x], [&"dirt", 14])
+	return "hash %d" % world.get_area_hash(AREA[0], AREA[1])
+
+
+func _ground_at(place: Vector3i) -> LoamHit:
+	return world.raycast(
+		Vector3(place) + Vector3(0.5, 20.0, 0.5), Vector3.DOWN, 40.0, LoamWorld.RAY_SOLID
+	)
