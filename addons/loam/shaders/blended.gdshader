@@ -15,6 +15,9 @@ void fragment() {
 	vec3 sky = HORIZON * loam_sky_radiance();
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	sky = pow(sky, vec3(1.0 / 2.2));
+#else
+	// Blended as linear light, a bright bed would show through far more and turn the water grey.
+	albedo.a = 1.0 - pow(1.0 - albedo.a, loam_is_fluid() ? 1.7 : 1.0);
 #endif
 	ALBEDO = albedo.rgb * (1.0 - mirrored);
 	ALPHA = mix(albedo.a, 1.0, mirrored);

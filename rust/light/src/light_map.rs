@@ -1,6 +1,6 @@
 //! The light of the chunks that have it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, LocalCell};
 use rustc_hash::FxHashMap;
@@ -18,6 +18,7 @@ struct LightColumn {
     layers: Layers,
     /// The lowest first.
     chunks: Vec<ChunkLight>,
+    memory_bytes: OnceLock<usize>,
 }
 
 impl LightMap {
@@ -58,28 +59,29 @@ impl LightMap {
     /// The bytes held for the column at `position`.
     pub fn memory_bytes(&self, position: ColumnPos) -> usize {
         self.columns.get(&position).map_or(0, |column| {
-            size_of::<LightColumn>()
-                + column.chunks.iter().map(ChunkLight::memory_bytes).sum::<usize>()
+            let chunks = column.chunks.iter().map(ChunkLight::memory_bytes);
+            *column.memory_bytes.get_or_init(|| size_of::<LightColumn>() + chunks.sum::<usize>())
         })
     }
 
     pub(crate) fn chunk_mut(&mut self, position: ChunkPos) -> Option<&mut ChunkLight> {
         let column = Arc::make_mut(self.columns.get_mut(&position.column())?);
         let index = column.index(position.layer());
+        column.memory_bytes.take();
         column.chunks.get_mut(index)
     }
 
     /// `lit` must touch or overlap the layers that are lit already.
     pub(crate) fn insert(&mut self, lit: LitLayers) {
         let LitLayers { position, layers, chunks } = lit;
-        let mut column = LightColumn { layers, chunks };
+        let mut column = LightColumn { layers, chunks, memory_bytes: OnceLock::new() };
         if let Some(old) = self.columns.get(&position) {
             let layers = layers.hull(old.layers);
             let newest = |layer| {
                 let kept = || &old.chunks[old.index(layer)];
                 column.chunks.get(column.index(layer)).unwrap_or_else(kept).clone()
             };
-            column = LightColumn { layers, chunks: layers.iter().map(newest).collect() };
+            (column.chunks, column.layers) = (layers.iter().map(newest).collect(), layers);
         }
         self.columns.insert(position, Arc::new(column));
     }

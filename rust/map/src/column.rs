@@ -1,5 +1,7 @@
 //! The chunks above one another, and where direct sky light ends in them.
 
+use std::sync::OnceLock;
+
 use crate::{BlockTable, Cell, Chunk, Layers, LocalCell, ones};
 
 /// A column's chunks from the top of the world down, without gaps, as deep as is loaded.
@@ -9,6 +11,8 @@ pub struct Column {
     /// The highest first, so that loading deeper appends.
     chunks: Vec<Chunk>,
     surface: [i16; 256],
+    /// Games ask for it every frame, and counting means a look at every chunk.
+    memory_bytes: OnceLock<usize>,
 }
 
 impl Column {
@@ -16,7 +20,12 @@ impl Column {
     pub const NO_SURFACE: i16 = i16::MIN;
 
     pub(crate) fn new(top: i32) -> Self {
-        Self { top, chunks: Vec::new(), surface: [Self::NO_SURFACE; 256] }
+        Self {
+            top,
+            chunks: Vec::new(),
+            surface: [Self::NO_SURFACE; 256],
+            memory_bytes: OnceLock::new(),
+        }
     }
 
     /// The layers that are loaded.
@@ -45,17 +54,21 @@ impl Column {
 
     /// The bytes it holds, itself included.
     pub fn memory_bytes(&self) -> usize {
-        size_of::<Self>()
-            + self.chunks.capacity() * size_of::<Chunk>()
-            + self.chunks.iter().map(Chunk::heap_bytes).sum::<usize>()
+        *self.memory_bytes.get_or_init(|| {
+            size_of::<Self>()
+                + self.chunks.capacity() * size_of::<Chunk>()
+                + self.chunks.iter().map(Chunk::heap_bytes).sum::<usize>()
+        })
     }
 
     #[inline]
     pub(crate) fn chunk_mut(&mut self, layer: i32) -> Option<&mut Chunk> {
+        self.memory_bytes.take();
         self.chunks.get_mut(self.top.wrapping_sub(layer) as usize)
     }
 
     pub(crate) fn extend_down(&mut self, chunks: Vec<Chunk>) {
+        self.memory_bytes.take();
         self.chunks.reserve_exact(chunks.len());
         self.chunks.extend(chunks);
     }
