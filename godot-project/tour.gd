@@ -29,7 +29,7 @@ func fly() -> void:
 	await _go(Vector3(52, 26, -4), Vector3(10, 32, -110), 8.6)
 	await save_picture("landscape")
 
-	await _go(Vector3(84, 5, -66), Vector3(20, 5, -44), 16.7)
+	await _go(Vector3(78, 4, -64), Vector3(20, 4, -44), 16.7)
 	await save_picture("water")
 
 	await _go(Vector3(4.5, 6.2, 10), Vector3(-3, 7, -6), 21.0)
