@@ -36,8 +36,45 @@ func _unhandled_input(event: InputEvent) -> void:
 		_return_to_menu("")
 
 
-func play() -> void:
+## Plays the save at that path, which is made from the seed if it is new. With no path, it is the
+## world behind the menu, and nothing is kept.
+func play(save_path: String = "", world_seed: int = 0) -> void:
+	if _open(save_path, world_seed):
+		_add_player()
+
+
+func host(player_name: String, port: int, save_path: String = "") -> void:
+	if not _open(save_path, 0):
+		return
+	_network.player_name = player_name
+	if _network.host(port) == OK:
+		_add_player()
+	else:
+		_return_to_menu("Port %d cannot be used. Is another game hosting on it?" % port)
+
+
+func join(player_name: String, address: String, port: int) -> void:
+	_network.player_name = player_name
+	_menu.wait("Joining %s..." % address)
+	if await _network.join(address, port) == OK:
+		_add_player()
+
+
+func _open(save_path: String, world_seed: int) -> bool:
+	if _world.is_open() and save_path == _world.save_path:
+		return true
+	_world.close()
+	# It stays open if it cannot be saved, rather than lose anything.
+	if _world.is_open():
+		return false
+	_world.save_path = save_path
+	_world.seed = world_seed
+	return _world.open() == OK
+
+
+func _add_player() -> void:
 	_player = PLAYER.instantiate()
+	_player.owns_world = _network.is_host()
 	add_child(_player)
 	_network.local_player = _player
 	_hud.follow(_player)
@@ -45,31 +82,24 @@ func play() -> void:
 	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 
 
-func host(player_name: String, port: int) -> void:
-	_network.player_name = player_name
-	if _network.host(port) == OK:
-		play()
-	else:
-		_menu.open("Port %d cannot be used. Is another game hosting on it?" % port)
-
-
-func join(player_name: String, address: String, port: int) -> void:
-	_network.player_name = player_name
-	_menu.wait("Joining %s..." % address)
-	if await _network.join(address, port) == OK:
-		play()
-
-
 func _return_to_menu(message: String) -> void:
-	_network.leave()
-	_world.open()
 	if _player != null:
+		remove_child(_player)
 		_player.queue_free()
 		_player = null
+	_network.leave()
 	_hud.follow(null)
 	_menu_camera.make_current()
 	_menu.open(message)
 	Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
+	_open("", 0)
+
+
+func _on_world_failed(message: String) -> void:
+	if _player != null:
+		_hud.tell(message)
+	else:
+		_menu.open(message)
 
 
 func _take_tour(folder: String) -> void:

@@ -17,7 +17,10 @@ const RADIANS_PER_PIXEL: float = 0.0025
 const EYE_HEIGHT: float = 1.62
 ## Players start somewhere within this many cells of the origin, so as not to be in one another.
 const SPAWN_SPREAD: int = 3
+## The key of the world's data that says where the player stands.
+const PLACE_KEY: String = "player"
 
+var owns_world: bool = true
 var is_flying: bool = false
 var has_landed: bool = false
 
@@ -51,6 +54,7 @@ func _physics_process(delta: float) -> void:
 	else:
 		_walk(wish, rise > 0.0, delta)
 	move_and_slide()
+	_remember_place()
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -63,12 +67,32 @@ func _unhandled_input(event: InputEvent) -> void:
 		is_flying = not is_flying
 
 
+## It is done at every tick, so that each autosave has it. A guest's place is not kept.
+func _remember_place() -> void:
+	if owns_world:
+		var place: Dictionary = {"at": position, "looks": camera.rotation, "flies": is_flying}
+		world.set_world_data(PLACE_KEY, place)
+
+
 func _spawn() -> void:
+	var place: Variant = world.get_world_data(PLACE_KEY)
+	if place is Dictionary:
+		position = place.at
+		camera.rotation = place.looks
+		rotation.y = camera.rotation.y
+		is_flying = place.flies
+		reset_physics_interpolation()
+		has_landed = true
+	else:
+		_spawn_on_the_ground()
+
+
+func _spawn_on_the_ground() -> void:
 	var x: int = randi_range(-SPAWN_SPREAD, SPAWN_SPREAD)
 	var z: int = randi_range(-SPAWN_SPREAD, SPAWN_SPREAD)
 	var bottom: Vector3i = Vector3i(x, world.min_y, z)
 	var top: Vector3i = Vector3i(x, world.max_y, z)
-	if await world.load_area(bottom, top) != OK:
+	if await world.load_area(bottom, top) != OK or not is_inside_tree():
 		return
 	position = Vector3(x + 0.5, maxi(world.get_surface_y(x, z), world.min_y), z + 0.5)
 	reset_physics_interpolation()

@@ -55,6 +55,16 @@ func follow(player: DemoPlayer) -> void:
 	visible = player != null
 
 
+## Shows a line of plain text for a while.
+func tell(news: String) -> void:
+	_news.text = news
+	_news.modulate.a = 1.0
+	if _news_fade != null:
+		_news_fade.kill()
+	_news_fade = create_tween()
+	_news_fade.tween_property(_news, ^"modulate:a", 0.0, 1.0).set_delay(NEWS_SECONDS)
+
+
 func _show_progress(jobs: int) -> void:
 	_most_jobs = maxi(_most_jobs, jobs) if jobs > QUIET_JOBS / 4.0 else 0
 	_loading.visible = _most_jobs > QUIET_JOBS or not _player.has_landed
@@ -76,9 +86,4 @@ func _describe(counts: Dictionary) -> String:
 
 
 func _announce(peer: int, news: String) -> void:
-	_news.text = news % network.get_peer_name(peer)
-	_news.modulate.a = 1.0
-	if _news_fade != null:
-		_news_fade.kill()
-	_news_fade = create_tween()
-	_news_fade.tween_property(_news, ^"modulate:a", 0.0, 1.0).set_delay(NEWS_SECONDS)
+	tell(news % network.get_peer_name(peer))

@@ -119,6 +119,7 @@ func test_light_follows_lamps_and_roofs() -> void:
 	await world.flush()
 	equal(world.get_block_light(Vector3i(1, 1, 0)), Vector3i(13, 0, 11))
 	equal([world.get_sky_light(Vector3i.UP), world.get_sky_light(Vector3i(31, 1, 0))], [0, 14])
+	equal([world.get_sky_light(Vector3i.UP * 384), world.get_sky_light(Vector3i.MAX)], [15, 0])
 	world.set_block(Vector3i.ZERO, &"air")
 	world.set_block(Vector3i(0, 70, 0), &"glass")
 	await world.flush()

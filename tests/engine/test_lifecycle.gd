@@ -83,6 +83,12 @@ func test_viewers_find_their_world_and_load_round_themselves() -> void:
 	equal([first.get_statistics().meshes, first.get_statistics().memory_bytes], [0, 0])
 
 
+func test_a_duplicate_finds_its_own_world() -> void:
+	var body: LoamBody = add(LoamBody.new(), {}, flat_world())
+	var other: LoamWorld = flat_world()
+	equal(add(body.duplicate(), {}, other).world, other)
+
+
 func test_headless_a_camera_loads_nothing() -> void:
 	add(Camera3D.new())
 	var world: LoamWorld = flat_world()

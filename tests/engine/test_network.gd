@@ -116,6 +116,19 @@ func test_a_guest_is_told_why_it_is_out() -> void:
 	equal(await kicked.join("localhost", host.get_port()), OK)
 
 
+func test_a_guest_gets_its_own_settings_back_and_leaves_once() -> void:
+	var host: LoamNetwork = _host({"seed": 5, "max_y": 15})
+	var guest: LoamNetwork = _network({"seed": 77})
+	await guest.join(LOOPBACK, host.get_port())
+	await _guest(host)
+	var left: Array = record(host.peer_left)
+	host.peer_left.connect(func(_peer: int) -> void: host.leave())
+	guest.leave()
+	equal([guest.world.open(), guest.world.seed, guest.world.max_y], [OK, 77, 383])
+	await until(func() -> bool: return host.get_port() == 0, "the host stop")
+	equal(left, [[2], [3]])
+
+
 func test_joining_fails_with_a_code_and_a_reason() -> void:
 	var library: LoamLibrary = LoamLibrary.starter()
 	library.blocks.erase(library.get_type(&"gravel"))

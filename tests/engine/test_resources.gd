@@ -102,6 +102,41 @@ func test_a_volume_that_cannot_be_read_is_stored_again_as_it_was() -> void:
 	equal(volume.get(&"_stored"), {"format": 2, "new": true})
 
 
+func test_resources_load_in_the_background() -> void:
+	var path: String = "user://test_library.tres"
+	var library: LoamLibrary = LoamLibrary.starter()
+	library.set_meta(&"generator", LoamTerrainGenerator.new())
+	equal(ResourceSaver.save(library, path), OK)
+	ResourceLoader.load_threaded_request(path, "", true, ResourceLoader.CACHE_MODE_IGNORE)
+	await until(
+		func() -> bool:
+			return (
+				ResourceLoader.load_threaded_get_status(path) == ResourceLoader.THREAD_LOAD_LOADED
+			),
+		"it load"
+	)
+	library = ResourceLoader.load_threaded_get(path)
+	DirAccess.remove_absolute(path)
+	var world: LoamWorld = await loaded_world(
+		{"library": library, "generator": library.get_meta(&"generator")}
+	)
+	equal(world.get_block(Vector3i(0, world.get_surface_y(0, 0) - 1, 0)), &"grass")
+
+
+func test_lists_take_untyped_arrays() -> void:
+	var library: Variant = LoamLibrary.new()
+	var type: Variant = LoamBlockType.new()
+	var generator: Variant = LoamTerrainGenerator.new()
+	type.boxes = [AABB()]
+	library.blocks = [type, null]
+	generator.ores = []
+	generator.biomes[0].trees = []
+	equal(
+		[library.blocks[0].boxes.size(), generator.ores.size(), generator.biomes[0].trees.size()],
+		[1, 0, 0]
+	)
+
+
 func test_every_generator_is_a_loam_generator() -> void:
 	for generator: LoamGenerator in [
 		LoamFlatGenerator.new(), LoamTerrainGenerator.new(), Pillars.new()

@@ -6,11 +6,14 @@ use loam_terrain::GeneratorSettings;
 use crate::report::{best_of, micros_each, note, ratio, row};
 use crate::scene::{Plan, Scene};
 
+/// 640 x 240 x 640 cells.
+pub const LANDSCAPE: [Cell; 2] = [Cell::new(-320, -128, -320), Cell::new(319, 111, 319)];
+
 const LUANTI_CHUNKS_PER_SECOND: f64 = 2100.0;
 const LUANTI_KIB_PER_CHUNK: f64 = 10.8;
 
 pub fn run() {
-    let cells = CellBox::new(Cell::new(-320, -128, -320), Cell::new(319, 111, 319));
+    let cells = CellBox::from(LANDSCAPE);
     let plan = Plan::new(&GeneratorSettings::default(), cells.min().y, cells.max().y);
     let (time, scene) = best_of(5, || plan.load(cells));
     assert!(cells.chunks().all(|at| scene.lighting.light().chunk(at).is_some()));

@@ -1,18 +1,23 @@
 //! Benchmarks that need no engine. `cargo xtask bench` runs these, and then those in Godot.
 //!
-//! Everything runs on one thread, and each time is the best of several runs. Each benchmark checks
+//! Each time is the best of several runs, and each benchmark checks
 //! its own result, so that doing less work cannot look faster.
 
 mod editing;
 mod loading;
 mod meshing;
 mod report;
+mod saving;
 mod scene;
 
 /// An argument picks one group, as for profiling it.
 fn main() {
-    let groups: [(&str, fn()); 3] =
-        [("meshing", meshing::run), ("loading", loading::run), ("editing", editing::run)];
+    let groups: [(&str, fn()); 4] = [
+        ("meshing", meshing::run),
+        ("loading", loading::run),
+        ("saving", saving::run),
+        ("editing", editing::run),
+    ];
     let chosen = std::env::args().nth(1).unwrap_or_default();
     report::heading();
     groups.into_iter().filter(|(name, _)| name.contains(&chosen)).for_each(|(_, run)| run());

@@ -80,7 +80,10 @@ impl Handshake {
     }
 
     fn replica_of(&self, welcome: &Welcome) -> Result<Replica, HandshakeError> {
-        let missing = welcome.blocks.iter().filter(|name| self.library.id(name).is_none());
+        let is_missing = |name: &&String| {
+            self.library.id(name).is_none() && !welcome.placeholders.contains(name)
+        };
+        let missing = welcome.blocks.iter().filter(is_missing);
         let missing: Vec<String> = missing.cloned().collect();
         if !missing.is_empty() {
             return Err(HandshakeError::MissingBlocks(missing));

@@ -121,8 +121,8 @@ impl Replica {
             return Err(ReplicaEditError::Busy);
         }
         self.last_request += 1;
-        self.maps.predict(self.last_request, *edit);
-        self.send(&ToHost::Edit(self.last_request, *edit));
+        self.maps.predict(self.last_request, edit.clone());
+        self.send(&ToHost::Edit(self.last_request, edit.clone()));
         Ok(())
     }
 
@@ -158,17 +158,17 @@ impl Replica {
             ToGuest::Forget(columns) => columns.into_iter().for_each(|at| self.maps.forget(at)),
             ToGuest::Edited(author, edit) => {
                 edit.check(self.map().bounds(), self.map().table())?;
-                self.notices.push_back(Notice::Edited(self.record(edit, author)));
+                self.notices.push_back(Notice::Edited(self.record(&edit, author)));
                 self.maps.apply(&edit);
             }
             ToGuest::Accepted(id) => {
                 let edit = self.maps.answer(id).ok_or(ProtocolError::OutOfPlace)?;
-                self.notices.push_back(Notice::Edited(self.record(edit, self.peer)));
+                self.notices.push_back(Notice::Edited(self.record(&edit, self.peer)));
                 self.maps.confirm(&edit);
             }
             ToGuest::Refused(id) => {
                 let edit = self.maps.answer(id).ok_or(ProtocolError::OutOfPlace)?;
-                self.notices.push_back(Notice::EditRefused(self.record(edit, self.peer)));
+                self.notices.push_back(Notice::EditRefused(self.record(&edit, self.peer)));
                 self.maps.take_back(&edit);
             }
             ToGuest::Synced(id) => self.synced = id,
@@ -228,12 +228,12 @@ impl Replica {
         self.uncredited_bytes = read_bytes;
     }
 
-    /// A type that this game lacks becomes a plain cube of that name.
+    /// A type that this game lacks becomes a placeholder.
     pub(crate) fn add_blocks(&mut self, names: Vec<String>) -> Result<(), ProtocolError> {
         let mut table = BlockTable::clone(self.map().table());
         for name in names {
             let known = self.library.block(&name).map(|block| self.library[block].clone());
-            table.add(known.unwrap_or_else(|| BlockType::cube(name)))?;
+            table.add(known.unwrap_or_else(|| BlockType::placeholder(name)))?;
         }
         self.maps.set_table(Arc::new(table));
         Ok(())
@@ -269,7 +269,7 @@ impl Replica {
         Ok(())
     }
 
-    fn record(&self, edit: Edit, author: PeerId) -> EditRecord {
+    fn record(&self, edit: &Edit, author: PeerId) -> EditRecord {
         EditRecord::new(edit, author, self.maps.confirmed())
     }
 

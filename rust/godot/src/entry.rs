@@ -33,8 +33,8 @@ static FAMILY_SIZE: AtomicUsize = AtomicUsize::new(0);
 
 struct Loam;
 
-// SAFETY: no class of this library is touched off the main thread, and each world joins its
-// threads when it closes, which is before the library is unloaded.
+// SAFETY: Loam's own threads never call the engine, and each world joins them when it closes, which
+// is before the library is unloaded. Godot's loader threads touch only the objects they are making.
 #[gdextension(entry_symbol = gdext_init)]
 unsafe impl ExtensionLibrary for Loam {}
 

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::VolumeError;
-use loam_runtime::{HoldError, WorldEditError};
+use loam_runtime::{HoldError, OpenError, WorldEditError};
+use loam_store::StoreError;
 use loam_terrain::SettingsError;
 
 #[derive(Clone, Debug)]
@@ -83,5 +84,22 @@ impl From<SettingsError> for Failure {
             SettingsError::UnknownBlocks(_) => Self::new(Error::ERR_DOES_NOT_EXIST, error),
             SettingsError::OutOfRange { .. } => Self::out_of_range(error),
         }
+    }
+}
+
+impl From<OpenError> for Failure {
+    fn from(error: OpenError) -> Self {
+        let code = match error {
+            OpenError::Generator(error) => return error.into(),
+            OpenError::Save(StoreError::Foreign(_) | StoreError::Newer(..)) => {
+                Error::ERR_FILE_UNRECOGNIZED
+            }
+            OpenError::Save(StoreError::InUse(_)) => Error::ERR_FILE_ALREADY_IN_USE,
+            OpenError::Save(StoreError::Damaged(..))
+            | OpenError::Library(_)
+            | OpenError::Settings(_) => Error::ERR_FILE_CORRUPT,
+            OpenError::Save(_) => Error::ERR_FILE_CANT_OPEN,
+        };
+        Self::new(code, error)
     }
 }

@@ -11,6 +11,7 @@ mod convert;
 mod entry;
 mod failure;
 mod nodes;
+mod plain;
 mod records;
 mod render;
 mod resources;

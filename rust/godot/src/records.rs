@@ -5,6 +5,7 @@ use loam_map::{Block, Edit};
 use loam_protocol::EditRecord;
 
 use crate::convert::ToEngine;
+use crate::plain;
 use crate::session::Names;
 
 /// Where a ray of `LoamWorld.raycast` met a block.
@@ -56,6 +57,9 @@ pub struct LoamEdit {
     /// That block's level.
     #[var(no_set)]
     level: i32,
+    /// For `KIND_DATA`, the block's new data.
+    #[var(no_set)]
+    data: VarDictionary,
     /// For a single cell that is loaded, the block before. Otherwise `&""`.
     #[var(no_set)]
     previous_block: StringName,
@@ -65,6 +69,9 @@ pub struct LoamEdit {
     /// The level of `previous_block`.
     #[var(no_set)]
     previous_level: i32,
+    /// The data of `previous_block`.
+    #[var(no_set)]
+    previous_data: VarDictionary,
 }
 
 #[godot_api]
@@ -75,13 +82,19 @@ impl LoamEdit {
     /// From `set_level`.
     #[constant]
     const KIND_LEVEL: i32 = 1;
+    /// From `set_block_data`.
+    #[constant]
+    const KIND_DATA: i32 = 2;
     /// From `fill_box` or `fill_sphere`.
     #[constant]
     const KIND_FILL: i32 = 3;
 
     pub fn new(record: &EditRecord, names: &Names) -> Gd<Self> {
-        let EditRecord { edit, author, previous } = *record;
-        let (kind, block, level) = match edit {
+        let EditRecord { ref edit, author, previous, ref previous_data } = *record;
+        let level = |block: Option<Block>| block.map_or(0, Block::level);
+        let data = if let Edit::Data { data, .. } = edit { Some(data) } else { None };
+        let (kind, block, new_level) = match *edit {
+            Edit::Data { .. } => (Self::KIND_DATA, previous, level(previous)),
             Edit::Block { block, .. } => (Self::KIND_BLOCK, Some(block), block.level()),
             Edit::Level { level, .. } => (Self::KIND_LEVEL, previous, level),
             Edit::Box { block, .. } | Edit::Sphere { block, .. } => {
@@ -97,10 +110,12 @@ impl LoamEdit {
             to: edit.cells().max().to_engine(),
             block: names.of(block),
             orientation: orientation(block),
-            level: level.into(),
+            level: new_level.into(),
+            data: plain::decode_dictionary(data),
             previous_block: names.of(previous),
             previous_orientation: orientation(previous),
-            previous_level: previous.map_or(0, |block| block.level().into()),
+            previous_level: level(previous).into(),
+            previous_data: plain::decode_dictionary(previous_data.as_ref()),
         })
     }
 }

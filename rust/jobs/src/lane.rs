@@ -41,7 +41,12 @@ impl<T: Send + 'static> Lane<T> {
     /// How many more jobs it is worth submitting. Work that waits with its owner instead can
     /// still be reordered or forgotten for free.
     pub fn room(&self) -> usize {
-        (self.pool.thread_count() * JOBS_PER_THREAD).saturating_sub(self.outstanding)
+        self.capacity().saturating_sub(self.outstanding)
+    }
+
+    /// Its [room](Self::room) when it is empty.
+    pub fn capacity(&self) -> usize {
+        self.pool.thread_count() * JOBS_PER_THREAD
     }
 
     /// Jobs submitted and not yet collected.

@@ -1,11 +1,12 @@
 //! Boxes with fractional corners, for block shapes and bodies.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::Orientation;
 
 /// An axis-aligned box, relative to a cell that its user knows.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aabb {
     /// The lowest corner.
     pub min: Vec3,

@@ -1,11 +1,13 @@
 //! How a kind of block behaves. How it looks is the mesher's concern.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{Aabb, Block, MAX_LEVEL};
 
 /// The form of a block within its cell.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Shape {
     /// Nothing: air.
     Empty,
@@ -22,7 +24,8 @@ pub enum Shape {
 }
 
 /// How much of what is behind a block shows through it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Transparency {
     /// Nothing.
     Opaque,
@@ -32,8 +35,8 @@ pub enum Transparency {
     Blended,
 }
 
-/// A kind of block.
-#[derive(Clone, Debug, PartialEq)]
+/// A kind of block. Saves hold it as JSON, so a field may be added but not renamed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockType {
     /// What scripts, saves and peers call it.
     pub name: String,
@@ -49,6 +52,13 @@ pub struct BlockType {
     pub shady: bool,
     /// The fluid that this one is an endless spring of. The two are drawn as one body.
     pub spring_of: Option<String>,
+    /// Its former names. Saved blocks that have one open as this type.
+    pub aliases: Vec<String>,
+    /// Its sRGB colour from afar, as on a map.
+    pub color: [u8; 3],
+    /// Whether it only keeps the place of a saved type that the game no longer has.
+    #[serde(skip)]
+    pub is_placeholder: bool,
 }
 
 impl BlockType {
@@ -62,7 +72,15 @@ impl BlockType {
             solid: true,
             shady: false,
             spring_of: None,
+            aliases: Vec::new(),
+            color: [128; 3],
+            is_placeholder: false,
         }
+    }
+
+    /// Stands in for a type that is known only by name. As a cube, it keeps any orientation and level.
+    pub fn placeholder(name: impl Into<String>) -> Self {
+        Self { is_placeholder: true, color: [255, 0, 220], ..Self::cube(name) }
     }
 
     /// Whether it hides the faces that touch it and lets no light in.

@@ -1,8 +1,12 @@
 //! The blocks of 16 x 16 x 16 cells.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::{Block, LocalCell, Mask};
+
+/// What a game keeps with one block, such as a chest's contents. Only the engine reads the bytes.
+pub type BlockData = Arc<[u8]>;
 
 /// A chunk's blocks. A clone is a snapshot: it shares the data until one of the two is written.
 ///
@@ -23,6 +27,8 @@ struct Paletted {
     /// May hold blocks that no cell has any more.
     palette: Vec<Block>,
     planes: Vec<Mask>,
+    /// An entry goes when its cell gets a block of another type.
+    data: BTreeMap<LocalCell, BlockData>,
 }
 
 /// A palette and planes that do not fit each other.
@@ -55,7 +61,7 @@ impl Chunk {
         if let [block] = palette[..] {
             return Ok(Self::uniform(block));
         }
-        let cells = Paletted { palette, planes };
+        let cells = Paletted { palette, planes, data: BTreeMap::new() };
         let mut spare_indices = cells.palette.len()..1 << cells.planes.len();
         if spare_indices.any(|index| !cells.mask_of(index).is_empty()) {
             return Err(MalformedChunk);
@@ -128,7 +134,7 @@ impl Chunk {
         }
     }
 
-    /// The cells where `other` has another block.
+    /// The cells where `other` has another block, or other data.
     pub fn difference(&self, other: &Self) -> Mask {
         let mut differing = Mask::EMPTY;
         if !self.is_snapshot_of(other) {
@@ -136,6 +142,9 @@ impl Chunk {
                 let mut cells = self.mask_of_entry(index);
                 cells.remove(&other.mask_where(|theirs| theirs == block));
                 differing |= &cells;
+            }
+            for (cell, _) in self.all_data().chain(other.all_data()) {
+                differing.set(cell, differing.get(cell) || self.data(cell) != other.data(cell));
             }
         }
         differing
@@ -155,6 +164,9 @@ impl Chunk {
     pub fn set(&mut self, cell: LocalCell, block: Block) -> Block {
         let previous = self.get(cell);
         if previous != block {
+            if previous.id() != block.id() && self.data(cell).is_some() {
+                self.paletted_mut().data.remove(&cell);
+            }
             let (index, planes) = self.entry_for(block);
             for (bit, plane) in planes.iter_mut().enumerate() {
                 plane.set(cell, index >> bit & 1 != 0);
@@ -165,7 +177,11 @@ impl Chunk {
 
     /// Puts `block` in all of `cells`.
     pub fn fill(&mut self, cells: &Mask, block: Block) {
-        if cells.is_full() {
+        let is_replaced = |&cell: &LocalCell| cells.get(cell) && self.get(cell).id() != block.id();
+        for cell in self.all_data().map(|(cell, _)| cell).filter(is_replaced).collect::<Vec<_>>() {
+            self.paletted_mut().data.remove(&cell);
+        }
+        if cells.is_full() && self.all_data().next().is_none() {
             *self = Self::uniform(block);
         } else if !cells.is_empty() && self.as_uniform() != Some(block) {
             let (index, planes) = self.entry_for(block);
@@ -179,13 +195,38 @@ impl Chunk {
         }
     }
 
+    /// The data of the block at `cell`, if it has any.
+    #[inline]
+    pub fn data(&self, cell: LocalCell) -> Option<&BlockData> {
+        match &self.0 {
+            Cells::Uniform(_) => None,
+            Cells::Mixed(cells) => cells.data.get(&cell),
+        }
+    }
+
+    /// The data of every block that has any, in the order of the cells.
+    pub fn all_data(&self) -> impl Iterator<Item = (LocalCell, &BlockData)> {
+        let data = match &self.0 {
+            Cells::Uniform(_) => None,
+            Cells::Mixed(cells) => Some(&cells.data),
+        };
+        data.into_iter().flatten().map(|(&cell, data)| (cell, data))
+    }
+
+    /// Gives the block at `cell` this data, or none if it is empty. Says whether that changed it.
+    pub fn set_data(&mut self, cell: LocalCell, data: &BlockData) -> bool {
+        let all = &mut self.paletted_mut().data;
+        let old = if data.is_empty() { all.remove(&cell) } else { all.insert(cell, data.clone()) };
+        old.unwrap_or_default() != *data
+    }
+
     /// Drops the palette entries that no cell has, and the planes that this frees.
     pub fn compact(&mut self) {
         let Cells::Mixed(cells) = &self.0 else { return };
         let is_used = |&index: &usize| !cells.mask_of(index).is_empty();
         let used: Vec<usize> = (0..cells.palette.len()).filter(is_used).collect();
-        if let [only] = used[..] {
-            *self = Self::uniform(cells.palette[only]);
+        if let ([only], true) = (&used[..], cells.data.is_empty()) {
+            *self = Self::uniform(cells.palette[*only]);
         } else if used.len() < cells.palette.len() {
             self.0 = Cells::Mixed(Arc::new(cells.keeping(&used)));
         }
@@ -199,6 +240,7 @@ impl Chunk {
                 size_of::<(Paletted, [usize; 2])>()
                     + cells.palette.capacity() * size_of::<Block>()
                     + cells.planes.capacity() * size_of::<Mask>()
+                    + cells.data.values().map(|data| data.len()).sum::<usize>()
             }
         }
     }
@@ -218,7 +260,11 @@ impl Chunk {
     #[inline]
     fn paletted_mut(&mut self) -> &mut Paletted {
         if let Cells::Uniform(block) = self.0 {
-            self.0 = Cells::Mixed(Arc::new(Paletted { palette: vec![block], planes: Vec::new() }));
+            self.0 = Cells::Mixed(Arc::new(Paletted {
+                palette: vec![block],
+                planes: Vec::new(),
+                data: BTreeMap::new(),
+            }));
         }
         match &mut self.0 {
             Cells::Mixed(cells) => Arc::make_mut(cells),
@@ -270,6 +316,7 @@ impl Paletted {
                 planes[bit] |= &cells;
             }
         }
-        Self { palette: indices.iter().map(|&index| self.palette[index]).collect(), planes }
+        let palette = indices.iter().map(|&index| self.palette[index]).collect();
+        Self { palette, planes, data: self.data.clone() }
     }
 }

@@ -52,6 +52,11 @@ impl Column {
         self.surface[surface_index(cell)]
     }
 
+    /// The bytes of block data in it.
+    pub fn data_bytes(&self) -> usize {
+        self.chunks.iter().flat_map(Chunk::all_data).map(|(_, data)| data.len()).sum()
+    }
+
     /// The bytes it holds, itself included.
     pub fn memory_bytes(&self) -> usize {
         *self.memory_bytes.get_or_init(|| {

@@ -4,7 +4,8 @@ use glam::IVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Block, BlockTable, Cell, CellBox, Chunk, ChunkPos, LocalCell, MAX_LEVEL, Mask, WorldBounds,
+    Block, BlockData, BlockTable, Cell, CellBox, Chunk, ChunkPos, LocalCell, MAX_LEVEL, Mask,
+    WorldBounds,
 };
 
 /// The most cells in the box of one edit: 1,024 x 256 x 1,024.
@@ -12,9 +13,14 @@ pub const MAX_EDIT_CELLS: u128 = 1 << 28;
 /// The most chunks that one edit may touch, which is what limits a long, thin box.
 const MAX_EDIT_CHUNKS: u128 = 1 << 17;
 
+/// The most data of one block.
+pub const MAX_DATA_BYTES: usize = 32 << 10;
+/// The most block data in one column of chunks, which has to fit one message to a guest.
+pub const MAX_COLUMN_DATA_BYTES: usize = 2 << 20;
+
 /// An operation on blocks. It is worked out in integers, chunk by chunk, so every peer gets the
 /// same result from it, and it can wait for a chunk that is not loaded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum Edit {
     /// Puts `block` at `cell`.
@@ -25,6 +31,8 @@ pub enum Edit {
     Box { cells: CellBox, block: Block },
     /// Puts `block` wherever the squared distance from `center` is at most `radius` squared.
     Sphere { center: Cell, radius: u16, block: Block },
+    /// Gives the block at `cell` this `data`, or none if it is empty.
+    Data { cell: Cell, data: BlockData },
 }
 
 /// Why an edit cannot be made.
@@ -47,6 +55,12 @@ pub enum EditError {
     /// The level is past the highest.
     #[error("{0} is no level: a level is 0 to {MAX_LEVEL}")]
     BadLevel(u8),
+    /// There is more data than a block or a column may have.
+    #[error(
+        "{0} bytes of data do not fit: a block has at most {MAX_DATA_BYTES}, and a column of chunks \
+         at most {MAX_COLUMN_DATA_BYTES}"
+    )]
+    TooMuchData(usize),
     /// The block is not of this world's table.
     #[error("{0:?} is no block of this world")]
     BadBlock(Block),
@@ -65,8 +79,11 @@ impl Edit {
         {
             return Err(EditError::TooLarge(cells));
         }
-        match (*self, self.block()) {
-            (Self::Level { level, .. }, _) if level > MAX_LEVEL => Err(EditError::BadLevel(level)),
+        match (self, self.block()) {
+            (Self::Data { data, .. }, _) if data.len() > MAX_DATA_BYTES => {
+                Err(EditError::TooMuchData(data.len()))
+            }
+            (&Self::Level { level, .. }, _) if level > MAX_LEVEL => Err(EditError::BadLevel(level)),
             (_, Some(block)) if !table.is_valid(block) => Err(EditError::BadBlock(block)),
             _ => Ok(()),
         }
@@ -76,7 +93,9 @@ impl Edit {
     #[inline]
     pub fn cells(&self) -> CellBox {
         match *self {
-            Self::Block { cell, .. } | Self::Level { cell, .. } => CellBox::of(cell),
+            Self::Block { cell, .. } | Self::Level { cell, .. } | Self::Data { cell, .. } => {
+                CellBox::of(cell)
+            }
             Self::Box { cells, .. } => cells,
             Self::Sphere { center, radius, .. } => CellBox::of(center).grown(radius),
         }
@@ -91,7 +110,9 @@ impl Edit {
     #[inline]
     pub fn single_cell(&self) -> Option<Cell> {
         match *self {
-            Self::Block { cell, .. } | Self::Level { cell, .. } => Some(cell),
+            Self::Block { cell, .. } | Self::Level { cell, .. } | Self::Data { cell, .. } => {
+                Some(cell)
+            }
             Self::Box { .. } | Self::Sphere { .. } => None,
         }
     }
@@ -103,7 +124,15 @@ impl Edit {
             Self::Block { block, .. } | Self::Box { block, .. } | Self::Sphere { block, .. } => {
                 Some(block)
             }
-            Self::Level { .. } => None,
+            Self::Level { .. } | Self::Data { .. } => None,
+        }
+    }
+
+    /// About how many plain edits take as much memory, for bounding queues.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Data { data, .. } => 1 + data.len() / size_of::<Self>(),
+            _ => 1,
         }
     }
 
@@ -128,6 +157,9 @@ impl Edit {
             Self::Level { cell, level } => {
                 let block = chunk.get(LocalCell::of(cell)).with_level(level);
                 set(chunk, cell, table.normalized(block))
+            }
+            Self::Data { cell, ref data } => {
+                ChunkPos::of(cell) == position && chunk.set_data(LocalCell::of(cell), data)
             }
             Self::Box { cells, block } => fill(chunk, Mask::of_box(position, cells), block),
             Self::Sphere { center, radius, block } => {

@@ -12,7 +12,7 @@ pub type Cell = IVec3;
 pub const CHUNK_SIZE: i32 = 16;
 
 /// A cell's place within its chunk.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LocalCell {
     row: u8,
     x: u8,
@@ -297,5 +297,11 @@ impl fmt::Display for CellBox {
             write!(f, " to ({}, {}, {})", self.max.x, self.max.y, self.max.z)?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for ChunkPos {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "chunk ({}, {}, {}) at cells {}", self.0.x, self.0.y, self.0.z, self.cells())
     }
 }

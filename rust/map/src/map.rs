@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Block, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos, Cursor, Edit,
-    Layers, LocalCell, WorldBounds,
+    Block, BlockData, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos,
+    Cursor, Edit, Layers, LocalCell, WorldBounds,
 };
 
 /// The loaded columns of a world. What is not loaded is not air: reads give `None` there.
@@ -82,6 +82,11 @@ impl Map {
     pub fn get(&self, cell: Cell) -> Option<Block> {
         let chunk = self.chunk(ChunkPos::of(cell)).filter(|_| !self.bounds.is_void(cell.y))?;
         Some(chunk.get(LocalCell::of(cell)))
+    }
+
+    /// The data of the block at `cell`, if it is loaded and has any.
+    pub fn data(&self, cell: Cell) -> Option<&BlockData> {
+        self.chunk(ChunkPos::of(cell))?.data(LocalCell::of(cell))
     }
 
     /// For many reads close together.

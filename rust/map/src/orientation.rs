@@ -1,11 +1,13 @@
 //! The 24 ways to turn a block.
 
 use glam::{IVec3, Mat3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::Face;
 
 /// A rotation that maps the grid onto itself, numbered as Godot's `GridMap` numbers them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "u8")]
 pub struct Orientation(u8);
 
 impl Orientation {
@@ -84,5 +86,13 @@ impl Orientation {
             [IVec3::Z, IVec3::NEG_Y, IVec3::X],
         ];
         (0..self.0 % 4).fold(TILTS[usize::from(self.0 / 4)], |[x, y, z], _| [-y, x, z])
+    }
+}
+
+impl TryFrom<u8> for Orientation {
+    type Error = &'static str;
+
+    fn try_from(index: u8) -> Result<Self, Self::Error> {
+        Self::new(index.into()).ok_or("an orientation is 0 to 23")
     }
 }

@@ -28,58 +28,67 @@ pub fn table() -> BlockTable {
 /// All the starter blocks.
 pub fn blocks() -> Vec<StarterBlock> {
     let cube = StarterBlock::cube;
-    let plant = |name| cube(name).shaped(Shape::Cross).cutout().passable().swaying();
-    let leaves = |name| cube(name).cutout().with(|leaves| leaves.shady = true);
-    let fluid = |name| cube(name).shaped(Shape::Fluid).passable();
-    let water = |name| {
-        fluid(name).textured("water").with(|water| water.transparency = Transparency::Blended)
+    let plant = |name, color| cube(name, color).shaped(Shape::Cross).cutout().passable().swaying();
+    let leaves = |name, color| cube(name, color).cutout().with(|leaves| leaves.shady = true);
+    let fluid = |name, color| cube(name, color).shaped(Shape::Fluid).passable();
+    let water = |name, color| {
+        fluid(name, color)
+            .textured("water")
+            .with(|water| water.transparency = Transparency::Blended)
     };
     let slab = sixteenths([0, 0, 0], [16, 8, 16]);
     vec![
-        cube("stone"),
-        cube("cobblestone"),
-        cube("dirt"),
-        cube("grass").textured("grass_side").capped("grass_top", "dirt"),
-        cube("sand"),
-        cube("sandstone"),
-        cube("gravel"),
-        cube("snow"),
-        cube("ice"),
-        cube("bedrock"),
-        cube("coal_ore"),
-        cube("iron_ore"),
-        cube("gold_ore"),
-        cube("crystal").glowing([5, 9, 11]),
-        cube("log").textured("log_side").capped("log_top", "log_top"),
-        cube("birch_log").textured("birch_log_side").capped("birch_log_top", "birch_log_top"),
-        leaves("leaves"),
-        leaves("birch_leaves"),
-        leaves("pine_leaves"),
-        cube("cactus").textured("cactus_side").capped("cactus_top", "cactus_top"),
-        plant("sapling"),
-        plant("tall_grass"),
-        plant("flower"),
-        plant("yellow_flower"),
-        plant("dry_bush"),
-        cube("mushroom").shaped(Shape::Cross).cutout().passable(),
-        cube("planks"),
-        cube("brick"),
-        cube("glass").cutout(),
-        cube("slab").textured("planks").boxes([slab]),
-        cube("stairs").textured("planks").boxes([slab, sixteenths([0, 8, 8], [16, 16, 16])]),
-        cube("door_closed").textured("door").boxes([sixteenths([0, 0, 0], [16, 16, 3])]),
-        cube("door_open").textured("door").boxes([sixteenths([0, 0, 0], [3, 16, 16])]).passable(),
-        (cube("torch").capped("torch_top", "log_side"))
+        cube("stone", 0x85858a),
+        cube("cobblestone", 0x78787d),
+        cube("dirt", 0x866041),
+        cube("grass", 0x619d3e).textured("grass_side").capped("grass_top", "dirt"),
+        cube("sand", 0xe0c992),
+        cube("sandstone", 0xd6ba83),
+        cube("gravel", 0x807976),
+        cube("snow", 0xe9eff7),
+        cube("ice", 0x9ecded),
+        cube("bedrock", 0x33323e),
+        cube("coal_ore", 0x76777d),
+        cube("iron_ore", 0x8a8383),
+        cube("gold_ore", 0x8e897e),
+        cube("crystal", 0x6e87e1).glowing([5, 9, 11]),
+        cube("log", 0xa78052).textured("log_side").capped("log_top", "log_top"),
+        cube("birch_log", 0xd6c49d)
+            .textured("birch_log_side")
+            .capped("birch_log_top", "birch_log_top"),
+        leaves("leaves", 0x4f8e3b),
+        leaves("birch_leaves", 0x80ab44),
+        leaves("pine_leaves", 0x3a754e),
+        cube("cactus", 0x589a51).textured("cactus_side").capped("cactus_top", "cactus_top"),
+        plant("sapling", 0x699342),
+        plant("tall_grass", 0x649e40),
+        plant("flower", 0xa6653d),
+        plant("yellow_flower", 0xbcb642),
+        plant("dry_bush", 0x977044),
+        cube("mushroom", 0xcc8168).shaped(Shape::Cross).cutout().passable(),
+        cube("planks", 0xab804e),
+        cube("brick", 0xae6a53),
+        cube("glass", 0xb2d1da).cutout(),
+        cube("slab", 0xab804e).textured("planks").boxes([slab]),
+        cube("stairs", 0xab804e)
+            .textured("planks")
+            .boxes([slab, sixteenths([0, 8, 8], [16, 16, 16])]),
+        cube("door_closed", 0x8a613c).textured("door").boxes([sixteenths([0, 0, 0], [16, 16, 3])]),
+        cube("door_open", 0x8a613c)
+            .textured("door")
+            .boxes([sixteenths([0, 0, 0], [3, 16, 16])])
+            .passable(),
+        (cube("torch", 0xffe483).capped("torch_top", "log_side"))
             .boxes([sixteenths([7, 0, 7], [9, 10, 9])])
             .passable()
             .glowing([14, 12, 9]),
-        cube("lamp").glowing([15, 15, 14]),
-        cube("red_lamp").glowing([15, 0, 0]),
-        cube("green_lamp").glowing([0, 15, 0]),
-        cube("blue_lamp").glowing([0, 0, 15]),
-        water("water"),
-        water("sea").with(|sea| sea.spring_of = Some("water".into())),
-        fluid("lava").glowing([15, 10, 5]),
+        cube("lamp", 0xcbb48c).glowing([15, 15, 14]),
+        cube("red_lamp", 0xc4605b).glowing([15, 0, 0]),
+        cube("green_lamp", 0x64b26b).glowing([0, 15, 0]),
+        cube("blue_lamp", 0x5d87c7).glowing([0, 0, 15]),
+        water("water", 0x157db3),
+        water("sea", 0x157db3).with(|sea| sea.spring_of = Some("water".into())),
+        fluid("lava", 0xe97324).glowing([15, 10, 5]),
     ]
 }
 
@@ -89,8 +98,10 @@ fn sixteenths(from: [u8; 3], to: [u8; 3]) -> Aabb {
 }
 
 impl StarterBlock {
-    fn cube(name: &'static str) -> Self {
-        let block_type = BlockType::cube(name);
+    /// `color` is the mean of its top texture, for programs that have no textures.
+    fn cube(name: &'static str, color: u32) -> Self {
+        let [_, color @ ..] = color.to_be_bytes();
+        let block_type = BlockType { color, ..BlockType::cube(name) };
         Self { block_type, texture: name, top_texture: None, bottom_texture: None, sways: false }
     }
 

@@ -72,6 +72,13 @@ impl BlockTable {
         self.ids.get(name).copied()
     }
 
+    /// The number that a saved `name` opens as: its own type's, else that of a type that has it
+    /// as an alias.
+    pub fn id_of_saved(&self, name: &str) -> Option<BlockId> {
+        let has_alias = |kind: &BlockType| kind.aliases.iter().any(|alias| alias == name);
+        self.id(name).or_else(|| Some(BlockId(self.types.iter().position(has_alias)? as u16)))
+    }
+
     /// An upright, newly placed block of the type called `name`.
     pub fn block(&self, name: &str) -> Option<Block> {
         Some(self.placed(self.id(name)?, Orientation::UPRIGHT))

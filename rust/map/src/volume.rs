@@ -1,12 +1,14 @@
 //! A box of blocks that belongs to no world.
 
 use glam::IVec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{Block, BlockTable, CHUNK_SIZE, Cell, CellBox, Chunk, MAX_LEVEL, Mask, Orientation};
 
 /// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
 /// leaves the world alone where the volume is put down.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Parts", into = "Parts")]
 pub struct Volume {
     size: IVec3,
     /// The first entry is the blank one. Others may be unused or, after renaming, equal.
@@ -16,7 +18,7 @@ pub struct Volume {
 }
 
 /// What fills a cell of a [`Volume`]. The default is blank.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VolumeBlock {
     /// The type's name; empty for a blank.
     pub name: String,
@@ -213,5 +215,21 @@ impl Volume {
 impl Default for Volume {
     fn default() -> Self {
         Self { size: IVec3::ONE, palette: vec![VolumeBlock::default()], indices: vec![0] }
+    }
+}
+
+type Parts = (IVec3, Vec<VolumeBlock>, Vec<u16>);
+
+impl From<Volume> for Parts {
+    fn from(volume: Volume) -> Self {
+        (volume.size, volume.palette, volume.indices)
+    }
+}
+
+impl TryFrom<Parts> for Volume {
+    type Error = VolumeError;
+
+    fn try_from((size, palette, indices): Parts) -> Result<Self, VolumeError> {
+        Self::from_parts(size, palette, indices)
     }
 }

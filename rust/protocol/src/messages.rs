@@ -77,6 +77,8 @@ pub struct Welcome {
     pub bounds: WorldBounds,
     /// The names in the block table, in order, after air.
     pub blocks: Vec<String>,
+    /// Those of them that the host itself has no type for, so that a guest needs none either.
+    pub placeholders: Vec<String>,
 }
 
 impl Message for ToHost {}

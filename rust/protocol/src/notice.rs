@@ -1,6 +1,6 @@
 //! What the state machines on both ends give out.
 
-use loam_map::{Block, Edit, Map};
+use loam_map::{Block, BlockData, Edit, Map};
 
 use crate::{Move, PeerId};
 
@@ -20,7 +20,7 @@ pub enum Notice {
 }
 
 /// An edit, with who made it and what it replaces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EditRecord {
     /// The edit.
     pub edit: Edit,
@@ -28,13 +28,22 @@ pub struct EditRecord {
     pub author: PeerId,
     /// For a single cell that is loaded, the block before.
     pub previous: Option<Block>,
+    /// That block's data.
+    pub previous_data: Option<BlockData>,
 }
 
 impl EditRecord {
     /// Describes `edit`, which has not yet been applied to `map`.
     #[inline]
-    pub fn new(edit: Edit, author: PeerId, map: &Map) -> Self {
-        Self { edit, author, previous: edit.single_cell().and_then(|cell| map.get(cell)) }
+    pub fn new(edit: &Edit, author: PeerId, map: &Map) -> Self {
+        let cell = edit.single_cell();
+        let previous_data = cell.and_then(|cell| map.data(cell)).cloned();
+        Self {
+            edit: edit.clone(),
+            author,
+            previous: cell.and_then(|cell| map.get(cell)),
+            previous_data,
+        }
     }
 }
 

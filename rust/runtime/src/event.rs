@@ -6,6 +6,7 @@ use loam_client::HandshakeError;
 use loam_link::Cause;
 use loam_map::{CellBox, ColumnPos, Layers};
 use loam_protocol::{EditRecord, PeerId};
+use loam_server::SaveReport;
 
 use crate::WaitId;
 
@@ -30,6 +31,8 @@ pub enum Event {
     PeerLeft(PeerId),
     /// This guest has lost its host. The world is of no more use.
     Disconnected(Parting),
+    /// A commit has ended, or a saved chunk is damaged.
+    Save(SaveReport),
     /// A worker hit a bug, and some part of the world will never arrive.
     Failed(String),
 }

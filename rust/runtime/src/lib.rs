@@ -3,8 +3,9 @@
 //! This is all that an engine binding or a program needs to drive. It never reads a clock and
 //! never calls back: time comes in as an argument, and [`Event`]s are polled.
 //!
-//! Read [`World`] first, then [`Joining`].
+//! Read [`World`] first, then [`Blueprint`] and [`Joining`] for the two ways to get one.
 
+mod blueprint;
 mod event;
 mod interest;
 mod joining;
@@ -15,6 +16,7 @@ mod statistics;
 mod waits;
 mod world;
 
+pub use blueprint::{Blueprint, OpenError};
 pub use event::{Event, Parting};
 pub use interest::{HoldError, Viewer};
 pub use joining::{JoinProgress, Joining};

@@ -9,7 +9,7 @@ use loam_light::{LightChanges, LightMap};
 use loam_link::Transport;
 use loam_map::{BlockType, CellBox, Changes, Edit, Map, TableError};
 use loam_protocol::{Notice, PeerId, Pose};
-use loam_server::{Server, Source};
+use loam_server::Server;
 
 use crate::interest::{Interest, area_of};
 use crate::lighter::Lighter;
@@ -43,9 +43,9 @@ pub struct World {
 }
 
 impl World {
-    /// A world of this peer's own, which loads into `map` from `source`.
-    pub fn new(map: Map, seed: i64, source: Source, pool: Pool) -> Self {
-        Self::with_role(Role::Host(Box::new(Server::new(map, seed, source, &pool))), None, pool)
+    /// A world of this peer's own. `pool` is the one that `server` was made with.
+    pub fn new(server: Server, pool: Pool) -> Self {
+        Self::with_role(Role::Host(Box::new(server)), None, pool)
     }
 
     pub(crate) fn guest(replica: Replica, link: Box<dyn Transport>, pool: Pool) -> Self {
@@ -235,7 +235,8 @@ impl World {
                 }
             }
         }
-        self.events.pop_front()
+        let report = self.server().and_then(Server::poll_save_report);
+        report.map(Event::Save).or_else(|| self.events.pop_front())
     }
 
     /// Counts what is loaded, which takes a look at every column.

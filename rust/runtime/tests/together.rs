@@ -122,6 +122,9 @@ fn guests_who_edit_the_same_cells_and_roam_end_equal_to_the_host() {
                 0 => game.look_from(cell * random.i32(0..6), 16),
                 1 => game.world.edit(&Edit::Sphere { center: cell, radius: 9, block }, 0).unwrap(),
                 2 => game.world.edit(&Edit::Level { cell, level: random.u8(..16) }, 0).unwrap(),
+                3..9 if game.world.peer() == HOST => {
+                    game.world.edit(&Edit::Data { cell, data: [random.u8(..)].into() }, 0).unwrap();
+                }
                 _ => game.world.edit(&Edit::Block { cell, block }, 0).unwrap(),
             }
             party.frame();
@@ -240,6 +243,19 @@ fn a_peer_that_sends_junk_is_dropped_and_nobody_else_notices() {
     assert!(matches!(last, Some(loam_link::Event::Disconnected { .. })));
     party.flush(1);
     assert_eq!(party.games[0].world.players().peers().collect::<Vec<_>>(), [2]);
+}
+
+#[test]
+fn what_a_guest_did_just_before_leaving_still_counts() {
+    let mut party = Party::new(8, 5);
+    party.join();
+    party.games[1].set(Cell::ZERO, "lamp");
+    party.games.pop();
+    party.network.advance(Duration::from_secs(1));
+    party.games[0].world.hold(CellBox::of(Cell::ZERO)).unwrap();
+    party.flush(0);
+    assert_eq!(party.games[0].world.map().get(Cell::ZERO), Some(party.games[0].block("lamp")));
+    assert_eq!(party.games[0].world.players().peers().count(), 0);
 }
 
 #[test]

@@ -1,27 +1,40 @@
-//! What is remembered of the chunks that are not loaded.
+//! What the generator and the save together would not give again.
 
-use loam_map::{Chunk, ChunkPos, Column, ColumnPos, Edit, Map};
+use loam_map::{Chunk, ChunkPos, Column, ColumnPos, Edit, Layers, Map};
+use loam_store::{Commit, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Edited chunks that were unloaded, and edits that wait for a chunk to be generated.
+/// Every change to blocks that has not been handed to a save. Without a save, that is all of them.
 #[derive(Default)]
 pub(crate) struct Archive {
+    /// Of chunks that are not loaded.
     kept: FxHashMap<ChunkPos, Kept>,
-    waiting_edits: usize,
-    /// Loaded chunks that the generator alone would not give again.
+    waiting_weight: usize,
+    /// Of chunks that are.
     edited: FxHashSet<ChunkPos>,
+    /// Chunks whose stored bytes cannot be read, and have not been set aside.
+    damaged: FxHashSet<ChunkPos>,
 }
 
+/// An entry outlives its commit while its column is being loaded, since that load was read from
+/// the save before the commit reached it.
 enum Kept {
-    Chunk(Chunk),
-    /// In order, to be applied to what the generator gives.
-    Edits(Vec<Edit>),
+    Chunk {
+        chunk: Chunk,
+        is_saved: bool,
+    },
+    /// In order. The first `saved` of them are in the save too.
+    Edits {
+        edits: Vec<Edit>,
+        saved: usize,
+    },
 }
 
 /// There is no room for more edits to wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "{} edits are waiting for chunks that are not loaded, which is the limit: load the area first",
+    "{} edits are waiting for chunks that are not loaded, which is the limit: load the area, or \
+     save, first",
     Archive::MAX_WAITING_EDITS
 )]
 pub struct ArchiveFull;
@@ -37,46 +50,119 @@ impl Archive {
             return Ok(());
         }
         let unloaded = || edit.chunks(map.bounds()).filter(|&at| map.chunk(at).is_none());
-        if self.waiting_edits + unloaded().count() > Self::MAX_WAITING_EDITS {
+        if self.waiting_weight + unloaded().count() * edit.weight() > Self::MAX_WAITING_EDITS {
             return Err(ArchiveFull);
         }
         for position in unloaded() {
-            match self.kept.entry(position).or_insert_with(|| Kept::Edits(Vec::with_capacity(1))) {
-                Kept::Chunk(chunk) => drop(edit.apply(chunk, position, map.bounds(), map.table())),
-                Kept::Edits(edits) => {
-                    edits.push(*edit);
-                    self.waiting_edits += 1;
+            let none_yet = || Kept::Edits { edits: Vec::with_capacity(1), saved: 0 };
+            match self.kept.entry(position).or_insert_with(none_yet) {
+                Kept::Chunk { chunk, is_saved } => {
+                    *is_saved &= !edit.apply(chunk, position, map.bounds(), map.table());
+                }
+                Kept::Edits { edits, .. } => {
+                    edits.push(edit.clone());
+                    self.waiting_weight += edit.weight();
                 }
             }
         }
         Ok(())
     }
 
-    /// Brings a newly generated `chunk` up to date, just before it is loaded.
-    pub fn restore(&mut self, position: ChunkPos, chunk: &mut Chunk, map: &Map) {
-        match self.kept.remove(&position) {
-            None => return,
-            Some(Kept::Chunk(kept)) => *chunk = kept,
-            Some(Kept::Edits(edits)) => {
-                self.waiting_edits -= edits.len();
-                for edit in edits {
-                    edit.apply(chunk, position, map.bounds(), map.table());
-                }
+    /// Lets go of the edits that a read of the save, begun now, will bring.
+    pub fn begin_read(&mut self, position: ColumnPos, layers: Layers) {
+        for layer in layers.iter() {
+            if let Some(Kept::Edits { edits, saved }) = self.kept.get_mut(&position.chunk(layer)) {
+                self.waiting_weight -= weight_of(&edits[..*saved]);
+                edits.drain(..std::mem::take(saved));
             }
         }
-        self.edited.insert(position);
     }
 
-    pub fn note_edited(&mut self, chunks: impl Iterator<Item = ChunkPos>) {
-        self.edited.extend(chunks);
+    /// Brings `chunk` up to date just before it is loaded, with `saved_edits` and then with what
+    /// is kept here. Returns whether there was anything.
+    pub fn restore(
+        &mut self,
+        position: ChunkPos,
+        chunk: &mut Chunk,
+        mut saved_edits: Vec<Edit>,
+        map: &Map,
+    ) -> bool {
+        match self.kept.remove(&position) {
+            None if saved_edits.is_empty() => return false,
+            None => {}
+            Some(Kept::Chunk { chunk: kept, .. }) => (*chunk, saved_edits) = (kept, Vec::new()),
+            Some(Kept::Edits { edits, .. }) => {
+                self.waiting_weight -= weight_of(&edits);
+                saved_edits.extend(edits);
+            }
+        }
+        for edit in saved_edits {
+            edit.apply(chunk, position, map.bounds(), map.table());
+        }
+        self.edited.insert(position);
+        true
+    }
+
+    /// Returns whether this is news.
+    pub fn note_damaged(&mut self, position: ChunkPos) -> bool {
+        self.damaged.insert(position)
+    }
+
+    /// Takes note of the edits that `map` has had. It must come before they are taken from it.
+    pub fn note_edits(&mut self, map: &Map) {
+        self.edited.extend(map.changes().edited.keys());
     }
 
     /// Keeps the edited chunks of a column that was just unloaded.
     pub fn keep(&mut self, position: ColumnPos, column: &Column) {
         for at in column.layers().iter().map(|layer| position.chunk(layer)) {
             if let Some(chunk) = column.chunk(at.layer()).filter(|_| self.edited.remove(&at)) {
-                self.kept.insert(at, Kept::Chunk(chunk.clone()));
+                self.kept.insert(at, Kept::Chunk { chunk: chunk.clone(), is_saved: false });
             }
         }
     }
+
+    /// Moves all that it has into `commit`.
+    pub fn hand_over(
+        &mut self,
+        commit: &mut Commit,
+        map: &Map,
+        is_loading: impl Fn(ColumnPos) -> bool,
+    ) {
+        self.note_edits(map);
+        let mut add = |position: ChunkPos, chunk: &Chunk| {
+            let origin = if self.damaged.remove(&position) {
+                Origin::EditedOverDamage
+            } else {
+                Origin::Edited
+            };
+            commit.chunks.push((position, chunk.clone(), origin));
+        };
+        for position in self.edited.drain() {
+            map.chunk(position).into_iter().for_each(|chunk| add(position, chunk));
+        }
+        self.waiting_weight = 0;
+        self.kept.retain(|&position, kept| {
+            let stays = is_loading(position.column());
+            match kept {
+                Kept::Chunk { is_saved: true, .. } => {}
+                Kept::Chunk { chunk, is_saved } => {
+                    add(position, chunk);
+                    *is_saved = true;
+                }
+                Kept::Edits { edits, saved } => {
+                    commit
+                        .edits
+                        .extend(edits[*saved..].iter().map(|edit| (position, edit.clone())));
+                    *saved = edits.len();
+                    self.waiting_weight += if stays { weight_of(edits) } else { 0 };
+                }
+            }
+            stays
+        });
+    }
+}
+
+fn weight_of(edits: &[Edit]) -> usize {
+    edits.iter().map(Edit::weight).sum()
 }

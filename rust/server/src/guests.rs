@@ -28,10 +28,11 @@ impl Default for GuestRules {
 }
 
 /// What a guest asks that must wait its turn behind its earlier edits.
-#[derive(Clone, Copy)]
 enum Request {
     Edit(RequestId, Edit),
     Sync(RequestId),
+    /// Its connection has ended. What it asked for before that still counts.
+    Leave,
 }
 
 #[derive(Default)]
@@ -66,7 +67,12 @@ impl Guests {
         self.connected.keys().copied().collect()
     }
 
-    /// Forgets `peer`. With a `reason`, it is this side that ends the connection.
+    /// Forgets `peer`, whose connection has ended, once its requests are decided.
+    pub fn let_go(&mut self, peer: PeerId) {
+        self.requests.entry(peer).or_default().push_back(Request::Leave);
+    }
+
+    /// Forgets `peer` at once. With a `reason`, it is this side that ends the connection.
     pub fn remove(&mut self, peer: PeerId, reason: Option<&str>) {
         let Some(guest) = self.connected.remove(&peer) else { return };
         self.requests.remove(&peer);
@@ -99,6 +105,9 @@ impl Guests {
                 self.wants.insert(peer, areas);
             }
             (ToHost::Want(_), true) => return Err("it asked for too much terrain"),
+            (ToHost::Edit(_, Edit::Data { .. }), true) => {
+                return Err("it tried to write block data");
+            }
             (ToHost::Edit(id, edit), true) => self.enqueue(peer, Request::Edit(id, edit))?,
             (ToHost::Sync(id), true) => self.enqueue(peer, Request::Sync(id))?,
         }
@@ -124,6 +133,7 @@ impl Guests {
             match self.requests.get_mut(&peer)?.pop_front() {
                 Some(Request::Edit(id, edit)) => return Some((peer, id, edit)),
                 Some(Request::Sync(id)) => self.connected.get_mut(&peer)?.ask_to_sync(id),
+                Some(Request::Leave) => self.remove(peer, None),
                 None => drop(self.requests.remove(&peer)),
             }
         }
@@ -131,7 +141,7 @@ impl Guests {
 
     /// Tells everyone but its `author` who holds the place.
     pub fn relay(&mut self, author: PeerId, edit: &Edit) {
-        let message = ToGuest::Edited(author, *edit);
+        let message = ToGuest::Edited(author, edit.clone());
         for (_, guest) in self.connected.iter_mut().filter(|(peer, _)| **peer != author) {
             guest.relay(&message, edit.cells());
         }

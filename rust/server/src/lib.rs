@@ -1,4 +1,5 @@
-//! The authority over a world: what is loaded, the order of edits, and who is sent what.
+//! The authority over a world: what is loaded, the order of edits, what is saved, and who is
+//! sent what.
 //!
 //! It is a state machine with no sockets, no clock and no Godot in it. Time and messages go in,
 //! and messages and notices come out. Single player is a server with no guests.
@@ -6,13 +7,16 @@
 //! Read [`Server`] first, then `loader.rs` and `guest.rs`.
 
 mod archive;
+mod fetched;
 mod guest;
 mod guests;
+mod keeper;
 mod loader;
 mod parcels;
 mod server;
 
 pub use archive::ArchiveFull;
 pub use guests::GuestRules;
+pub use keeper::{CommitId, Save, SaveReport};
 pub use loader::{ScriptTask, Source};
 pub use server::{Server, ServerEditError};

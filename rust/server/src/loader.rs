@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use loam_jobs::{Lane, Pool, Priority, Ticket};
-use loam_map::{Block, Chunk, ChunkPos, ColumnPos, Layers, Map, Mask};
+use loam_map::{Chunk, ChunkPos, ColumnPos, Layers, Map};
 use loam_protocol::PeerId;
+use loam_store::StoredColumn;
 use loam_terrain::Generator;
 use rustc_hash::FxHashMap;
 
-use crate::archive::Archive;
+use crate::fetched::Fetched;
+use crate::keeper::Keeper;
 
 /// Where new chunks come from.
 #[derive(Clone)]
@@ -36,10 +38,10 @@ pub(crate) struct Loader {
     holders: FxHashMap<ColumnPos, u32>,
     /// Columns that lost their last holder since the last step.
     released: Vec<ColumnPos>,
-    /// Columns whose next layers are being generated or scripted.
-    underway: FxHashMap<ColumnPos, Ticket>,
-    lane: Lane<Generated>,
-    unscripted: VecDeque<Generated>,
+    /// Columns whose next layers are being read, generated or scripted.
+    underway: FxHashMap<ColumnPos, Underway>,
+    lane: Lane<Fetched>,
+    unscripted: VecDeque<Fetched>,
     /// Whose turn was the last, so that no claim waits for another to be done.
     last_served: PeerId,
 }
@@ -51,12 +53,11 @@ struct Claim {
     unloaded: VecDeque<(ColumnPos, i32)>,
 }
 
-struct Generated {
-    position: ColumnPos,
-    top: i32,
-    /// The highest first.
-    chunks: Vec<Chunk>,
-    scripted: usize,
+enum Underway {
+    /// The save is asked, under this number.
+    Reading(u64),
+    /// With a worker, or with the script after that.
+    Working(#[expect(dead_code, reason = "dropping it cancels the job")] Ticket),
 }
 
 impl Loader {
@@ -97,26 +98,36 @@ impl Loader {
     }
 
     /// Returns the columns that it unloaded.
-    pub fn step(&mut self, map: &mut Map, archive: &mut Archive) -> Vec<ColumnPos> {
+    pub fn step(&mut self, map: &mut Map, keeper: &mut Keeper) -> Vec<ColumnPos> {
         let mut released = std::mem::take(&mut self.released);
         released.retain(|position| !self.holders.contains_key(position));
         for &position in &released {
             self.underway.remove(&position);
             if let Some(column) = map.unload(position) {
-                archive.keep(position, &column);
+                keeper.archive.keep(position, &column);
             }
         }
-        self.unscripted.retain(|generated| self.underway.contains_key(&generated.position));
+        self.unscripted.retain(|fetched| self.underway.contains_key(&fetched.position));
 
-        while let Some(generated) = self.lane.collect() {
-            if self.source.is_scripted {
-                self.unscripted.push_back(generated);
-            } else {
-                self.admit(generated, map, archive);
+        while let Some((id, stored)) = keeper.next_arrival() {
+            if matches!(self.underway.get(&stored.position), Some(&Underway::Reading(awaited)) if awaited == id)
+            {
+                self.fetch(stored.position, stored.layers, Some(stored), map);
             }
         }
-        self.generate_more(map);
+        while let Some(mut fetched) = self.lane.collect() {
+            if self.source.is_scripted && fetched.unscripted().is_some() {
+                self.unscripted.push_back(fetched);
+            } else {
+                self.admit(fetched, map, keeper);
+            }
+        }
+        self.start_more(map, keeper);
         released
+    }
+
+    pub fn is_loading(&self, position: ColumnPos) -> bool {
+        self.underway.contains_key(&position)
     }
 
     /// How many columns are yet to be loaded, counting some twice where claims overlap.
@@ -124,41 +135,30 @@ impl Loader {
         self.claims.values().map(|claim| claim.unloaded.len()).sum()
     }
 
-    pub fn next_script_task(&self) -> Option<ScriptTask> {
-        let next = self.unscripted.front()?;
-        Some(ScriptTask {
-            position: next.next_to_script(),
-            chunk: next.chunks[next.scripted].clone(),
-        })
+    pub fn next_script_task(&mut self) -> Option<ScriptTask> {
+        let (position, chunk) = self.unscripted.front_mut()?.unscripted()?;
+        Some(ScriptTask { position, chunk: chunk.clone() })
     }
 
-    pub fn finish_script_task(&mut self, task: ScriptTask, map: &mut Map, archive: &mut Archive) {
-        let next = self.unscripted.front_mut();
-        let Some(next) = next.filter(|next| next.next_to_script() == task.position) else { return };
-        next.chunks[next.scripted] = task.chunk;
-        next.scripted += 1;
-        if let Some(done) = self.unscripted.pop_front_if(|next| next.scripted == next.chunks.len())
-        {
-            self.admit(done, map, archive);
+    pub fn finish_script_task(&mut self, task: ScriptTask, map: &mut Map, keeper: &mut Keeper) {
+        let Some(next) = self.unscripted.front_mut() else { return };
+        let Some((_, chunk)) = next.unscripted().filter(|&(at, _)| at == task.position) else {
+            return;
+        };
+        *chunk = task.chunk;
+        next.note_scripted();
+        if let Some(done) = self.unscripted.pop_front_if(|next| next.unscripted().is_none()) {
+            self.admit(done, map, keeper);
         }
     }
 
-    fn admit(&mut self, generated: Generated, map: &mut Map, archive: &mut Archive) {
-        let Generated { position, top, mut chunks, .. } = generated;
-        let world = map.bounds();
-        for (chunk, layer) in chunks.iter_mut().zip((i32::MIN..=top).rev()) {
-            let at = position.chunk(layer);
-            if world.is_void(at.origin().y) || world.is_void(at.cells().max().y) {
-                chunk.fill(&!Mask::of_box(at, world.cells()), Block::AIR);
-            }
-            archive.restore(at, chunk, map);
-        }
-        self.underway.remove(&position);
-        map.load(position, chunks);
+    fn admit(&mut self, fetched: Fetched, map: &mut Map, keeper: &mut Keeper) {
+        self.underway.remove(&fetched.position);
+        fetched.admit(map, keeper);
     }
 
     /// Gives each claim one column in turn, while the workers have room.
-    fn generate_more(&mut self, map: &Map) {
+    fn start_more(&mut self, map: &Map, keeper: &mut Keeper) {
         for claim in self.claims.values_mut() {
             claim.unloaded.retain(|&(position, layer)| !map.reaches(position, layer));
         }
@@ -168,35 +168,31 @@ impl Loader {
 
         // A script is slow, and what queues for it cannot be reordered when a viewer moves.
         const MAX_AHEAD_OF_SCRIPT: usize = 16;
-        let is_full = |loader: &Self| {
-            loader.lane.room() == 0
-                || (loader.source.is_scripted && loader.underway.len() >= MAX_AHEAD_OF_SCRIPT)
-        };
-        while let Some((peer, next)) = turns.pop_front().filter(|_| !is_full(self)) {
+        let limit =
+            if self.source.is_scripted { MAX_AHEAD_OF_SCRIPT } else { self.lane.capacity() };
+        while let Some((peer, next)) = turns.pop_front().filter(|_| self.underway.len() < limit) {
             let Some(&(position, bottom)) = self.claims[&peer].unloaded.get(next) else { continue };
             if !self.underway.contains_key(&position) {
-                self.generate(
-                    position,
-                    Layers { bottom, top: map.loaded_layers(position).bottom - 1 },
-                );
+                let layers = Layers { bottom, top: map.loaded_layers(position).bottom - 1 };
+                match keeper.read(position, layers) {
+                    Some(id) => self.underway.extend([(position, Underway::Reading(id))]),
+                    None => self.fetch(position, layers, None, map),
+                }
                 self.last_served = peer;
             }
             turns.push_back((peer, next + 1));
         }
     }
 
-    fn generate(&mut self, position: ColumnPos, layers: Layers) {
-        let generator = self.source.generator.clone();
-        let ticket = self.lane.spawn(Priority::Generate, move || {
-            let chunks = generator.generate(position, layers);
-            Generated { position, top: layers.top, chunks, scripted: 0 }
-        });
-        self.underway.insert(position, ticket);
-    }
-}
-
-impl Generated {
-    fn next_to_script(&self) -> ChunkPos {
-        self.position.chunk(self.top - self.scripted as i32)
+    fn fetch(
+        &mut self,
+        position: ColumnPos,
+        layers: Layers,
+        stored: Option<StoredColumn>,
+        map: &Map,
+    ) {
+        let (generator, bounds) = (self.source.generator.clone(), map.bounds());
+        let job = move || Fetched::new(position, layers, stored, &*generator, bounds);
+        self.underway.insert(position, Underway::Working(self.lane.spawn(Priority::Generate, job)));
     }
 }

@@ -20,6 +20,7 @@ struct Parcel {
     chunks: Result<PackedChunks, Ticket>,
     /// Made since the snapshot that is packed.
     edits: Vec<Edit>,
+    weight: usize,
 }
 
 impl Parcels {
@@ -51,7 +52,7 @@ impl Parcels {
                 let chunks = layers.iter().rev().filter_map(|layer| column.chunk(layer));
                 (position, layers, PackedChunks::new(chunks))
             });
-            parcels.push(Parcel { layers, chunks: Err(ticket), edits: Vec::new() });
+            parcels.push(Parcel { layers, chunks: Err(ticket), edits: Vec::new(), weight: 0 });
         }
         None
     }
@@ -65,9 +66,10 @@ impl Parcels {
                 if parcel.layers.intersection(cells.layers()).is_empty() {
                     return true;
                 }
-                parcel.edits.push(*edit);
+                parcel.edits.push(edit.clone());
+                parcel.weight += edit.weight();
                 let is_packed = parcel.chunks.is_ok();
-                parcel.edits.len()
+                parcel.weight
                     <= if is_packed { MAX_TRAILING_EDITS } else { MAX_EDITS_WHILE_PACKING }
             });
         }

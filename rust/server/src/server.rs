@@ -4,14 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::Pool;
-use loam_map::{Area, BlockTable, BlockType, Changes, Edit, EditError, Map, TableError};
+use loam_map::{
+    Area, BlockData, BlockTable, BlockType, Changes, ColumnPos, Edit, EditError,
+    MAX_COLUMN_DATA_BYTES, Map, TableError,
+};
 use loam_protocol::{
     EditRecord, HOST, Message, Move, Moves, Notice, Outgoing, PeerId, RequestId, ToGuest, ToHost,
     VERSION, Welcome,
 };
 
-use crate::archive::{Archive, ArchiveFull};
+use crate::archive::ArchiveFull;
 use crate::guests::{GuestRules, Guests};
+use crate::keeper::{CommitId, Keeper, Save, SaveReport};
 use crate::loader::{Loader, ScriptTask, Source};
 use crate::parcels::Parcels;
 
@@ -24,7 +28,7 @@ pub struct Server {
     seed: i64,
     daylight: f32,
     loader: Loader,
-    archive: Archive,
+    keeper: Keeper,
     parcels: Parcels,
     guests: Guests,
     /// The edit that the game is being asked about.
@@ -44,13 +48,13 @@ pub enum ServerEditError {
 
 impl Server {
     /// A world that is yet to load anything into `map`.
-    pub fn new(map: Map, seed: i64, source: Source, pool: &Pool) -> Self {
+    pub fn new(map: Map, seed: i64, source: Source, save: Option<Save>, pool: &Pool) -> Self {
         Self {
             map,
             seed,
             daylight: 1.0,
             loader: Loader::new(source, pool),
-            archive: Archive::default(),
+            keeper: Keeper::new(save),
             parcels: Parcels::new(pool),
             guests: Guests::default(),
             undecided: None,
@@ -77,7 +81,8 @@ impl Server {
     #[inline]
     pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
         edit.check(self.map.bounds(), self.map.table())?;
-        self.archive.defer(edit, &self.map)?;
+        self.check_room_for_data(edit)?;
+        self.keeper.archive.defer(edit, &self.map)?;
         self.map.apply(edit);
         if !self.guests.is_empty() {
             self.parcels.follow(edit);
@@ -94,6 +99,37 @@ impl Server {
         self.map.set_table(Arc::new(table));
         self.guests.tell_all(&ToGuest::NewBlocks(vec![name]));
         Ok(())
+    }
+
+    /// What the game has stored under `name`.
+    pub fn world_data(&self, name: &str) -> Option<&BlockData> {
+        self.keeper.world_data(name)
+    }
+
+    /// Stores `data` under `name`, or nothing if it is empty. It is saved with the blocks.
+    pub fn set_world_data(&mut self, name: &str, data: BlockData) {
+        self.keeper.set_world_data(name, data);
+    }
+
+    /// Sets the time between commits. With none, they are made only on request.
+    pub fn set_autosave_interval(&mut self, interval: Option<Duration>) {
+        self.keeper.autosave_interval = interval;
+    }
+
+    /// Starts saving this moment of the world. `None` if it has no save.
+    pub fn save(&mut self) -> Option<CommitId> {
+        self.keeper.commit(&self.map, |position| self.loader.is_loading(position))
+    }
+
+    /// As [`Self::save`], but it waits for the disk. The error is the cause.
+    pub fn save_and_wait(&mut self) -> Result<(), String> {
+        self.save();
+        self.keeper.wait_for_commits()
+    }
+
+    /// The next news of the save.
+    pub fn poll_save_report(&mut self) -> Option<SaveReport> {
+        self.keeper.reports.pop_front()
     }
 
     /// Sets the strength of sky light that guests follow.
@@ -119,13 +155,17 @@ impl Server {
             // Nothing kept them current while nobody was there.
             self.parcels.clear();
         }
-        let blocks = self.map.table().types()[1..].iter().map(|kind| kind.name.clone()).collect();
+        let types = &self.map.table().types()[1..];
+        let blocks = types.iter().map(|kind| kind.name.clone()).collect();
+        let placeholders =
+            types.iter().filter(|it| it.is_placeholder).map(|it| it.name.clone()).collect();
         let guest = self.guests.connect(peer, now);
         guest.send(&ToGuest::Version(VERSION));
         guest.send(&ToGuest::Welcome(Welcome {
             seed: self.seed,
             bounds: self.map.bounds(),
             blocks,
+            placeholders,
         }));
     }
 
@@ -151,7 +191,7 @@ impl Server {
 
     /// A peer's connection has ended.
     pub fn handle_disconnect(&mut self, peer: PeerId) {
-        self.guests.remove(peer, None);
+        self.guests.let_go(peer);
     }
 
     /// Ends a guest's connection.
@@ -167,8 +207,8 @@ impl Server {
     /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
     pub fn next_request(&mut self) -> Option<EditRecord> {
         loop {
-            self.undecided = self.undecided.or_else(|| self.guests.next_edit());
-            let (peer, _, edit) = self.undecided?;
+            self.undecided = self.undecided.take().or_else(|| self.guests.next_edit());
+            let &(peer, _, ref edit) = self.undecided.as_ref()?;
             let limit = u128::from(self.guests.rules.max_edit_cells);
             if edit.check(self.map.bounds(), self.map.table()).is_ok()
                 && (limit == 0 || edit.cells().volume() <= limit)
@@ -182,7 +222,7 @@ impl Server {
     /// Applies or refuses the last [request](Self::next_request).
     pub fn decide(&mut self, is_allowed: bool) {
         let Some((peer, id, edit)) = self.undecided.take() else { return };
-        let record = EditRecord::new(edit, peer, &self.map);
+        let record = EditRecord::new(&edit, peer, &self.map);
         let is_applied = is_allowed && self.edit(&edit, peer).is_ok();
         if let Some(guest) = self.guests.get_mut(peer) {
             guest.send(&if is_applied { ToGuest::Accepted(id) } else { ToGuest::Refused(id) });
@@ -193,13 +233,13 @@ impl Server {
     }
 
     /// The next chunk for the generator's script, if it has one.
-    pub fn next_script_task(&self) -> Option<ScriptTask> {
+    pub fn next_script_task(&mut self) -> Option<ScriptTask> {
         self.loader.next_script_task()
     }
 
     /// Takes back what the script made of it.
     pub fn finish_script_task(&mut self, task: ScriptTask) {
-        self.loader.finish_script_task(task, &mut self.map, &mut self.archive);
+        self.loader.finish_script_task(task, &mut self.map, &mut self.keeper);
     }
 
     /// Loads, unloads and streams, and returns all that has happened to the map since the last
@@ -214,8 +254,11 @@ impl Server {
             }
         }
 
-        self.archive.note_edited(self.map.changes().edited.keys().copied());
-        for position in self.loader.step(&mut self.map, &mut self.archive) {
+        self.keeper.archive.note_edits(&self.map);
+        if self.keeper.is_due(now) {
+            self.save();
+        }
+        for position in self.loader.step(&mut self.map, &mut self.keeper) {
             self.parcels.forget(position);
         }
         self.parcels.collect();
@@ -236,5 +279,16 @@ impl Server {
     /// What the link is to do.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
         self.guests.drain_outgoing()
+    }
+
+    #[inline]
+    fn check_room_for_data(&self, edit: &Edit) -> Result<(), EditError> {
+        let Edit::Data { cell, data } = edit else { return Ok(()) };
+        let in_column = self.map.column(ColumnPos::of(*cell)).map_or(0, |it| it.data_bytes());
+        let replaced = self.map.data(*cell).map_or(0, |old| old.len());
+        if data.len() > replaced && in_column - replaced + data.len() > MAX_COLUMN_DATA_BYTES {
+            return Err(EditError::TooMuchData(data.len()));
+        }
+        Ok(())
     }
 }

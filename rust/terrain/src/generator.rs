@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{Block, BlockTable, Chunk, ColumnPos, Layers, WorldBounds};
+use serde::{Deserialize, Serialize};
 
 use crate::flat::Flat;
 use crate::settings::Blocks;
@@ -20,8 +21,9 @@ pub trait Generator: Send + Sync {
 }
 
 /// Which generator a world has, as plain data that speaks block names.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(clippy::large_enum_variant, reason = "a world has one, and most have the large kind")]
+#[serde(rename_all = "snake_case")]
 pub enum GeneratorSettings {
     /// Only air.
     Empty,
@@ -32,6 +34,19 @@ pub enum GeneratorSettings {
 }
 
 impl GeneratorSettings {
+    /// Raise it whenever the same seed and settings come to give other blocks, as the golden
+    /// hashes tell. Saves note it with each chunk's generator.
+    pub const REVISION: u32 = 1;
+
+    /// Which of them it is, in a word.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Empty => "empty",
+            Self::Flat(_) => "flat",
+            Self::Terrain(_) => "terrain",
+        }
+    }
+
     /// Checks every setting, and looks every block name up in `table`.
     pub fn build(
         &self,

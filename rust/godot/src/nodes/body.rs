@@ -3,6 +3,7 @@
 use glam::{DVec3, Vec3};
 use godot::classes::Engine;
 use godot::prelude::*;
+use godot::register::info::PropertyInfo;
 use loam_map::{Body, Contacts, Position};
 
 use super::world::LoamWorld;
@@ -38,6 +39,13 @@ pub struct LoamBody {
     last_stop: Option<(Vector3, Placement, Position)>,
     link: WorldLink,
     base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for LoamBody {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.link.validate(property);
+    }
 }
 
 #[godot_api]

@@ -1,6 +1,5 @@
 //! What a developer puts in a scene.
 
-mod avatars;
 mod body;
 mod heartbeat;
 mod network;

@@ -3,6 +3,7 @@
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{Camera3D, DisplayServer};
 use godot::prelude::*;
+use godot::register::info::PropertyInfo;
 use loam_map::{Area, Cell};
 use loam_runtime::Viewer;
 
@@ -49,6 +50,10 @@ pub struct LoamViewer {
 
 #[godot_api]
 impl INode3D for LoamViewer {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.link.validate(property);
+    }
+
     fn on_notification(&mut self, what: Node3DNotification) {
         if what == Node3DNotification::ENTER_TREE {
             self.base_mut().add_to_group(VIEWERS);

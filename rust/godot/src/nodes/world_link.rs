@@ -2,6 +2,7 @@
 
 use godot::classes::Engine;
 use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 
 use super::world::LoamWorld;
 
@@ -47,6 +48,16 @@ impl WorldLink {
                 worlds.front().filter(|_| worlds.len() == 1)?.try_cast().ok()
             },
         )
+    }
+
+    /// Keeps a world that was only found out of duplicates and packed scenes.
+    pub fn validate(&self, property: &mut PropertyInfo) {
+        if property.property_name == "world"
+            && self.get().is_none()
+            && !Engine::singleton().is_editor_hint()
+        {
+            property.usage = PropertyUsageFlags::EDITOR;
+        }
     }
 
     /// What the property reads as. In the editor, a world that was found must not be saved as set.

@@ -4,7 +4,7 @@ use godot::classes::image::{Format, Interpolation};
 use godot::classes::{Image, ImageTexture, Texture2D, Texture2DArray};
 use godot::global::Error;
 use godot::prelude::*;
-use loam_map::{BlockTable, BlockType};
+use loam_map::{BlockTable, BlockType, Face};
 use loam_mesh::{Appearance, Appearances, LookId};
 use rustc_hash::FxHashMap;
 
@@ -154,6 +154,21 @@ impl Gatherer<'_> {
             table(|look| [look.layer as u8, (look.layer >> 8) as u8, look.glow, look.motion as u8]);
         Looks { layers, tints: table(|look| look.tint), traits }
     }
+}
+
+/// How a block looks from far above.
+pub fn mean_color(block: &LoamBlockType) -> [u8; 3] {
+    let top =
+        block.textures().first().and_then(|sides| pixels_of(sides[Face::Top as usize].as_ref()?));
+    let bytes = top.map(|image| image.get_data()).unwrap_or_default();
+    let weighted = |part: &dyn Fn([u8; 4]) -> u8| {
+        let texels = bytes.as_slice().as_chunks().0.iter();
+        texels.map(|&texel| u64::from(part(texel)) * u64::from(texel[3])).sum::<u64>()
+    };
+    let (Color { r, g, b, .. }, total) = (block.color, weighted(&|_| 1));
+    let mean =
+        |part: usize| weighted(&|texel| texel[part]).checked_div(total).unwrap_or(255) as f32;
+    [mean(0) * r, mean(1) * g, mean(2) * b].map(|part| part as u8)
 }
 
 /// A copy that can be changed, whatever the texture's import settings were.

@@ -10,6 +10,7 @@ use loam_map::ChunkPos;
 use loam_runtime::World;
 
 pub use instances::{Counts, Stage};
+pub use looks::mean_color;
 pub use materials::Style;
 
 use crate::resources::Catalog;

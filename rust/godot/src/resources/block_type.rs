@@ -2,13 +2,13 @@
 
 use glam::{Vec2, Vec3};
 use godot::classes::mesh::ArrayType;
-use godot::classes::{Mesh, Texture2D};
+use godot::classes::{IResource, Mesh, Texture2D};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 use loam_map::{AIR_NAME, BlockType, Face, Shape, Transparency};
 use loam_mesh::Triangle;
 
-use super::List;
+use super::{List, assign_lists};
 use crate::convert::{ToEngine, ToLoam};
 
 const MAX_BOXES: usize = 64;
@@ -24,6 +24,9 @@ pub struct LoamBlockType {
     #[var(get = get_block_name, set = set_block_name)]
     #[export]
     pub name: StringName,
+    /// Its former names. Blocks saved under one of them open as this type.
+    #[export]
+    aliases: PackedStringArray,
     /// One of the `SHAPE_` constants.
     #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid))]
     shape: i32,
@@ -85,6 +88,13 @@ pub struct LoamBlockType {
     /// For the game's own use, such as hardness or what it drops.
     #[export]
     properties: VarDictionary,
+}
+
+#[godot_api]
+impl IResource for LoamBlockType {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: boxes, level_textures)
+    }
 }
 
 #[godot_api]
@@ -182,6 +192,8 @@ impl LoamBlockType {
             solid: self.solid,
             shady: self.shady,
             spring_of,
+            aliases: self.aliases.as_slice().iter().map(GString::to_string).collect(),
+            ..BlockType::cube("")
         }
     }
 

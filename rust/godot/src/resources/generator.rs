@@ -34,10 +34,9 @@ pub struct LoamFlatGenerator {
 #[class(init, tool, base = Resource)]
 pub struct LoamScriptGenerator {
     /// A flat or terrain generator whose output the script starts from. With none, that is air.
-    #[var(rename = base)]
     #[export]
-    native: Option<Gd<LoamGenerator>>,
-    base: Base<Resource>,
+    base: Option<Gd<LoamGenerator>>,
+    resource: Base<Resource>,
 }
 
 #[godot_api]
@@ -80,7 +79,7 @@ impl Recipe {
                 "the LoamScriptGenerator has no script: extend it and override _generate()",
             ));
         }
-        let base = script.bind().native.clone().map(|base| native_settings(base.upcast()));
+        let base = script.bind().base.clone().map(|base| native_settings(base.upcast()));
         Ok(Self { settings: base.unwrap_or(Ok(GeneratorSettings::Empty))?, script: Some(script) })
     }
 }

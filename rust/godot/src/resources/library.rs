@@ -1,13 +1,14 @@
 //! `LoamLibrary`.
 
-use godot::classes::{FileAccess, Image, ImageTexture, ResourceLoader, Texture2D};
+use godot::classes::{FileAccess, IResource, Image, ImageTexture, ResourceLoader, Texture2D};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, starter};
 use rustc_hash::FxHashMap;
 
-use super::{List, LoamBlockType};
+use super::{List, LoamBlockType, assign_lists};
 use crate::failure::Failure;
+use crate::render::mean_color;
 
 const STARTER_FOLDER: &str = "res://addons/loam/starter";
 
@@ -18,6 +19,13 @@ pub struct LoamLibrary {
     /// The types. `air` always exists, and is not among them.
     #[export]
     blocks: List<LoamBlockType>,
+}
+
+#[godot_api]
+impl IResource for LoamLibrary {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: blocks)
+    }
 }
 
 #[godot_api]
@@ -59,7 +67,8 @@ impl LoamLibrary {
             );
             return Failure::new(Error::ERR_ALREADY_EXISTS, message).log(CALL);
         }
-        self.blocks.push(block_type.as_ref());
+        // A new list, since a duplicate of this library shares the old one.
+        self.blocks = self.blocks.iter_shared().chain([block_type]).collect();
         Error::OK
     }
 }
@@ -90,6 +99,17 @@ impl Catalog {
 
     pub fn table(&self) -> &BlockTable {
         &self.table
+    }
+
+    /// Its table, with each type's colour taken from its texture. Reading those is slow, and only
+    /// a save needs them.
+    pub fn colored_table(&self) -> BlockTable {
+        let colored = |kind: &BlockType| {
+            let color = self.resource(&kind.name).map_or(kind.color, |it| mean_color(&it.bind()));
+            BlockType { color, ..kind.clone() }
+        };
+        BlockTable::new(self.table.types()[1..].iter().map(colored))
+            .expect("they made a table before")
     }
 
     pub fn resource(&self, name: &str) -> Option<&Gd<LoamBlockType>> {

@@ -3,6 +3,7 @@
 mod block_type;
 mod generator;
 mod library;
+mod lists;
 mod terrain;
 mod terrain_parts;
 mod volume;
@@ -12,13 +13,10 @@ pub use generator::{LoamGenerator, LoamScriptGenerator, Recipe};
 pub use library::{Catalog, LoamLibrary};
 pub use volume::LoamVolume;
 
-use godot::prelude::*;
 use loam_map::{MAX_LEVEL, Orientation};
 
 use crate::failure::Failure;
-
-/// An exported list of resources. The inspector adds entries as null.
-type List<T> = Array<Option<Gd<T>>>;
+use lists::{List, assign_lists};
 
 /// An `orientation` argument.
 #[inline]

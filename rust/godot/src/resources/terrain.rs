@@ -4,8 +4,8 @@ use godot::classes::IResource;
 use godot::prelude::*;
 use loam_terrain::TerrainSettings;
 
-use super::List;
 use super::terrain_parts::{LoamBiome, LoamOre, LoamStructure, read_all, wrap_all};
+use super::{List, assign_lists};
 use crate::failure::Failure;
 
 /// Hills, mountains, seas, rivers, biomes, caves, ores, trees and structures.
@@ -84,6 +84,10 @@ pub struct LoamTerrainGenerator {
 
 #[godot_api]
 impl IResource for LoamTerrainGenerator {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: biomes, ores, structures)
+    }
+
     fn init(_base: Base<Resource>) -> Self {
         let default = TerrainSettings::default();
         Self {

@@ -7,7 +7,7 @@ use godot::obj::{Bounds, bounds};
 use godot::prelude::*;
 use loam_terrain::{Biome, Ore, Plant, Structure, Tree, TreeForm};
 
-use super::{List, LoamVolume};
+use super::{List, LoamVolume, assign_lists};
 use crate::failure::Failure;
 
 /// A kind of land, for a `LoamTerrainGenerator`.
@@ -119,6 +119,17 @@ pub struct LoamStructure {
     /// The names of the biomes that have it. With none, all do.
     #[export]
     biomes: PackedStringArray,
+}
+
+#[godot_api]
+impl IResource for LoamBiome {
+    fn init(_base: Base<Resource>) -> Self {
+        Self::from(&Biome::default())
+    }
+
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: trees, plants)
+    }
 }
 
 #[godot_api]
@@ -234,7 +245,7 @@ macro_rules! init_from_default {
         }
     )*};
 }
-init_from_default!(LoamBiome: Biome, LoamTree: Tree, LoamPlant: Plant, LoamOre: Ore);
+init_from_default!(LoamTree: Tree, LoamPlant: Plant, LoamOre: Ore);
 
 pub fn wrap_all<S, R>(settings: &[S]) -> List<R>
 where

@@ -3,6 +3,7 @@
 mod budget;
 mod colliders;
 mod names;
+mod saves;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,8 @@ use loam_runtime::{WaitId, World};
 pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
 pub use names::Names;
+
+use saves::Saves;
 
 use crate::completion::Completion;
 use crate::failure::Failure;
@@ -29,6 +32,7 @@ pub struct Session {
     /// Made for the first viewer, so that a dedicated server needs no textures.
     pub renderer: Option<Renderer>,
     pub colliders: Colliders,
+    pub saves: Saves,
     /// Problems that would otherwise be logged for every chunk.
     reported: Vec<String>,
     waits: BTreeMap<WaitId, Completion>,
@@ -50,6 +54,7 @@ impl Session {
             script,
             renderer: None,
             colliders: Colliders::new(node),
+            saves: Saves::default(),
             reported: Vec::new(),
             waits: BTreeMap::new(),
         }
@@ -82,6 +87,12 @@ impl Session {
         if let Some(completion) = self.waits.remove(&wait) {
             completion.finish(Error::OK);
         }
+    }
+
+    /// Waits until all is on disk, if there is a save. Gives what went wrong.
+    pub fn save_and_wait(&mut self) -> Option<String> {
+        let outcome = self.world.server()?.save_and_wait();
+        self.saves.finish(None, outcome)
     }
 
     /// For when what they wait for will never come.

@@ -29,7 +29,7 @@ impl Names {
     /// `&""` for no block.
     #[inline]
     pub fn of(&self, block: Option<Block>) -> StringName {
-        block.map_or_else(StringName::default, |block| self.by_id[block.id().index()].clone())
+        block.and_then(|block| self.by_id.get(block.id().index())).cloned().unwrap_or_default()
     }
 
     #[inline]

@@ -3,15 +3,15 @@
 #![allow(dead_code, reason = "each test file uses some of these")]
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::path::Path;
 use std::time::Duration;
 
 use loam_jobs::Pool;
-use loam_map::{Block, Cell, Edit, Map, WorldBounds, starter};
+use loam_map::{Block, Cell, CellBox, Edit, Map, WorldBounds};
 use loam_mesh::{Appearance, Appearances, LookId, SectionMesh, SectionPos};
 use loam_protocol::EditRecord;
-use loam_runtime::{Event, Viewer, WaitId, World};
-use loam_server::Source;
+use loam_runtime::{Blueprint, Event, Viewer, WaitId, World};
+use loam_server::Server;
 use loam_terrain::GeneratorSettings;
 
 pub struct Game {
@@ -24,10 +24,24 @@ pub struct Game {
 
 impl Game {
     pub fn alone(settings: &GeneratorSettings, seed: i64, bounds: WorldBounds, pool: Pool) -> Self {
-        let table = Arc::new(starter::table());
-        let source =
-            Source { generator: settings.build(seed, bounds, &table).unwrap(), is_scripted: false };
-        Self::new(World::new(Map::new(bounds, table), seed, source, pool))
+        let blueprint =
+            Blueprint { seed, bounds, generator: settings.clone(), ..Blueprint::default() };
+        Self::new(World::new(blueprint.open(None, &pool).unwrap(), pool))
+    }
+
+    pub fn saved(blueprint: &Blueprint, path: &Path) -> Self {
+        let pool = Pool::new(2).unwrap();
+        Self::new(World::new(blueprint.clone().open(Some(path), &pool).unwrap(), pool))
+    }
+
+    pub fn server(&mut self) -> &mut Server {
+        self.world.server().unwrap()
+    }
+
+    /// For a world on real threads.
+    pub fn load(&mut self, cells: CellBox) {
+        let wait = self.world.hold(cells).unwrap();
+        self.wait_for(wait);
     }
 
     pub fn new(mut world: World) -> Self {

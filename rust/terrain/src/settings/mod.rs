@@ -1,4 +1,5 @@
-//! What a user may ask of a generator.
+//! What a user may ask of a generator. Saves hold these as JSON, so a field may be added, with a
+//! default, but not renamed.
 
 mod blocks;
 mod check;
@@ -7,12 +8,13 @@ mod defaults;
 use std::sync::Arc;
 
 use loam_map::Volume;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use blocks::Blocks;
 pub use check::SettingsError;
 
 /// Level ground of one block. The default is stone below 0.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlatSettings {
     /// What fills every cell below `height`.
     pub block: String,
@@ -24,7 +26,7 @@ pub struct FlatSettings {
 ///
 /// Lengths are in cells. A level is a Y within ±30,000. An empty block name switches off whatever
 /// would be made of it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TerrainSettings {
     /// Seas and rivers fill the cells below this level, and the land rises from it.
     pub sea_level: i32,
@@ -69,7 +71,7 @@ pub struct TerrainSettings {
 }
 
 /// A kind of land. Each place has a climate, and belongs to the biome that is nearest to it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Biome {
     /// What [`Structure::biomes`] calls it.
     pub name: String,
@@ -88,7 +90,7 @@ pub struct Biome {
 }
 
 /// A kind of tree, which grows in many variations.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tree {
     /// Its outline.
     pub form: TreeForm,
@@ -105,7 +107,8 @@ pub struct Tree {
 }
 
 /// The outline of a tree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum TreeForm {
     /// A broad, billowing crown, as an oak has. A very low one is a bush.
     #[default]
@@ -119,7 +122,7 @@ pub enum TreeForm {
 }
 
 /// A block that stands on the ground, in drifts.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plant {
     /// What grows.
     pub block: String,
@@ -128,7 +131,7 @@ pub struct Plant {
 }
 
 /// Veins of a block within the stone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ore {
     /// What the veins are made of.
     pub block: String,
@@ -143,7 +146,7 @@ pub struct Ore {
 }
 
 /// A volume that is scattered over dry ground. Its blank cells leave the terrain alone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Structure {
     /// At most [`Self::MAX_SIDE`] cells a side.
     pub volume: Arc<Volume>,

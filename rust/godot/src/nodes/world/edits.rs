@@ -16,14 +16,14 @@ use crate::session::Session;
 impl LoamWorld {
     /// Puts `block` at `cell`, loaded or not. A fluid is placed full. On a guest it shows at once,
     /// and is taken back if the host refuses it.
-    #[func]
+    #[func(gd_self)]
     fn set_block(
-        &mut self,
+        this: Gd<Self>,
         cell: Vector3i,
         block: StringName,
         #[opt(default = 0)] orientation: i64,
     ) -> Error {
-        self.edit(NOBODY, |session| {
+        Self::edit(this, NOBODY, |session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
         })
         .code("LoamWorld.set_block")
@@ -44,7 +44,7 @@ impl LoamWorld {
                 Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? };
             let map = session.world.map();
             edit.check(map.bounds(), map.table()).map_err(Failure::out_of_range)?;
-            Ok((EditRecord::new(edit, HOST, map), session.world.replica().is_none()))
+            Ok((EditRecord::new(&edit, HOST, map), session.world.replica().is_none()))
         });
         match request {
             Err(failure) => failure.log(CALL),
@@ -52,24 +52,24 @@ impl LoamWorld {
                 Self::tell_edit(&this, &"edit_refused".into(), &record);
                 Error::ERR_UNAUTHORIZED
             }
-            Ok((record, _)) => this.bind_mut().edit(HOST, |_| Ok(record.edit)).code(CALL),
+            Ok((record, _)) => Self::edit(this, HOST, |_| Ok(record.edit)).code(CALL),
         }
     }
 
     /// Sets the amount of the fluid at `cell`, or another block's growth stage: 0 to 15. A fluid
     /// at 0 becomes air.
-    #[func]
-    fn set_level(&mut self, cell: Vector3i, level: i64) -> Error {
-        self.edit(NOBODY, |_| {
+    #[func(gd_self)]
+    fn set_level(this: Gd<Self>, cell: Vector3i, level: i64) -> Error {
+        Self::edit(this, NOBODY, |_| {
             Ok(Edit::Level { cell: cell.to_loam(), level: resources::level(level)? })
         })
         .code("LoamWorld.set_level")
     }
 
     /// Puts `block` in a box of up to 268,435,456 cells, loaded or not.
-    #[func]
-    fn fill_box(&mut self, from: Vector3i, to: Vector3i, block: StringName) -> Error {
-        self.edit(NOBODY, |session| {
+    #[func(gd_self)]
+    fn fill_box(this: Gd<Self>, from: Vector3i, to: Vector3i, block: StringName) -> Error {
+        Self::edit(this, NOBODY, |session| {
             Ok(Edit::Box { cells: cell_box(from, to), block: session.block(&block, 0)? })
         })
         .code("LoamWorld.fill_box")
@@ -77,11 +77,11 @@ impl LoamWorld {
 
     /// Puts `block` in the cells whose squared distance from `center` is at most `radius` squared,
     /// loaded or not. The radius is 0 to 322.
-    #[func]
-    fn fill_sphere(&mut self, center: Vector3i, radius: i64, block: StringName) -> Error {
+    #[func(gd_self)]
+    fn fill_sphere(this: Gd<Self>, center: Vector3i, radius: i64, block: StringName) -> Error {
         // The largest whose box is within the limit for any edit.
         const MAX_RADIUS: u16 = 322;
-        self.edit(NOBODY, |session| {
+        Self::edit(this, NOBODY, |session| {
             let fitting = u16::try_from(radius).ok().filter(|&radius| radius <= MAX_RADIUS);
             let radius = fitting.ok_or_else(|| {
                 Failure::out_of_range(format!(
@@ -103,12 +103,14 @@ impl LoamWorld {
         }
         let edit = this.bind().describe(record);
         // A filter that is broken, or whose object is gone, lets nothing through.
-        filter.is_valid() && filter.call(vslice![edit]).try_to().unwrap_or(false)
+        filter.is_valid()
+            && filter.call(vslice![edit]).try_to().unwrap_or(false)
+            && this.is_instance_valid()
     }
 
     /// Emits `edited` or `edit_refused`.
     pub(super) fn tell_edit(this: &Gd<Self>, signal: &StringName, record: &EditRecord) {
-        if this.has_connections(signal) {
+        if this.is_instance_valid() && this.has_connections(signal) {
             let edit = this.bind().describe(record);
             edit.map(|edit| this.clone().emit_signal(signal, vslice![edit]));
         }
@@ -118,23 +120,23 @@ impl LoamWorld {
         self.session().map(|session| LoamEdit::new(record, &session.names))
     }
 
+    /// It takes the node and not `self`, so that no borrow is held while `edited` is handled.
     #[inline]
-    fn edit(
-        &mut self,
+    pub(super) fn edit(
+        mut this: Gd<Self>,
         author: PeerId,
         make: impl FnOnce(&mut Session) -> Result<Edit, Failure>,
     ) -> Result<(), Failure> {
-        let is_heard = self.base().has_connections(&self.edited_signal);
-        let session = self.session_mut()?;
+        let mut node = this.bind_mut();
+        let is_heard = node.base().has_connections(&node.edited_signal);
+        let session = node.session_mut()?;
         let edit = make(session)?;
         // A guest is told of its own edit only once the host has accepted it.
         let is_told = is_heard && session.world.replica().is_none();
-        let record = is_told.then(|| EditRecord::new(edit, author, session.world.map()));
+        let record = is_told.then(|| EditRecord::new(&edit, author, session.world.map()));
         session.world.edit(&edit, author)?;
-        if let Some(edit) = record.and_then(|record| self.describe(&record)) {
-            let signal = self.edited_signal.clone();
-            self.base_mut().emit_signal(&signal, vslice![edit]);
-        }
+        drop(node);
+        record.iter().for_each(|record| Self::tell_edit(&this, &"edited".into(), record));
         Ok(())
     }
 }

@@ -2,16 +2,15 @@
 //!
 //! Functions that take the node rather than `self` may run scripts, and hold no borrow meanwhile.
 
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use godot::classes::Engine;
+use godot::classes::{Engine, ProjectSettings};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_jobs::Pool;
 use loam_link::Transport;
-use loam_map::{Map, WorldBounds};
-use loam_runtime::{JoinProgress, Joining, Parting, World};
-use loam_server::Source;
+use loam_map::WorldBounds;
+use loam_runtime::{Blueprint, JoinProgress, Joining, Parting, World};
 
 use super::LoamWorld;
 use crate::completion::Completion;
@@ -24,6 +23,9 @@ use crate::session::Session;
 
 const MAX_THREADS: i32 = 64;
 
+/// `seed`, `min_y`, `max_y` and `daylight`.
+pub type OwnSettings = (i64, i32, i32, f32);
+
 #[derive(Default)]
 pub enum State {
     #[default]
@@ -34,8 +36,8 @@ pub enum State {
 
 #[godot_api(secondary)]
 impl LoamWorld {
-    /// Opens the world with the present `library`, `generator`, `seed` and height. On failure,
-    /// `failed` gives the cause. An open world stays as it is.
+    /// Opens the world with the present `library`, `generator`, `seed`, height and `save_path`.
+    /// On failure, `failed` gives the cause. It loads nothing until it is in the tree.
     #[func(gd_self)]
     fn open(mut this: Gd<Self>) -> Error {
         match this.bind().state {
@@ -57,11 +59,13 @@ impl LoamWorld {
         matches!(self.state, State::Open(_))
     }
 
-    /// Closes the world, which drops its edits and ends its network connections. Await it.
+    /// Saves and closes the world, and ends its network connections. Await it. If saving fails, it
+    /// yields `ERR_FILE_CANT_WRITE` and the world stays open, so that nothing is lost.
     #[func(gd_self)]
     fn close(this: Gd<Self>) -> Signal {
-        Self::shut(this);
-        Completion::finished(Error::OK)
+        Completion::finished(
+            Self::save_and_shut(this).map_or_else(|failure| failure.code, |()| Error::OK),
+        )
     }
 
     /// What is wrong with its library, generator and height, as the editor shows it. The same is
@@ -70,9 +74,10 @@ impl LoamWorld {
     pub(super) fn get_warnings(&self) -> PackedStringArray {
         let mut faults = Vec::new();
         let catalog = Catalog::new(self.library.clone(), &mut faults);
-        faults.extend(
-            self.prepare(&catalog).err().map(|it| format!("It cannot open: {}.", it.message)),
-        );
+        let generator = self
+            .blueprint(&catalog)
+            .and_then(|(it, _)| Ok(it.generator.build(it.seed, it.bounds, &it.library)?));
+        faults.extend(generator.err().map(|it| format!("It cannot open: {}.", it.message)));
         faults.iter().map(GString::from).collect()
     }
 }
@@ -95,9 +100,16 @@ impl LoamWorld {
 
     pub(super) fn on_exit_tree(mut this: Gd<Self>) {
         if this.bind().auto_open {
-            Self::shut(this);
+            Self::shut(this, None);
         } else {
             this.bind_mut().place(None);
+        }
+    }
+
+    pub(super) fn on_predelete(this: Gd<Self>) {
+        // Leaving the tree comes next, and its children may still use it as they leave.
+        if !(this.bind().auto_open && this.is_inside_tree()) {
+            Self::shut(this, None);
         }
     }
 
@@ -111,25 +123,44 @@ impl LoamWorld {
         }
     }
 
-    pub(super) fn shut(this: Gd<Self>) {
-        Self::shut_after(this, None);
+    pub(super) fn tell_failure(this: &Gd<Self>, problem: &str) {
+        godot_error!("LoamWorld: {problem}");
+        this.signals().failed().emit(problem);
     }
 
-    /// `parting` is why a guest has to.
-    pub(super) fn shut_after(mut this: Gd<Self>, parting: Option<&Parting>) {
+    /// Closes it, unless it cannot be saved.
+    fn save_and_shut(mut this: Gd<Self>) -> Result<(), Failure> {
+        let problem = this.bind_mut().session_mut().ok().and_then(Session::save_and_wait);
+        if let Some(problem) = problem {
+            Self::tell_failure(&this, &problem);
+            return Err(Failure::new(Error::ERR_FILE_CANT_WRITE, problem));
+        }
+        Self::shut(this, None);
+        Ok(())
+    }
+
+    /// Closes it whatever happens. `parting` is why a guest has to.
+    pub(super) fn shut(mut this: Gd<Self>, parting: Option<&Parting>) {
         Self::tell_opening(this.clone());
-        let (was_open, network) = {
-            let mut world = this.bind_mut();
-            let was_open = matches!(std::mem::take(&mut world.state), State::Open(_));
-            world.monitors = Default::default();
-            (was_open, std::mem::take(&mut world.network))
-        };
-        if was_open {
+        if !this.is_instance_valid() {
+            return;
+        }
+        let mut world = this.bind_mut();
+        let problem = world.session_mut().ok().and_then(Session::save_and_wait);
+        let was_open = matches!(std::mem::take(&mut world.state), State::Open(_));
+        world.monitors = Default::default();
+        if let Some(own) = world.set_aside.take() {
+            (world.seed, world.min_y, world.max_y, world.daylight) = own;
+        }
+        let farewell =
+            std::mem::take(&mut world.network).get().map(|mut it| it.bind_mut().go_offline());
+        drop(world);
+
+        problem.iter().for_each(|problem| Self::tell_failure(&this, problem));
+        if was_open && this.is_instance_valid() {
             this.signals().closed().emit();
         }
-        if let Some(network) = network.get() {
-            LoamNetwork::on_offline(network, parting);
-        }
+        farewell.into_iter().for_each(|farewell| farewell.tell(parting));
     }
 
     pub(in crate::nodes) fn leave_network(mut this: Gd<Self>) {
@@ -137,12 +168,13 @@ impl LoamWorld {
         let Some(hosting) = world.session_mut().ok().filter(|it| it.world.replica().is_none())
         else {
             drop(world);
-            return Self::shut(this);
+            return Self::shut(this, None);
         };
         hosting.world.stop_hosting();
         let network = std::mem::take(&mut world.network);
         drop(world);
-        network.get().into_iter().for_each(|network| LoamNetwork::on_offline(network, None));
+        let farewell = network.get().map(|mut network| network.bind_mut().go_offline());
+        farewell.into_iter().for_each(|farewell| farewell.tell(None));
     }
 
     pub(in crate::nodes) fn start_joining(
@@ -152,7 +184,7 @@ impl LoamWorld {
         network: &Gd<LoamNetwork>,
     ) -> Result<(), Failure> {
         let pool = this.bind().new_pool()?;
-        Self::shut(this.clone());
+        Self::save_and_shut(this.clone())?;
         let mut world = this.bind_mut();
         let catalog = world.read_library();
         world.state =
@@ -170,8 +202,7 @@ impl LoamWorld {
         match progress {
             JoinProgress::Waiting(joining) => node.state = State::Joining(joining, catalog),
             JoinProgress::Joined(world) => {
-                let cells = world.map().bounds().cells();
-                (node.seed, node.min_y, node.max_y) = (world.seed(), cells.min().y, cells.max().y);
+                node.set_aside = Some((node.seed, node.min_y, node.max_y, node.daylight));
                 node.network
                     .get()
                     .into_iter()
@@ -180,7 +211,7 @@ impl LoamWorld {
             }
             JoinProgress::Failed(parting) => {
                 drop(node);
-                Self::shut_after(this, Some(&parting));
+                Self::shut(this, Some(&parting));
             }
         }
     }
@@ -188,10 +219,7 @@ impl LoamWorld {
     /// Opens a world of this peer's own.
     fn start(&mut self) -> Result<(), Failure> {
         let catalog = self.read_library();
-        let world = self.prepare(&catalog).and_then(|(map, source, script)| {
-            Ok((World::new(map, self.seed, source, self.new_pool()?), script))
-        });
-        let (world, script) = world.inspect_err(|failure| {
+        let (world, script) = self.new_world(&catalog).inspect_err(|failure| {
             failure.log("LoamWorld.open");
             self.untold = Some(Err(failure.clone()));
         })?;
@@ -199,8 +227,22 @@ impl LoamWorld {
         Ok(())
     }
 
+    fn new_world(
+        &self,
+        catalog: &Catalog,
+    ) -> Result<(World, Option<Gd<LoamScriptGenerator>>), Failure> {
+        let (mut blueprint, script) = self.blueprint(catalog)?;
+        let path = (!self.save_path.is_empty()).then(|| {
+            blueprint.library = catalog.colored_table();
+            PathBuf::from(ProjectSettings::singleton().globalize_path(&self.save_path).to_string())
+        });
+        let pool = self.new_pool()?;
+        Ok((World::new(blueprint.open(path.as_deref(), &pool)?, pool), script))
+    }
+
     fn enter(&mut self, world: World, catalog: Catalog, script: Option<Gd<LoamScriptGenerator>>) {
-        let id = self.base().instance_id();
+        let (id, cells) = (self.base().instance_id(), world.map().bounds().cells());
+        (self.seed, self.min_y, self.max_y) = (world.seed(), cells.min().y, cells.max().y);
         self.state = State::Open(Box::new(Session::new(world, catalog, script, id)));
         self.monitors = super::Monitors::new(id);
         self.untold = Some(Ok(()));
@@ -213,15 +255,14 @@ impl LoamWorld {
         catalog
     }
 
-    fn prepare(
+    fn blueprint(
         &self,
         catalog: &Catalog,
-    ) -> Result<(Map, Source, Option<Gd<LoamScriptGenerator>>), Failure> {
+    ) -> Result<(Blueprint, Option<Gd<LoamScriptGenerator>>), Failure> {
         let bounds = WorldBounds::new(self.min_y, self.max_y).map_err(Failure::out_of_range)?;
-        let Recipe { settings, script } = Recipe::new(self.generator.as_ref())?;
-        let generator = settings.build(self.seed, bounds, catalog.table())?;
-        let map = Map::new(bounds, Arc::new(catalog.table().clone()));
-        Ok((map, Source { generator, is_scripted: script.is_some() }, script))
+        let Recipe { settings: generator, script } = Recipe::new(self.generator.as_ref())?;
+        let (seed, library, is_scripted) = (self.seed, catalog.table().clone(), script.is_some());
+        Ok((Blueprint { seed, bounds, library, generator, is_scripted }, script))
     }
 
     fn new_pool(&self) -> Result<Pool, Failure> {

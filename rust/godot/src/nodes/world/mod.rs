@@ -4,6 +4,7 @@ mod areas;
 mod edits;
 mod lifecycle;
 mod reads;
+mod saving;
 mod statistics;
 mod step;
 
@@ -47,10 +48,11 @@ pub struct LoamWorld {
     #[var(set)]
     #[export]
     generator: Option<Gd<LoamGenerator>>,
-    /// The same seed gives the same terrain. Read as the world opens; a guest takes its host's.
+    /// The same seed gives the same terrain. Read as the world opens. An existing save's own wins,
+    /// and a guest has its host's.
     #[export]
     seed: i64,
-    /// The lowest cell's Y. Read as the world opens; a guest takes its host's.
+    /// The lowest cell's Y. As with `seed`, a save's or a host's own wins.
     #[export]
     #[init(val = WorldBounds::default().cells().min().y)]
     min_y: i32,
@@ -58,6 +60,14 @@ pub struct LoamWorld {
     #[export]
     #[init(val = WorldBounds::default().cells().max().y)]
     max_y: i32,
+    /// The one file that the world is kept in, such as "user://worlds/home.loam". It and its
+    /// folders are made if need be. If empty, edits last until the world closes. Read as it opens.
+    #[export]
+    save_path: GString,
+    /// Seconds between saves, which happen off the main thread. At 0 there is no autosave.
+    #[export(range = (0.0, 60.0, 0.1, or_greater))]
+    #[init(val = 2.0)]
+    autosave_interval: f64,
     /// Whether it opens on entering the tree, and closes on leaving it.
     #[export]
     #[init(val = true)]
@@ -115,6 +125,8 @@ pub struct LoamWorld {
     /// While it is hosting, joining or a guest.
     pub(super) network: Weak<LoamNetwork>,
     monitors: Monitors,
+    /// A guest's own, while its properties say its host's.
+    set_aside: Option<lifecycle::OwnSettings>,
     has_heartbeat: bool,
     /// How opening on entering the tree went. It is told a step later, once `_ready` has run.
     untold: Option<Result<(), Failure>>,
@@ -131,7 +143,7 @@ impl INode3D for LoamWorld {
         let react = match what {
             Node3DNotification::ENTER_TREE => Self::on_enter_tree,
             Node3DNotification::EXIT_TREE => Self::on_exit_tree,
-            Node3DNotification::PREDELETE => Self::shut,
+            Node3DNotification::PREDELETE => Self::on_predelete,
             _ => return,
         };
         let this = self.to_gd();
@@ -165,7 +177,7 @@ impl LoamWorld {
     /// The world has closed.
     #[signal]
     fn closed();
-    /// It could not open, or part of it could not be made. The message is also logged.
+    /// It could not open or save, or part of it could not be made or read. The message is also logged.
     #[signal]
     fn failed(message: GString);
     /// An edit was accepted. It fires on every peer that holds the place, never for a prediction.

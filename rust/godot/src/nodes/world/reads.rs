@@ -1,8 +1,8 @@
 //! Asking about cells. A read never loads anything.
 
 use godot::prelude::*;
-use loam_light::Light;
-use loam_map::{Block, MAX_EDIT_CELLS, Orientation, Ray, RayTargets};
+use loam_light::{Light, MAX_LIGHT};
+use loam_map::{Block, ColumnPos, MAX_EDIT_CELLS, Orientation, Ray, RayTargets};
 
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
@@ -129,7 +129,13 @@ impl LoamWorld {
     }
 
     fn light_at(&self, cell: Vector3i) -> Light {
-        self.session().and_then(|it| it.world.light().get(cell.to_loam())).unwrap_or_default()
+        let Some(world) = self.session().map(|session| &session.world) else {
+            return Light::default();
+        };
+        let is_above = cell.y > world.map().bounds().cells().max().y;
+        let is_open_sky = is_above && world.light().layers(ColumnPos::of(cell.to_loam())).is_some();
+        let open_sky = || is_open_sky.then_some(Light { block: [0; 3], sky: MAX_LIGHT });
+        world.light().get(cell.to_loam()).or_else(open_sky).unwrap_or_default()
     }
 }
 

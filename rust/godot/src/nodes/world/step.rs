@@ -3,11 +3,13 @@
 //! Any script that is called from here may edit, close, reopen or free the world. So the world is
 //! looked up afresh for each stage, and no borrow outlives one.
 
+use std::time::Duration;
+
 use godot::classes::World3D;
 use godot::prelude::*;
 use loam_map::{ChunkPos, ColumnPos, Layers, Volume};
 use loam_runtime::Event;
-use loam_server::ScriptTask;
+use loam_server::{SaveReport, ScriptTask};
 
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine};
@@ -81,11 +83,13 @@ impl Step {
         let placement = Placement::of(&node);
         let mut node = node.bind_mut();
         let (network, daylight) = (node.network.get(), node.daylight);
+        let interval = Duration::try_from_secs_f64(node.autosave_interval).ok();
         let session = node.session_mut().ok()?;
         let moves =
             network.map(|mut network| network.bind_mut().exchange(&mut session.world, &placement));
-        if let Some(server) = session.world.server().filter(|_| daylight.is_finite()) {
-            server.set_daylight(daylight);
+        if let Some(server) = session.world.server() {
+            server.set_daylight(if daylight.is_finite() { daylight } else { 1.0 });
+            server.set_autosave_interval(interval.filter(|interval| !interval.is_zero()));
         }
         session.learn_new_types();
         session.world.receive(clock());
@@ -201,7 +205,17 @@ impl Step {
             Event::PeerLeft(peer) => {
                 network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))
             }
-            Event::Disconnected(parting) => LoamWorld::shut_after(node, Some(&parting)),
+            Event::Disconnected(parting) => LoamWorld::shut(node, Some(&parting)),
+            Event::Save(SaveReport::Committed(commit, outcome)) => {
+                let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
+                problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));
+            }
+            Event::Save(SaveReport::Damaged(chunk, cause)) => {
+                let problem = format!(
+                    "the saved {chunk} is damaged ({cause}). Its bytes are kept, and the generator's chunk stands in for what cannot be read"
+                );
+                LoamWorld::tell_failure(&node, &problem);
+            }
             Event::Failed(panic) => {
                 self.with(Session::fail_waits)?;
                 self.fail(&format!(
@@ -225,8 +239,7 @@ impl Step {
 
     fn fail(&self, problem: &str) -> Option<()> {
         if self.with(|session| session.is_news(problem))? {
-            godot_error!("LoamWorld: {problem}");
-            self.node()?.signals().failed().emit(problem);
+            LoamWorld::tell_failure(&self.node()?, problem);
         }
         Some(())
     }

@@ -1,22 +1,22 @@
 //! `LoamNetwork`.
 
+mod avatars;
+mod news;
+
 use std::collections::BTreeMap;
 
 use godot::classes::notify::NodeNotification;
 use godot::global::Error;
 use godot::prelude::*;
-use loam_link::{Cause, GuestConfig, HostConfig, Link, LinkError};
+use godot::register::info::PropertyInfo;
+use loam_link::{GuestConfig, HostConfig, Link, LinkError};
 use loam_protocol::{HOST, MAX_PLAYER_NAME_BYTES, PeerId};
-use loam_runtime::{Parting, World};
-use loam_server::GuestRules;
 
-use super::avatars::{self, Avatar, Motion, NodeMove};
-use super::clock;
 use super::world::LoamWorld;
 use super::world_link::{NO_WORLD, Weak, WorldLink};
 use crate::completion::Completion;
-use crate::convert::Placement;
 use crate::failure::{Failure, Report};
+use avatars::Avatar;
 
 /// Shares a `LoamWorld` with other players.
 ///
@@ -75,6 +75,10 @@ pub struct LoamNetwork {
 
 #[godot_api]
 impl INode for LoamNetwork {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.link.validate(property);
+    }
+
     fn on_notification(&mut self, what: NodeNotification) {
         if what == NodeNotification::EXIT_TREE {
             let this = self.to_gd();
@@ -232,7 +236,6 @@ impl LoamNetwork {
     }
 }
 
-/// Connecting.
 impl LoamNetwork {
     fn try_host(&mut self, port: i64) -> Result<(), Failure> {
         let mut node = self.free_world()?;
@@ -254,7 +257,11 @@ impl LoamNetwork {
         let world = this.bind().free_world()?;
         let config =
             GuestConfig { password: this.bind().password.to_string(), ..GuestConfig::default() };
-        let link = Link::join(address.trim(), port_number(port)?, config)?;
+        let link = Link::join(address.trim(), port_number(port)?, config).map_err(|error| {
+            let reason = format!("Could not reach the host: {error}.");
+            this.call_deferred("emit_signal", vslice!["disconnected", reason]);
+            Failure::new(Error::ERR_CANT_CONNECT, error)
+        })?;
         let (name, port) = (this.bind().name(), link.port());
         LoamWorld::start_joining(world.clone(), Box::new(link), name, &this)?;
 
@@ -286,83 +293,9 @@ impl LoamNetwork {
     }
 }
 
-/// What its world tells it. No borrow is held while a script runs.
-impl LoamNetwork {
-    /// Gives `world` the rules and the local pose, and takes the others' poses from it. Moving a
-    /// node can run a script, so that is left to the caller.
-    pub fn exchange(&mut self, world: &mut World, placement: &Placement) -> Vec<NodeMove> {
-        if let Some(server) = world.server() {
-            let max_edit_cells = self.max_guest_edit_cells.max(0) as u64;
-            server.set_rules(GuestRules { host_name: self.name(), max_edit_cells });
-        }
-        if let Some(pose) =
-            self.player.get().and_then(|player| avatars::pose_of(&player, placement))
-        {
-            world.report_pose(pose, clock());
-        }
-        let mut moves = Vec::new();
-        for (&peer, avatar) in &mut self.avatars {
-            let Some(pose) = world.players().pose(peer, clock()) else { continue };
-            let motion = Motion::of(pose, placement);
-            let is_first = avatar.motion.replace(motion).is_none();
-            moves.push(NodeMove { node: avatar.node.clone(), to: motion.transform, is_first });
-        }
-        moves
-    }
-
-    pub fn on_admitted(&mut self, peer: PeerId) {
-        self.peer = peer;
-        self.joining.take().into_iter().for_each(|joining| joining.finish(Error::OK));
-    }
-
-    pub fn on_peer_joined(mut this: Gd<Self>, peer: PeerId, name: &str) {
-        let scene = this.bind().player_scene.clone();
-        let node = scene.and_then(|scene| avatars::instantiate(&scene, peer));
-        let avatar = Avatar { name: name.into(), node: Weak::new(node.as_ref()), motion: None };
-        this.bind_mut().avatars.insert(peer, avatar);
-        node.into_iter().for_each(|node| this.add_child(&node));
-        this.signals().peer_joined().emit(i64::from(peer));
-    }
-
-    pub fn on_peer_left(mut this: Gd<Self>, peer: PeerId) {
-        if !this.bind().avatars.contains_key(&peer) {
-            return;
-        }
-        this.signals().peer_left().emit(i64::from(peer));
-        let avatar = this.bind_mut().avatars.remove(&peer);
-        avatar
-            .and_then(|avatar| avatar.node.get())
-            .into_iter()
-            .for_each(|mut node| node.queue_free());
-    }
-
-    /// The connection is over: by this side's own choice, unless there is a `parting`.
-    pub fn on_offline(mut this: Gd<Self>, parting: Option<&Parting>) {
-        let (joining, peers) = {
-            let mut this = this.bind_mut();
-            (this.connected, this.peer, this.port) = (Weak::default(), HOST, 0);
-            (this.joining.take(), this.avatars.keys().copied().collect::<Vec<_>>())
-        };
-        peers.into_iter().for_each(|peer| Self::on_peer_left(this.clone(), peer));
-        if let Some(parting) = parting {
-            joining.into_iter().for_each(|joining| joining.finish(code_of(parting)));
-            this.signals().disconnected().emit(&GString::from(&parting.to_string()));
-        }
-    }
-}
-
 fn port_number(port: i64) -> Result<u16, Failure> {
     port.try_into()
         .map_err(|_| Failure::out_of_range(format!("{port} is no port: it is 0 to 65535")))
-}
-
-fn code_of(parting: &Parting) -> Error {
-    match parting {
-        Parting::Link(Cause::WrongPassword) => Error::ERR_UNAUTHORIZED,
-        Parting::Link(Cause::Full) => Error::ERR_BUSY,
-        Parting::Link(Cause::WrongVersion { .. }) | Parting::Protocol(_) => Error::ERR_INVALID_DATA,
-        Parting::Link(_) => Error::ERR_CANT_CONNECT,
-    }
 }
 
 impl From<LinkError> for Failure {

@@ -5,8 +5,8 @@ use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use loam_protocol::{PeerId, Pose};
 
-use super::world_link::Weak;
 use crate::convert::{Placement, ToEngine};
+use crate::nodes::world_link::Weak;
 
 /// Another player.
 pub struct Avatar {
@@ -14,6 +14,8 @@ pub struct Avatar {
     pub node: Weak<Node3D>,
     /// In global space, once a pose has arrived.
     pub motion: Option<Motion>,
+    /// While `peer_left` is being handled.
+    pub is_leaving: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -1,0 +1,61 @@
+//! Loading saved chunks, and the size of a save.
+
+use std::path::Path;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_map::{Area, CellBox, WorldBounds};
+use loam_runtime::Blueprint;
+use loam_server::Server;
+use loam_terrain::GeneratorSettings;
+
+use crate::loading::LANDSCAPE;
+use crate::report::{best_of, micros_each, note, ratio, row};
+
+const LUANTI_CHUNKS_PER_SECOND: f64 = 13_200.0;
+const LUANTI_BYTES_PER_CHUNK: f64 = 249.0;
+
+pub fn run() {
+    let folder = tempfile::TempDir::new().expect("there is a folder for temporary files");
+    let (path, cells) = (folder.path().join("bench.loam"), CellBox::from(LANDSCAPE));
+    let bounds = WorldBounds::new(cells.min().y, cells.max().y).expect("the heights are in range");
+    let mut original = load(Blueprint { bounds, ..Blueprint::default() }, &path, cells);
+    original.save_and_wait().expect("the disk has room");
+    let blocks = original.map().clone();
+    drop(original);
+
+    // With a generator of air, whatever comes back was read from the file.
+    let empty = Blueprint { generator: GeneratorSettings::Empty, ..Blueprint::default() };
+    let (time, loaded) = best_of(5, || load(empty.clone(), &path, cells).map().clone());
+    assert!(cells.chunks().all(|at| loaded.chunk(at) == blocks.chunk(at)));
+
+    let count = cells.chunks().count();
+    let rate = 1e6 / micros_each(time, count);
+    let peer = format!("Luanti* {LUANTI_CHUNKS_PER_SECOND}/s");
+    row(
+        "Load saved chunks",
+        &format!("{rate:.0}/s"),
+        &peer,
+        &ratio(1.0 / rate, 1.0 / LUANTI_CHUNKS_PER_SECOND),
+    );
+    note("on the clock, from opening the file, with one worker and no light");
+    let bytes = path.metadata().expect("the save is there").len() as f64 / count as f64;
+    let peer = format!("Luanti* {LUANTI_BYTES_PER_CHUNK} B");
+    row(
+        "Size of a save, for each chunk",
+        &format!("{bytes:.0} B"),
+        &peer,
+        &ratio(bytes, LUANTI_BYTES_PER_CHUNK),
+    );
+}
+
+fn load(blueprint: Blueprint, path: &Path, cells: CellBox) -> Server {
+    let pool = Pool::new(1).expect("a thread can be started");
+    let mut server = blueprint.open(Some(path), &pool).expect("the save opens");
+    server.want(&[Area::covering(cells)]);
+    while server.backlog() > 0 {
+        server.step(Duration::ZERO, |_| 0);
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    server
+}

@@ -1,0 +1,78 @@
+//! `loam`: looks at, checks, copies, fills and draws saved worlds, without Godot.
+
+mod check;
+mod generate;
+mod info;
+mod map;
+mod reading;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use loam_store::SaveFile;
+
+/// Tools for Loam's saved worlds. All but `generate` are safe while a game has the world open.
+#[derive(Parser)]
+#[command(name = "loam", version)]
+enum Command {
+    /// Says which world a save is, and how much it holds
+    Info {
+        /// The save
+        save: PathBuf,
+        /// Prints JSON, for programs
+        #[arg(long)]
+        json: bool,
+    },
+    /// Reads every chunk, names each damaged one, and exits with 1 if there is any damage
+    Check {
+        /// The save
+        save: PathBuf,
+    },
+    /// Copies a save as of its last commit
+    Backup {
+        /// The save
+        save: PathBuf,
+        /// The file to make, which must not exist
+        copy: PathBuf,
+    },
+    /// Generates and stores the land round the origin, making a starter world if SAVE is missing
+    Generate {
+        /// The save
+        save: PathBuf,
+        /// How far from the origin, in cells
+        #[arg(long, value_parser = clap::value_parser!(u32).range(..=i64::from(generate::MAX_RADIUS)))]
+        radius: u32,
+        /// For a new world; 0 unless given. An existing world keeps its own
+        #[arg(long, allow_negative_numbers = true)]
+        seed: Option<i64>,
+    },
+    /// Draws the stored land from above, with north (-Z) at the top
+    Map {
+        /// The save
+        save: PathBuf,
+        /// The picture to write
+        #[arg(value_name = "OUT.png")]
+        picture: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    run(Command::parse()).map_or_else(
+        |error| {
+            eprintln!("loam: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn run(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Info { save, json } => info::run(&save, json),
+        Command::Check { save } => check::run(&save),
+        Command::Backup { save, copy } => Ok(SaveFile::open_to_read(&save)?.back_up(&copy)?),
+        Command::Generate { save, radius, seed } => generate::run(&save, radius, seed),
+        Command::Map { save, picture } => map::run(&save, &picture),
+    }
+}

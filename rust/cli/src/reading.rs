@@ -1,0 +1,42 @@
+//! What the commands that read a save have in common.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use loam_map::{BlockTable, CellBox, ColumnPos};
+use loam_runtime::Blueprint;
+use loam_store::SaveFile;
+
+/// A save as of one commit, with the world that it describes.
+pub struct Reading {
+    pub file: SaveFile,
+    pub blueprint: Blueprint,
+    pub table: Arc<BlockTable>,
+}
+
+impl Reading {
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        let file = SaveFile::open_to_read(path)?;
+        let blueprint = Blueprint::of(file.definition())?;
+        let table = Arc::new(file.table_for(blueprint.library.clone())?);
+        Ok(Self { file, blueprint, table })
+    }
+
+    /// The box round `columns`, if there are any.
+    pub fn extent(&self, columns: impl Iterator<Item = ColumnPos>) -> Option<CellBox> {
+        let bounds = self.blueprint.bounds;
+        let cells =
+            columns.map(|position| position.cells(bounds.layers())).reduce(CellBox::hull)?;
+        cells.intersection(bounds.cells())
+    }
+}
+
+/// It shows only on a terminal.
+pub fn progress_bar(columns: usize) -> anyhow::Result<ProgressBar> {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} columns, {eta} left")?;
+    Ok(ProgressBar::new(columns as u64)
+        .with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear))
+}

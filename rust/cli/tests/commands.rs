@@ -1,0 +1,127 @@
+//! The `loam` program, run on real files.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::Path;
+use std::process::Command;
+
+use loam_jobs::Pool;
+use loam_map::{Cell, Edit};
+use loam_runtime::Blueprint;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+/// Its exit code, and all that it printed.
+fn loam(folder: &TempDir, arguments: &str) -> (i32, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_loam"));
+    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
+}
+
+fn info(folder: &TempDir, save: &str) -> Value {
+    serde_json::from_str(&loam(folder, &format!("info {save} --json")).1).unwrap()
+}
+
+fn assert_fails(folder: &TempDir, arguments: &str, words: &str) {
+    let (code, said) = loam(folder, arguments);
+    assert!(code == 1 && said.contains(words), "`{arguments}` gave {code}: {said}");
+}
+
+fn generated() -> TempDir {
+    let folder = TempDir::new().unwrap();
+    assert_eq!(loam(&folder, "generate w.loam --radius 40 --seed -3").0, 0);
+    folder
+}
+
+#[test]
+fn generate_makes_a_world_and_extends_it() {
+    let folder = generated();
+    let facts = info(&folder, "w.loam");
+    assert_eq!(
+        [&facts["seed"], &facts["generator"], &facts["chunks"]],
+        [&json!(-3), &json!("terrain"), &json!(32 * 32)]
+    );
+    assert_eq!(facts["extent"], json!([[-48, -128, -48], [47, 383, 47]]));
+    assert_eq!(loam(&folder, "generate w.loam --radius 60").0, 0);
+    assert!(info(&folder, "w.loam")["chunks"].as_i64() > facts["chunks"].as_i64());
+    assert_fails(&folder, "generate w.loam --radius 9 --seed 4", "has the seed -3");
+    assert!(loam(&folder, "info w.loam").1.contains("seed            -3"));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn check_names_each_damaged_chunk() {
+    let folder = generated();
+    assert_eq!(loam(&folder, "check w.loam"), (0, "1024 chunks, all sound\n".into()));
+    let spoil = "UPDATE chunks SET bytes = x'00' WHERE key IN (SELECT key FROM chunks LIMIT 2)";
+    rusqlite::Connection::open(folder.path().join("w.loam")).unwrap().execute_batch(spoil).unwrap();
+    for words in ["chunk (-3, -8, -2)", "chunk (-3, -7, -2)", "1022 chunks are sound"] {
+        assert_fails(&folder, "check w.loam", words);
+    }
+}
+
+#[test]
+fn a_backup_of_an_open_world_has_its_last_commit() {
+    let folder = generated();
+    let mut server =
+        Blueprint::default().open(Some(&folder.path().join("w.loam")), &Pool::inline()).unwrap();
+    let block = server.map().table().block("lamp").unwrap();
+    server.edit(&Edit::Block { cell: Cell::ZERO, block }, 0).unwrap();
+    server.save_and_wait().unwrap();
+
+    assert_eq!(loam(&folder, "backup w.loam copy.loam").0, 0);
+    assert_eq!(info(&folder, "copy.loam"), info(&folder, "w.loam"));
+    assert_eq!(
+        (info(&folder, "copy.loam")["waiting_edits"].as_i64(), loam(&folder, "check copy.loam").0),
+        (Some(1), 0)
+    );
+    assert_fails(&folder, "backup w.loam copy.loam", "exists already");
+    assert_fails(&folder, "generate w.loam --radius 9", "open in another");
+    server.set_world_data("still", [1].into());
+    server.save_and_wait().unwrap();
+}
+
+#[test]
+fn the_map_is_green_at_the_origin_and_clear_where_nothing_is_stored() {
+    let folder = generated();
+    assert_eq!(loam(&folder, "map w.loam map.PNG").0, 0);
+    let file = BufReader::new(File::open(folder.path().join("map.PNG")).unwrap());
+    let mut pixels = vec![0; 96 * 96 * 4];
+    assert_eq!(
+        png::Decoder::new(file).read_info().unwrap().next_frame(&mut pixels).unwrap().width,
+        96
+    );
+    let pixels = pixels.as_chunks::<4>().0;
+    let [red, green, blue, alpha] = pixels[48 * 96 + 48];
+    assert!(green > red && green > blue && alpha == 255 && pixels[0] == [0; 4]);
+    assert_fails(&folder, "map map.PNG w.loam", "does not end in .png");
+}
+
+#[test]
+fn what_is_no_save_or_needs_its_game_is_refused() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("notes"), "milk, eggs").unwrap();
+    for command in ["info FILE", "check FILE", "backup FILE copy", "map FILE map.png"] {
+        assert_fails(&folder, &command.replace("FILE", "notes"), "is no Loam save");
+        assert_fails(&folder, &command.replace("FILE", "absent"), "does not exist");
+    }
+    assert_fails(&folder, "generate notes --radius 1", "is no Loam save");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+
+    let scripted = Blueprint { is_scripted: true, ..Blueprint::default() };
+    drop(scripted.open(Some(&folder.path().join("scripted")), &Pool::inline()).unwrap());
+    assert_fails(&folder, "generate scripted --radius 1", "scripted generator");
+    assert_fails(&folder, "map scripted map.png", "no chunks yet");
+}
+
+#[test]
+fn the_first_format_is_still_read_whole() {
+    let folder = TempDir::new().unwrap();
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats/world_1.loam");
+    fs::copy(released, folder.path().join("w.loam")).unwrap();
+    assert_eq!(loam(&folder, "check w.loam").0, 0);
+    assert_eq!(loam(&folder, "generate w.loam --radius 40").0, 0);
+}

@@ -1,0 +1,83 @@
+//! Saving, and the game's own data.
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::Edit;
+use loam_protocol::NOBODY;
+use loam_server::Server;
+
+use super::LoamWorld;
+use crate::completion::Completion;
+use crate::convert::ToLoam;
+use crate::failure::{Failure, Report};
+use crate::plain;
+use crate::session::Session;
+
+const MAX_KEY_BYTES: usize = 1024;
+const MAX_WORLD_DATA_BYTES: usize = 64 << 20;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Ends when all earlier edits and data are safely on disk. Await it. If it yields
+    /// `ERR_FILE_CANT_WRITE`, `failed` gives the cause, and they are kept for the next try. It
+    /// yields `ERR_UNCONFIGURED` without a `save_path`, and `ERR_UNAUTHORIZED` on a guest.
+    #[func]
+    fn save(&mut self) -> Signal {
+        let signal = self.session_mut().and_then(|session| {
+            let no_path = || {
+                Failure::new(Error::ERR_UNCONFIGURED, "the world was opened without a save_path")
+            };
+            let commit = as_host(session)?.save().ok_or_else(no_path)?;
+            Ok(session.saves.signal_for(commit))
+        });
+        signal.unwrap_or_else(|failure| Completion::finished(failure.log("LoamWorld.save")))
+    }
+
+    /// A copy of the data of the block at `cell`. It is empty if there is none, or the cell is not
+    /// loaded.
+    #[func]
+    fn get_block_data(&self, cell: Vector3i) -> VarDictionary {
+        plain::decode_dictionary(self.session().and_then(|it| it.world.map().data(cell.to_loam())))
+    }
+
+    /// Keeps plain values with the block at `cell`, such as a chest's contents: up to 32 KiB. They
+    /// are saved, sent to guests, and cleared when the block's type changes. Only the host may.
+    #[func(gd_self)]
+    fn set_block_data(this: Gd<Self>, cell: Vector3i, data: AnyDictionary) -> Error {
+        Self::edit(this, NOBODY, |session| {
+            as_host(session)?;
+            let value = if data.is_empty() { Variant::nil() } else { data.to_variant() };
+            Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode(&value)? })
+        })
+        .code("LoamWorld.set_block_data")
+    }
+
+    /// A copy of what is stored under `key`, or null. A guest always gets null.
+    #[func]
+    fn get_world_data(&mut self, key: GString) -> Variant {
+        let server = self.session_mut().ok().and_then(|session| session.world.server());
+        plain::decode(server.and_then(|server| server.world_data(&key.to_string())))
+    }
+
+    /// Stores a plain value of up to 64 MiB under `key`, to be saved in the same moment as the
+    /// blocks. Null removes it. Only the host may.
+    #[func]
+    fn set_world_data(&mut self, key: GString, value: Variant) -> Error {
+        let outcome = self.session_mut().and_then(as_host).and_then(|server| {
+            let (key, data) = (key.to_string(), plain::encode(&value)?);
+            if key.len() > MAX_KEY_BYTES || data.len() > MAX_WORLD_DATA_BYTES {
+                let limits = format!(
+                    "a key has at most {MAX_KEY_BYTES} bytes, and a value {MAX_WORLD_DATA_BYTES}"
+                );
+                return Err(Failure::out_of_range(limits));
+            }
+            server.set_world_data(&key, data);
+            Ok(())
+        });
+        outcome.code("LoamWorld.set_world_data")
+    }
+}
+
+fn as_host(session: &mut Session) -> Result<&mut Server, Failure> {
+    session.world.server().ok_or_else(|| Failure::new(Error::ERR_UNAUTHORIZED, "only the host may"))
+}

@@ -1,0 +1,84 @@
+//! A game's plain values as the bytes that are saved and sent.
+//!
+//! The bytes are those of `var_to_bytes`. Values are checked on the way in and on the way out, so
+//! nothing from a file or a peer becomes an object or a script.
+
+use godot::global::{bytes_to_var, var_to_bytes};
+use godot::meta::inspect::ElementType;
+use godot::prelude::*;
+use loam_map::BlockData;
+
+use crate::failure::Failure;
+
+/// This also stops a value that contains itself.
+const MAX_DEPTH: usize = 64;
+const MAX_PARTS: usize = 1 << 22;
+
+/// Null gives no bytes.
+pub fn encode(value: &Variant) -> Result<BlockData, Failure> {
+    check(value, 0, &mut 0).map_err(|fault| Failure::invalid(format!("the data {fault}")))?;
+    Ok(if value.is_nil() { BlockData::default() } else { var_to_bytes(value).as_slice().into() })
+}
+
+/// Null for no bytes, and for any that are not of a plain value.
+pub fn decode(bytes: Option<&BlockData>) -> Variant {
+    let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else { return Variant::nil() };
+    let value = bytes_to_var(&PackedByteArray::from(&bytes[..]));
+    check(&value, 0, &mut 0).map(|()| value).unwrap_or_else(|fault| {
+        godot_error!("LoamWorld: stored or received data {fault}, so it reads as empty");
+        Variant::nil()
+    })
+}
+
+/// As [`decode`], for a block's data.
+pub fn decode_dictionary(bytes: Option<&BlockData>) -> VarDictionary {
+    let mut dictionary = VarDictionary::new();
+    // Copied entry by entry, since a typed dictionary is not one that holds anything.
+    for (key, value) in
+        decode(bytes).try_to::<AnyDictionary>().iter().flat_map(|it| it.iter_shared())
+    {
+        dictionary.set(&key, &value);
+    }
+    dictionary
+}
+
+fn check(value: &Variant, depth: usize, parts: &mut usize) -> Result<(), String> {
+    *parts += 1;
+    if depth > MAX_DEPTH || *parts > MAX_PARTS {
+        return Err(format!("is nested over {MAX_DEPTH} deep, or has over {MAX_PARTS} parts"));
+    }
+    let mut within = |part: Variant| check(&part, depth + 1, parts);
+    match value.get_type() {
+        VariantType::OBJECT => Err(not_plain("an object")),
+        VariantType::CALLABLE | VariantType::SIGNAL | VariantType::RID => {
+            Err(not_plain("a Callable, Signal or RID"))
+        }
+        VariantType::ARRAY => {
+            let array = value.to::<AnyArray>();
+            check_element_type(array.element_type())?;
+            array.iter_shared().try_for_each(within)
+        }
+        VariantType::DICTIONARY => {
+            let entries = value.to::<AnyDictionary>();
+            check_element_type(entries.key_element_type())?;
+            check_element_type(entries.value_element_type())?;
+            entries
+                .iter_shared()
+                .try_for_each(|(key, value)| within(key).and_then(|()| within(value)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_element_type(element: ElementType) -> Result<(), String> {
+    match element {
+        ElementType::Untyped | ElementType::Builtin(_) => Ok(()),
+        _ => Err(not_plain("a collection of objects")),
+    }
+}
+
+fn not_plain(what: &str) -> String {
+    format!(
+        "holds {what}, and only plain values such as numbers, strings, vectors, arrays and dictionaries are kept"
+    )
+}

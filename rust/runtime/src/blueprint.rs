@@ -1,0 +1,117 @@
+//! From a description of a world, and its save, to a server.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use loam_jobs::Pool;
+use loam_map::{BlockTable, Map, TableError, WorldBounds, starter};
+use loam_server::{Save, Server, Source};
+use loam_store::{Definition, SaveFile, Store, StoreError};
+use loam_terrain::{GeneratorSettings, SettingsError};
+use serde::{Deserialize, Serialize};
+
+/// What a world is made from. The default is the starter world.
+#[derive(Clone, Debug)]
+pub struct Blueprint {
+    /// A save's own wins.
+    pub seed: i64,
+    /// A save's own win.
+    pub bounds: WorldBounds,
+    /// The block types.
+    pub library: BlockTable,
+    /// The native generator.
+    pub generator: GeneratorSettings,
+    /// Whether a script reworks what that makes.
+    pub is_scripted: bool,
+}
+
+/// Why a world cannot be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    /// Its generator is at fault.
+    #[error(transparent)]
+    Generator(#[from] SettingsError),
+    /// Its save is.
+    #[error(transparent)]
+    Save(#[from] StoreError),
+    /// The block types in its save make no library.
+    #[error("the save's block types are damaged: {0}")]
+    Library(#[from] TableError),
+    /// The generator in its save cannot be read.
+    #[error("the save's generator settings are damaged: {0}")]
+    Settings(#[from] serde_json::Error),
+}
+
+/// A generator as a save has it. Chunks from equal ones are equal, unless they are scripted.
+#[derive(Serialize, Deserialize)]
+struct SavedGenerator {
+    revision: u32,
+    scripted: bool,
+    native: GeneratorSettings,
+}
+
+impl Blueprint {
+    /// The world that a save was last opened as, for a program that has no game to ask.
+    pub fn of(definition: &Definition) -> Result<Self, OpenError> {
+        let generator: SavedGenerator = serde_json::from_str(&definition.generator)?;
+        Ok(Self {
+            seed: definition.seed,
+            bounds: definition.bounds,
+            library: BlockTable::new(definition.blocks.iter().cloned())?,
+            generator: generator.native,
+            is_scripted: generator.scripted,
+        })
+    }
+
+    /// A server that keeps its edits in memory, or in the save at `path`, which is made if it is
+    /// missing. On failure no file is made or changed.
+    pub fn open(mut self, path: Option<&Path>, pool: &Pool) -> Result<Server, OpenError> {
+        let existing = match path.map(SaveFile::open) {
+            None | Some(Err(StoreError::Missing(_))) => None,
+            Some(file) => Some(file?),
+        };
+        if let Some(definition) = existing.as_ref().map(SaveFile::definition) {
+            (self.seed, self.bounds) = (definition.seed, definition.bounds);
+        }
+        let generator = self.generator.build(self.seed, self.bounds, &self.library)?;
+        let source = Source { generator, is_scripted: self.is_scripted };
+        let Some(path) = path else {
+            let map = Map::new(self.bounds, Arc::new(self.library));
+            return Ok(Server::new(map, self.seed, source, None, pool));
+        };
+
+        let definition = self.definition()?;
+        let file = existing.map_or_else(|| SaveFile::create(path, &definition), Ok)?;
+        // Placeholders come after the library's types, so the generator's blocks stay right.
+        let (table, world_data) = (Arc::new(file.table_for(self.library)?), file.world_data()?);
+        let save =
+            Save { store: Store::new(file, table.clone(), definition.generator)?, world_data };
+        Ok(Server::new(Map::new(self.bounds, table), self.seed, source, Some(save), pool))
+    }
+
+    fn definition(&self) -> serde_json::Result<Definition> {
+        let (revision, native) = (GeneratorSettings::REVISION, self.generator.clone());
+        Ok(Definition {
+            seed: self.seed,
+            bounds: self.bounds,
+            blocks: self.library.types()[1..].to_vec(),
+            generator: serde_json::to_string(&SavedGenerator {
+                revision,
+                scripted: self.is_scripted,
+                native,
+            })?,
+        })
+    }
+}
+
+impl Default for Blueprint {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            bounds: WorldBounds::default(),
+            library: starter::table(),
+            generator: GeneratorSettings::default(),
+            is_scripted: false,
+        }
+    }
+}

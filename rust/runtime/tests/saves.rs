@@ -1,0 +1,273 @@
+//! Worlds in real files.
+
+mod common;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use common::Game;
+use loam_jobs::Pool;
+use loam_map::{
+    Block, BlockTable, BlockType, Cell, CellBox, ChunkPos, Edit, Orientation, WorldBounds, starter,
+};
+use loam_runtime::{Blueprint, Event};
+use loam_server::SaveReport;
+use loam_terrain::{FlatSettings, GeneratorSettings};
+use rusqlite::Connection;
+use tempfile::TempDir;
+
+fn flat(block: &str) -> Blueprint {
+    let generator = GeneratorSettings::Flat(FlatSettings { block: block.into(), height: 0 });
+    Blueprint { generator, bounds: WorldBounds::new(-64, 63).unwrap(), ..Blueprint::default() }
+}
+
+fn with_library(change: impl FnOnce(&mut Vec<BlockType>)) -> Blueprint {
+    let mut types = starter::table().types()[1..].to_vec();
+    change(&mut types);
+    Blueprint { library: BlockTable::new(types).unwrap(), ..flat("stone") }
+}
+
+fn new_path() -> (TempDir, PathBuf) {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("not yet/wörld ?#%.loam");
+    (folder, path)
+}
+
+fn close(mut game: Game) {
+    game.server().save_and_wait().unwrap();
+}
+
+fn name_at(game: &mut Game, cell: Cell) -> String {
+    game.load(CellBox::of(cell));
+    game.world.map().table()[game.world.map().get(cell).unwrap()].name.clone()
+}
+
+fn refusal(path: &Path) -> String {
+    flat("stone").open(Some(path), &Pool::inline()).err().unwrap().to_string()
+}
+
+fn damage_reports(game: &Game) -> Vec<ChunkPos> {
+    let damaged = |event: &Event| match event {
+        Event::Save(SaveReport::Damaged(chunk, _)) => Some(*chunk),
+        _ => None,
+    };
+    game.events.iter().filter_map(damaged).collect()
+}
+
+/// Edits of every kind race with loading, unloading, commits and reopening.
+#[test]
+fn a_saved_world_ends_equal_to_one_that_was_always_loaded() {
+    let all = CellBox::new(Cell::new(-48, -64, -16), Cell::new(47, 63, 15));
+    for seed in 0..8 {
+        let ((_folder, path), mut random) = (new_path(), fastrand::Rng::with_seed(seed));
+        let mut game = Game::saved(&flat("stone"), &path);
+        let mut model =
+            Game::alone(&flat("stone").generator, 0, flat("stone").bounds, Pool::new(1).unwrap());
+        model.load(all);
+        for _ in 0..1500 {
+            let cell = Cell::new(random.i32(-2..2) * 15, random.i32(-2..2) * 15, random.i32(-1..1));
+            let block = game.block(random.choice(["air", "brick", "brick", "water"]).unwrap());
+            let edit = match random.u8(..12) {
+                0 => Edit::Box { cells: CellBox::of(cell).grown(2), block },
+                1 => Edit::Sphere { center: cell, radius: 3, block },
+                2 | 3 => Edit::Level { cell, level: random.u8(..16) },
+                4..8 => Edit::Data { cell, data: vec![random.u8(..); random.usize(..3)].into() },
+                _ => Edit::Block { cell, block },
+            };
+            model.world.edit(&edit, 0).unwrap();
+            game.world.edit(&edit, 0).unwrap();
+            match random.u8(..100) {
+                0 => {
+                    close(game);
+                    game = Game::saved(&flat("stone"), &path);
+                }
+                1..10 => game.look_from(cell * random.i32(0..5), 0),
+                10..30 => drop(game.server().save()),
+                30..40 => game.server().save_and_wait().unwrap(),
+                _ => game.frame(Duration::ZERO),
+            }
+        }
+        close(game);
+        let mut game = Game::saved(&flat("stone"), &path);
+        game.load(all);
+        assert!(
+            all.chunks().all(|at| game.world.map().chunk(at) == model.world.map().chunk(at)),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn explored_land_keeps_its_shape_seed_and_height_when_the_game_changes() {
+    let (folder, path) = new_path();
+    let mut game = Game::saved(&Blueprint { seed: -9, ..flat("stone") }, &path);
+    assert_eq!(name_at(&mut game, Cell::NEG_Y), "stone");
+    close(game);
+    assert_eq!(fs::read_dir(folder.path().join("not yet")).unwrap().count(), 1, "it is one file");
+
+    let mut game =
+        Game::saved(&Blueprint { bounds: WorldBounds::default(), ..flat("sand") }, &path);
+    assert_eq!((game.world.seed(), game.world.map().bounds()), (-9, flat("sand").bounds));
+    assert_eq!([0, 900].map(|x| name_at(&mut game, Cell::new(x, -1, 0))), ["stone", "sand"]);
+}
+
+#[test]
+fn blocks_survive_their_type_being_moved_removed_and_renamed() {
+    let (_folder, path) = new_path();
+    let mut game = Game::saved(&flat("stone"), &path);
+    game.load(CellBox::of(Cell::ZERO));
+    let turned = Block::new(game.block("stairs").id(), Orientation::YAWS[1], 5);
+    for cell in [Cell::ZERO, Cell::X * 900] {
+        game.world.edit(&Edit::Block { cell, block: turned }, 0).unwrap();
+    }
+    game.set(Cell::X, "brick");
+    close(game);
+
+    let check = |blueprint: Blueprint, name: &str, is_placeholder: bool| {
+        let mut game = Game::saved(&blueprint, &path);
+        for cell in [Cell::ZERO, Cell::X * 900] {
+            assert_eq!(name_at(&mut game, cell), name);
+            let block = game.world.map().get(cell).unwrap();
+            assert_eq!((block.orientation(), block.level()), (Orientation::YAWS[1], 5));
+            assert_eq!(game.world.map().table()[block].is_placeholder, is_placeholder);
+            // So that the chunk is written again.
+            game.set(cell + Cell::Y, ["glass", "air"][usize::from(is_placeholder)]);
+            game.set(cell + Cell::Z, ["air", "glass"][usize::from(is_placeholder)]);
+        }
+        assert_eq!(name_at(&mut game, Cell::X), "brick");
+        close(game);
+    };
+    let without_stairs = |types: &mut Vec<BlockType>| types.retain(|it| it.name != "stairs");
+    check(with_library(without_stairs), "stairs", true);
+    check(with_library(|types| types.reverse()), "stairs", false);
+    let merged_into_brick = |types: &mut Vec<BlockType>| {
+        without_stairs(types);
+        types.iter_mut().find(|it| it.name == "brick").unwrap().aliases.push("stairs".into());
+    };
+    check(with_library(merged_into_brick), "brick", false);
+}
+
+#[test]
+fn a_failed_write_is_told_and_its_edits_are_kept_until_it_can_be_done() {
+    let (_folder, path) = new_path();
+    let mut game = Game::saved(&flat("stone"), &path);
+    let other = Connection::open(&path).unwrap();
+    let refuse =
+        "CREATE TRIGGER full BEFORE INSERT ON world_data BEGIN SELECT RAISE(ABORT, 'no room'); END";
+    other.execute_batch(refuse).unwrap();
+
+    game.load(CellBox::of(Cell::ZERO));
+    game.set(Cell::ZERO, "brick");
+    game.server().set_world_data("score", [7].into());
+    assert!(game.server().save_and_wait().unwrap_err().contains("no room"));
+    assert_eq!(
+        other.query_row("SELECT count(*) FROM chunks", [], |row| row.get(0)),
+        Ok(0),
+        "half a commit"
+    );
+
+    game.world.release(CellBox::of(Cell::ZERO));
+    game.flush();
+    assert_eq!(name_at(&mut game, Cell::ZERO), "brick");
+    other.execute_batch("DROP TRIGGER full").unwrap();
+    close(game);
+    let mut game = Game::saved(&flat("stone"), &path);
+    assert_eq!(name_at(&mut game, Cell::ZERO), "brick");
+    assert_eq!(game.server().world_data("score"), Some(&[7].into()));
+}
+
+#[test]
+fn one_damaged_chunk_gives_one_report_and_its_bytes_are_kept() {
+    let (_folder, path) = new_path();
+    let mut game = Game::saved(&flat("sand"), &path);
+    game.load(CellBox::of(Cell::NEG_Y));
+    game.set(Cell::NEG_Y, "brick");
+    close(game);
+    let file = Connection::open(&path).unwrap();
+    file.execute_batch("UPDATE chunks SET bytes = x'0badc0de01' WHERE generator = 0").unwrap();
+    let copies_in = |table: &str| {
+        let count = format!("SELECT count(*) FROM {table} WHERE bytes = x'0badc0de01'");
+        file.query_row(&count, [], |row| row.get::<_, i64>(0)).unwrap()
+    };
+
+    let mut game = Game::saved(&flat("stone"), &path);
+    for _ in 0..2 {
+        assert_eq!([-1, -17].map(|y| name_at(&mut game, Cell::Y * y)), ["stone", "sand"]);
+        assert!([-1, -17].iter().all(|&y| game.world.release(CellBox::of(Cell::Y * y))));
+        game.flush();
+    }
+    game.server().save_and_wait().unwrap();
+    assert_eq!(damage_reports(&game), [ChunkPos::of(Cell::NEG_Y)]);
+    assert_eq!(["chunks", "damaged"].map(copies_in), [1, 0]);
+
+    game.set(Cell::NEG_Y, "glass");
+    assert_eq!(name_at(&mut game, Cell::NEG_Y), "glass");
+    close(game);
+    assert_eq!(["chunks", "damaged"].map(copies_in), [0, 1]);
+}
+
+#[test]
+fn a_file_with_any_page_spoilt_opens_or_is_refused_without_a_panic() {
+    let (_folder, path) = new_path();
+    let area = CellBox::new(Cell::new(0, -64, 0), Cell::new(63, 63, 63));
+    let blueprint = Blueprint { bounds: flat("stone").bounds, ..Blueprint::default() };
+    let mut game = Game::saved(&blueprint, &path);
+    game.load(area);
+    close(game);
+    let (sound, mut reports) = (fs::read(&path).unwrap(), 0);
+    for page in 0..sound.len() / 4096 {
+        let (mut spoilt, mut random) = (sound.clone(), fastrand::Rng::with_seed(page as u64));
+        random.fill(&mut spoilt[page * 4096..][[0, 3900][page % 2]..4096]);
+        fs::write(&path, spoilt).unwrap();
+        let pool = Pool::new(1).unwrap();
+        if let Ok(server) = flat("stone").open(Some(&path), &pool) {
+            let mut game = Game::new(loam_runtime::World::new(server, pool));
+            game.load(area);
+            reports += damage_reports(&game).len();
+        }
+    }
+    assert!(reports > 0);
+}
+
+#[test]
+fn a_second_writer_is_refused_until_the_first_closes() {
+    let (_folder, path) = new_path();
+    let game = Game::saved(&flat("stone"), &path);
+    assert!(
+        refusal(&path.parent().unwrap().join("../not yet/wörld ?#%.loam"))
+            .contains("open in another")
+    );
+    close(game);
+    close(Game::saved(&flat("stone"), &path));
+}
+
+#[test]
+fn foreign_and_newer_files_are_refused_and_left_byte_for_byte() {
+    let folder = TempDir::new().unwrap();
+    let path = |name: &str| folder.path().join(name);
+    fs::write(path("empty"), "").unwrap();
+    fs::write(path("text"), "Dear diary, ".repeat(500)).unwrap();
+    let other = "PRAGMA journal_mode = WAL; CREATE TABLE chunks (x); INSERT INTO chunks VALUES (1)";
+    Connection::open(path("sqlite")).unwrap().execute_batch(other).unwrap();
+    close(Game::saved(&flat("stone"), &path("newer")));
+    Connection::open(path("newer")).unwrap().pragma_update(None, "user_version", 2).unwrap();
+
+    let contents = || {
+        let files = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
+        files
+            .map(|file| (fs::read(&file).unwrap(), file))
+            .map(|(bytes, file)| (file, bytes))
+            .collect::<HashMap<_, _>>()
+    };
+    let before = contents();
+    assert!(
+        ["empty", "text", "sqlite"]
+            .iter()
+            .all(|name| refusal(&path(name)).contains("is no Loam save"))
+    );
+    assert!(refusal(&path("newer")).contains("is in save format 2"));
+    assert!(flat("marble").open(Some(&path("unmade")), &Pool::inline()).is_err());
+    assert!(contents() == before);
+}

@@ -1,0 +1,161 @@
+//! Keeping what must outlast unloading and closing.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map};
+use loam_store::{Commit, Origin, Reply, Store, StoredColumn};
+
+use crate::archive::Archive;
+
+/// With this many new chunks a commit is made, due or not, so that they do not fill the memory.
+const MAX_UNSAVED_CHUNKS: usize = 1 << 16;
+
+/// A save for a server to go on with.
+pub struct Save {
+    /// The file.
+    pub store: Store,
+    /// What the game had stored in it by name.
+    pub world_data: BTreeMap<String, BlockData>,
+}
+
+/// Numbers a commit. A later one has a higher number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CommitId(u64);
+
+/// News of the save.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SaveReport {
+    /// This commit and all before it are on disk, or none since the last that was. The error is
+    /// the cause; the changes are kept, and go with the next commit.
+    Committed(CommitId, Result<(), String>),
+    /// A chunk cannot be read, for this reason. The generator's stands in for it.
+    Damaged(ChunkPos, String),
+}
+
+/// The archive, the world's data, and the save that they go to, if there is one.
+#[derive(Default)]
+pub(crate) struct Keeper {
+    pub archive: Archive,
+    pub reports: VecDeque<SaveReport>,
+    /// With none, commits are made only on request.
+    pub autosave_interval: Option<Duration>,
+    store: Option<Store>,
+    world_data: BTreeMap<String, BlockData>,
+    unsaved_names: BTreeSet<String>,
+    generated: Vec<(ChunkPos, Chunk, Origin)>,
+    unanswered_commits: usize,
+    committed_at: Option<Duration>,
+    arrived: VecDeque<(u64, StoredColumn)>,
+}
+
+impl Keeper {
+    pub fn new(save: Option<Save>) -> Self {
+        let (store, world_data) = save.map(|save| (save.store, save.world_data)).unzip();
+        Self { store, world_data: world_data.unwrap_or_default(), ..Self::default() }
+    }
+
+    pub fn world_data(&self, name: &str) -> Option<&BlockData> {
+        self.world_data.get(name)
+    }
+
+    pub fn set_world_data(&mut self, name: &str, data: BlockData) {
+        let old = if data.is_empty() {
+            self.world_data.remove(name)
+        } else {
+            self.world_data.insert(name.into(), data.clone())
+        };
+        if self.store.is_some() && old.unwrap_or_default() != data {
+            self.unsaved_names.insert(name.into());
+        }
+    }
+
+    /// Asks the save, if there is one, for those layers. Gives the number they will arrive with.
+    pub fn read(&mut self, position: ColumnPos, layers: Layers) -> Option<u64> {
+        let id = self.store.as_mut()?.read(position, layers);
+        self.archive.begin_read(position, layers);
+        Some(id)
+    }
+
+    pub fn next_arrival(&mut self) -> Option<(u64, StoredColumn)> {
+        while let Some((id, reply)) = self.store.as_ref()?.poll() {
+            self.take_reply(id, reply);
+        }
+        self.arrived.pop_front()
+    }
+
+    /// A chunk is stored as it was first made, so that it stays so when the generator changes.
+    pub fn note_generated(&mut self, position: ChunkPos, chunk: &Chunk) {
+        if self.store.is_some() {
+            self.generated.push((position, chunk.clone(), Origin::Generated));
+        }
+    }
+
+    pub fn note_damaged(&mut self, position: ChunkPos, cause: String) {
+        if self.archive.note_damaged(position) {
+            self.reports.push_back(SaveReport::Damaged(position, cause));
+        }
+    }
+
+    /// Whether to autosave now. If so, the interval starts again. A slow disk puts it off.
+    pub fn is_due(&mut self, now: Duration) -> bool {
+        let since = now.saturating_sub(*self.committed_at.get_or_insert(now));
+        let is_time = self.autosave_interval.is_some_and(|interval| since >= interval);
+        let is_due =
+            self.unanswered_commits == 0 && (is_time || self.generated.len() >= MAX_UNSAVED_CHUNKS);
+        if is_due {
+            self.committed_at = Some(now);
+        }
+        is_due
+    }
+
+    /// Hands this moment of the world to the save, if there is one.
+    pub fn commit(
+        &mut self,
+        map: &Map,
+        is_loading: impl Fn(ColumnPos) -> bool,
+    ) -> Option<CommitId> {
+        let store = self.store.as_mut()?;
+        let with_value = |name: String| {
+            let value = self.world_data.get(&name).cloned().unwrap_or_default();
+            (name, value)
+        };
+        let mut commit = Commit {
+            table: map.table().clone(),
+            chunks: std::mem::take(&mut self.generated),
+            edits: Vec::new(),
+            world_data: std::mem::take(&mut self.unsaved_names)
+                .into_iter()
+                .map(with_value)
+                .collect(),
+        };
+        self.archive.hand_over(&mut commit, map, is_loading);
+        self.unanswered_commits += 1;
+        Some(CommitId(store.commit(commit)))
+    }
+
+    /// Waits for the disk until every commit is answered, and gives the last one's outcome.
+    pub fn wait_for_commits(&mut self) -> Result<(), String> {
+        let mut outcome = Ok(());
+        while self.unanswered_commits > 0 {
+            let reply = self.store.as_ref().and_then(Store::wait);
+            let (id, reply) = reply.ok_or("the save's thread hit a bug in Loam")?;
+            if let Reply::Committed(result) = &reply {
+                outcome = result.as_ref().copied().map_err(ToString::to_string);
+            }
+            self.take_reply(id, reply);
+        }
+        outcome
+    }
+
+    fn take_reply(&mut self, id: u64, reply: Reply) {
+        match reply {
+            Reply::Read(column) => self.arrived.push_back((id, column)),
+            Reply::Committed(outcome) => {
+                self.unanswered_commits -= 1;
+                let outcome = outcome.map_err(|error| error.to_string());
+                self.reports.push_back(SaveReport::Committed(CommitId(id), outcome));
+            }
+        }
+    }
+}

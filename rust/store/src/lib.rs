@@ -1,0 +1,25 @@
+//! The save file: one SQLite database, which `docs/save-format.md` describes.
+//!
+//! This crate stores what it is handed, a whole [`Commit`] or none of it. It never decides what or
+//! when to save, and never generates a chunk.
+//!
+//! Read [`SaveFile`] first, and then [`Store`], which writes one from its own thread.
+
+mod codec;
+mod definition;
+mod error;
+mod file;
+mod lock;
+mod names;
+mod rows;
+mod store;
+mod survey;
+mod writer;
+
+pub use codec::{StoredChunk, StoredColumn};
+pub use definition::Definition;
+pub use error::StoreError;
+pub use file::{FORMAT, SaveFile};
+pub use store::{Reply, Store};
+pub use survey::Summary;
+pub use writer::{Commit, Origin};

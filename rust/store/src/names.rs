@@ -1,0 +1,80 @@
+//! Between a file's block numbers and a running world's.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use loam_map::{Block, BlockId, BlockTable, MAX_LEVEL};
+use rusqlite::{Connection, params};
+
+/// A file numbers names in the order that it met them, and never changes a number.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    saved: Vec<String>,
+    /// By the file's number.
+    to_world: Vec<Option<BlockId>>,
+    /// By the world's number.
+    to_file: Vec<BlockId>,
+    pub table: Arc<BlockTable>,
+}
+
+impl Names {
+    pub fn read_saved(database: &Connection) -> rusqlite::Result<Vec<String>> {
+        let mut query = database.prepare("SELECT id, name FROM blocks ORDER BY id")?;
+        let rows = query.query_map([], |row| <(u16, String)>::try_from(row))?.enumerate();
+        let in_order = |(index, row): (usize, rusqlite::Result<(u16, String)>)| match row? {
+            (id, name) if usize::from(id) == index => Ok(name),
+            (id, _) => Err(rusqlite::Error::IntegralValueOutOfRange(0, id.into())),
+        };
+        rows.map(in_order).collect()
+    }
+
+    /// Gives a number to each name of `table` that `saved` lacks.
+    pub fn new(mut saved: Vec<String>, table: Arc<BlockTable>) -> Self {
+        let known: HashMap<String, usize> = saved.iter().cloned().zip(0..).collect();
+        let number = |name: &String| {
+            let id = known.get(name).copied().unwrap_or(saved.len());
+            if id == saved.len() {
+                saved.push(name.clone());
+            }
+            BlockId(id as u16)
+        };
+        let to_file = table.types().iter().map(|kind| &kind.name).map(number).collect();
+        let to_world = saved.iter().map(|name| table.id_of_saved(name)).collect();
+        Self { saved, to_world, to_file, table }
+    }
+
+    /// For a table that has grown.
+    pub fn extended(&self, table: Arc<BlockTable>) -> Self {
+        Self::new(self.saved.clone(), table)
+    }
+
+    pub fn write(&self, database: &Connection) -> rusqlite::Result<()> {
+        let mut insert =
+            database.prepare("REPLACE INTO blocks (id, name, properties) VALUES (?, ?, ?)")?;
+        for (id, name) in (0u32..).zip(&self.saved) {
+            let block = self.table.block(name).filter(|&block| block != Block::AIR);
+            let kind = block.map(|block| &self.table[block]).filter(|kind| !kind.is_placeholder);
+            insert.execute(params![
+                id,
+                name,
+                kind.and_then(|kind| serde_json::to_string(kind).ok())
+            ])?;
+        }
+        Ok(())
+    }
+
+    pub fn to_file(&self, block: Block) -> Block {
+        Block::new(self.to_file[block.id().index()], block.orientation(), block.level())
+    }
+
+    pub fn to_world(&self, saved: Block) -> Option<Block> {
+        let block = Block::new(
+            (*self.to_world.get(saved.id().index())?)?,
+            saved.orientation(),
+            saved.level(),
+        );
+        // Its type has become a fluid since it was saved, and an empty fluid would be air.
+        let is_drained = self.table[block].is_fluid() && block.level() == 0;
+        Some(self.table.normalized(if is_drained { block.with_level(MAX_LEVEL) } else { block }))
+    }
+}

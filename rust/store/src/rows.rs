@@ -1,0 +1,81 @@
+//! Finding a chunk's rows.
+
+use loam_map::{ChunkPos, ColumnPos, Layers};
+use rusqlite::Connection;
+
+/// A chunk's position as one number. Those of a column are consecutive, from the bottom up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Key(pub i64);
+
+/// One chunk's bytes, not yet checked.
+#[derive(Clone, Default)]
+pub(crate) struct Row {
+    pub chunk: Option<Vec<u8>>,
+    pub edits: Vec<Vec<u8>>,
+    /// Why SQLite could not give them.
+    pub error: Option<String>,
+}
+
+impl Key {
+    const LAYER_BITS: u32 = 12;
+    const COLUMN_BITS: u32 = 20;
+
+    pub fn of(chunk: ChunkPos) -> Self {
+        let field = |value: i32, bits: u32| i64::from(value) + (1 << (bits - 1));
+        let column = field(chunk.0.x, Self::COLUMN_BITS) << Self::COLUMN_BITS
+            | field(chunk.0.z, Self::COLUMN_BITS);
+        Self(column << Self::LAYER_BITS | field(chunk.0.y, Self::LAYER_BITS))
+    }
+
+    pub fn column(self) -> ColumnPos {
+        let field = |shift: u32| {
+            (self.0 >> shift & ((1 << Self::COLUMN_BITS) - 1)) as i32
+                - (1 << (Self::COLUMN_BITS - 1))
+        };
+        ColumnPos { x: field(Self::LAYER_BITS + Self::COLUMN_BITS), z: field(Self::LAYER_BITS) }
+    }
+
+    /// Above all keys of its column, and below or at all of the next.
+    pub fn next_column(self) -> Self {
+        Self((self.0 | ((1 << Self::LAYER_BITS) - 1)).saturating_add(1))
+    }
+}
+
+/// The rows of `layers`, the highest first. A damaged page spoils only the chunks that are on it.
+pub(crate) fn read(database: &Connection, position: ColumnPos, layers: Layers) -> Vec<Row> {
+    try_read(database, position, layers).unwrap_or_else(|error| {
+        if layers.bottom == layers.top {
+            return vec![Row { error: Some(error.to_string()), ..Row::default() }];
+        }
+        let one = |layer| read(database, position, Layers { bottom: layer, top: layer });
+        layers.iter().rev().flat_map(one).collect()
+    })
+}
+
+fn try_read(
+    database: &Connection,
+    position: ColumnPos,
+    layers: Layers,
+) -> rusqlite::Result<Vec<Row>> {
+    let mut rows = vec![Row::default(); layers.iter().count()];
+    let [lowest, highest] =
+        [layers.bottom, layers.top].map(|layer| Key::of(position.chunk(layer)).0);
+    let mut gather = |sql: &str, put: fn(&mut Row, Vec<u8>)| {
+        for found in
+            database.prepare_cached(sql)?.query_map([lowest, highest], |row| row.try_into())?
+        {
+            let (key, bytes): (i64, Vec<u8>) = found?;
+            let row = rows.get_mut(highest.wrapping_sub(key) as usize);
+            put(row.ok_or(rusqlite::Error::IntegralValueOutOfRange(0, key))?, bytes);
+        }
+        Ok::<_, rusqlite::Error>(())
+    };
+    gather("SELECT key, bytes FROM chunks WHERE key BETWEEN ? AND ?", |row, bytes| {
+        row.chunk = Some(bytes)
+    })?;
+    gather(
+        "SELECT key, bytes FROM edits WHERE key BETWEEN ? AND ? ORDER BY key, id",
+        |row, bytes| row.edits.push(bytes),
+    )?;
+    Ok(rows)
+}

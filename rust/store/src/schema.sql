@@ -1,0 +1,14 @@
+-- Format 1. docs/save-format.md says what each table and each blob holds.
+CREATE TABLE world (
+    seed INTEGER NOT NULL,
+    min_y INTEGER NOT NULL,
+    max_y INTEGER NOT NULL,
+    generator INTEGER NOT NULL
+);
+CREATE TABLE generators (id INTEGER PRIMARY KEY, settings TEXT NOT NULL UNIQUE);
+CREATE TABLE blocks (id INTEGER PRIMARY KEY, name TEXT NOT NULL, properties TEXT);
+CREATE TABLE chunks (key INTEGER PRIMARY KEY, generator INTEGER NOT NULL, bytes BLOB NOT NULL);
+CREATE TABLE edits (id INTEGER PRIMARY KEY, key INTEGER NOT NULL, bytes BLOB NOT NULL);
+CREATE INDEX edits_by_key ON edits (key);
+CREATE TABLE world_data (name TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+CREATE TABLE damaged (key INTEGER NOT NULL, source TEXT NOT NULL, bytes BLOB);

@@ -1,0 +1,98 @@
+//! A save with a thread of its own.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::{self, JoinHandle};
+
+use loam_map::{BlockTable, ColumnPos, Layers};
+
+use crate::error::Context;
+use crate::writer::Writer;
+use crate::{Commit, SaveFile, StoreError, StoredColumn};
+
+/// Reads and writes a save without making its owner wait. Requests are served in order, so a read
+/// sees every commit before it. Dropping it finishes them, and closes the file.
+pub struct Store {
+    requests: Option<Sender<(u64, Request)>>,
+    replies: Receiver<(u64, Reply)>,
+    last_id: u64,
+    thread: Option<JoinHandle<()>>,
+}
+
+enum Request {
+    Read(ColumnPos, Layers),
+    Commit(Commit),
+}
+
+/// The answer to a request.
+pub enum Reply {
+    /// From [`Store::read`].
+    Read(StoredColumn),
+    /// From [`Store::commit`]. After an error nothing is lost: it goes in with the next commit.
+    Committed(Result<(), StoreError>),
+}
+
+impl Store {
+    /// Takes `file` over for a world with these block types, and with the generator whose
+    /// settings are this JSON.
+    pub fn new(
+        file: SaveFile,
+        table: Arc<BlockTable>,
+        generator: String,
+    ) -> Result<Self, StoreError> {
+        let ((requests, inbox), (outbox, replies)) = (channel(), channel());
+        let path = file.path.clone();
+        let mut writer = Writer::new(file, table, generator);
+        let serve = move || {
+            for (id, request) in inbox {
+                let reply = match request {
+                    Request::Read(position, layers) => Reply::Read(writer.read(position, layers)),
+                    Request::Commit(commit) => Reply::Committed(writer.commit(commit)),
+                };
+                // The receiver lives until this thread is joined.
+                let _ = outbox.send((id, reply));
+            }
+        };
+        let thread = thread::Builder::new()
+            .name("loam-store".into())
+            .spawn(serve)
+            .during("opened", &path)?;
+        Ok(Self { requests: Some(requests), replies, last_id: 0, thread: Some(thread) })
+    }
+
+    /// Asks for some layers of a column, and returns the number that the reply will have.
+    pub fn read(&mut self, position: ColumnPos, layers: Layers) -> u64 {
+        self.request(Request::Read(position, layers))
+    }
+
+    /// Asks for `commit` to be written, and returns the number that the reply will have.
+    pub fn commit(&mut self, commit: Commit) -> u64 {
+        self.request(Request::Commit(commit))
+    }
+
+    /// The next reply, if one is ready.
+    pub fn poll(&self) -> Option<(u64, Reply)> {
+        self.replies.try_recv().ok()
+    }
+
+    /// Waits for the next reply. `None` only if the thread has hit a bug.
+    pub fn wait(&self) -> Option<(u64, Reply)> {
+        self.replies.recv().ok()
+    }
+
+    fn request(&mut self, request: Request) -> u64 {
+        self.last_id += 1;
+        if let Some(requests) = &self.requests {
+            // If the thread is gone, `wait` tells.
+            let _ = requests.send((self.last_id, request));
+        }
+        self.last_id
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.requests = None;
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
