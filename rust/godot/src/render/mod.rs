@@ -19,8 +19,10 @@ use instances::Instances;
 use looks::Looks;
 use materials::Materials;
 
-/// Submitted each step even when the budget is spent: all that one dug block can change.
-const MIN_MESHES_PER_STEP: usize = 8;
+/// Submitted each step even when the budget is spent.
+const MIN_MESHES_PER_STEP: usize = 2;
+/// A wave this small is never split over steps. It is all that one dug block can change.
+const SMALL_WAVE: usize = 8;
 
 /// Draws one world.
 pub struct Renderer {
@@ -54,13 +56,16 @@ impl Renderer {
         let materials: [Rid; 3] = self.materials.apply(style);
         self.instances.set_materials(materials);
         let view = world.view();
+        let mut is_in_wave = false;
         for count in 0.. {
-            if count >= MIN_MESHES_PER_STEP && budget.is_spent() {
+            let minimum = if is_in_wave { SMALL_WAVE } else { MIN_MESHES_PER_STEP };
+            if count >= minimum && budget.is_spent() {
                 break;
             }
             let Some(delivery) = view.next_delivery() else { break };
             self.instances.upload(delivery.section, &delivery.mesh);
-            if !delivery.waits {
+            is_in_wave = delivery.waits;
+            if !is_in_wave {
                 self.instances.show_uploaded(|section| view.is_visible(section));
             }
         }
