@@ -69,7 +69,11 @@ func _open(save_path: String, world_seed: int) -> bool:
 		return false
 	_world.save_path = save_path
 	_world.seed = world_seed
-	return _world.open() == OK
+	if _world.open() == OK:
+		return true
+	if not save_path.is_empty():
+		_open("", 0)
+	return false
 
 
 func _add_player() -> void:

@@ -149,20 +149,28 @@ func test_a_child_can_store_data_as_the_world_is_freed() -> void:
 	equal(flat_world({"save_path": _path}).get_world_data("last"), "words")
 
 
-func test_the_demo_continues_where_the_player_stood() -> void:
+func test_the_demo_creates_lists_and_continues_a_world() -> void:
+	var world_name: String = "Test wörld %d" % OS.get_process_id()
 	var main: Node = add(DEMO.instantiate())
 	var network: LoamNetwork = main.get_node("Network")
-	main.play(_path, 7)
+	main.get_node("Menu/%NewName").text = world_name
+	main.get_node("Menu/%NewSeed").text = "7"
+	main.get_node("Menu/%Create").pressed.emit()
 	await until(func() -> bool: return network.local_player.is_on_floor(), "the player land")
 	network.local_player.is_flying = true
 	network.local_player.position = Vector3(300.0, 200.0, -4.0)
 	await physics_frames(2)
 	var stood: Vector3 = network.local_player.position
 	main.free()
+
 	main = add(DEMO.instantiate())
-	main.play(_path)
+	equal(main.get_node("Menu/%Worlds").get_item_text(0), world_name)
+	main.get_node("Menu/%Play").pressed.emit()
 	near(main.get_node("Network").local_player.position, stood)
 	equal(main.get_node("World").seed, 7)
+	var path: String = main.get_node("World").save_path
+	main.free()
+	equal(DirAccess.remove_absolute(path), OK)
 
 
 func test_a_world_saved_in_the_first_format_opens_whole() -> void:

@@ -11,7 +11,7 @@ use loam_server::{SaveReport, Server};
 
 use crate::reading::{Reading, progress_bar};
 
-/// In cells. That comes to about 50 GB of the starter terrain.
+/// In cells. That comes to about 40 GB of the starter terrain.
 pub const MAX_RADIUS: u32 = 32_768;
 /// What is lost to an interruption. Running the command again goes on from there.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
