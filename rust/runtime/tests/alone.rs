@@ -87,6 +87,9 @@ fn every_chunk_that_is_announced_is_taken_back_once() {
         game.look_from(Cell::new(step * 9, step * 3, 0), 32);
         game.frame(Duration::ZERO);
         std::thread::sleep(Duration::from_millis(1));
+        if step == 20 {
+            game.flush();
+        }
     }
     game.world.set_viewers(&[]);
     game.flush();
