@@ -28,7 +28,8 @@ func test_extreme_cells() -> void:
 		equal(world.fill_sphere(cell, 0, &"stone"), RANGE)
 		equal(await world.load_area(cell, cell), RANGE)
 		equal(
-			[world.get_block(cell), world.get_level(cell), world.get_block_light(cell).x], [&"", 0, 0]
+			[world.get_block(cell), world.get_level(cell), world.get_block_light(cell).x],
+			[&"", 0, 0]
 		)
 		equal([world.is_area_loaded(cell, cell), world.get_area_hash(cell, cell)], [false, 0])
 	equal(world.get_surface_y(Vector3i.MAX.x, Vector3i.MIN.z), LoamWorld.NO_SURFACE)

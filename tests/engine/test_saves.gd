@@ -11,6 +11,15 @@ var _folder: String = "user://loam tests %d/déjà vu" % OS.get_process_id()
 var _path: String = _folder.path_join("my wörld.loam")
 
 
+class Counter:
+	extends LoamScriptGenerator
+
+	var calls: Dictionary = {}
+
+	func _generate(_volume: LoamVolume, origin: Vector3i, _step: int, _world_seed: int) -> void:
+		calls[origin] = calls.get(origin, 0) + 1
+
+
 func _exit_tree() -> void:
 	if DirAccess.dir_exists_absolute(_folder):
 		for file: String in DirAccess.get_files_at(_folder):
@@ -140,6 +149,26 @@ func test_a_second_writer_and_a_foreign_file_are_refused() -> void:
 	expect_log("is no Loam save")
 	equal(second.open(), ERR_FILE_UNRECOGNIZED)
 	equal([failures.size(), FileAccess.get_file_as_string(second.save_path)], [2, "milk"])
+
+
+func test_a_world_outside_the_tree_loads_and_saves() -> void:
+	var world: LoamWorld = LoamWorld.new()
+	world.save_path = _path
+	equal(world.open(), OK)
+	equal([await world.load_area(FAR, FAR), await world.save()], [OK, OK])
+	world.free()
+
+
+func test_a_script_is_asked_for_a_chunk_only_once() -> void:
+	var generator: Counter = Counter.new()
+	var world: LoamWorld = flat_world(
+		{"save_path": _path, "generator": generator, "autosave_interval": 0.0}
+	)
+	for visit: int in 2:
+		await world.load_area(FAR, FAR)
+		world.release_area(FAR, FAR)
+		await world.flush()
+	equal(generator.calls.values().max(), 1)
 
 
 func test_a_child_can_store_data_as_the_world_is_freed() -> void:

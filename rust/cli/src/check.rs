@@ -11,14 +11,15 @@ use crate::reading::{Reading, progress_bar};
 pub fn run(path: &Path) -> anyhow::Result<()> {
     let save = Reading::open(path)?;
     let mut findings = save.file.structural_damage();
-    findings.extend(save.file.world_data().err().map(|error| error.to_string()));
-    let mut columns = Vec::new();
-    for column in save.file.columns() {
-        match column {
-            Ok(position) => columns.push(position),
-            Err(error) => findings.push(format!("{error}, so later chunks are not checked")),
-        }
+    match save.file.world_data() {
+        Ok(data) => findings
+            .extend(data.damaged.iter().map(|name| format!("the world data {name:?} is damaged"))),
+        Err(error) => findings.push(error.to_string()),
     }
+    let columns = save.file.columns().unwrap_or_else(|error| {
+        findings.push(format!("{error}, so its chunks are not checked"));
+        Vec::new()
+    });
 
     let (read, mut sound) = (save.file.column_reader(save.table.clone()), 0);
     for &position in columns.iter().progress_with(progress_bar(columns.len())?) {
@@ -45,7 +46,7 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
     if let set_aside @ 1.. = save.file.summary()?.rows_set_aside {
         writeln!(
             stdout(),
-            "{set_aside} damaged rows of chunks that were since edited are kept in the table `damaged`"
+            "{set_aside} damaged rows that were since written over are kept in the table `damaged`"
         )?;
     }
     Ok(())

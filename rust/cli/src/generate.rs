@@ -68,6 +68,9 @@ fn step(server: &mut Server, pool: &Pool, now: Duration) -> anyhow::Result<()> {
     while let Some(report) = server.poll_save_report() {
         match report {
             SaveReport::Committed(_, outcome) => outcome.map_err(|cause| anyhow!(cause))?,
+            SaveReport::DamagedData(name) => {
+                eprintln!("loam: the world data {name:?} is damaged, and is left as it is")
+            }
             SaveReport::Damaged(chunk, cause) => {
                 eprintln!("loam: {chunk} is damaged, and is left as it is: {cause}")
             }

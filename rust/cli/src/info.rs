@@ -11,7 +11,7 @@ use crate::reading::Reading;
 pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
     let save = Reading::open(path)?;
     let (summary, world) = (save.file.summary()?, save.blueprint.bounds.cells());
-    let extent = save.extent(save.file.columns().collect::<Result<Vec<_>, _>>()?.into_iter());
+    let extent = save.extent(save.file.columns()?.into_iter());
     let names = |is_placeholder: bool| {
         let chosen =
             save.table.types()[1..].iter().filter(|it| it.is_placeholder == is_placeholder);
@@ -35,7 +35,7 @@ pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
         ("waiting_edits", json!(summary.waiting_edits)),
         ("extent", json!(extent)),
         ("bytes", json!(summary.bytes)),
-        ("world_data", json!(save.file.world_data()?.keys().collect::<Vec<_>>())),
+        ("world_data", json!(save.file.world_data()?.values.keys().collect::<Vec<_>>())),
         ("blocks", json!(names(false))),
         ("missing_blocks", json!(names(true))),
     ];

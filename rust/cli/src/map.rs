@@ -37,7 +37,7 @@ pub fn run(path: &Path, output: &Path) -> anyhow::Result<()> {
     if path.canonicalize().ok() == output.canonicalize().ok() {
         bail!("{output:?} is the save itself: name another file for the picture");
     }
-    let columns: Vec<ColumnPos> = save.file.columns().collect::<Result<_, _>>()?;
+    let columns = save.file.columns()?;
     let extent = save.extent(columns.iter().copied());
     let extent = extent
         .with_context(|| format!("{path:?} has no chunks yet: play it, or run `loam generate`"))?;

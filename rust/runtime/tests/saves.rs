@@ -208,27 +208,68 @@ fn one_damaged_chunk_gives_one_report_and_its_bytes_are_kept() {
     assert_eq!(["chunks", "damaged"].map(copies_in), [0, 1]);
 }
 
+/// Whatever is spoilt, the world is refused or each loss is reported, and it can be saved again.
 #[test]
-fn a_file_with_any_page_spoilt_opens_or_is_refused_without_a_panic() {
+fn no_damage_to_a_page_goes_untold_or_stops_saving() {
     let (_folder, path) = new_path();
     let area = CellBox::new(Cell::new(0, -64, 0), Cell::new(63, 63, 63));
-    let blueprint = Blueprint { bounds: flat("stone").bounds, ..Blueprint::default() };
-    let mut game = Game::saved(&blueprint, &path);
+    let mut game =
+        Game::saved(&Blueprint { bounds: flat("stone").bounds, ..Blueprint::default() }, &path);
     game.load(area);
+    let original = game.world.map().clone();
     close(game);
-    let (sound, mut reports) = (fs::read(&path).unwrap(), 0);
-    for page in 0..sound.len() / 4096 {
+    let (sound, mut repairs) = (fs::read(&path).unwrap(), 0);
+    // A page's type, its count of rows, and its end, where the rows are.
+    for (page, bytes) in
+        (0..sound.len() / 4096).flat_map(|page| [0..1, 4..5, 3900..4096].map(|at| (page, at)))
+    {
         let (mut spoilt, mut random) = (sound.clone(), fastrand::Rng::with_seed(page as u64));
-        random.fill(&mut spoilt[page * 4096..][[0, 3900][page % 2]..4096]);
+        random.fill(&mut spoilt[page * 4096..][bytes.clone()]);
+        let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
+        let path = folder.path().join("w");
         fs::write(&path, spoilt).unwrap();
-        let pool = Pool::new(1).unwrap();
-        if let Ok(server) = flat("stone").open(Some(&path), &pool) {
-            let mut game = Game::new(loam_runtime::World::new(server, pool));
-            game.load(area);
-            reports += damage_reports(&game).len();
-        }
+        let Ok(server) = flat("stone").open(Some(&path), &pool) else { continue };
+        let mut game = Game::new(loam_runtime::World::new(server, pool));
+        game.load(area);
+        let reported = damage_reports(&game);
+        let is_whole =
+            |at| game.world.map().chunk(at) == original.chunk(at) || reported.contains(&at);
+        assert!(area.chunks().all(is_whole), "page {page}, bytes {bytes:?}");
+
+        area.chunks().for_each(|at| game.set(at.origin(), "lamp"));
+        let edited = game.world.map().clone();
+        assert_eq!(game.server().save_and_wait(), Ok(()), "page {page}, bytes {bytes:?}");
+        drop(game);
+        let mut game = Game::saved(&flat("stone"), &path);
+        game.load(area);
+        assert!(
+            area.chunks().all(|at| game.world.map().chunk(at) == edited.chunk(at)),
+            "page {page}, bytes {bytes:?}"
+        );
+        repairs += usize::from(folder.path().join("w-damaged-1").exists());
     }
-    assert!(reports > 0);
+    assert!(repairs > 10, "{repairs}");
+}
+
+#[test]
+fn changed_world_data_names_and_seeds_are_noticed() {
+    let (_folder, path) = new_path();
+    let mut game = Game::saved(&flat("stone"), &path);
+    game.server().set_world_data("gold", [7].into());
+    close(game);
+    let file = Connection::open(&path).unwrap();
+    file.execute_batch("UPDATE world_data SET bytes = x'09'").unwrap();
+    let mut game = Game::saved(&flat("stone"), &path);
+    assert_eq!(game.server().world_data("gold"), None);
+    assert_eq!(game.server().poll_save_report(), Some(SaveReport::DamagedData("gold".into())));
+    game.server().set_world_data("gold", [1].into());
+    close(game);
+    assert_eq!(file.query_row("SELECT bytes FROM damaged", [], |row| row.get(0)), Ok(vec![9u8]));
+
+    file.execute_batch("UPDATE blocks SET name = 'crick' WHERE name = 'brick'").unwrap();
+    assert!(refusal(&path).contains("the name of block"));
+    file.execute_batch("UPDATE world SET seed = 1").unwrap();
+    assert!(refusal(&path).contains("its seed"));
 }
 
 #[test]

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map};
-use loam_store::{Commit, Origin, Reply, Store, StoredColumn};
+use loam_store::{Commit, Origin, Reply, Store, StoredColumn, WorldData};
+use rustc_hash::FxHashSet;
 
 use crate::archive::Archive;
 
-/// With this many new chunks a commit is made, due or not, so that they do not fill the memory.
+/// This many new chunks are stored at once, due or not, so that they do not fill the memory.
 const MAX_UNSAVED_CHUNKS: usize = 1 << 16;
 
 /// A save for a server to go on with.
@@ -16,7 +17,7 @@ pub struct Save {
     /// The file.
     pub store: Store,
     /// What the game had stored in it by name.
-    pub world_data: BTreeMap<String, BlockData>,
+    pub world_data: WorldData,
 }
 
 /// Numbers a commit. A later one has a higher number.
@@ -31,6 +32,8 @@ pub enum SaveReport {
     Committed(CommitId, Result<(), String>),
     /// A chunk cannot be read, for this reason. The generator's stands in for it.
     Damaged(ChunkPos, String),
+    /// The world's data of this name cannot be read, and counts as absent.
+    DamagedData(String),
 }
 
 /// The archive, the world's data, and the save that they go to, if there is one.
@@ -44,6 +47,7 @@ pub(crate) struct Keeper {
     world_data: BTreeMap<String, BlockData>,
     unsaved_names: BTreeSet<String>,
     generated: Vec<(ChunkPos, Chunk, Origin)>,
+    generated_columns: FxHashSet<ColumnPos>,
     unanswered_commits: usize,
     committed_at: Option<Duration>,
     arrived: VecDeque<(u64, StoredColumn)>,
@@ -52,7 +56,9 @@ pub(crate) struct Keeper {
 impl Keeper {
     pub fn new(save: Option<Save>) -> Self {
         let (store, world_data) = save.map(|save| (save.store, save.world_data)).unzip();
-        Self { store, world_data: world_data.unwrap_or_default(), ..Self::default() }
+        let WorldData { values, damaged } = world_data.unwrap_or_default();
+        let reports = damaged.into_iter().map(SaveReport::DamagedData).collect();
+        Self { store, world_data: values, reports, ..Self::default() }
     }
 
     pub fn world_data(&self, name: &str) -> Option<&BlockData> {
@@ -71,7 +77,13 @@ impl Keeper {
     }
 
     /// Asks the save, if there is one, for those layers. Gives the number they will arrive with.
-    pub fn read(&mut self, position: ColumnPos, layers: Layers) -> Option<u64> {
+    pub fn read(&mut self, position: ColumnPos, layers: Layers, map: &Map) -> Option<u64> {
+        // A script may not make the same chunks twice, so the read has to find the first ones.
+        if self.generated_columns.contains(&position) || self.generated.len() >= MAX_UNSAVED_CHUNKS
+        {
+            let only_new_land = self.begin_commit(map);
+            self.submit(only_new_land);
+        }
         let id = self.store.as_mut()?.read(position, layers);
         self.archive.begin_read(position, layers);
         Some(id)
@@ -88,6 +100,7 @@ impl Keeper {
     pub fn note_generated(&mut self, position: ChunkPos, chunk: &Chunk) {
         if self.store.is_some() {
             self.generated.push((position, chunk.clone(), Origin::Generated));
+            self.generated_columns.insert(position.column());
         }
     }
 
@@ -101,8 +114,7 @@ impl Keeper {
     pub fn is_due(&mut self, now: Duration) -> bool {
         let since = now.saturating_sub(*self.committed_at.get_or_insert(now));
         let is_time = self.autosave_interval.is_some_and(|interval| since >= interval);
-        let is_due =
-            self.unanswered_commits == 0 && (is_time || self.generated.len() >= MAX_UNSAVED_CHUNKS);
+        let is_due = is_time && self.unanswered_commits == 0;
         if is_due {
             self.committed_at = Some(now);
         }
@@ -115,23 +127,14 @@ impl Keeper {
         map: &Map,
         is_loading: impl Fn(ColumnPos) -> bool,
     ) -> Option<CommitId> {
-        let store = self.store.as_mut()?;
-        let with_value = |name: String| {
+        self.store.as_ref()?;
+        let mut commit = self.begin_commit(map);
+        for name in std::mem::take(&mut self.unsaved_names) {
             let value = self.world_data.get(&name).cloned().unwrap_or_default();
-            (name, value)
-        };
-        let mut commit = Commit {
-            table: map.table().clone(),
-            chunks: std::mem::take(&mut self.generated),
-            edits: Vec::new(),
-            world_data: std::mem::take(&mut self.unsaved_names)
-                .into_iter()
-                .map(with_value)
-                .collect(),
-        };
+            commit.world_data.push((name, value));
+        }
         self.archive.hand_over(&mut commit, map, is_loading);
-        self.unanswered_commits += 1;
-        Some(CommitId(store.commit(commit)))
+        self.submit(commit)
     }
 
     /// Waits for the disk until every commit is answered, and gives the last one's outcome.
@@ -146,6 +149,22 @@ impl Keeper {
             self.take_reply(id, reply);
         }
         outcome
+    }
+
+    /// With just the new chunks. On their own, they change no moment of the world.
+    fn begin_commit(&mut self, map: &Map) -> Commit {
+        self.generated_columns.clear();
+        Commit {
+            table: map.table().clone(),
+            chunks: std::mem::take(&mut self.generated),
+            ..Commit::default()
+        }
+    }
+
+    fn submit(&mut self, commit: Commit) -> Option<CommitId> {
+        let id = self.store.as_mut()?.commit(commit);
+        self.unanswered_commits += 1;
+        Some(CommitId(id))
     }
 
     fn take_reply(&mut self, id: u64, reply: Reply) {

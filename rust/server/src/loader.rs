@@ -174,7 +174,7 @@ impl Loader {
             let Some(&(position, bottom)) = self.claims[&peer].unloaded.get(next) else { continue };
             if !self.underway.contains_key(&position) {
                 let layers = Layers { bottom, top: map.loaded_layers(position).bottom - 1 };
-                match keeper.read(position, layers) {
+                match keeper.read(position, layers, map) {
                     Some(id) => self.underway.extend([(position, Underway::Reading(id))]),
                     None => self.fetch(position, layers, None, map),
                 }

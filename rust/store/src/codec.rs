@@ -137,22 +137,19 @@ fn decode_edit(payload: &[u8], names: &Names) -> Option<Edit> {
     })
 }
 
+/// The key counts too, so that a sound row in the wrong place is caught.
 fn seal(key: Key, kind: u8, body: &[u8]) -> Vec<u8> {
-    let mut sealed = [&[0; 4][..], &[kind], body].concat();
-    let sum = checksum(key, &sealed[4..]);
-    sealed[..4].copy_from_slice(&sum);
-    sealed
+    let sum = checksum(&[&key.0.to_le_bytes(), &[kind], body]);
+    [&sum.to_le_bytes()[..], &[kind], body].concat()
 }
 
 fn unseal(key: Key, sealed: &[u8]) -> Option<&[u8]> {
-    let (sum, payload) = sealed.split_first_chunk()?;
-    (*sum == checksum(key, payload)).then_some(payload)
+    let (&sum, payload) = sealed.split_first_chunk()?;
+    (u32::from_le_bytes(sum) == checksum(&[&key.0.to_le_bytes(), payload])).then_some(payload)
 }
 
-/// The key counts too, so that a sound row in the wrong place is caught.
-fn checksum(key: Key, payload: &[u8]) -> [u8; 4] {
+pub(crate) fn checksum(parts: &[&[u8]]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
-    hasher.update(&key.0.to_le_bytes());
-    hasher.update(payload);
-    hasher.finalize().to_le_bytes()
+    parts.iter().for_each(|part| hasher.update(part));
+    hasher.finalize()
 }

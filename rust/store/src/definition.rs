@@ -1,7 +1,10 @@
 //! Which world a save is.
 
 use loam_map::{BlockType, WorldBounds};
-use rusqlite::Connection;
+use rusqlite::{Connection, params};
+
+use crate::codec::checksum;
+use crate::error::Failure;
 
 /// All that a program needs to go on with a world, without the game that made it.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,12 +19,10 @@ pub struct Definition {
     pub generator: String,
 }
 
-type Failure = Box<dyn std::error::Error>;
-
 impl Definition {
     pub(crate) fn read(database: &Connection) -> Result<Self, Failure> {
-        let (seed, min_y, max_y, generator) = database.query_row(
-            "SELECT seed, min_y, max_y, settings FROM world JOIN generators ON generator = id",
+        let (seed, min_y, max_y, sum, generator): (_, _, _, u32, _) = database.query_row(
+            "SELECT seed, min_y, max_y, checksum, settings FROM world JOIN generators ON generator = id",
             [],
             |row| row.try_into(),
         )?;
@@ -30,7 +31,24 @@ impl Definition {
         let blocks = query.query_map([], |row| row.get::<_, String>(0))?;
         let blocks =
             blocks.map(|json| Ok(serde_json::from_str(&json?)?)).collect::<Result<_, Failure>>()?;
-        Ok(Self { seed, bounds: WorldBounds::new(min_y, max_y)?, blocks, generator })
+        let definition = Self { seed, bounds: WorldBounds::new(min_y, max_y)?, blocks, generator };
+        if definition.checksum() != sum {
+            return Err("its seed or its height is not as it was written".into());
+        }
+        Ok(definition)
+    }
+
+    /// Writes all but the blocks into a new file.
+    pub(crate) fn write(&self, database: &Connection) -> rusqlite::Result<()> {
+        let [min_y, max_y] = self.bounds.into();
+        let values = params![self.seed, min_y, max_y, self.checksum()];
+        database.execute("INSERT INTO world VALUES (?, ?, ?, 0, ?)", values)?;
+        write_generator(database, &self.generator).map(drop)
+    }
+
+    fn checksum(&self) -> u32 {
+        let [min_y, max_y] = <[i32; 2]>::from(self.bounds).map(i32::to_le_bytes);
+        checksum(&[&self.seed.to_le_bytes(), &min_y, &max_y])
     }
 }
 

@@ -34,6 +34,9 @@ pub enum StoreError {
     Access(PathBuf, &'static str, String),
 }
 
+/// A cause that is yet to be put in a [`StoreError`].
+pub(crate) type Failure = Box<dyn std::error::Error>;
+
 /// Names the file and what was being done to it.
 pub(crate) trait Context<T> {
     fn during(self, action: &'static str, path: &Path) -> Result<T, StoreError>;

@@ -1,17 +1,15 @@
 //! Making and opening a save.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::{BlockData, BlockTable, BlockType};
-use rusqlite::{Connection, OpenFlags, params};
+use loam_map::{BlockTable, BlockType};
+use rusqlite::{Connection, OpenFlags};
 
-use crate::definition::write_generator;
-use crate::error::Context;
+use crate::error::{Context, Failure};
 use crate::lock::{WriterLock, beside};
 use crate::names::Names;
 use crate::{Definition, StoreError};
@@ -73,17 +71,6 @@ impl SaveFile {
         Ok(library)
     }
 
-    /// All that the game has stored by name.
-    pub fn world_data(&self) -> Result<BTreeMap<String, BlockData>, StoreError> {
-        let read = || {
-            let mut query = self.database.prepare("SELECT name, bytes FROM world_data")?;
-            let rows =
-                query.query_map([], |row| Ok((row.get(0)?, row.get::<_, Vec<u8>>(1)?.into())))?;
-            rows.collect::<rusqlite::Result<_>>()
-        };
-        read().during("read", &self.path)
-    }
-
     /// Copies it, page for page, to a new file.
     pub fn back_up(&self, copy: &Path) -> Result<(), StoreError> {
         write_new(copy, |draft| Ok(self.database.backup(rusqlite::MAIN_DB, draft, None)?))
@@ -112,8 +99,6 @@ impl SaveFile {
         })
     }
 }
-
-type Failure = Box<dyn std::error::Error>;
 
 /// Judges a file without SQLite, which may change one that it opens.
 fn check_header(path: &Path) -> Result<(), StoreError> {
@@ -151,7 +136,7 @@ fn write_new(
     if path.exists() {
         return Err(StoreError::Exists(path.to_owned()));
     }
-    let draft = beside(&std::path::absolute(path).during("created", path)?, "-draft");
+    let draft = beside(&std::path::absolute(path).during("created", path)?, "-being-written");
     // A crash may have left a draft, or the log of a save that was since deleted. SQLite would
     // take that log for the new file's.
     for leftover in
@@ -169,16 +154,15 @@ fn write_new(
 fn write_empty_world(path: &Path, definition: &Definition) -> Result<(), Failure> {
     let mut database = open_database(path, OpenFlags::SQLITE_OPEN_CREATE)?;
     let transaction = database.transaction()?;
-    transaction.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?;
-    transaction.pragma_update(None, "user_version", FORMAT)?;
-    transaction.execute_batch(include_str!("schema.sql"))?;
-    let cells = definition.bounds.cells();
-    transaction.execute(
-        "INSERT INTO world VALUES (?, ?, ?, 0)",
-        params![definition.seed, cells.min().y, cells.max().y],
-    )?;
-    write_generator(&transaction, &definition.generator)?;
+    create_tables(&transaction)?;
+    definition.write(&transaction)?;
     let table = BlockTable::new(definition.blocks.iter().cloned())?;
     Names::new(Vec::new(), Arc::new(table)).write(&transaction)?;
     Ok(transaction.commit()?)
+}
+
+pub(crate) fn create_tables(database: &Connection) -> rusqlite::Result<()> {
+    database.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?;
+    database.pragma_update(None, "user_version", FORMAT)?;
+    database.execute_batch(include_str!("schema.sql"))
 }

@@ -11,9 +11,11 @@ mod error;
 mod file;
 mod lock;
 mod names;
+mod repair;
 mod rows;
 mod store;
 mod survey;
+mod world_data;
 mod writer;
 
 pub use codec::{StoredChunk, StoredColumn};
@@ -22,4 +24,5 @@ pub use error::StoreError;
 pub use file::{FORMAT, SaveFile};
 pub use store::{Reply, Store};
 pub use survey::Summary;
+pub use world_data::WorldData;
 pub use writer::{Commit, Origin};

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use loam_map::{Block, BlockId, BlockTable, MAX_LEVEL};
 use rusqlite::{Connection, params};
 
+use crate::codec::checksum;
+use crate::error::Failure;
+
 /// A file numbers names in the order that it met them, and never changes a number.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
@@ -18,14 +21,14 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub fn read_saved(database: &Connection) -> rusqlite::Result<Vec<String>> {
-        let mut query = database.prepare("SELECT id, name FROM blocks ORDER BY id")?;
-        let rows = query.query_map([], |row| <(u16, String)>::try_from(row))?.enumerate();
-        let in_order = |(index, row): (usize, rusqlite::Result<(u16, String)>)| match row? {
-            (id, name) if usize::from(id) == index => Ok(name),
-            (id, _) => Err(rusqlite::Error::IntegralValueOutOfRange(0, id.into())),
+    pub fn read_saved(database: &Connection) -> Result<Vec<String>, Failure> {
+        let mut query = database.prepare("SELECT name, checksum FROM blocks ORDER BY id")?;
+        let rows = query.query_map([], |row| <(String, u32)>::try_from(row))?;
+        let sound = |(id, row): (u32, rusqlite::Result<(String, u32)>)| match row? {
+            (name, sum) if sum == checksum_of(id, &name) => Ok(name),
+            _ => Err(format!("the name of block {id} is not as it was written").into()),
         };
-        rows.map(in_order).collect()
+        (0..).zip(rows).map(sound).collect()
     }
 
     /// Gives a number to each name of `table` that `saved` lacks.
@@ -49,16 +52,12 @@ impl Names {
     }
 
     pub fn write(&self, database: &Connection) -> rusqlite::Result<()> {
-        let mut insert =
-            database.prepare("REPLACE INTO blocks (id, name, properties) VALUES (?, ?, ?)")?;
+        let mut insert = database.prepare("REPLACE INTO blocks VALUES (?, ?, ?, ?)")?;
         for (id, name) in (0u32..).zip(&self.saved) {
             let block = self.table.block(name).filter(|&block| block != Block::AIR);
             let kind = block.map(|block| &self.table[block]).filter(|kind| !kind.is_placeholder);
-            insert.execute(params![
-                id,
-                name,
-                kind.and_then(|kind| serde_json::to_string(kind).ok())
-            ])?;
+            let properties = kind.and_then(|kind| serde_json::to_string(kind).ok());
+            insert.execute(params![id, name, properties, checksum_of(id, name)])?;
         }
         Ok(())
     }
@@ -77,4 +76,8 @@ impl Names {
         let is_drained = self.table[block].is_fluid() && block.level() == 0;
         Some(self.table.normalized(if is_drained { block.with_level(MAX_LEVEL) } else { block }))
     }
+}
+
+fn checksum_of(id: u32, name: &str) -> u32 {
+    checksum(&[&id.to_le_bytes(), name.as_bytes()])
 }

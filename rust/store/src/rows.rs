@@ -27,17 +27,20 @@ impl Key {
         Self(column << Self::LAYER_BITS | field(chunk.0.y, Self::LAYER_BITS))
     }
 
-    pub fn column(self) -> ColumnPos {
-        let field = |shift: u32| {
-            (self.0 >> shift & ((1 << Self::COLUMN_BITS) - 1)) as i32
-                - (1 << (Self::COLUMN_BITS - 1))
-        };
-        ColumnPos { x: field(Self::LAYER_BITS + Self::COLUMN_BITS), z: field(Self::LAYER_BITS) }
+    /// The number of its column in the table `columns`.
+    pub fn column_id(self) -> i64 {
+        self.0 >> Self::LAYER_BITS
     }
 
-    /// Above all keys of its column, and below or at all of the next.
-    pub fn next_column(self) -> Self {
-        Self((self.0 | ((1 << Self::LAYER_BITS) - 1)).saturating_add(1))
+    pub fn layer(self) -> i32 {
+        (self.0 & ((1 << Self::LAYER_BITS) - 1)) as i32 - (1 << (Self::LAYER_BITS - 1))
+    }
+
+    pub fn column_of(id: i64) -> ColumnPos {
+        let field = |bits: i64| {
+            (bits & ((1 << Self::COLUMN_BITS) - 1)) as i32 - (1 << (Self::COLUMN_BITS - 1))
+        };
+        ColumnPos { x: field(id >> Self::COLUMN_BITS), z: field(id) }
     }
 }
 
@@ -77,5 +80,14 @@ fn try_read(
         "SELECT key, bytes FROM edits WHERE key BETWEEN ? AND ? ORDER BY key, id",
         |row, bytes| row.edits.push(bytes),
     )?;
+
+    // Without this, a row that is lost would pass for a chunk that was never stored.
+    let mut query = database.prepare_cached("SELECT bottom FROM columns WHERE id = ?")?;
+    let bottom: Option<i32> = query.query_row([Key(lowest).column_id()], |row| row.get(0)).ok();
+    for (row, layer) in rows.iter_mut().zip(layers.iter().rev()) {
+        if row.chunk.is_none() && bottom.is_some_and(|bottom| layer >= bottom) {
+            row.error = Some("it was stored, and cannot be found".into());
+        }
+    }
     Ok(rows)
 }

@@ -3,12 +3,19 @@ CREATE TABLE world (
     seed INTEGER NOT NULL,
     min_y INTEGER NOT NULL,
     max_y INTEGER NOT NULL,
-    generator INTEGER NOT NULL
+    generator INTEGER NOT NULL,
+    checksum INTEGER NOT NULL
 );
 CREATE TABLE generators (id INTEGER PRIMARY KEY, settings TEXT NOT NULL UNIQUE);
-CREATE TABLE blocks (id INTEGER PRIMARY KEY, name TEXT NOT NULL, properties TEXT);
+CREATE TABLE blocks (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    properties TEXT,
+    checksum INTEGER NOT NULL
+);
 CREATE TABLE chunks (key INTEGER PRIMARY KEY, generator INTEGER NOT NULL, bytes BLOB NOT NULL);
+CREATE TABLE columns (id INTEGER PRIMARY KEY, bottom INTEGER NOT NULL);
 CREATE TABLE edits (id INTEGER PRIMARY KEY, key INTEGER NOT NULL, bytes BLOB NOT NULL);
 CREATE INDEX edits_by_key ON edits (key);
-CREATE TABLE world_data (name TEXT PRIMARY KEY, bytes BLOB NOT NULL);
-CREATE TABLE damaged (key INTEGER NOT NULL, source TEXT NOT NULL, bytes BLOB);
+CREATE TABLE world_data (name TEXT PRIMARY KEY, bytes BLOB NOT NULL, checksum INTEGER NOT NULL);
+CREATE TABLE damaged (key NOT NULL, source TEXT NOT NULL, bytes BLOB);

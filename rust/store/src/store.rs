@@ -42,7 +42,7 @@ impl Store {
     ) -> Result<Self, StoreError> {
         let ((requests, inbox), (outbox, replies)) = (channel(), channel());
         let path = file.path.clone();
-        let mut writer = Writer::new(file, table, generator);
+        let mut writer = Writer::new(file, table, generator)?;
         let serve = move || {
             for (id, request) in inbox {
                 let reply = match request {

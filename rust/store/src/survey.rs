@@ -53,24 +53,17 @@ impl SaveFile {
         findings
     }
 
-    /// Every column that has a chunk or a waiting edit. It ends early at a damaged page, after
-    /// giving that error.
-    pub fn columns(&self) -> impl Iterator<Item = Result<ColumnPos, StoreError>> {
-        const NEXT: &str = "SELECT min(key) FROM (
-            SELECT min(key) AS key FROM chunks WHERE key >= ?1
-            UNION ALL SELECT min(key) FROM edits WHERE key >= ?1)";
-        let mut from = Some(Key(0));
-        std::iter::from_fn(move || {
-            let Key(start) = from.take()?;
-            let next = || {
-                self.database
-                    .prepare_cached(NEXT)?
-                    .query_row([start], |row| row.get::<_, Option<i64>>(0))
-            };
-            let key = next().during("read", &self.path).transpose()?.map(Key);
-            from = key.as_ref().ok().map(|key| key.next_column()).filter(|next| next.0 > start);
-            Some(key.map(Key::column))
-        })
+    /// Every column that has a chunk or a waiting edit.
+    pub fn columns(&self) -> Result<Vec<ColumnPos>, StoreError> {
+        let read = || {
+            let mut query = self
+                .database
+                .prepare("SELECT id FROM columns UNION SELECT key >> 12 FROM edits")?;
+            query
+                .query_map([], |row| row.get(0).map(Key::column_of))?
+                .collect::<rusqlite::Result<_>>()
+        };
+        read().during("read", &self.path)
     }
 
     /// A function that reads a whole column, as blocks of `table`, which is from

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, ColumnPos, Edit, Layers};
-use rusqlite::{TransactionBehavior, params};
+use rusqlite::{ErrorCode, TransactionBehavior, params};
 
 use crate::codec::{encode_chunk, encode_edit};
 use crate::definition::write_generator;
-use crate::error::Context;
+use crate::error::{Context, Failure};
 use crate::names::Names;
 use crate::rows::{self, Key, Row};
-use crate::{SaveFile, StoreError, StoredColumn};
+use crate::{SaveFile, StoreError, StoredColumn, world_data};
+
+/// Reads queue behind a commit, so it does not wait long for another program's transaction.
+const BUSY_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// All that changed in a world between two moments.
 #[derive(Debug, Default)]
@@ -46,6 +50,7 @@ pub(crate) struct Writer {
     /// Not yet in the file. Reads see it all the same.
     unwritten: BTreeMap<Key, Unwritten>,
     unwritten_data: BTreeMap<String, BlockData>,
+    damaged_data: Vec<String>,
 }
 
 #[derive(Default)]
@@ -56,10 +61,24 @@ struct Unwritten {
 }
 
 impl Writer {
-    pub fn new(mut file: SaveFile, table: Arc<BlockTable>, generator: String) -> Self {
+    pub fn new(
+        mut file: SaveFile,
+        table: Arc<BlockTable>,
+        generator: String,
+    ) -> Result<Self, StoreError> {
+        file.database.busy_timeout(BUSY_TIMEOUT).during("opened", &file.path)?;
+        let damaged_data = file.world_data()?.damaged;
         let names = Arc::new(Names::new(std::mem::take(&mut file.saved_names), table));
         let (unwritten, unwritten_data) = Default::default();
-        Self { file, names, generator, generator_id: None, unwritten, unwritten_data }
+        Ok(Self {
+            file,
+            names,
+            generator,
+            generator_id: None,
+            unwritten,
+            unwritten_data,
+            damaged_data,
+        })
     }
 
     /// As of the last commit, whether or not that reached the file.
@@ -82,7 +101,8 @@ impl Writer {
             || !self.unwritten.is_empty()
             || !self.unwritten_data.is_empty()
         {
-            self.generator_id = Some(self.write().during("written", &self.file.path)?);
+            self.generator_id = Some(self.repair_and_write().during("written", &self.file.path)?);
+            self.damaged_data.retain(|name| !self.unwritten_data.contains_key(name));
             self.unwritten.clear();
             self.unwritten_data.clear();
         }
@@ -107,6 +127,25 @@ impl Writer {
         self.unwritten_data.extend(commit.world_data);
     }
 
+    fn repair_and_write(&mut self) -> Result<i64, Failure> {
+        // SQLite may write to a damaged page without noticing, where it could never be read again.
+        let is_suspect = self.unwritten.values().any(|unwritten| unwritten.covers_damage);
+        if !is_suspect || self.file.structural_damage().is_empty() {
+            match self.write() {
+                // With no code, a row that must be there was not.
+                Err(error)
+                    if matches!(
+                        error.sqlite_error_code(),
+                        None | Some(ErrorCode::DatabaseCorrupt)
+                    ) => {}
+                outcome => return Ok(outcome?),
+            }
+        }
+        self.file.repair(&self.names)?;
+        self.generator_id = None;
+        Ok(self.write()?)
+    }
+
     /// Returns the generator's number.
     fn write(&mut self) -> rusqlite::Result<i64> {
         let transaction =
@@ -120,7 +159,8 @@ impl Writer {
         };
         let run =
             |sql, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
-        for (Key(key), unwritten) in &self.unwritten {
+        let mut last_column = None;
+        for (&place @ Key(ref key), unwritten) in &self.unwritten {
             if unwritten.covers_damage {
                 run(
                     "INSERT INTO damaged SELECT key, 'chunks', bytes FROM chunks WHERE key = ?",
@@ -135,16 +175,18 @@ impl Writer {
                 let generator = if *origin == Origin::Generated { generator_id } else { 0 };
                 run("REPLACE INTO chunks VALUES (?, ?, ?)", params![key, generator, bytes])?;
                 run("DELETE FROM edits WHERE key = ?", &[key])?;
+                // Keys ascend, so the first of a column is its lowest.
+                if last_column.replace(place.column_id()) != Some(place.column_id()) {
+                    let deepen = "INSERT INTO columns VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bottom = min(bottom, ?2)";
+                    run(deepen, params![place.column_id(), place.layer()])?;
+                }
             }
             for bytes in &unwritten.edits {
                 run("INSERT INTO edits (key, bytes) VALUES (?, ?)", params![key, bytes])?;
             }
         }
         for (name, bytes) in &self.unwritten_data {
-            match &bytes[..] {
-                [] => run("DELETE FROM world_data WHERE name = ?", &[name])?,
-                bytes => run("REPLACE INTO world_data VALUES (?, ?)", params![name, bytes])?,
-            };
+            world_data::write(&transaction, name, bytes, self.damaged_data.contains(name))?;
         }
         transaction.commit()?;
         Ok(generator_id)

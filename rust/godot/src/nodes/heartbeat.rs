@@ -1,5 +1,6 @@
 //! Stepping a world once a frame.
 
+use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
@@ -25,9 +26,22 @@ impl INode for LoamHeartbeat {
 }
 
 impl LoamHeartbeat {
-    pub fn add_to(world: &mut Node) {
+    /// Has `world` stepped from now on, in the tree or not.
+    pub fn start(mut world: Gd<Node>) {
         let mut heartbeat = Self::new_alloc();
         heartbeat.set_process_mode(ProcessMode::ALWAYS);
         world.add_child_ex(&heartbeat).internal(InternalMode::BACK).done();
+
+        let id = world.instance_id();
+        let step_outside = move |_: &[&Variant]| {
+            if Gd::<Node>::try_from_instance_id(id).is_ok_and(|world| !world.is_inside_tree()) {
+                LoamWorld::step(id);
+            }
+        };
+        let tree =
+            Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
+        if let Some(mut tree) = tree {
+            tree.connect("process_frame", &Callable::from_linked_fn("step", &world, step_outside));
+        }
     }
 }

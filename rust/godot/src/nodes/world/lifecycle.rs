@@ -37,7 +37,7 @@ pub enum State {
 #[godot_api(secondary)]
 impl LoamWorld {
     /// Opens the world with the present `library`, `generator`, `seed`, height and `save_path`.
-    /// On failure, `failed` gives the cause. It loads nothing until it is in the tree.
+    /// On failure, `failed` gives the cause.
     #[func(gd_self)]
     fn open(mut this: Gd<Self>) -> Error {
         match this.bind().state {
@@ -47,6 +47,7 @@ impl LoamWorld {
                 return Failure::new(Error::ERR_BUSY, "it is joining a host").log("LoamWorld.open");
             }
         }
+        Self::ensure_heartbeat(&mut this);
         let outcome = this.bind_mut().start();
         let code = outcome.as_ref().map_or_else(|failure| failure.code, |()| Error::OK);
         Self::tell_opening(this);
@@ -88,9 +89,7 @@ impl LoamWorld {
             return;
         }
         this.add_to_group(WORLDS);
-        if !std::mem::replace(&mut this.bind_mut().has_heartbeat, true) {
-            LoamHeartbeat::add_to(&mut this);
-        }
+        Self::ensure_heartbeat(&mut this);
         let mut world = this.bind_mut();
         if world.auto_open && matches!(world.state, State::Closed) {
             // The outcome is logged, and is told at the first step.
@@ -183,6 +182,7 @@ impl LoamWorld {
         name: String,
         network: &Gd<LoamNetwork>,
     ) -> Result<(), Failure> {
+        Self::ensure_heartbeat(&mut this);
         let pool = this.bind().new_pool()?;
         Self::save_and_shut(this.clone())?;
         let mut world = this.bind_mut();
@@ -213,6 +213,12 @@ impl LoamWorld {
                 drop(node);
                 Self::shut(this, Some(&parting));
             }
+        }
+    }
+
+    fn ensure_heartbeat(this: &mut Gd<Self>) {
+        if !std::mem::replace(&mut this.bind_mut().has_heartbeat, true) {
+            LoamHeartbeat::start(this.clone().upcast());
         }
     }
 

@@ -142,8 +142,9 @@ impl Step {
 
     /// The part that runs no script.
     fn advance(&self) -> Option<()> {
-        let mut node = self.node().filter(|node| node.is_inside_tree())?;
-        let (audience, scene) = (Audience::of(&node, &Placement::of(&node)), node.get_world_3d());
+        let mut node = self.node()?;
+        let audience = Audience::of(&node, &Placement::of(&node));
+        let scene = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
         if session.renderer.is_none() && !audience.viewers.is_empty() {
@@ -209,6 +210,12 @@ impl Step {
             Event::Save(SaveReport::Committed(commit, outcome)) => {
                 let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
                 problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));
+            }
+            Event::Save(SaveReport::DamagedData(key)) => {
+                let problem = format!(
+                    "the saved world data {key:?} is damaged. Its bytes are kept, and it reads as null"
+                );
+                LoamWorld::tell_failure(&node, &problem);
             }
             Event::Save(SaveReport::Damaged(chunk, cause)) => {
                 let problem = format!(
