@@ -236,7 +236,9 @@ fn no_damage_to_a_page_goes_untold_or_stops_saving() {
             |at| game.world.map().chunk(at) == original.chunk(at) || reported.contains(&at);
         assert!(area.chunks().all(is_whole), "page {page}, bytes {bytes:?}");
 
-        area.chunks().for_each(|at| game.set(at.origin(), "lamp"));
+        // Only these are written again, so the rest has to come through a repair by itself.
+        let rewritten = reported.iter().copied().chain(area.chunks().step_by(7));
+        rewritten.for_each(|at| game.set(at.origin(), "lamp"));
         let edited = game.world.map().clone();
         assert_eq!(game.server().save_and_wait(), Ok(()), "page {page}, bytes {bytes:?}");
         drop(game);

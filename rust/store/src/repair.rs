@@ -60,12 +60,12 @@ fn salvage(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<
     let (mut start, mut leap) = (0i64, 1i64);
     loop {
         let mut rows = if start == 0 { select_all.query([])? } else { select.query([start])? };
-        let mut last = start;
+        let mut keys: Vec<i64> = Vec::new();
         loop {
             match rows.next() {
                 Ok(None) => return Ok(()),
                 Ok(Some(row)) => {
-                    last = row.get(0)?;
+                    keys.push(row.get(0)?);
                     // A value that is no longer even valid text is left behind.
                     let values = (1..=width).map(|column| row.get_ref(column).ok().and_then(owned));
                     if let Some(values) = values.collect::<Option<Vec<Value>>>() {
@@ -76,6 +76,9 @@ fn salvage(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<
             }
         }
         drop(rows);
+        // The last keys may be noise, and going on from one of those could skip the whole table.
+        let is_real = |&key: &i64| select.query_row([key], |row| row.get(0)) == Ok(key);
+        let last = keys.into_iter().rfind(is_real).unwrap_or(start);
         // A damaged page can answer a search and then fail again, whatever key is sought.
         leap = if last > start { 1 } else { leap.saturating_mul(2) };
         let is_readable = |start: i64| select.exists([start]).is_ok();
