@@ -83,9 +83,9 @@ impl Blueprint {
         let definition = self.definition()?;
         let file = existing.map_or_else(|| SaveFile::create(path, &definition), Ok)?;
         // Placeholders come after the library's types, so the generator's blocks stay right.
-        let (table, world_data) = (Arc::new(file.table_for(self.library)?), file.world_data()?);
-        let save =
-            Save { store: Store::new(file, table.clone(), definition.generator)?, world_data };
+        let table = Arc::new(file.table_for(self.library)?);
+        let (store, world_data) = Store::new(file, table.clone(), definition.generator)?;
+        let save = Save { store, world_data };
         Ok(Server::new(Map::new(self.bounds, table), self.seed, source, Some(save), pool))
     }
 

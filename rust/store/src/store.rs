@@ -8,7 +8,7 @@ use loam_map::{BlockTable, ColumnPos, Layers};
 
 use crate::error::Context;
 use crate::writer::Writer;
-use crate::{Commit, SaveFile, StoreError, StoredColumn};
+use crate::{Commit, SaveFile, StoreError, StoredColumn, WorldData};
 
 /// Reads and writes a save without making its owner wait. Requests are served in order, so a read
 /// sees every commit before it. Dropping it finishes them, and closes the file.
@@ -34,15 +34,16 @@ pub enum Reply {
 
 impl Store {
     /// Takes `file` over for a world with these block types, and with the generator whose
-    /// settings are this JSON.
+    /// settings are this JSON. It also gives the world's data as the file has it.
     pub fn new(
         file: SaveFile,
         table: Arc<BlockTable>,
         generator: String,
-    ) -> Result<Self, StoreError> {
+    ) -> Result<(Self, WorldData), StoreError> {
         let ((requests, inbox), (outbox, replies)) = (channel(), channel());
         let path = file.path.clone();
-        let mut writer = Writer::new(file, table, generator)?;
+        let world_data = file.world_data()?;
+        let mut writer = Writer::new(file, table, generator, world_data.damaged.clone())?;
         let serve = move || {
             for (id, request) in inbox {
                 let reply = match request {
@@ -57,7 +58,8 @@ impl Store {
             .name("loam-store".into())
             .spawn(serve)
             .during("opened", &path)?;
-        Ok(Self { requests: Some(requests), replies, last_id: 0, thread: Some(thread) })
+        let store = Self { requests: Some(requests), replies, last_id: 0, thread: Some(thread) };
+        Ok((store, world_data))
     }
 
     /// Asks for some layers of a column, and returns the number that the reply will have.

@@ -65,9 +65,10 @@ impl Writer {
         mut file: SaveFile,
         table: Arc<BlockTable>,
         generator: String,
+        damaged_data: Vec<String>,
     ) -> Result<Self, StoreError> {
         file.database.busy_timeout(BUSY_TIMEOUT).during("opened", &file.path)?;
-        let damaged_data = file.world_data()?.damaged;
+
         let names = Arc::new(Names::new(std::mem::take(&mut file.saved_names), table));
         let (unwritten, unwritten_data) = Default::default();
         Ok(Self {
