@@ -3,7 +3,8 @@ extends Node
 
 const PLAYER: PackedScene = preload("res://godot-project/player/player.tscn")
 const MENU_TURN_SPEED: float = 0.02
-const TOUR_ARGUMENT: String = "--tour="
+const SERVER_FPS: int = 60
+const HOSTED_WORLD: String = "user://worlds/Hosted world.loam"
 
 var _player: DemoPlayer
 
@@ -18,9 +19,8 @@ func _ready() -> void:
 	# Mesa's software Vulkan driver crashes with it.
 	if RenderingServer.get_video_adapter_type() != RenderingDevice.DEVICE_TYPE_CPU:
 		get_viewport().msaa_3d = Viewport.MSAA_4X
-	for argument: String in OS.get_cmdline_user_args():
-		if argument.begins_with(TOUR_ARGUMENT):
-			_take_tour(argument.trim_prefix(TOUR_ARGUMENT))
+	if get_tree().current_scene == self:
+		follow(DemoArguments.new(OS.get_cmdline_user_args()))
 
 
 func _process(delta: float) -> void:
@@ -34,6 +34,24 @@ func _unhandled_input(event: InputEvent) -> void:
 		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
 	else:
 		_return_to_menu("")
+
+
+## Does what the command line asks for. With nothing asked, the menu stays.
+func follow(arguments: DemoArguments) -> void:
+	if not arguments.problem.is_empty():
+		_give_up("%s\n%s" % [arguments.problem, DemoArguments.USAGE])
+		return
+	_network.password = arguments.value("password")
+	_network.bind_address = arguments.value("bind", _network.bind_address)
+	var save_path: String = arguments.value("world", HOSTED_WORLD)
+	if arguments.has("tour"):
+		_take_tour(arguments.value("tour"))
+	elif arguments.has("dedicated"):
+		_serve(arguments.port, save_path)
+	elif arguments.has("host"):
+		host(arguments.value("name", "Host"), arguments.port, save_path)
+	elif arguments.has("join"):
+		join(arguments.value("name", "Guest"), arguments.address, arguments.port)
 
 
 ## Plays the save at that path, which is made from the seed if it is new. With no path, it is the
@@ -58,6 +76,21 @@ func join(player_name: String, address: String, port: int) -> void:
 	_menu.wait("Joining %s..." % address)
 	if await _network.join(address, port) == OK:
 		_add_player()
+
+
+func _serve(port: int, save_path: String) -> void:
+	_network.player_name = "Server"
+	if not _open(save_path, 0) or _network.host(port) != OK:
+		_give_up("The server cannot start.")
+		return
+	Engine.max_fps = SERVER_FPS
+	_menu.wait("This is a dedicated server.")
+	print("Serving %s on port %d" % [save_path, _network.get_port()])
+
+
+func _give_up(message: String) -> void:
+	printerr(message)
+	get_tree().quit(1)
 
 
 func _open(save_path: String, world_seed: int) -> bool:
@@ -93,6 +126,8 @@ func _return_to_menu(message: String) -> void:
 		_player = null
 	_network.leave()
 	_hud.follow(null)
+	if not message.is_empty():
+		print(DemoChat.one_line(message))
 	_menu_camera.make_current()
 	_menu.open(message)
 	Input.mouse_mode = Input.MOUSE_MODE_VISIBLE

@@ -1,5 +1,5 @@
 extends Node3D
-## Another player: a figure in that peer's own colour, lit by the voxels, that swings its limbs.
+## Another player: a named figure in its own colour, lit by the voxels, that swings its limbs.
 
 const STRIDE_RADIANS_PER_CELL: float = 2.0
 const MAX_SWING: float = 0.8
@@ -14,6 +14,8 @@ var _colors: Dictionary[StandardMaterial3D, Color] = {}
 
 
 func _ready() -> void:
+	var label: Label3D = $Name
+	label.text = DemoChat.one_line(_network.get_peer_name(get_multiplayer_authority()))
 	for part: MeshInstance3D in find_children("*", "MeshInstance3D"):
 		var material: StandardMaterial3D = part.material_override
 		if material.resource_name == "shirt":

@@ -47,6 +47,9 @@ func _physics_process(delta: float) -> void:
 	if Input.is_action_pressed(&"sprint"):
 		wish *= SPRINT_FACTOR
 	var rise: float = Input.get_axis(&"descend", &"jump")
+	if get_viewport().gui_get_focus_owner() is LineEdit:
+		wish = Vector3.ZERO
+		rise = 0.0
 	if is_flying:
 		_steer((wish + Vector3.UP * rise) * FLY_SPEED, GROUND_GRIP * delta)
 	elif is_in_fluid():

@@ -3,6 +3,7 @@ extends WorldEnvironment
 ## Day and night: the sun, the moon, the sky, the fog, and the world's daylight.
 
 const DAY_SECONDS: float = 600.0
+const MORNING: float = 9.0
 const SKIP_FACTOR: float = 60.0
 const NIGHT_DAYLIGHT: float = 0.07
 ## How sharply daylight changes as the sun crosses the horizon.
@@ -24,31 +25,47 @@ const DEEP_WATER: Color = Color(0.09, 0.3, 0.48)
 @export var network: LoamNetwork
 
 ## 0 to 24. The sun rises at 6 and sets at 18.
-var hour: float = 9.0
+var hour: float = MORNING
 var is_running: bool = true
 
+var _speed: float = 1.0
+var _knows_hour: bool = false
+
+@onready var _clock: Timer = $Clock
 @onready var _light: DirectionalLight3D = $Light
 @onready var _material: ShaderMaterial = environment.sky.sky_material
 
 
+func _ready() -> void:
+	network.peer_joined.connect(_tell_hour.unbind(1))
+	_clock.timeout.connect(_tell_hour)
+
+
 func _process(delta: float) -> void:
-	if not network.is_host():
-		_follow_host()
-	else:
-		var speed: float = SKIP_FACTOR if Input.is_action_pressed(&"skip_time") else 1.0
-		hour = fmod(hour + float(is_running) * speed * delta * 24.0 / DAY_SECONDS, 24.0)
+	if network.is_host():
+		var is_typing: bool = get_viewport().gui_get_focus_owner() is LineEdit
+		var skips: bool = Input.is_action_pressed(&"skip_time") and not is_typing
+		_speed = float(is_running) * (SKIP_FACTOR if skips else 1.0)
 		var height: float = tanh(_sun().y * DUSK_SHARPNESS)
 		world.daylight = remap(height, -1.0, 1.0, NIGHT_DAYLIGHT, 1.0)
+	elif not _knows_hour:
+		# A host without this script, such as `loam serve`, has an endless morning.
+		hour = MORNING
+	hour = fmod(hour + _speed * delta * 24.0 / DAY_SECONDS, 24.0)
+	_knows_hour = _knows_hour and not network.is_host()
 	_paint(_sun())
 
 
-## A guest is told only the daylight, so it works the hour out from that and from its trend.
-func _follow_host() -> void:
-	var height: float = atanh(remap(world.daylight, NIGHT_DAYLIGHT, 1.0, -1.0, 1.0))
-	var morning: float = 6.0 + asin(height / DUSK_SHARPNESS / cos(SUN_TILT)) * 12.0 / PI
-	var trend: float = morning - minf(hour, 24.0 - hour)
-	if absf(trend) > 0.002:
-		hour = morning if trend > 0.0 else 24.0 - morning
+func _tell_hour() -> void:
+	if network.is_host():
+		_hear_hour.rpc(hour, _speed)
+
+
+@rpc("authority", "unreliable_ordered")
+func _hear_hour(hosts_hour: float, speed: float) -> void:
+	hour = hosts_hour
+	_speed = speed
+	_knows_hour = true
 
 
 func _sun() -> Vector3:

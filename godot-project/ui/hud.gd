@@ -1,6 +1,6 @@
 class_name DemoHud
 extends Control
-## The crosshair, the hotbar, the loading indicator, news of other players and the statistics.
+## The crosshair, the hotbar, the loading indicator, news and the statistics.
 
 const REFRESH_SECONDS: float = 0.25
 const NEWS_SECONDS: float = 4.0
@@ -8,7 +8,7 @@ const NEWS_SECONDS: float = 4.0
 const QUIET_JOBS: int = 500
 const KEYS: String = (
 	"WASD move   Space jump   Shift run   F fly   C down   "
-	+ "Left click dig   Right click place   T pass time   F3 statistics"
+	+ "Left click dig   Right click place   T pass time   Enter chat   F3 statistics"
 )
 
 @export var world: LoamWorld
@@ -26,9 +26,9 @@ var _news_fade: Tween
 @onready var _statistics: Label = $Statistics
 
 
-func _ready() -> void:
-	network.peer_joined.connect(_announce.bind("%s is here."))
-	network.peer_left.connect(_announce.bind("%s has left."))
+func _enter_tree() -> void:
+	$Chat.network = network
+	$Connection.network = network
 
 
 func _process(delta: float) -> void:
@@ -79,11 +79,4 @@ func _describe(counts: Dictionary) -> String:
 		"%d of %d meshes unoccluded" % [counts.unoccluded_meshes, counts.meshes],
 		"%d triangles, %d jobs" % [counts.triangles, counts.pending_jobs],
 	]
-	if network.get_port() != 0:
-		var players: int = network.get_peers().size() + 1
-		lines.append("%d playing, %d ms" % [players, network.get_statistics().round_trip_ms])
 	return "\n".join(lines)
-
-
-func _announce(peer: int, news: String) -> void:
-	tell(news % network.get_peer_name(peer))

@@ -1,16 +1,11 @@
-extends "res://tests/support/case.gd"
+extends "res://tests/support/together.gd"
 ## A host and its guests over real loopback sockets.
-
-const LOOPBACK: String = "127.0.0.1"
-const FROM: Vector3i = Vector3i(-20, -20, -20)
-const TO: Vector3i = Vector3i(20, 20, 20)
-const Demo: GDScript = preload("res://tests/support/demo_driver.gd")
 
 
 func test_a_guest_gets_the_hosts_world_and_edits_reach_everyone() -> void:
-	var host: LoamNetwork = _host({"generator": null, "seed": 5, "max_y": 200, "daylight": 0.25})
+	var host: LoamNetwork = hosting({"generator": null, "seed": 5, "max_y": 200, "daylight": 0.25})
 	host.world.fill_sphere(Vector3i.ZERO, 6, &"air")
-	var guests: Array[LoamNetwork] = [await _guest(host), await _guest(host)]
+	var guests: Array[LoamNetwork] = [await guest_of(host), await guest_of(host)]
 	var everyone: Array[LoamNetwork] = [guests[0], guests[1], host]
 	var edits: Array = []
 	for peer: LoamNetwork in everyone:
@@ -30,8 +25,8 @@ func test_a_guest_gets_the_hosts_world_and_edits_reach_everyone() -> void:
 
 
 func test_a_guest_far_from_the_host_loads_and_edits_there() -> void:
-	var host: LoamNetwork = _host()
-	var guest: LoamNetwork = await _guest(host)
+	var host: LoamNetwork = hosting()
+	var guest: LoamNetwork = await guest_of(host)
 	var far: Vector3i = Vector3i(-50_000, -1, 70_000)
 	add(LoamViewer.new(), {"position": Vector3(far), "view_distance": 48}, guest.world)
 	guest.world.set_block(far, &"brick")
@@ -48,9 +43,9 @@ func test_a_guest_far_from_the_host_loads_and_edits_there() -> void:
 
 
 func test_refused_edits_are_taken_back() -> void:
-	var host: LoamNetwork = _host()
+	var host: LoamNetwork = hosting()
 	host.world.edit_filter = func(edit: LoamEdit) -> bool: return edit.block != &"lava"
-	var guest: LoamNetwork = await _guest(host)
+	var guest: LoamNetwork = await guest_of(host)
 	await guest.world.load_area(FROM, TO)
 	var before: int = guest.world.get_area_hash(FROM, TO)
 	var refused: Array = record(guest.world.edit_refused)
@@ -64,11 +59,11 @@ func test_refused_edits_are_taken_back() -> void:
 func test_players_appear_move_and_leave() -> void:
 	var scene: PackedScene = PackedScene.new()
 	scene.pack(add(Node3D.new()))
-	var host: LoamNetwork = _host({"position": Vector3.LEFT * 1_000_000.0})
+	var host: LoamNetwork = hosting({"position": Vector3.LEFT * 1_000_000.0})
 	host.player_scene = scene
 	host.player_name = "[b]Höst"
 	await frames(1)
-	var guest: LoamNetwork = await _guest(host, {"player_name": "é".repeat(40)})
+	var guest: LoamNetwork = await guest_of(host, {"player_name": "é".repeat(40)})
 	guest.world.position = Vector3(-1_000_000.0, 0.0, 10.0)
 	guest.local_player = add(
 		Node3D.new(), {"position": Vector3(0.01, 2, 13), "rotation": Vector3.UP}
@@ -101,9 +96,9 @@ func test_players_appear_move_and_leave() -> void:
 
 
 func test_a_guest_is_told_why_it_is_out() -> void:
-	var host: LoamNetwork = _host()
-	var kicked: LoamNetwork = await _guest(host)
-	var stranded: LoamNetwork = await _guest(host)
+	var host: LoamNetwork = hosting()
+	var kicked: LoamNetwork = await guest_of(host)
+	var stranded: LoamNetwork = await guest_of(host)
 	equal(host.kick(kicked.get_peer_id(), "No digging."), OK)
 	check("No digging." in await kicked.disconnected)
 	host.leave()
@@ -117,10 +112,10 @@ func test_a_guest_is_told_why_it_is_out() -> void:
 
 
 func test_a_guest_gets_its_own_settings_back_and_leaves_once() -> void:
-	var host: LoamNetwork = _host({"seed": 5, "max_y": 15})
-	var guest: LoamNetwork = _network({"seed": 77})
+	var host: LoamNetwork = hosting({"seed": 5, "max_y": 15})
+	var guest: LoamNetwork = offline({"seed": 77})
 	await guest.join(LOOPBACK, host.get_port())
-	await _guest(host)
+	await guest_of(host)
 	var left: Array = record(host.peer_left)
 	host.peer_left.connect(func(_peer: int) -> void: host.leave())
 	guest.leave()
@@ -132,56 +127,94 @@ func test_a_guest_gets_its_own_settings_back_and_leaves_once() -> void:
 func test_joining_fails_with_a_code_and_a_reason() -> void:
 	var library: LoamLibrary = LoamLibrary.starter()
 	library.blocks.erase(library.get_type(&"gravel"))
-	var host: LoamNetwork = _host({}, {"password": "sesame", "max_guests": 1})
+	var host: LoamNetwork = hosting({}, {"password": "sesame", "max_guests": 1})
 	await _check_refusal(
-		_network({}, {"password": "barley"}), host.get_port(), ERR_UNAUTHORIZED, "password"
+		offline({}, {"password": "barley"}), host.get_port(), ERR_UNAUTHORIZED, "password"
 	)
-	var lacking: LoamNetwork = _network({"library": library}, {"password": "sesame"})
+	var lacking: LoamNetwork = offline({"library": library}, {"password": "sesame"})
 	await _check_refusal(lacking, host.get_port(), ERR_INVALID_DATA, '"gravel"')
-	await _guest(host, {"password": "sesame"})
-	await _check_refusal(_network({}, {"password": "sesame"}), host.get_port(), ERR_BUSY, "full")
+	await guest_of(host, {"password": "sesame"})
+	await _check_refusal(offline({}, {"password": "sesame"}), host.get_port(), ERR_BUSY, "full")
 	var port: int = host.get_port()
 	expect_log("in use")
-	equal(_network({}, {"bind_address": LOOPBACK}).host(port), ERR_ALREADY_IN_USE)
+	equal(offline({}, {"bind_address": LOOPBACK}).host(port), ERR_ALREADY_IN_USE)
 	host.leave()
-	await _check_refusal(_network(), port, ERR_CANT_CONNECT, "did not answer")
+	await _check_refusal(offline(), port, ERR_CANT_CONNECT, "did not answer")
 
 
-func test_two_processes_play_the_demo_together() -> void:
-	var demo: Demo = add(Demo.new())
-	await demo.start_hosting()
-	var port: String = str(demo.network.get_port())
-	var guest: Dictionary = OS.execute_with_pipe(
-		OS.get_executable_path(), godot_arguments("demo_guest.gd", [port]), false
+func test_a_key_is_the_same_at_every_visit_and_nobody_elses() -> void:
+	var folder: DirAccess = DirAccess.create_temp("keys")
+	var own: Dictionary = {"key_path": folder.get_current_dir().path_join("é x/player.key")}
+	var host: LoamNetwork = hosting()
+	var first: LoamNetwork = await guest_of(host, own)
+	var twin: LoamNetwork = await guest_of(host, own)
+	var key: String = first.get_peer_key(2)
+	equal([key.length(), host.get_peer_key(2), twin.get_peer_key(2)], [64, key, key])
+	equal([twin.get_peer_key(1), host.get_peer_key(9)], [host.get_peer_key(1), ""])
+	check(host.get_peer_key(3) not in [key, host.get_peer_key(1)])
+
+	var keys: Array = []
+	host.peer_left.connect(func(peer: int) -> void: keys.append(host.get_peer_key(peer)))
+	first.free()
+	await host.peer_left
+	await guest_of(host, own)
+	equal([keys, host.get_peer_key(4)], [[key], key])
+
+	var spoilt: String = folder.get_current_dir().path_join("notes")
+	FileAccess.open(spoilt, FileAccess.WRITE).store_string("milk")
+	expect_log("is no key file")
+	await guest_of(host, {"key_path": spoilt})
+	equal(FileAccess.get_file_as_string(spoilt), "milk")
+
+
+func test_reach_and_speed_hold_a_guest_to_its_player() -> void:
+	var host: LoamNetwork = hosting({}, {"guest_reach": 6.0, "guest_max_speed": 5.0})
+	var guest: LoamNetwork = await guest_of(host)
+	var body: LoamBody = add(LoamBody.new(), {"position": Vector3(0.5, 0, 0.5)}, guest.world)
+	guest.local_player = body
+	await guest.world.load_area(FROM, TO)
+	for x: int in [3, 12]:
+		guest.world.request_block(Vector3i(x, 0, 0), &"brick")
+	await guest.world.flush()
+	equal([3, 12].map(_block_at.bind(guest.world)), [&"brick", &"air"])
+
+	body.position.z = 200.0
+	body.velocity = Vector3.ONE
+	near(await guest.teleported, Vector3(0.5, 0, 0.5))
+	equal([body.position, body.velocity], [Vector3(0.5, 0, 0.5), Vector3.ZERO])
+
+	equal(host.teleport(guest.get_peer_id(), Vector3(14, 0, 0)), OK)
+	near(await guest.teleported, Vector3(14, 0, 0))
+	guest.world.request_block(Vector3i(12, 0, 0), &"brick")
+	await guest.world.flush()
+	equal([_block_at(12, guest.world), body.position.x], [&"brick", 14.0])
+	expect_log("only a host may")
+	equal(guest.teleport(1, Vector3.ZERO), ERR_UNAUTHORIZED)
+
+
+func test_a_guest_gets_only_as_much_terrain_as_the_host_allows() -> void:
+	var host: LoamNetwork = hosting(
+		{}, {"max_guest_view_distance": 32, "max_guest_held_columns": 30}
 	)
-	var said: String = await demo.play_together(Vector3i(-2, 0, -6), Vector3i(2, 0, -6))
-	equal(demo.verdict(), PackedStringArray())
-	await until(func() -> bool: return not OS.is_process_running(guest.pid), "the guest quit")
-	var output: String = guest.stdio.get_buffer(1 << 16).get_string_from_utf8()
-	check(said in output, output)
-	equal(
-		[
-			OS.get_process_exit_code(guest.pid),
-			guest.stderr.get_buffer(1 << 16).get_string_from_utf8()
-		],
-		[0, ""]
-	)
+	var guest: LoamNetwork = await guest_of(host)
+	add(LoamViewer.new(), {}, guest.world)
+	equal(await guest.world.flush(), OK)
+	equal([30, 100].map(_block_at.bind(guest.world)), [&"air", &""])
+	expect_log("max_guest_held_columns")
+	equal(await guest.world.load_area(FROM, TO), ERR_PARAMETER_RANGE_ERROR)
 
 
-func _network(world: Dictionary = {}, properties: Dictionary = {}) -> LoamNetwork:
-	return add(LoamNetwork.new(), properties, flat_world(world))
+func test_worlds_that_share_a_multiplayer_still_play_together() -> void:
+	var host: LoamNetwork = add(LoamNetwork.new(), {"bind_address": LOOPBACK}, flat_world())
+	var guest: LoamNetwork = add(LoamNetwork.new(), {}, flat_world())
+	equal([host.host(0), await guest.join(LOOPBACK, host.get_port())], [OK, OK])
+	equal(multiplayer.multiplayer_peer, host.get_multiplayer_peer())
+	guest.leave()
+	equal(multiplayer.multiplayer_peer, host.get_multiplayer_peer())
 
 
-func _host(world: Dictionary = {}, properties: Dictionary = {}) -> LoamNetwork:
-	var host: LoamNetwork = _network(world, properties.merged({"bind_address": LOOPBACK}))
-	equal(host.host(0), OK)
-	return host
-
-
-func _guest(host: LoamNetwork, properties: Dictionary = {}) -> LoamNetwork:
-	var guest: LoamNetwork = _network({}, properties)
-	equal(await guest.join(LOOPBACK, host.get_port()), OK)
-	return guest
+func _block_at(x: int, world: LoamWorld) -> StringName:
+	return world.get_block(Vector3i(x, 0, 0))
 
 
 func _check_refusal(guest: LoamNetwork, port: int, code: Error, word: String) -> void:

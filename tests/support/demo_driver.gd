@@ -10,6 +10,9 @@ var network: LoamNetwork = main.get_node("Network")
 
 func _ready() -> void:
 	network.bind_address = "127.0.0.1"
+	# RPCs go by node paths, which must be as they are when the demo is the main scene.
+	get_tree().set_multiplayer(SceneMultiplayer.new(), get_path())
+	tree_exited.connect(get_tree().set_multiplayer.bind(null, get_path()))
 	add_child(main)
 
 
@@ -33,6 +36,7 @@ func play_together(own: Vector3i, other: Vector3i) -> String:
 	await until(func() -> bool: return not network.get_peers().is_empty(), "the other player")
 	var avatar: Node3D = network.get_player_node(network.get_peers()[0])
 	await until(avatar.is_visible, "the other's figure")
+	equal(avatar.get_node("Name").text, "Guest" if network.is_host() else "Host")
 	var first_seen: Vector3 = avatar.position
 	Input.action_press(&"move_back")
 	await until(func() -> bool: return avatar.position.distance_to(first_seen) > 2.0, "it walk")

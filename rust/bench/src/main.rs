@@ -6,17 +6,19 @@
 mod editing;
 mod loading;
 mod meshing;
+mod network;
 mod report;
 mod saving;
 mod scene;
 
 /// An argument picks one group, as for profiling it.
 fn main() {
-    let groups: [(&str, fn()); 4] = [
+    let groups: [(&str, fn()); 5] = [
         ("meshing", meshing::run),
         ("loading", loading::run),
         ("saving", saving::run),
         ("editing", editing::run),
+        ("network", network::run),
     ];
     let chosen = std::env::args().nth(1).unwrap_or_default();
     report::heading();

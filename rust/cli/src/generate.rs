@@ -3,13 +3,12 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, bail};
+use anyhow::anyhow;
 use loam_jobs::Pool;
 use loam_map::{Area, CHUNK_SIZE, Cell, CellBox, WorldBounds};
-use loam_runtime::Blueprint;
 use loam_server::{SaveReport, Server};
 
-use crate::reading::{Reading, progress_bar};
+use crate::reading::{blueprint_to_run, progress_bar};
 
 /// In cells. That comes to about 40 GB of the starter terrain.
 pub const MAX_RADIUS: u32 = 32_768;
@@ -17,21 +16,7 @@ pub const MAX_RADIUS: u32 = 32_768;
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn run(path: &Path, radius: u32, seed: Option<i64>) -> anyhow::Result<()> {
-    let blueprint = if path.exists() {
-        Reading::open(path)?.blueprint
-    } else {
-        Blueprint { seed: seed.unwrap_or_default(), ..Blueprint::default() }
-    };
-    if blueprint.is_scripted {
-        bail!("{path:?} has a scripted generator, which only its game can run");
-    }
-    if let Some(seed) = seed.filter(|&seed| seed != blueprint.seed) {
-        bail!(
-            "{path:?} has the seed {}, not {seed}: leave --seed out, or name a new file",
-            blueprint.seed
-        );
-    }
-
+    let blueprint = blueprint_to_run(path, seed)?;
     let strips = strips(radius as i32, blueprint.bounds);
     let total = strips.iter().map(|strip| strip.column_bound() as usize).sum();
     let pool = Pool::new(std::thread::available_parallelism().map_or(1, usize::from))?;

@@ -1,10 +1,12 @@
-//! `loam`: looks at, checks, copies, fills and draws saved worlds, without Godot.
+//! `loam`: serves, looks at, checks, copies, fills and draws saved worlds, without Godot.
 
+mod bots;
 mod check;
 mod generate;
 mod info;
 mod map;
 mod reading;
+mod serve;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,10 +14,15 @@ use std::process::ExitCode;
 use clap::Parser;
 use loam_store::SaveFile;
 
-/// Tools for Loam's saved worlds. All but `generate` are safe while a game has the world open.
+/// Tools for Loam's saved worlds. All but `serve` and `generate` are safe while a game has the
+/// world open.
 #[derive(Parser)]
 #[command(name = "loam", version)]
 enum Command {
+    /// Hosts a world without Godot, making a starter world if SAVE is missing
+    Serve(serve::Options),
+    /// Loads your own server with guests that walk, dig, fill in again and check what they hold
+    Bots(bots::Options),
     /// Says which world a save is, and how much it holds
     Info {
         /// The save
@@ -69,6 +76,8 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
+        Command::Serve(options) => serve::run(&options),
+        Command::Bots(options) => bots::run(&options),
         Command::Info { save, json } => info::run(&save, json),
         Command::Check { save } => check::run(&save),
         Command::Backup { save, copy } => Ok(SaveFile::open_to_read(&save)?.back_up(&copy)?),

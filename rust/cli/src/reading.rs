@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
 use loam_map::{BlockTable, CellBox, ColumnPos};
 use loam_runtime::Blueprint;
@@ -30,6 +31,25 @@ impl Reading {
             columns.map(|position| position.cells(bounds.layers())).reduce(CellBox::hull)?;
         cells.intersection(bounds.cells())
     }
+}
+
+/// The world of the save at `path`, or a starter world if there is none, to run without its game.
+pub fn blueprint_to_run(path: &Path, seed: Option<i64>) -> anyhow::Result<Blueprint> {
+    let blueprint = if path.exists() {
+        Reading::open(path)?.blueprint
+    } else {
+        Blueprint { seed: seed.unwrap_or_default(), ..Blueprint::default() }
+    };
+    if blueprint.is_scripted {
+        bail!("{path:?} has a scripted generator, which only its game can run");
+    }
+    if let Some(seed) = seed.filter(|&seed| seed != blueprint.seed) {
+        bail!(
+            "{path:?} has the seed {}, not {seed}: leave --seed out, or name a new file",
+            blueprint.seed
+        );
+    }
+    Ok(blueprint)
 }
 
 /// It shows only on a terminal.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, Map};
-use loam_protocol::{Message, PeerId, ToGuest, ToHost, VERSION, Welcome};
+use loam_map::BlockTable;
+use loam_protocol::{HOST, Message, PeerId, Player, PlayerKey, ToGuest, ToHost, VERSION, Welcome};
 
 use crate::{ProtocolError, Replica};
 
@@ -11,7 +11,8 @@ use crate::{ProtocolError, Replica};
 pub struct Handshake {
     peer: PeerId,
     name: String,
-    library: Arc<BlockTable>,
+    host_key: PlayerKey,
+    library: Option<Arc<BlockTable>>,
     stage: Stage,
     read_bytes: usize,
 }
@@ -38,9 +39,15 @@ pub enum HandshakeError {
 }
 
 impl Handshake {
-    /// For the guest numbered `peer`, which knows the block types in `library`.
-    pub fn new(peer: PeerId, name: String, library: Arc<BlockTable>) -> Self {
-        Self { peer, name, library, stage: Stage::Version, read_bytes: 0 }
+    /// For the guest numbered `peer`, which knows the block types in `library`. With none, it
+    /// takes the host's.
+    pub fn new(
+        peer: PeerId,
+        name: String,
+        host_key: PlayerKey,
+        library: Option<Arc<BlockTable>>,
+    ) -> Self {
+        Self { peer, name, host_key, library, stage: Stage::Version, read_bytes: 0 }
     }
 
     /// Takes a message of the host's ordered stream, and gives the reply if there is one.
@@ -57,12 +64,13 @@ impl Handshake {
                 reply = Some(ToHost::Join(self.name.clone()).encode());
                 Stage::Admission(Box::new(self.replica_of(&welcome)?))
             }
-            (Stage::Admission(mut replica), ToGuest::NewBlocks(names)) => {
-                replica.add_blocks(names)?;
+            (Stage::Admission(mut replica), ToGuest::NewBlocks(types)) => {
+                replica.add_blocks(types)?;
                 Stage::Admission(replica)
             }
-            (Stage::Admission(mut replica), ToGuest::Admitted { daylight, players }) => {
-                replica.start(daylight, players, self.read_bytes);
+            (Stage::Admission(mut replica), ToGuest::Admitted { daylight, host_name, guests }) => {
+                let host = Player { peer: HOST, name: host_name, key: self.host_key };
+                replica.start(daylight, [host].into_iter().chain(guests), self.read_bytes);
                 Stage::Admitted(replica)
             }
             _ => return Err(ProtocolError::OutOfPlace.into()),
@@ -81,15 +89,15 @@ impl Handshake {
 
     fn replica_of(&self, welcome: &Welcome) -> Result<Replica, HandshakeError> {
         let is_missing = |name: &&String| {
-            self.library.id(name).is_none() && !welcome.placeholders.contains(name)
+            self.library.as_ref().is_some_and(|library| library.id(name).is_none())
+                && !welcome.placeholders.contains(name)
         };
-        let missing = welcome.blocks.iter().filter(is_missing);
+        let missing = welcome.blocks.iter().map(|it| &it.name).filter(is_missing);
         let missing: Vec<String> = missing.cloned().collect();
         if !missing.is_empty() {
             return Err(HandshakeError::MissingBlocks(missing));
         }
-        let map = Map::new(welcome.bounds, Arc::default());
-        let mut replica = Replica::new(self.peer, welcome.seed, map, self.library.clone());
+        let mut replica = Replica::new(self.peer, welcome, self.library.clone());
         replica.add_blocks(welcome.blocks.clone())?;
         Ok(replica)
     }

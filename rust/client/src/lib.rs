@@ -8,6 +8,7 @@
 mod handshake;
 mod mesh_job;
 mod occlusion;
+mod outbox;
 mod players;
 mod prediction;
 mod replica;

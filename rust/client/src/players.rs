@@ -100,7 +100,7 @@ mod tests {
                     let position = start.shifted(Vec3::X * sent as f32 * 0.2);
                     let pose = Pose { position, velocity: Vec3::X * 4.0, ..Pose::default() };
                     players.record(
-                        Move { peer: 2, time_ms: sent * 50, pose },
+                        Move { peer: 2, time_ms: sent * 50, placements: 0, pose },
                         Duration::from_millis(now_ms),
                     );
                 }

@@ -4,19 +4,17 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::{Area, BlockTable, BlockType, Changes, Edit, EditError, Map, TableError};
+use loam_map::{Area, BlockTable, BlockType, Changes, ChunkPos, Edit, EditError, Map, TableError};
 use loam_protocol::{
-    DecodeError, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Moves, Notice, Outgoing, PeerId,
-    RequestId, Terrain, ToGuest, ToHost, fitting_areas,
+    DecodeError, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Notice, Outgoing, Packet, PeerId,
+    Player, RequestId, Terrain, TerrainLimits, ToGuest, ToHost, Unreliable, Welcome,
 };
 
+use crate::outbox::Outbox;
 use crate::prediction::Prediction;
 
 /// Unpacking more columns than this in one frame would be felt.
 const COLUMNS_PER_STEP: usize = 24;
-/// Credit goes out once this much is owed, or [`CREDIT_INTERVAL`] has passed.
-const CREDIT_BATCH_BYTES: usize = 16 << 10;
-const CREDIT_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A guest: it holds what the host has sent, asks for edits, and shows them at once.
 pub struct Replica {
@@ -24,15 +22,14 @@ pub struct Replica {
     seed: i64,
     daylight: f32,
     /// The types that this game knows, in its own order. The map's table is in the host's.
-    library: Arc<BlockTable>,
+    library: Option<Arc<BlockTable>>,
+    limits: TerrainLimits,
     maps: Prediction,
     last_request: RequestId,
     synced: RequestId,
     columns_this_step: usize,
-    uncredited_bytes: usize,
-    credited_at: Duration,
     notices: VecDeque<Notice>,
-    outbox: Vec<Outgoing>,
+    outbox: Outbox,
 }
 
 /// How a host broke the protocol.
@@ -66,20 +63,19 @@ pub enum ReplicaEditError {
 }
 
 impl Replica {
-    pub(crate) fn new(peer: PeerId, seed: i64, map: Map, library: Arc<BlockTable>) -> Self {
+    pub(crate) fn new(peer: PeerId, welcome: &Welcome, library: Option<Arc<BlockTable>>) -> Self {
         Self {
             peer,
-            seed,
+            seed: welcome.seed,
             daylight: 1.0,
             library,
-            maps: Prediction::new(map),
+            limits: welcome.limits,
+            maps: Prediction::new(Map::new(welcome.bounds, Arc::default())),
             last_request: 0,
             synced: 0,
             columns_this_step: 0,
-            uncredited_bytes: 0,
-            credited_at: Duration::ZERO,
             notices: VecDeque::new(),
-            outbox: Vec::new(),
+            outbox: Outbox::default(),
         }
     }
 
@@ -104,14 +100,20 @@ impl Replica {
         self.daylight
     }
 
-    /// Learns a type, for when the host adds it.
-    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
-        Arc::make_mut(&mut self.library).add(block_type).map(drop)
+    /// How much terrain the host lets it ask for.
+    pub fn limits(&self) -> TerrainLimits {
+        self.limits
     }
 
-    /// Asks the host for `areas` in place of all that it asked for before.
+    /// Learns a type, for when the host adds it.
+    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+        self.library.as_mut().map_or(Ok(()), |it| Arc::make_mut(it).add(block_type).map(drop))
+    }
+
+    /// Asks the host for `areas`, which are within its [limits](Self::limits), in place of all
+    /// that it asked for before.
     pub fn want(&mut self, areas: &[Area]) {
-        self.send(&ToHost::Want(fitting_areas(areas).to_vec()));
+        self.outbox.send(&ToHost::Want(areas.to_vec()));
     }
 
     /// Shows `edit` and asks the host for it.
@@ -122,14 +124,14 @@ impl Replica {
         }
         self.last_request += 1;
         self.maps.predict(self.last_request, edit.clone());
-        self.send(&ToHost::Edit(self.last_request, edit.clone()));
+        self.outbox.send(&ToHost::Edit(self.last_request, edit.clone()));
         Ok(())
     }
 
     /// Asks the host to say when all that it has now is sent. See [`Self::has_synced`].
     pub fn sync(&mut self) -> RequestId {
         self.last_request += 1;
-        self.send(&ToHost::Sync(self.last_request));
+        self.outbox.send(&ToHost::Sync(self.last_request));
         self.last_request
     }
 
@@ -139,9 +141,20 @@ impl Replica {
         self.synced >= request
     }
 
-    /// Sends the pose of this guest's player.
-    pub fn report_move(&mut self, moved: Move) {
-        self.outbox.push(Outgoing::Unreliable(Moves(vec![moved]).encode()));
+    /// Asks the host what `chunk` should be, for a [`Notice::Audited`].
+    pub fn audit(&mut self, chunk: ChunkPos) {
+        self.outbox.send(&ToHost::Audit(chunk));
+    }
+
+    /// Notes the pose of this guest's player, which its edits are made from, and sends it if it
+    /// `is_due`.
+    pub fn report_move(&mut self, moved: Move, is_due: bool) {
+        self.outbox.report_move(moved, is_due);
+    }
+
+    /// Sends one of the game's own packets.
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        self.outbox.send_packet(packet, is_reliable);
     }
 
     /// Whether further messages should wait for the next step.
@@ -151,9 +164,9 @@ impl Replica {
 
     /// A message of the host's ordered stream.
     pub fn handle_message(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
-        self.uncredited_bytes += bytes.len();
+        self.outbox.uncredited_bytes += bytes.len();
         match ToGuest::decode(bytes)? {
-            ToGuest::NewBlocks(names) => self.add_blocks(names)?,
+            ToGuest::NewBlocks(types) => self.add_blocks(types)?,
             ToGuest::Terrain(terrain) => self.receive_terrain(&terrain)?,
             ToGuest::Forget(columns) => columns.into_iter().for_each(|at| self.maps.forget(at)),
             ToGuest::Edited(author, edit) => {
@@ -172,10 +185,22 @@ impl Replica {
                 self.maps.take_back(&edit);
             }
             ToGuest::Synced(id) => self.synced = id,
-            ToGuest::Joined(peer, name) => self.notices.push_back(Notice::Joined(peer, name)),
-            ToGuest::Left(peer) => self.notices.push_back(Notice::Left(peer)),
+            ToGuest::Joined(player) => self.notices.push_back(Notice::Joined(player)),
+            ToGuest::Left(peer) => self.notices.push_back(Notice::Left(peer, String::new())),
             ToGuest::Daylight(daylight) => self.set_daylight(daylight),
-            ToGuest::Version(_) | ToGuest::Welcome(_) | ToGuest::Admitted { .. } => {
+            ToGuest::Place(position) if position.is_valid() => {
+                self.outbox.note_placed();
+                self.notices.push_back(Notice::Placed(position));
+            }
+            ToGuest::Packet(packet) => self.notices.push_back(Notice::Packet(packet, true)),
+            ToGuest::Audited(chunk, hash) => {
+                let is_equal = self.maps.confirmed().chunk_hash(chunk) == Some(hash);
+                self.notices.push_back(Notice::Audited(chunk, is_equal));
+            }
+            ToGuest::Place(_)
+            | ToGuest::Version(_)
+            | ToGuest::Welcome(_)
+            | ToGuest::Admitted { .. } => {
                 return Err(ProtocolError::OutOfPlace);
             }
         }
@@ -184,8 +209,13 @@ impl Replica {
 
     /// An unreliable message of the host.
     pub fn handle_unreliable(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
-        let moves = Moves::decode(bytes)?.0.into_iter().filter(|moved| moved.pose.is_valid());
-        self.notices.extend(moves.map(Notice::Moved));
+        match Unreliable::decode(bytes)? {
+            Unreliable::Moves(moves) => {
+                let valid = moves.into_iter().filter(|moved| moved.pose.is_valid());
+                self.notices.extend(valid.map(Notice::Moved));
+            }
+            Unreliable::Packet(packet) => self.notices.push_back(Notice::Packet(packet, false)),
+        }
         Ok(())
     }
 
@@ -197,12 +227,7 @@ impl Replica {
     /// Grants credit, and returns all that has happened to the map since the last step.
     pub fn step(&mut self, now: Duration) -> Changes {
         self.columns_this_step = 0;
-        let is_due = self.uncredited_bytes > 0 && now >= self.credited_at + CREDIT_INTERVAL;
-        if is_due || self.uncredited_bytes >= CREDIT_BATCH_BYTES {
-            let bytes = std::mem::take(&mut self.uncredited_bytes);
-            self.send(&ToHost::Credit(bytes.try_into().unwrap_or(u32::MAX)));
-            self.credited_at = now;
-        }
+        self.outbox.grant_credit(now);
         self.maps.take_changes()
     }
 
@@ -213,27 +238,30 @@ impl Replica {
 
     /// What the link is to send to the host.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = Outgoing> {
-        self.outbox.drain(..)
+        self.outbox.drain()
     }
 
     /// Takes over the stream, of which `read_bytes` went into being admitted.
     pub(crate) fn start(
         &mut self,
         daylight: f32,
-        players: Vec<(PeerId, String)>,
+        players: impl Iterator<Item = Player>,
         read_bytes: usize,
     ) {
         self.set_daylight(daylight);
-        self.notices.extend(players.into_iter().map(|(peer, name)| Notice::Joined(peer, name)));
-        self.uncredited_bytes = read_bytes;
+        self.notices.extend(players.map(Notice::Joined));
+        self.outbox.uncredited_bytes = read_bytes;
     }
 
     /// A type that this game lacks becomes a placeholder.
-    pub(crate) fn add_blocks(&mut self, names: Vec<String>) -> Result<(), ProtocolError> {
+    pub(crate) fn add_blocks(&mut self, types: Vec<BlockType>) -> Result<(), ProtocolError> {
         let mut table = BlockTable::clone(self.map().table());
-        for name in names {
-            let known = self.library.block(&name).map(|block| self.library[block].clone());
-            table.add(known.unwrap_or_else(|| BlockType::placeholder(name)))?;
+        for hosts in types {
+            let own = self.library.as_ref().map(|library| match library.block(&hosts.name) {
+                Some(block) => library[block].clone(),
+                None => BlockType::placeholder(&hosts.name),
+            });
+            table.add(own.unwrap_or(hosts))?;
         }
         self.maps.set_table(Arc::new(table));
         Ok(())
@@ -271,9 +299,5 @@ impl Replica {
 
     fn record(&self, edit: &Edit, author: PeerId) -> EditRecord {
         EditRecord::new(edit, author, self.maps.confirmed())
-    }
-
-    fn send(&mut self, message: &ToHost) {
-        self.outbox.push(Outgoing::Reliable(message.encode()));
     }
 }

@@ -3,8 +3,9 @@
 //! This crate never looks inside a message and never blocks its caller on the network. Nothing a
 //! peer sends can make it panic or grow past the limits stated on [`Transport`].
 //!
-//! Read [`Transport`] and [`Event`] first. [`Link`] is the transport over UDP, and
-//! [`FaultyNetwork`] runs the same protocol in memory, on virtual time:
+//! Read [`Transport`] and [`Event`] first. [`Link`] is the transport over UDP,
+//! [`CarriedLink`] runs the same protocol over a game's own network, and [`FaultyNetwork`] runs it in
+//! memory, on virtual time:
 //!
 //! ```
 //! use std::time::Duration;
@@ -23,7 +24,7 @@
 //!
 //! # Inside
 //!
-//! Both transports drive an `endpoint`, which has no socket and no clock: time is an argument,
+//! All of them drive an `endpoint`, which has no socket and no clock: time is an argument,
 //! `handle_*` takes input and `poll_*` gives output. It admits peers by `handshake` and keeps a
 //! `session` for each. A session encrypts, sends its ordered stream through `reliable`, which
 //! wraps laminar, and goes as fast as `congestion` allows.
@@ -36,6 +37,7 @@
 //! prove that they know it, though an impostor whom a guest tries to join can test guesses at it
 //! offline.
 
+mod carried;
 mod cipher;
 mod config;
 mod congestion;
@@ -51,6 +53,7 @@ mod session;
 mod transport;
 mod udp;
 
+pub use carried::{Arrival, CarriedLink, Carrier};
 pub use config::{GuestConfig, HostConfig};
 pub use faulty::{Faults, FaultyNetwork, VirtualLink};
 pub use keys::{PrivateKey, PublicKey};

@@ -58,6 +58,9 @@ pub trait Transport {
     /// waits here, a peer is made to hold back the rest.
     fn poll(&mut self) -> Option<Event>;
 
+    /// Puts what it can on the wire now. Call it once a frame, for those that have no thread.
+    fn flush(&mut self) {}
+
     /// Totals since this end was made.
     fn statistics(&self) -> Statistics;
 }

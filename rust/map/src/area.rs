@@ -41,6 +41,16 @@ impl Area {
         Self { margin: self.margin.saturating_add(1), ..self }
     }
 
+    /// What must be loaded to mesh it: a mesh needs the light round it, and light the blocks round that.
+    pub fn loaded_to_mesh(self) -> Self {
+        self.with_neighbors().with_neighbors()
+    }
+
+    /// How far it reaches from its viewer, in chunks. A box's is 0.
+    pub fn radius(self) -> u8 {
+        self.radius
+    }
+
     /// Whether it is within the limits. One that came from outside is used only if so.
     pub fn is_valid(self) -> bool {
         let chunks = CellBox::new(ChunkPos::of(Cell::MIN).0, ChunkPos::of(Cell::MAX).0);

@@ -124,6 +124,12 @@ impl Map {
         })
     }
 
+    /// The [hash](Self::hash) of the chunk at `position`, as far as that is in the world.
+    pub fn chunk_hash(&self, position: ChunkPos) -> Option<u64> {
+        self.chunk(position)?;
+        self.hash(position.cells().intersection(self.bounds.cells())?)
+    }
+
     /// Adds `chunks`, the highest first, below what is loaded at `position`.
     pub fn load(&mut self, position: ColumnPos, chunks: Vec<Chunk>) {
         let top = self.bounds.layers().top;

@@ -3,21 +3,25 @@
 //! This crate says what can be said. It keeps no state and never touches a socket.
 //!
 //! Read [`ToHost`] and [`ToGuest`] first. One reliable, ordered stream each way carries them, so
-//! requests, terrain and edits cannot overtake each other. Only [`Moves`] go unreliably.
+//! requests, terrain and edits cannot overtake each other. The rest is [`Unreliable`].
 
 mod codec;
+mod limits;
 mod messages;
 mod notice;
+mod packet;
 mod pose;
 mod terrain;
 
 pub use codec::{DecodeError, Message};
+pub use limits::TerrainLimits;
 pub use messages::{
-    MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, RequestId, ToGuest, ToHost, VERSION, Welcome,
-    fitting_areas,
+    MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, ToGuest, ToHost,
+    Unreliable, VERSION, Welcome,
 };
 pub use notice::{EditRecord, Notice, Outgoing};
-pub use pose::{Move, Moves, Pose};
+pub use packet::Packet;
+pub use pose::{Move, Pose};
 pub use terrain::{PackedChunks, Terrain};
 
 /// The host is [`HOST`]; guests have higher numbers.

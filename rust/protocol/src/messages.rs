@@ -1,18 +1,16 @@
-//! What goes in the two ordered streams.
+//! What goes in the two ordered streams, and what goes beside them.
 
-use loam_map::{Area, ColumnPos, Edit, WorldBounds};
+use loam_map::{Area, BlockType, ChunkPos, ColumnPos, Edit, Position, WorldBounds};
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, PeerId, Terrain};
+use crate::{Message, Move, Packet, PeerId, Terrain, TerrainLimits};
 
 /// Peers talk only if theirs are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
 /// The most requests that a guest may have unanswered.
 pub const MAX_PENDING_REQUESTS: usize = 1 << 17;
-/// The most columns that a guest may ask for, counting each area on its own.
-const MAX_WANTED_COLUMNS: u64 = 1 << 16;
 
 /// Numbers a guest's requests. The host answers its edits in order.
 pub type RequestId = u64;
@@ -22,7 +20,7 @@ pub type RequestId = u64;
 pub enum ToHost {
     /// Takes up the [`Welcome`], under this name.
     Join(String),
-    /// Replaces all that the guest wants to hold. See [`fitting_areas`].
+    /// Replaces all that the guest wants to hold. It must be within the [`Welcome`]'s limits.
     Want(Vec<Area>),
     /// Asks for an edit.
     Edit(RequestId, Edit),
@@ -30,6 +28,12 @@ pub enum ToHost {
     Sync(RequestId),
     /// The guest has dealt with this many more bytes of the stream.
     Credit(u32),
+    /// Where the guest's player stood as it made the edits that follow.
+    Stand(Move),
+    /// The game's own.
+    Packet(Packet),
+    /// Asks for [`ToGuest::Audited`].
+    Audit(ChunkPos),
 }
 
 /// From the host.
@@ -43,11 +47,13 @@ pub enum ToGuest {
     Admitted {
         /// The strength of sky light.
         daylight: f32,
-        /// Who is there already, by number and name.
-        players: Vec<(PeerId, String)>,
+        /// What the host's own player is called.
+        host_name: String,
+        /// Who else is there already.
+        guests: Vec<Player>,
     },
-    /// The block table has grown by these names.
-    NewBlocks(Vec<String>),
+    /// The block table has grown by these types.
+    NewBlocks(Vec<BlockType>),
     /// The guest holds these chunks from here on.
     Terrain(Terrain),
     /// The guest no longer holds these columns.
@@ -60,13 +66,43 @@ pub enum ToGuest {
     Refused(RequestId),
     /// All that the host had applied when it read this [`ToHost::Sync`] has been sent.
     Synced(RequestId),
-    /// A peer of this name is in the game.
-    Joined(PeerId, String),
+    /// A peer is in the game.
+    Joined(Player),
     /// A peer is gone.
     Left(PeerId),
     /// The strength of sky light.
     Daylight(f32),
+    /// The guest's player is to be here: it moved in a way that it cannot, or the game moved it.
+    Place(Position),
+    /// The game's own.
+    Packet(Packet),
+    /// The [hash](loam_map::Map::chunk_hash) that the guest's copy of a chunk has at this point.
+    /// There is no answer about a chunk that it does not hold, or is yet to be sent afresh.
+    Audited(ChunkPos, u64),
 }
+
+/// From either. It may be lost, but never comes twice or after a newer one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Unreliable {
+    /// From a guest, its own player's. From the host, the others'.
+    Moves(Vec<Move>),
+    /// The game's own.
+    Packet(Packet),
+}
+
+/// Somebody in the game.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Player {
+    /// Its number for this visit.
+    pub peer: PeerId,
+    /// What it calls itself.
+    pub name: String,
+    /// What it proved to hold, which is the same at every visit.
+    pub key: PlayerKey,
+}
+
+/// A player's public key.
+pub type PlayerKey = [u8; 32];
 
 /// What a guest needs to know to decide that it can join.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,23 +111,14 @@ pub struct Welcome {
     pub seed: i64,
     /// The world's cells.
     pub bounds: WorldBounds,
-    /// The names in the block table, in order, after air.
-    pub blocks: Vec<String>,
+    /// The block table, in order, after air. A guest goes by its own types of those names.
+    pub blocks: Vec<BlockType>,
     /// Those of them that the host itself has no type for, so that a guest needs none either.
     pub placeholders: Vec<String>,
+    /// What the guest may ask for.
+    pub limits: TerrainLimits,
 }
 
 impl Message for ToHost {}
 impl Message for ToGuest {}
-
-/// As many of `areas`, from the first, as one guest may ask for.
-pub fn fitting_areas(areas: &[Area]) -> &[Area] {
-    let mut columns = 0;
-    let fitting = areas.iter().take_while(|area| {
-        area.is_valid() && {
-            columns += area.column_bound();
-            columns <= MAX_WANTED_COLUMNS
-        }
-    });
-    &areas[..fitting.count()]
-}
+impl Message for Unreliable {}

@@ -1,8 +1,8 @@
 //! What the state machines on both ends give out.
 
-use loam_map::{Block, BlockData, Edit, Map};
+use loam_map::{Block, BlockData, ChunkPos, Edit, Map, Position};
 
-use crate::{Move, PeerId};
+use crate::{Move, Packet, PeerId, Player};
 
 /// Something that the game is told, alike on a host and on a guest.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,12 +11,18 @@ pub enum Notice {
     Edited(EditRecord),
     /// The host refused one of this peer's edits.
     EditRefused(EditRecord),
-    /// A peer of this name is in the game.
-    Joined(PeerId, String),
-    /// A peer is gone.
-    Left(PeerId),
+    /// A peer is in the game.
+    Joined(Player),
+    /// A peer is gone. Only the host learns why, in words that may be that peer's own.
+    Left(PeerId, String),
     /// Another player moved.
     Moved(Move),
+    /// The host has put this guest's player here.
+    Placed(Position),
+    /// Another peer's game sent this, reliably or not.
+    Packet(Packet, bool),
+    /// Whether this guest's copy of a chunk that it asked about is the same as the host's.
+    Audited(ChunkPos, bool),
 }
 
 /// An edit, with who made it and what it replaces.

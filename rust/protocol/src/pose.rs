@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 use loam_map::Position;
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, PeerId};
+use crate::PeerId;
 
 /// A player's place and motion, in the world's own space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,13 +24,11 @@ pub struct Move {
     pub peer: PeerId,
     /// By that player's own clock, so that delays on the way do not make the motion uneven.
     pub time_ms: u64,
+    /// How often the host had placed the player by then, so that moves from before are told apart.
+    pub placements: u8,
     /// The pose.
     pub pose: Pose,
 }
-
-/// One unreliable message.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Moves(pub Vec<Move>);
 
 impl Pose {
     /// Whether one that came from outside is safe to compute with.
@@ -41,9 +39,7 @@ impl Pose {
     }
 }
 
-impl Moves {
+impl Move {
     /// As many as always fit one datagram.
-    pub const MAX: usize = 15;
+    pub const PER_DATAGRAM: usize = 15;
 }
-
-impl Message for Moves {}

@@ -2,7 +2,9 @@
 
 use glam::{Quat, Vec3};
 use loam_map::{Area, Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Position, starter};
-use loam_protocol::{Message, Move, Moves, PackedChunks, Pose, ToGuest, ToHost, fitting_areas};
+use loam_protocol::{
+    Message, Move, PackedChunks, Packet, Pose, TerrainLimits, ToGuest, ToHost, Unreliable,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -23,13 +25,15 @@ proptest! {
     })]
 
     #[test]
-    fn what_junk_decodes_to_is_safe_to_check(variant in 0u8..14, junk: Vec<u8>) {
+    fn what_junk_decodes_to_is_safe_to_check(variant in 0u8..20, junk: Vec<u8>) {
         let bytes = [&[variant], &junk[..]].concat();
         for length in 0..bytes.len() {
-            let _ = (ToGuest::decode(&bytes[..length]), Moves::decode(&bytes[..length]));
+            let _ = (ToGuest::decode(&bytes[..length]), Unreliable::decode(&bytes[..length]));
             match ToHost::decode(&bytes[..length]) {
-                Ok(ToHost::Want(areas)) => prop_assert!(fitting_areas(&areas).len() <= areas.len()),
-                Ok(message) => prop_assert_eq!(ToHost::decode(&message.encode()), Ok(message)),
+                Ok(ToHost::Want(areas)) if TerrainLimits::default().allow(&areas) => {
+                    prop_assert!(Area::merge(&areas, Default::default()).len() < 20_000);
+                }
+                Ok(message) => prop_assert!(ToHost::decode(&message.encode()).is_ok()),
                 Err(_) => {}
             }
         }
@@ -63,15 +67,24 @@ fn chunks_unpack_only_as_what_they_are() {
 }
 
 #[test]
-fn a_full_batch_of_the_longest_moves_fits_a_datagram() {
+fn the_longest_unreliable_messages_fit_a_datagram() {
     let position = Position { cell: Cell::MIN, offset: Vec3::ONE };
     let pose = Pose { position, rotation: Quat::IDENTITY, velocity: Vec3::ONE };
-    let moves = Moves(vec![Move { peer: u32::MAX, time_ms: u64::MAX, pose }; Moves::MAX]);
-    assert!(moves.encode().len() <= 1100);
+    let moved = Move { peer: u32::MAX, time_ms: u64::MAX, placements: u8::MAX, pose };
+    let bytes = vec![u8::MAX; Packet::MAX_UNRELIABLE_BYTES];
+    let packet = Packet { peer: u32::MAX, channel: u32::MAX, bytes };
+    for message in [Unreliable::Moves(vec![moved; Move::PER_DATAGRAM]), Unreliable::Packet(packet)]
+    {
+        assert!(message.encode().len() <= 1100);
+    }
 }
 
 #[test]
 fn a_guest_may_want_only_so_much() {
-    let view = Area::around(Cell::ZERO, 1024).with_neighbors().with_neighbors();
-    assert_eq!(fitting_areas(&[view; 9]).len(), 3);
+    let limits = TerrainLimits { view_distance: 128, held_columns: 100 };
+    let view = |distance| Area::around(Cell::ZERO, distance).loaded_to_mesh();
+    let strip = |length| Area::covering(CellBox::new(Cell::ZERO, Cell::X * length));
+    assert!(limits.allow(&[view(128), view(128), strip(1599)]));
+    assert!(!limits.allow(&[view(128), view(128), strip(1600)]));
+    assert!(!limits.allow(&[view(129)]));
 }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use loam_client::HandshakeError;
 use loam_link::Cause;
-use loam_map::{CellBox, ColumnPos, Layers};
-use loam_protocol::{EditRecord, PeerId};
+use loam_map::{CellBox, ChunkPos, ColumnPos, Layers, Position};
+use loam_protocol::{EditRecord, Packet, PeerId, Player};
 use loam_server::SaveReport;
 
 use crate::WaitId;
@@ -25,10 +25,16 @@ pub enum Event {
     Unloaded(ColumnPos, Layers),
     /// What was waited for is done.
     Finished(WaitId),
-    /// A peer of this name is in the game.
-    PeerJoined(PeerId, String),
-    /// A peer is gone.
-    PeerLeft(PeerId),
+    /// A peer is in the game.
+    PeerJoined(Player),
+    /// A peer is gone. Only the host learns why, in words that may be that peer's own.
+    PeerLeft(PeerId, String),
+    /// Another peer's game sent this, reliably or not.
+    Packet(Packet, bool),
+    /// The host has put this guest's player here, and heeds its moves only from there.
+    Placed(Position),
+    /// Whether a chunk that this guest asked about is the same as the host's.
+    Audited(ChunkPos, bool),
     /// This guest has lost its host. The world is of no more use.
     Disconnected(Parting),
     /// A commit has ended, or a saved chunk is damaged.

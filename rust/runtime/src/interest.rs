@@ -1,12 +1,11 @@
 //! What this peer itself wants: the surroundings of its viewers, and the areas that it holds.
 
 use loam_map::{Area, Cell, CellBox, ChunkPos, WorldBounds};
+use loam_protocol::TerrainLimits;
 
 /// A viewer counts as in its chunk until it is this many cells outside, so that pacing along a
 /// border does not load and unload the rim of the view.
 const SLACK_CELLS: u16 = 4;
-/// The most columns held at once, counting each area on its own with the columns round it.
-const MAX_HELD_COLUMNS: u64 = 40_000;
 
 /// A place that the world is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,13 +29,16 @@ pub enum HoldError {
     TooLarge(CellBox),
     /// Too much is held already.
     #[error(
-        "no room to hold {0}: at most {MAX_HELD_COLUMNS} columns of chunks are held at once, so release some areas"
+        "no room to hold {0}: at most {1} columns of chunks are held at once, so release some areas{hint}",
+        hint = if *.1 < TerrainLimits::WIDEST.held_columns { ", or have the host raise max_guest_held_columns" } else { "" }
     )]
-    TooMany(CellBox),
+    TooMany(CellBox, u32),
 }
 
 #[derive(Default)]
 pub(crate) struct Interest {
+    /// On a guest, its host's.
+    limits: Option<TerrainLimits>,
     viewers: Vec<Viewer>,
     /// With how often each is held.
     holds: Vec<(Area, usize)>,
@@ -52,6 +54,10 @@ pub(crate) struct Areas {
 }
 
 impl Interest {
+    pub fn new(limits: Option<TerrainLimits>) -> Self {
+        Self { limits, ..Self::default() }
+    }
+
     pub fn set_viewers(&mut self, viewers: &[Viewer]) {
         let anchored = |&viewer: &Viewer| {
             let last = self.viewers.iter().find(|last| last.id == viewer.id).map(|last| last.cell);
@@ -71,8 +77,9 @@ impl Interest {
             return Ok(area);
         }
         let all = self.holds.iter().map(|&(held, _)| held).chain([area]);
-        if all.map(|area| area.with_neighbors().column_bound()).sum::<u64>() > MAX_HELD_COLUMNS {
-            return Err(HoldError::TooMany(cells));
+        let limit = self.limits.unwrap_or(TerrainLimits::WIDEST).held_columns;
+        if all.map(|area| area.with_neighbors().column_bound()).sum::<u64>() > limit.into() {
+            return Err(HoldError::TooMany(cells, limit));
         }
         self.holds.push((area, 1));
         self.has_changed = true;
@@ -100,13 +107,26 @@ impl Interest {
     /// The areas, if they have changed since the last call.
     pub fn take_areas(&mut self) -> Option<Areas> {
         std::mem::take(&mut self.has_changed).then(|| {
-            let around = |viewer: &Viewer| Area::around(viewer.cell, viewer.distance);
-            let meshed: Vec<Area> = self.viewers.iter().map(around).collect();
+            let meshed = self.views();
             let held = self.holds.iter().map(|&(area, _)| area);
             let lit: Vec<Area> =
                 held.chain(meshed.iter().map(|area| area.with_neighbors())).collect();
             Areas { loaded: lit.iter().map(|area| area.with_neighbors()).collect(), lit, meshed }
         })
+    }
+
+    /// What the viewers see. On a guest, they all see less until that is within the host's limits.
+    fn views(&self) -> Vec<Area> {
+        let within = |cap: u32| -> Vec<Area> {
+            self.viewers.iter().map(|it| Area::around(it.cell, it.distance.min(cap))).collect()
+        };
+        let Some(limits) = self.limits else { return within(u32::MAX) };
+        let fits = |views: &Vec<Area>| {
+            let columns = views.iter().map(|view| view.loaded_to_mesh().column_bound());
+            columns.sum::<u64>() <= limits.viewed_columns()
+        };
+        let caps = (0..=limits.view_distance.min(Area::MAX_DISTANCE)).rev().step_by(16);
+        caps.map(within).find(fits).unwrap_or_else(|| within(0).into_iter().take(2).collect())
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{Parting, World};
 pub struct Joining {
     link: Box<dyn Transport>,
     name: String,
-    library: Arc<BlockTable>,
+    library: Option<Arc<BlockTable>>,
     pool: Pool,
     handshake: Option<Handshake>,
 }
@@ -30,23 +30,24 @@ pub enum JoinProgress {
 }
 
 impl Joining {
-    /// Joins over `link` as the player `name`, knowing the block types in `library`.
+    /// Joins over `link` as the player `name`, knowing the block types in `library`. With none, it
+    /// takes the host's, as a program with no game must.
     pub fn new(
         link: Box<dyn Transport>,
         name: String,
-        library: BlockTable,
+        library: Option<BlockTable>,
         pool: Pool,
     ) -> Box<Self> {
-        Box::new(Self { link, name, library: Arc::new(library), pool, handshake: None })
+        Box::new(Self { link, name, library: library.map(Arc::new), pool, handshake: None })
     }
 
     /// Deals with what has arrived.
     pub fn step(mut self: Box<Self>) -> JoinProgress {
         while let Some(event) = self.link.poll() {
             match (event, &mut self.handshake) {
-                (LinkEvent::Connected { own_id, .. }, handshake) => {
-                    *handshake =
-                        Some(Handshake::new(own_id, self.name.clone(), self.library.clone()));
+                (LinkEvent::Connected { own_id, key, .. }, handshake) => {
+                    let (name, library) = (self.name.clone(), self.library.clone());
+                    *handshake = Some(Handshake::new(own_id, name, key.to_bytes(), library));
                 }
                 (LinkEvent::Disconnected { cause, .. }, _) => {
                     return JoinProgress::Failed(Parting::Link(cause));
@@ -67,6 +68,7 @@ impl Joining {
                 (LinkEvent::Message { .. } | LinkEvent::Unreliable { .. }, _) => {}
             }
         }
+        self.link.flush();
         JoinProgress::Waiting(self)
     }
 }

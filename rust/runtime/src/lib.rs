@@ -7,6 +7,7 @@
 
 mod blueprint;
 mod event;
+mod identity;
 mod interest;
 mod joining;
 mod lighter;
@@ -18,6 +19,7 @@ mod world;
 
 pub use blueprint::{Blueprint, OpenError};
 pub use event::{Event, Parting};
+pub use identity::{Identity, IdentityError};
 pub use interest::{HoldError, Viewer};
 pub use joining::{JoinProgress, Joining};
 pub use role::WorldEditError;

@@ -47,31 +47,39 @@ impl Network {
             }
             Role::Guest(replica) => replica.drain_outgoing().for_each(|out| self.send(HOST, out)),
         }
+        self.link.flush();
     }
 
-    /// Reports `pose` if one is due, with the speed since the last.
+    /// Reports `pose`, with the speed since the last that was due.
     pub fn report_pose(&mut self, role: &mut Role, mut pose: Pose, now: Duration) {
-        if let Some((then, there)) = self.last_pose {
-            if now < then + POSE_INTERVAL {
-                return;
-            }
+        let is_due = self.last_pose.is_none_or(|(then, _)| now >= then + POSE_INTERVAL);
+        if let Some((then, there)) = self.last_pose.filter(|&(then, _)| now > then) {
             let velocity = (pose.position.point() - there.point()) / (now - then).as_secs_f64();
             // Anything faster was a teleport, and must not be carried on with.
             const MAX_SPEED: f64 = 800.0;
             pose.velocity =
                 if velocity.length() < MAX_SPEED { velocity.as_vec3() } else { pose.velocity };
         }
-        self.last_pose = Some((now, pose.position));
-        role.report_move(Move { peer: role.peer(), time_ms: now.as_millis() as u64, pose });
+        if is_due {
+            self.last_pose = Some((now, pose.position));
+        }
+        let time_ms = now.as_millis() as u64;
+        role.report_move(Move { peer: role.peer(), time_ms, placements: 0, pose }, is_due);
     }
 
     fn receive_as_host(&mut self, server: &mut Server, now: Duration) {
         for event in std::iter::from_fn(|| self.link.poll()).take(MESSAGES_PER_STEP) {
             match event {
-                LinkEvent::Connected { peer, .. } => server.handle_connect(peer, now),
+                LinkEvent::Connected { peer, key, .. } => {
+                    server.handle_connect(peer, key.to_bytes(), now)
+                }
                 LinkEvent::Message { peer, bytes } => server.handle_message(peer, &bytes, now),
-                LinkEvent::Unreliable { peer, bytes } => server.handle_unreliable(peer, &bytes),
-                LinkEvent::Disconnected { peer, .. } => server.handle_disconnect(peer),
+                LinkEvent::Unreliable { peer, bytes } => {
+                    server.handle_unreliable(peer, &bytes, now)
+                }
+                LinkEvent::Disconnected { peer, cause } => {
+                    server.handle_disconnect(peer, cause.to_string())
+                }
             }
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use loam_client::{Replica, ReplicaEditError};
 use loam_map::{Area, BlockType, Changes, Edit, Map, TableError};
-use loam_protocol::{HOST, Move, Notice, PeerId, RequestId};
+use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId};
 use loam_server::{Server, ServerEditError};
 
 pub(crate) enum Role {
@@ -68,10 +68,18 @@ impl Role {
         }
     }
 
-    pub fn report_move(&mut self, moved: Move) {
+    pub fn report_move(&mut self, moved: Move, is_due: bool) {
         match self {
-            Self::Host(server) => server.report_move(moved),
-            Self::Guest(replica) => replica.report_move(moved),
+            Self::Host(server) if is_due => server.report_move(moved),
+            Self::Host(_) => {}
+            Self::Guest(replica) => replica.report_move(moved, is_due),
+        }
+    }
+
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        match self {
+            Self::Host(server) => server.send_packet(packet, is_reliable),
+            Self::Guest(replica) => replica.send_packet(packet, is_reliable),
         }
     }
 

@@ -8,7 +8,7 @@ use loam_jobs::Pool;
 use loam_light::{LightChanges, LightMap};
 use loam_link::Transport;
 use loam_map::{BlockType, CellBox, Changes, Edit, Map, TableError};
-use loam_protocol::{Notice, PeerId, Pose};
+use loam_protocol::{Notice, Packet, PeerId, Pose};
 use loam_server::Server;
 
 use crate::interest::{Interest, area_of};
@@ -53,10 +53,11 @@ impl World {
     }
 
     fn with_role(role: Role, network: Option<Network>, pool: Pool) -> Self {
+        let limits = if let Role::Guest(replica) = &role { Some(replica.limits()) } else { None };
         Self {
             role,
             network,
-            interest: Interest::default(),
+            interest: Interest::new(limits),
             lighter: Lighter::new(&pool),
             view: View::new(&pool),
             players: Players::default(),
@@ -100,6 +101,14 @@ impl World {
     #[inline]
     pub fn replica(&self) -> Option<&Replica> {
         match &self.role {
+            Role::Host(_) => None,
+            Role::Guest(replica) => Some(replica),
+        }
+    }
+
+    /// The same, to ask things of directly.
+    pub fn replica_mut(&mut self) -> Option<&mut Replica> {
+        match &mut self.role {
             Role::Host(_) => None,
             Role::Guest(replica) => Some(replica),
         }
@@ -181,6 +190,11 @@ impl World {
         }
     }
 
+    /// Sends another peer one of the game's own packets, in order with this peer's edits.
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        self.role.send_packet(packet, is_reliable);
+    }
+
     /// Takes in what has arrived from other peers.
     pub fn receive(&mut self, now: Duration) {
         let Some(network) = &mut self.network else { return };
@@ -225,13 +239,18 @@ impl World {
                 Notice::Moved(moved) => self.players.record(moved, now),
                 Notice::Edited(record) => return Some(Event::Edited(record)),
                 Notice::EditRefused(record) => return Some(Event::EditRefused(record)),
-                Notice::Joined(peer, name) => {
-                    self.players.add(peer);
-                    return Some(Event::PeerJoined(peer, name));
+                Notice::Packet(packet, is_reliable) => {
+                    return Some(Event::Packet(packet, is_reliable));
                 }
-                Notice::Left(peer) => {
+                Notice::Placed(position) => return Some(Event::Placed(position)),
+                Notice::Audited(chunk, is_equal) => return Some(Event::Audited(chunk, is_equal)),
+                Notice::Joined(player) => {
+                    self.players.add(player.peer);
+                    return Some(Event::PeerJoined(player));
+                }
+                Notice::Left(peer, why) => {
                     self.players.remove(peer);
-                    return Some(Event::PeerLeft(peer));
+                    return Some(Event::PeerLeft(peer, why));
                 }
             }
         }

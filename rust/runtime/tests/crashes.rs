@@ -65,6 +65,7 @@ fn write_until_killed(path: &Path) {
             game.server().save_and_wait().unwrap();
             println!("saved {number}");
             while game.server().poll_save_report().is_some() {}
+            game.events.clear();
             commits = step / EDITS_PER_AUTOSAVE;
         }
     }

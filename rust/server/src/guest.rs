@@ -1,144 +1,103 @@
-//! One guest's stream: what it holds, what it is owed, and how much it may be sent.
+//! One guest, as its host sees it.
 
-use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use loam_map::{CellBox, ColumnPos, Layers, Map};
-use loam_protocol::{Message, Outgoing, RequestId, ToGuest};
-use rustc_hash::{FxHashMap, FxHashSet};
+use loam_map::{Area, ChunkPos, Edit};
+use loam_protocol::{Move, PeerId, Player, PlayerKey, TerrainLimits, ToHost};
 
-use crate::parcels::Parcels;
+use crate::GuestRules;
+use crate::crowd::Sightings;
+use crate::loader::{Claimant, Loader};
+use crate::requests::{Request, Requests};
+use crate::stream::Stream;
+use crate::walker::Walker;
 
-/// Terrain stops while the guest has this much unread.
-const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
-/// Past this much, other peers' edits stop too, and their columns are sent afresh later.
-const EDIT_WINDOW_BYTES: usize = 4 << 20;
-/// Terrain is chosen only while the link has less than this waiting, so no edit waits behind more.
-const LINK_BACKLOG_BYTES: usize = 48 << 10;
-/// How far down its list a guest's terrain is packed ahead.
-const LOOK_AHEAD_COLUMNS: usize = 48;
 const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
-const CREDIT_TIMEOUT: Duration = Duration::from_secs(60);
+/// How far round a player the host loads the ground that its moves are checked against.
+const ESCORT_CELLS: u32 = 16;
 
 pub(crate) struct Guest {
-    /// `None` until it has joined.
-    pub name: Option<String>,
-    pub outbox: Vec<Outgoing>,
-    /// The lowest layer it holds of each column.
-    held: FxHashMap<ColumnPos, i32>,
-    /// With the layer that each must reach, the nearest first.
-    unsent: VecDeque<(ColumnPos, i32)>,
-    /// Held columns that it has missed edits of.
-    outdated: BTreeSet<ColumnPos>,
-    /// The newest [`Sync`](loam_protocol::ToHost::Sync) not yet answered. It answers the older too.
-    sync: Option<RequestId>,
-    unread_bytes: usize,
+    /// Its name is empty until it has joined.
+    pub player: Player,
+    pub has_joined: bool,
+    /// Why its connection has ended. What it asked for before that still counts, within its rate.
+    pub parting: Option<String>,
+    pub stream: Stream,
+    pub requests: Requests,
+    pub walker: Walker,
+    pub sightings: Sightings,
+    limits: TerrainLimits,
+    escorted_at: Option<ChunkPos>,
     connected_at: Duration,
-    /// When it last gave credit, or had nothing to read.
-    kept_up_at: Duration,
 }
 
 impl Guest {
-    pub fn new(now: Duration) -> Self {
+    pub fn new(peer: PeerId, key: PlayerKey, limits: TerrainLimits, now: Duration) -> Self {
         Self {
-            name: None,
-            outbox: Vec::new(),
-            held: FxHashMap::default(),
-            unsent: VecDeque::new(),
-            outdated: BTreeSet::new(),
-            sync: None,
-            unread_bytes: 0,
+            player: Player { peer, name: String::new(), key },
+            has_joined: false,
+            parting: None,
+            stream: Stream::new(now),
+            requests: Requests::default(),
+            walker: Walker::default(),
+            sightings: Sightings::default(),
+            limits,
+            escorted_at: None,
             connected_at: now,
-            kept_up_at: now,
         }
     }
 
-    pub fn send(&mut self, message: &ToGuest) -> usize {
-        let bytes = message.encode();
-        let length = bytes.len();
-        self.unread_bytes += length;
-        self.outbox.push(Outgoing::Reliable(bytes));
-        length
+    /// The error says how the message breaks the protocol.
+    pub fn receive(
+        &mut self,
+        message: ToHost,
+        rules: &GuestRules,
+        now: Duration,
+    ) -> Result<(), &'static str> {
+        match message {
+            ToHost::Credit(bytes) => self.stream.credit(bytes as usize, now),
+            ToHost::Join(_) => return Err("it joined twice, or with too long a name"),
+            _ if !self.has_joined => return Err("it asked for something before joining"),
+            ToHost::Want(areas) if self.limits.allow(&areas) => self.requests.want(areas),
+            ToHost::Want(_) => return Err("it asked for too much terrain"),
+            ToHost::Stand(moved) => self.walker.report_stand(self.own(moved)?, now),
+            ToHost::Edit(_, Edit::Data { .. }) => return Err("it tried to write block data"),
+            ToHost::Edit(id, edit) if rules.allow(&edit, self.walker.origin(rules.max_speed)) => {
+                self.requests.push(Request::Edit(id, edit))?;
+            }
+            ToHost::Edit(id, _) => self.requests.push(Request::Refusal(id))?,
+            ToHost::Sync(id) => self.requests.push(Request::Sync(id))?,
+            ToHost::Audit(chunk) => self.requests.push(Request::Audit(chunk))?,
+            ToHost::Packet(packet) => self.requests.push(Request::Packet(packet))?,
+        }
+        Ok(())
     }
 
-    pub fn credit(&mut self, bytes: usize, now: Duration) {
-        self.unread_bytes = self.unread_bytes.saturating_sub(bytes);
-        if bytes > 0 {
-            self.kept_up_at = now;
-        }
+    /// `moved` as this guest's, whoever it claims to be of.
+    pub fn own(&self, moved: Move) -> Result<Move, &'static str> {
+        let own = moved.pose.is_valid().then_some(Move { peer: self.player.peer, ..moved });
+        own.ok_or("it sent an impossible position")
     }
 
     /// Why it has to go, if it has.
     pub fn lapse(&mut self, now: Duration) -> Option<&'static str> {
-        if self.unread_bytes == 0 {
-            self.kept_up_at = now;
-        }
-        if self.name.is_none() && now > self.connected_at + JOIN_TIMEOUT {
+        if !self.has_joined && now > self.connected_at + JOIN_TIMEOUT {
             return Some("Joining took more than a minute.");
         }
-        (now > self.kept_up_at + CREDIT_TIMEOUT).then_some("Your game stalled for a minute.")
+        self.stream.has_stalled(now).then_some("Your game stalled for a minute.")
     }
 
-    /// Replaces what it wants. What it has flown past is dropped before it is ever sent.
-    pub fn want(&mut self, wanted: &[(ColumnPos, Layers)]) {
-        let kept: FxHashSet<ColumnPos> = wanted.iter().map(|&(position, _)| position).collect();
-        let forgotten = self.held.extract_if(|position, _| !kept.contains(position));
-        let forgotten: Vec<ColumnPos> = forgotten.map(|(position, _)| position).collect();
-        if !forgotten.is_empty() {
-            self.outdated.retain(|position| kept.contains(position));
-            self.send(&ToGuest::Forget(forgotten));
+    /// Has `loader` load what it now wants, and the ground round its player if that is checked.
+    pub fn claim(&mut self, loader: &mut Loader, rules: &GuestRules) {
+        let peer = self.player.peer;
+        if let Some(areas) = self.requests.take_want() {
+            self.stream.want(&loader.claim(Claimant::Peer(peer), &areas));
         }
-        let wanted = wanted.iter().map(|&(position, layers)| (position, layers.bottom));
-        let lacks =
-            |(position, bottom): &_| self.held.get(position).is_none_or(|held| held > bottom);
-        self.unsent = wanted.filter(lacks).collect();
-    }
-
-    /// Passes on another peer's edit of `cells`, if it holds any of them.
-    pub fn relay(&mut self, message: &ToGuest, cells: CellBox) {
-        let holds =
-            |position: &_| self.held.get(position).is_some_and(|&low| low <= cells.layers().top);
-        let mut held = cells.columns().filter(holds);
-        if self.unread_bytes >= EDIT_WINDOW_BYTES {
-            self.outdated.extend(held);
-        } else if held.next().is_some() {
-            drop(held);
-            self.send(message);
-        }
-    }
-
-    pub fn ask_to_sync(&mut self, request: RequestId) {
-        self.sync = Some(request);
-    }
-
-    /// Sends the terrain that is ready, as far as credit and the link allow.
-    pub fn stream(&mut self, map: &Map, parcels: &mut Parcels, mut link_backlog: usize) {
-        let top = map.bounds().layers().top;
-        let outdated = self.outdated.iter().map(|&at| (at, Layers { bottom: self.held[&at], top }));
-        let unsent = self.unsent.iter().map(|&(position, bottom)| {
-            (
-                position,
-                Layers { bottom, top: self.held.get(&position).map_or(top, |held| held - 1) },
-            )
-        });
-        let next: Vec<_> = outdated.chain(unsent).take(LOOK_AHEAD_COLUMNS).collect();
-
-        for (position, layers) in next {
-            let Some(terrain) = parcels.get(position, layers, map) else { continue };
-            if self.unread_bytes >= TERRAIN_WINDOW_BYTES || link_backlog >= LINK_BACKLOG_BYTES {
-                continue;
-            }
-            link_backlog += self.send(&ToGuest::Terrain(terrain));
-            if layers.top == top && self.outdated.remove(&position) {
-                continue;
-            }
-            self.held.insert(position, layers.bottom);
-            if let Some(index) = self.unsent.iter().position(|&(unsent, _)| unsent == position) {
-                self.unsent.remove(index);
-            }
-        }
-        if let Some(request) = self.sync.take_if(|_| self.outdated.is_empty()) {
-            self.send(&ToGuest::Synced(request));
+        let checked = self.walker.position().filter(|_| rules.max_speed > 0.0);
+        let chunk = checked.map(|position| ChunkPos::of(position.cell));
+        if std::mem::replace(&mut self.escorted_at, chunk) != chunk {
+            let area = chunk.map(|chunk| Area::around(chunk.origin(), ESCORT_CELLS));
+            loader.claim(Claimant::Escort(peer), area.as_slice());
         }
     }
 }

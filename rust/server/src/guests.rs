@@ -1,52 +1,39 @@
-//! Who is connected, and what they have asked for.
+//! All who are connected: whose turn it is, and what they are told of one another.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use loam_map::{Area, Edit, Map};
+use loam_map::{Edit, Map, Position};
 use loam_protocol::{
-    HOST, MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Message, Move, Moves, Notice, Outgoing,
-    PeerId, RequestId, ToGuest, ToHost, fitting_areas,
+    HOST, MAX_PLAYER_NAME_BYTES, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId,
+    ToGuest, ToHost, Unreliable,
 };
 
+use crate::GuestRules;
+use crate::crowd::Crowd;
 use crate::guest::Guest;
+use crate::loader::{Claimant, Loader};
 use crate::parcels::Parcels;
-
-/// What the host shows to its guests and allows them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct GuestRules {
-    /// The host's own player name.
-    pub host_name: String,
-    /// The most cells in the box of a guest's edit. 0 is no limit but the world's own.
-    pub max_edit_cells: u64,
-}
-
-impl Default for GuestRules {
-    fn default() -> Self {
-        Self { host_name: String::new(), max_edit_cells: 65_536 }
-    }
-}
-
-/// What a guest asks that must wait its turn behind its earlier edits.
-enum Request {
-    Edit(RequestId, Edit),
-    Sync(RequestId),
-    /// Its connection has ended. What it asked for before that still counts.
-    Leave,
-}
+use crate::requests::Request;
+use crate::stream::Stream;
+use crate::walker::Verdict;
 
 #[derive(Default)]
 pub(crate) struct Guests {
     pub rules: GuestRules,
     pub notices: VecDeque<Notice>,
-    /// The areas of the guests whose wants have changed. One that left wants nothing.
-    pub wants: BTreeMap<PeerId, Vec<Area>>,
+    pub crowd: Crowd,
     connected: BTreeMap<PeerId, Guest>,
-    requests: BTreeMap<PeerId, VecDeque<Request>>,
+    /// Those whose next request may be due.
+    asking: BTreeSet<PeerId>,
     last_served: PeerId,
-    /// The newest of each player since the last step.
-    moves: BTreeMap<PeerId, Move>,
+    /// Who was first to be sent terrain in the last step. The workers' room goes to the first.
+    last_first: PeerId,
+    /// The last words for those who were removed.
     farewells: Vec<(PeerId, Outgoing)>,
+    /// Those whose terrain is yet to be released.
+    gone: Vec<PeerId>,
+    stepped_at: Duration,
 }
 
 impl Guests {
@@ -55,12 +42,13 @@ impl Guests {
         self.connected.is_empty()
     }
 
-    pub fn connect(&mut self, peer: PeerId, now: Duration) -> &mut Guest {
-        self.connected.entry(peer).or_insert_with(|| Guest::new(now))
+    pub fn connect(&mut self, peer: PeerId, key: PlayerKey, now: Duration) -> &mut Stream {
+        let new = || Guest::new(peer, key, self.rules.terrain, now);
+        &mut self.connected.entry(peer).or_insert_with(new).stream
     }
 
-    pub fn get_mut(&mut self, peer: PeerId) -> Option<&mut Guest> {
-        self.connected.get_mut(&peer)
+    pub fn stream_of(&mut self, peer: PeerId) -> Option<&mut Stream> {
+        Some(&mut self.joined_mut(peer)?.stream)
     }
 
     pub fn peers(&self) -> Vec<PeerId> {
@@ -68,20 +56,25 @@ impl Guests {
     }
 
     /// Forgets `peer`, whose connection has ended, once its requests are decided.
-    pub fn let_go(&mut self, peer: PeerId) {
-        self.requests.entry(peer).or_default().push_back(Request::Leave);
+    pub fn let_go(&mut self, peer: PeerId, cause: String) {
+        if let Some(guest) = self.connected.get_mut(&peer) {
+            guest.parting = Some(cause);
+            self.asking.insert(peer);
+        }
     }
 
-    /// Forgets `peer` at once. With a `reason`, it is this side that ends the connection.
-    pub fn remove(&mut self, peer: PeerId, reason: Option<&str>) {
+    /// Forgets `peer` at once, and ends its connection if that is still there.
+    pub fn remove(&mut self, peer: PeerId, reason: &str) {
         let Some(guest) = self.connected.remove(&peer) else { return };
-        self.requests.remove(&peer);
-        self.moves.remove(&peer);
-        self.wants.insert(peer, Vec::new());
-        self.farewells.extend(reason.map(|reason| (peer, Outgoing::Disconnect(reason.into()))));
-        if guest.name.is_some() {
+        self.crowd.remove(peer);
+        self.gone.push(peer);
+        let goodbye = Outgoing::Disconnect(reason.into());
+        let last_words = guest.stream.outbox.into_iter().chain([goodbye]);
+        self.farewells.extend(last_words.map(|outgoing| (peer, outgoing)));
+        if guest.has_joined {
+            self.connected.values_mut().for_each(|other| other.sightings.forget(peer));
             self.tell_joined(&ToGuest::Left(peer));
-            self.notices.push_back(Notice::Left(peer));
+            self.notices.push_back(Notice::Left(peer, reason.into()));
         }
     }
 
@@ -94,47 +87,80 @@ impl Guests {
         now: Duration,
     ) -> Result<(), &'static str> {
         let Some(guest) = self.connected.get_mut(&peer) else { return Ok(()) };
-        match (message, guest.name.is_some()) {
-            (ToHost::Credit(bytes), _) => guest.credit(bytes as usize, now),
-            (ToHost::Join(name), false) if name.len() <= MAX_PLAYER_NAME_BYTES => {
+        match message {
+            ToHost::Join(name) if !guest.has_joined && name.len() <= MAX_PLAYER_NAME_BYTES => {
                 self.admit(peer, name, daylight);
             }
-            (ToHost::Join(_), _) => return Err("it joined twice, or with too long a name"),
-            (_, false) => return Err("it asked for something before joining"),
-            (ToHost::Want(areas), true) if fitting_areas(&areas).len() == areas.len() => {
-                self.wants.insert(peer, areas);
+            message => guest.receive(message, &self.rules, now)?,
+        }
+        self.asking.insert(peer);
+        Ok(())
+    }
+
+    /// As [`Self::receive`]. These can overtake the joining, so before it they are just lost.
+    pub fn receive_unreliable(
+        &mut self,
+        peer: PeerId,
+        message: Unreliable,
+        now: Duration,
+    ) -> Result<(), &'static str> {
+        let guest = self.connected.get_mut(&peer).filter(|guest| guest.has_joined);
+        let Some(guest) = guest else { return Ok(()) };
+        match message {
+            Unreliable::Moves(moves) => {
+                let &[moved] = &moves[..] else { return Err("it moved several players") };
+                guest.walker.report(guest.own(moved)?, now);
             }
-            (ToHost::Want(_), true) => return Err("it asked for too much terrain"),
-            (ToHost::Edit(_, Edit::Data { .. }), true) => {
-                return Err("it tried to write block data");
+            Unreliable::Packet(packet) if guest.requests.admit_packet(&packet, &self.rules) => {
+                self.pass_on(peer, packet, false);
             }
-            (ToHost::Edit(id, edit), true) => self.enqueue(peer, Request::Edit(id, edit))?,
-            (ToHost::Sync(id), true) => self.enqueue(peer, Request::Sync(id))?,
+            Unreliable::Packet(_) => {}
         }
         Ok(())
     }
 
-    pub fn record_move(&mut self, moved: Move) {
-        let has_joined = self.connected.get(&moved.peer).is_some_and(|guest| guest.name.is_some());
-        if has_joined {
-            self.notices.push_back(Notice::Moved(moved));
-        }
-        if has_joined || moved.peer == HOST {
-            self.moves.insert(moved.peer, moved);
+    /// Decides on the moves that `peer` has reported.
+    pub fn judge_moves(&mut self, peer: PeerId, map: &Map, now: Duration) {
+        let max_speed = self.rules.max_speed;
+        while let Some(guest) = self.joined_mut(peer) {
+            match guest.walker.judge(map, max_speed, now) {
+                Some(Verdict::Accepted(moved)) => {
+                    self.crowd.record(moved);
+                    self.notices.push_back(Notice::Moved(moved));
+                }
+                Some(Verdict::Refused(position)) => self.place(peer, position),
+                None => break,
+            }
         }
     }
 
-    /// The next edit asked for. The guests take turns.
-    pub fn next_edit(&mut self) -> Option<(PeerId, RequestId, Edit)> {
+    pub fn place(&mut self, peer: PeerId, position: Position) {
+        if let Some(guest) = self.joined_mut(peer) {
+            guest.walker.place(position);
+            guest.stream.send(&ToGuest::Place(position));
+        }
+    }
+
+    /// The next edit asked for, once all before it is dealt with. The guests take turns.
+    pub fn next_edit(&mut self, map: &Map) -> Option<(PeerId, RequestId, Edit)> {
         loop {
-            let later = self.requests.range(self.last_served.saturating_add(1)..).next();
-            let peer = *later.or(self.requests.first_key_value())?.0;
+            let later = self.asking.range(self.last_served.saturating_add(1)..).next();
+            let peer = *later.or(self.asking.first())?;
             self.last_served = peer;
-            match self.requests.get_mut(&peer)?.pop_front() {
+            let Some(guest) = self.connected.get_mut(&peer) else {
+                self.asking.remove(&peer);
+                continue;
+            };
+            match guest.requests.pop(&self.rules) {
                 Some(Request::Edit(id, edit)) => return Some((peer, id, edit)),
-                Some(Request::Sync(id)) => self.connected.get_mut(&peer)?.ask_to_sync(id),
-                Some(Request::Leave) => self.remove(peer, None),
-                None => drop(self.requests.remove(&peer)),
+                Some(Request::Refusal(id)) => guest.stream.send(&ToGuest::Refused(id)),
+                Some(Request::Sync(id)) => guest.stream.ask_to_sync(id),
+                Some(Request::Audit(chunk)) => guest.stream.answer_audit(chunk, map),
+                Some(Request::Packet(packet)) => self.pass_on(peer, packet, true),
+                None => match guest.parting.take() {
+                    Some(cause) => self.remove(peer, &cause),
+                    None => drop(self.asking.remove(&peer)),
+                },
             }
         }
     }
@@ -143,69 +169,93 @@ impl Guests {
     pub fn relay(&mut self, author: PeerId, edit: &Edit) {
         let message = ToGuest::Edited(author, edit.clone());
         for (_, guest) in self.connected.iter_mut().filter(|(peer, _)| **peer != author) {
-            guest.relay(&message, edit.cells());
+            guest.stream.relay(&message, edit.cells());
         }
     }
 
     pub fn tell_all(&mut self, message: &ToGuest) {
-        for guest in self.connected.values_mut() {
-            guest.send(message);
-        }
+        self.connected.values_mut().for_each(|guest| guest.stream.send(message));
     }
 
     pub fn tell_joined(&mut self, message: &ToGuest) {
-        for guest in self.connected.values_mut().filter(|guest| guest.name.is_some()) {
-            guest.send(message);
-        }
+        let joined = self.connected.values_mut().filter(|guest| guest.has_joined);
+        joined.for_each(|guest| guest.stream.send(message));
     }
 
-    pub fn drop_lapsed(&mut self, now: Duration) {
-        let lapsed =
-            self.connected.iter_mut().filter_map(|(&peer, guest)| Some((peer, guest.lapse(now)?)));
-        for (peer, reason) in lapsed.collect::<Vec<_>>() {
-            self.remove(peer, Some(reason));
+    /// Lets time pass for each guest, and tells `loader` what they now need.
+    pub fn step(&mut self, map: &Map, loader: &mut Loader, now: Duration) {
+        let elapsed = now.saturating_sub(std::mem::replace(&mut self.stepped_at, now));
+        for peer in self.peers() {
+            self.judge_moves(peer, map, now);
+            let Some(guest) = self.connected.get_mut(&peer) else { continue };
+            guest.requests.refill(elapsed);
+            guest.claim(loader, &self.rules);
+            self.asking.extend((!guest.requests.is_empty()).then_some(peer));
+            if let Some(reason) = guest.lapse(now) {
+                self.remove(peer, reason);
+            }
+        }
+        for peer in self.gone.drain(..) {
+            loader.claim(Claimant::Peer(peer), &[]);
+            loader.claim(Claimant::Escort(peer), &[]);
         }
     }
 
     /// Sends each guest the others' newest poses, and terrain.
     pub fn stream(&mut self, map: &Map, parcels: &mut Parcels, backlog: impl Fn(PeerId) -> usize) {
-        let moves = std::mem::take(&mut self.moves);
-        for (&peer, guest) in self.connected.iter_mut().filter(|(_, guest)| guest.name.is_some()) {
-            let others: Vec<Move> =
-                moves.values().filter(|moved| moved.peer != peer).copied().collect();
-            let batches = others.chunks(Moves::MAX).map(|batch| Moves(batch.to_vec()).encode());
-            guest.outbox.extend(batches.map(Outgoing::Unreliable));
-            guest.stream(map, parcels, backlog(peer));
+        let is_round = self.crowd.begin_round(self.stepped_at);
+        let mut turns: Vec<_> = self.connected.iter_mut().filter(|(_, it)| it.has_joined).collect();
+        let served = turns.partition_point(|&(&peer, _)| peer <= self.last_first);
+        turns.rotate_left(served);
+        self.last_first = turns.first().map_or(0, |&(&peer, _)| peer);
+        for (&peer, guest) in turns {
+            if is_round {
+                let news = self.crowd.news(peer, guest.walker.position(), &mut guest.sightings);
+                for moves in news.chunks(Move::PER_DATAGRAM) {
+                    guest.stream.send_unreliable(&Unreliable::Moves(moves.to_vec()));
+                }
+            }
+            guest.stream.send_terrain(map, parcels, backlog(peer));
+            // The answer tells the guest which columns it keeps, so it comes after a new want.
+            if !guest.requests.has_want() {
+                guest.stream.answer_sync();
+            }
         }
     }
 
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
-        let outboxes = self.connected.iter_mut();
-        let queued =
-            outboxes.flat_map(|(&peer, guest)| guest.outbox.drain(..).map(move |out| (peer, out)));
+        let outboxes = self.connected.iter_mut().map(|(&peer, it)| (peer, &mut it.stream.outbox));
+        let queued = outboxes.flat_map(|(peer, all)| all.drain(..).map(move |out| (peer, out)));
         queued.chain(self.farewells.drain(..))
     }
 
-    fn admit(&mut self, peer: PeerId, name: String, daylight: f32) {
-        let guests =
-            self.connected.iter().filter_map(|(&id, guest)| Some((id, guest.name.clone()?)));
-        let players = [(HOST, self.rules.host_name.clone())].into_iter().chain(guests).collect();
-        self.tell_joined(&ToGuest::Joined(peer, name.clone()));
-        self.notices.push_back(Notice::Joined(peer, name.clone()));
-
-        let Some(guest) = self.connected.get_mut(&peer) else { return };
-        guest.name = Some(name);
-        guest.send(&ToGuest::Admitted { daylight, players });
+    fn joined_mut(&mut self, peer: PeerId) -> Option<&mut Guest> {
+        self.connected.get_mut(&peer).filter(|guest| guest.has_joined)
     }
 
-    fn enqueue(&mut self, peer: PeerId, request: Request) -> Result<(), &'static str> {
-        let queue = self.requests.entry(peer).or_default();
-        queue.push_back(request);
-        // Twice the limit leaves a guest that keeps to it room for its syncs.
-        if queue.len() > 2 * MAX_PENDING_REQUESTS {
-            Err("it has too many requests unanswered")
-        } else {
-            Ok(())
+    fn admit(&mut self, peer: PeerId, name: String, daylight: f32) {
+        if !self.rules.is_admitting {
+            return self.remove(peer, "The host is not letting anyone in.");
+        }
+        let joined = self.connected.values().filter(|guest| guest.has_joined);
+        let guests = joined.map(|guest| guest.player.clone()).collect();
+        let Some(guest) = self.connected.get_mut(&peer) else { return };
+        guest.player.name = name;
+        let (player, host_name) = (guest.player.clone(), self.rules.host_name.clone());
+        guest.stream.send(&ToGuest::Admitted { daylight, host_name, guests });
+        self.tell_joined(&ToGuest::Joined(player.clone()));
+        self.notices.push_back(Notice::Joined(player));
+        self.connected.entry(peer).and_modify(|guest| guest.has_joined = true);
+    }
+
+    fn pass_on(&mut self, sender: PeerId, mut packet: Packet, is_reliable: bool) {
+        let receiver = std::mem::replace(&mut packet.peer, sender);
+        if receiver == HOST {
+            self.notices.push_back(Notice::Packet(packet, is_reliable));
+        } else if self.rules.relays_packets
+            && let Some(stream) = self.stream_of(receiver)
+        {
+            stream.send_packet(packet, is_reliable);
         }
     }
 }

@@ -4,19 +4,25 @@
 //! It is a state machine with no sockets, no clock and no Godot in it. Time and messages go in,
 //! and messages and notices come out. Single player is a server with no guests.
 //!
-//! Read [`Server`] first, then `loader.rs` and `guest.rs`.
+//! Read [`Server`] first, then `loader.rs`, `guests.rs` and `stream.rs`.
 
+mod allowance;
 mod archive;
+mod crowd;
 mod fetched;
 mod guest;
 mod guests;
 mod keeper;
 mod loader;
 mod parcels;
+mod requests;
+mod rules;
 mod server;
+mod stream;
+mod walker;
 
 pub use archive::ArchiveFull;
-pub use guests::GuestRules;
 pub use keeper::{CommitId, Save, SaveReport};
 pub use loader::{ScriptTask, Source};
+pub use rules::GuestRules;
 pub use server::{Server, ServerEditError};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use loam_jobs::{Lane, Pool, Priority, Ticket};
-use loam_map::{Chunk, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{Area, Chunk, ChunkPos, ColumnPos, Layers, Map, WorldBounds};
 use loam_protocol::PeerId;
 use loam_store::StoredColumn;
 use loam_terrain::Generator;
@@ -31,9 +31,19 @@ pub struct ScriptTask {
     pub chunk: Chunk,
 }
 
+/// On whose account terrain is loaded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claimant {
+    /// It has asked for it.
+    Peer(PeerId),
+    /// The host checks that guest's moves against it.
+    Escort(PeerId),
+}
+
 pub(crate) struct Loader {
     source: Source,
-    claims: BTreeMap<PeerId, Claim>,
+    bounds: WorldBounds,
+    claims: BTreeMap<Claimant, Claim>,
     /// How many claims each column is in.
     holders: FxHashMap<ColumnPos, u32>,
     /// Columns that lost their last holder since the last step.
@@ -43,10 +53,10 @@ pub(crate) struct Loader {
     lane: Lane<Fetched>,
     unscripted: VecDeque<Fetched>,
     /// Whose turn was the last, so that no claim waits for another to be done.
-    last_served: PeerId,
+    last_served: Claimant,
 }
 
-/// What one peer wants.
+/// What one claimant wants.
 struct Claim {
     columns: Vec<ColumnPos>,
     /// With the layer that each must reach, the nearest first.
@@ -61,21 +71,23 @@ enum Underway {
 }
 
 impl Loader {
-    pub fn new(source: Source, pool: &Pool) -> Self {
+    pub fn new(source: Source, bounds: WorldBounds, pool: &Pool) -> Self {
         Self {
             source,
+            bounds,
             claims: BTreeMap::new(),
             holders: FxHashMap::default(),
             released: Vec::new(),
             underway: FxHashMap::default(),
             lane: Lane::new(pool),
             unscripted: VecDeque::new(),
-            last_served: 0,
+            last_served: Claimant::Peer(0),
         }
     }
 
-    /// Replaces what `peer` wants with `wanted`, which has the nearest first.
-    pub fn claim(&mut self, peer: PeerId, wanted: &[(ColumnPos, Layers)]) {
+    /// Replaces what `claimant` wants with `areas`, and gives their columns, the nearest first.
+    pub fn claim(&mut self, claimant: Claimant, areas: &[Area]) -> Vec<(ColumnPos, Layers)> {
+        let wanted = Area::merge(areas, self.bounds);
         let claim = Claim {
             columns: wanted.iter().map(|&(position, _)| position).collect(),
             unloaded: wanted.iter().map(|&(position, layers)| (position, layers.bottom)).collect(),
@@ -84,9 +96,9 @@ impl Loader {
             *self.holders.entry(position).or_default() += 1;
         }
         let old = if wanted.is_empty() {
-            self.claims.remove(&peer)
+            self.claims.remove(&claimant)
         } else {
-            self.claims.insert(peer, claim)
+            self.claims.insert(claimant, claim)
         };
         for position in old.into_iter().flat_map(|old| old.columns) {
             let holders = self.holders.entry(position).and_modify(|count| *count -= 1).or_default();
@@ -95,6 +107,7 @@ impl Loader {
                 self.released.push(position);
             }
         }
+        wanted
     }
 
     /// Returns the columns that it unloaded.
@@ -162,25 +175,30 @@ impl Loader {
         for claim in self.claims.values_mut() {
             claim.unloaded.retain(|&(position, layer)| !map.reaches(position, layer));
         }
-        let mut turns: VecDeque<(PeerId, usize)> =
-            self.claims.keys().map(|&peer| (peer, 0)).collect();
-        turns.rotate_left(turns.iter().take_while(|(peer, _)| *peer <= self.last_served).count());
+        let mut turns: VecDeque<(Claimant, usize)> =
+            self.claims.keys().map(|&claimant| (claimant, 0)).collect();
+        turns.rotate_left(
+            turns.iter().take_while(|(claimant, _)| *claimant <= self.last_served).count(),
+        );
 
         // A script is slow, and what queues for it cannot be reordered when a viewer moves.
         const MAX_AHEAD_OF_SCRIPT: usize = 16;
         let limit =
             if self.source.is_scripted { MAX_AHEAD_OF_SCRIPT } else { self.lane.capacity() };
-        while let Some((peer, next)) = turns.pop_front().filter(|_| self.underway.len() < limit) {
-            let Some(&(position, bottom)) = self.claims[&peer].unloaded.get(next) else { continue };
+        while let Some((claimant, next)) = turns.pop_front().filter(|_| self.underway.len() < limit)
+        {
+            let Some(&(position, bottom)) = self.claims[&claimant].unloaded.get(next) else {
+                continue;
+            };
             if !self.underway.contains_key(&position) {
                 let layers = Layers { bottom, top: map.loaded_layers(position).bottom - 1 };
                 match keeper.read(position, layers, map) {
                     Some(id) => self.underway.extend([(position, Underway::Reading(id))]),
                     None => self.fetch(position, layers, None, map),
                 }
-                self.last_served = peer;
+                self.last_served = claimant;
             }
-            turns.push_back((peer, next + 1));
+            turns.push_back((claimant, next + 1));
         }
     }
 

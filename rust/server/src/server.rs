@@ -6,18 +6,21 @@ use std::time::Duration;
 use loam_jobs::Pool;
 use loam_map::{
     Area, BlockData, BlockTable, BlockType, Changes, ColumnPos, Edit, EditError,
-    MAX_COLUMN_DATA_BYTES, Map, TableError,
+    MAX_COLUMN_DATA_BYTES, Map, Position, TableError,
 };
 use loam_protocol::{
-    EditRecord, HOST, Message, Move, Moves, Notice, Outgoing, PeerId, RequestId, ToGuest, ToHost,
-    VERSION, Welcome,
+    EditRecord, HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId,
+    ToGuest, ToHost, Unreliable, VERSION, Welcome,
 };
 
+use crate::GuestRules;
 use crate::archive::ArchiveFull;
-use crate::guests::{GuestRules, Guests};
+use crate::guests::Guests;
 use crate::keeper::{CommitId, Keeper, Save, SaveReport};
-use crate::loader::{Loader, ScriptTask, Source};
+use crate::loader::{Claimant, Loader, ScriptTask, Source};
 use crate::parcels::Parcels;
+
+const MALFORMED: &str = "it sent a malformed message";
 
 /// The owner of a world.
 ///
@@ -50,10 +53,10 @@ impl Server {
     /// A world that is yet to load anything into `map`.
     pub fn new(map: Map, seed: i64, source: Source, save: Option<Save>, pool: &Pool) -> Self {
         Self {
+            loader: Loader::new(source, map.bounds(), pool),
             map,
             seed,
             daylight: 1.0,
-            loader: Loader::new(source, pool),
             keeper: Keeper::new(save),
             parcels: Parcels::new(pool),
             guests: Guests::default(),
@@ -74,7 +77,7 @@ impl Server {
 
     /// Sets what the host itself wants loaded.
     pub fn want(&mut self, areas: &[Area]) {
-        self.loader.claim(HOST, &Area::merge(areas, self.map.bounds()));
+        self.loader.claim(Claimant::Peer(HOST), areas);
     }
 
     /// Applies `edit` now where the map is loaded, and elsewhere when it is.
@@ -93,11 +96,10 @@ impl Server {
 
     /// Extends the block table, here and on the guests.
     pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
-        let name = block_type.name.clone();
         let mut table = BlockTable::clone(self.map.table());
-        table.add(block_type)?;
+        table.add(block_type.clone())?;
         self.map.set_table(Arc::new(table));
-        self.guests.tell_all(&ToGuest::NewBlocks(vec![name]));
+        self.guests.tell_all(&ToGuest::NewBlocks(vec![block_type]));
         Ok(())
     }
 
@@ -146,57 +148,59 @@ impl Server {
 
     /// Passes the pose of the host's own player on.
     pub fn report_move(&mut self, moved: Move) {
-        self.guests.record_move(moved);
+        self.guests.crowd.record(moved);
     }
 
-    /// A peer has connected.
-    pub fn handle_connect(&mut self, peer: PeerId, now: Duration) {
+    /// Puts a guest's player at `position`, from where its moves are then checked.
+    pub fn place(&mut self, peer: PeerId, position: Position) {
+        self.guests.place(peer, position);
+    }
+
+    /// Sends a guest one of the game's own packets.
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        if let Some(stream) = self.guests.stream_of(packet.peer) {
+            stream.send_packet(Packet { peer: HOST, ..packet }, is_reliable);
+        }
+    }
+
+    /// A peer has connected, and has proved that `key` is its own.
+    pub fn handle_connect(&mut self, peer: PeerId, key: PlayerKey, now: Duration) {
         if self.guests.is_empty() {
             // Nothing kept them current while nobody was there.
             self.parcels.clear();
         }
-        let types = &self.map.table().types()[1..];
-        let blocks = types.iter().map(|kind| kind.name.clone()).collect();
+        let blocks = self.map.table().types()[1..].to_vec();
         let placeholders =
-            types.iter().filter(|it| it.is_placeholder).map(|it| it.name.clone()).collect();
-        let guest = self.guests.connect(peer, now);
-        guest.send(&ToGuest::Version(VERSION));
-        guest.send(&ToGuest::Welcome(Welcome {
-            seed: self.seed,
-            bounds: self.map.bounds(),
-            blocks,
-            placeholders,
-        }));
+            blocks.iter().filter(|it| it.is_placeholder).map(|it| it.name.clone()).collect();
+        let (seed, bounds, limits) = (self.seed, self.map.bounds(), self.guests.rules.terrain);
+        let stream = self.guests.connect(peer, key, now);
+        stream.send(&ToGuest::Version(VERSION));
+        stream.send(&ToGuest::Welcome(Welcome { seed, bounds, blocks, placeholders, limits }));
     }
 
     /// A message of `peer`'s ordered stream. A guest that breaks the protocol is dropped.
     pub fn handle_message(&mut self, peer: PeerId, bytes: &[u8], now: Duration) {
-        let outcome = ToHost::decode(bytes)
-            .map_err(|_| "it sent a malformed message")
-            .and_then(|message| self.guests.receive(peer, message, self.daylight, now));
-        if let Err(breach) = outcome {
-            self.kick(peer, &format!("Your game broke the protocol: {breach}."));
-        }
+        let message = ToHost::decode(bytes).map_err(|_| MALFORMED);
+        let outcome = message.and_then(|it| self.guests.receive(peer, it, self.daylight, now));
+        self.conclude(peer, outcome, now);
     }
 
     /// An unreliable message of `peer`.
-    pub fn handle_unreliable(&mut self, peer: PeerId, bytes: &[u8]) {
-        match Moves::decode(bytes).as_ref().map(|moves| &moves.0[..]) {
-            Ok(&[moved]) if moved.pose.is_valid() => {
-                self.guests.record_move(Move { peer, ..moved })
-            }
-            _ => self.kick(peer, "Your game broke the protocol: it sent an impossible position."),
-        }
+    pub fn handle_unreliable(&mut self, peer: PeerId, bytes: &[u8], now: Duration) {
+        let message = Unreliable::decode(bytes).map_err(|_| MALFORMED);
+        let outcome = message.and_then(|it| self.guests.receive_unreliable(peer, it, now));
+        self.conclude(peer, outcome, now);
     }
 
-    /// A peer's connection has ended.
-    pub fn handle_disconnect(&mut self, peer: PeerId) {
-        self.guests.let_go(peer);
+    /// A peer's connection has ended, for this reason.
+    pub fn handle_disconnect(&mut self, peer: PeerId, cause: String) {
+        self.guests.let_go(peer, cause);
     }
 
     /// Ends a guest's connection.
     pub fn kick(&mut self, peer: PeerId, reason: &str) {
-        self.guests.remove(peer, Some(reason));
+        self.undecided.take_if(|&mut (author, ..)| author == peer);
+        self.guests.remove(peer, reason);
     }
 
     /// Ends every guest's connection.
@@ -207,12 +211,9 @@ impl Server {
     /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
     pub fn next_request(&mut self) -> Option<EditRecord> {
         loop {
-            self.undecided = self.undecided.take().or_else(|| self.guests.next_edit());
+            self.undecided = self.undecided.take().or_else(|| self.guests.next_edit(&self.map));
             let &(peer, _, ref edit) = self.undecided.as_ref()?;
-            let limit = u128::from(self.guests.rules.max_edit_cells);
-            if edit.check(self.map.bounds(), self.map.table()).is_ok()
-                && (limit == 0 || edit.cells().volume() <= limit)
-            {
+            if edit.check(self.map.bounds(), self.map.table()).is_ok() {
                 return Some(EditRecord::new(edit, peer, &self.map));
             }
             self.decide(false);
@@ -224,8 +225,8 @@ impl Server {
         let Some((peer, id, edit)) = self.undecided.take() else { return };
         let record = EditRecord::new(&edit, peer, &self.map);
         let is_applied = is_allowed && self.edit(&edit, peer).is_ok();
-        if let Some(guest) = self.guests.get_mut(peer) {
-            guest.send(&if is_applied { ToGuest::Accepted(id) } else { ToGuest::Refused(id) });
+        if let Some(stream) = self.guests.stream_of(peer) {
+            stream.send(&if is_applied { ToGuest::Accepted(id) } else { ToGuest::Refused(id) });
         }
         if is_applied {
             self.guests.notices.push_back(Notice::Edited(record));
@@ -245,15 +246,7 @@ impl Server {
     /// Loads, unloads and streams, and returns all that has happened to the map since the last
     /// step. `link_backlog` gives the bytes that the link has yet to send to a peer.
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
-        self.guests.drop_lapsed(now);
-        for (peer, areas) in std::mem::take(&mut self.guests.wants) {
-            let wanted = Area::merge(&areas, self.map.bounds());
-            self.loader.claim(peer, &wanted);
-            if let Some(guest) = self.guests.get_mut(peer) {
-                guest.want(&wanted);
-            }
-        }
-
+        self.guests.step(&self.map, &mut self.loader, now);
         self.keeper.archive.note_edits(&self.map);
         if self.keeper.is_due(now) {
             self.save();
@@ -279,6 +272,13 @@ impl Server {
     /// What the link is to do.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
         self.guests.drain_outgoing()
+    }
+
+    fn conclude(&mut self, peer: PeerId, outcome: Result<(), &str>, now: Duration) {
+        match outcome {
+            Ok(()) => self.guests.judge_moves(peer, &self.map, now),
+            Err(breach) => self.kick(peer, &format!("Your game broke the protocol: {breach}.")),
+        }
     }
 
     #[inline]

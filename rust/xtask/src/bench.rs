@@ -13,6 +13,7 @@ const TIME_LIMIT: Duration = Duration::from_mins(20);
 
 pub fn run(workspace: &Workspace) -> Result<()> {
     let project = Godot::find()?.project(&workspace.root);
+    workspace.cargo(&["build", "--release", "--package", "loam-cli"]).run()?;
     workspace.cargo(&["run", "--release", "--package", "loam-bench"]).run()?;
 
     addon::build(workspace, Profile::Release)?;

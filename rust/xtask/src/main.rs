@@ -12,6 +12,7 @@ mod godot;
 mod install;
 mod process;
 mod setup;
+mod simulate;
 mod test;
 mod workspace;
 
@@ -54,6 +55,8 @@ enum Task {
     },
     /// Run the lints, the Rust tests and the in-engine tests
     Test(test::Selection),
+    /// Run a host and eight guests over a faulty network, for many seeds
+    Simulate(simulate::Seeds),
     /// Run the benchmarks, in Rust and then in Godot
     Bench,
     /// Print the path of Godot, fetching it if needed
@@ -74,6 +77,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Tour { renderers, out } => demo::tour(&workspace, &renderers, out.as_deref())?,
         Task::Install { project } => install::run(&workspace, &project)?,
         Task::Test(selection) => return Ok(test::run(&workspace, &selection)),
+        Task::Simulate(seeds) => simulate::run(&workspace, &seeds)?,
         Task::Bench => bench::run(&workspace)?,
         Task::GodotPath => println!("{}", Godot::find()?.path().display()),
     }

@@ -11,6 +11,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{Block, BlockId};
 use loam_runtime::{WaitId, World};
+use loam_server::Server;
 
 pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
@@ -65,6 +66,13 @@ impl Session {
     pub fn block(&mut self, name: &StringName, orientation: i64) -> Result<Block, Failure> {
         let id = self.names.id(name).map_or_else(|| self.newly_added(name), Ok)?;
         Ok(self.world.map().table().placed(id, resources::orientation(orientation)?))
+    }
+
+    /// The authority, for what only a host may do.
+    pub fn server(&mut self) -> Result<&mut Server, Failure> {
+        self.world
+            .server()
+            .ok_or_else(|| Failure::new(Error::ERR_UNAUTHORIZED, "only the host may"))
     }
 
     /// Takes in the types that were added to the library, or that the host has added.

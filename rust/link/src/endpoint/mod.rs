@@ -89,6 +89,10 @@ impl Endpoint {
         }
     }
 
+    pub fn address(&self, peer: PeerId) -> Option<SocketAddr> {
+        self.peers.get(peer).map(Session::address)
+    }
+
     pub fn backlog_bytes(&self, peer: PeerId) -> usize {
         self.peers.get(peer).map_or(0, Session::backlog_bytes)
     }
@@ -177,6 +181,15 @@ impl Endpoint {
                 }
             }
             Role::ShutDown => {}
+        }
+    }
+
+    /// The peer at `address` is known to be gone, so there is no need to wait for it.
+    pub fn handle_loss(&mut self, now: Instant, address: SocketAddr) {
+        let cause = "the game's own connection has ended";
+        self.handle_host_addresses(now, Err(cause.to_owned()));
+        if let Some(session) = self.peers.at_mut(address) {
+            session.end("The connection was lost.");
         }
     }
 

@@ -21,7 +21,7 @@ impl Peers {
     /// Adds a session, and ends any older one at its address: that peer has started afresh.
     pub fn insert(&mut self, id: PeerId, session: Session) {
         if let Some(older) = self.at_mut(session.address()) {
-            older.handle_replacement();
+            older.end("The player joined again.");
         }
         self.ids.insert(session.address(), id);
         self.sessions.insert(id, session);

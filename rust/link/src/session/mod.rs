@@ -148,9 +148,9 @@ impl Session {
         }
     }
 
-    /// A new session has been made from this one's address.
-    pub fn handle_replacement(&mut self) {
-        self.inbox.close(Cause::Closed("The player joined again.".to_owned()));
+    /// Ends it with no goodbye, since the peer is known not to be listening.
+    pub fn end(&mut self, reason: &str) {
+        self.inbox.close(Cause::Closed(reason.to_owned()));
         self.phase = Phase::Ended;
     }
 

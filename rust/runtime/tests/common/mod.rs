@@ -20,6 +20,7 @@ pub struct Game {
     /// What would be on the screen.
     pub shown: HashMap<SectionPos, SectionMesh>,
     pub filter: fn(&EditRecord) -> bool,
+    pub eye: Option<Cell>,
 }
 
 impl Game {
@@ -47,7 +48,7 @@ impl Game {
     pub fn new(mut world: World) -> Self {
         let appearances = appearances(world.map());
         world.view().set_appearances(appearances);
-        Self { world, events: Vec::new(), shown: HashMap::new(), filter: |_| true }
+        Self { world, events: Vec::new(), shown: HashMap::new(), filter: |_| true, eye: None }
     }
 
     pub fn block(&self, name: &str) -> Block {
@@ -59,6 +60,7 @@ impl Game {
     }
 
     pub fn look_from(&mut self, cell: Cell, distance: u32) {
+        self.eye = Some(cell);
         self.world.set_viewers(&[Viewer { id: 1, cell, distance }]);
     }
 

@@ -3,6 +3,7 @@
 use glam::{Mat3, Quat, Vec3};
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
+use loam_link::PublicKey;
 use loam_protocol::{PeerId, Pose};
 
 use crate::convert::{Placement, ToEngine};
@@ -11,6 +12,7 @@ use crate::nodes::world_link::Weak;
 /// Another player.
 pub struct Avatar {
     pub name: GString,
+    pub key: PublicKey,
     pub node: Weak<Node3D>,
     /// In global space, once a pose has arrived.
     pub motion: Option<Motion>,

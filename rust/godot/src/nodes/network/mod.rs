@@ -1,28 +1,35 @@
 //! `LoamNetwork`.
 
 mod avatars;
+mod carrier;
+mod connecting;
 mod news;
+mod peer;
+mod players;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use godot::classes::notify::NodeNotification;
-use godot::global::Error;
+use godot::classes::{MultiplayerApi, MultiplayerPeer, SceneMultiplayer};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use loam_link::{GuestConfig, HostConfig, Link, LinkError};
-use loam_protocol::{HOST, MAX_PLAYER_NAME_BYTES, PeerId};
+use loam_protocol::{HOST, PeerId, TerrainLimits};
+use loam_runtime::Identity;
+use loam_server::GuestRules;
 
 use super::world::LoamWorld;
-use super::world_link::{NO_WORLD, Weak, WorldLink};
+use super::world_link::{Weak, WorldLink};
 use crate::completion::Completion;
-use crate::failure::{Failure, Report};
 use avatars::Avatar;
+use peer::LoamMultiplayerPeer;
 
 /// Shares a `LoamWorld` with other players.
 ///
 /// The host owns the world. Guests are sent the terrain round their viewers and the areas that
 /// they load, and their edits go through the host to everyone. The same game script runs alone,
-/// hosting and as a guest. Leaving the tree ends the connection.
+/// hosting and as a guest, and `@rpc`, spawners and synchronizers use the same connection. Leaving
+/// the tree ends the connection.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct LoamNetwork {
@@ -44,6 +51,16 @@ pub struct LoamNetwork {
     #[export]
     player_scene: Option<Gd<PackedScene>>,
 
+    /// The file with the secret behind this player's `get_peer_key`, which is made if it is missing.
+    /// Left empty, it is "user://loam/player.key", or "user://loam/server.key" for a headless host.
+    #[export]
+    key_path: GString,
+    /// Whether `host` and `join` put `get_multiplayer_peer()` on this node's `multiplayer`, unless
+    /// that has a connection already.
+    #[export]
+    #[init(val = true)]
+    install_multiplayer: bool,
+
     /// The IP address to host on, or "*" for all of this machine's.
     #[export_group(name = "Access")]
     #[export]
@@ -56,10 +73,38 @@ pub struct LoamNetwork {
     #[export(range = (0.0, 1024.0, or_greater))]
     #[init(val = 32)]
     max_guests: i32,
+
+    /// How far from a guest's `local_player` each cell of its edits may be, in cells. 0 is no limit.
+    #[export_group(name = "Limits on Guests")]
+    #[export(range = (0.0, 64.0, 0.1, or_greater))]
+    guest_reach: f64,
+    /// How fast a guest's player may move, falling aside, in cells a second. 0 is no limit. With a
+    /// limit, one that goes faster or through solid blocks is put back: see `teleport`.
+    #[export(range = (0.0, 64.0, 0.1, or_greater))]
+    guest_max_speed: f64,
     /// The most cells in the box of a guest's edit. A larger one is refused. 0 is no limit.
     #[export]
-    #[init(val = 65_536)]
+    #[init(val = GuestRules::default().max_edit_cells as i64)]
     max_guest_edit_cells: i64,
+    /// After a burst of four seconds' worth, a guest's further edits wait their turn. A large edit
+    /// counts once for every eight chunks that it touches. 0 is no limit.
+    #[export]
+    #[init(val = GuestRules::default().max_edit_rate as i64)]
+    max_guest_edits_per_second: i64,
+    /// The same for its RPCs and synchronizers, of which the unreliable are lost instead.
+    #[export]
+    #[init(val = GuestRules::default().max_packet_rate as i64)]
+    max_guest_rpc_bytes_per_second: i64,
+    /// A guest's viewers see no further than this many cells in full detail, whatever their
+    /// `view_distance`. A guest keeps the value that it joined under.
+    #[export(range = (0.0, 1024.0))]
+    #[init(val = TerrainLimits::default().view_distance as i32)]
+    max_guest_view_distance: i32,
+    /// The most columns of chunks that a guest holds by `load_area`, with those round each area:
+    /// up to 40,000. A guest keeps the value that it joined under.
+    #[export(range = (0.0, 40000.0))]
+    #[init(val = TerrainLimits::default().held_columns as i32)]
+    max_guest_held_columns: i32,
 
     link: WorldLink,
     /// The world that it is hosting, joining or a guest in.
@@ -70,6 +115,12 @@ pub struct LoamNetwork {
     port: u16,
     player: Weak<Node3D>,
     avatars: BTreeMap<PeerId, Avatar>,
+    /// With the path that was asked for. It is kept, so that rejoining gives the same key.
+    identity: Option<(PathBuf, Identity)>,
+    #[init(val = LoamMultiplayerPeer::new_gd())]
+    multiplayer_peer: Gd<LoamMultiplayerPeer>,
+    /// What this node put that peer on.
+    installed_on: Option<Gd<MultiplayerApi>>,
     base: Base<Node>,
 }
 
@@ -90,10 +141,11 @@ impl INode for LoamNetwork {
 
 #[godot_api]
 impl LoamNetwork {
-    /// Another player is in the game. A guest also gets this for those who were there first.
+    /// Another player is in the game. A guest also gets this for those who were there first. RPCs
+    /// can be sent to it at once.
     #[signal]
     fn peer_joined(peer: i64);
-    /// Another player is gone. Its name and node can still be read.
+    /// Another player is gone. Its name, key and node can still be read.
     #[signal]
     fn peer_left(peer: i64);
     /// Joining failed, or this guest has lost its host and its world is closed. `reason` is a
@@ -101,54 +153,12 @@ impl LoamNetwork {
     #[signal]
     fn disconnected(reason: GString);
 
-    /// Lets guests into the world, which must be open, on a UDP port. 0 picks a free one. Fails
-    /// with `ERR_ALREADY_IN_USE` if the port is, or if the world is on a network already.
-    #[func]
-    fn host(&mut self, port: i64) -> Error {
-        self.try_host(port).code("LoamNetwork.host")
-    }
+    /// `local_player` has been put at `position`, in global space, and its `velocity` zeroed: by
+    /// `teleport`, or because the host did not accept its move.
+    #[signal]
+    fn teleported(position: Vector3);
 
-    /// Closes the world's own map and makes it a replica of the host's. Await it for an `Error`:
-    /// `ERR_CANT_CONNECT`, `ERR_UNAUTHORIZED` (password), `ERR_BUSY` (full) or `ERR_INVALID_DATA`
-    /// (version or blocks), with the reason in `disconnected`.
-    #[func(gd_self)]
-    fn join(this: Gd<Self>, address: GString, port: i64) -> Signal {
-        Self::try_join(this, &address.to_string(), port)
-            .unwrap_or_else(|failure| Completion::finished(failure.log("LoamNetwork.join")))
-    }
-
-    /// A host sends its guests away and goes on alone. A guest leaves, and its world is closed.
-    #[func(gd_self)]
-    fn leave(this: Gd<Self>) {
-        let world = this.bind().connected.get();
-        if let Some(world) = world {
-            LoamWorld::leave_network(world);
-        }
-    }
-
-    /// Drops a guest, who gets `reason` in `disconnected`. Only the host may.
-    #[func]
-    fn kick(&self, peer: i64, #[opt(default = "")] reason: GString) -> Error {
-        let Some(mut world) = self.connected.get().filter(|_| self.is_host()) else {
-            return Failure::new(Error::ERR_UNAUTHORIZED, "only a host may kick")
-                .log("LoamNetwork.kick");
-        };
-        if self.avatar(peer).is_none() {
-            return Failure::new(Error::ERR_DOES_NOT_EXIST, format!("there is no guest {peer}"))
-                .log("LoamNetwork.kick");
-        }
-        let reason = if reason.is_empty() {
-            "The host removed you from the game.".into()
-        } else {
-            reason.to_string()
-        };
-        if let Some(server) = world.bind_mut().session_mut().ok().and_then(|it| it.world.server()) {
-            server.kick(peer as PeerId, &reason);
-        }
-        Error::OK
-    }
-
-    /// The host's port, or 0 when offline.
+    /// The host's port. It is 0 when offline, and after `use_multiplayer`.
     #[func]
     fn get_port(&self) -> i32 {
         self.port.into()
@@ -166,37 +176,11 @@ impl LoamNetwork {
         self.peer.into()
     }
 
-    /// The numbers of the other players.
+    /// Carries Godot's own multiplayer over this connection, with the same peer numbers. It is
+    /// usable from `host` or `join` on. See `install_multiplayer`.
     #[func]
-    fn get_peers(&self) -> PackedInt32Array {
-        self.avatars.keys().map(|&peer| peer as i32).collect()
-    }
-
-    /// The `player_name` of a peer. It is that player's own text, so show it as plain text.
-    #[func]
-    fn get_peer_name(&self, peer: i64) -> GString {
-        let own = (peer == self.get_peer_id()).then(|| GString::from(&self.name()));
-        own.or_else(|| Some(self.avatar(peer)?.name.clone())).unwrap_or_default()
-    }
-
-    /// A peer's copy of `player_scene`, or `local_player` for this peer. Null if there is none.
-    #[func]
-    fn get_player_node(&self, peer: i64) -> Option<Gd<Node3D>> {
-        if peer == self.get_peer_id() { self.player.get() } else { self.avatar(peer)?.node.get() }
-    }
-
-    /// Where a peer's player is shown, in global space. Zero until its first pose arrives.
-    #[func]
-    fn get_player_position(&self, peer: i64) -> Vector3 {
-        let own = self.player.get().filter(|it| peer == self.get_peer_id() && it.is_inside_tree());
-        let other = || Some(self.avatar(peer)?.motion?.transform.origin);
-        own.map(|own| own.get_global_position()).or_else(other).unwrap_or_default()
-    }
-
-    /// How fast another peer's player moves, in global units a second, as for its animation.
-    #[func]
-    fn get_player_velocity(&self, peer: i64) -> Vector3 {
-        self.avatar(peer).and_then(|avatar| avatar.motion).map_or(Vector3::ZERO, |it| it.velocity)
+    fn get_multiplayer_peer(&self) -> Gd<MultiplayerPeer> {
+        self.multiplayer_peer.clone().upcast()
     }
 
     /// `bytes_sent` and `bytes_received` on this connection so far, and `round_trip_ms`.
@@ -237,73 +221,27 @@ impl LoamNetwork {
 }
 
 impl LoamNetwork {
-    fn try_host(&mut self, port: i64) -> Result<(), Failure> {
-        let mut node = self.free_world()?;
-        let mut world = node.bind_mut();
-        let session = world.session_mut()?;
-        let max_guests = self.max_guests.max(0) as usize;
-        let config =
-            HostConfig { password: self.password.to_string(), max_guests, ..HostConfig::default() };
-        let link = Link::host(&self.bind_address.to_string(), port_number(port)?, config)?;
-        self.port = link.port();
-        session.world.start_hosting(Box::new(link));
-        world.network = Weak::new(Some(&self.to_gd()));
-        drop(world);
-        self.connected = Weak::new(Some(&node));
-        Ok(())
-    }
-
-    fn try_join(mut this: Gd<Self>, address: &str, port: i64) -> Result<Signal, Failure> {
-        let world = this.bind().free_world()?;
-        let config =
-            GuestConfig { password: this.bind().password.to_string(), ..GuestConfig::default() };
-        let link = Link::join(address.trim(), port_number(port)?, config).map_err(|error| {
-            let reason = format!("Could not reach the host: {error}.");
-            this.call_deferred("emit_signal", vslice!["disconnected", reason]);
-            Failure::new(Error::ERR_CANT_CONNECT, error)
-        })?;
-        let (name, port) = (this.bind().name(), link.port());
-        LoamWorld::start_joining(world.clone(), Box::new(link), name, &this)?;
-
-        let mut this = this.bind_mut();
-        (this.connected, this.port) = (Weak::new(Some(&world)), port);
-        Ok(this.joining.insert(Completion::new()).signal())
-    }
-
-    fn free_world(&self) -> Result<Gd<LoamWorld>, Failure> {
-        let world = self.link.resolve(&self.base());
-        let world = world.ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;
-        if self.connected.get().is_some() || world.bind().network.get().is_some() {
-            return Err(Failure::new(
-                Error::ERR_ALREADY_IN_USE,
-                "already on a network: call leave() first",
-            ));
+    fn rules(&self) -> GuestRules {
+        let widest = TerrainLimits::WIDEST;
+        GuestRules {
+            host_name: self.name(),
+            is_admitting: !self.multiplayer_peer.bind().is_refusing,
+            relays_packets: self.relays_packets(),
+            max_edit_cells: self.max_guest_edit_cells.max(0) as u64,
+            max_edit_rate: self.max_guest_edits_per_second.max(0) as f64,
+            max_packet_rate: self.max_guest_rpc_bytes_per_second.max(0) as f64,
+            reach: self.guest_reach.max(0.0),
+            max_speed: self.guest_max_speed.max(0.0),
+            terrain: TerrainLimits {
+                view_distance: widest.view_distance.min(self.max_guest_view_distance.max(0) as u32),
+                held_columns: widest.held_columns.min(self.max_guest_held_columns.max(0) as u32),
+            },
         }
-        Ok(world)
     }
 
-    fn name(&self) -> String {
-        let mut name = self.player_name.to_string();
-        name.truncate(name.floor_char_boundary(MAX_PLAYER_NAME_BYTES));
-        name
-    }
-
-    fn avatar(&self, peer: i64) -> Option<&Avatar> {
-        self.avatars.get(&peer.try_into().ok()?)
-    }
-}
-
-fn port_number(port: i64) -> Result<u16, Failure> {
-    port.try_into()
-        .map_err(|_| Failure::out_of_range(format!("{port} is no port: it is 0 to 65535")))
-}
-
-impl From<LinkError> for Failure {
-    fn from(error: LinkError) -> Self {
-        match error {
-            LinkError::PortInUse(_) => Self::new(Error::ERR_ALREADY_IN_USE, error),
-            LinkError::BadAddress { .. } => Self::invalid(error),
-            _ => Self::new(Error::ERR_CANT_CREATE, error),
-        }
+    /// Godot's own switch for traffic between guests holds here too.
+    fn relays_packets(&self) -> bool {
+        let api = self.base().get_multiplayer().map(Gd::try_cast::<SceneMultiplayer>);
+        api.and_then(Result::ok).is_none_or(|api| api.is_server_relay_enabled())
     }
 }

@@ -1,14 +1,16 @@
 //! What a network's world tells it. No borrow is held while a script runs.
 
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::classes::{MultiplayerApi, OfflineMultiplayerPeer};
 use godot::global::Error;
 use godot::prelude::*;
-use loam_link::Cause;
-use loam_protocol::{HOST, PeerId};
+use loam_link::{Cause, PublicKey};
+use loam_protocol::{HOST, Packet, PeerId, Player};
 use loam_runtime::{Parting, World};
-use loam_server::GuestRules;
 
 use super::LoamNetwork;
 use super::avatars::{self, Avatar, Motion, NodeMove};
+use super::peer::LoamMultiplayerPeer;
 use crate::completion::Completion;
 use crate::convert::Placement;
 use crate::nodes::clock;
@@ -19,8 +21,7 @@ impl LoamNetwork {
     /// node can run a script, so that is left to the caller.
     pub fn exchange(&mut self, world: &mut World, placement: &Placement) -> Vec<NodeMove> {
         if let Some(server) = world.server() {
-            let max_edit_cells = self.max_guest_edit_cells.max(0) as u64;
-            server.set_rules(GuestRules { host_name: self.name(), max_edit_cells });
+            server.set_rules(self.rules());
         }
         if let Some(pose) =
             self.player.get().and_then(|player| avatars::pose_of(&player, placement))
@@ -39,21 +40,46 @@ impl LoamNetwork {
 
     pub fn on_admitted(&mut self, peer: PeerId) {
         self.peer = peer;
+        self.multiplayer_peer.bind_mut().admit(peer);
         self.joining.take().into_iter().for_each(|joining| joining.finish(Error::OK));
     }
 
-    pub fn on_peer_joined(mut this: Gd<Self>, peer: PeerId, name: &str) {
+    pub fn on_packet(&mut self, packet: Packet, is_reliable: bool) {
+        self.multiplayer_peer.bind_mut().receive(packet, is_reliable);
+    }
+
+    /// Runs the RPCs that have arrived, which Godot would leave until the next frame, so that they
+    /// come before what their sender did next. Returns whether there were any.
+    pub fn deliver_packets(this: &Gd<Self>) -> bool {
+        let peer = this.bind().multiplayer_peer.clone();
+        let api = peer.bind().has_reliable_packets().then(|| this.get_multiplayer()).flatten();
+        api.filter(|api| api.get_multiplayer_peer() == Some(peer.upcast()))
+            .map(|mut api| api.poll())
+            .is_some()
+    }
+
+    pub fn on_peer_joined(mut this: Gd<Self>, Player { peer, name, key }: Player) {
         let scene = this.bind().player_scene.clone();
         let node = scene.and_then(|scene| avatars::instantiate(&scene, peer));
         let avatar = Avatar {
-            name: name.into(),
+            name: GString::from(&name),
+            key: PublicKey::from_bytes(key),
             node: Weak::new(node.as_ref()),
             motion: None,
             is_leaving: false,
         };
         this.bind_mut().avatars.insert(peer, avatar);
         node.into_iter().for_each(|node| this.add_child(&node));
-        this.signals().peer_joined().emit(i64::from(peer));
+        // Each of these runs scripts, which may leave the game or free this node.
+        let is_in =
+            |this: &Gd<Self>| this.is_instance_valid() && this.bind().avatars.contains_key(&peer);
+        if is_in(&this) {
+            let multiplayer_peer = this.bind().multiplayer_peer.clone();
+            LoamMultiplayerPeer::set_member(multiplayer_peer, peer, true);
+        }
+        if is_in(&this) {
+            this.signals().peer_joined().emit(i64::from(peer));
+        }
     }
 
     pub fn on_peer_left(mut this: Gd<Self>, peer: PeerId) {
@@ -61,7 +87,11 @@ impl LoamNetwork {
         if !this.bind_mut().avatars.get_mut(&peer).is_some_and(is_first_news) {
             return;
         }
-        this.signals().peer_left().emit(i64::from(peer));
+        let multiplayer_peer = this.bind().multiplayer_peer.clone();
+        LoamMultiplayerPeer::set_member(multiplayer_peer, peer, false);
+        if this.is_instance_valid() {
+            this.signals().peer_left().emit(i64::from(peer));
+        }
         if this.is_instance_valid() {
             let avatar = this.bind_mut().avatars.remove(&peer);
             avatar
@@ -74,8 +104,14 @@ impl LoamNetwork {
     /// The connection is over. No script runs until the farewell is told.
     pub fn go_offline(&mut self) -> Farewell {
         (self.connected, self.peer, self.port) = (Weak::default(), HOST, 0);
-        let peers = self.avatars.keys().copied().collect();
-        Farewell { network: Weak::new(Some(&self.to_gd())), joining: self.joining.take(), peers }
+        self.multiplayer_peer.bind_mut().shut();
+        Farewell {
+            network: Weak::new(Some(&self.to_gd())),
+            joining: self.joining.take(),
+            peers: self.avatars.keys().copied().collect(),
+            multiplayer_peer: self.multiplayer_peer.clone(),
+            installed_on: self.installed_on.take(),
+        }
     }
 }
 
@@ -84,11 +120,14 @@ pub struct Farewell {
     network: Weak<LoamNetwork>,
     joining: Option<Completion>,
     peers: Vec<PeerId>,
+    multiplayer_peer: Gd<LoamMultiplayerPeer>,
+    installed_on: Option<Gd<MultiplayerApi>>,
 }
 
 impl Farewell {
     /// It was this side's own choice, unless there is a `parting`.
-    pub fn tell(self, parting: Option<&Parting>) {
+    pub fn tell(mut self, parting: Option<&Parting>) {
+        self.tell_multiplayer(parting.is_some());
         for peer in self.peers {
             self.network
                 .get()
@@ -99,6 +138,26 @@ impl Farewell {
         self.joining.into_iter().for_each(|joining| joining.finish(code_of(parting)));
         if let Some(network) = self.network.get() {
             network.signals().disconnected().emit(&GString::from(&parting.to_string()));
+        }
+    }
+
+    /// Godot's multiplayer goes offline too, so that the same scripts work alone.
+    fn tell_multiplayer(&mut self, is_lost: bool) {
+        self.multiplayer_peer.bind_mut().announce();
+        let Some(mut api) = self.installed_on.take() else { return };
+        // Unless a script has connected again meanwhile.
+        let is_stale = |api: &Gd<MultiplayerApi>| {
+            let own = api
+                .get_multiplayer_peer()
+                .filter(|it| it.instance_id() == self.multiplayer_peer.instance_id());
+            own.is_some_and(|own| own.get_connection_status() == ConnectionStatus::DISCONNECTED)
+        };
+        if is_lost && is_stale(&api) {
+            // It finds the connection gone, and emits `server_disconnected` or `connection_failed`.
+            api.poll();
+        }
+        if is_stale(&api) {
+            api.set_multiplayer_peer(&OfflineMultiplayerPeer::new_gd());
         }
     }
 }

@@ -188,7 +188,7 @@ impl LoamWorld {
         let mut world = this.bind_mut();
         let catalog = world.read_library();
         world.state =
-            State::Joining(Joining::new(link, name, catalog.table().clone(), pool), catalog);
+            State::Joining(Joining::new(link, name, Some(catalog.table().clone()), pool), catalog);
         world.network = Weak::new(Some(network));
         Ok(())
     }

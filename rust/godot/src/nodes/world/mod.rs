@@ -2,6 +2,7 @@
 
 mod areas;
 mod edits;
+mod events;
 mod lifecycle;
 mod reads;
 mod saving;

@@ -4,7 +4,6 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Edit;
 use loam_protocol::NOBODY;
-use loam_server::Server;
 
 use super::LoamWorld;
 use crate::completion::Completion;
@@ -27,7 +26,7 @@ impl LoamWorld {
             let no_path = || {
                 Failure::new(Error::ERR_UNCONFIGURED, "the world was opened without a save_path")
             };
-            let commit = as_host(session)?.save().ok_or_else(no_path)?;
+            let commit = session.server()?.save().ok_or_else(no_path)?;
             Ok(session.saves.signal_for(commit))
         });
         signal.unwrap_or_else(|failure| Completion::finished(failure.log("LoamWorld.save")))
@@ -45,7 +44,7 @@ impl LoamWorld {
     #[func(gd_self)]
     fn set_block_data(this: Gd<Self>, cell: Vector3i, data: AnyDictionary) -> Error {
         Self::edit(this, NOBODY, |session| {
-            as_host(session)?;
+            session.server()?;
             let value = if data.is_empty() { Variant::nil() } else { data.to_variant() };
             Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode(&value)? })
         })
@@ -63,7 +62,7 @@ impl LoamWorld {
     /// blocks. Null removes it. Only the host may.
     #[func]
     fn set_world_data(&mut self, key: GString, value: Variant) -> Error {
-        let outcome = self.session_mut().and_then(as_host).and_then(|server| {
+        let outcome = self.session_mut().and_then(Session::server).and_then(|server| {
             let (key, data) = (key.to_string(), plain::encode(&value)?);
             if key.len() > MAX_KEY_BYTES || data.len() > MAX_WORLD_DATA_BYTES {
                 let limits = format!(
@@ -76,8 +75,4 @@ impl LoamWorld {
         });
         outcome.code("LoamWorld.set_world_data")
     }
-}
-
-fn as_host(session: &mut Session) -> Result<&mut Server, Failure> {
-    session.world.server().ok_or_else(|| Failure::new(Error::ERR_UNAUTHORIZED, "only the host may"))
 }

@@ -7,14 +7,12 @@ use std::time::Duration;
 
 use godot::classes::World3D;
 use godot::prelude::*;
-use loam_map::{ChunkPos, ColumnPos, Layers, Volume};
-use loam_runtime::Event;
-use loam_server::{SaveReport, ScriptTask};
+use loam_map::{ChunkPos, Volume};
+use loam_server::ScriptTask;
 
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine};
 use crate::nodes::clock;
-use crate::nodes::network::LoamNetwork;
 use crate::nodes::viewer::Audience;
 use crate::render::{Renderer, Stage, Style};
 use crate::resources::{LoamScriptGenerator, LoamVolume};
@@ -24,7 +22,7 @@ use crate::session::{Budget, Session};
 const MIN_REQUESTS_PER_STEP: usize = 512;
 
 /// A step in progress. Each stage gives `None` if the world has closed or is gone.
-struct Step {
+pub(super) struct Step {
     world: InstanceId,
     budget: Budget,
 }
@@ -107,6 +105,11 @@ impl Step {
                 break;
             }
             let Some(request) = self.with(|it| it.world.server()?.next_request())? else { break };
+            // The RPCs that came before it may change what it replaces, or the filter's mind.
+            let had_events = self.tell_events()?;
+            if self.deliver_packets()? || had_events {
+                continue;
+            }
             let is_allowed = LoamWorld::allows(&self.node()?, &request);
             self.with(|session| session.world.server().map(|server| server.decide(is_allowed)))?;
             self.tell_events()?;
@@ -175,87 +178,11 @@ impl Step {
         Some(())
     }
 
-    fn tell_events(&self) -> Option<()> {
-        while let Some(event) = self.with(|session| session.world.poll_event(clock()))? {
-            self.tell(event)?;
-        }
-        Some(())
-    }
-
-    fn tell(&self, event: Event) -> Option<()> {
-        let node = self.node()?;
-        let network = || node.bind().network.get();
-        match event {
-            Event::Edited(record) => LoamWorld::tell_edit(&node, &"edited".into(), &record),
-            Event::EditRefused(record) => {
-                LoamWorld::tell_edit(&node, &"edit_refused".into(), &record)
-            }
-            Event::AreaChanged(cells) => {
-                node.signals()
-                    .area_changed()
-                    .emit(cells.min().to_engine(), cells.max().to_engine());
-            }
-            Event::Loaded(column, layers) => self.tell_chunks("chunk_loaded", column, layers)?,
-            Event::Unloaded(column, layers) => {
-                self.tell_chunks("chunk_unloaded", column, layers)?
-            }
-            Event::Finished(wait) => self.with(|session| session.finish(wait))?,
-            Event::PeerJoined(peer, name) => {
-                network().into_iter().for_each(|it| LoamNetwork::on_peer_joined(it, peer, &name));
-            }
-            Event::PeerLeft(peer) => {
-                network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))
-            }
-            Event::Disconnected(parting) => LoamWorld::shut(node, Some(&parting)),
-            Event::Save(SaveReport::Committed(commit, outcome)) => {
-                let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
-                problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));
-            }
-            Event::Save(SaveReport::DamagedData(key)) => {
-                let problem = format!(
-                    "the saved world data {key:?} is damaged. Its bytes are kept, and it reads as null"
-                );
-                LoamWorld::tell_failure(&node, &problem);
-            }
-            Event::Save(SaveReport::Damaged(chunk, cause)) => {
-                let problem = format!(
-                    "the saved {chunk} is damaged ({cause}). Its bytes are kept, and the generator's chunk stands in for what cannot be read"
-                );
-                LoamWorld::tell_failure(&node, &problem);
-            }
-            Event::Failed(panic) => {
-                self.with(Session::fail_waits)?;
-                self.fail(&format!(
-                    "a worker hit a bug in Loam, so part of the world is missing: {panic}"
-                ))?;
-            }
-        }
-        Some(())
-    }
-
-    fn tell_chunks(&self, signal: &str, column: ColumnPos, layers: Layers) -> Option<()> {
-        let signal = StringName::from(signal);
-        if self.node()?.has_connections(&signal) {
-            for layer in layers.iter() {
-                let mut node = self.node().filter(|node| node.bind().session().is_some())?;
-                node.emit_signal(&signal, vslice![column.chunk(layer).0.to_engine()]);
-            }
-        }
-        Some(())
-    }
-
-    fn fail(&self, problem: &str) -> Option<()> {
-        if self.with(|session| session.is_news(problem))? {
-            LoamWorld::tell_failure(&self.node()?, problem);
-        }
-        Some(())
-    }
-
-    fn node(&self) -> Option<Gd<LoamWorld>> {
+    pub(super) fn node(&self) -> Option<Gd<LoamWorld>> {
         Gd::try_from_instance_id(self.world).ok()
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+    pub(super) fn with<T>(&self, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
         self.node()?.bind_mut().session_mut().ok().map(work)
     }
 }

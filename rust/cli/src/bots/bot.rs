@@ -1,0 +1,205 @@
+//! One guest that walks, digs, fills in again, and checks its replica.
+
+use std::collections::VecDeque;
+use std::f32::consts::TAU;
+use std::time::Duration;
+
+use anyhow::bail;
+use fastrand::Rng;
+use glam::{Quat, Vec3};
+use loam_map::{Area, Block, Body, Cell, ChunkPos, Contacts, Edit, Position};
+use loam_protocol::Pose;
+use loam_runtime::{Event, World};
+
+use super::tally::Tally;
+
+/// In cells and seconds.
+const WALK_SPEED: f32 = 4.3;
+const JUMP_SPEED: f32 = 8.6;
+const SWIM_SPEED: f32 = 3.0;
+const GRAVITY: f32 = 28.0;
+const MAX_FALL_SPEED: f32 = 60.0;
+const EDIT_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Loading,
+    Playing,
+    /// It fills its last hole in.
+    Finishing,
+}
+
+pub struct Bot {
+    world: World,
+    random: Rng,
+    view_distance: u32,
+    view: Option<Area>,
+    body: Body,
+    has_landed: bool,
+    contacts: Contacts,
+    heading: Quat,
+    rise: f32,
+    stepped_at: Duration,
+    edit_at: Option<Duration>,
+    /// What puts back the block that it dug.
+    mending: Option<Edit>,
+    /// When each unanswered edit was made.
+    unanswered: VecDeque<Duration>,
+}
+
+impl Bot {
+    pub fn new(world: World, seed: u64, spread: u32, view_distance: u32) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let [x, z] = [(); 2].map(|()| random.u32(..spread) as i32 - spread as i32 / 2);
+        let heights = world.map().bounds().cells();
+        let cell = Cell::new(x, 0.clamp(heights.min().y, heights.max().y), z);
+        let position = Position { cell, offset: Vec3::new(0.5, 0.0, 0.5) };
+        let allowed = world.replica().map_or(0, |replica| replica.limits().view_distance);
+        Self {
+            world,
+            heading: Quat::from_rotation_y(random.f32() * TAU),
+            random,
+            view_distance: view_distance.min(allowed),
+            view: None,
+            body: Body { position, size: Vec3::new(0.6, 1.8, 0.6), step_height: 0.6 },
+            has_landed: false,
+            contacts: Contacts::default(),
+            rise: 0.0,
+            stepped_at: Duration::ZERO,
+            edit_at: None,
+            mending: None,
+            unanswered: VecDeque::new(),
+        }
+    }
+
+    pub fn has_view(&self) -> bool {
+        let (map, bounds) = (self.world.map(), self.world.map().bounds());
+        let is_held = |view: Area| {
+            view.unordered_columns(bounds).all(|at| map.reaches(at, view.layers(bounds).bottom))
+        };
+        self.has_landed && self.view.is_some_and(is_held)
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.mending.is_none() && self.unanswered.is_empty()
+    }
+
+    pub fn step(&mut self, phase: Phase, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
+        self.world.receive(now);
+        while let Some(event) = self.world.poll_event(now) {
+            self.note(event, now, tally)?;
+        }
+        let seconds = (now - std::mem::replace(&mut self.stepped_at, now)).as_secs_f32().min(0.1);
+        if !self.has_landed {
+            self.land();
+        } else if phase == Phase::Playing {
+            tally.cells_walked += self.walk(seconds);
+        }
+        self.look_around();
+        if self.has_landed {
+            let pose =
+                Pose { position: self.body.position, rotation: self.heading, ..Pose::default() };
+            self.world.report_pose(pose, now);
+        }
+        if let Some(edit) = self.next_edit(phase, now) {
+            self.world.edit(&edit, self.world.peer())?;
+            self.unanswered.push_back(now);
+        }
+        self.world.advance(now);
+        Ok(())
+    }
+
+    fn note(&mut self, event: Event, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
+        match event {
+            Event::Edited(ref record) | Event::EditRefused(ref record)
+                if record.author == self.world.peer() =>
+            {
+                tally.delays.extend(self.unanswered.pop_front().map(|asked_at| now - asked_at));
+                tally.refused_edits += usize::from(matches!(event, Event::EditRefused(_)));
+                self.audit(record.edit.cells().min());
+            }
+            Event::Edited(record) if self.random.u8(..16) == 0 => {
+                self.audit(record.edit.cells().min())
+            }
+            Event::Audited(chunk, is_equal) => {
+                tally.checked_chunks += 1;
+                tally.wrong_chunks.extend((!is_equal).then_some(chunk));
+            }
+            Event::Placed(position) => {
+                self.body.position = position;
+                tally.corrections += 1;
+            }
+            Event::Disconnected(why) => bail!("it was disconnected: {:?}", why.to_string()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn audit(&mut self, cell: Cell) {
+        if let Some(replica) = self.world.replica_mut() {
+            replica.audit(ChunkPos::of(cell));
+        }
+    }
+
+    fn land(&mut self) {
+        let (map, cell) = (self.world.map(), &mut self.body.position.cell);
+        if map.get(*cell).is_some() {
+            cell.y = map.surface_y(cell.x, cell.z).unwrap_or(cell.y);
+            self.has_landed = true;
+        }
+    }
+
+    /// It asks for what a viewer's meshes would need, and so loads the server as a player does.
+    fn look_around(&mut self) {
+        let view = Area::around(self.body.position.cell, self.view_distance).loaded_to_mesh();
+        if self.view.replace(view) != Some(view)
+            && let Some(replica) = self.world.replica_mut()
+        {
+            replica.want(&[view]);
+        }
+    }
+
+    /// Gives how far it got.
+    fn walk(&mut self, seconds: f32) -> f64 {
+        let Contacts { floor, wall, fluid, .. } = self.contacts;
+        if self.random.f32() < seconds * if wall { 2.0 } else { 0.1 } {
+            self.heading = Quat::from_rotation_y(self.random.f32() * TAU);
+        }
+        self.rise = match (floor || fluid, wall) {
+            (true, true) => JUMP_SPEED,
+            (true, false) if fluid => SWIM_SPEED,
+            (true, false) => 0.0,
+            (false, _) => (self.rise - GRAVITY * seconds).max(-MAX_FALL_SPEED),
+        };
+        let from = self.body.position.point();
+        let velocity = (self.heading * Vec3::NEG_Z * WALK_SPEED).with_y(self.rise);
+        self.contacts = self.body.slide(self.world.map(), velocity * seconds);
+        (self.body.position.point() - from).with_y(0.0).length()
+    }
+
+    fn next_edit(&mut self, phase: Phase, now: Duration) -> Option<Edit> {
+        if phase != Phase::Playing {
+            return self.mending.take();
+        }
+        // Each starts at a moment of its own, as people would.
+        let due =
+            self.edit_at.get_or_insert_with(|| now + EDIT_INTERVAL.mul_f32(self.random.f32()));
+        if now < *due {
+            return None;
+        }
+        *due += EDIT_INTERVAL;
+        self.mending.take().or_else(|| self.dig())
+    }
+
+    /// Just behind itself, so as not to fall in. Blocks with data are left alone.
+    fn dig(&mut self) -> Option<Edit> {
+        let (map, behind) =
+            (self.world.map(), self.body.position.shifted(self.heading * Vec3::Z * 1.5).cell);
+        let is_plain =
+            |&(cell, block): &(Cell, Block)| block != Block::AIR && map.data(cell).is_none();
+        let below = (1..8).map(|depth| behind - Cell::Y * depth);
+        let (cell, block) = below.filter_map(|cell| Some((cell, map.get(cell)?))).find(is_plain)?;
+        self.mending = Some(Edit::Block { cell, block });
+        Some(Edit::Block { cell, block: Block::AIR })
+    }
+}

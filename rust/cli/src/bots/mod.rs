@@ -1,0 +1,123 @@
+//! `loam bots`.
+
+mod bot;
+mod tally;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail, ensure};
+use loam_jobs::Pool;
+use loam_link::{GuestConfig, Link};
+use loam_runtime::{JoinProgress, Joining};
+
+use bot::{Bot, Phase};
+use tally::Tally;
+
+const STEP: Duration = Duration::from_millis(10);
+/// How long the server is given to send every view, and to answer the last edits.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The server, such as 127.0.0.1:24680
+    #[arg(value_name = "ADDR:PORT", value_parser = parse_server)]
+    server: (String, u16),
+    /// How many guests
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=4096))]
+    count: u32,
+    /// How long they walk and dig, once all of them have their terrain
+    #[arg(long, default_value_t = 30)]
+    seconds: u32,
+    /// The side of the square round the origin that they start in
+    #[arg(long, value_name = "CELLS", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    spread: u32,
+    /// How far each sees
+    #[arg(long, value_name = "CELLS", default_value_t = 128)]
+    view_distance: u32,
+    /// The server's password
+    #[arg(long, env = "LOAM_PASSWORD", hide_env_values = true)]
+    password: Option<String>,
+    /// Prints JSON, for programs
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let mut swarm = Swarm { bots: Vec::new(), tally: Tally::default(), start: Instant::now() };
+    swarm.join(options)?;
+    swarm.run_until(Phase::Loading, Bot::has_view).context("waiting for terrain")?;
+    swarm.tally.loading_time = swarm.start.elapsed();
+
+    let end = swarm.start.elapsed() + Duration::from_secs(options.seconds.into());
+    while swarm.start.elapsed() < end {
+        swarm.step(Phase::Playing)?;
+    }
+    swarm.run_until(Phase::Finishing, Bot::is_done).context("waiting for the last answers")?;
+
+    swarm.tally.print(options.count, options.json);
+    let wrong = &swarm.tally.wrong_chunks;
+    ensure!(
+        wrong.is_empty(),
+        "{} checks found other blocks than the server's, first in {}",
+        wrong.len(),
+        wrong[0]
+    );
+    Ok(())
+}
+
+struct Swarm {
+    bots: Vec<Bot>,
+    tally: Tally,
+    start: Instant,
+}
+
+impl Swarm {
+    fn join(&mut self, options: &Options) -> anyhow::Result<()> {
+        // A bot makes no light and no meshes, so it has no work for a pool.
+        let (pool, (address, port)) = (Pool::inline(), &options.server);
+        for number in 1..=options.count {
+            let password = options.password.clone().unwrap_or_default();
+            let link = Link::join(address, *port, GuestConfig { password, ..Default::default() })?;
+            let name = format!("Bot {number}");
+            let mut joining = Joining::new(Box::new(link), name, None, pool.clone());
+            let world = loop {
+                match joining.step() {
+                    JoinProgress::Waiting(still) => joining = still,
+                    JoinProgress::Joined(world) => break *world,
+                    JoinProgress::Failed(why) => {
+                        bail!("bot {number} cannot join: {:?}", why.to_string())
+                    }
+                }
+                self.step(Phase::Loading)?;
+            };
+            self.bots.push(Bot::new(world, number.into(), options.spread, options.view_distance));
+        }
+        Ok(())
+    }
+
+    fn run_until(&mut self, phase: Phase, is_over: fn(&Bot) -> bool) -> anyhow::Result<()> {
+        let deadline = Instant::now() + PATIENCE;
+        while !self.bots.iter().all(is_over) {
+            ensure!(Instant::now() < deadline, "the server took over {PATIENCE:?}");
+            self.step(phase)?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, phase: Phase) -> anyhow::Result<()> {
+        let began = Instant::now();
+        for (bot, number) in self.bots.iter_mut().zip(1..) {
+            let outcome = bot.step(phase, self.start.elapsed(), &mut self.tally);
+            outcome.with_context(|| format!("bot {number}"))?;
+        }
+        std::thread::sleep(STEP.saturating_sub(began.elapsed()));
+        Ok(())
+    }
+}
+
+fn parse_server(text: &str) -> Result<(String, u16), &'static str> {
+    let parts = text
+        .rsplit_once(':')
+        .and_then(|(address, port)| Some((address.into(), port.parse().ok()?)));
+    parts.ok_or("give an address and a port, as in 127.0.0.1:24680 or [::1]:24680")
+}

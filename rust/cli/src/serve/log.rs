@@ -1,0 +1,109 @@
+//! What a server prints: who comes and goes, what goes wrong, and how busy it is.
+
+use std::collections::BTreeMap;
+use std::fmt::Arguments;
+use std::io::Write;
+use std::time::{Duration, Instant, SystemTime};
+
+use cpu_time::ProcessTime;
+use loam_link::{PublicKey, Statistics};
+use loam_protocol::PeerId;
+use loam_runtime::{Event, World};
+use loam_server::SaveReport;
+
+/// Players' names are always quoted and escaped, so that none can pass for a line of its own.
+pub struct Log {
+    names: BTreeMap<PeerId, String>,
+    /// Autosave tries again and again, and a cause that lasts is printed once.
+    save_problem: Option<String>,
+    report_interval: Duration,
+    period: Period,
+}
+
+/// The time since the last report of the load.
+struct Period {
+    start: Instant,
+    cpu_start: ProcessTime,
+    traffic_start: Statistics,
+    edits: u64,
+    longest_step: Duration,
+}
+
+impl Log {
+    pub fn new(report_interval: Duration) -> Self {
+        let period = Period::new(Statistics::default());
+        Self { names: BTreeMap::new(), save_problem: None, report_interval, period }
+    }
+
+    pub fn line(&self, text: Arguments) {
+        let time = humantime::format_rfc3339_seconds(SystemTime::now());
+        // Losing the log's reader is no reason to lose the world.
+        let _ = writeln!(std::io::stdout(), "{time} {text}");
+    }
+
+    pub fn note_event(&mut self, event: Event) {
+        match event {
+            Event::Edited(_) => self.period.edits += 1,
+            Event::PeerJoined(player) => {
+                let (name, key) = (&player.name, PublicKey::from_bytes(player.key));
+                self.line(format_args!("{name:?} joined as peer {}, key {key}", player.peer));
+                self.names.insert(player.peer, player.name);
+            }
+            Event::PeerLeft(peer, why) => {
+                let name = self.names.remove(&peer).unwrap_or_default();
+                self.line(format_args!("{name:?}, peer {peer}, left: {why:?}"));
+            }
+            Event::Save(report) => self.note_save(report),
+            Event::Failed(panic) => self.line(format_args!("a worker hit a bug in Loam: {panic}")),
+            _ => {}
+        }
+    }
+
+    pub fn note_step(&mut self, world: &World, took: Duration) {
+        let period = &mut self.period;
+        period.longest_step = period.longest_step.max(took);
+        if period.start.elapsed() < self.report_interval {
+            return;
+        }
+        let traffic = world.link().map(|link| link.statistics()).unwrap_or_default();
+        let period = std::mem::replace(period, Period::new(traffic));
+        let rate = |amount: f64| amount / period.start.elapsed().as_secs_f64();
+        self.line(format_args!(
+            "load: {} guests, {:.0}% CPU, longest step {:.1} ms, {} MiB of terrain, {:.0} edits/s, \
+             {:.0} KB/s out, {:.0} KB/s in",
+            self.names.len(),
+            rate(period.cpu_start.elapsed().as_secs_f64()) * 100.0,
+            period.longest_step.as_secs_f64() * 1000.0,
+            world.statistics().memory_bytes >> 20,
+            rate(period.edits as f64),
+            rate((traffic.bytes_sent - period.traffic_start.bytes_sent) as f64) / 1000.0,
+            rate((traffic.bytes_received - period.traffic_start.bytes_received) as f64) / 1000.0,
+        ));
+    }
+
+    fn note_save(&mut self, report: SaveReport) {
+        match report {
+            SaveReport::Committed(_, outcome) => {
+                let before = std::mem::replace(&mut self.save_problem, outcome.err());
+                match &self.save_problem {
+                    problem if *problem == before => {}
+                    Some(cause) => self.line(format_args!("saving fails, and is retried: {cause}")),
+                    None => self.line(format_args!("saving works again")),
+                }
+            }
+            SaveReport::Damaged(chunk, cause) => {
+                self.line(format_args!("{chunk} is damaged, and is generated afresh: {cause}"));
+            }
+            SaveReport::DamagedData(name) => {
+                self.line(format_args!("the world data {name:?} is damaged"));
+            }
+        }
+    }
+}
+
+impl Period {
+    fn new(traffic_start: Statistics) -> Self {
+        let (start, cpu_start) = (Instant::now(), ProcessTime::now());
+        Self { start, cpu_start, traffic_start, edits: 0, longest_step: Duration::ZERO }
+    }
+}

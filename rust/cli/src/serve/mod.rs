@@ -1,0 +1,148 @@
+//! `loam serve`.
+
+mod log;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, anyhow};
+use loam_jobs::Pool;
+use loam_link::{HostConfig, Link};
+use loam_protocol::TerrainLimits;
+use loam_runtime::{Identity, World};
+use loam_server::{GuestRules, Server};
+
+use crate::reading::blueprint_to_run;
+use log::Log;
+
+const STEP: Duration = Duration::from_millis(16);
+const AUTOSAVE_INTERVAL: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The save
+    save: PathBuf,
+    /// The IP address to listen on, or "*" for all of this machine's
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1")]
+    bind: String,
+    /// The UDP port. 0 picks a free one
+    #[arg(long, default_value_t = 24680)]
+    port: u16,
+    /// For a new world; 0 unless given. An existing world keeps its own
+    #[arg(long, allow_negative_numbers = true)]
+    seed: Option<i64>,
+    /// How many guests it lets in
+    #[arg(long, default_value_t = 32)]
+    max_guests: usize,
+    /// What guests must give
+    #[arg(long, env = "LOAM_PASSWORD", hide_env_values = true)]
+    password: Option<String>,
+    /// The file with the secret behind this server's key, made if missing [default: a new key]
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// How far from its player a guest may edit. 0 is no limit
+    #[arg(long, value_name = "CELLS", default_value_t = 0.0, value_parser = not_negative)]
+    guest_reach: f64,
+    /// How many cells a second a guest may move, and never through the ground. 0 is no check
+    #[arg(long, value_name = "CELLS", default_value_t = 0.0, value_parser = not_negative)]
+    guest_max_speed: f64,
+    /// The most cells in the box of a guest's edit. 0 is no limit
+    #[arg(long, value_name = "CELLS", default_value_t = GuestRules::default().max_edit_cells)]
+    max_guest_edit_cells: u64,
+    /// How far a guest sees in full detail
+    #[arg(
+        long,
+        value_name = "CELLS",
+        default_value_t = TerrainLimits::default().view_distance,
+        value_parser = clap::value_parser!(u32).range(..=i64::from(TerrainLimits::WIDEST.view_distance))
+    )]
+    max_guest_view_distance: u32,
+    /// Seconds between the lines that say how busy it is
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    report_interval: u32,
+}
+
+pub fn run(options: &Options) -> anyhow::Result<()> {
+    let is_stopping = Arc::new(AtomicBool::new(false));
+    let stop = is_stopping.clone();
+    ctrlc::set_handler(move || stop.store(true, Ordering::Relaxed))?;
+
+    let blueprint = blueprint_to_run(&options.save, options.seed)?;
+    let identity = options.key.as_deref().map_or_else(|| Ok(Identity::fresh()), Identity::open)?;
+    // Before the save is made, so that a mistake here leaves no file behind.
+    let link = Link::host(&options.bind, options.port, options.host_config(&identity))?;
+    let pool = Pool::new(0)?;
+    let mut server = blueprint.open(Some(&options.save), &pool)?;
+    server.set_rules(options.rules());
+    server.set_autosave_interval(Some(AUTOSAVE_INTERVAL));
+
+    let mut log = Log::new(Duration::from_secs(options.report_interval.into()));
+    log.line(format_args!(
+        "serving {:?} with seed {} on {} port {}",
+        options.save,
+        server.seed(),
+        options.bind,
+        link.port()
+    ));
+    let mut world = World::new(server, pool);
+    world.start_hosting(Box::new(link));
+    let start = Instant::now();
+    while !is_stopping.load(Ordering::Relaxed) {
+        let now = start.elapsed();
+        step(&mut world, now, &mut log);
+        let took = start.elapsed() - now;
+        log.note_step(&world, took);
+        std::thread::sleep(STEP.saturating_sub(took));
+    }
+
+    // The guests go first, so that nothing they are told was accepted is left unsaved.
+    world.stop_hosting();
+    step(&mut world, start.elapsed(), &mut log);
+    let saved = world.server().map_or(Ok(()), Server::save_and_wait);
+    saved.map_err(|cause| anyhow!(cause)).context("the world could not be saved")?;
+    log.line(format_args!("saved and stopped"));
+    Ok(())
+}
+
+fn step(world: &mut World, now: Duration, log: &mut Log) {
+    world.receive(now);
+    if let Some(server) = world.server() {
+        while server.next_request().is_some() {
+            server.decide(true);
+        }
+    }
+    world.advance(now);
+    while let Some(event) = world.poll_event(now) {
+        log.note_event(event);
+    }
+}
+
+impl Options {
+    fn host_config(&self, identity: &Identity) -> HostConfig {
+        HostConfig {
+            password: self.password.clone().unwrap_or_default(),
+            max_guests: self.max_guests,
+            key: identity.key.clone(),
+            ..HostConfig::default()
+        }
+    }
+
+    fn rules(&self) -> GuestRules {
+        let view_distance = self.max_guest_view_distance;
+        GuestRules {
+            host_name: "Server".into(),
+            max_edit_cells: self.max_guest_edit_cells,
+            reach: self.guest_reach,
+            max_speed: self.guest_max_speed,
+            terrain: TerrainLimits { view_distance, ..TerrainLimits::default() },
+            ..GuestRules::default()
+        }
+    }
+}
+
+fn not_negative(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number));
+    number.ok_or("it must be a number, 0 or more")
+}

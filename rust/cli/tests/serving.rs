@@ -1,0 +1,163 @@
+//! `loam serve` and `loam bots`, over real loopback sockets.
+
+#![cfg(unix)]
+
+use std::io::{BufRead, BufReader, Lines};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_link::{GuestConfig, Link};
+use loam_map::{Cell, CellBox, Edit};
+use loam_runtime::{Blueprint, Event, JoinProgress, Joining, WaitId, World};
+use serde_json::Value;
+use tempfile::TempDir;
+
+fn loam(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_loam"));
+    command.current_dir(folder).args(arguments.split(' ')).env_remove("LOAM_PASSWORD");
+    command
+}
+
+fn assert_fails(Output { status, stderr, .. }: Output, words: &str) {
+    let said = String::from_utf8(stderr).unwrap();
+    assert!(!status.success() && said.contains(words), "{said}");
+}
+
+/// It is killed if its test fails.
+struct Serving {
+    child: Child,
+    log: Lines<BufReader<ChildStdout>>,
+    port: u16,
+}
+
+impl Serving {
+    fn start(folder: &TempDir, options: &str) -> Self {
+        let mut command = loam(folder, &format!("serve w.loam --port 0 {options}"));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(child.stdout.take().unwrap()).lines();
+        let first = log.next().unwrap().unwrap();
+        let port = first.split_once("on 127.0.0.1 port ").unwrap().1.parse().unwrap();
+        Self { child, log, port }
+    }
+
+    /// Gives the rest of the log.
+    fn stop(mut self, signal: &str) -> Vec<String> {
+        assert!(
+            Command::new("kill")
+                .args([signal, &self.child.id().to_string()])
+                .status()
+                .unwrap()
+                .success()
+        );
+        let log = self.log.by_ref().map(Result::unwrap).collect();
+        assert!(self.child.wait().unwrap().success());
+        log
+    }
+
+    fn join(&self, name: &str) -> World {
+        let link = Link::join("localhost", self.port, GuestConfig::default()).unwrap();
+        let mut joining = Joining::new(Box::new(link), name.into(), None, Pool::new(1).unwrap());
+        loop {
+            match joining.step() {
+                JoinProgress::Waiting(still) => joining = still,
+                JoinProgress::Joined(world) => return *world,
+                JoinProgress::Failed(why) => panic!("{why}"),
+            }
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+/// Gives why the host was lost, if that came first.
+fn run_until(world: &mut World, wait: Option<WaitId>) -> Option<String> {
+    loop {
+        world.receive(Duration::ZERO);
+        world.advance(Duration::ZERO);
+        world.finish_step(true);
+        while let Some(event) = world.poll_event(Duration::ZERO) {
+            match event {
+                Event::Finished(id) if Some(id) == wait => return None,
+                Event::Disconnected(why) => return Some(why.to_string()),
+                _ => {}
+            }
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+#[test]
+fn a_signal_saves_what_guests_did_and_tells_them() {
+    let (folder, far) = (TempDir::new().unwrap(), Cell::new(2000, 100, 0));
+    for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X)] {
+        let server = Serving::start(&folder, "--seed 7");
+        let mut guest = server.join("Eve\n\u{1b}[2J");
+        let block = guest.map().table().block("lamp").unwrap();
+        guest.edit(&Edit::Block { cell, block }, 0).unwrap();
+        let wait = guest.flush();
+        assert_eq!((guest.seed(), run_until(&mut guest, Some(wait))), (7, None));
+
+        let log = server.stop(signal);
+        assert!(log[0].contains(r#""Eve\n\u{1b}[2J" joined as peer 2, key "#), "{log:?}");
+        assert!(log[log.len() - 1].ends_with("saved and stopped"), "{log:?}");
+        assert!(run_until(&mut guest, None).unwrap().contains("closed the game"));
+    }
+    let pool = Pool::new(1).unwrap();
+    let server = Blueprint::default().open(Some(&folder.path().join("w.loam")), &pool).unwrap();
+    let mut world = World::new(server, pool);
+    let wait = world.hold(CellBox::of(far)).unwrap();
+    run_until(&mut world, Some(wait));
+    assert_eq!(
+        [far, far + Cell::X].map(|cell| world.map().get(cell)),
+        [world.map().table().block("lamp"); 2]
+    );
+}
+
+#[test]
+fn bots_walk_dig_and_agree_with_a_strict_server() {
+    let folder = TempDir::new().unwrap();
+    let options = "--password sesame --guest-reach 10 --guest-max-speed 12 --report-interval 1";
+    let server = Serving::start(&folder, options);
+    let bots = format!(
+        "bots 127.0.0.1:{} --count 4 --seconds 4 --spread 20 --view-distance 32",
+        server.port
+    );
+    assert_fails(loam(&folder, &bots).output().unwrap(), "password is wrong");
+
+    let output =
+        loam(&folder, &format!("{bots} --json")).env("LOAM_PASSWORD", "sesame").output().unwrap();
+    let found: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let count = |name: &str| found[name].as_f64().unwrap();
+    assert!(output.status.success() && count("cells_walked") > 0.0, "{found}");
+    assert!(count("edits") >= 8.0 && count("checked_chunks") > 0.0, "{found}");
+    assert_eq!(["wrong_chunks", "refused_edits", "corrections"].map(count), [0.0; 3]);
+
+    let log = server.stop("-TERM").join("\n");
+    assert!(log.contains("load: 4 guests") && log.contains("\"Bot 4\", peer"), "{log}");
+}
+
+#[test]
+fn what_cannot_be_served_is_refused_and_leaves_no_file() {
+    let folder = TempDir::new().unwrap();
+    let server = Serving::start(&folder, "--max-guests 0");
+    let run = |arguments: &str| loam(&folder, arguments).output().unwrap();
+    assert_fails(run(&format!("bots 127.0.0.1:{}", server.port)), "full");
+    assert_fails(run(&format!("serve other.loam --port {}", server.port)), "in use");
+    assert_fails(run("serve w.loam --port 0"), "open in another");
+    assert_fails(run("serve other.loam --port 0 --bind nowhere"), "nowhere");
+    assert_fails(run("serve other.loam --port 0 --key w.loam"), "no key file");
+    assert_fails(run("serve other.loam --guest-reach nan"), "0 or more");
+    assert_fails(run("bots 127.0.0.1"), "an address and a port");
+    assert!(!folder.path().join("other.loam").exists());
+
+    let scripted = Blueprint { is_scripted: true, ..Blueprint::default() };
+    drop(scripted.open(Some(&folder.path().join("scripted")), &Pool::inline()).unwrap());
+    assert_fails(run("serve scripted --port 0"), "scripted generator");
+}

@@ -1,0 +1,70 @@
+//! What a guest has to say to its host.
+
+use std::time::Duration;
+
+use loam_map::Position;
+use loam_protocol::{Message, Move, Outgoing, Packet, ToHost, Unreliable};
+
+/// Credit goes out once this much is owed, or [`CREDIT_INTERVAL`] has passed.
+const CREDIT_BATCH_BYTES: usize = 16 << 10;
+const CREDIT_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    /// Bytes of the host's stream that have been dealt with.
+    pub uncredited_bytes: usize,
+    queue: Vec<Outgoing>,
+    has_edits: bool,
+    credited_at: Duration,
+    newest_move: Option<Move>,
+    /// Where the host takes edits to be made from.
+    stand: Option<Position>,
+    placements: u8,
+}
+
+impl Outbox {
+    pub fn send(&mut self, message: &ToHost) {
+        self.has_edits |= matches!(message, ToHost::Edit(..));
+        self.queue.push(Outgoing::Reliable(message.encode()));
+    }
+
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        if is_reliable || packet.bytes.len() > Packet::MAX_UNRELIABLE_BYTES {
+            self.send(&ToHost::Packet(packet));
+        } else {
+            self.queue.push(Outgoing::Unreliable(Unreliable::Packet(packet).encode()));
+        }
+    }
+
+    /// Notes where the player is, and sends that if it `is_due`.
+    pub fn report_move(&mut self, moved: Move, is_due: bool) {
+        let moved = *self.newest_move.insert(Move { placements: self.placements, ..moved });
+        if is_due {
+            self.queue.push(Outgoing::Unreliable(Unreliable::Moves(vec![moved]).encode()));
+        }
+    }
+
+    pub fn note_placed(&mut self) {
+        (self.placements, self.newest_move, self.stand) =
+            (self.placements.wrapping_add(1), None, None);
+    }
+
+    pub fn grant_credit(&mut self, now: Duration) {
+        let is_due = self.uncredited_bytes > 0 && now >= self.credited_at + CREDIT_INTERVAL;
+        if is_due || self.uncredited_bytes >= CREDIT_BATCH_BYTES {
+            let bytes = std::mem::take(&mut self.uncredited_bytes);
+            self.send(&ToHost::Credit(bytes.try_into().unwrap_or(u32::MAX)));
+            self.credited_at = now;
+        }
+    }
+
+    /// Edits go after where they were made from, since moves may be lost or come later.
+    pub fn drain(&mut self) -> impl Iterator<Item = Outgoing> {
+        let has_edits = std::mem::take(&mut self.has_edits);
+        let stand = self.newest_move.filter(|moved| {
+            has_edits && self.stand.replace(moved.pose.position) != Some(moved.pose.position)
+        });
+        let stand = stand.map(|moved| Outgoing::Reliable(ToHost::Stand(moved).encode()));
+        stand.into_iter().chain(self.queue.drain(..))
+    }
+}

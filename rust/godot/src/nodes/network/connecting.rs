@@ -1,0 +1,211 @@
+//! Hosting, joining and leaving.
+
+use godot::classes::OfflineMultiplayerPeer;
+use godot::classes::multiplayer_peer::ConnectionStatus;
+use godot::global::Error;
+use godot::prelude::*;
+use loam_link::{CarriedLink, Carrier, GuestConfig, HostConfig, Link, LinkError, Transport};
+use loam_protocol::{HOST, PeerId};
+
+use super::LoamNetwork;
+use super::carrier::GodotCarrier;
+use super::peer::LoamMultiplayerPeer;
+use crate::completion::Completion;
+use crate::failure::{Failure, Report};
+use crate::nodes::world::LoamWorld;
+use crate::nodes::world_link::{NO_WORLD, Weak};
+
+#[godot_api(secondary)]
+impl LoamNetwork {
+    /// Lets guests into the world, which must be open, on a UDP port. 0 picks a free one. Fails
+    /// with `ERR_ALREADY_IN_USE` if the port is, or if the world is on a network already.
+    #[func(gd_self)]
+    fn host(this: Gd<Self>, port: i64) -> Error {
+        Self::try_host(this, port).code("LoamNetwork.host")
+    }
+
+    /// Closes the world's own map and makes it a replica of the host's. Await it for an `Error`:
+    /// `ERR_CANT_CONNECT`, `ERR_UNAUTHORIZED` (password), `ERR_BUSY` (full) or `ERR_INVALID_DATA`
+    /// (version or blocks), with the reason in `disconnected`.
+    #[func(gd_self)]
+    fn join(this: Gd<Self>, address: GString, port: i64) -> Signal {
+        Self::try_join(this, &address.to_string(), port)
+            .unwrap_or_else(|failure| Completion::finished(failure.log("LoamNetwork.join")))
+    }
+
+    /// In place of `host` or `join`: rides on the peer that this node's `multiplayer` has, such as
+    /// ENet, Steam or WebRTC, and keeps its peer numbers. Its server hosts, and its clients join.
+    /// Await it for an `Error`, as from those; `ERR_UNCONFIGURED` if there is no such peer.
+    #[func(gd_self)]
+    fn use_multiplayer(this: Gd<Self>) -> Signal {
+        Self::try_riding(this).unwrap_or_else(|failure| {
+            Completion::finished(failure.log("LoamNetwork.use_multiplayer"))
+        })
+    }
+
+    /// A host sends its guests away and goes on alone. A guest leaves, and its world is closed.
+    #[func(gd_self)]
+    pub(super) fn leave(this: Gd<Self>) {
+        let world = this.bind().connected.get();
+        if let Some(world) = world {
+            LoamWorld::leave_network(world);
+        }
+    }
+
+    /// Drops a guest, who gets `reason` in `disconnected`. Only the host may.
+    #[func]
+    pub(super) fn kick(&self, peer: i64, #[opt(default = "")] reason: GString) -> Error {
+        let given = Some(reason.to_string()).filter(|reason| !reason.is_empty());
+        let reason = given.as_deref().unwrap_or("The host removed you from the game.");
+        let outcome = self.hosted_world(peer).and_then(|mut world| {
+            world.bind_mut().session_mut()?.server()?.kick(peer as PeerId, reason);
+            Ok(())
+        });
+        outcome.code("LoamNetwork.kick")
+    }
+}
+
+impl LoamNetwork {
+    /// The world, if this is its host and `peer` is one of its guests.
+    pub(super) fn hosted_world(&self, peer: i64) -> Result<Gd<LoamWorld>, Failure> {
+        let world = self.connected.get().filter(|_| self.is_host());
+        let world =
+            world.ok_or_else(|| Failure::new(Error::ERR_UNAUTHORIZED, "only a host may"))?;
+        let no_guest =
+            || Failure::new(Error::ERR_DOES_NOT_EXIST, format!("there is no guest {peer}"));
+        self.avatar(peer).map(|_| world).ok_or_else(no_guest)
+    }
+
+    fn try_host(mut this: Gd<Self>, port: i64) -> Result<(), Failure> {
+        let world = this.bind().free_world()?;
+        let (address, config) = this.bind_mut().host_config();
+        let link = Link::host(&address, port_number(port)?, config)?;
+        let port = link.port();
+        this.bind_mut().start_hosting(world, Box::new(link), port)?;
+        Self::install(this);
+        Ok(())
+    }
+
+    fn try_join(mut this: Gd<Self>, address: &str, port: i64) -> Result<Signal, Failure> {
+        let world = this.bind().free_world()?;
+        let config = this.bind_mut().guest_config();
+        let link = Link::join(address.trim(), port_number(port)?, config).map_err(|error| {
+            let reason = format!("Could not reach the host: {error}.");
+            this.call_deferred("emit_signal", vslice!["disconnected", reason]);
+            Failure::new(Error::ERR_CANT_CONNECT, error)
+        })?;
+        let port = link.port();
+        let signal = Self::start_joining(this.clone(), world, Box::new(link), port)?;
+        Self::install(this);
+        Ok(signal)
+    }
+
+    fn try_riding(mut this: Gd<Self>) -> Result<Signal, Failure> {
+        let world = this.bind().free_world()?;
+        let carrier = GodotCarrier::new(this.get_multiplayer())?;
+        if carrier.own_id() != HOST {
+            let link = CarriedLink::join(carrier, &this.bind_mut().guest_config());
+            return Self::start_joining(this, world, Box::new(link), 0);
+        }
+        let link = CarriedLink::host(carrier, &this.bind_mut().host_config().1);
+        this.bind_mut().start_hosting(world, Box::new(link), 0)?;
+        Ok(Completion::finished(Error::OK))
+    }
+
+    fn start_hosting(
+        &mut self,
+        mut node: Gd<LoamWorld>,
+        link: Box<dyn Transport>,
+        port: u16,
+    ) -> Result<(), Failure> {
+        let mut world = node.bind_mut();
+        world.session_mut()?.world.start_hosting(link);
+        world.network = Weak::new(Some(&self.to_gd()));
+        drop(world);
+        self.go_online(&node, port, Some(HOST));
+        Ok(())
+    }
+
+    fn start_joining(
+        mut this: Gd<Self>,
+        world: Gd<LoamWorld>,
+        link: Box<dyn Transport>,
+        port: u16,
+    ) -> Result<Signal, Failure> {
+        let name = this.bind().name();
+        LoamWorld::start_joining(world.clone(), link, name, &this)?;
+        let mut this = this.bind_mut();
+        this.go_online(&world, port, None);
+        Ok(this.joining.insert(Completion::new()).signal())
+    }
+
+    fn go_online(&mut self, world: &Gd<LoamWorld>, port: u16, own_id: Option<PeerId>) {
+        (self.connected, self.port) = (Weak::new(Some(world)), port);
+        let network = self.to_gd();
+        self.multiplayer_peer.bind_mut().open(&network, world, own_id);
+    }
+
+    fn install(mut this: Gd<Self>) {
+        let api = this.get_multiplayer().filter(|_| this.bind().install_multiplayer);
+        let Some(mut api) = api else { return };
+        let own = this.bind().get_multiplayer_peer();
+        let live = api.get_multiplayer_peer().filter(|peer| {
+            *peer != own
+                && peer.get_connection_status() != ConnectionStatus::DISCONNECTED
+                && peer.clone().try_cast::<OfflineMultiplayerPeer>().is_err()
+        });
+        match live.map(Gd::try_cast::<LoamMultiplayerPeer>) {
+            None => {
+                this.bind_mut().installed_on = Some(api.clone());
+                api.set_multiplayer_peer(&own);
+            }
+            // Several worlds in one tree share it, and the first keeps it.
+            Some(Ok(_)) => {}
+            Some(Err(_)) => godot_warn!(
+                "LoamNetwork: its multiplayer has a connection already, so RPCs stay on that. Call use_multiplayer() to ride on it, or turn install_multiplayer off"
+            ),
+        }
+    }
+
+    /// With the address to bind to.
+    fn host_config(&mut self) -> (String, HostConfig) {
+        let config = HostConfig {
+            password: self.password.to_string(),
+            max_guests: self.max_guests.max(0) as usize,
+            key: self.own_key(true),
+            ..HostConfig::default()
+        };
+        (self.bind_address.to_string(), config)
+    }
+
+    fn guest_config(&mut self) -> GuestConfig {
+        GuestConfig { password: self.password.to_string(), key: self.own_key(false) }
+    }
+
+    fn free_world(&self) -> Result<Gd<LoamWorld>, Failure> {
+        let world = self.link.resolve(&self.base());
+        let world = world.ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;
+        if self.connected.get().is_some() || world.bind().network.get().is_some() {
+            return Err(Failure::new(
+                Error::ERR_ALREADY_IN_USE,
+                "already on a network: call leave() first",
+            ));
+        }
+        Ok(world)
+    }
+}
+
+fn port_number(port: i64) -> Result<u16, Failure> {
+    port.try_into()
+        .map_err(|_| Failure::out_of_range(format!("{port} is no port: it is 0 to 65535")))
+}
+
+impl From<LinkError> for Failure {
+    fn from(error: LinkError) -> Self {
+        match error {
+            LinkError::PortInUse(_) => Self::new(Error::ERR_ALREADY_IN_USE, error),
+            LinkError::BadAddress { .. } => Self::invalid(error),
+            _ => Self::new(Error::ERR_CANT_CREATE, error),
+        }
+    }
+}

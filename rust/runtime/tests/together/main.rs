@@ -1,0 +1,10 @@
+//! A host and its guests in one process, on virtual time, over a network that misbehaves.
+
+mod authority;
+#[path = "../common/mod.rs"]
+mod common;
+mod flow;
+mod party;
+mod players;
+mod prediction;
+mod simulation;

@@ -1,0 +1,151 @@
+//! The games, their network and their workers, stepped together.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+use glam::DVec3;
+use loam_jobs::Pool;
+use loam_link::{Faults, FaultyNetwork, GuestConfig, HostConfig};
+use loam_map::{BlockTable, CellBox, Position, WorldBounds, starter};
+use loam_protocol::Pose;
+use loam_runtime::{Event, JoinProgress, Joining, Parting};
+use loam_server::GuestRules;
+use loam_terrain::{FlatSettings, GeneratorSettings};
+
+use crate::common::Game;
+
+pub const FRAME: Duration = Duration::from_millis(16);
+
+pub struct Party {
+    pub network: FaultyNetwork,
+    /// The host first.
+    pub games: Vec<Game>,
+    pool: Pool,
+    random: Rng,
+}
+
+impl Party {
+    /// In the default terrain, with this delay each way.
+    pub fn new(seed: u64, latency_ms: u64) -> Self {
+        Self::with(
+            seed,
+            latency_ms,
+            &GeneratorSettings::default(),
+            WorldBounds::new(-64, 63).unwrap(),
+        )
+    }
+
+    /// On stone below 0, with these rules, and with one guest.
+    pub fn flat(latency_ms: u64, rules: GuestRules) -> Self {
+        let flat = GeneratorSettings::Flat(FlatSettings { block: "stone".into(), height: 0 });
+        let mut party = Self::with(0, latency_ms, &flat, WorldBounds::new(-64, 63).unwrap());
+        party.games[0].server().set_rules(rules);
+        party.join();
+        party
+    }
+
+    pub fn with(
+        seed: u64,
+        latency_ms: u64,
+        settings: &GeneratorSettings,
+        bounds: WorldBounds,
+    ) -> Self {
+        let latency = Duration::from_millis(latency_ms);
+        let network = FaultyNetwork::new(seed, Faults { latency, ..Faults::default() });
+        let pool = Pool::inline();
+        let mut host = Game::alone(settings, seed as i64, bounds, pool.clone());
+        host.world.start_hosting(Box::new(network.host(HostConfig::default())));
+        Self { network, pool, random: Rng::with_seed(seed), games: vec![host] }
+    }
+
+    /// Guests list their blocks in another order than the host.
+    pub fn start_joining(&self) -> Box<Joining> {
+        let library = BlockTable::new(starter::blocks().into_iter().rev().map(|it| it.block_type));
+        self.start_joining_with(library.unwrap())
+    }
+
+    pub fn start_joining_with(&self, library: BlockTable) -> Box<Joining> {
+        let link = Box::new(self.network.join(GuestConfig::default()));
+        Joining::new(link, format!("guest {}", self.games.len()), Some(library), self.pool.clone())
+    }
+
+    pub fn join(&mut self) {
+        self.finish_joining(self.start_joining()).unwrap();
+    }
+
+    pub fn finish_joining(&mut self, mut joining: Box<Joining>) -> Result<(), Parting> {
+        loop {
+            self.frame();
+            match joining.step() {
+                JoinProgress::Waiting(still) => joining = still,
+                JoinProgress::Joined(world) => break self.games.push(Game::new(*world)),
+                JoinProgress::Failed(parting) => return Err(parting),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn frame(&mut self) {
+        self.frame_of(|_| true);
+    }
+
+    pub fn frames(&mut self, count: usize) {
+        (0..count).for_each(|_| self.frame());
+    }
+
+    /// The games whose index does not pass are stalled.
+    pub fn frame_of(&mut self, is_running: impl Fn(usize) -> bool) {
+        self.network.advance(FRAME);
+        self.pool.run_seeded(self.random.u64(..));
+        let running = self.games.iter_mut().enumerate().filter(|&(index, _)| is_running(index));
+        running.for_each(|(_, game)| game.frame(self.network.elapsed()));
+    }
+
+    /// Runs frames until `is_over`, and gives the time that took.
+    pub fn until(&mut self, what: &str, mut is_over: impl FnMut(&mut Self) -> bool) -> Duration {
+        let start = self.network.elapsed();
+        while !is_over(self) {
+            assert!(self.network.elapsed() < start + Duration::from_secs(120), "never saw {what}");
+            self.frame();
+        }
+        self.network.elapsed() - start
+    }
+
+    pub fn flush(&mut self, index: usize) {
+        let wait = self.games[index].world.flush();
+        self.until("a flush end", |party| party.games[index].has_finished(wait));
+    }
+
+    pub fn stand(&mut self, index: usize, point: DVec3) {
+        let pose = Pose { position: Position::from_point(point).unwrap(), ..Pose::default() };
+        self.games[index].world.report_pose(pose, self.network.elapsed());
+    }
+
+    /// Why that guest lost its host, if it has.
+    pub fn parting(&self, index: usize) -> Option<String> {
+        self.games[index].events.iter().find_map(|event| match event {
+            Event::Disconnected(parting) => Some(parting.to_string()),
+            _ => None,
+        })
+    }
+
+    /// The guest has `cells` with the host's light, and every chunk that it holds is the host's.
+    pub fn assert_guest_equals_host(&mut self, index: usize, cells: CellBox) {
+        self.games[0].world.hold(cells).unwrap();
+        self.flush(0);
+        self.flush(index);
+        let (host, guest) = (&self.games[0].world, &self.games[index].world);
+        assert!(guest.is_loaded(cells), "guest {index} lacks some of {cells}");
+        for (position, column) in guest.map().columns() {
+            for at in column.layers().iter().map(|layer| position.chunk(layer)) {
+                assert!(guest.map().chunk(at) == host.map().chunk(at), "guest {index}: {at}");
+            }
+        }
+        for at in cells.chunks() {
+            assert!(
+                guest.light().chunk(at) == host.light().chunk(at),
+                "guest {index}: light of {at}"
+            );
+        }
+    }
+}

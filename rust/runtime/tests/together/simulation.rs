@@ -1,0 +1,217 @@
+//! Eight guests do their worst over a bad network, and then all must agree with the host.
+//!
+//! `LOAM_SEEDS=100..200` picks the seeds, as `cargo xtask simulate` does.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+use fastrand::Rng;
+use loam_link::Faults;
+use loam_map::{Cell, CellBox, Edit};
+use loam_protocol::{HOST, Packet};
+use loam_runtime::{Event, JoinProgress, Joining};
+use loam_server::GuestRules;
+
+use crate::common::Game;
+use crate::party::{FRAME, Party};
+
+const GUESTS: usize = 8;
+const FRAMES: u32 = 900;
+const VIEW_DISTANCE: u16 = 16;
+const OUTAGE: Duration = Duration::from_secs(4);
+/// One seed in this many goes on until a link has used more than every 16-bit sequence number.
+const WRAPPING_SEEDS: u64 = 100;
+/// No packet of the link holds more than 1,150 bytes of the stream.
+const WRAPPING_BYTES: usize = 70_000 * 1150;
+
+#[test]
+fn guests_who_edit_roam_come_and_go_end_equal_to_the_host() {
+    let seeds = Mutex::new(seeds());
+    let next = || seeds.lock().unwrap().next();
+    let failed = Mutex::new(Vec::new());
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                for seed in std::iter::from_fn(next) {
+                    if std::panic::catch_unwind(|| Run::new(seed).play()).is_err() {
+                        failed.lock().unwrap().push(seed);
+                    }
+                }
+            });
+        }
+    });
+    let failed = failed.into_inner().unwrap();
+    assert!(
+        failed.is_empty(),
+        "replay one with `cargo xtask simulate --first SEED --count 1`: {failed:?}"
+    );
+}
+
+fn seeds() -> Range<u64> {
+    let Ok(range) = std::env::var("LOAM_SEEDS") else { return 0..16 };
+    let (first, end) = range.split_once("..").expect("LOAM_SEEDS is FIRST..END");
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+struct Run {
+    party: Party,
+    random: Rng,
+    faults: Faults,
+    joining: Vec<Joining>,
+    chatter: Chatter,
+    refusals: usize,
+}
+
+/// Numbered packets both ways between the host and the first guest, who never leaves.
+#[derive(Default)]
+struct Chatter {
+    count: usize,
+    sent: [usize; 2],
+    received: [usize; 2],
+}
+
+impl Run {
+    fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        // Every other seed has the worst of everything.
+        let mut share = || if seed.is_multiple_of(2) { 1.0 } else { random.f64() };
+        let faults = Faults {
+            loss: 0.2 * share(),
+            repeats: 0.05 * share(),
+            reordering: 0.1 * share(),
+            latency: Duration::from_millis(150).mul_f64(share()),
+            jitter: Duration::from_millis(15).mul_f64(share()),
+            ..Faults::default()
+        };
+        let mut party = Party::new(seed, faults.latency.as_millis() as u64);
+        party.games[0].filter = |request| request.edit.cells().min().x % 5 != 0;
+        party.games[0]
+            .server()
+            .set_rules(GuestRules { max_packet_rate: 0.0, ..Default::default() });
+        (0..random.usize(2..=GUESTS)).for_each(|_| party.join());
+        let count = if seed.is_multiple_of(WRAPPING_SEEDS) {
+            WRAPPING_BYTES / Chatter::BYTES + 1
+        } else {
+            4
+        };
+        let chatter = Chatter { count, ..Chatter::default() };
+        Self { party, random, faults, joining: Vec::new(), chatter, refusals: 0 }
+    }
+
+    fn play(mut self) {
+        let outage_at = FRAME * self.random.u32(..FRAMES / 2);
+        for frame in 0..30 * FRAMES {
+            if frame >= FRAMES && self.chatter.received == [self.chatter.count; 2] {
+                break;
+            }
+            let since = (FRAME * frame).checked_sub(outage_at);
+            let outage = since.is_some_and(|since| since.as_secs() % 30 < OUTAGE.as_secs());
+            self.party.network.set_faults(Faults { outage, ..self.faults });
+            self.act();
+            self.admit_newcomers();
+            self.party.frame();
+            self.take_events();
+        }
+        assert_eq!(self.chatter.received, [self.chatter.count; 2]);
+        assert!(self.refusals > 0);
+
+        self.party.network.set_faults(Faults::default());
+        self.joining.clear();
+        (self.party.games.len()..=GUESTS).for_each(|_| self.party.join());
+        (1..=GUESTS).for_each(|index| self.party.flush(index));
+        for index in 1..=GUESTS {
+            // Each stays where it was, since moving would send it fresh terrain.
+            let eye = self.party.games[index].eye.unwrap_or_default();
+            go_to(&mut self.party.games[index], eye);
+            self.party.assert_guest_equals_host(index, CellBox::of(eye).grown(12));
+        }
+    }
+
+    fn act(&mut self) {
+        let random = &mut self.random;
+        let index = random.usize(..self.party.games.len());
+        let game = &mut self.party.games[index];
+        let cell = Cell::new(random.i32(-20..20), random.i32(-30..10), random.i32(-4..4));
+        match random.u8(..100) {
+            0 if index > 1 => drop(self.party.games.remove(index)),
+            1..3 => go_to(game, cell.with_x(cell.x * random.i32(0..200))),
+            3..8 => go_to(game, cell),
+            _ => edit_at_random(game, cell, random),
+        }
+        self.chatter.send(&mut self.party.games);
+    }
+
+    fn admit_newcomers(&mut self) {
+        if self.party.games.len() + self.joining.len() <= GUESTS && self.random.u8(..40) == 0 {
+            self.joining.push(*self.party.start_joining());
+        }
+        for joining in std::mem::take(&mut self.joining) {
+            match Box::new(joining).step() {
+                JoinProgress::Waiting(still) => self.joining.push(*still),
+                JoinProgress::Joined(world) => self.party.games.push(Game::new(*world)),
+                // An outage may outlast its patience.
+                JoinProgress::Failed(why) => assert!(why.to_string().contains("reach"), "{why}"),
+            }
+        }
+    }
+
+    fn take_events(&mut self) {
+        for (index, game) in self.party.games.iter_mut().enumerate() {
+            for event in game.events.drain(..) {
+                match event {
+                    Event::Packet(packet, _) => self.chatter.receive(index, &packet),
+                    Event::EditRefused(_) => self.refusals += 1,
+                    Event::Disconnected(why) => panic!("guest {index} was dropped: {why}"),
+                    _ => {}
+                }
+            }
+        }
+    }
+}
+
+/// Meshing would take most of the time, so one guest has a viewer and the others hold an area.
+fn go_to(game: &mut Game, cell: Cell) {
+    if game.world.peer() == HOST + 1 {
+        return game.look_from(cell, VIEW_DISTANCE.into());
+    }
+    game.world.hold(CellBox::of(cell).grown(VIEW_DISTANCE)).unwrap();
+    if let Some(left) = game.eye.replace(cell) {
+        game.world.release(CellBox::of(left).grown(VIEW_DISTANCE));
+    }
+}
+
+fn edit_at_random(game: &mut Game, cell: Cell, random: &mut Rng) {
+    let block = game.block(random.choice(["air", "air", "brick", "torch", "water"]).unwrap());
+    let edit = match random.u8(..24) {
+        0 => Edit::Sphere { center: cell, radius: 9, block },
+        1 => Edit::Box { cells: CellBox::new(cell, cell.with_y(0) + 3), block },
+        2 => Edit::Level { cell, level: random.u8(..16) },
+        3..9 if game.world.peer() == HOST => Edit::Data { cell, data: [random.u8(..)].into() },
+        _ => Edit::Block { cell, block },
+    };
+    game.world.edit(&edit, 0).unwrap();
+}
+
+impl Chatter {
+    const BYTES: usize = 20_000;
+    const IN_FLIGHT: usize = 40;
+
+    fn send(&mut self, games: &mut [Game]) {
+        for (from, to) in [(0, 1), (1, 0)] {
+            while self.sent[to] < self.count.min(self.received[to] + Self::IN_FLIGHT) {
+                let mut bytes = self.sent[to].to_le_bytes().to_vec();
+                bytes.resize(Self::BYTES, 0);
+                let packet = Packet { peer: games[to].world.peer(), channel: 0, bytes };
+                games[from].world.send_packet(packet, true);
+                self.sent[to] += 1;
+            }
+        }
+    }
+
+    fn receive(&mut self, at: usize, packet: &Packet) {
+        assert!(packet.bytes.starts_with(&self.received[at].to_le_bytes()));
+        self.received[at] += 1;
+    }
+}

@@ -1,0 +1,154 @@
+//! One guest's stream: what it holds, what it is owed, and how much it may be sent.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use loam_map::{CellBox, ChunkPos, ColumnPos, Layers, Map};
+use loam_protocol::{Message, Outgoing, Packet, RequestId, ToGuest, Unreliable};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::parcels::Parcels;
+
+/// Terrain stops while the guest has this much unread.
+const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
+/// Past this much, other peers' edits stop too, and their columns are sent afresh later.
+const EDIT_WINDOW_BYTES: usize = 4 << 20;
+/// Terrain is chosen only while the link has less than this waiting, so no edit waits behind more.
+const LINK_BACKLOG_BYTES: usize = 48 << 10;
+/// How far down its list a guest's terrain is packed ahead.
+const LOOK_AHEAD_COLUMNS: usize = 48;
+const CREDIT_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(crate) struct Stream {
+    pub outbox: Vec<Outgoing>,
+    /// The lowest layer it holds of each column.
+    held: FxHashMap<ColumnPos, i32>,
+    /// With the layer that each must reach, the nearest first.
+    unsent: VecDeque<(ColumnPos, i32)>,
+    /// Held columns that it has missed edits of.
+    outdated: BTreeSet<ColumnPos>,
+    /// The newest [`Sync`](loam_protocol::ToHost::Sync) not yet answered. It answers the older too.
+    sync: Option<RequestId>,
+    unread_bytes: usize,
+    /// What the link has yet to send, which a guest cannot lie about as it can with credit.
+    link_backlog: usize,
+    /// When it last gave credit, or had nothing to read.
+    kept_up_at: Duration,
+}
+
+impl Stream {
+    pub fn new(now: Duration) -> Self {
+        Self { kept_up_at: now, ..Self::default() }
+    }
+
+    pub fn send(&mut self, message: &ToGuest) {
+        let bytes = message.encode();
+        self.unread_bytes += bytes.len();
+        self.link_backlog += bytes.len();
+        self.outbox.push(Outgoing::Reliable(bytes));
+    }
+
+    pub fn send_unreliable(&mut self, message: &Unreliable) {
+        self.outbox.push(Outgoing::Unreliable(message.encode()));
+    }
+
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        if is_reliable || packet.bytes.len() > Packet::MAX_UNRELIABLE_BYTES {
+            self.send(&ToGuest::Packet(packet));
+        } else {
+            self.send_unreliable(&Unreliable::Packet(packet));
+        }
+    }
+
+    pub fn credit(&mut self, bytes: usize, now: Duration) {
+        self.unread_bytes = self.unread_bytes.saturating_sub(bytes);
+        if bytes > 0 {
+            self.kept_up_at = now;
+        }
+    }
+
+    /// Whether the guest has left what it was sent unread for a minute.
+    pub fn has_stalled(&mut self, now: Duration) -> bool {
+        if self.unread_bytes == 0 {
+            self.kept_up_at = now;
+        }
+        now > self.kept_up_at + CREDIT_TIMEOUT
+    }
+
+    /// Replaces what it wants. What it has flown past is dropped before it is ever sent.
+    pub fn want(&mut self, wanted: &[(ColumnPos, Layers)]) {
+        let kept: FxHashSet<ColumnPos> = wanted.iter().map(|&(position, _)| position).collect();
+        let forgotten = self.held.extract_if(|position, _| !kept.contains(position));
+        let forgotten: Vec<ColumnPos> = forgotten.map(|(position, _)| position).collect();
+        if !forgotten.is_empty() {
+            self.outdated.retain(|position| kept.contains(position));
+            self.send(&ToGuest::Forget(forgotten));
+        }
+        let wanted = wanted.iter().map(|&(position, layers)| (position, layers.bottom));
+        let lacks =
+            |(position, bottom): &_| self.held.get(position).is_none_or(|held| held > bottom);
+        self.unsent = wanted.filter(lacks).collect();
+    }
+
+    /// Passes on another peer's edit of `cells`, if it holds any of them.
+    pub fn relay(&mut self, message: &ToGuest, cells: CellBox) {
+        let holds =
+            |position: &_| self.held.get(position).is_some_and(|&low| low <= cells.layers().top);
+        let mut held = cells.columns().filter(holds);
+        if self.unread_bytes.max(self.link_backlog) >= EDIT_WINDOW_BYTES {
+            self.outdated.extend(held);
+        } else if held.next().is_some() {
+            drop(held);
+            self.send(message);
+        }
+    }
+
+    pub fn ask_to_sync(&mut self, request: RequestId) {
+        self.sync = Some(request);
+    }
+
+    pub fn answer_sync(&mut self) {
+        if let Some(request) = self.sync.take_if(|_| self.outdated.is_empty()) {
+            self.send(&ToGuest::Synced(request));
+        }
+    }
+
+    pub fn answer_audit(&mut self, chunk: ChunkPos, map: &Map) {
+        let is_current = self.held.get(&chunk.column()).is_some_and(|&low| low <= chunk.layer())
+            && !self.outdated.contains(&chunk.column());
+        if let Some(hash) = map.chunk_hash(chunk).filter(|_| is_current) {
+            self.send(&ToGuest::Audited(chunk, hash));
+        }
+    }
+
+    /// Sends the terrain that is ready, as far as credit and the link allow.
+    pub fn send_terrain(&mut self, map: &Map, parcels: &mut Parcels, link_backlog: usize) {
+        self.link_backlog = link_backlog;
+        let top = map.bounds().layers().top;
+        let outdated = self.outdated.iter().map(|&at| (at, Layers { bottom: self.held[&at], top }));
+        let unsent = self.unsent.iter().map(|&(position, bottom)| {
+            (
+                position,
+                Layers { bottom, top: self.held.get(&position).map_or(top, |held| held - 1) },
+            )
+        });
+        let next: Vec<_> = outdated.chain(unsent).take(LOOK_AHEAD_COLUMNS).collect();
+
+        for (position, layers) in next {
+            let Some(terrain) = parcels.get(position, layers, map) else { continue };
+            if self.unread_bytes >= TERRAIN_WINDOW_BYTES || self.link_backlog >= LINK_BACKLOG_BYTES
+            {
+                continue;
+            }
+            self.send(&ToGuest::Terrain(terrain));
+            if layers.top == top && self.outdated.remove(&position) {
+                continue;
+            }
+            self.held.insert(position, layers.bottom);
+            if let Some(index) = self.unsent.iter().position(|&(unsent, _)| unsent == position) {
+                self.unsent.remove(index);
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+extends "res://tests/support/case.gd"
+## The demo in two processes, over real loopback sockets.
+
+const Demo: GDScript = preload("res://tests/support/demo_driver.gd")
+
+
+func test_two_processes_play_the_demo_together() -> void:
+	var demo: Demo = add(Demo.new())
+	await demo.start_hosting()
+	var port: String = str(demo.network.get_port())
+	var guest: Dictionary = OS.execute_with_pipe(
+		OS.get_executable_path(), godot_arguments("demo_guest.gd", [port]), false
+	)
+	var said: String = await demo.play_together(Vector3i(-2, 0, -6), Vector3i(2, 0, -6))
+	equal(demo.verdict(), PackedStringArray())
+	await until(func() -> bool: return not OS.is_process_running(guest.pid), "the guest quit")
+	var output: String = guest.stdio.get_buffer(1 << 16).get_string_from_utf8()
+	check(said in output, output)
+	equal(
+		[
+			OS.get_process_exit_code(guest.pid),
+			guest.stderr.get_buffer(1 << 16).get_string_from_utf8()
+		],
+		[0, ""]
+	)
+
+
+func test_a_guest_chats_on_a_dedicated_server_which_logs_plain_text() -> void:
+	var folder: DirAccess = DirAccess.create_temp("served")
+	var project: String = ProjectSettings.globalize_path("res://")
+	var arguments: PackedStringArray = [
+		"--headless", "--path", project, "--quit-after", "7200", "--"
+	]
+	arguments += PackedStringArray(["--dedicated", "0", "--bind=127.0.0.1", "--password", "sesame"])
+	arguments += PackedStringArray(["--world", folder.get_current_dir().path_join("w.loam")])
+	var server: Dictionary = OS.execute_with_pipe(OS.get_executable_path(), arguments, false)
+	var said: PackedStringArray = []
+	var has_said: Callable = func(text: String) -> bool:
+		said.append(server.stdio.get_buffer(1 << 16).get_string_from_utf8())
+		return text in "".join(said)
+	await until(has_said.bind(" on port "), "the server start")
+
+	var demo: Demo = add(Demo.new())
+	var port: int = "".join(said).get_slice(" on port ", 1).to_int()
+	demo.main.get_node("Sky").hour = 20.0
+	var words: Array = ["--join", "localhost:%d" % port, "--name=[b]%s\nEve", "--password=sesame"]
+	demo.main.follow(DemoArguments.new(words))
+	await until(func() -> bool: return demo.network.local_player != null, "the guest join")
+	demo.main.get_node("Hud/Chat").say("one\ntwo\u001b[2J")
+	await until(has_said.bind("[chat] [b]%s Eve: one two [2J"), "the chat logged")
+	var sky: DemoSky = demo.main.get_node("Sky")
+	await until(func() -> bool: return sky.hour > 9.01 and sky.hour < 19.0, "the server's hour")
+	equal(server.stderr.get_buffer(1 << 16).get_string_from_utf8(), "")
+	OS.kill(server.pid)
+
+
+func test_arguments_are_read_in_either_form_and_mistakes_are_named() -> void:
+	for case: Array in [["[::1]:9", "[::1]", 9], ["::1", "::1", 24680], ["a.test:7", "a.test", 7]]:
+		var arguments: DemoArguments = DemoArguments.new(["--join=" + case[0]])
+		equal([arguments.address, arguments.port, arguments.problem], [case[1], case[2], ""])
+	equal(DemoArguments.new(["--host", "--name", "Ada"]).port, 24680)
+	for case: Array in [["--host=x", "no port"], ["--join", "address"], ["--hots", "--hots"]]:
+		check(case[1] in DemoArguments.new([case[0]]).problem)

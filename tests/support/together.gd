@@ -1,0 +1,35 @@
+extends "res://tests/support/case.gd"
+## What tests of a host and its guests extend. Each peer has a multiplayer of its own.
+
+const LOOPBACK: String = "127.0.0.1"
+const FROM: Vector3i = Vector3i(-20, -20, -20)
+const TO: Vector3i = Vector3i(20, 20, 20)
+
+
+## A world with a network under it, which is not yet connected.
+func offline(world: Dictionary = {}, properties: Dictionary = {}) -> LoamNetwork:
+	var home: LoamWorld = flat_world(world)
+	var tree: SceneTree = get_tree()
+	var path: NodePath = home.get_path()
+	tree.set_multiplayer(SceneMultiplayer.new(), path)
+	home.tree_exited.connect(func() -> void: tree.set_multiplayer(null, path))
+	return add(LoamNetwork.new(), properties.merged({"name": "Network"}), home)
+
+
+func hosting(world: Dictionary = {}, properties: Dictionary = {}) -> LoamNetwork:
+	var host: LoamNetwork = offline(world, properties.merged({"bind_address": LOOPBACK}))
+	equal(host.host(0), OK)
+	return host
+
+
+func guest_of(host: LoamNetwork, properties: Dictionary = {}) -> LoamNetwork:
+	var guest: LoamNetwork = offline({}, properties)
+	equal(await guest.join(LOOPBACK, host.get_port()), OK)
+	return guest
+
+
+## Ends when all that the guest has sent so far has been dealt with, and has reached the other.
+func exchange(guest: LoamNetwork, other: LoamNetwork = guest) -> void:
+	await guest.world.flush()
+	await other.world.flush()
+	await frames(2)
