@@ -1,7 +1,8 @@
 //! Boxes with fractional corners, for block shapes and bodies.
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::Orientation;
 
@@ -9,8 +10,10 @@ use crate::Orientation;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aabb {
     /// The lowest corner.
+    #[serde(deserialize_with = "finite")]
     pub min: Vec3,
     /// The highest corner.
+    #[serde(deserialize_with = "finite")]
     pub max: Vec3,
 }
 
@@ -51,4 +54,10 @@ impl Aabb {
     pub fn overlaps(self, other: Self) -> bool {
         self.min.cmplt(other.max).all() && other.min.cmplt(self.max).all()
     }
+}
+
+/// A number too large for an `f32` reads as infinity, which JSON would save as an unreadable null.
+fn finite<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
+    let corner = Some(Vec3::deserialize(deserializer)?).filter(|corner| corner.is_finite());
+    corner.ok_or_else(|| D::Error::custom("a corner of a box is not finite"))
 }
