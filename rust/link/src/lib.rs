@@ -45,6 +45,8 @@ mod datagram;
 mod endpoint;
 mod faulty;
 mod frame;
+#[doc(hidden)]
+pub mod fuzzing;
 mod handshake;
 mod keys;
 mod reader;

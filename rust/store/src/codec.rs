@@ -138,12 +138,12 @@ fn decode_edit(payload: &[u8], names: &Names) -> Option<Edit> {
 }
 
 /// The key counts too, so that a sound row in the wrong place is caught.
-fn seal(key: Key, kind: u8, body: &[u8]) -> Vec<u8> {
+pub(crate) fn seal(key: Key, kind: u8, body: &[u8]) -> Vec<u8> {
     let sum = checksum(&[&key.0.to_le_bytes(), &[kind], body]);
     [&sum.to_le_bytes()[..], &[kind], body].concat()
 }
 
-fn unseal(key: Key, sealed: &[u8]) -> Option<&[u8]> {
+pub(crate) fn unseal(key: Key, sealed: &[u8]) -> Option<&[u8]> {
     let (&sum, payload) = sealed.split_first_chunk()?;
     (u32::from_le_bytes(sum) == checksum(&[&key.0.to_le_bytes(), payload])).then_some(payload)
 }

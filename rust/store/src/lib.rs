@@ -9,6 +9,8 @@ mod codec;
 mod definition;
 mod error;
 mod file;
+#[doc(hidden)]
+pub mod fuzzing;
 mod lock;
 mod names;
 mod repair;

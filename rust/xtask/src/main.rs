@@ -1,13 +1,14 @@
 //! `cargo xtask`: builds, plays, tests, measures and installs Loam, and fetches the tools for it.
 //!
 //! Results go to standard output and progress to standard error. The commands are in [`demo`],
-//! [`install`], [`bench`](mod@bench) and [`test`](mod@test); [`godot`] runs the engine and reads its
-//! log; [`setup`] is the only part that changes the machine.
+//! [`install`], [`bench`](mod@bench), [`fuzz`] and [`test`](mod@test); [`godot`] runs the engine and
+//! reads its log; [`setup`] is the only part that changes the machine.
 
 mod addon;
 mod bench;
 mod demo;
 mod files;
+mod fuzz;
 mod godot;
 mod install;
 mod process;
@@ -59,6 +60,15 @@ enum Task {
     Simulate(simulate::Seeds),
     /// Run the benchmarks, in Rust and then in Godot
     Bench,
+    /// Run the decoders under libFuzzer, which needs a C++ compiler
+    Fuzz {
+        /// One of the names in rust/fuzz/src/lib.rs [default: each in turn]
+        target: Option<String>,
+        /// How long to run each target
+        #[arg(long, value_name = "N", default_value_t = 20)]
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+        seconds: u32,
+    },
     /// Print the path of Godot, fetching it if needed
     GodotPath,
 }
@@ -79,6 +89,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test(selection) => return Ok(test::run(&workspace, &selection)),
         Task::Simulate(seeds) => simulate::run(&workspace, &seeds)?,
         Task::Bench => bench::run(&workspace)?,
+        Task::Fuzz { target, seconds } => fuzz::run(&workspace, target.as_deref(), seconds)?,
         Task::GodotPath => println!("{}", Godot::find()?.path().display()),
     }
     Ok(ExitCode::SUCCESS)

@@ -1,0 +1,54 @@
+//! Chunks as bytes, and packed for a guest.
+
+use loam_map::{Block, Chunk, LocalCell};
+use loam_protocol::PackedChunks;
+
+use crate::world::{self, TABLE, assert_sound};
+
+/// A chunk is sound, takes memory in proportion to its bytes, and can be edited.
+pub fn check_plain(bytes: &[u8]) -> bool {
+    // As in a save, this can turn two blocks into one.
+    let translate =
+        |block: Block| (block.id().index() < TABLE.types().len()).then(|| TABLE.normalized(block));
+    let Some(mut chunk) = Chunk::read(&mut &bytes[..], translate) else { return false };
+    assert_sound(&chunk, &TABLE);
+    assert!(chunk.heap_bytes() <= 4096 + 4 * bytes.len());
+
+    let (cell, torch) = (LocalCell::new(1, 2, 3), world::block("torch"));
+    chunk.set(cell, torch);
+    chunk.compact();
+    assert_eq!(chunk.get(cell), torch);
+    assert_sound(&chunk, &TABLE);
+    true
+}
+
+pub fn plain_samples() -> Vec<Vec<u8>> {
+    let write = |chunk: &Chunk| {
+        let mut bytes = Vec::new();
+        chunk.write(&mut bytes, |block| block);
+        bytes
+    };
+    world::chunks().iter().map(write).collect()
+}
+
+/// The first byte is how many chunks are expected. That many sound ones come out, or none.
+pub fn check_packed(bytes: &[u8]) -> bool {
+    let Some((&count, packed)) = bytes.split_first() else { return false };
+    // Only serde can make one of any bytes, or get at them.
+    let packed: PackedChunks = serde_json::from_value(packed.into()).expect("it is only bytes");
+    let Ok(chunks) = packed.unpack(count.into(), &TABLE) else { return false };
+    assert_eq!(chunks.len(), usize::from(count));
+    chunks.iter().for_each(|chunk| assert_sound(chunk, &TABLE));
+    assert_eq!(PackedChunks::new(&chunks).unpack(count.into(), &TABLE), Ok(chunks));
+    true
+}
+
+pub fn packed_samples() -> Vec<Vec<u8>> {
+    let chunks = world::chunks();
+    let pack = |count: usize| {
+        let packed = serde_json::to_value(PackedChunks::new(&chunks[..count]));
+        let bytes = packed.and_then(serde_json::from_value).expect("it is only bytes");
+        [vec![count as u8], bytes].concat()
+    };
+    (1..=chunks.len()).map(pack).collect()
+}

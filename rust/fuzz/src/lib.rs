@@ -1,0 +1,61 @@
+//! A target for each of Loam's decoders: a function that takes any bytes, and valid samples.
+//!
+//! `cargo test` runs every target on seeded junk and damaged samples, and `cargo xtask fuzz` runs
+//! them under libFuzzer. No target opens a socket or a file.
+//!
+//! Read [`TARGETS`] first. To add a target, write its two functions and give it a row there.
+
+mod chunks;
+mod messages;
+mod rows;
+mod settings;
+mod steps;
+mod world;
+
+use loam_link::fuzzing as link;
+use steps::{join_each, split};
+
+/// One decoder, and what is done with what it decodes.
+pub struct Target {
+    /// What `cargo xtask fuzz` calls it.
+    pub name: &'static str,
+    /// Panics if a promise is broken. It tells whether the bytes were taken as valid, so that a
+    /// test can notice samples that no longer get anywhere.
+    pub run: fn(&[u8]) -> bool,
+    /// Valid inputs, made by our own encoders.
+    pub samples: fn() -> Vec<Vec<u8>>,
+}
+
+/// Every target.
+pub const TARGETS: &[Target] = &[
+    Target { name: "datagram", run: link::check_datagram, samples: link::datagram_samples },
+    Target { name: "frame", run: link::check_frame, samples: link::frame_samples },
+    Target { name: "header", run: link::check_header, samples: link::header_samples },
+    Target {
+        name: "gate",
+        run: |bytes| link::check_gate(&split(bytes)),
+        samples: || join_each(link::handshake_samples()),
+    },
+    Target {
+        name: "applicant",
+        run: |bytes| link::check_applicant(&split(bytes)),
+        samples: || join_each(link::handshake_samples()),
+    },
+    Target {
+        name: "session",
+        run: |bytes| link::check_session(&split(bytes)),
+        samples: || join_each(link::session_samples()),
+    },
+    Target { name: "to_host", run: messages::check_host, samples: messages::host_samples },
+    Target { name: "to_guest", run: messages::check_guest, samples: messages::guest_samples },
+    Target { name: "chunk", run: chunks::check_plain, samples: chunks::plain_samples },
+    Target { name: "packed_chunks", run: chunks::check_packed, samples: chunks::packed_samples },
+    Target { name: "chunk_row", run: rows::check_chunk, samples: rows::chunk_samples },
+    Target { name: "edit_row", run: rows::check_edit, samples: rows::edit_samples },
+    Target { name: "block_type", run: settings::check_block, samples: settings::block_samples },
+    Target {
+        name: "generator",
+        run: settings::check_generator,
+        samples: settings::generator_samples,
+    },
+];

@@ -1,0 +1,230 @@
+//! The protocol's messages, given to a real host and a real guest so that what decodes is used.
+//!
+//! Each step of an input is a byte that says if it is unreliable, and then a message.
+
+use std::time::Duration;
+
+use loam_client::{Handshake, Replica};
+use loam_jobs::Pool;
+use loam_map::{Area, BlockType, Cell, CellBox, Map, WorldBounds};
+use loam_protocol::{HOST, Message, Move, Moves, Outgoing, PeerId, Pose, ToGuest, ToHost};
+use loam_server::{Server, Source};
+use loam_terrain::{FlatSettings, GeneratorSettings};
+
+use crate::steps::{join_each, split};
+use crate::world::{self, TABLE, assert_sound};
+
+const RELIABLE: u8 = 0;
+const UNRELIABLE: u8 = 1;
+
+/// The guest whose messages are the input, or who gets them.
+const GUEST: PeerId = 2;
+const BYSTANDER: PeerId = 3;
+
+/// Whatever one guest says, another stays in the game and ends up with the host's blocks. The
+/// input is valid if its guest was not dropped.
+pub fn check_host(bytes: &[u8]) -> bool {
+    let mut game = Game::new();
+    game.server.handle_connect(GUEST, game.now);
+    for step in split(bytes) {
+        game.tell_host(GUEST, step);
+        game.step();
+    }
+    game.settle();
+    !game.has_dropped_guest
+}
+
+/// A guest refuses a message, or holds only sound chunks after it. The input is valid if the guest
+/// took it all and holds terrain.
+pub fn check_guest(bytes: &[u8]) -> bool {
+    let mut guest = Guest::new(GUEST);
+    let has_taken_all = split(bytes).into_iter().all(|step| guest.take(step).is_ok());
+    let Some(map) = guest.replica.as_ref().map(Replica::map) else { return false };
+    for (column, _) in map.columns() {
+        for layer in map.loaded_layers(column).iter() {
+            assert_sound(map.chunk(column.chunk(layer)).expect("it is loaded"), map.table());
+        }
+    }
+    has_taken_all && map.columns().next().is_some()
+}
+
+pub fn host_samples() -> Vec<Vec<u8>> {
+    join_each(vec![record().0])
+}
+
+pub fn guest_samples() -> Vec<Vec<u8>> {
+    join_each(vec![record().1])
+}
+
+/// What a guest says in a short game, and what it hears.
+fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
+    let (mut game, mut guest) = (Game::new(), Guest::new(GUEST));
+    let (mut said, mut heard) = (Vec::new(), Vec::new());
+    game.server.handle_connect(GUEST, game.now);
+    for round in 0..40 {
+        if let (30, Some(replica)) = (round, &mut guest.replica) {
+            replica.want(&[Area::around(Cell::ZERO, 0)]);
+            for edit in world::edits() {
+                game.server.edit(&edit, HOST).expect("the edit is valid");
+            }
+            game.server.add_block_type(BlockType::cube("new")).expect("the name is free");
+            game.server.set_daylight(0.5);
+            game.server.report_move(Move { peer: HOST, time_ms: 1, pose: Pose::default() });
+        }
+        if round == 35 {
+            game.server.handle_disconnect(BYSTANDER);
+        }
+        for step in game.step() {
+            guest.take(&step).expect("the host is honest");
+            heard.push(step);
+        }
+        for step in guest.outbox.drain(..) {
+            game.tell_host(GUEST, &step);
+            said.push(step);
+        }
+    }
+    (said, heard)
+}
+
+/// A host of a low, flat world, and an honest guest.
+struct Game {
+    now: Duration,
+    pool: Pool,
+    server: Server,
+    bystander: Guest,
+    has_dropped_guest: bool,
+}
+
+impl Game {
+    fn new() -> Self {
+        let bounds = WorldBounds::new(-16, 15).expect("it is a range");
+        let generator = GeneratorSettings::Flat(FlatSettings::default()).build(0, bounds, &TABLE);
+        let source = Source { generator: generator.expect("stone is known"), is_scripted: false };
+        let (now, pool) = (Duration::ZERO, Pool::inline());
+        let mut server = Server::new(Map::new(bounds, TABLE.clone()), 0, source, None, &pool);
+        server.handle_connect(BYSTANDER, now);
+        Self { now, pool, server, bystander: Guest::new(BYSTANDER), has_dropped_guest: false }
+    }
+
+    fn tell_host(&mut self, peer: PeerId, step: &[u8]) {
+        match read_step::<ToHost>(step) {
+            (RELIABLE, message) => self.server.handle_message(peer, message, self.now),
+            (_, message) => self.server.handle_unreliable(peer, message),
+        }
+    }
+
+    /// Runs a frame, and gives what the host sends to [`GUEST`].
+    fn step(&mut self) -> Vec<Vec<u8>> {
+        self.now += Duration::from_millis(10);
+        for step in std::mem::take(&mut self.bystander.outbox) {
+            self.tell_host(BYSTANDER, &step);
+        }
+        while let Some(request) = self.server.next_request() {
+            // Some are refused, so that guests take them back.
+            self.server.decide(request.edit.block() != Some(world::block("dirt")));
+        }
+        self.server.step(self.now, |_| 0);
+        self.pool.run_seeded(self.now.as_millis() as u64);
+
+        let mut to_guest = Vec::new();
+        for (peer, outgoing) in self.server.drain_outgoing() {
+            match (peer, step_of(outgoing)) {
+                (GUEST, Ok(step)) => to_guest.push(step),
+                (GUEST, Err(_)) => self.has_dropped_guest = true,
+                (_, step) => {
+                    step.and_then(|step| self.bystander.take(&step)).expect("a bystander stays")
+                }
+            }
+        }
+        to_guest
+    }
+
+    /// Runs until the bystander holds what the host does.
+    fn settle(&mut self) {
+        let cells = CellBox::new(Cell::splat(-4), Cell::splat(4));
+        let is_settled = (0..1000).any(|_| {
+            self.step();
+            let seen = self.bystander.replica.as_ref().and_then(|it| it.map().hash(cells));
+            seen.is_some() && seen == self.server.map().hash(cells)
+        });
+        assert!(is_settled, "a bystander does not get the host's blocks");
+    }
+}
+
+/// A guest that asks for one thing of each kind as soon as it is admitted.
+struct Guest {
+    handshake: Handshake,
+    replica: Option<Replica>,
+    now: Duration,
+    outbox: Vec<Vec<u8>>,
+}
+
+impl Guest {
+    fn new(peer: PeerId) -> Self {
+        let handshake = Handshake::new(peer, "guest".into(), TABLE.clone());
+        Self { handshake, replica: None, now: Duration::ZERO, outbox: Vec::new() }
+    }
+
+    fn take(&mut self, step: &[u8]) -> Result<(), String> {
+        let (channel, message) = read_step::<ToGuest>(step);
+        let outcome = match (&mut self.replica, channel) {
+            (Some(replica), RELIABLE) => replica.handle_message(message),
+            (Some(replica), _) => replica.handle_unreliable(message),
+            (None, RELIABLE) => return self.take_in_handshake(message),
+            (None, _) => Ok(()),
+        };
+        self.step();
+        outcome.map_err(|error| error.to_string())
+    }
+
+    fn take_in_handshake(&mut self, message: &[u8]) -> Result<(), String> {
+        let reply = self.handshake.handle_message(message).map_err(|error| error.to_string())?;
+        self.outbox.extend(reply.map(Outgoing::Reliable).into_iter().flat_map(step_of));
+        self.replica = self.handshake.take_replica();
+        if let Some(replica) = &mut self.replica {
+            replica.want(&[Area::around(Cell::ZERO, 0).with_neighbors()]);
+            for edit in &world::edits()[..4] {
+                // The host's world may have no such place or block.
+                replica.edit(edit).ok();
+            }
+            replica.sync();
+            replica.report_move(Move { peer: replica.peer(), time_ms: 1, pose: Pose::default() });
+        }
+        self.step();
+        Ok(())
+    }
+
+    fn step(&mut self) {
+        let Some(replica) = &mut self.replica else { return };
+        self.now += Duration::from_millis(200);
+        replica.settle();
+        replica.step(self.now);
+        self.outbox.extend(replica.drain_outgoing().flat_map(step_of));
+    }
+}
+
+/// The error is the reason for a disconnection.
+fn step_of(outgoing: Outgoing) -> Result<Vec<u8>, String> {
+    match outgoing {
+        Outgoing::Reliable(message) => Ok([vec![RELIABLE], message].concat()),
+        Outgoing::Unreliable(message) => Ok([vec![UNRELIABLE], message].concat()),
+        Outgoing::Disconnect(reason) => Err(reason),
+    }
+}
+
+/// Gives the channel and the message, which must survive a round trip if it decodes.
+fn read_step<Reliable: Message>(step: &[u8]) -> (u8, &[u8]) {
+    let (&channel, message) = step.split_first().unwrap_or((&RELIABLE, &[]));
+    match channel {
+        RELIABLE => assert_round_trip::<Reliable>(message),
+        _ => assert_round_trip::<Moves>(message),
+    }
+    (channel, message)
+}
+
+/// It compares bytes, since a NaN does not equal itself.
+fn assert_round_trip<M: Message>(bytes: &[u8]) {
+    if let Ok(encoded) = M::decode(bytes).map(|message| message.encode()) {
+        assert_eq!(M::decode(&encoded).map(|message| message.encode()), Ok(encoded));
+    }
+}

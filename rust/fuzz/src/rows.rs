@@ -1,0 +1,44 @@
+//! A save's rows of chunks and of edits, with checksums that are right whatever they hold.
+
+use std::sync::LazyLock;
+
+use loam_map::WorldBounds;
+use loam_store::fuzzing::{Codec, POSITION};
+
+use crate::world::{self, TABLE, assert_sound};
+
+/// The file numbers its names otherwise than the world, and has one that the world lacks.
+static CODEC: LazyLock<Codec> = LazyLock::new(|| {
+    Codec::new(["air", "torch", "gone", "water"].map(String::from).to_vec(), TABLE.clone())
+});
+
+/// A row is reported as damaged, or gives a sound chunk that can be saved again.
+pub fn check_chunk(bytes: &[u8]) -> bool {
+    let stored = CODEC.decode_chunk(bytes);
+    assert_eq!(stored.chunk.is_none(), stored.damage.is_some());
+    let Some(chunk) = stored.chunk else { return false };
+    assert_sound(&chunk, &TABLE);
+    assert_eq!(CODEC.decode_chunk(&CODEC.encode_chunk(&chunk)).chunk, Some(chunk));
+    true
+}
+
+pub fn chunk_samples() -> Vec<Vec<u8>> {
+    world::chunks().iter().map(|chunk| CODEC.encode_chunk(chunk)).collect()
+}
+
+/// A row is reported as damaged, or gives an edit that can be applied and saved again.
+pub fn check_edit(bytes: &[u8]) -> bool {
+    let stored = CODEC.decode_edit(bytes);
+    assert_eq!(stored.edits.is_empty(), stored.damage.is_some());
+    let [edit] = &stored.edits[..] else { return false };
+    assert_eq!(CODEC.decode_edit(&CODEC.encode_edit(edit)).edits, stored.edits);
+    for mut chunk in world::chunks() {
+        edit.apply(&mut chunk, POSITION, WorldBounds::default(), &TABLE);
+        assert_sound(&chunk, &TABLE);
+    }
+    true
+}
+
+pub fn edit_samples() -> Vec<Vec<u8>> {
+    world::edits().iter().map(|edit| CODEC.encode_edit(edit)).collect()
+}

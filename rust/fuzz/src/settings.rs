@@ -1,0 +1,77 @@
+//! The JSON in a save: block types, and the generator's settings.
+
+use std::sync::Arc;
+
+use loam_map::{
+    Block, BlockTable, BlockType, Body, Cell, Chunk, ColumnPos, Layers, LocalCell, Map,
+    Orientation, Position, Volume, VolumeBlock, WorldBounds, solid_boxes,
+};
+use loam_terrain::{FlatSettings, GeneratorSettings, Structure, TerrainSettings};
+
+use crate::world::{TABLE, assert_sound};
+
+/// A type can be saved again, and its blocks can be placed and fallen on.
+pub fn check_block(bytes: &[u8]) -> bool {
+    let Ok(kind) = serde_json::from_slice::<BlockType>(bytes) else { return false };
+    let mut table = BlockTable::default();
+    let Ok(id) = table.add(kind.clone()) else { return false };
+    let saved = serde_json::to_vec(&kind).expect("a type can be saved");
+    assert_eq!(serde_json::from_slice(&saved).ok(), Some(kind));
+
+    let mut chunk = Chunk::uniform(Block::AIR);
+    let turned = Orientation::new(7).expect("there are 24 orientations");
+    chunk.set(LocalCell::new(8, 8, 8), table.placed(id, turned));
+    assert_sound(&chunk, &table);
+    assert!(solid_boxes(&chunk, &table).iter().all(|it| it.min.is_finite() && it.max.is_finite()));
+
+    let mut map = Map::new(WorldBounds::new(0, 15).expect("it is a range"), Arc::new(table));
+    map.load(ColumnPos { x: 0, z: 0 }, vec![chunk]);
+    let position = Position { cell: Cell::new(8, 10, 8), ..Position::default() };
+    let mut body = Body { position, size: [1.0; 3].into(), step_height: 0.5 };
+    body.slide(&map, [0.5, -3.0, 0.5].into());
+    assert!(body.position.is_valid());
+    true
+}
+
+pub fn block_samples() -> Vec<Vec<u8>> {
+    let save = |kind| serde_json::to_vec(kind).expect("a type can be saved");
+    TABLE.types()[1..].iter().map(save).collect()
+}
+
+/// Settings that make a generator can be saved again, and it makes sound chunks.
+pub fn check_generator(bytes: &[u8]) -> bool {
+    let Ok(settings) = serde_json::from_slice::<GeneratorSettings>(bytes) else { return false };
+    let Ok(generator) = settings.build(1, WorldBounds::default(), &TABLE) else { return false };
+    let saved = serde_json::to_vec(&settings).expect("settings can be saved");
+    assert_eq!(serde_json::from_slice(&saved).ok(), Some(settings));
+
+    let chunks = generator.generate(ColumnPos { x: 0, z: 0 }, Layers { bottom: -1, top: 2 });
+    assert_eq!(chunks.len(), 4);
+    chunks.iter().for_each(|chunk| assert_sound(chunk, &TABLE));
+    true
+}
+
+pub fn generator_samples() -> Vec<Vec<u8>> {
+    let mut volume = Volume::new(Cell::splat(2)).expect("it is a size");
+    let stone = VolumeBlock { name: "stone".into(), ..VolumeBlock::default() };
+    volume.fill(volume.cells(), stone).expect("the cells are its own");
+    let structure = Structure {
+        volume: Arc::new(volume),
+        spacing: 8,
+        chance: 1.0,
+        sink: 1,
+        random_yaw: true,
+        biomes: Vec::new(),
+    };
+    let mut small = TerrainSettings { structures: vec![structure], ..TerrainSettings::default() };
+    small.biomes.truncate(1);
+    small.ores.truncate(1);
+
+    let samples = [
+        GeneratorSettings::Empty,
+        GeneratorSettings::Flat(FlatSettings::default()),
+        GeneratorSettings::Terrain(small),
+        GeneratorSettings::default(),
+    ];
+    samples.iter().map(|it| serde_json::to_vec(it).expect("settings can be saved")).collect()
+}

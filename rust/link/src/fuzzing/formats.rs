@@ -1,0 +1,82 @@
+//! The decoders that keep no state.
+
+use std::time::Instant;
+
+use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES, Refusal, VERSION};
+use crate::frame::{Frame, Report};
+use crate::reliable::{Header, MAX_SEGMENT_BYTES, Reliable};
+use crate::{HOST, MAX_REASON_BYTES, MAX_UNRELIABLE_BYTES};
+
+/// A datagram has one encoding, and fits the path.
+pub fn check_datagram(bytes: &[u8]) -> bool {
+    let Some(datagram) = Datagram::decode(bytes) else { return false };
+    assert!(bytes.len() <= MAX_DATAGRAM_BYTES);
+    match datagram {
+        Datagram::ForeignHello(..) => assert!(bytes.starts_with(&datagram.encode())),
+        _ => assert_eq!(datagram.encode(), bytes),
+    }
+    true
+}
+
+pub fn datagram_samples() -> Vec<Vec<u8>> {
+    let attempt = [1; 8];
+    let samples = [
+        Datagram::Hello(attempt, [2; 16], [3; 48]),
+        Datagram::ForeignHello(attempt, VERSION + 1),
+        Datagram::Retry(attempt, [2; 16]),
+        Datagram::Challenge(attempt, [4; 96]),
+        Datagram::Proof(attempt, [5; 64]),
+        Datagram::Refusal(attempt, Refusal::WrongVersion { host: VERSION }),
+        Datagram::Refusal(attempt, Refusal::WrongPassword),
+        Datagram::Refusal(attempt, Refusal::Full),
+        Datagram::Sealed(6, &[7; MAX_DATAGRAM_BYTES - 9]),
+    ];
+    samples.iter().map(Datagram::encode).collect()
+}
+
+/// A frame has one encoding, and keeps to the public limits.
+pub fn check_frame(bytes: &[u8]) -> bool {
+    let Some(frame) = Frame::decode(bytes) else { return false };
+    assert_eq!(frame.encode(), bytes);
+    match frame {
+        Frame::Welcome(id) => assert!(id as i32 > HOST as i32),
+        Frame::Unreliable(message) => assert!(message.len() <= MAX_UNRELIABLE_BYTES),
+        Frame::Goodbye(reason) => assert!(reason.len() <= MAX_REASON_BYTES),
+        Frame::Packet(_) | Frame::Report(..) => {}
+    }
+    true
+}
+
+pub fn frame_samples() -> Vec<Vec<u8>> {
+    let (blank, reason) = (Header::encode_blank(1, 2), "é".repeat(MAX_REASON_BYTES / 2));
+    let samples = [
+        Frame::Welcome(HOST + 1),
+        Frame::Packet(&blank),
+        Frame::Report(Report { seen_datagrams: 3, ..Report::default() }, &blank),
+        Frame::Unreliable(&[4; MAX_UNRELIABLE_BYTES]),
+        Frame::Goodbye(&reason),
+    ];
+    samples.iter().map(Frame::encode).collect()
+}
+
+/// laminar reads a packet that passes the screen just as the screen did.
+pub fn check_header(bytes: &[u8]) -> bool {
+    let now = Instant::now();
+    let mut receiver = Reliable::new(now);
+    let Ok(header) = receiver.handle_packet(now, bytes) else { return false };
+    let segment = receiver.poll_segment();
+    assert_eq!(segment.is_some(), header.segment == Some(0), "only the first is due");
+    if let Some(segment) = segment {
+        assert!(segment.payload().len() <= MAX_SEGMENT_BYTES && bytes.ends_with(segment.payload()));
+    }
+    true
+}
+
+pub fn header_samples() -> Vec<Vec<u8>> {
+    let now = Instant::now();
+    let mut sender = Reliable::new(now);
+    sender.send_segment(now, vec![1; MAX_SEGMENT_BYTES]);
+    sender.send_segment(now, vec![2; 3]);
+    sender.send_blank(now).expect("few packets are unacknowledged");
+    std::iter::from_fn(|| sender.poll_packet()).collect()
+}
