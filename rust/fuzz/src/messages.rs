@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use loam_client::{Handshake, Replica};
 use loam_jobs::Pool;
-use loam_map::{Area, BlockType, Cell, CellBox, Map, WorldBounds};
-use loam_protocol::{HOST, Message, Move, Moves, Outgoing, PeerId, Pose, ToGuest, ToHost};
-use loam_server::{Server, Source};
+use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, WorldBounds};
+use loam_protocol::{
+    HOST, Message, Move, Outgoing, Packet, PeerId, Pose, ToGuest, ToHost, Unreliable,
+};
+use loam_server::{GuestRules, Server, Source};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use crate::steps::{join_each, split};
@@ -25,7 +27,7 @@ const BYSTANDER: PeerId = 3;
 /// input is valid if its guest was not dropped.
 pub fn check_host(bytes: &[u8]) -> bool {
     let mut game = Game::new();
-    game.server.handle_connect(GUEST, game.now);
+    game.server.handle_connect(GUEST, [2; 32], game.now);
     for step in split(bytes) {
         game.tell_host(GUEST, step);
         game.step();
@@ -60,7 +62,7 @@ pub fn guest_samples() -> Vec<Vec<u8>> {
 fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     let (mut game, mut guest) = (Game::new(), Guest::new(GUEST));
     let (mut said, mut heard) = (Vec::new(), Vec::new());
-    game.server.handle_connect(GUEST, game.now);
+    game.server.handle_connect(GUEST, [2; 32], game.now);
     for round in 0..40 {
         if let (30, Some(replica)) = (round, &mut guest.replica) {
             replica.want(&[Area::around(Cell::ZERO, 0)]);
@@ -69,10 +71,18 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             }
             game.server.add_block_type(BlockType::cube("new")).expect("the name is free");
             game.server.set_daylight(0.5);
-            game.server.report_move(Move { peer: HOST, time_ms: 1, pose: Pose::default() });
+            game.server.report_move(standing(HOST, 1));
+            game.server.place(GUEST, Position::default());
+            replica.audit(ChunkPos::of(Cell::ZERO));
+            replica.report_move(standing(GUEST, 50), true);
+            for (peer, is_reliable) in [(HOST, true), (BYSTANDER, false)] {
+                let packet = Packet { peer, channel: 1, bytes: vec![1, 2, 3] };
+                replica.send_packet(packet.clone(), is_reliable);
+                game.server.send_packet(Packet { peer: GUEST, ..packet }, is_reliable);
+            }
         }
         if round == 35 {
-            game.server.handle_disconnect(BYSTANDER);
+            game.server.handle_disconnect(BYSTANDER, String::new());
         }
         for step in game.step() {
             guest.take(&step).expect("the host is honest");
@@ -102,14 +112,15 @@ impl Game {
         let source = Source { generator: generator.expect("stone is known"), is_scripted: false };
         let (now, pool) = (Duration::ZERO, Pool::inline());
         let mut server = Server::new(Map::new(bounds, TABLE.clone()), 0, source, None, &pool);
-        server.handle_connect(BYSTANDER, now);
+        server.set_rules(GuestRules { reach: 64.0, max_speed: 8.0, ..GuestRules::default() });
+        server.handle_connect(BYSTANDER, [3; 32], now);
         Self { now, pool, server, bystander: Guest::new(BYSTANDER), has_dropped_guest: false }
     }
 
     fn tell_host(&mut self, peer: PeerId, step: &[u8]) {
         match read_step::<ToHost>(step) {
             (RELIABLE, message) => self.server.handle_message(peer, message, self.now),
-            (_, message) => self.server.handle_unreliable(peer, message),
+            (_, message) => self.server.handle_unreliable(peer, message, self.now),
         }
     }
 
@@ -161,7 +172,7 @@ struct Guest {
 
 impl Guest {
     fn new(peer: PeerId) -> Self {
-        let handshake = Handshake::new(peer, "guest".into(), TABLE.clone());
+        let handshake = Handshake::new(peer, "guest".into(), [1; 32], Some(TABLE.clone()));
         Self { handshake, replica: None, now: Duration::ZERO, outbox: Vec::new() }
     }
 
@@ -188,7 +199,7 @@ impl Guest {
                 replica.edit(edit).ok();
             }
             replica.sync();
-            replica.report_move(Move { peer: replica.peer(), time_ms: 1, pose: Pose::default() });
+            replica.report_move(standing(replica.peer(), 1), true);
         }
         self.step();
         Ok(())
@@ -201,6 +212,10 @@ impl Guest {
         replica.step(self.now);
         self.outbox.extend(replica.drain_outgoing().flat_map(step_of));
     }
+}
+
+fn standing(peer: PeerId, time_ms: u64) -> Move {
+    Move { peer, time_ms, placements: 0, pose: Pose::default() }
 }
 
 /// The error is the reason for a disconnection.
@@ -217,7 +232,7 @@ fn read_step<Reliable: Message>(step: &[u8]) -> (u8, &[u8]) {
     let (&channel, message) = step.split_first().unwrap_or((&RELIABLE, &[]));
     match channel {
         RELIABLE => assert_round_trip::<Reliable>(message),
-        _ => assert_round_trip::<Moves>(message),
+        _ => assert_round_trip::<Unreliable>(message),
     }
     (channel, message)
 }
