@@ -2,15 +2,18 @@
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::endpoint::{Endpoint, SHUTDOWN_GRACE};
 use crate::{Event, GuestConfig, HOST, HostConfig, PeerId, Statistics, Transport};
 
+/// What would be due this soon after a flush, a report above all, is not left for the next frame.
+const LOOK_AHEAD: Duration = Duration::from_millis(1);
+
 /// A network that a game already has, whose peers are numbered and whose host is [`HOST`].
 pub trait Carrier {
-    /// This end's number.
-    fn own_id(&self) -> PeerId;
+    /// This end's number, if the carrier has given it one.
+    fn own_id(&self) -> Option<PeerId>;
     /// Sends a datagram of up to 1,200 bytes, which may be lost, repeated or overtaken.
     fn send(&mut self, peer: PeerId, datagram: &[u8]);
     /// The next thing that has happened there.
@@ -63,7 +66,7 @@ impl<C: Carrier> CarriedLink<C> {
 
     fn receive(&mut self) {
         while let Some(arrival) = self.carrier.poll() {
-            self.now = Instant::now();
+            self.now = self.now.max(Instant::now());
             match arrival {
                 Arrival::Datagram(peer, bytes) => {
                     self.endpoint.handle_datagram(self.now, address_of(peer), &bytes);
@@ -76,7 +79,7 @@ impl<C: Carrier> CarriedLink<C> {
 
     fn renumber(&mut self, mut event: Event) -> Option<Event> {
         if let Event::Connected { peer: session, own_id, .. } = &mut event {
-            *own_id = self.carrier.own_id();
+            *own_id = self.carrier.own_id().unwrap_or(*own_id);
             self.sessions.insert(peer_at(self.endpoint.address(*session)?), *session);
         }
         let (Event::Connected { peer, .. }
@@ -128,7 +131,7 @@ impl<C: Carrier> Transport for CarriedLink<C> {
 
     fn flush(&mut self) {
         self.receive();
-        self.now = Instant::now();
+        self.now = self.now.max(Instant::now() + LOOK_AHEAD);
         self.transmit();
     }
 

@@ -116,9 +116,11 @@ impl Bot {
             {
                 tally.delays.extend(self.unanswered.pop_front().map(|asked_at| now - asked_at));
                 tally.refused_edits += usize::from(matches!(event, Event::EditRefused(_)));
-                self.audit(record.edit.cells().min());
+                if tally.delays.len() % 4 == 1 {
+                    self.audit(record.edit.cells().min());
+                }
             }
-            Event::Edited(record) if self.random.u8(..16) == 0 => {
+            Event::Edited(record) if self.random.u8(..64) == 0 => {
                 self.audit(record.edit.cells().min())
             }
             Event::Audited(chunk, is_equal) => {

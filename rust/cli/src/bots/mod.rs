@@ -1,16 +1,19 @@
 //! `loam bots`.
 
 mod bot;
+mod socket;
 mod tally;
 
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail, ensure};
 use loam_jobs::Pool;
-use loam_link::{GuestConfig, Link};
+use loam_link::{CarriedLink, GuestConfig};
 use loam_runtime::{JoinProgress, Joining};
 
 use bot::{Bot, Phase};
+use socket::Socket;
 use tally::Tally;
 
 const STEP: Duration = Duration::from_millis(10);
@@ -21,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(180);
 pub struct Options {
     /// The server, such as 127.0.0.1:24680
     #[arg(value_name = "ADDR:PORT", value_parser = parse_server)]
-    server: (String, u16),
+    server: SocketAddr,
     /// How many guests
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..=4096))]
     count: u32,
@@ -74,10 +77,11 @@ struct Swarm {
 impl Swarm {
     fn join(&mut self, options: &Options) -> anyhow::Result<()> {
         // A bot makes no light and no meshes, so it has no work for a pool.
-        let (pool, (address, port)) = (Pool::inline(), &options.server);
+        let pool = Pool::inline();
         for number in 1..=options.count {
             let password = options.password.clone().unwrap_or_default();
-            let link = Link::join(address, *port, GuestConfig { password, ..Default::default() })?;
+            let config = GuestConfig { password, ..Default::default() };
+            let link = CarriedLink::join(Socket::towards(options.server)?, &config);
             let name = format!("Bot {number}");
             let mut joining = Joining::new(Box::new(link), name, None, pool.clone());
             let world = loop {
@@ -115,9 +119,10 @@ impl Swarm {
     }
 }
 
-fn parse_server(text: &str) -> Result<(String, u16), &'static str> {
-    let parts = text
-        .rsplit_once(':')
-        .and_then(|(address, port)| Some((address.into(), port.parse().ok()?)));
-    parts.ok_or("give an address and a port, as in 127.0.0.1:24680 or [::1]:24680")
+/// Of a name's addresses it takes IPv4 first, which is what `loam serve` listens on unless told.
+fn parse_server(text: &str) -> Result<SocketAddr, String> {
+    let found = text.to_socket_addrs().map_err(|error| {
+        format!("{error}: give an address and a port, as in 127.0.0.1:24680 or [::1]:24680")
+    })?;
+    found.min_by_key(SocketAddr::is_ipv6).ok_or_else(|| "that name has no address".into())
 }

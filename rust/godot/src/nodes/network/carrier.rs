@@ -79,8 +79,8 @@ impl GodotCarrier {
 }
 
 impl Carrier for GodotCarrier {
-    fn own_id(&self) -> PeerId {
-        self.api.get_unique_id() as PeerId
+    fn own_id(&self) -> Option<PeerId> {
+        Some(self.api.get_unique_id() as PeerId)
     }
 
     fn send(&mut self, peer: PeerId, datagram: &[u8]) {

@@ -103,7 +103,7 @@ impl LoamNetwork {
     fn try_riding(mut this: Gd<Self>) -> Result<Signal, Failure> {
         let world = this.bind().free_world()?;
         let carrier = GodotCarrier::new(this.get_multiplayer())?;
-        if carrier.own_id() != HOST {
+        if carrier.own_id() != Some(HOST) {
             let link = CarriedLink::join(carrier, &this.bind_mut().guest_config());
             return Self::start_joining(this, world, Box::new(link), 0);
         }
