@@ -22,6 +22,8 @@ const UNRELIABLE: u8 = 1;
 /// The guest whose messages are the input, or who gets them.
 const GUEST: PeerId = 2;
 const BYSTANDER: PeerId = 3;
+/// The one reason for which a bystander may go.
+const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 
 /// Whatever one guest says, another stays in the game and ends up with the host's blocks. The
 /// input is valid if its guest was not dropped.
@@ -82,7 +84,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             }
         }
         if round == 35 {
-            game.server.handle_disconnect(BYSTANDER, String::new());
+            game.server.kick(BYSTANDER, SENT_AWAY);
         }
         for step in game.step() {
             guest.take(&step).expect("the host is honest");
@@ -142,6 +144,7 @@ impl Game {
             match (peer, step_of(outgoing)) {
                 (GUEST, Ok(step)) => to_guest.push(step),
                 (GUEST, Err(_)) => self.has_dropped_guest = true,
+                (_, Err(reason)) if reason == SENT_AWAY => {}
                 (_, step) => {
                     step.and_then(|step| self.bystander.take(&step)).expect("a bystander stays")
                 }
