@@ -7,6 +7,7 @@ const CAVE: Vector3i = Vector3i(-56, -52, -76)
 var _world: LoamWorld
 var _sky: DemoSky
 var _folder: String
+var _viewer: LoamViewer = LoamViewer.new()
 
 
 func _init(world: LoamWorld, sky: DemoSky, folder: String) -> void:
@@ -26,11 +27,23 @@ func _ready() -> void:
 
 func fly() -> void:
 	make_current()
+	add_child(_viewer)
+	_see_as_far_as(8192)
+	await _go(Vector3(150, 210, 260), Vector3(-200, 90, -400), 15.8)
+	await save_picture("horizon")
+
+	_see_as_far_as(4096)
 	await _go(Vector3(52, 26, -4), Vector3(10, 32, -110), 8.6)
 	await save_picture("landscape")
 
 	await _go(Vector3(78, 4, -64), Vector3(20, 4, -44), 16.7)
 	await save_picture("water")
+
+	await _go(Vector3(110, 70, 10), Vector3(20, 40, -110), 10.0)
+	_sculpt()
+	await save_picture("sculpting")
+	while _world.undo() == OK:
+		pass
 
 	await _go(Vector3(4.5, 6.2, 10), Vector3(-3, 7, -6), 21.0)
 	_build_hut(Vector3i(-6, _world.get_surface_y(-3, -1), -4))
@@ -52,6 +65,8 @@ func save_picture(picture_name: String) -> void:
 	await _world.flush()
 	await get_tree().create_timer(0.5).timeout
 	await _world.flush()
+	while _world.get_statistics().far_tiles_pending > 0:
+		await get_tree().process_frame
 	get_viewport().disable_3d = false
 	for frame: int in 2:
 		await RenderingServer.frame_post_draw
@@ -65,6 +80,29 @@ func _go(from: Vector3, to: Vector3, hour: float) -> void:
 	look_at_from_position(from, to)
 	_sky.hour = hour
 	await _world.flush()
+
+
+func _see_as_far_as(cells: int) -> void:
+	_viewer.far_distance = cells
+	far = cells
+	near = 0.2
+
+
+## Bores through the mountain, and throws an arch from it over the lake.
+func _sculpt() -> void:
+	var brush: LoamBrush = LoamBrush.new()
+	brush.mode = LoamBrush.MODE_CARVE
+	brush.radius = 18
+	_world.apply_stroke(brush, Vector3i(40, 42, -100), Vector3i(-70, 20, -250))
+	brush.mode = LoamBrush.MODE_SET
+	brush.block = &"sandstone"
+	brush.radius = 5
+	var last: Vector3i = Vector3i(90, -4, -90)
+	for step: int in range(1, 25):
+		var along: Vector3 = Vector3(90, -4, -90).lerp(Vector3(-10, -4, -30), step / 24.0)
+		var cell: Vector3i = Vector3i(along + Vector3.UP * 44.0 * sin(PI * step / 24.0))
+		_world.apply_stroke(brush, last, cell)
+		last = cell
 
 
 func _build_hut(corner: Vector3i) -> void:

@@ -12,6 +12,7 @@ const WHOLE_CELL: AABB = AABB(Vector3.ZERO, Vector3.ONE)
 ## What is placed.
 var block: StringName = &"planks"
 var library: LoamLibrary = LoamLibrary.starter()
+var is_active: bool = true
 
 var _cooldown: float = 0.0
 
@@ -20,7 +21,7 @@ var _cooldown: float = 0.0
 
 func _process(delta: float) -> void:
 	var eye: Transform3D = player.camera.global_transform
-	var hit: LoamHit = player.world.raycast(eye.origin, -eye.basis.z, REACH)
+	var hit: LoamHit = player.world.raycast(eye.origin, -eye.basis.z, REACH) if is_active else null
 	_outline.visible = hit != null
 	var digs: bool = Input.is_action_pressed(&"dig")
 	var is_held: bool = digs or Input.is_action_pressed(&"place")

@@ -5,6 +5,7 @@ extends LoamBody
 const WALK_SPEED: float = 4.6
 const SWIM_SPEED: float = 3.0
 const FLY_SPEED: float = 16.0
+const SCULPTING_FLY_SPEED: float = 36.0
 const SPRINT_FACTOR: float = 1.7
 const JUMP_SPEED: float = 8.6
 const GRAVITY: float = 28.0
@@ -26,6 +27,7 @@ var has_landed: bool = false
 
 @onready var camera: Camera3D = $Camera
 @onready var builder: DemoBuilder = $Builder
+@onready var sculptor: DemoSculptor = $Sculptor
 
 
 func _ready() -> void:
@@ -51,7 +53,8 @@ func _physics_process(delta: float) -> void:
 		wish = Vector3.ZERO
 		rise = 0.0
 	if is_flying:
-		_steer((wish + Vector3.UP * rise) * FLY_SPEED, GROUND_GRIP * delta)
+		var speed: float = SCULPTING_FLY_SPEED if sculptor.is_active else FLY_SPEED
+		_steer((wish + Vector3.UP * rise) * speed, GROUND_GRIP * delta)
 	elif is_in_fluid():
 		_swim(wish, rise, delta)
 	else:

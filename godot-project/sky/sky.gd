@@ -90,12 +90,11 @@ func _paint(sun: Vector3) -> void:
 	_light.light_color = SUNLIGHT.lerp(DUSK_HORIZON, dusk) if is_day else MOONLIGHT
 	_light.light_energy = smoothstep(0.0, 0.15, absf(sun.y)) * (1.3 if is_day else 0.16)
 
-	# The fog hides where the loaded world ends, and under water it closes in.
+	# The fog hides where the far view ends, and under water it closes in.
 	var is_under_water: bool = _is_under_water()
 	environment.fog_light_color = DEEP_WATER * sqrt(world.daylight) if is_under_water else horizon
-	environment.fog_depth_begin = 0.0 if is_under_water else 130.0
-	environment.fog_depth_end = 28.0 if is_under_water else 256.0
-	environment.fog_depth_curve = 0.7 if is_under_water else 2.2
+	environment.fog_depth_begin = 0.0 if is_under_water else 60.0
+	environment.fog_depth_end = 28.0 if is_under_water else get_viewport().get_camera_3d().far
 	environment.fog_sky_affect = float(is_under_water)
 
 

@@ -31,9 +31,11 @@ var _chosen: int = 0
 
 func _unhandled_input(event: InputEvent) -> void:
 	var key: InputEventKey = event as InputEventKey
-	if event.is_action_pressed(&"next_block"):
+	# In the edit mode the wheel sizes the brush.
+	var has_wheel: bool = builder != null and builder.is_active
+	if has_wheel and event.is_action_pressed(&"next_block"):
 		_choose(_chosen + 1)
-	elif event.is_action_pressed(&"previous_block"):
+	elif has_wheel and event.is_action_pressed(&"previous_block"):
 		_choose(_chosen - 1)
 	elif key != null and key.pressed and key.physical_keycode in range(KEY_0, KEY_9 + 1):
 		_choose(key.physical_keycode - KEY_1)

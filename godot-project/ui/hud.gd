@@ -2,13 +2,13 @@ class_name DemoHud
 extends Control
 ## The crosshair, the hotbar, the loading indicator, news and the statistics.
 
-const REFRESH_SECONDS: float = 0.25
+const REFRESH_SECONDS: float = 0.1
 const NEWS_SECONDS: float = 4.0
 ## Walking always keeps a few jobs going, which is not worth an indicator.
 const QUIET_JOBS: int = 500
 const KEYS: String = (
 	"WASD move   Space jump   Shift run   F fly   C down   "
-	+ "Left click dig   Right click place   T pass time   Enter chat   F3 statistics"
+	+ "Left click dig   Right click place   Tab edit mode   T pass time   Enter chat   F3 statistics"
 )
 
 @export var world: LoamWorld
@@ -40,7 +40,8 @@ func _process(delta: float) -> void:
 	_show_progress(counts.pending_jobs)
 	_statistics.text = _describe(counts)
 	var is_captured: bool = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
-	_help.text = KEYS if is_captured else "Click to play, or press Esc for the menu"
+	var keys: String = _player.sculptor.describe() if _player.sculptor.is_active else KEYS
+	_help.text = keys if is_captured else "Click to play, or press Esc for the menu"
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -78,5 +79,6 @@ func _describe(counts: Dictionary) -> String:
 		"%d chunks, %s" % [counts.loaded_chunks, String.humanize_size(counts.memory_bytes)],
 		"%d of %d meshes unoccluded" % [counts.unoccluded_meshes, counts.meshes],
 		"%d triangles, %d jobs" % [counts.triangles, counts.pending_jobs],
+		"%d far tiles, %d triangles" % [counts.far_tiles, counts.far_triangles],
 	]
 	return "\n".join(lines)

@@ -54,6 +54,41 @@ func test_a_guest_chats_on_a_dedicated_server_which_logs_plain_text() -> void:
 	OS.kill(server.pid)
 
 
+func test_the_edit_mode_carves_copies_pastes_and_undoes_a_whole_drag() -> void:
+	var demo: Demo = add(Demo.new())
+	await demo.start_hosting()
+	await demo.world.load_area(Vector3i.ONE * -60, Vector3i.ONE * 60)
+	var player: DemoPlayer = demo.network.local_player
+	var state: Callable = demo.world.get_area_hash.bind(Vector3i.ONE * -60, Vector3i.ONE * 60)
+	var untouched: int = state.call()
+	await demo.tap(&"toggle_sculpting")
+	player.position = Vector3(0.5, 24.0, 0.5)
+	player.camera.rotation = Vector3(-1.2, 0.0, 0.0)
+	await demo.tap(&"previous_block")
+	await demo.tap(&"next_shape")
+	check("radius 5   X box" in player.sculptor.describe() and player.is_flying)
+
+	var edits: Array = record(demo.world.edited)
+	await demo.drag()
+	var carved: int = state.call()
+	check(edits.size() > 1 and carved != untouched)
+	await demo.tap(&"undo")
+	equal(state.call(), untouched)
+	await demo.tap(&"redo")
+	equal(state.call(), carved)
+
+	while player.sculptor.tool != DemoSculptor.Tool.SELECT:
+		await demo.tap(&"next_tool")
+	await demo.drag()
+	await demo.tap(&"place")
+	await demo.tap(&"turn")
+	await demo.drag()
+	var size: Vector3i = player.sculptor.clipboard.volume.size
+	equal(edits[-1][0].kind, LoamEdit.KIND_PASTE)
+	equal(edits[-1][0].to - edits[-1][0].from + Vector3i.ONE, Vector3i(size.z, size.y, size.x))
+	check(state.call() != carved)
+
+
 func test_arguments_are_read_in_either_form_and_mistakes_are_named() -> void:
 	for case: Array in [["[::1]:9", "[::1]", 9], ["::1", "::1", 24680], ["a.test:7", "a.test", 7]]:
 		var arguments: DemoArguments = DemoArguments.new(["--join=" + case[0]])

@@ -95,11 +95,23 @@ func test_a_volume_stored_in_the_first_format_still_opens() -> void:
 	_check_sample_volume(load("res://tests/formats/volume_1.tres"))
 
 
+func test_a_volume_keeps_block_data_until_the_type_changes() -> void:
+	var volume: LoamVolume = load("res://tests/formats/volume_2.tres").duplicate()
+	equal(volume.get_block_data(Vector3i(1, 0, 0)), {"gold": 12})
+	equal(volume.duplicate().get_block_data(Vector3i(1, 0, 0)), {"gold": 12})
+	volume.set_block(Vector3i(1, 0, 0), &"planks", 3)
+	equal(volume.get_block_data(Vector3i(1, 0, 0)), {"gold": 12})
+	volume.set_block(Vector3i(1, 0, 0), &"log")
+	equal(volume.get_block_data(Vector3i(1, 0, 0)), {})
+	expect_log("no block to keep data with")
+	equal(volume.set_block_data(Vector3i.ZERO, {"gold": 1}), ERR_PARAMETER_RANGE_ERROR)
+
+
 func test_a_volume_that_cannot_be_read_is_stored_again_as_it_was() -> void:
 	var volume: LoamVolume = LoamVolume.new()
-	expect_log("format 2, which needs a newer Loam")
-	volume.set(&"_stored", {"format": 2, "new": true})
-	equal(volume.get(&"_stored"), {"format": 2, "new": true})
+	expect_log("format 3, which needs a newer Loam")
+	volume.set(&"_stored", {"format": 3, "new": true})
+	equal(volume.get(&"_stored"), {"format": 3, "new": true})
 
 
 func test_resources_load_in_the_background() -> void:

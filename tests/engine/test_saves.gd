@@ -220,6 +220,17 @@ func test_a_world_saved_in_the_first_format_opens_whole() -> void:
 	equal([world.get_level(FAR), world.get_block_data(FAR)], [6, CHEST])
 
 
+func test_a_world_saved_in_the_second_format_opens_whole() -> void:
+	DirAccess.make_dir_recursive_absolute(_folder)
+	DirAccess.copy_absolute("res://tests/formats/world_2.loam", _path)
+	var world: LoamWorld = flat_world({"save_path": _path})
+	# These were still waiting for their chunks: a stroke in each mode, and a paste.
+	await world.load_area(Vector3i(5000, -8, 0), Vector3i(5015, 7, 15))
+	var blocks: LoamVolume = world.copy(Vector3i(5000, -8, 0), Vector3i(5015, 7, 15))
+	equal([&"brick", &"sand", &"glass", &"snow"].map(blocks.count), [54, 36, 72, 9])
+	equal(world.get_block_data(Vector3i(5001, 5, 9)), {"gold": 12})
+
+
 func _marble() -> LoamBlockType:
 	var marble: LoamBlockType = LoamBlockType.new()
 	marble.name = &"marble"

@@ -1,7 +1,6 @@
-extends "res://tests/support/case.gd"
+extends "res://tests/support/picture.gd"
 ## What reaches the screen, in a real renderer.
 
-const BACKDROP: Color = Color.MAGENTA
 const PLAIN_SHADER: String = """
 shader_type spatial;
 render_mode unshaded;
@@ -9,16 +8,6 @@ render_mode unshaded;
 uniform vec3 paint : source_color;
 void fragment() { ALBEDO = paint * loam_sky_light(); }
 """
-
-var _camera: Camera3D
-
-
-func _ready() -> void:
-	get_viewport().msaa_3d = Viewport.MSAA_DISABLED
-	_camera = add(Camera3D.new(), {"physics_interpolation_mode": PHYSICS_INTERPOLATION_MODE_OFF})
-	_camera.environment = Environment.new()
-	_camera.environment.background_mode = Environment.BG_COLOR
-	_camera.environment.background_color = BACKDROP
 
 
 func test_a_world_and_a_camera_show_lit_textured_terrain() -> void:
@@ -118,7 +107,7 @@ func test_occlusion_culling_hides_meshes_and_changes_no_pixel() -> void:
 	var world: LoamWorld = add(
 		LoamWorld.new(), {"library": still, "generator": dry, "minimum_light": 0.2}
 	)
-	add(LoamViewer.new(), {"view_distance": 112}, _camera)
+	add(LoamViewer.new(), {"view_distance": 112, "far_distance": 0}, _camera)
 	for eye: Vector3 in [Vector3(0, 9, 0), Vector3(-56, -52, -76)]:
 		_camera.look_at_from_position(eye, eye + Vector3(-3, -1, -2))
 		world.occlusion_culling = false
@@ -151,7 +140,7 @@ func test_each_side_gets_its_own_texture_whatever_its_size_and_upright() -> void
 
 
 func _near_world(properties: Dictionary = {}) -> LoamWorld:
-	add(LoamViewer.new(), {"view_distance": 48})
+	add(LoamViewer.new(), {"view_distance": 48, "far_distance": 0})
 	return flat_world(properties)
 
 
@@ -161,30 +150,3 @@ func _texture(side: int, format: Image.Format, corner: Color, rest: Color) -> Te
 	image.fill(rest)
 	image.fill_rect(Rect2i(0, 0, side / 2, side / 2), corner)
 	return ImageTexture.create_from_image(image)
-
-
-func _picture(world: LoamWorld) -> Image:
-	get_viewport().disable_3d = true
-	world.frame_budget_msec = 100.0
-	equal(await world.flush(), OK)
-	get_viewport().disable_3d = false
-	for frame: int in 2:
-		await RenderingServer.frame_post_draw
-	return get_viewport().get_texture().get_image()
-
-
-func _at(picture: Image, point: Vector3) -> Color:
-	var share: Vector2 = _camera.unproject_position(point) / get_viewport().get_visible_rect().size
-	return picture.get_pixelv(share * Vector2(picture.get_size()))
-
-
-func _count(picture: Image, test: Callable) -> int:
-	var count: int = 0
-	for y: int in picture.get_height():
-		for x: int in picture.get_width():
-			count += int(test.call(picture.get_pixel(x, y)))
-	return count
-
-
-func _is_backdrop(color: Color) -> bool:
-	return color.r > 0.9 and color.b > 0.9 and color.g < 0.1

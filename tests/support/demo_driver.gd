@@ -54,6 +54,24 @@ func play_together(own: Vector3i, other: Vector3i) -> String:
 	return "hash %d" % world.get_area_hash(AREA[0], AREA[1])
 
 
+func tap(action: StringName) -> void:
+	var event: InputEventAction = InputEventAction.new()
+	event.action = action
+	event.pressed = true
+	get_viewport().push_input(event)
+	await physics_frames(3)
+
+
+## Holds the button of the edit mode while the camera turns a little.
+func drag() -> void:
+	var player: DemoPlayer = network.local_player
+	player.sculptor.press()
+	for step: int in 5:
+		player.camera.rotation.y += 0.2
+		await get_tree().create_timer(0.05).timeout
+	player.sculptor.release()
+
+
 func _ground_at(place: Vector3i) -> LoamHit:
 	return world.raycast(
 		Vector3(place) + Vector3(0.5, 20.0, 0.5), Vector3.DOWN, 40.0, LoamWorld.RAY_SOLID

@@ -4,19 +4,21 @@ use std::sync::Arc;
 
 use loam_light::LightMap;
 use loam_map::{Block, ChunkPos, Map};
-use loam_mesh::{Appearances, ChunkSet, Passages, SectionMesh, SectionPos, mesh_section};
+use loam_mesh::{Appearances, ChunkSet, MeshData, Passages, SectionPos, mesh_section};
 
 /// All that is learnt of a section by meshing it.
 pub(crate) struct Meshed {
     pub section: SectionPos,
-    pub mesh: SectionMesh,
+    /// Those that it stands for, even if there is nothing to draw in them.
+    pub chunks: ChunkSet,
+    pub mesh: MeshData,
     pub passages: [Passages; 8],
 }
 
 impl Meshed {
     /// Nothing to draw, and nothing in the way.
-    pub fn empty(section: SectionPos) -> Self {
-        Self { section, mesh: SectionMesh::default(), passages: [Passages::OPEN; 8] }
+    pub fn empty(section: SectionPos, chunks: ChunkSet) -> Self {
+        Self { section, chunks, mesh: MeshData::default(), passages: [Passages::OPEN; 8] }
     }
 }
 
@@ -37,6 +39,7 @@ pub(crate) fn job(
         (map.snapshot(padded), light.snapshot(padded), appearances.clone());
     Some(move || Meshed {
         section,
+        chunks,
         mesh: mesh_section(&map, &light, &appearances, section, chunks),
         passages: section.chunks().map(|at| {
             let chunk = map.chunk(at).filter(|_| chunks.covers(ChunkSet::of(at)));

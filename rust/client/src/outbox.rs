@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
-use loam_map::Position;
-use loam_protocol::{Message, Move, Outgoing, Packet, ToHost, Unreliable};
+use loam_map::{CellBox, Position};
+use loam_protocol::{
+    Courier, LINK_BACKLOG_BYTES, Message, Move, Outgoing, Packet, RequestId, Rewind, Shipment,
+    ToHost, Unreliable,
+};
 
 /// Credit goes out once this much is owed, or [`CREDIT_INTERVAL`] has passed.
 const CREDIT_BATCH_BYTES: usize = 16 << 10;
@@ -14,6 +17,7 @@ pub(crate) struct Outbox {
     /// Bytes of the host's stream that have been dealt with.
     pub uncredited_bytes: usize,
     queue: Vec<Outgoing>,
+    courier: Courier<ToHost>,
     has_edits: bool,
     credited_at: Duration,
     newest_move: Option<Move>,
@@ -26,6 +30,38 @@ impl Outbox {
     pub fn send(&mut self, message: &ToHost) {
         self.has_edits |= matches!(message, ToHost::Edit(..));
         self.queue.push(Outgoing::Reliable(message.encode()));
+    }
+
+    pub fn send_edit(&mut self, id: RequestId, shipment: &Shipment) {
+        let message = self.courier.send_edit(id, shipment);
+        message.iter().for_each(|message| self.send(message));
+    }
+
+    /// Nobody here knows which cells it will change, so it keeps its place among all edits.
+    pub fn send_rewind(&mut self, id: RequestId, way: Rewind) {
+        let message = self.courier.send_change(ToHost::Rewind(id, way), CellBox::EVERYWHERE);
+        message.iter().for_each(|message| self.send(message));
+    }
+
+    pub fn send_sync(&mut self, id: RequestId) {
+        let message = self.courier.send_after_all(ToHost::Sync(id));
+        message.iter().for_each(|message| self.send(message));
+    }
+
+    /// Sends the edits that waited, while the link, which has `backlog` bytes to send, has room.
+    pub fn send_cargo(&mut self, mut backlog: usize) {
+        while backlog < LINK_BACKLOG_BYTES
+            && let Some(message) = self.courier.next_waiting()
+        {
+            backlog += if let ToHost::Part(bytes) = &message { bytes.len() } else { 0 };
+            self.send(&message);
+        }
+    }
+
+    pub fn send_all_cargo(&mut self) {
+        while let Some(message) = self.courier.next_waiting() {
+            self.send(&message);
+        }
     }
 
     pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {

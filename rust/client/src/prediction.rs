@@ -46,10 +46,12 @@ impl Prediction {
         self.unanswered.push_back((id, edit));
     }
 
-    /// Takes the oldest unanswered edit off the list, if it is `id`. What is shown keeps it until
-    /// it is [taken back](Self::take_back).
+    /// Takes the edit `id` off the list. It is nearly always the oldest: only edits that do not
+    /// overlap a large paste can overtake it. What is shown keeps it until it is
+    /// [taken back](Self::take_back).
     pub fn answer(&mut self, id: RequestId) -> Option<Edit> {
-        self.unanswered.pop_front_if(|(oldest, _)| *oldest == id).map(|(_, edit)| edit)
+        let index = self.unanswered.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        self.unanswered.remove(index).map(|(_, edit)| edit)
     }
 
     /// The host applied an edit that is shown already.

@@ -4,16 +4,21 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::{Area, BlockTable, BlockType, Changes, ChunkPos, Edit, EditError, Map, TableError};
+use loam_map::{
+    Area, BlockTable, BlockType, Cell, CellBox, Changes, ChunkPos, Edit, EditError, Map,
+    TableError, TilePos,
+};
 use loam_protocol::{
-    DecodeError, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Notice, Outgoing, Packet, PeerId,
-    Player, RequestId, Terrain, TerrainLimits, ToGuest, ToHost, Unreliable, Welcome,
+    DecodeError, Dock, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Notice, Outgoing, Packet,
+    PeerId, Player, RequestId, Rewind, Shipment, Terrain, TerrainLimits, TileNews, ToGuest, ToHost,
+    TooBulky, Unreliable, Welcome,
 };
 
 use crate::outbox::Outbox;
 use crate::prediction::Prediction;
+use crate::tiles::Tiles;
 
-/// Unpacking more columns than this in one frame would be felt.
+/// Unpacking more columns and tiles than this in one frame would be felt.
 const COLUMNS_PER_STEP: usize = 24;
 
 /// A guest: it holds what the host has sent, asks for edits, and shows them at once.
@@ -25,6 +30,8 @@ pub struct Replica {
     library: Option<Arc<BlockTable>>,
     limits: TerrainLimits,
     maps: Prediction,
+    tiles: Tiles,
+    dock: Dock,
     last_request: RequestId,
     synced: RequestId,
     columns_this_step: usize,
@@ -55,6 +62,9 @@ pub enum ReplicaEditError {
     /// The edit itself is at fault.
     #[error(transparent)]
     Invalid(#[from] EditError),
+    /// It cannot be sent.
+    #[error(transparent)]
+    Bulky(#[from] TooBulky),
     /// Too many are unanswered.
     #[error(
         "{MAX_PENDING_REQUESTS} edits are waiting for the host, which is the limit: await flush()"
@@ -71,6 +81,8 @@ impl Replica {
             library,
             limits: welcome.limits,
             maps: Prediction::new(Map::new(welcome.bounds, Arc::default())),
+            tiles: Tiles::default(),
+            dock: Dock::default(),
             last_request: 0,
             synced: 0,
             columns_this_step: 0,
@@ -116,22 +128,44 @@ impl Replica {
         self.outbox.send(&ToHost::Want(areas.to_vec()));
     }
 
-    /// Shows `edit` and asks the host for it.
+    /// Asks the host for these tiles, the most wanted first, and to keep them current.
+    pub fn want_tiles(&mut self, tiles: &[TilePos]) {
+        self.tiles.want(tiles);
+        self.outbox.send(&ToHost::WantTiles(tiles.to_vec()));
+    }
+
+    /// Withdraws that.
+    pub fn drop_tiles(&mut self, tiles: &[TilePos]) {
+        self.tiles.withdraw(tiles);
+        self.outbox.send(&ToHost::DropTiles(tiles.to_vec()));
+    }
+
+    /// The next news of those tiles.
+    pub fn poll_tile(&mut self) -> Option<TileNews> {
+        self.tiles.news.pop_front()
+    }
+
+    /// Asks the host for `edit`, and shows it unless it smooths.
     pub fn edit(&mut self, edit: &Edit) -> Result<(), ReplicaEditError> {
         edit.check(self.map().bounds(), self.map().table())?;
-        if self.maps.unanswered_count() >= MAX_PENDING_REQUESTS {
-            return Err(ReplicaEditError::Busy);
-        }
-        self.last_request += 1;
-        self.maps.predict(self.last_request, edit.clone());
-        self.outbox.send(&ToHost::Edit(self.last_request, edit.clone()));
+        edit.smoothing().map_or(Ok(()), |stroke| stroke.check_loaded(self.map()))?;
+        let shipment = Shipment::new(edit)?;
+        let id = self.predict(edit.clone())?;
+        self.outbox.send_edit(id, &shipment);
+        Ok(())
+    }
+
+    /// Asks the host to undo or redo this guest's last edit.
+    pub fn rewind(&mut self, way: Rewind) -> Result<(), ReplicaEditError> {
+        let id = self.predict(way.outline(CellBox::of(Cell::ZERO)))?;
+        self.outbox.send_rewind(id, way);
         Ok(())
     }
 
     /// Asks the host to say when all that it has now is sent. See [`Self::has_synced`].
     pub fn sync(&mut self) -> RequestId {
         self.last_request += 1;
-        self.outbox.send(&ToHost::Sync(self.last_request));
+        self.outbox.send_sync(self.last_request);
         self.last_request
     }
 
@@ -169,15 +203,25 @@ impl Replica {
             ToGuest::NewBlocks(types) => self.add_blocks(types)?,
             ToGuest::Terrain(terrain) => self.receive_terrain(&terrain)?,
             ToGuest::Forget(columns) => columns.into_iter().for_each(|at| self.maps.forget(at)),
+            ToGuest::Part(bytes) => self.dock.take_part(&bytes)?,
+            ToGuest::Tile(position, packed) => {
+                self.tiles.receive(position, &packed, self.maps.confirmed())?;
+                self.columns_this_step += 1;
+            }
+            ToGuest::Outdated(position) => self.tiles.note_outdated(position),
             ToGuest::Edited(author, edit) => {
+                let edit = self.dock.take_edit(edit)?;
                 edit.check(self.map().bounds(), self.map().table())?;
                 self.notices.push_back(Notice::Edited(self.record(&edit, author)));
                 self.maps.apply(&edit);
             }
             ToGuest::Accepted(id) => {
                 let edit = self.maps.answer(id).ok_or(ProtocolError::OutOfPlace)?;
-                self.notices.push_back(Notice::Edited(self.record(&edit, self.peer)));
-                self.maps.confirm(&edit);
+                // What it could not predict has come as a patch.
+                if edit.smoothing().is_none() && !matches!(edit, Edit::Patch(_)) {
+                    self.notices.push_back(Notice::Edited(self.record(&edit, self.peer)));
+                    self.maps.confirm(&edit);
+                }
             }
             ToGuest::Refused(id) => {
                 let edit = self.maps.answer(id).ok_or(ProtocolError::OutOfPlace)?;
@@ -225,10 +269,17 @@ impl Replica {
     }
 
     /// Grants credit, and returns all that has happened to the map since the last step.
-    pub fn step(&mut self, now: Duration) -> Changes {
+    /// `link_backlog` is the bytes that the link has yet to send.
+    pub fn step(&mut self, now: Duration, link_backlog: usize) -> Changes {
+        self.outbox.send_cargo(link_backlog);
         self.columns_this_step = 0;
         self.outbox.grant_credit(now);
         self.maps.take_changes()
+    }
+
+    /// Sends the large pastes that are waiting, however full the link is, as before leaving.
+    pub fn send_all_cargo(&mut self) {
+        self.outbox.send_all_cargo();
     }
 
     /// The next thing to tell the game.
@@ -261,10 +312,21 @@ impl Replica {
                 Some(block) => library[block].clone(),
                 None => BlockType::placeholder(&hosts.name),
             });
-            table.add(own.unwrap_or(hosts))?;
+            // These two decide what an edit does, which has to be the same for all.
+            let BlockType { indestructible, is_plain, .. } = hosts;
+            table.add(BlockType { indestructible, is_plain, ..own.unwrap_or(hosts) })?;
         }
         self.maps.set_table(Arc::new(table));
         Ok(())
+    }
+
+    fn predict(&mut self, edit: Edit) -> Result<RequestId, ReplicaEditError> {
+        if self.maps.unanswered_count() >= MAX_PENDING_REQUESTS {
+            return Err(ReplicaEditError::Busy);
+        }
+        self.last_request += 1;
+        self.maps.predict(self.last_request, edit);
+        Ok(self.last_request)
     }
 
     fn set_daylight(&mut self, daylight: f32) {

@@ -7,9 +7,10 @@ use glam::IVec3;
 use loam_jobs::{Lane, Pool, Priority, Ticket};
 use loam_light::{LightChanges, LightMap, Lighting, Mark};
 use loam_map::{Area, CellBox, Changes, ChunkPos, ColumnPos, Layers, Map};
-use loam_mesh::{Appearances, ChunkSet, SectionMesh, SectionPos};
+use loam_mesh::{Appearances, ChunkSet, MeshData, SectionPos};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::cover::Cover;
 use crate::mesh_job::{Meshed, can_mesh, job};
 use crate::occlusion::Occlusion;
 
@@ -21,7 +22,8 @@ const MAX_UNDELIVERED: usize = 1024;
 /// New terrain arrives a section at a time. Sections changed by edits arrive as one wave, to be
 /// shown in the same frame, so that no hole opens along a border between an old mesh and a new one.
 pub struct View {
-    appearances: Arc<Appearances>,
+    pub(crate) appearances: Arc<Appearances>,
+    pub(crate) cover: Cover,
     areas: Vec<Area>,
     sections: FxHashMap<SectionPos, Section>,
     /// Sections with wanted chunks that are not yet meshed, the nearest first.
@@ -39,7 +41,7 @@ pub struct Delivery {
     /// The section.
     pub section: SectionPos,
     /// Replaces the last one.
-    pub mesh: SectionMesh,
+    pub mesh: MeshData,
     /// Whether it must be held back, and shown together with the next delivery that need not.
     pub waits: bool,
 }
@@ -64,6 +66,7 @@ impl View {
     pub fn new(pool: &Pool) -> Self {
         Self {
             appearances: Arc::default(),
+            cover: Cover::default(),
             areas: Vec::new(),
             sections: FxHashMap::default(),
             unmeshed: Vec::new(),
@@ -96,7 +99,7 @@ impl View {
         for (position, _) in self.sections.extract_if(|_, section| section.wanted == ChunkSet::NONE)
         {
             self.arriving.running.remove(&position);
-            self.arriving.done.push_back(Meshed::empty(position));
+            self.arriving.done.push_back(Meshed::empty(position, ChunkSet::NONE));
         }
     }
 
@@ -124,11 +127,10 @@ impl View {
         let of_wave =
             wave.and_then(|(_, wave)| Some((wave.done.pop_front()?, !wave.done.is_empty())));
         self.wave.take_if(|(_, wave)| wave.is_empty());
-        let (mut meshed, waits) =
-            of_wave.or_else(|| Some((self.arriving.done.pop_front()?, false)))?;
-        if !self.sections.contains_key(&meshed.section) {
-            meshed = Meshed::empty(meshed.section);
-        }
+        let (meshed, waits) = match of_wave {
+            Some((meshed, waits)) => (self.admit(meshed, false)?, waits),
+            None => (self.cover.next_released().or_else(|| self.next_arrival())?, false),
+        };
         self.occlusion.set(meshed.section, meshed.passages);
         Some(Delivery { section: meshed.section, mesh: meshed.mesh, waits })
     }
@@ -158,6 +160,21 @@ impl View {
     pub fn edit_backlog(&self) -> usize {
         let wave = self.wave.as_ref().map_or(0, |(_, wave)| wave.running.len() + wave.done.len());
         wave + self.dirty.as_ref().map_or(0, |(_, sections)| sections.len())
+    }
+
+    fn next_arrival(&mut self) -> Option<Meshed> {
+        loop {
+            let meshed = self.arriving.done.pop_front()?;
+            if let Some(meshed) = self.admit(meshed, true) {
+                return Some(meshed);
+            }
+        }
+    }
+
+    fn admit(&mut self, meshed: Meshed, may_wait: bool) -> Option<Meshed> {
+        let is_wanted = self.sections.contains_key(&meshed.section);
+        let meshed = if is_wanted { meshed } else { Meshed::empty(meshed.section, ChunkSet::NONE) };
+        self.cover.admit(meshed, may_wait)
     }
 
     /// Wanted light is lost only when a host takes columns away just as its guest comes back.
@@ -205,7 +222,7 @@ impl View {
             let wanted = section.wanted.chunks(position);
             section.meshed = wanted.filter(|&chunk| can_mesh(chunk, map, light)).collect();
             let job = job(position, section.meshed, map, light, &self.appearances);
-            wave.add(position, job.map(|job| self.lane.spawn(Priority::Edit, job)));
+            wave.add(position, section.meshed, job.map(|job| self.lane.spawn(Priority::Edit, job)));
         }
         wave
     }
@@ -224,7 +241,11 @@ impl View {
             }
             section.meshed = section.wanted;
             let job = job(position, section.meshed, map, light, &self.appearances);
-            self.arriving.add(position, job.map(|job| self.lane.spawn(Priority::Present, job)));
+            self.arriving.add(
+                position,
+                section.meshed,
+                job.map(|job| self.lane.spawn(Priority::Present, job)),
+            );
             false
         });
     }
@@ -232,11 +253,11 @@ impl View {
 
 impl Batch {
     /// Without a job, there is nothing to draw.
-    fn add(&mut self, section: SectionPos, job: Option<Ticket>) {
+    fn add(&mut self, section: SectionPos, chunks: ChunkSet, job: Option<Ticket>) {
         self.running.remove(&section);
         match job {
             Some(ticket) => self.running.extend([(section, ticket)]),
-            None => self.done.push_back(Meshed::empty(section)),
+            None => self.done.push_back(Meshed::empty(section, chunks)),
         }
     }
 

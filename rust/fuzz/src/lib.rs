@@ -9,6 +9,7 @@ mod chunks;
 mod messages;
 mod rows;
 mod settings;
+mod shapes;
 mod steps;
 mod world;
 
@@ -50,6 +51,9 @@ pub const TARGETS: &[Target] = &[
     Target { name: "to_guest", run: messages::check_guest, samples: messages::guest_samples },
     Target { name: "chunk", run: chunks::check_plain, samples: chunks::plain_samples },
     Target { name: "packed_chunks", run: chunks::check_packed, samples: chunks::packed_samples },
+    Target { name: "patch", run: shapes::check_patch, samples: shapes::patch_samples },
+    Target { name: "tile", run: shapes::check_tile, samples: shapes::tile_samples },
+    Target { name: "tile_row", run: rows::check_tile, samples: rows::tile_samples },
     Target { name: "chunk_row", run: rows::check_chunk, samples: rows::chunk_samples },
     Target { name: "edit_row", run: rows::check_edit, samples: rows::edit_samples },
     Target { name: "block_type", run: settings::check_block, samples: settings::block_samples },

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use loam_client::{Handshake, Replica};
 use loam_jobs::Pool;
-use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, WorldBounds};
+use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, TilePos, WorldBounds};
 use loam_protocol::{
-    HOST, Message, Move, Outgoing, Packet, PeerId, Pose, ToGuest, ToHost, Unreliable,
+    HOST, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind, ToGuest, ToHost, Unreliable,
 };
 use loam_server::{GuestRules, Server, Source};
 use loam_terrain::{FlatSettings, GeneratorSettings};
@@ -75,6 +75,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             game.server.set_daylight(0.5);
             game.server.report_move(standing(HOST, 1));
             game.server.place(GUEST, Position::default());
+            replica.drop_tiles(&[TilePos::of(Cell::ZERO, 2)]);
             replica.audit(ChunkPos::of(Cell::ZERO));
             replica.report_move(standing(GUEST, 50), true);
             for (peer, is_reliable) in [(HOST, true), (BYSTANDER, false)] {
@@ -197,9 +198,13 @@ impl Guest {
         self.replica = self.handshake.take_replica();
         if let Some(replica) = &mut self.replica {
             replica.want(&[Area::around(Cell::ZERO, 0).with_neighbors()]);
-            for edit in &world::edits()[..4] {
+            for edit in &world::edits()[..7] {
                 // The host's world may have no such place or block.
                 replica.edit(edit).ok();
+            }
+            replica.rewind(Rewind::Undo).ok();
+            if replica.peer() == GUEST {
+                replica.want_tiles(&[TilePos::of(Cell::ZERO, 1)]);
             }
             replica.sync();
             replica.report_move(standing(replica.peer(), 1), true);
@@ -212,7 +217,7 @@ impl Guest {
         let Some(replica) = &mut self.replica else { return };
         self.now += Duration::from_millis(200);
         replica.settle();
-        replica.step(self.now);
+        replica.step(self.now, 0);
         self.outbox.extend(replica.drain_outgoing().flat_map(step_of));
     }
 }

@@ -1,4 +1,4 @@
-//! A save's rows of chunks and of edits, with checksums that are right whatever they hold.
+//! A save's rows of chunks, edits and tiles, with checksums that are right whatever they hold.
 
 use std::sync::LazyLock;
 
@@ -31,7 +31,9 @@ pub fn check_edit(bytes: &[u8]) -> bool {
     let stored = CODEC.decode_edit(bytes);
     assert_eq!(stored.edits.is_empty(), stored.damage.is_some());
     let [edit] = &stored.edits[..] else { return false };
-    assert_eq!(CODEC.decode_edit(&CODEC.encode_edit(edit)).edits, stored.edits);
+    if let Some(row) = CODEC.encode_edit(edit) {
+        assert_eq!(CODEC.decode_edit(&row).edits, stored.edits);
+    }
     for mut chunk in world::chunks() {
         edit.apply(&mut chunk, POSITION, WorldBounds::default(), &TABLE);
         assert_sound(&chunk, &TABLE);
@@ -40,5 +42,16 @@ pub fn check_edit(bytes: &[u8]) -> bool {
 }
 
 pub fn edit_samples() -> Vec<Vec<u8>> {
-    world::edits().iter().map(|edit| CODEC.encode_edit(edit)).collect()
+    world::edits().iter().filter_map(|edit| CODEC.encode_edit(edit)).collect()
+}
+
+/// A row is no tile, or gives one that can be saved again.
+pub fn check_tile(bytes: &[u8]) -> bool {
+    let Some(tile) = CODEC.decode_tile(bytes) else { return false };
+    assert_eq!(CODEC.decode_tile(&CODEC.encode_tile(&tile)), Some(tile));
+    true
+}
+
+pub fn tile_samples() -> Vec<Vec<u8>> {
+    vec![CODEC.encode_tile(&world::tile())]
 }

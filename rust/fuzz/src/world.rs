@@ -2,7 +2,10 @@
 
 use std::sync::{Arc, LazyLock};
 
-use loam_map::{Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Mask, starter};
+use loam_map::{
+    Block, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk, Edit, LocalCell, Mask,
+    Orientation, Patch, PatchCause, Piece, Pillar, Stroke, Tile, WorldBounds, starter,
+};
 
 pub static TABLE: LazyLock<Arc<BlockTable>> = LazyLock::new(|| Arc::new(starter::table()));
 
@@ -22,14 +25,39 @@ pub fn chunks() -> Vec<Chunk> {
     vec![Chunk::uniform(block("stone")), plain, varied]
 }
 
+/// Of two chunks, one of which it leaves alone.
+pub fn patch() -> Patch {
+    let cells = CellBox::new(Cell::NEG_X, Cell::splat(3));
+    Patch::new(PatchCause::Paste, cells, |position| {
+        Piece::cut(&chunks()[1], Mask::of_box(position, cells)).filter(|_| position.0.x == 0)
+    })
+}
+
+/// A shore.
+pub fn tile() -> Tile {
+    Tile::from_fn(|x, z, runs| {
+        let mut pillar = Pillar::new(WorldBounds::default());
+        pillar.fill_below(0, block("water").id());
+        pillar.fill_below((x + z) as i32 / 8 - 4, block("stone").id());
+        runs.extend(pillar.runs().iter().filter(|_| z < 2));
+    })
+}
+
 /// One of each kind near the origin. The last is of block data, which only a host may write.
-pub fn edits() -> [Edit; 5] {
+pub fn edits() -> [Edit; 8] {
     let cell = Cell::new(1, 2, 3);
+    let stroke = |mode| {
+        let brush = Brush { shape: BrushShape::Cylinder, radius: 2, mode };
+        Edit::Stroke(Arc::new(Stroke { brush, from: Cell::ZERO, to: cell }))
+    };
     [
         Edit::Box { cells: CellBox::new(Cell::splat(-2), cell), block: block("dirt") },
         Edit::Sphere { center: cell, radius: 3, block: Block::AIR },
         Edit::Block { cell, block: block("water") },
         Edit::Level { cell, level: 5 },
+        stroke(BrushMode::Replace(block("torch"), vec![block("water").id()])),
+        stroke(BrushMode::Smooth),
+        Edit::Paste { volume: Arc::new(patch()), at: cell, turn: Orientation::YAWS[1] },
         Edit::Data { cell, data: b"data"[..].into() },
     ]
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_map::VolumeError;
+use loam_map::{EditError, VolumeError};
 use loam_runtime::{HoldError, OpenError, WorldEditError};
 use loam_store::StoreError;
 use loam_terrain::SettingsError;
@@ -62,7 +62,10 @@ impl<T> Report<T> for Result<T, Failure> {
 
 impl From<WorldEditError> for Failure {
     fn from(error: WorldEditError) -> Self {
-        Self::out_of_range(error)
+        match error.fault() {
+            Some(EditError::NotLoaded(_)) => Self::new(Error::ERR_UNAVAILABLE, error),
+            _ => Self::out_of_range(error),
+        }
     }
 }
 

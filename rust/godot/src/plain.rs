@@ -30,6 +30,11 @@ pub fn decode(bytes: Option<&BlockData>) -> Variant {
     })
 }
 
+/// An empty one is no data.
+pub fn encode_dictionary(data: &AnyDictionary) -> Result<BlockData, Failure> {
+    encode(&if data.is_empty() { Variant::nil() } else { data.to_variant() })
+}
+
 /// As [`decode`], for a block's data.
 pub fn decode_dictionary(bytes: Option<&BlockData>) -> VarDictionary {
     let mut dictionary = VarDictionary::new();

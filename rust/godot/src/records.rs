@@ -1,7 +1,7 @@
 //! The small read-only objects that scripts are handed.
 
 use godot::prelude::*;
-use loam_map::{Block, Edit};
+use loam_map::{Block, Edit, PatchCause};
 use loam_protocol::EditRecord;
 
 use crate::convert::ToEngine;
@@ -48,10 +48,10 @@ pub struct LoamEdit {
     /// The highest corner of that box.
     #[var(no_set)]
     to: Vector3i,
-    /// The block that it puts down.
+    /// The block that it puts down, or `&""` if that is not one block.
     #[var(no_set)]
     block: StringName,
-    /// That block's orientation.
+    /// That block's orientation, or for `KIND_PASTE` the volume's.
     #[var(no_set)]
     orientation: i32,
     /// That block's level.
@@ -88,6 +88,18 @@ impl LoamEdit {
     /// From `fill_box` or `fill_sphere`.
     #[constant]
     const KIND_FILL: i32 = 3;
+    /// From `apply_brush` or `apply_stroke`.
+    #[constant]
+    const KIND_BRUSH: i32 = 4;
+    /// From `paste`.
+    #[constant]
+    const KIND_PASTE: i32 = 5;
+    /// From `undo`.
+    #[constant]
+    const KIND_UNDO: i32 = 6;
+    /// From `redo`.
+    #[constant]
+    const KIND_REDO: i32 = 7;
 
     pub fn new(record: &EditRecord, names: &Names) -> Gd<Self> {
         let EditRecord { ref edit, author, previous, ref previous_data } = *record;
@@ -100,6 +112,14 @@ impl LoamEdit {
             Edit::Box { block, .. } | Edit::Sphere { block, .. } => {
                 (Self::KIND_FILL, Some(block), block.level())
             }
+            Edit::Stroke(_) => (Self::KIND_BRUSH, edit.block(), level(edit.block())),
+            Edit::Paste { .. } => (Self::KIND_PASTE, None, 0),
+            Edit::Patch(ref patch) => match patch.cause() {
+                PatchCause::Paste => (Self::KIND_PASTE, None, 0),
+                PatchCause::Smooth => (Self::KIND_BRUSH, None, 0),
+                PatchCause::Undo => (Self::KIND_UNDO, None, 0),
+                PatchCause::Redo => (Self::KIND_REDO, None, 0),
+            },
         };
         let orientation =
             |block: Option<Block>| block.map_or(0, |it| it.orientation().index().into());
@@ -109,7 +129,11 @@ impl LoamEdit {
             from: edit.cells().min().to_engine(),
             to: edit.cells().max().to_engine(),
             block: names.of(block),
-            orientation: orientation(block),
+            orientation: if let Edit::Paste { turn, .. } = edit {
+                turn.index().into()
+            } else {
+                orientation(block)
+            },
             level: new_level.into(),
             data: plain::decode_dictionary(data),
             previous_block: names.of(previous),

@@ -21,6 +21,8 @@ pub enum Priority {
     Light,
     /// Makes new terrain.
     Generate,
+    /// Makes the far view.
+    Far,
 }
 
 type Job = Box<dyn FnOnce() + Send>;
@@ -37,7 +39,7 @@ struct Workers {
 
 #[derive(Default)]
 struct Backlog {
-    waiting: Mutex<[VecDeque<Job>; 4]>,
+    waiting: Mutex<[VecDeque<Job>; 5]>,
     panics: Mutex<Vec<String>>,
 }
 

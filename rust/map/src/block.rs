@@ -10,7 +10,7 @@ use crate::Orientation;
 pub const MAX_LEVEL: u8 = 15;
 
 /// A block type's number in its world's [`BlockTable`](crate::BlockTable).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BlockId(pub u16);
 
 impl BlockId {

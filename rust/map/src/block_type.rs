@@ -56,6 +56,12 @@ pub struct BlockType {
     pub aliases: Vec<String>,
     /// Its sRGB colour from afar, as on a map.
     pub color: [u8; 3],
+    /// Whether brushes spare it.
+    #[serde(default)]
+    pub indestructible: bool,
+    /// Whether it is a cube with all sides alike, so that a paste need not turn it.
+    #[serde(default)]
+    pub is_plain: bool,
     /// Whether it only keeps the place of a saved type that the game no longer has.
     #[serde(skip)]
     pub is_placeholder: bool,
@@ -74,6 +80,8 @@ impl BlockType {
             spring_of: None,
             aliases: Vec::new(),
             color: [128; 3],
+            indestructible: false,
+            is_plain: false,
             is_placeholder: false,
         }
     }

@@ -54,7 +54,7 @@ impl Chunk {
     }
 
     /// Two blocks may become one, so this goes by cells and does not rewrite the palette.
-    fn translated(self, translate: impl Fn(Block) -> Option<Block>) -> Option<Self> {
+    pub(crate) fn translated(self, translate: impl Fn(Block) -> Option<Block>) -> Option<Self> {
         if self.palette().iter().all(|&block| translate(block) == Some(block)) {
             return Some(self);
         }
@@ -70,6 +70,6 @@ fn take_count(rest: &mut &[u8]) -> Option<usize> {
     Some(u16::from_le_bytes(take(rest)?).into())
 }
 
-fn take<const N: usize>(rest: &mut &[u8]) -> Option<[u8; N]> {
+pub(crate) fn take<const N: usize>(rest: &mut &[u8]) -> Option<[u8; N]> {
     rest.split_off(..N)?.try_into().ok()
 }

@@ -1,17 +1,18 @@
-//! Changes to blocks whose result in a cell depends on that cell alone.
+//! Changes to blocks, which are made chunk by chunk.
 
-use glam::IVec3;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Block, BlockData, BlockTable, Cell, CellBox, Chunk, ChunkPos, LocalCell, MAX_LEVEL, Mask,
-    WorldBounds,
+    Block, BlockData, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk, ChunkPos,
+    LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece, Stroke, WorldBounds,
 };
 
 /// The most cells in the box of one edit: 1,024 x 256 x 1,024.
 pub const MAX_EDIT_CELLS: u128 = 1 << 28;
 /// The most chunks that one edit may touch, which is what limits a long, thin box.
-const MAX_EDIT_CHUNKS: u128 = 1 << 17;
+pub(crate) const MAX_EDIT_CHUNKS: u128 = 1 << 17;
 
 /// The most data of one block.
 pub const MAX_DATA_BYTES: usize = 32 << 10;
@@ -20,7 +21,7 @@ pub const MAX_COLUMN_DATA_BYTES: usize = 2 << 20;
 
 /// An operation on blocks. It is worked out in integers, chunk by chunk, so every peer gets the
 /// same result from it, and it can wait for a chunk that is not loaded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum Edit {
     /// Puts `block` at `cell`.
@@ -33,6 +34,14 @@ pub enum Edit {
     Sphere { center: Cell, radius: u16, block: Block },
     /// Gives the block at `cell` this `data`, or none if it is empty.
     Data { cell: Cell, data: BlockData },
+    /// Draws with a brush. One that [smooths](Self::smoothing) does nothing as it is.
+    Stroke(Arc<Stroke>),
+    /// Puts `volume` down with its lowest corner `at` a cell, after it has had a `turn`.
+    #[serde(skip)]
+    Paste { volume: Arc<Patch>, at: Cell, turn: Orientation },
+    /// Gives some cells what the host worked out for them.
+    #[serde(skip)]
+    Patch(Arc<Patch>),
 }
 
 /// Why an edit cannot be made.
@@ -61,6 +70,18 @@ pub enum EditError {
          at most {MAX_COLUMN_DATA_BYTES}"
     )]
     TooMuchData(usize),
+    /// A brush or its line is past a limit.
+    #[error(
+        "a brush has a radius of at most {} and replaces at most {} types, and a stroke is at most \
+         {} cells long",
+        Brush::MAX_RADIUS,
+        Brush::MAX_REPLACED,
+        Stroke::MAX_LENGTH
+    )]
+    BadStroke,
+    /// It has to read cells that are not there.
+    #[error("some of {0} is not loaded, so await load_area() for it first")]
+    NotLoaded(CellBox),
     /// The block is not of this world's table.
     #[error("{0:?} is no block of this world")]
     BadBlock(Block),
@@ -79,7 +100,14 @@ impl Edit {
         {
             return Err(EditError::TooLarge(cells));
         }
-        match (self, self.block()) {
+        if let Self::Stroke(stroke) = self {
+            stroke.check()?;
+        }
+        let unknown = self.patch().and_then(|patch| {
+            let mut blocks = patch.pieces().flat_map(|piece| piece.blocks.palette());
+            blocks.find(|&&block| !table.is_valid(block)).copied()
+        });
+        match (self, self.block().or(unknown)) {
             (Self::Data { data, .. }, _) if data.len() > MAX_DATA_BYTES => {
                 Err(EditError::TooMuchData(data.len()))
             }
@@ -98,6 +126,9 @@ impl Edit {
             }
             Self::Box { cells, .. } => cells,
             Self::Sphere { center, radius, .. } => CellBox::of(center).grown(radius),
+            Self::Stroke(ref stroke) => stroke.cells(),
+            Self::Paste { ref volume, at, turn } => volume.cells_at(at, turn),
+            Self::Patch(ref patch) => patch.cells(),
         }
     }
 
@@ -113,7 +144,7 @@ impl Edit {
             Self::Block { cell, .. } | Self::Level { cell, .. } | Self::Data { cell, .. } => {
                 Some(cell)
             }
-            Self::Box { .. } | Self::Sphere { .. } => None,
+            _ => None,
         }
     }
 
@@ -124,14 +155,49 @@ impl Edit {
             Self::Block { block, .. } | Self::Box { block, .. } | Self::Sphere { block, .. } => {
                 Some(block)
             }
-            Self::Level { .. } | Self::Data { .. } => None,
+            Self::Stroke(ref stroke) => stroke.brush.block(),
+            _ => None,
         }
     }
 
-    /// About how many plain edits take as much memory, for bounding queues.
+    /// Its stroke, if that smooths. The host applies [`Patch::smoothing`] in its place.
+    #[inline]
+    pub fn smoothing(&self) -> Option<&Stroke> {
+        let Self::Stroke(stroke) = self else { return None };
+        (stroke.brush.mode == BrushMode::Smooth).then_some(stroke)
+    }
+
+    /// The blocks that it brings, if it is of a kind that may be too large for one message.
+    #[inline]
+    pub fn patch(&self) -> Option<&Arc<Patch>> {
+        match self {
+            Self::Paste { volume: patch, .. } | Self::Patch(patch) => Some(patch),
+            _ => None,
+        }
+    }
+
+    /// As much of it as has to wait for the chunk at `position`.
+    pub fn part_in(&self, position: ChunkPos, table: &BlockTable) -> Option<Self> {
+        let piece = match self {
+            &Self::Paste { ref volume, at, turn } => volume.piece_at(at, turn, position, table),
+            Self::Patch(patch) => patch.piece(position).cloned(),
+            _ => return Some(self.clone()),
+        };
+        Some(Self::of_piece(position, piece?))
+    }
+
+    /// Puts `piece` on the chunk at `position`.
+    pub fn of_piece(position: ChunkPos, piece: Piece) -> Self {
+        let mut piece = Some(piece);
+        Self::Patch(Arc::new(Patch::new(PatchCause::Paste, position.cells(), |_| piece.take())))
+    }
+
+    /// About how many plain edits take as much memory as its part in a chunk, for bounding queues.
     pub fn weight(&self) -> usize {
         match self {
             Self::Data { data, .. } => 1 + data.len() / size_of::<Self>(),
+            Self::Stroke(stroke) => 1 + stroke.brush.replaced().len() / size_of::<Self>(),
+            Self::Paste { .. } | Self::Patch(_) => 4 * size_of::<Piece>() / size_of::<Self>(),
             _ => 1,
         }
     }
@@ -152,6 +218,9 @@ impl Edit {
             cells &= &Mask::of_box(position, bounds.cells());
             fill(chunk, &cells, block)
         };
+        let put = |chunk: &mut Chunk, piece: Option<&Piece>| {
+            piece.is_some_and(|piece| piece.put_on(chunk, Mask::of_box(position, bounds.cells())))
+        };
         match *self {
             Self::Block { cell, block } => set(chunk, cell, block),
             Self::Level { cell, level } => {
@@ -163,8 +232,17 @@ impl Edit {
             }
             Self::Box { cells, block } => fill(chunk, Mask::of_box(position, cells), block),
             Self::Sphere { center, radius, block } => {
-                fill(chunk, sphere(center - position.origin(), radius), block)
+                fill(chunk, BrushShape::Sphere.mask(center - position.origin(), radius), block)
             }
+            Self::Stroke(ref stroke) => stroke.brush.block().is_some_and(|block| {
+                let mut cells = stroke.mask(position);
+                cells &= &stroke.brush.targets(chunk, table);
+                fill(chunk, cells, block)
+            }),
+            Self::Paste { ref volume, at, turn } => {
+                put(chunk, volume.piece_at(at, turn, position, table).as_ref())
+            }
+            Self::Patch(ref patch) => put(chunk, patch.piece(position)),
         }
     }
 }
@@ -178,16 +256,4 @@ fn fill(chunk: &mut Chunk, cells: &Mask, block: Block) -> bool {
     chunk.fill(cells, block);
     chunk.compact();
     true
-}
-
-/// The cells of a chunk within `radius` of `center`, which is relative to that chunk.
-fn sphere(center: IVec3, radius: u16) -> Mask {
-    let squared = |value: i32| i64::from(value).pow(2);
-    Mask(std::array::from_fn(|row| {
-        let (y, z) = (row as i32 >> 4, row as i32 & 15);
-        let left_for_x = squared(radius.into()) - squared(y - center.y) - squared(z - center.z);
-        left_for_x
-            .checked_isqrt()
-            .map_or(0, |half| Mask::span(center.x - half as i32, center.x + half as i32))
-    }))
 }

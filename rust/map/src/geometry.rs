@@ -173,6 +173,9 @@ pub struct CellBox {
 }
 
 impl CellBox {
+    /// Every cell there can be.
+    pub const EVERYWHERE: Self = Self { min: Cell::MIN, max: Cell::MAX };
+
     /// The corners may come in either order.
     #[inline]
     pub fn new(from: Cell, to: Cell) -> Self {
@@ -220,6 +223,12 @@ impl CellBox {
     pub fn intersection(self, other: Self) -> Option<Self> {
         let (min, max) = (self.min.max(other.min), self.max.min(other.max));
         min.cmple(max).all().then_some(Self { min, max })
+    }
+
+    /// Whether any cell is in both.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        self.intersection(other).is_some()
     }
 
     /// The smallest box that holds both.
@@ -273,7 +282,9 @@ impl CellBox {
         Layers { bottom: self.min.y >> 4, top: self.max.y >> 4 }
     }
 
-    fn in_chunks(self) -> Self {
+    /// The same box, counted in chunks.
+    #[inline]
+    pub(crate) fn in_chunks(self) -> Self {
         Self { min: self.min >> 4, max: self.max >> 4 }
     }
 }

@@ -27,7 +27,12 @@ impl Map {
     /// The columns that `cells` touches, as they are now. No blocks are copied.
     pub fn snapshot(&self, cells: CellBox) -> Self {
         let shared = cells.columns().filter_map(|at| Some((at, self.columns.get(&at)?.clone())));
-        Self { columns: shared.collect(), ..Self::new(self.bounds, self.table.clone()) }
+        Self { columns: shared.collect(), ..self.emptied() }
+    }
+
+    /// The same world with nothing loaded.
+    pub fn emptied(&self) -> Self {
+        Self::new(self.bounds, self.table.clone())
     }
 
     /// The cells that the world has.
@@ -71,6 +76,12 @@ impl Map {
             || self.loaded_layers(position).bottom <= layer.max(self.bounds.layers().bottom)
     }
 
+    /// Whether all of `cells` that is in the world is loaded.
+    pub fn holds(&self, cells: CellBox) -> bool {
+        let inside = cells.intersection(self.bounds.cells());
+        inside.is_none_or(|cells| cells.columns().all(|at| self.reaches(at, cells.layers().bottom)))
+    }
+
     /// The chunk at `position`, if it is loaded.
     #[inline]
     pub fn chunk(&self, position: ChunkPos) -> Option<&Chunk> {
@@ -108,9 +119,7 @@ impl Map {
         fn mix(hash: u64, value: u64) -> u64 {
             (hash.rotate_left(29) ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15)
         }
-        let is_loaded = |at| self.loaded_layers(at).covers(cells.layers());
-        if self.bounds.cells().intersection(cells) != Some(cells) || !cells.columns().all(is_loaded)
-        {
+        if self.bounds.cells().intersection(cells) != Some(cells) || !self.holds(cells) {
             return None;
         }
         let of_name = |name: &str| name.bytes().map(u64::from).fold(1, mix);

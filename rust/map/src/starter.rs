@@ -47,7 +47,7 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("gravel", 0x807976),
         cube("snow", 0xe9eff7),
         cube("ice", 0x9ecded),
-        cube("bedrock", 0x33323e),
+        cube("bedrock", 0x33323e).with(|bedrock| bedrock.indestructible = true),
         cube("coal_ore", 0x76777d),
         cube("iron_ore", 0x8a8383),
         cube("gold_ore", 0x8e897e),
@@ -101,7 +101,7 @@ impl StarterBlock {
     /// `color` is the mean of its top texture, for programs that have no textures.
     fn cube(name: &'static str, color: u32) -> Self {
         let [_, color @ ..] = color.to_be_bytes();
-        let block_type = BlockType { color, ..BlockType::cube(name) };
+        let block_type = BlockType { color, is_plain: true, ..BlockType::cube(name) };
         Self { block_type, texture: name, top_texture: None, bottom_texture: None, sways: false }
     }
 
@@ -111,6 +111,7 @@ impl StarterBlock {
 
     fn capped(self, top: &'static str, bottom: &'static str) -> Self {
         Self { top_texture: Some(top), bottom_texture: Some(bottom), ..self }
+            .with(|block| block.is_plain = false)
     }
 
     fn swaying(self) -> Self {
@@ -118,7 +119,7 @@ impl StarterBlock {
     }
 
     fn shaped(self, shape: Shape) -> Self {
-        self.with(|block| block.shape = shape)
+        self.with(|block| (block.shape, block.is_plain) = (shape, false))
     }
 
     fn boxes(self, boxes: impl Into<Vec<Aabb>>) -> Self {

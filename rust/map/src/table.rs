@@ -102,6 +102,14 @@ impl BlockTable {
         }
     }
 
+    /// `block` as it is when what it is part of has had a `turn`.
+    pub fn turned(&self, block: Block, turn: Orientation) -> Block {
+        if self[block].is_plain {
+            return block;
+        }
+        self.normalized(Block::new(block.id(), block.orientation().then(turn), block.level()))
+    }
+
     /// Whether a block that came from outside is one that this table could have made.
     #[inline]
     pub fn is_valid(&self, block: Block) -> bool {

@@ -1,9 +1,11 @@
 //! A box of blocks that belongs to no world.
 
+use std::collections::BTreeMap;
+
 use glam::IVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, BlockTable, CHUNK_SIZE, Cell, CellBox, Chunk, MAX_LEVEL, Mask, Orientation};
+use crate::{Block, BlockData, BlockTable, Cell, CellBox, MAX_DATA_BYTES, MAX_LEVEL, Orientation};
 
 /// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
 /// leaves the world alone where the volume is put down.
@@ -15,6 +17,8 @@ pub struct Volume {
     palette: Vec<VolumeBlock>,
     /// In the order of [`CellBox::cells`].
     indices: Vec<u16>,
+    /// By the same order. Generators put down no data, so their settings leave it out.
+    data: BTreeMap<usize, BlockData>,
 }
 
 /// What fills a cell of a [`Volume`]. The default is blank.
@@ -44,6 +48,12 @@ pub enum VolumeError {
     /// The palette is full.
     #[error("a volume holds at most 65536 different blocks")]
     TooManyBlocks,
+    /// There is more data than a block may have.
+    #[error("{0} bytes of data do not fit: a block has at most {MAX_DATA_BYTES}")]
+    TooMuchData(usize),
+    /// Data needs a block to go with.
+    #[error("{0} is blank or outside the volume, so it has no block to keep data with")]
+    NoBlock(Cell),
     /// Stored parts do not fit each other.
     #[error("a volume's cells do not match its size or its palette")]
     Malformed,
@@ -58,23 +68,6 @@ impl Volume {
     /// All blank.
     pub fn new(size: IVec3) -> Result<Self, VolumeError> {
         Ok(Self { size, indices: vec![0; Self::cell_count(size)?], ..Self::default() })
-    }
-
-    /// A copy of `chunk`, whose blocks are of `table`.
-    pub fn from_chunk(chunk: &Chunk, table: &BlockTable) -> Self {
-        let named = chunk.palette().iter().map(|&block| VolumeBlock {
-            name: table[block].name.clone(),
-            orientation: block.orientation(),
-            level: Some(block.level()),
-        });
-        let mut indices = vec![1; 4096];
-        for entry in 1..chunk.palette().len() {
-            for cell in chunk.mask_of_entry(entry).cells() {
-                indices[cell.row() * 16 + cell.x()] = entry as u16 + 1;
-            }
-        }
-        let palette = [VolumeBlock::default()].into_iter().chain(named).collect();
-        Self { size: IVec3::splat(CHUNK_SIZE), palette, indices }
     }
 
     /// How many cells a volume of `size` has, if there can be one.
@@ -96,7 +89,11 @@ impl Volume {
             && palette.len() <= 1 << 16
             && palette.iter().all(|block| block.level.unwrap_or(0) <= MAX_LEVEL)
             && indices.iter().all(|&index| usize::from(index) < palette.len());
-        if fits { Ok(Self { size, palette, indices }) } else { Err(VolumeError::Malformed) }
+        if fits {
+            Ok(Self { size, palette, indices, ..Self::default() })
+        } else {
+            Err(VolumeError::Malformed)
+        }
     }
 
     /// Cells along each axis.
@@ -125,14 +122,43 @@ impl Volume {
         Some(&self.palette[usize::from(index)])
     }
 
-    /// Puts `block` in the part of `cells` that is inside.
+    /// The data of the block at `cell`, if it has any.
+    pub fn data(&self, cell: Cell) -> Option<&BlockData> {
+        self.get(cell).and_then(|_| self.data.get(&self.offset_of(cell)))
+    }
+
+    /// The data of every block that has any.
+    pub fn all_data(&self) -> impl Iterator<Item = (Cell, &BlockData)> {
+        let cell = |offset: i32| {
+            let row = offset / self.size.x;
+            Cell::new(offset % self.size.x, row / self.size.z, row % self.size.z)
+        };
+        self.data.iter().map(move |(&offset, data)| (cell(offset as i32), data))
+    }
+
+    /// Gives the block at `cell` this data, or none if it is empty.
+    pub fn set_data(&mut self, cell: Cell, data: BlockData) -> Result<(), VolumeError> {
+        self.get(cell).filter(|block| !block.name.is_empty()).ok_or(VolumeError::NoBlock(cell))?;
+        match data.len() {
+            0 => self.data.remove(&self.offset_of(cell)),
+            1..=MAX_DATA_BYTES => self.data.insert(self.offset_of(cell), data),
+            length => return Err(VolumeError::TooMuchData(length)),
+        };
+        Ok(())
+    }
+
+    /// Puts `block` in the part of `cells` that is inside. A block of another type loses its data.
     pub fn fill(&mut self, cells: CellBox, block: VolumeBlock) -> Result<(), VolumeError> {
         let inside = cells.intersection(self.cells());
         let inside = inside.ok_or(VolumeError::Outside(cells, self.size))?;
         let index = self.entry_for(block)?;
         for start in CellBox::new(inside.min(), inside.max().with_x(inside.min().x)).cells() {
             let start = self.offset_of(start);
-            self.indices[start..start + inside.size().x as usize].fill(index);
+            let row = start..start + inside.size().x as usize;
+            let name = |index: u16| &self.palette[usize::from(index)].name;
+            let is_replaced = |&at: &usize, _: &mut _| name(self.indices[at]) != name(index);
+            self.data.extract_if(row.clone(), is_replaced).for_each(drop);
+            self.indices[row].fill(index);
         }
         Ok(())
     }
@@ -156,6 +182,7 @@ impl Volume {
             }
         }
         self.indices.iter_mut().for_each(|index| *index = renamed[usize::from(*index)]);
+        self.data.retain(|&offset, _| self.indices[offset] != 0);
         Ok(())
     }
 
@@ -179,21 +206,7 @@ impl Volume {
         if unknown.is_empty() { Ok(blocks) } else { Err(unknown) }
     }
 
-    /// Puts a volume of a chunk's size down on `chunk`. The error is that of [`Self::resolve`].
-    pub fn write_over(&self, chunk: &mut Chunk, table: &BlockTable) -> Result<(), Vec<String>> {
-        for (block, entry) in self.resolve(table)?.into_iter().zip(0..=u16::MAX) {
-            let Some(block) = block else { continue };
-            let mut cells = Mask::EMPTY;
-            for (bits, row) in cells.0.iter_mut().zip(self.indices.as_chunks::<16>().0) {
-                *bits = row.iter().rfold(0, |bits, &index| bits << 1 | u16::from(index == entry));
-            }
-            chunk.fill(&cells, block);
-        }
-        chunk.compact();
-        Ok(())
-    }
-
-    fn offset_of(&self, cell: Cell) -> usize {
+    pub(crate) fn offset_of(&self, cell: Cell) -> usize {
         ((cell.y * self.size.z + cell.z) * self.size.x + cell.x) as usize
     }
 
@@ -214,7 +227,12 @@ impl Volume {
 /// One blank cell.
 impl Default for Volume {
     fn default() -> Self {
-        Self { size: IVec3::ONE, palette: vec![VolumeBlock::default()], indices: vec![0] }
+        Self {
+            size: IVec3::ONE,
+            palette: vec![VolumeBlock::default()],
+            indices: vec![0],
+            data: BTreeMap::new(),
+        }
     }
 }
 

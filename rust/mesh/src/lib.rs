@@ -4,10 +4,11 @@
 //! three materials. Meshing is a pure function of snapshots, and knows no graphics API.
 //!
 //! Read [`mesh_section`] first, `cubes.rs` for the fast path, and `vertex.rs` for the layout that
-//! the shader include decodes.
+//! the shader include decodes. [`mesh_tile`] makes the far view in the same layout.
 
 mod appearance;
 mod cubes;
+mod far;
 mod mesher;
 mod neighborhood;
 mod passages;
@@ -19,8 +20,9 @@ mod sight;
 mod vertex;
 
 pub use appearance::{Appearance, Appearances, LookId, Triangle};
-pub use mesher::{SectionMesh, mesh_section};
+pub use far::mesh_tile;
+pub use mesher::{MeshData, mesh_section};
 pub use passages::Passages;
 pub use section::{ChunkSet, SECTION_SIZE, SectionPos};
 pub use sight::Sight;
-pub use vertex::{POSITION_MIN, POSITION_SPAN, Surface};
+pub use vertex::{POSITION_MIN, POSITION_SPAN, Surface, TILE_POSITION_SPAN};

@@ -17,12 +17,12 @@ thread_local! {
     static SCRATCH: RefCell<(Box<Samples>, RectangleLists)> = RefCell::new((Samples::new(), RectangleLists::default()));
 }
 
-/// All that is drawn for one section.
+/// All that is drawn for one section, or for one tile.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct SectionMesh {
+pub struct MeshData {
     /// The opaque, the cut-out and the blended quads. Any may be empty.
     pub surfaces: [Surface; 3],
-    /// A box round them, from the section's origin. `None` if all are empty.
+    /// A box round them, from its origin. `None` if all are empty.
     pub bounds: Option<Aabb>,
 }
 
@@ -34,14 +34,14 @@ pub fn mesh_section(
     appearances: &Appearances,
     section: SectionPos,
     chunks: ChunkSet,
-) -> SectionMesh {
+) -> MeshData {
     let near = Neighborhood::new(map, light, section, chunks);
     if near.own_blocks().all(|block| block == Block::AIR) {
-        return SectionMesh::default();
+        return MeshData::default();
     }
     let opaque = near.opaque_rows();
     let plan = Plan::new(&near, &opaque);
-    let Some(cells) = plan.drawn.bounds() else { return SectionMesh::default() };
+    let Some(cells) = plan.drawn.bounds() else { return MeshData::default() };
 
     let mut surfaces: [Surface; 3] = Default::default();
     for (material, surface) in surfaces.iter_mut().enumerate() {
@@ -64,7 +64,7 @@ pub fn mesh_section(
     });
     let overhang = near.own_blocks().map(|block| appearances.overhang(block)).fold(0.0, f32::max);
     let is_drawn = surfaces.iter().any(|surface| surface.quad_count() > 0);
-    SectionMesh { surfaces, bounds: is_drawn.then(|| cells.grown(overhang)) }
+    MeshData { surfaces, bounds: is_drawn.then(|| cells.grown(overhang)) }
 }
 
 /// What shows, found with bit operations before any cell is looked at.

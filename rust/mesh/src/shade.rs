@@ -23,6 +23,11 @@ const STRIDES: [usize; 3] = [1, PADDED * PADDED, PADDED];
 pub(crate) struct Samples([u32; PADDED * PADDED * PADDED]);
 
 impl Shade {
+    /// This `level` of sky light and no other, with so many of the four cells `opaque`.
+    pub fn of_sky(level: u8, opaque: u32) -> Self {
+        Self(((u32::from(level) * (4 - opaque)) << 24) + opaque * OPAQUE)
+    }
+
     #[inline]
     pub fn bits(self) -> u32 {
         self.0

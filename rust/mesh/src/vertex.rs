@@ -2,7 +2,7 @@
 //!
 //! | Bytes | Holds |
 //! |---|---|
-//! | position, 4 x u16 | X, Y and Z in 1,024ths of a cell from [`POSITION_MIN`], and 0 |
+//! | position, 4 x u16 | X, Y and Z in 1,024ths of a cell from [`POSITION_MIN`], and 0. In a tile, in eighths from 0 |
 //! | attributes, 4 x u8 | A [`Shade`] |
 //! | attributes, u16 | The look in 13 bits, then 3 of facing: a [`Face`], 6 for a plant, 7 for a model |
 //! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, then 3 for [sealing](Paint::sealed). Otherwise: U and V in 128ths, a byte each |
@@ -20,6 +20,10 @@ const STEPS_PER_CELL: f32 = 1024.0;
 pub const POSITION_MIN: f32 = -16.0;
 /// The distance from the lowest coordinate to the highest.
 pub const POSITION_SPAN: f32 = u16::MAX as f32 / STEPS_PER_CELL;
+
+const TILE_STEPS_PER_CELL: f32 = 8.0;
+/// The same for a tile, whose lowest coordinate is 0.
+pub const TILE_POSITION_SPAN: f32 = u16::MAX as f32 / TILE_STEPS_PER_CELL;
 
 /// The quads of one material in one section. Each is four vertices, clockwise from the front, to
 /// be split along the line from the first to the third.
@@ -114,7 +118,18 @@ impl Point {
     /// `position` is from the section's origin.
     #[inline]
     pub(crate) fn new(position: Vec3) -> Self {
-        let steps = ((position - POSITION_MIN) * STEPS_PER_CELL + 0.5).as_u16vec3().as_u64vec3();
+        Self::of_steps((position - POSITION_MIN) * STEPS_PER_CELL)
+    }
+
+    /// `position` is from the tile's origin.
+    #[inline]
+    pub(crate) fn in_tile(position: Vec3) -> Self {
+        Self::of_steps(position * TILE_STEPS_PER_CELL)
+    }
+
+    #[inline]
+    fn of_steps(steps: Vec3) -> Self {
+        let steps = (steps + 0.5).as_u16vec3().as_u64vec3();
         Self(steps.x | steps.y << 16 | steps.z << 32)
     }
 

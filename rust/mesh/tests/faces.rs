@@ -9,7 +9,7 @@ use glam::{IVec3, Vec3};
 use loam_light::LightMap;
 use loam_map::{Cell, CellBox, ChunkPos, Edit, Face, Map, Orientation, Shape};
 use loam_mesh::{
-    Appearance, Appearances, ChunkSet, LookId, POSITION_MIN, SectionMesh, SectionPos, Surface,
+    Appearance, Appearances, ChunkSet, LookId, MeshData, POSITION_MIN, SectionPos, Surface,
     mesh_section,
 };
 
@@ -28,7 +28,7 @@ struct Vertex {
 type Faces = BTreeMap<([i32; 3], usize), (usize, u16, BTreeMap<[i32; 3], [u8; 4]>)>;
 
 /// Each type's number is its look, and its top has that plus 100.
-fn mesh(map: &Map, light: &LightMap, chunks: ChunkSet) -> SectionMesh {
+fn mesh(map: &Map, light: &LightMap, chunks: ChunkSet) -> MeshData {
     let looks = |id| Face::ALL.map(|face| LookId(if face == Face::Top { id + 100 } else { id }));
     let ids = 0..map.table().types().len() as u16;
     let appearances =
@@ -36,7 +36,7 @@ fn mesh(map: &Map, light: &LightMap, chunks: ChunkSet) -> SectionMesh {
     mesh_section(map, light, &appearances, SECTION, chunks)
 }
 
-fn mesh_all(map: &Map) -> SectionMesh {
+fn mesh_all(map: &Map) -> MeshData {
     mesh(map, lighting(map).light(), ChunkSet::ALL)
 }
 
@@ -59,7 +59,7 @@ fn area(quad: &[Vertex; 4]) -> f32 {
 }
 
 /// Cuts merged quads back into single faces, as a graphics card would shade them.
-fn covered_faces(mesh: &SectionMesh) -> Faces {
+fn covered_faces(mesh: &MeshData) -> Faces {
     let mut faces = Faces::new();
     for (material, surface) in mesh.surfaces.iter().enumerate() {
         for quad in quads(surface) {
@@ -165,7 +165,7 @@ fn level_ground_is_one_quad_and_buried_ground_is_none() {
     assert_eq!(ground.surfaces.each_ref().map(Surface::quad_count), [1, 0, 0]);
     let bounds = ground.bounds.unwrap();
     assert_eq!((bounds.min, bounds.max), (Vec3::Y * 4.0, Vec3::new(32.0, 5.0, 32.0)));
-    assert_eq!(mesh_all(&world(|_| "stone")), SectionMesh::default());
+    assert_eq!(mesh_all(&world(|_| "stone")), MeshData::default());
 }
 
 #[test]

@@ -1,28 +1,36 @@
 //! The messages between a host and its guests, and their bounded encoding.
 //!
-//! This crate says what can be said. It keeps no state and never touches a socket.
+//! This crate says what can be said. It never touches a socket, and its only state is what
+//! both ends must keep alike to [ship](Courier) edits.
 //!
 //! Read [`ToHost`] and [`ToGuest`] first. One reliable, ordered stream each way carries them, so
 //! requests, terrain and edits cannot overtake each other. The rest is [`Unreliable`].
 
 mod codec;
+mod compress;
 mod limits;
 mod messages;
 mod notice;
 mod packet;
 mod pose;
+mod shipping;
 mod terrain;
+mod tiles;
 
 pub use codec::{DecodeError, Message};
-pub use limits::TerrainLimits;
+pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};
 pub use messages::{
-    MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, ToGuest, ToHost,
-    Unreliable, VERSION, Welcome,
+    MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, Rewind, ToGuest,
+    ToHost, Unreliable, VERSION, Welcome,
 };
 pub use notice::{EditRecord, Notice, Outgoing};
 pub use packet::Packet;
 pub use pose::{Move, Pose};
+pub use shipping::{
+    Bytes, Cargo, Courier, Dock, MAX_CARGO_BYTES, Shipment, Ships, TooBulky, WireEdit,
+};
 pub use terrain::{PackedChunks, Terrain};
+pub use tiles::{MAX_WANTED_TILES, PackedTile, TileNews};
 
 /// The host is [`HOST`]; guests have higher numbers.
 pub type PeerId = u32;

@@ -1,7 +1,11 @@
-//! How much terrain one guest may ask for.
+//! How much terrain one guest may ask for, and how much is sent ahead.
 
 use loam_map::{Area, Cell};
 use serde::{Deserialize, Serialize};
+
+/// Terrain, tiles and large cargo are chosen only while the link has less than this waiting, so
+/// that no edit waits behind more.
+pub const LINK_BACKLOG_BYTES: usize = 48 << 10;
 
 /// A host's limits on terrain. A guest is told them, and one that asks for more is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

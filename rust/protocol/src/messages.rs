@@ -1,18 +1,21 @@
 //! What goes in the two ordered streams, and what goes beside them.
 
-use loam_map::{Area, BlockType, ChunkPos, ColumnPos, Edit, Position, WorldBounds};
+use loam_map::{
+    Area, BlockType, CellBox, ChunkPos, ColumnPos, Edit, Patch, PatchCause, Position, TilePos,
+    WorldBounds,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, Move, Packet, PeerId, Terrain, TerrainLimits};
+use crate::{Message, Move, PackedTile, Packet, PeerId, Ships, Terrain, TerrainLimits, WireEdit};
 
 /// Peers talk only if theirs are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
 /// The most requests that a guest may have unanswered.
 pub const MAX_PENDING_REQUESTS: usize = 1 << 17;
 
-/// Numbers a guest's requests. The host answers its edits in order.
+/// Numbers a guest's requests.
 pub type RequestId = u64;
 
 /// From a guest.
@@ -23,7 +26,7 @@ pub enum ToHost {
     /// Replaces all that the guest wants to hold. It must be within the [`Welcome`]'s limits.
     Want(Vec<Area>),
     /// Asks for an edit.
-    Edit(RequestId, Edit),
+    Edit(RequestId, WireEdit),
     /// Asks for [`ToGuest::Synced`].
     Sync(RequestId),
     /// The guest has dealt with this many more bytes of the stream.
@@ -34,6 +37,14 @@ pub enum ToHost {
     Packet(Packet),
     /// Asks for [`ToGuest::Audited`].
     Audit(ChunkPos),
+    /// Some bytes of a volume, ahead of the edit that pastes it.
+    Part(Vec<u8>),
+    /// Asks for the guest's last edit to be undone or redone.
+    Rewind(RequestId, Rewind),
+    /// Asks for these tiles, the most wanted first, and to have them kept current.
+    WantTiles(Vec<TilePos>),
+    /// Withdraws that, whether or not they have come.
+    DropTiles(Vec<TilePos>),
 }
 
 /// From the host.
@@ -58,11 +69,12 @@ pub enum ToGuest {
     Terrain(Terrain),
     /// The guest no longer holds these columns.
     Forget(Vec<ColumnPos>),
-    /// Another peer's edit, to be applied to what the guest holds.
-    Edited(PeerId, Edit),
-    /// The guest's oldest unanswered edit was applied at this point.
+    /// An edit to be applied to what the guest holds: another peer's, or the patch that one of its
+    /// own came to.
+    Edited(PeerId, WireEdit),
+    /// This edit of the guest's was applied at this point.
     Accepted(RequestId),
-    /// The guest's oldest unanswered edit was refused.
+    /// This edit of the guest's was refused.
     Refused(RequestId),
     /// All that the host had applied when it read this [`ToHost::Sync`] has been sent.
     Synced(RequestId),
@@ -79,6 +91,21 @@ pub enum ToGuest {
     /// The [hash](loam_map::Map::chunk_hash) that the guest's copy of a chunk has at this point.
     /// There is no answer about a chunk that it does not hold, or is yet to be sent afresh.
     Audited(ChunkPos, u64),
+    /// Some bytes of a volume or a patch, ahead of its edit.
+    Part(Vec<u8>),
+    /// A tile that the guest wants, or the pillars that have changed since it was last sent.
+    Tile(TilePos, PackedTile),
+    /// The world beneath this tile has changed. It is said once, however many edits follow.
+    Outdated(TilePos),
+}
+
+/// A way to go through a peer's own edits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rewind {
+    /// Back by one.
+    Undo,
+    /// Forward again.
+    Redo,
 }
 
 /// From either. It may be lost, but never comes twice or after a newer one.
@@ -122,3 +149,42 @@ pub struct Welcome {
 impl Message for ToHost {}
 impl Message for ToGuest {}
 impl Message for Unreliable {}
+
+impl Ships for ToHost {
+    type Label = RequestId;
+
+    fn edit(id: RequestId, edit: WireEdit) -> Self {
+        Self::Edit(id, edit)
+    }
+
+    fn part(bytes: Vec<u8>) -> Self {
+        Self::Part(bytes)
+    }
+}
+
+impl Ships for ToGuest {
+    type Label = PeerId;
+
+    fn edit(author: PeerId, edit: WireEdit) -> Self {
+        Self::Edited(author, edit)
+    }
+
+    fn part(bytes: Vec<u8>) -> Self {
+        Self::Part(bytes)
+    }
+}
+
+impl Rewind {
+    /// That of the patch which it comes to.
+    pub fn cause(self) -> PatchCause {
+        match self {
+            Self::Undo => PatchCause::Undo,
+            Self::Redo => PatchCause::Redo,
+        }
+    }
+
+    /// Stands for one that would change `cells`, before it is worked out.
+    pub fn outline(self, cells: CellBox) -> Edit {
+        Edit::Patch(Patch::new(self.cause(), cells, |_| None).into())
+    }
+}

@@ -26,7 +26,7 @@ pub enum Notice {
 }
 
 /// An edit, with who made it and what it replaces.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct EditRecord {
     /// The edit.
     pub edit: Edit,

@@ -6,6 +6,7 @@ use loam_map::{BlockTable, Chunk, ColumnPos, Edit, Layers};
 use serde::{Deserialize, Serialize};
 
 use crate::DecodeError;
+use crate::compress::{compress, decompress};
 
 /// Some layers of one column: the next ones down for the guest, or new copies of some it holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,23 +26,20 @@ pub struct Terrain {
 pub struct PackedChunks(Arc<[u8]>);
 
 impl PackedChunks {
-    const LEVEL: i32 = 3;
     /// Above the tallest column, with every cell different and all the data it may have.
-    const MAX_BYTES: u64 = 24 << 20;
+    const MAX_BYTES: usize = 24 << 20;
 
     /// Packs `chunks`.
     pub fn new<'a>(chunks: impl IntoIterator<Item = &'a Chunk>) -> Self {
         let mut bytes = Vec::new();
         chunks.into_iter().for_each(|chunk| chunk.write(&mut bytes, |block| block));
-        Self(zstd::bulk::compress(&bytes, Self::LEVEL).expect("zstd takes any bytes").into())
+        Self(compress(&bytes).into())
     }
 
     /// The `count` chunks in it, if that is exactly what it holds and their blocks are of `table`.
     pub fn unpack(&self, count: usize, table: &BlockTable) -> Result<Vec<Chunk>, DecodeError> {
         let malformed = || DecodeError("its chunks cannot be read".into());
-        let size = zstd::zstd_safe::get_frame_content_size(&self.0).ok().flatten();
-        let size = size.filter(|&size| size <= Self::MAX_BYTES);
-        let bytes = size.and_then(|size| zstd::bulk::decompress(&self.0, size as usize).ok());
+        let bytes = decompress(&self.0, Self::MAX_BYTES);
         let mut rest = bytes.as_deref().ok_or_else(malformed)?;
         let known = |block| table.is_valid(block).then_some(block);
         let chunks: Option<Vec<Chunk>> =

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use loam_map::{Area, Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Position, starter};
 use loam_protocol::{
-    Message, Move, PackedChunks, Packet, Pose, TerrainLimits, ToGuest, ToHost, Unreliable,
+    Message, Move, PackedChunks, Packet, Pose, TerrainLimits, ToGuest, ToHost, Unreliable, WireEdit,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -44,7 +44,7 @@ proptest! {
         let (cells, block) = (CellBox::new(from.into(), to.into()), Block::AIR);
         for edit in [Edit::Box { cells, block }, Edit::Sphere { center: from.into(), radius, block }] {
             let _ = edit.check(Default::default(), &BlockTable::default());
-            let message = ToHost::Edit(7, edit);
+            let message = ToHost::Edit(7, WireEdit::Plain(edit));
             prop_assert_eq!(ToHost::decode(&message.encode()), Ok(message));
         }
     }

@@ -1,6 +1,7 @@
 //! What this peer itself wants: the surroundings of its viewers, and the areas that it holds.
 
-use loam_map::{Area, Cell, CellBox, ChunkPos, WorldBounds};
+use loam_client::Lookout;
+use loam_map::{Area, CHUNK_SIZE, Cell, CellBox, ChunkPos, TilePos, WorldBounds};
 use loam_protocol::TerrainLimits;
 
 /// A viewer counts as in its chunk until it is this many cells outside, so that pacing along a
@@ -16,6 +17,8 @@ pub struct Viewer {
     pub cell: Cell,
     /// How far it sees in full detail, in cells.
     pub distance: u32,
+    /// How far it sees at all. Beyond `distance`, that is the far view.
+    pub far_distance: u32,
 }
 
 /// Why an area cannot be held.
@@ -51,6 +54,7 @@ pub(crate) struct Areas {
     pub meshed: Vec<Area>,
     pub lit: Vec<Area>,
     pub loaded: Vec<Area>,
+    pub lookouts: Vec<Lookout>,
 }
 
 impl Interest {
@@ -111,7 +115,14 @@ impl Interest {
             let held = self.holds.iter().map(|&(area, _)| area);
             let lit: Vec<Area> =
                 held.chain(meshed.iter().map(|area| area.with_neighbors())).collect();
-            Areas { loaded: lit.iter().map(|area| area.with_neighbors()).collect(), lit, meshed }
+            let lookouts = self.viewers.iter().zip(&meshed).map(|(viewer, view)| Lookout {
+                cell: viewer.cell,
+                near: u32::from(view.radius()) * CHUNK_SIZE as u32,
+                far: viewer.far_distance.min(TilePos::MAX_DISTANCE),
+            });
+            let lookouts = lookouts.filter(|lookout| lookout.far > lookout.near).collect();
+            let loaded = lit.iter().map(|area| area.with_neighbors()).collect();
+            Areas { meshed, lit, loaded, lookouts }
         })
     }
 

@@ -23,6 +23,6 @@ pub use identity::{Identity, IdentityError};
 pub use interest::{HoldError, Viewer};
 pub use joining::{JoinProgress, Joining};
 pub use role::WorldEditError;
-pub use statistics::Statistics;
+pub use statistics::{Statistics, Traffic};
 pub use waits::WaitId;
 pub use world::World;

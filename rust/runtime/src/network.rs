@@ -8,8 +8,8 @@ use loam_map::Position;
 use loam_protocol::{HOST, Move, Outgoing, PeerId, Pose};
 use loam_server::Server;
 
-use crate::Parting;
 use crate::role::Role;
+use crate::{Parting, Traffic};
 
 /// How often the local player's pose is sent.
 const POSE_INTERVAL: Duration = Duration::from_millis(40);
@@ -18,12 +18,13 @@ const MESSAGES_PER_STEP: usize = 16_384;
 
 pub(crate) struct Network {
     pub link: Box<dyn Transport>,
+    pub traffic: Traffic,
     last_pose: Option<(Duration, Position)>,
 }
 
 impl Network {
     pub fn new(link: Box<dyn Transport>) -> Self {
-        Self { link, last_pose: None }
+        Self { link, traffic: Traffic::default(), last_pose: None }
     }
 
     /// Hands `role` what has arrived. The error is a guest's, and is final.
@@ -68,7 +69,7 @@ impl Network {
     }
 
     fn receive_as_host(&mut self, server: &mut Server, now: Duration) {
-        for event in std::iter::from_fn(|| self.link.poll()).take(MESSAGES_PER_STEP) {
+        for event in std::iter::from_fn(|| self.poll()).take(MESSAGES_PER_STEP) {
             match event {
                 LinkEvent::Connected { peer, key, .. } => {
                     server.handle_connect(peer, key.to_bytes(), now)
@@ -86,7 +87,7 @@ impl Network {
 
     fn receive_as_guest(&mut self, replica: &mut Replica) -> Result<(), Parting> {
         for _ in 0..MESSAGES_PER_STEP {
-            let outcome = match self.link.poll() {
+            let outcome = match self.poll() {
                 None => break,
                 Some(LinkEvent::Connected { .. }) => Ok(()),
                 Some(LinkEvent::Message { bytes, .. }) => replica.handle_message(&bytes),
@@ -101,7 +102,18 @@ impl Network {
         Ok(())
     }
 
+    fn poll(&mut self) -> Option<LinkEvent> {
+        let event = self.link.poll()?;
+        if let LinkEvent::Message { bytes, .. } | LinkEvent::Unreliable { bytes, .. } = &event {
+            self.traffic.received += bytes.len() as u64;
+        }
+        Some(event)
+    }
+
     fn send(&mut self, peer: PeerId, outgoing: Outgoing) {
+        if let Outgoing::Reliable(bytes) | Outgoing::Unreliable(bytes) = &outgoing {
+            self.traffic.sent += bytes.len() as u64;
+        }
         match outgoing {
             Outgoing::Reliable(bytes) => self.link.send(peer, &bytes),
             Outgoing::Unreliable(bytes) => self.link.send_unreliable(peer, &bytes),

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use loam_client::{Replica, ReplicaEditError};
-use loam_map::{Area, BlockType, Changes, Edit, Map, TableError};
-use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId};
+use loam_map::{Area, BlockType, Changes, Edit, EditError, Map, TableError, TilePos};
+use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId, TileNews};
 use loam_server::{Server, ServerEditError};
 
 pub(crate) enum Role {
@@ -21,6 +21,17 @@ pub enum WorldEditError {
     /// On a guest.
     #[error(transparent)]
     Guest(#[from] ReplicaEditError),
+}
+
+impl WorldEditError {
+    /// What is wrong with the edit itself, if that is the cause.
+    pub fn fault(&self) -> Option<&EditError> {
+        match self {
+            Self::Host(ServerEditError::Invalid(fault))
+            | Self::Guest(ReplicaEditError::Invalid(fault)) => Some(fault),
+            _ => None,
+        }
+    }
 }
 
 impl Role {
@@ -68,6 +79,30 @@ impl Role {
         }
     }
 
+    pub fn trade_tiles(&mut self, withdrawn: &[TilePos], asked: &[TilePos], now: Duration) {
+        match self {
+            Self::Host(server) => {
+                server.drop_tiles(withdrawn);
+                server.want_tiles(asked, now);
+            }
+            Self::Guest(replica) => {
+                if !withdrawn.is_empty() {
+                    replica.drop_tiles(withdrawn);
+                }
+                if !asked.is_empty() {
+                    replica.want_tiles(asked);
+                }
+            }
+        }
+    }
+
+    pub fn poll_tile(&mut self) -> Option<TileNews> {
+        match self {
+            Self::Host(server) => server.poll_tile(),
+            Self::Guest(replica) => replica.poll_tile(),
+        }
+    }
+
     pub fn report_move(&mut self, moved: Move, is_due: bool) {
         match self {
             Self::Host(server) if is_due => server.report_move(moved),
@@ -101,7 +136,7 @@ impl Role {
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
         match self {
             Self::Host(server) => server.step(now, link_backlog),
-            Self::Guest(replica) => replica.step(now),
+            Self::Guest(replica) => replica.step(now, link_backlog(HOST)),
         }
     }
 

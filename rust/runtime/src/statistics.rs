@@ -12,16 +12,29 @@ pub struct Statistics {
     pub memory_bytes: usize,
     /// Columns to generate or light, and sections to mesh.
     pub pending_jobs: usize,
+    /// The tiles that are shown.
+    pub far_tiles: usize,
+    /// The wanted tiles that are not yet shown as they are now.
+    pub far_tiles_pending: usize,
+}
+
+/// The bytes of all messages so far, without what the link adds to carry them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Traffic {
+    /// To all peers.
+    pub sent: u64,
+    /// From all peers.
+    pub received: u64,
 }
 
 impl Statistics {
-    pub(crate) fn new(map: &Map, light: &LightMap, pending_jobs: usize) -> Self {
+    pub(crate) fn of_loaded(map: &Map, light: &LightMap) -> Self {
         let bytes =
             map.columns().map(|(at, column)| column.memory_bytes() + light.memory_bytes(at));
         Self {
             loaded_chunks: light.columns().map(|(_, layers)| layers.iter().count()).sum(),
             memory_bytes: bytes.sum(),
-            pending_jobs,
+            ..Self::default()
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Knowing when a load or a flush is done.
 
-use loam_client::View;
+use loam_client::{Horizon, View};
 use loam_light::{Lighting, Mark};
 use loam_map::Area;
 use loam_protocol::RequestId;
@@ -44,6 +44,7 @@ pub(crate) struct Progress<'a> {
     pub interest: &'a Interest,
     pub lighting: &'a Lighting,
     pub view: &'a View,
+    pub horizon: &'a Horizon,
     /// Whether the engine has made all that it makes from the blocks.
     pub is_presented: bool,
 }
@@ -89,7 +90,9 @@ impl Progress<'_> {
                 is_over.then_some(Stage::Lighting(now))
             }
             (Stage::Loading, Goal::Flushed) => {
-                let is_idle = !self.lighting.has_unlit() && self.view.backlog() == 0;
+                let is_idle = !self.lighting.has_unlit()
+                    && self.view.backlog() == 0
+                    && self.horizon.fits(self.view);
                 is_idle.then_some(Stage::Lighting(now))
             }
             (Stage::Lighting(mark), Goal::Loaded(_)) => {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use loam_client::{Players, Replica, View};
+use loam_client::{Horizon, Players, Replica, View};
 use loam_jobs::Pool;
 use loam_light::{LightChanges, LightMap};
 use loam_link::Transport;
@@ -16,7 +16,7 @@ use crate::lighter::Lighter;
 use crate::network::Network;
 use crate::role::Role;
 use crate::waits::{Goal, Progress, Waits, is_lit};
-use crate::{Event, HoldError, Statistics, Viewer, WaitId, WorldEditError};
+use crate::{Event, HoldError, Statistics, Traffic, Viewer, WaitId, WorldEditError};
 
 /// Past this many changed chunks in one step, one box round them all is reported instead.
 const MAX_CHANGED_BOXES: usize = 256;
@@ -26,7 +26,7 @@ const MAX_CHANGED_BOXES: usize = 256;
 /// 1. calls [`receive`](Self::receive),
 /// 2. decides the [server](Self::server)'s requests and runs its script tasks, if it has one,
 /// 3. calls [`advance`](Self::advance),
-/// 4. takes meshes from the [view](Self::view), and
+/// 4. takes meshes from the [view](Self::view) and the [horizon](Self::horizon), and
 /// 5. calls [`finish_step`](Self::finish_step),
 ///
 /// and [polls](Self::poll_event) after any of them.
@@ -36,6 +36,7 @@ pub struct World {
     interest: Interest,
     lighter: Lighter,
     view: View,
+    horizon: Horizon,
     players: Players,
     waits: Waits,
     events: VecDeque<Event>,
@@ -60,6 +61,7 @@ impl World {
             interest: Interest::new(limits),
             lighter: Lighter::new(&pool),
             view: View::new(&pool),
+            horizon: Horizon::new(&pool),
             players: Players::default(),
             waits: Waits::default(),
             events: VecDeque::new(),
@@ -82,6 +84,11 @@ impl World {
     /// The meshes.
     pub fn view(&mut self) -> &mut View {
         &mut self.view
+    }
+
+    /// The far view's meshes.
+    pub fn horizon(&mut self) -> &mut Horizon {
+        &mut self.horizon
     }
 
     /// The other players.
@@ -117,6 +124,11 @@ impl World {
     /// The link, while it is hosting or a guest.
     pub fn link(&self) -> Option<&dyn Transport> {
         self.network.as_ref().map(|network| &*network.link)
+    }
+
+    /// What has gone over that link.
+    pub fn traffic(&self) -> Traffic {
+        self.network.as_ref().map(|network| network.traffic).unwrap_or_default()
     }
 
     /// This peer's number.
@@ -210,7 +222,10 @@ impl World {
             self.role.want(&areas.loaded);
             self.lighter.lighting.set_areas(&areas.lit, self.role.map());
             self.view.set_areas(&areas.meshed, self.role.map());
+            self.horizon.set_lookouts(&areas.lookouts);
         }
+        let (withdrawn, asked) = self.horizon.take_requests();
+        self.role.trade_tiles(&withdrawn, &asked, now);
         self.waits.begin(|| self.role.sync());
 
         let link = self.network.as_ref().map(|network| &network.link);
@@ -220,6 +235,8 @@ impl World {
         }
         let light = self.lighter.step(self.role.map(), &blocks);
         self.view.step(self.role.map(), &self.lighter.lighting, &blocks, &light);
+        std::iter::from_fn(|| self.role.poll_tile()).for_each(|news| self.horizon.receive(news));
+        self.horizon.step(self.role.map(), &mut self.view);
         self.report(&blocks, &light);
     }
 
@@ -227,8 +244,14 @@ impl World {
     /// says that it has caught up with the blocks.
     pub fn finish_step(&mut self, is_presented: bool) {
         let (role, interest, view) = (&self.role, &self.interest, &self.view);
-        let progress =
-            Progress { role, interest, lighting: &self.lighter.lighting, view, is_presented };
+        let progress = Progress {
+            role,
+            interest,
+            lighting: &self.lighter.lighting,
+            view,
+            horizon: &self.horizon,
+            is_presented,
+        };
         self.events.extend(self.waits.take_finished(&progress).map(Event::Finished));
     }
 
@@ -265,11 +288,12 @@ impl World {
             Role::Guest(_) => 0,
         };
         let meshing = self.view.backlog() + self.view.edit_backlog();
-        Statistics::new(
-            self.map(),
-            self.light(),
-            loading + self.lighter.lighting.backlog() + meshing,
-        )
+        Statistics {
+            pending_jobs: loading + self.lighter.lighting.backlog() + meshing,
+            far_tiles: self.horizon.shown().count(),
+            far_tiles_pending: self.horizon.backlog(),
+            ..Statistics::of_loaded(self.map(), self.light())
+        }
     }
 
     fn report(&mut self, blocks: &Changes, light: &LightChanges) {
@@ -290,6 +314,7 @@ impl Drop for World {
     /// What was said last, a guest's final edits above all, still goes out.
     fn drop(&mut self) {
         self.stop_hosting();
+        self.replica_mut().into_iter().for_each(Replica::send_all_cargo);
         if let Some(network) = &mut self.network {
             network.transmit(&mut self.role);
         }

@@ -63,8 +63,12 @@ fn edits_wait_in_order_for_unloaded_space_and_outlast_unloading() {
 fn terrain_follows_several_viewers_and_comes_nearest_first() {
     let pool = Pool::inline();
     let mut game = flat(pool.clone());
-    let viewers =
-        [Cell::ZERO, Cell::X * 4000].map(|cell| Viewer { id: cell.x.into(), cell, distance: 256 });
+    let viewers = [Cell::ZERO, Cell::X * 4000].map(|cell| Viewer {
+        id: cell.x.into(),
+        cell,
+        distance: 256,
+        far_distance: 0,
+    });
     game.world.set_viewers(&viewers);
     let is_loaded = |game: &Game, x| game.world.is_loaded(CellBox::of(Cell::X * x));
     for seed in 0.. {

@@ -16,10 +16,17 @@ impl Allowance {
     /// Whether there was any left. A rate of 0 is no limit.
     pub fn spend(&mut self, cost: f64, per_second: f64) -> bool {
         let has_any = self.ahead_seconds < BURST_SECONDS;
-        if has_any && per_second > 0.0 {
-            self.ahead_seconds += cost / per_second;
+        if has_any {
+            self.owe(cost, per_second);
         }
         has_any || per_second == 0.0
+    }
+
+    /// For what turns out to have cost more.
+    pub fn owe(&mut self, cost: f64, per_second: f64) {
+        if per_second > 0.0 {
+            self.ahead_seconds += cost / per_second;
+        }
     }
 
     pub fn refill(&mut self, elapsed: Duration) {

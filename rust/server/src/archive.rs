@@ -10,6 +10,8 @@ pub(crate) struct Archive {
     /// Of chunks that are not loaded.
     kept: FxHashMap<ChunkPos, Kept>,
     waiting_weight: usize,
+    /// The columns of those that were edited since they were last [taken](Self::take_deferred).
+    deferred: FxHashSet<ColumnPos>,
     /// Of chunks that are.
     edited: FxHashSet<ChunkPos>,
     /// Chunks whose stored bytes cannot be read, and have not been set aside.
@@ -54,18 +56,24 @@ impl Archive {
             return Err(ArchiveFull);
         }
         for position in unloaded() {
+            let Some(edit) = edit.part_in(position, map.table()) else { continue };
+            self.deferred.insert(position.column());
             let none_yet = || Kept::Edits { edits: Vec::with_capacity(1), saved: 0 };
             match self.kept.entry(position).or_insert_with(none_yet) {
                 Kept::Chunk { chunk, is_saved } => {
                     *is_saved &= !edit.apply(chunk, position, map.bounds(), map.table());
                 }
                 Kept::Edits { edits, .. } => {
-                    edits.push(edit.clone());
                     self.waiting_weight += edit.weight();
+                    edits.push(edit);
                 }
             }
         }
         Ok(())
+    }
+
+    pub fn take_deferred(&mut self) -> FxHashSet<ColumnPos> {
+        std::mem::take(&mut self.deferred)
     }
 
     /// Lets go of the edits that a read of the save, begun now, will bring.

@@ -2,11 +2,16 @@
 
 use std::time::Duration;
 
-use loam_map::{Area, ChunkPos, Edit};
-use loam_protocol::{Move, PeerId, Player, PlayerKey, TerrainLimits, ToHost};
+use loam_map::{Area, ChunkPos, Edit, Map, Position};
+use loam_protocol::{
+    Dock, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, TerrainLimits, ToGuest,
+    ToHost, WireEdit,
+};
 
 use crate::GuestRules;
+use crate::atlas::Atlas;
 use crate::crowd::Sightings;
+use crate::history::History;
 use crate::loader::{Claimant, Loader};
 use crate::requests::{Request, Requests};
 use crate::stream::Stream;
@@ -15,6 +20,21 @@ use crate::walker::Walker;
 const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
 /// How far round a player the host loads the ground that its moves are checked against.
 const ESCORT_CELLS: u32 = 16;
+
+const WROTE_DATA: &str = "it tried to write block data";
+pub(crate) const MALFORMED: &str = "it sent a malformed message";
+
+/// A change that a guest asks for, and that is within the rules.
+pub(crate) enum Wish {
+    Edit(Edit),
+    Rewind(Rewind),
+}
+
+/// What a guest's request needs of others.
+pub(crate) enum Errand {
+    Decide(RequestId, Wish),
+    PassOn(Packet),
+}
 
 pub(crate) struct Guest {
     /// Its name is empty until it has joined.
@@ -26,6 +46,8 @@ pub(crate) struct Guest {
     pub requests: Requests,
     pub walker: Walker,
     pub sightings: Sightings,
+    pub history: History,
+    dock: Dock,
     limits: TerrainLimits,
     escorted_at: Option<ChunkPos>,
     connected_at: Duration,
@@ -41,6 +63,8 @@ impl Guest {
             requests: Requests::default(),
             walker: Walker::default(),
             sightings: Sightings::default(),
+            history: History::default(),
+            dock: Dock::default(),
             limits,
             escorted_at: None,
             connected_at: now,
@@ -52,6 +76,7 @@ impl Guest {
         &mut self,
         message: ToHost,
         rules: &GuestRules,
+        atlas: &Atlas,
         now: Duration,
     ) -> Result<(), &'static str> {
         match message {
@@ -61,16 +86,65 @@ impl Guest {
             ToHost::Want(areas) if self.limits.allow(&areas) => self.requests.want(areas),
             ToHost::Want(_) => return Err("it asked for too much terrain"),
             ToHost::Stand(moved) => self.walker.report_stand(self.own(moved)?, now),
-            ToHost::Edit(_, Edit::Data { .. }) => return Err("it tried to write block data"),
-            ToHost::Edit(id, edit) if rules.allow(&edit, self.walker.origin(rules.max_speed)) => {
-                self.requests.push(Request::Edit(id, edit))?;
+            ToHost::Edit(_, WireEdit::Plain(Edit::Data { .. })) => return Err(WROTE_DATA),
+            ToHost::Edit(_, WireEdit::Plain(Edit::Stroke(_)) | WireEdit::Patch(_)) => {
+                return Err(MALFORMED);
             }
-            ToHost::Edit(id, _) => self.requests.push(Request::Refusal(id))?,
+            ToHost::Edit(id, edit) => {
+                self.requests.push(Request::Edit(id, edit, self.walker.origin(rules.max_speed)))?;
+            }
+            ToHost::Part(bytes) => self.requests.push(Request::Part(bytes))?,
+            ToHost::Rewind(id, way) => self.requests.push(Request::Rewind(id, way))?,
+            ToHost::WantTiles(tiles) => self.stream.tiles.want(&tiles, atlas, now)?,
+            ToHost::DropTiles(tiles) => self.stream.tiles.withdraw(&tiles),
             ToHost::Sync(id) => self.requests.push(Request::Sync(id))?,
             ToHost::Audit(chunk) => self.requests.push(Request::Audit(chunk))?,
             ToHost::Packet(packet) => self.requests.push(Request::Packet(packet))?,
         }
         Ok(())
+    }
+
+    /// Deals with its requests that are due, up to one that it cannot deal with alone. The error
+    /// says how one breaks the protocol.
+    pub fn next_errand(
+        &mut self,
+        rules: &GuestRules,
+        map: &Map,
+    ) -> Result<Option<Errand>, &'static str> {
+        while let Some(request) = self.requests.pop(rules) {
+            match request {
+                Request::Edit(id, edit, origin) => match self.unload(edit, origin, rules, map)? {
+                    Some(edit) => return Ok(Some(Errand::Decide(id, Wish::Edit(edit)))),
+                    None => self.stream.send(&ToGuest::Refused(id)),
+                },
+                Request::Part(bytes) => self.dock.take_part(&bytes).map_err(|_| MALFORMED)?,
+                Request::Rewind(id, way) => return Ok(Some(Errand::Decide(id, Wish::Rewind(way)))),
+                Request::Sync(id) => self.stream.ask_to_sync(id),
+                Request::Audit(chunk) => self.stream.answer_audit(chunk, map),
+                Request::Packet(packet) => return Ok(Some(Errand::PassOn(packet))),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The edit, if it is within the rules.
+    fn unload(
+        &mut self,
+        edit: WireEdit,
+        origin: Option<Position>,
+        rules: &GuestRules,
+        map: &Map,
+    ) -> Result<Option<Edit>, &'static str> {
+        let edit = self.dock.take_edit(edit).map_err(|_| MALFORMED)?;
+        self.requests.charge_for_cargo(self.dock.take_unpacked_bytes(), rules);
+        if !rules.allow(&edit, origin) || edit.check(map.bounds(), map.table()).is_err() {
+            return Ok(None);
+        }
+        if edit.patch().is_some_and(|volume| volume.has_data()) {
+            return Err(WROTE_DATA);
+        }
+        self.requests.charge_for_edit(&edit, rules);
+        Ok(Some(edit))
     }
 
     /// `moved` as this guest's, whoever it claims to be of.

@@ -1,20 +1,20 @@
 //! All who are connected: whose turn it is, and what they are told of one another.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use loam_map::{Edit, Map, Position};
 use loam_protocol::{
     HOST, MAX_PLAYER_NAME_BYTES, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId,
-    ToGuest, ToHost, Unreliable,
+    Shipment, ToGuest, ToHost, Unreliable,
 };
 
 use crate::GuestRules;
+use crate::atlas::Atlas;
 use crate::crowd::Crowd;
-use crate::guest::Guest;
+use crate::guest::{Errand, Guest, Wish};
 use crate::loader::{Claimant, Loader};
-use crate::parcels::Parcels;
-use crate::requests::Request;
 use crate::stream::Stream;
 use crate::walker::Verdict;
 
@@ -84,6 +84,7 @@ impl Guests {
         peer: PeerId,
         message: ToHost,
         daylight: f32,
+        atlas: &Atlas,
         now: Duration,
     ) -> Result<(), &'static str> {
         let Some(guest) = self.connected.get_mut(&peer) else { return Ok(()) };
@@ -91,7 +92,7 @@ impl Guests {
             ToHost::Join(name) if !guest.has_joined && name.len() <= MAX_PLAYER_NAME_BYTES => {
                 self.admit(peer, name, daylight);
             }
-            message => guest.receive(message, &self.rules, now)?,
+            message => guest.receive(message, &self.rules, atlas, now)?,
         }
         self.asking.insert(peer);
         Ok(())
@@ -141,8 +142,8 @@ impl Guests {
         }
     }
 
-    /// The next edit asked for, once all before it is dealt with. The guests take turns.
-    pub fn next_edit(&mut self, map: &Map) -> Option<(PeerId, RequestId, Edit)> {
+    /// The next change asked for, once all before it is dealt with. The guests take turns.
+    pub fn next_wish(&mut self, map: &Map) -> Option<(PeerId, RequestId, Wish)> {
         loop {
             let later = self.asking.range(self.last_served.saturating_add(1)..).next();
             let peer = *later.or(self.asking.first())?;
@@ -151,25 +152,31 @@ impl Guests {
                 self.asking.remove(&peer);
                 continue;
             };
-            match guest.requests.pop(&self.rules) {
-                Some(Request::Edit(id, edit)) => return Some((peer, id, edit)),
-                Some(Request::Refusal(id)) => guest.stream.send(&ToGuest::Refused(id)),
-                Some(Request::Sync(id)) => guest.stream.ask_to_sync(id),
-                Some(Request::Audit(chunk)) => guest.stream.answer_audit(chunk, map),
-                Some(Request::Packet(packet)) => self.pass_on(peer, packet, true),
-                None => match guest.parting.take() {
+            match guest.next_errand(&self.rules, map) {
+                Ok(Some(Errand::Decide(id, wish))) => return Some((peer, id, wish)),
+                Ok(Some(Errand::PassOn(packet))) => self.pass_on(peer, packet, true),
+                Ok(None) => match guest.parting.take() {
                     Some(cause) => self.remove(peer, &cause),
                     None => drop(self.asking.remove(&peer)),
                 },
+                Err(breach) => self.remove(peer, &breach_of_protocol(breach)),
             }
         }
     }
 
-    /// Tells everyone but its `author` who holds the place.
+    /// Tells everyone who holds the place, and its `author` only if that could not predict it.
     pub fn relay(&mut self, author: PeerId, edit: &Edit) {
-        let message = ToGuest::Edited(author, edit.clone());
-        for (_, guest) in self.connected.iter_mut().filter(|(peer, _)| **peer != author) {
-            guest.stream.relay(&message, edit.cells());
+        let is_news = |peer: PeerId| peer != author || matches!(edit, Edit::Patch(_));
+        let shipment = LazyCell::new(|| Shipment::new(edit).ok());
+        for (_, guest) in self.connected.iter_mut().filter(|(peer, _)| is_news(**peer)) {
+            guest.stream.relay(author, edit.cells(), || shipment.as_ref());
+        }
+    }
+
+    /// Counts an edit that the host worked out for `peer` against its rate.
+    pub fn charge(&mut self, peer: PeerId, edit: &Edit) {
+        if let Some(guest) = self.connected.get_mut(&peer) {
+            guest.requests.charge_for_edit(edit, &self.rules);
         }
     }
 
@@ -201,8 +208,8 @@ impl Guests {
         }
     }
 
-    /// Sends each guest the others' newest poses, and terrain.
-    pub fn stream(&mut self, map: &Map, parcels: &mut Parcels, backlog: impl Fn(PeerId) -> usize) {
+    /// Sends each guest the others' newest poses, and has `send_world` send it the rest.
+    pub fn stream(&mut self, mut send_world: impl FnMut(PeerId, &mut Stream)) {
         let is_round = self.crowd.begin_round(self.stepped_at);
         let mut turns: Vec<_> = self.connected.iter_mut().filter(|(_, it)| it.has_joined).collect();
         let served = turns.partition_point(|&(&peer, _)| peer <= self.last_first);
@@ -215,7 +222,7 @@ impl Guests {
                     guest.stream.send_unreliable(&Unreliable::Moves(moves.to_vec()));
                 }
             }
-            guest.stream.send_terrain(map, parcels, backlog(peer));
+            send_world(peer, &mut guest.stream);
             // The answer tells the guest which columns it keeps, so it comes after a new want.
             if !guest.requests.has_want() {
                 guest.stream.answer_sync();
@@ -229,7 +236,7 @@ impl Guests {
         queued.chain(self.farewells.drain(..))
     }
 
-    fn joined_mut(&mut self, peer: PeerId) -> Option<&mut Guest> {
+    pub fn joined_mut(&mut self, peer: PeerId) -> Option<&mut Guest> {
         self.connected.get_mut(&peer).filter(|guest| guest.has_joined)
     }
 
@@ -258,4 +265,9 @@ impl Guests {
             stream.send_packet(packet, is_reliable);
         }
     }
+}
+
+/// What a guest is told when it is dropped for `breach`.
+pub(crate) fn breach_of_protocol(breach: &str) -> String {
+    format!("Your game broke the protocol: {breach}.")
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
 use loam_store::{Commit, Origin, Reply, Store, StoredColumn, WorldData};
 use rustc_hash::FxHashSet;
 
@@ -36,6 +36,14 @@ pub enum SaveReport {
     DamagedData(String),
 }
 
+/// What the save has for the far view.
+pub(crate) enum TileReply {
+    /// From [`Keeper::survey`].
+    Surveyed(TilePos, Vec<ColumnPos>),
+    /// From [`Keeper::read_tile`].
+    Read(u64, TilePos, Option<Tile>),
+}
+
 /// The archive, the world's data, and the save that they go to, if there is one.
 #[derive(Default)]
 pub(crate) struct Keeper {
@@ -51,6 +59,7 @@ pub(crate) struct Keeper {
     unanswered_commits: usize,
     committed_at: Option<Duration>,
     arrived: VecDeque<(u64, StoredColumn)>,
+    tile_replies: VecDeque<TileReply>,
 }
 
 impl Keeper {
@@ -96,6 +105,21 @@ impl Keeper {
         self.arrived.pop_front()
     }
 
+    /// Asks the save which columns of `region` it has changes in. Returns whether there is a save.
+    pub fn survey(&mut self, region: TilePos) -> bool {
+        self.store.as_mut().map(|store| store.survey(region)).is_some()
+    }
+
+    /// Asks the save, if there is one, for a tile. Gives the number that it will arrive with.
+    pub fn read_tile(&mut self, position: TilePos) -> Option<u64> {
+        Some(self.store.as_mut()?.read_tile(position))
+    }
+
+    /// Of those that came in with the last [arrivals](Self::next_arrival).
+    pub fn next_tile_reply(&mut self) -> Option<TileReply> {
+        self.tile_replies.pop_front()
+    }
+
     /// A chunk is stored as it was first made, so that it stays so when the generator changes.
     pub fn note_generated(&mut self, position: ChunkPos, chunk: &Chunk) {
         if self.store.is_some() {
@@ -125,10 +149,11 @@ impl Keeper {
     pub fn commit(
         &mut self,
         map: &Map,
+        tiles: impl FnOnce() -> Vec<(TilePos, Tile)>,
         is_loading: impl Fn(ColumnPos) -> bool,
     ) -> Option<CommitId> {
         self.store.as_ref()?;
-        let mut commit = self.begin_commit(map);
+        let mut commit = Commit { tiles: tiles(), ..self.begin_commit(map) };
         for name in std::mem::take(&mut self.unsaved_names) {
             let value = self.world_data.get(&name).cloned().unwrap_or_default();
             commit.world_data.push((name, value));
@@ -170,6 +195,10 @@ impl Keeper {
     fn take_reply(&mut self, id: u64, reply: Reply) {
         match reply {
             Reply::Read(column) => self.arrived.push_back((id, column)),
+            Reply::Tile(at, tile) => self.tile_replies.push_back(TileReply::Read(id, at, tile)),
+            Reply::Surveyed(region, columns) => {
+                self.tile_replies.push_back(TileReply::Surveyed(region, columns))
+            }
             Reply::Committed(outcome) => {
                 self.unanswered_commits -= 1;
                 let outcome = outcome.map_err(|error| error.to_string());

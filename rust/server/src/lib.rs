@@ -8,10 +8,12 @@
 
 mod allowance;
 mod archive;
+mod atlas;
 mod crowd;
 mod fetched;
 mod guest;
 mod guests;
+mod history;
 mod keeper;
 mod loader;
 mod parcels;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use loam_jobs::{Lane, Pool, Priority, Ticket};
-use loam_map::{Area, Chunk, ChunkPos, ColumnPos, Layers, Map, WorldBounds};
+use loam_map::{Area, Cell, Chunk, ColumnPos, Layers, Map, WorldBounds};
 use loam_protocol::PeerId;
 use loam_store::StoredColumn;
 use loam_terrain::Generator;
@@ -25,8 +25,10 @@ pub struct Source {
 /// A generated chunk for a script to rework.
 #[derive(Clone, Debug)]
 pub struct ScriptTask {
-    /// Where it is.
-    pub position: ChunkPos,
+    /// The cell that its lowest stands for.
+    pub origin: Cell,
+    /// How many cells apart its own are: 1, or more for the far view.
+    pub step: i32,
     /// Its blocks.
     pub chunk: Chunk,
 }
@@ -38,6 +40,8 @@ pub(crate) enum Claimant {
     Peer(PeerId),
     /// The host checks that guest's moves against it.
     Escort(PeerId),
+    /// Tiles are being made from it.
+    Atlas,
 }
 
 pub(crate) struct Loader {
@@ -150,12 +154,13 @@ impl Loader {
 
     pub fn next_script_task(&mut self) -> Option<ScriptTask> {
         let (position, chunk) = self.unscripted.front_mut()?.unscripted()?;
-        Some(ScriptTask { position, chunk: chunk.clone() })
+        Some(ScriptTask { origin: position.origin(), step: 1, chunk: chunk.clone() })
     }
 
     pub fn finish_script_task(&mut self, task: ScriptTask, map: &mut Map, keeper: &mut Keeper) {
         let Some(next) = self.unscripted.front_mut() else { return };
-        let Some((_, chunk)) = next.unscripted().filter(|&(at, _)| at == task.position) else {
+        let Some((_, chunk)) = next.unscripted().filter(|&(at, _)| at.origin() == task.origin)
+        else {
             return;
         };
         *chunk = task.chunk;

@@ -1,9 +1,9 @@
 //! Terrain packed once, on a worker, for every guest that needs it.
 
 use loam_jobs::{Lane, Pool, Priority, Ticket};
-use loam_map::{ColumnPos, Edit, Layers, Map};
+use loam_map::{Column, ColumnPos, Edit, Layers, Map};
 use loam_protocol::{PackedChunks, Terrain};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Past this many edits, packing again is cheaper than sending them along.
 const MAX_TRAILING_EDITS: usize = 64;
@@ -12,6 +12,9 @@ const MAX_EDITS_WHILE_PACKING: usize = 16_384;
 
 pub(crate) struct Parcels {
     by_column: FxHashMap<ColumnPos, Vec<Parcel>>,
+    /// Columns whose parcel was spoilt by a patch, which is too large to send along. The next is
+    /// packed on the spot, or steady smoothing would spoil every one before it was sent.
+    spoilt: FxHashSet<ColumnPos>,
     lane: Lane<(ColumnPos, Layers, PackedChunks)>,
 }
 
@@ -25,7 +28,11 @@ struct Parcel {
 
 impl Parcels {
     pub fn new(pool: &Pool) -> Self {
-        Self { by_column: FxHashMap::default(), lane: Lane::new(pool) }
+        Self {
+            by_column: FxHashMap::default(),
+            spoilt: FxHashSet::default(),
+            lane: Lane::new(pool),
+        }
     }
 
     /// Takes in what the workers have packed.
@@ -42,19 +49,21 @@ impl Parcels {
     pub fn get(&mut self, position: ColumnPos, layers: Layers, map: &Map) -> Option<Terrain> {
         let column = map.column(position).filter(|column| column.layers().covers(layers))?;
         let parcels = self.by_column.entry(position).or_default();
-        if let Some(parcel) = parcels.iter().find(|parcel| parcel.layers == layers) {
-            let chunks = parcel.chunks.as_ref().ok()?.clone();
-            return Some(Terrain { column: position, layers, chunks, edits: parcel.edits.clone() });
+        let pack = move |column: &Column| {
+            PackedChunks::new(layers.iter().rev().filter_map(|layer| column.chunk(layer)))
+        };
+        if !parcels.iter().any(|parcel| parcel.layers == layers) {
+            let chunks = if self.spoilt.remove(&position) {
+                Ok(pack(column))
+            } else {
+                let column = (self.lane.room() > 0).then(|| column.clone())?;
+                Err(self.lane.spawn(Priority::Present, move || (position, layers, pack(&column))))
+            };
+            parcels.push(Parcel { layers, chunks, edits: Vec::new(), weight: 0 });
         }
-        if self.lane.room() > 0 {
-            let column = column.clone();
-            let ticket = self.lane.spawn(Priority::Present, move || {
-                let chunks = layers.iter().rev().filter_map(|layer| column.chunk(layer));
-                (position, layers, PackedChunks::new(chunks))
-            });
-            parcels.push(Parcel { layers, chunks: Err(ticket), edits: Vec::new(), weight: 0 });
-        }
-        None
+        let parcel = parcels.iter().find(|parcel| parcel.layers == layers)?;
+        let chunks = parcel.chunks.as_ref().ok()?.clone();
+        Some(Terrain { column: position, layers, chunks, edits: parcel.edits.clone() })
     }
 
     /// Keeps the parcels that `edit` touches current.
@@ -65,6 +74,10 @@ impl Parcels {
             parcels.retain_mut(|parcel| {
                 if parcel.layers.intersection(cells.layers()).is_empty() {
                     return true;
+                }
+                if edit.patch().is_some() {
+                    self.spoilt.extend(parcel.chunks.is_err().then_some(position));
+                    return false;
                 }
                 parcel.edits.push(edit.clone());
                 parcel.weight += edit.weight();
@@ -77,9 +90,11 @@ impl Parcels {
 
     pub fn forget(&mut self, position: ColumnPos) {
         self.by_column.remove(&position);
+        self.spoilt.remove(&position);
     }
 
     pub fn clear(&mut self) {
         self.by_column.clear();
+        self.spoilt.clear();
     }
 }

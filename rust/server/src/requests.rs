@@ -3,17 +3,24 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use loam_map::{Area, ChunkPos, Edit};
-use loam_protocol::{MAX_PENDING_REQUESTS, Packet, RequestId};
+use glam::USizeVec2;
+use loam_map::{Area, ChunkPos, Edit, Position};
+use loam_protocol::{MAX_CARGO_BYTES, MAX_PENDING_REQUESTS, Packet, RequestId, Rewind, WireEdit};
 
 use crate::GuestRules;
 use crate::allowance::Allowance;
 
 /// Twice the limit leaves a guest that keeps to it room for its syncs.
 const MAX_QUEUED: usize = 2 * MAX_PENDING_REQUESTS;
-const MAX_QUEUED_PACKET_BYTES: usize = 8 << 20;
+/// Of the game's own packets, and of volumes.
+const MAX_QUEUED_BYTES: USizeVec2 = USizeVec2::new(8 << 20, 2 * MAX_CARGO_BYTES);
 /// A large edit counts against the rate as one for this many chunks.
 const CHUNKS_PER_EDIT: f64 = 8.0;
+/// Smoothing a chunk is as much work as filling this many, and so is pasting one with few kinds of
+/// block in it.
+const SLOW_CHUNK: usize = 4;
+/// Unpacking this much of a volume counts as one edit.
+const CARGO_BYTES_PER_EDIT: f64 = 16_384.0;
 /// What a packet costs beyond its bytes, so that empty ones are not free.
 const PACKET_OVERHEAD_BYTES: usize = 32;
 /// Changing what a guest wants takes a look at each column. This is ten times a fast flight's.
@@ -21,9 +28,10 @@ const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
 
 /// What must wait its turn behind a guest's earlier edits.
 pub(crate) enum Request {
-    Edit(RequestId, Edit),
-    /// An edit that broke a rule as it arrived.
-    Refusal(RequestId),
+    /// With where its player stood, if it has one.
+    Edit(RequestId, WireEdit, Option<Position>),
+    Part(Vec<u8>),
+    Rewind(RequestId, Rewind),
     Sync(RequestId),
     Audit(ChunkPos),
     Packet(Packet),
@@ -32,7 +40,7 @@ pub(crate) enum Request {
 #[derive(Default)]
 pub(crate) struct Requests {
     queue: VecDeque<Request>,
-    queued_packet_bytes: usize,
+    queued_bytes: USizeVec2,
     /// Only the newest counts.
     want: Option<Vec<Area>>,
     edits: Allowance,
@@ -43,10 +51,10 @@ pub(crate) struct Requests {
 impl Requests {
     /// The error says how that breaks the protocol.
     pub fn push(&mut self, request: Request) -> Result<(), &'static str> {
-        self.queued_packet_bytes += request.packet_bytes();
+        self.queued_bytes += request.bytes();
         self.queue.push_back(request);
         let fits =
-            self.queue.len() <= MAX_QUEUED && self.queued_packet_bytes <= MAX_QUEUED_PACKET_BYTES;
+            self.queue.len() <= MAX_QUEUED && self.queued_bytes.cmple(MAX_QUEUED_BYTES).all();
         fits.then_some(()).ok_or("it sent far more than the host allows")
     }
 
@@ -54,17 +62,30 @@ impl Requests {
     pub fn pop(&mut self, rules: &GuestRules) -> Option<Request> {
         let mut spend_edits = |count: f64| self.edits.spend(count, rules.max_edit_rate);
         let is_due = match self.queue.front()? {
-            Request::Edit(_, edit) => {
-                spend_edits((edit.cells().chunk_count() as f64 / CHUNKS_PER_EDIT).max(1.0))
-            }
-            Request::Refusal(_) => spend_edits(1.0),
+            Request::Edit(..) | Request::Part(_) | Request::Rewind(..) => spend_edits(1.0),
             Request::Audit(_) => spend_edits(CHUNKS_PER_EDIT),
             Request::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
             Request::Sync(_) => true,
         };
         let request = self.queue.pop_front_if(|_| is_due)?;
-        self.queued_packet_bytes -= request.packet_bytes();
+        self.queued_bytes -= request.bytes();
         Some(request)
+    }
+
+    /// Counts the rest of the work that `edit` is, now that it is known.
+    pub fn charge_for_edit(&mut self, edit: &Edit, rules: &GuestRules) {
+        let mut chunks = edit.cells().chunk_count() as usize;
+        if let Some(patch) = edit.patch() {
+            let kinds: usize = patch.pieces().map(|piece| piece.blocks.palette().len()).sum();
+            chunks = (chunks * SLOW_CHUNK).max(kinds / SLOW_CHUNK);
+        } else if edit.smoothing().is_some() {
+            chunks *= SLOW_CHUNK;
+        }
+        self.edits.owe((chunks as f64 / CHUNKS_PER_EDIT - 1.0).max(0.0), rules.max_edit_rate);
+    }
+
+    pub fn charge_for_cargo(&mut self, bytes: usize, rules: &GuestRules) {
+        self.edits.owe(bytes as f64 / CARGO_BYTES_PER_EDIT, rules.max_edit_rate);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,8 +121,13 @@ impl Requests {
 }
 
 impl Request {
-    fn packet_bytes(&self) -> usize {
-        if let Self::Packet(packet) = self { packet.bytes.len() } else { 0 }
+    fn bytes(&self) -> USizeVec2 {
+        match self {
+            Self::Packet(packet) => USizeVec2::X * packet.bytes.len(),
+            Self::Part(bytes) => USizeVec2::Y * bytes.len(),
+            Self::Edit(_, edit, _) => USizeVec2::Y * edit.cargo_bytes(),
+            _ => USizeVec2::ZERO,
+        }
     }
 }
 

@@ -4,17 +4,20 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use loam_map::{CellBox, ChunkPos, ColumnPos, Layers, Map};
-use loam_protocol::{Message, Outgoing, Packet, RequestId, ToGuest, Unreliable};
+use loam_protocol::{
+    Courier, LINK_BACKLOG_BYTES, Message, Outgoing, Packet, PeerId, RequestId, Shipment, ToGuest,
+    Unreliable,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::atlas::{Atlas, Feed};
+use crate::keeper::Keeper;
 use crate::parcels::Parcels;
 
 /// Terrain stops while the guest has this much unread.
 const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
 /// Past this much, other peers' edits stop too, and their columns are sent afresh later.
 const EDIT_WINDOW_BYTES: usize = 4 << 20;
-/// Terrain is chosen only while the link has less than this waiting, so no edit waits behind more.
-const LINK_BACKLOG_BYTES: usize = 48 << 10;
 /// How far down its list a guest's terrain is packed ahead.
 const LOOK_AHEAD_COLUMNS: usize = 48;
 const CREDIT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -22,6 +25,8 @@ const CREDIT_TIMEOUT: Duration = Duration::from_secs(60);
 #[derive(Default)]
 pub(crate) struct Stream {
     pub outbox: Vec<Outgoing>,
+    pub tiles: Feed,
+    courier: Courier<ToGuest>,
     /// The lowest layer it holds of each column.
     held: FxHashMap<ColumnPos, i32>,
     /// With the layer that each must reach, the nearest first.
@@ -91,17 +96,33 @@ impl Stream {
         self.unsent = wanted.filter(lacks).collect();
     }
 
-    /// Passes on another peer's edit of `cells`, if it holds any of them.
-    pub fn relay(&mut self, message: &ToGuest, cells: CellBox) {
+    /// Passes on an edit of `cells`, if it holds any of them. One that is too large for a
+    /// `shipment` goes as fresh columns.
+    pub fn relay<'a>(
+        &mut self,
+        author: PeerId,
+        cells: CellBox,
+        shipment: impl FnOnce() -> Option<&'a Shipment>,
+    ) {
         let holds =
             |position: &_| self.held.get(position).is_some_and(|&low| low <= cells.layers().top);
-        let mut held = cells.columns().filter(holds);
-        if self.unread_bytes.max(self.link_backlog) >= EDIT_WINDOW_BYTES {
-            self.outdated.extend(held);
-        } else if held.next().is_some() {
-            drop(held);
-            self.send(message);
+        if !cells.columns().any(|position| holds(&position)) {
+            return;
         }
+        let backlog = self.unread_bytes.max(self.link_backlog) + self.courier.backlog_bytes();
+        match (backlog < EDIT_WINDOW_BYTES).then(shipment).flatten() {
+            Some(shipment) => {
+                let message = self.courier.send_edit(author, shipment);
+                message.iter().for_each(|message| self.send(message));
+            }
+            None => self.outdated.extend(cells.columns().filter(holds)),
+        }
+    }
+
+    /// Tells the guest that its edit of `cells` was applied.
+    pub fn accept(&mut self, request: RequestId, cells: CellBox) {
+        let message = self.courier.send_change(ToGuest::Accepted(request), cells);
+        message.iter().for_each(|message| self.send(message));
     }
 
     pub fn ask_to_sync(&mut self, request: RequestId) {
@@ -110,21 +131,45 @@ impl Stream {
 
     pub fn answer_sync(&mut self) {
         if let Some(request) = self.sync.take_if(|_| self.outdated.is_empty()) {
-            self.send(&ToGuest::Synced(request));
+            let message = self.courier.send_after_all(ToGuest::Synced(request));
+            message.iter().for_each(|message| self.send(message));
         }
     }
 
     pub fn answer_audit(&mut self, chunk: ChunkPos, map: &Map) {
         let is_current = self.held.get(&chunk.column()).is_some_and(|&low| low <= chunk.layer())
-            && !self.outdated.contains(&chunk.column());
+            && !self.outdated.contains(&chunk.column())
+            && !self.courier.blocks(chunk.cells());
         if let Some(hash) = map.chunk_hash(chunk).filter(|_| is_current) {
             self.send(&ToGuest::Audited(chunk, hash));
         }
     }
 
-    /// Sends the terrain that is ready, as far as credit and the link allow.
-    pub fn send_terrain(&mut self, map: &Map, parcels: &mut Parcels, link_backlog: usize) {
+    /// Sends the edits that waited. `link_backlog` is what the link has yet to send.
+    pub fn send_cargo(&mut self, link_backlog: usize) {
         self.link_backlog = link_backlog;
+        while self.has_room()
+            && let Some(message) = self.courier.next_waiting()
+        {
+            self.send(&message);
+        }
+    }
+
+    /// Sends the tiles that are ready, and tells of those that are outdated.
+    pub fn send_tiles(&mut self, atlas: &mut Atlas, map: &Map, keeper: &mut Keeper, now: Duration) {
+        let mut tiles = std::mem::take(&mut self.tiles);
+        tiles.take_outdated().into_iter().for_each(|at| self.send(&ToGuest::Outdated(at)));
+        tiles.deliver(atlas, map, keeper, now, |update, atlas| {
+            let message =
+                self.has_room().then(|| ToGuest::Tile(update.position, update.packed(atlas)));
+            message.map(|message| self.send(&message)).is_some()
+        });
+        tiles.take_outdated().into_iter().for_each(|at| self.send(&ToGuest::Outdated(at)));
+        self.tiles = tiles;
+    }
+
+    /// Sends the terrain that is ready.
+    pub fn send_terrain(&mut self, map: &Map, parcels: &mut Parcels) {
         let top = map.bounds().layers().top;
         let outdated = self.outdated.iter().map(|&at| (at, Layers { bottom: self.held[&at], top }));
         let unsent = self.unsent.iter().map(|&(position, bottom)| {
@@ -136,11 +181,14 @@ impl Stream {
         let next: Vec<_> = outdated.chain(unsent).take(LOOK_AHEAD_COLUMNS).collect();
 
         for (position, layers) in next {
-            let Some(terrain) = parcels.get(position, layers, map) else { continue };
-            if self.unread_bytes >= TERRAIN_WINDOW_BYTES || self.link_backlog >= LINK_BACKLOG_BYTES
-            {
+            // It has the edits that are yet to be sent, which must not be applied to it again.
+            if self.courier.blocks(position.cells(layers)) {
                 continue;
             }
+            let Some(terrain) = parcels.get(position, layers, map).filter(|_| self.has_room())
+            else {
+                continue;
+            };
             self.send(&ToGuest::Terrain(terrain));
             if layers.top == top && self.outdated.remove(&position) {
                 continue;
@@ -150,5 +198,10 @@ impl Stream {
                 self.unsent.remove(index);
             }
         }
+    }
+
+    /// Whether credit and the link allow more of what can wait.
+    fn has_room(&self) -> bool {
+        self.unread_bytes < TERRAIN_WINDOW_BYTES && self.link_backlog < LINK_BACKLOG_BYTES
     }
 }

@@ -1,11 +1,13 @@
-//! Chunks and edits as the checksummed bytes of a row.
+//! Chunks as the checksummed bytes of a row.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use loam_map::{Block, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Edit, Layers, WorldBounds};
+use loam_map::{Chunk, ChunkPos, ColumnPos, Edit, Layers, WorldBounds};
 use zstd::bulk::{Compressor, Decompressor};
 
+use crate::edits::decode_edit;
 use crate::names::Names;
 use crate::rows::{Key, Row};
 
@@ -69,72 +71,48 @@ fn decode_row(row: &Row, position: ChunkPos, bounds: WorldBounds, names: &Names)
 }
 
 pub(crate) fn encode_chunk(key: Key, chunk: &Chunk, names: &Names) -> Vec<u8> {
-    thread_local! {
-        static COMPRESSOR: RefCell<Option<Compressor<'static>>> = RefCell::new(Compressor::new(ZSTD_LEVEL).ok());
-    }
     let mut plain = Vec::new();
     chunk.write(&mut plain, |block| names.to_file(block));
-    let compress = || COMPRESSOR.with_borrow_mut(|zstd| zstd.as_mut()?.compress(&plain).ok());
-    match chunk.as_uniform().is_none().then(compress).flatten() {
-        Some(compressed) => seal(key, ZSTD, &compressed),
-        None => seal(key, PLAIN, &plain),
-    }
+    if chunk.as_uniform().is_some() { seal(key, PLAIN, &plain) } else { seal_packed(key, &plain) }
 }
 
 fn decode_chunk(payload: &[u8], names: &Names) -> Option<Chunk> {
-    thread_local! {
-        static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+    let plain = unpack(payload, MAX_CHUNK_BYTES)?;
+    let mut rest = &*plain;
+    Chunk::read(&mut rest, |block| names.to_world(block)).filter(|_| rest.is_empty())
+}
+
+/// A row of `plain`, compressed if that can be done.
+pub(crate) fn seal_packed(key: Key, plain: &[u8]) -> Vec<u8> {
+    match compress(plain) {
+        Some(compressed) => seal(key, ZSTD, &compressed),
+        None => seal(key, PLAIN, plain),
     }
-    let read = |mut rest: &[u8]| {
-        Chunk::read(&mut rest, |block| names.to_world(block)).filter(|_| rest.is_empty())
-    };
+}
+
+/// The reverse, once the row is unsealed.
+pub(crate) fn unpack(payload: &[u8], max_bytes: u64) -> Option<Cow<'_, [u8]>> {
     match payload.split_first()? {
-        (&PLAIN, plain) => read(plain),
-        (&ZSTD, frame) => {
-            let size = zstd::zstd_safe::get_frame_content_size(frame).ok()?;
-            let size = size.filter(|&size| size <= MAX_CHUNK_BYTES)? as usize;
-            read(&DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, size)).ok()?)
-        }
+        (&PLAIN, plain) => Some(plain.into()),
+        (&ZSTD, frame) => Some(decompress(frame, max_bytes)?.into()),
         _ => None,
     }
 }
 
-/// A kind, then 32-bit words that begin with a cell, then any data.
-pub(crate) fn encode_edit(key: Key, edit: &Edit, names: &Names) -> Vec<u8> {
-    let saved = |block: Block| u32::from(names.to_file(block)) as i32;
-    let (kind, cell, words, data): (u8, Cell, &[i32], &[u8]) = match *edit {
-        Edit::Block { cell, block } => (0, cell, &[saved(block)], &[]),
-        Edit::Level { cell, level } => (1, cell, &[level.into()], &[]),
-        Edit::Box { cells, block } => {
-            let to = cells.max();
-            (2, cells.min(), &[to.x, to.y, to.z, saved(block)], &[])
-        }
-        Edit::Sphere { center, radius, block } => (3, center, &[radius.into(), saved(block)], &[]),
-        Edit::Data { cell, ref data } => (4, cell, &[], data),
-    };
-    let words = cell.to_array().into_iter().chain(words.iter().copied()).flat_map(i32::to_le_bytes);
-    seal(key, kind, &words.chain(data.iter().copied()).collect::<Vec<u8>>())
+fn compress(plain: &[u8]) -> Option<Vec<u8>> {
+    thread_local! {
+        static COMPRESSOR: RefCell<Option<Compressor<'static>>> = RefCell::new(Compressor::new(ZSTD_LEVEL).ok());
+    }
+    COMPRESSOR.with_borrow_mut(|zstd| zstd.as_mut()?.compress(plain).ok())
 }
 
-fn decode_edit(payload: &[u8], names: &Names) -> Option<Edit> {
-    let (&kind, rest) = payload.split_first()?;
-    let words: Vec<i32> =
-        rest.as_chunks().0.iter().take(7).map(|&word| i32::from_le_bytes(word)).collect();
-    let (&cell, words) = words.split_first_chunk()?;
-    let (cell, block) =
-        (Cell::from(cell), |word: i32| names.to_world(Block::try_from(word as u32).ok()?));
-    Some(match (kind, words) {
-        (0, &[saved]) => Edit::Block { cell, block: block(saved)? },
-        (1, &[level]) => Edit::Level { cell, level: level.try_into().ok()? },
-        (2, &[x, y, z, saved]) => {
-            Edit::Box { cells: CellBox::new(cell, Cell::new(x, y, z)), block: block(saved)? }
-        }
-        (3, &[radius, saved]) => {
-            Edit::Sphere { center: cell, radius: radius.try_into().ok()?, block: block(saved)? }
-        }
-        (4, _) => Edit::Data { cell, data: rest[size_of::<Cell>()..].into() },
-        _ => return None,
-    })
+fn decompress(frame: &[u8], max_bytes: u64) -> Option<Vec<u8>> {
+    thread_local! {
+        static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+    }
+    let size = zstd::zstd_safe::get_frame_content_size(frame).ok()?;
+    let size = size.filter(|&size| size <= max_bytes)? as usize;
+    DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, size)).ok()
 }
 
 /// The key counts too, so that a sound row in the wrong place is caught.

@@ -12,10 +12,10 @@ use rusqlite::{Connection, OpenFlags};
 use crate::error::{Context, Failure};
 use crate::lock::{WriterLock, beside};
 use crate::names::Names;
-use crate::{Definition, StoreError};
+use crate::{Definition, StoreError, tiles};
 
 /// The format that is written, and the newest that is read.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 /// SQLite's mark of whose file it is.
 const APPLICATION_ID: [u8; 4] = *b"Loam";
 /// How long to wait out another program's transaction.
@@ -163,6 +163,12 @@ fn write_empty_world(path: &Path, definition: &Definition) -> Result<(), Failure
 
 pub(crate) fn create_tables(database: &Connection) -> rusqlite::Result<()> {
     database.pragma_update(None, "application_id", i32::from_be_bytes(APPLICATION_ID))?;
-    database.pragma_update(None, "user_version", FORMAT)?;
-    database.execute_batch(include_str!("schema.sql"))
+    database.execute_batch(include_str!("schema.sql"))?;
+    upgrade(database)
+}
+
+/// Brings a file of any earlier format to the present one.
+pub(crate) fn upgrade(database: &Connection) -> rusqlite::Result<()> {
+    database.execute_batch(tiles::SCHEMA)?;
+    database.pragma_update(None, "user_version", FORMAT)
 }

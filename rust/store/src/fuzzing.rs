@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, Cell, Chunk, ChunkPos, Edit, Layers, WorldBounds};
+use loam_map::{BlockTable, Cell, Chunk, ChunkPos, Edit, Layers, Tile, TilePos, WorldBounds};
 
-use crate::codec::{encode_chunk, encode_edit, seal, unseal};
+use crate::codec::{encode_chunk, seal, unseal};
+use crate::edits::encode_edit;
 use crate::names::Names;
 use crate::rows::{Key, Row};
-use crate::{StoredChunk, StoredColumn};
+use crate::{StoredChunk, StoredColumn, tiles};
 
 /// Where the rows are.
 pub const POSITION: ChunkPos = ChunkPos(Cell::ZERO);
@@ -25,8 +26,16 @@ impl Codec {
         without_checksum(&encode_chunk(Key::of(POSITION), chunk, &self.0))
     }
 
-    pub fn encode_edit(&self, edit: &Edit) -> Vec<u8> {
-        without_checksum(&encode_edit(Key::of(POSITION), edit, &self.0))
+    pub fn encode_edit(&self, edit: &Edit) -> Option<Vec<u8>> {
+        Some(without_checksum(&encode_edit(POSITION, edit, &self.0)?))
+    }
+
+    pub fn encode_tile(&self, tile: &Tile) -> Vec<u8> {
+        without_checksum(&tiles::encode(TilePos { depth: 0, x: 0, z: 0 }, tile, &self.0))
+    }
+
+    pub fn decode_tile(&self, payload: &[u8]) -> Option<Tile> {
+        tiles::decode(payload, WorldBounds::default(), &self.0)
     }
 
     pub fn decode_chunk(&self, payload: &[u8]) -> StoredChunk {

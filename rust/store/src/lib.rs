@@ -7,6 +7,7 @@
 
 mod codec;
 mod definition;
+mod edits;
 mod error;
 mod file;
 #[doc(hidden)]
@@ -17,6 +18,7 @@ mod repair;
 mod rows;
 mod store;
 mod survey;
+mod tiles;
 mod world_data;
 mod writer;
 

@@ -66,12 +66,16 @@ impl Names {
         Block::new(self.to_file[block.id().index()], block.orientation(), block.level())
     }
 
+    pub fn id_in_file(&self, id: BlockId) -> Option<BlockId> {
+        self.to_file.get(id.index()).copied()
+    }
+
+    pub fn id_in_world(&self, saved: BlockId) -> Option<BlockId> {
+        *self.to_world.get(saved.index())?
+    }
+
     pub fn to_world(&self, saved: Block) -> Option<Block> {
-        let block = Block::new(
-            (*self.to_world.get(saved.id().index())?)?,
-            saved.orientation(),
-            saved.level(),
-        );
+        let block = Block::new(self.id_in_world(saved.id())?, saved.orientation(), saved.level());
         // Its type has become a fluid since it was saved, and an empty fluid would be air.
         let is_drained = self.table[block].is_fluid() && block.level() == 0;
         Some(self.table.normalized(if is_drained { block.with_level(MAX_LEVEL) } else { block }))

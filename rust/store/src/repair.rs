@@ -12,7 +12,8 @@ use crate::file::create_tables;
 use crate::lock::beside;
 use crate::names::Names;
 
-/// All but `world` and `blocks`, which were checked as the file opened and are written afresh.
+/// `world` and `blocks` were checked as the file opened and are written afresh, and `tiles` can
+/// be made again.
 const TABLES: [&str; 6] = ["generators", "chunks", "columns", "edits", "world_data", "damaged"];
 
 impl SaveFile {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 
-use loam_map::{BlockTable, ColumnPos, Layers};
+use loam_map::{BlockTable, ColumnPos, Layers, Tile, TilePos};
 
 use crate::error::Context;
 use crate::writer::Writer;
@@ -21,6 +21,8 @@ pub struct Store {
 
 enum Request {
     Read(ColumnPos, Layers),
+    ReadTile(TilePos),
+    Survey(TilePos),
     Commit(Commit),
 }
 
@@ -28,6 +30,10 @@ enum Request {
 pub enum Reply {
     /// From [`Store::read`].
     Read(StoredColumn),
+    /// From [`Store::read_tile`].
+    Tile(TilePos, Option<Tile>),
+    /// From [`Store::survey`].
+    Surveyed(TilePos, Vec<ColumnPos>),
     /// From [`Store::commit`]. After an error nothing is lost: it goes in with the next commit.
     Committed(Result<(), StoreError>),
 }
@@ -48,6 +54,12 @@ impl Store {
             for (id, request) in inbox {
                 let reply = match request {
                     Request::Read(position, layers) => Reply::Read(writer.read(position, layers)),
+                    Request::ReadTile(position) => {
+                        Reply::Tile(position, writer.read_tile(position))
+                    }
+                    Request::Survey(region) => {
+                        Reply::Surveyed(region, writer.changed_columns(region))
+                    }
                     Request::Commit(commit) => Reply::Committed(writer.commit(commit)),
                 };
                 // The receiver lives until this thread is joined.
@@ -65,6 +77,16 @@ impl Store {
     /// Asks for some layers of a column, and returns the number that the reply will have.
     pub fn read(&mut self, position: ColumnPos, layers: Layers) -> u64 {
         self.request(Request::Read(position, layers))
+    }
+
+    /// Asks for a tile, and returns the number that the reply will have.
+    pub fn read_tile(&mut self, position: TilePos) -> u64 {
+        self.request(Request::ReadTile(position))
+    }
+
+    /// Asks which columns of `region` were edited, or came from another generator.
+    pub fn survey(&mut self, region: TilePos) {
+        self.request(Request::Survey(region));
     }
 
     /// Asks for `commit` to be written, and returns the number that the reply will have.

@@ -4,15 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, ColumnPos, Edit, Layers};
+use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, ColumnPos, Edit, Layers, Tile, TilePos};
 use rusqlite::{ErrorCode, TransactionBehavior, params};
 
-use crate::codec::{encode_chunk, encode_edit};
+use crate::codec::encode_chunk;
 use crate::definition::write_generator;
+use crate::edits::encode_edit;
 use crate::error::{Context, Failure};
+use crate::file::upgrade;
 use crate::names::Names;
 use crate::rows::{self, Key, Row};
-use crate::{SaveFile, StoreError, StoredColumn, world_data};
+use crate::{SaveFile, StoreError, StoredColumn, tiles, world_data};
 
 /// Reads queue behind a commit, so it does not wait long for another program's transaction.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(200);
@@ -28,6 +30,8 @@ pub struct Commit {
     pub edits: Vec<(ChunkPos, Edit)>,
     /// An empty value removes its name.
     pub world_data: Vec<(String, BlockData)>,
+    /// Each shows the world as of this commit. Any other over a change is removed.
+    pub tiles: Vec<(TilePos, Tile)>,
 }
 
 /// How a chunk came to be as it is.
@@ -51,6 +55,8 @@ pub(crate) struct Writer {
     unwritten: BTreeMap<Key, Unwritten>,
     unwritten_data: BTreeMap<String, BlockData>,
     damaged_data: Vec<String>,
+    /// Those of the last commit alone, since a later one may outdate them.
+    unwritten_tiles: Vec<(TilePos, Vec<u8>)>,
 }
 
 #[derive(Default)]
@@ -58,6 +64,12 @@ struct Unwritten {
     chunk: Option<(Vec<u8>, Origin)>,
     edits: Vec<Vec<u8>>,
     covers_damage: bool,
+}
+
+impl Unwritten {
+    fn is_change(&self) -> bool {
+        !self.edits.is_empty() || !matches!(self.chunk, Some((_, Origin::Generated)))
+    }
 }
 
 impl Writer {
@@ -79,6 +91,7 @@ impl Writer {
             unwritten,
             unwritten_data,
             damaged_data,
+            unwritten_tiles: Vec::new(),
         })
     }
 
@@ -95,12 +108,24 @@ impl Writer {
         StoredColumn { position, layers, rows, names: self.names.clone() }
     }
 
+    /// As of the last commit, if the file has that.
+    pub fn read_tile(&self, position: TilePos) -> Option<Tile> {
+        let (database, bounds) = (&self.file.database, self.file.definition().bounds);
+        tiles::read(database, position, &self.generator, bounds, &self.names)
+            .filter(|_| self.unwritten.is_empty())
+    }
+
+    pub fn changed_columns(&self, region: TilePos) -> Vec<ColumnPos> {
+        tiles::changed_columns(&self.file.database, region, &self.generator)
+    }
+
     /// Writes `commit` together with any that failed before it, or keeps them all for the next try.
     pub fn commit(&mut self, commit: Commit) -> Result<(), StoreError> {
         self.take_in(commit);
         if self.generator_id.is_none()
             || !self.unwritten.is_empty()
             || !self.unwritten_data.is_empty()
+            || !self.unwritten_tiles.is_empty()
         {
             self.generator_id = Some(self.repair_and_write().during("written", &self.file.path)?);
             self.damaged_data.retain(|name| !self.unwritten_data.contains_key(name));
@@ -122,9 +147,12 @@ impl Writer {
             unwritten.covers_damage |= origin == Origin::EditedOverDamage;
         }
         for (position, edit) in commit.edits {
-            let key = Key::of(position);
-            self.unwritten.entry(key).or_default().edits.push(encode_edit(key, &edit, &self.names));
+            let row = encode_edit(position, &edit, &self.names);
+            self.unwritten.entry(Key::of(position)).or_default().edits.extend(row);
         }
+        let encode =
+            |(position, tile): &_| (*position, tiles::encode(*position, tile, &self.names));
+        self.unwritten_tiles = commit.tiles.iter().map(encode).collect();
         self.unwritten_data.extend(commit.world_data);
     }
 
@@ -154,8 +182,12 @@ impl Writer {
         let generator_id = match self.generator_id {
             Some(id) => id,
             None => {
+                upgrade(&transaction)?;
                 self.names.write(&transaction)?;
-                write_generator(&transaction, &self.generator)?
+                let id = write_generator(&transaction, &self.generator)?;
+                // Chunks of this generator would outdate them unnoticed.
+                transaction.execute("DELETE FROM tiles WHERE generator != ?", [id])?;
+                id
             }
         };
         let run =
@@ -189,6 +221,9 @@ impl Writer {
         for (name, bytes) in &self.unwritten_data {
             world_data::write(&transaction, name, bytes, self.damaged_data.contains(name))?;
         }
+        let changed = self.unwritten.iter().filter(|(_, unwritten)| unwritten.is_change());
+        let changed = changed.map(|(key, _)| Key::column_of(key.column_id()));
+        tiles::write(&transaction, changed, &self.unwritten_tiles, generator_id)?;
         transaction.commit()?;
         Ok(generator_id)
     }

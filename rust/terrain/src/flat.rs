@@ -1,6 +1,8 @@
 //! Level ground.
 
-use loam_map::{Block, CHUNK_SIZE, Chunk, ColumnPos, Layers, Mask};
+use loam_map::{
+    Block, CHUNK_SIZE, Chunk, ColumnPos, Layers, Mask, Pillar, Tile, TilePos, WorldBounds,
+};
 
 use crate::Generator;
 
@@ -18,6 +20,12 @@ impl Generator for Flat {
             chunk
         };
         layers.iter().rev().map(chunk).collect()
+    }
+
+    fn sample(&self, _: TilePos, bounds: WorldBounds) -> Tile {
+        let mut pillar = Pillar::new(bounds);
+        pillar.fill_below(self.height, self.block.id());
+        Tile::from_fn(|_, _, runs| runs.extend(pillar.runs()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{Block, BlockTable, Chunk, ColumnPos, Layers, WorldBounds};
+use loam_map::{Block, BlockTable, Chunk, ColumnPos, Layers, Tile, TilePos, WorldBounds};
 use serde::{Deserialize, Serialize};
 
 use crate::flat::Flat;
@@ -18,6 +18,10 @@ pub trait Generator: Send + Sync {
     /// order, on any thread, gives the same blocks. Cells outside the world's height range may
     /// hold anything.
     fn generate(&self, column: ColumnPos, layers: Layers) -> Vec<Chunk>;
+
+    /// What it makes at `position`, as seen from afar. It is as pure, and costs about as much as
+    /// a few columns whatever the depth.
+    fn sample(&self, position: TilePos, bounds: WorldBounds) -> Tile;
 }
 
 /// Which generator a world has, as plain data that speaks block names.

@@ -18,8 +18,11 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     addon::build(workspace, Profile::Release)?;
     project.import()?;
-    let mut command = project.headless();
-    command.args(["--script", "res://tests/bench/run.gd"]);
-    let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
-    godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")
+    for script in ["alone", "together"] {
+        let mut command = project.headless();
+        command.args(["--script", &format!("res://tests/bench/{script}.gd")]);
+        let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
+        godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")?;
+    }
+    Ok(())
 }

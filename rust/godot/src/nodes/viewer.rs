@@ -4,7 +4,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{Camera3D, DisplayServer};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use loam_map::{Area, Cell};
+use loam_map::{Area, Cell, TilePos};
 use loam_runtime::Viewer;
 
 use super::world::LoamWorld;
@@ -15,6 +15,7 @@ use crate::session::Reach;
 
 const VIEWERS: &str = "_loam_viewers";
 const DEFAULT_VIEW_DISTANCE: i32 = 256;
+const DEFAULT_FAR_DISTANCE: i32 = 2048;
 const DEFAULT_COLLISION_DISTANCE: i32 = 32;
 const MAX_COLLISION_DISTANCE: i32 = 256;
 
@@ -34,9 +35,12 @@ pub struct LoamViewer {
     #[export(range = (0.0, 1024.0))]
     #[init(val = DEFAULT_VIEW_DISTANCE)]
     view_distance: i32,
-    /// Reserved for a coarse view beyond `view_distance`, which this version does not draw.
-    #[var]
-    #[init(val = 2048)]
+    /// How far the land is drawn at all, in cells: up to 16,384, and 0 for no further than
+    /// `view_distance`. Beyond that it is coarser the further off it is, and has no plants, light
+    /// from blocks or physics. The camera's `far` must reach as far.
+    #[var(set)]
+    #[export(range = (0.0, 16384.0))]
+    #[init(val = DEFAULT_FAR_DISTANCE)]
     far_distance: i32,
     /// How far there are shapes for Godot's own physics bodies, in cells: up to 256, and 0 for
     /// none. A `LoamBody` needs none.
@@ -81,6 +85,12 @@ impl LoamViewer {
         self.view_distance = within("view_distance", cells, Area::MAX_DISTANCE as i32);
     }
 
+    /// The same as setting `far_distance`.
+    #[func]
+    fn set_far_distance(&mut self, cells: i32) {
+        self.far_distance = within("far_distance", cells, TilePos::MAX_DISTANCE as i32);
+    }
+
     /// The same as setting `collision_distance`.
     #[func]
     fn set_collision_distance(&mut self, cells: i32) {
@@ -108,12 +118,9 @@ impl Audience {
             if viewer.link.resolve(&node).as_ref() == Some(world)
                 && let Some(cell) = cell_of(node.get_global_position())
             {
-                audience.add(
-                    node.instance_id(),
-                    cell,
-                    viewer.view_distance,
-                    viewer.collision_distance,
-                );
+                let distances =
+                    [viewer.view_distance, viewer.far_distance, viewer.collision_distance];
+                audience.add(node.instance_id(), cell, distances);
             }
         }
 
@@ -123,12 +130,9 @@ impl Audience {
         };
         let Some(eye) = cell_of(camera.get_camera_transform().origin) else { return audience };
         if audience.viewers.is_empty() && DisplayServer::singleton().get_name() != "headless" {
-            audience.add(
-                camera.instance_id(),
-                eye,
-                DEFAULT_VIEW_DISTANCE,
-                DEFAULT_COLLISION_DISTANCE,
-            );
+            let distances =
+                [DEFAULT_VIEW_DISTANCE, DEFAULT_FAR_DISTANCE, DEFAULT_COLLISION_DISTANCE];
+            audience.add(camera.instance_id(), eye, distances);
         }
         if sees_from_one_point(&camera) {
             // Several viewers are a split screen, whose other cameras cannot be found from here.
@@ -138,10 +142,11 @@ impl Audience {
         audience
     }
 
-    fn add(&mut self, id: InstanceId, cell: Cell, view_distance: i32, collision_distance: i32) {
-        self.viewers.push(Viewer { id: id.to_i64(), cell, distance: view_distance as u32 });
-        if collision_distance > 0 {
-            self.reaches.push(Reach { cell, distance: collision_distance as u16 });
+    fn add(&mut self, id: InstanceId, cell: Cell, [view, far, collision]: [i32; 3]) {
+        let (distance, far_distance) = (view as u32, far as u32);
+        self.viewers.push(Viewer { id: id.to_i64(), cell, distance, far_distance });
+        if collision > 0 {
+            self.reaches.push(Reach { cell, distance: collision as u16 });
         }
     }
 }

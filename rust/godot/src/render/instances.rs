@@ -1,9 +1,12 @@
-//! One rendering-server instance for each section with anything to draw.
+//! One rendering-server instance for each section or tile with anything to draw.
+
+use std::hash::Hash;
 
 use godot::classes::RenderingServer;
 use godot::classes::rendering_server::ShadowCastingSetting;
 use godot::prelude::*;
-use loam_mesh::{SectionMesh, SectionPos};
+use loam_map::{Cell, TilePos};
+use loam_mesh::{MeshData, POSITION_MIN, POSITION_SPAN, SectionPos, TILE_POSITION_SPAN};
 use rustc_hash::FxHashMap;
 
 use super::surface::SurfaceWriter;
@@ -27,11 +30,41 @@ pub struct Counts {
     pub triangles: usize,
 }
 
-pub struct Instances {
+/// What a mesh is of.
+pub trait Place: Copy + Eq + Hash {
+    /// The lowest coordinate of a vertex, and the distance to the highest.
+    const RANGE: (f32, f32);
+    const SHADOWS: ShadowCastingSetting;
+
+    /// The cell at its mesh's origin, in a world whose lowest Y is `floor`.
+    fn mesh_origin(self, floor: i32) -> Cell;
+}
+
+impl Place for SectionPos {
+    const RANGE: (f32, f32) = (POSITION_MIN, POSITION_SPAN);
+    // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
+    const SHADOWS: ShadowCastingSetting = ShadowCastingSetting::DOUBLE_SIDED;
+
+    fn mesh_origin(self, _: i32) -> Cell {
+        self.origin()
+    }
+}
+
+impl Place for TilePos {
+    const RANGE: (f32, f32) = (0.0, TILE_POSITION_SPAN);
+    const SHADOWS: ShadowCastingSetting = ShadowCastingSetting::OFF;
+
+    fn mesh_origin(self, floor: i32) -> Cell {
+        self.corner(0, 0).with_y(floor)
+    }
+}
+
+pub struct Instances<P> {
+    floor: i32,
     server: Gd<RenderingServer>,
     writer: SurfaceWriter,
-    shown: FxHashMap<SectionPos, Instance>,
-    uploaded: Vec<(SectionPos, Option<Mesh>)>,
+    shown: FxHashMap<P, Instance>,
+    uploaded: Vec<(P, Option<Mesh>)>,
     unused_meshes: Vec<Rid>,
     materials: [Rid; 3],
     stage: Option<Stage>,
@@ -50,11 +83,13 @@ struct Mesh {
     quads: [usize; 3],
 }
 
-impl Instances {
-    pub fn new() -> Self {
+impl<P: Place> Instances<P> {
+    pub fn new(floor: i32) -> Self {
+        let (lowest, span) = P::RANGE;
         Self {
+            floor,
             server: RenderingServer::singleton(),
-            writer: SurfaceWriter::new(),
+            writer: SurfaceWriter::new(Aabb::new(Vector3::splat(lowest), Vector3::splat(span))),
             shown: FxHashMap::default(),
             uploaded: Vec::new(),
             unused_meshes: Vec::new(),
@@ -65,10 +100,10 @@ impl Instances {
 
     pub fn place(&mut self, stage: Stage) {
         let Some(old) = self.stage.replace(stage).filter(|&old| old != stage) else { return };
-        for (section, instance) in &self.shown {
+        for (place, instance) in &self.shown {
             self.server.instance_set_transform(
                 instance.rid,
-                stage.placement.transform_at(section.origin()),
+                stage.placement.transform_at(place.mesh_origin(self.floor)),
             );
             if stage.scenario != old.scenario {
                 self.server.instance_set_scenario(instance.rid, stage.scenario);
@@ -90,7 +125,7 @@ impl Instances {
     }
 
     /// Makes the mesh, which is the slow part, without showing it yet.
-    pub fn upload(&mut self, section: SectionPos, data: &SectionMesh) {
+    pub fn upload(&mut self, place: P, data: &MeshData) {
         let mesh = data.bounds.map(|bounds| {
             let rid = self.server.mesh_create();
             for (surface, material) in data.surfaces.iter().zip(self.materials) {
@@ -102,29 +137,29 @@ impl Instances {
             self.server.mesh_set_custom_aabb(rid, bounds.grown(0.25).to_engine());
             Mesh { rid, quads: data.surfaces.each_ref().map(|surface| surface.quad_count()) }
         });
-        self.uploaded.push((section, mesh));
+        self.uploaded.push((place, mesh));
     }
 
     /// Swaps in all that was uploaded.
-    pub fn show_uploaded(&mut self, is_visible: impl Fn(SectionPos) -> bool) {
-        for (section, mesh) in std::mem::take(&mut self.uploaded) {
-            let old = self.shown.remove(&section);
+    pub fn show_uploaded(&mut self, is_visible: impl Fn(P) -> bool) {
+        for (place, mesh) in std::mem::take(&mut self.uploaded) {
+            let old = self.shown.remove(&place);
             self.unused_meshes.extend(old.as_ref().map(|old| old.mesh.rid));
             let Some(mesh) = mesh else {
                 old.into_iter().for_each(|old| self.server.free_rid(old.rid));
                 continue;
             };
-            let rid = old.map_or_else(|| self.new_instance(section), |old| old.rid);
-            let is_visible = is_visible(section);
+            let rid = old.map_or_else(|| self.new_instance(place), |old| old.rid);
+            let is_visible = is_visible(place);
             self.server.instance_set_base(rid, mesh.rid);
             self.server.instance_set_visible(rid, is_visible);
-            self.shown.insert(section, Instance { rid, mesh, is_visible });
+            self.shown.insert(place, Instance { rid, mesh, is_visible });
         }
     }
 
-    pub fn cull(&mut self, is_visible: impl Fn(SectionPos) -> bool) {
-        for (&section, instance) in &mut self.shown {
-            if is_visible(section) != instance.is_visible {
+    pub fn cull(&mut self, is_visible: impl Fn(P) -> bool) {
+        for (&place, instance) in &mut self.shown {
+            if is_visible(place) != instance.is_visible {
                 instance.is_visible = !instance.is_visible;
                 self.server.instance_set_visible(instance.rid, instance.is_visible);
             }
@@ -150,20 +185,21 @@ impl Instances {
         }
     }
 
-    fn new_instance(&mut self, section: SectionPos) -> Rid {
+    fn new_instance(&mut self, place: P) -> Rid {
         let rid = self.server.instance_create();
-        // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
-        self.server
-            .instance_geometry_set_cast_shadows_setting(rid, ShadowCastingSetting::DOUBLE_SIDED);
+        self.server.instance_geometry_set_cast_shadows_setting(rid, P::SHADOWS);
         if let Some(stage) = self.stage {
-            self.server.instance_set_transform(rid, stage.placement.transform_at(section.origin()));
+            self.server.instance_set_transform(
+                rid,
+                stage.placement.transform_at(place.mesh_origin(self.floor)),
+            );
             self.server.instance_set_scenario(rid, stage.scenario);
         }
         rid
     }
 }
 
-impl Drop for Instances {
+impl<P> Drop for Instances<P> {
     fn drop(&mut self) {
         let shown = self.shown.values().flat_map(|instance| [instance.rid, instance.mesh.rid]);
         let uploaded = self.uploaded.iter().filter_map(|&(_, mesh)| Some(mesh?.rid));

@@ -6,7 +6,9 @@ mod materials;
 mod surface;
 
 use godot::prelude::*;
-use loam_map::ChunkPos;
+use loam_client::Horizon;
+use loam_map::{ChunkPos, TilePos, WorldBounds};
+use loam_mesh::SectionPos;
 use loam_runtime::World;
 
 pub use instances::{Counts, Stage};
@@ -26,16 +28,23 @@ const SMALL_WAVE: usize = 8;
 
 /// Draws one world.
 pub struct Renderer {
-    // Declared first so that it is dropped first: its meshes refer to the materials.
-    instances: Instances,
+    // Declared first so that they are dropped first: their meshes refer to the materials.
+    instances: Instances<SectionPos>,
+    far: Instances<TilePos>,
     materials: Materials,
     /// How many block types the looks were made for.
     type_count: usize,
 }
 
 impl Renderer {
-    pub fn new() -> Self {
-        Self { instances: Instances::new(), materials: Materials::new(), type_count: 0 }
+    pub fn new(bounds: WorldBounds) -> Self {
+        let floor = bounds.cells().min().y;
+        Self {
+            instances: Instances::new(floor),
+            far: Instances::new(floor),
+            materials: Materials::new(),
+            type_count: 0,
+        }
     }
 
     /// Gives each block type its textures. This must come before the world is advanced.
@@ -55,6 +64,7 @@ impl Renderer {
     pub fn update(&mut self, world: &mut World, style: &Style, eyes: &[ChunkPos], budget: Budget) {
         let materials: [Rid; 3] = self.materials.apply(style);
         self.instances.set_materials(materials);
+        self.far.set_materials(materials);
         let view = world.view();
         let mut is_in_wave = false;
         for count in 0.. {
@@ -73,13 +83,31 @@ impl Renderer {
             self.instances.cull(|section| view.is_visible(section));
         }
         self.instances.free_some();
+        self.update_far(world.horizon(), budget);
     }
 
     pub fn place(&mut self, stage: Stage) {
         self.instances.place(stage);
+        self.far.place(stage);
     }
 
-    pub fn counts(&self) -> Counts {
-        self.instances.counts()
+    /// Of the near view and of the far one.
+    pub fn counts(&self) -> [Counts; 2] {
+        [self.instances.counts(), self.far.counts()]
+    }
+
+    fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
+        for count in 0.. {
+            if count >= MIN_MESHES_PER_STEP && budget.is_spent() {
+                break;
+            }
+            let Some((position, mesh)) = horizon.next_delivery() else { break };
+            self.far.upload(position, &mesh);
+        }
+        self.far.show_uploaded(|position| horizon.is_shown(position));
+        if horizon.swap() {
+            self.far.cull(|position| horizon.is_shown(position));
+        }
+        self.far.free_some();
     }
 }

@@ -7,7 +7,7 @@ use godot::classes::RenderingServer;
 use godot::classes::rendering_server::{ArrayFormat, PrimitiveType};
 use godot::obj::EngineBitfield;
 use godot::prelude::*;
-use loam_mesh::{POSITION_MIN, POSITION_SPAN, Surface};
+use loam_mesh::Surface;
 
 /// Godot reads indices as 16 bits up to this many vertices, and as 32 beyond.
 const MAX_SHORT_VERTICES: usize = 1 << 16;
@@ -22,15 +22,14 @@ pub struct SurfaceWriter {
 }
 
 impl SurfaceWriter {
-    pub fn new() -> Self {
+    /// Positions are scaled by `range`. It is the same for all, so that borders meet exactly.
+    pub fn new(range: Aabb) -> Self {
         let format = ArrayFormat::VERTEX
             | ArrayFormat::COLOR
             | ArrayFormat::TEX_UV
             | ArrayFormat::INDEX
             | ArrayFormat::FLAG_COMPRESS_ATTRIBUTES
             | ArrayFormat::FLAG_FORMAT_VERSION_2;
-        // Positions are scaled by this box. It is the same for all, so that borders meet exactly.
-        let range = Aabb::new(Vector3::splat(POSITION_MIN), Vector3::splat(POSITION_SPAN));
         let short = indices(MAX_SHORT_VERTICES / 4).flat_map(|index| (index as u16).to_le_bytes());
         Self {
             description: vdict! {

@@ -79,6 +79,9 @@ pub struct LoamBlockType {
     #[export]
     #[init(val = true)]
     solid: bool,
+    /// Whether brushes spare it. Other edits do not.
+    #[export]
+    indestructible: bool,
     /// For a fluid, the name of another that it is a spring of. The two are drawn as one body.
     #[export]
     spring_of: StringName,
@@ -156,6 +159,7 @@ impl LoamBlockType {
         this.transparency = block_type.transparency as i32;
         this.light = Vector3i::from_array(block_type.light.map(i32::from));
         (this.solid, this.shady) = (block_type.solid, block_type.shady);
+        this.indestructible = block_type.indestructible;
         this.spring_of = block_type.spring_of.as_deref().unwrap_or_default().into();
         drop(this);
         resource
@@ -184,10 +188,14 @@ impl LoamBlockType {
             }
         };
         let spring_of = Some(self.spring_of.to_string()).filter(|name| !name.is_empty());
+        let own_sides = [&self.top_texture, &self.bottom_texture, &self.front_texture];
+        let is_plain = shape == Shape::Cube && own_sides.iter().all(|side| side.is_none());
         BlockType {
             name,
             shape,
             transparency,
+            is_plain,
+            indestructible: self.indestructible,
             light,
             solid: self.solid,
             shady: self.shady,

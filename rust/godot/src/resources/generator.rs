@@ -44,6 +44,9 @@ impl LoamScriptGenerator {
     /// Fills one part of the world. The cell `c` of `volume` is the world's `origin + c * step`,
     /// and holds what `base` made there, or air.
     ///
+    /// `step` is 1 for the world itself, and 2 to 64 for the far view, which shows what the script
+    /// makes at those places. A script that returns at once for those leaves the far view to `base`.
+    ///
     /// It runs on the main thread, within `LoamWorld.frame_budget_msec`, in any order and perhaps
     /// more than once for one place. So the result should depend on the arguments alone.
     #[func(virtual, gd_self)]

@@ -1,6 +1,7 @@
 //! What a developer sets up in the inspector, and its reading into plain Rust data.
 
 mod block_type;
+mod brush;
 mod generator;
 mod library;
 mod lists;
@@ -9,6 +10,7 @@ mod terrain_parts;
 mod volume;
 
 pub use block_type::LoamBlockType;
+pub use brush::LoamBrush;
 pub use generator::{LoamGenerator, LoamScriptGenerator, Recipe};
 pub use library::{Catalog, LoamLibrary};
 pub use volume::LoamVolume;

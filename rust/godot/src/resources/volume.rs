@@ -8,11 +8,12 @@ use loam_map::{CellBox, MAX_NAME_BYTES, Orientation, Volume, VolumeBlock, Volume
 use super::{level, orientation};
 use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, Report};
+use crate::plain;
 
-/// Of the stored form, which `docs/blocks.md` describes.
-const FORMAT: i64 = 1;
+/// Of the stored form, which `docs/blocks.md` describes. The first has no block data.
+const FORMAT: i64 = 2;
 
-/// A box of blocks that belongs to no world: a structure, or what a generator script fills.
+/// A box of blocks that belongs to no world: a structure, a copy, or what a generator script fills.
 ///
 /// Its cells run from (0, 0, 0) to `size` less one. A cell that holds `&""` is blank, and leaves
 /// the world alone where the volume is put down. Names are checked only then.
@@ -84,6 +85,21 @@ impl LoamVolume {
         block
             .and_then(|block| self.fill(CellBox::of(cell.to_loam()), block))
             .code("LoamVolume.set_level")
+    }
+
+    /// A copy of the data of the block at `cell`. It is empty if there is none.
+    #[func]
+    fn get_block_data(&self, cell: Vector3i) -> VarDictionary {
+        plain::decode_dictionary(self.volume.data(cell.to_loam()))
+    }
+
+    /// Keeps up to 32 KiB of plain values with the block at `cell`, until its type changes. The
+    /// host's `LoamWorld.paste` puts them down, and generators do not.
+    #[func]
+    fn set_block_data(&mut self, cell: Vector3i, data: AnyDictionary) -> Error {
+        (plain::encode_dictionary(&data))
+            .and_then(|data| Ok(self.volume.set_data(cell.to_loam(), data)?))
+            .code("LoamVolume.set_block_data")
     }
 
     /// Puts `block` in the part of a box that is within the volume.
@@ -165,6 +181,10 @@ fn store(volume: &Volume) -> VarDictionary {
     let palette = || volume.palette().iter();
     let cells: PackedByteArray =
         volume.indices().iter().flat_map(|index| index.to_le_bytes()).collect();
+    let mut data = VarDictionary::new();
+    for (cell, bytes) in volume.all_data() {
+        data.set(cell.to_engine(), &PackedByteArray::from(&**bytes));
+    }
     vdict! {
         "format" => FORMAT,
         "size" => volume.size().to_engine(),
@@ -172,6 +192,7 @@ fn store(volume: &Volume) -> VarDictionary {
         "orientations" => &palette().map(|block| block.orientation.index()).collect::<PackedByteArray>(),
         "levels" => &palette().map(|block| block.level.unwrap_or(NO_LEVEL)).collect::<PackedByteArray>(),
         "cells" => &cells.compress(CompressionMode::ZSTD).unwrap_or_default(),
+        "data" => &data,
     }
 }
 
@@ -180,7 +201,7 @@ fn restore(stored: &VarDictionary) -> Result<Volume, Failure> {
         stored.get(key).and_then(|value| value.try_to().ok()).ok_or(VolumeError::Malformed)
     }
     let format: i64 = field(stored, "format")?;
-    if format != FORMAT {
+    if !(1..=FORMAT).contains(&format) {
         let message = format!("it is stored in format {format}, which needs a newer Loam");
         return Err(Failure::new(Error::ERR_FILE_UNRECOGNIZED, message));
     }
@@ -198,5 +219,14 @@ fn restore(stored: &VarDictionary) -> Result<Volume, Failure> {
         .decompress(Volume::cell_count(size)? * 2, CompressionMode::ZSTD)
         .unwrap_or_default();
     let indices = cells.as_slice().as_chunks().0.iter().map(|&bytes| u16::from_le_bytes(bytes));
-    Ok(Volume::from_parts(size, palette.ok_or(VolumeError::Malformed)?, indices.collect())?)
+    let mut volume =
+        Volume::from_parts(size, palette.ok_or(VolumeError::Malformed)?, indices.collect())?;
+    let data: VarDictionary =
+        if format == 1 { VarDictionary::new() } else { field(stored, "data")? };
+    for (cell, bytes) in data.iter_shared() {
+        let entry = cell.try_to::<Vector3i>().ok().zip(bytes.try_to::<PackedByteArray>().ok());
+        let (cell, bytes) = entry.ok_or(VolumeError::Malformed)?;
+        volume.set_data(cell.to_loam(), bytes.as_slice().into())?;
+    }
+    Ok(volume)
 }

@@ -179,7 +179,7 @@ fn a_guest_sees_and_holds_only_what_the_host_allows() {
     let has = |party: &Party, cell| party.games[1].world.map().get(cell).is_some();
     assert!(has(&party, Cell::X * 32) && !has(&party, Cell::X * 80) && has(&party, Cell::Z * 900));
 
-    let viewer = |id| Viewer { id, cell: Cell::X * 500 * id as i32, distance: 32 };
+    let viewer = |id| Viewer { id, cell: Cell::X * 500 * id as i32, distance: 32, far_distance: 0 };
     party.games[1].world.set_viewers(&(0..5).map(viewer).collect::<Vec<_>>());
     party.flush(1);
     assert!(has(&party, Cell::X * 2000) && party.parting(1).is_none());

@@ -3,8 +3,10 @@
 mod authority;
 #[path = "../common/mod.rs"]
 mod common;
+mod distance;
 mod flow;
 mod party;
 mod players;
 mod prediction;
+mod sculpting;
 mod simulation;

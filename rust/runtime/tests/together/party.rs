@@ -7,7 +7,7 @@ use glam::DVec3;
 use loam_jobs::Pool;
 use loam_link::{Faults, FaultyNetwork, GuestConfig, HostConfig};
 use loam_map::{BlockTable, CellBox, Position, WorldBounds, starter};
-use loam_protocol::Pose;
+use loam_protocol::{Pose, TileNews};
 use loam_runtime::{Event, JoinProgress, Joining, Parting};
 use loam_server::GuestRules;
 use loam_terrain::{FlatSettings, GeneratorSettings};
@@ -119,6 +119,33 @@ impl Party {
     pub fn stand(&mut self, index: usize, point: DVec3) {
         let pose = Pose { position: Position::from_point(point).unwrap(), ..Pose::default() };
         self.games[index].world.report_pose(pose, self.network.elapsed());
+    }
+
+    /// The bytes of the messages that each game has received while `play` ran.
+    pub fn bytes_for(&mut self, play: impl FnOnce(&mut Self)) -> Vec<u64> {
+        let received = |party: &Self| -> Vec<u64> {
+            party.games.iter().map(|it| it.world.traffic().received).collect()
+        };
+        let before = received(self);
+        play(self);
+        received(self).into_iter().zip(before).map(|(after, before)| after - before).collect()
+    }
+
+    /// Every tile that the guest shows is what the host, which must have no far view, makes of it.
+    pub fn assert_far_view_equals_host(&mut self, index: usize) {
+        self.flush(index);
+        self.until("the far view", |party| party.games[index].has_far_view());
+        let (mut shown, now) = (self.games[index].far_view(), self.network.elapsed());
+        let (host, positions) = (self.games[0].server(), Vec::from_iter(shown.keys().copied()));
+        host.want_tiles(&positions, now);
+        while !shown.is_empty() {
+            self.pool.run_seeded(self.random.u64(..));
+            host.step(now, |_| 0);
+            while let Some(TileNews::Fresh(position, tile)) = host.poll_tile() {
+                assert!(shown.remove(&position) == Some(tile), "guest {index}: {position:?}");
+            }
+        }
+        host.drop_tiles(&positions);
     }
 
     /// Why that guest lost its host, if it has.

@@ -9,17 +9,19 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use loam_link::Faults;
-use loam_map::{Cell, CellBox, Edit};
-use loam_protocol::{HOST, Packet};
-use loam_runtime::{Event, JoinProgress, Joining};
+use loam_map::{BrushMode, Cell, CellBox, Edit, EditError, Orientation};
+use loam_protocol::{HOST, Packet, Rewind};
+use loam_runtime::{Event, JoinProgress, Joining, WorldEditError};
 use loam_server::GuestRules;
 
-use crate::common::Game;
+use crate::common::{Game, noisy_volume};
 use crate::party::{FRAME, Party};
 
 const GUESTS: usize = 8;
 const FRAMES: u32 = 900;
 const VIEW_DISTANCE: u16 = 16;
+/// The first guest's in one seed of four, and enough for tiles of two depths. The rest see less.
+const FAR_DISTANCE: u32 = 600;
 const OUTAGE: Duration = Duration::from_secs(4);
 /// One seed in this many goes on until a link has used more than every 16-bit sequence number.
 const WRAPPING_SEEDS: u64 = 100;
@@ -91,6 +93,7 @@ impl Run {
             .server()
             .set_rules(GuestRules { max_packet_rate: 0.0, ..Default::default() });
         (0..random.usize(2..=GUESTS)).for_each(|_| party.join());
+        party.games[1].far_distance = if seed % 4 == 1 { FAR_DISTANCE } else { FAR_DISTANCE / 8 };
         let count = if seed.is_multiple_of(WRAPPING_SEEDS) {
             WRAPPING_BYTES / Chatter::BYTES + 1
         } else {
@@ -127,6 +130,7 @@ impl Run {
             go_to(&mut self.party.games[index], eye);
             self.party.assert_guest_equals_host(index, CellBox::of(eye).grown(12));
         }
+        self.party.assert_far_view_equals_host(1);
     }
 
     fn act(&mut self) {
@@ -136,8 +140,9 @@ impl Run {
         let cell = Cell::new(random.i32(-20..20), random.i32(-30..10), random.i32(-4..4));
         match random.u8(..100) {
             0 if index > 1 => drop(self.party.games.remove(index)),
-            1..3 => go_to(game, cell.with_x(cell.x * random.i32(0..200))),
+            1..3 => go_to(game, cell.with_x(cell.x * *random.choice(&[5, 30, 200]).unwrap())),
             3..8 => go_to(game, cell),
+            8..20 => sculpt_at_random(game, cell, random),
             _ => edit_at_random(game, cell, random),
         }
         self.chatter.send(&mut self.party.games);
@@ -192,6 +197,35 @@ fn edit_at_random(game: &mut Game, cell: Cell, random: &mut Rng) {
         _ => Edit::Block { cell, block },
     };
     game.world.edit(&edit, 0).unwrap();
+}
+
+fn sculpt_at_random(game: &mut Game, cell: Cell, random: &mut Rng) {
+    let (block, radius, to) = (
+        game.block(random.choice(["air", "sand"]).unwrap()),
+        random.u8(..9),
+        cell + random.i32(-5..5),
+    );
+    let mode = match random.u8(..12) {
+        // Few enough to be pasted again, and the larger need several messages.
+        0..3 => {
+            let volume = noisy_volume(random.choice([5, 6, 30, 31]).unwrap(), 0);
+            return game.paste(&volume, cell, Orientation::new(random.i64(0..24)).unwrap());
+        }
+        way @ 3..7 => {
+            return allow_unloaded(game.rewind(if way == 3 { Rewind::Redo } else { Rewind::Undo }));
+        }
+        7 => BrushMode::Set(block),
+        8 => BrushMode::Paint(block),
+        9 => BrushMode::Fill(block),
+        _ => BrushMode::Smooth,
+    };
+    allow_unloaded(game.brush(mode, radius, cell, to));
+}
+
+fn allow_unloaded<T>(outcome: Result<T, WorldEditError>) {
+    assert!(
+        outcome.err().is_none_or(|error| matches!(error.fault(), Some(EditError::NotLoaded(_))))
+    );
 }
 
 impl Chatter {

@@ -5,6 +5,7 @@
 //! every column that it touches.
 
 mod canvas;
+mod far;
 mod features;
 mod field;
 mod land;
@@ -14,7 +15,7 @@ mod stamp;
 #[cfg(test)]
 mod tests;
 
-use loam_map::{Chunk, ColumnPos, Layers, WorldBounds};
+use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, WorldBounds};
 
 use crate::settings::Blocks;
 use crate::{Generator, TerrainSettings};
@@ -96,5 +97,9 @@ impl Generator for Terrain {
         structures.iter().for_each(|placed| placed.stamp.paint(placed.corner, &mut canvas));
         self.bedrock.paint(&mut canvas);
         canvas.finish()
+    }
+
+    fn sample(&self, position: TilePos, bounds: WorldBounds) -> Tile {
+        far::sample(self, position, bounds)
     }
 }

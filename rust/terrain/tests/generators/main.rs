@@ -1,5 +1,6 @@
 //! The generators, as the server sees them.
 
+mod far;
 mod landscape;
 mod purity;
 mod region;

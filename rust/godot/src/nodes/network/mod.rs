@@ -184,13 +184,21 @@ impl LoamNetwork {
     }
 
     /// `bytes_sent` and `bytes_received` on this connection so far, and `round_trip_ms`.
+    /// `message_bytes_sent` and `message_bytes_received` leave out what it takes to carry the
+    /// messages: about 40 bytes a datagram, acknowledgements, and 660 bytes a second to stay alive.
     #[func]
     fn get_statistics(&self) -> VarDictionary {
-        let of = |world: Gd<LoamWorld>| Some(world.bind().session()?.world.link()?.statistics());
-        let statistics = self.connected.get().and_then(of).unwrap_or_default();
+        let of = |world: Gd<LoamWorld>| {
+            let world = world.bind();
+            let world = &world.session()?.world;
+            Some((world.link()?.statistics(), world.traffic()))
+        };
+        let (statistics, messages) = self.connected.get().and_then(of).unwrap_or_default();
         vdict! {
             "bytes_sent" => statistics.bytes_sent as i64,
             "bytes_received" => statistics.bytes_received as i64,
+            "message_bytes_sent" => messages.sent as i64,
+            "message_bytes_received" => messages.received as i64,
             "round_trip_ms" => statistics.round_trip.as_secs_f64() * 1000.0,
         }
     }

@@ -6,6 +6,7 @@ mod events;
 mod lifecycle;
 mod reads;
 mod saving;
+mod sculpting;
 mod statistics;
 mod step;
 

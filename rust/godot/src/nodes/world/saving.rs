@@ -45,8 +45,8 @@ impl LoamWorld {
     fn set_block_data(this: Gd<Self>, cell: Vector3i, data: AnyDictionary) -> Error {
         Self::edit(this, NOBODY, |session| {
             session.server()?;
-            let value = if data.is_empty() { Variant::nil() } else { data.to_variant() };
-            Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode(&value)? })
+
+            Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode_dictionary(&data)? })
         })
         .code("LoamWorld.set_block_data")
     }

@@ -15,7 +15,7 @@ pub struct Monitors {
     pub step_time: Duration,
 }
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "loaded_chunks",
     "meshes",
     "unoccluded_meshes",
@@ -25,6 +25,7 @@ const KEYS: [&str; 9] = [
     "step_usec",
     "far_tiles",
     "far_tiles_pending",
+    "far_triangles",
 ];
 
 #[godot_api(secondary)]
@@ -37,12 +38,15 @@ impl LoamWorld {
     /// - `pending_jobs`: columns to load or light, and meshes to make.
     /// - `memory_bytes`: held for blocks and light.
     /// - `step_usec`: the main thread's time in the last frame, handlers included.
-    /// - `far_tiles`, `far_tiles_pending`: 0, as this version draws no far view.
+    /// - `far_tiles`, `far_triangles`: what the far view draws, which the counts above leave out.
+    /// - `far_tiles_pending`: its tiles that are not yet shown as they are now. `flush` does not wait
+    ///   for them.
     #[func]
     fn get_statistics(&self) -> VarDictionary {
         let session = self.session();
         let world = session.map(|session| session.world.statistics()).unwrap_or_default();
-        let drawn = session.and_then(|it| Some(it.renderer.as_ref()?.counts())).unwrap_or_default();
+        let [drawn, far] =
+            session.and_then(|it| Some(it.renderer.as_ref()?.counts())).unwrap_or_default();
         let values: [usize; KEYS.len()] = [
             world.loaded_chunks,
             drawn.meshes,
@@ -51,8 +55,9 @@ impl LoamWorld {
             world.pending_jobs,
             world.memory_bytes,
             self.monitors.step_time.as_micros() as usize,
-            0,
-            0,
+            world.far_tiles,
+            world.far_tiles_pending,
+            far.triangles,
         ];
         let mut statistics = VarDictionary::new();
         KEYS.into_iter().zip(values).for_each(|(key, value)| statistics.set(key, value as i64));

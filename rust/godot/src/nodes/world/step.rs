@@ -127,8 +127,8 @@ impl Step {
             LoamScriptGenerator::generate(
                 script,
                 volume.clone(),
-                task.position.origin().to_engine(),
-                1,
+                task.origin.to_engine(),
+                task.step.into(),
                 seed,
             );
             if let Some(problem) =
@@ -151,7 +151,7 @@ impl Step {
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
         if session.renderer.is_none() && !audience.viewers.is_empty() {
-            session.renderer = Some(Renderer::new());
+            session.renderer = Some(Renderer::new(session.world.map().bounds()));
         }
         node.place(scene);
 

@@ -1,6 +1,6 @@
 //! Stone, the soil on it, and the sea over it.
 
-use loam_map::{Block, CHUNK_SIZE, Layers, Mask};
+use loam_map::{Block, BlockId, CHUNK_SIZE, Layers, Mask, Pillar};
 
 use crate::TerrainSettings;
 use crate::flat::cells_below;
@@ -54,6 +54,17 @@ impl Ground {
 
     pub fn strata<'a>(&'a self, plan: &'a Plan) -> Strata<'a> {
         Strata { ground: self, plan, topsoils: plan.group_by(|site| self.topsoil(site)) }
+    }
+
+    /// Puts the sea and the ground at `site` in `pillar`, with a surface `depth` cells thick.
+    pub fn stack(&self, site: &Site, depth: i32, pillar: &mut Pillar) {
+        let id = |block: Option<Block>| block.map_or(BlockId::AIR, Block::id);
+        let surface = self.topsoil(site).and_then(|topsoil| topsoil.surface);
+        if site.ground < self.sea_level {
+            pillar.fill_below(self.sea_level, id(self.sea));
+        }
+        pillar.fill_below(site.ground, id(surface.or(self.stone)));
+        pillar.fill_below(site.ground - depth, id(self.stone));
     }
 
     fn topsoil(&self, site: &Site) -> Option<Topsoil> {

@@ -1,5 +1,7 @@
 //! What a tree looks like.
 
+use std::ops::Range;
+
 use loam_map::{Block, Cell, CellBox};
 
 use crate::TreeForm;
@@ -10,13 +12,20 @@ use crate::terrain::stamp::Stamp;
 /// How far a tree reaches from its trunk. Every column looks this far for its neighbours' trees.
 pub const TREE_REACH: u16 = 4;
 
+const SIDE: usize = 2 * TREE_REACH as usize + 1;
 /// The widest that a crown can be without being cut off.
 const MAX_RADIUS: f32 = TREE_REACH as f32 + 0.5;
+
+/// The heights from a tree's lowest block to its highest at one X and Z, and that highest block.
+type Extent = (Range<i32>, Block);
 
 /// One tree, with the foot of its trunk at (0, 0, 0).
 pub struct TreeShape {
     pub crown: Stamp,
     pub wood: Stamp,
+    pub trunk: Block,
+    /// By Z and then X.
+    outline: [[Option<Extent>; SIDE]; SIDE],
 }
 
 impl TreeShape {
@@ -35,15 +44,31 @@ impl TreeShape {
         };
         let reach = i32::from(TREE_REACH);
         let room = CellBox::new(Cell::new(-reach, 0, -reach), Cell::new(reach, height - 1, reach));
+        let mut outline: [[Option<Extent>; SIDE]; SIDE] = Default::default();
+        let mut trace = |cell: Cell, block: Block| {
+            let known = &mut outline[(cell.z + reach) as usize][(cell.x + reach) as usize];
+            let (heights, highest) = known.get_or_insert((cell.y..cell.y, block));
+            if cell.y >= heights.end {
+                (heights.end, *highest) = (cell.y + 1, block);
+            }
+        };
         let crown = Stamp::new(room, |cell| {
             // Each cell moves the outline a little, which makes it leafy.
             let size = random.between(0.82, 1.08);
             leaf.filter(|_| sketch.puffs.iter().any(|puff| puff.holds(cell, size)))
+                .inspect(|&leaf| trace(cell, leaf))
         });
         let wood = Stamp::new(room, |cell| {
-            sketch.limbs.iter().any(|limb| limb.contains(cell)).then_some(trunk)
+            let is_wood = sketch.limbs.iter().any(|limb| limb.contains(cell));
+            is_wood.then_some(trunk).inspect(|&trunk| trace(cell, trunk))
         });
-        Self { crown, wood }
+        Self { crown, wood, trunk, outline }
+    }
+
+    /// What it fills at `x` and `z` from its trunk.
+    pub fn outline(&self, x: i32, z: i32) -> Option<Extent> {
+        let [x, z] = [x, z].map(|at| (at + i32::from(TREE_REACH)) as usize);
+        self.outline.get(z)?.get(x)?.clone()
     }
 }
 

@@ -1,16 +1,14 @@
 //! Where trees stand.
 
-use loam_map::{Cell, CellBox};
+use loam_map::{Block, Cell, CellBox, ColumnPos};
 
 use super::structures::PlacedStructure;
 use super::tree_shape::{TREE_REACH, TreeShape};
 use crate::settings::Blocks;
-use crate::terrain::land::{CLEARING_RADIUS, Patch};
+use crate::terrain::land::{CLEARING_RADIUS, Patch, Site};
 use crate::terrain::random::Random;
 use crate::{Biome, TerrainSettings, Tree};
 
-/// The side of the square plots that each hold at most one tree.
-const PLOT: i32 = 4;
 /// How many shapes each kind of tree comes in.
 const VARIANTS: usize = 24;
 
@@ -31,7 +29,20 @@ pub struct PlacedTree<'a> {
     pub root: Cell,
 }
 
+/// The part of a tree above one X and Z.
+pub struct Canopy {
+    pub bottom: i32,
+    /// The lowest Y above it.
+    pub top: i32,
+    pub block: Block,
+    pub trunk: Block,
+    pub root: Cell,
+}
+
 impl Trees {
+    /// The side of the square plots that each hold at most one tree.
+    pub const PLOT: i32 = 4;
+
     pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
         let mut kind = |tree: &Tree| {
             let (trunk, leaf) = (blocks.get(&tree.trunk_block), blocks.get(&tree.leaf_block));
@@ -54,23 +65,45 @@ impl Trees {
         area: CellBox,
         structures: &[PlacedStructure],
     ) -> Vec<PlacedTree<'_>> {
-        let [first, last] = [area.min(), area.max()].map(|cell| cell.div_euclid(Cell::splat(PLOT)));
+        let [first, last] =
+            [area.min(), area.max()].map(|cell| cell.div_euclid(Cell::splat(Self::PLOT)));
         let plots = (first.z..=last.z).flat_map(|z| (first.x..=last.x).map(move |x| (x, z)));
         let has_room = |tree: &PlacedTree| {
             let crown = CellBox::of(tree.root).grown(TREE_REACH);
             !structures.iter().any(|structure| structure.shares_ground_with(crown))
         };
-        plots.filter_map(|(x, z)| self.in_plot(x, z, patch)).filter(has_room).collect()
+        plots
+            .filter_map(|(x, z)| self.in_plot(x, z, |x, z| patch.site(x, z)))
+            .filter(has_room)
+            .collect()
     }
 
-    fn in_plot(&self, plot_x: i32, plot_z: i32, patch: &Patch) -> Option<PlacedTree<'_>> {
+    /// The highest tree over `x` and `z`, on land that `site_at` describes.
+    pub fn canopy(&self, x: i32, z: i32, site_at: impl Fn(i32, i32) -> Site) -> Option<Canopy> {
+        let plots = ColumnPos { x: x.div_euclid(Self::PLOT), z: z.div_euclid(Self::PLOT) };
+        let over = |PlacedTree { shape, root }: PlacedTree| {
+            let (heights, block) = shape.outline(x - root.x, z - root.z)?;
+            let (bottom, top) = (root.y + heights.start, root.y + heights.end);
+            Some(Canopy { bottom, top, block, trunk: shape.trunk, root })
+        };
+        (plots.neighborhood().filter_map(|plot| over(self.in_plot(plot.x, plot.z, &site_at)?)))
+            .max_by_key(|canopy| canopy.top)
+    }
+
+    fn in_plot(
+        &self,
+        plot_x: i32,
+        plot_z: i32,
+        site_at: impl Fn(i32, i32) -> Site,
+    ) -> Option<PlacedTree<'_>> {
         let mut random = self.random.at(plot_x, plot_z);
         // A plot's last row and column stay free, so that trunks never touch.
-        let [x, z] = [plot_x, plot_z].map(|plot| plot * PLOT + random.int(0..=PLOT - 2));
+        let [x, z] =
+            [plot_x, plot_z].map(|plot| plot * Self::PLOT + random.int(0..=Self::PLOT - 2));
         if x.abs().max(z.abs()) <= CLEARING_RADIUS + i32::from(TREE_REACH) {
             return None;
         }
-        let site = patch.site(x, z);
+        let site = site_at(x, z);
         let mut roll = random.unit();
         let kind = self.kinds[site.fertile_biome()?].iter().find(|kind| {
             roll -= kind.density;

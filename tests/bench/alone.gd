@@ -1,5 +1,5 @@
-extends SceneTree
-## The benchmarks that need the engine. They run headless, so no time goes to a graphics driver.
+extends "res://tests/bench/bench.gd"
+## A world of one's own.
 
 const FLIGHT_SPEED: float = 60.0
 const FLIGHT_FRAMES: int = 900
@@ -15,7 +15,10 @@ func _initialize() -> void:
 	_read_and_write()
 	_cast_rays()
 	await _edit_to_mesh()
-	await _fly()
+	await _fly("Main thread a frame at 60 cells/s, p99")
+	_viewer.far_distance = 2048
+	await _settle(_world)
+	await _fly("The same with a far view of 2,048")
 	quit()
 
 
@@ -23,6 +26,7 @@ func _load_a_view() -> void:
 	var cpu: float = _cpu_seconds()
 	var start: int = Time.get_ticks_usec()
 	_viewer.position.y = 10.0
+	_viewer.far_distance = 0
 	_world.add_child(_viewer)
 	root.add_child(_world)
 	await _world.flush()
@@ -119,7 +123,7 @@ func _edit_to_mesh() -> void:
 	_row("Single edit to its mesh submitted, worst", "%d frames" % worst)
 
 
-func _fly() -> void:
+func _fly(work: String) -> void:
 	var camera: Camera3D = Camera3D.new()
 	camera.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
 	_viewer.add_child(camera)
@@ -136,12 +140,7 @@ func _fly() -> void:
 	_require(_world.is_area_loaded(ahead, ahead))
 	micros.sort()
 	var p99: float = micros[FLIGHT_FRAMES * 99 / 100] / 1000.0
-	_row(
-		"Main thread a frame at 60 cells/s, p99",
-		"%.2f ms" % p99,
-		"godot_voxel* budgets 8 ms",
-		8.0 / p99
-	)
+	_row(work, "%.2f ms" % p99, "godot_voxel* budgets 8 ms", 8.0 / p99)
 	print(
 		(
 			"  median %.2f ms, worst %.2f ms"
@@ -157,13 +156,3 @@ func _cpu_seconds() -> float:
 		return Time.get_ticks_usec() / 1e6 * OS.get_processor_count()
 	var fields: PackedStringArray = file.get_line().rsplit(") ", true, 1)[1].split(" ")
 	return (fields[11].to_int() + fields[12].to_int()) / 100.0
-
-
-func _require(holds: bool) -> void:
-	if not holds:
-		push_error("A benchmark did not do the work that it measures.")
-
-
-func _row(work: String, loam: String, peer: String = "", gain: float = NAN) -> void:
-	var ratio: String = "%.2fx better" % gain if gain >= 1.0 else "%.2fx worse" % (1.0 / gain)
-	print("%-44s %14s  %-36s %s" % [work, loam, peer, "" if is_nan(gain) else ratio])

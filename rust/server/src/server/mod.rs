@@ -1,26 +1,30 @@
 //! The parts of the authority, put together.
 
+mod edits;
+
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::Pool;
 use loam_map::{
-    Area, BlockData, BlockTable, BlockType, Changes, ColumnPos, Edit, EditError,
-    MAX_COLUMN_DATA_BYTES, Map, Position, TableError,
+    Area, BlockData, BlockTable, BlockType, Changes, Map, Position, TableError, TilePos,
 };
 use loam_protocol::{
-    EditRecord, HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId,
-    ToGuest, ToHost, Unreliable, VERSION, Welcome,
+    HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId, TileNews, ToGuest,
+    ToHost, Unreliable, VERSION, Welcome,
 };
 
+pub use edits::ServerEditError;
+
 use crate::GuestRules;
-use crate::archive::ArchiveFull;
-use crate::guests::Guests;
+use crate::atlas::{Atlas, Feed};
+use crate::guest::{MALFORMED, Wish};
+use crate::guests::{Guests, breach_of_protocol};
+use crate::history::History;
 use crate::keeper::{CommitId, Keeper, Save, SaveReport};
 use crate::loader::{Claimant, Loader, ScriptTask, Source};
 use crate::parcels::Parcels;
-
-const MALFORMED: &str = "it sent a malformed message";
 
 /// The owner of a world.
 ///
@@ -34,25 +38,22 @@ pub struct Server {
     keeper: Keeper,
     parcels: Parcels,
     guests: Guests,
-    /// The edit that the game is being asked about.
-    undecided: Option<(PeerId, RequestId, Edit)>,
-}
-
-/// Why the server did not apply an edit.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ServerEditError {
-    /// The edit itself is at fault.
-    #[error(transparent)]
-    Invalid(#[from] EditError),
-    /// Too much is waiting already.
-    #[error(transparent)]
-    Full(#[from] ArchiveFull),
+    atlas: Atlas,
+    /// What is loaded for the atlas.
+    atlas_areas: Vec<Area>,
+    /// The host's own, as are the next two.
+    history: History,
+    tiles: Feed,
+    tile_news: VecDeque<TileNews>,
+    /// What the game is being asked about.
+    undecided: Option<(PeerId, RequestId, Wish)>,
 }
 
 impl Server {
     /// A world that is yet to load anything into `map`.
     pub fn new(map: Map, seed: i64, source: Source, save: Option<Save>, pool: &Pool) -> Self {
         Self {
+            atlas: Atlas::new(source.clone(), pool),
             loader: Loader::new(source, map.bounds(), pool),
             map,
             seed,
@@ -60,6 +61,10 @@ impl Server {
             keeper: Keeper::new(save),
             parcels: Parcels::new(pool),
             guests: Guests::default(),
+            atlas_areas: Vec::new(),
+            history: History::default(),
+            tiles: Feed::default(),
+            tile_news: VecDeque::new(),
             undecided: None,
         }
     }
@@ -80,18 +85,19 @@ impl Server {
         self.loader.claim(Claimant::Peer(HOST), areas);
     }
 
-    /// Applies `edit` now where the map is loaded, and elsewhere when it is.
-    #[inline]
-    pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
-        edit.check(self.map.bounds(), self.map.table())?;
-        self.check_room_for_data(edit)?;
-        self.keeper.archive.defer(edit, &self.map)?;
-        self.map.apply(edit);
-        if !self.guests.is_empty() {
-            self.parcels.follow(edit);
-            self.guests.relay(author, edit);
-        }
-        Ok(())
+    /// Asks for tiles for the host itself, the most wanted first. They are valid, and not too many.
+    pub fn want_tiles(&mut self, tiles: &[TilePos], now: Duration) {
+        self.tiles.want(tiles, &self.atlas, now).expect("the host's own view keeps to the limits");
+    }
+
+    /// Withdraws that.
+    pub fn drop_tiles(&mut self, tiles: &[TilePos]) {
+        self.tiles.withdraw(tiles);
+    }
+
+    /// The next news of those tiles.
+    pub fn poll_tile(&mut self) -> Option<TileNews> {
+        self.tile_news.pop_front()
     }
 
     /// Extends the block table, here and on the guests.
@@ -120,7 +126,8 @@ impl Server {
 
     /// Starts saving this moment of the world. `None` if it has no save.
     pub fn save(&mut self) -> Option<CommitId> {
-        self.keeper.commit(&self.map, |position| self.loader.is_loading(position))
+        self.note_edits();
+        self.keeper.commit(&self.map, || self.atlas.hand_over(), |at| self.loader.is_loading(at))
     }
 
     /// As [`Self::save`], but it waits for the disk. The error is the cause.
@@ -181,7 +188,8 @@ impl Server {
     /// A message of `peer`'s ordered stream. A guest that breaks the protocol is dropped.
     pub fn handle_message(&mut self, peer: PeerId, bytes: &[u8], now: Duration) {
         let message = ToHost::decode(bytes).map_err(|_| MALFORMED);
-        let outcome = message.and_then(|it| self.guests.receive(peer, it, self.daylight, now));
+        let outcome =
+            message.and_then(|it| self.guests.receive(peer, it, self.daylight, &self.atlas, now));
         self.conclude(peer, outcome, now);
     }
 
@@ -208,46 +216,24 @@ impl Server {
         self.guests.peers().into_iter().for_each(|peer| self.kick(peer, reason));
     }
 
-    /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
-    pub fn next_request(&mut self) -> Option<EditRecord> {
-        loop {
-            self.undecided = self.undecided.take().or_else(|| self.guests.next_edit(&self.map));
-            let &(peer, _, ref edit) = self.undecided.as_ref()?;
-            if edit.check(self.map.bounds(), self.map.table()).is_ok() {
-                return Some(EditRecord::new(edit, peer, &self.map));
-            }
-            self.decide(false);
-        }
-    }
-
-    /// Applies or refuses the last [request](Self::next_request).
-    pub fn decide(&mut self, is_allowed: bool) {
-        let Some((peer, id, edit)) = self.undecided.take() else { return };
-        let record = EditRecord::new(&edit, peer, &self.map);
-        let is_applied = is_allowed && self.edit(&edit, peer).is_ok();
-        if let Some(stream) = self.guests.stream_of(peer) {
-            stream.send(&if is_applied { ToGuest::Accepted(id) } else { ToGuest::Refused(id) });
-        }
-        if is_applied {
-            self.guests.notices.push_back(Notice::Edited(record));
-        }
-    }
-
     /// The next chunk for the generator's script, if it has one.
     pub fn next_script_task(&mut self) -> Option<ScriptTask> {
-        self.loader.next_script_task()
+        self.loader.next_script_task().or_else(|| self.atlas.next_script_task())
     }
 
     /// Takes back what the script made of it.
     pub fn finish_script_task(&mut self, task: ScriptTask) {
-        self.loader.finish_script_task(task, &mut self.map, &mut self.keeper);
+        match task.step {
+            1 => self.loader.finish_script_task(task, &mut self.map, &mut self.keeper),
+            _ => self.atlas.finish_script_task(task, &self.map),
+        }
     }
 
     /// Loads, unloads and streams, and returns all that has happened to the map since the last
     /// step. `link_backlog` gives the bytes that the link has yet to send to a peer.
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
         self.guests.step(&self.map, &mut self.loader, now);
-        self.keeper.archive.note_edits(&self.map);
+        self.note_edits();
         if self.keeper.is_due(now) {
             self.save();
         }
@@ -255,7 +241,20 @@ impl Server {
             self.parcels.forget(position);
         }
         self.parcels.collect();
-        self.guests.stream(&self.map, &mut self.parcels, link_backlog);
+        let areas = self.atlas.step(&self.map, &mut self.keeper);
+        if areas != self.atlas_areas {
+            self.loader.claim(Claimant::Atlas, &areas);
+            self.atlas_areas = areas;
+        }
+        let outdated = self.atlas.take_outdated();
+        self.feed_host(&outdated, now);
+        self.guests.stream(|peer, stream| {
+            // In this order: the link has room for little, and what is near matters most.
+            stream.send_cargo(link_backlog(peer));
+            stream.send_terrain(&self.map, &mut self.parcels);
+            stream.tiles.note_outdated(&outdated, &self.atlas, now);
+            stream.send_tiles(&mut self.atlas, &self.map, &mut self.keeper, now);
+        });
         self.map.take_changes()
     }
 
@@ -277,18 +276,24 @@ impl Server {
     fn conclude(&mut self, peer: PeerId, outcome: Result<(), &str>, now: Duration) {
         match outcome {
             Ok(()) => self.guests.judge_moves(peer, &self.map, now),
-            Err(breach) => self.kick(peer, &format!("Your game broke the protocol: {breach}.")),
+            Err(breach) => self.kick(peer, &breach_of_protocol(breach)),
         }
     }
 
-    #[inline]
-    fn check_room_for_data(&self, edit: &Edit) -> Result<(), EditError> {
-        let Edit::Data { cell, data } = edit else { return Ok(()) };
-        let in_column = self.map.column(ColumnPos::of(*cell)).map_or(0, |it| it.data_bytes());
-        let replaced = self.map.data(*cell).map_or(0, |old| old.len());
-        if data.len() > replaced && in_column - replaced + data.len() > MAX_COLUMN_DATA_BYTES {
-            return Err(EditError::TooMuchData(data.len()));
-        }
-        Ok(())
+    /// Tells the archive and the atlas where the world has been edited.
+    fn note_edits(&mut self) {
+        self.keeper.archive.note_edits(&self.map);
+        let loaded = self.map.changes().edited.keys().map(|chunk| chunk.column());
+        self.atlas.note_edited(loaded.chain(self.keeper.archive.take_deferred()));
+    }
+
+    fn feed_host(&mut self, outdated: &[TilePos], now: Duration) {
+        self.tiles.note_outdated(outdated, &self.atlas, now);
+        self.tile_news.extend(self.tiles.take_outdated().into_iter().map(TileNews::Outdated));
+        self.tiles.deliver(&mut self.atlas, &self.map, &mut self.keeper, now, |update, _| {
+            self.tile_news.push_back(TileNews::Fresh(update.position, update.edition.tile.clone()));
+            true
+        });
+        self.tile_news.extend(self.tiles.take_outdated().into_iter().map(TileNews::Outdated));
     }
 }

@@ -1,0 +1,50 @@
+//! Which tiles a far view is made of.
+
+use loam_map::{Cell, CellBox, TilePos};
+use loam_protocol::MAX_WANTED_TILES;
+
+/// No pillar is wider than its distance divided by this, down to the finest.
+const DISTANCE_PER_STEP: f32 = 128.0;
+
+/// A place that the far view is seen from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lookout {
+    /// Where it is.
+    pub cell: Cell,
+    /// How far the near view reaches, in cells.
+    pub near: u32,
+    /// How far the far view does.
+    pub far: u32,
+}
+
+/// Tiles that do not overlap, and cover all that `lookouts` see. The nearest come first, but for
+/// those that the near view most likely hides.
+pub(super) fn cut(lookouts: &[Lookout]) -> Vec<TilePos> {
+    let mut open: Vec<TilePos> = lookouts.iter().flat_map(|&lookout| coarsest(lookout)).collect();
+    open.sort_unstable();
+    open.dedup();
+    let mut tiles = Vec::new();
+    while let Some(tile) = open.pop() {
+        let (mut nearest, mut is_hidden) = (f32::INFINITY, false);
+        for lookout in lookouts {
+            let (from, to) = tile.distances(lookout.cell);
+            nearest = if from < lookout.far as f32 { nearest.min(from) } else { nearest };
+            is_hidden |= to < lookout.near as f32;
+        }
+        if tile.depth > 1 && nearest < DISTANCE_PER_STEP * tile.step() as f32 {
+            open.extend(tile.children());
+        } else if nearest.is_finite() {
+            tiles.push((is_hidden, nearest as u32, tile));
+        }
+    }
+    tiles.sort_unstable();
+    tiles.into_iter().map(|(.., tile)| tile).take(MAX_WANTED_TILES).collect()
+}
+
+fn coarsest(lookout: Lookout) -> impl Iterator<Item = TilePos> {
+    let seen = CellBox::of(lookout.cell).grown(lookout.far.min(TilePos::MAX_DISTANCE) as u16);
+    let [first, last] = [seen.min(), seen.max()].map(|cell| TilePos::of(cell, TilePos::MAX_DEPTH));
+    let all = (first.z..=last.z)
+        .flat_map(move |z| (first.x..=last.x).map(move |x| TilePos { x, z, ..first }));
+    all.filter(|tile| tile.is_valid())
+}

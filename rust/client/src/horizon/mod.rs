@@ -1,0 +1,250 @@
+//! The far view: which tiles to ask for, when to mesh them, and when to swap them.
+
+mod cut;
+
+use std::collections::VecDeque;
+
+use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_map::{Map, Tile, TilePos};
+use loam_mesh::{MeshData, mesh_tile};
+use loam_protocol::TileNews;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use cut::Lookout;
+
+use crate::View;
+
+/// More are asked for only as these arrive, so that what is most wanted can still go first.
+const MAX_UNANSWERED: usize = 128;
+/// No more is meshed while this many meshes wait for the renderer.
+const MAX_UNDELIVERED: usize = 64;
+/// While the near view is loading, tiles make way for it only once in this many steps.
+const STEPS_BETWEEN_FITTINGS: u64 = 20;
+/// Tiles are chosen afresh once a lookout has moved this many cells.
+const SLACK_CELLS: u32 = 32;
+
+/// The tiles round the lookouts. What is shown never overlaps, and a tile stays until all that
+/// replaces it is ready.
+pub struct Horizon {
+    lookouts: Vec<Lookout>,
+    slots: FxHashMap<TilePos, Slot>,
+    /// Wanted and not yet asked for, the most wanted first.
+    unasked: VecDeque<TilePos>,
+    unanswered: FxHashSet<TilePos>,
+    withdrawn: Vec<TilePos>,
+    /// Those whose newest mesh, finished or not, is not of the present tile or cover.
+    unmeshed: Vec<TilePos>,
+    lane: Lane<(TilePos, MeshData)>,
+    meshed: VecDeque<(TilePos, MeshData)>,
+    /// Those whose mesh is to be taken away.
+    gone: Vec<TilePos>,
+    may_swap: bool,
+    steps: u64,
+}
+
+#[derive(Default)]
+struct Slot {
+    /// One that is not wanted is shown, and waits to be replaced.
+    is_wanted: bool,
+    tile: Option<Tile>,
+    /// The lowest Y above the tile.
+    top: i32,
+    is_current: bool,
+    /// Why it is among the unmeshed.
+    need: Option<Need>,
+    /// Why its next mesh is being made, until that is delivered.
+    job: Option<(Need, Ticket)>,
+    is_delivered: bool,
+    is_shown: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Need {
+    NewTile,
+    /// The near view draws other chunks of it than before.
+    NewCover,
+}
+
+impl Horizon {
+    /// A view of nothing.
+    pub fn new(pool: &Pool) -> Self {
+        Self {
+            lookouts: Vec::new(),
+            slots: FxHashMap::default(),
+            unasked: VecDeque::new(),
+            unanswered: FxHashSet::default(),
+            withdrawn: Vec::new(),
+            unmeshed: Vec::new(),
+            lane: Lane::new(pool),
+            meshed: VecDeque::new(),
+            gone: Vec::new(),
+            may_swap: false,
+            steps: 0,
+        }
+    }
+
+    /// Sets where it is seen from.
+    pub fn set_lookouts(&mut self, lookouts: &[Lookout]) {
+        let is_like = |(old, new): (&Lookout, &Lookout)| {
+            (old.near, old.far) == (new.near, new.far)
+                && old.cell.with_y(0).chebyshev_distance(new.cell.with_y(0)) < SLACK_CELLS
+        };
+        if self.lookouts.len() == lookouts.len() && self.lookouts.iter().zip(lookouts).all(is_like)
+        {
+            return;
+        }
+        (self.lookouts, self.may_swap) = (lookouts.to_vec(), true);
+        let tiles = cut::cut(lookouts);
+        let wanted: FxHashSet<TilePos> = tiles.iter().copied().collect();
+        let unasked: FxHashSet<TilePos> = self.unasked.drain(..).collect();
+        self.slots.retain(|position, slot| {
+            if slot.is_wanted && !wanted.contains(position) {
+                slot.is_wanted = false;
+                self.unanswered.remove(position);
+                self.withdrawn.extend((!unasked.contains(position)).then_some(position));
+                self.gone.extend((slot.is_delivered && !slot.is_shown).then_some(position));
+            }
+            slot.is_wanted || slot.is_shown
+        });
+        for position in tiles {
+            let slot = self.slots.entry(position).or_default();
+            if !std::mem::replace(&mut slot.is_wanted, true) || unasked.contains(&position) {
+                slot.is_current = false;
+                self.unasked.push_back(position);
+            }
+        }
+    }
+
+    /// The tiles that it no longer wants, and then those that it now asks for.
+    pub fn take_requests(&mut self) -> (Vec<TilePos>, Vec<TilePos>) {
+        let count = self.unasked.len().min(MAX_UNANSWERED - self.unanswered.len());
+        let asked: Vec<TilePos> = self.unasked.drain(..count).collect();
+        self.unanswered.extend(&asked);
+        (std::mem::take(&mut self.withdrawn), asked)
+    }
+
+    /// Takes in news of a tile that it asked for.
+    pub fn receive(&mut self, news: TileNews) {
+        let (position, tile) = match news {
+            TileNews::Fresh(position, tile) => (position, Some(tile)),
+            TileNews::Outdated(position) => (position, None),
+        };
+        let Some(slot) = self.slots.get_mut(&position) else { return };
+        slot.is_current = tile.is_some();
+        let Some(tile) = tile else { return };
+        self.unanswered.remove(&position);
+        if slot.tile.as_ref() != Some(&tile) {
+            (slot.top, slot.tile) = (tile.top().unwrap_or(i32::MIN), Some(tile));
+            self.unmeshed.extend(slot.note(Need::NewTile).then_some(position));
+        }
+    }
+
+    /// Fits the tiles round what `view` draws, and keeps the workers busy.
+    pub fn step(&mut self, map: &Map, view: &mut View) {
+        self.steps += 1;
+        view.cover.is_backed = !self.slots.is_empty();
+        for origin in view.cover.take_changed().into_iter().map(|section| section.origin()) {
+            for position in TilePos::over(origin) {
+                let slot = self.slots.get_mut(&position).filter(|slot| origin.y <= slot.top);
+                let slot = slot.filter(|slot| slot.is_delivered || slot.job.is_some());
+                self.unmeshed
+                    .extend(slot.is_some_and(|it| it.note(Need::NewCover)).then_some(position));
+            }
+        }
+        let is_fitted = |position| self.slots.get(&position).is_none_or(Slot::is_fitted);
+        view.cover.release(|section| TilePos::over(section.origin()).all(is_fitted));
+
+        let may_fit = view.backlog() == 0 || self.steps.is_multiple_of(STEPS_BETWEEN_FITTINGS);
+        self.unmeshed.retain(|&position| {
+            let Some(slot) = self.slots.get_mut(&position) else { return false };
+            let (Some(need), Some(tile)) = (slot.need, &slot.tile) else { return false };
+            let (may_start, priority) = match need {
+                Need::NewCover => (may_fit, Priority::Present),
+                Need::NewTile => {
+                    (self.lane.outstanding() + self.meshed.len() < MAX_UNDELIVERED, Priority::Far)
+                }
+            };
+            // A fitting does not wait behind the rest of the far view.
+            if !may_start || slot.job.as_ref().is_some_and(|&(running, _)| running >= need) {
+                return true;
+            }
+            self.meshed.retain(|&(older, _)| older != position);
+            let (tile, near) = (tile.clone(), view.cover.chunks_in(position, slot.top));
+            let (map, looks) = (map.emptied(), view.appearances.clone());
+            let job = move || (position, mesh_tile(position, &tile, &near, &map, &looks));
+            (slot.need, slot.job) = (None, Some((need, self.lane.spawn(priority, job))));
+            false
+        });
+    }
+
+    /// The next mesh for the renderer, which replaces that tile's last. An empty one removes it.
+    pub fn next_delivery(&mut self) -> Option<(TilePos, MeshData)> {
+        if let Some(position) = self.gone.pop() {
+            return Some((position, MeshData::default()));
+        }
+        self.meshed.extend(std::iter::from_fn(|| self.lane.collect()));
+        while let Some((position, mesh)) = self.meshed.pop_front() {
+            if let Some(slot) = self.slots.get_mut(&position).filter(|slot| slot.job.is_some()) {
+                self.may_swap |= !slot.is_delivered;
+                (slot.job, slot.is_delivered) = (None, true);
+                return Some((position, mesh));
+            }
+        }
+        None
+    }
+
+    /// Shows the delivered tiles that can be shown, in place of those they replace. Returns whether
+    /// anything may have come into or gone out of [sight](Self::is_shown).
+    pub fn swap(&mut self) -> bool {
+        if !std::mem::take(&mut self.may_swap) {
+            return false;
+        }
+        let those = |slots: &FxHashMap<TilePos, Slot>, test: fn(&Slot) -> bool| -> Vec<TilePos> {
+            slots.iter().filter(|(_, slot)| test(slot)).map(|(&position, _)| position).collect()
+        };
+        let touches = |tiles: &[TilePos], tile: TilePos| tiles.iter().any(|it| it.overlaps(tile));
+        let unready = those(&self.slots, |slot| !slot.is_delivered);
+        let replaced = self.slots.extract_if(|&at, slot| !slot.is_wanted && !touches(&unready, at));
+        self.gone.extend(replaced.map(|(position, _)| position));
+        let staying = those(&self.slots, |slot| !slot.is_wanted);
+        for (&position, slot) in self.slots.iter_mut().filter(|(_, slot)| !slot.is_shown) {
+            slot.is_shown = slot.is_delivered && !touches(&staying, position);
+        }
+        true
+    }
+
+    /// Whether the tile at `position` is to be drawn.
+    pub fn is_shown(&self, position: TilePos) -> bool {
+        self.slots.get(&position).is_some_and(|slot| slot.is_shown)
+    }
+
+    /// The tiles that are drawn.
+    pub fn shown(&self) -> impl Iterator<Item = (TilePos, &Tile)> {
+        let shown = self.slots.iter().filter(|(_, slot)| slot.is_shown);
+        shown.filter_map(|(&position, slot)| Some((position, slot.tile.as_ref()?)))
+    }
+
+    /// How many wanted tiles are not yet shown as they are now.
+    pub fn backlog(&self) -> usize {
+        let is_done = |slot: &Slot| {
+            slot.is_shown && slot.is_current && slot.need.is_none() && slot.job.is_none()
+        };
+        self.slots.values().filter(|slot| slot.is_wanted && !is_done(slot)).count()
+    }
+
+    /// Whether its meshes draw all that `view` does not, and no more.
+    pub fn fits(&self, view: &View) -> bool {
+        view.cover.is_settled() && self.slots.values().all(Slot::is_fitted)
+    }
+}
+
+impl Slot {
+    /// Returns whether it had no need before.
+    fn note(&mut self, need: Need) -> bool {
+        self.need.replace(self.need.map_or(need, |known| known.max(need))).is_none()
+    }
+
+    fn is_fitted(&self) -> bool {
+        self.need != Some(Need::NewCover) && !matches!(self.job, Some((Need::NewCover, _)))
+    }
+}

@@ -1,0 +1,47 @@
+//! Patches and tiles as bytes, without the compression that would hide them from a fuzzer.
+
+use std::sync::Arc;
+
+use loam_map::{
+    BlockId, Cell, Chunk, ChunkPos, Edit, Map, Orientation, Patch, PillarSet, Tile, TilePos,
+    WorldBounds,
+};
+use loam_mesh::{Appearance, Appearances, LookId, mesh_tile};
+
+use crate::world::{self, TABLE, assert_sound};
+
+/// A patch can be written again, and applied as it is or as a volume.
+pub fn check_patch(bytes: &[u8]) -> bool {
+    let Some(patch) = Patch::from_bytes(bytes).map(Arc::new) else { return false };
+    assert_eq!(Patch::from_bytes(&patch.to_bytes()).as_ref(), Some(&*patch));
+    let paste = Edit::Paste { volume: patch.clone(), at: Cell::ONE, turn: Orientation::YAWS[3] };
+    for edit in [Edit::Patch(patch), paste] {
+        if edit.check(WorldBounds::default(), &TABLE).is_ok() {
+            let mut chunk = Chunk::AIR;
+            edit.apply(&mut chunk, ChunkPos::of(Cell::ZERO), WorldBounds::default(), &TABLE);
+            assert_sound(&chunk, &TABLE);
+        }
+    }
+    true
+}
+
+pub fn patch_samples() -> Vec<Vec<u8>> {
+    vec![world::patch().to_bytes()]
+}
+
+/// A tile can be written again, and meshed.
+pub fn check_tile(bytes: &[u8]) -> bool {
+    let map = Map::new(WorldBounds::default(), TABLE.clone());
+    let known = |id: BlockId| (id.index() < TABLE.types().len()).then_some(id);
+    let read = |bytes: &[u8]| Tile::from_bytes(bytes, Some(&world::tile()), map.bounds(), known);
+    let Some(tile) = read(bytes) else { return false };
+    assert_eq!(read(&tile.to_bytes(&PillarSet::ALL, |id| id)).as_ref(), Some(&tile));
+    let looks = Appearances(vec![Appearance::plain(LookId(0)); TABLE.types().len()]);
+    mesh_tile(TilePos::of(Cell::ZERO, 1), &tile, &[ChunkPos::of(Cell::ZERO)], &map, &looks);
+    true
+}
+
+pub fn tile_samples() -> Vec<Vec<u8>> {
+    let some = PillarSet::from_fn(|x, _| x < 4);
+    [PillarSet::ALL, some].map(|pillars| world::tile().to_bytes(&pillars, |id| id)).into()
+}

@@ -1,0 +1,118 @@
+//! Brushes, copying and pasting, and taking edits back.
+
+use std::sync::Arc;
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::{Edit, Stroke, Volume};
+use loam_protocol::{EditRecord, NOBODY, Rewind};
+use loam_runtime::WorldEditError;
+
+use super::LoamWorld;
+use crate::convert::{ToLoam, cell_box};
+use crate::failure::{Failure, Report};
+use crate::resources::{self, LoamBrush, LoamVolume};
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Stamps `brush` with its middle on the cell `at`, loaded or not. Only smoothing needs its
+    /// cells loaded, and gives `ERR_UNAVAILABLE` if they are not.
+    #[func(gd_self)]
+    fn apply_brush(this: Gd<Self>, brush: Option<Gd<LoamBrush>>, at: Vector3i) -> Error {
+        Self::stroke(this, brush, at, at).code("LoamWorld.apply_brush")
+    }
+
+    /// As `apply_brush` at each cell of a straight line of up to 1,024 cells, as one edit.
+    #[func(gd_self)]
+    fn apply_stroke(
+        this: Gd<Self>,
+        brush: Option<Gd<LoamBrush>>,
+        from: Vector3i,
+        to: Vector3i,
+    ) -> Error {
+        Self::stroke(this, brush, from, to).code("LoamWorld.apply_stroke")
+    }
+
+    /// The blocks of a box, with their data, or null if any of it is not loaded. Air is copied too:
+    /// `rename(&"air", &"")` leaves it out. Cells outside the world are blank.
+    #[func]
+    fn copy(&self, from: Vector3i, to: Vector3i) -> Option<Gd<LoamVolume>> {
+        let (map, cells) = (self.session()?.world.map(), cell_box(from, to));
+        let is_loaded = cells.overlaps(map.bounds().cells()) && map.holds(cells);
+        let volume = is_loaded.then(|| Volume::copy(map, cells).map_err(Failure::from))?;
+        volume.logged("LoamWorld.copy").map(LoamVolume::wrap)
+    }
+
+    /// Puts `volume` down, loaded or not, turned by `orientation` and then with its lowest corner
+    /// at `at`. Its blocks turn with it, but for cubes whose sides are all alike. Its blank cells
+    /// leave the world alone. A guest's paste has no block data, which only the host may write.
+    #[func(gd_self)]
+    fn paste(
+        this: Gd<Self>,
+        volume: Option<Gd<LoamVolume>>,
+        at: Vector3i,
+        #[opt(default = 0)] orientation: i64,
+    ) -> Error {
+        Self::edit(this, NOBODY, |session| {
+            let volume = volume.ok_or_else(|| Failure::invalid("the volume is null"))?;
+            let turn = resources::orientation(orientation)?;
+            session.learn_new_types();
+            let (table, is_host) = (session.world.map().table(), session.world.replica().is_none());
+            let patch = volume.bind().volume.to_patch(table, is_host).map_err(|names| {
+                let message =
+                    format!("the volume has blocks that the world's library lacks: {names:?}");
+                Failure::new(Error::ERR_DOES_NOT_EXIST, message)
+            })?;
+            Ok(Edit::Paste { volume: Arc::new(patch), at: at.to_loam(), turn })
+        })
+        .code("LoamWorld.paste")
+    }
+
+    /// Takes this peer's last edit back, in the cells that still hold what it wrote and were loaded
+    /// on the host when it did. About the last 1,024 edits are kept, and fewer if they are large.
+    ///
+    /// It gives `ERR_DOES_NOT_EXIST` if there is none, and `ERR_UNAVAILABLE` if those cells are no
+    /// longer loaded. On a guest it gives `OK`, and the host answers with `edited` or
+    /// `edit_refused`.
+    #[func(gd_self)]
+    fn undo(this: Gd<Self>) -> Error {
+        Self::rewind(this, Rewind::Undo).unwrap_or_else(|failure| failure.log("LoamWorld.undo"))
+    }
+
+    /// Takes this peer's last `undo` back, in the same way. Any other edit of its own ends that.
+    #[func(gd_self)]
+    fn redo(this: Gd<Self>) -> Error {
+        Self::rewind(this, Rewind::Redo).unwrap_or_else(|failure| failure.log("LoamWorld.redo"))
+    }
+}
+
+impl LoamWorld {
+    fn stroke(
+        this: Gd<Self>,
+        brush: Option<Gd<LoamBrush>>,
+        from: Vector3i,
+        to: Vector3i,
+    ) -> Result<(), Failure> {
+        Self::edit(this, NOBODY, |session| {
+            let brush = brush.ok_or_else(|| Failure::invalid("the brush is null"))?;
+            let brush = brush.bind().read(session)?;
+            Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
+        })
+    }
+
+    /// Running out of edits is no fault, so that code is not logged.
+    fn rewind(mut this: Gd<Self>, way: Rewind) -> Result<Error, Failure> {
+        let mut node = this.bind_mut();
+        let session = node.session_mut()?;
+        if let Some(replica) = session.world.replica_mut() {
+            replica.rewind(way).map_err(WorldEditError::from)?;
+            return Ok(Error::OK);
+        }
+        let edit = session.server()?.rewind(way, NOBODY).map_err(WorldEditError::from)?;
+        let Some(edit) = edit else { return Ok(Error::ERR_DOES_NOT_EXIST) };
+        let record = EditRecord::new(&edit, NOBODY, session.world.map());
+        drop(node);
+        Self::tell_edit(&this, &"edited".into(), &record);
+        Ok(Error::OK)
+    }
+}

@@ -1,0 +1,109 @@
+//! `LoamBrush`.
+
+use godot::prelude::*;
+use loam_map::{Block, Brush, BrushMode, BrushShape};
+
+use crate::failure::Failure;
+use crate::session::Session;
+
+/// A shape and what it does, for `LoamWorld.apply_brush` and `LoamWorld.apply_stroke`.
+///
+/// It is read each time that it is applied, so one brush can be changed and used again. It spares
+/// blocks that are `indestructible`.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamBrush {
+    /// One of the `SHAPE_` constants.
+    #[export(enum = (Sphere, Box, Cylinder))]
+    shape: i32,
+    /// One of the `MODE_` constants.
+    #[export(enum = (Set, Carve, Paint, Fill, Replace, Smooth))]
+    mode: i32,
+    /// Cells from its middle to its side: 0 to 128. At 0 it is one cell.
+    #[export(range = (0.0, 128.0))]
+    #[init(val = 4)]
+    radius: i64,
+    /// What it puts down. Carving and smoothing do not use it.
+    #[export]
+    #[init(val = "stone".into())]
+    block: StringName,
+    /// For `MODE_REPLACE`, the blocks that it replaces: at most 1,024.
+    #[export]
+    replaces: PackedStringArray,
+}
+
+#[godot_api]
+impl LoamBrush {
+    /// The cells whose squared distance from the middle is at most `radius` squared.
+    #[constant]
+    const SHAPE_SPHERE: i32 = 0;
+    /// A cube whose side is twice `radius`, and one.
+    #[constant]
+    const SHAPE_BOX: i32 = 1;
+    /// Upright, and as tall as it is wide.
+    #[constant]
+    const SHAPE_CYLINDER: i32 = 2;
+
+    /// Puts `block` everywhere.
+    #[constant]
+    const MODE_SET: i32 = 0;
+    /// Puts air everywhere.
+    #[constant]
+    const MODE_CARVE: i32 = 1;
+    /// Puts `block` where there is no air.
+    #[constant]
+    const MODE_PAINT: i32 = 2;
+    /// Puts `block` where there is air.
+    #[constant]
+    const MODE_FILL: i32 = 3;
+    /// Puts `block` where there is one of `replaces`.
+    #[constant]
+    const MODE_REPLACE: i32 = 4;
+    /// Wears bumps down and fills hollows in: a cell becomes a solid cube if most within two cells
+    /// of it are, or within one up to a `radius` of 3. The cells must be loaded, and a guest sees
+    /// the result only when the host has answered.
+    #[constant]
+    const MODE_SMOOTH: i32 = 5;
+}
+
+impl LoamBrush {
+    /// It, in the numbers of the world of `session`.
+    pub fn read(&self, session: &mut Session) -> Result<Brush, Failure> {
+        let unknown = |what: &str, number: i32| {
+            Failure::out_of_range(format!(
+                "the brush's {} is {number}, which is none of the {what}_ constants",
+                what.to_lowercase()
+            ))
+        };
+        let shape = match self.shape {
+            Self::SHAPE_SPHERE => BrushShape::Sphere,
+            Self::SHAPE_BOX => BrushShape::Box,
+            Self::SHAPE_CYLINDER => BrushShape::Cylinder,
+            other => return Err(unknown("SHAPE", other)),
+        };
+        let mut block = |name: &StringName| session.block(name, 0);
+        let mode = match self.mode {
+            Self::MODE_SET => BrushMode::Set(block(&self.block)?),
+            Self::MODE_CARVE => BrushMode::Set(Block::AIR),
+            Self::MODE_PAINT => BrushMode::Paint(block(&self.block)?),
+            Self::MODE_FILL => BrushMode::Fill(block(&self.block)?),
+            Self::MODE_REPLACE => {
+                let replaced =
+                    self.replaces.as_slice().iter().map(|name| Ok(block(&name.into())?.id()));
+                let replaced = replaced.collect::<Result<_, Failure>>()?;
+                BrushMode::Replace(block(&self.block)?, replaced)
+            }
+            Self::MODE_SMOOTH => BrushMode::Smooth,
+            other => return Err(unknown("MODE", other)),
+        };
+        let radius = u8::try_from(self.radius).ok().filter(|&radius| radius <= Brush::MAX_RADIUS);
+        let radius = radius.ok_or_else(|| {
+            Failure::out_of_range(format!(
+                "the brush's radius is {}, but must be 0 to {}",
+                self.radius,
+                Brush::MAX_RADIUS
+            ))
+        })?;
+        Ok(Brush { shape, radius, mode })
+    }
+}

@@ -1,0 +1,159 @@
+//! Shapes that are stamped on the world, or drawn through it.
+
+use glam::IVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::{Block, BlockId, BlockTable, Cell, CellBox, Chunk, ChunkPos, EditError, Mask};
+
+/// A shape, and what becomes of the cells in it. It spares indestructible blocks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Brush {
+    /// Its form.
+    pub shape: BrushShape,
+    /// Cells from its middle to its side. At 0 it is one cell.
+    pub radius: u8,
+    /// What it does.
+    pub mode: BrushMode,
+}
+
+/// The form of a [`Brush`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BrushShape {
+    /// The cells whose squared distance is at most the radius squared.
+    Sphere,
+    /// A cube.
+    Box,
+    /// Upright, and as tall as it is wide.
+    Cylinder,
+}
+
+/// What a [`Brush`] does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BrushMode {
+    /// Puts this everywhere. With air, it carves.
+    Set(Block),
+    /// Puts this where there is no air.
+    Paint(Block),
+    /// Puts this where there is air.
+    Fill(Block),
+    /// Puts this where there is one of those types.
+    Replace(Block, Vec<BlockId>),
+    /// Rounds the ground off. It reads the cells round each, so only the host can work it out:
+    /// see [`Patch::smoothing`](crate::Patch::smoothing).
+    Smooth,
+}
+
+/// A brush, stamped at each cell of a straight line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stroke {
+    /// The brush.
+    pub brush: Brush,
+    /// The line's first cell.
+    pub from: Cell,
+    /// Its last, which may be the same.
+    pub to: Cell,
+}
+
+impl Brush {
+    /// The largest radius.
+    pub const MAX_RADIUS: u8 = 128;
+    /// The most types that one replaces.
+    pub const MAX_REPLACED: usize = 1024;
+
+    /// The block that it puts down, unless it smooths.
+    pub fn block(&self) -> Option<Block> {
+        use BrushMode::*;
+        match self.mode {
+            Set(block) | Paint(block) | Fill(block) | Replace(block, _) => Some(block),
+            Smooth => None,
+        }
+    }
+
+    /// The types that it replaces, if that is its mode.
+    pub fn replaced(&self) -> &[BlockId] {
+        if let BrushMode::Replace(_, types) = &self.mode { types } else { &[] }
+    }
+
+    /// The cells of `chunk` that it would change the block of, if they were in its shape.
+    pub(crate) fn targets(&self, chunk: &Chunk, table: &BlockTable) -> Mask {
+        chunk.mask_where(|present| {
+            !table[present].indestructible
+                && match &self.mode {
+                    BrushMode::Set(_) | BrushMode::Smooth => true,
+                    BrushMode::Paint(_) => present != Block::AIR,
+                    BrushMode::Fill(_) => present == Block::AIR,
+                    BrushMode::Replace(_, types) => types.contains(&present.id()),
+                }
+        })
+    }
+}
+
+impl BrushShape {
+    /// Its cells in a chunk, round a `center` that is relative to that chunk.
+    pub(crate) fn mask(self, center: IVec3, radius: u16) -> Mask {
+        let squared = |value: i32| i64::from(value).pow(2);
+        let whole = squared(radius.into());
+        let half_width = |y: i32, z: i32| match self {
+            Self::Sphere => (whole - squared(y) - squared(z)).checked_isqrt(),
+            Self::Cylinder => (whole - squared(z)).checked_isqrt().filter(|_| squared(y) <= whole),
+            Self::Box => (squared(y).max(squared(z)) <= whole).then_some(radius.into()),
+        };
+        Mask(std::array::from_fn(|row| {
+            let (y, z) = (row as i32 >> 4, row as i32 & 15);
+            half_width(y - center.y, z - center.z)
+                .map_or(0, |half| Mask::span(center.x - half as i32, center.x + half as i32))
+        }))
+    }
+
+    /// Whether the cell at `offset` from its centre is in it.
+    fn holds(self, offset: IVec3, radius: u8) -> bool {
+        let round = match self {
+            Self::Sphere => offset,
+            Self::Cylinder => offset.with_y(0),
+            Self::Box => IVec3::ZERO,
+        };
+        let radius = i32::from(radius);
+        offset.abs().max_element() <= radius && round.length_squared() <= radius * radius
+    }
+}
+
+impl Stroke {
+    /// The most cells from one end to the other, along any axis.
+    pub const MAX_LENGTH: u32 = 1024;
+
+    /// The box that holds all it may change.
+    pub fn cells(&self) -> CellBox {
+        CellBox::new(self.from, self.to).grown(self.brush.radius.into())
+    }
+
+    pub(crate) fn check(&self) -> Result<(), EditError> {
+        let fits = self.brush.radius <= Brush::MAX_RADIUS
+            && self.brush.replaced().len() <= Brush::MAX_REPLACED
+            && self.from.chebyshev_distance(self.to) <= Self::MAX_LENGTH;
+        fits.then_some(()).ok_or(EditError::BadStroke)
+    }
+
+    /// Its cells in the chunk at `position`.
+    pub(crate) fn mask(&self, position: ChunkPos) -> Mask {
+        let Brush { shape, radius, .. } = self.brush;
+        let centers = || self.line().map(|cell| cell - position.origin());
+        let nearest = |center: IVec3| center.clamp(IVec3::ZERO, IVec3::splat(15)) - center;
+        let furthest = |center: IVec3| center.abs().max((center - 15).abs());
+        if centers().any(|center| shape.holds(furthest(center), radius)) {
+            return Mask::FULL;
+        }
+        let mut cells = Mask::EMPTY;
+        for center in centers().filter(|&center| shape.holds(nearest(center), radius)) {
+            cells |= &shape.mask(center, radius.into());
+        }
+        cells
+    }
+
+    /// The same cells whichever way it is drawn.
+    fn line(&self) -> impl Iterator<Item = Cell> {
+        let (from, way) = (self.from, self.to - self.from);
+        let length = way.abs().max_element();
+        let twice = IVec3::splat(2 * length.max(1));
+        (0..=length).map(move |index| from + (way * index * 2 + length).div_euclid(twice))
+    }
+}

@@ -1,0 +1,171 @@
+//! Blocks for some of the cells of a box.
+
+use glam::IVec3;
+
+use crate::{
+    Block, BlockData, BlockTable, Cell, CellBox, Chunk, ChunkPos, LocalCell, Mask, Orientation,
+};
+
+/// What some cells are to hold, data included. It is the result of an edit that is no operation,
+/// or a volume in a world's own numbers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Patch {
+    cause: PatchCause,
+    cells: CellBox,
+    /// In the order of [`CellBox::chunks`].
+    pieces: Vec<Option<Box<Piece>>>,
+}
+
+/// What a [`Patch`] came of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PatchCause {
+    /// A volume.
+    Paste,
+    /// A smoothing brush.
+    Smooth,
+    /// Taking an edit back.
+    Undo,
+    /// Taking that back.
+    Redo,
+}
+
+/// The part of a [`Patch`] in one chunk.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Piece {
+    /// The cells that it changes.
+    pub cells: Mask,
+    /// What they are to hold. Its other cells mean nothing.
+    pub blocks: Chunk,
+}
+
+impl Patch {
+    /// `piece_in` is asked about each chunk that `cells` touches. It must keep within them.
+    pub fn new(
+        cause: PatchCause,
+        cells: CellBox,
+        mut piece_in: impl FnMut(ChunkPos) -> Option<Piece>,
+    ) -> Self {
+        Self { cause, cells, pieces: cells.chunks().map(|at| piece_in(at).map(Box::new)).collect() }
+    }
+
+    /// What it came of.
+    pub fn cause(&self) -> PatchCause {
+        self.cause
+    }
+
+    /// The box that holds all it changes.
+    pub fn cells(&self) -> CellBox {
+        self.cells
+    }
+
+    /// Its part in the chunk at `position`, if it has one.
+    #[inline]
+    pub fn piece(&self, position: ChunkPos) -> Option<&Piece> {
+        let chunks = self.cells.in_chunks();
+        let (at, size) = (position.0 - chunks.min(), chunks.size());
+        let index = chunks.contains(position.0).then(|| (at.y * size.z + at.z) * size.x + at.x)?;
+        self.pieces[index as usize].as_deref()
+    }
+
+    /// All its parts.
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces.iter().filter_map(Option::as_deref)
+    }
+
+    /// Whether any of its blocks has data.
+    pub fn has_data(&self) -> bool {
+        self.pieces().any(|piece| piece.blocks.all_data().next().is_some())
+    }
+
+    /// Its box when it is turned by `turn`, and its lowest corner is then put at `at`.
+    pub(crate) fn cells_at(&self, at: Cell, turn: Orientation) -> CellBox {
+        CellBox::new(at, at.saturating_add(turn.turn(self.cells.size() - 1).abs()))
+    }
+
+    /// Its part in the chunk at `position`, when it is put [there](Self::cells_at).
+    pub(crate) fn piece_at(
+        &self,
+        at: Cell,
+        turn: Orientation,
+        position: ChunkPos,
+        table: &BlockTable,
+    ) -> Option<Piece> {
+        let axes = IVec3::AXES.map(|axis| turn.turn(axis));
+        // Where its own lowest cell ends up, which a turn may take to any corner.
+        let anchor = at - turn.turn(self.cells.size() - 1).min(IVec3::ZERO) - position.origin();
+        let mut data = Vec::new();
+        let source = |target: LocalCell| {
+            let way = target.offset() - anchor;
+            let cell = self.cells.min() + IVec3::from(axes.map(|axis| axis.dot(way)));
+            let (piece, cell) = (self.piece(ChunkPos::of(cell))?, LocalCell::of(cell));
+            let block = piece.cells.get(cell).then(|| piece.blocks.get(cell))?;
+            data.extend(piece.blocks.data(cell).map(|data| (target, data)));
+            Some(block)
+        };
+        let within = Mask::of_box(position, self.cells_at(at, turn));
+        let mut piece = Piece::gather(&within, source)?;
+        piece.blocks = piece.blocks.translated(|block| Some(table.turned(block, turn)))?;
+        for (cell, data) in data {
+            piece.blocks.set_data(cell, data);
+        }
+        Some(piece)
+    }
+}
+
+impl Piece {
+    /// Of those of `cells` that `block_at` gives a block for, if there are any.
+    pub fn gather(
+        cells: &Mask,
+        mut block_at: impl FnMut(LocalCell) -> Option<Block>,
+    ) -> Option<Self> {
+        let (mut palette, mut planes, mut filled) = (Vec::new(), Vec::new(), Mask::EMPTY);
+        let mut index = 0;
+        for cell in cells.cells() {
+            let Some(block) = block_at(cell) else { continue };
+            if palette.get(index) != Some(&block) {
+                index = palette.iter().position(|&known| known == block).unwrap_or_else(|| {
+                    palette.push(block);
+                    planes.resize(Chunk::plane_count(palette.len()), Mask::EMPTY);
+                    palette.len() - 1
+                });
+            }
+            crate::ones(index as u64).for_each(|bit| planes[bit].set(cell, true));
+            filled.set(cell, true);
+        }
+        Some(Self { cells: filled, blocks: Chunk::from_parts(palette, planes).ok()? })
+    }
+
+    /// What `chunk` has in `cells`, if there are any.
+    pub fn cut(chunk: &Chunk, cells: Mask) -> Option<Self> {
+        // One block in all the other cells keeps it small.
+        let mut blocks = Chunk::uniform(chunk.get(cells.cells().next()?));
+        copy(chunk, &cells, &mut blocks);
+        Some(Self { cells, blocks })
+    }
+
+    /// Writes its part of `within` to `chunk`, and says whether any cell changed.
+    pub(crate) fn put_on(&self, chunk: &mut Chunk, mut within: Mask) -> bool {
+        within &= &self.cells;
+        within &= &self.blocks.difference(chunk);
+        if !within.is_empty() {
+            copy(&self.blocks, &within, chunk);
+        }
+        !within.is_empty()
+    }
+}
+
+fn copy(from: &Chunk, cells: &Mask, to: &mut Chunk) {
+    if cells.is_full() {
+        return to.clone_from(from);
+    }
+    for (entry, &block) in from.palette().iter().enumerate() {
+        let mut holding = from.mask_of_entry(entry);
+        holding &= cells;
+        to.fill(&holding, block);
+    }
+    let with_data = from.all_data().chain(to.all_data()).map(|(cell, _)| cell);
+    for cell in with_data.filter(|&cell| cells.get(cell)).collect::<Vec<_>>() {
+        to.set_data(cell, from.data(cell).unwrap_or(&BlockData::default()));
+    }
+    to.compact();
+}

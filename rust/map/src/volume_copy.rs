@@ -1,0 +1,98 @@
+//! Between volumes, which speak names, and a world, which speaks numbers.
+
+use glam::IVec3;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Block, BlockTable, CHUNK_SIZE, CellBox, Chunk, ChunkPos, LocalCell, Map, Mask, Patch,
+    PatchCause, Piece, Volume, VolumeBlock, VolumeError,
+};
+
+impl Volume {
+    /// What `map` has in `cells`, with its data. Cells that it does not have are blank.
+    pub fn copy(map: &Map, cells: CellBox) -> Result<Self, VolumeError> {
+        let size = cells.max().saturating_sub(cells.min()).saturating_add(IVec3::ONE);
+        let mut indices = vec![0; Self::cell_count(size)?];
+        let (mut palette, mut known) = (vec![VolumeBlock::default()], FxHashMap::default());
+        let mut data = Vec::new();
+        let inside = cells.intersection(map.bounds().cells());
+        for (position, inside) in inside.iter().flat_map(|&it| it.chunks().map(move |at| (at, it)))
+        {
+            let Some(chunk) = map.chunk(position) else { continue };
+            let (within, shift) = (Mask::of_box(position, inside), position.origin() - cells.min());
+            for (entry, &block) in chunk.palette().iter().enumerate() {
+                let mut holding = chunk.mask_of_entry(entry);
+                holding &= &within;
+                if holding.is_empty() {
+                    continue;
+                }
+                let index = *known.entry(block).or_insert_with(|| {
+                    palette.push(named(block, map.table()));
+                    palette.len() - 1
+                });
+                let index = u16::try_from(index).map_err(|_| VolumeError::TooManyBlocks)?;
+                for at in holding.cells().map(|cell| cell.offset() + shift) {
+                    indices[((at.y * size.z + at.z) * size.x + at.x) as usize] = index;
+                }
+            }
+            let kept = chunk.all_data().filter(|&(cell, _)| within.get(cell));
+            data.extend(kept.map(|(cell, data)| (cell.offset() + shift, data.clone())));
+        }
+        let mut volume = Self::from_parts(size, palette, indices)?;
+        data.into_iter().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
+        Ok(volume)
+    }
+
+    /// A copy of the blocks of `chunk`, which are of `table`.
+    pub fn from_chunk(chunk: &Chunk, table: &BlockTable) -> Self {
+        let mut indices = vec![1; 4096];
+        for entry in 1..chunk.palette().len() {
+            for cell in chunk.mask_of_entry(entry).cells() {
+                indices[cell.row() * 16 + cell.x()] = entry as u16 + 1;
+            }
+        }
+        let blocks = chunk.palette().iter().map(|&block| named(block, table));
+        let palette = [VolumeBlock::default()].into_iter().chain(blocks).collect();
+        Self::from_parts(IVec3::splat(CHUNK_SIZE), palette, indices).expect("a chunk is a volume")
+    }
+
+    /// Puts the blocks of a volume of a chunk's size down on `chunk`. The error is that of
+    /// [`Self::resolve`].
+    pub fn write_over(&self, chunk: &mut Chunk, table: &BlockTable) -> Result<(), Vec<String>> {
+        for (block, entry) in self.resolve(table)?.into_iter().zip(0..=u16::MAX) {
+            let Some(block) = block else { continue };
+            let mut cells = Mask::EMPTY;
+            for (bits, row) in cells.0.iter_mut().zip(self.indices().as_chunks::<16>().0) {
+                *bits = row.iter().rfold(0, |bits, &index| bits << 1 | u16::from(index == entry));
+            }
+            chunk.fill(&cells, block);
+        }
+        chunk.compact();
+        Ok(())
+    }
+
+    /// It, ready to be [pasted](crate::Edit::Paste) in a world of `table`. The error is that of
+    /// [`Self::resolve`].
+    pub fn to_patch(&self, table: &BlockTable, keeps_data: bool) -> Result<Patch, Vec<String>> {
+        let blocks = self.resolve(table)?;
+        let mut data = FxHashMap::<ChunkPos, Vec<_>>::default();
+        for (cell, bytes) in self.all_data().filter(|_| keeps_data) {
+            data.entry(ChunkPos::of(cell)).or_default().push((LocalCell::of(cell), bytes));
+        }
+        Ok(Patch::new(PatchCause::Paste, self.cells(), |position| {
+            let mut piece = Piece::gather(&Mask::of_box(position, self.cells()), |cell| {
+                let offset = self.offset_of(position.origin() + cell.offset());
+                blocks[usize::from(self.indices()[offset])]
+            })?;
+            for &(cell, bytes) in data.get(&position).into_iter().flatten() {
+                piece.blocks.set_data(cell, bytes);
+            }
+            Some(piece)
+        }))
+    }
+}
+
+fn named(block: Block, table: &BlockTable) -> VolumeBlock {
+    let (orientation, level) = (block.orientation(), Some(block.level()));
+    VolumeBlock { name: table[block].name.clone(), orientation, level }
+}

@@ -1,0 +1,13 @@
+//! Only this file knows zstd.
+
+const LEVEL: i32 = 3;
+
+pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
+    zstd::bulk::compress(bytes, LEVEL).expect("zstd takes any bytes")
+}
+
+/// `None` unless `packed` says that it holds at most `max_bytes`, and does.
+pub(crate) fn decompress(packed: &[u8], max_bytes: usize) -> Option<Vec<u8>> {
+    let size = zstd::zstd_safe::get_frame_content_size(packed).ok()??;
+    zstd::bulk::decompress(packed, usize::try_from(size).ok().filter(|&it| it <= max_bytes)?).ok()
+}

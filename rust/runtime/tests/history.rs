@@ -1,0 +1,100 @@
+//! Undo and redo, and sculpting where nothing is loaded.
+
+mod common;
+
+use fastrand::Rng;
+use loam_jobs::Pool;
+use loam_map::{Block, BrushMode, Cell, CellBox, Chunk, Edit, EditError, Orientation, WorldBounds};
+use loam_protocol::Rewind::{Redo, Undo};
+use loam_runtime::Blueprint;
+use loam_terrain::GeneratorSettings;
+
+use common::{Game, noisy_volume};
+
+fn place() -> CellBox {
+    CellBox::of(Cell::ZERO).grown(40)
+}
+
+fn loaded_game() -> Game {
+    let mut game = Game::alone(
+        &GeneratorSettings::default(),
+        0,
+        WorldBounds::default(),
+        Pool::new(1).unwrap(),
+    );
+    game.load(place());
+    game
+}
+
+fn chunks(game: &Game) -> Vec<Chunk> {
+    place().chunks().map(|at| game.world.map().chunk(at).unwrap().clone()).collect()
+}
+
+/// Of the first `kinds` kinds, of which the last two need loaded cells or a block to go with.
+fn sculpt(game: &mut Game, kinds: u8, random: &mut Rng) {
+    let mut cell = || Cell::from([(); 3].map(|()| random.i32(-12..12)));
+    let (from, to, brick) = (cell(), cell(), game.block("brick"));
+    let replaced = vec![game.block("dirt").id(), brick.id()];
+    match random.u8(..kinds) {
+        0 => game.set(from, "lamp"),
+        1 => game.brush(BrushMode::Set(Block::AIR), 7, from, to).unwrap(),
+        2 => game.brush(BrushMode::Paint(brick), 9, from, to).unwrap(),
+        3 => game.brush(BrushMode::Fill(game.block("water")), 4, from, to).unwrap(),
+        4 => game.brush(BrushMode::Replace(game.block("snow"), replaced), 9, from, to).unwrap(),
+        5 => {
+            let mut volume = noisy_volume(20, random.u64(..));
+            volume.set_data(Cell::ONE, [1, 2].into()).ok();
+            game.paste(&volume, from, Orientation::new(random.i64(0..24)).unwrap());
+        }
+        6 => game.world.edit(&Edit::Data { cell: from, data: [3].into() }, 0).unwrap(),
+        _ => game.brush(BrushMode::Smooth, 10, from, to).unwrap(),
+    }
+}
+
+#[test]
+fn undoing_and_redoing_goes_through_every_state_again() {
+    let (mut game, random) = (loaded_game(), &mut Rng::with_seed(1));
+    let mut states = vec![chunks(&game)];
+    for _ in 0..40 {
+        sculpt(&mut game, 8, random);
+        states.push(chunks(&game));
+    }
+    for state in states.iter().rev().skip(1) {
+        assert!(game.rewind(Undo).unwrap() && chunks(&game) == *state);
+    }
+    assert_eq!(game.rewind(Undo), Ok(false));
+    for state in &states[1..30] {
+        assert!(game.rewind(Redo).unwrap() && chunks(&game) == *state);
+    }
+    game.set(Cell::ZERO, "glass");
+    assert_eq!(game.rewind(Redo), Ok(false));
+}
+
+#[test]
+fn history_is_bounded_and_waits_for_its_cells_to_be_loaded() {
+    let mut game = loaded_game();
+    (0..3000).for_each(|index| {
+        game.set(Cell::new(index % 30, 30, index / 100), ["brick", "log"][index as usize / 30 % 2])
+    });
+    game.world.release(place());
+    game.flush();
+    assert!(matches!(game.rewind(Undo).unwrap_err().fault(), Some(EditError::NotLoaded(_))));
+    game.load(place());
+    assert_eq!((0..).take_while(|_| game.rewind(Undo).unwrap()).count(), 1024);
+}
+
+#[test]
+fn what_is_sculpted_in_unloaded_space_is_saved_and_comes_to_the_same() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("world.loam");
+    let (mut loaded, mut unloaded) = (loaded_game(), Game::saved(&Blueprint::default(), &path));
+    for game in [&mut loaded, &mut unloaded] {
+        let random = &mut Rng::with_seed(2);
+        (0..40).for_each(|_| sculpt(game, 6, random));
+    }
+    unloaded.server().save_and_wait().unwrap();
+    drop(unloaded);
+    let mut reopened = Game::saved(&Blueprint::default(), &path);
+    reopened.load(place());
+    assert!(chunks(&reopened) == chunks(&loaded));
+}

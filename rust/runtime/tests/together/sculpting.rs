@@ -1,0 +1,170 @@
+//! Brushes, pastes and undo between peers, and what they cost.
+
+use std::time::Duration;
+
+use loam_link::Faults;
+use loam_map::{Block, BlockId, BrushMode, Cell, CellBox, Edit, Orientation, Volume, VolumeBlock};
+use loam_protocol::Rewind::{Redo, Undo};
+use loam_runtime::Event;
+use loam_server::GuestRules;
+
+use crate::common::noisy_volume;
+use crate::party::Party;
+
+/// What the link adds to a message that has a datagram to itself.
+const ENVELOPE: u64 = 41;
+const UPRIGHT: Orientation = Orientation::UPRIGHT;
+
+fn place() -> CellBox {
+    CellBox::of(Cell::ZERO).grown(60)
+}
+
+/// Two guests who hold the place, and may edit any amount of it.
+fn sculptors() -> Party {
+    let mut party = Party::flat(20, GuestRules { max_edit_cells: 0, ..GuestRules::default() });
+    party.join();
+    for index in [1, 2] {
+        party.games[index].world.hold(place()).unwrap();
+        party.flush(index);
+    }
+    party.frames(120);
+    party
+}
+
+/// Until both guests have been told of one more edit.
+fn cost_of(party: &mut Party, edit: impl FnOnce(&mut Party)) -> Vec<u64> {
+    party.frames(120);
+    party.games.iter_mut().for_each(|game| game.events.clear());
+    party.bytes_for(|party| {
+        edit(party);
+        party
+            .until("the edit", |party| [1, 2].iter().all(|&index| !edits(party, index).is_empty()));
+    })
+}
+
+fn edits(party: &Party, index: usize) -> Vec<Edit> {
+    let events = party.games[index].events.iter();
+    events
+        .filter_map(|it| if let Event::Edited(it) = it { Some(it.edit.clone()) } else { None })
+        .collect()
+}
+
+fn assert_all_equal(party: &mut Party) {
+    [1, 2].into_iter().for_each(|index| party.flush(index));
+    [1, 2].into_iter().for_each(|index| party.assert_guest_equals_host(index, place()));
+}
+
+#[test]
+fn a_carve_of_radius_64_costs_under_100_bytes() {
+    let mut party = sculptors();
+    let carve = |party: &mut Party| {
+        party.games[0].brush(BrushMode::Set(Block::AIR), 64, Cell::ZERO, Cell::ZERO).unwrap()
+    };
+    let bytes = cost_of(&mut party, carve);
+    assert!(bytes.iter().all(|bytes| bytes + ENVELOPE < 100), "{bytes:?}");
+    assert_eq!(party.games[2].world.map().get(Cell::NEG_Y * 60), Some(Block::AIR));
+    assert_all_equal(&mut party);
+}
+
+#[test]
+fn a_volume_crosses_the_wire_once_and_again_only_when_it_has_been_dropped() {
+    let (mut party, volume) = (sculptors(), noisy_volume(64, 1));
+    let paste = |party: &mut Party, x: i32| {
+        cost_of(party, |it| it.games[1].paste(&volume, Cell::new(x, -40, -30), UPRIGHT))
+    };
+    let first = paste(&mut party, -50);
+    assert!(first[0] > 90_000 && first[1] < first[0] / 10 && first[2] > 90_000, "{first:?}");
+    let second = paste(&mut party, -20);
+    assert!(second.iter().all(|bytes| bytes + ENVELOPE < 100), "{second:?}");
+
+    for number in 0..128 {
+        let at = Cell::ZERO;
+        party.games[1]
+            .brush(BrushMode::Replace(Block::AIR, vec![BlockId(number)]), 1, at, at)
+            .unwrap();
+    }
+    assert_all_equal(&mut party);
+    let third = paste(&mut party, -7);
+    assert!(third[0] > 90_000 && third[2] > 90_000, "{third:?}");
+    assert_all_equal(&mut party);
+}
+
+#[test]
+fn a_large_paste_holds_up_only_the_edits_that_overlap_it() {
+    for author in [0, 1] {
+        let mut party = sculptors();
+        let latency = Duration::from_millis(20);
+        party.network.set_faults(Faults {
+            latency,
+            bytes_per_second: Some(250_000),
+            ..Faults::default()
+        });
+        let (inside, outside) = (Cell::splat(5), Cell::splat(-55));
+        party.games[author].paste(&noisy_volume(100, 2), Cell::splat(-45), UPRIGHT);
+        party.games[author].set(inside, "lamp");
+        party.games[author].set(outside, "lamp");
+        let delay = party.until("the first edit", |party| !edits(party, 2).is_empty());
+        assert!(delay < Duration::from_secs(1), "{delay:?}");
+        assert_all_equal(&mut party);
+        let cells: Vec<_> = edits(&party, 2).iter().map(Edit::single_cell).collect();
+        assert_eq!(cells, [Some(outside), None, Some(inside)]);
+    }
+}
+
+#[test]
+fn a_paste_too_large_to_ship_is_refused_on_a_guest_and_reaches_guests_as_terrain() {
+    let mut party = sculptors();
+    let mut volume = Volume::new(Cell::new(3000, 1, 3000)).unwrap();
+    volume
+        .fill(volume.cells(), VolumeBlock { name: "brick".into(), ..VolumeBlock::default() })
+        .unwrap();
+    let at = Cell::new(-1500, 3, -1500);
+    let patch = volume.to_patch(party.games[1].world.map().table(), false).unwrap().into();
+    let refusal = party.games[1].world.edit(&Edit::Paste { volume: patch, at, turn: UPRIGHT }, 0);
+    assert!(refusal.unwrap_err().to_string().contains("paste it in parts"));
+    party.games[0].paste(&volume, at, UPRIGHT);
+    assert_all_equal(&mut party);
+    assert_eq!(party.games[2].world.map().get(Cell::Y * 3), Some(party.games[2].block("brick")));
+}
+
+#[test]
+fn each_peer_undoes_its_own_edits_where_nobody_has_built_since() {
+    let mut party = sculptors();
+    let (kept, undone, pillar) = (Cell::NEG_Y, Cell::NEG_Y * 2, Cell::new(20, 0, 0));
+    party.games[1].brush(BrushMode::Set(Block::AIR), 8, Cell::ZERO, Cell::ZERO).unwrap();
+    party.flush(1);
+    party.games[2].set(kept, "lamp");
+    party.games[0].set(pillar, "brick");
+    assert_all_equal(&mut party);
+    let seen = |party: &mut Party| {
+        assert_all_equal(party);
+        let map = party.games[2].world.map();
+        [kept, undone, pillar].map(|cell| map.table()[map.get(cell).unwrap()].name.clone())
+    };
+
+    party.games[1].rewind(Undo).unwrap();
+    assert_eq!(party.games[1].world.map().get(undone), Some(Block::AIR), "it is not predicted");
+    assert_eq!(seen(&mut party), ["lamp", "stone", "brick"]);
+    party.games[1].rewind(Undo).unwrap();
+    party.games[1].rewind(Redo).unwrap();
+    party.games[2].brush(BrushMode::Smooth, 2, pillar, pillar).unwrap();
+    assert_eq!(seen(&mut party), ["lamp", "air", "air"]);
+    party.games[2].rewind(Undo).unwrap();
+    assert_eq!(seen(&mut party), ["lamp", "air", "brick"]);
+
+    let refusals = party.games[1].events.iter().filter(|it| matches!(it, Event::EditRefused(_)));
+    assert_eq!(refusals.count(), 1, "there was nothing left for its second undo");
+    assert_eq!([1, 2].map(|index| edits(&party, index).len()), [7, 7], "each edit is told once");
+}
+
+#[test]
+fn a_guest_that_pastes_block_data_is_dropped() {
+    let mut party = sculptors();
+    let mut volume = noisy_volume(4, 3);
+    volume.cells().cells().for_each(|cell| _ = volume.set_data(cell, [1].into()));
+    let volume = volume.to_patch(party.games[1].world.map().table(), true).unwrap().into();
+    party.games[1].world.edit(&Edit::Paste { volume, at: Cell::ZERO, turn: UPRIGHT }, 0).unwrap();
+    party.until("the parting", |party| party.parting(1).is_some());
+    assert!(party.parting(1).unwrap().contains("block data"));
+    assert_eq!(party.games[0].world.map().get(Cell::ZERO), Some(Block::AIR));
+}

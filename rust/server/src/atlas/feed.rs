@@ -1,0 +1,134 @@
+//! The tiles that one peer wants, and when it gets them afresh.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_map::{Map, TilePos};
+use loam_protocol::{MAX_WANTED_TILES, PackedTile};
+use rustc_hash::FxHashMap;
+
+use super::ledger::Moment;
+use super::{Atlas, Edition};
+use crate::keeper::Keeper;
+
+/// A tile is renewed at most once in this time for each cell of its step. It is shown from 128
+/// steps away, so that is an eighth of the journey there at 64 cells a second.
+const PERIOD_PER_STEP: Duration = Duration::from_millis(250);
+/// How far down its list a peer's tiles are made ahead.
+const LOOK_AHEAD_TILES: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Feed {
+    wanted: FxHashMap<TilePos, Wanted>,
+    /// Each tile that is owed, with the moment that it must show.
+    owed: BTreeMap<Turn, (TilePos, Moment)>,
+    /// Those that it is yet to be told are outdated.
+    untold: Vec<TilePos>,
+    turns: u64,
+}
+
+/// When a tile is due, and a number that keeps the order of those due together.
+type Turn = (Duration, u64);
+
+#[derive(Default)]
+struct Wanted {
+    /// The moment that its copy shows, and when it got that.
+    sent: Option<(Moment, Duration)>,
+    turn: Option<Turn>,
+}
+
+/// A tile for a peer.
+pub(crate) struct Update {
+    pub position: TilePos,
+    pub edition: Arc<Edition>,
+    /// The moment that the peer's copy shows, if it has one.
+    replaces: Option<Moment>,
+}
+
+impl Feed {
+    /// The error says how that breaks the protocol.
+    pub fn want(
+        &mut self,
+        tiles: &[TilePos],
+        atlas: &Atlas,
+        now: Duration,
+    ) -> Result<(), &'static str> {
+        for &position in tiles {
+            if !position.is_valid() || self.wanted.len() == MAX_WANTED_TILES {
+                return Err("it asked for too many tiles, or for one that is none");
+            }
+            self.withdraw(&[position]);
+            self.wanted.insert(position, Wanted::default());
+            self.owe(position, atlas, now);
+        }
+        Ok(())
+    }
+
+    pub fn withdraw(&mut self, tiles: &[TilePos]) {
+        for turn in tiles.iter().filter_map(|position| self.wanted.remove(position)?.turn) {
+            self.owed.remove(&turn);
+        }
+    }
+
+    pub fn note_outdated(&mut self, tiles: &[TilePos], atlas: &Atlas, now: Duration) {
+        for &position in tiles {
+            if let Some(&Wanted { sent: Some((moment, sent_at)), turn: None }) =
+                self.wanted.get(&position)
+                && atlas.ledger.last_change(position) > moment
+            {
+                self.owe(
+                    position,
+                    atlas,
+                    now.max(sent_at + PERIOD_PER_STEP * position.step() as u32),
+                );
+                self.untold.push(position);
+            }
+        }
+    }
+
+    /// The tiles that have become outdated since the last call. Each will be renewed.
+    pub fn take_outdated(&mut self) -> Vec<TilePos> {
+        std::mem::take(&mut self.untold)
+    }
+
+    /// Has the tiles that are due made, and offers `deliver` those that are ready. It says whether
+    /// it had room.
+    pub fn deliver(
+        &mut self,
+        atlas: &mut Atlas,
+        map: &Map,
+        keeper: &mut Keeper,
+        now: Duration,
+        mut deliver: impl FnMut(Update, &Atlas) -> bool,
+    ) {
+        let due = self.owed.range(..=(now, u64::MAX)).map(|(&turn, &owed)| (turn, owed));
+        for (turn, (position, moment)) in due.take(LOOK_AHEAD_TILES).collect::<Vec<_>>() {
+            let Some(edition) = atlas.get(position, moment, map, keeper) else { continue };
+            let wanted = self.wanted.entry(position).or_default();
+            let (shown, replaces) = (edition.moment, wanted.sent.map(|(moment, _)| moment));
+            if deliver(Update { position, edition, replaces }, atlas) {
+                *wanted = Wanted { sent: Some((shown, now)), turn: None };
+                self.owed.remove(&turn);
+                self.note_outdated(&[position], atlas, now);
+            }
+        }
+    }
+
+    fn owe(&mut self, position: TilePos, atlas: &Atlas, due: Duration) {
+        self.turns += 1;
+        self.wanted.entry(position).or_default().turn = Some((due, self.turns));
+        self.owed.insert((due, self.turns), (position, atlas.ledger.now()));
+    }
+}
+
+impl Update {
+    /// Just the pillars that the peer lacks.
+    pub fn packed(&self, atlas: &Atlas) -> PackedTile {
+        let changed = self.replaces.map(|then| atlas.ledger.pillars_since(self.position, then));
+        changed.map_or_else(
+            || self.edition.packed.clone(),
+            |it| PackedTile::new(&self.edition.tile, &it),
+        )
+    }
+}

@@ -1,0 +1,145 @@
+//! What one peer's edits changed, so that they can be undone and redone.
+
+use std::collections::VecDeque;
+
+use loam_map::{
+    Block, BlockData, Cell, CellBox, Chunk, ChunkPos, Edit, EditError, LocalCell, Map, Patch, Piece,
+};
+use loam_protocol::Rewind;
+use rustc_hash::FxHashMap;
+
+/// In each direction. Past either, the oldest are forgotten, though never the last.
+const MAX_ENTRIES: usize = 1024;
+const MAX_BYTES: usize = 32 << 20;
+
+#[derive(Default)]
+pub(crate) struct History {
+    /// By [`Rewind`].
+    stacks: [Stack; 2],
+}
+
+#[derive(Default)]
+struct Stack {
+    entries: VecDeque<Entry>,
+    bytes: usize,
+}
+
+/// What one edit did to the cells that were loaded, each as it was before and after.
+pub(crate) enum Entry {
+    /// Without snapshots, which would have the next edit copy its chunk.
+    Cell(Cell, [Option<(Block, Option<BlockData>)>; 2]),
+    Chunks {
+        cells: CellBox,
+        chunks: FxHashMap<ChunkPos, [Chunk; 2]>,
+        bytes: usize,
+    },
+}
+
+impl Entry {
+    /// Applies `edit` to `map`, and notes what that does.
+    #[inline]
+    pub fn apply(edit: &Edit, map: &mut Map) -> Self {
+        if let Some(cell) = edit.single_cell() {
+            let state = |map: &Map| {
+                let (chunk, cell) = (map.chunk(ChunkPos::of(cell))?, LocalCell::of(cell));
+                Some((chunk.get(cell), chunk.data(cell).cloned()))
+            };
+            let before = state(map);
+            map.apply(edit);
+            return Self::Cell(cell, [before, state(map)]);
+        }
+        let loaded = |position| Some((position, map.chunk(position)?.clone()));
+        let before: Vec<_> = edit.chunks(map.bounds()).filter_map(loaded).collect();
+        map.apply(edit);
+        let changed = |(position, before): (ChunkPos, Chunk)| {
+            let after = map.chunk(position).filter(|after| !after.is_snapshot_of(&before))?;
+            Some((position, [before, after.clone()]))
+        };
+        let chunks: FxHashMap<_, _> = before.into_iter().filter_map(changed).collect();
+        let bytes =
+            chunks.values().flatten().map(|it| size_of::<Chunk>() * 2 + it.heap_bytes()).sum();
+        Self::Chunks { cells: edit.cells(), chunks, bytes }
+    }
+
+    fn cells(&self) -> CellBox {
+        match *self {
+            Self::Cell(cell, _) => CellBox::of(cell),
+            Self::Chunks { cells, .. } => cells,
+        }
+    }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Cell(_, states) => {
+                states.iter().flatten().flat_map(|(_, data)| data).map(|it| it.len()).sum()
+            }
+            Self::Chunks { bytes, .. } => *bytes,
+        }
+    }
+
+    fn changed(&self, position: ChunkPos) -> Option<[Chunk; 2]> {
+        match self {
+            Self::Chunks { chunks, .. } => chunks.get(&position).cloned(),
+            Self::Cell(cell, [before, after]) => {
+                let alone = |(block, data): &(Block, Option<BlockData>)| {
+                    let mut chunk = Chunk::AIR;
+                    chunk.set(LocalCell::of(*cell), *block);
+                    data.iter().for_each(|data| _ = chunk.set_data(LocalCell::of(*cell), data));
+                    chunk
+                };
+                Some([alone(before.as_ref()?), alone(after.as_ref()?)])
+            }
+        }
+    }
+}
+
+impl History {
+    /// Notes a new edit, after which nothing can be redone.
+    #[inline]
+    pub fn record(&mut self, entry: Entry) {
+        self.stacks[Rewind::Undo as usize].push(entry);
+        if !self.stacks[Rewind::Redo as usize].entries.is_empty() {
+            self.stacks[Rewind::Redo as usize] = Stack::default();
+        }
+    }
+
+    /// The box of the edit that is next in that `way`, if there is one.
+    pub fn next_cells(&self, way: Rewind) -> Option<CellBox> {
+        self.stacks[way as usize].entries.back().map(Entry::cells)
+    }
+
+    /// What takes that edit back, in the cells that still hold what it wrote.
+    pub fn reversal(&self, way: Rewind, map: &Map) -> Option<Result<Patch, EditError>> {
+        let entry = self.stacks[way as usize].entries.back()?;
+        let mut is_loaded = true;
+        let patch = Patch::new(way.cause(), entry.cells(), |position| {
+            let [before, after] = entry.changed(position)?;
+            is_loaded &= map.chunk(position).is_some();
+            let mut cells = before.difference(&after);
+            cells.remove(&after.difference(map.chunk(position)?));
+            Piece::cut(&before, cells)
+        });
+        Some(is_loaded.then_some(patch).ok_or(EditError::NotLoaded(entry.cells())))
+    }
+
+    /// Notes that the [reversal](Self::reversal) was applied, and did this.
+    pub fn note_rewound(&mut self, way: Rewind, entry: Entry) {
+        let stack = &mut self.stacks[way as usize];
+        stack.bytes -= stack.entries.pop_back().map_or(0, |entry| entry.bytes());
+        self.stacks[1 - way as usize].push(entry);
+    }
+}
+
+impl Stack {
+    #[inline]
+    fn push(&mut self, entry: Entry) {
+        self.bytes += entry.bytes();
+        while (self.entries.len() >= MAX_ENTRIES || self.bytes > MAX_BYTES)
+            && let Some(oldest) = self.entries.pop_front()
+        {
+            self.bytes -= oldest.bytes();
+        }
+        self.entries.push_back(entry);
+    }
+}

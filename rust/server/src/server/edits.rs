@@ -1,0 +1,141 @@
+//! Applying edits, the host's own and its guests', and taking them back.
+
+use std::sync::Arc;
+
+use loam_map::{ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Patch};
+use loam_protocol::{EditRecord, HOST, Notice, PeerId, Rewind, ToGuest};
+
+use super::Server;
+use crate::archive::ArchiveFull;
+use crate::guest::Wish;
+use crate::history::{Entry, History};
+
+/// Why the server did not apply an edit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ServerEditError {
+    /// The edit itself is at fault.
+    #[error(transparent)]
+    Invalid(#[from] EditError),
+    /// Too much is waiting already.
+    #[error(transparent)]
+    Full(#[from] ArchiveFull),
+}
+
+impl Server {
+    /// Applies `edit` now where the map is loaded, and elsewhere when it is.
+    #[inline]
+    pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
+        edit.check(self.map.bounds(), self.map.table())?;
+        let entry = match edit.smoothing() {
+            Some(stroke) => {
+                self.apply(&Edit::Patch(Arc::new(Patch::smoothing(stroke, &self.map)?)), author)?
+            }
+            None => self.apply(edit, author)?,
+        };
+        if let Some(history) = self.history_of(author) {
+            history.record(entry);
+        }
+        Ok(())
+    }
+
+    /// Undoes or redoes an edit of `author`, and gives the edit that this came to. `None` if there
+    /// is none left to.
+    pub fn rewind(&mut self, way: Rewind, author: PeerId) -> Result<Option<Edit>, ServerEditError> {
+        let history = if author <= HOST {
+            Some(&self.history)
+        } else {
+            self.guests.joined_mut(author).map(|it| &it.history)
+        };
+        let Some(patch) = history.and_then(|it| it.reversal(way, &self.map)) else {
+            return Ok(None);
+        };
+        let edit = Edit::Patch(Arc::new(patch?));
+        let entry = self.apply(&edit, author)?;
+        if let Some(history) = self.history_of(author) {
+            history.note_rewound(way, entry);
+        }
+        Ok(Some(edit))
+    }
+
+    /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
+    pub fn next_request(&mut self) -> Option<EditRecord> {
+        loop {
+            self.undecided = self.undecided.take().or_else(|| self.guests.next_wish(&self.map));
+            let edit = match *self.undecided.as_ref()? {
+                (peer, _, Wish::Edit(ref edit)) => Some((peer, edit.clone())),
+                (peer, _, Wish::Rewind(way)) => {
+                    let cells = self.history_of(peer).and_then(|history| history.next_cells(way));
+                    cells.map(|cells| (peer, way.outline(cells)))
+                }
+            };
+            match edit {
+                Some((peer, edit)) => return Some(EditRecord::new(&edit, peer, &self.map)),
+                None => self.decide(false),
+            }
+        }
+    }
+
+    /// Applies or refuses the last [request](Self::next_request).
+    pub fn decide(&mut self, is_allowed: bool) {
+        let Some((peer, id, wish)) = self.undecided.take() else { return };
+        let applied = is_allowed.then(|| self.grant(wish, peer)).flatten();
+        match (self.guests.stream_of(peer), &applied) {
+            (Some(stream), Some(record)) => stream.accept(id, record.edit.cells()),
+            (Some(stream), None) => stream.send(&ToGuest::Refused(id)),
+            (None, _) => {}
+        }
+        self.guests.notices.extend(applied.map(Notice::Edited));
+    }
+
+    fn grant(&mut self, wish: Wish, peer: PeerId) -> Option<EditRecord> {
+        match wish {
+            Wish::Edit(edit) => {
+                let record = EditRecord::new(&edit, peer, &self.map);
+                self.edit(&edit, peer).ok().map(|()| record)
+            }
+            Wish::Rewind(way) => {
+                let edit = self.rewind(way, peer).ok()??;
+                self.guests.charge(peer, &edit);
+                Some(EditRecord::new(&edit, peer, &self.map))
+            }
+        }
+    }
+
+    #[inline]
+    fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, ServerEditError> {
+        self.check_room_for_data(edit)?;
+        self.keeper.archive.defer(edit, &self.map)?;
+        let entry = Entry::apply(edit, &mut self.map);
+        if !self.guests.is_empty() {
+            self.parcels.follow(edit);
+            self.guests.relay(author, edit);
+        }
+        Ok(entry)
+    }
+
+    /// The host's scripts and its player share one.
+    #[inline]
+    fn history_of(&mut self, author: PeerId) -> Option<&mut History> {
+        if author <= HOST {
+            return Some(&mut self.history);
+        }
+        Some(&mut self.guests.joined_mut(author)?.history)
+    }
+
+    #[inline]
+    fn check_room_for_data(&self, edit: &Edit) -> Result<(), EditError> {
+        let brings_data =
+            matches!(edit, Edit::Data { .. }) || edit.patch().is_some_and(|it| it.has_data());
+        if !brings_data {
+            return Ok(());
+        }
+        let mut trial = self.map.snapshot(edit.cells());
+        trial.apply(edit);
+        let had = |at: ColumnPos| self.map.column(at).map_or(0, |column| column.data_bytes());
+        let overfull = trial
+            .columns()
+            .map(|(at, column)| (had(at), column.data_bytes()))
+            .find(|&(had, has)| has > had.max(MAX_COLUMN_DATA_BYTES));
+        overfull.map_or(Ok(()), |(had, has)| Err(EditError::TooMuchData(has - had)))
+    }
+}

@@ -1,0 +1,97 @@
+//! An edit that waits for its chunk, as a row: a kind, 32-bit words that begin with a cell, and
+//! then any bytes.
+
+use std::sync::Arc;
+
+use loam_map::{
+    Block, Brush, BrushMode, BrushShape, Cell, CellBox, ChunkPos, Edit, Piece, Stroke, WorldBounds,
+};
+
+use crate::codec::seal;
+use crate::names::Names;
+use crate::rows::Key;
+
+const SHAPES: [BrushShape; 3] = [BrushShape::Sphere, BrushShape::Box, BrushShape::Cylinder];
+
+/// `None` if the edit does nothing to the chunk at `position`.
+pub(crate) fn encode_edit(position: ChunkPos, edit: &Edit, names: &Names) -> Option<Vec<u8>> {
+    let saved = |block: Block| u32::from(names.to_file(block)) as i32;
+    let mut bytes = Vec::new();
+    let (kind, cell, words) = match edit.part_in(position, &names.table)? {
+        Edit::Block { cell, block } => (0, cell, vec![saved(block)]),
+        Edit::Level { cell, level } => (1, cell, vec![level.into()]),
+        Edit::Box { cells, block } => {
+            let to = cells.max();
+            (2, cells.min(), vec![to.x, to.y, to.z, saved(block)])
+        }
+        Edit::Sphere { center, radius, block } => (3, center, vec![radius.into(), saved(block)]),
+        Edit::Data { cell, data } => {
+            bytes.extend_from_slice(&data);
+            (4, cell, Vec::new())
+        }
+        Edit::Stroke(stroke) => {
+            let Stroke { ref brush, from, to } = *stroke;
+            let mode = match brush.mode {
+                BrushMode::Set(_) => 0,
+                BrushMode::Paint(_) => 1,
+                BrushMode::Fill(_) => 2,
+                BrushMode::Replace(..) | BrushMode::Smooth => 3,
+            };
+            let words = [
+                to.x,
+                to.y,
+                to.z,
+                brush.shape as i32,
+                brush.radius.into(),
+                mode,
+                saved(brush.block()?),
+            ];
+            let replaced =
+                brush.replaced().iter().filter_map(|&id| Some(names.id_in_file(id)?.0.into()));
+            (5, from, words.into_iter().chain(replaced).collect())
+        }
+        Edit::Paste { volume: patch, .. } | Edit::Patch(patch) => {
+            patch.piece(position)?.write(&mut bytes, |block| names.to_file(block));
+            (6, position.origin(), Vec::new())
+        }
+    };
+    let words = cell.to_array().into_iter().chain(words).flat_map(i32::to_le_bytes);
+    Some(seal(Key::of(position), kind, &words.chain(bytes).collect::<Vec<u8>>()))
+}
+
+pub(crate) fn decode_edit(payload: &[u8], names: &Names) -> Option<Edit> {
+    let (&kind, rest) = payload.split_first()?;
+    let words: Vec<i32> = rest.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word)).collect();
+    let (&cell, words) = words.split_first_chunk()?;
+    let (cell, mut bytes) = (Cell::from(cell), &rest[size_of::<Cell>()..]);
+    let block = |word: i32| names.to_world(Block::try_from(word as u32).ok()?);
+    Some(match (kind, words) {
+        (0, &[saved]) => Edit::Block { cell, block: block(saved)? },
+        (1, &[level]) => Edit::Level { cell, level: level.try_into().ok()? },
+        (2, &[x, y, z, saved]) => {
+            Edit::Box { cells: CellBox::new(cell, Cell::new(x, y, z)), block: block(saved)? }
+        }
+        (3, &[radius, saved]) => {
+            Edit::Sphere { center: cell, radius: radius.try_into().ok()?, block: block(saved)? }
+        }
+        (4, _) => Edit::Data { cell, data: bytes.into() },
+        (5, &[x, y, z, shape, radius, mode, saved, ref replaced @ ..]) => {
+            let replaced = replaced.iter().map(|&saved| Some(block(saved)?.id()));
+            let mode = match mode {
+                0 => BrushMode::Set(block(saved)?),
+                1 => BrushMode::Paint(block(saved)?),
+                2 => BrushMode::Fill(block(saved)?),
+                3 => BrushMode::Replace(block(saved)?, replaced.collect::<Option<_>>()?),
+                _ => return None,
+            };
+            let (shape, radius) = (*SHAPES.get(shape as usize)?, radius.try_into().ok()?);
+            let brush = Brush { shape, radius, mode };
+            Edit::Stroke(Arc::new(Stroke { brush, from: cell, to: Cell::new(x, y, z) }))
+        }
+        (6, _) if cell.as_i64vec3().abs().max_element() <= WorldBounds::REACH.into() => {
+            let piece = Piece::read(&mut bytes, |block| names.to_world(block));
+            Edit::of_piece(ChunkPos::of(cell), piece.filter(|_| bytes.is_empty())?)
+        }
+        _ => return None,
+    })
+}

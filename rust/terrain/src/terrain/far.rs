@@ -1,0 +1,60 @@
+//! The landscape from afar: its ground, its seas and its trees.
+
+use loam_map::{BlockId, Cell, Pillar, Tile, TilePos, WorldBounds};
+
+use super::Terrain;
+use super::features::{TREE_REACH, Trees};
+use super::land::{Land, Patch, Site};
+
+/// Up to this many cells a pillar, trees stand exactly where they do close up.
+const FINE_STEP: i32 = 4;
+/// Below this height above the sea, land is taken to be level. That spares two samples in three.
+const LOWLAND_HEIGHT: f32 = 12.0;
+
+pub fn sample(terrain: &Terrain, position: TilePos, bounds: WorldBounds) -> Tile {
+    let (land, step) = (&terrain.land, position.step());
+    let patch = (step <= FINE_STEP)
+        .then(|| Patch::new(land, position.cells().grown(TREE_REACH + Trees::PLOT as u16)));
+    // Heights go in steps of about a pixel, so that neighbours are often level and merge.
+    let rise = (step / 4).max(1);
+    let rounded = |y: i32| land.sea_level + (y - land.sea_level + rise / 2).div_euclid(rise) * rise;
+    Tile::from_fn(|x, z, runs| {
+        let Cell { x, z, .. } = position.corner(x, z) + step / 2;
+        let site = patch.as_ref().map_or_else(|| lone_site(land, x, z), |patch| patch.site(x, z));
+        let is_sunk = site.ground < land.sea_level;
+        let ground = if is_sunk {
+            rounded(site.ground).min(land.sea_level - 1)
+        } else {
+            rounded(site.ground)
+        };
+
+        let mut pillar = Pillar::new(bounds);
+        let site_at = |x, z| patch.as_ref().map_or(site, |patch| patch.site(x, z));
+        if let Some(canopy) = terrain.trees.canopy(x, z, site_at) {
+            pillar.fill_below(rounded(canopy.top).max(ground + 1), canopy.block.id());
+            // Further off, the space under a crown is too small to see.
+            if step < FINE_STEP {
+                let has_trunk =
+                    canopy.root.with_y(0) >> position.depth == Cell::new(x, 0, z) >> position.depth;
+                pillar.fill_below(
+                    canopy.bottom,
+                    if has_trunk { canopy.trunk.id() } else { BlockId::AIR },
+                );
+            }
+        }
+        // A slope shows as a wall between two pillars, which has to be of its topsoil.
+        terrain.ground.stack(&Site { ground, ..site }, 2 * step, &mut pillar);
+        runs.extend(pillar.runs());
+    })
+}
+
+fn lone_site(land: &Land, x: i32, z: i32) -> Site {
+    const RUN: i32 = 4;
+    let sample = land.sample(x, z);
+    let slope = (sample.height > LOWLAND_HEIGHT).then(|| {
+        let [east, south] =
+            [land.sample(x + RUN, z), land.sample(x, z + RUN)].map(|it| it.height - sample.height);
+        (east * east + south * south).sqrt() / RUN as f32
+    });
+    land.site(x, z, sample, slope.unwrap_or(0.0))
+}

@@ -1,0 +1,41 @@
+extends "res://tests/support/case.gd"
+## What tests of the screen extend: a camera before a backdrop that no block has the colour of.
+
+const BACKDROP: Color = Color.MAGENTA
+
+var _camera: Camera3D
+
+
+func _ready() -> void:
+	get_viewport().msaa_3d = Viewport.MSAA_DISABLED
+	_camera = add(Camera3D.new(), {"physics_interpolation_mode": PHYSICS_INTERPOLATION_MODE_OFF})
+	_camera.environment = Environment.new()
+	_camera.environment.background_mode = Environment.BG_COLOR
+	_camera.environment.background_color = BACKDROP
+
+
+func _picture(world: LoamWorld) -> Image:
+	get_viewport().disable_3d = true
+	world.frame_budget_msec = 100.0
+	equal(await world.flush(), OK)
+	get_viewport().disable_3d = false
+	for frame: int in 2:
+		await RenderingServer.frame_post_draw
+	return get_viewport().get_texture().get_image()
+
+
+func _at(picture: Image, point: Vector3) -> Color:
+	var share: Vector2 = _camera.unproject_position(point) / get_viewport().get_visible_rect().size
+	return picture.get_pixelv(share * Vector2(picture.get_size()))
+
+
+func _count(picture: Image, test: Callable) -> int:
+	var count: int = 0
+	for y: int in picture.get_height():
+		for x: int in picture.get_width():
+			count += int(test.call(picture.get_pixel(x, y)))
+	return count
+
+
+func _is_backdrop(color: Color) -> bool:
+	return color.r > 0.9 and color.b > 0.9 and color.g < 0.1
