@@ -34,8 +34,8 @@ func _join_and_look(distance: int) -> void:
 			% [counts.far_tiles, counts.far_triangles]
 		)
 	)
-	guest.world.free()
-	_host.world.free()
+	guest.get_viewport().free()
+	_host.get_viewport().free()
 
 
 ## Each guest circles one place, and they take turns to carve and to add unless they smooth.
@@ -81,7 +81,7 @@ func _sculpt(mode: int) -> void:
 	)
 	peers.reverse()
 	for peer: LoamNetwork in peers:
-		peer.world.free()
+		peer.get_viewport().free()
 
 
 ## Every other frame. Gives the microseconds that the call took.
@@ -121,7 +121,11 @@ func _add_peer() -> LoamNetwork:
 	var network: LoamNetwork = LoamNetwork.new()
 	network.install_multiplayer = false
 	world.add_child(network)
-	root.add_child(world)
+	# As on a machine of its own, its physics does not meet the other peers'.
+	var viewport: SubViewport = SubViewport.new()
+	viewport.own_world_3d = true
+	viewport.add_child(world)
+	root.add_child(viewport)
 	return network
 
 

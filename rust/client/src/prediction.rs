@@ -74,9 +74,8 @@ impl Prediction {
     pub fn receive(&mut self, position: ColumnPos, layers: Layers, mut chunks: Vec<Chunk>) {
         let held = layers.intersection(self.confirmed.loaded_layers(position));
         let deeper = chunks.split_off(held.iter().count());
-        for (chunk, layer) in chunks.iter().zip(held.iter().rev()) {
-            self.confirmed.replace(position.chunk(layer), chunk);
-        }
+        self.confirmed
+            .replace(held.iter().rev().map(|layer| position.chunk(layer)).zip(chunks).collect());
         if !deeper.is_empty() {
             self.confirmed.load(position, deeper.clone());
             self.shown.load(position, deeper);
@@ -106,9 +105,7 @@ impl Prediction {
                 }
             }
         }
-        for (position, chunk) in rebuilt {
-            self.shown.replace(position, &chunk);
-        }
+        self.shown.replace(rebuilt.into_iter().collect());
     }
 
     pub fn take_changes(&mut self) -> Changes {

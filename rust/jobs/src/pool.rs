@@ -56,7 +56,10 @@ impl Pool {
             .num_threads(count)
             .spawn_handler(|worker| {
                 let name = format!("loam-worker-{}", worker.index());
-                threads.push(thread::Builder::new().name(name).spawn(|| worker.run())?);
+                threads.push(thread::Builder::new().name(name).spawn(|| {
+                    yield_to_the_game();
+                    worker.run()
+                })?);
                 Ok(())
             })
             .build()?;
@@ -127,4 +130,11 @@ impl Drop for Workers {
 /// No job runs under these locks, so poison cannot mean a half-made change.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Lowers this thread's priority, so that a frame does not wait for a core. Only on Linux does that
+/// leave the rest of the process alone.
+fn yield_to_the_game() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
 }

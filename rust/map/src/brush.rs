@@ -91,17 +91,19 @@ impl Brush {
 impl BrushShape {
     /// Its cells in a chunk, round a `center` that is relative to that chunk.
     pub(crate) fn mask(self, center: IVec3, radius: u16) -> Mask {
-        let squared = |value: i32| i64::from(value).pow(2);
-        let whole = squared(radius.into());
+        // Whole numbers this small are exact as floats, and so is the whole part of their roots.
+        let squared = |value: i32| f64::from(value) * f64::from(value);
+        let (whole, root) =
+            (squared(radius.into()), |it: f64| (it >= 0.0).then(|| it.sqrt() as i32));
         let half_width = |y: i32, z: i32| match self {
-            Self::Sphere => (whole - squared(y) - squared(z)).checked_isqrt(),
-            Self::Cylinder => (whole - squared(z)).checked_isqrt().filter(|_| squared(y) <= whole),
+            Self::Sphere => root(whole - squared(y) - squared(z)),
+            Self::Cylinder => root(whole - squared(z)).filter(|_| squared(y) <= whole),
             Self::Box => (squared(y).max(squared(z)) <= whole).then_some(radius.into()),
         };
         Mask(std::array::from_fn(|row| {
             let (y, z) = (row as i32 >> 4, row as i32 & 15);
             half_width(y - center.y, z - center.z)
-                .map_or(0, |half| Mask::span(center.x - half as i32, center.x + half as i32))
+                .map_or(0, |half| Mask::span(center.x - half, center.x + half))
         }))
     }
 

@@ -138,10 +138,21 @@ impl Chunk {
     pub fn difference(&self, other: &Self) -> Mask {
         let mut differing = Mask::EMPTY;
         if !self.is_snapshot_of(other) {
-            for (index, &block) in self.palette().iter().enumerate() {
-                let mut cells = self.mask_of_entry(index);
-                cells.remove(&other.mask_where(|theirs| theirs == block));
-                differing |= &cells;
+            if self.palette().iter().zip(other.palette()).all(|(own, other)| own == other) {
+                // An index means the same in both, as it mostly does just after an edit.
+                for bit in 0..self.planes().len().max(other.planes().len()) {
+                    let [own, other] =
+                        [self, other].map(|it| it.planes().get(bit).unwrap_or(&Mask::EMPTY));
+                    let mut plane = own.clone();
+                    plane ^= other;
+                    differing |= &plane;
+                }
+            } else {
+                for (index, &block) in self.palette().iter().enumerate() {
+                    let mut cells = self.mask_of_entry(index);
+                    cells.remove(&other.mask_where(|theirs| theirs == block));
+                    differing |= &cells;
+                }
             }
             for (cell, _) in self.all_data().chain(other.all_data()) {
                 differing.set(cell, differing.get(cell) || self.data(cell) != other.data(cell));

@@ -50,7 +50,7 @@ pub use cursor::Cursor;
 pub use edit::{Edit, EditError, MAX_COLUMN_DATA_BYTES, MAX_DATA_BYTES, MAX_EDIT_CELLS};
 pub use face::Face;
 pub use geometry::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, LocalCell};
-pub use map::Map;
+pub use map::{Contents, Map};
 pub use mask::{Mask, ones};
 pub use orientation::Orientation;
 pub use patch::{Patch, PatchCause, Piece};

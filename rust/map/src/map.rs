@@ -9,6 +9,9 @@ use crate::{
     Cursor, Edit, Layers, LocalCell, WorldBounds,
 };
 
+/// What a cell holds: its block, and the data of that.
+pub type Contents = (Block, Option<BlockData>);
+
 /// The loaded columns of a world. What is not loaded is not air: reads give `None` there.
 #[derive(Clone, Debug)]
 pub struct Map {
@@ -160,7 +163,7 @@ impl Map {
     #[inline]
     pub fn apply(&mut self, edit: &Edit) {
         if let Some(cell) = edit.single_cell() {
-            return self.apply_to_cell(edit, cell);
+            return drop(self.apply_to_cell(edit, cell));
         }
         let Some(cells) = edit.cells().intersection(self.bounds.cells()) else { return };
         let bounds = self.bounds;
@@ -171,11 +174,17 @@ impl Map {
         }
     }
 
-    /// Puts `chunk` in place of the loaded one at `position`, as an edit.
-    pub fn replace(&mut self, position: ChunkPos, chunk: &Chunk) {
-        self.rewrite(position.column(), position.cells().layers(), |present, _, _| {
-            std::mem::replace(present, chunk.clone()).difference(chunk).bounds(position)
-        });
+    /// Puts `chunks` in place of those that are loaded, as an edit.
+    pub fn replace(&mut self, mut chunks: Vec<(ChunkPos, Chunk)>) {
+        chunks.sort_by_key(|(position, _)| (position.column(), position.layer()));
+        for column in chunks.chunk_by(|(a, _), (b, _)| a.column() == b.column()) {
+            let (lowest, highest) = (column[0].0, column[column.len() - 1].0);
+            let layers = Layers { bottom: lowest.layer(), top: highest.layer() };
+            self.rewrite(lowest.column(), layers, |present, at, _| {
+                let (_, chunk) = column.iter().rfind(|&&(position, _)| position == at)?;
+                std::mem::replace(present, chunk.clone()).difference(chunk).bounds(at)
+            });
+        }
     }
 
     /// What has changed since [`Self::take_changes`].
@@ -188,17 +197,22 @@ impl Map {
         std::mem::take(&mut self.changes)
     }
 
+    /// As [`Self::apply`], for an edit of just `cell`. If that is loaded, it gives what it held
+    /// before and after.
     #[inline]
-    fn apply_to_cell(&mut self, edit: &Edit, cell: Cell) {
-        let position = ChunkPos::of(cell);
-        let Some(column) = self.columns.get_mut(&position.column()) else { return };
-        let column = Arc::make_mut(column);
-        let Some(chunk) = column.chunk_mut(position.layer()) else { return };
-        if edit.apply(chunk, position, self.bounds, &self.table) {
-            let shadow = column.update_surface(cell, &self.table);
-            let floor = column.layers().bottom * 16;
-            self.changes.record_edit(CellBox::of(cell), shadow.map(|y| floor.max(y.into())));
+    pub fn apply_to_cell(&mut self, edit: &Edit, cell: Cell) -> Option<[Contents; 2]> {
+        let (position, local) = (ChunkPos::of(cell), LocalCell::of(cell));
+        let column = Arc::make_mut(self.columns.get_mut(&position.column())?);
+        let chunk = column.chunk_mut(position.layer())?;
+        let before = (chunk.get(local), chunk.data(local).cloned());
+        if !edit.apply(chunk, position, self.bounds, &self.table) {
+            return Some([before.clone(), before]);
         }
+        let after = (edit.block().unwrap_or_else(|| chunk.get(local)), chunk.data(local).cloned());
+        let shadow = column.update_surface(cell, &self.table);
+        let floor = column.layers().bottom * 16;
+        self.changes.record_edit(CellBox::of(cell), shadow.map(|y| floor.max(y.into())));
+        Some([before, after])
     }
 
     /// Offers `change` each loaded chunk in `layers` of one column. It says which cells it changed.

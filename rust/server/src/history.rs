@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use loam_map::{
-    Block, BlockData, Cell, CellBox, Chunk, ChunkPos, Edit, EditError, LocalCell, Map, Patch, Piece,
+    Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map, Patch, Piece,
 };
 use loam_protocol::Rewind;
 use rustc_hash::FxHashMap;
@@ -27,7 +27,7 @@ struct Stack {
 /// What one edit did to the cells that were loaded, each as it was before and after.
 pub(crate) enum Entry {
     /// Without snapshots, which would have the next edit copy its chunk.
-    Cell(Cell, [Option<(Block, Option<BlockData>)>; 2]),
+    Cell(Cell, Option<[Contents; 2]>),
     Chunks {
         cells: CellBox,
         chunks: FxHashMap<ChunkPos, [Chunk; 2]>,
@@ -40,13 +40,7 @@ impl Entry {
     #[inline]
     pub fn apply(edit: &Edit, map: &mut Map) -> Self {
         if let Some(cell) = edit.single_cell() {
-            let state = |map: &Map| {
-                let (chunk, cell) = (map.chunk(ChunkPos::of(cell))?, LocalCell::of(cell));
-                Some((chunk.get(cell), chunk.data(cell).cloned()))
-            };
-            let before = state(map);
-            map.apply(edit);
-            return Self::Cell(cell, [before, state(map)]);
+            return Self::Cell(cell, map.apply_to_cell(edit, cell));
         }
         let loaded = |position| Some((position, map.chunk(position)?.clone()));
         let before: Vec<_> = edit.chunks(map.bounds()).filter_map(loaded).collect();
@@ -81,14 +75,14 @@ impl Entry {
     fn changed(&self, position: ChunkPos) -> Option<[Chunk; 2]> {
         match self {
             Self::Chunks { chunks, .. } => chunks.get(&position).cloned(),
-            Self::Cell(cell, [before, after]) => {
-                let alone = |(block, data): &(Block, Option<BlockData>)| {
+            Self::Cell(cell, states) => {
+                let alone = |(block, data): &Contents| {
                     let mut chunk = Chunk::AIR;
                     chunk.set(LocalCell::of(*cell), *block);
                     data.iter().for_each(|data| _ = chunk.set_data(LocalCell::of(*cell), data));
                     chunk
                 };
-                Some([alone(before.as_ref()?), alone(after.as_ref()?)])
+                Some(states.as_ref()?.each_ref().map(alone))
             }
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::addon::{self, Profile};
-use crate::godot::{self, Godot};
+use crate::godot::{self, Godot, Renderer, Screen};
 use crate::process::{self, CommandExt, Echo};
 use crate::workspace::Workspace;
 
@@ -18,8 +18,14 @@ pub fn run(workspace: &Workspace) -> Result<()> {
 
     addon::build(workspace, Profile::Release)?;
     project.import()?;
-    for script in ["alone", "together"] {
-        let mut command = project.headless();
+    let mut runs = vec![("alone", project.headless()), ("together", project.headless())];
+    if Screen::desktop_exists() {
+        runs.push((
+            "frames",
+            project.windowed(&Screen::Desktop, Renderer::ForwardPlus, "1920x1080"),
+        ));
+    }
+    for (script, mut command) in runs {
         command.args(["--script", &format!("res://tests/bench/{script}.gd")]);
         let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
         godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")?;

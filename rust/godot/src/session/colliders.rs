@@ -1,11 +1,11 @@
 //! Static bodies for Godot's own physics, near the viewers.
 
-use glam::{IVec3, Vec3};
+use glam::Vec3;
 use godot::classes::physics_server_3d::{BodyMode, BodyState};
-use godot::classes::{PhysicsServer3D, PhysicsShapeQueryParameters3D, ProjectSettings};
+use godot::classes::{BoxShape3D, PhysicsServer3D, PhysicsShapeQueryParameters3D, ProjectSettings};
 use godot::prelude::*;
 use loam_map::{Cell, CellBox, Chunk, ChunkPos, Map, solid_boxes};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Budget;
 use crate::convert::{Placement, ToEngine};
@@ -13,9 +13,11 @@ use crate::convert::{Placement, ToEngine};
 /// A body is kept until it is this much beyond every viewer's reach.
 const SLACK_CELLS: u16 = 8;
 /// Made each step even when the budget is spent.
-const MIN_BODIES_PER_STEP: usize = 2;
-/// The most sleeping bodies woken by the change of one chunk.
-const MAX_WOKEN: i32 = 1024;
+const MIN_BODIES_PER_STEP: usize = 1;
+/// Looking for bodies to wake is dear, so while edits go on it is done once in this many steps.
+const STEPS_BETWEEN_WAKINGS: u32 = 8;
+/// The most sleeping bodies woken at once.
+const MAX_WOKEN: i32 = 4096;
 
 /// How far round one viewer there are to be bodies.
 #[derive(Clone, Copy)]
@@ -30,11 +32,21 @@ pub struct Colliders {
     server: Gd<PhysicsServer3D>,
     /// The node that collisions are reported against.
     node: InstanceId,
-    /// With the snapshot that each was made from. A chunk with nothing solid has no body.
-    bodies: FxHashMap<ChunkPos, (Chunk, Option<Rid>)>,
+    bodies: FxHashMap<ChunkPos, Collider>,
     /// By the bits of their size. All bodies share them.
     shapes: FxHashMap<[u32; 3], Rid>,
     setting: Option<Setting>,
+    /// Holds the chunks that have changed under whatever may be asleep on them.
+    changed: Option<CellBox>,
+    steps: u32,
+}
+
+struct Collider {
+    made_from: Chunk,
+    /// In the order of the body's shapes.
+    boxes: Vec<loam_map::Aabb>,
+    /// A chunk that never had anything solid has none.
+    body: Option<Rid>,
 }
 
 /// What all the bodies have in common.
@@ -48,7 +60,15 @@ struct Setting {
 impl Colliders {
     pub fn new(node: InstanceId) -> Self {
         let (bodies, shapes) = Default::default();
-        Self { server: PhysicsServer3D::singleton(), node, bodies, shapes, setting: None }
+        Self {
+            server: PhysicsServer3D::singleton(),
+            node,
+            bodies,
+            shapes,
+            setting: None,
+            changed: None,
+            steps: 0,
+        }
     }
 
     /// Puts the bodies in `space`, which is invalid while the world is outside the tree.
@@ -56,7 +76,7 @@ impl Colliders {
         let setting = Some(Setting { space, placement, layer });
         if std::mem::replace(&mut self.setting, setting) != setting {
             let bodies =
-                self.bodies.iter().filter_map(|(&position, &(_, body))| Some((position, body?)));
+                self.bodies.iter().filter_map(|(&position, it)| Some((position, it.body?)));
             bodies
                 .collect::<Vec<_>>()
                 .into_iter()
@@ -71,20 +91,24 @@ impl Colliders {
                 |it: &Reach| it.cells().grown(SLACK_CELLS).intersection(position.cells()).is_some();
             reaches.iter().any(is_near) && map.chunk(position).is_some()
         };
-        for (_, (_, body)) in self.bodies.extract_if(|&position, _| !is_kept(position)) {
-            body.into_iter().for_each(|body| self.server.free_rid(body));
+        for (_, gone) in self.bodies.extract_if(|&position, _| !is_kept(position)) {
+            gone.free(&mut self.server);
         }
 
         let mut outdated = Vec::new();
         for reach in reaches {
             for position in reach.cells().chunks() {
                 let Some(chunk) = map.chunk(position) else { continue };
-                let made_from = self.bodies.get(&position).map(|(made_from, _)| made_from);
+                let made_from = self.bodies.get(&position).map(|it| &it.made_from);
                 if made_from.is_none_or(|made_from| !made_from.is_snapshot_of(chunk)) {
                     let distance = position.0.distance_squared(ChunkPos::of(reach.cell).0);
                     outdated.push((made_from.is_none(), distance, position, chunk));
                 }
             }
+        }
+        self.steps = self.steps.wrapping_add(1);
+        if outdated.is_empty() || self.steps.is_multiple_of(STEPS_BETWEEN_WAKINGS) {
+            self.wake_bodies();
         }
         // Edits first, and then the nearest.
         outdated.sort_by_key(|&(is_new, distance, ..)| (is_new, distance));
@@ -98,27 +122,52 @@ impl Colliders {
     }
 
     fn build(&mut self, position: ChunkPos, chunk: &Chunk, map: &Map) {
-        let old = self.bodies.remove(&position);
-        let boxes = solid_boxes(chunk, map.table());
-        let body = old
-            .as_ref()
-            .and_then(|&(_, body)| body)
-            .or_else(|| (!boxes.is_empty()).then(|| self.new_body()));
-        self.bodies.insert(position, (chunk.clone(), body));
-        let Some(body) = body else { return };
+        let (old, boxes) = (self.bodies.remove(&position), solid_boxes(chunk, map.table()));
+        let is_new = old.is_none();
+        let (mut shapes, body) = old.map(|old| (old.boxes, old.body)).unwrap_or_default();
+        let body = body.or_else(|| (!boxes.is_empty()).then(|| self.new_body()));
+        if let Some(body) = body.filter(|_| !is_same_set(&shapes, &boxes)) {
+            // In a space, Jolt would index the body again after each shape.
+            self.server.body_set_space(body, Rid::Invalid);
+            self.reshape(body, &mut shapes, &boxes);
+            self.apply_setting(position, body);
+            if !is_new {
+                self.changed =
+                    Some(self.changed.map_or(position.cells(), |it| it.hull(position.cells())));
+            }
+        }
+        self.bodies.insert(position, Collider { made_from: chunk.clone(), boxes: shapes, body });
+    }
 
-        // In a space, the body would be indexed again after each shape.
-        self.server.body_set_space(body, Rid::Invalid);
-        self.server.body_clear_shapes(body);
-        for part in boxes {
-            let shape = self.shape(part.max - part.min);
-            let center = Transform3D::IDENTITY.translated(part.min.midpoint(part.max).to_engine());
+    /// Makes the `shapes` of `body` those `wanted`. An edit leaves most as they were.
+    fn reshape(&mut self, body: Rid, shapes: &mut Vec<loam_map::Aabb>, wanted: &[loam_map::Aabb]) {
+        let mut missing: FxHashSet<_> = wanted.iter().map(key).collect();
+        let stale: Vec<usize> =
+            (0..shapes.len()).filter(|&at| !missing.remove(&key(&shapes[at]))).collect();
+        let mut added = wanted.iter().copied().filter(|part| missing.remove(&key(part)));
+        // Only the last shape is removed, since all after it would be indexed again.
+        for slot in stale.into_iter().rev() {
+            let part = added.next().or_else(|| {
+                self.server.body_remove_shape(body, shapes.len() as i32 - 1);
+                shapes.pop()
+            });
+            if let Some((part, known)) = part.zip(shapes.get_mut(slot)) {
+                let (shape, center) = self.shape_of(part);
+                self.server.body_set_shape(body, slot as i32, shape);
+                self.server.body_set_shape_transform(body, slot as i32, center);
+                *known = part;
+            }
+        }
+        for part in added {
+            let (shape, center) = self.shape_of(part);
             self.server.body_add_shape_ex(body, shape).transform(center).done();
+            shapes.push(part);
         }
-        self.apply_setting(position, body);
-        if old.is_some() {
-            self.wake_bodies_near(position);
-        }
+    }
+
+    fn shape_of(&mut self, part: loam_map::Aabb) -> (Rid, Transform3D) {
+        let center = part.min.midpoint(part.max).to_engine();
+        (self.shape(part.max - part.min), Transform3D::IDENTITY.translated(center))
     }
 
     fn new_body(&mut self) -> Rid {
@@ -148,7 +197,8 @@ impl Colliders {
     }
 
     /// Neither physics engine wakes a body when the ground under it changes.
-    fn wake_bodies_near(&mut self, position: ChunkPos) {
+    fn wake_bodies(&mut self) {
+        let Some(cells) = self.changed.take().map(|cells| cells.grown(1)) else { return };
         let Some(setting) = self.setting.filter(|setting| setting.space.is_valid()) else { return };
         // A space cannot be queried from here while another thread steps it.
         if ProjectSettings::singleton()
@@ -158,10 +208,11 @@ impl Colliders {
             return;
         }
         let mut query = PhysicsShapeQueryParameters3D::new_gd();
-        query.set_shape_rid(self.shape(Vec3::splat(17.0)));
-        query.set_transform(setting.placement.transform_at(position.origin() + IVec3::splat(8)));
-        let near = position.cells().grown(1).chunks().filter_map(|at| self.bodies.get(&at)?.1);
-        query.set_exclude(&near.collect());
+        let mut shape = BoxShape3D::new_gd();
+        shape.set_size(cells.size().as_vec3().to_engine());
+        query.set_shape(&shape);
+        query.set_transform(setting.placement.transform_at(cells.min() + cells.size() / 2));
+        query.set_exclude(&self.bodies.values().filter_map(|it| it.body).collect());
         let Some(mut space) = self.server.space_get_direct_state(setting.space) else { return };
         for hit in space.intersect_shape_ex(&query).max_results(MAX_WOKEN).done().iter_shared() {
             let body = hit.get("rid").and_then(|rid| rid.try_to::<Rid>().ok());
@@ -180,9 +231,28 @@ impl Reach {
     }
 }
 
+impl Collider {
+    fn free(self, server: &mut PhysicsServer3D) {
+        let Some(body) = self.body else { return };
+        // Left to itself, Godot removes them from the front, which takes quadratic time.
+        server.body_set_space(body, Rid::Invalid);
+        (0..self.boxes.len() as i32).rev().for_each(|shape| server.body_remove_shape(body, shape));
+        server.free_rid(body);
+    }
+}
+
 impl Drop for Colliders {
     fn drop(&mut self) {
-        let bodies = self.bodies.values().filter_map(|&(_, body)| body);
-        bodies.chain(self.shapes.values().copied()).for_each(|rid| self.server.free_rid(rid));
+        self.bodies.drain().for_each(|(_, collider)| collider.free(&mut self.server));
+        self.shapes.values().for_each(|&shape| self.server.free_rid(shape));
     }
+}
+
+fn is_same_set(a: &[loam_map::Aabb], b: &[loam_map::Aabb]) -> bool {
+    let set = |boxes: &[loam_map::Aabb]| boxes.iter().map(key).collect::<FxHashSet<_>>();
+    a.len() == b.len() && set(a) == set(b)
+}
+
+fn key(part: &loam_map::Aabb) -> [[u32; 3]; 2] {
+    [part.min, part.max].map(|corner| corner.to_array().map(f32::to_bits))
 }

@@ -1,0 +1,50 @@
+extends "res://tests/bench/bench.gd"
+## Frame times of the demo's world and sky in a window, which only a graphics card makes worth
+## measuring.
+
+const FRAMES: int = 600
+const SPEED: float = 60.0
+
+var _camera: Camera3D = Camera3D.new()
+var _viewer: LoamViewer = LoamViewer.new()
+var _world: LoamWorld
+
+
+func _initialize() -> void:
+	DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
+	RenderingServer.viewport_set_measure_render_time(root.get_viewport_rid(), true)
+	var demo: Node = load("res://godot-project/main.tscn").instantiate()
+	_world = demo.get_node("World")
+	_viewer.collision_distance = 0
+	_camera.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
+	_camera.add_child(_viewer)
+	demo.add_child(_camera)
+	root.add_child(demo)
+	await process_frame
+	demo.get_node("Menu").hide()
+	_camera.make_current()
+	print("%s at %s" % [RenderingServer.get_video_adapter_name(), root.size])
+	for distance: int in [0, 4096, 16384]:
+		await _fly(distance)
+	quit()
+
+
+func _fly(far_distance: int) -> void:
+	_viewer.far_distance = far_distance
+	_camera.far = maxi(far_distance, _viewer.view_distance)
+	_camera.look_at_from_position(Vector3(0, 70, 0), Vector3(100, 50, 60))
+	await _settle(_world)
+	var frames: Array = []
+	var drawing: Array = []
+	for frame: int in FRAMES:
+		var start: int = Time.get_ticks_usec()
+		await process_frame
+		frames.append((Time.get_ticks_usec() - start) / 1000.0)
+		drawing.append(
+			RenderingServer.viewport_get_measured_render_time_gpu(root.get_viewport_rid())
+		)
+		_camera.position += Vector3(0.8, 0.0, 0.6) * SPEED * frames[-1] / 1000.0
+	frames.sort()
+	drawing.sort()
+	_row("A frame in flight, far view %d" % far_distance, "%.1f ms" % frames[FRAMES / 2])
+	print("  p99 %.1f ms; %.1f ms on the card" % [frames[FRAMES * 99 / 100], drawing[FRAMES / 2]])
