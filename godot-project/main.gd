@@ -142,8 +142,8 @@ func _on_world_failed(message: String) -> void:
 
 
 func _take_tour(folder: String) -> void:
-	var sky: DemoSky = $Sky
-	var tour: DemoTour = DemoTour.new(_world, sky, folder)
+	var life: DemoLife = $Life
+	var tour: DemoTour = DemoTour.new(life, folder)
 	add_child(tour)
 	await tour.save_picture("menu")
 	play()

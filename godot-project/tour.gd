@@ -3,19 +3,24 @@ extends Camera3D
 ## Flies round the world of seed 0, builds a little, and saves a picture at each stop.
 
 const CAVE: Vector3i = Vector3i(-56, -52, -76)
+const ARCH_STROKES: int = 24
 
 var _world: LoamWorld
 var _sky: DemoSky
+var _life: DemoLife
 var _folder: String
 var _viewer: LoamViewer = LoamViewer.new()
 
 
-func _init(world: LoamWorld, sky: DemoSky, folder: String) -> void:
-	_world = world
-	_sky = sky
+func _init(life: DemoLife, folder: String) -> void:
+	_world = life.world
+	_sky = life.sky
+	_life = life
 	_folder = folder
 	physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
 	_sky.is_running = false
+	_life.simulation.paused = true
+	_life.simulation.rain = 0.0
 	# Nobody is playing, so loading may take the whole frame.
 	_world.frame_budget_msec = 500.0
 
@@ -42,8 +47,8 @@ func fly() -> void:
 	await _go(Vector3(110, 70, 10), Vector3(20, 40, -110), 10.0)
 	_sculpt()
 	await save_picture("sculpting")
-	while _world.undo() == OK:
-		pass
+	for stroke: int in 1 + ARCH_STROKES:
+		_world.undo()
 
 	await _go(Vector3(4.5, 6.2, 10), Vector3(-3, 7, -6), 21.0)
 	_build_hut(Vector3i(-6, _world.get_surface_y(-3, -1), -4))
@@ -56,6 +61,18 @@ func fly() -> void:
 	await _go(Vector3(200.5, -27.0, 208.5), Vector3(200.5, -28.5, 196), 12.0)
 	_build_hall(Vector3i(200, -30, 200))
 	await save_picture("lamps")
+
+	var yard: Vector3i = _world.get_world_data(DemoLife.YARD_KEY)
+	var gallery: Vector3 = DemoMine.floor_under(yard + DemoLife.MINE)
+	await _go(gallery + Vector3(1.5, 1.7, 0.2), gallery + Vector3(0, 2, 8), 12.0)
+	await save_picture("mine")
+
+	await _go(Vector3(yard) + Vector3(11, 6, -3), Vector3(yard) + Vector3(0, 0, 7), 11.0)
+	_life.simulation.rain = 1.0
+	_life.rain.overcast = 1.0
+	_world.fill_box(yard + Vector3i(4, 0, 2), yard + Vector3i(6, 4, 4), &"water")
+	_life.simulation.step(12)
+	await save_picture("rain")
 
 
 ## Waits until all is loaded, lit and meshed.
@@ -98,9 +115,13 @@ func _sculpt() -> void:
 	brush.block = &"sandstone"
 	brush.radius = 5
 	var last: Vector3i = Vector3i(90, -4, -90)
-	for step: int in range(1, 25):
-		var along: Vector3 = Vector3(90, -4, -90).lerp(Vector3(-10, -4, -30), step / 24.0)
-		var cell: Vector3i = Vector3i(along + Vector3.UP * 44.0 * sin(PI * step / 24.0))
+	for step: int in range(1, ARCH_STROKES + 1):
+		var along: Vector3 = Vector3(90, -4, -90).lerp(
+			Vector3(-10, -4, -30), float(step) / ARCH_STROKES
+		)
+		var cell: Vector3i = Vector3i(
+			along + Vector3.UP * 44.0 * sin(PI * float(step) / ARCH_STROKES)
+		)
 		_world.apply_stroke(brush, last, cell)
 		last = cell
 

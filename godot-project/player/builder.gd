@@ -2,6 +2,11 @@ class_name DemoBuilder
 extends Node
 ## Outlines the block that the player points at, and digs and places there.
 
+signal hinted(hint: String)
+
+const AXE: StringName = &"axe"
+const BUCKET: StringName = &"bucket"
+const TRUNKS: Array[StringName] = [&"log", &"birch_log"]
 const REACH: float = 7.0
 const REPEAT_SECONDS: float = 0.22
 const OUTLINE_GAP: float = 0.004
@@ -11,6 +16,10 @@ const WHOLE_CELL: AABB = AABB(Vector3.ZERO, Vector3.ONE)
 
 ## What is placed.
 var block: StringName = &"planks"
+## AXE or BUCKET, if one is held instead.
+var tool: StringName = &""
+## What the bucket last scooped up. It never runs dry.
+var fluid: StringName = &"water"
 var library: LoamLibrary = LoamLibrary.starter()
 var is_active: bool = true
 
@@ -21,7 +30,11 @@ var _cooldown: float = 0.0
 
 func _process(delta: float) -> void:
 	var eye: Transform3D = player.camera.global_transform
-	var hit: LoamHit = player.world.raycast(eye.origin, -eye.basis.z, REACH) if is_active else null
+	var mask: int = LoamWorld.RAY_SOLID
+	mask |= LoamWorld.RAY_FLUID if tool == BUCKET else LoamWorld.RAY_PASSABLE
+	var hit: LoamHit = (
+		player.world.raycast(eye.origin, -eye.basis.z, REACH, mask) if is_active else null
+	)
 	_outline.visible = hit != null
 	var digs: bool = Input.is_action_pressed(&"dig")
 	var is_held: bool = digs or Input.is_action_pressed(&"place")
@@ -44,11 +57,19 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 func dig(hit: LoamHit) -> void:
-	if hit.block != &"bedrock":
+	if tool == BUCKET:
+		_scoop(hit)
+	elif hit.block in TRUNKS and tool != AXE:
+		hinted.emit("That takes the axe.")
+	elif hit.block != &"bedrock":
 		player.world.request_block(hit.cell, &"air")
 
 
 func place(hit: LoamHit) -> void:
+	if tool == BUCKET:
+		player.world.request_block(hit.previous_cell, fluid)
+	if tool != &"":
+		return
 	var is_plant: bool = library.get_type(hit.block).shape == LoamBlockType.SHAPE_CROSS
 	var cell: Vector3i = hit.cell if is_plant else hit.previous_cell
 	var body: AABB = AABB(player.position - player.size * Vector3(0.5, 0.0, 0.5), player.size)
@@ -56,6 +77,14 @@ func place(hit: LoamHit) -> void:
 	if player.world.get_block(cell) == &"" or (is_in_the_way and library.get_type(block).solid):
 		return
 	player.world.request_block(cell, block, _orientation_for(hit))
+
+
+func _scoop(hit: LoamHit) -> void:
+	var type: LoamBlockType = library.get_type(hit.block)
+	if type.shape == LoamBlockType.SHAPE_FLUID:
+		fluid = hit.block if type.spring_of.is_empty() else type.spring_of
+		player.world.request_block(hit.cell, &"air")
+		hinted.emit("The bucket holds %s. Right click to pour." % fluid)
 
 
 ## Logs lie along the side that was clicked, and stairs rise away from the player.

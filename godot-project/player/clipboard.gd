@@ -39,6 +39,4 @@ func box_over(cell: Vector3i) -> AABB:
 
 
 func paste(world: LoamWorld, cell: Vector3i) -> Error:
-	if volume == null:
-		return ERR_DOES_NOT_EXIST
 	return world.paste(volume, Vector3i(box_over(cell).position), orientation)

@@ -1,6 +1,6 @@
 // Draws only the edges of a unit box, a couple of pixels wide at any size and distance.
 shader_type spatial;
-render_mode unshaded, shadows_disabled, fog_disabled;
+render_mode unshaded, shadows_disabled, fog_disabled, cull_disabled;
 
 varying vec3 corner;
 

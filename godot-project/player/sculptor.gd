@@ -69,7 +69,7 @@ func _unhandled_input(event: InputEvent) -> void:
 
 func press() -> void:
 	var aim: Variant = _aim()
-	if aim == null:
+	if aim == null or (tool == Tool.PASTE and clipboard.volume == null):
 		return
 	_is_held = true
 	_last_cell = aim
@@ -116,7 +116,7 @@ func _take_key(event: InputEvent) -> void:
 		clipboard.turn(Vector3.UP)
 	elif event.is_action_pressed(&"place") and tool == Tool.SELECT:
 		tool = Tool.PASTE if clipboard.copy(player.world) else tool
-	elif event.is_action_pressed(&"undo", true):
+	elif event.is_action_pressed(&"undo", true) and not _done.is_empty():
 		_rewind(player.world.undo, _done, _undone)
 	elif event.is_action_pressed(&"redo", true) and not _undone.is_empty():
 		_rewind(player.world.redo, _undone, _done)
@@ -163,7 +163,7 @@ func _count(outcome: Error) -> void:
 
 
 func _rewind(step: Callable, from: Array[int], to: Array[int]) -> void:
-	var count: int = 1 if from.is_empty() else from.pop_back()
+	var count: int = from.pop_back()
 	for edit: int in count:
 		step.call()
 	to.append(count)

@@ -19,6 +19,7 @@ const NIGHT_HORIZON: Color = Color(0.07, 0.1, 0.2)
 const SUNLIGHT: Color = Color(1.0, 0.95, 0.84)
 const MOONLIGHT: Color = Color(0.58, 0.7, 1.0)
 const DAY_SHADE: Color = Color(0.93, 0.96, 1.0)
+const RAIN_SKY: Color = Color(0.56, 0.61, 0.68)
 const DEEP_WATER: Color = Color(0.09, 0.3, 0.48)
 
 @export var world: LoamWorld
@@ -27,6 +28,8 @@ const DEEP_WATER: Color = Color(0.09, 0.3, 0.48)
 ## 0 to 24. The sun rises at 6 and sets at 18.
 var hour: float = MORNING
 var is_running: bool = true
+## 0 to 1: how grey a shower has made it.
+var overcast: float = 0.0
 
 var _speed: float = 1.0
 var _knows_hour: bool = false
@@ -78,10 +81,14 @@ func _paint(sun: Vector3) -> void:
 	var day: float = smoothstep(-0.25, 0.2, sun.y)
 	var dusk: float = 1.0 - smoothstep(0.0, 0.3, absf(sun.y - 0.03))
 	var horizon: Color = NIGHT_HORIZON.lerp(DAY_HORIZON, day).lerp(DUSK_HORIZON, dusk * 0.8)
+	var grey: Color = NIGHT_HORIZON.lerp(RAIN_SKY, day)
+	var zenith: Color = NIGHT_ZENITH.lerp(DAY_ZENITH, day).lerp(grey.darkened(0.25), overcast)
+	horizon = horizon.lerp(grey, overcast)
+	_material.set_shader_parameter(&"overcast", overcast)
 	_material.set_shader_parameter(&"sun", sun)
 	_material.set_shader_parameter(&"day", day)
 	_material.set_shader_parameter(&"horizon", horizon)
-	_material.set_shader_parameter(&"zenith", NIGHT_ZENITH.lerp(DAY_ZENITH, day))
+	_material.set_shader_parameter(&"zenith", zenith)
 	world.sky_color = MOONLIGHT.lerp(DAY_SHADE, day).lerp(DUSK_HORIZON, dusk * 0.3)
 	environment.ambient_light_color = world.sky_color
 
@@ -89,6 +96,7 @@ func _paint(sun: Vector3) -> void:
 	_light.basis = Basis.looking_at(-sun if is_day else sun)
 	_light.light_color = SUNLIGHT.lerp(DUSK_HORIZON, dusk) if is_day else MOONLIGHT
 	_light.light_energy = smoothstep(0.0, 0.15, absf(sun.y)) * (1.3 if is_day else 0.16)
+	_light.light_energy *= 1.0 - 0.85 * overcast
 
 	# The fog hides where the far view ends, and under water it closes in.
 	var is_under_water: bool = _is_under_water()

@@ -1,15 +1,23 @@
 class_name DemoHotbar
 extends Control
-## The blocks to build with. The number keys and the wheel choose one.
+## The tools, and the blocks to build with. The number keys and the wheel choose one.
 
-const BLOCKS: Array[StringName] = [
+const TOOLS: Dictionary[StringName, Texture2D] = {
+	DemoBuilder.AXE: preload("res://godot-project/ui/axe.png"),
+	DemoBuilder.BUCKET: preload("res://godot-project/ui/bucket.png"),
+}
+const THINGS: Array[StringName] = [
 	&"planks",
+	DemoBuilder.AXE,
+	DemoBuilder.BUCKET,
+	&"sapling",
+	&"torch",
+	&"sand",
 	&"brick",
 	&"log",
 	&"glass",
-	&"slab",
 	&"stairs",
-	&"torch",
+	&"slab",
 	&"red_lamp",
 	&"green_lamp",
 	&"blue_lamp",
@@ -38,25 +46,33 @@ func _unhandled_input(event: InputEvent) -> void:
 	elif has_wheel and event.is_action_pressed(&"previous_block"):
 		_choose(_chosen - 1)
 	elif key != null and key.pressed and key.physical_keycode in range(KEY_0, KEY_9 + 1):
-		_choose(key.physical_keycode - KEY_1)
+		_choose(posmod(key.physical_keycode - KEY_1, 10))
 
 
 func _draw() -> void:
 	if builder == null:
 		return
-	var left: float = (size.x - BLOCKS.size() * (SLOT + GAP) + GAP) / 2.0
-	for index: int in BLOCKS.size():
+	var left: float = (size.x - THINGS.size() * (SLOT + GAP) + GAP) / 2.0
+	for index: int in THINGS.size():
 		var slot: Rect2 = Rect2(left + index * (SLOT + GAP), 0.0, SLOT, SLOT)
 		draw_rect(slot, Color(0.05, 0.07, 0.09, 0.6))
 		if index == _chosen:
 			draw_rect(slot, Color.WHITE, false, 3.0)
-		_draw_block(builder.library.get_type(BLOCKS[index]), slot.get_center() - ICON_Y * 0.9)
+		var type: LoamBlockType = builder.library.get_type(THINGS[index])
+		if type == null:
+			draw_texture_rect(TOOLS[THINGS[index]], slot.grow(-5.0), false)
+		elif type.shape == LoamBlockType.SHAPE_CROSS:
+			draw_texture_rect(type.texture, slot.grow(-5.0), false)
+		else:
+			_draw_block(type, slot.get_center() - ICON_Y * 0.9)
 
 
 func _choose(index: int) -> void:
-	_chosen = posmod(index, BLOCKS.size())
+	_chosen = posmod(index, THINGS.size())
 	if builder != null:
-		builder.block = BLOCKS[_chosen]
+		var thing: StringName = THINGS[_chosen]
+		builder.tool = thing if thing in TOOLS else &""
+		builder.block = builder.block if thing in TOOLS else thing
 	queue_redraw()
 
 

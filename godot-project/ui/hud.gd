@@ -54,6 +54,8 @@ func follow(player: DemoPlayer) -> void:
 	_player = player
 	_hotbar.builder = player.builder if player != null else null
 	visible = player != null
+	if player != null:
+		player.builder.hinted.connect(tell)
 
 
 ## Shows a line of plain text for a while.

@@ -89,6 +89,34 @@ func test_the_edit_mode_carves_copies_pastes_and_undoes_a_whole_drag() -> void:
 	check(state.call() != carved)
 
 
+func test_the_axe_brings_the_mine_down_and_the_bucket_carries_lava() -> void:
+	var demo: Demo = add(Demo.new())
+	await demo.start_hosting()
+	var builder: DemoBuilder = demo.network.local_player.builder
+	var yard: Vector3i = demo.world.get_world_data(DemoLife.YARD_KEY)
+	var gallery: Vector3i = DemoMine.floor_under(yard + DemoLife.MINE)
+	await demo.world.load_area(yard - Vector3i.ONE * 40, yard + Vector3i.ONE * 40)
+	var landings: Array = record(demo.life.simulation.collapsed)
+	var aim_at: Callable = func(cell: Vector3i) -> LoamHit:
+		return demo.world.raycast(Vector3(cell) + Vector3(0.5, 0.5, -0.5), Vector3.BACK, 1.0, 7)
+	for tool: StringName in [&"", DemoBuilder.AXE]:
+		builder.tool = tool
+		for prop: Vector3i in DemoMine.PROPS:
+			demo.life.simulation.step(10)
+			check(landings.all(func(it: Array) -> bool: return it[1].x - it[0].x < 8))
+			builder.dig(aim_at.call(gallery + prop))
+	demo.life.simulation.step(10)
+	equal(landings[-1][0], gallery + Vector3i(-4, 0, 1))
+
+	builder.tool = DemoBuilder.BUCKET
+	demo.world.set_block(yard, &"lava")
+	builder.dig(aim_at.call(yard))
+	equal(demo.world.get_block(yard), &"air")
+	demo.world.set_block(yard, &"brick")
+	builder.place(aim_at.call(yard))
+	equal(demo.world.get_block(yard + Vector3i.FORWARD), &"lava")
+
+
 func test_arguments_are_read_in_either_form_and_mistakes_are_named() -> void:
 	for case: Array in [["[::1]:9", "[::1]", 9], ["::1", "::1", 24680], ["a.test:7", "a.test", 7]]:
 		var arguments: DemoArguments = DemoArguments.new(["--join=" + case[0]])

@@ -6,6 +6,7 @@ const AREA: Array[Vector3i] = [Vector3i(-24, -24, -24), Vector3i(24, 24, 24)]
 var main: Node = load("res://godot-project/main.tscn").instantiate()
 var world: LoamWorld = main.get_node("World")
 var network: LoamNetwork = main.get_node("Network")
+var life: DemoLife = main.get_node("Life")
 
 
 func _ready() -> void:
@@ -14,11 +15,13 @@ func _ready() -> void:
 	get_tree().set_multiplayer(SceneMultiplayer.new(), get_path())
 	tree_exited.connect(get_tree().set_multiplayer.bind(null, get_path()))
 	add_child(main)
+	life.simulation.paused = true
 
 
 func start_hosting() -> void:
 	main.host("Host", 0)
 	await until(func() -> bool: return network.local_player.is_on_floor(), "the host land")
+	await until(func() -> bool: return world.get_world_data(life.YARD_KEY) != null, "the yard")
 
 
 func start_as_guest(port: int) -> void:

@@ -142,11 +142,16 @@ bool loam_is_fluid() {
 	return _loam_look.z == _LOAM_RIPPLES;
 }
 
-// The block's texture and color. Fluids move.
+// The block's texture and color. Fluids move, and run downhill.
 vec4 loam_albedo() {
 	vec2 uv = _loam_uv;
+	vec3 facet = cross(dFdx(_loam_point), dFdy(_loam_point));
 	if (loam_is_fluid()) {
 		uv += 0.06 * sin(uv.yx * _LOAM_WAVE * 7.0 + TIME * vec2(0.9, 0.7)) + TIME / vec2(40.0, 60.0);
+		// In whole steps, since a speed that differed from pixel to pixel would tear the texture up.
+		vec2 slope = facet.xz / (abs(facet.y) > 0.0 ? facet.y : 1.0);
+		vec2 downhill = sign(slope) * step(0.037, abs(slope));
+		uv -= (abs(_loam_normal.y) > 0.5 ? downhill : vec2(0.0, 2.0)) * fract(TIME * 0.7);
 	} else if (_loam_look.w == _LOAM_PLANT) {
 		// Or its roots would wrap round to its top.
 		uv = clamp(uv, 0.002, 0.998);

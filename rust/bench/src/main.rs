@@ -4,6 +4,7 @@
 //! its own result, so that doing less work cannot look faster.
 
 mod editing;
+mod living;
 mod loading;
 mod meshing;
 mod network;
@@ -13,11 +14,12 @@ mod scene;
 
 /// An argument picks one group, as for profiling it.
 fn main() {
-    let groups: [(&str, fn()); 5] = [
+    let groups: [(&str, fn()); 6] = [
         ("meshing", meshing::run),
         ("loading", loading::run),
         ("saving", saving::run),
         ("editing", editing::run),
+        ("living", living::run),
         ("network", network::run),
     ];
     let chosen = std::env::args().nth(1).unwrap_or_default();

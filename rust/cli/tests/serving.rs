@@ -11,6 +11,7 @@ use loam_jobs::Pool;
 use loam_link::{GuestConfig, Link};
 use loam_map::{Cell, CellBox, Edit};
 use loam_runtime::{Blueprint, Event, JoinProgress, Joining, WaitId, World};
+use loam_sim::{Script, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -118,6 +119,36 @@ fn a_signal_saves_what_guests_did_and_tells_them() {
         [far, far + Cell::X].map(|cell| world.map().get(cell)),
         [world.map().table().block("lamp"); 2]
     );
+}
+
+#[test]
+fn a_saved_games_luau_rules_its_server() {
+    let source = "return {
+        edit_filter = function(world, edit) return edit.block ~= 'lava' end,
+        peer_joined = function(world, peer, name, key) print(key); world:set(0, 203, 0, 'sand') end,
+    }";
+    let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
+    let mut made = Blueprint::default().open(Some(&folder.path().join("w.loam")), &pool).unwrap();
+    let script = Some(Script { name: "game".into(), source: source.into() });
+    made.set_simulation(Some(Settings { script, ..Settings::default() }));
+    made.save_and_wait().unwrap();
+    drop(made);
+
+    let server = Serving::start(&folder, "--seed 0");
+    let (mut guest, cell) = (server.join("Ada"), Cell::Y * 200);
+    let table = guest.map().table().clone();
+    for name in ["brick", "lava"] {
+        guest.edit(&Edit::Block { cell, block: table.block(name).unwrap() }, 0).unwrap();
+    }
+    guest.hold(CellBox::of(cell)).unwrap();
+    while guest.map().get(cell + Cell::Y) != table.block("sand") {
+        let wait = guest.flush();
+        assert_eq!(run_until(&mut guest, Some(wait)), None);
+    }
+    assert_eq!(guest.map().get(cell), table.block("brick"));
+    let log = server.stop("-TERM");
+    let key = log[0].rsplit_once("key ").unwrap().1;
+    assert!(log[1].contains(key), "{log:?}");
 }
 
 #[test]

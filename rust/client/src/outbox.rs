@@ -28,7 +28,7 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn send(&mut self, message: &ToHost) {
-        self.has_edits |= matches!(message, ToHost::Edit(..));
+        self.has_edits |= matches!(message, ToHost::Edit(..) | ToHost::Rewind(..));
         self.queue.push(Outgoing::Reliable(message.encode()));
     }
 

@@ -10,8 +10,8 @@ use loam_map::{
 };
 use loam_protocol::{
     DecodeError, Dock, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Notice, Outgoing, Packet,
-    PeerId, Player, RequestId, Rewind, Shipment, Terrain, TerrainLimits, TileNews, ToGuest, ToHost,
-    TooBulky, Unreliable, Welcome,
+    PeerId, Player, RequestId, Rewind, SIMULATION, Shipment, Terrain, TerrainLimits, TileNews,
+    ToGuest, ToHost, TooBulky, Unreliable, Welcome,
 };
 
 use crate::outbox::Outbox;
@@ -26,6 +26,7 @@ pub struct Replica {
     peer: PeerId,
     seed: i64,
     daylight: f32,
+    clock: (u64, f32),
     /// The types that this game knows, in its own order. The map's table is in the host's.
     library: Option<Arc<BlockTable>>,
     limits: TerrainLimits,
@@ -78,6 +79,7 @@ impl Replica {
             peer,
             seed: welcome.seed,
             daylight: 1.0,
+            clock: (0, 0.0),
             library,
             limits: welcome.limits,
             maps: Prediction::new(Map::new(welcome.bounds, Arc::default())),
@@ -110,6 +112,11 @@ impl Replica {
     /// The host's strength of sky light.
     pub fn daylight(&self) -> f32 {
         self.daylight
+    }
+
+    /// The host's tick as of at most a second ago, and the share of its sky that rains.
+    pub fn clock(&self) -> (u64, f32) {
+        self.clock
     }
 
     /// How much terrain the host lets it ask for.
@@ -212,7 +219,9 @@ impl Replica {
             ToGuest::Edited(author, edit) => {
                 let edit = self.dock.take_edit(edit)?;
                 edit.check(self.map().bounds(), self.map().table())?;
-                self.notices.push_back(Notice::Edited(self.record(&edit, author)));
+                if author != SIMULATION {
+                    self.notices.push_back(Notice::Edited(self.record(&edit, author)));
+                }
                 self.maps.apply(&edit);
             }
             ToGuest::Accepted(id) => {
@@ -228,6 +237,7 @@ impl Replica {
                 self.notices.push_back(Notice::EditRefused(self.record(&edit, self.peer)));
                 self.maps.take_back(&edit);
             }
+            ToGuest::Clock(tick, rain) => self.clock = (tick, rain),
             ToGuest::Synced(id) => self.synced = id,
             ToGuest::Joined(player) => self.notices.push_back(Notice::Joined(player)),
             ToGuest::Left(peer) => self.notices.push_back(Notice::Left(peer, String::new())),

@@ -1,9 +1,9 @@
-//! Patches and tiles as bytes, without the compression that would hide them from a fuzzer.
+//! Patches, tiles and values as bytes, without the compression that would hide them from a fuzzer.
 
 use std::sync::Arc;
 
 use loam_map::{
-    BlockId, Cell, Chunk, ChunkPos, Edit, Map, Orientation, Patch, PillarSet, Tile, TilePos,
+    BlockId, Cell, Chunk, ChunkPos, Edit, Map, Orientation, Patch, PillarSet, Tile, TilePos, Value,
     WorldBounds,
 };
 use loam_mesh::{Appearance, Appearances, LookId, mesh_tile};
@@ -44,4 +44,20 @@ pub fn check_tile(bytes: &[u8]) -> bool {
 pub fn tile_samples() -> Vec<Vec<u8>> {
     let some = PillarSet::from_fn(|x, _| x < 4);
     [PillarSet::ALL, some].map(|pillars| world::tile().to_bytes(&pillars, |id| id)).into()
+}
+
+/// A value comes back as it was written. Bytes are compared, since a NaN does not equal itself.
+pub fn check_value(bytes: &[u8]) -> bool {
+    let Some(written) = Value::from_bytes(bytes).map(|value| value.to_bytes()) else {
+        return false;
+    };
+    assert_eq!(Value::from_bytes(&written).map(|value| value.to_bytes()), Some(written));
+    true
+}
+
+pub fn value_samples() -> Vec<Vec<u8>> {
+    let vector2 = Value::Other([5, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8].into());
+    let items =
+        [Value::Nil, Value::Int(1 << 40), Value::Float(0.5), Value::Vector3i(Cell::X), vector2];
+    vec![Value::record([("name", "Ada".into()), ("items", Value::Array(items.into()))]).to_bytes()]
 }

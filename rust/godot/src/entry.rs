@@ -19,6 +19,8 @@ use godot::sys::{
     GDExtensionInterfaceGetProcAddress as GetProcAddress,
 };
 
+use crate::resources::LoamLuauLoader;
+
 const PARENT: &str = "LoamGenerator";
 const CHILDREN: [&str; 3] = ["LoamFlatGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
 
@@ -36,7 +38,19 @@ struct Loam;
 // SAFETY: Loam's own threads never call the engine, and each world joins them when it closes, which
 // is before the library is unloaded. Godot's loader threads touch only the objects they are making.
 #[gdextension(entry_symbol = gdext_init)]
-unsafe impl ExtensionLibrary for Loam {}
+unsafe impl ExtensionLibrary for Loam {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Scene {
+            LoamLuauLoader::install();
+        }
+    }
+
+    fn on_stage_deinit(stage: InitStage) {
+        if stage == InitStage::Scene {
+            LoamLuauLoader::remove();
+        }
+    }
+}
 
 /// The entry symbol that `loam.gdextension` names.
 #[unsafe(no_mangle)]

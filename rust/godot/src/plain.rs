@@ -6,7 +6,7 @@
 use godot::global::{bytes_to_var, var_to_bytes};
 use godot::meta::inspect::ElementType;
 use godot::prelude::*;
-use loam_map::BlockData;
+use loam_map::{BlockData, Value};
 
 use crate::failure::Failure;
 
@@ -86,4 +86,9 @@ fn not_plain(what: &str) -> String {
     format!(
         "holds {what}, and only plain values such as numbers, strings, vectors, arrays and dictionaries are kept"
     )
+}
+
+/// A value of the simulation's as the engine has it.
+pub fn to_variant(value: &Value) -> Variant {
+    decode(Some(&value.to_bytes().into()))
 }

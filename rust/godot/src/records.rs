@@ -1,8 +1,10 @@
 //! The small read-only objects that scripts are handed.
 
+use std::collections::BTreeSet;
+
 use godot::prelude::*;
-use loam_map::{Block, Edit, PatchCause};
-use loam_protocol::EditRecord;
+use loam_map::{Block, BlockId, Edit};
+use loam_protocol::{EditKind, EditRecord};
 
 use crate::convert::ToEngine;
 use crate::plain;
@@ -51,7 +53,11 @@ pub struct LoamEdit {
     /// The block that it puts down, or `&""` if that is not one block.
     #[var(no_set)]
     block: StringName,
-    /// That block's orientation, or for `KIND_PASTE` the volume's.
+    /// Every block that it puts down, which for a paste may be several. It is empty for a smoothing,
+    /// an undo or a redo that is yet to be worked out.
+    #[var(no_set)]
+    blocks: PackedStringArray,
+    /// The orientation of `block`, or for `KIND_PASTE` the volume's.
     #[var(no_set)]
     orientation: i32,
     /// That block's level.
@@ -78,53 +84,46 @@ pub struct LoamEdit {
 impl LoamEdit {
     /// From `set_block` or `request_block`.
     #[constant]
-    const KIND_BLOCK: i32 = 0;
+    const KIND_BLOCK: i32 = EditKind::Block as i32;
     /// From `set_level`.
     #[constant]
-    const KIND_LEVEL: i32 = 1;
+    const KIND_LEVEL: i32 = EditKind::Level as i32;
     /// From `set_block_data`.
     #[constant]
-    const KIND_DATA: i32 = 2;
+    const KIND_DATA: i32 = EditKind::Data as i32;
     /// From `fill_box` or `fill_sphere`.
     #[constant]
-    const KIND_FILL: i32 = 3;
+    const KIND_FILL: i32 = EditKind::Fill as i32;
     /// From `apply_brush` or `apply_stroke`.
     #[constant]
-    const KIND_BRUSH: i32 = 4;
+    const KIND_BRUSH: i32 = EditKind::Brush as i32;
     /// From `paste`.
     #[constant]
-    const KIND_PASTE: i32 = 5;
+    const KIND_PASTE: i32 = EditKind::Paste as i32;
     /// From `undo`.
     #[constant]
-    const KIND_UNDO: i32 = 6;
+    const KIND_UNDO: i32 = EditKind::Undo as i32;
     /// From `redo`.
     #[constant]
-    const KIND_REDO: i32 = 7;
+    const KIND_REDO: i32 = EditKind::Redo as i32;
 
     pub fn new(record: &EditRecord, names: &Names) -> Gd<Self> {
         let EditRecord { ref edit, author, previous, ref previous_data } = *record;
         let level = |block: Option<Block>| block.map_or(0, Block::level);
         let data = if let Edit::Data { data, .. } = edit { Some(data) } else { None };
-        let (kind, block, new_level) = match *edit {
-            Edit::Data { .. } => (Self::KIND_DATA, previous, level(previous)),
-            Edit::Block { block, .. } => (Self::KIND_BLOCK, Some(block), block.level()),
-            Edit::Level { level, .. } => (Self::KIND_LEVEL, previous, level),
-            Edit::Box { block, .. } | Edit::Sphere { block, .. } => {
-                (Self::KIND_FILL, Some(block), block.level())
-            }
-            Edit::Stroke(_) => (Self::KIND_BRUSH, edit.block(), level(edit.block())),
-            Edit::Paste { .. } => (Self::KIND_PASTE, None, 0),
-            Edit::Patch(ref patch) => match patch.cause() {
-                PatchCause::Paste => (Self::KIND_PASTE, None, 0),
-                PatchCause::Smooth => (Self::KIND_BRUSH, None, 0),
-                PatchCause::Undo => (Self::KIND_UNDO, None, 0),
-                PatchCause::Redo => (Self::KIND_REDO, None, 0),
-            },
+        let (block, new_level) = match *edit {
+            Edit::Data { .. } => (previous, level(previous)),
+            Edit::Level { level, .. } => (previous, level),
+            _ => (edit.block(), level(edit.block())),
         };
+        let blocks: BTreeSet<u16> = edit.blocks().map(|block| block.id().0).collect();
+        let named =
+            |id| GString::from(&names.of(Some(Block::new(BlockId(id), Default::default(), 0))));
         let orientation =
             |block: Option<Block>| block.map_or(0, |it| it.orientation().index().into());
         Gd::from_object(Self {
-            kind,
+            kind: record.kind() as i32,
+            blocks: blocks.into_iter().map(named).collect(),
             peer: author.into(),
             from: edit.cells().min().to_engine(),
             to: edit.cells().max().to_engine(),

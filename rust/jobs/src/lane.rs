@@ -9,11 +9,14 @@ use crate::{Pool, Priority};
 /// Enough short jobs to keep a thread busy from one frame to the next.
 const JOBS_PER_THREAD: usize = 96;
 
+/// Nothing, if the job was cancelled or panicked.
+type Outcome<T> = Option<(Ticket, T)>;
+
 /// Submits jobs that give a `T`, and collects what they give.
 pub struct Lane<T> {
     pool: Pool,
-    sender: Sender<Option<(Ticket, T)>>,
-    receiver: Receiver<Option<(Ticket, T)>>,
+    sender: Sender<Outcome<T>>,
+    receiver: Receiver<Outcome<T>>,
     outstanding: usize,
 }
 
@@ -27,8 +30,8 @@ pub struct Ticket {
 
 /// Reports back however the job ends, a panic included, so that its place in the lane is freed.
 struct Report<T> {
-    sender: Sender<Option<(Ticket, T)>>,
-    result: Option<(Ticket, T)>,
+    sender: Sender<Outcome<T>>,
+    result: Outcome<T>,
 }
 
 impl<T: Send + 'static> Lane<T> {
@@ -70,10 +73,32 @@ impl<T: Send + 'static> Lane<T> {
 
     /// The next result whose ticket is still held.
     pub fn collect(&mut self) -> Option<T> {
-        self.receiver.try_iter().find_map(|report| {
-            self.outstanding -= 1;
-            report.filter(|(ticket, _)| !ticket.is_cancelled()).map(|(_, result)| result)
+        self.next_result(|receiver| receiver.try_recv().ok())
+    }
+
+    /// The same, but it waits while there are jobs. `None` if they gave nothing.
+    pub fn wait(&mut self) -> Option<T> {
+        let pool = self.pool.clone();
+        self.next_result(|receiver| {
+            receiver.try_recv().ok().or_else(|| {
+                pool.help();
+                receiver.recv().ok()
+            })
         })
+    }
+
+    fn next_result(
+        &mut self,
+        next: impl Fn(&Receiver<Outcome<T>>) -> Option<Outcome<T>>,
+    ) -> Option<T> {
+        while self.outstanding > 0 {
+            let outcome = next(&self.receiver)?;
+            self.outstanding -= 1;
+            if let Some((_, result)) = outcome.filter(|(ticket, _)| !ticket.is_cancelled()) {
+                return Some(result);
+            }
+        }
+        None
     }
 }
 

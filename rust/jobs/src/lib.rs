@@ -9,4 +9,4 @@ mod lane;
 mod pool;
 
 pub use lane::{Lane, Ticket};
-pub use pool::{Pool, Priority};
+pub use pool::{Pool, Priority, spread};

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 /// Which waiting job a free thread takes: the first kind that has one, and of those the oldest.
@@ -13,6 +14,8 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 /// Later stages of loading come before earlier ones, so that what is begun reaches the screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Priority {
+    /// Simulates the world.
+    Tick,
     /// Shows the result of an edit.
     Edit,
     /// Meshes or encodes what is loaded.
@@ -39,7 +42,7 @@ struct Workers {
 
 #[derive(Default)]
 struct Backlog {
-    waiting: Mutex<[VecDeque<Job>; 5]>,
+    waiting: Mutex<[VecDeque<Job>; 6]>,
     panics: Mutex<Vec<String>>,
 }
 
@@ -93,6 +96,13 @@ impl Pool {
         lock(&self.0.backlog.panics).pop()
     }
 
+    /// Runs the first waiting job here, if there are no threads to.
+    pub(crate) fn help(&self) {
+        if self.0.rayon.is_none() {
+            self.0.backlog.run_first();
+        }
+    }
+
     pub(crate) fn submit(&self, priority: Priority, job: Job) {
         lock(&self.0.backlog.waiting)[priority as usize].push_back(job);
         if let Some(rayon) = &self.0.rayon {
@@ -100,6 +110,15 @@ impl Pool {
             let backlog = self.0.backlog.clone();
             rayon.spawn(move || backlog.run_first());
         }
+    }
+}
+
+/// For use within a job: `work` for each of `items`, shared out among the job's fellow threads,
+/// which steal it before they take any other job. The results keep their order.
+pub fn spread<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
+    match rayon::current_thread_index() {
+        Some(_) => items.into_par_iter().map(work).collect(),
+        None => items.into_iter().map(work).collect(),
     }
 }
 

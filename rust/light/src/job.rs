@@ -1,6 +1,6 @@
 //! Lighting part of a column on a worker.
 
-use loam_map::{ColumnPos, Layers, Map};
+use loam_map::{ChunkPos, ColumnPos, Layers, Map};
 
 use crate::field::Field;
 use crate::{ChunkLight, REACH};
@@ -51,6 +51,15 @@ impl LightJob {
             light
         };
         LitLayers { position, layers, chunks: layers.iter().map(light_chunk).collect() }
+    }
+}
+
+impl ChunkLight {
+    /// That of the chunk at `position`, worked out here and now.
+    pub fn of(map: &Map, position: ChunkPos) -> Self {
+        let mut light = Self::default();
+        Field::new(map, position.cells()).write(position, &mut light);
+        light
     }
 }
 

@@ -46,6 +46,12 @@ impl Area {
         self.with_neighbors().with_neighbors()
     }
 
+    /// Without its margin, and reaching at most `distance` cells from its viewer.
+    pub fn trimmed(self, distance: u32) -> Self {
+        let radius = self.radius.min(Self::around(Cell::ZERO, distance).radius);
+        Self { radius, margin: 0, ..self }
+    }
+
     /// How far it reaches from its viewer, in chunks. A box's is 0.
     pub fn radius(self) -> u8 {
         self.radius

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Aabb, Block, MAX_LEVEL};
+use crate::{Aabb, Behavior, Block, MAX_LEVEL};
 
 /// The form of a block within its cell.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,9 @@ pub struct BlockType {
     /// Whether it is a cube with all sides alike, so that a paste need not turn it.
     #[serde(default)]
     pub is_plain: bool,
+    /// What the simulation does with it.
+    #[serde(default)]
+    pub behavior: Behavior,
     /// Whether it only keeps the place of a saved type that the game no longer has.
     #[serde(skip)]
     pub is_placeholder: bool,
@@ -82,6 +85,7 @@ impl BlockType {
             color: [128; 3],
             indestructible: false,
             is_plain: false,
+            behavior: Behavior::default(),
             is_placeholder: false,
         }
     }

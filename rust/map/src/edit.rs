@@ -176,6 +176,12 @@ impl Edit {
         }
     }
 
+    /// Every block that it may put down, some perhaps several times.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        let pieces = self.patch().into_iter().flat_map(|patch| patch.pieces());
+        pieces.flat_map(|piece| piece.blocks.palette()).copied().chain(self.block())
+    }
+
     /// As much of it as has to wait for the chunk at `position`.
     pub fn part_in(&self, position: ChunkPos, table: &BlockTable) -> Option<Self> {
         let piece = match self {
@@ -218,8 +224,10 @@ impl Edit {
             cells &= &Mask::of_box(position, bounds.cells());
             fill(chunk, &cells, block)
         };
-        let put = |chunk: &mut Chunk, piece: Option<&Piece>| {
-            piece.is_some_and(|piece| piece.put_on(chunk, Mask::of_box(position, bounds.cells())))
+        let put = |chunk: &mut Chunk, piece: Option<&Piece>, cause| {
+            piece.is_some_and(|piece| {
+                piece.put_on(chunk, Mask::of_box(position, bounds.cells()), cause)
+            })
         };
         match *self {
             Self::Block { cell, block } => set(chunk, cell, block),
@@ -240,9 +248,9 @@ impl Edit {
                 fill(chunk, cells, block)
             }),
             Self::Paste { ref volume, at, turn } => {
-                put(chunk, volume.piece_at(at, turn, position, table).as_ref())
+                put(chunk, volume.piece_at(at, turn, position, table).as_ref(), PatchCause::Paste)
             }
-            Self::Patch(ref patch) => put(chunk, patch.piece(position)),
+            Self::Patch(ref patch) => put(chunk, patch.piece(position), patch.cause()),
         }
     }
 }

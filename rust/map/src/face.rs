@@ -24,6 +24,9 @@ impl Face {
     pub const ALL: [Self; 6] =
         [Self::Left, Self::Right, Self::Bottom, Self::Top, Self::Front, Self::Back];
 
+    /// The four that are upright, in turn round the cell.
+    pub const SIDES: [Self; 4] = [Self::Left, Self::Front, Self::Right, Self::Back];
+
     /// The face across `axis` (0 to 2), on its positive side or its negative one.
     #[inline]
     pub const fn new(axis: usize, positive: bool) -> Self {

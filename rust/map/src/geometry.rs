@@ -78,6 +78,12 @@ impl ChunkPos {
         ColumnPos { x: self.0.x, z: self.0.z }
     }
 
+    /// A key that sorts chunks by column, and each column from the bottom up.
+    #[inline]
+    pub fn order(self) -> (ColumnPos, i32) {
+        (self.column(), self.layer())
+    }
+
     /// Its height in that column.
     #[inline]
     pub fn layer(self) -> i32 {

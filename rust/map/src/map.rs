@@ -33,6 +33,11 @@ impl Map {
         Self { columns: shared.collect(), ..self.emptied() }
     }
 
+    /// All its columns, as they are now. No blocks are copied.
+    pub fn shared(&self) -> Self {
+        Self { columns: self.columns.clone(), ..self.emptied() }
+    }
+
     /// The same world with nothing loaded.
     pub fn emptied(&self) -> Self {
         Self::new(self.bounds, self.table.clone())
@@ -176,7 +181,7 @@ impl Map {
 
     /// Puts `chunks` in place of those that are loaded, as an edit.
     pub fn replace(&mut self, mut chunks: Vec<(ChunkPos, Chunk)>) {
-        chunks.sort_by_key(|(position, _)| (position.column(), position.layer()));
+        chunks.sort_by_key(|(position, _)| position.order());
         for column in chunks.chunk_by(|(a, _), (b, _)| a.column() == b.column()) {
             let (lowest, highest) = (column[0].0, column[column.len() - 1].0);
             let layers = Layers { bottom: lowest.layer(), top: highest.layer() };

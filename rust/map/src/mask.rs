@@ -2,7 +2,7 @@
 
 use std::ops::{BitAndAssign, BitOrAssign, BitXorAssign, Not};
 
-use crate::{CellBox, ChunkPos, LocalCell};
+use crate::{Cell, CellBox, ChunkPos, Face, LocalCell};
 
 /// A set of a chunk's cells: row `y * 16 + z` holds bit `x`.
 ///
@@ -69,10 +69,42 @@ impl Mask {
         self.combine(other, |own, other| own & !other);
     }
 
+    /// The cells whose neighbour towards `face` is in it, or in `beyond`, the next chunk's that way.
+    pub fn beside(&self, face: Face, beyond: &Self) -> Self {
+        let (own, beyond) = (&self.0, &beyond.0);
+        Self(match face {
+            Face::Left => std::array::from_fn(|row| own[row] << 1 | beyond[row] >> 15),
+            Face::Right => std::array::from_fn(|row| own[row] >> 1 | beyond[row] << 15),
+            Face::Bottom => {
+                std::array::from_fn(|row| if row < 16 { beyond[row + 240] } else { own[row - 16] })
+            }
+            Face::Top => {
+                std::array::from_fn(
+                    |row| if row >= 240 { beyond[row - 240] } else { own[row + 16] },
+                )
+            }
+            Face::Front => {
+                std::array::from_fn(
+                    |row| if row % 16 == 0 { beyond[row + 15] } else { own[row - 1] },
+                )
+            }
+            Face::Back => {
+                std::array::from_fn(
+                    |row| if row % 16 == 15 { beyond[row - 15] } else { own[row + 1] },
+                )
+            }
+        })
+    }
+
     /// Its cells, X fastest, then Z, then Y.
     pub fn cells(&self) -> impl Iterator<Item = LocalCell> {
         let rows = self.0.iter().enumerate();
         rows.flat_map(|(row, &bits)| ones(bits).map(move |x| LocalCell::new(x, row >> 4, row)))
+    }
+
+    /// The same, as cells of the chunk at `chunk`.
+    pub fn cells_in(&self, chunk: ChunkPos) -> impl Iterator<Item = Cell> {
+        self.cells().map(move |cell| chunk.origin() + cell.offset())
     }
 
     /// The smallest box round its cells, if it has any, as part of the chunk at `chunk`.

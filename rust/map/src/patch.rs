@@ -19,7 +19,7 @@ pub struct Patch {
 /// What a [`Patch`] came of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PatchCause {
-    /// A volume.
+    /// A volume. As with any edit, a block that keeps its type keeps its data, unless it is given new.
     Paste,
     /// A smoothing brush.
     Smooth,
@@ -27,6 +27,8 @@ pub enum PatchCause {
     Undo,
     /// Taking that back.
     Redo,
+    /// A tick.
+    Simulation,
 }
 
 /// The part of a [`Patch`] in one chunk.
@@ -144,13 +146,20 @@ impl Piece {
     }
 
     /// Writes its part of `within` to `chunk`, and says whether any cell changed.
-    pub(crate) fn put_on(&self, chunk: &mut Chunk, mut within: Mask) -> bool {
+    pub(crate) fn put_on(&self, chunk: &mut Chunk, mut within: Mask, cause: PatchCause) -> bool {
         within &= &self.cells;
         within &= &self.blocks.difference(chunk);
-        if !within.is_empty() {
-            copy(&self.blocks, &within, chunk);
+        if within.is_empty() {
+            return false;
         }
-        !within.is_empty()
+        let before = chunk.clone();
+        copy(&self.blocks, &within, chunk);
+        for (cell, data) in before.all_data().filter(|_| cause == PatchCause::Paste) {
+            if chunk.data(cell).is_none() && chunk.get(cell).id() == before.get(cell).id() {
+                chunk.set_data(cell, data);
+            }
+        }
+        true
     }
 }
 

@@ -5,8 +5,13 @@ use crate::chunk_bytes::take;
 use crate::edit::MAX_EDIT_CHUNKS;
 use crate::{Block, Cell, CellBox, Chunk, Mask, Patch, PatchCause, Piece, WorldBounds};
 
-const CAUSES: [PatchCause; 4] =
-    [PatchCause::Paste, PatchCause::Smooth, PatchCause::Undo, PatchCause::Redo];
+const CAUSES: [PatchCause; 5] = [
+    PatchCause::Paste,
+    PatchCause::Smooth,
+    PatchCause::Undo,
+    PatchCause::Redo,
+    PatchCause::Simulation,
+];
 
 impl Piece {
     /// Appends it to `bytes`, with each block as `translate` gives it.

@@ -3,17 +3,13 @@
 use glam::IVec3;
 
 use crate::{
-    Block, BlockTable, Cell, CellBox, ChunkPos, Cursor, EditError, LocalCell, Map, Mask, Patch,
-    PatchCause, Piece, Shape, Stroke,
+    Block, BlockTable, Cell, CellBox, Cursor, EditError, LocalCell, Map, Mask, Patch, PatchCause,
+    Piece, Shape, Stroke, Surroundings,
 };
 
 /// How far a cell looks. A small brush looks half as far, so that it can do fine work.
 const REACH: i32 = 2;
 const SMALL_RADIUS: u8 = 3;
-const PADDED: usize = 16 + 2 * REACH as usize;
-
-/// Which cells of a chunk and round it are ground: row `[y][z]` holds bit `x`, each from -[`REACH`].
-struct Ground([[u32; PADDED]; PADDED]);
 
 impl Stroke {
     /// Whether `map` has all the cells that smoothing reads.
@@ -36,57 +32,38 @@ impl Patch {
             if cells.is_empty() {
                 return None;
             }
-            let outvoted = Ground::round(position, map).outvoted(&cells, reach);
-            Piece::gather(&outvoted, |cell| {
+            let ground = Surroundings::gather(position, |near| {
+                map.chunk(near)
+                    .map_or(Mask::EMPTY, |it| it.mask_where(|block| is_ground(block, table)))
+            });
+            Piece::gather(&outvoted(&ground, &cells, reach), |cell| {
                 successor(position.origin() + cell.offset(), &mut cursor, table)
             })
         }))
     }
 }
 
-impl Ground {
-    fn round(position: ChunkPos, map: &Map) -> Self {
-        let mut rows = [[0; PADDED]; PADDED];
-        for step in CellBox::of(IVec3::ZERO).grown(1).cells() {
-            let Some(chunk) = map.chunk(ChunkPos(position.0 + step)) else { continue };
-            let ground = chunk.mask_where(|block| is_ground(block, map.table()));
-            let corner = step * 16 + REACH;
-            let padded = |from: i32| {
-                (from.max(0)..(from + 16).min(PADDED as i32)).map(move |at| (at, at - from))
-            };
-            for (y, own_y) in padded(corner.y) {
-                for (z, own_z) in padded(corner.z) {
-                    let row = u64::from(ground.0[(own_y * 16 + own_z) as usize]);
-                    rows[y as usize][z as usize] |=
-                        (row << (corner.x + 16) >> 16) as u32 & ((1 << PADDED) - 1);
-                }
+/// Those of `cells` that are not what most cells within `reach` of them are.
+fn outvoted(Surroundings(ground): &Surroundings, cells: &Mask, reach: i32) -> Mask {
+    let (skip, side) = (Surroundings::MARGIN - reach as usize, 2 * reach as usize + 1);
+    let mut outvoted = Mask::EMPTY;
+    for (row, &asked) in cells.0.iter().enumerate().filter(|&(_, &asked)| asked != 0) {
+        let (y, z) = (row >> 4, row & 15);
+        let rows = || ground[y + skip..][..side].iter().flat_map(|it| &it[z + skip..][..side]);
+        let (any, all) = rows().fold((0, u32::MAX), |(any, all), row| (any | row, all & row));
+        for x in crate::ones(asked) {
+            let window = ((1 << side) - 1) << (x + skip);
+            // Away from the surface the vote is unanimous, and need not be counted.
+            if any & window != 0 && !all & window != 0 {
+                let votes: u32 = rows().map(|row| (row & window).count_ones()).sum();
+                let [x_at, y_at, z_at] = [x, y, z].map(|at| at + Surroundings::MARGIN);
+                let is_ground = ground[y_at][z_at] >> x_at & 1 != 0;
+                let stays = is_ground == (2 * votes as usize > side.pow(3));
+                outvoted.set(LocalCell::new(x, y, z), !stays);
             }
         }
-        Self(rows)
     }
-
-    /// Those of `cells` that are not what most cells within `reach` of them are.
-    fn outvoted(&self, cells: &Mask, reach: i32) -> Mask {
-        let (skip, side) = ((REACH - reach) as usize, 2 * reach as usize + 1);
-        let mut outvoted = Mask::EMPTY;
-        for (row, &asked) in cells.0.iter().enumerate().filter(|&(_, &asked)| asked != 0) {
-            let (y, z) = (row >> 4, row & 15);
-            let rows = || self.0[y + skip..][..side].iter().flat_map(|it| &it[z + skip..][..side]);
-            let (any, all) = rows().fold((0, u32::MAX), |(any, all), row| (any | row, all & row));
-            for x in crate::ones(asked) {
-                let window = ((1 << side) - 1) << (x + skip);
-                // Away from the surface the vote is unanimous, and need not be counted.
-                if any & window != 0 && !all & window != 0 {
-                    let votes: u32 = rows().map(|row| (row & window).count_ones()).sum();
-                    let [x_at, y_at, z_at] = [x, y, z].map(|at| at + REACH as usize);
-                    let is_ground = self.0[y_at][z_at] >> x_at & 1 != 0;
-                    let stays = is_ground == (2 * votes as usize > side.pow(3));
-                    outvoted.set(LocalCell::new(x, y, z), !stays);
-                }
-            }
-        }
-        outvoted
-    }
+    outvoted
 }
 
 /// What an outvoted cell becomes: the nearest ground, or the fluid beside or above it, or air.

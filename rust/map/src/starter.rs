@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 
-use crate::{Aabb, BlockTable, BlockType, Shape, Transparency};
+use crate::{
+    Aabb, Behavior, BlockTable, BlockType, Sapling, Shape, Support, Transparency, TreeForm,
+};
 
 /// A starter block, with the names of its textures among the addon's files.
 #[derive(Clone, Debug)]
@@ -28,8 +30,25 @@ pub fn table() -> BlockTable {
 /// All the starter blocks.
 pub fn blocks() -> Vec<StarterBlock> {
     let cube = StarterBlock::cube;
-    let plant = |name, color| cube(name, color).shaped(Shape::Cross).cutout().passable().swaying();
-    let leaves = |name, color| cube(name, color).cutout().with(|leaves| leaves.shady = true);
+    let rooted = |name, color| {
+        cube(name, color)
+            .shaped(Shape::Cross)
+            .cutout()
+            .passable()
+            .acting(|it| it.support = Support::Below)
+    };
+    let plant = |name, color| rooted(name, color).swaying();
+    let loose = |name, color| cube(name, color).acting(|it| it.falls = true);
+    let leaves = |name, color, trunk: &str| {
+        (cube(name, color).cutout().with(|leaves| leaves.shady = true))
+            .acting(|it| (it.leaf_of, it.growth_ticks) = (vec![trunk.into()], 40))
+    };
+    let oak = Sapling {
+        form: TreeForm::Round,
+        trunk: "log".into(),
+        leaf: "leaves".into(),
+        heights: [7, 11],
+    };
     let fluid = |name, color| cube(name, color).shaped(Shape::Fluid).passable();
     let water = |name, color| {
         fluid(name, color)
@@ -41,10 +60,13 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("stone", 0x85858a),
         cube("cobblestone", 0x78787d),
         cube("dirt", 0x866041),
-        cube("grass", 0x619d3e).textured("grass_side").capped("grass_top", "dirt"),
-        cube("sand", 0xe0c992),
+        cube("grass", 0x619d3e)
+            .textured("grass_side")
+            .capped("grass_top", "dirt")
+            .acting(|grass| grass.spreads_onto = Some("dirt".into())),
+        loose("sand", 0xe0c992),
         cube("sandstone", 0xd6ba83),
-        cube("gravel", 0x807976),
+        loose("gravel", 0x807976),
         cube("snow", 0xe9eff7),
         cube("ice", 0x9ecded),
         cube("bedrock", 0x33323e).with(|bedrock| bedrock.indestructible = true),
@@ -56,16 +78,16 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("birch_log", 0xd6c49d)
             .textured("birch_log_side")
             .capped("birch_log_top", "birch_log_top"),
-        leaves("leaves", 0x4f8e3b),
-        leaves("birch_leaves", 0x80ab44),
-        leaves("pine_leaves", 0x3a754e),
+        leaves("leaves", 0x4f8e3b, "log"),
+        leaves("birch_leaves", 0x80ab44, "birch_log"),
+        leaves("pine_leaves", 0x3a754e, "log"),
         cube("cactus", 0x589a51).textured("cactus_side").capped("cactus_top", "cactus_top"),
-        plant("sapling", 0x699342),
+        plant("sapling", 0x699342).acting(|it| (it.growth_stages, it.tree) = (3, Some(oak))),
         plant("tall_grass", 0x649e40),
         plant("flower", 0xa6653d),
         plant("yellow_flower", 0xbcb642),
         plant("dry_bush", 0x977044),
-        cube("mushroom", 0xcc8168).shaped(Shape::Cross).cutout().passable(),
+        rooted("mushroom", 0xcc8168),
         cube("planks", 0xab804e),
         cube("brick", 0xae6a53),
         cube("glass", 0xb2d1da).cutout(),
@@ -81,6 +103,7 @@ pub fn blocks() -> Vec<StarterBlock> {
         (cube("torch", 0xffe483).capped("torch_top", "log_side"))
             .boxes([sixteenths([7, 0, 7], [9, 10, 9])])
             .passable()
+            .acting(|torch| torch.support = Support::BelowOrBeside)
             .glowing([14, 12, 9]),
         cube("lamp", 0xcbb48c).glowing([15, 15, 14]),
         cube("red_lamp", 0xc4605b).glowing([15, 0, 0]),
@@ -88,7 +111,9 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("blue_lamp", 0x5d87c7).glowing([0, 0, 15]),
         water("water", 0x157db3),
         water("sea", 0x157db3).with(|sea| sea.spring_of = Some("water".into())),
-        fluid("lava", 0xe97324).glowing([15, 10, 5]),
+        fluid("lava", 0xe97324)
+            .glowing([15, 10, 5])
+            .acting(|lava| (lava.flow_interval, lava.hardens_into) = (10, Some("stone".into()))),
     ]
 }
 
@@ -136,6 +161,10 @@ impl StarterBlock {
 
     fn glowing(self, light: [u8; 3]) -> Self {
         self.with(|block| block.light = light)
+    }
+
+    fn acting(self, change: impl FnOnce(&mut Behavior)) -> Self {
+        self.with(|block| change(&mut block.behavior))
     }
 
     fn with(mut self, change: impl FnOnce(&mut BlockType)) -> Self {

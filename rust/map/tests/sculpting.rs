@@ -185,9 +185,13 @@ fn a_copy_pasted_back_undoes_what_came_between() {
     assert_eq!(copy.get(Cell::ZERO).unwrap().name, "", "below the world there is nothing to copy");
     assert_eq!(copy.all_data().map(|(cell, _)| cell + cells.min()).collect::<Vec<_>>(), [chest]);
 
-    map.apply(&Edit::Box { cells, block: planks });
+    map.apply(&Edit::Box { cells, block: block(&map, "log") });
     map.apply(&Edit::Data { cell: chest + 1, data: [8].into() });
     let volume = Arc::new(copy.to_patch(map.table(), true).unwrap());
     map.apply(&Edit::Paste { volume, at: cells.min(), turn: Orientation::UPRIGHT });
     assert!(loaded().chunks().all(|at| map.chunk(at) == before.chunk(at)));
+
+    let volume = Arc::new(copy.to_patch(map.table(), false).unwrap());
+    map.apply(&Edit::Paste { volume, at: cells.min(), turn: Orientation::UPRIGHT });
+    assert_eq!(map.data(chest), before.data(chest), "a block that stays keeps its data");
 }

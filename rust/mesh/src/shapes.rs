@@ -49,50 +49,91 @@ impl Shaper<'_> {
         }
     }
 
+    /// Its surface slopes to meet its neighbours'. Only a full cell that lies open stays level, as
+    /// it must for those to merge.
     fn add_fluid(&self, surface: &mut Surface, spot: Spot, block: Block) {
-        let height_at = |spot: Spot| {
-            let (there, above) = (self.near.block(spot), beside(spot, Face::Top));
-            if !is_same_fluid(self.near.table, block, there) {
-                0.0
-            } else if is_same_fluid(self.near.table, block, self.near.block(above))
-                || (there.level() == MAX_LEVEL && self.opaque.get(above))
-            {
-                1.0
-            } else {
-                FLUID_BRIM * f32::from(there.level()) / f32::from(MAX_LEVEL)
-            }
+        let is_same = |spot| is_same_fluid(self.near.table, block, self.near.block(spot));
+        let heights_of = |spot: Spot| {
+            let is_sunk = self.is_sunk(spot, block);
+            move |corner: Spot| if is_sunk { 1.0 } else { self.corner_height(corner, block) }
         };
-        let height = height_at(spot);
-        let body = Aabb { min: Vec3::ZERO, max: Vec3::ONE.with_y(height) };
-        if block.level() < MAX_LEVEL && height < 1.0 {
-            self.add_side(surface, spot, block, body, Face::Top);
+        let own = heights_of(spot);
+        let mut add = |face: Face, floor: &dyn Fn(Spot) -> f32| {
+            self.add_quad(surface, spot, block, face, face != Face::Top, |steps| {
+                let unit = Self::corner_of(Aabb::CELL, face, steps);
+                let corner = [spot[0] + unit.x as usize, spot[1], spot[2] + unit.z as usize];
+                unit.with_y(if unit.y > 0.0 { own(corner) } else { floor(corner).min(own(corner)) })
+            });
+        };
+        if block.level() < MAX_LEVEL && !self.is_sunk(spot, block) {
+            add(Face::Top, &|_| 0.0);
         }
-        let below = beside(spot, Face::Bottom);
-        if !self.opaque.get(below) && !is_same_fluid(self.near.table, block, self.near.block(below))
-        {
-            self.add_side(surface, spot, block, body, Face::Bottom);
-        }
-        for face in [Face::Left, Face::Right, Face::Front, Face::Back] {
+        for face in [Face::Bottom].into_iter().chain(Face::SIDES) {
             let next = beside(spot, face);
-            let covered = if self.opaque.get(next) { 1.0 } else { height_at(next) };
-            if covered < height {
-                self.add_side(surface, spot, block, Aabb { min: Vec3::Y * covered, ..body }, face);
+            if !is_same(next) && !self.opaque.get(next) {
+                add(face, &|_| 0.0);
+            } else if face != Face::Bottom
+                && is_same(next)
+                && self.is_sunk(spot, block)
+                && !self.is_sunk(next, block)
+            {
+                add(face, &heights_of(next));
             }
         }
     }
 
+    /// Whether `fluid` fills the cell at `spot` to its top.
+    fn is_sunk(&self, spot: Spot, fluid: Block) -> bool {
+        let above = beside(spot, Face::Top);
+        is_same_fluid(self.near.table, fluid, self.near.block(above))
+            || (self.near.block(spot).level() == MAX_LEVEL && self.opaque.get(above))
+    }
+
+    /// Of the surface of `fluid` where the cell at `spot` meets the three before it.
+    fn corner_height(&self, [x, y, z]: Spot, fluid: Block) -> f32 {
+        let (mut levels, mut count) = (0.0, 0.0);
+        for spot in [[x, y, z], [x - 1, y, z], [x, y, z - 1], [x - 1, y, z - 1]] {
+            let there = self.near.block(spot);
+            if !is_same_fluid(self.near.table, fluid, there) {
+                count += f32::from(there == Block::AIR);
+            } else if there.level() == MAX_LEVEL || self.is_sunk(spot, fluid) {
+                return FLUID_BRIM;
+            } else {
+                (levels, count) = (levels + f32::from(there.level()), count + 1.0);
+            }
+        }
+        FLUID_BRIM * levels / count.max(1.0) / f32::from(MAX_LEVEL)
+    }
+
     /// One side of `part`, shaded as that patch of a whole face would be.
     fn add_side(&self, surface: &mut Surface, spot: Spot, block: Block, part: Aabb, face: Face) {
-        let lit_from = if reaches(part, face) { beside(spot, face) } else { spot };
-        let whole = self.samples.corners(lit_from, face);
+        self.add_quad(surface, spot, block, face, reaches(part, face), |steps| {
+            Self::corner_of(part, face, steps)
+        });
+    }
+
+    /// That corner of a side of `part` which is one of [`CORNERS`].
+    fn corner_of(part: Aabb, face: Face, [along_u, along_v]: [usize; 2]) -> Vec3 {
+        let ([u, v], mut corner) =
+            (plane_axes(face), if face.is_positive() { part.max } else { part.min });
+        corner[u] = [part.min, part.max][along_u][u];
+        corner[v] = [part.min, part.max][along_v][v];
+        corner
+    }
+
+    /// One that `is_outer` is lit by the next cell, and any other by its own.
+    fn add_quad(
+        &self,
+        surface: &mut Surface,
+        spot: Spot,
+        block: Block,
+        face: Face,
+        is_outer: bool,
+        place: impl Fn([usize; 2]) -> Vec3,
+    ) {
+        let whole = self.samples.corners(if is_outer { beside(spot, face) } else { spot }, face);
         let [u, v] = plane_axes(face);
-        let place = |[along_u, along_v]: [usize; 2]| {
-            let mut corner = if face.is_positive() { part.max } else { part.min };
-            corner[u] = [part.min, part.max][along_u][u];
-            corner[v] = [part.min, part.max][along_v][v];
-            corner
-        };
-        let shades = CORNERS.map(place).map(|corner| Shade::between(whole, corner[u], corner[v]));
+        let shades = CORNERS.map(&place).map(|corner| Shade::between(whole, corner[u], corner[v]));
         let paint = self.appearances.paint(block, face);
         surface.push_face(face, shades, |corner| (Point::new(origin(spot) + place(corner)), paint));
     }

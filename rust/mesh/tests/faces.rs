@@ -198,11 +198,16 @@ fn a_sea_and_its_water_have_one_skin() {
     let whole = 100.0 + 40.0 * 2.875;
     assert_eq!(skin(&map), whole);
 
-    // A dip shows the four sides round it, and a bump its own four and the lips below them.
-    map.apply(&Edit::Level { cell: Cell::new(12, 6, 12), level: 3 });
-    assert!((skin(&map) - (whole + 4.0 * 0.7)).abs() < 0.01);
-    map.apply(&Edit::Block { cell: Cell::new(16, 7, 16), block: block(&map, "water") });
-    assert!((skin(&map) - (whole + 4.0 * 0.7 + 4.0)).abs() < 0.01);
+    // A bump shows its own four sides, and the lips below them.
+    map.apply(&Edit::Block { cell: Cell::new(17, 7, 17), block: block(&map, "water") });
+    assert!((skin(&map) - (whole + 4.0)).abs() < 0.01);
+
+    // A dip slopes, which takes more skin than a plane and less than steps would.
+    for cell in CellBox::new(Cell::new(12, 6, 12), Cell::new(14, 6, 14)).cells() {
+        map.apply(&Edit::Level { cell, level: 3 });
+    }
+    let extra = skin(&map) - (whole + 4.0);
+    assert!(extra > 0.8 && extra < 12.0 * 0.7 / 2.0, "{extra}");
 }
 
 #[test]

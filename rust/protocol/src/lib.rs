@@ -23,7 +23,7 @@ pub use messages::{
     MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, Rewind, ToGuest,
     ToHost, Unreliable, VERSION, Welcome,
 };
-pub use notice::{EditRecord, Notice, Outgoing};
+pub use notice::{EditKind, EditRecord, Notice, Outgoing};
 pub use packet::Packet;
 pub use pose::{Move, Pose};
 pub use shipping::{
@@ -39,3 +39,5 @@ pub type PeerId = u32;
 pub const HOST: PeerId = 1;
 /// The author of the edits that the host's scripts make on their own authority.
 pub const NOBODY: PeerId = 0;
+/// The author of what ticks change. No game is told of those as edits.
+pub const SIMULATION: PeerId = PeerId::MAX;

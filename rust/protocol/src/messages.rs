@@ -97,6 +97,8 @@ pub enum ToGuest {
     Tile(TilePos, PackedTile),
     /// The world beneath this tile has changed. It is said once, however many edits follow.
     Outdated(TilePos),
+    /// How many ticks are over, and the share of the sky that rains.
+    Clock(u64, f32),
 }
 
 /// A way to go through a peer's own edits.

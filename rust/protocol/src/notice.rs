@@ -1,6 +1,6 @@
 //! What the state machines on both ends give out.
 
-use loam_map::{Block, BlockData, ChunkPos, Edit, Map, Position};
+use loam_map::{Block, BlockData, ChunkPos, Edit, Map, PatchCause, Position};
 
 use crate::{Move, Packet, PeerId, Player};
 
@@ -38,7 +38,39 @@ pub struct EditRecord {
     pub previous_data: Option<BlockData>,
 }
 
+/// What a game is told that an edit is. The numbers are public.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "they are the kinds of `LoamEdit`")]
+pub enum EditKind {
+    Block,
+    Level,
+    Data,
+    Fill,
+    Brush,
+    Paste,
+    Undo,
+    Redo,
+}
+
 impl EditRecord {
+    /// What it is.
+    pub fn kind(&self) -> EditKind {
+        match self.edit {
+            Edit::Block { .. } => EditKind::Block,
+            Edit::Level { .. } => EditKind::Level,
+            Edit::Data { .. } => EditKind::Data,
+            Edit::Box { .. } | Edit::Sphere { .. } => EditKind::Fill,
+            Edit::Stroke(_) => EditKind::Brush,
+            Edit::Paste { .. } => EditKind::Paste,
+            Edit::Patch(ref patch) => match patch.cause() {
+                PatchCause::Paste | PatchCause::Simulation => EditKind::Paste,
+                PatchCause::Smooth => EditKind::Brush,
+                PatchCause::Undo => EditKind::Undo,
+                PatchCause::Redo => EditKind::Redo,
+            },
+        }
+    }
+
     /// Describes `edit`, which has not yet been applied to `map`.
     #[inline]
     pub fn new(edit: &Edit, author: PeerId, map: &Map) -> Self {

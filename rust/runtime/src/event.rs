@@ -37,6 +37,8 @@ pub enum Event {
     Audited(ChunkPos, bool),
     /// This guest has lost its host. The world is of no more use.
     Disconnected(Parting),
+    /// Something happened in a tick. Only the host is told.
+    Simulated(loam_sim::Event),
     /// A commit has ended, or a saved chunk is damaged.
     Save(SaveReport),
     /// A worker hit a bug, and some part of the world will never arrive.

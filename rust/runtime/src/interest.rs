@@ -80,7 +80,7 @@ impl Interest {
             *count += 1;
             return Ok(area);
         }
-        let all = self.holds.iter().map(|&(held, _)| held).chain([area]);
+        let all = self.held().chain([area]);
         let limit = self.limits.unwrap_or(TerrainLimits::WIDEST).held_columns;
         if all.map(|area| area.with_neighbors().column_bound()).sum::<u64>() > limit.into() {
             return Err(HoldError::TooMany(cells, limit));
@@ -108,11 +108,20 @@ impl Interest {
         self.holds.iter().any(|&(held, _)| held == area)
     }
 
+    pub fn held(&self) -> impl Iterator<Item = Area> {
+        self.holds.iter().map(|&(area, _)| area)
+    }
+
+    /// Whether the last [areas](Self::take_areas) are still the ones.
+    pub fn is_taken(&self) -> bool {
+        !self.has_changed
+    }
+
     /// The areas, if they have changed since the last call.
     pub fn take_areas(&mut self) -> Option<Areas> {
         std::mem::take(&mut self.has_changed).then(|| {
             let meshed = self.views();
-            let held = self.holds.iter().map(|&(area, _)| area);
+            let held = self.held();
             let lit: Vec<Area> =
                 held.chain(meshed.iter().map(|area| area.with_neighbors())).collect();
             let lookouts = self.viewers.iter().zip(&meshed).map(|(viewer, view)| Lookout {

@@ -6,6 +6,7 @@ use loam_client::{Replica, ReplicaEditError};
 use loam_map::{Area, BlockType, Changes, Edit, EditError, Map, TableError, TilePos};
 use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId, TileNews};
 use loam_server::{Server, ServerEditError};
+use loam_sim::Weather;
 
 pub(crate) enum Role {
     Host(Box<Server>),
@@ -54,6 +55,16 @@ impl Role {
         match self {
             Self::Host(server) => server.seed(),
             Self::Guest(replica) => replica.seed(),
+        }
+    }
+
+    pub fn weather(&self) -> Weather {
+        match self {
+            Self::Host(server) => server.simulation().weather(),
+            Self::Guest(replica) => {
+                let (tick, rain) = replica.clock();
+                Weather { seed: replica.seed(), tick, rain }
+            }
         }
     }
 

@@ -7,9 +7,10 @@ use loam_client::{Horizon, Players, Replica, View};
 use loam_jobs::Pool;
 use loam_light::{LightChanges, LightMap};
 use loam_link::Transport;
-use loam_map::{BlockType, CellBox, Changes, Edit, Map, TableError};
+use loam_map::{Area, BlockType, CellBox, Changes, Edit, Map, TableError};
 use loam_protocol::{Notice, Packet, PeerId, Pose};
 use loam_server::Server;
+use loam_sim::Weather;
 
 use crate::interest::{Interest, area_of};
 use crate::lighter::Lighter;
@@ -24,7 +25,7 @@ const MAX_CHANGED_BOXES: usize = 256;
 /// A running world. Each frame, its driver
 ///
 /// 1. calls [`receive`](Self::receive),
-/// 2. decides the [server](Self::server)'s requests and runs its script tasks, if it has one,
+/// 2. decides the [server](Self::server)'s requests, runs its script tasks and has it simulate,
 /// 3. calls [`advance`](Self::advance),
 /// 4. takes meshes from the [view](Self::view) and the [horizon](Self::horizon), and
 /// 5. calls [`finish_step`](Self::finish_step),
@@ -129,6 +130,20 @@ impl World {
     /// What has gone over that link.
     pub fn traffic(&self) -> Traffic {
         self.network.as_ref().map(|network| network.traffic).unwrap_or_default()
+    }
+
+    /// The tick, and where it rains.
+    pub fn weather(&self) -> Weather {
+        self.role.weather()
+    }
+
+    /// Whether all that is held has its blocks, and those round it.
+    pub fn has_held_areas(&self) -> bool {
+        let (map, bounds) = (self.map(), self.map().bounds());
+        let is_loaded = |area: Area| {
+            area.unordered_columns(bounds).all(|at| map.reaches(at, area.layers(bounds).bottom))
+        };
+        self.interest.is_taken() && self.interest.held().map(Area::with_neighbors).all(is_loaded)
     }
 
     /// This peer's number.
@@ -278,7 +293,8 @@ impl World {
             }
         }
         let report = self.server().and_then(Server::poll_save_report);
-        report.map(Event::Save).or_else(|| self.events.pop_front())
+        let simulated = || self.server()?.poll_simulation().map(Event::Simulated);
+        report.map(Event::Save).or_else(simulated).or_else(|| self.events.pop_front())
     }
 
     /// Counts what is loaded, which takes a look at every column.

@@ -98,3 +98,21 @@ fn what_is_sculpted_in_unloaded_space_is_saved_and_comes_to_the_same() {
     reopened.load(place());
     assert!(chunks(&reopened) == chunks(&loaded));
 }
+
+#[test]
+fn edits_that_pile_up_in_unloaded_space_become_chunks() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("world.loam");
+    let mut game = Game::saved(&Blueprint::default(), &path);
+    for stroke in 0..2000 {
+        let block = [Block::AIR, game.block("brick")][stroke % 2];
+        game.brush(BrushMode::Set(block), 20, Cell::X * 3000, Cell::X * 3004).unwrap();
+        if stroke % 10 == 0 {
+            game.server().save_and_wait().unwrap();
+            game.flush();
+        }
+    }
+    drop(game);
+    let waiting = loam_store::SaveFile::open(&path).unwrap().summary().unwrap().waiting_edits;
+    assert!(waiting < 2000 * 36 / 8, "{waiting}");
+}

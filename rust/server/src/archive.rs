@@ -1,7 +1,9 @@
 //! What the generator and the save together would not give again.
 
-use loam_map::{Chunk, ChunkPos, Column, ColumnPos, Edit, Layers, Map};
-use loam_store::{Commit, Origin};
+use std::collections::BTreeSet;
+
+use loam_map::{Area, Chunk, ChunkPos, Column, ColumnPos, Edit, Layers, Map};
+use loam_store::{Commit, Origin, StoredChunk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Every change to blocks that has not been handed to a save. Without a save, that is all of them.
@@ -12,8 +14,14 @@ pub(crate) struct Archive {
     waiting_weight: usize,
     /// The columns of those that were edited since they were last [taken](Self::take_deferred).
     deferred: FxHashSet<ColumnPos>,
+    /// For each of those columns, about how much work it would be to load it now.
+    arrears: FxHashMap<ColumnPos, u32>,
+    /// Those that have so much that they are to be loaded, which turns their edits into chunks.
+    overdue: BTreeSet<ColumnPos>,
     /// Of chunks that are.
     edited: FxHashSet<ChunkPos>,
+    /// The loaded chunks that were ever edited, saved or not.
+    altered: FxHashSet<ChunkPos>,
     /// Chunks whose stored bytes cannot be read, and have not been set aside.
     damaged: FxHashSet<ChunkPos>,
 }
@@ -44,6 +52,9 @@ pub struct ArchiveFull;
 impl Archive {
     /// Counting an edit once for each chunk. It comes to about 300 MB.
     const MAX_WAITING_EDITS: usize = 1 << 23;
+    /// In edits of one cell. A larger edit's part in a chunk counts as several.
+    const MAX_ARREARS: u32 = 1024;
+    const LARGE_EDIT: u32 = 4;
 
     /// Takes in the parts of `edit` that `map` does not hold. If it fails, nothing has changed.
     #[inline]
@@ -64,12 +75,37 @@ impl Archive {
                     *is_saved &= !edit.apply(chunk, position, map.bounds(), map.table());
                 }
                 Kept::Edits { edits, .. } => {
+                    let arrears = self.arrears.entry(position.column()).or_default();
+                    *arrears = arrears.saturating_add(if edit.single_cell().is_some() {
+                        1
+                    } else {
+                        Self::LARGE_EDIT
+                    });
+                    self.overdue
+                        .extend((*arrears > Self::MAX_ARREARS).then_some(position.column()));
                     self.waiting_weight += edit.weight();
                     edits.push(edit);
                 }
             }
         }
         Ok(())
+    }
+
+    /// What is to be loaded, so that memory and the save grow with the land that is edited and not
+    /// with the edits.
+    pub fn overdue_areas(&mut self, map: &Map) -> Vec<Area> {
+        const AT_ONCE: usize = 32;
+        let whole = |column: &ColumnPos| column.cells(map.bounds().layers());
+        let first: Vec<ColumnPos> = self.overdue.iter().copied().take(AT_ONCE).collect();
+        for done in first.iter().filter(|it| map.holds(whole(it))) {
+            self.overdue.remove(done);
+            self.arrears.remove(done);
+        }
+        self.overdue.iter().take(AT_ONCE).map(whole).map(Area::covering).collect()
+    }
+
+    pub fn is_altered(&self, position: ChunkPos) -> bool {
+        self.altered.contains(&position)
     }
 
     pub fn take_deferred(&mut self) -> FxHashSet<ColumnPos> {
@@ -86,17 +122,19 @@ impl Archive {
         }
     }
 
-    /// Brings `chunk` up to date just before it is loaded, with `saved_edits` and then with what
-    /// is kept here. Returns whether there was anything.
+    /// Brings `chunk` up to date just before it is loaded, with the edits that were `stored` and
+    /// then with what is kept here. Gives how many edits that took, if there was anything.
     pub fn restore(
         &mut self,
         position: ChunkPos,
         chunk: &mut Chunk,
-        mut saved_edits: Vec<Edit>,
+        stored: &mut StoredChunk,
         map: &Map,
-    ) -> bool {
+    ) -> Option<usize> {
+        let mut saved_edits = std::mem::take(&mut stored.edits);
+        self.altered.extend(stored.is_edited.then_some(position));
         match self.kept.remove(&position) {
-            None if saved_edits.is_empty() => return false,
+            None if saved_edits.is_empty() => return None,
             None => {}
             Some(Kept::Chunk { chunk: kept, .. }) => (*chunk, saved_edits) = (kept, Vec::new()),
             Some(Kept::Edits { edits, .. }) => {
@@ -104,11 +142,13 @@ impl Archive {
                 saved_edits.extend(edits);
             }
         }
-        for edit in saved_edits {
+        for edit in &saved_edits {
             edit.apply(chunk, position, map.bounds(), map.table());
         }
         self.edited.insert(position);
-        true
+        self.altered.insert(position);
+        self.arrears.remove(&position.column());
+        Some(saved_edits.len())
     }
 
     /// Returns whether this is news.
@@ -119,11 +159,13 @@ impl Archive {
     /// Takes note of the edits that `map` has had. It must come before they are taken from it.
     pub fn note_edits(&mut self, map: &Map) {
         self.edited.extend(map.changes().edited.keys());
+        self.altered.extend(map.changes().edited.keys());
     }
 
     /// Keeps the edited chunks of a column that was just unloaded.
     pub fn keep(&mut self, position: ColumnPos, column: &Column) {
         for at in column.layers().iter().map(|layer| position.chunk(layer)) {
+            self.altered.remove(&at);
             if let Some(chunk) = column.chunk(at.layer()).filter(|_| self.edited.remove(&at)) {
                 self.kept.insert(at, Kept::Chunk { chunk: chunk.clone(), is_saved: false });
             }

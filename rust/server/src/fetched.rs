@@ -67,22 +67,24 @@ impl Fetched {
         self.scripted += 1;
     }
 
-    /// Applies the edits that waited for it, and loads it.
-    pub fn admit(self, map: &mut Map, keeper: &mut Keeper) {
-        let world = map.bounds();
-        let settle = |Slot { position, mut chunk, is_generated, stored }| {
+    /// Applies the edits that waited for it, and loads it. Gives how many those were.
+    pub fn admit(self, map: &mut Map, keeper: &mut Keeper) -> usize {
+        let (world, mut replayed) = (map.bounds(), 0);
+        let settle = |Slot { position, mut chunk, is_generated, mut stored }| {
             if world.is_void(position.origin().y) || world.is_void(position.cells().max().y) {
                 chunk.fill(&!Mask::of_box(position, world.cells()), Block::AIR);
             }
-            let is_edited = keeper.archive.restore(position, &mut chunk, stored.edits, map);
+            let edits = keeper.archive.restore(position, &mut chunk, &mut stored, map);
+            replayed += edits.unwrap_or(0);
             match stored.damage {
                 Some(cause) => keeper.note_damaged(position, cause),
-                None if is_generated && !is_edited => keeper.note_generated(position, &chunk),
+                None if is_generated && edits.is_none() => keeper.note_generated(position, &chunk),
                 None => {}
             }
             chunk
         };
         let chunks = self.slots.into_iter().map(settle).collect();
         map.load(self.position, chunks);
+        replayed
     }
 }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use loam_map::{Area, ChunkPos, Edit, Map, Position};
+use loam_map::{Area, CellBox, ChunkPos, Edit, Map, Position};
 use loam_protocol::{
     Dock, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, TerrainLimits, ToGuest,
     ToHost, WireEdit,
 };
+use loam_sim::Simulation;
 
 use crate::GuestRules;
 use crate::atlas::Atlas;
@@ -27,7 +28,8 @@ pub(crate) const MALFORMED: &str = "it sent a malformed message";
 /// A change that a guest asks for, and that is within the rules.
 pub(crate) enum Wish {
     Edit(Edit),
-    Rewind(Rewind),
+    /// With the box of the edit that it takes back.
+    Rewind(Rewind, CellBox),
 }
 
 /// What a guest's request needs of others.
@@ -94,7 +96,13 @@ impl Guest {
                 self.requests.push(Request::Edit(id, edit, self.walker.origin(rules.max_speed)))?;
             }
             ToHost::Part(bytes) => self.requests.push(Request::Part(bytes))?,
-            ToHost::Rewind(id, way) => self.requests.push(Request::Rewind(id, way))?,
+            ToHost::Rewind(id, way) => {
+                self.requests.push(Request::Rewind(
+                    id,
+                    way,
+                    self.walker.origin(rules.max_speed),
+                ))?;
+            }
             ToHost::WantTiles(tiles) => self.stream.tiles.want(&tiles, atlas, now)?,
             ToHost::DropTiles(tiles) => self.stream.tiles.withdraw(&tiles),
             ToHost::Sync(id) => self.requests.push(Request::Sync(id))?,
@@ -118,7 +126,12 @@ impl Guest {
                     None => self.stream.send(&ToGuest::Refused(id)),
                 },
                 Request::Part(bytes) => self.dock.take_part(&bytes).map_err(|_| MALFORMED)?,
-                Request::Rewind(id, way) => return Ok(Some(Errand::Decide(id, Wish::Rewind(way)))),
+                Request::Rewind(id, way, origin) => match self.history.next_cells(way) {
+                    Some(cells) if rules.reaches(cells, origin) => {
+                        return Ok(Some(Errand::Decide(id, Wish::Rewind(way, cells))));
+                    }
+                    _ => self.stream.send(&ToGuest::Refused(id)),
+                },
                 Request::Sync(id) => self.stream.ask_to_sync(id),
                 Request::Audit(chunk) => self.stream.answer_audit(chunk, map),
                 Request::Packet(packet) => return Ok(Some(Errand::PassOn(packet))),
@@ -162,9 +175,10 @@ impl Guest {
     }
 
     /// Has `loader` load what it now wants, and the ground round its player if that is checked.
-    pub fn claim(&mut self, loader: &mut Loader, rules: &GuestRules) {
+    pub fn claim(&mut self, loader: &mut Loader, simulation: &mut Simulation, rules: &GuestRules) {
         let peer = self.player.peer;
         if let Some(areas) = self.requests.take_want() {
+            simulation.claim(peer, &areas);
             self.stream.want(&loader.claim(Claimant::Peer(peer), &areas));
         }
         let checked = self.walker.position().filter(|_| rules.max_speed > 0.0);

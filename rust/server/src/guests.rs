@@ -9,6 +9,7 @@ use loam_protocol::{
     HOST, MAX_PLAYER_NAME_BYTES, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId,
     Shipment, ToGuest, ToHost, Unreliable,
 };
+use loam_sim::Simulation;
 
 use crate::GuestRules;
 use crate::atlas::Atlas;
@@ -190,13 +191,19 @@ impl Guests {
     }
 
     /// Lets time pass for each guest, and tells `loader` what they now need.
-    pub fn step(&mut self, map: &Map, loader: &mut Loader, now: Duration) {
+    pub fn step(
+        &mut self,
+        map: &Map,
+        loader: &mut Loader,
+        simulation: &mut Simulation,
+        now: Duration,
+    ) {
         let elapsed = now.saturating_sub(std::mem::replace(&mut self.stepped_at, now));
         for peer in self.peers() {
             self.judge_moves(peer, map, now);
             let Some(guest) = self.connected.get_mut(&peer) else { continue };
             guest.requests.refill(elapsed);
-            guest.claim(loader, &self.rules);
+            guest.claim(loader, simulation, &self.rules);
             self.asking.extend((!guest.requests.is_empty()).then_some(peer));
             if let Some(reason) = guest.lapse(now) {
                 self.remove(peer, reason);
@@ -205,6 +212,7 @@ impl Guests {
         for peer in self.gone.drain(..) {
             loader.claim(Claimant::Peer(peer), &[]);
             loader.claim(Claimant::Escort(peer), &[]);
+            simulation.claim(peer, &[]);
         }
     }
 

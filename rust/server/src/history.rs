@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use loam_map::{
     Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map, Patch, Piece,
 };
-use loam_protocol::Rewind;
+use loam_protocol::{RequestId, Rewind};
+use loam_sim::Simulation;
 use rustc_hash::FxHashMap;
 
 /// In each direction. Past either, the oldest are forgotten, though never the last.
@@ -16,6 +17,8 @@ const MAX_BYTES: usize = 32 << 20;
 pub(crate) struct History {
     /// By [`Rewind`].
     stacks: [Stack; 2],
+    /// The numbers that a guest gave its last edits, in order.
+    numbers: VecDeque<RequestId>,
 }
 
 #[derive(Default)]
@@ -53,6 +56,22 @@ impl Entry {
         let bytes =
             chunks.values().flatten().map(|it| size_of::<Chunk>() * 2 + it.heap_bytes()).sum();
         Self::Chunks { cells: edit.cells(), chunks, bytes }
+    }
+
+    /// Tells `simulation` what it did to `map`.
+    #[inline]
+    pub fn tell(&self, simulation: &mut Simulation, map: &Map) {
+        match self {
+            Self::Cell(cell, Some([before, after])) if before.0 != after.0 => {
+                simulation.note_cell(*cell, [before.0, after.0], map);
+            }
+            Self::Cell(..) => {}
+            Self::Chunks { chunks, .. } => {
+                chunks
+                    .iter()
+                    .for_each(|(&at, both)| simulation.note_chunk(at, both.each_ref(), map));
+            }
+        }
     }
 
     fn cells(&self) -> CellBox {
@@ -95,6 +114,18 @@ impl History {
         self.stacks[Rewind::Undo as usize].push(entry);
         if !self.stacks[Rewind::Redo as usize].entries.is_empty() {
             self.stacks[Rewind::Redo as usize] = Stack::default();
+        }
+    }
+
+    /// Puts the last entry where the guest that gave it this `number` has it. A large paste is
+    /// overtaken by the edits that do not overlap it, and must still be undone after them.
+    pub fn note_number(&mut self, number: RequestId) {
+        let entries = &mut self.stacks[Rewind::Undo as usize].entries;
+        let later = self.numbers.iter().rev().take_while(|&&it| it > number).count();
+        self.numbers.insert(self.numbers.len() - later, number);
+        self.numbers.drain(..self.numbers.len().saturating_sub(MAX_ENTRIES));
+        if let Some(last) = entries.pop_back() {
+            entries.insert(entries.len().saturating_sub(later), last);
         }
     }
 

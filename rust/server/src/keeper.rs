@@ -52,7 +52,8 @@ pub(crate) struct Keeper {
     /// With none, commits are made only on request.
     pub autosave_interval: Option<Duration>,
     store: Option<Store>,
-    world_data: BTreeMap<String, BlockData>,
+    /// To be changed only through [`Self::set_world_data`].
+    pub world_data: BTreeMap<String, BlockData>,
     unsaved_names: BTreeSet<String>,
     generated: Vec<(ChunkPos, Chunk, Origin)>,
     generated_columns: FxHashSet<ColumnPos>,
@@ -68,6 +69,10 @@ impl Keeper {
         let WorldData { values, damaged } = world_data.unwrap_or_default();
         let reports = damaged.into_iter().map(SaveReport::DamagedData).collect();
         Self { store, world_data: values, reports, ..Self::default() }
+    }
+
+    pub fn has_save(&self) -> bool {
+        self.store.is_some()
     }
 
     pub fn world_data(&self, name: &str) -> Option<&BlockData> {

@@ -13,6 +13,9 @@ use rustc_hash::FxHashMap;
 use crate::fetched::Fetched;
 use crate::keeper::Keeper;
 
+/// Once this many edits that waited have been applied, other columns wait for the next step.
+const REPLAYED_EDITS_PER_STEP: usize = 512;
+
 /// Where new chunks come from.
 #[derive(Clone)]
 pub struct Source {
@@ -40,8 +43,8 @@ pub(crate) enum Claimant {
     Peer(PeerId),
     /// The host checks that guest's moves against it.
     Escort(PeerId),
-    /// Tiles are being made from it.
-    Atlas,
+    /// Tiles are being made from it, or too many edits wait for it.
+    Upkeep,
 }
 
 pub(crate) struct Loader {
@@ -132,11 +135,14 @@ impl Loader {
                 self.fetch(stored.position, stored.layers, Some(stored), map);
             }
         }
-        while let Some(mut fetched) = self.lane.collect() {
+        let mut replayed = 0;
+        while replayed < REPLAYED_EDITS_PER_STEP
+            && let Some(mut fetched) = self.lane.collect()
+        {
             if self.source.is_scripted && fetched.unscripted().is_some() {
                 self.unscripted.push_back(fetched);
             } else {
-                self.admit(fetched, map, keeper);
+                replayed += self.admit(fetched, map, keeper);
             }
         }
         self.start_more(map, keeper);
@@ -170,9 +176,9 @@ impl Loader {
         }
     }
 
-    fn admit(&mut self, fetched: Fetched, map: &mut Map, keeper: &mut Keeper) {
+    fn admit(&mut self, fetched: Fetched, map: &mut Map, keeper: &mut Keeper) -> usize {
         self.underway.remove(&fetched.position);
-        fetched.admit(map, keeper);
+        fetched.admit(map, keeper)
     }
 
     /// Gives each claim one column in turn, while the workers have room.

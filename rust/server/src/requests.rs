@@ -31,7 +31,7 @@ pub(crate) enum Request {
     /// With where its player stood, if it has one.
     Edit(RequestId, WireEdit, Option<Position>),
     Part(Vec<u8>),
-    Rewind(RequestId, Rewind),
+    Rewind(RequestId, Rewind, Option<Position>),
     Sync(RequestId),
     Audit(ChunkPos),
     Packet(Packet),

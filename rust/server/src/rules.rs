@@ -1,6 +1,6 @@
 //! What a host allows its guests.
 
-use loam_map::{Edit, Position};
+use loam_map::{CellBox, Edit, Position};
 use loam_protocol::TerrainLimits;
 
 /// What the host shows to its guests and allows them. A limit of 0 is none.
@@ -30,14 +30,18 @@ impl GuestRules {
     /// Whether a guest whose player is at `origin`, if it has one, may ask for `edit`.
     pub(crate) fn allow(&self, edit: &Edit, origin: Option<Position>) -> bool {
         let cells = edit.cells();
+        (self.max_edit_cells == 0 || cells.volume() <= self.max_edit_cells.into())
+            && self.reaches(cells, origin)
+    }
+
+    pub(crate) fn reaches(&self, cells: CellBox, origin: Option<Position>) -> bool {
         let is_in_reach = |origin: Position| {
             // To the near side of the furthest cell, so that what a ray reaches can be edited.
             let (lowest, highest) = (cells.min().as_dvec3(), cells.max().as_dvec3());
             let gap = (origin.point() - lowest - 1.0).max(highest - origin.point());
             gap.max(Default::default()).length() <= self.reach
         };
-        (self.max_edit_cells == 0 || cells.volume() <= self.max_edit_cells.into())
-            && (self.reach == 0.0 || origin.is_some_and(is_in_reach))
+        self.reach == 0.0 || origin.is_some_and(is_in_reach)
     }
 }
 

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use loam_map::{CellBox, ChunkPos, ColumnPos, Layers, Map};
 use loam_protocol::{
-    Courier, LINK_BACKLOG_BYTES, Message, Outgoing, Packet, PeerId, RequestId, Shipment, ToGuest,
-    Unreliable,
+    Courier, LINK_BACKLOG_BYTES, Message, Outgoing, Packet, PeerId, RequestId, SIMULATION,
+    Shipment, ToGuest, Unreliable,
 };
+use loam_sim::Weather;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::atlas::{Atlas, Feed};
@@ -18,6 +19,10 @@ use crate::parcels::Parcels;
 const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
 /// Past this much, other peers' edits stop too, and their columns are sent afresh later.
 const EDIT_WINDOW_BYTES: usize = 4 << 20;
+/// The same for what ticks change, which must not hold players' edits up.
+const SIMULATION_WINDOW_BYTES: usize = TERRAIN_WINDOW_BYTES + (128 << 10);
+/// A guest is told the time once in this many ticks.
+const TICKS_PER_CLOCK: u64 = 20;
 /// How far down its list a guest's terrain is packed ahead.
 const LOOK_AHEAD_COLUMNS: usize = 48;
 const CREDIT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -35,6 +40,8 @@ pub(crate) struct Stream {
     outdated: BTreeSet<ColumnPos>,
     /// The newest [`Sync`](loam_protocol::ToHost::Sync) not yet answered. It answers the older too.
     sync: Option<RequestId>,
+    /// The tick and the rain that it was last told.
+    clock: (u64, f32),
     unread_bytes: usize,
     /// What the link has yet to send, which a guest cannot lie about as it can with credit.
     link_backlog: usize,
@@ -110,7 +117,14 @@ impl Stream {
             return;
         }
         let backlog = self.unread_bytes.max(self.link_backlog) + self.courier.backlog_bytes();
-        match (backlog < EDIT_WINDOW_BYTES).then(shipment).flatten() {
+        let is_keeping_up = match author {
+            SIMULATION => {
+                backlog < SIMULATION_WINDOW_BYTES
+                    && !self.outdated.contains(&ColumnPos::of(cells.min()))
+            }
+            _ => backlog < EDIT_WINDOW_BYTES,
+        };
+        match is_keeping_up.then(shipment).flatten() {
             Some(shipment) => {
                 let message = self.courier.send_edit(author, shipment);
                 message.iter().for_each(|message| self.send(message));
@@ -123,6 +137,14 @@ impl Stream {
     pub fn accept(&mut self, request: RequestId, cells: CellBox) {
         let message = self.courier.send_change(ToGuest::Accepted(request), cells);
         message.iter().for_each(|message| self.send(message));
+    }
+
+    pub fn tell_weather(&mut self, Weather { tick, rain, .. }: Weather) {
+        let slack = if self.sync.is_some() { 1 } else { TICKS_PER_CLOCK };
+        if tick >= self.clock.0 + slack || rain.to_bits() != self.clock.1.to_bits() {
+            self.clock = (tick, rain);
+            self.send(&ToGuest::Clock(tick, rain));
+        }
     }
 
     pub fn ask_to_sync(&mut self, request: RequestId) {

@@ -34,6 +34,8 @@ pub struct StoredColumn {
 pub struct StoredChunk {
     /// `None` if it was never stored, or cannot be read.
     pub chunk: Option<Chunk>,
+    /// Whether that is no longer as a generator made it.
+    pub is_edited: bool,
     /// To be applied to it, or to what the generator gives, in order.
     pub edits: Vec<Edit>,
     /// Why the chunk or some of its edits cannot be read.
@@ -67,7 +69,12 @@ fn decode_row(row: &Row, position: ChunkPos, bounds: WorldBounds, names: &Names)
     if matches!(chunk, Some(None)) || edits.contains(&None) {
         damage.get_or_insert_with(|| "its bytes make no sense".into());
     }
-    StoredChunk { chunk: chunk.flatten(), edits: edits.into_iter().flatten().collect(), damage }
+    StoredChunk {
+        chunk: chunk.flatten(),
+        is_edited: row.is_edited,
+        edits: edits.into_iter().flatten().collect(),
+        damage,
+    }
 }
 
 pub(crate) fn encode_chunk(key: Key, chunk: &Chunk, names: &Names) -> Vec<u8> {

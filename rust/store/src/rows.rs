@@ -11,6 +11,7 @@ pub(crate) struct Key(pub i64);
 #[derive(Clone, Default)]
 pub(crate) struct Row {
     pub chunk: Option<Vec<u8>>,
+    pub is_edited: bool,
     pub edits: Vec<Vec<u8>>,
     /// Why SQLite could not give them.
     pub error: Option<String>,
@@ -63,22 +64,27 @@ fn try_read(
     let mut rows = vec![Row::default(); layers.iter().count()];
     let [lowest, highest] =
         [layers.bottom, layers.top].map(|layer| Key::of(position.chunk(layer)).0);
-    let mut gather = |sql: &str, put: fn(&mut Row, Vec<u8>)| {
+    let mut gather = |sql: &str, put: fn(&mut Row, Vec<u8>, bool)| {
         for found in
             database.prepare_cached(sql)?.query_map([lowest, highest], |row| row.try_into())?
         {
-            let (key, bytes): (i64, Vec<u8>) = found?;
+            let (key, bytes, is_edited): (i64, Vec<u8>, Option<bool>) = found?;
             let row = rows.get_mut(highest.wrapping_sub(key) as usize);
-            put(row.ok_or(rusqlite::Error::IntegralValueOutOfRange(0, key))?, bytes);
+            put(
+                row.ok_or(rusqlite::Error::IntegralValueOutOfRange(0, key))?,
+                bytes,
+                is_edited == Some(true),
+            );
         }
         Ok::<_, rusqlite::Error>(())
     };
-    gather("SELECT key, bytes FROM chunks WHERE key BETWEEN ? AND ?", |row, bytes| {
-        row.chunk = Some(bytes)
-    })?;
     gather(
-        "SELECT key, bytes FROM edits WHERE key BETWEEN ? AND ? ORDER BY key, id",
-        |row, bytes| row.edits.push(bytes),
+        "SELECT key, bytes, generator = 0 FROM chunks WHERE key BETWEEN ? AND ?",
+        |row, bytes, is_edited| (row.chunk, row.is_edited) = (Some(bytes), is_edited),
+    )?;
+    gather(
+        "SELECT key, bytes, NULL FROM edits WHERE key BETWEEN ? AND ? ORDER BY key, id",
+        |row, bytes, _| row.edits.push(bytes),
     )?;
 
     // Without this, a row that is lost would pass for a chunk that was never stored.

@@ -100,8 +100,12 @@ impl Writer {
         let mut rows = rows::read(&self.file.database, position, layers);
         for (row, layer) in rows.iter_mut().zip(layers.iter().rev()) {
             let Some(newer) = self.unwritten.get(&Key::of(position.chunk(layer))) else { continue };
-            if let Some((bytes, _)) = &newer.chunk {
-                *row = Row { chunk: Some(bytes.clone()), ..Row::default() };
+            if let Some((bytes, origin)) = &newer.chunk {
+                *row = Row {
+                    chunk: Some(bytes.clone()),
+                    is_edited: *origin != Origin::Generated,
+                    ..Row::default()
+                };
             }
             row.edits.extend_from_slice(&newer.edits);
         }

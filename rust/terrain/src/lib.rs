@@ -26,3 +26,4 @@ pub use generator::{Generator, GeneratorSettings};
 pub use settings::{
     Biome, FlatSettings, Ore, Plant, SettingsError, Structure, TerrainSettings, Tree, TreeForm,
 };
+pub use terrain::grow_tree;

@@ -10,6 +10,7 @@ use loam_link::{PublicKey, Statistics};
 use loam_protocol::PeerId;
 use loam_runtime::{Event, World};
 use loam_server::SaveReport;
+use loam_sim::Event as Simulated;
 
 /// Players' names are always quoted and escaped, so that none can pass for a line of its own.
 pub struct Log {
@@ -52,6 +53,12 @@ impl Log {
             Event::PeerLeft(peer, why) => {
                 let name = self.names.remove(&peer).unwrap_or_default();
                 self.line(format_args!("{name:?}, peer {peer}, left: {why:?}"));
+            }
+            Event::Simulated(Simulated::ScriptFailed(problem)) => {
+                self.line(format_args!("a script failed, and is off: {problem:?}"))
+            }
+            Event::Simulated(Simulated::Printed(text)) => {
+                self.line(format_args!("a script says {text:?}"))
             }
             Event::Save(report) => self.note_save(report),
             Event::Failed(panic) => self.line(format_args!("a worker hit a bug in Loam: {panic}")),

@@ -76,6 +76,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     let pool = Pool::new(0)?;
     let mut server = blueprint.open(Some(&options.save), &pool)?;
     server.set_rules(options.rules());
+    server.resume_simulation();
     server.set_autosave_interval(Some(AUTOSAVE_INTERVAL));
 
     let mut log = Log::new(Duration::from_secs(options.report_interval.into()));
@@ -112,6 +113,8 @@ fn step(world: &mut World, now: Duration, log: &mut Log) {
         while server.next_request().is_some() {
             server.decide(true);
         }
+        let start = Instant::now();
+        while server.simulate(now, false) && start.elapsed() < STEP / 2 {}
     }
     world.advance(now);
     while let Some(event) = world.poll_event(now) {

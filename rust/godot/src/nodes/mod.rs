@@ -3,6 +3,7 @@
 mod body;
 mod heartbeat;
 mod network;
+mod simulation;
 mod viewer;
 mod world;
 mod world_link;

@@ -5,9 +5,10 @@ use godot::classes::mesh::ArrayType;
 use godot::classes::{IResource, Mesh, Texture2D};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use loam_map::{AIR_NAME, BlockType, Face, Shape, Transparency};
+use loam_map::{AIR_NAME, BlockType, Face, Shape, Support, Transparency};
 use loam_mesh::Triangle;
 
+use super::terrain_parts::LoamTree;
 use super::{List, assign_lists};
 use crate::convert::{ToEngine, ToLoam};
 
@@ -91,6 +92,37 @@ pub struct LoamBlockType {
     /// For the game's own use, such as hardness or what it drops.
     #[export]
     properties: VarDictionary,
+
+    /// Whether it falls through air and fluids, as sand does.
+    #[export_group(name = "Simulation")]
+    #[export]
+    pub falls: bool,
+    /// One of the `SUPPORT_` constants. A fluid washes away what needs support and is not solid.
+    #[export(enum = (None, Below, BelowOrBeside))]
+    pub support: i32,
+    /// For a fluid, the ticks from one move to the next: 1 to 255.
+    #[export(range = (1.0, 255.0))]
+    #[init(val = 2)]
+    pub flow_interval: i32,
+    /// For a fluid, the block that it turns into where it touches another fluid.
+    #[export]
+    pub hardens_into: StringName,
+    /// The block that it spreads onto in the light, and turns back into under an opaque cube.
+    #[export]
+    pub spreads_onto: StringName,
+    /// The level that it rises to in the light, a step at a time: 0 to 15.
+    #[export(range = (0.0, 15.0))]
+    pub growth_stages: i32,
+    /// The tree that it becomes in the light after those stages, if there is room.
+    #[export]
+    pub tree: Option<Gd<LoamTree>>,
+    /// The trunks that it is a leaf of. It decays unless one is within six steps through leaves.
+    #[export]
+    pub leaf_of: PackedStringArray,
+    /// The ticks that one step of spreading, dying, growing or decaying takes on average.
+    #[export(range = (10.0, 2000.0, or_greater))]
+    #[init(val = 80)]
+    pub growth_ticks: i32,
 }
 
 #[godot_api]
@@ -127,6 +159,16 @@ impl LoamBlockType {
     #[constant]
     const TRANSPARENCY_BLENDED: i32 = 2;
 
+    /// It stays wherever it is put.
+    #[constant]
+    const SUPPORT_NONE: i32 = Support::None as i32;
+    /// It drops without a solid block, or one like itself, at its foot.
+    #[constant]
+    const SUPPORT_BELOW: i32 = Support::Below as i32;
+    /// It drops without a solid block below or beside it.
+    #[constant]
+    const SUPPORT_BELOW_OR_BESIDE: i32 = Support::BelowOrBeside as i32;
+
     /// The same as reading `name`.
     #[func]
     fn get_block_name(&self) -> StringName {
@@ -160,6 +202,7 @@ impl LoamBlockType {
         this.light = Vector3i::from_array(block_type.light.map(i32::from));
         (this.solid, this.shady) = (block_type.solid, block_type.shady);
         this.indestructible = block_type.indestructible;
+        this.set_behavior(&block_type.behavior);
         this.spring_of = block_type.spring_of.as_deref().unwrap_or_default().into();
         drop(this);
         resource
@@ -187,6 +230,7 @@ impl LoamBlockType {
                 Transparency::Opaque
             }
         };
+        let behavior = self.read_behavior(&mut fault);
         let spring_of = Some(self.spring_of.to_string()).filter(|name| !name.is_empty());
         let own_sides = [&self.top_texture, &self.bottom_texture, &self.front_texture];
         let is_plain = shape == Shape::Cube && own_sides.iter().all(|side| side.is_none());
@@ -195,6 +239,7 @@ impl LoamBlockType {
             shape,
             transparency,
             is_plain,
+            behavior,
             indestructible: self.indestructible,
             light,
             solid: self.solid,

@@ -18,7 +18,7 @@ pub fn assign_untyped<T: Element + FromGodot>(list: &mut Array<T>, value: &Varia
 /// The body of an `on_set` that offers [`assign_untyped`] to each of these fields.
 macro_rules! assign_lists {
     ($this:ident, $property:ident, $value:ident: $($field:ident),+) => {
-        $($property == stringify!($field) && $crate::resources::lists::assign_untyped(&mut $this.$field, &$value))||+
+        $($property == stringify!($field) && $crate::resources::assign_untyped(&mut $this.$field, &$value))||+
     };
 }
-pub(super) use assign_lists;
+pub(crate) use assign_lists;

@@ -1,10 +1,13 @@
 //! What a developer sets up in the inspector, and its reading into plain Rust data.
 
+mod behavior;
 mod block_type;
 mod brush;
 mod generator;
 mod library;
 mod lists;
+mod luau;
+mod luau_files;
 mod terrain;
 mod terrain_parts;
 mod volume;
@@ -13,12 +16,15 @@ pub use block_type::LoamBlockType;
 pub use brush::LoamBrush;
 pub use generator::{LoamGenerator, LoamScriptGenerator, Recipe};
 pub use library::{Catalog, LoamLibrary};
+pub use lists::List;
+pub use luau::{LoamLuau, LoamRule};
+pub use luau_files::LoamLuauLoader;
 pub use volume::LoamVolume;
 
 use loam_map::{MAX_LEVEL, Orientation};
 
 use crate::failure::Failure;
-use lists::{List, assign_lists};
+pub(crate) use lists::{assign_lists, assign_untyped};
 
 /// An `orientation` argument.
 #[inline]

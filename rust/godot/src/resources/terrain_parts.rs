@@ -147,7 +147,7 @@ impl LoamTree {
     #[constant]
     const FORM_COLUMN: i32 = TreeForm::Column as i32;
 
-    fn read(&self) -> Result<Tree, Failure> {
+    pub fn read(&self) -> Result<Tree, Failure> {
         let forms = [TreeForm::Round, TreeForm::Oval, TreeForm::Conifer, TreeForm::Column];
         let form = forms.into_iter().find(|&form| form as i32 == self.form);
         Ok(Tree {

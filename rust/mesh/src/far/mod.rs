@@ -45,7 +45,7 @@ pub fn mesh_tile(
     for (x, z) in Tile::places() {
         let mut add = |facet| facets.push((facet, x as u8, z as u8));
         add_levels(&stacks, x as i32, z as i32, &mut add);
-        for face in [Face::Left, Face::Right, Face::Front, Face::Back] {
+        for face in Face::SIDES {
             add_walls(&stacks, x as i32, z as i32, face, &mut add);
         }
     }

@@ -84,7 +84,12 @@ impl Stacks {
         let roof = pillar.iter().find(|span| span.matter != Matter::Nothing);
         let level = match roof.filter(|roof| y < roof.top) {
             None => MAX_LIGHT.into(),
-            Some(roof) if roof.matter == Matter::Clear => i32::from(MAX_LIGHT) - (roof.top - y),
+            Some(roof)
+                if roof.matter == Matter::Clear
+                    && (open.matter == Matter::Clear || open.is_elsewhere) =>
+            {
+                i32::from(MAX_LIGHT) - (roof.top - y)
+            }
             Some(_) => {
                 let buried = (self.lowest_top - y).max(0) / self.step;
                 if open.is_elsewhere { i32::from(MAX_LIGHT) - buried } else { SHADE_LIGHT - buried }

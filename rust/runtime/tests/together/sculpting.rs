@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use glam::DVec3;
 use loam_link::Faults;
 use loam_map::{Block, BlockId, BrushMode, Cell, CellBox, Edit, Orientation, Volume, VolumeBlock};
 use loam_protocol::Rewind::{Redo, Undo};
@@ -108,6 +109,11 @@ fn a_large_paste_holds_up_only_the_edits_that_overlap_it() {
         assert_all_equal(&mut party);
         let cells: Vec<_> = edits(&party, 2).iter().map(Edit::single_cell).collect();
         assert_eq!(cells, [Some(outside), None, Some(inside)]);
+
+        party.games[author].rewind(Undo).unwrap();
+        assert_all_equal(&mut party);
+        let blocks = [outside, inside].map(|cell| party.games[2].world.map().get(cell));
+        assert_eq!(blocks, ["stone", "lamp"].map(|name| Some(party.games[2].block(name))));
     }
 }
 
@@ -155,6 +161,24 @@ fn each_peer_undoes_its_own_edits_where_nobody_has_built_since() {
     let refusals = party.games[1].events.iter().filter(|it| matches!(it, Event::EditRefused(_)));
     assert_eq!(refusals.count(), 1, "there was nothing left for its second undo");
     assert_eq!([1, 2].map(|index| edits(&party, index).len()), [7, 7], "each edit is told once");
+}
+
+#[test]
+fn undo_keeps_to_a_guests_reach() {
+    let mut party = Party::flat(20, GuestRules { reach: 8.0, ..GuestRules::default() });
+    party.games[0].world.hold(place()).unwrap();
+    party.flush(0);
+    party.stand(1, DVec3::ZERO);
+    party.games[1].set(Cell::ONE, "lamp");
+    for (x, left) in [(0.0, "lamp"), (40.0, "lamp"), (2.0, "air")] {
+        party.frames(9);
+        party.stand(1, DVec3::X * x);
+        if x > 0.0 {
+            party.games[1].rewind(Undo).unwrap();
+        }
+        party.flush(1);
+        assert_eq!(party.games[0].world.map().get(Cell::ONE), Some(party.games[0].block(left)));
+    }
 }
 
 #[test]

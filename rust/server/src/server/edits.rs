@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use loam_map::{ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Patch};
-use loam_protocol::{EditRecord, HOST, Notice, PeerId, Rewind, ToGuest};
+use loam_protocol::{EditRecord, HOST, Notice, PeerId, RequestId, Rewind, SIMULATION, ToGuest};
 
-use super::Server;
+use super::{Server, script};
 use crate::archive::ArchiveFull;
 use crate::guest::Wish;
 use crate::history::{Entry, History};
@@ -59,26 +59,16 @@ impl Server {
 
     /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
     pub fn next_request(&mut self) -> Option<EditRecord> {
-        loop {
-            self.undecided = self.undecided.take().or_else(|| self.guests.next_wish(&self.map));
-            let edit = match *self.undecided.as_ref()? {
-                (peer, _, Wish::Edit(ref edit)) => Some((peer, edit.clone())),
-                (peer, _, Wish::Rewind(way)) => {
-                    let cells = self.history_of(peer).and_then(|history| history.next_cells(way));
-                    cells.map(|cells| (peer, way.outline(cells)))
-                }
-            };
-            match edit {
-                Some((peer, edit)) => return Some(EditRecord::new(&edit, peer, &self.map)),
-                None => self.decide(false),
-            }
-        }
+        self.undecided = self.undecided.take().or_else(|| self.guests.next_wish(&self.map));
+        self.undecided.as_ref().map(|(peer, _, wish)| self.describe(wish, *peer))
     }
 
     /// Applies or refuses the last [request](Self::next_request).
     pub fn decide(&mut self, is_allowed: bool) {
         let Some((peer, id, wish)) = self.undecided.take() else { return };
-        let applied = is_allowed.then(|| self.grant(wish, peer)).flatten();
+        let request = self.describe(&wish, peer);
+        let is_allowed = is_allowed && self.script_allows(&request);
+        let applied = is_allowed.then(|| self.grant(wish, id, peer)).flatten();
         match (self.guests.stream_of(peer), &applied) {
             (Some(stream), Some(record)) => stream.accept(id, record.edit.cells()),
             (Some(stream), None) => stream.send(&ToGuest::Refused(id)),
@@ -87,13 +77,22 @@ impl Server {
         self.guests.notices.extend(applied.map(Notice::Edited));
     }
 
-    fn grant(&mut self, wish: Wish, peer: PeerId) -> Option<EditRecord> {
+    fn describe(&self, wish: &Wish, peer: PeerId) -> EditRecord {
+        match *wish {
+            Wish::Edit(ref edit) => EditRecord::new(edit, peer, &self.map),
+            Wish::Rewind(way, cells) => EditRecord::new(&way.outline(cells), peer, &self.map),
+        }
+    }
+
+    fn grant(&mut self, wish: Wish, id: RequestId, peer: PeerId) -> Option<EditRecord> {
         match wish {
             Wish::Edit(edit) => {
                 let record = EditRecord::new(&edit, peer, &self.map);
-                self.edit(&edit, peer).ok().map(|()| record)
+                self.edit(&edit, peer).ok()?;
+                self.history_of(peer)?.note_number(id);
+                Some(record)
             }
-            Wish::Rewind(way) => {
+            Wish::Rewind(way, _) => {
                 let edit = self.rewind(way, peer).ok()??;
                 self.guests.charge(peer, &edit);
                 Some(EditRecord::new(&edit, peer, &self.map))
@@ -102,10 +101,15 @@ impl Server {
     }
 
     #[inline]
-    fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, ServerEditError> {
+    pub(super) fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, ServerEditError> {
         self.check_room_for_data(edit)?;
         self.keeper.archive.defer(edit, &self.map)?;
+        if self.simulation.has_script() && author != SIMULATION {
+            let record = script::describe(&EditRecord::new(edit, author, &self.map), &self.map);
+            self.simulation.tell_script("edited", || vec![record]);
+        }
         let entry = Entry::apply(edit, &mut self.map);
+        entry.tell(&mut self.simulation, &self.map);
         if !self.guests.is_empty() {
             self.parcels.follow(edit);
             self.guests.relay(author, edit);

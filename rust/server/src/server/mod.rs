@@ -1,6 +1,8 @@
 //! The parts of the authority, put together.
 
 mod edits;
+mod script;
+mod ticks;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,8 +16,10 @@ use loam_protocol::{
     HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId, TileNews, ToGuest,
     ToHost, Unreliable, VERSION, Welcome,
 };
+use loam_sim::Simulation;
 
 pub use edits::ServerEditError;
+use ticks::Pace;
 
 use crate::GuestRules;
 use crate::atlas::{Atlas, Feed};
@@ -38,9 +42,11 @@ pub struct Server {
     keeper: Keeper,
     parcels: Parcels,
     guests: Guests,
+    simulation: Simulation,
+    pace: Pace,
     atlas: Atlas,
-    /// What is loaded for the atlas.
-    atlas_areas: Vec<Area>,
+    /// What is loaded on nobody's account.
+    upkeep_areas: Vec<Area>,
     /// The host's own, as are the next two.
     history: History,
     tiles: Feed,
@@ -52,16 +58,19 @@ pub struct Server {
 impl Server {
     /// A world that is yet to load anything into `map`.
     pub fn new(map: Map, seed: i64, source: Source, save: Option<Save>, pool: &Pool) -> Self {
+        let mut keeper = Keeper::new(save);
         Self {
+            simulation: ticks::resume(seed, &map, &mut keeper, pool),
+            pace: Pace::default(),
             atlas: Atlas::new(source.clone(), pool),
             loader: Loader::new(source, map.bounds(), pool),
             map,
             seed,
             daylight: 1.0,
-            keeper: Keeper::new(save),
+            keeper,
             parcels: Parcels::new(pool),
             guests: Guests::default(),
-            atlas_areas: Vec::new(),
+            upkeep_areas: Vec::new(),
             history: History::default(),
             tiles: Feed::default(),
             tile_news: VecDeque::new(),
@@ -83,6 +92,7 @@ impl Server {
     /// Sets what the host itself wants loaded.
     pub fn want(&mut self, areas: &[Area]) {
         self.loader.claim(Claimant::Peer(HOST), areas);
+        self.simulation.claim(HOST, areas);
     }
 
     /// Asks for tiles for the host itself, the most wanted first. They are valid, and not too many.
@@ -127,6 +137,7 @@ impl Server {
     /// Starts saving this moment of the world. `None` if it has no save.
     pub fn save(&mut self) -> Option<CommitId> {
         self.note_edits();
+        self.store_simulation();
         self.keeper.commit(&self.map, || self.atlas.hand_over(), |at| self.loader.is_loading(at))
     }
 
@@ -232,7 +243,8 @@ impl Server {
     /// Loads, unloads and streams, and returns all that has happened to the map since the last
     /// step. `link_backlog` gives the bytes that the link has yet to send to a peer.
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
-        self.guests.step(&self.map, &mut self.loader, now);
+        self.guests.step(&self.map, &mut self.loader, &mut self.simulation, now);
+        self.simulation.rest_if_off();
         self.note_edits();
         if self.keeper.is_due(now) {
             self.save();
@@ -241,16 +253,18 @@ impl Server {
             self.parcels.forget(position);
         }
         self.parcels.collect();
-        let areas = self.atlas.step(&self.map, &mut self.keeper);
-        if areas != self.atlas_areas {
-            self.loader.claim(Claimant::Atlas, &areas);
-            self.atlas_areas = areas;
+        let mut areas = self.atlas.step(&self.map, &mut self.keeper);
+        areas.extend(self.keeper.archive.overdue_areas(&self.map));
+        if areas != self.upkeep_areas {
+            self.loader.claim(Claimant::Upkeep, &areas);
+            self.upkeep_areas = areas;
         }
         let outdated = self.atlas.take_outdated();
         self.feed_host(&outdated, now);
         self.guests.stream(|peer, stream| {
             // In this order: the link has room for little, and what is near matters most.
             stream.send_cargo(link_backlog(peer));
+            stream.tell_weather(self.simulation.weather());
             stream.send_terrain(&self.map, &mut self.parcels);
             stream.tiles.note_outdated(&outdated, &self.atlas, now);
             stream.send_tiles(&mut self.atlas, &self.map, &mut self.keeper, now);
@@ -265,7 +279,7 @@ impl Server {
 
     /// The next thing to tell the game.
     pub fn poll_notice(&mut self) -> Option<Notice> {
-        self.guests.notices.pop_front()
+        self.guests.notices.pop_front().inspect(|notice| script::tell(notice, &mut self.simulation))
     }
 
     /// What the link is to do.

@@ -7,6 +7,7 @@ mod defaults;
 
 use std::sync::Arc;
 
+pub use loam_map::TreeForm;
 use loam_map::Volume;
 use serde::{Deserialize, Serialize};
 
@@ -104,21 +105,6 @@ pub struct Tree {
     pub max_height: i32,
     /// The chance that a plot of 4 x 4 cells has one: 0 to 1. A biome's trees share the plots.
     pub density: f32,
-}
-
-/// The outline of a tree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TreeForm {
-    /// A broad, billowing crown, as an oak has. A very low one is a bush.
-    #[default]
-    Round,
-    /// A slender, upright crown, as a birch has.
-    Oval,
-    /// Tiers that narrow to a tip, as a pine has.
-    Conifer,
-    /// A bare stem, with arms if it is tall, as a cactus has. Its leaf block is a cap.
-    Column,
 }
 
 /// A block that stands on the ground, in drifts.

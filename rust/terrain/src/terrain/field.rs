@@ -4,7 +4,7 @@ use noise::core::perlin::{perlin_2d, perlin_3d};
 use noise::permutationtable::NoiseHasher;
 use noise::{Vector2, Vector3};
 
-use super::random::Random;
+use loam_map::Random;
 
 /// X and Z. In `f64`, because at the world's edge `f32` is only exact to half a cell.
 pub type Point = [f64; 2];

@@ -10,7 +10,6 @@ mod features;
 mod field;
 mod land;
 mod plan;
-mod random;
 mod stamp;
 #[cfg(test)]
 mod tests;
@@ -20,10 +19,11 @@ use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, WorldBounds};
 use crate::settings::Blocks;
 use crate::{Generator, TerrainSettings};
 use canvas::Canvas;
+pub use features::grow_tree;
 use features::{Bedrock, Caves, Grottoes, Ground, Ores, Plants, Structures, TREE_REACH, Trees};
 use land::{Land, Patch};
+use loam_map::Random;
 use plan::Plan;
-use random::Random;
 
 /// Chosen for the view from the origin with seed 0, which is the first that every user sees.
 const SEED_OFFSET: i64 = 26;

@@ -50,7 +50,6 @@ impl Stamp {
     }
 
     /// Its blocks one by one.
-    #[cfg(test)]
     pub fn blocks(&self) -> impl Iterator<Item = (Cell, Block)> {
         self.parts.iter().flat_map(move |part| {
             part.rows.iter().flat_map(move |row| {

@@ -64,6 +64,7 @@ impl Step {
                 let position = Placement::of(&node).global_point(position.point());
                 network().into_iter().for_each(|it| LoamNetwork::put_player(it, position));
             }
+            Event::Simulated(event) => self.tell_simulated(event)?,
             Event::Audited(..) => {}
             Event::PeerLeft(peer, _) => {
                 network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))

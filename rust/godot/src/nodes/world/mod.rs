@@ -9,6 +9,7 @@ mod saving;
 mod sculpting;
 mod statistics;
 mod step;
+mod ticks;
 
 use godot::classes::ShaderMaterial;
 use godot::classes::notify::Node3DNotification;
@@ -16,6 +17,7 @@ use godot::prelude::*;
 use loam_map::WorldBounds;
 
 use super::network::LoamNetwork;
+use super::simulation::LoamSimulation;
 use super::world_link::Weak;
 use crate::failure::Failure;
 use crate::records::LoamEdit;
@@ -126,6 +128,8 @@ pub struct LoamWorld {
     state: State,
     /// While it is hosting, joining or a guest.
     pub(super) network: Weak<LoamNetwork>,
+    /// As of the last step.
+    simulation: Weak<LoamSimulation>,
     monitors: Monitors,
     /// A guest's own, while its properties say its host's.
     set_aside: Option<lifecycle::OwnSettings>,

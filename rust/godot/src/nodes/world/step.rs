@@ -64,12 +64,22 @@ impl LoamWorld {
 }
 
 impl Step {
+    /// One with a minute to spend, for a script that has chosen to wait.
+    pub(super) fn unhurried(world: InstanceId) -> Self {
+        Self { world, budget: Budget::starting_now(60_000.0) }
+    }
+
+    pub(super) fn is_over_budget(&self) -> bool {
+        self.budget.is_spent()
+    }
+
     fn run(&self) -> Option<()> {
         LoamWorld::tell_opening(self.node()?);
         self.receive()?;
         self.tell_events()?;
         self.decide_requests()?;
         self.run_generator_script()?;
+        self.simulate()?;
         self.advance()?;
         self.tell_events()?;
         self.node()?.bind_mut().monitors.step_time = self.budget.used();
@@ -117,7 +127,7 @@ impl Step {
         Some(())
     }
 
-    fn run_generator_script(&self) -> Option<()> {
+    pub(super) fn run_generator_script(&self) -> Option<()> {
         let next = |session: &mut Session| {
             let task = session.world.server()?.next_script_task()?;
             let volume = Volume::from_chunk(&task.chunk, session.world.map().table());
@@ -144,7 +154,7 @@ impl Step {
     }
 
     /// The part that runs no script.
-    fn advance(&self) -> Option<()> {
+    pub(super) fn advance(&self) -> Option<()> {
         let mut node = self.node()?;
         let audience = Audience::of(&node, &Placement::of(&node));
         let scene = node.is_inside_tree().then(|| node.get_world_3d()).flatten();

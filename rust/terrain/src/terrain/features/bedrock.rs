@@ -5,7 +5,7 @@ use loam_map::{Block, CHUNK_SIZE, Mask, WorldBounds};
 use crate::TerrainSettings;
 use crate::settings::Blocks;
 use crate::terrain::canvas::Canvas;
-use crate::terrain::random::Random;
+use loam_map::Random;
 
 /// A closed floor, with lumps on half of it.
 pub struct Bedrock {

@@ -10,7 +10,7 @@ use crate::TerrainSettings;
 use crate::terrain::field::{Field, Point, lerp, lerp_each, smoothstep};
 use crate::terrain::land::Patch;
 use crate::terrain::plan::{Heights, Plan};
-use crate::terrain::random::Random;
+use loam_map::Random;
 
 /// Cells between samples of the noise, which puts three along each edge of a chunk.
 const STEP: usize = 8;

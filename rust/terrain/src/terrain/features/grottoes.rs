@@ -7,7 +7,7 @@ use crate::flat::cells_below;
 use crate::settings::Blocks;
 use crate::terrain::canvas::Canvas;
 use crate::terrain::plan::Plan;
-use crate::terrain::random::Random;
+use loam_map::Random;
 
 /// The chances that a chunk with a cave has a cluster or a patch. They are low, and no chunk has
 /// both, because one more block can cost a chunk another bit for every cell.

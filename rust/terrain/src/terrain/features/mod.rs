@@ -17,5 +17,5 @@ pub use ground::Ground;
 pub use ores::Ores;
 pub use plants::Plants;
 pub use structures::Structures;
-pub use tree_shape::TREE_REACH;
+pub use tree_shape::{TREE_REACH, grow_tree};
 pub use trees::Trees;

@@ -4,8 +4,8 @@ use loam_map::{Block, CHUNK_SIZE, Mask};
 
 use crate::settings::Blocks;
 use crate::terrain::canvas::Canvas;
-use crate::terrain::random::Random;
 use crate::{Ore, TerrainSettings};
+use loam_map::Random;
 
 pub struct Ores(Vec<Veins>);
 

@@ -7,8 +7,8 @@ use crate::settings::Blocks;
 use crate::terrain::canvas::Canvas;
 use crate::terrain::field::{Field, lerp};
 use crate::terrain::plan::{Footprint, Plan};
-use crate::terrain::random::Random;
 use crate::{Biome, Plant, TerrainSettings};
+use loam_map::Random;
 
 /// About how far apart the drifts of one plant are.
 const DRIFT_SIZE: f64 = 26.0;

@@ -5,9 +5,9 @@ use loam_map::{Block, BlockTable, Cell, CellBox, Mask, Orientation, Volume};
 use crate::settings::Blocks;
 use crate::terrain::land::{CLEARING_RADIUS, Land, Patch};
 use crate::terrain::plan::Footprint;
-use crate::terrain::random::Random;
 use crate::terrain::stamp::Stamp;
 use crate::{Structure, TerrainSettings};
+use loam_map::Random;
 
 pub struct Structures(Vec<Kind>);
 

@@ -6,8 +6,8 @@ use loam_map::{Block, Cell, CellBox};
 
 use crate::TreeForm;
 use crate::terrain::field::lerp;
-use crate::terrain::random::Random;
 use crate::terrain::stamp::Stamp;
+use loam_map::Random;
 
 /// How far a tree reaches from its trunk. Every column looks this far for its neighbours' trees.
 pub const TREE_REACH: u16 = 4;
@@ -26,6 +26,18 @@ pub struct TreeShape {
     pub trunk: Block,
     /// By Z and then X.
     outline: [[Option<Extent>; SIDE]; SIDE],
+}
+
+/// The blocks of a tree such as the landscape has, from the foot of its trunk. The wood comes last.
+pub fn grow_tree(
+    form: TreeForm,
+    height: i32,
+    trunk: Block,
+    leaf: Option<Block>,
+    random: &mut Random,
+) -> Vec<(Cell, Block)> {
+    let shape = TreeShape::grow(form, height, trunk, leaf, random);
+    shape.crown.blocks().chain(shape.wood.blocks()).collect()
 }
 
 impl TreeShape {

@@ -6,8 +6,8 @@ use super::structures::PlacedStructure;
 use super::tree_shape::{TREE_REACH, TreeShape};
 use crate::settings::Blocks;
 use crate::terrain::land::{CLEARING_RADIUS, Patch, Site};
-use crate::terrain::random::Random;
 use crate::{Biome, TerrainSettings, Tree};
+use loam_map::Random;
 
 /// How many shapes each kind of tree comes in.
 const VARIANTS: usize = 24;

@@ -11,8 +11,8 @@ pub use patch::Patch;
 pub use start::CLEARING_RADIUS;
 
 use super::field::{Field, Octaves, Point, smoothstep};
-use super::random::Random;
 use crate::TerrainSettings;
+use loam_map::Random;
 use relief::{Proportions, Relief};
 
 /// Shores are beach up to about this far above the sea.

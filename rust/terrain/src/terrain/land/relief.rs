@@ -4,7 +4,7 @@
 
 use crate::TerrainSettings;
 use crate::terrain::field::{Field, Octaves, Point, lerp, smoothstep};
-use crate::terrain::random::Random;
+use loam_map::Random;
 
 /// Added to the coast noise, so that there is more land than sea.
 const LAND_BIAS: f32 = 0.27;

@@ -6,7 +6,7 @@
 use super::relief::{Proportions, Relief};
 use crate::TerrainSettings;
 use crate::terrain::field::{Point, lerp, smoothstep};
-use crate::terrain::random::Random;
+use loam_map::Random;
 
 /// No tree, structure or cave mouth is nearer to the origin than this.
 pub const CLEARING_RADIUS: i32 = 12;

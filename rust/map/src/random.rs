@@ -5,6 +5,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::Cell;
+
 /// 2^64 divided by the golden ratio, whose multiples are spread as evenly as any can be.
 const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -13,6 +15,7 @@ const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 pub struct Random(u64);
 
 impl Random {
+    /// The stream that all of a world's come from.
     pub fn new(seed: i64) -> Self {
         Self(mix(seed as u64))
     }
@@ -28,12 +31,19 @@ impl Random {
         self.keyed(i64::from(x) << 32 | i64::from(z as u32))
     }
 
+    /// The stream for one cell.
+    #[inline]
+    pub fn at_cell(self, cell: Cell) -> Self {
+        self.at(cell.x, cell.z).keyed(cell.y.into())
+    }
+
     /// The stream for one number.
     #[inline]
     pub fn keyed(self, key: i64) -> Self {
         Self(mix(self.0.wrapping_add(GOLDEN) ^ key as u64))
     }
 
+    /// Any 64 bits.
     #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(GOLDEN);
@@ -46,11 +56,13 @@ impl Random {
         (self.bits() >> 40) as f32 / (1 << 24) as f32
     }
 
+    /// From `low` up to `high`.
     #[inline]
     pub fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * self.unit()
     }
 
+    /// True this often.
     #[inline]
     pub fn chance(&mut self, chance: f32) -> bool {
         self.unit() < chance

@@ -1,0 +1,138 @@
+//! The simulation: floods, a dam break, and a world at rest.
+
+use std::time::{Duration, Instant};
+
+use cpu_time::ProcessTime;
+use loam_jobs::Pool;
+use loam_map::{Area, Cell, CellBox, Edit, WorldBounds};
+use loam_runtime::Blueprint;
+use loam_server::Server;
+use loam_sim::Settings;
+use loam_terrain::{FlatSettings, GeneratorSettings};
+
+use crate::report::{best_of, micros_each, note, ratio, row};
+
+const LUANTI_CHANGES_PER_SECOND: f64 = 320_000.0;
+
+pub fn run() {
+    flood();
+    [1, 2].into_iter().for_each(dam_break);
+    rest();
+}
+
+/// A world of stone below 0 that simulates `cells`, with no light and no meshes.
+pub struct Bench {
+    pub server: Server,
+    cells: CellBox,
+}
+
+impl Bench {
+    pub fn flat(cells: CellBox, threads: usize) -> Self {
+        let generator = GeneratorSettings::Flat(FlatSettings { block: "stone".into(), height: 0 });
+        let bounds = WorldBounds::new(-16, 79).expect("it is a range");
+        Self::new(Blueprint { generator, bounds, ..Blueprint::default() }, cells, threads)
+    }
+
+    pub fn new(blueprint: Blueprint, cells: CellBox, threads: usize) -> Self {
+        let pool = Pool::new(threads).expect("threads can be started");
+        let mut server = blueprint.open(None, &pool).expect("the settings are valid");
+        server.set_simulation(Some(Settings::default()));
+        server.want(&[Area::covering(cells).with_neighbors()]);
+        while !server.map().holds(cells.grown(16)) {
+            server.step(Duration::ZERO, |_| 0);
+            std::thread::yield_now();
+        }
+        let mut bench = Self { server, cells };
+        bench.settle();
+        bench
+    }
+
+    pub fn tick(&mut self) {
+        self.server.run_tick();
+        self.server.step(Duration::ZERO, |_| 0);
+        while self.server.poll_simulation().is_some() {}
+    }
+
+    fn fill(&mut self, from: [i32; 3], to: [i32; 3], name: &str) {
+        let block = self.server.map().table().block(name).expect("a starter block");
+        let edit = Edit::Box { cells: CellBox::new(from.into(), to.into()), block };
+        self.server.edit(&edit, 0).expect("it is in the world");
+    }
+
+    /// Gives the ticks that it took.
+    fn settle(&mut self) -> u32 {
+        let mut is_asleep = |_: &u32| {
+            self.tick();
+            self.server.simulation().awake_count() == 0
+        };
+        (1..100_000).find(&mut is_asleep).expect("it comes to rest")
+    }
+
+    /// The wet cells, and the sum of their levels.
+    fn water(&self) -> (u64, u64) {
+        let (mut cursor, water) =
+            (self.server.map().cursor(), self.server.map().table().id("water"));
+        let wet = self
+            .cells
+            .cells()
+            .filter_map(|cell| cursor.get(cell).filter(|it| Some(it.id()) == water));
+        wet.fold((0, 0), |(count, sum), block| (count + 1, sum + u64::from(block.level())))
+    }
+}
+
+/// A full cell of water every four cells each way, until they have spread and gone to sleep.
+fn flood() {
+    let run = |_| {
+        let mut bench = Bench::flat(CellBox::new(Cell::ZERO, Cell::new(511, 15, 511)), 1);
+        let sources = (0..128 * 128).map(|index| [index % 128 * 4 + 1, 0, index / 128 * 4 + 1]);
+        sources.for_each(|cell| bench.fill(cell, cell, "water"));
+        let ((wet, water), start) = (bench.water(), ProcessTime::now());
+        bench.settle();
+        let (seconds, after) = (start.elapsed().as_secs_f64(), bench.water());
+        assert!(after.1 == water && after.0 == water, "every cell has one level");
+        (after.0 - wet) as f64 / seconds
+    };
+    let rate = (0..3).map(run).fold(0.0, f64::max);
+    let peer = format!("Luanti* {LUANTI_CHANGES_PER_SECOND}/s");
+    row(
+        "Cells wetted by a flood, a CPU second",
+        &format!("{rate:.0}/s"),
+        &peer,
+        &ratio(1.0 / rate, 1.0 / LUANTI_CHANGES_PER_SECOND),
+    );
+}
+
+/// 125 x 64 x 125 cells of water in the corner of a basin four times as wide.
+fn dam_break(threads: usize) {
+    let mut bench = Bench::flat(CellBox::new(Cell::ZERO, Cell::new(255, 79, 255)), threads);
+    bench.fill([0, 0, 0], [255, 70, 255], "brick");
+    bench.fill([1, 0, 1], [254, 70, 254], "air");
+    bench.fill([1, 0, 1], [125, 63, 125], "water");
+    let (start, cpu) = (Instant::now(), ProcessTime::now());
+    let ticks = bench.settle();
+    let (wall, cpu) = (start.elapsed().as_secs_f64(), cpu.elapsed().as_secs_f64());
+    assert_eq!(bench.water(), (254 * 254 * 16, 15_000_000));
+    row(
+        &format!("Dam break of a million cells, {threads} thread(s)"),
+        &format!("{wall:.2} s"),
+        "",
+        "",
+    );
+    note(&format!("{ticks} ticks until it is asleep; {cpu:.2} CPU s"));
+}
+
+fn rest() {
+    let micros = [160, 506].map(|side| {
+        let cells = CellBox::new(Cell::new(0, -64, 0), Cell::new(side, 100, side));
+        let mut bench = Bench::new(Blueprint::default(), cells, 1);
+        let (time, ()) = best_of(20, || {
+            (0..1000).for_each(|_| {
+                bench.server.run_tick();
+                assert!(bench.server.poll_simulation().is_some());
+            })
+        });
+        micros_each(time, 1000)
+    });
+    row("A tick at rest", &format!("{:.2} us", micros[0]), "", "");
+    note(&format!("{:.2} us in a world ten times as large", micros[1]));
+}

@@ -1,0 +1,262 @@
+//! `LoamSimulation`.
+
+use godot::classes::notify::NodeNotification;
+use godot::global::Error;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use loam_sim::{Event, ScheduleError, Settings};
+
+use super::world::LoamWorld;
+use super::world_link::{NO_WORLD, WorldLink};
+use crate::convert::{ToEngine, ToLoam};
+use crate::failure::{Failure, Report};
+use crate::plain;
+use crate::resources::{List, LoamLuau, LoamRule, assign_lists};
+use crate::session::Session;
+
+const SIMULATIONS: &str = "_loam_simulations";
+
+/// Brings a `LoamWorld` to life: fluids, weather, growth, gravity and rules of your own.
+///
+/// It ticks at a fixed rate on the host's workers, near players and in areas held by `load_area`.
+/// Guests get the results, and its signals fire only on the host. Without one, the terrain is
+/// static.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct LoamSimulation {
+    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only one in the tree.
+    #[var(get, set)]
+    #[export]
+    world: PhantomVar<Option<Gd<LoamWorld>>>,
+    /// Ticks a second: 1 to 240. If they take longer, they come less often.
+    #[export(range = (1.0, 240.0))]
+    #[init(val = 20)]
+    tick_rate: i32,
+    /// Whether ticks come only from `step`. They also stop while the tree is paused.
+    #[export]
+    paused: bool,
+    /// How far round each viewer it runs, in cells, if the viewer sees that far.
+    #[export(range = (0.0, 1024.0))]
+    #[init(val = 128)]
+    distance: i32,
+    /// The game's own, which run in this order.
+    #[export]
+    rules: List<LoamRule>,
+    /// The world's own script. It runs at the end of each tick, in `loam serve` too, and may change
+    /// anything. Its functions are `tick`, `block_message`, `edited`, `edit_filter`, `peer_joined`
+    /// and `peer_left`.
+    #[export]
+    luau: Option<Gd<LoamLuau>>,
+
+    /// Whether fluids flow.
+    #[export_group(name = "Systems")]
+    #[export]
+    #[init(val = true)]
+    fluids: bool,
+    /// Whether blocks that `falls` fall, and those that need `support` drop without it.
+    #[export]
+    #[init(val = true)]
+    falling_blocks: bool,
+    /// Whether blocks spread, grow and decay.
+    #[export]
+    #[init(val = true)]
+    growth: bool,
+    /// Whether what a removed block leaves unconnected falls, if it is at most 32,768 cells.
+    #[export]
+    cave_ins: bool,
+    /// Whether a tree topples when its trunk is cut through.
+    #[export]
+    tree_felling: bool,
+    /// The share of the sky that rains. Showers drift over the map.
+    #[export(range = (0.0, 1.0))]
+    rain: f32,
+    /// The fluid that rain leaves in hollows, or `&""` for none.
+    #[export]
+    #[init(val = "water".into())]
+    rain_block: StringName,
+
+    link: WorldLink,
+    is_stepping: bool,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for LoamSimulation {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.link.validate(property);
+    }
+
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: rules)
+    }
+
+    fn on_notification(&mut self, what: NodeNotification) {
+        if what == NodeNotification::ENTER_TREE {
+            self.base_mut().add_to_group(SIMULATIONS);
+        }
+    }
+}
+
+#[godot_api]
+impl LoamSimulation {
+    /// The tick of this number is over.
+    #[signal]
+    fn ticked(tick: i64);
+    /// A `schedule` has come due, with a null payload, or a Luau script has called `world:send`.
+    #[signal]
+    fn block_message(cell: Vector3i, message: StringName, payload: Variant);
+    /// A block has lost its support or been washed away. A game may leave an item there.
+    #[signal]
+    fn block_dropped(cell: Vector3i, block: StringName);
+    /// What a cave-in let fall has landed, and lies within this box.
+    #[signal]
+    fn collapsed(from: Vector3i, to: Vector3i);
+    /// The tree whose trunk was cut at this cell has toppled.
+    #[signal]
+    fn tree_felled(cell: Vector3i);
+    /// A Luau function has failed, and is off until its source changes. The message begins with the
+    /// script's name and line. It is logged if nothing is connected to this.
+    #[signal]
+    fn script_failed(message: GString);
+
+    /// Waits for the held areas to load, and then runs that many whole ticks before it returns,
+    /// paused or not. Only the host may, and not from within one of these ticks' signals.
+    #[func(gd_self)]
+    fn step(mut this: Gd<Self>, #[opt(default = 1)] ticks: i64) -> Error {
+        const CALL: &str = "LoamSimulation.step";
+        let world = this.bind().resolve();
+        if std::mem::replace(&mut this.bind_mut().is_stepping, true) {
+            return Failure::new(Error::ERR_BUSY, "it is in the middle of a step").log(CALL);
+        }
+        let count = u64::try_from(ticks)
+            .map_err(|_| Failure::out_of_range(format!("{ticks} is no number of ticks")));
+        let outcome = world.and_then(|world| LoamWorld::run_ticks(world, this.clone(), count?));
+        if this.is_instance_valid() {
+            this.bind_mut().is_stepping = false;
+        }
+        outcome.code(CALL)
+    }
+
+    /// How many ticks the world has had. A guest's count is up to a second behind.
+    #[func]
+    fn get_tick(&self) -> i64 {
+        self.with_session(|session| Ok(session.world.weather().tick as i64)).unwrap_or(0)
+    }
+
+    /// Whether a shower is over `cell`, and that is under the open sky.
+    #[func]
+    fn is_raining_at(&self, cell: Vector3i) -> bool {
+        let is_raining = |session: &mut Session| {
+            let mut weather = session.world.weather();
+            weather.rain = if session.world.server().is_some() { self.rain } else { weather.rain };
+            Ok(weather.is_raining_at(cell.to_loam(), session.world.map()))
+        };
+        self.with_session(is_raining).unwrap_or(false)
+    }
+
+    /// Has `block_message` fire for the loaded `cell` in `delay` seconds of ticks, or as soon after
+    /// as the simulation runs there. It is saved, and dies if the block's type changes. Only the host
+    /// may.
+    #[func]
+    fn schedule(&self, cell: Vector3i, delay: f64, message: StringName) -> Error {
+        let schedule = |session: &mut Session| {
+            let server = session.server()?;
+            server.set_simulation(Some(self.settings()));
+            server.schedule(cell.to_loam(), delay, &message.to_string()).map_err(
+                |error| match error {
+                    ScheduleError::NotLoaded(_) => Failure::new(Error::ERR_UNAVAILABLE, error),
+                    _ => Failure::out_of_range(error),
+                },
+            )
+        };
+        self.with_session(schedule).code("LoamSimulation.schedule")
+    }
+
+    /// How many chunks have something to do. It is 0 in a world at rest, and on a guest.
+    #[func]
+    fn get_awake_chunk_count(&self) -> i64 {
+        self.with_session(|session| Ok(session.server()?.simulation().awake_count() as i64))
+            .unwrap_or(0)
+    }
+
+    /// The same as reading `world`.
+    #[func]
+    fn get_world(&self) -> Option<Gd<LoamWorld>> {
+        self.link.property(&self.base())
+    }
+
+    /// The same as setting `world`.
+    #[func]
+    fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
+        self.link = WorldLink::new(world.as_ref());
+    }
+}
+
+impl LoamSimulation {
+    /// The first in the tree that belongs to `world`.
+    pub(super) fn of(world: &Gd<LoamWorld>) -> Option<Gd<Self>> {
+        let nodes = world.get_tree_or_null()?.get_nodes_in_group(SIMULATIONS);
+        let mut all = nodes.iter_shared().filter_map(|node| node.try_cast::<Self>().ok());
+        all.find(|node| node.bind().link.resolve(node).as_ref() == Some(world))
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        let rules =
+            self.rules.iter_shared().enumerate().filter_map(|(index, it)| it?.bind().read(index));
+        Settings {
+            tick_rate: self.tick_rate.max(1) as u32,
+            distance: self.distance.max(0) as u32,
+            fluids: self.fluids,
+            falling_blocks: self.falling_blocks,
+            growth: self.growth,
+            cave_ins: self.cave_ins,
+            tree_felling: self.tree_felling,
+            rain: if self.rain.is_nan() { 0.0 } else { self.rain.clamp(0.0, 1.0) },
+            rain_block: self.rain_block.to_string(),
+            rules: rules.collect(),
+            script: self.luau.as_ref().map(|luau| luau.bind().read(|| "luau".into())),
+        }
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.paused || !self.base().can_process()
+    }
+
+    /// Emits the signal for `event`. `name` is that of the block that it is about, if it is.
+    pub(super) fn tell(this: &Gd<Self>, event: Event, name: StringName) {
+        let mut signals = this.signals();
+        match event {
+            Event::Ticked(tick) => signals.ticked().emit(tick as i64),
+            Event::BlockMessage(cell, message, payload) => {
+                signals.block_message().emit(
+                    cell.to_engine(),
+                    &*message,
+                    &plain::to_variant(&payload),
+                );
+            }
+            Event::Dropped(cell, _) => signals.block_dropped().emit(cell.to_engine(), &name),
+            Event::Collapsed(cells) => {
+                signals.collapsed().emit(cells.min().to_engine(), cells.max().to_engine())
+            }
+            Event::TreeFelled(cell) => signals.tree_felled().emit(cell.to_engine()),
+            Event::ScriptFailed(problem) if this.has_connections("script_failed") => {
+                signals.script_failed().emit(&problem);
+            }
+            Event::ScriptFailed(problem) => godot_error!("LoamSimulation: {problem}"),
+            Event::Printed(text) => godot_print!("{text}"),
+        }
+    }
+
+    fn resolve(&self) -> Result<Gd<LoamWorld>, Failure> {
+        self.link
+            .resolve(&self.base())
+            .ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))
+    }
+
+    fn with_session<T>(
+        &self,
+        work: impl FnOnce(&mut Session) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        work(self.resolve()?.bind_mut().session_mut()?)
+    }
+}

@@ -1,0 +1,87 @@
+//! Running the world's simulation, by the clock or on request.
+
+use std::time::Duration;
+
+use godot::prelude::*;
+use loam_sim::Event;
+
+use super::LoamWorld;
+use super::step::Step;
+use crate::failure::Failure;
+use crate::nodes::clock;
+use crate::nodes::simulation::LoamSimulation;
+use crate::nodes::world_link::Weak;
+use crate::session::Session;
+
+impl LoamWorld {
+    /// For `LoamSimulation.step`.
+    pub(in crate::nodes) fn run_ticks(
+        mut this: Gd<Self>,
+        simulation: Gd<LoamSimulation>,
+        count: u64,
+    ) -> Result<(), Failure> {
+        this.bind_mut().session_mut()?.server()?;
+        this.bind_mut().simulation = Weak::new(Some(&simulation));
+        let step = Step::unhurried(this.instance_id());
+        step.wait_for_held_areas().and_then(|()| step.run_ticks(count)).ok_or_else(Failure::closed)
+    }
+}
+
+impl Step {
+    pub(super) fn simulate(&self) -> Option<()> {
+        let mut node = self.node()?;
+        let simulation = LoamSimulation::of(&node);
+        node.bind_mut().simulation = Weak::new(simulation.as_ref());
+        self.hand_over_settings()?;
+        // A signal's handler may pause it, or free it.
+        let is_paused = || {
+            simulation.as_ref().is_none_or(|it| !it.is_instance_valid() || it.bind().is_paused())
+        };
+        loop {
+            let is_paused = is_paused();
+            let has_more = self
+                .with(|it| it.world.server().is_some_and(|it| it.simulate(clock(), is_paused)))?;
+            self.tell_events()?;
+            if !has_more || self.is_over_budget() {
+                return Some(());
+            }
+        }
+    }
+
+    pub(super) fn tell_simulated(&self, event: Event) -> Option<()> {
+        let block = if let Event::Dropped(_, block) = event { Some(block) } else { None };
+        let (name, simulation) =
+            (self.with(|it| it.names.of(block))?, self.node()?.bind().simulation.get());
+        if let Some(simulation) = simulation {
+            LoamSimulation::tell(&simulation, event, name);
+        }
+        Some(())
+    }
+
+    fn hand_over_settings(&self) -> Option<()> {
+        let settings = self.node()?.bind().simulation.get().map(|it| it.bind().settings());
+        self.with(|session| _ = session.world.server().map(|it| it.set_simulation(settings)))
+    }
+
+    fn wait_for_held_areas(&self) -> Option<()> {
+        while !self.with(|session| session.world.has_held_areas())? {
+            self.run_generator_script()?;
+            self.advance()?;
+            self.tell_events()?;
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        Some(())
+    }
+
+    fn run_ticks(&self, count: u64) -> Option<()> {
+        self.with(|session| session.world.server().map(|server| server.finish_tick()))??;
+        self.tell_events()?;
+        for _ in 0..count {
+            self.with(Session::learn_new_types)?;
+            self.hand_over_settings()?;
+            self.with(|session| session.world.server().map(|server| server.run_tick()))??;
+            self.tell_events()?;
+        }
+        Some(())
+    }
+}

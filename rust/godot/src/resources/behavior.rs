@@ -1,0 +1,70 @@
+//! The properties of a `LoamBlockType` that the simulation goes by.
+
+use godot::prelude::*;
+use loam_map::{Behavior, MAX_LEVEL, Sapling, Support};
+use loam_terrain::Tree;
+
+use super::LoamBlockType;
+use super::terrain_parts::LoamTree;
+
+const SUPPORTS: [Support; 3] = [Support::None, Support::Below, Support::BelowOrBeside];
+const MAX_TREE_HEIGHT: i32 = 48;
+
+impl LoamBlockType {
+    pub(super) fn set_behavior(&mut self, behavior: &Behavior) {
+        let name = |name: &Option<String>| name.as_deref().unwrap_or_default().into();
+        (self.falls, self.support) = (behavior.falls, behavior.support as i32);
+        self.flow_interval = behavior.flow_interval.into();
+        (self.hardens_into, self.spreads_onto) =
+            (name(&behavior.hardens_into), name(&behavior.spreads_onto));
+        (self.growth_stages, self.growth_ticks) =
+            (behavior.growth_stages.into(), behavior.growth_ticks as i32);
+        self.leaf_of = behavior.leaf_of.iter().map(GString::from).collect();
+        self.tree = behavior.tree.clone().map(|Sapling { form, trunk, leaf, heights }| {
+            let [min_height, max_height] = heights.map(i32::from);
+            let tree = Tree {
+                form,
+                trunk_block: trunk,
+                leaf_block: leaf,
+                min_height,
+                max_height,
+                ..Tree::default()
+            };
+            Gd::from_object(LoamTree::from(&tree))
+        });
+    }
+
+    /// What is out of range is a `fault`, and the nearest that is not is used.
+    pub(super) fn read_behavior(&self, fault: &mut impl FnMut(&str)) -> Behavior {
+        let tree = self.tree.as_ref().and_then(|tree| {
+            tree.bind()
+                .read()
+                .inspect_err(|_| fault("has a tree whose form is none of the FORM_ constants"))
+                .ok()
+        });
+        let mut within = |property: &str, value: i32, low: i32, high: i32| {
+            if !(low..=high).contains(&value) {
+                fault(&format!("has a {property} outside {low} to {high}"));
+            }
+            value.clamp(low, high)
+        };
+        let name = |name: &StringName| Some(name.to_string()).filter(|name| !name.is_empty());
+        Behavior {
+            falls: self.falls,
+            support: SUPPORTS[within("support", self.support, 0, 2) as usize],
+            flow_interval: within("flow_interval", self.flow_interval, 1, u8::MAX.into()) as u8,
+            hardens_into: name(&self.hardens_into),
+            spreads_onto: name(&self.spreads_onto),
+            growth_stages: within("growth_stages", self.growth_stages, 0, MAX_LEVEL.into()) as u8,
+            growth_ticks: within("growth_ticks", self.growth_ticks, 1, i32::MAX) as u32,
+            leaf_of: self.leaf_of.as_slice().iter().map(GString::to_string).collect(),
+            tree: tree.map(|tree| Sapling {
+                form: tree.form,
+                heights: [tree.min_height, tree.max_height]
+                    .map(|it| within("tree height", it, 1, MAX_TREE_HEIGHT) as u8),
+                trunk: tree.trunk_block,
+                leaf: tree.leaf_block,
+            }),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! `LoamLuau` and `LoamRule`.
+
+use godot::prelude::*;
+use loam_sim::{Rule, Script};
+
+/// A script in Luau, for logic that runs on Loam's workers or in `loam serve`.
+///
+/// It returns a table of functions. It keeps no state of its own between calls, and cannot reach
+/// files, the network or the engine. A `.luau` file loads as one.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamLuau {
+    /// Its text. A change takes effect at the next tick.
+    #[export(multiline)]
+    pub source: GString,
+    base: Base<Resource>,
+}
+
+/// A script that a `LoamSimulation` calls for each cell that holds one of some blocks.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamRule {
+    /// The blocks that it is for.
+    #[export]
+    blocks: PackedStringArray,
+    /// It runs once in this many ticks.
+    #[export(range = (1.0, 200.0, or_greater))]
+    #[init(val = 1)]
+    interval: i32,
+    /// The chance that it is then called for a cell.
+    #[export(range = (0.0, 1.0, 0.001))]
+    #[init(val = 1.0)]
+    chance: f32,
+    /// It returns a table with the function `update(world, x, y, z)`.
+    #[export]
+    luau: Option<Gd<LoamLuau>>,
+}
+
+impl LoamLuau {
+    /// Errors call it by its name, else by its path, and else as `otherwise` says.
+    pub fn read(&self, otherwise: impl FnOnce() -> String) -> Script {
+        let names = [self.base().get_name(), self.base().get_path()];
+        let name =
+            names.iter().find(|name| !name.is_empty()).map_or_else(otherwise, GString::to_string);
+        Script { name, source: self.source.to_string() }
+    }
+}
+
+impl LoamRule {
+    /// `None` without a script.
+    pub fn read(&self, index: usize) -> Option<Rule> {
+        Some(Rule {
+            blocks: self.blocks.as_slice().iter().map(GString::to_string).collect(),
+            interval: self.interval.max(1) as u32,
+            chance: if self.chance.is_nan() { 0.0 } else { self.chance.clamp(0.0, 1.0) },
+            script: self.luau.as_ref()?.bind().read(|| format!("rules[{index}]")),
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! What the simulation does with a kind of block.
+
+use serde::{Deserialize, Serialize};
+
+/// Part of a [`BlockType`](crate::BlockType). The default does nothing, unless it is a fluid's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Behavior {
+    /// Whether it falls through air and fluids, as sand does.
+    pub falls: bool,
+    /// What it drops without.
+    pub support: Support,
+    /// For a fluid, the ticks from one move to the next.
+    pub flow_interval: u8,
+    /// For a fluid, what it becomes against another fluid.
+    pub hardens_into: Option<String>,
+    /// What it spreads onto in the light, and turns back into under cover.
+    pub spreads_onto: Option<String>,
+    /// The level that it rises to in the light.
+    pub growth_stages: u8,
+    /// What it becomes after those.
+    pub tree: Option<Sapling>,
+    /// The trunks that keep it from decaying. With none, it is no leaf.
+    pub leaf_of: Vec<String>,
+    /// The mean ticks that one step of spreading, dying, growing or decaying takes.
+    pub growth_ticks: u32,
+}
+
+/// What holds a block up. A fluid washes away any that needs it and is not solid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Support {
+    /// It needs nothing.
+    None,
+    /// A solid block, or one like itself, at its foot.
+    Below,
+    /// A solid block below or beside it.
+    BelowOrBeside,
+}
+
+/// The tree that a block grows into.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sapling {
+    /// Its outline.
+    pub form: TreeForm,
+    /// Its trunk and branches.
+    pub trunk: String,
+    /// Its crown, or nothing.
+    pub leaf: String,
+    /// The least and the most cells from its foot to its top.
+    pub heights: [u8; 2],
+}
+
+/// The outline of a tree.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TreeForm {
+    /// A broad, billowing crown, as an oak has. A very low one is a bush.
+    #[default]
+    Round,
+    /// A slender, upright crown, as a birch has.
+    Oval,
+    /// Tiers that narrow to a tip, as a pine has.
+    Conifer,
+    /// A bare stem, with arms if it is tall, as a cactus has. Its leaf block is a cap.
+    Column,
+}
+
+impl Default for Behavior {
+    fn default() -> Self {
+        Self {
+            falls: false,
+            support: Support::None,
+            flow_interval: 2,
+            hardens_into: None,
+            spreads_onto: None,
+            growth_stages: 0,
+            tree: None,
+            leaf_of: Vec::new(),
+            growth_ticks: 80,
+        }
+    }
+}

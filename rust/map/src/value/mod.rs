@@ -1,0 +1,67 @@
+//! A game's plain values, for the code that runs without an engine.
+
+mod bytes;
+
+use std::sync::Arc;
+
+use glam::{IVec3, Vec3};
+use serde::{Deserialize, Serialize};
+
+/// What a Godot `Variant` can be, if it is plain. A clone shares any contents.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(into = "Vec<u8>", try_from = "Vec<u8>")]
+#[expect(missing_docs, reason = "they are Godot's types")]
+pub enum Value {
+    #[default]
+    Nil,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    String(Arc<str>),
+    StringName(Arc<str>),
+    Vector3(Vec3),
+    Vector3i(IVec3),
+    Array(Arc<[Value]>),
+    /// In the order that its entries were made.
+    Dictionary(Arc<[(Value, Value)]>),
+    /// Any other, such as a colour, as its bytes. It is only kept and passed on.
+    Other(Arc<[u8]>),
+}
+
+impl Value {
+    /// How deep arrays and dictionaries may be nested.
+    pub const MAX_DEPTH: usize = 64;
+
+    /// A dictionary with these names as its keys.
+    pub fn record<'a>(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Dictionary(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    /// Its text, if it is a string of either kind.
+    pub fn as_text(&self) -> Option<&Arc<str>> {
+        match self {
+            Self::String(text) | Self::StringName(text) => Some(text),
+            _ => None,
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::String(text.into())
+    }
+}
+
+impl From<Value> for Vec<u8> {
+    fn from(value: Value) -> Self {
+        value.to_bytes()
+    }
+}
+
+impl TryFrom<Vec<u8>> for Value {
+    type Error = &'static str;
+
+    fn try_from(bytes: Vec<u8>) -> Result<Self, Self::Error> {
+        Self::from_bytes(&bytes).ok_or("these bytes are no plain value")
+    }
+}

@@ -1,0 +1,102 @@
+//! Sand, plants without support, cave-ins and felled trees.
+
+use loam_map::{Cell, Edit, Random, TreeForm};
+use loam_sim::{Event, Settings};
+use loam_terrain::grow_tree;
+
+use crate::lab::{Lab, cells};
+
+fn collapsing() -> Lab {
+    Lab::new(Settings { cave_ins: true, tree_felling: true, ..Settings::default() })
+}
+
+#[test]
+fn sand_falls_with_its_data_and_plants_and_torches_drop() {
+    let mut lab = Lab::new(Settings::default());
+    lab.fill([0, 0, 0], [0, 19, 0], "planks");
+    lab.fill([0, 20, 0], [0, 23, 0], "gravel");
+    lab.world.edit(&Edit::Data { cell: Cell::Y * 22, data: [5].into() }, 0).unwrap();
+    lab.set(Cell::Y * 24, "flower");
+    lab.set(Cell::new(1, 9, 0), "torch");
+    lab.set(Cell::new(1, 0, 0), "torch");
+    lab.settle();
+    assert_eq!(lab.events, []);
+    lab.fill([0, 0, 0], [0, 19, 0], "air");
+    lab.settle();
+    assert_eq!(lab.find("gravel", cells([0, 0, 0], [0, 3, 0])).len(), 4);
+    assert_eq!(lab.world.map().data(Cell::Y * 2).map(|it| &**it), Some(&[5][..]));
+    assert_eq!((lab.count("torch"), lab.count("flower"), lab.events.len()), (1, 0, 2));
+    assert!(lab.events.contains(&Event::Dropped(Cell::new(1, 9, 0), lab.block("torch"))));
+}
+
+#[test]
+fn a_slab_over_eight_chunks_falls_whole_when_its_last_pillar_is_cut() {
+    let mut lab = collapsing();
+    lab.fill([-10, 15, -10], [9, 16, 9], "brick");
+    lab.set(Cell::new(3, 17, 3), "lamp");
+    [-8, 8].into_iter().for_each(|x| lab.fill([x, 0, 0], [x, 14, 0], "planks"));
+    lab.fill([8, 0, 0], [8, 14, 0], "air");
+    lab.settle();
+    assert_eq!((lab.name_at([0, 16, 0]), &lab.events[..]), ("brick", &[][..]));
+
+    lab.fill([-8, 0, 0], [-8, 14, 0], "air");
+    lab.fill([-12, 0, -12], [12, 0, 12], "water");
+    let water = lab.water();
+    lab.settle();
+    assert_eq!(lab.events, [Event::Collapsed(cells([-10, 0, -10], [9, 2, 9]))]);
+    assert_eq!(lab.find("brick", cells([-10, 0, -10], [9, 1, 9])).len(), 800);
+    assert_eq!((lab.count("brick"), lab.name_at([3, 2, 3]), lab.water()), (800, "lamp", water));
+}
+
+#[test]
+fn what_is_too_large_or_reaches_unloaded_space_counts_as_held_up() {
+    for (from, to) in [([-20, 5, -20], [20, 25, 20]), ([0, 5, 0], [300, 5, 0])] {
+        let mut lab = collapsing();
+        lab.fill(from, to, "brick");
+        lab.set(Cell::Y * 5, "air");
+        lab.settle();
+        assert_eq!((lab.name_at([1, 5, 0]), &lab.events[..]), ("brick", &[][..]));
+    }
+}
+
+#[test]
+fn a_cut_tree_topples_and_its_neighbour_and_a_log_house_stay() {
+    for seed in 0..12 {
+        let mut lab = collapsing();
+        let (log, leaves) = (lab.block("log"), lab.block("leaves"));
+        let form = [TreeForm::Round, TreeForm::Oval, TreeForm::Conifer][seed as usize % 3];
+        let trees = [0, 4].map(|x| {
+            (
+                Cell::X * x,
+                grow_tree(form, 11, log, Some(leaves), &mut Random::new(seed + i64::from(x))),
+            )
+        });
+        for wanted in [leaves, log] {
+            for (root, blocks) in &trees {
+                for &(offset, block) in blocks.iter().filter(|it| it.1 == wanted) {
+                    lab.world.edit(&Edit::Block { cell: root + offset, block }, 0).unwrap();
+                }
+            }
+        }
+        lab.fill([-24, 0, -24], [-18, 4, -18], "log");
+        lab.fill([-23, 0, -23], [-19, 3, -19], "air");
+        lab.fill([-25, 5, -25], [-17, 5, -17], "leaves");
+        let (house, neighbour) = (cells([-25, 0, -25], [-17, 4, -17]), cells([4, 0, 0], [4, 7, 0]));
+        let (walls, trunk) = (lab.find("log", house).len(), lab.find("log", neighbour).len());
+
+        lab.set(Cell::new(-24, 0, -24), "air");
+        lab.set(Cell::new(-21, 1, -24), "air");
+        lab.set(Cell::ZERO, "air");
+        lab.ticks(30);
+        let felled: Vec<_> =
+            lab.events.iter().filter(|it| matches!(it, Event::TreeFelled(_))).collect();
+        assert_eq!(felled, [&Event::TreeFelled(Cell::ZERO)], "seed {seed}");
+        assert_eq!(lab.find("log", cells([0, 3, 0], [0, 12, 0])), [], "seed {seed}");
+        assert!(lab.find("log", cells([-12, 0, -12], [12, 2, 12])).len() >= 9, "seed {seed}");
+        assert_eq!(
+            (lab.find("log", house).len(), lab.find("log", neighbour).len()),
+            (walls - 2, trunk)
+        );
+        assert!(lab.find("leaves", cells([4, 0, -4], [8, 12, 4])).len() > 20, "seed {seed}");
+    }
+}

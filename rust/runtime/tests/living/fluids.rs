@@ -1,0 +1,209 @@
+//! Water, lava, seas and rain.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use fastrand::Rng;
+use loam_map::{Block, Cell, CellBox, Edit};
+use loam_runtime::Blueprint;
+use loam_sim::{Progress, Settings, Weather};
+use loam_terrain::GeneratorSettings;
+
+use crate::lab::{Lab, blueprint, cells, place};
+
+/// The lowest and the highest surface of the water in `within`, in levels.
+fn surface(lab: &Lab, within: CellBox) -> (i32, i32) {
+    let mut tops = BTreeMap::new();
+    for (cell, level) in lab.find("water", within) {
+        let top = tops.entry((cell.x, cell.z)).or_insert(i32::MIN);
+        *top = (cell.y * 15 + i32::from(level)).max(*top);
+    }
+    (*tops.values().min().unwrap(), *tops.values().max().unwrap())
+}
+
+fn dig_caves(lab: &mut Lab, random: &mut Rng) {
+    for name in ["air"; 24].into_iter().chain(["water"; 8]).chain(["sand"; 2]) {
+        let center = Cell::new(random.i32(-18..18), random.i32(-24..-9), random.i32(-18..18));
+        let edit = Edit::Sphere { center, radius: random.u16(2..7), block: lab.block(name) };
+        lab.world.edit(&edit, 0).unwrap();
+    }
+}
+
+#[test]
+fn in_closed_caves_no_water_is_made_or_lost_and_all_comes_to_rest() {
+    for seed in 0..8 {
+        let mut lab = Lab::new(Settings::default());
+        dig_caves(&mut lab, &mut Rng::with_seed(seed));
+        let (water, sand) = (lab.water(), lab.count("sand"));
+        for _ in 0..40 {
+            lab.ticks(1);
+            assert_eq!((lab.water(), lab.count("sand")), (water, sand), "seed {seed}");
+        }
+        lab.settle();
+        assert_eq!((lab.water(), lab.count("sand")), (water, sand), "seed {seed}");
+        for (cell, _) in lab.find("water", place()) {
+            let below = lab.world.map().get(cell - Cell::Y).unwrap();
+            assert!(
+                below != Block::AIR
+                    && (below.id() != lab.block("water").id() || below.level() == 15)
+            );
+        }
+    }
+}
+
+#[test]
+fn an_edit_in_the_middle_of_a_tick_wins_and_adds_no_water() {
+    let (mut lab, random) = (Lab::new(Settings::default()), &mut Rng::with_seed(9));
+    dig_caves(&mut lab, random);
+    let (mut water, mut mid_tick, mut now) = (lab.water(), 0, Duration::ZERO);
+    while lab.server().simulation().tick() < 60 {
+        now += Duration::from_secs(1);
+        lab.server().simulate(now, false);
+        mid_tick += u32::from(lab.server().simulation().progress() != Progress::Idle);
+        // A bucket takes the water, or a block shuts it out.
+        let wet = lab.find("water", place());
+        let (cell, level) = wet[random.usize(..wet.len())];
+        let name = random.choice(["air", "brick"]).unwrap();
+        lab.set(cell, name);
+        water -= u64::from(level);
+        if random.u8(..3) == 0 {
+            lab.server().finish_tick();
+            assert!(name == "air" || lab.name_at(cell.into()) == "brick");
+        }
+        assert_eq!(lab.water(), water);
+    }
+    assert!(mid_tick > 30, "{mid_tick}");
+}
+
+#[test]
+fn a_pool_ends_flat_and_a_u_bend_even() {
+    let mut lab = Lab::new(Settings::default());
+    let pool = cells([-30, -6, -30], [30, -1, -3]);
+    lab.fill(pool.min().into(), pool.max().into(), "air");
+    lab.fill([-30, -6, -30], [-21, 14, -17], "water");
+    lab.fill([-31, 0, -31], [-31, 15, -2], "brick");
+    lab.fill([-31, 0, -31], [31, 15, -31], "brick");
+    let arms = [cells([-20, -25, 9], [-19, -1, 10]), cells([20, -25, 9], [20, -1, 9])];
+    arms.iter().for_each(|arm| lab.fill(arm.min().into(), arm.max().into(), "air"));
+    lab.fill([-20, -25, 9], [20, -25, 9], "air");
+    lab.fill([-20, -25, 9], [-19, -2, 10], "water");
+    let water = lab.water();
+    lab.settle();
+    let (low, high) = surface(&lab, pool);
+    assert!(high - low <= 1 && lab.water() == water, "{low} to {high}");
+    let [left, right] = arms.map(|arm| surface(&lab, arm));
+    assert!(
+        left.1.max(right.1) - left.0.min(right.0) <= 1 && right.0 > -20 * 15,
+        "{left:?}, {right:?}"
+    );
+}
+
+#[test]
+fn water_above_unloaded_space_waits_and_then_falls() {
+    let empty = Blueprint { generator: GeneratorSettings::Empty, ..blueprint() };
+    let mut lab = Lab::open(empty, None, 1, Settings::default());
+    lab.fill([3, 0, 3], [3, 4, 3], "water");
+    lab.settle();
+    let column = cells([3, -32, 3], [3, -28, 3]);
+    assert_eq!((lab.find("water", column).len(), lab.count("water")), (5, 5));
+    lab.load(cells([-32, -96, -32], [31, 0, 31]));
+    lab.settle();
+    assert_eq!(lab.find("water", cells([-32, -96, -32], [31, -96, 31])).len(), 75);
+}
+
+#[test]
+fn a_flow_that_is_saved_halfway_finishes_after_reloading() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || {
+        Lab::open(
+            blueprint(),
+            Some(&folder.path().join("w.loam")),
+            1,
+            Settings { cave_ins: true, ..Settings::default() },
+        )
+    };
+    let (mut lab, pool) = (open(), cells([-20, -3, -2], [20, -1, 2]));
+    lab.fill(pool.min().into(), pool.max().into(), "air");
+    lab.fill([-20, -3, -2], [-10, -1, 2], "water");
+    lab.fill([25, 20, 25], [25, 22, 25], "sand");
+    lab.fill([-25, 20, 25], [-24, 21, 25], "brick");
+    lab.set(Cell::new(-24, 20, 25), "air");
+    lab.server().schedule(Cell::NEG_Y * 9, 2.0, "ring").unwrap();
+    let water = lab.water();
+    lab.ticks(6);
+    lab.server().save_and_wait().unwrap();
+    drop(lab);
+
+    let mut lab = open();
+    lab.ticks(33);
+    assert!(!lab.events.iter().any(|it| matches!(it, loam_sim::Event::BlockMessage(..))));
+    lab.ticks(1);
+    assert!(
+        matches!(lab.events.last(), Some(loam_sim::Event::BlockMessage(_, name, _)) if &**name == "ring")
+    );
+    lab.settle();
+    let (low, high) = surface(&lab, pool);
+    assert!(high - low <= 1 && lab.water() == water && lab.name_at([20, -3, 0]) == "water");
+    assert_eq!([lab.name_at([25, 0, 25]), lab.name_at([-25, 0, 25])], ["sand", "brick"]);
+}
+
+#[test]
+fn a_sea_refills_a_hole_without_waking_the_rest() {
+    let mut lab = Lab::new(Settings::default());
+    lab.fill([-32, -6, -32], [-1, -1, 31], "sea");
+    lab.settle();
+    lab.fill([0, -6, 3], [8, -6, 3], "air");
+    lab.fill([8, -9, 3], [8, -1, 3], "air");
+    lab.set(Cell::new(-9, -1, 5), "air");
+    lab.ticks(3);
+    assert!(lab.server().simulation().awake_count() <= 6);
+    lab.settle();
+    assert_eq!(lab.water(), 15 * (9 + 8 + 1), "up to the sea's own level, and no further");
+}
+
+#[test]
+fn lava_is_slow_hardens_against_water_and_leaves_no_light() {
+    let mut lab = Lab::new(Settings::default());
+    lab.fill([-9, -9, 0], [9, -8, 0], "air");
+    lab.fill([-2, -9, 0], [-1, -8, 0], "lava");
+    lab.ticks(9);
+    assert_eq!(lab.count("lava"), 4);
+    lab.settle();
+    lab.flush();
+    let glow = |lab: &Lab| lab.world.light().get(Cell::new(8, -8, 0)).unwrap().block;
+    assert!(lab.name_at([5, -9, 0]) == "lava" && glow(&lab)[0] > 9);
+    lab.fill([-9, -8, 0], [9, -8, 0], "water");
+    lab.settle();
+    lab.flush();
+    assert_eq!((lab.count("lava"), lab.name_at([5, -9, 0]), glow(&lab)), (0, "stone", [0; 3]));
+}
+
+#[test]
+fn rain_collects_in_open_hollows_and_only_that_dries_up() {
+    let mut lab = Lab::new(Settings { rain: 1.0, ..Settings::default() });
+    lab.fill([-3, -1, -3], [2, -1, 2], "air");
+    lab.fill([10, -3, 10], [12, -2, 12], "air");
+    lab.fill([20, -1, 20], [20, -1, 20], "water");
+    lab.ticks(400);
+    assert_eq!((lab.count("water"), lab.water()), (37, 37 * 15));
+    let weather = lab.world.weather();
+    assert!(
+        weather.is_raining_at(Cell::ZERO, lab.world.map())
+            && !weather.is_raining_at(Cell::new(11, -2, 11), lab.world.map())
+    );
+    lab.server().set_simulation(Some(Settings::default()));
+    lab.ticks(700);
+    assert_eq!(lab.find("water", place()), [(Cell::new(20, -1, 20), 15)]);
+}
+
+#[test]
+fn about_the_chosen_share_of_the_sky_rains_and_showers_drift() {
+    let lab = Lab::new(Settings::default());
+    for rain in [0.0, 0.1, 0.5, 0.8] {
+        let is_wet = |tick: &u64| {
+            Weather { seed: 3, tick: tick * 500, rain }.is_raining_at(Cell::Y, lab.world.map())
+        };
+        let share = (0..4000).filter(is_wet).count() as f32 / 4000.0;
+        assert!((share - rain).abs() <= 0.06 * rain.ceil(), "{share} for {rain}");
+    }
+}

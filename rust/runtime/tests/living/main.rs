@@ -1,0 +1,10 @@
+//! The simulation, in real worlds.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod falling;
+mod fluids;
+mod growing;
+mod lab;
+mod scripts;
+mod whole;

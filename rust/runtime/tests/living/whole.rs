@@ -1,0 +1,104 @@
+//! Every system at once.
+
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_link::{Faults, FaultyNetwork, GuestConfig, HostConfig};
+use loam_map::{Cell, starter};
+use loam_runtime::{Event as WorldEvent, JoinProgress, Joining};
+use loam_sim::{Event, Rule, Settings};
+
+use crate::common::Game;
+use crate::lab::{Lab, blueprint, place, rule, script};
+
+fn scenario(threads: usize) -> Lab {
+    let wander = "return { update = function(world, x, y, z)
+        local to_x, to_z = x + math.random(-1, 1), z + math.random(-1, 1)
+        if world:get(to_x, y, to_z) == 'air' and world:get_sky_light(to_x, y, to_z) > 3 then
+            world:set(x, y, z, 'air'); world:set(to_x, y, to_z, 'snow')
+        end end }";
+    let tap = "return { tick = function(world, tick)
+        if tick % 50 == 0 then world:set(math.random(-20, 20), 25, math.random(-20, 20), 'gravel') end end }";
+    let rules = vec![Rule { chance: 0.5, ..rule("snow", wander) }];
+    let settings = Settings {
+        cave_ins: true,
+        tree_felling: true,
+        rain: 0.9,
+        rules,
+        script: Some(script(tap)),
+        ..Settings::default()
+    };
+    let mut lab = Lab::open(blueprint(), None, threads, settings);
+    lab.fill([-30, -8, -30], [10, -1, -10], "air");
+    lab.fill([-30, -8, -30], [-20, 6, -20], "water");
+    lab.fill([5, -8, -14], [9, -5, -11], "lava");
+    lab.fill([20, -4, -32], [31, -1, -20], "sea");
+    lab.fill([15, -3, -25], [19, -3, -25], "air");
+    lab.fill([-25, -1, 5], [-5, -1, 25], "dirt");
+    lab.set(Cell::new(-15, -1, 15), "grass");
+    lab.set(Cell::new(-16, 0, 16), "sapling");
+    lab.fill([20, -1, 20], [23, -1, 23], "air");
+    lab.fill([8, 0, 8], [12, 0, 12], "snow");
+    lab.fill([-8, 14, -8], [8, 17, 8], "brick");
+    lab.fill([-6, 18, -6], [6, 20, 6], "sand");
+    lab.fill([0, 0, 0], [0, 13, 0], "planks");
+    lab
+}
+
+/// `between` is called after each tick.
+fn play(lab: &mut Lab, mut between: impl FnMut(&mut Lab)) -> u64 {
+    for tick in 0..1000 {
+        match tick {
+            100 => lab.fill([0, 0, 0], [0, 13, 0], "air"),
+            900 => lab.set(Cell::new(-16, 0, 16), "air"),
+            _ => {}
+        }
+        lab.ticks(1);
+        between(lab);
+    }
+    let saw = |test: fn(&Event) -> bool| lab.events.iter().any(test);
+    assert!(
+        saw(|it| matches!(it, Event::Collapsed(_))) && saw(|it| matches!(it, Event::TreeFelled(_)))
+    );
+    assert!(!saw(|it| matches!(it, Event::ScriptFailed(_))));
+    assert!(
+        lab.count("grass") > 50
+            && lab.count("gravel") == 20
+            && lab.name_at([21, -1, 21]) == "water"
+    );
+    lab.world.map().hash(place()).unwrap()
+}
+
+#[test]
+fn the_world_is_the_same_on_one_two_and_eight_threads_and_on_a_guest() {
+    let hash = play(&mut scenario(1), |_| {});
+    assert_eq!(play(&mut scenario(8), |_| {}), hash);
+
+    let faults = Faults { latency: Duration::from_millis(40), loss: 0.05, ..Faults::default() };
+    let (mut lab, network) = (scenario(2), FaultyNetwork::new(1, faults));
+    lab.world.start_hosting(Box::new(network.host(HostConfig::default())));
+    let link = Box::new(network.join(GuestConfig::default()));
+    let mut joining =
+        Joining::new(link, "guest".into(), Some(starter::table()), Pool::new(1).unwrap());
+    let frame = |game: &mut Game| {
+        network.advance(Duration::from_millis(20));
+        game.frame(network.elapsed());
+    };
+    let mut guest = loop {
+        frame(&mut lab);
+        match joining.step() {
+            JoinProgress::Waiting(still) => joining = still,
+            JoinProgress::Joined(world) => break Game::new(*world),
+            JoinProgress::Failed(why) => panic!("{why}"),
+        }
+    };
+    guest.world.hold(place()).unwrap();
+    let with_guest = play(&mut lab, |lab| [&mut **lab, &mut guest].into_iter().for_each(frame));
+    let wait = guest.world.flush();
+    while !guest.has_finished(wait) {
+        [&mut *lab, &mut guest].into_iter().for_each(frame);
+    }
+    assert_eq!([Some(with_guest), guest.world.map().hash(place())], [Some(hash); 2]);
+    assert_eq!(guest.world.weather(), lab.world.weather());
+    assert!(guest.events.iter().filter(|it| matches!(it, WorldEvent::Edited(_))).count() <= 2);
+}

@@ -1,0 +1,153 @@
+//! Running the simulation: when a tick begins, who hears of it, and what is saved of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_map::{Cell, Edit, Map, Patch, PatchCause, Piece};
+use loam_protocol::SIMULATION;
+use loam_sim::{Event, Progress, ScheduleError, Settings, Simulation, State};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Server;
+use crate::SaveReport;
+use crate::keeper::Keeper;
+
+/// Names in the world's data, for JSON. No game can make one, since no script's text has a NUL.
+const SETTINGS: &str = "\0simulation settings";
+const STATE: &str = "\0simulation state";
+const TICK: &str = "\0simulation tick";
+
+#[derive(Default)]
+pub(super) struct Pace {
+    next_tick_at: Duration,
+    has_stored_settings: bool,
+}
+
+impl Server {
+    /// The simulation, to read.
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    /// Sets what is simulated from the next tick on. With none, the world is static.
+    pub fn set_simulation(&mut self, settings: Option<Settings>) {
+        let is_new = self.simulation.settings() != settings.as_ref();
+        if !std::mem::replace(&mut self.pace.has_stored_settings, true) || is_new {
+            store(&mut self.keeper, SETTINGS, &settings);
+        }
+        if is_new {
+            self.simulation.set_settings(settings);
+        }
+    }
+
+    /// Simulates as the game that last had this world did. If none ever has, that is the default.
+    pub fn resume_simulation(&mut self) {
+        let settings = stored(&mut self.keeper, SETTINGS).unwrap_or(Some(Settings::default()));
+        self.set_simulation(settings);
+    }
+
+    /// Begins a tick if one is due and it is not paused, and does a slice of the one that is running.
+    /// Returns whether there is more to do at once. Ticks that are missed are not made up for.
+    pub fn simulate(&mut self, now: Duration, is_paused: bool) -> bool {
+        let period =
+            self.simulation.settings().map(|it| Duration::from_secs(1) / it.ticks_per_second());
+        if let Some(period) = period
+            && !is_paused
+            && now >= self.pace.next_tick_at
+            && self.simulation.progress() == Progress::Idle
+        {
+            self.pace.next_tick_at =
+                self.pace.next_tick_at.max(now.saturating_sub(period)) + period;
+            self.begin_tick();
+        }
+        let was_running = self.simulation.progress() != Progress::Idle;
+        self.advance_tick(false);
+        was_running && self.simulation.progress() != Progress::Waiting
+    }
+
+    /// Ends the tick that is running, if one is, waiting for the workers.
+    pub fn finish_tick(&mut self) {
+        while self.simulation.progress() != Progress::Idle {
+            self.advance_tick(true);
+        }
+    }
+
+    /// That, and then one whole tick more.
+    pub fn run_tick(&mut self) {
+        self.finish_tick();
+        self.begin_tick();
+        self.finish_tick();
+    }
+
+    /// Has the block at `cell` sent `message` in `delay` seconds of ticks.
+    pub fn schedule(&mut self, cell: Cell, delay: f64, message: &str) -> Result<(), ScheduleError> {
+        self.simulation.schedule(cell, delay, message.into(), &self.map)
+    }
+
+    /// The next news of the simulation.
+    pub fn poll_simulation(&mut self) -> Option<Event> {
+        self.simulation.poll_event()
+    }
+
+    pub(super) fn store_simulation(&mut self) {
+        if self.simulation.settings().is_some() || self.simulation.tick() > 0 {
+            store(&mut self.keeper, TICK, &self.simulation.tick());
+            store(&mut self.keeper, STATE, self.simulation.state());
+        }
+    }
+
+    /// Tells guests what the simulation has changed, and does what its scripts have asked for.
+    pub(super) fn follow_simulation(&mut self) {
+        let changed = Some(self.simulation.take_changed()).filter(|_| !self.guests.is_empty());
+        for column in changed.unwrap_or_default().chunk_by(|a, b| a.0.column() == b.0.column()) {
+            let cells = column[0].0.cells().hull(column[column.len() - 1].0.cells());
+            let patch = Patch::new(PatchCause::Simulation, cells, |position| {
+                let ((_, before), after) =
+                    column.iter().find(|(at, _)| *at == position).zip(self.map.chunk(position))?;
+                Piece::cut(after, after.difference(before))
+            });
+            let edit = Edit::Patch(Arc::new(patch));
+            self.parcels.follow(&edit);
+            self.guests.relay(SIMULATION, &edit);
+        }
+        while let Some(edit) = self.simulation.poll_edit() {
+            // It was checked, so it can only be past a limit on all that waits or is kept there.
+            let _ = self.apply(&edit, SIMULATION);
+        }
+        for (name, value) in self.simulation.take_world_data() {
+            self.keeper.set_world_data(&name, value.to_bytes().into());
+        }
+    }
+
+    fn begin_tick(&mut self) {
+        self.keeper.archive.note_edits(&self.map);
+        self.simulation.begin(&self.map, &|position| self.keeper.archive.is_altered(position));
+    }
+
+    fn advance_tick(&mut self, may_wait: bool) {
+        self.simulation.advance(&mut self.map, &mut self.keeper.world_data, may_wait);
+        self.follow_simulation();
+    }
+}
+
+/// The simulation where the save left it.
+pub(super) fn resume(seed: i64, map: &Map, keeper: &mut Keeper, pool: &Pool) -> Simulation {
+    let (tick, state): (Option<u64>, Option<State>) = (stored(keeper, TICK), stored(keeper, STATE));
+    Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state.unwrap_or_default(), map, pool)
+}
+
+fn stored<T: DeserializeOwned>(keeper: &mut Keeper, name: &str) -> Option<T> {
+    let value = serde_json::from_slice(keeper.world_data(name)?);
+    value.inspect_err(|_| keeper.reports.push_back(SaveReport::DamagedData(name.into()))).ok()
+}
+
+fn store(keeper: &mut Keeper, name: &str, value: &impl Serialize) {
+    if keeper.has_save() {
+        keeper.set_world_data(
+            name,
+            serde_json::to_vec(value).expect("it has only what JSON can hold").into(),
+        );
+    }
+}

@@ -1,0 +1,121 @@
+//! Where the simulation runs: the chunks that someone wants, once all round them is loaded.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use loam_map::{Area, ChunkPos, ColumnPos, Layers, Map};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// It changes only as a tick begins. A clone shares it.
+#[derive(Clone, Default)]
+pub(crate) struct Active(Arc<FxHashMap<ColumnPos, Layers>>);
+
+/// What each peer wants, on its way to being [`Active`].
+#[derive(Default)]
+pub(crate) struct Claims {
+    areas: BTreeMap<u32, Vec<Area>>,
+    changed_peers: FxHashSet<u32>,
+    /// What each peer's areas came to.
+    columns: BTreeMap<u32, Vec<ColumnPos>>,
+    claimants: FxHashMap<ColumnPos, Vec<(u32, Layers)>>,
+    /// Columns that are not yet as active as they are wanted.
+    unsettled: FxHashSet<ColumnPos>,
+}
+
+impl Active {
+    #[inline]
+    pub fn has(&self, chunk: ChunkPos) -> bool {
+        self.layers(chunk.column()).is_some_and(|layers| layers.contains(chunk.layer()))
+    }
+
+    #[inline]
+    pub fn layers(&self, column: ColumnPos) -> Option<Layers> {
+        self.0.get(&column).copied()
+    }
+
+    /// In no order.
+    pub fn columns(&self) -> impl Iterator<Item = (ColumnPos, Layers)> {
+        self.0.iter().map(|(&column, &layers)| (column, layers))
+    }
+}
+
+impl Claims {
+    /// `areas` are what the peer has loaded, margins and all.
+    pub fn set(&mut self, peer: u32, areas: &[Area]) {
+        match areas.is_empty() {
+            true => self.areas.remove(&peer),
+            false => self.areas.insert(peer, areas.to_vec()),
+        };
+        // One that came and went while nothing ran leaves no trace.
+        match self.areas.contains_key(&peer) || self.columns.contains_key(&peer) {
+            true => self.changed_peers.insert(peer),
+            false => self.changed_peers.remove(&peer),
+        };
+    }
+
+    /// For when the distance has changed.
+    pub fn reconsider(&mut self) {
+        self.changed_peers.extend(self.areas.keys());
+    }
+
+    /// Brings `active` up to date, and gives the columns that have gained chunks, with those.
+    pub fn settle(
+        &mut self,
+        active: &mut Active,
+        distance: u32,
+        map: &Map,
+    ) -> Vec<(ColumnPos, Layers)> {
+        for peer in std::mem::take(&mut self.changed_peers) {
+            self.reclaim(peer, distance, map);
+        }
+        let mut gained = Vec::new();
+        self.unsettled.retain(|&column| {
+            let claims = self.claimants.get(&column).into_iter().flatten();
+            let wanted = claims.map(|&(_, layers)| layers).reduce(Layers::hull);
+            let is_loaded = |layers: &Layers| {
+                column.neighborhood().all(|it| map.reaches(it, layers.bottom - 1))
+            };
+            let old = active.layers(column);
+            // While it is loaded deeper, it runs as deep as it did.
+            let kept =
+                || Some(wanted?.intersection(old?)).filter(|it| !it.is_empty() && is_loaded(it));
+            let new = wanted.filter(is_loaded).or_else(kept);
+            match new.filter(|_| new != old) {
+                Some(layers) => {
+                    Arc::make_mut(&mut active.0).insert(column, layers);
+                    let old = old.unwrap_or(Layers { bottom: layers.top + 1, top: layers.top });
+                    let below = Layers { top: layers.top.min(old.bottom - 1), ..layers };
+                    let above = Layers { bottom: layers.bottom.max(old.top + 1), ..layers };
+                    gained.extend(
+                        [below, above]
+                            .into_iter()
+                            .filter(|it| !it.is_empty())
+                            .map(|it| (column, it)),
+                    );
+                }
+                None if new != old => _ = Arc::make_mut(&mut active.0).remove(&column),
+                None => {}
+            }
+            new != wanted
+        });
+        gained
+    }
+
+    fn reclaim(&mut self, peer: u32, distance: u32, map: &Map) {
+        for column in self.columns.remove(&peer).unwrap_or_default() {
+            let claims = self.claimants.entry(column).or_default();
+            claims.retain(|&(claimant, _)| claimant != peer);
+            if claims.is_empty() {
+                self.claimants.remove(&column);
+            }
+            self.unsettled.insert(column);
+        }
+        for area in self.areas.get(&peer).into_iter().flatten().map(|area| area.trimmed(distance)) {
+            for column in area.unordered_columns(map.bounds()) {
+                self.claimants.entry(column).or_default().push((peer, area.layers(map.bounds())));
+                self.columns.entry(peer).or_default().push(column);
+                self.unsettled.insert(column);
+            }
+        }
+    }
+}

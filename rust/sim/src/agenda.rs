@@ -1,0 +1,149 @@
+//! Which chunks are awake, and for what. A chunk that is not here costs nothing.
+
+use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Map};
+use rustc_hash::FxHashMap;
+
+use crate::nature::Needs;
+use crate::scene::Stage;
+
+/// How many layers below a change its shadow is taken to fall.
+const SHADOW_LAYERS: i32 = 4;
+
+#[derive(Default)]
+pub(crate) struct Agenda {
+    awake: FxHashMap<ChunkPos, Duties>,
+    /// What has changed since the last tick began.
+    touched: FxHashMap<ChunkPos, CellBox>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Duties {
+    /// The first tick by which each of its fluids has had a turn to flow and one to level.
+    pub flow_until: u64,
+    /// Where blocks may have lost what held them.
+    pub loose: Option<CellBox>,
+    pub growth: bool,
+    pub rules: bool,
+}
+
+impl Agenda {
+    pub fn touch(&mut self, position: ChunkPos, cells: CellBox) {
+        self.touched.entry(position).and_modify(|it| *it = it.hull(cells)).or_insert(cells);
+    }
+
+    pub fn touch_cell(&mut self, cell: Cell) {
+        self.touch(ChunkPos::of(cell), CellBox::of(cell));
+    }
+
+    pub fn count(&self) -> usize {
+        self.awake.len() + self.touched.keys().filter(|it| !self.awake.contains_key(it)).count()
+    }
+
+    /// Wakes what the changes since the last tick may have set going.
+    pub fn wake_touched(&mut self, map: &Map, stage: &Stage) {
+        let mut shaded = FxHashMap::<ColumnPos, Layers>::default();
+        for (position, cells) in std::mem::take(&mut self.touched) {
+            for near in cells.grown(1).chunks() {
+                self.wake(
+                    near,
+                    map,
+                    stage,
+                    |needs| Needs { rules: needs.rules && near == position, ..needs },
+                    cells.grown(1),
+                );
+            }
+            // Light and the reach of leaves go further.
+            let layers =
+                Layers { bottom: position.layer() - SHADOW_LAYERS, top: position.layer() + 1 };
+            for column in position.column().neighborhood().filter(|_| stage.settings.growth) {
+                shaded.entry(column).and_modify(|it| *it = it.hull(layers)).or_insert(layers);
+            }
+        }
+        for near in shaded
+            .into_iter()
+            .flat_map(|(column, layers)| layers.iter().map(move |it| column.chunk(it)))
+        {
+            self.wake(
+                near,
+                map,
+                stage,
+                |needs| Needs { growth: needs.growth, ..Needs::default() },
+                near.cells(),
+            );
+        }
+    }
+
+    /// Wakes chunks that have just become active, and those that may have been waiting for them.
+    /// Land that is as it was generated counts as at rest, but for its fluids and the game's rules.
+    pub fn wake_arrivals(
+        &mut self,
+        arrivals: &[(ColumnPos, Layers)],
+        is_altered: &dyn Fn(ChunkPos) -> bool,
+        map: &Map,
+        stage: &Stage,
+    ) {
+        let mut near = FxHashMap::<ColumnPos, Layers>::default();
+        for &(column, layers) in arrivals {
+            for column in column.neighborhood() {
+                near.entry(column).and_modify(|it| *it = it.hull(layers)).or_insert(layers);
+            }
+        }
+        for (column, layers) in near {
+            for position in layers.with_neighbors().iter().map(|layer| column.chunk(layer)) {
+                let at_rest = |needs| Needs { gravity: false, growth: false, ..needs };
+                self.wake(
+                    position,
+                    map,
+                    stage,
+                    |it| if is_altered(position) { it } else { at_rest(it) },
+                    position.cells(),
+                );
+            }
+        }
+    }
+
+    /// Takes out the chunks that `is_due` passes, in a fixed order.
+    pub fn take_due(
+        &mut self,
+        stage: &Stage,
+        mut is_due: impl FnMut(ChunkPos, &Duties) -> bool,
+    ) -> Vec<(ChunkPos, Duties)> {
+        let mut due = Vec::new();
+        self.awake.retain(|&position, duties| {
+            duties.flow_until *= u64::from(duties.flow_until > stage.tick);
+            let is_awake = *duties != Duties::default() && stage.active.has(position);
+            let is_due = is_awake && is_due(position, duties);
+            due.extend(is_due.then_some((position, *duties)));
+            is_awake && !is_due
+        });
+        due.sort_unstable_by_key(|(position, _)| position.order());
+        due
+    }
+
+    /// Puts back what a job has left to do.
+    pub fn keep(&mut self, position: ChunkPos, left: Duties) {
+        if left != Duties::default() {
+            let duties = self.awake.entry(position).or_default();
+            duties.flow_until = duties.flow_until.max(left.flow_until);
+            duties.loose = duties.loose.into_iter().chain(left.loose).reduce(CellBox::hull);
+            duties.growth |= left.growth;
+            duties.rules |= left.rules;
+        }
+    }
+
+    fn wake(
+        &mut self,
+        position: ChunkPos,
+        map: &Map,
+        stage: &Stage,
+        choose: impl Fn(Needs) -> Needs,
+        cells: CellBox,
+    ) {
+        let Some(chunk) = map.chunk(position).filter(|_| stage.active.has(position)) else {
+            return;
+        };
+        let Needs { flow_interval, gravity, growth, rules } = choose(stage.nature.needs_of(chunk));
+        let flow_until = if flow_interval > 0 { stage.tick + 2 * flow_interval.max(2) } else { 0 };
+        self.keep(position, Duties { flow_until, loose: gravity.then_some(cells), growth, rules });
+    }
+}

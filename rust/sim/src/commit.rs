@@ -1,0 +1,188 @@
+//! The main thread's part of a tick, a slice at a time.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use loam_map::{Cell, Chunk, ChunkPos, Edit, Map, Mask, Value};
+use rustc_hash::FxHashSet;
+
+use crate::draft::Draft;
+use crate::jobs::{ChunkOutcome, Message, Outcome, run_chunk};
+use crate::luau::Effect;
+use crate::scene::Scene;
+use crate::systems::collapse::Piece;
+use crate::systems::{felling, growth};
+use crate::{Event, Simulation, WorldValues};
+
+const CHUNKS_PER_SLICE: usize = 32;
+const MESSAGES_PER_SLICE: usize = 2048;
+/// A chunk that was edited during its job has that done again on the spot, so that steady editing
+/// does not freeze it. Past this many in one tick, they wait for the next.
+const MAX_REDONE: usize = 16;
+
+pub(crate) struct Commit {
+    chunks: VecDeque<ChunkOutcome>,
+    /// Those of the chunks that are in.
+    messages: VecDeque<Message>,
+    /// Those of the area jobs, which come after them.
+    later: Vec<Message>,
+    loosened: Vec<Piece>,
+    redone: usize,
+    finale: Finale,
+}
+
+/// What is left for the very end of a tick.
+pub(crate) struct Finale {
+    /// Cells that may have been part of a trunk.
+    pub cuts: Vec<(ChunkPos, Box<Mask>)>,
+}
+
+impl Commit {
+    pub fn new(outcomes: Vec<Outcome>, finale: Finale) -> Self {
+        let (mut chunks, mut later, mut bodies) =
+            (VecDeque::new(), Vec::new(), FxHashSet::default());
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Chunk(outcome) => chunks.push_back(outcome),
+                // Two jobs may have come upon the same body.
+                Outcome::Levelled(levelled) => {
+                    let first = levelled.into_iter().filter(|&(lowest, _)| bodies.insert(lowest));
+                    later.extend(first.flat_map(|(_, moves)| moves).map(Message::Move));
+                }
+                Outcome::Messages(messages) => later.extend(messages),
+            }
+        }
+        Self { chunks, messages: VecDeque::new(), later, loosened: Vec::new(), redone: 0, finale }
+    }
+
+    /// Does one slice, and gives itself back unless that was the last.
+    pub fn advance(
+        mut self,
+        sim: &mut Simulation,
+        map: &mut Map,
+        values: &mut WorldValues,
+    ) -> Option<Self> {
+        let stage = sim.stage.clone();
+        let mut draft = Draft::new(map, &stage);
+        let is_last = self.chunks.is_empty() && self.messages.is_empty() && self.later.is_empty();
+        if is_last {
+            self.finish(sim, &mut draft);
+        } else if self.chunks.is_empty() {
+            self.messages.extend(self.later.drain(..));
+            for _ in 0..MESSAGES_PER_SLICE {
+                let Some(message) = self.messages.pop_front() else { break };
+                self.deliver(message, sim, &mut draft);
+            }
+        } else {
+            for _ in 0..CHUNKS_PER_SLICE {
+                let Some(outcome) = self.chunks.pop_front() else { break };
+                self.put_in(outcome, sim, &mut draft);
+            }
+        }
+        let (chunks, events) = draft.finish();
+        sim.output.events.extend(events);
+        sim.replace(chunks, map);
+        if is_last {
+            sim.conclude(map, values);
+        }
+        (!is_last).then_some(self)
+    }
+
+    fn put_in(&mut self, mut outcome: ChunkOutcome, sim: &mut Simulation, draft: &mut Draft) {
+        let ChunkOutcome { position, duties, .. } = outcome;
+        let Some(present) = draft.map.chunk(position) else { return };
+        if !present.is_snapshot_of(&outcome.before) {
+            self.redone += 1;
+            let scene = || {
+                Arc::new(Scene {
+                    map: draft.map.snapshot(position.cells().grown(32)),
+                    stage: draft.stage.clone(),
+                })
+            };
+            let again = (self.redone <= MAX_REDONE)
+                .then(|| run_chunk(position, duties, &scene(), &sim.interpreter));
+            let Some(again) = again.flatten() else { return sim.agenda.keep(position, duties) };
+            outcome = again;
+        }
+        sim.agenda.keep(position, outcome.left);
+        draft.put(position, outcome.after);
+        self.messages.extend(outcome.messages);
+    }
+
+    fn deliver(&mut self, message: Message, sim: &mut Simulation, draft: &mut Draft) {
+        match message {
+            // Its chunk may have been left as it was, and must try again if this comes to nothing.
+            Message::Move(step) if draft.make(step).is_none() => sim.agenda.touch_cell(step.from),
+            Message::Move(_) => {}
+            Message::Swap(cell, old, new) => match draft.get(cell) {
+                Some(present) => draft.set(cell, if present == old { new } else { present }),
+                None => sim.output.edits.push_back(Edit::Block { cell, block: new }),
+            },
+            Message::Grow(cell) => growth::plant_tree(cell, draft),
+            Message::Rain(pond) => sim.state.puddles.rain_on(&pond, draft),
+            Message::Loosen(cells) => self.loosened.push(Piece::new(&cells, false)),
+            Message::Script(effect) => sim.take_effect(*effect, draft.map),
+            Message::Tell(event) => draft.events.push(*event),
+        }
+    }
+
+    fn finish(&mut self, sim: &mut Simulation, draft: &mut Draft) {
+        let pieces = &mut sim.state.pieces;
+        for (position, cut) in &self.finale.cuts {
+            pieces.extend(felling::fell(*position, cut, draft));
+        }
+        for piece in self.loosened.drain(..) {
+            if !pieces.iter().any(|falling| falling.overlaps(&piece)) {
+                pieces.push(piece);
+            }
+        }
+        pieces.retain_mut(|piece| piece.fall(draft));
+        sim.state.puddles.dry(draft);
+    }
+}
+
+impl Simulation {
+    pub(crate) fn take_effect(&mut self, effect: Effect, map: &Map) {
+        match effect {
+            Effect::Edit(edit) => self.output.edits.push_back(edit),
+            Effect::Send(cell, message, payload) => self.send(cell, message, payload),
+            // Its block may have been unloaded since, and then the message dies with it.
+            Effect::Schedule(cell, delay, message) => _ = self.schedule(cell, delay, message, map),
+            Effect::WorldData(key, value) => self.output.world_data.push((key, value)),
+            Effect::Print(text) => self.output.events.push_back(Event::Printed(text)),
+            Effect::Failure(failure) => {
+                let is_news = Arc::make_mut(&mut self.stage.scripts).turn_off(&failure);
+                self.output.events.extend(is_news.then_some(Event::ScriptFailed(failure.message)));
+            }
+        }
+    }
+
+    fn send(&mut self, cell: Cell, message: Arc<str>, payload: Value) {
+        let [x, y, z] = cell.to_array().map(|it| Value::Int(it.into()));
+        self.tell_script("block_message", || {
+            vec![x, y, z, Value::String(message.clone()), payload.clone()]
+        });
+        self.output.events.push_back(Event::BlockMessage(cell, message, payload));
+    }
+
+    fn replace(&mut self, chunks: Vec<(ChunkPos, Chunk)>, map: &mut Map) {
+        let present =
+            |&(position, _): &(ChunkPos, Chunk)| Some((position, map.chunk(position)?.clone()));
+        let before: Vec<_> = chunks.iter().filter_map(present).collect();
+        map.replace(chunks);
+        for (position, before) in before {
+            self.note_chunk(position, [&before, map.chunk(position).unwrap_or(&before)], map);
+            self.output.changed.push((position, before));
+        }
+    }
+
+    fn conclude(&mut self, map: &mut Map, values: &mut WorldValues) {
+        let tick = self.stage.tick;
+        for (cell, message) in self.state.schedule.take_due(tick, &self.stage.active, map) {
+            self.send(cell, message, Value::Nil);
+        }
+        self.tell_script("tick", || vec![Value::Int(tick as i64)]);
+        self.run_script(map, values);
+        self.output.events.push_back(Event::Ticked(tick));
+    }
+}

@@ -1,0 +1,95 @@
+//! The main thread's changes to chunks, gathered so that each chunk goes into the map once.
+
+use loam_map::{Block, Cell, Chunk, ChunkPos, LocalCell, Map};
+use rustc_hash::FxHashMap;
+
+use crate::Event;
+use crate::moves::{Manner, Move, displaced, is_swept};
+use crate::nature::Nature;
+use crate::scene::Stage;
+
+/// The active cells as they are now, edits and all. The rest, and the void, read as `None`.
+pub(crate) struct Draft<'a> {
+    pub map: &'a Map,
+    pub stage: &'a Stage,
+    pub nature: &'a Nature,
+    pub events: Vec<Event>,
+    chunks: FxHashMap<ChunkPos, Option<Chunk>>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(map: &'a Map, stage: &'a Stage) -> Self {
+        Self { map, stage, nature: &stage.nature, events: Vec::new(), chunks: FxHashMap::default() }
+    }
+
+    #[inline]
+    pub fn get(&mut self, cell: Cell) -> Option<Block> {
+        Some(self.chunk_of(cell)?.get(LocalCell::of(cell)))
+    }
+
+    #[inline]
+    pub fn set(&mut self, cell: Cell, block: Block) {
+        self.chunk_of(cell).map(|chunk| chunk.set(LocalCell::of(cell), block));
+    }
+
+    pub fn put(&mut self, position: ChunkPos, chunk: Chunk) {
+        self.chunks.insert(position, Some(chunk));
+    }
+
+    #[inline]
+    pub fn make(&mut self, Move { from, to, manner }: Move) -> Option<()> {
+        let (moving, there) = (self.get(from)?, self.get(to)?);
+        let [left, arrived] = manner.outcome(moving, there, self.nature)?;
+        if manner == Manner::Fall {
+            return self.lower(from);
+        }
+        self.sweep(to, there);
+        self.set(from, left);
+        self.set(to, arrived);
+        Some(())
+    }
+
+    /// Moves the block at `cell`, and its data, down into a cell that yields.
+    pub fn lower(&mut self, cell: Cell) -> Option<()> {
+        let below = cell - Cell::Y;
+        let (moving, there) = (self.get(cell)?, self.get(below)?);
+        let data = self.chunk_of(cell)?.data(LocalCell::of(cell)).cloned();
+        self.sweep(below, there);
+        self.set(cell, displaced(there, self.nature));
+        self.set(below, moving);
+        data.map(|data| Some(self.chunk_of(below)?.set_data(LocalCell::of(below), &data)));
+        Some(())
+    }
+
+    /// Tells of `block`, which is about to lose `cell`, if it is one that is dropped.
+    #[inline]
+    pub fn sweep(&mut self, cell: Cell, block: Block) {
+        if is_swept(block, self.nature) {
+            self.events.push(Event::Dropped(cell, block));
+        }
+    }
+
+    /// The chunks that were written, in a fixed order, and the events.
+    pub fn finish(self) -> (Vec<(ChunkPos, Chunk)>, Vec<Event>) {
+        let is_new = |(at, chunk): &(ChunkPos, Chunk)| {
+            self.map.chunk(*at).is_some_and(|it| !it.is_snapshot_of(chunk))
+        };
+        let chunks =
+            self.chunks.into_iter().filter_map(|(position, chunk)| Some((position, chunk?)));
+        let mut chunks: Vec<_> = chunks.filter(is_new).collect();
+        chunks.sort_unstable_by_key(|(position, _)| position.order());
+        (chunks, self.events)
+    }
+
+    #[inline]
+    fn chunk_of(&mut self, cell: Cell) -> Option<&mut Chunk> {
+        let position = ChunkPos::of(cell);
+        let active =
+            || self.map.chunk(position).filter(|_| self.stage.active.has(position)).cloned();
+        self.chunks
+            .entry(position)
+            .or_insert_with(active)
+            .as_mut()
+            .filter(|_| !self.map.bounds().is_void(cell.y))
+    }
+}

@@ -1,0 +1,35 @@
+//! The tick: fluids, weather, growth, gravity, cave-ins, felling, and the game's own Luau.
+//!
+//! A tick has two parts. On the workers, each awake chunk and each area job reads the world as the
+//! last tick left it, and gives its own chunk's next state and some messages. Then the main thread
+//! puts those chunks in and delivers the messages, in a fixed order. A message is judged by the
+//! cells as they are by then, so matter is conserved whatever was edited meanwhile.
+//!
+//! This crate never reads a clock to decide anything but that a script has hung, and never loads,
+//! saves or sends a chunk. The same inputs give the same world on any number of threads.
+//!
+//! Read [`Simulation`] first, then `jobs.rs` and `commit.rs`. Each of `systems` stands alone.
+
+mod active;
+mod agenda;
+mod commit;
+mod draft;
+mod event;
+mod jobs;
+mod luau;
+mod moves;
+mod nature;
+mod plan;
+mod scene;
+mod schedule;
+mod settings;
+mod simulation;
+mod systems;
+mod workspace;
+
+pub use event::Event;
+pub use luau::WorldValues;
+pub use schedule::ScheduleError;
+pub use settings::{Rule, Script, Settings};
+pub use simulation::{Progress, Simulation, State};
+pub use systems::weather::Weather;

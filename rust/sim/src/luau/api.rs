@@ -1,0 +1,233 @@
+//! The `world` that scripts are given. Its functions are named as `LoamWorld`'s are.
+
+use std::sync::Arc;
+
+use loam_map::{Block, Cell, CellBox, Edit, Orientation, Position, Value};
+use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, LuaString, Table, Variadic};
+
+use super::values::Plain;
+use super::{Context, Effect, Privileges};
+use crate::ScheduleError;
+
+/// In one job.
+const MAX_EFFECTS: usize = 1 << 16;
+const MAX_NAME_BYTES: usize = 256;
+
+type Place = (f64, f64, f64);
+type Outcome<T> = mlua::Result<T>;
+
+/// A table of functions that scripts call with a colon.
+pub(super) struct Methods<'a> {
+    lua: &'a Lua,
+    table: Table,
+}
+
+/// Replaces `print` and `math.random`, and gives the `world`.
+pub(super) fn install(lua: &Lua) -> Outcome<Table> {
+    let print = lua.create_function(|lua, parts: Variadic<mlua::Value>| {
+        let parts: Vec<String> =
+            parts.iter().map(|part| part.to_string()).collect::<Outcome<_>>()?;
+        context(lua)?.add(Effect::Print(parts.join(" ").chars().take(1000).collect()))
+    })?;
+    lua.globals().raw_set("print", print)?;
+    let math: Table = lua.globals().get("math")?;
+    math.raw_set("random", lua.create_function(random)?)?;
+    math.raw_remove("randomseed")?;
+
+    let world = Methods::new(lua)?;
+    add_reads(&world)?;
+    add_writes(&world)?;
+    world.table.raw_set("get", world.table.raw_get::<mlua::Value>("get_block")?)?;
+    world.table.raw_set("set", world.table.raw_get::<mlua::Value>("set_block")?)?;
+    Ok(world.finish())
+}
+
+fn add_reads(world: &Methods) -> Outcome<()> {
+    let name = world.lua.create_function(|lua, (_, x, y, z): (Table, f64, f64, f64)| {
+        let (context, cell) = (context(lua)?, cell((x, y, z))?);
+        let table = context.scene.map.table();
+        lua.create_string(context.block(cell).map_or("", |block| &table[block].name))
+    })?;
+    world.table.raw_set("get_block", name)?;
+    world.add("get_level", |it, at| Ok(it.block(cell(at)?).map_or(0, Block::level)))?;
+    world.add("get_orientation", |it, at| {
+        Ok(it.block(cell(at)?).map_or(0, |it| it.orientation().index()))
+    })?;
+    world.add("get_sky_light", |it, at| Ok(it.lights.at(cell(at)?, &it.scene.map).sky))?;
+    world.add("get_block_light", |it, at| {
+        let [red, green, blue] = it.lights.at(cell(at)?, &it.scene.map).block;
+        Ok((red, green, blue))
+    })?;
+    world.add("get_surface_y", |it, (x, z)| {
+        cell((x, 0.0, z)).map(|at| it.scene.map.surface_y(at.x, at.z))
+    })?;
+    world.add("is_raining_at", |it, at| {
+        Ok(it.scene.stage.weather().is_raining_at(cell(at)?, &it.scene.map))
+    })?;
+    world.add("get_tick", |it, ()| Ok(it.scene.stage.tick as f64))?;
+    world.add("get_block_data", |it, at| {
+        let cell = cell(at)?;
+        let written = it.privileges.as_ref().and_then(|own| own.data.get(&cell).cloned());
+        let data = written.or_else(|| Value::from_bytes(it.scene.map.data(cell)?));
+        Ok(Plain(data.filter(|data| *data != Value::Nil).unwrap_or(Value::record([]))))
+    })?;
+    world.add("get_world_data", |it, key: String| {
+        let own = it.privileges()?;
+        let stored = || Value::from_bytes(own.values.get(&key).filter(|_| !key.contains('\0'))?);
+        Ok(Plain(own.new_values.get(&key).cloned().or_else(stored).unwrap_or_default()))
+    })
+}
+
+fn add_writes(world: &Methods) -> Outcome<()> {
+    world.add(
+        "set_block",
+        |it, (x, y, z, name, turn): (f64, f64, f64, LuaString, Option<i64>)| {
+            it.edit(Edit::Block { cell: cell((x, y, z))?, block: it.named(&name, turn)? })
+        },
+    )?;
+    world.add("set_level", |it, (x, y, z, level)| {
+        it.edit(Edit::Level { cell: cell((x, y, z))?, level })
+    })?;
+    world.add("fill_box", |it, (x, y, z, to_x, to_y, to_z, name)| {
+        let cells = CellBox::new(cell((x, y, z))?, cell((to_x, to_y, to_z))?);
+        it.edit(Edit::Box { cells, block: it.named(&name, None)? })
+    })?;
+    world.add("fill_sphere", |it, (x, y, z, radius, name)| {
+        it.edit(Edit::Sphere { center: cell((x, y, z))?, radius, block: it.named(&name, None)? })
+    })?;
+    world.add("set_block_data", |it, (x, y, z, Plain(data))| {
+        let (cell, data) = (cell((x, y, z))?, dictionary(data)?);
+        it.privileges.as_mut().map(|own| own.data.insert(cell, data.clone()));
+        it.edit(Edit::Data { cell, data: data.to_bytes().into() })
+    })?;
+    world.add("set_world_data", |it, (key, Plain(value)): (LuaString, _)| {
+        let key = Some(name_of(&key)?.to_string()).filter(|key| !key.contains('\0'));
+        let key = key.ok_or_else(|| Error::runtime("a key has no zero bytes"))?;
+        it.privileges()?.new_values.insert(key.clone(), value.clone());
+        it.add(Effect::WorldData(key, value))
+    })?;
+    world.add("send", |it, (x, y, z, message, Plain(payload))| {
+        it.add(Effect::Send(cell((x, y, z))?, name_of(&message)?, payload))
+    })?;
+    world.add("schedule", |it, (x, y, z, delay, message)| {
+        it.add(Effect::Schedule(cell((x, y, z))?, seconds(delay)?, name_of(&message)?))
+    })
+}
+
+impl<'a> Methods<'a> {
+    pub fn new(lua: &'a Lua) -> Outcome<Self> {
+        Ok(Self { lua, table: lua.create_table()? })
+    }
+
+    pub fn add<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        body: impl Fn(&mut Context, A) -> Outcome<R> + 'static,
+    ) -> Outcome<()> {
+        let function = self.lua.create_function(move |lua, (_, arguments): (Table, A)| {
+            body(&mut *context(lua)?, arguments)
+        })?;
+        self.table.raw_set(name, function)
+    }
+
+    pub fn finish(self) -> Table {
+        self.table.set_readonly(true);
+        self.table
+    }
+}
+
+impl Context {
+    pub(super) fn add(&mut self, effect: Effect) -> Outcome<()> {
+        if self.effects.len() >= MAX_EFFECTS {
+            return Err(Error::runtime(format!(
+                "it makes more than {MAX_EFFECTS} changes at once"
+            )));
+        }
+        self.effects.push(effect);
+        Ok(())
+    }
+
+    fn block(&self, cell: Cell) -> Option<Block> {
+        let written = self.privileges.as_ref().and_then(|own| own.blocks.get(&cell).copied());
+        written.or_else(|| self.scene.map.get(cell))
+    }
+
+    fn named(&self, name: &LuaString, orientation: Option<i64>) -> Outcome<Block> {
+        let (name, table) = (name.to_str()?, self.scene.map.table());
+        let id = table
+            .id(&name)
+            .ok_or_else(|| Error::runtime(format!("there is no block named {:?}", &*name)))?;
+        let turn = Orientation::new(orientation.unwrap_or(0))
+            .ok_or_else(|| Error::runtime("an orientation is 0 to 23"))?;
+        Ok(table.placed(id, turn))
+    }
+
+    /// One that is outside the world does nothing, so that a rule need not mind the world's edge.
+    fn edit(&mut self, edit: Edit) -> Outcome<()> {
+        let (bounds, table) = (self.scene.map.bounds(), self.scene.map.table());
+        if !edit.cells().overlaps(bounds.cells()) {
+            return Ok(());
+        }
+        edit.check(bounds, table).map_err(Error::runtime)?;
+        let written = match edit {
+            Edit::Block { cell, block } => Some((cell, block)),
+            Edit::Level { cell, level } => {
+                self.block(cell).map(|it| (cell, table.normalized(it.with_level(level))))
+            }
+            _ => None,
+        };
+        self.privileges.iter_mut().for_each(|own| own.blocks.extend(written));
+        self.add(Effect::Edit(edit))
+    }
+
+    fn privileges(&mut self) -> Outcome<&mut Privileges> {
+        self.privileges
+            .as_mut()
+            .ok_or_else(|| Error::runtime("only the world's own script has its data"))
+    }
+}
+
+pub(super) fn context(lua: &Lua) -> Outcome<mlua::AppDataRefMut<'_, Context>> {
+    lua.app_data_mut().ok_or_else(|| Error::runtime("there is no world just now"))
+}
+
+/// The cell that holds a point.
+pub(super) fn cell((x, y, z): Place) -> Outcome<Cell> {
+    let position = Position::from_point([x, y, z].into());
+    position.map(|it| it.cell).ok_or_else(|| Error::runtime(format!("({x}, {y}, {z}) is no place")))
+}
+
+pub(super) fn name_of(text: &LuaString) -> Outcome<Arc<str>> {
+    let name =
+        Some(text.to_str()?).filter(|name| name.len() <= MAX_NAME_BYTES).map(|name| (*name).into());
+    name.ok_or_else(|| Error::runtime(format!("a name is at most {MAX_NAME_BYTES} bytes long")))
+}
+
+pub(super) fn seconds(delay: f64) -> Outcome<f64> {
+    Some(delay)
+        .filter(|it| (0.0..f64::INFINITY).contains(it))
+        .ok_or_else(|| Error::runtime(ScheduleError::BadDelay))
+}
+
+/// An empty one is nil.
+fn dictionary(value: Value) -> Outcome<Value> {
+    match value {
+        Value::Array(items) if items.is_empty() => Ok(Value::Nil),
+        Value::Nil | Value::Dictionary(_) => Ok(value),
+        _ => Err(Error::runtime("a block's data is a table of names and values")),
+    }
+}
+
+/// As Luau's own, but from the world's seed, the tick and the caller's place.
+fn random(lua: &Lua, bounds: (Option<i32>, Option<i32>)) -> Outcome<f64> {
+    let random = &mut context(lua)?.random;
+    let (low, high) = match bounds {
+        (None, _) => return Ok((random.bits() >> 11) as f64 / (1u64 << 53) as f64),
+        (Some(high), None) => (1, i64::from(high)),
+        (Some(low), Some(high)) => (low.into(), high.into()),
+    };
+    let count = u64::try_from(high - low + 1).ok().filter(|&count| count > 0);
+    Ok((low
+        + (random.bits() % count.ok_or_else(|| Error::runtime("the interval is empty"))?) as i64)
+        as f64)
+}

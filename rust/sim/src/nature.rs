@@ -1,0 +1,198 @@
+//! The block types' behaviour, with names looked up, for the systems to index.
+
+use std::ops::{BitOr, Index};
+
+use loam_map::{Block, BlockId, BlockTable, BlockType, Chunk, MAX_LEVEL, Support, TreeForm};
+
+use crate::Settings;
+
+pub(crate) struct Nature {
+    traits: Vec<Traits>,
+    /// For each of the settings' rules, the types that it is for.
+    pub rule_blocks: Vec<Vec<BlockId>>,
+    pub rain: Option<Block>,
+}
+
+pub(crate) struct Traits {
+    /// Whether matter can take its cell: it is air, or is washed away.
+    pub is_open: bool,
+    pub is_solid: bool,
+    pub is_opaque: bool,
+    pub is_indestructible: bool,
+    pub is_trunk: bool,
+    pub falls: bool,
+    pub support: Support,
+    pub fluid: Option<Fluid>,
+    pub spreads_onto: Option<Block>,
+    /// Whether something spreads onto it.
+    pub is_soil: bool,
+    pub growth_stages: u8,
+    pub tree: Option<Tree>,
+    pub leaf_of: Vec<BlockId>,
+    pub growth_ticks: u32,
+    needs: Needs,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Fluid {
+    /// A full cell of it. A spring's is of the fluid that it gives.
+    pub full: Block,
+    pub is_spring: bool,
+    pub interval: u64,
+    pub hardens_into: Option<Block>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tree {
+    pub form: TreeForm,
+    pub trunk: Block,
+    pub leaf: Option<Block>,
+    pub heights: [i32; 2],
+}
+
+/// The systems that are on and have anything to do with some blocks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// That of the slowest fluid, or 0.
+    pub flow_interval: u64,
+    pub gravity: bool,
+    pub growth: bool,
+    pub rules: bool,
+}
+
+impl Nature {
+    pub fn new(table: &BlockTable, settings: &Settings) -> Self {
+        let ids = |names: &[String]| names.iter().filter_map(|name| table.id(name)).collect();
+        let rule_blocks: Vec<Vec<BlockId>> =
+            settings.rules.iter().map(|rule| ids(&rule.blocks)).collect();
+        let mut traits: Vec<Traits> =
+            table.types().iter().map(|kind| Traits::of(kind, table)).collect();
+        for index in 0..traits.len() {
+            traits[index]
+                .leaf_of
+                .clone()
+                .iter()
+                .for_each(|trunk| traits[trunk.index()].is_trunk = true);
+            if let Some(soil) = traits[index].spreads_onto {
+                traits[soil.id().index()].is_soil = true;
+            }
+        }
+        for (it, id) in traits.iter_mut().zip((0..).map(BlockId)) {
+            it.needs = Needs {
+                flow_interval: it.fluid.filter(|_| settings.fluids).map_or(0, |it| it.interval),
+                gravity: settings.falling_blocks && (it.falls || it.support != Support::None),
+                growth: settings.growth
+                    && (it.is_soil || it.spreads_onto.is_some() || it.grows() || it.is_leaf()),
+                rules: rule_blocks.iter().any(|blocks| blocks.contains(&id)),
+            };
+        }
+        let rain = table.block(&settings.rain_block);
+        let rain = rain.and_then(|block| Some(traits[block.id().index()].fluid?.full));
+        Self { traits, rule_blocks, rain }
+    }
+
+    pub fn type_count(&self) -> usize {
+        self.traits.len()
+    }
+
+    pub fn needs_of(&self, chunk: &Chunk) -> Needs {
+        chunk.palette().iter().map(|&block| self[block].needs).fold(Needs::default(), Needs::bitor)
+    }
+
+    /// How much of `fluid` the cell of `block` has, if it can hold any. A spring's cannot.
+    #[inline]
+    pub fn amount_in(&self, block: Block, fluid: Fluid) -> Option<u8> {
+        match block.id() == fluid.full.id() {
+            true => Some(block.level()),
+            false => self[block].is_open.then_some(0),
+        }
+    }
+
+    #[inline]
+    pub fn has_room(&self, block: Block, fluid: Fluid) -> bool {
+        self.amount_in(block, fluid).is_some_and(|amount| amount < MAX_LEVEL)
+    }
+
+    #[inline]
+    pub fn is_spring_of(&self, block: Block, fluid: Fluid) -> bool {
+        self[block].fluid.is_some_and(|other| other.is_spring && other.full == fluid.full)
+    }
+
+    /// Whether something that falls goes through `block`.
+    #[inline]
+    pub fn yields(&self, block: Block) -> bool {
+        self[block].is_open || self[block].fluid.is_some()
+    }
+}
+
+impl Index<Block> for Nature {
+    type Output = Traits;
+
+    #[inline]
+    fn index(&self, block: Block) -> &Traits {
+        &self.traits[block.id().index()]
+    }
+}
+
+impl Traits {
+    pub fn is_leaf(&self) -> bool {
+        !self.leaf_of.is_empty()
+    }
+
+    pub fn grows(&self) -> bool {
+        self.growth_stages > 0 || self.tree.is_some()
+    }
+
+    fn of(kind: &BlockType, table: &BlockTable) -> Self {
+        let (behavior, block) =
+            (&kind.behavior, |name: &Option<String>| table.block(name.as_ref()?));
+        let given = table.block(kind.fluid_name()).filter(|&given| {
+            kind.is_fluid() && table[given].is_fluid() && table[given].spring_of.is_none()
+        });
+        Self {
+            is_open: table.id(&kind.name) == Some(BlockId::AIR)
+                || (behavior.support != Support::None && !kind.solid && !kind.is_fluid()),
+            is_solid: kind.stops_bodies(),
+            is_opaque: kind.is_opaque_cube(),
+            is_indestructible: kind.indestructible,
+            is_trunk: false,
+            falls: behavior.falls && !kind.is_fluid(),
+            support: if kind.is_fluid() { Support::None } else { behavior.support },
+            fluid: given.map(|full| Fluid {
+                full,
+                is_spring: kind.spring_of.is_some(),
+                interval: table[full].behavior.flow_interval.max(1).into(),
+                hardens_into: block(&behavior.hardens_into),
+            }),
+            spreads_onto: block(&behavior.spreads_onto),
+            is_soil: false,
+            growth_stages: if kind.is_fluid() { 0 } else { behavior.growth_stages.min(MAX_LEVEL) },
+            tree: behavior.tree.as_ref().and_then(|tree| {
+                let [low, high] =
+                    tree.heights.map(|height| i32::from(height).clamp(1, Tree::MAX_HEIGHT));
+                let (trunk, leaf) = (table.block(&tree.trunk)?, table.block(&tree.leaf));
+                Some(Tree { form: tree.form, trunk, leaf, heights: [low, high.max(low)] })
+            }),
+            leaf_of: behavior.leaf_of.iter().filter_map(|trunk| table.id(trunk)).collect(),
+            growth_ticks: behavior.growth_ticks.max(1),
+            needs: Needs::default(),
+        }
+    }
+}
+
+impl Tree {
+    const MAX_HEIGHT: i32 = 48;
+}
+
+impl BitOr for Needs {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            flow_interval: self.flow_interval.max(other.flow_interval),
+            gravity: self.gravity | other.gravity,
+            growth: self.growth | other.growth,
+            rules: self.rules | other.rules,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Messages that blocks are to get later.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use loam_map::{Cell, ChunkPos, ColumnPos, Layers, Map};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::active::Active;
+
+const MAX_SCHEDULED: usize = 1 << 18;
+const MAX_MESSAGE_BYTES: usize = 256;
+
+/// Why a message cannot be scheduled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ScheduleError {
+    /// There is no block to tie it to.
+    #[error("{0} is not loaded, so there is no block to schedule a message for")]
+    NotLoaded(Cell),
+    /// The delay is no time.
+    #[error("a delay is a finite number of seconds, 0 or more")]
+    BadDelay,
+    /// It is past a limit.
+    #[error(
+        "at most {MAX_SCHEDULED} messages are scheduled at once, of up to {MAX_MESSAGE_BYTES} bytes each"
+    )]
+    Full,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Entry>", into = "Vec<Entry>")]
+pub(crate) struct Schedule {
+    by_chunk: FxHashMap<ChunkPos, Vec<(u64, Entry)>>,
+    /// The tick, the number and the chunk of each. One that came due where nothing is active is not
+    /// here until its chunk is.
+    queue: BTreeSet<(u64, u64, [i32; 3])>,
+    count: usize,
+    last_number: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Entry {
+    tick: u64,
+    cell: Cell,
+    /// The name of the type that it dies with.
+    block: String,
+    message: Arc<str>,
+}
+
+impl Schedule {
+    pub fn add(
+        &mut self,
+        cell: Cell,
+        tick: u64,
+        message: Arc<str>,
+        map: &Map,
+    ) -> Result<(), ScheduleError> {
+        let block = map.table()[map.get(cell).ok_or(ScheduleError::NotLoaded(cell))?].name.clone();
+        if self.count >= MAX_SCHEDULED || message.len() > MAX_MESSAGE_BYTES {
+            return Err(ScheduleError::Full);
+        }
+        self.insert(Entry { tick, cell, block, message });
+        Ok(())
+    }
+
+    /// Drops those in the chunk at `position` whose block is gone.
+    #[inline]
+    pub fn note_changed(&mut self, position: ChunkPos, map: &Map) {
+        if self.count > 0 {
+            self.remove_where(position, |_, entry| !entry.is_alive(map));
+        }
+    }
+
+    pub fn wake(&mut self, column: ColumnPos, layers: Layers) {
+        for position in layers.iter().map(|layer| column.chunk(layer)).filter(|_| self.count > 0) {
+            let entries = self.by_chunk.get(&position).into_iter().flatten();
+            self.queue.extend(
+                entries.map(|(number, entry)| (entry.tick, *number, position.0.to_array())),
+            );
+        }
+    }
+
+    /// Those that are due by `tick`, in the order that they were due and then made.
+    pub fn take_due(&mut self, tick: u64, active: &Active, map: &Map) -> Vec<(Cell, Arc<str>)> {
+        let mut due = Vec::new();
+        while let Some(&(_, number, chunk)) = self.queue.first().filter(|(due, ..)| *due <= tick) {
+            self.queue.pop_first();
+            if active.has(ChunkPos(chunk.into())) {
+                let entry = self.remove_where(ChunkPos(chunk.into()), |own, _| own == number).pop();
+                due.extend(entry.filter(|it| it.is_alive(map)).map(|it| (it.cell, it.message)));
+            }
+        }
+        due
+    }
+
+    fn insert(&mut self, entry: Entry) {
+        let position = ChunkPos::of(entry.cell);
+        (self.last_number, self.count) = (self.last_number + 1, self.count + 1);
+        self.queue.insert((entry.tick, self.last_number, position.0.to_array()));
+        self.by_chunk.entry(position).or_default().push((self.last_number, entry));
+    }
+
+    fn remove_where(
+        &mut self,
+        position: ChunkPos,
+        test: impl Fn(u64, &Entry) -> bool,
+    ) -> Vec<Entry> {
+        let Some(entries) = self.by_chunk.get_mut(&position) else { return Vec::new() };
+        let removed: Vec<_> =
+            entries.extract_if(.., |(number, entry)| test(*number, entry)).collect();
+        if entries.is_empty() {
+            self.by_chunk.remove(&position);
+        }
+        self.count -= removed.len();
+        for (number, entry) in &removed {
+            self.queue.remove(&(entry.tick, *number, position.0.to_array()));
+        }
+        removed.into_iter().map(|(_, entry)| entry).collect()
+    }
+}
+
+impl Entry {
+    /// Where nothing is loaded, that is found out later.
+    fn is_alive(&self, map: &Map) -> bool {
+        map.get(self.cell)
+            .is_none_or(|block| map.table().id_of_saved(&self.block) == Some(block.id()))
+    }
+}
+
+impl From<Vec<Entry>> for Schedule {
+    fn from(entries: Vec<Entry>) -> Self {
+        let mut schedule = Self::default();
+        entries.into_iter().for_each(|entry| schedule.insert(entry));
+        schedule
+    }
+}
+
+impl From<Schedule> for Vec<Entry> {
+    fn from(schedule: Schedule) -> Self {
+        let mut entries: Vec<_> = schedule.by_chunk.into_values().flatten().collect();
+        entries.sort_unstable_by_key(|&(number, _)| number);
+        entries.into_iter().map(|(_, entry)| entry).collect()
+    }
+}

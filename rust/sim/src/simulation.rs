@@ -1,0 +1,295 @@
+//! The simulation of one world: what it is told, and how a tick begins.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use loam_jobs::{Lane, Pool, Priority, Ticket, spread};
+use loam_map::{Area, Block, Cell, CellBox, Chunk, ChunkPos, Edit, Map, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::active::{Active, Claims};
+use crate::agenda::Agenda;
+use crate::commit::{Commit, Finale};
+use crate::jobs::Outcome;
+use crate::luau::{Interpreter, WorldScript};
+use crate::nature::Nature;
+use crate::scene::{Scene, Stage};
+use crate::schedule::Schedule;
+use crate::systems::collapse::{Piece, Removals};
+use crate::systems::weather::Puddles;
+use crate::{Event, ScheduleError, Settings, Weather, WorldValues};
+
+/// Its owner [begins](Self::begin) a tick, and then [advances](Self::advance) it until it is over,
+/// editing the map meanwhile as it likes.
+pub struct Simulation {
+    pub(crate) stage: Stage,
+    pub(crate) state: State,
+    pub(crate) agenda: Agenda,
+    pub(crate) removals: Removals,
+    pub(crate) world_script: WorldScript,
+    pub(crate) interpreter: Interpreter,
+    pub(crate) output: Output,
+    /// Those for the next tick. With none, the world is static.
+    settings: Option<Arc<Settings>>,
+    claims: Claims,
+    phase: Phase,
+    lane: Lane<Vec<Outcome>>,
+}
+
+/// What a simulation needs besides the blocks to go on where it was. Saves hold it as JSON, so a
+/// field may be added but not renamed.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub(crate) schedule: Schedule,
+    pub(crate) pieces: Vec<Piece>,
+    pub(crate) puddles: Puddles,
+}
+
+/// What is waiting for the simulation's owner.
+#[derive(Default)]
+pub(crate) struct Output {
+    pub events: VecDeque<Event>,
+    pub edits: VecDeque<Edit>,
+    pub world_data: Vec<(String, Value)>,
+    /// With what each was before.
+    pub changed: Vec<(ChunkPos, Chunk)>,
+}
+
+/// How far a tick has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// None is running.
+    Idle,
+    /// The workers have it.
+    Waiting,
+    /// There is more for the main thread to do.
+    Busy,
+}
+
+enum Phase {
+    Idle,
+    Working(Ticket, Finale),
+    Committing(Commit),
+}
+
+impl Simulation {
+    /// One that has run `tick` ticks, and does nothing until it has settings.
+    pub fn new(seed: i64, tick: u64, state: State, map: &Map, pool: &Pool) -> Self {
+        let settings = Arc::<Settings>::default();
+        let (nature, scripts) = (Arc::new(Nature::new(map.table(), &settings)), Arc::default());
+        Self {
+            stage: Stage { tick, seed, settings, nature, scripts, active: Active::default() },
+            state,
+            agenda: Agenda::default(),
+            removals: Removals::default(),
+            world_script: WorldScript::default(),
+            interpreter: Interpreter::default(),
+            output: Output::default(),
+            settings: None,
+            claims: Claims::default(),
+            phase: Phase::Idle,
+            lane: Lane::new(pool),
+        }
+    }
+
+    /// Those for the next tick.
+    pub fn settings(&self) -> Option<&Settings> {
+        self.settings.as_deref()
+    }
+
+    /// Sets them.
+    pub fn set_settings(&mut self, settings: Option<Settings>) {
+        if self.settings.is_none() {
+            // Nothing was watched meanwhile, so all that is active has to arrive afresh.
+            self.stage.active = Active::default();
+            self.claims.reconsider();
+        }
+        self.settings = settings.map(Arc::new);
+    }
+
+    /// How many ticks are over.
+    pub fn tick(&self) -> u64 {
+        self.stage.tick - u64::from(self.progress() != Progress::Idle)
+    }
+
+    /// Where it rains.
+    pub fn weather(&self) -> Weather {
+        Weather {
+            seed: self.stage.seed,
+            tick: self.tick(),
+            rain: self.settings().map_or(0.0, |it| it.rain),
+        }
+    }
+
+    /// For the save.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// How many chunks have something to do, or something falling through them.
+    pub fn awake_count(&self) -> usize {
+        let is_watched = self.settings().is_some_and(|it| it.cave_ins || it.tree_felling);
+        let falling =
+            self.state.pieces.iter().filter(|piece| piece.is_in(&self.stage.active)).count();
+        self.agenda.count() + falling + if is_watched { self.removals.len() } else { 0 }
+    }
+
+    /// Sets the areas that `peer` has loaded, margins and all. It runs in the middle of those.
+    pub fn claim(&mut self, peer: u32, areas: &[Area]) {
+        self.claims.set(peer, areas);
+    }
+
+    /// Has the block at `cell` sent `message` in `delay` seconds of ticks.
+    pub fn schedule(
+        &mut self,
+        cell: Cell,
+        delay: f64,
+        message: Arc<str>,
+        map: &Map,
+    ) -> Result<(), ScheduleError> {
+        (0.0..f64::INFINITY).contains(&delay).then_some(()).ok_or(ScheduleError::BadDelay)?;
+        let ticks = self.settings.as_ref().unwrap_or(&self.stage.settings).ticks_in(delay);
+        self.state.schedule.add(cell, self.stage.tick + ticks, message, map)
+    }
+
+    /// Takes note of an edit of one cell of `map`, which held the first block and holds the second.
+    #[inline]
+    pub fn note_cell(&mut self, cell: Cell, blocks: [Block; 2], map: &Map) {
+        self.removals.note_cell(cell, blocks, map.table());
+        self.note_changed(ChunkPos::of(cell), CellBox::of(cell), map);
+    }
+
+    /// The same for a chunk.
+    pub fn note_chunk(&mut self, position: ChunkPos, chunks: [&Chunk; 2], map: &Map) {
+        if let Some(cells) = chunks[0].difference(chunks[1]).bounds(position) {
+            self.removals.note_chunk(position, chunks, map.table());
+            self.note_changed(position, cells, map);
+        }
+    }
+
+    /// For each frame. Without settings, it forgets the edits that it was told of.
+    pub fn rest_if_off(&mut self) {
+        if self.settings.is_none() {
+            self.removals.clear();
+            self.agenda = Agenda::default();
+        }
+    }
+
+    /// Starts a tick, if none is running and it has settings. `is_altered` says which chunks are
+    /// no longer as they were generated.
+    pub fn begin(&mut self, map: &Map, is_altered: &dyn Fn(ChunkPos) -> bool) {
+        let (Phase::Idle, Some(settings)) = (&self.phase, self.settings.clone()) else { return };
+        self.stage.tick += 1;
+        let has_new_nature = self.adopt(settings, map);
+        let mut arrivals =
+            self.claims.settle(&mut self.stage.active, self.stage.settings.distance, map);
+        arrivals.iter().for_each(|&(column, layers)| self.state.schedule.wake(column, layers));
+        if has_new_nature {
+            (self.agenda, arrivals) = (Agenda::default(), self.stage.active.columns().collect());
+        }
+        self.agenda.wake_arrivals(&arrivals, is_altered, map, &self.stage);
+        self.agenda.wake_touched(map, &self.stage);
+
+        let (jobs, finale) = self.plan(map);
+        self.phase = if jobs.is_empty() {
+            Phase::Committing(Commit::new(Vec::new(), finale))
+        } else {
+            let scene = Arc::new(Scene { map: map.shared(), stage: self.stage.clone() });
+            let work =
+                move || spread(jobs, |job| Interpreter::of_this_thread(|own| job.run(&scene, own)));
+            Phase::Working(self.lane.spawn(Priority::Tick, work), finale)
+        };
+    }
+
+    /// How far the tick has got.
+    pub fn progress(&self) -> Progress {
+        match self.phase {
+            Phase::Idle => Progress::Idle,
+            Phase::Working(..) => Progress::Waiting,
+            Phase::Committing(_) => Progress::Busy,
+        }
+    }
+
+    /// Does a fraction of a millisecond of the tick, waiting for the workers if it `may_wait`. After
+    /// each call the world is whole, and what it has for its owner must be taken.
+    pub fn advance(&mut self, map: &mut Map, values: &mut WorldValues, may_wait: bool) {
+        self.follow_table(map);
+        self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
+            Phase::Idle => Phase::Idle,
+            Phase::Working(ticket, finale) => {
+                match if may_wait { self.lane.wait() } else { self.lane.collect() } {
+                    None if self.lane.outstanding() > 0 => Phase::Working(ticket, finale),
+                    // A job that has hit a bug gives nothing, and the pool tells of it.
+                    outcomes => {
+                        Phase::Committing(Commit::new(outcomes.unwrap_or_default(), finale))
+                    }
+                }
+            }
+            Phase::Committing(commit) => {
+                commit.advance(self, map, values).map_or(Phase::Idle, Phase::Committing)
+            }
+        };
+    }
+
+    /// The chunks that it has changed since the last call, as they were before.
+    pub fn take_changed(&mut self) -> Vec<(ChunkPos, Chunk)> {
+        std::mem::take(&mut self.output.changed)
+    }
+
+    /// The next edit that a script has asked for.
+    pub fn poll_edit(&mut self) -> Option<Edit> {
+        self.output.edits.pop_front()
+    }
+
+    /// The world's data that its script has set since the last call.
+    pub fn take_world_data(&mut self) -> Vec<(String, Value)> {
+        std::mem::take(&mut self.output.world_data)
+    }
+
+    /// The next thing to tell the game.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.output.events.pop_front()
+    }
+
+    /// A type may be added, and put down, in the middle of a tick.
+    pub(crate) fn follow_table(&mut self, map: &Map) {
+        if self.stage.nature.type_count() != map.table().types().len() {
+            self.stage.nature = Arc::new(Nature::new(map.table(), &self.stage.settings));
+        }
+    }
+
+    /// Compiles the scripts of the next tick's settings. Those of a tick that is running stay.
+    pub(crate) fn adopt_scripts(&mut self) {
+        let settings = self.settings.as_ref().filter(|_| matches!(self.phase, Phase::Idle));
+        if let Some(settings) = settings.filter(|it| !self.stage.scripts.is_of(it)) {
+            let failures = Arc::make_mut(&mut self.stage.scripts).adopt(settings);
+            self.output.events.extend(failures.into_iter().map(Event::ScriptFailed));
+        }
+    }
+
+    #[inline]
+    fn note_changed(&mut self, position: ChunkPos, cells: CellBox, map: &Map) {
+        self.state.schedule.note_changed(position, map);
+        if self.settings.is_some() {
+            self.agenda.touch(position, cells);
+        }
+    }
+
+    /// Returns whether blocks may now do what they did not.
+    fn adopt(&mut self, settings: Arc<Settings>, map: &Map) -> bool {
+        self.follow_table(map);
+        if Arc::ptr_eq(&settings, &self.stage.settings) {
+            return false;
+        }
+        self.adopt_scripts();
+        let (old, new) =
+            (std::mem::replace(&mut self.stage.settings, settings), &self.stage.settings);
+        if old.distance != new.distance {
+            self.claims.reconsider();
+        }
+        self.stage.nature = Arc::new(Nature::new(map.table(), new));
+        let switches = |it: &Settings| [it.fluids, it.falling_blocks, it.growth];
+        switches(&old) != switches(new) || old.rules != new.rules
+    }
+}

@@ -1,0 +1,195 @@
+//! Cave-ins: finding what is no longer connected to the ground, and letting it fall as one piece.
+
+use std::collections::BTreeMap;
+
+use loam_map::{
+    Block, BlockTable, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Face, LocalCell, Mask,
+};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Event;
+use crate::active::Active;
+use crate::draft::Draft;
+use crate::jobs::Message;
+use crate::scene::{Reader, Scene};
+
+/// What is larger than this counts as held up.
+const MAX_PIECE_CELLS: usize = 32_768;
+/// The rest wait for later ticks.
+const SEARCHED_CHUNKS_PER_TICK: usize = 64;
+/// Removals in more chunks than this go unnoticed.
+const MAX_WAITING_CHUNKS: usize = 8192;
+
+/// The cells that have stopped being solid, and are yet to be looked round.
+#[derive(Default)]
+pub struct Removals(BTreeMap<(ColumnPos, i32), Box<Mask>>);
+
+/// Solid cells that fall together, a cell each tick.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Piece {
+    /// As Y, Z and X, in order.
+    cells: Vec<[i32; 3]>,
+    has_fallen: bool,
+    /// A tree is told of as it topples, and not as it lands.
+    is_tree: bool,
+}
+
+impl Removals {
+    #[inline]
+    pub fn note_cell(&mut self, cell: Cell, [before, after]: [Block; 2], table: &BlockTable) {
+        if table[before].stops_bodies() && !table[after].stops_bodies() {
+            self.of(ChunkPos::of(cell))
+                .into_iter()
+                .for_each(|it| it.set(LocalCell::of(cell), true));
+        }
+    }
+
+    pub fn note_chunk(&mut self, position: ChunkPos, chunks: [&Chunk; 2], table: &BlockTable) {
+        let [mut removed, left] =
+            chunks.map(|it| it.mask_where(|block| table[block].stops_bodies()));
+        removed.remove(&left);
+        if !removed.is_empty() {
+            self.of(position).into_iter().for_each(|it| *it |= &removed);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// This tick's share.
+    pub fn take_some(&mut self) -> Vec<(ChunkPos, Box<Mask>)> {
+        let first = std::iter::from_fn(|| self.0.pop_first()).take(SEARCHED_CHUNKS_PER_TICK);
+        first.map(|((column, layer), cells)| (column.chunk(layer), cells)).collect()
+    }
+
+    fn of(&mut self, position: ChunkPos) -> Option<&mut Mask> {
+        let has_room = self.0.len() < MAX_WAITING_CHUNKS || self.0.contains_key(&position.order());
+        has_room
+            .then(|| &mut **self.0.entry(position.order()).or_insert_with(|| Box::new(Mask::EMPTY)))
+    }
+}
+
+/// The pieces that touch the `removed` cells of the chunk at `position`.
+pub fn search(position: ChunkPos, removed: &Mask, scene: &Scene) -> Vec<Message> {
+    let mut search = Search { scene, reader: scene.reader(), judged: FxHashSet::default() };
+    let beside =
+        removed.cells_in(position).flat_map(|cell| Face::ALL.map(|face| cell + face.normal()));
+    beside.filter_map(|cell| search.piece_from(cell)).map(Message::Loosen).collect()
+}
+
+struct Search<'a> {
+    scene: &'a Scene,
+    reader: Reader<'a>,
+    /// The cells of earlier searches. A later one can only meet those that are held up.
+    judged: FxHashSet<Cell>,
+}
+
+impl Search<'_> {
+    fn piece_from(&mut self, start: Cell) -> Option<Vec<Cell>> {
+        let nature = &self.scene.stage.nature;
+        self.reader
+            .get(start)
+            .filter(|&it| nature[it].is_solid && !self.judged.contains(&start))?;
+        let mut found = FxHashSet::from_iter([start]);
+        let is_loose = self.is_loose(start, &mut found);
+        self.judged.extend(&found);
+        // Sand falls, and leaves decay, by themselves.
+        let needs_help = |&cell: &Cell| {
+            self.reader.get(cell).is_some_and(|it| !nature[it].falls && !nature[it].is_leaf())
+        };
+        (is_loose && found.iter().any(needs_help)).then(|| found.into_iter().collect())
+    }
+
+    /// It goes down first, since in the ground that soon leads out of what is active.
+    fn is_loose(&mut self, start: Cell, found: &mut FxHashSet<Cell>) -> bool {
+        let (nature, mut open) = (&self.scene.stage.nature, vec![start]);
+        while let Some(cell) = open.pop() {
+            if found.len() > MAX_PIECE_CELLS
+                || self.reader.get(cell).is_none_or(|it| nature[it].is_indestructible)
+            {
+                return false;
+            }
+            for face in [Face::Top].into_iter().chain(Face::SIDES).chain([Face::Bottom]) {
+                let next = cell + face.normal();
+                match self.reader.get(next) {
+                    None if face == Face::Top && self.reader.is_void(next) => {}
+                    Some(block) if !nature[block].is_solid => {}
+                    Some(_) if !self.judged.contains(&next) => {
+                        open.extend(found.insert(next).then_some(next))
+                    }
+                    _ => return false,
+                }
+            }
+        }
+        true
+    }
+}
+
+impl Piece {
+    pub fn new(cells: &[Cell], is_tree: bool) -> Self {
+        let mut cells: Vec<[i32; 3]> = cells.iter().map(|&cell| key(cell)).collect();
+        cells.sort_unstable();
+        Self { cells, has_fallen: false, is_tree }
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (few, many) =
+            if self.cells.len() < other.cells.len() { (self, other) } else { (other, self) };
+        few.cells().any(|cell| many.has(cell))
+    }
+
+    pub fn is_in(&self, active: &Active) -> bool {
+        self.cells().next().is_none_or(|cell| active.has(ChunkPos::of(cell)))
+    }
+
+    /// Moves it down, unless it has to wait. Returns whether it is yet to land.
+    pub fn fall(&mut self, draft: &mut Draft) -> bool {
+        if !self.is_in(&draft.stage.active) {
+            return true;
+        }
+        // What was dug out of it is no longer part of it.
+        self.cells.retain(|&[y, z, x]| {
+            draft.get(Cell::new(x, y, z)).is_none_or(|it| draft.nature[it].is_solid)
+        });
+        let (mut is_blocked, mut must_wait) = (self.cells.is_empty(), false);
+        for below in self.cells().map(|cell| cell.saturating_sub(Cell::Y)) {
+            match draft.get(below) {
+                None if !draft.map.bounds().is_void(below.y) => must_wait = true,
+                there => {
+                    is_blocked |=
+                        there.is_none_or(|it| !draft.nature.yields(it) && !self.has(below))
+                }
+            }
+        }
+        if is_blocked {
+            let place = self.cells().map(CellBox::of).reduce(CellBox::hull);
+            draft
+                .events
+                .extend(place.filter(|_| self.has_fallen && !self.is_tree).map(Event::Collapsed));
+        } else if !must_wait && self.cells().all(|cell| draft.get(cell).is_some()) {
+            self.cells().for_each(|cell| _ = draft.lower(cell));
+            self.cells.iter_mut().for_each(|[y, ..]| *y -= 1);
+            self.has_fallen = true;
+        }
+        !is_blocked
+    }
+
+    /// From the bottom up.
+    fn cells(&self) -> impl Iterator<Item = Cell> {
+        self.cells.iter().map(|&[y, z, x]| Cell::new(x, y, z))
+    }
+
+    fn has(&self, cell: Cell) -> bool {
+        self.cells.binary_search(&key(cell)).is_ok()
+    }
+}
+
+fn key(cell: Cell) -> [i32; 3] {
+    [cell.y, cell.z, cell.x]
+}

@@ -1,0 +1,48 @@
+//! Blocks that fall, and blocks that drop without their support.
+
+use loam_map::{Block, Cell, CellBox, Face, LocalCell, Mask, Support};
+
+use crate::Event;
+use crate::moves::Manner;
+use crate::workspace::Workspace;
+
+/// Looks at those of `cells` that are its own. From the bottom up, so that a stack falls as one.
+pub fn settle(cells: CellBox, work: &mut Workspace) {
+    let nature = work.nature;
+    let mut loose =
+        work.chunk.mask_where(|it| nature[it].falls || nature[it].support != Support::None);
+    // A block that falls frees the one above it.
+    loose &= &Mask::of_box(work.position, cells.hull(CellBox::of(cells.max().with_y(i32::MAX))));
+    let mut vacated = Mask::EMPTY;
+    for cell in loose.cells_in(work.position) {
+        let is_freed = work.owns(cell - Cell::Y) && vacated.get(LocalCell::of(cell - Cell::Y));
+        let Some(block) = work.get(cell).filter(|_| is_freed || cells.contains(cell)) else {
+            continue;
+        };
+        let has_gone = if nature[block].falls {
+            work.try_move(cell, cell - Cell::Y, Manner::Fall)
+        } else {
+            let drops = !is_held(cell, block, work);
+            if drops {
+                work.set(cell, Block::AIR);
+                work.tell(Event::Dropped(cell, block));
+            }
+            drops
+        };
+        vacated.set(LocalCell::of(cell), has_gone);
+    }
+}
+
+/// What is not active counts as holding it.
+fn is_held(cell: Cell, block: Block, work: &mut Workspace) -> bool {
+    let nature = work.nature;
+    let foot = work.get(cell + block.orientation().turn_face(Face::Bottom).normal());
+    let is_firm = |there: Option<Block>| there.is_none_or(|it| nature[it].is_solid);
+    is_firm(foot)
+        || match nature[block].support {
+            Support::None => true,
+            Support::Below => foot.map(Block::id) == Some(block.id()),
+            Support::BelowOrBeside => (Face::SIDES.into_iter().chain([Face::Bottom]))
+                .any(|it| is_firm(work.get(cell + it.normal()))),
+        }
+}

@@ -1,0 +1,162 @@
+//! What spreads, dies, grows and decays. A chunk stays awake only while any of that is still to come.
+
+use loam_map::{Block, Cell, CellBox, ChunkPos, Face, Mask, Random, Surroundings};
+use loam_terrain::grow_tree;
+
+use crate::draft::Draft;
+use crate::jobs::Message;
+use crate::nature::Nature;
+use crate::scene::Stage;
+use crate::workspace::Workspace;
+
+const PERIOD: u64 = 10;
+/// The light that anything needs to spread or grow. The time of day does not count.
+const MIN_LIGHT: u8 = 9;
+/// A leaf lives within this many steps of a trunk, through other leaves.
+pub const LEAF_REACH: usize = 6;
+
+/// Chunks take turns, so that no tick has them all.
+pub fn is_due(position: ChunkPos, stage: &Stage) -> bool {
+    stage.tick.wrapping_add(Random::new(0).at_cell(position.0).bits() >> 8).is_multiple_of(PERIOD)
+}
+
+/// Returns whether there is more to come.
+pub fn grow(work: &mut Workspace) -> bool {
+    let random = work.scene.stage.random("growth");
+    let mut steps = [withering(work), spreading(work), decaying(work), growing(work)].concat();
+    let is_pending = !steps.is_empty();
+    steps.retain(|step| random.at_cell(step.cell).chance(PERIOD as f32 / step.ticks as f32));
+    for Step { cell, becomes, .. } in steps {
+        match becomes {
+            Some(block) => work.set(cell, block),
+            None => work.messages.push(Message::Grow(cell)),
+        }
+    }
+    is_pending
+}
+
+/// Turns the sapling at `cell` into its tree, if there is still room.
+pub fn plant_tree(cell: Cell, draft: &mut Draft) {
+    let (seed, nature) = (draft.stage.seed, draft.nature);
+    for (cell, block) in tree_at(cell, seed, nature, |it| draft.get(it)).unwrap_or_default() {
+        draft.set(cell, block);
+    }
+}
+
+/// Something that will happen to a cell, in this many ticks on average.
+#[derive(Clone)]
+struct Step {
+    cell: Cell,
+    ticks: u32,
+    /// With no block, it becomes a tree.
+    becomes: Option<Block>,
+}
+
+/// Trunks are no cover, or each tree would kill the grass that it was planted on.
+fn withering(work: &mut Workspace) -> Vec<Step> {
+    let nature = work.nature;
+    let mut covered = work.chunk.mask_where(|it| nature[it].spreads_onto.is_some());
+    if !covered.is_empty() {
+        covered &= &work.beside(&[Face::Top], |it| nature[it].is_opaque && !nature[it].is_trunk);
+    }
+    let position = work.position;
+    let step = |cell| {
+        let traits = &nature[work.get(cell)?];
+        Some(Step { cell, ticks: traits.growth_ticks, becomes: traits.spreads_onto })
+    };
+    covered.cells_in(position).filter_map(step).collect()
+}
+
+fn spreading(work: &mut Workspace) -> Vec<Step> {
+    let (nature, position) = (work.nature, work.position);
+    let mut bare = work.chunk.mask_where(|it| nature[it].is_soil);
+    if !bare.is_empty() {
+        bare &=
+            &work.beside(&[Face::Top], |it| !nature[it].is_opaque && nature[it].fluid.is_none());
+    }
+    let step = |cell: Cell| {
+        let soil = work.get(cell)?.id();
+        let mut near = CellBox::of(cell).grown(1).cells().filter_map(|it| work.scene.map.get(it));
+        let cover = near.find(|&it| nature[it].spreads_onto.is_some_and(|it| it.id() == soil))?;
+        let becomes = Some(work.scene.map.table().placed(cover.id(), Default::default()));
+        is_lit(cell + Cell::Y, work).then_some(Step {
+            cell,
+            ticks: nature[cover].growth_ticks,
+            becomes,
+        })
+    };
+    bare.cells_in(position).filter_map(step).collect()
+}
+
+fn decaying(work: &mut Workspace) -> Vec<Step> {
+    let (nature, map) = (work.nature, &work.scene.map);
+    let mut kinds: Vec<Block> =
+        work.chunk.palette().iter().copied().filter(|&it| nature[it].is_leaf()).collect();
+    kinds.sort_unstable_by_key(|block| block.id().0);
+    kinds.dedup_by_key(|block| block.id());
+    let gather = |test: &dyn Fn(Block) -> bool| {
+        Surroundings::gather(work.position, |at| {
+            map.chunk(at).map_or(Mask::EMPTY, |it| it.mask_where(test))
+        })
+    };
+    let mut steps = Vec::new();
+    for leaf in kinds {
+        let (leaves, mut fed) = (
+            gather(&|it| nature[it].is_leaf()),
+            gather(&|it| nature[leaf].leaf_of.contains(&it.id())),
+        );
+        (0..LEAF_REACH).for_each(|_| fed.spread_within(&leaves));
+        let mut starved = work.chunk.mask_where(|it| it.id() == leaf.id());
+        starved.remove(&fed.middle());
+        let (ticks, becomes) = (nature[leaf].growth_ticks, Some(Block::AIR));
+        steps.extend(starved.cells_in(work.position).map(|cell| Step { cell, ticks, becomes }));
+    }
+    steps
+}
+
+fn growing(work: &mut Workspace) -> Vec<Step> {
+    let (nature, seed, position) = (work.nature, work.scene.stage.seed, work.position);
+    let young = work
+        .chunk
+        .mask_where(|it| it.level() < nature[it].growth_stages || nature[it].tree.is_some());
+    let step = |cell: Cell| {
+        let block = work.get(cell)?;
+        let lit_from = if nature[block].is_opaque { cell + Cell::Y } else { cell };
+        let becomes = (block.level() < nature[block].growth_stages)
+            .then(|| block.with_level(block.level() + 1));
+        let can = is_lit(lit_from, work)
+            && (becomes.is_some() || tree_at(cell, seed, nature, |it| work.get(it)).is_some());
+        can.then_some(Step { cell, ticks: nature[block].growth_ticks, becomes })
+    };
+    young.cells_in(position).filter_map(step).collect()
+}
+
+/// The blocks that the sapling at `root` would put down. There are none unless all of its trunk has
+/// room, and all of its crown is active.
+fn tree_at(
+    root: Cell,
+    seed: i64,
+    nature: &Nature,
+    mut get: impl FnMut(Cell) -> Option<Block>,
+) -> Option<Vec<(Cell, Block)>> {
+    let (tree, mut random) =
+        (nature[get(root)?].tree?, Random::new(seed).named("sapling").at_cell(root));
+    let (height, mut blocks) = (random.int(tree.heights[0]..=tree.heights[1]), Vec::new());
+    for (offset, block) in grow_tree(tree.form, height, tree.trunk, tree.leaf, &mut random) {
+        let there = &nature[get(root + offset)?];
+        if offset == Cell::ZERO || there.is_open || (block == tree.trunk && there.is_leaf()) {
+            blocks.push((root + offset, block));
+        } else if block == tree.trunk && offset.with_y(0) == Cell::ZERO {
+            return None;
+        }
+    }
+    Some(blocks)
+}
+
+fn is_lit(cell: Cell, work: &mut Workspace) -> bool {
+    let map = &work.scene.map;
+    map.surface_y(cell.x, cell.z).is_none_or(|surface| cell.y >= surface) || {
+        let light = work.lights.at(cell, map);
+        light.block.into_iter().fold(light.sky, u8::max) >= MIN_LIGHT
+    }
+}
