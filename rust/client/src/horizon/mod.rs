@@ -19,7 +19,7 @@ const MAX_UNANSWERED: usize = 128;
 /// No more is meshed while this many meshes wait for the renderer.
 const MAX_UNDELIVERED: usize = 64;
 /// While the near view is loading, tiles make way for it only once in this many steps.
-const STEPS_BETWEEN_FITTINGS: u64 = 20;
+const STEPS_BETWEEN_FITTINGS: u64 = 10;
 /// Tiles are chosen afresh once a lookout has moved this many cells.
 const SLACK_CELLS: u32 = 32;
 
@@ -182,7 +182,13 @@ impl Horizon {
         if let Some(position) = self.gone.pop() {
             return Some((position, MeshData::default()));
         }
-        self.meshed.extend(std::iter::from_fn(|| self.lane.collect()));
+        while let Some(meshed) = self.lane.collect() {
+            // Until a fitting is in, its tile is drawn over the near view.
+            match self.slots.get(&meshed.0).is_none_or(Slot::is_fitted) {
+                true => self.meshed.push_back(meshed),
+                false => self.meshed.push_front(meshed),
+            }
+        }
         while let Some((position, mesh)) = self.meshed.pop_front() {
             if let Some(slot) = self.slots.get_mut(&position).filter(|slot| slot.job.is_some()) {
                 self.may_swap |= !slot.is_delivered;

@@ -5,6 +5,9 @@ mod looks;
 mod materials;
 mod surface;
 
+use std::ops::RangeInclusive;
+use std::time::Instant;
+
 use godot::prelude::*;
 use loam_client::Horizon;
 use loam_map::{ChunkPos, TilePos, WorldBounds};
@@ -21,8 +24,10 @@ use instances::Instances;
 use looks::Looks;
 use materials::Materials;
 
-/// Submitted each step even when the budget is spent.
-const MIN_MESHES_PER_STEP: usize = 2;
+/// Submitted near, and as many far, even when the budget is spent. It is a rate, or the view would
+/// fall behind a player whose frames are slow.
+const MIN_MESHES_PER_SECOND: f64 = 360.0;
+const MIN_MESHES_PER_STEP: RangeInclusive<f64> = 2.0..=24.0;
 /// A wave this small is never split over steps. It is all that one dug block can change.
 const SMALL_WAVE: usize = 8;
 
@@ -34,6 +39,7 @@ pub struct Renderer {
     materials: Materials,
     /// How many block types the looks were made for.
     type_count: usize,
+    updated_at: Instant,
 }
 
 impl Renderer {
@@ -44,6 +50,7 @@ impl Renderer {
             far: Instances::new(floor),
             materials: Materials::new(),
             type_count: 0,
+            updated_at: Instant::now(),
         }
     }
 
@@ -65,10 +72,13 @@ impl Renderer {
         let materials: [Rid; 3] = self.materials.apply(style);
         self.instances.set_materials(materials);
         self.far.set_materials(materials);
+        let owed = std::mem::replace(&mut self.updated_at, Instant::now()).elapsed().as_secs_f64()
+            * MIN_MESHES_PER_SECOND;
+        let owed = owed.clamp(*MIN_MESHES_PER_STEP.start(), *MIN_MESHES_PER_STEP.end()) as usize;
         let view = world.view();
         let mut is_in_wave = false;
         for count in 0.. {
-            let minimum = if is_in_wave { SMALL_WAVE } else { MIN_MESHES_PER_STEP };
+            let minimum = if is_in_wave { SMALL_WAVE.max(owed) } else { owed };
             if count >= minimum && budget.is_spent() {
                 break;
             }
@@ -83,7 +93,7 @@ impl Renderer {
             self.instances.cull(|section| view.is_visible(section));
         }
         self.instances.free_some();
-        self.update_far(world.horizon(), budget);
+        self.update_far(world.horizon(), owed, budget);
     }
 
     pub fn place(&mut self, stage: Stage) {
@@ -96,9 +106,9 @@ impl Renderer {
         [self.instances.counts(), self.far.counts()]
     }
 
-    fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
+    fn update_far(&mut self, horizon: &mut Horizon, owed: usize, budget: Budget) {
         for count in 0.. {
-            if count >= MIN_MESHES_PER_STEP && budget.is_spent() {
+            if count >= owed && budget.is_spent() {
                 break;
             }
             let Some((position, mesh)) = horizon.next_delivery() else { break };
