@@ -10,9 +10,14 @@ var _player: DemoPlayer
 
 @onready var _world: LoamWorld = $World
 @onready var _network: LoamNetwork = $Network
+@onready var _life: DemoLife = $Life
 @onready var _menu_camera: Camera3D = $MenuCamera
 @onready var _menu: DemoMenu = $Menu
 @onready var _hud: DemoHud = $Hud
+
+
+func _enter_tree() -> void:
+	$World.library = LoamLibrary.starter()
 
 
 func _ready() -> void:
@@ -112,6 +117,7 @@ func _open(save_path: String, world_seed: int) -> bool:
 func _add_player() -> void:
 	_player = PLAYER.instantiate()
 	_player.owns_world = _network.is_host()
+	_player.objects = _life.objects
 	add_child(_player)
 	_network.local_player = _player
 	_hud.follow(_player)
@@ -142,8 +148,7 @@ func _on_world_failed(message: String) -> void:
 
 
 func _take_tour(folder: String) -> void:
-	var life: DemoLife = $Life
-	var tour: DemoTour = DemoTour.new(life, folder)
+	var tour: DemoTour = DemoTour.new(_life, folder)
 	add_child(tour)
 	await tour.save_picture("menu")
 	play()

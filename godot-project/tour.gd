@@ -63,15 +63,23 @@ func fly() -> void:
 	await save_picture("lamps")
 
 	var yard: Vector3i = _world.get_world_data(DemoLife.YARD_KEY)
-	var gallery: Vector3 = DemoMine.floor_under(yard + DemoLife.MINE)
+	var gallery: Vector3 = DemoMine.floor_under(yard + DemoYard.MINE)
 	await _go(gallery + Vector3(1.5, 1.7, 0.2), gallery + Vector3(0, 2, 8), 12.0)
+	_life.simulation.step()
 	await save_picture("mine")
 
-	await _go(Vector3(yard) + Vector3(11, 6, -3), Vector3(yard) + Vector3(0, 0, 7), 11.0)
+	await _go(Vector3(yard) + Vector3(-5, 4.5, -13), Vector3(yard) + Vector3(0, 0, -2), 9.5)
+	_life.simulation.step(900)
+	for coat: int in 4:
+		var place: Vector3 = Vector3(yard) + Vector3(coat * 1.3 - 5.0, 0.0, coat % 2 * 1.5 - 8.5)
+		_life.objects.spawn(&"cat", place, {"age": 30 - coat * 5, "coat": coat}).facing = coat - 1.2
+	await save_picture("yard")
+
+	await _go(Vector3(yard) + Vector3(9, 4, 13), Vector3(yard) + Vector3(0, 0, 0), 11.0)
 	_life.simulation.rain = 1.0
 	_life.rain.overcast = 1.0
-	_world.fill_box(yard + Vector3i(4, 0, 2), yard + Vector3i(6, 4, 4), &"water")
-	_life.simulation.step(12)
+	_world.fill_box(yard + Vector3i(6, 0, 6), yard + Vector3i(7, 1, 7), &"water")
+	_life.simulation.step(4)
 	await save_picture("rain")
 
 

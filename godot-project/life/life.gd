@@ -5,24 +5,45 @@ extends Node
 ## The key of the world's data that says where the middle of the yard is.
 const YARD_KEY: String = "yard"
 const YARD_PLACE: Vector3i = Vector3i(-4, 0, 30)
-const YARD_RADIUS: int = 15
-const MINE: Vector3i = Vector3i(0, 0, 8)
 
 @export var world: LoamWorld
 @export var network: LoamNetwork
 @export var sky: DemoSky
 
 @onready var simulation: LoamSimulation = $Simulation
+@onready var objects: LoamObjects = $Objects
 @onready var rain: DemoRain = $Rain
 
 
 func _ready() -> void:
 	simulation.world = world
+	objects.world = world
 	world.opened.connect(_lay_out_yard)
+	world.edited.connect(_on_edited)
+	simulation.block_dropped.connect(_drop)
+	objects.message_received.connect(_on_message_received)
 
 
 func _process(_delta: float) -> void:
 	sky.overcast = rain.overcast
+
+
+func _on_edited(edit: LoamEdit) -> void:
+	var is_dug: bool = edit.kind == LoamEdit.KIND_BLOCK and edit.block == &"air" and edit.peer != 0
+	if is_dug and network.is_host():
+		_drop(edit.from, edit.previous_block)
+
+
+func _on_message_received(object: LoamObject, message: StringName, _payload: Variant) -> void:
+	if message == &"died":
+		var yard: Vector3i = world.get_world_data(YARD_KEY)
+		network.teleport(object.peer, world.cell_to_global(yard))
+
+
+func _drop(cell: Vector3i, block: StringName) -> void:
+	var type: LoamBlockType = world.library.get_type(block)
+	if type != null and type.shape != LoamBlockType.SHAPE_FLUID:
+		objects.spawn(&"item", world.cell_to_global(cell), {"block": block})
 
 
 func _lay_out_yard() -> void:
@@ -34,11 +55,7 @@ func _lay_out_yard() -> void:
 		return
 	var middle: Vector3i = _ground_under(top)
 	world.release_area(bottom, top)
-	var corner: Vector3i = Vector3i(YARD_RADIUS, 0, YARD_RADIUS)
-	world.fill_box(middle - corner, middle + corner + Vector3i.UP * 40, &"air")
-	world.fill_box(middle - corner + Vector3i.DOWN * 12, middle + corner + Vector3i.DOWN, &"dirt")
-	world.fill_box(middle - corner + Vector3i.DOWN, middle + corner + Vector3i.DOWN, &"grass")
-	DemoMine.dig(world, middle + MINE)
+	DemoYard.lay_out(world, objects, middle)
 	world.set_world_data(YARD_KEY, middle)
 
 

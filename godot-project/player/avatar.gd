@@ -7,7 +7,6 @@ const MAX_SWING: float = 0.8
 const GOLDEN_RATIO: float = 0.618
 
 var _stride: float = 0.0
-var _colors: Dictionary[StandardMaterial3D, Color] = {}
 
 @onready var _network: LoamNetwork = get_parent()
 @onready var _limbs: Array[Node3D] = [$LeftLeg, $RightLeg, $RightArm, $LeftArm]
@@ -21,7 +20,7 @@ func _ready() -> void:
 		if material.resource_name == "shirt":
 			var hue: float = fmod(get_multiplayer_authority() * GOLDEN_RATIO + 0.4, 1.0)
 			material.albedo_color = Color.from_hsv(hue, 0.65, 0.85)
-		_colors[material] = material.albedo_color
+	add_child(DemoShading.new(_network.world))
 
 
 func _process(delta: float) -> void:
@@ -31,10 +30,3 @@ func _process(delta: float) -> void:
 	var swing: float = sin(_stride) * MAX_SWING * speed / DemoPlayer.WALK_SPEED
 	for index: int in _limbs.size():
 		_limbs[index].rotation.x = swing if index % 2 == 0 else -swing
-
-	var world: LoamWorld = _network.world
-	var cell: Vector3i = world.global_to_cell(global_position + Vector3.UP)
-	var sky: float = world.get_sky_light(cell) * sqrt(world.daylight)
-	var light: Vector3 = Vector3(world.get_block_light(cell)).maxf(maxf(sky, 2.0)) / 15.0
-	for material: StandardMaterial3D in _colors:
-		material.albedo_color = _colors[material] * Color(light.x, light.y, light.z)

@@ -1,6 +1,7 @@
 class_name DemoBuilder
 extends Node
 ## Outlines the block that the player points at, and digs and places there.
+## An object there is hit or used instead.
 
 signal hinted(hint: String)
 
@@ -20,11 +21,11 @@ var block: StringName = &"planks"
 var tool: StringName = &""
 ## What the bucket last scooped up. It never runs dry.
 var fluid: StringName = &"water"
-var library: LoamLibrary = LoamLibrary.starter()
 var is_active: bool = true
 
 var _cooldown: float = 0.0
 
+@onready var library: LoamLibrary = player.world.library
 @onready var _outline: MeshInstance3D = $Outline
 
 
@@ -54,6 +55,20 @@ func _unhandled_input(event: InputEvent) -> void:
 	if event.is_action_pressed(&"dig") and Input.mouse_mode != Input.MOUSE_MODE_CAPTURED:
 		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 		_cooldown = REPEAT_SECONDS
+	elif is_active and event.is_action_pressed(&"dig"):
+		act(&"hit", &"blob")
+	elif is_active and event.is_action_pressed(&"place"):
+		act(&"use", &"usable")
+
+
+## Does that to the object that the player points at, if it has the tag.
+func act(action: StringName, tag: StringName) -> void:
+	var eye: Transform3D = player.camera.global_transform
+	var object: LoamObject = player.objects.raycast(eye.origin, -eye.basis.z, REACH)
+	if object != null and object.has_tag(tag):
+		player.objects.interact(object, action, null)
+		# Nothing is dug or placed until the button is let go.
+		_cooldown = INF
 
 
 func dig(hit: LoamHit) -> void:

@@ -21,6 +21,7 @@ const SPAWN_SPREAD: int = 3
 ## The key of the world's data that says where the player stands.
 const PLACE_KEY: String = "player"
 
+var objects: LoamObjects
 var owns_world: bool = true
 var is_flying: bool = false
 var has_landed: bool = false
@@ -101,6 +102,9 @@ func _spawn_on_the_ground() -> void:
 	if await world.load_area(bottom, top) != OK or not is_inside_tree():
 		return
 	position = Vector3(x + 0.5, maxi(world.get_surface_y(x, z), world.min_y), z + 0.5)
+	# Towards the yard.
+	rotation.y = PI
+	camera.rotation.y = PI
 	reset_physics_interpolation()
 	world.release_area(bottom, top)
 	has_landed = true

@@ -7,8 +7,8 @@ const NEWS_SECONDS: float = 4.0
 ## Walking always keeps a few jobs going, which is not worth an indicator.
 const QUIET_JOBS: int = 500
 const KEYS: String = (
-	"WASD move   Space jump   Shift run   F fly   C down   "
-	+ "Left click dig   Right click place   Tab edit mode   T pass time   Enter chat   F3 statistics"
+	"WASD move   Space jump   Shift run   F fly   C down   Left click dig   "
+	+ "Right click place, use   Tab edit mode   T pass time   Enter chat   F3 statistics"
 )
 
 @export var world: LoamWorld
@@ -22,6 +22,7 @@ var _news_fade: Tween
 @onready var _hotbar: DemoHotbar = $Hotbar
 @onready var _loading: ProgressBar = $Loading
 @onready var _news: Label = $News
+@onready var _status: Label = $Status
 @onready var _help: Label = $Help
 @onready var _statistics: Label = $Statistics
 
@@ -39,6 +40,7 @@ func _process(delta: float) -> void:
 	var counts: Dictionary = world.get_statistics()
 	_show_progress(counts.pending_jobs)
 	_statistics.text = _describe(counts)
+	_status.text = _describe_player(_player.objects.get_player_object(network.get_peer_id()))
 	var is_captured: bool = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
 	var keys: String = _player.sculptor.describe() if _player.sculptor.is_active else KEYS
 	_help.text = keys if is_captured else "Click to play, or press Esc for the menu"
@@ -83,4 +85,16 @@ func _describe(counts: Dictionary) -> String:
 		"%d triangles, %d jobs" % [counts.triangles, counts.pending_jobs],
 		"%d far tiles, %d triangles" % [counts.far_tiles, counts.far_triangles],
 	]
+	return "\n".join(lines)
+
+
+func _describe_player(object: LoamObject) -> String:
+	if object == null:
+		return ""
+	var lines: PackedStringArray = []
+	var bag: Dictionary = object.get_properties().get("bag", {})
+	for block: String in bag:
+		lines.append("%s %d" % [block.capitalize(), bag[block]])
+	lines.sort()
+	lines.append("Health %d" % object.get_property(&"health"))
 	return "\n".join(lines)

@@ -94,7 +94,7 @@ func test_the_axe_brings_the_mine_down_and_the_bucket_carries_lava() -> void:
 	await demo.start_hosting()
 	var builder: DemoBuilder = demo.network.local_player.builder
 	var yard: Vector3i = demo.world.get_world_data(DemoLife.YARD_KEY)
-	var gallery: Vector3i = DemoMine.floor_under(yard + DemoLife.MINE)
+	var gallery: Vector3i = DemoMine.floor_under(yard + DemoYard.MINE)
 	await demo.world.load_area(yard - Vector3i.ONE * 40, yard + Vector3i.ONE * 40)
 	var landings: Array = record(demo.life.simulation.collapsed)
 	var aim_at: Callable = func(cell: Vector3i) -> LoamHit:

@@ -7,7 +7,7 @@ use loam_jobs::Pool;
 use loam_map::{Area, Cell, CellBox, Edit, WorldBounds};
 use loam_runtime::Blueprint;
 use loam_server::Server;
-use loam_sim::Settings;
+use loam_sim::{Event, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use crate::report::{best_of, micros_each, note, ratio, row};
@@ -47,10 +47,10 @@ impl Bench {
         bench
     }
 
-    pub fn tick(&mut self) {
+    pub fn tick(&mut self) -> Vec<Event> {
         self.server.run_tick();
         self.server.step(Duration::ZERO, |_| 0);
-        while self.server.poll_simulation().is_some() {}
+        std::iter::from_fn(|| self.server.poll_simulation()).collect()
     }
 
     fn fill(&mut self, from: [i32; 3], to: [i32; 3], name: &str) {
@@ -70,26 +70,29 @@ impl Bench {
 
     /// The wet cells, and the sum of their levels.
     fn water(&self) -> (u64, u64) {
-        let (mut cursor, water) =
-            (self.server.map().cursor(), self.server.map().table().id("water"));
-        let wet = self
-            .cells
-            .cells()
-            .filter_map(|cell| cursor.get(cell).filter(|it| Some(it.id()) == water));
-        wet.fold((0, 0), |(count, sum), block| (count + 1, sum + u64::from(block.level())))
+        let (map, mut sums) = (self.server.map(), (0, 0));
+        for chunk in self.cells.chunks().filter_map(|position| map.chunk(position)) {
+            for &block in
+                chunk.palette().iter().filter(|it| Some(it.id()) == map.table().id("water"))
+            {
+                let count = chunk.mask_where(|it| it == block).cells().count() as u64;
+                sums = (sums.0 + count, sums.1 + count * u64::from(block.level()));
+            }
+        }
+        sums
     }
 }
 
 /// A full cell of water every four cells each way, until they have spread and gone to sleep.
 fn flood() {
     let run = |_| {
-        let mut bench = Bench::flat(CellBox::new(Cell::ZERO, Cell::new(511, 15, 511)), 1);
+        let mut bench = Bench::flat(CellBox::new(Cell::NEG_Y, Cell::new(511, 15, 511)), 1);
         let sources = (0..128 * 128).map(|index| [index % 128 * 4 + 1, 0, index / 128 * 4 + 1]);
         sources.for_each(|cell| bench.fill(cell, cell, "water"));
         let ((wet, water), start) = (bench.water(), ProcessTime::now());
         bench.settle();
         let (seconds, after) = (start.elapsed().as_secs_f64(), bench.water());
-        assert!(after.1 == water && after.0 == water, "every cell has one level");
+        assert_eq!(after, (water, water), "every cell has one level");
         (after.0 - wet) as f64 / seconds
     };
     let rate = (0..3).map(run).fold(0.0, f64::max);
@@ -104,7 +107,7 @@ fn flood() {
 
 /// 125 x 64 x 125 cells of water in the corner of a basin four times as wide.
 fn dam_break(threads: usize) {
-    let mut bench = Bench::flat(CellBox::new(Cell::ZERO, Cell::new(255, 79, 255)), threads);
+    let mut bench = Bench::flat(CellBox::new(Cell::NEG_Y, Cell::new(255, 79, 255)), threads);
     bench.fill([0, 0, 0], [255, 70, 255], "brick");
     bench.fill([1, 0, 1], [254, 70, 254], "air");
     bench.fill([1, 0, 1], [125, 63, 125], "water");

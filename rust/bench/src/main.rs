@@ -3,6 +3,7 @@
 //! Each time is the best of several runs, and each benchmark checks
 //! its own result, so that doing less work cannot look faster.
 
+mod creatures;
 mod editing;
 mod living;
 mod loading;
@@ -14,12 +15,13 @@ mod scene;
 
 /// An argument picks one group, as for profiling it.
 fn main() {
-    let groups: [(&str, fn()); 6] = [
+    let groups: [(&str, fn()); 7] = [
         ("meshing", meshing::run),
         ("loading", loading::run),
         ("saving", saving::run),
         ("editing", editing::run),
         ("living", living::run),
+        ("creatures", creatures::run),
         ("network", network::run),
     ];
     let chosen = std::env::args().nth(1).unwrap_or_default();

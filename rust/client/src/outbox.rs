@@ -28,7 +28,8 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn send(&mut self, message: &ToHost) {
-        self.has_edits |= matches!(message, ToHost::Edit(..) | ToHost::Rewind(..));
+        self.has_edits |=
+            matches!(message, ToHost::Edit(..) | ToHost::Rewind(..) | ToHost::Interact(_));
         self.queue.push(Outgoing::Reliable(message.encode()));
     }
 

@@ -8,10 +8,11 @@ use loam_map::{
     Area, BlockTable, BlockType, Cell, CellBox, Changes, ChunkPos, Edit, EditError, Map,
     TableError, TilePos,
 };
+use loam_objects::Population;
 use loam_protocol::{
-    DecodeError, Dock, EditRecord, MAX_PENDING_REQUESTS, Message, Move, Notice, Outgoing, Packet,
-    PeerId, Player, RequestId, Rewind, SIMULATION, Shipment, Terrain, TerrainLimits, TileNews,
-    ToGuest, ToHost, TooBulky, Unreliable, Welcome,
+    DecodeError, Dock, EditRecord, Interaction, MAX_PENDING_REQUESTS, Message, Move, Notice,
+    Outgoing, Packet, PeerId, Player, RequestId, Rewind, SIMULATION, Shipment, Terrain,
+    TerrainLimits, TileNews, ToGuest, ToHost, TooBulky, Unreliable, Welcome,
 };
 
 use crate::outbox::Outbox;
@@ -32,6 +33,7 @@ pub struct Replica {
     limits: TerrainLimits,
     maps: Prediction,
     tiles: Tiles,
+    population: Population,
     dock: Dock,
     last_request: RequestId,
     synced: RequestId,
@@ -84,6 +86,7 @@ impl Replica {
             limits: welcome.limits,
             maps: Prediction::new(Map::new(welcome.bounds, Arc::default())),
             tiles: Tiles::default(),
+            population: Population::default(),
             dock: Dock::default(),
             last_request: 0,
             synced: 0,
@@ -117,6 +120,16 @@ impl Replica {
     /// The host's tick as of at most a second ago, and the share of its sky that rains.
     pub fn clock(&self) -> (u64, f32) {
         self.clock
+    }
+
+    /// The objects near it.
+    pub fn population(&self) -> &Population {
+        &self.population
+    }
+
+    /// Has its player do something to one of those.
+    pub fn interact(&mut self, interaction: Interaction) {
+        self.outbox.send(&ToHost::Interact(interaction));
     }
 
     /// How much terrain the host lets it ask for.
@@ -238,6 +251,13 @@ impl Replica {
                 self.maps.take_back(&edit);
             }
             ToGuest::Clock(tick, rain) => self.clock = (tick, rain),
+            ToGuest::Objects(changes) => {
+                for (id, change) in changes {
+                    let event =
+                        change.apply(id, &mut self.population).ok_or(ProtocolError::OutOfPlace)?;
+                    self.notices.extend(event.map(Notice::Object));
+                }
+            }
             ToGuest::Synced(id) => self.synced = id,
             ToGuest::Joined(player) => self.notices.push_back(Notice::Joined(player)),
             ToGuest::Left(peer) => self.notices.push_back(Notice::Left(peer, String::new())),

@@ -54,6 +54,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "patch", run: shapes::check_patch, samples: shapes::patch_samples },
     Target { name: "tile", run: shapes::check_tile, samples: shapes::tile_samples },
     Target { name: "value", run: shapes::check_value, samples: shapes::value_samples },
+    Target { name: "objects", run: shapes::check_objects, samples: shapes::object_samples },
     Target { name: "tile_row", run: rows::check_tile, samples: rows::tile_samples },
     Target { name: "chunk_row", run: rows::check_chunk, samples: rows::chunk_samples },
     Target { name: "edit_row", run: rows::check_edit, samples: rows::edit_samples },

@@ -6,11 +6,15 @@ use std::time::Duration;
 
 use loam_client::{Handshake, Replica};
 use loam_jobs::Pool;
-use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, TilePos, WorldBounds};
+use loam_map::{
+    Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, TilePos, Value, WorldBounds,
+};
 use loam_protocol::{
-    HOST, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind, ToGuest, ToHost, Unreliable,
+    HOST, Interaction, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind, ToGuest, ToHost,
+    Unreliable,
 };
 use loam_server::{GuestRules, Server, Source};
+use loam_sim::{ObjectSettings, Order};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use crate::steps::{join_each, split};
@@ -76,6 +80,13 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             game.server.report_move(standing(HOST, 1));
             game.server.place(GUEST, Position::default());
             replica.drop_tiles(&[TilePos::of(Cell::ZERO, 2)]);
+            game.server.set_object_settings(Some(ObjectSettings::default()));
+            game.server.set_own_player(Some(Pose::default()));
+            replica.interact(Interaction {
+                object: 1,
+                action: "wave".into(),
+                payload: Value::Int(2),
+            });
             replica.audit(ChunkPos::of(Cell::ZERO));
             replica.report_move(standing(GUEST, 50), true);
             for (peer, is_reliable) in [(HOST, true), (BYSTANDER, false)] {
@@ -83,6 +94,15 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
                 replica.send_packet(packet.clone(), is_reliable);
                 game.server.send_packet(Packet { peer: GUEST, ..packet }, is_reliable);
             }
+        }
+        if round == 33 {
+            let position = Position { cell: Cell::X, ..Position::default() };
+            game.server.set_own_player(Some(Pose { position, ..Pose::default() }));
+            game.server
+                .simulation_mut()
+                .order(1, Order::Set("life".into(), Value::Int(9)))
+                .expect("it is a player");
+            guest.replica.iter_mut().for_each(|replica| _ = replica.sync());
         }
         if round == 35 {
             game.server.kick(BYSTANDER, SENT_AWAY);

@@ -1,12 +1,13 @@
-//! Patches, tiles and values as bytes, without the compression that would hide them from a fuzzer.
+//! Patches, tiles, values and objects as bytes, without the compression that would hide them from a fuzzer.
 
 use std::sync::Arc;
 
 use loam_map::{
-    BlockId, Cell, Chunk, ChunkPos, Edit, Map, Orientation, Patch, PillarSet, Tile, TilePos, Value,
-    WorldBounds,
+    BlockId, Cell, CellBox, Chunk, ChunkPos, Edit, Map, Orientation, Patch, PillarSet, Tile,
+    TilePos, Value, WorldBounds,
 };
 use loam_mesh::{Appearance, Appearances, LookId, mesh_tile};
+use loam_objects::{Facts, Letter, Motion, Object, Population, Walk};
 
 use crate::world::{self, TABLE, assert_sound};
 
@@ -60,4 +61,44 @@ pub fn value_samples() -> Vec<Vec<u8>> {
     let items =
         [Value::Nil, Value::Int(1 << 40), Value::Float(0.5), Value::Vector3i(Cell::X), vector2];
     vec![Value::record([("name", "Ada".into()), ("items", Value::Array(items.into()))]).to_bytes()]
+}
+
+/// Saved objects can be written again, and looked for.
+pub fn check_objects(bytes: &[u8]) -> bool {
+    let Some(objects) = loam_objects::from_bytes(bytes).filter(|it| !it.is_empty()) else {
+        return false;
+    };
+    let (written, mut population) = (loam_objects::to_bytes(&objects), Population::default());
+    assert_eq!(
+        loam_objects::from_bytes(&written).map(|it| loam_objects::to_bytes(&it)),
+        Some(written)
+    );
+    for object in objects {
+        population.put(object.clone());
+        assert!(population.find(object.point(), 1.0, usize::MAX, |_| true).contains(&object.id));
+        population.touching(object.cells());
+    }
+    true
+}
+
+pub fn object_samples() -> Vec<Vec<u8>> {
+    let (properties, cells) = (vec![("life".into(), Value::Int(9))], Some(CellBox::of(Cell::Y)));
+    let facts = Facts {
+        type_name: "cat".into(),
+        size: [0.5; 3].into(),
+        properties,
+        tags: vec!["pet".into()],
+        cells,
+        ..Facts::default()
+    };
+    let mut cat =
+        Object { walk: Some(Walk::default()), ..Object::new(7, facts.into(), Motion::default()) };
+    cat.post(Letter {
+        due: 9,
+        period: 20,
+        message: "think".into(),
+        payload: Value::Bool(true),
+        sender: Some(3),
+    });
+    vec![loam_objects::to_bytes(&[cat])]
 }

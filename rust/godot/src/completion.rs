@@ -12,14 +12,19 @@ const FINISHED: &str = "finished";
 /// world, and nothing of this library is needed should the game quit first.
 pub struct Completion {
     carrier: Gd<RefCounted>,
-    outcome: Error,
+    outcome: Variant,
 }
 
 impl Completion {
     pub fn new() -> Self {
+        Self::yielding(Error::ERR_UNAVAILABLE)
+    }
+
+    /// One that yields `outcome` instead, if it is dropped unfinished.
+    pub fn yielding(outcome: impl ToGodot) -> Self {
         let mut carrier = RefCounted::new_gd();
         carrier.add_user_signal(FINISHED);
-        Self { carrier, outcome: Error::ERR_UNAVAILABLE }
+        Self { carrier, outcome: outcome.to_variant() }
     }
 
     /// The signal of a call whose outcome is known already.
@@ -34,8 +39,8 @@ impl Completion {
         Signal::from_object_signal(&self.carrier, FINISHED)
     }
 
-    pub fn finish(mut self, outcome: Error) {
-        self.outcome = outcome;
+    pub fn finish(mut self, outcome: impl ToGodot) {
+        self.outcome = outcome.to_variant();
     }
 }
 

@@ -6,12 +6,14 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{EditError, VolumeError};
 use loam_runtime::{HoldError, OpenError, WorldEditError};
+use loam_sim::ObjectError;
 use loam_store::StoreError;
 use loam_terrain::SettingsError;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub code: Error,
+    /// It is not logged if this is empty.
     pub message: String,
 }
 
@@ -35,7 +37,9 @@ impl Failure {
     /// Logs it as the fault of the method `call`, and gives its code.
     #[cold]
     pub fn log(&self, call: &str) -> Error {
-        godot_error!("{call}: {}", self.message);
+        if !self.message.is_empty() {
+            godot_error!("{call}: {}", self.message);
+        }
         self.code
     }
 }
@@ -104,5 +108,29 @@ impl From<OpenError> for Failure {
             OpenError::Save(_) => Error::ERR_FILE_CANT_OPEN,
         };
         Self::new(code, error)
+    }
+}
+
+impl From<ObjectError> for Failure {
+    fn from(error: ObjectError) -> Self {
+        let code = match error {
+            ObjectError::Gone | ObjectError::UnknownType(_) => Error::ERR_DOES_NOT_EXIST,
+            ObjectError::Claimed(_) => Error::ERR_ALREADY_IN_USE,
+            ObjectError::OutOfReach => Error::ERR_UNAUTHORIZED,
+            ObjectError::Senseless(_) => Error::ERR_INVALID_PARAMETER,
+            ObjectError::TooMany(_) | ObjectError::MailFull | ObjectError::TooLarge => {
+                Error::ERR_PARAMETER_RANGE_ERROR
+            }
+        };
+        // The first three happen in any game, and the simulation warns once of the others.
+        let is_quiet = matches!(
+            error,
+            ObjectError::Gone
+                | ObjectError::Claimed(_)
+                | ObjectError::OutOfReach
+                | ObjectError::TooMany(_)
+                | ObjectError::MailFull
+        );
+        if is_quiet { Self::new(code, "") } else { Self::new(code, error) }
     }
 }

@@ -3,6 +3,8 @@
 //! The bytes are those of `var_to_bytes`. Values are checked on the way in and on the way out, so
 //! nothing from a file or a peer becomes an object or a script.
 
+use std::sync::Arc;
+
 use godot::global::{bytes_to_var, var_to_bytes};
 use godot::meta::inspect::ElementType;
 use godot::prelude::*;
@@ -90,5 +92,26 @@ fn not_plain(what: &str) -> String {
 
 /// A value of the simulation's as the engine has it.
 pub fn to_variant(value: &Value) -> Variant {
-    decode(Some(&value.to_bytes().into()))
+    match *value {
+        Value::Int(it) => it.to_variant(),
+        Value::Float(it) => it.to_variant(),
+        _ => decode(Some(&value.to_bytes().into())),
+    }
+}
+
+/// The reverse.
+pub fn to_value(value: &Variant) -> Result<Value, Failure> {
+    Value::from_bytes(&encode(value)?)
+        .ok_or_else(|| Failure::invalid(format!("the data is nested over {MAX_DEPTH} deep")))
+}
+
+/// The entries of a dictionary whose keys are names.
+pub fn to_properties(dictionary: &AnyDictionary) -> Result<Vec<(Arc<str>, Value)>, Failure> {
+    let entry = |(key, value): (Variant, Variant)| {
+        let name = to_value(&key)?.as_text().cloned().ok_or_else(|| {
+            Failure::invalid(format!("a property's name is a string, and {key} is none"))
+        })?;
+        Ok((name, to_value(&value)?))
+    };
+    dictionary.iter_shared().map(entry).collect()
 }

@@ -24,6 +24,10 @@ pub struct Behavior {
     pub leaf_of: Vec<String>,
     /// The mean ticks that one step of spreading, dying, growing or decaying takes.
     pub growth_ticks: u32,
+    /// For a door, what it becomes when a walker opens it.
+    pub opens_into: Option<String>,
+    /// Whether paths keep out of it, and off it.
+    pub hazard: bool,
 }
 
 /// What holds a block up. A fluid washes away any that needs it and is not solid.
@@ -78,6 +82,8 @@ impl Default for Behavior {
             tree: None,
             leaf_of: Vec::new(),
             growth_ticks: 80,
+            opens_into: None,
+            hazard: false,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{BVec3, Vec3};
 
-use crate::{Aabb, Cell, CellBox, Face, Map, Position};
+use crate::{Aabb, Block, Cell, CellBox, Face, Map, Position};
 
 /// Overlaps this shallow are rounding, not collisions.
 const SKIN: f32 = 1e-3;
@@ -52,24 +52,23 @@ impl Body {
     /// Moves by the finite `motion`, sliding along what is in the way. It holds still where the
     /// map is not loaded, and first gets out of any block that it is inside.
     pub fn slide(&mut self, map: &Map, motion: Vec3) -> Contacts {
-        let here = Surroundings::new(map, self.position.cell, self.aabb().grown(-SKIN));
-        if !here.unloaded.is_empty() {
-            return Contacts::WAITING;
-        }
-        if here.is_blocked(self.aabb()) && !self.escape(map) {
-            return Contacts::WAITING;
-        }
-
         let limit = Vec3::splat(Self::MAX_MOTION);
         let motion = motion.clamp(-limit, limit);
         let pieces = (motion.abs().max_element() / PIECE).ceil().max(1.0);
+        let mut around = Surroundings::new(map, self.position.cell, self.reach(motion / pieces));
+        if around.unloaded.iter().any(|cell| cell.overlaps(self.aabb().grown(-SKIN))) {
+            return Contacts::WAITING;
+        }
+        if around.is_blocked(self.aabb()) && !self.escape(map) {
+            return Contacts::WAITING;
+        }
         let mut contacts = Contacts::default();
         for _ in 0..pieces as u32 {
             let piece = Vec3::select(contacts.stopped, Vec3::ZERO, motion / pieces);
-            self.slide_piece(map, piece, &mut contacts);
+            around.cover(map, self.position.cell, self.reach(piece));
+            self.slide_piece(&around, piece, &mut contacts);
         }
-
-        let around = Surroundings::new(map, self.position.cell, self.aabb().grown(2.0 * SKIN));
+        around.cover(map, self.position.cell, self.aabb().grown(2.0 * SKIN));
         contacts.floor = motion.y <= 0.0 && around.supports(self.aabb());
         contacts.fluid = around.fluids.iter().any(|fluid| fluid.overlaps(self.aabb().grown(-SKIN)));
         contacts
@@ -81,12 +80,15 @@ impl Body {
         Aabb { min: -half, max: half.with_y(self.size.y) }.shifted(self.position.offset)
     }
 
-    fn slide_piece(&mut self, map: &Map, motion: Vec3, contacts: &mut Contacts) {
+    /// All that it might touch in a short `motion`.
+    fn reach(&self, motion: Vec3) -> Aabb {
         let start = self.aabb();
         let raised = start.shifted(motion.with_y(self.step_height));
-        let reach = start.hull(start.shifted(motion)).hull(raised).grown(2.0 * SKIN);
-        let around = Surroundings::new(map, self.position.cell, reach);
+        start.hull(start.shifted(motion)).hull(raised).grown(2.0 * SKIN)
+    }
 
+    fn slide_piece(&mut self, around: &Surroundings, motion: Vec3, contacts: &mut Contacts) {
+        let start = self.aabb();
         let fall = around.sweep(start, 1, motion.y);
         let fallen = start.shifted(Vec3::Y * fall);
         let mut walk = around.walk(fallen, motion);
@@ -134,8 +136,10 @@ impl Body {
 }
 
 /// The boxes near a body, relative to the cell of its position.
-#[derive(Default)]
 struct Surroundings {
+    base: Cell,
+    /// The cells that were looked at, from that.
+    steps: CellBox,
     solids: Vec<Aabb>,
     unloaded: Vec<Aabb>,
     fluids: Vec<Aabb>,
@@ -143,23 +147,37 @@ struct Surroundings {
 
 impl Surroundings {
     fn new(map: &Map, base: Cell, reach: Aabb) -> Self {
-        let mut found = Self::default();
-        let mut cursor = map.cursor();
         let steps = CellBox::new(reach.min.floor().as_ivec3(), reach.max.floor().as_ivec3());
-        for step in steps.cells() {
-            let Some(block) = cursor.get_or_void(base.saturating_add(step)) else {
-                found.unloaded.push(Aabb::CELL.shifted(step.as_vec3()));
-                continue;
-            };
-            let block_type = &map.table()[block];
-            let boxes = block_type.boxes(block).map(|part| part.shifted(step.as_vec3()));
-            if block_type.stops_bodies() {
-                found.solids.extend(boxes);
-            } else if block_type.is_fluid() {
-                found.fluids.extend(boxes);
+        let mut found = Self {
+            base,
+            steps,
+            solids: Vec::with_capacity(8),
+            unloaded: Vec::new(),
+            fluids: Vec::new(),
+        };
+        let mut cursor = map.cursor();
+        steps.cells().for_each(|step| match cursor.get_or_void(base.saturating_add(step)) {
+            None => found.unloaded.push(Aabb::CELL.shifted(step.as_vec3())),
+            Some(Block::AIR) => {}
+            Some(block) => {
+                let block_type = &map.table()[block];
+                let boxes = block_type.boxes(block).map(|part| part.shifted(step.as_vec3()));
+                if block_type.stops_bodies() {
+                    found.solids.extend(boxes);
+                } else if block_type.is_fluid() {
+                    found.fluids.extend(boxes);
+                }
             }
-        }
+        });
         found
+    }
+
+    /// Looks again, unless it has all of that. A walker's whole step then takes one look.
+    fn cover(&mut self, map: &Map, base: Cell, reach: Aabb) {
+        let (low, high) = (self.steps.min().as_vec3(), (self.steps.max() + 1).as_vec3());
+        if base != self.base || reach.min.cmplt(low).any() || reach.max.cmpge(high).any() {
+            *self = Self::new(map, base, reach);
+        }
     }
 
     fn obstacles(&self) -> impl Iterator<Item = &Aabb> {

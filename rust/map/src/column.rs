@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{BlockTable, Cell, Chunk, Layers, LocalCell, ones};
+use crate::{BlockTable, Cell, Chunk, Layers, LocalCell};
 
 /// A column's chunks from the top of the world down, without gaps, as deep as is loaded.
 #[derive(Clone, Debug)]
@@ -90,16 +90,27 @@ impl Column {
                 continue;
             }
             let dimming = chunk.mask_where(|block| table[block].dims_sky());
-            for (row, &cells) in dimming.0.iter().enumerate().rev() {
-                let (y, z) = (row as i32 >> 4, row & 15);
-                for x in ones(cells & open[z]) {
-                    self.surface[z * 16 + x] = (layer * 16 + y + 1) as i16;
+            for (y, level) in dimming.0.as_chunks::<16>().0.iter().enumerate().rev() {
+                let found: [u16; 16] = std::array::from_fn(|z| level[z] & open[z]);
+                if found == [0; 16] {
+                    continue;
                 }
-                open[z] &= !cells;
+                // Without branches, so that it becomes vector instructions.
+                let height = (layer * 16 + y as i32 + 1) as i16;
+                for (z, row) in self.surface.as_chunks_mut::<16>().0.iter_mut().enumerate() {
+                    *row =
+                        std::array::from_fn(
+                            |x| if found[z] & 1 << x != 0 { height } else { row[x] },
+                        );
+                    open[z] &= !found[z];
+                }
             }
         }
-        let moved = before.iter().zip(&self.surface).filter(|(old, new)| old != new);
-        moved.map(|(&old, &new)| old.min(new)).min()
+        let moved = before
+            .iter()
+            .zip(&self.surface)
+            .map(|(&old, &new)| if old == new { i16::MAX } else { old.min(new) });
+        Some(moved.fold(i16::MAX, i16::min)).filter(|&lowest| lowest < i16::MAX)
     }
 
     /// As [`Self::measure_surface`], when only `cell` has changed.

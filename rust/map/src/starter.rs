@@ -95,7 +95,10 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("stairs", 0xab804e)
             .textured("planks")
             .boxes([slab, sixteenths([0, 8, 8], [16, 16, 16])]),
-        cube("door_closed", 0x8a613c).textured("door").boxes([sixteenths([0, 0, 0], [16, 16, 3])]),
+        cube("door_closed", 0x8a613c)
+            .textured("door")
+            .boxes([sixteenths([0, 0, 0], [16, 16, 3])])
+            .acting(|door| door.opens_into = Some("door_open".into())),
         cube("door_open", 0x8a613c)
             .textured("door")
             .boxes([sixteenths([0, 0, 0], [3, 16, 16])])
@@ -113,6 +116,7 @@ pub fn blocks() -> Vec<StarterBlock> {
         water("sea", 0x157db3).with(|sea| sea.spring_of = Some("water".into())),
         fluid("lava", 0xe97324)
             .glowing([15, 10, 5])
+            .acting(|lava| lava.hazard = true)
             .acting(|lava| (lava.flow_interval, lava.hardens_into) = (10, Some("stone".into()))),
     ]
 }

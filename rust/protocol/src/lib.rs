@@ -20,8 +20,8 @@ mod tiles;
 pub use codec::{DecodeError, Message};
 pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};
 pub use messages::{
-    MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, Rewind, ToGuest,
-    ToHost, Unreliable, VERSION, Welcome,
+    Interaction, MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, Rewind,
+    ToGuest, ToHost, Unreliable, VERSION, Welcome,
 };
 pub use notice::{EditKind, EditRecord, Notice, Outgoing};
 pub use packet::Packet;

@@ -1,15 +1,18 @@
 //! What goes in the two ordered streams, and what goes beside them.
 
+use std::sync::Arc;
+
 use loam_map::{
     Area, BlockType, CellBox, ChunkPos, ColumnPos, Edit, Patch, PatchCause, Position, TilePos,
-    WorldBounds,
+    Value, WorldBounds,
 };
+use loam_objects::{Change, ObjectId, weight_of};
 use serde::{Deserialize, Serialize};
 
 use crate::{Message, Move, PackedTile, Packet, PeerId, Ships, Terrain, TerrainLimits, WireEdit};
 
 /// Peers talk only if theirs are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
 /// The most requests that a guest may have unanswered.
@@ -45,6 +48,8 @@ pub enum ToHost {
     WantTiles(Vec<TilePos>),
     /// Withdraws that, whether or not they have come.
     DropTiles(Vec<TilePos>),
+    /// The guest's player does something to an object. There is no answer.
+    Interact(Interaction),
 }
 
 /// From the host.
@@ -99,6 +104,19 @@ pub enum ToGuest {
     Outdated(TilePos),
     /// How many ticks are over, and the share of the sky that rains.
     Clock(u64, f32),
+    /// How the objects near the guest differ from what it last heard.
+    Objects(Vec<(ObjectId, Change)>),
+}
+
+/// What a player does to an object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interaction {
+    /// Which.
+    pub object: ObjectId,
+    /// The game's word for it.
+    pub action: Arc<str>,
+    /// What else the game has to say.
+    pub payload: Value,
 }
 
 /// A way to go through a peer's own edits.
@@ -173,6 +191,17 @@ impl Ships for ToGuest {
 
     fn part(bytes: Vec<u8>) -> Self {
         Self::Part(bytes)
+    }
+}
+
+impl Interaction {
+    /// The most that its action and its payload come to.
+    pub const MAX_BYTES: usize = 16 << 10;
+
+    /// About how many bytes it takes, if that is within the limit.
+    pub fn weight(&self) -> Option<usize> {
+        Some(self.action.len() + weight_of(&self.payload)?)
+            .filter(|&bytes| bytes <= Self::MAX_BYTES)
     }
 }
 

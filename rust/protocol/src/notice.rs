@@ -1,6 +1,7 @@
 //! What the state machines on both ends give out.
 
 use loam_map::{Block, BlockData, ChunkPos, Edit, Map, PatchCause, Position};
+use loam_objects::ObjectEvent;
 
 use crate::{Move, Packet, PeerId, Player};
 
@@ -23,6 +24,8 @@ pub enum Notice {
     Packet(Packet, bool),
     /// Whether this guest's copy of a chunk that it asked about is the same as the host's.
     Audited(ChunkPos, bool),
+    /// An object has come near this guest, or gone.
+    Object(ObjectEvent),
 }
 
 /// An edit, with who made it and what it replaces.

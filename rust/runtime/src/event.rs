@@ -4,11 +4,12 @@ use std::fmt;
 
 use loam_client::HandshakeError;
 use loam_link::Cause;
-use loam_map::{CellBox, ChunkPos, ColumnPos, Layers, Position};
+use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Position};
+use loam_objects::ObjectEvent;
 use loam_protocol::{EditRecord, Packet, PeerId, Player};
 use loam_server::SaveReport;
 
-use crate::WaitId;
+use crate::{PathId, WaitId};
 
 /// Something that happened during a step.
 #[derive(Debug)]
@@ -39,6 +40,10 @@ pub enum Event {
     Disconnected(Parting),
     /// Something happened in a tick. Only the host is told.
     Simulated(loam_sim::Event),
+    /// Something happened to an object.
+    Object(ObjectEvent),
+    /// The cells of a path that was asked for, or none if there is no way.
+    Path(PathId, Vec<Cell>),
     /// A commit has ended, or a saved chunk is damaged.
     Save(SaveReport),
     /// A worker hit a bug, and some part of the world will never arrive.

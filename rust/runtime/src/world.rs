@@ -7,7 +7,9 @@ use loam_client::{Horizon, Players, Replica, View};
 use loam_jobs::Pool;
 use loam_light::{LightChanges, LightMap};
 use loam_link::Transport;
-use loam_map::{Area, BlockType, CellBox, Changes, Edit, Map, TableError};
+use loam_map::{Area, BlockType, Cell, CellBox, Changes, Edit, Map, TableError};
+use loam_objects::Population;
+use loam_path::Agent;
 use loam_protocol::{Notice, Packet, PeerId, Pose};
 use loam_server::Server;
 use loam_sim::Weather;
@@ -15,6 +17,7 @@ use loam_sim::Weather;
 use crate::interest::{Interest, area_of};
 use crate::lighter::Lighter;
 use crate::network::Network;
+use crate::paths::{PathId, Paths};
 use crate::role::Role;
 use crate::waits::{Goal, Progress, Waits, is_lit};
 use crate::{Event, HoldError, Statistics, Traffic, Viewer, WaitId, WorldEditError};
@@ -40,6 +43,7 @@ pub struct World {
     horizon: Horizon,
     players: Players,
     waits: Waits,
+    paths: Paths,
     events: VecDeque<Event>,
     pool: Pool,
 }
@@ -65,6 +69,7 @@ impl World {
             horizon: Horizon::new(&pool),
             players: Players::default(),
             waits: Waits::default(),
+            paths: Paths::new(&pool),
             events: VecDeque::new(),
             pool,
         }
@@ -95,6 +100,19 @@ impl World {
     /// The other players.
     pub fn players(&self) -> &Players {
         &self.players
+    }
+
+    /// The objects: on a guest, those near it.
+    pub fn population(&self) -> &Population {
+        match &self.role {
+            Role::Host(server) => server.simulation().population(),
+            Role::Guest(replica) => replica.population(),
+        }
+    }
+
+    /// Asks for a way over what is loaded at the next step.
+    pub fn find_path(&mut self, from: Cell, to: Cell, agent: Agent) -> PathId {
+        self.paths.ask(from, to, agent)
     }
 
     /// The authority, unless this is a guest.
@@ -248,6 +266,7 @@ impl World {
         if let Some(network) = &mut self.network {
             network.transmit(&mut self.role);
         }
+        self.paths.step(self.role.map());
         let light = self.lighter.step(self.role.map(), &blocks);
         self.view.step(self.role.map(), &self.lighter.lighting, &blocks, &light);
         std::iter::from_fn(|| self.role.poll_tile()).for_each(|news| self.horizon.receive(news));
@@ -282,6 +301,7 @@ impl World {
                 }
                 Notice::Placed(position) => return Some(Event::Placed(position)),
                 Notice::Audited(chunk, is_equal) => return Some(Event::Audited(chunk, is_equal)),
+                Notice::Object(event) => return Some(Event::Object(event)),
                 Notice::Joined(player) => {
                     self.players.add(player.peer);
                     return Some(Event::PeerJoined(player));
@@ -293,8 +313,12 @@ impl World {
             }
         }
         let report = self.server().and_then(Server::poll_save_report);
-        let simulated = || self.server()?.poll_simulation().map(Event::Simulated);
-        report.map(Event::Save).or_else(simulated).or_else(|| self.events.pop_front())
+        let simulated = || match self.server()?.poll_simulation()? {
+            loam_sim::Event::Object(event) => Some(Event::Object(event)),
+            event => Some(Event::Simulated(event)),
+        };
+        let event = report.map(Event::Save).or_else(simulated).or_else(|| self.events.pop_front());
+        event.or_else(|| self.paths.poll().map(|(id, cells)| Event::Path(id, cells)))
     }
 
     /// Counts what is loaded, which takes a look at every column.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use loam_map::Position;
-use loam_protocol::{Move, PeerId};
+use loam_protocol::{Move, PeerId, Pose};
 use rustc_hash::FxHashMap;
 
 /// Moves are gathered for this long, so that they share datagrams.
@@ -34,6 +34,11 @@ impl Crowd {
 
     pub fn remove(&mut self, peer: PeerId) {
         self.newest.remove(&peer);
+    }
+
+    /// Where each player last was, in the order of their numbers.
+    pub fn poses(&self) -> impl Iterator<Item = (PeerId, Pose)> {
+        self.newest.iter().map(|(&peer, (_, moved))| (peer, moved.pose))
     }
 
     /// Whether it is time for the next round. If so, that begins.

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, Edit, Map, Position};
 use loam_protocol::{
-    Dock, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, TerrainLimits, ToGuest,
-    ToHost, WireEdit,
+    Dock, Interaction, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, TerrainLimits,
+    ToGuest, ToHost, WireEdit,
 };
 use loam_sim::Simulation;
 
@@ -36,6 +36,7 @@ pub(crate) enum Wish {
 pub(crate) enum Errand {
     Decide(RequestId, Wish),
     PassOn(Packet),
+    Interact(Interaction),
 }
 
 pub(crate) struct Guest {
@@ -105,6 +106,8 @@ impl Guest {
             }
             ToHost::WantTiles(tiles) => self.stream.tiles.want(&tiles, atlas, now)?,
             ToHost::DropTiles(tiles) => self.stream.tiles.withdraw(&tiles),
+            ToHost::Interact(it) if it.weight().is_none() => return Err(MALFORMED),
+            ToHost::Interact(it) => self.requests.push(Request::Interact(it))?,
             ToHost::Sync(id) => self.requests.push(Request::Sync(id))?,
             ToHost::Audit(chunk) => self.requests.push(Request::Audit(chunk))?,
             ToHost::Packet(packet) => self.requests.push(Request::Packet(packet))?,
@@ -132,6 +135,7 @@ impl Guest {
                     }
                     _ => self.stream.send(&ToGuest::Refused(id)),
                 },
+                Request::Interact(it) => return Ok(Some(Errand::Interact(it))),
                 Request::Sync(id) => self.stream.ask_to_sync(id),
                 Request::Audit(chunk) => self.stream.answer_audit(chunk, map),
                 Request::Packet(packet) => return Ok(Some(Errand::PassOn(packet))),
@@ -179,6 +183,7 @@ impl Guest {
         let peer = self.player.peer;
         if let Some(areas) = self.requests.take_want() {
             simulation.claim(peer, &areas);
+            self.stream.watcher.watch(&areas);
             self.stream.want(&loader.claim(Claimant::Peer(peer), &areas));
         }
         let checked = self.walker.position().filter(|_| rules.max_speed > 0.0);

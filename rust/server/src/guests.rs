@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use loam_map::{Edit, Map, Position};
 use loam_protocol::{
-    HOST, MAX_PLAYER_NAME_BYTES, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId,
-    Shipment, ToGuest, ToHost, Unreliable,
+    HOST, Interaction, MAX_PLAYER_NAME_BYTES, Move, Notice, Outgoing, Packet, PeerId, PlayerKey,
+    RequestId, Shipment, ToGuest, ToHost, Unreliable,
 };
 use loam_sim::Simulation;
 
@@ -24,6 +24,7 @@ pub(crate) struct Guests {
     pub rules: GuestRules,
     pub notices: VecDeque<Notice>,
     pub crowd: Crowd,
+    pub interactions: Vec<(PeerId, Interaction)>,
     connected: BTreeMap<PeerId, Guest>,
     /// Those whose next request may be due.
     asking: BTreeSet<PeerId>,
@@ -156,6 +157,9 @@ impl Guests {
             match guest.next_errand(&self.rules, map) {
                 Ok(Some(Errand::Decide(id, wish))) => return Some((peer, id, wish)),
                 Ok(Some(Errand::PassOn(packet))) => self.pass_on(peer, packet, true),
+                Ok(Some(Errand::Interact(interaction))) => {
+                    self.interactions.push((peer, interaction))
+                }
                 Ok(None) => match guest.parting.take() {
                     Some(cause) => self.remove(peer, &cause),
                     None => drop(self.asking.remove(&peer)),

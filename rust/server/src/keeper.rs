@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
-use loam_store::{Commit, Origin, Reply, Store, StoredColumn, WorldData};
+use loam_store::{Commit, Encoder, Origin, Reply, Store, StoredColumn, WorldData};
 use rustc_hash::FxHashSet;
 
 use crate::archive::Archive;
@@ -54,6 +54,8 @@ pub(crate) struct Keeper {
     store: Option<Store>,
     /// To be changed only through [`Self::set_world_data`].
     pub world_data: BTreeMap<String, BlockData>,
+    /// More of that for the next commit, which is not kept here.
+    pub slow_data: Vec<(String, Encoder)>,
     unsaved_names: BTreeSet<String>,
     generated: Vec<(ChunkPos, Chunk, Origin)>,
     generated_columns: FxHashSet<ColumnPos>,
@@ -158,7 +160,11 @@ impl Keeper {
         is_loading: impl Fn(ColumnPos) -> bool,
     ) -> Option<CommitId> {
         self.store.as_ref()?;
-        let mut commit = Commit { tiles: tiles(), ..self.begin_commit(map) };
+        let mut commit = Commit {
+            tiles: tiles(),
+            slow_data: std::mem::take(&mut self.slow_data),
+            ..self.begin_commit(map)
+        };
         for name in std::mem::take(&mut self.unsaved_names) {
             let value = self.world_data.get(&name).cloned().unwrap_or_default();
             commit.world_data.push((name, value));

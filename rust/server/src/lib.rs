@@ -22,6 +22,7 @@ mod rules;
 mod server;
 mod stream;
 mod walker;
+mod watcher;
 
 pub use archive::ArchiveFull;
 pub use keeper::{CommitId, Save, SaveReport};

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use glam::USizeVec2;
 use loam_map::{Area, ChunkPos, Edit, Position};
-use loam_protocol::{MAX_CARGO_BYTES, MAX_PENDING_REQUESTS, Packet, RequestId, Rewind, WireEdit};
+use loam_protocol::{
+    Interaction, MAX_CARGO_BYTES, MAX_PENDING_REQUESTS, Packet, RequestId, Rewind, WireEdit,
+};
 
 use crate::GuestRules;
 use crate::allowance::Allowance;
@@ -35,6 +37,7 @@ pub(crate) enum Request {
     Sync(RequestId),
     Audit(ChunkPos),
     Packet(Packet),
+    Interact(Interaction),
 }
 
 #[derive(Default)]
@@ -63,7 +66,7 @@ impl Requests {
         let mut spend_edits = |count: f64| self.edits.spend(count, rules.max_edit_rate);
         let is_due = match self.queue.front()? {
             Request::Edit(..) | Request::Part(_) | Request::Rewind(..) => spend_edits(1.0),
-            Request::Audit(_) => spend_edits(CHUNKS_PER_EDIT),
+            Request::Audit(_) | Request::Interact(_) => spend_edits(CHUNKS_PER_EDIT),
             Request::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
             Request::Sync(_) => true,
         };
@@ -124,6 +127,7 @@ impl Request {
     fn bytes(&self) -> USizeVec2 {
         match self {
             Self::Packet(packet) => USizeVec2::X * packet.bytes.len(),
+            Self::Interact(it) => USizeVec2::X * it.weight().unwrap_or(0),
             Self::Part(bytes) => USizeVec2::Y * bytes.len(),
             Self::Edit(_, edit, _) => USizeVec2::Y * edit.cargo_bytes(),
             _ => USizeVec2::ZERO,

@@ -8,12 +8,13 @@ use loam_protocol::{
     Courier, LINK_BACKLOG_BYTES, Message, Outgoing, Packet, PeerId, RequestId, SIMULATION,
     Shipment, ToGuest, Unreliable,
 };
-use loam_sim::Weather;
+use loam_sim::{Simulation, Weather};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::atlas::{Atlas, Feed};
 use crate::keeper::Keeper;
 use crate::parcels::Parcels;
+use crate::watcher::{Sights, Watcher};
 
 /// Terrain stops while the guest has this much unread.
 const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
@@ -21,6 +22,7 @@ const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
 const EDIT_WINDOW_BYTES: usize = 4 << 20;
 /// The same for what ticks change, which must not hold players' edits up.
 const SIMULATION_WINDOW_BYTES: usize = TERRAIN_WINDOW_BYTES + (128 << 10);
+const CHANGES_PER_MESSAGE: usize = 2048;
 /// A guest is told the time once in this many ticks.
 const TICKS_PER_CLOCK: u64 = 20;
 /// How far down its list a guest's terrain is packed ahead.
@@ -31,6 +33,9 @@ const CREDIT_TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) struct Stream {
     pub outbox: Vec<Outgoing>,
     pub tiles: Feed,
+    pub watcher: Watcher,
+    /// Whether the watcher had left nothing out, as of this step.
+    knows_objects: bool,
     courier: Courier<ToGuest>,
     /// The lowest layer it holds of each column.
     held: FxHashMap<ColumnPos, i32>,
@@ -147,12 +152,38 @@ impl Stream {
         }
     }
 
+    /// Objects go before terrain, which would otherwise take all the room.
+    pub fn send_objects(
+        &mut self,
+        simulation: &Simulation,
+        peer: PeerId,
+        map: &Map,
+        now: Duration,
+    ) {
+        let sights = Sights {
+            population: simulation.population(),
+            distance: simulation.object_settings().map_or(0, |it| it.view_distance),
+            bounds: map.bounds(),
+            own: simulation.player(peer),
+        };
+        if self.unread_bytes < SIMULATION_WINDOW_BYTES && self.link_backlog < 2 * LINK_BACKLOG_BYTES
+        {
+            for changes in
+                self.watcher.news(&sights, self.sync.is_some(), now).chunks(CHANGES_PER_MESSAGE)
+            {
+                self.send(&ToGuest::Objects(changes.to_vec()));
+            }
+        }
+        self.knows_objects = self.watcher.is_current(&sights);
+    }
+
     pub fn ask_to_sync(&mut self, request: RequestId) {
         self.sync = Some(request);
     }
 
     pub fn answer_sync(&mut self) {
-        if let Some(request) = self.sync.take_if(|_| self.outdated.is_empty()) {
+        if let Some(request) = self.sync.take_if(|_| self.outdated.is_empty() && self.knows_objects)
+        {
             let message = self.courier.send_after_all(ToGuest::Synced(request));
             message.iter().for_each(|message| self.send(message));
         }

@@ -35,6 +35,11 @@ impl Agenda {
         self.touch(ChunkPos::of(cell), CellBox::of(cell));
     }
 
+    /// What has changed since the last tick began.
+    pub fn touched(&self) -> impl Iterator<Item = CellBox> {
+        self.touched.values().copied()
+    }
+
     pub fn count(&self) -> usize {
         self.awake.len() + self.touched.keys().filter(|it| !self.awake.contains_key(it)).count()
     }

@@ -9,6 +9,8 @@ use rustc_hash::FxHashSet;
 use crate::draft::Draft;
 use crate::jobs::{ChunkOutcome, Message, Outcome, run_chunk};
 use crate::luau::Effect;
+use crate::objects::Errand;
+use crate::objects::turn::Turn;
 use crate::scene::Scene;
 use crate::systems::collapse::Piece;
 use crate::systems::{felling, growth};
@@ -27,6 +29,8 @@ pub(crate) struct Commit {
     /// Those of the area jobs, which come after them.
     later: Vec<Message>,
     loosened: Vec<Piece>,
+    turns: Vec<Turn>,
+    errands: Vec<Errand>,
     redone: usize,
     finale: Finale,
 }
@@ -41,6 +45,7 @@ impl Commit {
     pub fn new(outcomes: Vec<Outcome>, finale: Finale) -> Self {
         let (mut chunks, mut later, mut bodies) =
             (VecDeque::new(), Vec::new(), FxHashSet::default());
+        let (mut turns, mut errands) = (Vec::new(), Vec::new());
         for outcome in outcomes {
             match outcome {
                 Outcome::Chunk(outcome) => chunks.push_back(outcome),
@@ -50,9 +55,20 @@ impl Commit {
                     later.extend(first.flat_map(|(_, moves)| moves).map(Message::Move));
                 }
                 Outcome::Messages(messages) => later.extend(messages),
+                Outcome::Turns(taken) => turns.extend(taken),
+                Outcome::Route(errand) => errands.push(errand),
             }
         }
-        Self { chunks, messages: VecDeque::new(), later, loosened: Vec::new(), redone: 0, finale }
+        Self {
+            chunks,
+            messages: VecDeque::new(),
+            later,
+            loosened: Vec::new(),
+            turns,
+            errands,
+            redone: 0,
+            finale,
+        }
     }
 
     /// Does one slice, and gives itself back unless that was the last.
@@ -62,9 +78,16 @@ impl Commit {
         map: &mut Map,
         values: &mut WorldValues,
     ) -> Option<Self> {
+        let is_last = self.chunks.is_empty() && self.messages.is_empty() && self.later.is_empty();
+        if is_last {
+            sim.commit_objects(
+                std::mem::take(&mut self.turns),
+                std::mem::take(&mut self.errands),
+                map,
+            );
+        }
         let stage = sim.stage.clone();
         let mut draft = Draft::new(map, &stage);
-        let is_last = self.chunks.is_empty() && self.messages.is_empty() && self.later.is_empty();
         if is_last {
             self.finish(sim, &mut draft);
         } else if self.chunks.is_empty() {
@@ -93,12 +116,8 @@ impl Commit {
         let Some(present) = draft.map.chunk(position) else { return };
         if !present.is_snapshot_of(&outcome.before) {
             self.redone += 1;
-            let scene = || {
-                Arc::new(Scene {
-                    map: draft.map.snapshot(position.cells().grown(32)),
-                    stage: draft.stage.clone(),
-                })
-            };
+            let scene =
+                || Arc::new(Scene::new(draft.map.snapshot(position.cells().grown(32)), sim));
             let again = (self.redone <= MAX_REDONE)
                 .then(|| run_chunk(position, duties, &scene(), &sim.interpreter));
             let Some(again) = again.flatten() else { return sim.agenda.keep(position, duties) };
@@ -127,7 +146,7 @@ impl Commit {
     }
 
     fn finish(&mut self, sim: &mut Simulation, draft: &mut Draft) {
-        let pieces = &mut sim.state.pieces;
+        let mut pieces = std::mem::take(&mut sim.state.pieces);
         for (position, cut) in &self.finale.cuts {
             pieces.extend(felling::fell(*position, cut, draft));
         }
@@ -136,7 +155,12 @@ impl Commit {
                 pieces.push(piece);
             }
         }
-        pieces.retain_mut(|piece| piece.fall(draft));
+        pieces.retain_mut(|piece| {
+            let is_falling = piece.fall(draft);
+            sim.crush(piece);
+            is_falling
+        });
+        sim.state.pieces = pieces;
         sim.state.puddles.dry(draft);
     }
 }
@@ -149,6 +173,7 @@ impl Simulation {
             // Its block may have been unloaded since, and then the message dies with it.
             Effect::Schedule(cell, delay, message) => _ = self.schedule(cell, delay, message, map),
             Effect::WorldData(key, value) => self.output.world_data.push((key, value)),
+            Effect::Object(deed) => self.take_deed(deed),
             Effect::Print(text) => self.output.events.push_back(Event::Printed(text)),
             Effect::Failure(failure) => {
                 let is_news = Arc::make_mut(&mut self.stage.scripts).turn_off(&failure);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{Block, Cell, CellBox, Value};
+use loam_objects::ObjectEvent;
 
 /// Something that happened in a tick.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +20,10 @@ pub enum Event {
     TreeFelled(Cell),
     /// A script has failed, and is turned off. This names it and the line.
     ScriptFailed(String),
+    /// Something happened to an object.
+    Object(ObjectEvent),
+    /// A limit was met, and something is being dropped. Each is told once.
+    Warning(String),
     /// A script printed this.
     Printed(String),
 }

@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Mask};
+use loam_objects::ObjectId;
 
 use crate::Event;
 use crate::agenda::Duties;
 use crate::luau::{self, Effect, Interpreter};
 use crate::moves::Move;
+use crate::objects::Errand;
+use crate::objects::turn::{self, Turn};
 use crate::scene::{Scene, Stage};
 use crate::systems::{collapse, fluids, gravity, growth, levelling, weather};
 use crate::workspace::Workspace;
@@ -35,6 +38,9 @@ pub(crate) enum Job {
     /// What was held up by these cells.
     Search(ChunkPos, Box<Mask>),
     Rain(ColumnPos),
+    /// Some objects, each with whether it gets its messages.
+    Turns(Vec<(ObjectId, bool)>),
+    Route(Errand),
 }
 
 pub(crate) enum Outcome {
@@ -42,6 +48,8 @@ pub(crate) enum Outcome {
     /// For each body of fluid, its lowest cell and its moves.
     Levelled(Vec<(Cell, Vec<Move>)>),
     Messages(Vec<Message>),
+    Turns(Vec<Turn>),
+    Route(Errand),
 }
 
 pub(crate) struct ChunkOutcome {
@@ -67,6 +75,8 @@ impl Job {
             Self::Search(position, removed) => {
                 Outcome::Messages(collapse::search(position, &removed, scene))
             }
+            Self::Turns(ids) => Outcome::Turns(turn::take_all(&ids, scene, interpreter)),
+            Self::Route(errand) => Outcome::Route(errand.run(scene)),
             Self::Rain(column) => Outcome::Messages(weather::find_ponds(column, scene)),
         }
     }

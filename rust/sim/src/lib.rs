@@ -1,4 +1,4 @@
-//! The tick: fluids, weather, growth, gravity, cave-ins, felling, and the game's own Luau.
+//! The tick: fluids, weather, growth, gravity, cave-ins, felling, objects, and the game's own Luau.
 //!
 //! A tick has two parts. On the workers, each awake chunk and each area job reads the world as the
 //! last tick left it, and gives its own chunk's next state and some messages. Then the main thread
@@ -19,6 +19,7 @@ mod jobs;
 mod luau;
 mod moves;
 mod nature;
+mod objects;
 mod plan;
 mod scene;
 mod schedule;
@@ -29,6 +30,7 @@ mod workspace;
 
 pub use event::Event;
 pub use luau::WorldValues;
+pub use objects::{ObjectError, ObjectSettings, ObjectType, Order, Region, Spawn};
 pub use schedule::ScheduleError;
 pub use settings::{Rule, Script, Settings};
 pub use simulation::{Progress, Simulation, State};

@@ -3,6 +3,7 @@
 use std::ops::{BitOr, Index};
 
 use loam_map::{Block, BlockId, BlockTable, BlockType, Chunk, MAX_LEVEL, Support, TreeForm};
+use loam_path::Footings;
 
 use crate::Settings;
 
@@ -11,6 +12,7 @@ pub(crate) struct Nature {
     /// For each of the settings' rules, the types that it is for.
     pub rule_blocks: Vec<Vec<BlockId>>,
     pub rain: Option<Block>,
+    pub footings: Footings,
 }
 
 pub(crate) struct Traits {
@@ -88,7 +90,7 @@ impl Nature {
         }
         let rain = table.block(&settings.rain_block);
         let rain = rain.and_then(|block| Some(traits[block.id().index()].fluid?.full));
-        Self { traits, rule_blocks, rain }
+        Self { traits, rule_blocks, rain, footings: Footings::new(table) }
     }
 
     pub fn type_count(&self) -> usize {

@@ -43,7 +43,9 @@ impl Simulation {
             wet.sort_unstable();
             jobs.extend(wet.into_iter().map(Job::Rain));
         }
-        (jobs, Finale { cuts: if settings.tree_felling { removed } else { Vec::new() } })
+        let finale = Finale { cuts: if settings.tree_felling { removed } else { Vec::new() } };
+        jobs.extend(self.plan_objects());
+        (jobs, finale)
     }
 }
 

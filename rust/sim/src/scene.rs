@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use loam_light::{ChunkLight, Light};
-use loam_map::{Block, Cell, Chunk, ChunkPos, LocalCell, Map, Random};
-use rustc_hash::FxHashMap;
+use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, LocalCell, Map, Random};
+use loam_objects::{Object, Population};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::active::Active;
 use crate::luau::Scripts;
 use crate::nature::Nature;
-use crate::{Settings, Weather};
+use crate::{ObjectSettings, Settings, Simulation, Weather};
 
 pub(crate) struct Scene {
     pub map: Map,
+    pub objects: Arc<Population>,
     pub stage: Stage,
 }
 
@@ -22,10 +24,15 @@ pub(crate) struct Stage {
     /// The one that is running, or else the last.
     pub tick: u64,
     pub seed: i64,
+    /// The world's highest Y.
+    pub top: i32,
     pub settings: Arc<Settings>,
     pub nature: Arc<Nature>,
     pub scripts: Arc<Scripts>,
     pub active: Active,
+    pub objects: Arc<ObjectSettings>,
+    /// The columns in or near which blocks have changed since the last tick, if there are objects.
+    pub changed: Arc<FxHashSet<ColumnPos>>,
 }
 
 /// Reads active cells, remembering the last chunk. The rest, and the void, read as `None`.
@@ -39,6 +46,20 @@ pub(crate) struct Reader<'a> {
 pub(crate) struct Lights(FxHashMap<ChunkPos, ChunkLight>);
 
 impl Scene {
+    pub fn new(map: Map, sim: &Simulation) -> Self {
+        Self { map, objects: sim.objects.register.population.clone(), stage: sim.stage.clone() }
+    }
+
+    /// One that takes `map` until it is [given back](Self::give_back). Unlike a snapshot, that costs
+    /// the same in a world of any size.
+    pub fn lent(map: &mut Map, sim: &Simulation) -> Self {
+        Self::new(std::mem::replace(map, map.emptied()), sim)
+    }
+
+    pub fn give_back(this: Arc<Self>) -> Map {
+        Arc::into_inner(this).expect("the scripts that had it have returned").map
+    }
+
     #[inline]
     pub fn chunk(&self, position: ChunkPos) -> Option<&Chunk> {
         self.map.chunk(position).filter(|_| self.stage.active.has(position))
@@ -53,6 +74,15 @@ impl Stage {
     /// The numbers for one `purpose` in this tick.
     pub fn random(&self, purpose: &str) -> Random {
         Random::new(self.seed).named(purpose).keyed(self.tick as i64)
+    }
+
+    /// Whether `object` is awake. One above the world counts as in its top layer.
+    #[inline]
+    pub fn runs(&self, object: &Object) -> bool {
+        let cell = object.motion.position.cell;
+        self.active.has(ChunkPos::of(cell.with_y(cell.y.min(self.top))))
+            && (object.facts.peer.is_some()
+                || self.objects.types.contains_key(&object.facts.type_name))
     }
 
     pub fn weather(&self) -> Weather {

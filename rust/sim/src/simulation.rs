@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use loam_jobs::{Lane, Pool, Priority, Ticket, spread};
 use loam_map::{Area, Block, Cell, CellBox, Chunk, ChunkPos, Edit, Map, Value};
+use loam_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::active::{Active, Claims};
@@ -13,6 +14,7 @@ use crate::commit::{Commit, Finale};
 use crate::jobs::Outcome;
 use crate::luau::{Interpreter, WorldScript};
 use crate::nature::Nature;
+use crate::objects::Objects;
 use crate::scene::{Scene, Stage};
 use crate::schedule::Schedule;
 use crate::systems::collapse::{Piece, Removals};
@@ -25,6 +27,7 @@ pub struct Simulation {
     pub(crate) stage: Stage,
     pub(crate) state: State,
     pub(crate) agenda: Agenda,
+    pub(crate) objects: Objects,
     pub(crate) removals: Removals,
     pub(crate) world_script: WorldScript,
     pub(crate) interpreter: Interpreter,
@@ -44,6 +47,7 @@ pub struct State {
     pub(crate) schedule: Schedule,
     pub(crate) pieces: Vec<Piece>,
     pub(crate) puddles: Puddles,
+    pub(crate) last_object: ObjectId,
 }
 
 /// What is waiting for the simulation's owner.
@@ -79,7 +83,18 @@ impl Simulation {
         let settings = Arc::<Settings>::default();
         let (nature, scripts) = (Arc::new(Nature::new(map.table(), &settings)), Arc::default());
         Self {
-            stage: Stage { tick, seed, settings, nature, scripts, active: Active::default() },
+            stage: Stage {
+                tick,
+                seed,
+                settings,
+                nature,
+                scripts,
+                active: Active::default(),
+                top: map.bounds().cells().max().y,
+                objects: Arc::default(),
+                changed: Arc::default(),
+            },
+            objects: Objects::default(),
             state,
             agenda: Agenda::default(),
             removals: Removals::default(),
@@ -185,6 +200,7 @@ impl Simulation {
         let mut arrivals =
             self.claims.settle(&mut self.stage.active, self.stage.settings.distance, map);
         arrivals.iter().for_each(|&(column, layers)| self.state.schedule.wake(column, layers));
+        self.wake_objects(&arrivals);
         if has_new_nature {
             (self.agenda, arrivals) = (Agenda::default(), self.stage.active.columns().collect());
         }
@@ -195,7 +211,7 @@ impl Simulation {
         self.phase = if jobs.is_empty() {
             Phase::Committing(Commit::new(Vec::new(), finale))
         } else {
-            let scene = Arc::new(Scene { map: map.shared(), stage: self.stage.clone() });
+            let scene = Arc::new(Scene::new(map.shared(), self));
             let work =
                 move || spread(jobs, |job| Interpreter::of_this_thread(|own| job.run(&scene, own)));
             Phase::Working(self.lane.spawn(Priority::Tick, work), finale)
@@ -262,8 +278,15 @@ impl Simulation {
     /// Compiles the scripts of the next tick's settings. Those of a tick that is running stay.
     pub(crate) fn adopt_scripts(&mut self) {
         let settings = self.settings.as_ref().filter(|_| matches!(self.phase, Phase::Idle));
-        if let Some(settings) = settings.filter(|it| !self.stage.scripts.is_of(it)) {
-            let failures = Arc::make_mut(&mut self.stage.scripts).adopt(settings);
+        let Some(settings) = settings else { return };
+        match &self.objects.settings {
+            Some(objects) => self.stage.objects = objects.clone(),
+            None if self.stage.objects.types.is_empty() => {}
+            None => self.stage.objects = Arc::default(),
+        }
+        if !self.stage.scripts.is_of(settings, &self.stage.objects) {
+            let failures =
+                Arc::make_mut(&mut self.stage.scripts).adopt(settings, &self.stage.objects);
             self.output.events.extend(failures.into_iter().map(Event::ScriptFailed));
         }
     }
@@ -279,10 +302,10 @@ impl Simulation {
     /// Returns whether blocks may now do what they did not.
     fn adopt(&mut self, settings: Arc<Settings>, map: &Map) -> bool {
         self.follow_table(map);
+        self.adopt_scripts();
         if Arc::ptr_eq(&settings, &self.stage.settings) {
             return false;
         }
-        self.adopt_scripts();
         let (old, new) =
             (std::mem::replace(&mut self.stage.settings, settings), &self.stage.settings);
         if old.distance != new.distance {

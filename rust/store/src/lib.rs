@@ -29,4 +29,4 @@ pub use file::{FORMAT, SaveFile};
 pub use store::{Reply, Store};
 pub use survey::Summary;
 pub use world_data::WorldData;
-pub use writer::{Commit, Origin};
+pub use writer::{Commit, Encoder, Origin};

@@ -20,7 +20,7 @@ use crate::{SaveFile, StoreError, StoredColumn, tiles, world_data};
 const BUSY_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// All that changed in a world between two moments.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Commit {
     /// The world's block types.
     pub table: Arc<BlockTable>,
@@ -30,9 +30,14 @@ pub struct Commit {
     pub edits: Vec<(ChunkPos, Edit)>,
     /// An empty value removes its name.
     pub world_data: Vec<(String, BlockData)>,
+    /// The same, for values that are slow to make. They are made on the store's thread.
+    pub slow_data: Vec<(String, Encoder)>,
     /// Each shows the world as of this commit. Any other over a change is removed.
     pub tiles: Vec<(TilePos, Tile)>,
 }
+
+/// Gives some bytes to be saved.
+pub type Encoder = Box<dyn FnOnce() -> Vec<u8> + Send>;
 
 /// How a chunk came to be as it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,6 +163,8 @@ impl Writer {
             |(position, tile): &_| (*position, tiles::encode(*position, tile, &self.names));
         self.unwritten_tiles = commit.tiles.iter().map(encode).collect();
         self.unwritten_data.extend(commit.world_data);
+        self.unwritten_data
+            .extend(commit.slow_data.into_iter().map(|(name, encode)| (name, encode().into())));
     }
 
     fn repair_and_write(&mut self) -> Result<i64, Failure> {

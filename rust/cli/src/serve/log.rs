@@ -60,6 +60,7 @@ impl Log {
             Event::Simulated(Simulated::Printed(text)) => {
                 self.line(format_args!("a script says {text:?}"))
             }
+            Event::Simulated(Simulated::Warning(text)) => self.line(format_args!("{text}")),
             Event::Save(report) => self.note_save(report),
             Event::Failed(panic) => self.line(format_args!("a worker hit a bug in Loam: {panic}")),
             _ => {}

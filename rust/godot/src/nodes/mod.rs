@@ -3,6 +3,7 @@
 mod body;
 mod heartbeat;
 mod network;
+mod objects;
 mod simulation;
 mod viewer;
 mod world;
@@ -10,6 +11,8 @@ mod world_link;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
+
+pub use objects::Handles;
 
 /// The time that worlds run on. Unlike a game's own, it neither pauses nor scales.
 fn clock() -> Duration {

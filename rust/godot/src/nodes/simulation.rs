@@ -7,7 +7,7 @@ use godot::register::info::PropertyInfo;
 use loam_sim::{Event, ScheduleError, Settings};
 
 use super::world::LoamWorld;
-use super::world_link::{NO_WORLD, WorldLink};
+use super::world_link::WorldLink;
 use crate::convert::{ToEngine, ToLoam};
 use crate::failure::{Failure, Report};
 use crate::plain;
@@ -124,7 +124,7 @@ impl LoamSimulation {
     #[func(gd_self)]
     fn step(mut this: Gd<Self>, #[opt(default = 1)] ticks: i64) -> Error {
         const CALL: &str = "LoamSimulation.step";
-        let world = this.bind().resolve();
+        let world = this.bind().link.require(&this);
         if std::mem::replace(&mut this.bind_mut().is_stepping, true) {
             return Failure::new(Error::ERR_BUSY, "it is in the middle of a step").log(CALL);
         }
@@ -195,9 +195,7 @@ impl LoamSimulation {
 impl LoamSimulation {
     /// The first in the tree that belongs to `world`.
     pub(super) fn of(world: &Gd<LoamWorld>) -> Option<Gd<Self>> {
-        let nodes = world.get_tree_or_null()?.get_nodes_in_group(SIMULATIONS);
-        let mut all = nodes.iter_shared().filter_map(|node| node.try_cast::<Self>().ok());
-        all.find(|node| node.bind().link.resolve(node).as_ref() == Some(world))
+        WorldLink::find(world, SIMULATIONS, |it: &Self| &it.link)
     }
 
     pub(super) fn settings(&self) -> Settings {
@@ -243,20 +241,17 @@ impl LoamSimulation {
                 signals.script_failed().emit(&problem);
             }
             Event::ScriptFailed(problem) => godot_error!("LoamSimulation: {problem}"),
+            Event::Warning(text) => godot_warn!("LoamObjects: {text}"),
+            // The world tells of these as it does on a guest.
+            Event::Object(_) => {}
             Event::Printed(text) => godot_print!("{text}"),
         }
-    }
-
-    fn resolve(&self) -> Result<Gd<LoamWorld>, Failure> {
-        self.link
-            .resolve(&self.base())
-            .ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))
     }
 
     fn with_session<T>(
         &self,
         work: impl FnOnce(&mut Session) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        work(self.resolve()?.bind_mut().session_mut()?)
+        work(self.link.require(&self.base())?.bind_mut().session_mut()?)
     }
 }

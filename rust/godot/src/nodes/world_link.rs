@@ -1,10 +1,14 @@
 //! How the nodes round a world find it.
 
 use godot::classes::Engine;
+use godot::global::Error;
+use godot::obj::Bounds;
+use godot::obj::bounds::DeclUser;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 
 use super::world::LoamWorld;
+use crate::failure::Failure;
 
 /// Every `LoamWorld` is in this group.
 pub const WORLDS: &str = "_loam_worlds";
@@ -48,6 +52,22 @@ impl WorldLink {
                 worlds.front().filter(|_| worlds.len() == 1)?.try_cast().ok()
             },
         )
+    }
+
+    /// The first node of `group` in the tree whose `link` leads to `world`.
+    pub fn find<T: Inherits<Node> + Bounds<Declarer = DeclUser>>(
+        world: &Gd<LoamWorld>,
+        group: &str,
+        link: fn(&T) -> &Self,
+    ) -> Option<Gd<T>> {
+        let nodes = world.get_tree_or_null()?.get_nodes_in_group(group);
+        let mut all = nodes.iter_shared().filter_map(|node| node.try_cast::<T>().ok());
+        all.find(|node| link(&node.bind()).resolve(node.upcast_ref()).as_ref() == Some(world))
+    }
+
+    /// The world of `node`, for a call that needs one.
+    pub fn require(&self, node: &Node) -> Result<Gd<LoamWorld>, Failure> {
+        self.resolve(node).ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))
     }
 
     /// Keeps a world that was only found out of duplicates and packed scenes.

@@ -19,6 +19,7 @@ impl LoamBlockType {
             (name(&behavior.hardens_into), name(&behavior.spreads_onto));
         (self.growth_stages, self.growth_ticks) =
             (behavior.growth_stages.into(), behavior.growth_ticks as i32);
+        (self.opens_into, self.hazard) = (name(&behavior.opens_into), behavior.hazard);
         self.leaf_of = behavior.leaf_of.iter().map(GString::from).collect();
         self.tree = behavior.tree.clone().map(|Sapling { form, trunk, leaf, heights }| {
             let [min_height, max_height] = heights.map(i32::from);
@@ -51,6 +52,8 @@ impl LoamBlockType {
         let name = |name: &StringName| Some(name.to_string()).filter(|name| !name.is_empty());
         Behavior {
             falls: self.falls,
+            opens_into: name(&self.opens_into),
+            hazard: self.hazard,
             support: SUPPORTS[within("support", self.support, 0, 2) as usize],
             flow_interval: within("flow_interval", self.flow_interval, 1, u8::MAX.into()) as u8,
             hardens_into: name(&self.hardens_into),

@@ -123,6 +123,13 @@ pub struct LoamBlockType {
     #[export(range = (10.0, 2000.0, or_greater))]
     #[init(val = 80)]
     pub growth_ticks: i32,
+    /// For a door, the block that it becomes when an agent that `can_open_doors` walks through.
+    #[export_group(name = "Paths")]
+    #[export]
+    pub opens_into: StringName,
+    /// Whether paths keep out of it and off it, as they do with lava.
+    #[export]
+    pub hazard: bool,
 }
 
 #[godot_api]

@@ -8,6 +8,7 @@ mod library;
 mod lists;
 mod luau;
 mod luau_files;
+mod object_type;
 mod terrain;
 mod terrain_parts;
 mod volume;
@@ -19,6 +20,7 @@ pub use library::{Catalog, LoamLibrary};
 pub use lists::List;
 pub use luau::{LoamLuau, LoamRule};
 pub use luau_files::LoamLuauLoader;
+pub use object_type::{LoamAgent, LoamObjectType};
 pub use volume::LoamVolume;
 
 use loam_map::{MAX_LEVEL, Orientation};

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{Block, BlockId};
-use loam_runtime::{WaitId, World};
+use loam_runtime::{PathId, WaitId, World};
 use loam_server::Server;
 
 pub use budget::Budget;
@@ -21,6 +21,7 @@ use saves::Saves;
 
 use crate::completion::Completion;
 use crate::failure::Failure;
+use crate::nodes::Handles;
 use crate::render::Renderer;
 use crate::resources::{self, Catalog, LoamScriptGenerator};
 
@@ -34,6 +35,8 @@ pub struct Session {
     pub renderer: Option<Renderer>,
     pub colliders: Colliders,
     pub saves: Saves,
+    pub paths: BTreeMap<PathId, Completion>,
+    pub handles: Handles,
     /// Problems that would otherwise be logged for every chunk.
     reported: Vec<String>,
     waits: BTreeMap<WaitId, Completion>,
@@ -56,6 +59,8 @@ impl Session {
             renderer: None,
             colliders: Colliders::new(node),
             saves: Saves::default(),
+            paths: BTreeMap::new(),
+            handles: Handles::new(node),
             reported: Vec::new(),
             waits: BTreeMap::new(),
         }
@@ -105,6 +110,7 @@ impl Session {
 
     /// For when what they wait for will never come.
     pub fn fail_waits(&mut self) {
+        self.paths.clear();
         std::mem::take(&mut self.waits).into_values().for_each(|wait| wait.finish(Error::ERR_BUG));
     }
 

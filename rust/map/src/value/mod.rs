@@ -37,6 +37,24 @@ impl Value {
         Self::Dictionary(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
+    /// About how many bytes it takes, unless it is nested more than `depth` deep.
+    pub fn weight(&self, depth: usize) -> Option<usize> {
+        let within = |part: &Self| part.weight(depth.checked_sub(1)?);
+        Some(
+            16 + match self {
+                Self::String(text) | Self::StringName(text) => text.len(),
+                Self::Other(bytes) => bytes.len(),
+                Self::Array(items) => items.iter().map(within).sum::<Option<_>>()?,
+                Self::Dictionary(entries) => entries
+                    .iter()
+                    .flat_map(|(key, value)| [key, value])
+                    .map(within)
+                    .sum::<Option<_>>()?,
+                _ => 0,
+            },
+        )
+    }
+
     /// Its text, if it is a string of either kind.
     pub fn as_text(&self) -> Option<&Arc<str>> {
         match self {

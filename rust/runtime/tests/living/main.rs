@@ -6,5 +6,6 @@ mod falling;
 mod fluids;
 mod growing;
 mod lab;
+mod objects;
 mod scripts;
 mod whole;

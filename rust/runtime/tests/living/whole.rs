@@ -6,10 +6,11 @@ use loam_jobs::Pool;
 use loam_link::{Faults, FaultyNetwork, GuestConfig, HostConfig};
 use loam_map::{Cell, starter};
 use loam_runtime::{Event as WorldEvent, JoinProgress, Joining};
-use loam_sim::{Event, Rule, Settings};
+use loam_sim::{Event, ObjectType, Rule, Settings};
 
 use crate::common::Game;
 use crate::lab::{Lab, blueprint, place, rule, script};
+use crate::objects::{item, scripted};
 
 fn scenario(threads: usize) -> Lab {
     let wander = "return { update = function(world, x, y, z)
@@ -45,6 +46,39 @@ fn scenario(threads: usize) -> Lab {
     lab
 }
 
+fn frame(game: &mut Game, network: &FaultyNetwork) {
+    network.advance(Duration::from_millis(20));
+    game.frame(network.elapsed());
+}
+
+/// Has a guest join over a lossy network, and hold the same place.
+fn visit(lab: &mut Lab) -> (FaultyNetwork, Game) {
+    let faults = Faults { latency: Duration::from_millis(40), loss: 0.05, ..Faults::default() };
+    let network = FaultyNetwork::new(1, faults);
+    lab.world.start_hosting(Box::new(network.host(HostConfig::default())));
+    let link = Box::new(network.join(GuestConfig::default()));
+    let mut joining =
+        Joining::new(link, "guest".into(), Some(starter::table()), Pool::new(1).unwrap());
+    let mut guest = loop {
+        frame(lab, &network);
+        match joining.step() {
+            JoinProgress::Waiting(still) => joining = still,
+            JoinProgress::Joined(world) => break Game::new(*world),
+            JoinProgress::Failed(why) => panic!("{why}"),
+        }
+    };
+    guest.world.hold(place()).unwrap();
+    (network, guest)
+}
+
+fn catch_up(lab: &mut Lab, guest: &mut Game, network: &FaultyNetwork) {
+    let wait = guest.world.flush();
+    while !guest.has_finished(wait) {
+        frame(lab, network);
+        frame(guest, network);
+    }
+}
+
 /// `between` is called after each tick.
 fn play(lab: &mut Lab, mut between: impl FnMut(&mut Lab)) -> u64 {
     for tick in 0..1000 {
@@ -74,31 +108,73 @@ fn the_world_is_the_same_on_one_two_and_eight_threads_and_on_a_guest() {
     let hash = play(&mut scenario(1), |_| {});
     assert_eq!(play(&mut scenario(8), |_| {}), hash);
 
-    let faults = Faults { latency: Duration::from_millis(40), loss: 0.05, ..Faults::default() };
-    let (mut lab, network) = (scenario(2), FaultyNetwork::new(1, faults));
-    lab.world.start_hosting(Box::new(network.host(HostConfig::default())));
-    let link = Box::new(network.join(GuestConfig::default()));
-    let mut joining =
-        Joining::new(link, "guest".into(), Some(starter::table()), Pool::new(1).unwrap());
-    let frame = |game: &mut Game| {
-        network.advance(Duration::from_millis(20));
-        game.frame(network.elapsed());
-    };
-    let mut guest = loop {
-        frame(&mut lab);
-        match joining.step() {
-            JoinProgress::Waiting(still) => joining = still,
-            JoinProgress::Joined(world) => break Game::new(*world),
-            JoinProgress::Failed(why) => panic!("{why}"),
-        }
-    };
-    guest.world.hold(place()).unwrap();
+    let mut lab = scenario(2);
+    let (network, mut guest) = visit(&mut lab);
+    let frame = |game: &mut Game| frame(game, &network);
     let with_guest = play(&mut lab, |lab| [&mut **lab, &mut guest].into_iter().for_each(frame));
-    let wait = guest.world.flush();
-    while !guest.has_finished(wait) {
-        [&mut *lab, &mut guest].into_iter().for_each(frame);
-    }
+    catch_up(&mut lab, &mut guest, &network);
     assert_eq!([Some(with_guest), guest.world.map().hash(place())], [Some(hash); 2]);
     assert_eq!(guest.world.weather(), lab.world.weather());
     assert!(guest.events.iter().filter(|it| matches!(it, WorldEvent::Edited(_))).count() <= 2);
+}
+
+/// Three hundred who wander, trade, dig, die and are born, among rocks and water.
+fn crowd(threads: usize) -> Lab {
+    let source = "return {
+        spawned = function(self) self:start_timer('think', 0.5 + math.random()); self:set('life', 20) end,
+        think = function(self, seen)
+            local other, roll = seen[1], math.random(20)
+            if other and other.type == 'coin' then self:pick_up(other)
+            elseif other then other:send('hurt', math.random(3), math.random()) end
+            if roll == 1 then world:set(self.position.x + 1, -1, self.position.z, 'water') end
+            if roll == 2 then self:add_tag('lucky'); self:set('purse', nil) end
+            if not self:is_walking() then self:walk_to(vector.create(math.random(-28, 28), 0, math.random(-28, 28))) end
+        end,
+        picked_up = function(self, item) self:set('purse', { coins = item.properties.count or 1 }) end,
+        hurt = function(self, amount)
+            self:set('life', self:get('life') - amount)
+            if self:get('life') <= 0 then
+                for _, name in { 'coin', 'imp' } do world:spawn(name, self.position) end
+                self:despawn()
+            end
+        end }";
+    let imp = ObjectType { sight_range: 6.0, ..scripted(source) };
+    let mut lab = Lab::open(blueprint(), None, threads, Settings::default())
+        .with_types([("imp", imp), ("coin", item())]);
+    lab.fill([-20, 0, 0], [20, 3, 0], "brick");
+    lab.fill([5, 0, 5], [15, 0, 15], "slab");
+    (0..300).for_each(|index| _ = lab.spawn("imp", [index % 20 * 2 - 20, 4, index / 20 * 2 - 15]));
+    lab
+}
+
+#[test]
+fn a_crowd_is_the_same_on_one_two_and_eight_threads_and_on_a_guest_who_joins_late() {
+    let [alone, many] = [1, 8].map(|threads| {
+        let mut lab = crowd(threads);
+        lab.ticks(1000);
+        assert!(!lab.events.iter().any(|it| matches!(it, Event::ScriptFailed(_))));
+        (lab.objects(), lab.world.map().hash(place()))
+    });
+    assert!(alone == many && alone.0.iter().any(|it| it.id > 1000), "{:?}", alone.0.last());
+
+    let mut lab = crowd(2);
+    lab.ticks(700);
+    let (network, mut guest) = visit(&mut lab);
+    for _ in 0..300 {
+        lab.ticks(1);
+        [&mut *lab, &mut guest].into_iter().for_each(|game| frame(game, &network));
+    }
+    assert!(lab.objects() == alone.0);
+    let far = lab.spawn("coin", [200, 0, 0]);
+    catch_up(&mut lab, &mut guest, &network);
+    let near: Vec<_> =
+        alone.0.iter().filter(|it| place().contains(it.motion.position.cell)).collect();
+    assert_eq!(
+        (guest.world.population().count(), guest.world.population().get(far)),
+        (near.len(), None)
+    );
+    for object in near {
+        let seen = guest.world.population().get(object.id).unwrap();
+        assert!(seen.facts == object.facts && seen.point().distance(object.point()) < 0.005);
+    }
 }

@@ -110,6 +110,9 @@ impl Server {
         }
         let entry = Entry::apply(edit, &mut self.map);
         entry.tell(&mut self.simulation, &self.map);
+        if author != SIMULATION {
+            self.simulation.tell_owners(edit.cells(), author);
+        }
         if !self.guests.is_empty() {
             self.parcels.follow(edit);
             self.guests.relay(author, edit);

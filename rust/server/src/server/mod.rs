@@ -1,6 +1,7 @@
 //! The parts of the authority, put together.
 
 mod edits;
+mod objects;
 mod script;
 mod ticks;
 
@@ -13,8 +14,8 @@ use loam_map::{
     Area, BlockData, BlockTable, BlockType, Changes, Map, Position, TableError, TilePos,
 };
 use loam_protocol::{
-    HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, RequestId, TileNews, ToGuest,
-    ToHost, Unreliable, VERSION, Welcome,
+    HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, Pose, RequestId, TileNews,
+    ToGuest, ToHost, Unreliable, VERSION, Welcome,
 };
 use loam_sim::Simulation;
 
@@ -47,10 +48,11 @@ pub struct Server {
     atlas: Atlas,
     /// What is loaded on nobody's account.
     upkeep_areas: Vec<Area>,
-    /// The host's own, as are the next two.
+    /// The host's own, as are the next three.
     history: History,
     tiles: Feed,
     tile_news: VecDeque<TileNews>,
+    own_player: Option<Pose>,
     /// What the game is being asked about.
     undecided: Option<(PeerId, RequestId, Wish)>,
 }
@@ -74,6 +76,7 @@ impl Server {
             history: History::default(),
             tiles: Feed::default(),
             tile_news: VecDeque::new(),
+            own_player: None,
             undecided: None,
         }
     }
@@ -245,6 +248,7 @@ impl Server {
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
         self.guests.step(&self.map, &mut self.loader, &mut self.simulation, now);
         self.simulation.rest_if_off();
+        self.serve_players();
         self.note_edits();
         if self.keeper.is_due(now) {
             self.save();
@@ -265,6 +269,7 @@ impl Server {
             // In this order: the link has room for little, and what is near matters most.
             stream.send_cargo(link_backlog(peer));
             stream.tell_weather(self.simulation.weather());
+            stream.send_objects(&self.simulation, peer, &self.map, now);
             stream.send_terrain(&self.map, &mut self.parcels);
             stream.tiles.note_outdated(&outdated, &self.atlas, now);
             stream.send_tiles(&mut self.atlas, &self.map, &mut self.keeper, now);

@@ -46,6 +46,7 @@ impl Server {
     pub fn resume_simulation(&mut self) {
         let settings = stored(&mut self.keeper, SETTINGS).unwrap_or(Some(Settings::default()));
         self.set_simulation(settings);
+        self.resume_objects();
     }
 
     /// Begins a tick if one is due and it is not paused, and does a slice of the one that is running.
@@ -92,7 +93,11 @@ impl Server {
     }
 
     pub(super) fn store_simulation(&mut self) {
-        if self.simulation.settings().is_some() || self.simulation.tick() > 0 {
+        self.store_objects();
+        if self.simulation.settings().is_some()
+            || self.simulation.object_settings().is_some()
+            || self.simulation.tick() > 0
+        {
             store(&mut self.keeper, TICK, &self.simulation.tick());
             store(&mut self.keeper, STATE, self.simulation.state());
         }
@@ -122,6 +127,7 @@ impl Server {
     }
 
     fn begin_tick(&mut self) {
+        self.follow_players();
         self.keeper.archive.note_edits(&self.map);
         self.simulation.begin(&self.map, &|position| self.keeper.archive.is_altered(position));
     }
@@ -135,15 +141,18 @@ impl Server {
 /// The simulation where the save left it.
 pub(super) fn resume(seed: i64, map: &Map, keeper: &mut Keeper, pool: &Pool) -> Simulation {
     let (tick, state): (Option<u64>, Option<State>) = (stored(keeper, TICK), stored(keeper, STATE));
-    Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state.unwrap_or_default(), map, pool)
+    let mut simulation =
+        Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state.unwrap_or_default(), map, pool);
+    simulation.restore_objects(super::objects::take_saved(keeper));
+    simulation
 }
 
-fn stored<T: DeserializeOwned>(keeper: &mut Keeper, name: &str) -> Option<T> {
+pub(super) fn stored<T: DeserializeOwned>(keeper: &mut Keeper, name: &str) -> Option<T> {
     let value = serde_json::from_slice(keeper.world_data(name)?);
     value.inspect_err(|_| keeper.reports.push_back(SaveReport::DamagedData(name.into()))).ok()
 }
 
-fn store(keeper: &mut Keeper, name: &str, value: &impl Serialize) {
+pub(super) fn store(keeper: &mut Keeper, name: &str, value: &impl Serialize) {
     if keeper.has_save() {
         keeper.set_world_data(
             name,

@@ -6,7 +6,7 @@ use loam_map::{Block, Cell, CellBox, Edit, Orientation, Position, Value};
 use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, LuaString, Table, Variadic};
 
 use super::values::Plain;
-use super::{Context, Effect, Privileges};
+use super::{Context, Effect, Privileges, handles};
 use crate::ScheduleError;
 
 /// In one job.
@@ -22,7 +22,7 @@ pub(super) struct Methods<'a> {
     table: Table,
 }
 
-/// Replaces `print` and `math.random`, and gives the `world`.
+/// Replaces `print` and `math.random`, and gives the `world`, which is a global too.
 pub(super) fn install(lua: &Lua) -> Outcome<Table> {
     let print = lua.create_function(|lua, parts: Variadic<mlua::Value>| {
         let parts: Vec<String> =
@@ -37,9 +37,12 @@ pub(super) fn install(lua: &Lua) -> Outcome<Table> {
     let world = Methods::new(lua)?;
     add_reads(&world)?;
     add_writes(&world)?;
+    handles::add_to_world(&world)?;
     world.table.raw_set("get", world.table.raw_get::<mlua::Value>("get_block")?)?;
     world.table.raw_set("set", world.table.raw_get::<mlua::Value>("set_block")?)?;
-    Ok(world.finish())
+    let world = world.finish();
+    lua.globals().raw_set("world", &world)?;
+    Ok(world)
 }
 
 fn add_reads(world: &Methods) -> Outcome<()> {

@@ -4,7 +4,9 @@
 //! what. All that it does comes out as [`Effect`]s.
 
 mod api;
+mod handles;
 mod interpreter;
+mod minds;
 mod rules;
 mod scripts;
 mod values;
@@ -17,10 +19,12 @@ use loam_map::{Block, BlockData, Cell, Edit, Random, Value};
 use rustc_hash::FxHashMap;
 
 pub(crate) use interpreter::Interpreter;
+pub(crate) use minds::Minds;
 pub(crate) use rules::{are_rules_due, run_rules};
 pub(crate) use scripts::{Failure, Scripts};
 pub(crate) use world_script::WorldScript;
 
+use crate::objects::turn::Deed;
 use crate::scene::{Lights, Scene};
 
 /// The world's data by name, as the bytes of [`Value`]s.
@@ -32,6 +36,7 @@ pub(crate) enum Effect {
     /// In this many seconds.
     Schedule(Cell, f64, Arc<str>),
     WorldData(String, Value),
+    Object(Deed),
     Print(String),
     Failure(Failure),
 }
@@ -44,6 +49,10 @@ pub(crate) struct Context {
     effects: Vec<Effect>,
     /// Only the world's own script has these.
     privileges: Option<Privileges>,
+    own: Option<handles::Own>,
+    /// How many messages and spawns its objects have asked for beyond their shares, and the
+    /// present one within its own.
+    sendings: [usize; 2],
 }
 
 /// It reads the world's data, and what it has itself written.
@@ -58,6 +67,14 @@ struct Privileges {
 impl Context {
     fn new(scene: Arc<Scene>, privileges: Option<Privileges>) -> Self {
         let random = scene.stage.random("script");
-        Self { scene, random, lights: Lights::default(), effects: Vec::new(), privileges }
+        Self {
+            scene,
+            random,
+            lights: Lights::default(),
+            effects: Vec::new(),
+            privileges,
+            own: None,
+            sendings: [0; 2],
+        }
     }
 }

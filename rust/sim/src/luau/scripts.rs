@@ -1,11 +1,12 @@
 //! The settings' scripts, compiled, and which of their functions have failed.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mlua::chunk::Compiler;
 use rustc_hash::FxHashSet;
 
-use crate::{Script, Settings};
+use crate::{ObjectSettings, Script, Settings};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 
@@ -14,6 +15,8 @@ pub(crate) struct Scripts {
     /// In the order of the settings' rules.
     pub rules: Vec<Arc<Compiled>>,
     pub world: Option<Arc<Compiled>>,
+    /// By the name of their type.
+    pub objects: BTreeMap<Arc<str>, Arc<Compiled>>,
     /// Scripts by their numbers, each with the name of a function. An empty name is all of it.
     broken: FxHashSet<(u64, Arc<str>)>,
     last_number: u64,
@@ -34,14 +37,16 @@ pub(crate) struct Failure {
 }
 
 impl Scripts {
-    pub fn is_of(&self, settings: &Settings) -> bool {
+    pub fn is_of(&self, settings: &Settings, objects: &ObjectSettings) -> bool {
         self.rules.iter().map(|it| &it.script).eq(settings.rules.iter().map(|rule| &rule.script))
             && self.world.as_ref().map(|it| &it.script) == settings.script.as_ref()
+            && self.objects.iter().map(|(name, it)| (name, &it.script)).eq(scripts_of(objects))
     }
 
     /// Compiles those that are new, and gives what is wrong with them.
-    pub fn adopt(&mut self, settings: &Settings) -> Vec<String> {
+    pub fn adopt(&mut self, settings: &Settings, objects: &ObjectSettings) -> Vec<String> {
         let mut known: Vec<Arc<Compiled>> = self.rules.drain(..).chain(self.world.take()).collect();
+        known.extend(std::mem::take(&mut self.objects).into_values());
         let mut failures = Vec::new();
         let mut compile = |script: &Script| {
             if let Some(same) = known.iter().find(|it| it.script == *script) {
@@ -61,7 +66,10 @@ impl Scripts {
             known[known.len() - 1].clone()
         };
         let rules = settings.rules.iter().map(|rule| compile(&rule.script)).collect();
-        (self.world, self.rules) = (settings.script.as_ref().map(compile), rules);
+        let objects =
+            scripts_of(objects).map(|(name, script)| (name.clone(), compile(script))).collect();
+        (self.world, self.rules, self.objects) =
+            (settings.script.as_ref().map(compile), rules, objects);
         failures
     }
 
@@ -81,6 +89,10 @@ impl Compiled {
     pub fn failure(&self, function: &str, message: String) -> Failure {
         Failure { number: self.number, function: function.into(), message }
     }
+}
+
+fn scripts_of(objects: &ObjectSettings) -> impl Iterator<Item = (&Arc<str>, &Script)> {
+    objects.types.iter().filter_map(|(name, kind)| Some((name, kind.script.as_ref()?)))
 }
 
 fn bytecode_of(Script { name, source }: &Script) -> Result<Vec<u8>, String> {

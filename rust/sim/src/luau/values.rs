@@ -5,10 +5,12 @@ use std::sync::Arc;
 use loam_map::Value;
 use mlua::{Error, FromLua, IntoLua, Lua, Table, Value as LuaValue, Vector};
 
+use super::handles::Handle;
+
 /// In one value that comes out of a script. Tables may share parts, so depth alone is no bound.
 const MAX_BYTES: usize = 1 << 20;
 
-/// A value as an argument or a result.
+/// A value as an argument or a result. An object becomes its number.
 pub(super) struct Plain(pub Value);
 
 /// One that Luau has no type for, and can only pass on.
@@ -63,6 +65,9 @@ fn read(value: LuaValue, depth: usize, bytes: &mut usize) -> mlua::Result<Value>
         LuaValue::String(text) => Value::String(text.to_string_lossy().into()),
         LuaValue::Vector(it) => Value::Vector3([it.x(), it.y(), it.z()].into()),
         LuaValue::Table(table) => read_table(&table, depth + 1, bytes)?,
+        LuaValue::UserData(data) if data.is::<Handle>() => {
+            Value::Int(data.borrow::<Handle>()?.0 as i64)
+        }
         LuaValue::UserData(data) => Value::Other(data.borrow::<Opaque>()?.0.clone()),
         other => return Err(Error::runtime(format!("a {} is no plain value", other.type_name()))),
     })

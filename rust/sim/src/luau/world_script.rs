@@ -61,8 +61,7 @@ impl Simulation {
     ) -> Option<bool> {
         let scripts = self.stage.scripts.clone();
         let script = scripts.world.as_ref().filter(|script| scripts.is_on(script, ""))?;
-        // Both are lent, which unlike a snapshot costs the same in a world of any size.
-        let scene = Scene { map: std::mem::replace(map, map.emptied()), stage: self.stage.clone() };
+        let scene = Scene::lent(map, self);
         let privileges = Privileges { values: std::mem::take(values), ..Privileges::default() };
         let (mut answer, mut failed) = (None, Vec::new());
         let context =
@@ -84,7 +83,7 @@ impl Simulation {
                 }
             });
         let Context { scene, effects, privileges, .. } = context;
-        *map = Arc::into_inner(scene).expect("only the context had the scene").map;
+        *map = Scene::give_back(scene);
         *values = privileges.map(|it| it.values).unwrap_or_default();
         effects.into_iter().for_each(|effect| self.take_effect(effect, map));
         answer

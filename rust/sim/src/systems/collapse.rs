@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use loam_map::{
     Block, BlockTable, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Face, LocalCell, Mask,
 };
+use loam_objects::ObjectId;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,9 @@ pub struct Piece {
     has_fallen: bool,
     /// A tree is told of as it topples, and not as it lands.
     is_tree: bool,
+    /// The objects that it has come down on.
+    #[serde(default)]
+    struck: Vec<ObjectId>,
 }
 
 impl Removals {
@@ -135,7 +139,7 @@ impl Piece {
     pub fn new(cells: &[Cell], is_tree: bool) -> Self {
         let mut cells: Vec<[i32; 3]> = cells.iter().map(|&cell| key(cell)).collect();
         cells.sort_unstable();
-        Self { cells, has_fallen: false, is_tree }
+        Self { cells, has_fallen: false, is_tree, struck: Vec::new() }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -146,6 +150,21 @@ impl Piece {
 
     pub fn is_in(&self, active: &Active) -> bool {
         self.cells().next().is_none_or(|cell| active.has(ChunkPos::of(cell)))
+    }
+
+    pub fn bounds(&self) -> Option<CellBox> {
+        self.cells().map(CellBox::of).reduce(CellBox::hull)
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.has_fallen || self.is_tree
+    }
+
+    /// Whether it is in any of `cells`, which are those of the object `id`, for the first time.
+    pub fn strikes(&mut self, id: ObjectId, cells: CellBox) -> bool {
+        let strikes = !self.struck.contains(&id) && cells.cells().any(|cell| self.has(cell));
+        self.struck.extend(strikes.then_some(id));
+        strikes
     }
 
     /// Moves it down, unless it has to wait. Returns whether it is yet to land.
@@ -168,7 +187,7 @@ impl Piece {
             }
         }
         if is_blocked {
-            let place = self.cells().map(CellBox::of).reduce(CellBox::hull);
+            let place = self.bounds();
             draft
                 .events
                 .extend(place.filter(|_| self.has_fallen && !self.is_tree).map(Event::Collapsed));

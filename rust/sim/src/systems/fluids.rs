@@ -2,7 +2,7 @@
 //!
 //! Alone, that would freeze as a slope. [`levelling`](super::levelling) does the rest.
 
-use loam_map::{Block, Cell, Chunk, Face, MAX_LEVEL};
+use loam_map::{Block, Cell, Chunk, Face, LocalCell, MAX_LEVEL, Mask};
 
 use crate::moves::Manner;
 use crate::nature::{Fluid, Nature};
@@ -49,11 +49,13 @@ pub fn flow(work: &mut Workspace) {
         let takes_more = |block| {
             nature.has_room(block, fluid) || (!fluid.is_spring && nature.is_spring_of(block, fluid))
         };
-        let mut moving = work.beside(&[Face::Bottom], takes_more);
-        moving |= &work.beside(&Face::SIDES, |block| nature.has_room(block, fluid));
+        let falling = work.beside(&[Face::Bottom], takes_more);
+        let mut moving = spreading(fluid, &falling, work);
+        moving |= &falling;
         moving &= &work.chunk.mask_where(|block| block.id() == id);
         for cell in moving.cells_in(work.position) {
-            let has_fallen = work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
+            let has_fallen = falling.get(LocalCell::of(cell))
+                && work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
             if fluid.is_spring || !has_fallen {
                 spread(cell, fluid, random.at_cell(cell).bits() as usize, work);
             }
@@ -73,6 +75,20 @@ pub fn rests(
     below
         .find(|&block| block != Some(fluid.full))
         .is_none_or(|bed| bed.is_some_and(|it| !nature.has_room(it, fluid)))
+}
+
+/// At least the cells where `fluid` could go sideways. `falling` are those with room below them.
+fn spreading(fluid: Fluid, falling: &Mask, work: &Workspace) -> Mask {
+    let mut cells = work.beside(&Face::SIDES, |block| work.nature.has_room(block, fluid));
+    // A last drop goes only over an edge. That spares most of a flood that has thinned out.
+    let mut stuck = work.chunk.mask_where(|block| block == fluid.full.with_level(1));
+    if !stuck.is_empty() {
+        let mut edges = work.chunk.mask_where(|block| work.nature[block].is_open);
+        edges &= falling;
+        Face::SIDES.into_iter().for_each(|side| stuck.remove(&edges.beside(side, &Mask::FULL)));
+        cells.remove(&stuck);
+    }
+    cells
 }
 
 fn spread(cell: Cell, fluid: Fluid, first_side: usize, work: &mut Workspace) {

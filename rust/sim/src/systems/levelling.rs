@@ -46,7 +46,10 @@ struct Survey<'a> {
     scene: &'a Scene,
     reader: Reader<'a>,
     fluid: Fluid,
-    chunks: FxHashMap<ChunkPos, Box<Masks>>,
+    chunks: Vec<Masks>,
+    numbers: FxHashMap<ChunkPos, usize>,
+    /// Most rows are in the same chunk as the last.
+    last: (ChunkPos, usize),
 }
 
 /// For each body in `chunks` whose turn it is: its lowest cell, and its moves.
@@ -65,7 +68,9 @@ pub fn level(chunks: &[ChunkPos], scene: &Scene) -> Vec<(Cell, Vec<Move>)> {
                         scene,
                         reader: scene.reader(),
                         fluid,
-                        chunks: FxHashMap::default(),
+                        chunks: Vec::new(),
+                        numbers: FxHashMap::default(),
+                        last: (ChunkPos(Cell::MAX), 0),
                     });
                     surveys.len() - 1
                 });
@@ -194,21 +199,33 @@ impl Survey<'_> {
     }
 
     /// Those of the chunk of `row`, and the row's index in them.
-    #[inline]
+    #[inline(always)]
     fn masks(&mut self, row: Cell) -> (&mut Masks, usize) {
-        let (position, scene, fluid) = (ChunkPos::of(row), self.scene, self.fluid);
-        let masks = self.chunks.entry(position).or_insert_with(|| {
-            let (chunk, nature) = (scene.chunk(position), &scene.stage.nature);
-            let mask =
-                |test: &dyn Fn(Block) -> bool| chunk.map_or(Mask::EMPTY, |it| it.mask_where(test));
-            let (any, mut open) =
-                (mask(&|it| it.id() == fluid.full.id()), mask(&|it| nature[it].is_open));
-            open &= &Mask::of_box(position, scene.map.bounds().cells());
-            let (full, springs) =
-                (mask(&|it| it == fluid.full), mask(&|it| nature.is_spring_of(it, fluid)));
-            Box::new(Masks { unvisited: any.clone(), any, full, springs, open })
-        });
-        (masks, LocalCell::of(row).row())
+        if ChunkPos::of(row) != self.last.0 {
+            self.turn_to(ChunkPos::of(row));
+        }
+        (&mut self.chunks[self.last.1], LocalCell::of(row).row())
+    }
+
+    fn turn_to(&mut self, position: ChunkPos) {
+        self.last = (position, *self.numbers.entry(position).or_insert(self.chunks.len()));
+        if self.last.1 == self.chunks.len() {
+            self.chunks.push(Masks::of(position, self.fluid, self.scene));
+        }
+    }
+}
+
+impl Masks {
+    fn of(position: ChunkPos, fluid: Fluid, scene: &Scene) -> Self {
+        let (chunk, nature) = (scene.chunk(position), &scene.stage.nature);
+        let mask =
+            |test: &dyn Fn(Block) -> bool| chunk.map_or(Mask::EMPTY, |it| it.mask_where(test));
+        let (any, mut open) =
+            (mask(&|it| it.id() == fluid.full.id()), mask(&|it| nature[it].is_open));
+        open &= &Mask::of_box(position, scene.map.bounds().cells());
+        let (full, springs) =
+            (mask(&|it| it == fluid.full), mask(&|it| nature.is_spring_of(it, fluid)));
+        Self { unvisited: any.clone(), any, full, springs, open }
     }
 }
 

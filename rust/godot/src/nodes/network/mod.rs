@@ -22,7 +22,10 @@ use super::world::LoamWorld;
 use super::world_link::{Weak, WorldLink};
 use crate::completion::Completion;
 use avatars::Avatar;
+pub use avatars::pose_of;
 use peer::LoamMultiplayerPeer;
+
+const NETWORKS: &str = "_loam_networks";
 
 /// Shares a `LoamWorld` with other players.
 ///
@@ -131,7 +134,9 @@ impl INode for LoamNetwork {
     }
 
     fn on_notification(&mut self, what: NodeNotification) {
-        if what == NodeNotification::EXIT_TREE {
+        if what == NodeNotification::ENTER_TREE {
+            self.base_mut().add_to_group(NETWORKS);
+        } else if what == NodeNotification::EXIT_TREE {
             let this = self.to_gd();
             let _reentrant = self.base_mut();
             Self::leave(this);
@@ -229,6 +234,11 @@ impl LoamNetwork {
 }
 
 impl LoamNetwork {
+    /// The `local_player` of the first in the tree that belongs to `world`, connected or not.
+    pub fn player_in(world: &Gd<LoamWorld>) -> Option<Gd<Node3D>> {
+        WorldLink::find(world, NETWORKS, |it: &Self| &it.link)?.bind().player.get()
+    }
+
     fn rules(&self) -> GuestRules {
         let widest = TerrainLimits::WIDEST;
         GuestRules {

@@ -10,6 +10,7 @@ use super::step::Step;
 use crate::convert::{Placement, ToEngine};
 use crate::nodes::clock;
 use crate::nodes::network::LoamNetwork;
+use crate::nodes::objects::LoamObjects;
 use crate::session::Session;
 
 impl Step {
@@ -65,6 +66,13 @@ impl Step {
                 network().into_iter().for_each(|it| LoamNetwork::put_player(it, position));
             }
             Event::Simulated(event) => self.tell_simulated(event)?,
+            Event::Object(event) => LoamObjects::tell(&node, event),
+            Event::Path(id, cells) => {
+                let cells: Array<Vector3i> = cells.into_iter().map(ToEngine::to_engine).collect();
+                self.with(|session| session.paths.remove(&id))?
+                    .into_iter()
+                    .for_each(|it| it.finish(cells.clone()));
+            }
             Event::Audited(..) => {}
             Event::PeerLeft(peer, _) => {
                 network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))

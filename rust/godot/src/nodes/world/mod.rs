@@ -4,6 +4,7 @@ mod areas;
 mod edits;
 mod events;
 mod lifecycle;
+mod paths;
 mod reads;
 mod saving;
 mod sculpting;
@@ -17,6 +18,7 @@ use godot::prelude::*;
 use loam_map::WorldBounds;
 
 use super::network::LoamNetwork;
+use super::objects::LoamObjects;
 use super::simulation::LoamSimulation;
 use super::world_link::Weak;
 use crate::failure::Failure;
@@ -90,7 +92,7 @@ pub struct LoamWorld {
     #[export_group(name = "Look")]
     #[export(range = (0.0, 1.0))]
     #[init(val = 1.0)]
-    daylight: f32,
+    pub(super) daylight: f32,
     /// The colour of sky light, as for a sunset or the moon.
     #[export(color_no_alpha)]
     #[init(val = Color::WHITE)]
@@ -130,6 +132,7 @@ pub struct LoamWorld {
     pub(super) network: Weak<LoamNetwork>,
     /// As of the last step.
     simulation: Weak<LoamSimulation>,
+    pub(super) objects: Weak<LoamObjects>,
     monitors: Monitors,
     /// A guest's own, while its properties say its host's.
     set_aside: Option<lifecycle::OwnSettings>,

@@ -13,6 +13,7 @@ use loam_server::ScriptTask;
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine};
 use crate::nodes::clock;
+use crate::nodes::objects::LoamObjects;
 use crate::nodes::viewer::Audience;
 use crate::render::{Renderer, Stage, Style};
 use crate::resources::{LoamScriptGenerator, LoamVolume};
@@ -33,6 +34,12 @@ impl LoamWorld {
         let step = Step { world, budget: Budget::starting_now(node.bind().frame_budget_msec) };
         Self::step_joining(node);
         step.run();
+        // Also when it has closed, so that they go.
+        let objects = step.node().and_then(|node| node.bind().objects.get());
+        objects.into_iter().for_each(LoamObjects::show);
+        if let Some(mut node) = step.node() {
+            node.bind_mut().monitors.step_time = step.budget.used();
+        }
     }
 
     /// Puts the meshes and the physics shapes in `scene`, or takes them out of any.
@@ -81,9 +88,7 @@ impl Step {
         self.run_generator_script()?;
         self.simulate()?;
         self.advance()?;
-        self.tell_events()?;
-        self.node()?.bind_mut().monitors.step_time = self.budget.used();
-        Some(())
+        self.tell_events().map(drop)
     }
 
     fn receive(&self) -> Option<()> {

@@ -9,11 +9,39 @@ use super::LoamWorld;
 use super::step::Step;
 use crate::failure::Failure;
 use crate::nodes::clock;
+use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
 use crate::nodes::world_link::Weak;
 use crate::session::Session;
 
 impl LoamWorld {
+    /// Finds the nodes that simulate it, and gives a host their settings.
+    pub(in crate::nodes) fn find_simulators(this: &mut Gd<Self>) -> Result<(), Failure> {
+        let (simulation, objects) = (LoamSimulation::of(this), LoamObjects::of(this));
+        let mut node = this.bind_mut();
+        (node.simulation, node.objects) =
+            (Weak::new(simulation.as_ref()), Weak::new(objects.as_ref()));
+        drop(node);
+        Self::hand_over_settings(this)
+    }
+
+    fn hand_over_settings(this: &mut Gd<Self>) -> Result<(), Failure> {
+        let (simulation, objects) = (this.bind().simulation.get(), this.bind().objects.get());
+        let player = objects.as_ref().and_then(|objects| objects.bind().player_pose(this));
+        let (mut node, mut faults) = (this.bind_mut(), Vec::new());
+        let session = node.session_mut()?;
+        if let Some(server) = session.world.server() {
+            server.set_simulation(simulation.map(|it| it.bind().settings()));
+            server.set_object_settings(objects.map(|it| it.bind().settings(&mut faults)));
+            server.set_own_player(player);
+        }
+        faults
+            .into_iter()
+            .filter(|it| session.is_news(it))
+            .for_each(|it| godot_warn!("LoamObjects: {it}, so it is left out"));
+        Ok(())
+    }
+
     /// For `LoamSimulation.step`.
     pub(in crate::nodes) fn run_ticks(
         mut this: Gd<Self>,
@@ -21,6 +49,7 @@ impl LoamWorld {
         count: u64,
     ) -> Result<(), Failure> {
         this.bind_mut().session_mut()?.server()?;
+        Self::find_simulators(&mut this)?;
         this.bind_mut().simulation = Weak::new(Some(&simulation));
         let step = Step::unhurried(this.instance_id());
         step.wait_for_held_areas().and_then(|()| step.run_ticks(count)).ok_or_else(Failure::closed)
@@ -29,10 +58,8 @@ impl LoamWorld {
 
 impl Step {
     pub(super) fn simulate(&self) -> Option<()> {
-        let mut node = self.node()?;
-        let simulation = LoamSimulation::of(&node);
-        node.bind_mut().simulation = Weak::new(simulation.as_ref());
-        self.hand_over_settings()?;
+        LoamWorld::find_simulators(&mut self.node()?).ok()?;
+        let simulation = self.node()?.bind().simulation.get();
         // A signal's handler may pause it, or free it.
         let is_paused = || {
             simulation.as_ref().is_none_or(|it| !it.is_instance_valid() || it.bind().is_paused())
@@ -59,8 +86,7 @@ impl Step {
     }
 
     fn hand_over_settings(&self) -> Option<()> {
-        let settings = self.node()?.bind().simulation.get().map(|it| it.bind().settings());
-        self.with(|session| _ = session.world.server().map(|it| it.set_simulation(settings)))
+        LoamWorld::hand_over_settings(&mut self.node()?).ok()
     }
 
     fn wait_for_held_areas(&self) -> Option<()> {

@@ -1,0 +1,355 @@
+//! `LoamObject`.
+
+use std::rc::{self, Rc};
+use std::sync::Arc;
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_objects::{Object, ObjectEvent, ObjectId, Population};
+use loam_sim::{ObjectError, Order};
+use rustc_hash::FxHashMap;
+
+use super::LoamObjects;
+use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
+use crate::failure::{Failure, Report};
+use crate::nodes::world::LoamWorld;
+use crate::plain;
+
+/// One creature, item or building of a `LoamObjects`. The same object is always the same handle.
+///
+/// It is harmless once the object is gone or its world has closed: reads give null or zero, and changes
+/// give `ERR_DOES_NOT_EXIST` and log nothing. On a guest, changes give `ERR_UNAUTHORIZED`.
+#[derive(GodotClass)]
+#[class(no_init, base = RefCounted)]
+pub struct LoamObject {
+    /// Its number, which is the same on every peer and after reloading, and is never used again.
+    #[var(no_set)]
+    id: i64,
+    /// The name of its type.
+    #[var(rename = type, no_set)]
+    type_name: StringName,
+    /// The peer whose player it is, or 0.
+    #[var(no_set)]
+    peer: i64,
+    /// Its feet, in global space, as of the last tick. Setting it moves it there at once.
+    #[var(get, set)]
+    position: PhantomVar<Vector3>,
+    /// In global units a second. Set it to throw the object. On a guest it is zero.
+    #[var(get, set)]
+    velocity: PhantomVar<Vector3>,
+    /// Radians about the world's Y. At 0 it faces -Z. A walker faces the way that it goes.
+    #[var(get, set)]
+    facing: PhantomVar<f32>,
+
+    /// Its world's node, for as long as that stays open.
+    world: rc::Weak<InstanceId>,
+    /// How it last was, while a signal tells of it.
+    last: Option<Object>,
+}
+
+/// The handles that one open world has given out.
+pub struct Handles {
+    world: Rc<InstanceId>,
+    by_id: FxHashMap<ObjectId, Gd<LoamObject>>,
+}
+
+#[godot_api]
+impl LoamObject {
+    /// Whether it is still there. On a guest, whether it is still near.
+    #[func]
+    fn is_alive(&self) -> bool {
+        let is_in = |world: Gd<LoamWorld>| {
+            Some(world.bind().session()?.world.population().get(self.id as ObjectId).is_some())
+        };
+        self.world().and_then(is_in) == Some(true)
+    }
+
+    /// A copy of a property, or null.
+    #[func]
+    fn get_property(&self, name: StringName) -> Variant {
+        self.read(|object, _| plain::to_variant(object.facts.get(&name.to_string())))
+            .unwrap_or_default()
+    }
+
+    /// A copy of all its properties.
+    #[func]
+    fn get_properties(&self) -> VarDictionary {
+        let mut all = VarDictionary::new();
+        self.read(|object, _| {
+            object
+                .facts
+                .properties
+                .iter()
+                .for_each(|(name, value)| all.set(&**name, &plain::to_variant(value)))
+        });
+        all
+    }
+
+    /// Sets a property to a plain value, or with null removes it. Together they are at most 64 KiB.
+    #[func(gd_self)]
+    fn set_property(this: Gd<Self>, name: StringName, value: Variant) -> Error {
+        Self::order(this, "set_property", |_| Ok(Order::Set(text(&name), plain::to_value(&value)?)))
+    }
+
+    /// Whether it has that tag, or is of that type.
+    #[func]
+    fn has_tag(&self, tag: StringName) -> bool {
+        self.read(|object, _| object.facts.has_tag(&tag.to_string())) == Some(true)
+    }
+
+    /// Gives it a tag, for `LoamObjects.find`.
+    #[func(gd_self)]
+    fn add_tag(this: Gd<Self>, tag: StringName) -> Error {
+        Self::order(this, "add_tag", |_| Ok(Order::Tag(text(&tag), true)))
+    }
+
+    /// Takes a tag away.
+    #[func(gd_self)]
+    fn remove_tag(this: Gd<Self>, tag: StringName) -> Error {
+        Self::order(this, "remove_tag", |_| Ok(Order::Tag(text(&tag), false)))
+    }
+
+    /// Sends it a message, which arrives in `delay` seconds of ticks, and at the earliest in the next. One
+    /// object's messages arrive in order, and are saved with it.
+    #[func(gd_self)]
+    fn send(
+        this: Gd<Self>,
+        message: StringName,
+        payload: Variant,
+        #[opt(default = 0.0)] delay: f64,
+    ) -> Error {
+        Self::order(this, "send", |_| {
+            Ok(Order::Send(text(&message), plain::to_value(&payload)?, delay, None))
+        })
+    }
+
+    /// Sends it `message` every `period` seconds of ticks from now on, in place of any timer of that name.
+    #[func(gd_self)]
+    fn start_timer(this: Gd<Self>, message: StringName, period: f64) -> Error {
+        Self::order(this, "start_timer", |_| Ok(Order::Timer(text(&message), Some(period))))
+    }
+
+    /// Ends that.
+    #[func(gd_self)]
+    fn stop_timer(this: Gd<Self>, message: StringName) -> Error {
+        Self::order(this, "stop_timer", |_| Ok(Order::Timer(text(&message), None)))
+    }
+
+    /// Has a mobile walk to `cell`, or to the nearest ground up to four cells above or below it. It finds a
+    /// new way when the terrain changes, and ends by getting the message `arrived` or `blocked`.
+    #[func(gd_self)]
+    fn walk_to(this: Gd<Self>, cell: Vector3i) -> Error {
+        Self::order(this, "walk_to", |_| Ok(Order::Walk(Some(cell.to_loam()))))
+    }
+
+    /// Ends that, with no message.
+    #[func(gd_self)]
+    fn stop_walking(this: Gd<Self>) -> Error {
+        Self::order(this, "stop_walking", |_| Ok(Order::Walk(None)))
+    }
+
+    /// Whether it has been told to walk, and has not yet arrived or given up. Only the host knows.
+    #[func]
+    fn is_walking(&self) -> bool {
+        self.read(|object, _| object.walk.is_some()) == Some(true)
+    }
+
+    /// Whether no solid block is between the two objects' eyes.
+    #[func]
+    fn can_see(&self, other: Option<Gd<LoamObject>>) -> bool {
+        let look = |world: Gd<LoamWorld>| {
+            let world = world.bind();
+            let (session, population) = (world.session()?, world.session()?.world.population());
+            let other = population.get(session.handles.id_of(other.as_ref()?)?)?;
+            Some(population.get(self.id as ObjectId)?.can_see(other, session.world.map()))
+        };
+        self.world().and_then(look) == Some(true)
+    }
+
+    /// Despawns `item`, from any distance, and sends this object `picked_up` with the item's `type` and
+    /// `properties`. Of several who pick up one item, only the first gets it.
+    #[func(gd_self)]
+    fn pick_up(this: Gd<Self>, item: Option<Gd<LoamObject>>) -> Error {
+        Self::order(this, "pick_up", |world| {
+            let item = item.ok_or_else(|| Failure::invalid("the item is null"))?;
+            Ok(Order::PickUp(
+                world
+                    .bind()
+                    .session()
+                    .and_then(|it| it.handles.id_of(&item))
+                    .ok_or(ObjectError::Gone)?,
+            ))
+        })
+    }
+
+    /// Makes a box of up to 64 cells a side a building's own, in place of any that was. It then gets the message
+    /// `edited` for each edit there but the simulation's. Gives `ERR_ALREADY_IN_USE` if another owns any of it.
+    #[func(gd_self)]
+    fn claim(this: Gd<Self>, from: Vector3i, to: Vector3i) -> Error {
+        Self::order(this, "claim", |_| Ok(Order::Claim(cell_box(from, to))))
+    }
+
+    /// Ends it at once. The messages that were on their way to it are dropped.
+    #[func(gd_self)]
+    fn despawn(this: Gd<Self>) -> Error {
+        Self::order(this, "despawn", |_| Ok(Order::Despawn))
+    }
+
+    /// Its copy of its type's `scene`, or null if it is not shown as one.
+    #[func]
+    fn get_node(&self) -> Option<Gd<Node3D>> {
+        let objects = self.world()?.bind().objects.get()?;
+        objects.bind().stage.node_of(self.id as ObjectId)
+    }
+
+    /// The same as reading `position`.
+    #[func]
+    fn get_position(&self) -> Vector3 {
+        self.read(|object, world| Placement::of(world).global_point(object.point()))
+            .unwrap_or_default()
+    }
+
+    /// The same as setting `position`.
+    #[func]
+    fn set_position(&mut self, position: Vector3) {
+        self.obey(|world| Ok(Order::Place(Placement::of(world).position(position)?)))
+            .code("LoamObject.position");
+    }
+
+    /// The same as reading `velocity`.
+    #[func]
+    fn get_velocity(&self) -> Vector3 {
+        self.read(|object, world| Placement::of(world).basis() * object.motion.velocity.to_engine())
+            .unwrap_or_default()
+    }
+
+    /// The same as setting `velocity`.
+    #[func]
+    fn set_velocity(&mut self, velocity: Vector3) {
+        self.obey(|world| Ok(Order::Push(Placement::of(world).local_vector(velocity).as_vec3())))
+            .code("LoamObject.velocity");
+    }
+
+    /// The same as reading `facing`.
+    #[func]
+    fn get_facing(&self) -> f32 {
+        self.read(|object, _| object.motion.facing).unwrap_or_default()
+    }
+
+    /// The same as setting `facing`.
+    #[func]
+    fn set_facing(&mut self, facing: f32) {
+        self.obey(|_| Ok(Order::Face(facing))).code("LoamObject.facing");
+    }
+}
+
+impl LoamObject {
+    /// Lets it be read as `last` while `tell` runs, should it be gone.
+    pub(super) fn lend<T>(mut this: Gd<Self>, last: Option<Object>, tell: impl FnOnce() -> T) {
+        let before = std::mem::replace(&mut this.bind_mut().last, last);
+        tell();
+        this.bind_mut().last = before;
+        let (id, world) = (this.bind().id as ObjectId, this.bind().world());
+        if let Some(mut world) = world
+            && let Ok(session) = world.bind_mut().session_mut()
+        {
+            session.handles.forget(id, session.world.population());
+        }
+    }
+
+    fn world(&self) -> Option<Gd<LoamWorld>> {
+        Gd::try_from_instance_id(*self.world.upgrade()?).ok()
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Object, &Gd<LoamWorld>) -> T) -> Option<T> {
+        let world = self.world()?;
+        let node = world.bind();
+        Some(read(
+            node.session()?.world.population().get(self.id as ObjectId).or(self.last.as_ref())?,
+            &world,
+        ))
+    }
+
+    /// It takes the handle and not `self`, so that no borrow is held while `despawned` is handled.
+    fn order(
+        this: Gd<Self>,
+        call: &str,
+        make: impl FnOnce(&Gd<LoamWorld>) -> Result<Order, Failure>,
+    ) -> Error {
+        let (outcome, world) = (this.bind().obey(make), this.bind().world());
+        match outcome.map(|ended| ended.zip(world)) {
+            Ok(ended) => ended.into_iter().for_each(|(object, world)| {
+                LoamObjects::tell(&world, ObjectEvent::Despawned(object))
+            }),
+            Err(failure) => return failure.log(&format!("LoamObject.{call}")),
+        }
+        Error::OK
+    }
+
+    fn obey(
+        &self,
+        make: impl FnOnce(&Gd<LoamWorld>) -> Result<Order, Failure>,
+    ) -> Result<Option<Object>, Failure> {
+        let mut world = self.world().ok_or(ObjectError::Gone)?;
+        let order = make(&world)?;
+        Ok(world
+            .bind_mut()
+            .session_mut()?
+            .server()?
+            .simulation_mut()
+            .order(self.id as ObjectId, order)?)
+    }
+}
+
+impl Handles {
+    pub fn new(world: InstanceId) -> Self {
+        Self { world: Rc::new(world), by_id: FxHashMap::default() }
+    }
+
+    pub(super) fn of(&mut self, object: &Object) -> Gd<LoamObject> {
+        let new = || {
+            Gd::from_object(LoamObject {
+                id: object.id as i64,
+                type_name: StringName::from(&*object.facts.type_name),
+                peer: object.facts.peer.unwrap_or(0).into(),
+                position: PhantomVar::default(),
+                velocity: PhantomVar::default(),
+                facing: PhantomVar::default(),
+                world: Rc::downgrade(&self.world),
+                last: None,
+            })
+        };
+        self.by_id.entry(object.id).or_insert_with(new).clone()
+    }
+
+    /// Those of `ids` that are still there.
+    pub(super) fn list(
+        &mut self,
+        ids: &[ObjectId],
+        population: &Population,
+    ) -> Array<Gd<LoamObject>> {
+        ids.iter().filter_map(|&id| population.get(id)).map(|object| self.of(object)).collect()
+    }
+
+    /// `None` for a handle of another world's.
+    pub(super) fn id_of(&self, handle: &Gd<LoamObject>) -> Option<ObjectId> {
+        let handle = handle.bind();
+        handle.world.ptr_eq(&self.token()).then_some(handle.id as ObjectId)
+    }
+
+    /// Lets go of the handle of `id`, if that is gone.
+    pub(super) fn forget(&mut self, id: ObjectId, population: &Population) {
+        if population.get(id).is_none() {
+            self.by_id.remove(&id);
+        }
+    }
+
+    /// Tells this opening of the world from any other.
+    pub(super) fn token(&self) -> rc::Weak<InstanceId> {
+        Rc::downgrade(&self.world)
+    }
+}
+
+fn text(name: &StringName) -> Arc<str> {
+    name.to_string().into()
+}

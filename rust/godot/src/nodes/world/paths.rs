@@ -1,0 +1,41 @@
+//! Finding ways.
+
+use godot::prelude::*;
+
+use super::LoamWorld;
+use crate::completion::Completion;
+use crate::convert::ToLoam;
+use crate::failure::{Failure, Report};
+use crate::resources::LoamAgent;
+use crate::session::Session;
+
+const MAX_WAITING: usize = 65_536;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Looks for a way to walk between two cells, on a worker and over what is loaded. Await it: it
+    /// yields an `Array[Vector3i]` of the cells stood in, both ends included, each a step along X or Z from
+    /// the last. On a slab that is the slab's own cell.
+    ///
+    /// The array is empty if there is no way, or none within 65,536 cells looked at. A null `agent` is
+    /// the default one. The way is short, but not always the shortest.
+    #[func]
+    fn find_path(&mut self, from: Vector3i, to: Vector3i, agent: Option<Gd<LoamAgent>>) -> Signal {
+        let completion = Completion::yielding(Array::<Vector3i>::new());
+        let signal = completion.signal();
+        let ask = |session: &mut Session| {
+            if session.paths.len() >= MAX_WAITING {
+                return Err(Failure::out_of_range(format!(
+                    "{MAX_WAITING} paths are being looked for, which is the limit"
+                )));
+            }
+            let agent = agent.map(|agent| agent.bind().read()).unwrap_or_default();
+            session
+                .paths
+                .insert(session.world.find_path(from.to_loam(), to.to_loam(), agent), completion);
+            Ok(())
+        };
+        self.session_mut().and_then(ask).code("LoamWorld.find_path");
+        signal
+    }
+}

@@ -1,0 +1,155 @@
+//! `LoamObjectType` and `LoamAgent`.
+
+use std::sync::Arc;
+
+use godot::classes::Mesh;
+use godot::prelude::*;
+use loam_map::MAX_NAME_BYTES;
+use loam_objects::Kind;
+use loam_path::Agent;
+use loam_sim::ObjectType;
+
+use super::LoamLuau;
+use crate::convert::{ToEngine, ToLoam};
+use crate::failure::Failure;
+use crate::plain;
+
+const ITEM_SIZE: f32 = 0.25;
+
+/// The size and the abilities of one who walks, for `LoamWorld.find_path` and `LoamObjectType`.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamAgent {
+    /// Its box, up to 8 a side. Paths leave room for the longer of X and Z both ways.
+    #[export]
+    #[init(val = Agent::default().size.to_engine())]
+    size: Vector3,
+    /// The highest ledge that it jumps onto, in cells: up to 16. Slabs and stairs need no jump.
+    #[export(range = (0.0, 16.0))]
+    #[init(val = 1)]
+    jump_height: i32,
+    /// The deepest that it steps off, in cells: up to 255.
+    #[export(range = (0.0, 255.0))]
+    #[init(val = 3)]
+    max_drop: i32,
+    /// Whether it floats, and goes into fluids that are over half a cell deep.
+    #[export]
+    can_swim: bool,
+    /// Whether it goes through blocks that have an `opens_into`. An object opens them as it does.
+    #[export]
+    can_open_doors: bool,
+}
+
+/// A kind of creature, item or building, for `LoamObjects`. A change takes effect at the next tick.
+///
+/// One named `player` gives the players' objects their size, properties, tags and script.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamObjectType {
+    /// What scripts and saves call it: 1 to 128 bytes. It counts as a tag too.
+    #[var(get = get_type_name, set = set_type_name)]
+    #[export]
+    pub name: StringName,
+    /// One of the `KIND_` constants.
+    #[export(enum = (Mobile, Item, Building))]
+    kind: i32,
+    /// Its size, and how it walks. With none it is the default agent, but that an item is small and
+    /// a building is one cell.
+    #[export]
+    agent: Option<Gd<LoamAgent>>,
+    /// How fast it walks, in cells a second: up to 20.
+    #[export(range = (0.0, 20.0))]
+    #[init(val = 4.0)]
+    speed: f32,
+    /// The tags that a new one has.
+    #[export]
+    tags: PackedStringArray,
+    /// The properties that one has unless it is given others: plain values by name.
+    #[export]
+    properties: VarDictionary,
+    /// If above 0, the payload of each `think` is the nearest 64 objects within this many cells: up to 256.
+    #[export(range = (0.0, 256.0))]
+    sight_range: f32,
+    /// It returns a table with a function `(self, payload, sender)` for each message. A message with
+    /// none reaches `LoamObjects.message_received`.
+    #[export]
+    luau: Option<Gd<LoamLuau>>,
+    /// What one near a viewer appears as. Its root is a `Node3D` at the feet, facing -Z. If that has a
+    /// property `object`, it is given the `LoamObject` before `_ready`.
+    #[export_group(name = "Look")]
+    #[export]
+    pub scene: Option<Gd<PackedScene>>,
+    /// For crowds: all are drawn as one `MultiMesh` of this, with the voxels' light as each one's
+    /// colour. With a `scene` too, that is used within `LoamObjects.scene_distance`.
+    #[export]
+    pub mesh: Option<Gd<Mesh>>,
+}
+
+#[godot_api]
+impl LoamObjectType {
+    /// It falls, swims and walks.
+    #[constant]
+    const KIND_MOBILE: i32 = Kind::Mobile as i32;
+    /// It falls and can be picked up. Two that lie together and differ only in their property `count`
+    /// become one, with the sum.
+    #[constant]
+    const KIND_ITEM: i32 = Kind::Item as i32;
+    /// It stays put, and can `claim` cells.
+    #[constant]
+    const KIND_BUILDING: i32 = Kind::Building as i32;
+
+    /// The same as reading `name`.
+    #[func]
+    fn get_type_name(&self) -> StringName {
+        self.name.clone()
+    }
+
+    /// The same as setting `name`.
+    #[func]
+    fn set_type_name(&mut self, name: StringName) {
+        self.name = name;
+    }
+}
+
+impl LoamAgent {
+    /// What is out of range counts as the nearest that is not.
+    pub fn read(&self) -> Agent {
+        let agent = Agent {
+            size: self.size.to_loam(),
+            jump_height: self.jump_height.clamp(0, 16) as u8,
+            max_drop: self.max_drop.clamp(0, 255) as u8,
+            can_swim: self.can_swim,
+            can_open_doors: self.can_open_doors,
+        };
+        Agent { size: agent.bounded_size(), ..agent }
+    }
+}
+
+impl LoamObjectType {
+    pub fn read(&self) -> Result<(Arc<str>, ObjectType), Failure> {
+        let name = self.name.to_string();
+        let fault = |what: &str| Failure::invalid(format!("the object type {name:?} {what}"));
+        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+            return Err(fault(&format!("needs a name of 1 to {MAX_NAME_BYTES} bytes")));
+        }
+        let kind = *Kind::ALL
+            .get(self.kind as usize)
+            .ok_or_else(|| fault("has a kind that is none of the KIND_ constants"))?;
+        let sized = |side: f32| Agent { size: glam::Vec3::splat(side), ..Agent::default() };
+        let usual = [Agent::default(), sized(ITEM_SIZE), sized(1.0)][kind as usize];
+        let properties = plain::to_properties(&self.properties);
+        let object_type = ObjectType {
+            kind,
+            agent: self.agent.as_ref().map_or(usual, |agent| agent.bind().read()),
+            speed: 20f32.min(0f32.max(self.speed)),
+            tags: self.tags.as_slice().iter().map(|tag| tag.to_string().into()).collect(),
+            properties: properties
+                .map_err(|it| fault(&format!("has bad properties: {}", it.message)))?
+                .into_iter()
+                .collect(),
+            sight_range: 256f32.min(0f32.max(self.sight_range)),
+            script: self.luau.as_ref().map(|luau| luau.bind().read(|| name.clone())),
+        };
+        Ok((name.into(), object_type))
+    }
+}

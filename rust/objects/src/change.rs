@@ -1,0 +1,109 @@
+//! What guests, and games, are told of objects.
+
+use std::f32::consts::TAU;
+use std::sync::Arc;
+
+use glam::I16Vec3;
+use loam_map::{Position, Value};
+use serde::{Deserialize, Serialize};
+
+use crate::{Facts, MAX_VALUE_BYTES, Motion, Object, ObjectId, Population, weight_of};
+
+/// A [`Change::Moved`] is counted in these parts of a cell, and of a turn.
+const PARTS: f32 = 256.0;
+
+/// How one object differs from what a guest last heard.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Change {
+    /// All of it, with its position and facing: it is new to the guest, or more than its properties changed.
+    Whole(Arc<Facts>, Position, f32),
+    /// These properties are new. A nil one is gone.
+    Properties(Vec<(Arc<str>, Value)>),
+    /// It has come to rest exactly here, or has jumped here.
+    Placed(Position, f32),
+    /// It has gone about this far, and faces about this way.
+    Moved(I16Vec3, u8),
+    /// It is no more, or no longer near.
+    Gone,
+}
+
+/// Something that a game is told.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ObjectEvent {
+    /// It is new, or on a guest has come near.
+    Spawned(Object),
+    /// It is gone, or on a guest is no longer near. This is how it last was.
+    Despawned(Object),
+    /// It has had a message that its script has no function for.
+    Message(ObjectId, Arc<str>, Value),
+    /// The same for `think`, when it has these in sight.
+    Thought(ObjectId, Vec<ObjectId>),
+}
+
+impl Change {
+    /// What takes a guest from `old` to `new`, if they differ in their properties alone.
+    pub fn of_properties(old: &Facts, new: &Facts) -> Option<Self> {
+        let is_alike = (old.kind, old.size, &old.tags, old.cells)
+            == (new.kind, new.size, &new.tags, new.cells);
+        let changed = new.properties.iter().filter(|(name, value)| old.get(name) != value).cloned();
+        let removed = old.properties.iter().filter(|(name, _)| *new.get(name) == Value::Nil);
+        is_alike.then(|| {
+            Self::Properties(
+                removed.map(|(name, _)| (name.clone(), Value::Nil)).chain(changed).collect(),
+            )
+        })
+    }
+
+    /// What takes a guest from `position`, which is then made to be where it ends up, to `motion`.
+    pub fn of_motion(position: &mut Position, motion: &Motion) -> Self {
+        let step = ((motion.position.point() - position.point()).as_vec3() * PARTS).round();
+        if motion.is_resting || step.abs().max_element() > f32::from(i16::MAX) {
+            *position = motion.position;
+            return Self::Placed(motion.position, motion.facing);
+        }
+        *position = position.shifted(step / PARTS);
+        Self::Moved(step.as_i16vec3(), (motion.facing / TAU * PARTS).round() as i32 as u8)
+    }
+
+    /// About how many bytes it takes.
+    pub fn weight(&self) -> usize {
+        32 + match self {
+            Self::Whole(facts, ..) => facts.weight().unwrap_or(0),
+            Self::Properties(all) => {
+                all.iter().map(|(name, value)| name.len() + weight_of(value).unwrap_or(0)).sum()
+            }
+            _ => 0,
+        }
+    }
+
+    /// Makes it, and gives what the game is to be told. The outer `None` is for one that cannot be made.
+    pub fn apply(self, id: ObjectId, population: &mut Population) -> Option<Option<ObjectEvent>> {
+        let known = population.get(id).cloned();
+        let object = match self {
+            Self::Gone => return population.remove(id).map(ObjectEvent::Despawned).map(Some),
+            Self::Whole(facts, position, facing) => {
+                (facts.is_valid() && population.count() <= Population::MAX_COUNT).then_some(())?;
+                Object::new(id, facts, Motion::at(position, facing))
+            }
+            Self::Placed(position, facing) => {
+                Object { motion: Motion::at(position, facing), ..known? }
+            }
+            Self::Moved(step, facing) => {
+                let position = known.as_ref()?.motion.position.shifted(step.as_vec3() / PARTS);
+                Object {
+                    motion: Motion::at(position, f32::from(facing as i8) / PARTS * TAU),
+                    ..known?
+                }
+            }
+            Self::Properties(properties) => {
+                let mut object = known?;
+                (properties.len() <= 2 * MAX_VALUE_BYTES / 16).then_some(())?;
+                let facts = Arc::make_mut(&mut object.facts);
+                properties.into_iter().for_each(|(name, value)| facts.set(name, value));
+                facts.weight().map(|_| object)?
+            }
+        };
+        object.motion.is_valid().then_some(())?;
+        Some(population.put(object.clone()).is_none().then_some(ObjectEvent::Spawned(object)))
+    }
+}

@@ -1,0 +1,107 @@
+//! What all may know of an object, but for where it is.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use loam_map::{CellBox, MAX_NAME_BYTES, Value, WorldBounds};
+use loam_path::Agent;
+use serde::{Deserialize, Serialize};
+
+/// The most that an object's properties and tags come to, and the most in one message.
+pub const MAX_VALUE_BYTES: usize = 64 << 10;
+/// Half of what a value may have, which leaves room for what it is saved in.
+const MAX_DEPTH: usize = 32;
+
+/// The numbers are public, and saved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// It falls and walks.
+    #[default]
+    Mobile,
+    /// It falls, merges with its like, and is picked up.
+    Item,
+    /// It stays put, and may own cells.
+    Building,
+}
+
+/// It is shared until it changes, so a change is known by its address.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    /// Its type's name.
+    pub type_name: Arc<str>,
+    /// Its type's, as is the size.
+    pub kind: Kind,
+    /// Of its box, whose underside has its position in the middle.
+    pub size: Vec3,
+    /// Whose player it is, if it is one.
+    pub peer: Option<u32>,
+    /// Sorted by name. None is nil.
+    pub properties: Vec<(Arc<str>, Value)>,
+    /// In no order.
+    pub tags: Vec<Arc<str>>,
+    /// Those that it owns.
+    pub cells: Option<CellBox>,
+}
+
+impl Kind {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 3] = [Self::Mobile, Self::Item, Self::Building];
+}
+
+impl Facts {
+    /// The longest side of what a building owns.
+    pub const MAX_CLAIM: i32 = 64;
+
+    /// The property of that name, or nil.
+    pub fn get(&self, name: &str) -> &Value {
+        self.index_of(name).map_or(&Value::Nil, |index| &self.properties[index].1)
+    }
+
+    /// Nil removes it.
+    pub fn set(&mut self, name: Arc<str>, value: Value) {
+        match (self.index_of(&name), value) {
+            (Ok(index), Value::Nil) => drop(self.properties.remove(index)),
+            (Ok(index), value) => self.properties[index].1 = value,
+            (Err(_), Value::Nil) => {}
+            (Err(index), value) => self.properties.insert(index, (name, value)),
+        }
+    }
+
+    /// Its type's name counts as a tag, and all have the empty one.
+    pub fn has_tag(&self, tag: &str) -> bool {
+        tag.is_empty() || *self.type_name == *tag || self.tags.iter().any(|own| **own == *tag)
+    }
+
+    /// About how many bytes it takes, if that is within the limits.
+    pub fn weight(&self) -> Option<usize> {
+        let properties =
+            self.properties.iter().map(|(name, value)| Some(name.len() + weight_of(value)?));
+        let tags = self.tags.iter().map(|tag| Some(16 + tag.len()));
+        properties.chain(tags).sum::<Option<usize>>().filter(|&sum| sum <= MAX_VALUE_BYTES)
+    }
+
+    /// Whether a building may own `cells`, if nobody else does.
+    pub fn is_claimable(cells: CellBox) -> bool {
+        let reach = CellBox::new([-WorldBounds::REACH; 3].into(), [WorldBounds::REACH; 3].into());
+        reach.intersection(cells) == Some(cells) && cells.size().max_element() <= Self::MAX_CLAIM
+    }
+
+    /// Whether those that came from outside are safe to use.
+    pub fn is_valid(&self) -> bool {
+        self.type_name.len() <= MAX_NAME_BYTES
+            && self.size == Agent { size: self.size, ..Agent::default() }.bounded_size()
+            && self.properties.is_sorted_by(|(a, _), (b, _)| a < b)
+            && self.cells.is_none_or(Self::is_claimable)
+            && self.weight().is_some()
+    }
+
+    fn index_of(&self, name: &str) -> Result<usize, usize> {
+        self.properties.binary_search_by(|(own, _)| (**own).cmp(name))
+    }
+}
+
+/// About how many bytes `value` takes, if an object may hold it.
+pub fn weight_of(value: &Value) -> Option<usize> {
+    value.weight(MAX_DEPTH).filter(|&bytes| bytes <= MAX_VALUE_BYTES)
+}

@@ -1,0 +1,178 @@
+//! One creature, item or building.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use glam::{DVec3, Vec3};
+use loam_map::{Cell, CellBox, ColumnPos, Map, Position, Ray, RayTargets, Value};
+use loam_path::Stand;
+
+use crate::{Facts, ObjectId};
+
+/// A clone shares all that is large.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    /// Its number.
+    pub id: ObjectId,
+    /// What it is.
+    pub facts: Arc<Facts>,
+    /// Where it is.
+    pub motion: Motion,
+    /// The messages that it is yet to get, in that order. Only the host has them, or the walk.
+    pub mail: Arc<VecDeque<Letter>>,
+    /// Where it is going.
+    pub walk: Option<Walk>,
+}
+
+/// An object's place and speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Motion {
+    /// Its feet.
+    pub position: Position,
+    /// In cells a second.
+    pub velocity: Vec3,
+    /// Radians about Y. At 0 it faces -Z.
+    pub facing: f32,
+    /// Whether it will stay as it is until something changes.
+    pub is_resting: bool,
+    /// Whether it stands or floats.
+    pub is_grounded: bool,
+    /// Whether its last move was stopped sideways.
+    pub is_against_wall: bool,
+}
+
+/// A message on its way.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Letter {
+    /// The tick that it arrives in.
+    pub due: u64,
+    /// For a timer, the ticks until it comes again. Otherwise 0.
+    pub period: u64,
+    /// Its name.
+    pub message: Arc<str>,
+    /// What it brings.
+    pub payload: Value,
+    /// The object that sent it, if one did.
+    pub sender: Option<ObjectId>,
+}
+
+/// A mobile on its way.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Walk {
+    /// Where it was told to go.
+    pub goal: Cell,
+    /// Whether the route leads there.
+    pub planning: Planning,
+    /// The last that it found.
+    pub route: Option<Arc<[Stand]>>,
+    /// The stand of that which it is making for.
+    pub next: usize,
+    /// How long it has been making for that.
+    pub seconds: f32,
+    /// How often it has been stuck.
+    pub setbacks: u8,
+}
+
+/// How far a walk's search has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Planning {
+    /// It is yet to begin.
+    #[default]
+    Needed,
+    /// It is a long one, which takes some ticks.
+    Waiting,
+    /// It has given the route.
+    Done,
+}
+
+impl Motion {
+    /// The highest speed along each axis.
+    pub const MAX_SPEED: f32 = 100.0;
+
+    /// Standing at `position`.
+    pub fn at(position: Position, facing: f32) -> Self {
+        Self { position, facing, ..Self::default() }
+    }
+
+    /// Whether one that came from outside is safe to compute with.
+    pub fn is_valid(&self) -> bool {
+        self.position.is_valid()
+            && self.facing.is_finite()
+            && self.velocity.abs().cmple(Vec3::splat(Self::MAX_SPEED)).all()
+    }
+}
+
+impl Object {
+    /// One with no mail, that is going nowhere.
+    pub fn new(id: ObjectId, facts: Arc<Facts>, motion: Motion) -> Self {
+        Self { id, facts, motion, mail: Arc::default(), walk: None }
+    }
+
+    /// Its feet.
+    #[inline]
+    pub fn point(&self) -> DVec3 {
+        self.motion.position.point()
+    }
+
+    /// That of its feet.
+    #[inline]
+    pub fn column(&self) -> ColumnPos {
+        ColumnPos::of(self.motion.position.cell)
+    }
+
+    /// The lowest and the highest corner of the cells that it owns, or else of its box.
+    pub fn corners(&self) -> [DVec3; 2] {
+        let half = (self.facts.size / 2.0).with_y(0.0).as_dvec3();
+        match self.facts.cells {
+            Some(cells) => [cells.min(), cells.max() + 1].map(|it| it.as_dvec3()),
+            None => [self.point() - half, self.point() + half.with_y(self.facts.size.y.into())],
+        }
+    }
+
+    /// The cells that those span.
+    pub fn cells(&self) -> CellBox {
+        let [low, high] = self.corners();
+        CellBox::new((low + 0.01).floor().as_ivec3(), (high - 0.01).floor().as_ivec3())
+    }
+
+    /// How far `point` is from the box between those.
+    pub fn distance_to(&self, point: DVec3) -> f64 {
+        let [low, high] = self.corners();
+        point.distance(point.clamp(low, high))
+    }
+
+    /// Whether no solid block is between its eyes and those of `other`.
+    pub fn can_see(&self, other: &Self, map: &Map) -> bool {
+        let [origin, target] =
+            [self, other].map(|it| it.motion.position.shifted(Vec3::Y * it.facts.size.y * 0.9));
+        let targets = RayTargets { solid: true, passable: false, fluid: false };
+        let ray =
+            Ray { origin, direction: target.point() - origin.point(), distance: 1.0, targets };
+        let is_theirs = |cell| {
+            [self, other].iter().any(|it| it.facts.cells.is_some_and(|own| own.contains(cell)))
+        };
+        ray.direction == DVec3::ZERO || ray.cast(map).is_none_or(|hit| is_theirs(hit.cell))
+    }
+
+    /// The tick of its next message.
+    #[inline]
+    pub fn next_due(&self) -> Option<u64> {
+        self.mail.front().map(|letter| letter.due)
+    }
+
+    /// Puts `letter` after all that are due by its tick.
+    pub fn post(&mut self, letter: Letter) {
+        let index = self.mail.partition_point(|it| it.due <= letter.due);
+        Arc::make_mut(&mut self.mail).insert(index, letter);
+    }
+
+    /// Its next message, if that is due by `tick`. A timer is set again.
+    pub fn take_due(&mut self, tick: u64) -> Option<Letter> {
+        self.next_due().filter(|&due| due <= tick)?;
+        let letter = Arc::make_mut(&mut self.mail).pop_front()?;
+        if letter.period > 0 {
+            self.post(Letter { due: tick + letter.period, ..letter.clone() });
+        }
+        Some(letter)
+    }
+}

@@ -1,0 +1,118 @@
+//! Objects as a save holds them: one plain value, which `docs/save-format.md` describes.
+
+use std::sync::Arc;
+
+use loam_map::{CellBox, Position, Value};
+
+use crate::{Facts, Kind, Letter, Motion, Object, Walk, weight_of};
+
+/// Numbers and ticks above this are damage, and would overflow.
+const MAX_NUMBER: i64 = 1 << 62;
+
+/// The bytes of `objects`. With none, there are none.
+pub fn to_bytes(objects: &[Object]) -> Vec<u8> {
+    if objects.is_empty() { Vec::new() } else { list(objects.iter().map(write)).to_bytes() }
+}
+
+/// The reverse, for bytes from anyone.
+pub fn from_bytes(bytes: &[u8]) -> Option<Vec<Object>> {
+    items(&Value::from_bytes(bytes)?)?.iter().map(read).collect()
+}
+
+fn write(Object { id, facts, motion, mail, walk }: &Object) -> Value {
+    let text = |text: &Arc<str>| Value::String(text.clone());
+    let letter = |it: &Letter| {
+        let [due, period, sender] =
+            [it.due, it.period, it.sender.unwrap_or(0)].map(|it| Value::Int(it as i64));
+        list([due, period, text(&it.message), it.payload.clone(), sender])
+    };
+    list([
+        Value::Int(*id as i64),
+        text(&facts.type_name),
+        Value::Int(facts.kind as i64),
+        Value::Vector3(facts.size),
+        Value::Vector3i(motion.position.cell),
+        Value::Vector3(motion.position.offset),
+        Value::Vector3(motion.velocity),
+        Value::Float(motion.facing.into()),
+        Value::Dictionary(
+            facts.properties.iter().map(|(name, value)| (text(name), value.clone())).collect(),
+        ),
+        list(facts.tags.iter().map(text)),
+        facts
+            .cells
+            .map_or(Value::Nil, |cells| list([cells.min(), cells.max()].map(Value::Vector3i))),
+        walk.as_ref().map_or(Value::Nil, |walk| Value::Vector3i(walk.goal)),
+        list(mail.iter().map(letter)),
+    ])
+}
+
+fn read(value: &Value) -> Option<Object> {
+    use Value::{Dictionary, Float, Vector3, Vector3i};
+    let [
+        id,
+        name,
+        kind,
+        Vector3(size),
+        Vector3i(cell),
+        Vector3(offset),
+        Vector3(velocity),
+        Float(facing),
+        Dictionary(properties),
+        tags,
+        cells,
+        goal,
+        mail,
+        ..,
+    ] = items(value)?
+    else {
+        return None;
+    };
+    let facts = Facts {
+        type_name: name.as_text()?.clone(),
+        kind: *Kind::ALL.get(number(kind)? as usize)?,
+        size: *size,
+        peer: None,
+        properties: properties
+            .iter()
+            .map(|(name, value)| Some((name.as_text()?.clone(), value.clone())))
+            .collect::<Option<_>>()?,
+        tags: items(tags)?.iter().map(|tag| tag.as_text().cloned()).collect::<Option<_>>()?,
+        cells: if let Some(&[Vector3i(from), Vector3i(to)]) = items(cells) {
+            Some(CellBox::new(from, to))
+        } else {
+            None
+        },
+    };
+    let motion = Motion {
+        velocity: *velocity,
+        ..Motion::at(Position { cell: *cell, offset: *offset }, *facing as f32)
+    };
+    (facts.is_valid() && motion.is_valid()).then_some(())?;
+    let mut object = Object::new(number(id)?, Arc::new(facts), motion);
+    object.walk =
+        if let &Vector3i(goal) = goal { Some(Walk { goal, ..Walk::default() }) } else { None };
+    for letter in items(mail)? {
+        let [due, period, message, payload, sender, ..] = items(letter)? else { return None };
+        object.post(Letter {
+            due: number(due)?,
+            period: number(period)?,
+            message: message.as_text()?.clone(),
+            payload: weight_of(payload).map(|_| payload.clone())?,
+            sender: Some(number(sender)?).filter(|&id| id > 0),
+        });
+    }
+    Some(object)
+}
+
+fn list(items: impl IntoIterator<Item = Value>) -> Value {
+    Value::Array(items.into_iter().collect())
+}
+
+fn items(value: &Value) -> Option<&[Value]> {
+    if let Value::Array(items) = value { Some(items) } else { None }
+}
+
+fn number(value: &Value) -> Option<u64> {
+    if let &Value::Int(number @ 0..=MAX_NUMBER) = value { Some(number as u64) } else { None }
+}

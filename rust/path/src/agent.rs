@@ -1,0 +1,49 @@
+//! Who is walking.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// A walker's size and abilities. Saves hold it as JSON, so a field may be added but not renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Agent {
+    /// See [`Self::bounded_size`].
+    pub size: Vec3,
+    /// The highest ledge that it jumps onto, in cells.
+    pub jump_height: u8,
+    /// The deepest that it steps off.
+    pub max_drop: u8,
+    /// Whether it floats, and goes into deep fluids.
+    pub can_swim: bool,
+    /// Whether it goes through blocks that open.
+    pub can_open_doors: bool,
+}
+
+impl Agent {
+    /// The longest side of one.
+    pub const MAX_SIZE: f32 = 8.0;
+    /// The highest ledge that any walks up without jumping.
+    pub const STEP_HEIGHT: f32 = 0.6;
+
+    /// `size`, within the limits.
+    pub fn bounded_size(&self) -> Vec3 {
+        self.size.map(|side| Self::MAX_SIZE.min(0.05f32.max(side)))
+    }
+
+    /// How many cells it needs across, whichever way it faces.
+    pub(crate) fn width(&self) -> i32 {
+        self.bounded_size().with_y(0.0).max_element().ceil() as i32
+    }
+}
+
+impl Default for Agent {
+    fn default() -> Self {
+        Self {
+            size: Vec3::new(0.6, 1.8, 0.6),
+            jump_height: 1,
+            max_drop: 3,
+            can_swim: false,
+            can_open_doors: false,
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What each kind of block is to a walker.
+
+use glam::Vec3;
+use loam_map::{Aabb, Block, BlockId, BlockTable, BlockType, Face, Orientation, Shape};
+
+/// A fluid above this level has to be swum.
+const WADING_LEVEL: u8 = 7;
+
+/// One for each type of a table.
+pub struct Footings(Vec<Kind>);
+
+enum Kind {
+    Free,
+    Fluid,
+    Hazard,
+    /// With a profile for each orientation, or one for all, and what it opens into.
+    Solid(Vec<Profile>, Option<BlockId>),
+}
+
+pub(crate) enum Footing {
+    Free,
+    Deep,
+    Hazard,
+    Door(Profile),
+    Solid(Profile),
+}
+
+/// A shape as heights within its cell, in sixteenths. It is taken to be as wide as the cell.
+#[derive(Clone, Copy)]
+pub(crate) struct Profile {
+    pub bottom: u8,
+    pub top: u8,
+    /// Along each of [`Face::SIDES`]. Stairs have a low one.
+    pub edges: [u8; 4],
+    /// Whether its top is under one who stands in the middle.
+    pub is_floor: bool,
+}
+
+impl Footings {
+    /// Those of the types that `table` has now.
+    pub fn new(table: &BlockTable) -> Self {
+        let kind_of = |kind: &BlockType| match kind {
+            _ if kind.behavior.hazard => Kind::Hazard,
+            _ if kind.is_fluid() => Kind::Fluid,
+            _ if !kind.stops_bodies() => Kind::Free,
+            _ => {
+                let turns = (0..if kind.shape == Shape::Cube { 1 } else { 24 })
+                    .filter_map(Orientation::new);
+                let opened = kind.behavior.opens_into.as_ref().and_then(|name| table.block(name));
+                let opened = opened.filter(|&it| !table[it].stops_bodies()).map(Block::id);
+                Kind::Solid(turns.map(|turn| Profile::of(kind, turn)).collect(), opened)
+            }
+        };
+        Self(table.types().iter().map(kind_of).collect())
+    }
+
+    /// What `block` becomes when it is opened, if it is a door.
+    pub fn opened(&self, block: Block) -> Option<BlockId> {
+        match self.0.get(block.id().index())? {
+            &Kind::Solid(_, opened) => opened,
+            _ => None,
+        }
+    }
+
+    /// Whether `block` is a fluid that is too deep to wade.
+    pub fn is_deep(&self, block: Block) -> bool {
+        matches!(self.of(block), Footing::Deep)
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, block: Block) -> Footing {
+        match self.0.get(block.id().index()) {
+            Some(Kind::Fluid) if block.level() > WADING_LEVEL => Footing::Deep,
+            Some(Kind::Free | Kind::Fluid) => Footing::Free,
+            Some(Kind::Solid(profiles, opened)) => {
+                let profile =
+                    *profiles.get(usize::from(block.orientation().index())).unwrap_or(&profiles[0]);
+                if opened.is_some() { Footing::Door(profile) } else { Footing::Solid(profile) }
+            }
+            Some(Kind::Hazard) | None => Footing::Hazard,
+        }
+    }
+}
+
+impl Profile {
+    fn of(kind: &BlockType, turn: Orientation) -> Self {
+        let boxes: Vec<Aabb> = kind.boxes(Block::new(BlockId::AIR, turn, 0)).collect();
+        let top_within = |place: Aabb| {
+            let tops = boxes
+                .iter()
+                .filter(|it| it.overlaps(place))
+                .map(|it| (it.max.y * 16.0 - 0.01).ceil() as u8);
+            tops.max().unwrap_or(0)
+        };
+        let edge = |side: Face| top_within(Aabb::CELL.shifted(side.normal().as_vec3() * 0.75));
+        let top = top_within(Aabb::CELL);
+        Self {
+            bottom: boxes.iter().map(|it| (it.min.y * 16.0) as u8).min().unwrap_or(0),
+            top,
+            edges: Face::SIDES.map(edge),
+            is_floor: top_within(Aabb::new(Vec3::new(0.45, 0.0, 0.45), Vec3::new(0.55, 1.0, 0.55)))
+                == top,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Routes over a snapshot of the blocks.
+//!
+//! This crate finds ways. It never moves anything or loads a chunk, and it keeps nothing between
+//! calls, so any number of searches can run at once. What is not loaded is in the way.
+//!
+//! Read [`Terrain::step`], which is all the rules of walking, and then [`Search`].
+
+mod agent;
+mod footing;
+mod search;
+mod terrain;
+
+pub use agent::Agent;
+pub use footing::Footings;
+pub use search::{Finding, Search};
+pub use terrain::{Stand, Terrain};

@@ -1,0 +1,123 @@
+//! Looking for a way, some steps at a time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
+
+use glam::IVec2;
+use loam_map::Cell;
+use rustc_hash::FxHashMap;
+
+use crate::{Stand, Terrain};
+
+const STEP_COST: u32 = 4;
+const JUMP_COST: u32 = 2;
+const SWIM_COST: u32 = 8;
+/// More than a step costs. A way may then be up to half as long again as the best, and is found
+/// many times sooner.
+const ESTIMATE_PER_CELL: u32 = 6;
+
+/// A search by A*. It can be put down, and taken up again on a later snapshot.
+pub struct Search {
+    goal: Cell,
+    /// How many more stands it may look round.
+    budget: u32,
+    nodes: Vec<Node>,
+    numbers: FxHashMap<Stand, u32>,
+    /// The estimate, how far off the straight line it is, and the node's number.
+    open: BinaryHeap<Reverse<(u32, u32, u32)>>,
+}
+
+struct Node {
+    stand: Stand,
+    cost: u32,
+    parent: u32,
+    is_closed: bool,
+}
+
+/// How a search stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    /// The stands from the start to the goal, both included.
+    Route(Vec<Stand>),
+    /// There is no way, or none within the budget.
+    NoWay,
+    /// It needs more work.
+    Unfinished,
+}
+
+impl Search {
+    /// One that looks round at most `budget` stands.
+    pub fn new(start: Stand, goal: Cell, budget: u32) -> Self {
+        Self {
+            goal,
+            budget,
+            nodes: vec![Node { stand: start, cost: 0, parent: 0, is_closed: false }],
+            numbers: FxHashMap::from_iter([(start, 0)]),
+            open: [Reverse((0, 0, 0))].into(),
+        }
+    }
+
+    /// Looks round at most `work` more stands.
+    pub fn run(&mut self, terrain: &mut Terrain, mut work: u32) -> Finding {
+        self.numbers.reserve(work.min(384) as usize);
+        while work > 0 {
+            let Some(Reverse((.., number))) = self.open.pop().filter(|_| self.budget > 0) else {
+                return Finding::NoWay;
+            };
+            let node = &mut self.nodes[number as usize];
+            if std::mem::replace(&mut node.is_closed, true) {
+                continue;
+            }
+            let (from, cost) = (node.stand, node.cost);
+            if from.cell() == self.goal {
+                return Finding::Route(self.route_to(number));
+            }
+            (work, self.budget) = (work - 1, self.budget - 1);
+            for side in 0..4 {
+                let Some(to) = terrain.step(from, side) else { continue };
+                let effort = JUMP_COST * u32::from(to.height - from.height > 8)
+                    + SWIM_COST * u32::from(terrain.is_afloat(to));
+                self.reach(Node {
+                    stand: to,
+                    cost: cost + STEP_COST + effort,
+                    parent: number,
+                    is_closed: false,
+                });
+            }
+        }
+        Finding::Unfinished
+    }
+
+    #[inline]
+    fn reach(&mut self, node: Node) {
+        let goal = IVec2::new(self.goal.x, self.goal.z).as_i64vec2();
+        let (left, whole) =
+            (goal - node.stand.place.as_i64vec2(), goal - self.nodes[0].stand.place.as_i64vec2());
+        let estimate = node.cost + ESTIMATE_PER_CELL * left.abs().element_sum().min(1 << 24) as u32;
+        let number = match self.numbers.entry(node.stand) {
+            Entry::Occupied(known) => {
+                let old = &mut self.nodes[*known.get() as usize];
+                if old.is_closed || old.cost <= node.cost {
+                    return;
+                }
+                *old = node;
+                *known.get()
+            }
+            Entry::Vacant(new) => {
+                self.nodes.push(node);
+                *new.insert(self.nodes.len() as u32 - 1)
+            }
+        };
+        self.open.push(Reverse((estimate, left.perp_dot(whole).unsigned_abs() as u32, number)));
+    }
+
+    fn route_to(&self, last: u32) -> Vec<Stand> {
+        let numbers = std::iter::successors(Some(last), |&it| {
+            (it > 0).then(|| self.nodes[it as usize].parent)
+        });
+        let mut route: Vec<Stand> = numbers.map(|it| self.nodes[it as usize].stand).collect();
+        route.reverse();
+        route
+    }
+}

@@ -1,0 +1,251 @@
+//! The rules of walking. Heights here are in sixteenths of a cell.
+
+use glam::{IVec2, Vec3};
+use loam_map::{Cell, CellBox, Cursor, Face, Map, Position};
+
+use crate::footing::{Footing, Profile};
+use crate::{Agent, Footings};
+
+const STEP: i32 = (Agent::STEP_HEIGHT * 16.0) as i32;
+/// Where a swimmer counts as standing, in the top cell of a fluid.
+const AFLOAT: i32 = 8;
+
+/// A place where an agent can be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stand {
+    /// Its cell's X and Z. An agent that is an even number of cells wide has more beyond it than before.
+    pub(crate) place: IVec2,
+    /// Of its feet.
+    pub(crate) height: i32,
+}
+
+/// A map as one agent finds it.
+pub struct Terrain<'a> {
+    cursor: Cursor<'a>,
+    footings: &'a Footings,
+    width: i32,
+    tallness: i32,
+    climb: i32,
+    drop: i32,
+    opens_doors: bool,
+    swims: bool,
+    /// One that cannot swim, and has fallen in, walks out along the bottom.
+    wades: bool,
+}
+
+/// What is in the way of an agent, by the heights that matter for getting onto it.
+#[derive(Clone, Copy)]
+struct Obstacle {
+    top: i32,
+    edge: i32,
+}
+
+impl Stand {
+    /// That of an agent whose feet are at `position`, whatever is there.
+    pub fn at(position: Position, agent: &Agent) -> Self {
+        let cell = position.shifted(Vec3::new(0.5, 0.0, 0.5) - Self::middle(agent)).cell;
+        let height = position.cell.y.clamp(-1 << 20, 1 << 20) * 16
+            + (position.offset.y * 16.0).round() as i32;
+        Self { place: IVec2::new(cell.x, cell.z), height }
+    }
+
+    /// The cell of its feet. On a slab, that is the slab's.
+    pub fn cell(self) -> Cell {
+        Cell::new(self.place.x, self.height >> 4, self.place.y)
+    }
+
+    /// Where the feet of `agent` are.
+    pub fn position(self, agent: &Agent) -> Position {
+        Position { cell: self.cell(), offset: Vec3::ZERO }
+            .shifted(Self::middle(agent).with_y((self.height & 15) as f32 / 16.0))
+    }
+
+    /// The cells that `agent` takes up.
+    pub fn cells(self, agent: &Agent) -> CellBox {
+        let (width, top) = (agent.width(), (self.height + tallness(agent) - 1) >> 4);
+        let first = self.cell() - Cell::new(1, 0, 1) * ((width - 1) / 2);
+        CellBox::new(first, (first + width - 1).with_y(top))
+    }
+
+    fn middle(agent: &Agent) -> Vec3 {
+        Vec3::new(1.0, 0.0, 1.0) * if agent.width() % 2 == 0 { 1.0 } else { 0.5 }
+    }
+
+    fn side_towards(self, other: Self) -> Option<usize> {
+        (0..4).find(|&side| self.place + way(side) == other.place)
+    }
+}
+
+impl<'a> Terrain<'a> {
+    /// For an agent that sets out from the cell `start`.
+    pub fn new(map: &'a Map, footings: &'a Footings, agent: &Agent, start: Cell) -> Self {
+        Self {
+            cursor: map.cursor(),
+            footings,
+            width: agent.width(),
+            tallness: tallness(agent),
+            climb: STEP.max(i32::from(agent.jump_height) * 16),
+            drop: STEP.max(i32::from(agent.max_drop) * 16),
+            opens_doors: agent.can_open_doors,
+            swims: agent.can_swim,
+            wades: !agent.can_swim && map.get(start).is_some_and(|it| footings.is_deep(it)),
+        }
+    }
+
+    /// Where the agent ends up if it goes from `from` towards that one of [`Face::SIDES`].
+    #[inline]
+    pub fn step(&mut self, from: Stand, side: usize) -> Option<Stand> {
+        let mut to = Stand { place: from.place + way(side), ..from };
+        let mut edge = from.height;
+        while let Some(obstacle) = self.obstacle(to, (side + 2) % 4)? {
+            (to.height, edge) = (obstacle.top, obstacle.edge);
+            (to.height - from.height <= self.climb + STEP).then_some(())?;
+        }
+        if to.height > from.height {
+            let by_stairs = edge - from.height <= self.climb && to.height - edge <= STEP;
+            let has_headroom =
+                self.obstacle_below(to.height + self.tallness, from, side)?.is_none();
+            return (has_headroom && (by_stairs || to.height - from.height <= self.climb))
+                .then_some(to);
+        }
+        to.height = self.ground(to, self.drop + STEP)?;
+        let is_gentle = from.height - to.height <= self.drop || {
+            let underfoot = self.obstacle(Stand { height: from.height - 1, ..from }, side)??;
+            from.height - underfoot.edge <= STEP && underfoot.edge - to.height <= self.drop
+        };
+        is_gentle.then_some(to)
+    }
+
+    /// The agent's stand in `cell`, or on a slab just below it.
+    pub fn stand_in(&mut self, cell: Cell) -> Option<Stand> {
+        let mut stand =
+            Stand { place: IVec2::new(cell.x, cell.z), height: cell.y.checked_mul(32)? / 2 };
+        (stand.place.cmpgt(IVec2::splat(-1 << 30)) & stand.place.cmplt(IVec2::splat(1 << 30)))
+            .all()
+            .then_some(())?;
+        if let Some(obstacle) = self.obstacle(stand, 0)? {
+            stand.height = obstacle.top;
+            return (stand.cell() == cell && self.obstacle(stand, 0)?.is_none()).then_some(stand);
+        }
+        Some(Stand { height: self.ground(stand, 15)?, ..stand })
+    }
+
+    /// The nearest stand to `cell`, up to four cells above or below it.
+    pub fn stand_near(&mut self, cell: Cell) -> Option<Stand> {
+        [0, -1, 1, -2, 2, -3, 3, -4, 4]
+            .into_iter()
+            .find_map(|up| self.stand_in(cell.saturating_add(Cell::Y * up)))
+    }
+
+    /// Whether each step of `route` can still be made.
+    pub fn allows(&mut self, route: &[Stand]) -> bool {
+        route.array_windows().all(|&[from, to]| self.leads(from, to))
+    }
+
+    /// Whether the agent can go straight from the first to the last, as they turn a level corner.
+    pub fn can_cut(&mut self, [from, corner, to]: [Stand; 3]) -> bool {
+        let other = Stand { place: from.place + to.place - corner.place, ..from };
+        let opens_doors = std::mem::take(&mut self.opens_doors);
+        let is_open = other != corner
+            && from.height == corner.height
+            && from.height == to.height
+            && self.leads(from, other)
+            && self.leads(from, corner);
+        self.opens_doors = opens_doors;
+        is_open
+    }
+
+    pub(crate) fn is_afloat(&mut self, stand: Stand) -> bool {
+        (self.swims || self.wades)
+            && self.cursor.get(stand.cell()).is_some_and(|it| self.footings.is_deep(it))
+    }
+
+    fn leads(&mut self, from: Stand, to: Stand) -> bool {
+        from.side_towards(to).and_then(|side| self.step(from, side)) == Some(to)
+    }
+
+    /// The highest thing that the agent would be inside of, with its edge on `side`. The outer
+    /// `None` is for what it can neither be in nor stand on.
+    #[inline]
+    fn obstacle(&mut self, stand: Stand, side: usize) -> Option<Option<Obstacle>> {
+        self.obstacle_below(stand.height + self.tallness, stand, side)
+    }
+
+    /// The same, if its head were at that height.
+    #[inline]
+    fn obstacle_below(&mut self, head: i32, stand: Stand, side: usize) -> Option<Option<Obstacle>> {
+        let mut highest = None::<Obstacle>;
+        for y in stand.height >> 4..=(head - 1) >> 4 {
+            for cell in self.footprint(stand.place, y) {
+                let Footing::Solid(Profile { bottom, top, edges, is_floor }) =
+                    self.footing(cell)?
+                else {
+                    continue;
+                };
+                let [bottom, top, edge] =
+                    [bottom, top, edges[side]].map(|it| y * 16 + i32::from(it));
+                if top > stand.height && bottom < head {
+                    is_floor.then_some(())?;
+                    highest = highest
+                        .filter(|it| (it.top, it.edge) > (top, edge))
+                        .or(Some(Obstacle { top, edge }));
+                }
+            }
+        }
+        Some(highest)
+    }
+
+    /// The height that the agent falls to from `stand`, which is free, if that is within `depth`.
+    #[inline]
+    fn ground(&mut self, stand: Stand, depth: i32) -> Option<i32> {
+        for y in ((stand.height - depth - 1) >> 4..=stand.height >> 4).rev() {
+            let mut highest = None;
+            for cell in self.footprint(stand.place, y) {
+                match self.footing(cell)? {
+                    Footing::Deep => highest = highest.max(Some(stand.height.min(y * 16 + AFLOAT))),
+                    Footing::Solid(profile) if y * 16 + i32::from(profile.top) <= stand.height => {
+                        highest = highest.max(Some(
+                            profile.is_floor.then_some(y * 16 + i32::from(profile.top))?,
+                        ));
+                    }
+                    _ => {}
+                }
+            }
+            if highest.is_some() {
+                return highest.filter(|height| stand.height - height <= depth);
+            }
+        }
+        None
+    }
+
+    /// Free, solid, or deep for a swimmer. `None` for what the agent keeps out of.
+    #[inline]
+    fn footing(&mut self, cell: Cell) -> Option<Footing> {
+        match self.footings.of(self.cursor.get_or_void(cell)?) {
+            Footing::Hazard => None,
+            Footing::Deep if !self.swims => self.wades.then_some(Footing::Free),
+            Footing::Door(_) if self.opens_doors => Some(Footing::Free),
+            Footing::Door(profile) => Some(Footing::Solid(profile)),
+            footing => Some(footing),
+        }
+    }
+
+    #[inline]
+    fn footprint(&self, place: IVec2, y: i32) -> impl Iterator<Item = Cell> + use<> {
+        let (width, first) = (self.width, place - (self.width - 1) / 2);
+        (0..width * width).map(move |index| match index {
+            0 => Cell::new(first.x, y, first.y),
+            _ => Cell::new(first.x + index % width, y, first.y + index / width),
+        })
+    }
+}
+
+#[inline]
+fn way(side: usize) -> IVec2 {
+    let normal = Face::SIDES[side].normal();
+    IVec2::new(normal.x, normal.z)
+}
+
+fn tallness(agent: &Agent) -> i32 {
+    (agent.bounded_size().y * 16.0).ceil() as i32
+}

@@ -1,0 +1,94 @@
+//! Objects: what the game and the players do to them, and what is saved of them.
+
+use glam::EulerRot;
+use loam_objects::Object;
+use loam_protocol::{HOST, Interaction, PeerId, Pose};
+use loam_sim::{ObjectError, ObjectSettings, Simulation};
+
+use super::Server;
+use super::ticks::{store, stored};
+use crate::SaveReport;
+use crate::keeper::Keeper;
+
+/// Names in the world's data. The second is followed by a region's X and Z.
+const SETTINGS: &str = "\0object settings";
+const REGION: &str = "\0objects ";
+
+impl Server {
+    /// The simulation, to spawn objects and give them orders.
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    /// Sets the types of objects. With none, those that there are sleep.
+    pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
+        let is_new = self.simulation.object_settings() != settings.as_ref();
+        match &settings {
+            None => self.keeper.set_world_data(SETTINGS, Default::default()),
+            Some(settings) if is_new => store(&mut self.keeper, SETTINGS, settings),
+            Some(_) => {}
+        }
+        if is_new {
+            self.simulation.set_object_settings(settings);
+        }
+    }
+
+    /// Says where the host's own player is, if it has one.
+    pub fn set_own_player(&mut self, pose: Option<Pose>) {
+        self.own_player = pose;
+        self.follow_players();
+    }
+
+    /// Has the player of `peer` do something to an object.
+    pub fn interact(
+        &mut self,
+        peer: PeerId,
+        Interaction { object, action, payload }: Interaction,
+    ) -> Result<(), ObjectError> {
+        self.simulation.interact(peer, object, action, payload)
+    }
+
+    pub(super) fn follow_players(&mut self) {
+        let guests = self.guests.crowd.poses().filter(|&(peer, _)| peer != HOST);
+        let players = self.own_player.map(|pose| (HOST, pose)).into_iter().chain(guests);
+        let players = players
+            .map(|(peer, pose)| (peer, pose.position, pose.rotation.to_euler(EulerRot::YXZ).0));
+        self.simulation.set_players(&players.collect::<Vec<_>>());
+    }
+
+    pub(super) fn serve_players(&mut self) {
+        self.follow_players();
+        for (peer, interaction) in std::mem::take(&mut self.guests.interactions) {
+            // What was in reach on a guest's screen may be gone by now.
+            let _ = self.interact(peer, interaction);
+        }
+    }
+
+    pub(super) fn resume_objects(&mut self) {
+        let settings = stored(&mut self.keeper, SETTINGS);
+        self.simulation.set_object_settings(settings);
+    }
+
+    pub(super) fn store_objects(&mut self) {
+        for ((x, z), objects) in self.simulation.take_unsaved_objects() {
+            if self.keeper.has_save() {
+                self.keeper.slow_data.push((
+                    format!("{REGION}{x} {z}"),
+                    Box::new(move || loam_objects::to_bytes(&objects)),
+                ));
+            }
+        }
+    }
+}
+
+/// The objects that the save has.
+pub(super) fn take_saved(keeper: &mut Keeper) -> Vec<Object> {
+    let mut objects = Vec::new();
+    for (name, bytes) in keeper.world_data.extract_if(.., |name, _| name.starts_with(REGION)) {
+        match loam_objects::from_bytes(&bytes) {
+            Some(saved) => objects.extend(saved),
+            None => keeper.reports.push_back(SaveReport::DamagedData(name)),
+        }
+    }
+    objects
+}

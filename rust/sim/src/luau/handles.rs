@@ -1,0 +1,261 @@
+//! Objects as scripts see them. Their members are named as `LoamObject`'s and `LoamObjects`' are.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use glam::Vec3;
+use loam_map::{CellBox, Position, Value};
+use loam_objects::{Object, ObjectId};
+use mlua::{
+    Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, UserData, UserDataFields,
+    UserDataMethods, Vector,
+};
+
+use super::api::{Methods, context, name_of};
+use super::values::Plain;
+use super::{Context, Effect};
+use crate::objects::Clock;
+use crate::objects::turn::{Deed, MAX_RANGE};
+use crate::{ObjectError, Order, Spawn};
+
+/// The most that `find` gives.
+const MAX_FOUND: usize = 1024;
+/// What one job's objects send and spawn beyond this is dropped, as it would be on arriving. Each
+/// turn has the second number all the same, so that a runaway does not silence its neighbours.
+const MAX_SENDINGS: [usize; 2] = [16_384, 16];
+
+type Outcome<T> = mlua::Result<T>;
+
+/// It is harmless once its object is gone.
+#[derive(Clone, Copy)]
+pub(super) struct Handle(pub ObjectId);
+
+/// The object whose function is running, as that has left it so far.
+pub(super) struct Own {
+    pub object: Object,
+    pub has_ended: bool,
+}
+
+/// A vector, as a place in the world.
+struct Place(Position);
+
+pub(super) fn add_to_world(world: &Methods) -> Outcome<()> {
+    world.add("get_object", |it, id: Option<ObjectId>| {
+        Ok(id.filter(|&id| it.object(id).is_some()).map(Handle))
+    })?;
+    world.add("get_count", |it, ()| Ok(it.scene.objects.count()))?;
+    world.add("get_building_at", |it, Place(place)| {
+        Ok(it.scene.objects.owners_of(CellBox::of(place.cell)).pop().map(Handle))
+    })?;
+    world.add("find", |it, (Place(center), radius, tag): (_, f64, Option<String>)| {
+        (radius <= MAX_RANGE)
+            .then_some(())
+            .ok_or_else(|| Error::runtime(format!("a radius is at most {MAX_RANGE}")))?;
+        let has_tag = |object: &Object| object.facts.has_tag(tag.as_deref().unwrap_or_default());
+        Ok(it
+            .scene
+            .objects
+            .find(center.point(), radius, MAX_FOUND, has_tag)
+            .into_iter()
+            .map(Handle)
+            .collect::<Vec<_>>())
+    })?;
+    world.add("spawn", |it, (name, Place(position), Plain(properties))| {
+        let parent = it.own.as_ref().map(|own| own.object.id);
+        let spawn =
+            Spawn { type_name: name_of(&name)?, position, properties: named(&properties)?, parent };
+        spawn.facts(&it.scene.stage.objects).map_err(Error::runtime)?;
+        it.ask(Deed::Spawn(spawn))
+    })
+}
+
+impl UserData for Handle {
+    fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
+        let vector = |it: Vec3| Vector::new(it.x, it.y, it.z);
+        fields.add_field_method_get("id", |_, this| Ok(this.0));
+        fields.add_field_method_get("type", |lua, this| {
+            this.read(lua, |it| lua.create_string(&*it.facts.type_name))?.transpose()
+        });
+        fields.add_field_method_get("peer", |lua, this| {
+            this.read(lua, |it| it.facts.peer.unwrap_or(0))
+        });
+        fields.add_field_method_get("position", move |lua, this| {
+            this.read(lua, |it| vector(it.point().as_vec3()))
+        });
+        fields.add_field_method_get("velocity", move |lua, this| {
+            this.read(lua, |it| vector(it.motion.velocity))
+        });
+        fields.add_field_method_get("facing", |lua, this| this.read(lua, |it| it.motion.facing));
+        fields.add_field_function_set("position", |lua, this, Place(it)| {
+            context(lua)?.order(this.borrow::<Self>()?.0, Order::Place(it))
+        });
+        fields.add_field_function_set("facing", |lua, this, it| {
+            context(lua)?.order(this.borrow::<Self>()?.0, Order::Face(it))
+        });
+        fields.add_field_function_set("velocity", |lua, this, it: Vector| {
+            context(lua)?
+                .order(this.borrow::<Self>()?.0, Order::Push(Vec3::new(it.x(), it.y(), it.z())))
+        });
+    }
+
+    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+        fn add_order<A: FromLuaMulti + 'static>(
+            methods: &mut impl UserDataMethods<Handle>,
+            name: &str,
+            make: fn(&Context, A) -> Outcome<Order>,
+        ) {
+            methods.add_method(name, move |lua, this, arguments| {
+                let mut context = context(lua)?;
+                let order = make(&context, arguments)?;
+                context.order(this.0, order)
+            });
+        }
+        methods.add_meta_method(MetaMethod::Eq, |_, this, other: Self| Ok(this.0 == other.0));
+        methods
+            .add_meta_method(MetaMethod::ToString, |_, this, ()| Ok(format!("object {}", this.0)));
+        for name in ["get", "get_property"] {
+            methods.add_method(name, |lua, this, name: LuaString| {
+                let name = name.to_str()?;
+                Ok(Plain(this.read(lua, |it| it.facts.get(&name).clone())?.unwrap_or_default()))
+            });
+        }
+        for name in ["set", "set_property"] {
+            add_order(methods, name, |_, (name, Plain(value))| {
+                Ok(Order::Set(name_of(&name)?, value))
+            });
+        }
+        methods.add_method("has_tag", |lua, this, tag: LuaString| {
+            let tag = tag.to_str()?;
+            Ok(this.read(lua, |it| it.facts.has_tag(&tag))? == Some(true))
+        });
+        methods.add_method("is_walking", |lua, this, ()| {
+            Ok(this.read(lua, |it| it.walk.is_some())? == Some(true))
+        });
+        methods.add_method("is_alive", |lua, this, ()| {
+            let context = context(lua)?;
+            Ok(context.object(this.0).is_some()
+                && !context
+                    .own
+                    .as_ref()
+                    .is_some_and(|own| own.has_ended && own.object.id == this.0))
+        });
+        methods.add_method("can_see", |lua, this, other: Self| {
+            let context = context(lua)?;
+            let both = context.object(this.0).zip(context.object(other.0));
+            Ok(both.is_some_and(|(own, other)| own.can_see(other, &context.scene.map)))
+        });
+        add_order(methods, "add_tag", |_, tag| Ok(Order::Tag(name_of(&tag)?, true)));
+        add_order(methods, "remove_tag", |_, tag| Ok(Order::Tag(name_of(&tag)?, false)));
+        add_order(methods, "start_timer", |_, (message, period)| {
+            Ok(Order::Timer(name_of(&message)?, Some(period)))
+        });
+        add_order(methods, "stop_timer", |_, message| Ok(Order::Timer(name_of(&message)?, None)));
+        add_order(methods, "walk_to", |_, Place(goal)| Ok(Order::Walk(Some(goal.cell))));
+        add_order(methods, "stop_walking", |_, ()| Ok(Order::Walk(None)));
+        add_order(methods, "pick_up", |_, item: Self| Ok(Order::PickUp(item.0)));
+        add_order(methods, "claim", |_, (Place(from), Place(to))| {
+            Ok(Order::Claim(CellBox::new(from.cell, to.cell)))
+        });
+        add_order(methods, "despawn", |_, ()| Ok(Order::Despawn));
+        add_order(
+            methods,
+            "send",
+            |context, (message, Plain(payload), delay): (_, _, Option<f64>)| {
+                Ok(Order::Send(
+                    name_of(&message)?,
+                    payload,
+                    delay.unwrap_or(0.0),
+                    context.own.as_ref().map(|own| own.object.id),
+                ))
+            },
+        );
+    }
+}
+
+impl Handle {
+    fn read<T>(&self, lua: &Lua, read: impl FnOnce(&Object) -> T) -> Outcome<Option<T>> {
+        Ok(context(lua)?.object(self.0).map(read))
+    }
+}
+
+impl FromLua for Handle {
+    fn from_lua(value: mlua::Value, _: &Lua) -> Outcome<Self> {
+        let handle = value.as_userdata().and_then(|it| Some(*it.borrow::<Self>().ok()?));
+        handle.ok_or_else(|| Error::runtime(format!("a {} is no object", value.type_name())))
+    }
+}
+
+impl FromLua for Place {
+    fn from_lua(value: mlua::Value, _: &Lua) -> Outcome<Self> {
+        let point = if let mlua::Value::Vector(it) = value {
+            Some(Vec3::new(it.x(), it.y(), it.z()))
+        } else {
+            None
+        };
+        let position = point.and_then(|point| Position::from_point(point.as_dvec3()));
+        position.map(Self).ok_or_else(|| {
+            Error::runtime("a place is a finite vector, as from vector.create(x, y, z)")
+        })
+    }
+}
+
+impl Context {
+    fn object(&self, id: ObjectId) -> Option<&Object> {
+        self.own
+            .as_ref()
+            .map(|own| &own.object)
+            .filter(|own| own.id == id)
+            .or_else(|| self.scene.objects.get(id))
+    }
+
+    fn order(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
+        let clock = Clock { tick: self.scene.stage.tick, settings: &self.scene.stage.settings };
+        let Some(own) = self.own.as_mut().filter(|own| own.object.id == id) else {
+            return self.order_another(id, order);
+        };
+        match order.apply(&mut own.object, clock) {
+            Ok(None) => {}
+            Ok(Some(Order::Despawn)) => own.has_ended = true,
+            Ok(Some(order)) => self.ask(Deed::Order(id, order))?,
+            Err(ObjectError::MailFull) => self.add(Effect::Object(Deed::Overflow))?,
+            Err(error) => return Err(Error::runtime(error)),
+        }
+        Ok(())
+    }
+
+    fn order_another(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
+        if self.privileges.is_none() && !matches!(order, Order::Send(..) | Order::PickUp(_)) {
+            return Err(Error::runtime(
+                "an object can be changed only by itself: send it a message",
+            ));
+        }
+        let Some(object) = self.scene.objects.get(id) else { return Ok(()) };
+        order.check(&object.facts).map_err(Error::runtime)?;
+        self.ask(Deed::Order(id, order))
+    }
+
+    fn ask(&mut self, deed: Deed) -> Outcome<()> {
+        let has_share = self.own.is_none() || self.sendings[1] < MAX_SENDINGS[1];
+        let deed = match self.sendings[0].cmp(&MAX_SENDINGS[0]) {
+            _ if has_share => deed,
+            Ordering::Less => deed,
+            Ordering::Equal => Deed::Overflow,
+            Ordering::Greater => return Ok(()),
+        };
+        self.sendings[usize::from(has_share)] += 1;
+        self.add(Effect::Object(deed))
+    }
+}
+
+fn named(properties: &Value) -> Outcome<Vec<(Arc<str>, Value)>> {
+    let named = match properties {
+        Value::Nil => Some(Vec::new()),
+        Value::Array(items) if items.is_empty() => Some(Vec::new()),
+        Value::Dictionary(entries) => entries
+            .iter()
+            .map(|(name, value)| Some((name.as_text()?.clone(), value.clone())))
+            .collect(),
+        _ => None,
+    };
+    named.ok_or_else(|| Error::runtime("properties are a table of names and values"))
+}

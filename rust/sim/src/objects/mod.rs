@@ -1,0 +1,277 @@
+//! Creatures, items and buildings: making, ordering and ending them, on the main thread.
+//!
+//! In a tick, each object that moves or has mail takes a [`turn`] on a worker. That changes only
+//! its own copy, and [`ticks`] puts the copies in and delivers the rest in a fixed order.
+
+mod motion;
+mod order;
+mod players;
+mod register;
+mod routes;
+mod settings;
+mod ticks;
+pub mod turn;
+mod walking;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use loam_map::{CellBox, Position, Value};
+use loam_objects::{Facts, Kind, Letter, Motion, Object, ObjectEvent, ObjectId, Population};
+
+pub(crate) use order::Clock;
+pub use order::{ObjectError, Order};
+pub use register::Region;
+use register::Register;
+pub(crate) use routes::Errand;
+use routes::Routes;
+pub use settings::{ObjectSettings, ObjectType};
+
+use crate::{Event, Simulation};
+
+/// The property that items add up when they merge. Without it, an item counts as one.
+const COUNT: &str = "count";
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    pub register: Register,
+    /// Those for the next tick. With none, there are no types and no players.
+    pub settings: Option<Arc<ObjectSettings>>,
+    players: BTreeMap<u32, ObjectId>,
+    routes: Routes,
+    has_warned_of_count: bool,
+    has_warned_of_mail: bool,
+}
+
+/// All that a new object is made from.
+#[derive(Clone, Debug)]
+pub struct Spawn {
+    /// Its type's name.
+    pub type_name: Arc<str>,
+    /// Its feet.
+    pub position: Position,
+    /// In place of its type's.
+    pub properties: Vec<(Arc<str>, Value)>,
+    /// The sender of its first message.
+    pub parent: Option<ObjectId>,
+}
+
+impl Simulation {
+    /// All the objects, asleep or awake.
+    pub fn population(&self) -> &Population {
+        &self.objects.register.population
+    }
+
+    /// Those for the next tick.
+    pub fn object_settings(&self) -> Option<&ObjectSettings> {
+        self.objects.settings.as_deref()
+    }
+
+    /// Sets them. The objects that there are take on their types' kinds, sizes and missing properties.
+    pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
+        self.objects.settings = settings.map(Arc::new);
+        for mut object in self.population().iter().cloned().collect::<Vec<_>>() {
+            let Some(kind) =
+                self.object_settings().and_then(|it| it.types.get(&object.facts.type_name))
+            else {
+                continue;
+            };
+            let mut facts = Facts::clone(&object.facts);
+            kind.impress(&mut facts);
+            let id = object.id;
+            if facts != *object.facts && facts.is_valid() {
+                object.facts = Arc::new(facts);
+                self.objects.register.replace(id, Some(object));
+            }
+            self.objects.register.wake(id);
+        }
+    }
+
+    /// Takes in those of a save.
+    pub fn restore_objects(&mut self, objects: impl IntoIterator<Item = Object>) {
+        for object in objects {
+            self.state.last_object = self.state.last_object.max(object.id);
+            self.objects.register.replace(object.id, Some(object));
+        }
+        self.objects.register.take_unsaved();
+    }
+
+    /// The regions that have changed since the last call, each with all that it now has to save.
+    pub fn take_unsaved_objects(&mut self) -> Vec<(Region, Vec<Object>)> {
+        self.objects.register.take_unsaved()
+    }
+
+    /// Makes an object, which gets `spawned` in the next tick. No event tells of it.
+    pub fn spawn(&mut self, spawn: Spawn) -> Result<Object, ObjectError> {
+        let settings = self.objects.settings.clone().unwrap_or_default();
+        let facts = spawn.facts(&settings)?;
+        let limit = Population::MAX_COUNT.min(settings.max_objects as usize);
+        if self.population().count() >= limit {
+            return Err(self.warn_once(ObjectError::TooMany(limit)));
+        }
+        Ok(self.admit(facts, Motion::at(spawn.position, 0.0), spawn.parent))
+    }
+
+    /// Has the object `id` obey `order` at once. It gives the object that this has ended, if any, of
+    /// which no event tells.
+    pub fn order(&mut self, id: ObjectId, order: Order) -> Result<Option<Object>, ObjectError> {
+        let mut object = self.population().get(id).ok_or(ObjectError::Gone)?.clone();
+        match order.apply(&mut object, self.clock()).map_err(|error| self.warn_once(error))? {
+            Some(Order::Despawn) => return Ok(self.objects.register.replace(id, None)),
+            Some(Order::PickUp(item)) => return self.pick_up(id, item).map(Some),
+            Some(Order::Send(message, payload, delay, sender)) => {
+                // Or its mail would be copied.
+                drop(object);
+                let due = self.stage.tick + self.clock().settings.ticks_in(delay);
+                let outcome = self.objects.register.post(
+                    id,
+                    Letter { due, period: 0, message, payload, sender },
+                    false,
+                );
+                return outcome.map(|()| None).map_err(|error| self.warn_once(error));
+            }
+            Some(Order::Claim(cells)) => {
+                let other =
+                    self.population().owners_of(cells).into_iter().find(|&owner| owner != id);
+                other.map_or(Ok(()), |owner| Err(ObjectError::Claimed(owner)))?;
+                Arc::make_mut(&mut object.facts).cells = Some(cells);
+            }
+            _ => {}
+        }
+        self.objects.register.replace(id, Some(object));
+        Ok(None)
+    }
+
+    /// Sends `edited` to the buildings that own any of `cells`, which `peer` has edited.
+    #[inline]
+    pub fn tell_owners(&mut self, cells: CellBox, peer: u32) {
+        for id in self.population().owners_of(cells) {
+            let [from, to] = [cells.min(), cells.max()].map(Value::Vector3i);
+            self.notify(
+                id,
+                "edited",
+                Value::record([("from", from), ("to", to), ("peer", Value::Int(peer.into()))]),
+                None,
+            );
+        }
+    }
+
+    /// Sends one of Loam's own messages.
+    pub(crate) fn notify(
+        &mut self,
+        id: ObjectId,
+        message: &str,
+        payload: Value,
+        sender: Option<ObjectId>,
+    ) {
+        let letter = Letter {
+            due: self.stage.tick + 1,
+            period: 0,
+            message: message.into(),
+            payload,
+            sender,
+        };
+        if let Err(error) = self.objects.register.post(id, letter, true) {
+            self.warn_once(error);
+        }
+    }
+
+    /// Gives `error` back, having told of it if it is the first of a limit that may be met again and again.
+    pub(crate) fn warn_once(&mut self, error: ObjectError) -> ObjectError {
+        let has_warned = match error {
+            ObjectError::TooMany(_) => &mut self.objects.has_warned_of_count,
+            ObjectError::MailFull => &mut self.objects.has_warned_of_mail,
+            _ => return error,
+        };
+        if !std::mem::replace(has_warned, true) {
+            self.output.events.push_back(Event::Warning(error.to_string()));
+        }
+        error
+    }
+
+    fn tell_of(&mut self, event: ObjectEvent) {
+        self.output.events.push_back(Event::Object(event));
+    }
+
+    fn clock(&self) -> Clock<'_> {
+        Clock { tick: self.stage.tick, settings: self.settings().unwrap_or(&self.stage.settings) }
+    }
+
+    fn admit(&mut self, facts: Facts, motion: Motion, parent: Option<ObjectId>) -> Object {
+        self.state.last_object += 1;
+        let object = Object::new(self.state.last_object, Arc::new(facts), motion);
+        self.objects.register.replace(object.id, Some(object.clone()));
+        self.notify(object.id, "spawned", Value::Nil, parent);
+        object
+    }
+
+    fn pick_up(&mut self, taker: ObjectId, item: ObjectId) -> Result<Object, ObjectError> {
+        let facts = &self.population().get(item).ok_or(ObjectError::Gone)?.facts;
+        if facts.kind != Kind::Item || facts.peer.is_some() || item == taker {
+            return Err(ObjectError::Senseless("only an item is picked up, and by another object"));
+        }
+        let properties =
+            Value::record(facts.properties.iter().map(|(name, value)| (&**name, value.clone())));
+        let payload = Value::record([
+            ("type", Value::StringName(facts.type_name.clone())),
+            ("properties", properties),
+        ]);
+        let letter = Letter {
+            due: self.stage.tick + 1,
+            period: 0,
+            message: "picked_up".into(),
+            payload,
+            sender: Some(item),
+        };
+        self.objects.register.post(taker, letter, true).map_err(|error| self.warn_once(error))?;
+        self.objects.register.replace(item, None).ok_or(ObjectError::Gone)
+    }
+
+    /// Adds the item `id` to the item `into`, if they are both still there and alike.
+    fn merge(&mut self, id: ObjectId, into: ObjectId) {
+        let [Some(own), Some(other)] = [id, into].map(|id| self.population().get(id)) else {
+            return self.objects.register.wake(id);
+        };
+        let sum = sum_of(&own.facts, &other.facts);
+        if sum
+            .is_some_and(|sum| self.order(into, Order::Set(COUNT.into(), Value::Int(sum))).is_ok())
+        {
+            self.objects
+                .register
+                .replace(id, None)
+                .into_iter()
+                .for_each(|it| self.tell_of(ObjectEvent::Despawned(it)));
+        }
+    }
+}
+
+impl Spawn {
+    /// Those of the object that it would make.
+    pub(crate) fn facts(&self, settings: &ObjectSettings) -> Result<Facts, ObjectError> {
+        let (name, kind) = settings
+            .types
+            .get_key_value(&self.type_name)
+            .ok_or_else(|| ObjectError::UnknownType(self.type_name.clone()))?;
+        let mut facts =
+            Facts { type_name: name.clone(), tags: kind.tags.clone(), ..Facts::default() };
+        facts.properties =
+            self.properties.iter().filter(|(_, value)| *value != Value::Nil).cloned().collect();
+        facts.properties.sort_by(|(a, _), (b, _)| a.cmp(b));
+        facts.properties.dedup_by(|(a, _), (b, _)| a == b);
+        kind.impress(&mut facts);
+        if facts.is_valid() { Ok(facts) } else { Err(ObjectError::TooLarge) }
+    }
+}
+
+/// How many two items are together, if they differ in nothing but that.
+fn sum_of(a: &Facts, b: &Facts) -> Option<i64> {
+    let count = |facts: &Facts| match *facts.get(COUNT) {
+        Value::Nil => Some(1),
+        Value::Int(count) => Some(count),
+        _ => None,
+    };
+    let [own, other] =
+        [a, b].map(|facts| facts.properties.iter().filter(|(name, _)| **name != *COUNT));
+    let is_alike = a.type_name == b.type_name && a.tags == b.tags && own.eq(other);
+    count(a).filter(|_| is_alike)?.checked_add(count(b)?)
+}

@@ -1,0 +1,104 @@
+//! Falling, floating and sliding.
+
+use glam::Vec3;
+use loam_map::{Body, Cell, Position};
+use loam_objects::{Kind, Motion, Planning};
+use loam_path::Agent;
+
+use super::turn::Turn;
+use super::{ObjectType, walking};
+use crate::scene::Scene;
+
+/// In cells a second, each second.
+const GRAVITY: f32 = 28.0;
+const MAX_FALL_SPEED: f32 = 60.0;
+const FLOATING_SPEED: f32 = 2.5;
+/// How quickly one that is not walking slows down on the ground, a second.
+const FRICTION: f32 = 10.0;
+/// However slow the ticks are, nothing moves in longer steps, or it could not jump.
+const MIN_STEPS_PER_SECOND: u32 = 20;
+
+/// What a walker wants of one step.
+#[derive(Clone, Copy)]
+pub(super) struct Stride {
+    /// Level, in cells a second.
+    pub velocity: Vec3,
+    /// How far above its feet it has to get, should something stop it.
+    pub rise: f32,
+}
+
+pub(super) fn advance(turn: &mut Turn, kind: &ObjectType, scene: &Scene) {
+    let rate = scene.stage.settings.ticks_per_second();
+    let (steps, before) = (MIN_STEPS_PER_SECOND.div_ceil(rate), turn.after.motion.position);
+    let seconds = 1.0 / (rate * steps) as f32;
+    walking::plan(turn, kind, scene);
+    for _ in 0..steps {
+        let stride = walking::stride(turn, kind, scene, seconds);
+        step(&mut turn.after.motion, kind, stride, scene, seconds);
+    }
+    let is_walking =
+        turn.after.walk.as_ref().is_some_and(|walk| walk.planning != Planning::Waiting);
+    let motion = &mut turn.after.motion;
+    motion.is_resting = motion.position == before && motion.velocity == Vec3::ZERO && !is_walking;
+    turn.has_ended = motion.position.cell.y < scene.map.bounds().cells().min().y;
+}
+
+fn step(
+    motion: &mut Motion,
+    kind: &ObjectType,
+    stride: Option<Stride>,
+    scene: &Scene,
+    seconds: f32,
+) {
+    let (size, mut level) = (kind.agent.bounded_size(), motion.velocity.with_y(0.0));
+    let is_thrown = level.length() > kind.speed * 1.01;
+    match stride.filter(|_| !is_thrown) {
+        Some(stride) => level = stride.velocity,
+        None if !motion.is_grounded || motion.velocity.y > FLOATING_SPEED => {}
+        None if level.length() < 0.3 || (kind.kind == Kind::Mobile && !is_thrown) => {
+            level = Vec3::ZERO
+        }
+        None => level *= 1.0 - FRICTION * seconds,
+    }
+    if let Some(Stride { rise, .. }) =
+        stride.filter(|it| it.rise > 0.05 && motion.is_grounded && motion.is_against_wall)
+    {
+        motion.velocity.y = (2.0 * GRAVITY * (rise + 0.3)).sqrt().min(Motion::MAX_SPEED);
+    }
+    let depth =
+        depth_of(motion.position, size.y, scene).filter(|_| motion.velocity.y <= FLOATING_SPEED);
+    let is_afloat = kind.agent.can_swim && depth.is_some_and(|depth| depth > -0.01);
+    let upwards = match depth {
+        Some(depth) if is_afloat => {
+            [if depth < 0.01 { 0.0 } else { FLOATING_SPEED.min(depth / seconds) }; 2]
+        }
+        _ => {
+            let limit = if depth.is_some() { FLOATING_SPEED } else { MAX_FALL_SPEED };
+            [motion.velocity.y, motion.velocity.y - GRAVITY * seconds]
+                .map(|speed| speed.max(-limit))
+        }
+    };
+    // It rises no further than it has to at first, or it would miss a gap that it only just fits.
+    let ledge = stride.map(|it| it.rise).filter(|&rise| rise > 0.01).unwrap_or(f32::INFINITY);
+    let mut body =
+        Body { position: motion.position, size, step_height: Agent::STEP_HEIGHT.min(ledge) };
+    let contacts = body.slide(
+        &scene.map,
+        (level * seconds).with_y(ledge.min(upwards[0].midpoint(upwards[1]) * seconds)),
+    );
+    if contacts.floor {
+        // Rounding may have left its feet a hair inside the cell below.
+        body.position.offset.y = (body.position.offset.y * 4096.0).round() / 4096.0;
+    }
+    motion.position = body.position.shifted(Vec3::ZERO);
+    motion.velocity = Vec3::select(contacts.stopped, Vec3::ZERO, level.with_y(upwards[1]));
+    (motion.is_grounded, motion.is_against_wall) = (contacts.floor || is_afloat, contacts.wall);
+}
+
+/// How far below where it would float one of that `height` is, if its feet are in a deep fluid.
+fn depth_of(feet: Position, height: f32, scene: &Scene) -> Option<f32> {
+    let is_deep =
+        |cell| scene.map.get(cell).is_some_and(|it| scene.stage.nature.footings.is_deep(it));
+    let surface = is_deep(feet.cell).then(|| 0.875 + f32::from(is_deep(feet.cell + Cell::Y)))?;
+    Some(surface - (height * 0.6).min(0.75) - feet.offset.y)
+}

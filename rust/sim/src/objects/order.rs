@@ -1,0 +1,184 @@
+//! What can be done to an object, by itself, by a script or by the game.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use loam_map::{Cell, CellBox, Position, Value};
+use loam_objects::{
+    Facts, Kind, Letter, MAX_VALUE_BYTES, Motion, Object, ObjectId, Planning, Walk, weight_of,
+};
+
+use crate::Settings;
+
+pub(super) const MAX_OWN_MAIL: usize = 4096;
+pub(super) const MAX_ALL_MAIL: usize = 1 << 19;
+const MAX_MESSAGE_BYTES: usize = 256;
+
+/// A change to one object.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Order {
+    /// Sets a property. Nil removes it.
+    Set(Arc<str>, Value),
+    /// Adds a tag, or removes it.
+    Tag(Arc<str>, bool),
+    /// Has a message come every so many seconds, or stops that.
+    Timer(Arc<str>, Option<f64>),
+    /// Sets out for a cell, or stops.
+    Walk(Option<Cell>),
+    /// Puts it somewhere else.
+    Place(Position),
+    /// Sets its velocity.
+    Push(Vec3),
+    /// Turns it.
+    Face(f32),
+    /// Has a message come in so many seconds, from that sender.
+    Send(Arc<str>, Value, f64, Option<ObjectId>),
+    /// Takes that item out of the world, if it is still there, and sends `picked_up`.
+    PickUp(ObjectId),
+    /// Makes these cells its own, in place of any that were.
+    Claim(CellBox),
+    /// Ends it.
+    Despawn,
+}
+
+/// Why something was not done to an object. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ObjectError {
+    /// That is no fault, and is not to be logged.
+    #[error("the object is gone")]
+    Gone,
+    /// The name is no type's.
+    #[error("there is no object type named {0:?}")]
+    UnknownType(Arc<str>),
+    /// It is told once, as a warning.
+    #[error("there are {0} objects, which is max_objects, so no more are spawned")]
+    TooMany(usize),
+    /// It is told once, as a warning.
+    #[error(
+        "{MAX_OWN_MAIL} messages are waiting for one object, or {MAX_ALL_MAIL} for all, so further ones are dropped"
+    )]
+    MailFull,
+    /// A value is past the limits.
+    #[error(
+        "an object's properties and tags, and a payload, are at most {MAX_VALUE_BYTES} bytes and 32 deep, and a message's name is at most {MAX_MESSAGE_BYTES} bytes"
+    )]
+    TooLarge,
+    /// Another has some of the cells.
+    #[error("some of those cells belong to object {0}")]
+    Claimed(ObjectId),
+    /// The player is too far away.
+    #[error("the object is out of reach, or this peer has no player")]
+    OutOfReach,
+    /// It makes no sense, as this says.
+    #[error("{0}")]
+    Senseless(&'static str),
+}
+
+/// Turns seconds from now into a tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Clock<'a> {
+    pub tick: u64,
+    pub settings: &'a Settings,
+}
+
+impl Order {
+    /// Whether it makes sense for one with these `facts`.
+    pub(crate) fn check(&self, facts: &Facts) -> Result<(), ObjectError> {
+        let is_time = |seconds: f64| (0.0..f64::INFINITY).contains(&seconds);
+        Err(match *self {
+            Self::Send(ref message, ..) | Self::Timer(ref message, _)
+                if message.len() > MAX_MESSAGE_BYTES =>
+            {
+                ObjectError::TooLarge
+            }
+            Self::Send(_, ref payload, ..) if weight_of(payload).is_none() => ObjectError::TooLarge,
+            Self::Send(.., seconds, _) | Self::Timer(_, Some(seconds)) if !is_time(seconds) => {
+                ObjectError::Senseless(
+                    "a delay or a period is a finite number of seconds, 0 or more",
+                )
+            }
+            Self::Walk(_) | Self::Place(_) | Self::Push(_) | Self::Face(_) | Self::Despawn
+                if facts.peer.is_some() =>
+            {
+                ObjectError::Senseless("a player's object only follows its player")
+            }
+            Self::Walk(Some(_)) if facts.kind != Kind::Mobile => {
+                ObjectError::Senseless("only a mobile walks")
+            }
+            Self::Push(velocity) if !velocity.is_finite() => {
+                ObjectError::Senseless("a velocity is finite")
+            }
+            Self::Face(facing) if !facing.is_finite() => {
+                ObjectError::Senseless("an angle is finite")
+            }
+            Self::Claim(cells) if facts.kind != Kind::Building || !Facts::is_claimable(cells) => {
+                ObjectError::Senseless("only a building owns cells, and up to 64 a side")
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    /// Does it, if it concerns `object` alone. Otherwise it is given back.
+    pub(crate) fn apply(
+        self,
+        object: &mut Object,
+        clock: Clock,
+    ) -> Result<Option<Self>, ObjectError> {
+        self.check(&object.facts)?;
+        let motion = &mut object.motion;
+        match self {
+            Self::Set(name, value) if *object.facts.get(&name) == value => {}
+            Self::Set(name, value) => amend(object, |facts| facts.set(name, value))?,
+            Self::Tag(tag, is_on) => amend(object, |facts| {
+                facts.tags.retain(|own| *own != tag);
+                facts.tags.extend(is_on.then_some(tag));
+            })?,
+            Self::Timer(message, period) => {
+                Arc::make_mut(&mut object.mail)
+                    .retain(|it| it.period == 0 || it.message != message);
+                if let Some(period) = period.map(|seconds| clock.settings.ticks_in(seconds)) {
+                    (object.mail.len() < MAX_OWN_MAIL)
+                        .then_some(())
+                        .ok_or(ObjectError::MailFull)?;
+                    object.post(Letter {
+                        due: clock.tick + period,
+                        period,
+                        message,
+                        payload: Value::Nil,
+                        sender: None,
+                    });
+                }
+            }
+            Self::Walk(goal) if goal == object.walk.as_ref().map(|walk| walk.goal) => {}
+            Self::Walk(goal) => {
+                // It keeps to its old route until it has the ground under its feet.
+                let old = object.walk.take().unwrap_or_default();
+                object.walk =
+                    goal.map(|goal| Walk { goal, planning: Planning::Needed, setbacks: 0, ..old });
+                motion.is_resting = false;
+            }
+            Self::Place(position) => {
+                *motion = Motion::at(position, motion.facing);
+                object.walk =
+                    object.walk.take().map(|Walk { goal, .. }| Walk { goal, ..Walk::default() });
+            }
+            Self::Push(velocity) => {
+                motion.velocity = velocity.clamp_length_max(Motion::MAX_SPEED * 0.99);
+                motion.is_resting = false;
+            }
+            Self::Face(facing) => motion.facing = facing,
+            Self::Send(..) | Self::PickUp(_) | Self::Claim(_) | Self::Despawn => {
+                return Ok(Some(self));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn amend(object: &mut Object, change: impl FnOnce(&mut Facts)) -> Result<(), ObjectError> {
+    let mut facts = Facts::clone(&object.facts);
+    change(&mut facts);
+    facts.weight().ok_or(ObjectError::TooLarge)?;
+    object.facts = Arc::new(facts);
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! What a game chooses about its objects. Saves hold these as JSON, so a field may be added but
+//! not renamed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use loam_map::Value;
+use loam_objects::{Facts, Kind};
+use loam_path::Agent;
+use serde::{Deserialize, Serialize};
+
+use crate::Script;
+
+/// The types, and the limits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ObjectSettings {
+    /// By name. An object whose type is missing is kept as it is.
+    pub types: BTreeMap<Arc<str>, ObjectType>,
+    /// How far from a player's box an object may be for it to interact, in cells.
+    pub reach: f32,
+    /// No more are spawned while there are this many.
+    pub max_objects: u32,
+    /// How far round its viewers a guest is told of objects, in cells.
+    pub view_distance: u32,
+}
+
+/// A kind of creature, item or building.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ObjectType {
+    /// Which of those it is.
+    pub kind: Kind,
+    /// Its size, and how it walks.
+    pub agent: Agent,
+    /// How fast, in cells a second.
+    pub speed: f32,
+    /// Those that a new one has.
+    pub tags: Vec<Arc<str>>,
+    /// Those that any has which lacks them.
+    pub properties: BTreeMap<Arc<str>, Value>,
+    /// `think` is handed what is within this many cells.
+    pub sight_range: f32,
+    /// It gives a table with a function for each message.
+    pub script: Option<Script>,
+}
+
+impl ObjectType {
+    /// Makes `facts` those of one of its objects, keeping their own properties.
+    pub(super) fn impress(&self, facts: &mut Facts) {
+        (facts.kind, facts.size) = (self.kind, self.agent.bounded_size());
+        for (name, value) in &self.properties {
+            if *facts.get(name) == Value::Nil {
+                facts.set(name.clone(), value.clone());
+            }
+        }
+    }
+}
+
+impl Default for ObjectSettings {
+    fn default() -> Self {
+        Self { types: BTreeMap::new(), reach: 8.0, max_objects: 50_000, view_distance: 96 }
+    }
+}
