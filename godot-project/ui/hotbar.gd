@@ -24,10 +24,6 @@ const THINGS: Array[StringName] = [
 ]
 const SLOT: float = 58.0
 const GAP: float = 5.0
-## Where a cell's three axes point in an icon.
-const ICON_X: Vector2 = Vector2(-18.0, -9.0)
-const ICON_Y: Vector2 = Vector2(0.0, -22.0)
-const ICON_Z: Vector2 = Vector2(18.0, -9.0)
 
 var builder: DemoBuilder:
 	set(value):
@@ -35,6 +31,7 @@ var builder: DemoBuilder:
 		_choose(_chosen)
 
 var _chosen: int = 0
+var _icons: Dictionary[StringName, Texture2D] = TOOLS.duplicate()
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -58,13 +55,7 @@ func _draw() -> void:
 		draw_rect(slot, Color(0.05, 0.07, 0.09, 0.6))
 		if index == _chosen:
 			draw_rect(slot, Color.WHITE, false, 3.0)
-		var type: LoamBlockType = builder.library.get_type(THINGS[index])
-		if type == null:
-			draw_texture_rect(TOOLS[THINGS[index]], slot.grow(-5.0), false)
-		elif type.shape == LoamBlockType.SHAPE_CROSS:
-			draw_texture_rect(type.texture, slot.grow(-5.0), false)
-		else:
-			_draw_block(type, slot.get_center() - ICON_Y * 0.9)
+		draw_texture_rect(_icon_of(THINGS[index]), slot.grow(-5.0), false)
 
 
 func _choose(index: int) -> void:
@@ -76,27 +67,7 @@ func _choose(index: int) -> void:
 	queue_redraw()
 
 
-## The top, the left and the front of each of its boxes, with its nearest lower corner at foot.
-func _draw_block(type: LoamBlockType, foot: Vector2) -> void:
-	var boxes: Array[AABB] = type.boxes.duplicate()
-	if boxes.is_empty():
-		boxes.append(DemoBuilder.WHOLE_CELL)
-	for box: AABB in boxes:
-		var top: Texture2D = type.top_texture if type.top_texture != null else type.texture
-		_draw_side(box, [2, 6, 7, 3], top, 1.0, foot)
-		_draw_side(box, [0, 2, 3, 1], type.texture, 0.65, foot)
-		_draw_side(box, [0, 4, 6, 2], type.texture, 0.82, foot)
-
-
-func _draw_side(
-	box: AABB, corners: Array[int], texture: Texture2D, shade: float, foot: Vector2
-) -> void:
-	var points: PackedVector2Array = []
-	var uvs: PackedVector2Array = []
-	var is_top: bool = corners[0] == 2
-	for corner: int in corners:
-		var at: Vector3 = box.get_endpoint(corner)
-		points.append(foot + ICON_X * at.x + ICON_Y * at.y + ICON_Z * at.z)
-		var across: float = at.x if corners.has(4) else at.z
-		uvs.append(Vector2(at.x, at.z) if is_top else Vector2(across, 1.0 - at.y))
-	draw_colored_polygon(points, Color(shade, shade, shade), uvs, texture)
+func _icon_of(thing: StringName) -> Texture2D:
+	if thing not in _icons:
+		_icons[thing] = builder.library.get_type(thing).create_thumbnail(96)
+	return _icons[thing]

@@ -20,7 +20,9 @@ func check(holds: bool, what: String = "") -> void:
 
 
 func equal(actual: Variant, expected: Variant) -> void:
-	var is_alike: bool = typeof(actual) == typeof(expected) or actual is StringName or actual == null
+	var is_alike: bool = (
+		typeof(actual) == typeof(expected) or actual is StringName or actual == null
+	)
 	check(is_alike and actual == expected, "got %s, not %s" % [actual, expected])
 
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::BlockTable;
+use loam_map::{BlockTable, BlockType};
 use loam_protocol::{HOST, Message, PeerId, Player, PlayerKey, ToGuest, ToHost, VERSION, Welcome};
 
 use crate::{ProtocolError, Replica};
@@ -91,6 +91,7 @@ impl Handshake {
         let is_missing = |name: &&String| {
             self.library.as_ref().is_some_and(|library| library.id(name).is_none())
                 && !welcome.placeholders.contains(name)
+                && BlockType::of_color(name).is_none()
         };
         let missing = welcome.blocks.iter().map(|it| &it.name).filter(is_missing);
         let missing: Vec<String> = missing.cloned().collect();

@@ -142,6 +142,11 @@ impl Replica {
         self.library.as_mut().map_or(Ok(()), |it| Arc::make_mut(it).add(block_type).map(drop))
     }
 
+    /// Asks the host to add these plain colours. It has, if it will, by the next [sync](Self::sync).
+    pub fn ask_for_colors(&mut self, colors: Vec<[u8; 3]>) {
+        self.outbox.send(&ToHost::Colors(colors));
+    }
+
     /// Asks the host for `areas`, which are within its [limits](Self::limits), in place of all
     /// that it asked for before.
     pub fn want(&mut self, areas: &[Area]) {

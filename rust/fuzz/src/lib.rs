@@ -6,6 +6,7 @@
 //! Read [`TARGETS`] first. To add a target, write its two functions and give it a row there.
 
 mod chunks;
+mod files;
 mod messages;
 mod rows;
 mod settings;
@@ -58,6 +59,22 @@ pub const TARGETS: &[Target] = &[
     Target { name: "tile_row", run: rows::check_tile, samples: rows::tile_samples },
     Target { name: "chunk_row", run: rows::check_chunk, samples: rows::chunk_samples },
     Target { name: "edit_row", run: rows::check_edit, samples: rows::edit_samples },
+    Target {
+        name: "vox",
+        run: |bytes| files::check_volume(bytes, "vox"),
+        samples: files::vox_samples,
+    },
+    Target {
+        name: "mts",
+        run: |bytes| files::check_volume(bytes, "mts"),
+        samples: files::mts_samples,
+    },
+    Target { name: "png", run: files::check_heights, samples: files::height_samples },
+    Target {
+        name: "heightmap",
+        run: files::check_packed_heights,
+        samples: files::packed_height_samples,
+    },
     Target { name: "block_type", run: settings::check_block, samples: settings::block_samples },
     Target {
         name: "generator",

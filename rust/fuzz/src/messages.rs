@@ -75,6 +75,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             for edit in world::edits() {
                 game.server.edit(&edit, HOST).expect("the edit is valid");
             }
+            replica.ask_for_colors(vec![[1, 2, 3]]);
             game.server.add_block_type(BlockType::cube("new")).expect("the name is free");
             game.server.set_daylight(0.5);
             game.server.report_move(standing(HOST, 1));

@@ -22,7 +22,8 @@ use godot::sys::{
 use crate::resources::LoamLuauLoader;
 
 const PARENT: &str = "LoamGenerator";
-const CHILDREN: [&str; 3] = ["LoamFlatGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
+const CHILDREN: [&str; 4] =
+    ["LoamFlatGenerator", "LoamHeightmapGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
 
 type Register = unsafe extern "C" fn(Library, NamePtr, NamePtr, *const ClassInfo);
 type Unregister = unsafe extern "C" fn(Library, NamePtr);

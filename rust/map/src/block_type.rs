@@ -91,8 +91,28 @@ impl BlockType {
     }
 
     /// Stands in for a type that is known only by name. As a cube, it keeps any orientation and level.
+    /// For a colour's name, it is that colour.
     pub fn placeholder(name: impl Into<String>) -> Self {
-        Self { is_placeholder: true, color: [255, 0, 220], ..Self::cube(name) }
+        let cube = Self::cube(name);
+        Self::of_color(&cube.name).unwrap_or(Self {
+            is_placeholder: true,
+            color: [255, 0, 220],
+            ..cube
+        })
+    }
+
+    /// The plain cube that any world has for a name of the form `#rrggbb`.
+    pub fn of_color(name: &str) -> Option<Self> {
+        let digits = name.strip_prefix('#').filter(|it| {
+            it.len() == 6 && it.bytes().all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'))
+        })?;
+        let [_, color @ ..] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+        Some(Self { color, is_plain: true, ..Self::cube(name) })
+    }
+
+    /// That name.
+    pub fn color_name([red, green, blue]: [u8; 3]) -> String {
+        format!("#{red:02x}{green:02x}{blue:02x}")
     }
 
     /// Whether it hides the faces that touch it and lets no light in.

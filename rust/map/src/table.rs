@@ -1,5 +1,6 @@
 //! The numbers that stand for block names inside one world.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
@@ -30,11 +31,17 @@ pub enum TableError {
     /// There are no numbers left.
     #[error("no room for {0:?}: a world has at most {max} block types", max = BlockTable::MAX_TYPES)]
     Full(String),
+    /// There are as many colours as can be drawn.
+    #[error("no room for more plain colors: a world has at most {max}", max = BlockTable::MAX_COLORS)]
+    TooManyColors,
 }
 
 impl BlockTable {
     /// The most types in one world, air included.
     pub const MAX_TYPES: usize = 16_384;
+
+    /// The most of those that are plain colours, which leaves half of what can be drawn to the game.
+    pub const MAX_COLORS: usize = 4096;
 
     /// Air, followed by `types`.
     pub fn new(types: impl IntoIterator<Item = BlockType>) -> Result<Self, TableError> {
@@ -60,6 +67,26 @@ impl BlockTable {
         self.ids.insert(block_type.name.clone(), id);
         self.types.push(block_type);
         Ok(id)
+    }
+
+    /// The plain colours among `names` that it lacks, each once.
+    pub fn missing_colors(&self, names: &[String]) -> Result<Vec<BlockType>, TableError> {
+        let missing: BTreeSet<&String> =
+            names.iter().filter(|name| self.id(name).is_none()).collect();
+        let missing: Vec<BlockType> =
+            missing.into_iter().filter_map(|name| BlockType::of_color(name)).collect();
+        let has_room = missing.is_empty() || self.color_count() + missing.len() <= Self::MAX_COLORS;
+        if has_room { Ok(missing) } else { Err(TableError::TooManyColors) }
+    }
+
+    /// Adds those.
+    pub fn add_colors(&mut self, names: &[String]) -> Result<(), TableError> {
+        self.missing_colors(names)?.into_iter().try_for_each(|color| self.add(color).map(drop))
+    }
+
+    /// How many plain colours it has.
+    pub fn color_count(&self) -> usize {
+        self.types.iter().filter(|kind| kind.name.starts_with('#')).count()
     }
 
     /// Every type, in the order of their numbers.

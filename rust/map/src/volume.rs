@@ -172,11 +172,14 @@ impl Volume {
         self.palette.iter().zip(counts)
     }
 
-    /// Turns every block called `from` into one called `to`. Either may be empty, for a blank.
-    pub fn rename(&mut self, from: &str, to: &str) -> Result<(), VolumeError> {
+    /// Gives each block the name that `new_name` has for its own, if any. Either may be empty, for a blank.
+    pub fn rename<'a>(
+        &mut self,
+        new_name: impl Fn(&str) -> Option<&'a str>,
+    ) -> Result<(), VolumeError> {
         let mut renamed: Vec<u16> = (0..=u16::MAX).take(self.palette.len()).collect();
         for (old, new) in renamed.iter_mut().enumerate() {
-            if self.palette[old].name == from {
+            if let Some(to) = new_name(&self.palette[old].name) {
                 *new =
                     self.entry_for(VolumeBlock { name: to.into(), ..self.palette[old].clone() })?;
             }

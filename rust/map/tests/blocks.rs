@@ -192,7 +192,7 @@ fn a_volume_goes_over_a_chunk_by_name_and_spares_what_is_blank() {
     volume.fill(CellBox::new(Cell::new(-5, 1, 2), Cell::new(3, 1, 2)), named("wet")).unwrap();
     assert_eq!(volume.write_over(&mut chunk, &table), Err(vec!["wet".to_owned()]));
 
-    volume.rename("wet", "water").unwrap();
+    volume.rename(|name| (name == "wet").then_some("water")).unwrap();
     volume.write_over(&mut chunk, &table).unwrap();
     let water = chunk.mask_where(|block| Some(block) == table.block("water"));
     assert_eq!(

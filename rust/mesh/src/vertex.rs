@@ -10,10 +10,10 @@
 use std::hint::select_unpredictable;
 
 use glam::{Vec2, Vec3};
-use loam_map::Face;
+use loam_map::{Face, Transparency};
 
-use crate::LookId;
 use crate::shade::Shade;
+use crate::{LookId, Quad};
 
 const STEPS_PER_CELL: f32 = 1024.0;
 /// The lowest coordinate of a vertex, from its section's origin. Models may overhang this far.
@@ -59,6 +59,45 @@ impl Surface {
     /// Eight bytes a vertex.
     pub fn attribute_bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.attributes)
+    }
+
+    /// Reads a section's quads back, as the shader does.
+    pub(crate) fn quads(
+        &self,
+        origin: Vec3,
+        transparency: Transparency,
+    ) -> impl Iterator<Item = Quad> {
+        self.positions.iter().zip(&self.attributes).map(move |(positions, attributes)| {
+            let steps = |bits: u64| {
+                Vec3::from_array([0, 16, 32].map(|shift| f32::from((bits >> shift) as u16)))
+            };
+            let corners =
+                positions.map(|bits| steps(bits) / STEPS_PER_CELL + POSITION_MIN + origin);
+            let paint = Paint((attributes[0] >> 32) as u32);
+            let facing = paint.0 >> Paint::FACING_SHIFT & 7;
+            let face = Face::ALL.get(facing as usize).map(|face| face.normal().as_vec3());
+            let uv = |corner: usize| match face {
+                Some(normal) => {
+                    let down = Face::ALL[(paint.0 >> 16 & 7) as usize].normal().as_vec3();
+                    Vec2::new(corners[corner].dot(normal.cross(down)), corners[corner].dot(down))
+                }
+                None => {
+                    Vec2::from_array(
+                        [48, 56].map(|shift| f32::from((attributes[corner] >> shift) as u8)),
+                    ) / 128.0
+                }
+            };
+            let flat =
+                (corners[2] - corners[0]).cross(corners[1] - corners[0]).normalize_or(Vec3::Y);
+            Quad {
+                corners,
+                uvs: std::array::from_fn(uv),
+                openness: attributes.map(|bits| 1.0 - 0.13 * (bits as u32 >> 30) as f32),
+                normal: face.unwrap_or(if facing == Paint::PLANT { Vec3::Y } else { flat }),
+                look: paint.look(),
+                transparency,
+            }
+        })
     }
 
     pub(crate) fn reserve(&mut self, quads: usize) {

@@ -50,6 +50,8 @@ pub enum ToHost {
     DropTiles(Vec<TilePos>),
     /// The guest's player does something to an object. There is no answer.
     Interact(Interaction),
+    /// Asks for these plain colours to be added to the block table, for an edit that is to come.
+    Colors(Vec<[u8; 3]>),
 }
 
 /// From the host.

@@ -7,7 +7,7 @@ use loam_jobs::Pool;
 use loam_map::{BlockTable, Map, TableError, WorldBounds, starter};
 use loam_server::{Save, Server, Source};
 use loam_store::{Definition, SaveFile, Store, StoreError};
-use loam_terrain::{GeneratorSettings, SettingsError};
+use loam_terrain::{Generator, GeneratorSettings, SettingsError};
 use serde::{Deserialize, Serialize};
 
 /// What a world is made from. The default is the starter world.
@@ -73,7 +73,7 @@ impl Blueprint {
         if let Some(definition) = existing.as_ref().map(SaveFile::definition) {
             (self.seed, self.bounds) = (definition.seed, definition.bounds);
         }
-        let generator = self.generator.build(self.seed, self.bounds, &self.library)?;
+        let generator = self.build_generator()?;
         let source = Source { generator, is_scripted: self.is_scripted };
         let Some(path) = path else {
             let map = Map::new(self.bounds, Arc::new(self.library));
@@ -87,6 +87,17 @@ impl Blueprint {
         let (store, world_data) = Store::new(file, table.clone(), definition.generator)?;
         let save = Save { store, world_data };
         Ok(Server::new(Map::new(self.bounds, table), self.seed, source, Some(save), pool))
+    }
+
+    /// Adds the plain colours that the generator names to the library, and makes that.
+    pub fn build_generator(&mut self) -> Result<Arc<dyn Generator>, SettingsError> {
+        let build = |this: &Self| this.generator.build(this.seed, this.bounds, &this.library);
+        match build(self) {
+            Err(SettingsError::UnknownBlocks(names)) if self.library.add_colors(&names).is_ok() => {
+                build(self)
+            }
+            outcome => outcome,
+        }
     }
 
     fn definition(&self) -> serde_json::Result<Definition> {

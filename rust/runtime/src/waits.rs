@@ -34,6 +34,7 @@ enum Stage {
 
 #[derive(Default)]
 pub(crate) struct Waits {
+    pub is_held_back: bool,
     last_id: u64,
     waiting: Vec<(WaitId, Goal, Stage)>,
 }
@@ -58,6 +59,9 @@ impl Waits {
 
     /// Starts the waits that were added before this step. `sync` gives `None` on a host.
     pub fn begin(&mut self, mut sync: impl FnMut() -> Option<RequestId>) {
+        if self.is_held_back {
+            return;
+        }
         let mut first_stage = None;
         for (_, _, stage) in
             self.waiting.iter_mut().filter(|(.., stage)| matches!(stage, Stage::New))

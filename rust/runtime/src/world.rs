@@ -213,6 +213,11 @@ impl World {
         self.waits.add(Goal::Flushed)
     }
 
+    /// While this is on, no new wait begins, since there are edits that it has yet to be given.
+    pub fn hold_back_waits(&mut self, is_on: bool) {
+        self.waits.is_held_back = is_on;
+    }
+
     /// Lets guests in over `link`. The world must be this peer's own.
     pub fn start_hosting(&mut self, link: Box<dyn Transport>) {
         self.stop_hosting();

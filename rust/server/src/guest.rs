@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use loam_map::{Area, CellBox, ChunkPos, Edit, Map, Position};
+use loam_map::{Area, BlockTable, CellBox, ChunkPos, Edit, Map, Position};
 use loam_protocol::{
     Dock, Interaction, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, TerrainLimits,
     ToGuest, ToHost, WireEdit,
@@ -37,6 +37,7 @@ pub(crate) enum Errand {
     Decide(RequestId, Wish),
     PassOn(Packet),
     Interact(Interaction),
+    Colors(Vec<[u8; 3]>),
 }
 
 pub(crate) struct Guest {
@@ -108,6 +109,10 @@ impl Guest {
             ToHost::DropTiles(tiles) => self.stream.tiles.withdraw(&tiles),
             ToHost::Interact(it) if it.weight().is_none() => return Err(MALFORMED),
             ToHost::Interact(it) => self.requests.push(Request::Interact(it))?,
+            ToHost::Colors(colors) if colors.len() > BlockTable::MAX_COLORS => {
+                return Err(MALFORMED);
+            }
+            ToHost::Colors(colors) => self.requests.push(Request::Colors(colors))?,
             ToHost::Sync(id) => self.requests.push(Request::Sync(id))?,
             ToHost::Audit(chunk) => self.requests.push(Request::Audit(chunk))?,
             ToHost::Packet(packet) => self.requests.push(Request::Packet(packet))?,
@@ -136,6 +141,7 @@ impl Guest {
                     _ => self.stream.send(&ToGuest::Refused(id)),
                 },
                 Request::Interact(it) => return Ok(Some(Errand::Interact(it))),
+                Request::Colors(colors) => return Ok(Some(Errand::Colors(colors))),
                 Request::Sync(id) => self.stream.ask_to_sync(id),
                 Request::Audit(chunk) => self.stream.answer_audit(chunk, map),
                 Request::Packet(packet) => return Ok(Some(Errand::PassOn(packet))),

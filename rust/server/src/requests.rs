@@ -23,6 +23,8 @@ const CHUNKS_PER_EDIT: f64 = 8.0;
 const SLOW_CHUNK: usize = 4;
 /// Unpacking this much of a volume counts as one edit.
 const CARGO_BYTES_PER_EDIT: f64 = 16_384.0;
+/// A change to the block table is work for every peer.
+const EDITS_PER_NEW_COLORS: f64 = 64.0;
 /// What a packet costs beyond its bytes, so that empty ones are not free.
 const PACKET_OVERHEAD_BYTES: usize = 32;
 /// Changing what a guest wants takes a look at each column. This is ten times a fast flight's.
@@ -38,6 +40,7 @@ pub(crate) enum Request {
     Audit(ChunkPos),
     Packet(Packet),
     Interact(Interaction),
+    Colors(Vec<[u8; 3]>),
 }
 
 #[derive(Default)]
@@ -68,6 +71,7 @@ impl Requests {
             Request::Edit(..) | Request::Part(_) | Request::Rewind(..) => spend_edits(1.0),
             Request::Audit(_) | Request::Interact(_) => spend_edits(CHUNKS_PER_EDIT),
             Request::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
+            Request::Colors(_) => spend_edits(EDITS_PER_NEW_COLORS),
             Request::Sync(_) => true,
         };
         let request = self.queue.pop_front_if(|_| is_due)?;
@@ -128,6 +132,7 @@ impl Request {
         match self {
             Self::Packet(packet) => USizeVec2::X * packet.bytes.len(),
             Self::Interact(it) => USizeVec2::X * it.weight().unwrap_or(0),
+            Self::Colors(colors) => USizeVec2::X * 3 * colors.len(),
             Self::Part(bytes) => USizeVec2::Y * bytes.len(),
             Self::Edit(_, edit, _) => USizeVec2::Y * edit.cargo_bytes(),
             _ => USizeVec2::ZERO,

@@ -28,19 +28,18 @@ pub(crate) fn decode(payload: &[u8], bounds: WorldBounds, names: &Names) -> Opti
     Tile::from_bytes(&plain, None, bounds, |id| names.id_in_world(id))
 }
 
-/// The tile at `position`, if it was saved under the generator with these `settings`.
+/// The tile at `position`, if it was saved under that `generator`.
 pub(crate) fn read(
     database: &Connection,
     position: TilePos,
-    settings: &str,
+    generator: i64,
     bounds: WorldBounds,
     names: &Names,
 ) -> Option<Tile> {
-    let sql =
-        "SELECT bytes FROM tiles JOIN generators ON generator = id WHERE key = ? AND settings = ?";
+    let sql = "SELECT bytes FROM tiles WHERE key = ? AND generator = ?";
     let mut query = database.prepare_cached(sql).ok()?;
     let row: Vec<u8> =
-        query.query_row(params![key(position).0, settings], |row| row.get(0)).ok()?;
+        query.query_row(params![key(position).0, generator], |row| row.get(0)).ok()?;
     decode(unseal(key(position), &row)?, bounds, names)
 }
 
@@ -62,15 +61,15 @@ pub(crate) fn write(
     Ok(())
 }
 
-/// The columns of `region` that are not as the generator with these `settings` would make them.
+/// The columns of `region` that are not as that `generator` would make them.
 /// Those on a damaged page are left out.
 pub(crate) fn changed_columns(
     database: &Connection,
     region: TilePos,
-    settings: &str,
+    generator: i64,
 ) -> Vec<ColumnPos> {
     const SQL: &str = "SELECT key >> 12 FROM chunks WHERE key BETWEEN ?1 AND ?2
-            AND generator NOT IN (SELECT id FROM generators WHERE settings = ?3)
+            AND generator != ?3
         UNION SELECT key >> 12 FROM edits WHERE key BETWEEN ?1 AND ?2";
     let Layers { bottom, top } = region.cells().layers();
     let [first, last] = [region.cells().min(), region.cells().max()].map(ColumnPos::of);
@@ -79,7 +78,7 @@ pub(crate) fn changed_columns(
         let to = Key::of(ColumnPos { x, ..last }.chunk(top));
         let mut query = database.prepare_cached(SQL)?;
         query
-            .query_map(params![from.0, to.0, settings], |row| row.get(0).map(Key::column_of))?
+            .query_map(params![from.0, to.0, generator], |row| row.get(0).map(Key::column_of))?
             .collect()
     };
     (first.x..=last.x).flat_map(row_of_columns).flatten().collect()

@@ -56,6 +56,8 @@ pub(crate) struct Writer {
     generator: String,
     /// The generator's number, once it and the present names are in the file.
     generator_id: Option<i64>,
+    /// The number that the file has for it, or one that no generator has. Its settings may be megabytes.
+    known_id: i64,
     /// Not yet in the file. Reads see it all the same.
     unwritten: BTreeMap<Key, Unwritten>,
     unwritten_data: BTreeMap<String, BlockData>,
@@ -88,7 +90,13 @@ impl Writer {
 
         let names = Arc::new(Names::new(std::mem::take(&mut file.saved_names), table));
         let (unwritten, unwritten_data) = Default::default();
+        let known_id = file.database.query_row(
+            "SELECT id FROM generators WHERE settings = ?",
+            [&generator],
+            |row| row.get(0),
+        );
         Ok(Self {
+            known_id: known_id.unwrap_or(-1),
             file,
             names,
             generator,
@@ -120,12 +128,12 @@ impl Writer {
     /// As of the last commit, if the file has that.
     pub fn read_tile(&self, position: TilePos) -> Option<Tile> {
         let (database, bounds) = (&self.file.database, self.file.definition().bounds);
-        tiles::read(database, position, &self.generator, bounds, &self.names)
+        tiles::read(database, position, self.known_id, bounds, &self.names)
             .filter(|_| self.unwritten.is_empty())
     }
 
     pub fn changed_columns(&self, region: TilePos) -> Vec<ColumnPos> {
-        tiles::changed_columns(&self.file.database, region, &self.generator)
+        tiles::changed_columns(&self.file.database, region, self.known_id)
     }
 
     /// Writes `commit` together with any that failed before it, or keeps them all for the next try.
@@ -136,7 +144,8 @@ impl Writer {
             || !self.unwritten_data.is_empty()
             || !self.unwritten_tiles.is_empty()
         {
-            self.generator_id = Some(self.repair_and_write().during("written", &self.file.path)?);
+            self.known_id = self.repair_and_write().during("written", &self.file.path)?;
+            self.generator_id = Some(self.known_id);
             self.damaged_data.retain(|name| !self.unwritten_data.contains_key(name));
             self.unwritten.clear();
             self.unwritten_data.clear();

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::flat::Flat;
 use crate::settings::Blocks;
+use crate::surveyed::Surveyed;
 use crate::terrain::Terrain;
-use crate::{FlatSettings, SettingsError, TerrainSettings};
+use crate::{FlatSettings, HeightmapSettings, SettingsError, TerrainSettings};
 
 /// Makes the chunks of a world that nobody has edited.
 pub trait Generator: Send + Sync {
@@ -35,6 +36,8 @@ pub enum GeneratorSettings {
     Flat(FlatSettings),
     /// Hills, mountains, seas, biomes and caves.
     Terrain(TerrainSettings),
+    /// Ground of given heights.
+    Heightmap(HeightmapSettings),
 }
 
 impl GeneratorSettings {
@@ -48,6 +51,7 @@ impl GeneratorSettings {
             Self::Empty => "empty",
             Self::Flat(_) => "flat",
             Self::Terrain(_) => "terrain",
+            Self::Heightmap(_) => "heightmap",
         }
     }
 
@@ -63,6 +67,10 @@ impl GeneratorSettings {
             Self::Empty => Arc::new(Flat { block: Block::AIR, height: 0 }),
             Self::Flat(FlatSettings { block, height }) => {
                 Arc::new(Flat { block: blocks.get(block).unwrap_or(Block::AIR), height: *height })
+            }
+            Self::Heightmap(settings) => {
+                settings.check()?;
+                Arc::new(Surveyed::new(settings, &mut blocks))
             }
             Self::Terrain(settings) => {
                 settings.check()?;

@@ -19,11 +19,15 @@
 
 mod flat;
 mod generator;
+mod heightmap;
 mod settings;
+mod surveyed;
 mod terrain;
 
 pub use generator::{Generator, GeneratorSettings};
+pub use heightmap::Heightmap;
 pub use settings::{
-    Biome, FlatSettings, Ore, Plant, SettingsError, Structure, TerrainSettings, Tree, TreeForm,
+    Biome, FlatSettings, HeightmapSettings, Ore, Plant, SettingsError, Structure, TerrainSettings,
+    Tree, TreeForm,
 };
 pub use terrain::grow_tree;

@@ -9,7 +9,7 @@ use super::world::LoamWorld;
 /// A hidden child of each `LoamWorld`. Being its own node, it runs while the tree is paused and
 /// whatever a script on the world overrides.
 #[derive(GodotClass)]
-#[class(init, internal, base = Node)]
+#[class(init, tool, internal, base = Node)]
 pub struct LoamHeartbeat {
     base: Base<Node>,
 }

@@ -4,7 +4,7 @@ use godot::classes::notify::NodeNotification;
 use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use loam_sim::{Event, ScheduleError, Settings};
+use loam_sim::{Event, ScheduleError, Script, Settings};
 
 use super::world::LoamWorld;
 use super::world_link::WorldLink;
@@ -22,7 +22,7 @@ const SIMULATIONS: &str = "_loam_simulations";
 /// Guests get the results, and its signals fire only on the host. Without one, the terrain is
 /// static.
 #[derive(GodotClass)]
-#[class(init, base = Node)]
+#[class(init, tool, base = Node)]
 pub struct LoamSimulation {
     /// Left empty, it is the nearest `LoamWorld` ancestor, else the only one in the tree.
     #[var(get, set)]
@@ -84,6 +84,10 @@ pub struct LoamSimulation {
 impl INode for LoamSimulation {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         self.link.validate(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.warnings()
     }
 
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
@@ -214,6 +218,19 @@ impl LoamSimulation {
             rules: rules.collect(),
             script: self.luau.as_ref().map(|luau| luau.bind().read(|| "luau".into())),
         }
+    }
+
+    pub(super) fn warnings(&self) -> PackedStringArray {
+        let is_idle = |rule: &Option<Gd<LoamRule>>| {
+            rule.as_ref().and_then(|it| it.bind().read(0)).is_none_or(|it| it.blocks.is_empty())
+        };
+        let idle = self.rules.iter_shared().enumerate().filter(|(_, rule)| is_idle(rule));
+        let idle = idle.map(|(index, _)| {
+            format!("Rule {index} does nothing: give it some blocks and a Luau script.")
+        });
+        let settings = self.settings();
+        let scripts = settings.rules.iter().map(|rule| &rule.script).chain(&settings.script);
+        idle.chain(scripts.filter_map(Script::syntax_error)).map(|it| GString::from(&it)).collect()
     }
 
     pub(super) fn is_paused(&self) -> bool {

@@ -8,6 +8,7 @@ use loam_map::{Area, Cell, TilePos};
 use loam_runtime::Viewer;
 
 use super::world::LoamWorld;
+use super::world::preview::{editor_camera, is_editor};
 use super::world_link::WorldLink;
 use crate::convert::Placement;
 use crate::failure::Failure;
@@ -112,6 +113,15 @@ impl Audience {
         let mut audience = Self::default();
         let Some(tree) = world.get_tree_or_null() else { return audience };
         let cell_of = |point| placement.position(point).ok().map(|position| position.cell);
+        if is_editor() {
+            let view = world.bind().preview_distance.clamp(0, Area::MAX_DISTANCE as i32);
+            if let Some(camera) = editor_camera()
+                && let Some(eye) = cell_of(camera.get_global_position())
+            {
+                audience.add(camera.instance_id(), eye, [view, 8 * view, 0]);
+            }
+            return audience;
+        }
         for node in tree.get_nodes_in_group(VIEWERS).iter_shared() {
             let Ok(node) = node.try_cast::<LoamViewer>() else { continue };
             let viewer = node.bind();

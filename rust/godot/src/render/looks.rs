@@ -18,7 +18,7 @@ const MAX_SIDE: i32 = 1024;
 const TABLE_WIDTH: usize = 128;
 
 const MISSING_LAYER: u16 = 0;
-const WHITE_LAYER: u16 = 1;
+pub(super) const WHITE_LAYER: u16 = 1;
 
 /// The textures behind the shader's uniforms.
 pub struct Looks {
@@ -30,9 +30,9 @@ pub struct Looks {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Look {
-    layer: u16,
-    tint: [u8; 4],
+pub(super) struct Look {
+    pub layer: u16,
+    pub tint: [u8; 4],
     glow: u8,
     motion: Motion,
 }
@@ -45,10 +45,11 @@ enum Motion {
 }
 
 /// Numbers are given out in the table's order, so they stay the same when it grows.
-struct Gatherer<'a> {
-    images: Vec<Gd<Image>>,
+pub(super) struct Gatherer<'a> {
+    /// RGBA8, by layer.
+    pub images: Vec<Gd<Image>>,
     layer_of: FxHashMap<InstanceId, u16>,
-    looks: Vec<Look>,
+    pub looks: Vec<Look>,
     id_of: FxHashMap<Look, LookId>,
     faults: &'a mut Vec<String>,
 }
@@ -59,6 +60,18 @@ impl Looks {
         catalog: &Catalog,
         faults: &mut Vec<String>,
     ) -> (Self, Appearances) {
+        let (gatherer, appearances) =
+            Gatherer::new(table, |name| catalog.resource(name).cloned(), faults);
+        (gatherer.finish(), appearances)
+    }
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(
+        table: &BlockTable,
+        resource_of: impl Fn(&str) -> Option<Gd<LoamBlockType>>,
+        faults: &'a mut Vec<String>,
+    ) -> (Self, Appearances) {
         let missing = Look { layer: MISSING_LAYER, tint: [255; 4], glow: 0, motion: Motion::Still };
         let (pink, black) = ([255, 0, 220, 255], [24, 0, 24, 255]);
         let mut gatherer = Gatherer {
@@ -68,16 +81,31 @@ impl Looks {
             id_of: [(missing, LookId(0))].into_iter().collect(),
             faults,
         };
-        let appearance = |block_type: &BlockType| match catalog.resource(&block_type.name) {
+        let appearance = |block_type: &BlockType| match resource_of(&block_type.name) {
             Some(resource) => gatherer.appearance(block_type, &resource.bind()),
-            None => Appearance::plain(LookId(0)),
+            None => match BlockType::of_color(&block_type.name) {
+                Some(BlockType { color: [red, green, blue], name, .. }) => {
+                    Appearance::plain(gatherer.id(
+                        Look { layer: WHITE_LAYER, tint: [red, green, blue, 255], ..missing },
+                        &name,
+                    ))
+                }
+                None => Appearance::plain(LookId(0)),
+            },
         };
         let appearances = Appearances(table.types().iter().map(appearance).collect());
-        (gatherer.finish(), appearances)
+        (gatherer, appearances)
     }
-}
 
-impl Gatherer<'_> {
+    /// The texture that a layer was made from, or else one of its pixels.
+    pub fn texture_of(&self, layer: u16) -> Option<Gd<Texture2D>> {
+        let own = self.layer_of.iter().find(|&(_, &it)| it == layer && layer != MISSING_LAYER);
+        let own = own.and_then(|(&id, _)| Gd::try_from_instance_id(id).ok());
+        own.or_else(|| {
+            ImageTexture::create_from_image(&self.images[usize::from(layer)]).map(Gd::upcast)
+        })
+    }
+
     fn appearance(&mut self, block_type: &BlockType, resource: &LoamBlockType) -> Appearance {
         let motion = match (block_type.is_fluid(), resource.sways) {
             (true, _) => Motion::Ripples,
@@ -183,7 +211,7 @@ fn pixels_of(texture: &Gd<Texture2D>) -> Option<Gd<Image>> {
     Some(image)
 }
 
-fn image(width: usize, texels: &[[u8; 4]]) -> Gd<Image> {
+pub(super) fn image(width: usize, texels: &[[u8; 4]]) -> Gd<Image> {
     let (mut image, bytes) = (Image::new_gd(), PackedByteArray::from(texels.as_flattened()));
     image.set_data(width as i32, (texels.len() / width) as i32, false, Format::RGBA8, &bytes);
     image

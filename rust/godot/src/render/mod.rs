@@ -3,6 +3,7 @@
 mod instances;
 mod looks;
 mod materials;
+mod model;
 mod surface;
 
 use std::ops::RangeInclusive;
@@ -17,6 +18,7 @@ use loam_runtime::World;
 pub use instances::{Counts, Stage};
 pub use looks::mean_color;
 pub use materials::Style;
+pub use model::Model;
 
 use crate::resources::Catalog;
 use crate::session::Budget;

@@ -2,15 +2,17 @@
 
 use glam::{Vec2, Vec3};
 use godot::classes::mesh::ArrayType;
-use godot::classes::{IResource, Mesh, Texture2D};
+use godot::classes::{IResource, ImageTexture, Mesh, Texture2D};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use loam_map::{AIR_NAME, BlockType, Face, Shape, Support, Transparency};
+use loam_map::{AIR_NAME, BlockType, Face, Shape, Support, Transparency, Volume, VolumeBlock};
 use loam_mesh::Triangle;
 
 use super::terrain_parts::LoamTree;
 use super::{List, assign_lists};
 use crate::convert::{ToEngine, ToLoam};
+use crate::failure::{Failure, Report};
+use crate::render::Model;
 
 const MAX_BOXES: usize = 64;
 const MAX_TRIANGLES: usize = 4096;
@@ -29,6 +31,7 @@ pub struct LoamBlockType {
     #[export]
     aliases: PackedStringArray,
     /// One of the `SHAPE_` constants.
+    #[export_group(name = "Form")]
     #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid))]
     shape: i32,
     /// For `SHAPE_BOXES`, its boxes: at most 64, within (0, 0, 0) to (1, 1, 1). For `SHAPE_MESH`,
@@ -52,7 +55,7 @@ pub struct LoamBlockType {
     pub bottom_texture: Option<Gd<Texture2D>>,
     /// On the side that faces -Z.
     #[export]
-    front_texture: Option<Gd<Texture2D>>,
+    pub front_texture: Option<Gd<Texture2D>>,
     /// In place of `texture`, by level: the first for level 0, and the last for all higher ones.
     #[export]
     level_textures: List<Texture2D>,
@@ -63,7 +66,7 @@ pub struct LoamBlockType {
     /// One of the `TRANSPARENCY_` constants. Only an opaque cube stops light and hides its
     /// neighbours. A cross is cut out, even if this says opaque.
     #[export(enum = (Opaque, Cutout, Blended))]
-    transparency: i32,
+    pub transparency: i32,
     /// Whether a cross moves in the wind.
     #[export]
     pub sways: bool,
@@ -175,6 +178,22 @@ impl LoamBlockType {
     /// It drops without a solid block below or beside it.
     #[constant]
     const SUPPORT_BELOW_OR_BESIDE: i32 = Support::BelowOrBeside as i32;
+
+    /// A picture of it from above its front, `size` pixels square, on a clear ground, as for a hotbar.
+    #[func(gd_self)]
+    fn create_thumbnail(
+        this: Gd<Self>,
+        #[opt(default = 64)] size: i64,
+    ) -> Option<Gd<ImageTexture>> {
+        let mut volume = Volume::default();
+        let filled = volume
+            .fill(volume.cells(), VolumeBlock { name: "block".into(), ..VolumeBlock::default() });
+        let draw = |()| {
+            Model { volume: &volume, resource_of: &|name| (name != AIR_NAME).then(|| this.clone()) }
+                .to_thumbnail(size)
+        };
+        filled.map_err(Failure::from).and_then(draw).logged("LoamBlockType.create_thumbnail")
+    }
 
     /// The same as reading `name`.
     #[func]

@@ -4,13 +4,14 @@ use godot::prelude::*;
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use super::LoamVolume;
+use super::heightmap::LoamHeightmapGenerator;
 use super::terrain::LoamTerrainGenerator;
 use crate::failure::Failure;
 
 /// What fills a `LoamWorld` where nothing has been changed.
 ///
-/// Use a `LoamTerrainGenerator` or a `LoamFlatGenerator`, or extend `LoamScriptGenerator`. A world
-/// reads its generator as it opens.
+/// Use a `LoamTerrainGenerator`, a `LoamHeightmapGenerator` or a `LoamFlatGenerator`, or extend
+/// `LoamScriptGenerator`. A world reads its generator as it opens.
 // It must stay without members, and is never bound: see `entry.rs`.
 #[derive(GodotClass)]
 #[class(no_init, tool, base = Resource)]
@@ -33,7 +34,7 @@ pub struct LoamFlatGenerator {
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamScriptGenerator {
-    /// A flat or terrain generator whose output the script starts from. With none, that is air.
+    /// A flat, terrain or heightmap generator whose output the script starts from. With none, that is air.
     #[export]
     base: Option<Gd<LoamGenerator>>,
     resource: Base<Resource>,
@@ -93,7 +94,8 @@ fn native_settings(generator: Gd<Resource>) -> Result<GeneratorSettings, Failure
             let flat = flat.bind();
             Ok(GeneratorSettings::Flat(FlatSettings { block: flat.block.to_string(), height: flat.height }))
         },
+        heights @ LoamHeightmapGenerator => Ok(GeneratorSettings::Heightmap(heights.bind().settings()?)),
         terrain @ LoamTerrainGenerator => Ok(GeneratorSettings::Terrain(terrain.bind().settings()?)),
-        _ => Err(Failure::invalid("a LoamScriptGenerator's base must be a flat or a terrain generator")),
+        _ => Err(Failure::invalid("a LoamScriptGenerator's base must be a flat, terrain or heightmap generator")),
     }
 }

@@ -1,12 +1,12 @@
 //! `LoamLibrary`.
 
-use godot::classes::{FileAccess, IResource, Image, ImageTexture, ResourceLoader, Texture2D};
+use godot::classes::{IResource, Texture2D};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, starter};
 use rustc_hash::FxHashMap;
 
-use super::{List, LoamBlockType, assign_lists};
+use super::{List, LoamBlockType, assign_lists, folder};
 use crate::failure::Failure;
 use crate::render::mean_color;
 
@@ -50,6 +50,27 @@ impl LoamLibrary {
     #[func]
     fn get_type(&self, name: StringName) -> Option<Gd<LoamBlockType>> {
         self.blocks.iter_shared().flatten().find(|block_type| block_type.bind().name == name)
+    }
+
+    /// Adds a cube for each PNG in a folder, named as the file is. `oak_top.png`, `oak_bottom.png`,
+    /// `oak_front.png` and `oak_side.png` are sides of `oak`. Pictures with alpha make it cut out or blended.
+    /// A type that is there already gets the new textures. If a file cannot be read, nothing changes.
+    #[func]
+    fn add_folder(&mut self, path: GString) -> Error {
+        let blocks = match folder::read(&path) {
+            Ok(blocks) => blocks,
+            Err(failure) => return failure.log("LoamLibrary.add_folder"),
+        };
+        for (name, sides) in blocks {
+            let known = self.get_type(StringName::from(&name));
+            let mut block = known.clone().unwrap_or_else(LoamBlockType::new_gd);
+            block.bind_mut().name = StringName::from(&name);
+            sides.dress(&mut block.bind_mut(), known.is_some());
+            if known.is_none() {
+                self.add_type(Some(block));
+            }
+        }
+        Error::OK
     }
 
     /// Adds a type, which an open world can use at once. Fails with `ERR_ALREADY_EXISTS` if its
@@ -149,12 +170,5 @@ impl Catalog {
 }
 
 fn starter_texture(name: &str) -> Option<Gd<Texture2D>> {
-    let path = format!("{STARTER_FOLDER}/{name}.png");
-    if ResourceLoader::singleton().exists(&path) {
-        return try_load(&path).ok();
-    }
-    // A project that the editor has never opened has only the files themselves.
-    let (bytes, mut image) = (FileAccess::get_file_as_bytes(&path), Image::new_gd());
-    let is_read = !bytes.is_empty() && image.load_png_from_buffer(&bytes) == Error::OK;
-    is_read.then(|| ImageTexture::create_from_image(&image))?.map(Gd::upcast)
+    folder::load_texture(&GString::from(&format!("{STARTER_FOLDER}/{name}.png"))).ok()
 }

@@ -1,14 +1,17 @@
-//! Loading `.luau` files as they are, with no import step.
+//! Loading and saving `.luau` files as they are, with no import step.
 
 use std::sync::Mutex;
 
-use godot::classes::{FileAccess, IResourceFormatLoader, ResourceLoader};
+use godot::classes::file_access::ModeFlags;
+use godot::classes::{
+    FileAccess, IResourceFormatLoader, IResourceFormatSaver, ResourceLoader, ResourceSaver,
+};
 use godot::global::Error;
 use godot::prelude::*;
 
 use super::LoamLuau;
 
-static INSTALLED: Mutex<Option<InstanceId>> = Mutex::new(None);
+static INSTALLED: Mutex<Option<[InstanceId; 2]>> = Mutex::new(None);
 
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = ResourceFormatLoader)]
@@ -33,27 +36,75 @@ impl IResourceFormatLoader for LoamLuauLoader {
             return Error::ERR_FILE_NOT_FOUND.to_variant();
         }
         let mut luau = LoamLuau::new_gd();
-        luau.bind_mut().source = FileAccess::get_file_as_string(&path);
+        luau.bind_mut().source =
+            GString::from(&decode(FileAccess::get_file_as_bytes(&path).as_slice()));
         luau.to_variant()
+    }
+}
+
+#[derive(GodotClass)]
+#[class(init, tool, internal, base = ResourceFormatSaver)]
+struct LoamLuauSaver {}
+
+#[godot_api]
+impl IResourceFormatSaver for LoamLuauSaver {
+    fn recognize(&self, resource: Option<Gd<Resource>>) -> bool {
+        resource.is_some_and(|it| it.is_class("LoamLuau"))
+    }
+
+    fn get_recognized_extensions(&self, resource: Option<Gd<Resource>>) -> PackedStringArray {
+        self.recognize(resource).then(|| "luau".into()).into_iter().collect()
+    }
+
+    fn save(&mut self, resource: Option<Gd<Resource>>, path: GString, _flags: u32) -> Error {
+        let Some(Ok(luau)) = resource.map(Gd::try_cast::<LoamLuau>) else {
+            return Error::ERR_INVALID_PARAMETER;
+        };
+        let is_written = FileAccess::open(&path, ModeFlags::WRITE)
+            .is_some_and(|mut file| file.store_string(&luau.bind().source));
+        if is_written { Error::OK } else { Error::ERR_FILE_CANT_WRITE }
     }
 }
 
 impl LoamLuauLoader {
     /// For when the library is loaded.
     pub fn install() {
-        let loader = Self::new_gd();
+        let (loader, saver) = (Self::new_gd(), LoamLuauSaver::new_gd());
         ResourceLoader::singleton().add_resource_format_loader(&loader);
+        ResourceSaver::singleton().add_resource_format_saver(&saver);
         INSTALLED
             .lock()
             .into_iter()
-            .for_each(|mut installed| *installed = Some(loader.instance_id()));
+            .for_each(|mut it| *it = Some([loader.instance_id(), saver.instance_id()]));
     }
 
     /// For before it is unloaded.
     pub fn remove() {
-        let id = INSTALLED.lock().ok().and_then(|mut installed| installed.take());
-        if let Some(loader) = id.and_then(|id| Gd::<Self>::try_from_instance_id(id).ok()) {
+        let Some([loader, saver]) =
+            INSTALLED.lock().ok().and_then(|mut installed| installed.take())
+        else {
+            return;
+        };
+        if let (Ok(loader), Ok(saver)) = (
+            Gd::<Self>::try_from_instance_id(loader),
+            Gd::<LoamLuauSaver>::try_from_instance_id(saver),
+        ) {
             ResourceLoader::singleton().remove_resource_format_loader(&loader);
+            ResourceSaver::singleton().remove_resource_format_saver(&saver);
         }
     }
+}
+
+/// UTF-8, or UTF-16 with its mark, as Windows tools save it. Anything else is taken for Latin-1.
+fn decode(bytes: &[u8]) -> String {
+    let wide = |rest: &[u8], read: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|&it| read(it)).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        _ => str::from_utf8(bytes)
+            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+    };
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -3,7 +3,10 @@
 mod behavior;
 mod block_type;
 mod brush;
+mod files;
+mod folder;
 mod generator;
+mod heightmap;
 mod library;
 mod lists;
 mod luau;

@@ -1,14 +1,19 @@
 //! `LoamVolume`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use godot::classes::file_access::CompressionMode;
+use godot::classes::{ArrayMesh, ImageTexture};
 use godot::global::Error;
 use godot::prelude::*;
+use loam_formats::read_volume;
 use loam_map::{CellBox, MAX_NAME_BYTES, Orientation, Volume, VolumeBlock, VolumeError};
 
-use super::{level, orientation};
+use super::{Catalog, LoamLibrary, files, level, orientation};
 use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, Report};
 use crate::plain;
+use crate::render::Model;
 
 /// Of the stored form, which `docs/blocks.md` describes. The first has no block data.
 const FORMAT: i64 = 2;
@@ -39,6 +44,21 @@ impl LoamVolume {
         Volume::new(size.to_loam())
             .map_err(Failure::from)
             .logged("LoamVolume.create")
+            .map(Self::wrap)
+    }
+
+    /// Reads a MagicaVoxel `.vox` or a Luanti `.mts` file from any path. On failure it gives null, and logs
+    /// the cause. A model's colours become blocks named `#rrggbb`, which any world has. A schematic keeps its
+    /// own names, for `rename_all`. A file that the editor has imported comes with that mapping.
+    #[func]
+    fn load_file(path: GString) -> Option<Gd<Self>> {
+        let read = || {
+            files::read(&path, |bytes| read_volume(bytes, &path.get_extension().to_string()))
+                .logged("LoamVolume.load_file")
+        };
+        files::imported::<Self>(&path)
+            .map(|it| it.bind().volume.clone())
+            .or_else(read)
             .map(Self::wrap)
     }
 
@@ -124,15 +144,54 @@ impl LoamVolume {
     fn get_block_names(&self) -> PackedStringArray {
         let used =
             self.volume.counts().filter(|(entry, count)| *count > 0 && !entry.name.is_empty());
-        let names: std::collections::BTreeSet<&str> = used.map(|(entry, _)| &*entry.name).collect();
+        let names: BTreeSet<&str> = used.map(|(entry, _)| &*entry.name).collect();
         names.into_iter().map(GString::from).collect()
     }
 
     /// Turns every `from_block` into `to_block`, keeping its orientation and level.
     #[func]
     fn rename(&mut self, from_block: StringName, to_block: StringName) -> Error {
-        let rename = |to: String| Ok(self.volume.rename(&from_block.to_string(), &to)?);
+        let from = from_block.to_string();
+        let rename = |to: String| Ok(self.volume.rename(|name| (name == from).then_some(&to))?);
         name_of(&to_block).and_then(rename).code("LoamVolume.rename")
+    }
+
+    /// As `rename` for each key of `mapping` to its value, all at once, so that two can swap.
+    #[func]
+    fn rename_all(&mut self, mapping: AnyDictionary) -> Error {
+        let name = |it: Variant| match it.get_type() {
+            VariantType::STRING | VariantType::STRING_NAME => {
+                name_of(&StringName::from(&it.stringify()))
+            }
+            _ => {
+                Err(Failure::invalid(format!("a mapping is from names to names, and {it} is none")))
+            }
+        };
+        let pairs = mapping.iter_shared().map(|(from, to)| Ok((name(from)?, name(to)?)));
+        let rename = |pairs: BTreeMap<String, String>| {
+            Ok(self.volume.rename(|name| pairs.get(name).map(String::as_str))?)
+        };
+        pairs.collect::<Result<_, Failure>>().and_then(rename).code("LoamVolume.rename_all")
+    }
+
+    /// It as a mesh with standard materials, for props and creatures. A cell is one unit, and (0, 0, 0)
+    /// is its lowest corner. A null `library` is the starter one. If that lacks any of its blocks, it
+    /// gives null and logs them.
+    #[func]
+    fn create_mesh(&self, library: Option<Gd<LoamLibrary>>) -> Option<Gd<ArrayMesh>> {
+        self.as_model(library, |model| model.to_mesh()).logged("LoamVolume.create_mesh")
+    }
+
+    /// A picture of it from above its front, `size` pixels square, on a clear ground. A null `library` is
+    /// the starter one.
+    #[func]
+    fn create_thumbnail(
+        &self,
+        library: Option<Gd<LoamLibrary>>,
+        #[opt(default = 64)] size: i64,
+    ) -> Option<Gd<ImageTexture>> {
+        self.as_model(library, |model| model.to_thumbnail(size))
+            .logged("LoamVolume.create_thumbnail")
     }
 
     #[func]
@@ -153,6 +212,11 @@ impl LoamVolume {
         let mut resource = Self::new_gd();
         resource.bind_mut().volume = volume;
         resource
+    }
+
+    fn as_model<T>(&self, library: Option<Gd<LoamLibrary>>, make: impl FnOnce(Model) -> T) -> T {
+        let catalog = Catalog::new(library, &mut Vec::new());
+        make(Model { volume: &self.volume, resource_of: &|name| catalog.resource(name).cloned() })
     }
 
     fn place(&mut self, cells: CellBox, block: &StringName, turn: i64) -> Result<(), Failure> {

@@ -2,6 +2,7 @@
 
 mod budget;
 mod colliders;
+mod colors;
 mod names;
 mod saves;
 
@@ -15,6 +16,7 @@ use loam_server::Server;
 
 pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
+use colors::Colors;
 pub use names::Names;
 
 use saves::Saves;
@@ -35,6 +37,7 @@ pub struct Session {
     pub renderer: Option<Renderer>,
     pub colliders: Colliders,
     pub saves: Saves,
+    pub colors: Colors,
     pub paths: BTreeMap<PathId, Completion>,
     pub handles: Handles,
     /// Problems that would otherwise be logged for every chunk.
@@ -59,6 +62,7 @@ impl Session {
             renderer: None,
             colliders: Colliders::new(node),
             saves: Saves::default(),
+            colors: Colors::default(),
             paths: BTreeMap::new(),
             handles: Handles::new(node),
             reported: Vec::new(),
@@ -128,6 +132,7 @@ impl Session {
     #[cold]
     fn newly_added(&mut self, name: &StringName) -> Result<BlockId, Failure> {
         self.learn_new_types();
+        self.learn_colors(&[name.to_string()])?;
         self.names.id(name).ok_or_else(|| {
             let message =
                 format!("there is no block named {:?} in the world's library", name.to_string());

@@ -115,11 +115,12 @@ impl Server {
 
     /// Extends the block table, here and on the guests.
     pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
-        let mut table = BlockTable::clone(self.map.table());
-        table.add(block_type.clone())?;
-        self.map.set_table(Arc::new(table));
-        self.guests.tell_all(&ToGuest::NewBlocks(vec![block_type]));
-        Ok(())
+        self.add_block_types(vec![block_type])
+    }
+
+    /// The same for the plain colours among `names` that it lacks.
+    pub fn add_colors(&mut self, names: &[String]) -> Result<(), TableError> {
+        self.add_block_types(self.map.table().missing_colors(names)?)
     }
 
     /// What the game has stored under `name`.
@@ -249,6 +250,7 @@ impl Server {
         self.guests.step(&self.map, &mut self.loader, &mut self.simulation, now);
         self.simulation.rest_if_off();
         self.serve_players();
+        self.add_guests_colors();
         self.note_edits();
         if self.keeper.is_due(now) {
             self.save();
@@ -290,6 +292,27 @@ impl Server {
     /// What the link is to do.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
         self.guests.drain_outgoing()
+    }
+
+    fn add_block_types(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
+        if !types.is_empty() {
+            let mut table = BlockTable::clone(self.map.table());
+            types.iter().try_for_each(|kind| table.add(kind.clone()).map(drop))?;
+            self.map.set_table(Arc::new(table));
+            self.guests.tell_all(&ToGuest::NewBlocks(types));
+        }
+        Ok(())
+    }
+
+    /// Guests get only half of the room, so that none can use up the game's own.
+    fn add_guests_colors(&mut self) {
+        let names: Vec<String> = self.guests.colors.drain(..).map(BlockType::color_name).collect();
+        if !names.is_empty()
+            && self.map.table().color_count() + names.len() <= BlockTable::MAX_COLORS / 2
+        {
+            // The guest finds out from the table.
+            let _ = self.add_colors(&names);
+        }
     }
 
     fn conclude(&mut self, peer: PeerId, outcome: Result<(), &str>, now: Duration) {

@@ -104,3 +104,10 @@ fn bytecode_of(Script { name, source }: &Script) -> Result<Vec<u8>, String> {
         other => format!("{name}:1: {other}"),
     })
 }
+
+impl Script {
+    /// Why it does not compile, if it does not.
+    pub fn syntax_error(&self) -> Option<String> {
+        bytecode_of(self).err()
+    }
+}

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use loam_map::WorldBounds;
 
-use crate::{Biome, Ore, Structure, TerrainSettings, Tree};
+use crate::{Biome, HeightmapSettings, Ore, Structure, TerrainSettings, Tree};
 
 const LEVELS: RangeInclusive<i32> = -WorldBounds::MAX_Y..=WorldBounds::MAX_Y;
 const SHARES: RangeInclusive<f32> = 0.0..=1.0;
@@ -51,6 +51,15 @@ impl TerrainSettings {
         each("biomes", &self.biomes, MAX_LIST, check_biome)?;
         each("ores", &self.ores, MAX_LIST, check_ore)?;
         each("structures", &self.structures, MAX_LIST, |one| check_structure(one, &self.biomes))
+    }
+}
+
+impl HeightmapSettings {
+    pub(crate) fn check(&self) -> Checked {
+        within("min_height", self.min_height, LEVELS)?;
+        within("max_height", self.max_height, LEVELS)?;
+        within("sea_level", self.sea_level, LEVELS)?;
+        within("cells_per_pixel", self.cells_per_pixel, 0.0625..=256.0)
     }
 }
 

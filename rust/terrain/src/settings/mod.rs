@@ -11,6 +11,7 @@ pub use loam_map::TreeForm;
 use loam_map::Volume;
 use serde::{Deserialize, Serialize};
 
+use crate::Heightmap;
 pub(crate) use blocks::Blocks;
 pub use check::SettingsError;
 
@@ -21,6 +22,31 @@ pub struct FlatSettings {
     pub block: String,
     /// The lowest empty cell's Y.
     pub height: i32,
+}
+
+/// Ground of given heights, with the middle of the map at the origin.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeightmapSettings {
+    /// The heights.
+    pub heightmap: Heightmap,
+    /// The Y of the lowest empty cell where a sample is 0.
+    pub min_height: i32,
+    /// The same where it is 65,535.
+    pub max_height: i32,
+    /// How far apart the samples are: 1/16 to 256.
+    pub cells_per_pixel: f32,
+    /// The sea fills the cells below this level.
+    pub sea_level: i32,
+    /// The top cell of dry ground.
+    pub surface_block: String,
+    /// The three under that.
+    pub soil_block: String,
+    /// All below those.
+    pub stone_block: String,
+    /// The ground of shores and sea beds.
+    pub beach_block: String,
+    /// With none, there is no sea.
+    pub sea_block: String,
 }
 
 /// A natural landscape. The default is made of the starter blocks.

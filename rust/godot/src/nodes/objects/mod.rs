@@ -14,6 +14,7 @@ use loam_protocol::{HOST, Interaction, Pose};
 use loam_sim::{ObjectError, ObjectSettings, Spawn};
 
 use super::network::{LoamNetwork, pose_of};
+use super::simulation::LoamSimulation;
 use super::world::LoamWorld;
 use super::world_link::{Weak, WorldLink};
 use crate::convert::{Placement, ToLoam};
@@ -33,7 +34,7 @@ const MANAGERS: &str = "_loam_objects";
 /// can only read and `interact`. Those near a viewer appear as children of this node. Positions are in
 /// global space.
 #[derive(GodotClass)]
-#[class(init, base = Node3D)]
+#[class(init, tool, base = Node3D)]
 pub struct LoamObjects {
     /// Left empty, it is the nearest `LoamWorld` ancestor, else the only one in the tree.
     #[var(get, set)]
@@ -73,6 +74,10 @@ pub struct LoamObjects {
 impl INode3D for LoamObjects {
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         self.link.validate(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.warnings()
     }
 
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
@@ -312,6 +317,24 @@ impl LoamObjects {
             }
         }
         settings
+    }
+
+    pub(super) fn warnings(&self) -> PackedStringArray {
+        let mut faults = Vec::new();
+        let settings = self.settings(&mut faults);
+        faults
+            .iter_mut()
+            .for_each(|fault| *fault = format!("It leaves a type out, since {fault}."));
+        faults.extend(
+            settings.types.values().filter_map(|kind| kind.script.as_ref()?.syntax_error()),
+        );
+        if self.link.resolve(&self.base()).is_some_and(|world| LoamSimulation::of(&world).is_none())
+        {
+            faults.push(
+                "Nothing will move or get messages: add a LoamSimulation to the scene.".into(),
+            );
+        }
+        faults.iter().map(GString::from).collect()
     }
 
     pub(super) fn player_pose(&self, world: &Gd<LoamWorld>) -> Option<Pose> {

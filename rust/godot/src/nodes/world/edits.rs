@@ -23,7 +23,7 @@ impl LoamWorld {
         block: StringName,
         #[opt(default = 0)] orientation: i64,
     ) -> Error {
-        Self::edit(this, NOBODY, |session| {
+        Self::edit(this, NOBODY, move |session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
         })
         .code("LoamWorld.set_block")
@@ -39,20 +39,26 @@ impl LoamWorld {
         #[opt(default = 0)] orientation: i64,
     ) -> Error {
         const CALL: &str = "LoamWorld.request_block";
+        let make = move |session: &mut Session| {
+            Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
+        };
         let request = this.bind_mut().session_mut().and_then(|session| {
-            let edit =
-                Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? };
+            let Some(edit) =
+                session.world.replica().is_none().then(|| make(session)).transpose()?
+            else {
+                return Ok(None);
+            };
             let map = session.world.map();
             edit.check(map.bounds(), map.table()).map_err(Failure::out_of_range)?;
-            Ok((EditRecord::new(&edit, HOST, map), session.world.replica().is_none()))
+            Ok(Some(EditRecord::new(&edit, HOST, map)))
         });
         match request {
             Err(failure) => failure.log(CALL),
-            Ok((record, true)) if !Self::allows(&this, &record) => {
+            Ok(Some(record)) if !Self::allows(&this, &record) => {
                 Self::tell_edit(&this, &"edit_refused".into(), &record);
                 Error::ERR_UNAUTHORIZED
             }
-            Ok((record, _)) => Self::edit(this, HOST, |_| Ok(record.edit)).code(CALL),
+            Ok(_) => Self::edit(this, HOST, make).code(CALL),
         }
     }
 
@@ -60,7 +66,7 @@ impl LoamWorld {
     /// at 0 becomes air.
     #[func(gd_self)]
     fn set_level(this: Gd<Self>, cell: Vector3i, level: i64) -> Error {
-        Self::edit(this, NOBODY, |_| {
+        Self::edit(this, NOBODY, move |_| {
             Ok(Edit::Level { cell: cell.to_loam(), level: resources::level(level)? })
         })
         .code("LoamWorld.set_level")
@@ -69,7 +75,7 @@ impl LoamWorld {
     /// Puts `block` in a box of up to 268,435,456 cells, loaded or not.
     #[func(gd_self)]
     fn fill_box(this: Gd<Self>, from: Vector3i, to: Vector3i, block: StringName) -> Error {
-        Self::edit(this, NOBODY, |session| {
+        Self::edit(this, NOBODY, move |session| {
             Ok(Edit::Box { cells: cell_box(from, to), block: session.block(&block, 0)? })
         })
         .code("LoamWorld.fill_box")
@@ -81,7 +87,7 @@ impl LoamWorld {
     fn fill_sphere(this: Gd<Self>, center: Vector3i, radius: i64, block: StringName) -> Error {
         // The largest whose box is within the limit for any edit.
         const MAX_RADIUS: u16 = 322;
-        Self::edit(this, NOBODY, |session| {
+        Self::edit(this, NOBODY, move |session| {
             let fitting = u16::try_from(radius).ok().filter(|&radius| radius <= MAX_RADIUS);
             let radius = fitting.ok_or_else(|| {
                 Failure::out_of_range(format!(
@@ -125,12 +131,15 @@ impl LoamWorld {
     pub(super) fn edit(
         mut this: Gd<Self>,
         author: PeerId,
-        make: impl FnOnce(&mut Session) -> Result<Edit, Failure>,
+        make: impl Fn(&mut Session) -> Result<Edit, Failure> + 'static,
     ) -> Result<(), Failure> {
         let mut node = this.bind_mut();
         let is_heard = node.base().has_connections(&node.edited_signal);
         let session = node.session_mut()?;
-        let edit = make(session)?;
+        let edit = match make(session) {
+            Ok(edit) if !session.colors.has_postponed() => edit,
+            outcome => return session.postpone(outcome, Box::new(make)),
+        };
         // A guest is told of its own edit only once the host has accepted it.
         let is_told = is_heard && session.world.replica().is_none();
         let record = is_told.then(|| EditRecord::new(&edit, author, session.world.map()));

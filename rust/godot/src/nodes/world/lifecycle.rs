@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use godot::classes::{Engine, ProjectSettings};
+use godot::classes::ProjectSettings;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_jobs::Pool;
@@ -13,6 +13,7 @@ use loam_map::WorldBounds;
 use loam_runtime::{Blueprint, JoinProgress, Joining, Parting, World};
 
 use super::LoamWorld;
+use super::preview::is_editor;
 use crate::completion::Completion;
 use crate::failure::Failure;
 use crate::nodes::heartbeat::LoamHeartbeat;
@@ -75,30 +76,36 @@ impl LoamWorld {
     pub(super) fn get_warnings(&self) -> PackedStringArray {
         let mut faults = Vec::new();
         let catalog = Catalog::new(self.library.clone(), &mut faults);
-        let generator = self
-            .blueprint(&catalog)
-            .and_then(|(it, _)| Ok(it.generator.build(it.seed, it.bounds, &it.library)?));
+        let generator = self.blueprint(&catalog).and_then(|(mut it, _)| Ok(it.build_generator()?));
         faults.extend(generator.err().map(|it| format!("It cannot open: {}.", it.message)));
+        let script =
+            self.generator.as_ref().and_then(|it| it.clone().upcast::<Resource>().get_script());
+        if is_editor() && self.preview && script.is_some_and(|script| !script.is_tool()) {
+            faults.push("The preview leaves the generator's script out: add @tool to that to see its work here.".into());
+        }
+        if self.save_path.begins_with("res://") {
+            faults.push(
+                "An exported game cannot write to res://: begin save_path with user://.".into(),
+            );
+        }
         faults.iter().map(GString::from).collect()
     }
 }
 
 impl LoamWorld {
     pub(super) fn on_enter_tree(mut this: Gd<Self>) {
-        if Engine::singleton().is_editor_hint() {
-            return;
-        }
         this.add_to_group(WORLDS);
         Self::ensure_heartbeat(&mut this);
         let mut world = this.bind_mut();
-        if world.auto_open && matches!(world.state, State::Closed) {
+        world.watch = Default::default();
+        if world.auto_open && !is_editor() && matches!(world.state, State::Closed) {
             // The outcome is logged, and is told at the first step.
             let _ = world.start();
         }
     }
 
     pub(super) fn on_exit_tree(mut this: Gd<Self>) {
-        if this.bind().auto_open {
+        if this.bind().auto_open || is_editor() {
             Self::shut(this, None);
         } else {
             this.bind_mut().place(None);
@@ -222,6 +229,14 @@ impl LoamWorld {
         }
     }
 
+    /// What is wrong is not logged, since the node's warnings say it.
+    pub(super) fn start_preview(&mut self) {
+        let catalog = Catalog::new(self.library.clone(), &mut Vec::new());
+        if let Ok((world, script)) = self.new_world(&catalog) {
+            self.enter(world, catalog, script);
+        }
+    }
+
     /// Opens a world of this peer's own.
     fn start(&mut self) -> Result<(), Failure> {
         let catalog = self.read_library();
@@ -238,7 +253,7 @@ impl LoamWorld {
         catalog: &Catalog,
     ) -> Result<(World, Option<Gd<LoamScriptGenerator>>), Failure> {
         let (mut blueprint, script) = self.blueprint(catalog)?;
-        let path = (!self.save_path.is_empty()).then(|| {
+        let path = (!self.save_path.is_empty() && !is_editor()).then(|| {
             blueprint.library = catalog.colored_table();
             PathBuf::from(ProjectSettings::singleton().globalize_path(&self.save_path).to_string())
         });
@@ -267,6 +282,8 @@ impl LoamWorld {
     ) -> Result<(Blueprint, Option<Gd<LoamScriptGenerator>>), Failure> {
         let bounds = WorldBounds::new(self.min_y, self.max_y).map_err(Failure::out_of_range)?;
         let Recipe { settings: generator, script } = Recipe::new(self.generator.as_ref())?;
+        let script =
+            script.filter(|it| !is_editor() || it.get_script().is_some_and(|it| it.is_tool()));
         let (seed, library, is_scripted) = (self.seed, catalog.table().clone(), script.is_some());
         Ok((Blueprint { seed, bounds, library, generator, is_scripted }, script))
     }

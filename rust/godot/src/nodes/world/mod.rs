@@ -5,6 +5,7 @@ mod edits;
 mod events;
 mod lifecycle;
 mod paths;
+pub(super) mod preview;
 mod reads;
 mod saving;
 mod sculpting;
@@ -59,11 +60,11 @@ pub struct LoamWorld {
     #[export]
     seed: i64,
     /// The lowest cell's Y. As with `seed`, a save's or a host's own wins.
-    #[export]
+    #[export(range = (-1024.0, 1024.0, or_less, or_greater))]
     #[init(val = WorldBounds::default().cells().min().y)]
     min_y: i32,
     /// The highest cell's Y. A world is at most 4,096 cells tall.
-    #[export]
+    #[export(range = (-1024.0, 1024.0, or_less, or_greater))]
     #[init(val = WorldBounds::default().cells().max().y)]
     max_y: i32,
     /// The one file that the world is kept in, such as "user://worlds/home.loam". It and its
@@ -112,6 +113,16 @@ pub struct LoamWorld {
     #[export]
     blended_material: Option<Gd<ShaderMaterial>>,
 
+    /// Whether the editor shows the terrain round its camera. That never opens the save, and adds
+    /// nothing to the scene.
+    #[export_group(name = "Editor")]
+    #[export]
+    #[init(val = true)]
+    preview: bool,
+    /// How far it does so in full detail, in cells. The far view goes on for eight times that.
+    #[export(range = (16.0, 512.0))]
+    #[init(val = 128)]
+    pub(super) preview_distance: i32,
     /// Worker threads, up to 64. 0 chooses from the machine. Read as the world opens.
     #[export_group(name = "Performance")]
     #[export(range = (0.0, 64.0))]
@@ -137,6 +148,7 @@ pub struct LoamWorld {
     /// A guest's own, while its properties say its host's.
     set_aside: Option<lifecycle::OwnSettings>,
     has_heartbeat: bool,
+    watch: preview::Preview,
     /// How opening on entering the tree went. It is told a step later, once `_ready` has run.
     untold: Option<Result<(), Failure>>,
     /// The signal's name, made once, since every edit asks whether anyone listens.

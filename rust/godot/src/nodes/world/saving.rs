@@ -43,7 +43,7 @@ impl LoamWorld {
     /// are saved, sent to guests, and cleared when the block's type changes. Only the host may.
     #[func(gd_self)]
     fn set_block_data(this: Gd<Self>, cell: Vector3i, data: AnyDictionary) -> Error {
-        Self::edit(this, NOBODY, |session| {
+        Self::edit(this, NOBODY, move |session| {
             session.server()?;
 
             Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode_dictionary(&data)? })

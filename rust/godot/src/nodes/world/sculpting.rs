@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_map::{Edit, Stroke, Volume};
+use loam_map::{BlockType, Edit, Stroke, Volume};
 use loam_protocol::{EditRecord, NOBODY, Rewind};
 use loam_runtime::WorldEditError;
 
@@ -12,6 +12,7 @@ use super::LoamWorld;
 use crate::convert::{ToLoam, cell_box};
 use crate::failure::{Failure, Report};
 use crate::resources::{self, LoamBrush, LoamVolume};
+use crate::session::Session;
 
 #[godot_api(secondary)]
 impl LoamWorld {
@@ -53,16 +54,28 @@ impl LoamWorld {
         at: Vector3i,
         #[opt(default = 0)] orientation: i64,
     ) -> Error {
-        Self::edit(this, NOBODY, |session| {
-            let volume = volume.ok_or_else(|| Failure::invalid("the volume is null"))?;
+        Self::edit(this, NOBODY, move |session| {
+            let volume = volume.as_ref().ok_or_else(|| Failure::invalid("the volume is null"))?;
             let turn = resources::orientation(orientation)?;
             session.learn_new_types();
-            let (table, is_host) = (session.world.map().table(), session.world.replica().is_none());
-            let patch = volume.bind().volume.to_patch(table, is_host).map_err(|names| {
+            let (volume, is_host) = (&volume.bind().volume, session.world.replica().is_none());
+            let to_patch =
+                |session: &Session| volume.to_patch(session.world.map().table(), is_host);
+            let lacking = |names: Vec<String>| {
+                let names: Vec<_> =
+                    names.into_iter().filter(|name| BlockType::of_color(name).is_none()).collect();
                 let message =
                     format!("the volume has blocks that the world's library lacks: {names:?}");
                 Failure::new(Error::ERR_DOES_NOT_EXIST, message)
-            })?;
+            };
+            let patch = match to_patch(session) {
+                Err(names) if names.iter().all(|name| BlockType::of_color(name).is_some()) => {
+                    session.learn_colors(&names)?;
+                    to_patch(session)
+                }
+                outcome => outcome,
+            };
+            let patch = patch.map_err(lacking)?;
             Ok(Edit::Paste { volume: Arc::new(patch), at: at.to_loam(), turn })
         })
         .code("LoamWorld.paste")
@@ -93,8 +106,8 @@ impl LoamWorld {
         from: Vector3i,
         to: Vector3i,
     ) -> Result<(), Failure> {
-        Self::edit(this, NOBODY, |session| {
-            let brush = brush.ok_or_else(|| Failure::invalid("the brush is null"))?;
+        Self::edit(this, NOBODY, move |session| {
+            let brush = brush.as_ref().ok_or_else(|| Failure::invalid("the brush is null"))?;
             let brush = brush.bind().read(session)?;
             Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
         })
@@ -104,6 +117,12 @@ impl LoamWorld {
     fn rewind(mut this: Gd<Self>, way: Rewind) -> Result<Error, Failure> {
         let mut node = this.bind_mut();
         let session = node.session_mut()?;
+        if session.colors.has_postponed() {
+            return Err(Failure::new(
+                Error::ERR_BUSY,
+                "an edit is waiting for new colors: await flush()",
+            ));
+        }
         if let Some(replica) = session.world.replica_mut() {
             replica.rewind(way).map_err(WorldEditError::from)?;
             return Ok(Error::OK);

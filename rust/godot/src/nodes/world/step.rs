@@ -11,6 +11,7 @@ use loam_map::{ChunkPos, Volume};
 use loam_server::ScriptTask;
 
 use super::LoamWorld;
+use super::preview::is_editor;
 use crate::convert::{Placement, ToEngine};
 use crate::nodes::clock;
 use crate::nodes::objects::LoamObjects;
@@ -22,6 +23,8 @@ use crate::session::{Budget, Session};
 /// Guests' edits that are decided each step even when the budget is spent.
 const MIN_REQUESTS_PER_STEP: usize = 512;
 
+const PREVIEW_BUDGET_MSEC: f32 = 6.0;
+
 /// A step in progress. Each stage gives `None` if the world has closed or is gone.
 pub(super) struct Step {
     world: InstanceId,
@@ -31,7 +34,17 @@ pub(super) struct Step {
 impl LoamWorld {
     pub(in crate::nodes) fn step(world: InstanceId) {
         let Ok(node) = Gd::<Self>::try_from_instance_id(world) else { return };
-        let step = Step { world, budget: Budget::starting_now(node.bind().frame_budget_msec) };
+        let step = Step {
+            world,
+            budget: Budget::starting_now(node.bind().frame_budget_msec.max(if is_editor() {
+                PREVIEW_BUDGET_MSEC
+            } else {
+                0.0
+            })),
+        };
+        if is_editor() {
+            Self::follow_settings(node.clone());
+        }
         Self::step_joining(node);
         step.run();
         // Also when it has closed, so that they go.
@@ -86,7 +99,9 @@ impl Step {
         self.tell_events()?;
         self.decide_requests()?;
         self.run_generator_script()?;
-        self.simulate()?;
+        if !is_editor() {
+            self.simulate()?;
+        }
         self.advance()?;
         self.tell_events().map(drop)
     }
@@ -165,6 +180,7 @@ impl Step {
         let scene = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
+        session.make_postponed_edits();
         if session.renderer.is_none() && !audience.viewers.is_empty() {
             session.renderer = Some(Renderer::new(session.world.map().bounds()));
         }
@@ -205,7 +221,12 @@ impl Step {
 /// Hands the script's result to the server, and returns what was wrong with it.
 fn finish_task(session: &mut Session, mut task: ScriptTask, volume: &Volume) -> Option<String> {
     session.learn_new_types();
-    let unknown = volume.write_over(&mut task.chunk, session.world.map().table()).err();
+    let mut write =
+        |session: &Session| volume.write_over(&mut task.chunk, session.world.map().table()).err();
+    let unknown = write(session).and_then(|names| match session.learn_colors(&names) {
+        Ok(()) => write(session),
+        Err(_) => Some(names),
+    });
     session.world.server()?.finish_script_task(task);
     unknown.map(|names| format!("the generator script uses blocks that the library lacks, so its work on those chunks is left out: {names:?}"))
 }

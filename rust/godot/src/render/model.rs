@@ -1,0 +1,161 @@
+//! Blocks outside any world, as an `ArrayMesh` or a thumbnail.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{U8Vec4, Vec2, Vec4};
+use godot::classes::base_material_3d::{
+    CullMode, Flags, TextureFilter, TextureParam, Transparency as Blending,
+};
+use godot::classes::mesh::{ArrayType, PrimitiveType};
+use godot::classes::{ArrayMesh, ImageTexture, StandardMaterial3D};
+use godot::global::Error;
+use godot::obj::IndexEnum;
+use godot::prelude::*;
+use loam_map::{BlockTable, BlockType, Transparency, Volume};
+use loam_mesh::{LookId, Quad, draw_portrait, mesh_model};
+
+use super::looks::{Gatherer, WHITE_LAYER, image};
+use crate::convert::ToEngine;
+use crate::failure::Failure;
+use crate::resources::LoamBlockType;
+
+/// Godot's limit for one mesh.
+const MAX_SURFACES: usize = 256;
+const MAX_THUMBNAIL_SIDE: i64 = 1024;
+
+/// A volume, and the resource for each name in it that has one.
+pub struct Model<'a> {
+    pub volume: &'a Volume,
+    pub resource_of: &'a dyn Fn(&str) -> Option<Gd<LoamBlockType>>,
+}
+
+impl Model<'_> {
+    /// With a surface for each texture. Tints, and so plain colours, are in the vertices.
+    pub fn to_mesh(&self) -> Result<Gd<ArrayMesh>, Failure> {
+        let mut faults = Vec::new();
+        let (quads, looks) = self.quads(false, &mut faults)?;
+        let mut surfaces = BTreeMap::<(u8, u16), Vec<&Quad>>::new();
+        for quad in &quads {
+            surfaces
+                .entry((quad.transparency as u8, looks.looks[usize::from(quad.look.0)].layer))
+                .or_default()
+                .push(quad);
+        }
+        if surfaces.len() > MAX_SURFACES {
+            return Err(Failure::out_of_range(format!(
+                "it has {} textures, and a mesh has at most {MAX_SURFACES}",
+                surfaces.len()
+            )));
+        }
+        let mut mesh = ArrayMesh::new_gd();
+        for (((_, layer), quads), index) in surfaces.into_iter().zip(0..) {
+            mesh.add_surface_from_arrays(PrimitiveType::TRIANGLES, &arrays_of(&quads, &looks));
+            mesh.surface_set_material(index, &material_of(layer, quads[0].transparency, &looks));
+        }
+        Ok(mesh)
+    }
+
+    /// Blocks that have no type are shown as they would be in a world.
+    pub fn to_thumbnail(&self, side: i64) -> Result<Gd<ImageTexture>, Failure> {
+        if !(1..=MAX_THUMBNAIL_SIDE).contains(&side) {
+            return Err(Failure::out_of_range(format!(
+                "the size is {side}, but must be 1 to {MAX_THUMBNAIL_SIDE}"
+            )));
+        }
+        let mut faults = Vec::new();
+        let (quads, looks) = self.quads(true, &mut faults)?;
+        let images: Vec<_> = looks
+            .images
+            .iter()
+            .map(|it| (it.get_width() as f32, it.get_height() as f32, it.get_data().to_vec()))
+            .collect();
+        let paint = |look: LookId, uv: Vec2| {
+            let look = looks.looks[usize::from(look.0)];
+            let (width, height, bytes) = &images[usize::from(look.layer)];
+            let texel = (uv.fract_gl().min(Vec2::splat(0.9999)) * Vec2::new(*width, *height))
+                .as_usizevec2();
+            fraction(bytes.as_chunks().0[texel.y * *width as usize + texel.x]) * fraction(look.tint)
+        };
+        let mut texture = ImageTexture::new_gd();
+        texture.set_image(&image(side as usize, &draw_portrait(&quads, side as usize, paint)));
+        Ok(texture)
+    }
+
+    fn quads<'a>(
+        &self,
+        allows_unknown: bool,
+        faults: &'a mut Vec<String>,
+    ) -> Result<(Vec<Quad>, Gatherer<'a>), Failure> {
+        let mut table = BlockTable::default();
+        for name in self.volume.resolve(&table).err().unwrap_or_default() {
+            let own = (self.resource_of)(&name).map(|it| BlockType {
+                name: name.clone(),
+                ..it.bind().to_block_type(&mut Vec::new())
+            });
+            let kind = own.unwrap_or_else(|| BlockType::placeholder(name));
+            if allows_unknown || !kind.is_placeholder {
+                table.add(kind).map_err(Failure::out_of_range)?;
+            }
+        }
+        let patch = self.volume.to_patch(&table, false).map_err(|names| {
+            Failure::new(
+                Error::ERR_DOES_NOT_EXIST,
+                format!("the volume has blocks that the library lacks: {names:?}"),
+            )
+        })?;
+        let (looks, appearances) = Gatherer::new(&table, self.resource_of, faults);
+        let quads = mesh_model(patch, self.volume.size(), Arc::new(table), &appearances);
+        Ok((quads.ok_or_else(|| Failure::out_of_range("it is over 4,094 cells tall"))?, looks))
+    }
+}
+
+fn arrays_of(quads: &[&Quad], looks: &Gatherer) -> VarArray {
+    let colors = quads.iter().flat_map(|quad| {
+        let tint = fraction(looks.looks[usize::from(quad.look.0)].tint);
+        quad.openness
+            .map(|light| Color::from_rgba(tint.x * light, tint.y * light, tint.z * light, tint.w))
+    });
+    let points: PackedVector3Array =
+        quads.iter().flat_map(|quad| quad.corners.map(ToEngine::to_engine)).collect();
+    let normals: PackedVector3Array =
+        quads.iter().flat_map(|quad| [quad.normal.to_engine(); 4]).collect();
+    let uvs: PackedVector2Array =
+        quads.iter().flat_map(|quad| quad.uvs.map(|uv| Vector2::new(uv.x, uv.y))).collect();
+    let indices: PackedInt32Array = (0..quads.len() as i32)
+        .flat_map(|quad| [0, 1, 2, 0, 2, 3].map(|it| quad * 4 + it))
+        .collect();
+    let mut arrays = VarArray::new();
+    arrays.resize(ArrayType::MAX.ord() as usize, &Variant::nil());
+    arrays.set(ArrayType::VERTEX.to_index(), &points);
+    arrays.set(ArrayType::NORMAL.to_index(), &normals);
+    arrays.set(ArrayType::COLOR.to_index(), &colors.collect::<PackedColorArray>());
+    arrays.set(ArrayType::TEX_UV.to_index(), &uvs);
+    arrays.set(ArrayType::INDEX.to_index(), &indices);
+    arrays
+}
+
+fn material_of(layer: u16, transparency: Transparency, looks: &Gatherer) -> Gd<StandardMaterial3D> {
+    let mut material = StandardMaterial3D::new_gd();
+    material.set_texture(
+        TextureParam::ALBEDO,
+        (layer != WHITE_LAYER).then(|| looks.texture_of(layer)).flatten().as_ref(),
+    );
+    material.set_texture_filter(TextureFilter::NEAREST_WITH_MIPMAPS);
+    material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
+    material.set_flag(Flags::SRGB_VERTEX_COLOR, true);
+    material.set_specular(0.0);
+    if transparency != Transparency::Opaque {
+        material.set_cull_mode(CullMode::DISABLED);
+        material.set_transparency(if transparency == Transparency::Cutout {
+            Blending::ALPHA_SCISSOR
+        } else {
+            Blending::ALPHA
+        });
+    }
+    material
+}
+
+fn fraction(color: [u8; 4]) -> Vec4 {
+    U8Vec4::from(color).as_vec4() / 255.0
+}

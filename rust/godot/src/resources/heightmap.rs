@@ -1,0 +1,147 @@
+//! `LoamHeightmap` and `LoamHeightmapGenerator`.
+
+use godot::prelude::*;
+use loam_formats::read_heights;
+use loam_terrain::{Heightmap, HeightmapSettings};
+
+use super::files;
+use crate::failure::{Failure, Report};
+
+/// Of the stored form, which `docs/files.md` describes.
+const FORMAT: i64 = 1;
+
+/// A grid of heights at 16 bits, for a `LoamHeightmapGenerator`.
+///
+/// Import a PNG as "Loam Heightmap" in the Import dock, or call `load_file`.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamHeightmap {
+    /// In pixels.
+    #[var(get, no_set)]
+    size: PhantomVar<Vector2i>,
+    #[var(rename = _stored, get = _get_stored, set = _set_stored)]
+    #[export(storage)]
+    stored: PhantomVar<VarDictionary>,
+
+    heightmap: Heightmap,
+    /// A stored form that could not be read. It is saved again as it was, so nothing is lost.
+    unreadable: Option<VarDictionary>,
+}
+
+/// Ground whose heights come from a picture, with the picture's middle at the origin and its top to the
+/// north, which is -Z. Beyond its edges, those go on.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamHeightmapGenerator {
+    /// The heights. A save keeps a copy, so that `loam serve` can go on with it.
+    #[export]
+    heightmap: Option<Gd<LoamHeightmap>>,
+    /// The Y of the lowest empty cell where the picture is black.
+    #[export_group(name = "Scale")]
+    #[export(range = (-512.0, 512.0, or_less, or_greater))]
+    min_height: i32,
+    /// The same where it is white.
+    #[export(range = (-512.0, 512.0, or_less, or_greater))]
+    #[init(val = 128)]
+    max_height: i32,
+    /// How far apart its pixels are: 0.0625 to 256. Between them, the ground slopes.
+    #[export(range = (0.0625, 256.0, 0.0625, exp))]
+    #[init(val = 1.0)]
+    cells_per_pixel: f32,
+    /// The sea fills the cells below this Y, if there is a `sea_block`.
+    #[export(range = (-512.0, 512.0, or_less, or_greater))]
+    sea_level: i32,
+    /// The top cell of dry ground. If it is empty, that is soil.
+    #[export_group(name = "Blocks")]
+    #[export]
+    #[init(val = "grass".into())]
+    surface_block: StringName,
+    /// The three cells under that. If it is empty, they are stone.
+    #[export]
+    #[init(val = "dirt".into())]
+    soil_block: StringName,
+    /// All below those.
+    #[export]
+    #[init(val = "stone".into())]
+    stone_block: StringName,
+    /// The ground of shores and sea beds. If it is empty, that is soil.
+    #[export]
+    #[init(val = "sand".into())]
+    beach_block: StringName,
+    /// What the sea is made of, such as `&"sea"`. If it is empty, there is none.
+    #[export]
+    sea_block: StringName,
+}
+
+#[godot_api]
+impl LoamHeightmap {
+    /// Reads a PNG of up to 8,193 pixels a side from any path: 8 or 16 bits, and grey, indexed or colour.
+    /// On failure it gives null, and logs the cause.
+    #[func]
+    fn load_file(path: GString) -> Option<Gd<Self>> {
+        let read = || {
+            files::read(&path, read_heights)
+                .logged("LoamHeightmap.load_file")
+                .and_then(|it| Heightmap::new(it.width, it.samples))
+        };
+        let heightmap =
+            files::imported::<Self>(&path).map(|it| it.bind().heightmap.clone()).or_else(read)?;
+        let mut resource = Self::new_gd();
+        resource.bind_mut().heightmap = heightmap;
+        Some(resource)
+    }
+
+    /// How bright a pixel is, from 0 to 1. Beyond an edge, that goes on.
+    #[func]
+    fn get_height(&self, pixel: Vector2i) -> f64 {
+        f64::from(self.heightmap.get(pixel.x.into(), pixel.y.into())) / f64::from(u16::MAX)
+    }
+
+    /// The same as reading `size`.
+    #[func]
+    fn get_size(&self) -> Vector2i {
+        Vector2i::from_array(self.heightmap.size().map(|side| side as i32))
+    }
+
+    #[func]
+    fn _get_stored(&self) -> VarDictionary {
+        let store = || vdict! { "format" => FORMAT, "heights" => &PackedByteArray::from(self.heightmap.to_bytes()) };
+        self.unreadable.clone().unwrap_or_else(store)
+    }
+
+    #[func]
+    fn _set_stored(&mut self, stored: VarDictionary) {
+        let bytes =
+            stored.get("heights").filter(|_| stored.get("format") == Some(FORMAT.to_variant()));
+        let heightmap = bytes
+            .and_then(|it| Heightmap::from_bytes(it.try_to::<PackedByteArray>().ok()?.as_slice()));
+        let heightmap = heightmap
+            .ok_or_else(|| Failure::invalid("it is damaged, or needs a newer Loam"))
+            .logged("LoamHeightmap");
+        self.unreadable = heightmap.is_none().then_some(stored);
+        self.heightmap = heightmap.unwrap_or_default();
+    }
+}
+
+impl LoamHeightmapGenerator {
+    pub fn settings(&self) -> Result<HeightmapSettings, Failure> {
+        let heightmap = self.heightmap.as_ref().filter(|it| it.bind().unreadable.is_none());
+        let missing = || {
+            Failure::invalid(
+                "the LoamHeightmapGenerator has no heightmap: import a PNG as \"Loam Heightmap\", and give it that",
+            )
+        };
+        Ok(HeightmapSettings {
+            heightmap: heightmap.ok_or_else(missing)?.bind().heightmap.clone(),
+            min_height: self.min_height,
+            max_height: self.max_height,
+            cells_per_pixel: self.cells_per_pixel,
+            sea_level: self.sea_level,
+            surface_block: self.surface_block.to_string(),
+            soil_block: self.soil_block.to_string(),
+            stone_block: self.stone_block.to_string(),
+            beach_block: self.beach_block.to_string(),
+            sea_block: self.sea_block.to_string(),
+        })
+    }
+}

@@ -1,0 +1,169 @@
+@tool
+extends EditorPlugin
+## Uses Loam in a real editor, in a project of its own.
+## With a folder after "--", it saves pictures there.
+
+const Files: GDScript = preload("files.gd")
+const MODEL: String = "res://Champignon géant.VOX"
+const SCENE: String = "res://game.tscn"
+const PLACE: Array[Vector3i] = [Vector3i(-8, -24, -8), Vector3i(8, 24, 8)]
+const GENERATOR: String = """@tool
+extends LoamScriptGenerator
+func _generate(volume: LoamVolume, origin: Vector3i, _step: int, _world_seed: int) -> void:
+	if origin.y == -16:
+		volume.fill_box(Vector3i.ZERO, Vector3i.ONE * 15, &"%s")
+"""
+
+var _world: LoamWorld
+var _files: EditorFileSystem = EditorInterface.get_resource_filesystem()
+
+
+func _ready() -> void:
+	await get_tree().create_timer(1.0).timeout
+	await _until(func() -> bool: return not _files.is_scanning(), "the first scan")
+	EditorInterface.set_plugin_enabled("loam", true)
+	await _import()
+	await _preview()
+	await _take_pictures()
+	await _change_the_generator_script()
+	# It closes while it is loading.
+	_world.generator = null
+	await _until(func() -> bool: return _world.get_statistics().pending_jobs > 100, "loading")
+	print("DRIVEN")
+	get_tree().quit()
+
+
+func _import() -> void:
+	var mushroom: Array = []
+	for index: int in 15 ** 3:
+		@warning_ignore("integer_division")
+		var at: Vector3i = Vector3i(index % 15 - 7, index / 15 % 15 - 7, index / 225)
+		if at.z < 7 and Vector2(at.x, at.y).length() < 2.5:
+			mushroom.append([at.x + 7, at.y + 7, at.z, 1])
+		elif at.z >= 7 and Vector3(at.x, at.y, at.z - 7).length() < 7.4:
+			mushroom.append([at.x + 7, at.y + 7, at.z, 1 if hash(at) % 7 == 0 else 2])
+	Files.vox(MODEL, mushroom, [Color.BEIGE, Color.CRIMSON])
+	Files.mts("res://hut.mts", ["default:tree"])
+	var options: String = '[remap]\nimporter="loam.%s"\n[params]\n%s\n'
+	Files.write(
+		"res://hut.mts.import",
+		(options % ["volume", 'mapping={"default:tree": "log"}']).to_utf8_buffer()
+	)
+	for file: String in ["res://hills.png", "res://blocks/marble.png"]:
+		Files.png(
+			file,
+			16,
+			Image.FORMAT_RGB8,
+			func(at: Vector2i) -> Color: return Color.WHITE.darkened(at.x / 60.0)
+		)
+	Files.write("res://hills.png.import", (options % ["heightmap", ""]).to_utf8_buffer())
+	Files.write("res://rule.luau", "return {}".to_utf8_buffer())
+	_files.scan()
+	await _files.resources_reimported
+	await _until(func() -> bool: return not _files.is_scanning(), "the scan")
+	_check(load(MODEL).size == Vector3i(15, 15, 15), "the model imports")
+	_check(LoamVolume.load_file("res://hut.mts").count(&"log") == 1, "the mapping holds")
+	_check(load("res://hills.png") is LoamHeightmap, "the height map imports")
+	_check(_files.get_file_type("res://rule.luau") == "LoamLuau", "a script is a resource")
+	load("res://addons/loam/editor/folder_menu.gd").new().make_library(["res://blocks/"])
+	var thumbnail: Texture2D = load("res://addons/loam/editor/thumbnails.gd").new()._generate(
+		load("res://hut.mts"), Vector2i(32, 32), {}
+	)
+	_check(thumbnail.get_size() == Vector2(32, 32), "a thumbnail")
+
+
+func _preview() -> void:
+	var root: Node3D = Node3D.new()
+	root.name = "Game"
+	for type: StringName in [&"LoamWorld", &"LoamNetwork", &"LoamSimulation", &"LoamObjects"]:
+		var node: Node = ClassDB.instantiate(type)
+		root.add_child(node, true)
+		node.owner = root
+	root.get_child(0).save_path = ProjectSettings.globalize_path("res://held.loam")
+	var scene: PackedScene = PackedScene.new()
+	scene.pack(root)
+	root.free()
+	ResourceSaver.save(scene, SCENE)
+	EditorInterface.open_scene_from_path(SCENE)
+	await get_tree().process_frame
+	_world = EditorInterface.get_edited_scene_root().get_child(0)
+	EditorInterface.save_scene_as(SCENE, false)
+	var size: int = FileAccess.get_size(SCENE)
+
+	await _until(
+		func() -> bool: return _world.get_statistics().meshes > 0 and _state() != 0, "terrain"
+	)
+	var first: int = _state()
+	_world.seed = 5
+	await _until(func() -> bool: return _state() not in [0, first], "another seed")
+	_world.seed = 0
+	await _until(func() -> bool: return _state() == first, "the first seed again")
+	EditorInterface.save_scene_as(SCENE, false)
+	_check(FileAccess.get_size(SCENE) == size and size < 1000, "the scene has not grown")
+	_check(not FileAccess.file_exists("res://held.loam"), "no save is held")
+
+	_world.library = load("res://blocks/blocks.tres")
+	var flat: LoamFlatGenerator = LoamFlatGenerator.new()
+	_world.generator = flat
+	await _until(_has_ground.bind(&"stone"), "flat ground")
+	flat.block = &"jade"
+	await _until(func() -> bool: return not _world.is_open(), "it close")
+	_check("jade" in _world.get_warnings()[0], "a warning")
+	_world.library.get_type(&"marble").name = &"jade"
+	await _until(_has_ground.bind(&"jade"), "the library's change")
+
+
+func _change_the_generator_script() -> void:
+	var script: GDScript = load(
+		Files.write("res://ground.gd", (GENERATOR % "brick").to_utf8_buffer())
+	)
+	_world.generator = script.new()
+	await _until(_has_ground.bind(&"brick"), "the script's ground")
+	script.source_code = GENERATOR % "snow"
+	ResourceSaver.save(script)
+	script.reload(true)
+	await _until(_has_ground.bind(&"snow"), "the saved script's ground")
+
+
+func _take_pictures() -> void:
+	for folder: String in OS.get_cmdline_user_args():
+		var structure: LoamStructure = LoamStructure.new()
+		structure.volume = LoamVolume.load_file(MODEL)
+		structure.spacing = 40
+		_world.generator = LoamTerrainGenerator.new()
+		_world.generator.structures = [structure]
+		EditorInterface.set_main_screen_editor("3D")
+		EditorInterface.get_file_system_dock().navigate_to_path(MODEL)
+		for picture: Array in [["editor", _world], ["editor-blocks", _world.library]]:
+			EditorInterface.inspect_object(picture[1])
+			await get_tree().create_timer(2.0).timeout
+			var camera: Camera3D = EditorInterface.get_editor_viewport_3d().get_camera_3d()
+			camera.look_at_from_position(Vector3(30, 34, 30), Vector3(-10, 14, -60))
+			await _world.flush()
+			await _until(
+				func() -> bool: return _world.get_statistics().far_tiles_pending == 0,
+				"the far view"
+			)
+			await RenderingServer.frame_post_draw
+			get_viewport().get_texture().get_image().save_png(folder.path_join(picture[0] + ".png"))
+
+
+func _state() -> int:
+	return _world.get_area_hash(PLACE[0], PLACE[1])
+
+
+func _has_ground(block: StringName) -> bool:
+	return _world.get_block(Vector3i.DOWN) == block
+
+
+func _until(condition: Callable, what: String) -> void:
+	var deadline: int = Time.get_ticks_msec() + 60_000
+	while not condition.call() and Time.get_ticks_msec() < deadline:
+		await get_tree().process_frame
+	_check(condition.call(), what)
+
+
+func _check(holds: bool, what: String) -> void:
+	if not holds:
+		printerr("It failed at: ", what)
+		get_tree().quit(1)
