@@ -42,7 +42,6 @@ func test_the_editor_imports_previews_saves_and_closes() -> void:
 	var arguments: PackedStringArray = ["--editor", "--path", project, "--quit-after", "20000"]
 	if OS.has_environment("LOAM_PICTURES"):
 		arguments.append_array(["--audio-driver", "Dummy", "--resolution", "1600x900"])
-		arguments.append_array(["--rendering-method", "gl_compatibility"])
 		arguments.append_array(["--", OS.get_environment("LOAM_PICTURES")])
 	else:
 		arguments.append("--headless")

@@ -132,9 +132,10 @@ func _take_pictures() -> void:
 		structure.spacing = 40
 		_world.generator = LoamTerrainGenerator.new()
 		_world.generator.structures = [structure]
+		_world.save_path = "user://world.loam"
 		EditorInterface.set_main_screen_editor("3D")
 		EditorInterface.get_file_system_dock().navigate_to_path(MODEL)
-		for picture: Array in [["editor", _world], ["editor-blocks", _world.library]]:
+		for picture: Array in [["editor", _world], ["editor-block", _world.library.get_type(&"grass")]]:
 			EditorInterface.inspect_object(picture[1])
 			await get_tree().create_timer(2.0).timeout
 			var camera: Camera3D = EditorInterface.get_editor_viewport_3d().get_camera_3d()

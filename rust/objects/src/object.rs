@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use loam_map::{Cell, CellBox, ColumnPos, Map, Position, Ray, RayTargets, Value};
 use loam_path::Stand;
 
-use crate::{Facts, ObjectId};
+use crate::{Change, Facts, ObjectId};
 
 /// A clone shares all that is large.
 #[derive(Clone, Debug, PartialEq)]
@@ -152,6 +152,27 @@ impl Object {
             [self, other].iter().any(|it| it.facts.cells.is_some_and(|own| own.contains(cell)))
         };
         ray.direction == DVec3::ZERO || ray.cast(map).is_none_or(|hit| is_theirs(hit.cell))
+    }
+
+    /// It, with what `other` has gained since both were as `base` is. `None` unless that is only
+    /// messages, and properties that this one left alone.
+    pub fn merged(&self, other: &Self, base: &Self) -> Option<Self> {
+        let Change::Properties(properties) = Change::of_properties(&base.facts, &other.facts)?
+        else {
+            return None;
+        };
+        (other.motion == base.motion && other.walk == base.walk).then_some(())?;
+        let (mut merged, mut old) = (self.clone(), base.mail.iter().peekable());
+        for (name, value) in properties {
+            (self.facts.get(&name) == base.facts.get(&name)).then_some(())?;
+            Arc::make_mut(&mut merged.facts).set(name, value);
+        }
+        other
+            .mail
+            .iter()
+            .filter(|letter| old.next_if_eq(letter).is_none())
+            .for_each(|new| merged.post(new.clone()));
+        (old.next().is_none() && merged.facts.weight().is_some()).then_some(merged)
     }
 
     /// The tick of its next message.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
 
-use crate::{Facts, Kind, Letter, Motion, Object, Walk, weight_of};
+use crate::{Facts, Kind, Letter, Motion, Object, Walk};
 
 /// Numbers and ticks above this are damage, and would overflow.
 const MAX_NUMBER: i64 = 1 << 62;
@@ -98,7 +98,7 @@ fn read(value: &Value) -> Option<Object> {
             due: number(due)?,
             period: number(period)?,
             message: message.as_text()?.clone(),
-            payload: weight_of(payload).map(|_| payload.clone())?,
+            payload: payload.clone(),
             sender: Some(number(sender)?).filter(|&id| id > 0),
         });
     }

@@ -296,6 +296,19 @@ impl World {
 
     /// The next thing that happened.
     pub fn poll_event(&mut self, now: Duration) -> Option<Event> {
+        self.poll_unsimulated(now).or_else(|| self.poll_simulated())
+    }
+
+    /// The same, of just what the simulation tells. That can be a great deal at once.
+    pub fn poll_simulated(&mut self) -> Option<Event> {
+        Some(match self.server()?.poll_simulation()? {
+            loam_sim::Event::Object(event) => Event::Object(event),
+            event => Event::Simulated(event),
+        })
+    }
+
+    /// The same, of all else.
+    pub fn poll_unsimulated(&mut self, now: Duration) -> Option<Event> {
         while let Some(notice) = self.role.poll_notice() {
             match notice {
                 Notice::Moved(moved) => self.players.record(moved, now),
@@ -318,11 +331,7 @@ impl World {
             }
         }
         let report = self.server().and_then(Server::poll_save_report);
-        let simulated = || match self.server()?.poll_simulation()? {
-            loam_sim::Event::Object(event) => Some(Event::Object(event)),
-            event => Some(Event::Simulated(event)),
-        };
-        let event = report.map(Event::Save).or_else(simulated).or_else(|| self.events.pop_front());
+        let event = report.map(Event::Save).or_else(|| self.events.pop_front());
         event.or_else(|| self.paths.poll().map(|(id, cells)| Event::Path(id, cells)))
     }
 

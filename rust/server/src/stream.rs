@@ -34,8 +34,6 @@ pub(crate) struct Stream {
     pub outbox: Vec<Outgoing>,
     pub tiles: Feed,
     pub watcher: Watcher,
-    /// Whether the watcher had left nothing out, as of this step.
-    knows_objects: bool,
     courier: Courier<ToGuest>,
     /// The lowest layer it holds of each column.
     held: FxHashMap<ColumnPos, i32>,
@@ -168,21 +166,20 @@ impl Stream {
         };
         if self.unread_bytes < SIMULATION_WINDOW_BYTES && self.link_backlog < 2 * LINK_BACKLOG_BYTES
         {
-            for changes in
-                self.watcher.news(&sights, self.sync.is_some(), now).chunks(CHANGES_PER_MESSAGE)
-            {
+            for changes in self.watcher.news(&sights, now).chunks(CHANGES_PER_MESSAGE) {
                 self.send(&ToGuest::Objects(changes.to_vec()));
             }
         }
-        self.knows_objects = self.watcher.is_current(&sights);
     }
 
     pub fn ask_to_sync(&mut self, request: RequestId) {
         self.sync = Some(request);
+        self.watcher.begin_sync();
     }
 
     pub fn answer_sync(&mut self) {
-        if let Some(request) = self.sync.take_if(|_| self.outdated.is_empty() && self.knows_objects)
+        if let Some(request) =
+            self.sync.take_if(|_| self.outdated.is_empty() && self.watcher.is_synced())
         {
             let message = self.courier.send_after_all(ToGuest::Synced(request));
             message.iter().for_each(|message| self.send(message));

@@ -3,6 +3,7 @@
 //! It is sent how they differ from that, and only when it has room. So a slow guest gets fewer
 //! rounds, and never a backlog.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,26 +13,35 @@ use rustc_hash::FxHashMap;
 
 const ROUND: Duration = Duration::from_millis(100);
 /// Further properties wait for the next step.
-const MAX_BYTES_PER_ROUND: usize = 32 << 10;
+const MAX_BYTES_PER_STEP: usize = 32 << 10;
 
 #[derive(Default)]
 pub(crate) struct Watcher {
     areas: Vec<Area>,
-    known: FxHashMap<ObjectId, Known>,
-    /// The population's revision and the distance, if the last round left nothing out.
-    complete_as_of: Option<(u64, u32)>,
+    near: FxHashMap<ObjectId, Known>,
+    /// Those whose facts the guest lacks. They take turns, so that busy ones cannot starve the rest.
+    queue: VecDeque<ObjectId>,
+    /// How many at its front a sync waits for. `None` until the round that it has asked for.
+    awaited: Option<usize>,
+    /// The population's revision and the distance in the last round.
+    as_of: (u64, u32),
     round: u64,
     next_round_at: Duration,
 }
 
+#[derive(Default)]
 struct Known {
-    facts: Arc<Facts>,
+    /// `None` until the guest is told of it.
+    facts: Option<Arc<Facts>>,
+    is_queued: bool,
     /// Where the guest has it, which is rounded while it moves.
     position: Position,
-    /// Where it then was, which way it faced, and whether it was at rest.
-    pose: (Position, f32, bool),
+    /// Where it then was, and which way it faced.
+    pose: (Position, f32),
     round: u64,
 }
+
+type News = Vec<(ObjectId, Change)>;
 
 /// The objects that a guest may be told of.
 pub(crate) struct Sights<'a> {
@@ -44,35 +54,64 @@ pub(crate) struct Sights<'a> {
 
 impl Watcher {
     pub fn watch(&mut self, areas: &[Area]) {
-        (self.areas, self.complete_as_of) = (areas.to_vec(), None);
+        (self.areas, self.awaited) = (areas.to_vec(), None);
     }
 
-    pub fn is_current(&self, sights: &Sights) -> bool {
-        self.complete_as_of == Some((sights.population.revision(), sights.distance))
+    pub fn begin_sync(&mut self) {
+        self.awaited = None;
     }
 
-    /// What has changed, if it is time for a round or the guest `is_waiting`.
-    pub fn news(
-        &mut self,
-        sights: &Sights,
-        is_waiting: bool,
-        now: Duration,
-    ) -> Vec<(ObjectId, Change)> {
-        let is_due = is_waiting || self.complete_as_of.is_none() || now >= self.next_round_at;
-        if !is_due || self.is_current(sights) {
-            return Vec::new();
+    /// Whether the guest has been sent every object as it was at the last of those two, or later.
+    pub fn is_synced(&self) -> bool {
+        self.awaited == Some(0)
+    }
+
+    pub fn news(&mut self, sights: &Sights, now: Duration) -> News {
+        let as_of = (sights.population.revision(), sights.distance);
+        let mut news = Vec::new();
+        if self.awaited.is_none() || (now >= self.next_round_at && self.as_of != as_of) {
+            (self.round, self.next_round_at, self.as_of) = (self.round + 1, now + ROUND, as_of);
+            news = self.look_round(sights);
         }
-        (self.round, self.next_round_at) = (self.round + 1, now + ROUND);
-        self.complete_as_of = Some((sights.population.revision(), sights.distance));
-        let (mut news, mut bytes) = (Vec::new(), 0);
+        let (mut awaited, mut bytes) = (self.awaited.unwrap_or(self.queue.len()), 0);
+        while bytes < MAX_BYTES_PER_STEP
+            && let Some(id) = self.queue.pop_front()
+        {
+            awaited = awaited.saturating_sub(1);
+            let both = self
+                .near
+                .get_mut(&id)
+                .filter(|known| known.is_queued)
+                .zip(sights.population.get(id));
+            let change = both.map(|(known, object)| known.catch_up(object));
+            bytes += change.as_ref().map_or(0, Change::weight);
+            news.extend(change.map(|change| (id, change)));
+        }
+        self.awaited = Some(awaited);
+        news
+    }
+
+    /// Gives the moves and the departures, and queues the rest.
+    fn look_round(&mut self, sights: &Sights) -> News {
         let near =
             self.columns(sights).into_iter().flat_map(|column| sights.population.in_column(column));
+        let mut news = Vec::new();
         for object in sights.own.and_then(|id| sights.population.get(id)).into_iter().chain(near) {
-            self.compare(object, &mut bytes, &mut news);
+            let known = self.near.entry(object.id).or_default();
+            known.round = self.round;
+            if !known.is_queued
+                && !known.facts.as_ref().is_some_and(|it| Arc::ptr_eq(it, &object.facts))
+            {
+                known.is_queued = true;
+                self.queue.push_back(object.id);
+            }
+            news.extend(known.follow(&object.motion).map(|change| (object.id, change)));
         }
-        // These go first, so that the guest never holds more than there are.
-        let gone = self.known.extract_if(|_, known| known.round != self.round);
-        gone.map(|(id, _)| (id, Change::Gone)).chain(news).collect()
+        let gone = self.near.extract_if(|_, known| known.round != self.round);
+        news.extend(
+            gone.filter(|(_, known)| known.facts.is_some()).map(|(id, _)| (id, Change::Gone)),
+        );
+        news
     }
 
     fn columns(&self, sights: &Sights) -> Vec<ColumnPos> {
@@ -88,35 +127,22 @@ impl Watcher {
         columns.dedup();
         columns
     }
+}
 
-    fn compare(&mut self, object: &Object, bytes: &mut usize, news: &mut Vec<(ObjectId, Change)>) {
-        let (Object { id, facts, .. }, Motion { position, facing, is_resting, .. }) =
-            (object, object.motion);
-        let pose = (position, facing, is_resting);
-        let known = self.known.get(id);
-        if known.is_none_or(|known| !Arc::ptr_eq(&known.facts, facts)) {
-            if *bytes >= MAX_BYTES_PER_ROUND {
-                self.complete_as_of = None;
-            } else if let Some(change) =
-                known.and_then(|known| Change::of_properties(&known.facts, facts))
-            {
-                *bytes += change.weight();
-                news.push((*id, change));
-                self.known.entry(*id).and_modify(|known| known.facts = facts.clone());
-            } else {
-                let change = Change::Whole(facts.clone(), position, facing);
-                *bytes += change.weight();
-                news.push((*id, change));
-                self.known.insert(*id, Known { facts: facts.clone(), position, pose, round: 0 });
-            }
-        }
-        let Some(known) = self.known.get_mut(id) else { return };
-        known.round = self.round;
-        let old = std::mem::replace(&mut known.pose, pose);
-        if (old.0, old.1) != (position, facing)
-            || (is_resting && !old.2 && known.position != position)
-        {
-            news.push((*id, Change::of_motion(&mut known.position, &object.motion)));
-        }
+impl Known {
+    fn catch_up(&mut self, Object { facts, motion, .. }: &Object) -> Change {
+        self.is_queued = false;
+        let old = self.facts.replace(facts.clone());
+        old.and_then(|old| Change::of_properties(&old, facts)).unwrap_or_else(|| {
+            (self.position, self.pose) = (motion.position, (motion.position, motion.facing));
+            Change::Whole(facts.clone(), motion.position, motion.facing)
+        })
+    }
+
+    fn follow(&mut self, motion: &Motion) -> Option<Change> {
+        let pose = (motion.position, motion.facing);
+        let has_moved = std::mem::replace(&mut self.pose, pose) != pose;
+        let is_due = has_moved || (motion.is_resting && self.position != motion.position);
+        (is_due && self.facts.is_some()).then(|| Change::of_motion(&mut self.position, motion))
     }
 }

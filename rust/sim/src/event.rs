@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use loam_map::{Block, Cell, CellBox, Value};
-use loam_objects::ObjectEvent;
+use loam_objects::{ObjectEvent, ObjectId};
+use serde::{Deserialize, Serialize};
 
 /// Something that happened in a tick.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,4 +27,39 @@ pub enum Event {
     Warning(String),
     /// A script printed this.
     Printed(String),
+}
+
+/// A message that the game was yet to hear when the world was saved. Saves hold it as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Untold {
+    /// To a cell.
+    Block(Cell, Arc<str>, Value),
+    /// To an object.
+    Object(ObjectId, Arc<str>, Value),
+}
+
+impl Untold {
+    pub(crate) fn of(event: &Event) -> Option<Self> {
+        match event {
+            Event::BlockMessage(cell, message, payload) => {
+                Some(Self::Block(*cell, message.clone(), payload.clone()))
+            }
+            Event::Object(ObjectEvent::Message(id, message, payload)) => {
+                Some(Self::Object(*id, message.clone(), payload.clone()))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl From<Untold> for Event {
+    fn from(untold: Untold) -> Self {
+        match untold {
+            Untold::Block(cell, message, payload) => Self::BlockMessage(cell, message, payload),
+            Untold::Object(id, message, payload) => {
+                Self::Object(ObjectEvent::Message(id, message, payload))
+            }
+        }
+    }
 }

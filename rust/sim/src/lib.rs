@@ -28,7 +28,7 @@ mod simulation;
 mod systems;
 mod workspace;
 
-pub use event::Event;
+pub use event::{Event, Untold};
 pub use luau::WorldValues;
 pub use objects::{ObjectError, ObjectSettings, ObjectType, Order, Region, Spawn};
 pub use schedule::ScheduleError;

@@ -1,6 +1,7 @@
 //! Messages that blocks are to get later.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeBounds;
 use std::sync::Arc;
 
 use loam_map::{Cell, ChunkPos, ColumnPos, Layers, Map};
@@ -31,7 +32,7 @@ pub enum ScheduleError {
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<Entry>", into = "Vec<Entry>")]
 pub(crate) struct Schedule {
-    by_chunk: FxHashMap<ChunkPos, Vec<(u64, Entry)>>,
+    by_chunk: FxHashMap<ChunkPos, BTreeMap<u64, Entry>>,
     /// The tick, the number and the chunk of each. One that came due where nothing is active is not
     /// here until its chunk is.
     queue: BTreeSet<(u64, u64, [i32; 3])>,
@@ -68,7 +69,7 @@ impl Schedule {
     #[inline]
     pub fn note_changed(&mut self, position: ChunkPos, map: &Map) {
         if self.count > 0 {
-            self.remove_where(position, |_, entry| !entry.is_alive(map));
+            self.remove_where(position, .., |entry| !entry.is_alive(map));
         }
     }
 
@@ -87,7 +88,8 @@ impl Schedule {
         while let Some(&(_, number, chunk)) = self.queue.first().filter(|(due, ..)| *due <= tick) {
             self.queue.pop_first();
             if active.has(ChunkPos(chunk.into())) {
-                let entry = self.remove_where(ChunkPos(chunk.into()), |own, _| own == number).pop();
+                let entry =
+                    self.remove_where(ChunkPos(chunk.into()), number..=number, |_| true).pop();
                 due.extend(entry.filter(|it| it.is_alive(map)).map(|it| (it.cell, it.message)));
             }
         }
@@ -98,17 +100,17 @@ impl Schedule {
         let position = ChunkPos::of(entry.cell);
         (self.last_number, self.count) = (self.last_number + 1, self.count + 1);
         self.queue.insert((entry.tick, self.last_number, position.0.to_array()));
-        self.by_chunk.entry(position).or_default().push((self.last_number, entry));
+        self.by_chunk.entry(position).or_default().insert(self.last_number, entry);
     }
 
     fn remove_where(
         &mut self,
         position: ChunkPos,
-        test: impl Fn(u64, &Entry) -> bool,
+        numbers: impl RangeBounds<u64>,
+        test: impl Fn(&Entry) -> bool,
     ) -> Vec<Entry> {
         let Some(entries) = self.by_chunk.get_mut(&position) else { return Vec::new() };
-        let removed: Vec<_> =
-            entries.extract_if(.., |(number, entry)| test(*number, entry)).collect();
+        let removed: Vec<_> = entries.extract_if(numbers, |_, entry| test(entry)).collect();
         if entries.is_empty() {
             self.by_chunk.remove(&position);
         }

@@ -1,6 +1,6 @@
 //! The simulation of one world: what it is told, and how a tick begins.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use loam_jobs::{Lane, Pool, Priority, Ticket, spread};
@@ -19,7 +19,7 @@ use crate::scene::{Scene, Stage};
 use crate::schedule::Schedule;
 use crate::systems::collapse::{Piece, Removals};
 use crate::systems::weather::Puddles;
-use crate::{Event, ScheduleError, Settings, Weather, WorldValues};
+use crate::{Event, ScheduleError, Settings, Untold, Weather, WorldValues};
 
 /// Its owner [begins](Self::begin) a tick, and then [advances](Self::advance) it until it is over,
 /// editing the map meanwhile as it likes.
@@ -48,12 +48,16 @@ pub struct State {
     pub(crate) pieces: Vec<Piece>,
     pub(crate) puddles: Puddles,
     pub(crate) last_object: ObjectId,
+    /// By the name of a type, the properties that all of its objects have been given once.
+    pub(crate) given_properties: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
 }
 
 /// What is waiting for the simulation's owner.
 #[derive(Default)]
 pub(crate) struct Output {
     pub events: VecDeque<Event>,
+    /// From the save. They become events with the first tick, by when the game is listening.
+    pub untold: Vec<Untold>,
     pub edits: VecDeque<Edit>,
     pub world_data: Vec<(String, Value)>,
     /// With what each was before.
@@ -142,6 +146,26 @@ impl Simulation {
         &self.state
     }
 
+    /// For the save too, since a game may close in the middle of hearing a tick's messages.
+    pub fn untold(&self) -> Vec<Untold> {
+        self.output
+            .untold
+            .iter()
+            .cloned()
+            .chain(self.output.events.iter().filter_map(Untold::of))
+            .collect()
+    }
+
+    /// Takes in those of a save.
+    pub fn restore_untold(&mut self, untold: Vec<Untold>) {
+        self.output.untold = untold;
+    }
+
+    /// Whether there is anything to [poll](Self::poll_event).
+    pub fn has_events(&self) -> bool {
+        !self.output.events.is_empty()
+    }
+
     /// How many chunks have something to do, or something falling through them.
     pub fn awake_count(&self) -> usize {
         let is_watched = self.settings().is_some_and(|it| it.cave_ins || it.tree_felling);
@@ -196,6 +220,7 @@ impl Simulation {
     pub fn begin(&mut self, map: &Map, is_altered: &dyn Fn(ChunkPos) -> bool) {
         let (Phase::Idle, Some(settings)) = (&self.phase, self.settings.clone()) else { return };
         self.stage.tick += 1;
+        self.output.events.extend(self.output.untold.drain(..).map(Event::from));
         let has_new_nature = self.adopt(settings, map);
         let mut arrivals =
             self.claims.settle(&mut self.stage.active, self.stage.settings.distance, map);

@@ -27,7 +27,6 @@ pub trait Generator: Send + Sync {
 
 /// Which generator a world has, as plain data that speaks block names.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[expect(clippy::large_enum_variant, reason = "a world has one, and most have the large kind")]
 #[serde(rename_all = "snake_case")]
 pub enum GeneratorSettings {
     /// Only air.

@@ -90,10 +90,10 @@ impl Generator for Surveyed {
                 }
             }
             let mut chunk = Chunk::AIR;
-            self.sea
-                .iter()
-                .for_each(|&sea| _ = chunk.fill(&cells_below(self.settings.sea_level, layer), sea));
-            masks.iter().for_each(|(block, mask)| _ = chunk.fill(mask, *block));
+            if let Some(sea) = self.sea {
+                chunk.fill(&cells_below(self.settings.sea_level, layer), sea);
+            }
+            masks.iter().for_each(|(block, mask)| chunk.fill(mask, *block));
             chunk.compact();
             chunk
         };

@@ -183,13 +183,17 @@ fn what_the_game_does_in_the_middle_of_a_tick_wins_and_loses_nothing() {
     let giver =
         ObjectType { properties: [("gold".into(), Value::Int(5))].into(), ..scripted(giver) };
     let mut lab = Lab::peopled([("giver", giver), ("coin", item())]);
-    let [rich, gone] = [0, 9].map(|x| lab.spawn("giver", [x, 0, 0]));
-    [rich, gone].into_iter().for_each(|id| lab.send(id, "give", Value::Nil, 0.0));
+    let [rich, gone, named] = [0, 9, 18].map(|x| lab.spawn("giver", [x, 0, 0]));
+    [rich, gone, named].into_iter().for_each(|id| lab.send(id, "give", Value::Nil, 0.0));
     lab.server().simulate(std::time::Duration::ZERO, false);
     lab.order(rich, Order::Set("gold".into(), Value::Int(100)));
     lab.order(gone, Order::Despawn);
+    lab.order(named, Order::Set("name".into(), "Ada".into()));
+    lab.send(named, "give", Value::Nil, 0.0);
     lab.server().finish_tick();
-    assert_eq!((lab.get(rich, "gold"), lab.objects().len()), (Value::Int(99), 2));
+    assert_eq!((lab.get(rich, "gold"), lab.objects().len()), (Value::Int(99), 4));
+    lab.ticks(1);
+    assert_eq!([lab.get(named, "gold"), lab.get(named, "name")], [Value::Int(3), "Ada".into()]);
 }
 
 #[test]
@@ -333,4 +337,58 @@ fn a_function_that_fails_changes_nothing_and_the_others_go_on() {
         );
         assert_eq!([lab.get(1, "half"), lab.get(1, "fine")], [Value::Nil, Value::Bool(true)]);
     }
+}
+
+#[test]
+fn a_reload_keeps_a_full_item_that_was_just_picked_up_and_what_the_game_had_not_heard() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = |properties: &[&str]| {
+        let properties = properties.iter().map(|&name| (name.into(), Value::Int(1))).collect();
+        let lab =
+            Lab::open(blueprint(), Some(&folder.path().join("w.loam")), 1, Settings::default());
+        lab.with_types([
+            ("cat", ObjectType { properties, ..ObjectType::default() }),
+            ("coin", item()),
+        ])
+    };
+    let mut lab = open(&["loot"]);
+    let [cat, coin] = ["cat", "coin"].map(|name| lab.spawn(name, [0; 3]));
+    lab.send(cat, "unheard", Value::Nil, 0.0);
+    lab.server().run_tick();
+    lab.order(coin, Order::Set("a".into(), "x".repeat(65_504).as_str().into()));
+    lab.order(cat, Order::PickUp(coin));
+    lab.order(cat, Order::Set("loot".into(), Value::Nil));
+    lab.server().save_and_wait().unwrap();
+    drop(lab);
+
+    let mut lab = open(&["loot", "new"]);
+    lab.ticks(1);
+    assert_eq!(lab.heard(cat), ["unheard".into(), "picked_up".into()]);
+    assert_eq!([lab.get(cat, "loot"), lab.get(cat, "new")], [Value::Nil, Value::Int(1)]);
+}
+
+#[test]
+fn a_sleeper_that_is_moved_to_where_things_happen_gets_its_mail() {
+    let mut lab = Lab::peopled([("rock", ObjectType::default())]);
+    let id = lab.spawn("rock", [900, 0, 0]);
+    lab.send(id, "hello", Value::Nil, 0.0);
+    lab.ticks(5);
+    lab.order(id, Order::Place(Position::default()));
+    lab.ticks(1);
+    assert_eq!(lab.heard(id), ["hello".into()]);
+}
+
+#[test]
+fn the_worlds_script_reads_what_it_did_to_an_object_unless_that_failed() {
+    let source = "return {
+        edited = function() local chest = world:get_object(1); chest:set('n', (chest:get('n') or 0) + 1) end,
+        block_message = function() world:get_object(1):set('n', 99); error('oops') end,
+        tick = function() local chest = world:get_object(1); chest:set('seen', chest:get('n')) end }";
+    let settings = Settings { script: Some(script(source)), ..Settings::default() };
+    let mut lab = Lab::new(settings).with_types([("chest", ObjectType::default())]);
+    let id = lab.spawn("chest", [0; 3]);
+    (1..=5).for_each(|x| lab.set(Cell::X * x, "brick"));
+    lab.server().schedule(Cell::X, 0.0, "ring").unwrap();
+    lab.ticks(1);
+    assert_eq!([lab.get(id, "n"), lab.get(id, "seen")], [Value::Int(5), Value::Int(5)]);
 }

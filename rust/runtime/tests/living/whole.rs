@@ -178,3 +178,20 @@ fn a_crowd_is_the_same_on_one_two_and_eight_threads_and_on_a_guest_who_joins_lat
         assert!(seen.facts == object.facts && seen.point().distance(object.point()) < 0.005);
     }
 }
+
+#[test]
+fn objects_that_change_faster_than_they_can_be_sent_all_reach_a_guest() {
+    let source = "return { spawned = function(self) self:start_timer('talk', 0) end,
+        talk = function(self) self:set('news', string.rep('x', 500) .. world:get_tick()) end }";
+    let mut lab = Lab::new(Settings::default()).with_types([("crier", scripted(source))]);
+    (0..400).for_each(|index| _ = lab.spawn("crier", [index % 20, 0, index / 20]));
+    let (network, mut guest) = visit(&mut lab);
+    let wait = guest.world.flush();
+    let mut has_finished = |_: u32| {
+        lab.ticks(1);
+        [&mut *lab, &mut guest].into_iter().for_each(|game| frame(game, &network));
+        guest.has_finished(wait)
+    };
+    assert!((0..3000).any(&mut has_finished));
+    assert_eq!(guest.world.population().count(), 400);
+}

@@ -17,6 +17,7 @@ use crate::keeper::Keeper;
 /// Names in the world's data, for JSON. No game can make one, since no script's text has a NUL.
 const SETTINGS: &str = "\0simulation settings";
 const STATE: &str = "\0simulation state";
+const UNTOLD: &str = "\0simulation untold";
 const TICK: &str = "\0simulation tick";
 
 #[derive(Default)]
@@ -99,6 +100,7 @@ impl Server {
             || self.simulation.tick() > 0
         {
             store(&mut self.keeper, TICK, &self.simulation.tick());
+            store(&mut self.keeper, UNTOLD, &self.simulation.untold());
             store(&mut self.keeper, STATE, self.simulation.state());
         }
     }
@@ -143,6 +145,7 @@ pub(super) fn resume(seed: i64, map: &Map, keeper: &mut Keeper, pool: &Pool) -> 
     let (tick, state): (Option<u64>, Option<State>) = (stored(keeper, TICK), stored(keeper, STATE));
     let mut simulation =
         Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state.unwrap_or_default(), map, pool);
+    simulation.restore_untold(stored(keeper, UNTOLD).unwrap_or_default());
     simulation.restore_objects(super::objects::take_saved(keeper));
     simulation
 }

@@ -70,14 +70,15 @@ fn add_reads(world: &Methods) -> Outcome<()> {
     world.add("get_tick", |it, ()| Ok(it.scene.stage.tick as f64))?;
     world.add("get_block_data", |it, at| {
         let cell = cell(at)?;
-        let written = it.privileges.as_ref().and_then(|own| own.data.get(&cell).cloned());
-        let data = written.or_else(|| Value::from_bytes(it.scene.map.data(cell)?));
+        let written = it.privileges.as_ref().and_then(|own| own.written.data.get(&cell));
+        let data =
+            written.or_else(|| it.scene.map.data(cell)).and_then(|bytes| Value::from_bytes(bytes));
         Ok(Plain(data.filter(|data| *data != Value::Nil).unwrap_or(Value::record([]))))
     })?;
     world.add("get_world_data", |it, key: String| {
         let own = it.privileges()?;
         let stored = || Value::from_bytes(own.values.get(&key).filter(|_| !key.contains('\0'))?);
-        Ok(Plain(own.new_values.get(&key).cloned().or_else(stored).unwrap_or_default()))
+        Ok(Plain(own.written.values.get(&key).cloned().or_else(stored).unwrap_or_default()))
     })
 }
 
@@ -100,13 +101,13 @@ fn add_writes(world: &Methods) -> Outcome<()> {
     })?;
     world.add("set_block_data", |it, (x, y, z, Plain(data))| {
         let (cell, data) = (cell((x, y, z))?, dictionary(data)?);
-        it.privileges.as_mut().map(|own| own.data.insert(cell, data.clone()));
+
         it.edit(Edit::Data { cell, data: data.to_bytes().into() })
     })?;
     world.add("set_world_data", |it, (key, Plain(value)): (LuaString, _)| {
         let key = Some(name_of(&key)?.to_string()).filter(|key| !key.contains('\0'));
         let key = key.ok_or_else(|| Error::runtime("a key has no zero bytes"))?;
-        it.privileges()?.new_values.insert(key.clone(), value.clone());
+        it.privileges()?;
         it.add(Effect::WorldData(key, value))
     })?;
     world.add("send", |it, (x, y, z, message, Plain(payload))| {
@@ -146,12 +147,18 @@ impl Context {
                 "it makes more than {MAX_EFFECTS} changes at once"
             )));
         }
-        self.effects.push(effect);
+        self.remember(&effect);
+        self.effects.extend(if self.own.is_some() {
+            self.ration.admit(effect)
+        } else {
+            Some(effect)
+        });
         Ok(())
     }
 
-    fn block(&self, cell: Cell) -> Option<Block> {
-        let written = self.privileges.as_ref().and_then(|own| own.blocks.get(&cell).copied());
+    pub(super) fn block(&self, cell: Cell) -> Option<Block> {
+        let written =
+            self.privileges.as_ref().and_then(|own| own.written.blocks.get(&cell).copied());
         written.or_else(|| self.scene.map.get(cell))
     }
 
@@ -172,14 +179,6 @@ impl Context {
             return Ok(());
         }
         edit.check(bounds, table).map_err(Error::runtime)?;
-        let written = match edit {
-            Edit::Block { cell, block } => Some((cell, block)),
-            Edit::Level { cell, level } => {
-                self.block(cell).map(|it| (cell, table.normalized(it.with_level(level))))
-            }
-            _ => None,
-        };
-        self.privileges.iter_mut().for_each(|own| own.blocks.extend(written));
         self.add(Effect::Edit(edit))
     }
 

@@ -1,6 +1,5 @@
 //! Objects as scripts see them. Their members are named as `LoamObject`'s and `LoamObjects`' are.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -20,9 +19,6 @@ use crate::{ObjectError, Order, Spawn};
 
 /// The most that `find` gives.
 const MAX_FOUND: usize = 1024;
-/// What one job's objects send and spawn beyond this is dropped, as it would be on arriving. Each
-/// turn has the second number all the same, so that a runaway does not silence its neighbours.
-const MAX_SENDINGS: [usize; 2] = [16_384, 16];
 
 type Outcome<T> = mlua::Result<T>;
 
@@ -200,12 +196,16 @@ impl FromLua for Place {
 }
 
 impl Context {
-    fn object(&self, id: ObjectId) -> Option<&Object> {
-        self.own
-            .as_ref()
-            .map(|own| &own.object)
-            .filter(|own| own.id == id)
-            .or_else(|| self.scene.objects.get(id))
+    pub(super) fn object(&self, id: ObjectId) -> Option<&Object> {
+        match self.privileges.as_ref().and_then(|own| own.written.objects.get(&id)) {
+            Some(written) => written.as_ref(),
+            None => self
+                .own
+                .as_ref()
+                .map(|own| &own.object)
+                .filter(|own| own.id == id)
+                .or_else(|| self.scene.objects.get(id)),
+        }
     }
 
     fn order(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
@@ -229,20 +229,12 @@ impl Context {
                 "an object can be changed only by itself: send it a message",
             ));
         }
-        let Some(object) = self.scene.objects.get(id) else { return Ok(()) };
+        let Some(object) = self.object(id) else { return Ok(()) };
         order.check(&object.facts).map_err(Error::runtime)?;
         self.ask(Deed::Order(id, order))
     }
 
     fn ask(&mut self, deed: Deed) -> Outcome<()> {
-        let has_share = self.own.is_none() || self.sendings[1] < MAX_SENDINGS[1];
-        let deed = match self.sendings[0].cmp(&MAX_SENDINGS[0]) {
-            _ if has_share => deed,
-            Ordering::Less => deed,
-            Ordering::Equal => Deed::Overflow,
-            Ordering::Greater => return Ok(()),
-        };
-        self.sendings[usize::from(has_share)] += 1;
         self.add(Effect::Object(deed))
     }
 }

@@ -162,7 +162,7 @@ impl Visit<'_> {
         };
         let message = describe(&error, &script.script.name, meter.line.get());
         let mut context = self.context();
-        context.effects.truncate(effects);
+        context.roll_back(effects);
         context.effects.push(Effect::Failure(script.failure(name, message)));
         drop(context);
         // It may have left the memory full.

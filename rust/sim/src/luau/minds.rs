@@ -38,7 +38,7 @@ impl Minds<'_> {
     }
 
     pub fn begin_turn(&mut self) {
-        self.visit.context().sendings[1] = 0;
+        self.visit.context().ration.begin_turn();
     }
 
     /// Calls the function for `letter`, with what is `seen` in place of its payload. Returns whether there is one.

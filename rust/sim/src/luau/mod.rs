@@ -11,19 +11,21 @@ mod rules;
 mod scripts;
 mod values;
 mod world_script;
+mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use loam_map::{Block, BlockData, Cell, Edit, Random, Value};
-use rustc_hash::FxHashMap;
+use loam_map::{BlockData, Cell, Edit, Random, Value};
 
 pub(crate) use interpreter::Interpreter;
 pub(crate) use minds::Minds;
 pub(crate) use rules::{are_rules_due, run_rules};
 pub(crate) use scripts::{Failure, Scripts};
 pub(crate) use world_script::WorldScript;
+use written::Written;
 
+use crate::objects::Ration;
 use crate::objects::turn::Deed;
 use crate::scene::{Lights, Scene};
 
@@ -50,18 +52,14 @@ pub(crate) struct Context {
     /// Only the world's own script has these.
     privileges: Option<Privileges>,
     own: Option<handles::Own>,
-    /// How many messages and spawns its objects have asked for beyond their shares, and the
-    /// present one within its own.
-    sendings: [usize; 2],
+    ration: Ration,
 }
 
 /// It reads the world's data, and what it has itself written.
 #[derive(Default)]
 struct Privileges {
     values: WorldValues,
-    new_values: FxHashMap<String, Value>,
-    blocks: FxHashMap<Cell, Block>,
-    data: FxHashMap<Cell, Value>,
+    written: Written,
 }
 
 impl Context {
@@ -74,7 +72,7 @@ impl Context {
             effects: Vec::new(),
             privileges,
             own: None,
-            sendings: [0; 2],
+            ration: Ration::default(),
         }
     }
 }

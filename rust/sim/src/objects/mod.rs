@@ -6,6 +6,7 @@
 mod motion;
 mod order;
 mod players;
+mod ration;
 mod register;
 mod routes;
 mod settings;
@@ -21,6 +22,7 @@ use loam_objects::{Facts, Kind, Letter, Motion, Object, ObjectEvent, ObjectId, P
 
 pub(crate) use order::Clock;
 pub use order::{ObjectError, Order};
+pub(crate) use ration::Ration;
 pub use register::Region;
 use register::Register;
 pub(crate) use routes::Errand;
@@ -67,7 +69,7 @@ impl Simulation {
         self.objects.settings.as_deref()
     }
 
-    /// Sets them. The objects that there are take on their types' kinds, sizes and missing properties.
+    /// Sets them. The objects that there are take on their types' kinds, sizes and new properties.
     pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
         self.objects.settings = settings.map(Arc::new);
         for mut object in self.population().iter().cloned().collect::<Vec<_>>() {
@@ -77,13 +79,19 @@ impl Simulation {
                 continue;
             };
             let mut facts = Facts::clone(&object.facts);
-            kind.impress(&mut facts);
+            let given = self.state.given_properties.get(&facts.type_name);
+            kind.impress(&mut facts, |name| given.is_none_or(|it| !it.contains(name)));
             let id = object.id;
             if facts != *object.facts && facts.is_valid() {
                 object.facts = Arc::new(facts);
                 self.objects.register.replace(id, Some(object));
             }
             self.objects.register.wake(id);
+        }
+        for (name, kind) in self.objects.settings.iter().flat_map(|it| &it.types) {
+            self.state
+                .given_properties
+                .insert(name.clone(), kind.properties.keys().cloned().collect());
         }
     }
 
@@ -258,7 +266,7 @@ impl Spawn {
             self.properties.iter().filter(|(_, value)| *value != Value::Nil).cloned().collect();
         facts.properties.sort_by(|(a, _), (b, _)| a.cmp(b));
         facts.properties.dedup_by(|(a, _), (b, _)| a == b);
-        kind.impress(&mut facts);
+        kind.impress(&mut facts, |_| true);
         if facts.is_valid() { Ok(facts) } else { Err(ObjectError::TooLarge) }
     }
 }
@@ -268,6 +276,7 @@ fn sum_of(a: &Facts, b: &Facts) -> Option<i64> {
     let count = |facts: &Facts| match *facts.get(COUNT) {
         Value::Nil => Some(1),
         Value::Int(count) => Some(count),
+        Value::Float(count) if count.fract() == 0.0 => Some(count as i64),
         _ => None,
     };
     let [own, other] =

@@ -8,6 +8,7 @@ use loam_objects::{
     Facts, Kind, Letter, MAX_VALUE_BYTES, Motion, Object, ObjectId, Planning, Walk, weight_of,
 };
 
+use super::ration::MAX_EXTRA;
 use crate::Settings;
 
 pub(super) const MAX_OWN_MAIL: usize = 4096;
@@ -55,7 +56,7 @@ pub enum ObjectError {
     TooMany(usize),
     /// It is told once, as a warning.
     #[error(
-        "{MAX_OWN_MAIL} messages are waiting for one object, or {MAX_ALL_MAIL} for all, so further ones are dropped"
+        "{MAX_OWN_MAIL} messages are waiting for one object, or {MAX_ALL_MAIL} for all, or scripts ask for over {MAX_EXTRA} things in one tick, so the rest are dropped"
     )]
     MailFull,
     /// A value is past the limits.

@@ -81,7 +81,7 @@ impl Simulation {
                 tags: kind.tags.clone(),
                 ..Facts::default()
             };
-            kind.impress(&mut facts);
+            kind.impress(&mut facts, |_| true);
             facts
         };
         let own = self

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use loam_map::{ColumnPos, Value};
+use loam_map::{ChunkPos, ColumnPos, Value};
 use loam_objects::{Letter, Object, ObjectId, Population, weight_of};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::{MAX_ALL_MAIL, MAX_OWN_MAIL, ObjectError};
 use crate::scene::Stage;
@@ -23,8 +23,8 @@ pub type Region = (i32, i32);
 pub(crate) struct Register {
     /// A tick's jobs share it.
     pub population: Arc<Population>,
-    /// While they do, the objects that have changed under them.
-    pub disturbed: Option<FxHashSet<ObjectId>>,
+    /// While they do, the objects that have changed under them, as they were before.
+    pub disturbed: Option<FxHashMap<ObjectId, Object>>,
     /// Each object's next message. One that came due asleep is not here until it wakes.
     due: BTreeSet<(u64, ObjectId)>,
     /// At least those that are awake and not resting. Some may be here twice.
@@ -42,7 +42,10 @@ impl Register {
     /// Puts `new` in the place of the object `id`, which it gives. With none, that is removed.
     #[inline]
     pub fn replace(&mut self, id: ObjectId, new: Option<Object>) -> Option<Object> {
+        self.note_disturbed(id);
         let region = new.as_ref().and_then(region_of);
+        let chunks = [self.population.get(id), new.as_ref()]
+            .map(|object| object.map(|it| ChunkPos::of(it.motion.position.cell)));
         let mails = [self.population.get(id), new.as_ref()].map(|object| object.map(|it| &it.mail));
         if mails[0].map(Arc::as_ptr) != mails[1].map(Arc::as_ptr) {
             let [before, after] =
@@ -50,6 +53,10 @@ impl Register {
             let dues = mails.map(|it| Some(it?.front()?.due));
             self.mail_weight = self.mail_weight + after - before;
             self.reschedule(id, dues);
+        }
+        if chunks[0] != chunks[1] {
+            // It may have been asleep where it was.
+            self.due.extend(new.as_ref().and_then(Object::next_due).map(|due| (due, id)));
         }
         if let Some(object) = new.as_ref().filter(|it| !it.motion.is_resting) {
             self.note_restless(id, object.column());
@@ -64,7 +71,7 @@ impl Register {
                 .into_iter()
                 .chain(old.as_ref().and_then(region_of).filter(|&it| Some(it) != region)),
         );
-        self.disturbed.as_mut().map(|ids| ids.insert(id));
+
         old
     }
 
@@ -85,9 +92,10 @@ impl Register {
         let before = object.next_due();
         self.unsaved.extend(region_of(object));
         self.mail_weight += weight(&letter);
+        self.note_disturbed(id);
         self.reschedule(id, [before, Some(before.map_or(letter.due, |due| due.min(letter.due)))]);
         Arc::make_mut(&mut self.population).post(id, letter);
-        self.disturbed.as_mut().map(|ids| ids.insert(id));
+
         Ok(())
     }
 
@@ -131,6 +139,15 @@ impl Register {
             ((x, z), objects.filter(|object| object.facts.peer.is_none()).cloned().collect())
         };
         self.unsaved.drain().map(contents).collect()
+    }
+
+    #[inline]
+    fn note_disturbed(&mut self, id: ObjectId) {
+        if let Some(disturbed) = &mut self.disturbed
+            && let Some(object) = self.population.get(id)
+        {
+            disturbed.entry(id).or_insert_with(|| object.clone());
+        }
     }
 
     fn reschedule(&mut self, id: ObjectId, [before, after]: [Option<u64>; 2]) {

@@ -37,7 +37,7 @@ pub struct ObjectType {
     pub speed: f32,
     /// Those that a new one has.
     pub tags: Vec<Arc<str>>,
-    /// Those that any has which lacks them.
+    /// Those that a new one has. One that is added here is given to the older ones too.
     pub properties: BTreeMap<Arc<str>, Value>,
     /// `think` is handed what is within this many cells.
     pub sight_range: f32,
@@ -46,11 +46,12 @@ pub struct ObjectType {
 }
 
 impl ObjectType {
-    /// Makes `facts` those of one of its objects, keeping their own properties.
-    pub(super) fn impress(&self, facts: &mut Facts) {
+    /// Makes `facts` those of one of its objects, with those of its properties that they lack and
+    /// that `is_due` passes.
+    pub(super) fn impress(&self, facts: &mut Facts, is_due: impl Fn(&str) -> bool) {
         (facts.kind, facts.size) = (self.kind, self.agent.bounded_size());
         for (name, value) in &self.properties {
-            if *facts.get(name) == Value::Nil {
+            if *facts.get(name) == Value::Nil && is_due(name) {
                 facts.set(name.clone(), value.clone());
             }
         }

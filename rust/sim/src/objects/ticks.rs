@@ -5,10 +5,10 @@ use std::sync::Arc;
 use loam_map::{Cell, CellBox, ColumnPos, Layers, Map, Value};
 use loam_objects::{Kind, ObjectEvent, ObjectId};
 use loam_path::Agent;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::turn::{self, Deed, Turn};
-use super::{Errand, ObjectError};
+use super::{Errand, ObjectError, Ration};
 use crate::Simulation;
 use crate::jobs::Job;
 use crate::scene::Scene;
@@ -40,7 +40,7 @@ impl Simulation {
         jobs.extend(
             self.objects.routes.take_errands(&self.objects.register.population).map(Job::Route),
         );
-        self.objects.register.disturbed = (!jobs.is_empty()).then(FxHashSet::default);
+        self.objects.register.disturbed = (!jobs.is_empty()).then(FxHashMap::default);
         jobs
     }
 
@@ -51,9 +51,16 @@ impl Simulation {
         errands: Vec<Errand>,
         map: &mut Map,
     ) {
-        // What the game did meanwhile wins, and the object takes its turn again from there.
+        // What the game did meanwhile wins. If the two clash, the object takes its turn again from there.
         let disturbed = self.objects.register.disturbed.take().unwrap_or_default();
-        let stale = turns.extract_if(.., |turn| disturbed.contains(&turn.id));
+        let stale = turns.extract_if(.., |turn| {
+            let Some(base) = disturbed.get(&turn.id) else { return false };
+            let present = self.population().get(turn.id).filter(|_| !turn.has_ended);
+            present
+                .and_then(|it| turn.after.merged(it, base))
+                .map(|merged| turn.after = merged)
+                .is_none()
+        });
         let stale: Vec<_> = stale.map(|turn| (turn.id, turn.gets_mail)).collect();
         if !stale.is_empty() {
             let scene = Arc::new(Scene::lent(map, self));
@@ -64,9 +71,10 @@ impl Simulation {
             );
             *map = Scene::give_back(scene);
         }
-        let mut effects = Vec::new();
+        let (mut effects, mut ration) = (Vec::new(), Ration::default());
         for Turn { id, after, has_ended, effects: own, .. } in turns {
-            effects.extend(own);
+            ration.begin_turn();
+            effects.extend(own.into_iter().filter_map(|effect| ration.admit(effect)));
             if has_ended {
                 self.objects.register.replace(id, None);
                 self.tell_of(ObjectEvent::Despawned(after));

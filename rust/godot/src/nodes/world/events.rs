@@ -17,7 +17,7 @@ impl Step {
     /// Gives whether there were any.
     pub(super) fn tell_events(&self) -> Option<bool> {
         let mut had_any = false;
-        while let Some(event) = self.with(|session| session.world.poll_event(clock()))? {
+        while let Some(event) = self.with(|session| session.world.poll_unsimulated(clock()))? {
             had_any = true;
             self.tell(event)?;
         }
@@ -30,7 +30,7 @@ impl Step {
         Some(network.is_some_and(|network| LoamNetwork::deliver_packets(&network)))
     }
 
-    fn tell(&self, event: Event) -> Option<()> {
+    pub(super) fn tell(&self, event: Event) -> Option<()> {
         if matches!(event, Event::PeerLeft(..) | Event::Disconnected(_)) {
             self.deliver_packets()?;
         }

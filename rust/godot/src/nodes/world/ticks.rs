@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use godot::prelude::*;
+use loam_server::Server;
 use loam_sim::Event;
 
 use super::LoamWorld;
@@ -12,7 +13,10 @@ use crate::nodes::clock;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
 use crate::nodes::world_link::Weak;
-use crate::session::Session;
+use crate::session::{Budget, Session};
+
+/// The handlers of the simulation's signals get this much of each frame, even when the budget is spent.
+const HEARING_MSEC: f32 = 6.0;
 
 impl LoamWorld {
     /// Finds the nodes that simulate it, and gives a host their settings.
@@ -64,15 +68,30 @@ impl Step {
         let is_paused = || {
             simulation.as_ref().is_none_or(|it| !it.is_instance_valid() || it.bind().is_paused())
         };
+        let hearing = Budget::starting_now(HEARING_MSEC);
         loop {
             let is_paused = is_paused();
-            let has_more = self
-                .with(|it| it.world.server().is_some_and(|it| it.simulate(clock(), is_paused)))?;
-            self.tell_events()?;
+            // The next tick waits until the game has heard all of the last.
+            let simulate = |server: &mut Server| {
+                server.simulate(clock(), is_paused || server.simulation().has_events())
+            };
+            let has_more = self.with(|it| it.world.server().is_some_and(simulate))?;
+            self.hear(|| hearing.is_spent() && self.is_over_budget())?;
             if !has_more || self.is_over_budget() {
                 return Some(());
             }
         }
+    }
+
+    /// Emits the simulation's signals, until there are no more or it `is_enough`.
+    fn hear(&self, is_enough: impl Fn() -> bool) -> Option<()> {
+        while let Some(event) = self.with(|session| session.world.poll_simulated())? {
+            self.tell(event)?;
+            if is_enough() {
+                break;
+            }
+        }
+        Some(())
     }
 
     pub(super) fn tell_simulated(&self, event: Event) -> Option<()> {
@@ -101,11 +120,12 @@ impl Step {
 
     fn run_ticks(&self, count: u64) -> Option<()> {
         self.with(|session| session.world.server().map(|server| server.finish_tick()))??;
-        self.tell_events()?;
+        self.hear(|| false)?;
         for _ in 0..count {
             self.with(Session::learn_new_types)?;
             self.hand_over_settings()?;
             self.with(|session| session.world.server().map(|server| server.run_tick()))??;
+            self.hear(|| false)?;
             self.tell_events()?;
         }
         Some(())
