@@ -11,7 +11,11 @@ var _viewer: LoamViewer = LoamViewer.new()
 func _initialize() -> void:
 	Engine.max_fps = 60
 	await process_frame
-	await _load_a_view()
+	await _show_how_views_grow()
+	var cpu: float = await _load(_world, _viewer)
+	_cost("Empty scene to all meshed, view 256", cpu, "CPU s", "godot_voxel*", 10.5)
+	var counts: Dictionary = _world.get_statistics()
+	print("  %d chunks, %d triangles" % [counts.loaded_chunks, counts.triangles])
 	_read_and_write()
 	_cast_rays()
 	await _edit_to_mesh()
@@ -22,35 +26,35 @@ func _initialize() -> void:
 	quit()
 
 
-func _load_a_view() -> void:
+## The last has ten times the ground of the others. One frame's budget would hide the workers' part.
+func _show_how_views_grow() -> void:
+	for setting: Vector2i in [Vector2i(256, 1), Vector2i(256, 2), Vector2i(810, 2)]:
+		var world: LoamWorld = LoamWorld.new()
+		var viewer: LoamViewer = LoamViewer.new()
+		viewer.view_distance = setting.x
+		world.thread_count = setting.y
+		world.frame_budget_msec = 8.0
+		var start: int = Time.get_ticks_usec()
+		var cpu: float = await _load(world, viewer)
+		var seconds: float = (Time.get_ticks_usec() - start) / 1e6
+		_cost("Waiting for a view of %d, %d thread(s)" % [setting.x, setting.y], seconds, "s")
+		print("  %.2f CPU s" % cpu)
+		world.free()
+
+
+## Gives the CPU seconds that it took.
+func _load(world: LoamWorld, viewer: LoamViewer) -> float:
 	var cpu: float = _cpu_seconds()
-	var start: int = Time.get_ticks_usec()
-	_viewer.position.y = 10.0
-	_viewer.far_distance = 0
-	_world.add_child(_viewer)
-	root.add_child(_world)
-	await _world.flush()
+	viewer.position.y = 10.0
+	viewer.far_distance = 0
+	world.add_child(viewer)
+	root.add_child(world)
+	await world.flush()
 	cpu = _cpu_seconds() - cpu
-	var counts: Dictionary = _world.get_statistics()
-	_require(
-		(
-			_world.is_area_loaded(Vector3i(-256, -128, 0), Vector3i(256, 256, 0))
-			and counts.meshes > 1000
-		)
-	)
-	_row(
-		"Empty scene to all meshed, view 256",
-		"%.2f CPU s" % cpu,
-		"godot_voxel* 10.5 CPU s",
-		10.5 / cpu
-	)
-	var wall: float = (Time.get_ticks_usec() - start) / 1e6
-	print(
-		(
-			"  %.2f s on the clock; %d chunks, %d triangles"
-			% [wall, counts.loaded_chunks, counts.triangles]
-		)
-	)
+	var reach: int = viewer.view_distance
+	_require(world.is_area_loaded(Vector3i(-reach, -128, 0), Vector3i(reach, 256, 0)))
+	_require(world.get_statistics().meshes > reach * reach / 65)
+	return cpu
 
 
 func _read_and_write() -> void:
@@ -72,18 +76,8 @@ func _read_and_write() -> void:
 		best_read = maxf(best_read, float(found) / (Time.get_ticks_usec() - middle))
 		best_write = maxf(best_write, float(found) / (middle - start))
 		_require(found == 64 * 64 * 64)
-	_row(
-		"get_block from GDScript",
-		"%.1f million/s" % best_read,
-		"godot_voxel* 6.0 million/s",
-		best_read / 6.0
-	)
-	_row(
-		"set_block from GDScript",
-		"%.1f million/s" % best_write,
-		"godot_voxel* 3.0 million/s",
-		best_write / 3.0
-	)
+	_rate("get_block from GDScript", best_read, "million/s", "godot_voxel*", 6.0)
+	_rate("set_block from GDScript", best_write, "million/s", "godot_voxel*", 3.0)
 
 
 func _cast_rays() -> void:
@@ -101,12 +95,7 @@ func _cast_rays() -> void:
 			)
 		best = maxf(best, COUNT * 1e6 / (Time.get_ticks_usec() - start))
 	_require(total / COUNT > 38.0)
-	_row(
-		"Rays that hit at %.0f cells" % (total / COUNT),
-		"%.0f/s" % best,
-		"godot_voxel* 117000/s",
-		best / 117e3
-	)
+	_rate("Rays that hit at %.0f cells" % (total / COUNT), best, "/s", "godot_voxel*", 117e3)
 
 
 func _edit_to_mesh() -> void:
@@ -120,7 +109,7 @@ func _edit_to_mesh() -> void:
 		while _world.get_statistics().triangles == triangles:
 			await process_frame
 		worst = maxi(worst, Engine.get_process_frames() - start)
-	_row("Single edit to its mesh submitted, worst", "%d frames" % worst)
+	_cost("Single edit to its mesh submitted, worst", worst, "frames")
 
 
 func _fly(work: String) -> void:
@@ -140,7 +129,7 @@ func _fly(work: String) -> void:
 	_require(_world.is_area_loaded(ahead, ahead))
 	micros.sort()
 	var p99: float = micros[FLIGHT_FRAMES * 99 / 100] / 1000.0
-	_row(work, "%.2f ms" % p99, "godot_voxel* budgets 8 ms", 8.0 / p99)
+	_cost(work, p99, "ms", "godot_voxel* budgets", 8.0)
 	print(
 		(
 			"  median %.2f ms, worst %.2f ms"

@@ -2,6 +2,9 @@ extends SceneTree
 ## What the benchmarks that need the engine extend. They run headless, so no time goes to a
 ## graphics driver.
 
+## Names a file that gets each row as a line of JSON.
+const ROWS: String = "LOAM_BENCH_ROWS"
+
 
 func _settle(world: LoamWorld) -> void:
 	await world.flush()
@@ -14,6 +17,35 @@ func _require(holds: bool) -> void:
 		push_error("A benchmark did not do the work that it measures.")
 
 
-func _row(work: String, loam: String, peer: String = "", gain: float = NAN) -> void:
-	var ratio: String = "%.2fx better" % gain if gain >= 1.0 else "%.2fx worse" % (1.0 / gain)
-	print("%-44s %14s  %-36s %s" % [work, loam, peer, "" if is_nan(gain) else ratio])
+## A row where less is better.
+func _cost(
+	work: String, value: float, unit: String, peer: String = "", theirs: float = NAN
+) -> void:
+	_row(work, value, unit, {"name": peer, "value": theirs, "gain": theirs / value})
+
+
+## A row where more is better.
+func _rate(
+	work: String, value: float, unit: String, peer: String = "", theirs: float = NAN
+) -> void:
+	_row(work, value, unit, {"name": peer, "value": theirs, "gain": value / theirs})
+
+
+func _row(work: String, value: float, unit: String, peer: Dictionary) -> void:
+	var line: String = "%-48s %14s" % [work, _figure(value, unit)]
+	var row: Dictionary = {"work": work, "value": value, "unit": unit, "peer": null}
+	if peer.name != "":
+		var ratio: String = (
+			"%.2fx better" % peer.gain if peer.gain >= 1.0 else "%.2fx worse" % (1.0 / peer.gain)
+		)
+		line += "  %-32s %s" % ["%s %s" % [peer.name, _figure(peer.value, unit)], ratio]
+		row.peer = peer
+	print(line)
+	if OS.has_environment(ROWS):
+		var file: FileAccess = FileAccess.open(OS.get_environment(ROWS), FileAccess.READ_WRITE)
+		file.seek_end()
+		file.store_line(JSON.stringify(row))
+
+
+func _figure(value: float, unit: String) -> String:
+	return "%.*f %s" % [0 if value >= 100.0 else 1 if value >= 10.0 else 2, value, unit]

@@ -46,5 +46,5 @@ func _fly(far_distance: int) -> void:
 		_camera.position += Vector3(0.8, 0.0, 0.6) * SPEED * frames[-1] / 1000.0
 	frames.sort()
 	drawing.sort()
-	_row("A frame in flight, far view %d" % far_distance, "%.1f ms" % frames[FRAMES / 2])
+	_cost("A frame in flight, far view %d" % far_distance, frames[FRAMES / 2], "ms")
 	print("  p99 %.1f ms; %.1f ms on the card" % [frames[FRAMES * 99 / 100], drawing[FRAMES / 2]])

@@ -27,7 +27,8 @@ func _join_and_look(distance: int) -> void:
 	var counts: Dictionary = guest.world.get_statistics()
 	_require(counts.far_tiles > 700 and counts.meshes > 1000)
 	var megabytes: float = guest.get_statistics().bytes_received / 1e6
-	_row("Far view of %d after joining" % distance, "%.1f s, %.1f MB" % [seconds, megabytes])
+	_cost("Far view of %d after joining" % distance, seconds, "s")
+	_cost("  what the guest receives", megabytes, "MB")
 	print(
 		(
 			"  %d tiles, %d triangles; the near view included"
@@ -72,7 +73,7 @@ func _sculpt(mode: int) -> void:
 	_require(edits[0] * 2 == SCULPTORS * STROKE_FRAMES)
 	var p99s: Array = micros.map(_p99)
 	var verb: String = "smoothing" if mode == LoamBrush.MODE_SMOOTH else "stroking"
-	_row("Main thread with 4 guests %s, p99" % verb, "%.2f ms" % p99s.max())
+	_cost("Main thread with 4 guests %s, p99" % verb, p99s.max(), "ms")
 	print(
 		(
 			"  the host %.2f ms; %.0f strokes a second each; %.1f KB/s a guest, both ways"

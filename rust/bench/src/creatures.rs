@@ -7,27 +7,31 @@ use loam_map::{Cell, CellBox, Map, Position, Random};
 use loam_objects::ObjectEvent;
 use loam_path::{Agent, Footings, Terrain};
 use loam_runtime::{Blueprint, find_path};
+use loam_server::Server;
 use loam_sim::{Event, ObjectSettings, ObjectType, Script, Spawn};
 
 use crate::living::Bench;
-use crate::report::{best_of, micros_each, note, ratio, row};
+use crate::report::{best_of, cost, luanti, micros_each, note};
 
-const LUANTI_PATH_MICROS: f64 = 2500.0;
-const CROWD: usize = 10_000;
+/// Ten seconds, in which each cat finds one path.
+const TICKS: usize = 200;
 
 /// It thinks once a second, and every ten seconds sets out on a walk of 20 cells that takes all ten.
+/// While there are fewer than MOST, two that meet have a kitten as far off.
 const CAT: &str = r#"
-local function stroll(self)
+local function ground_near(self)
     for _ = 1, 8 do
         local across = math.random(-20, 20)
         local goal = self.position + vector.create(across, 0, (20 - math.abs(across)) * (math.random(2) * 2 - 3))
         local y = world:get_surface_y(goal.x, goal.z)
         local ground = y and world:get(goal.x, y - 1, goal.z)
         if ground == "grass" or ground == "sand" or ground == "sea" then
-            return self:walk_to(vector.create(goal.x, y, goal.z))
+            return vector.create(goal.x, y, goal.z)
         end
     end
+    return self.position
 end
+local function stroll(self) self:walk_to(ground_near(self)) end
 return {
     spawned = function(self) self:send("wake", nil, math.random()) end,
     wake = function(self) self:start_timer("think", 1); self:set("age", math.random(10)); stroll(self) end,
@@ -38,18 +42,36 @@ return {
             if other:has_tag("cat") then mate = other; break end
         end
         if age % 10 == 0 then stroll(self) end
-        if mate and #seen < 24 and age % 3 == 0 and world:get_count() < 10000 then
-            world:spawn("cat", self.position)
-        end
+        if mate and #seen < 24 and world:get_count() < MOST then world:spawn("cat", ground_near(self)) end
     end,
     blocked = stroll,
 }"#;
 
 pub fn run() {
     let cells = CellBox::new(Cell::new(-384, -32, -384), Cell::new(383, 200, 383));
-    let mut bench = Bench::new(Blueprint::default(), cells, 2);
-    paths(bench.server.map());
-    crowd(&mut bench);
+    let bench = |threads| Bench::new(Blueprint::default(), cells, threads);
+    paths(bench(2).server.map());
+    crowd("A tick of 10,000 walking cats, of 50 ms", 10_000, bench(2));
+    crowd("  on one thread", 10_000, bench(1));
+    crowd("  of a tenth as many", 1000, bench(2));
+}
+
+/// Puts two cats at the origin, which will become about `most`.
+pub fn release_cats(server: &mut Server, most: usize) {
+    let agent = Agent { size: [0.5; 3].into(), can_swim: true, ..Agent::default() };
+    let script =
+        Some(Script { name: "cat".into(), source: CAT.replace("MOST", &most.to_string()) });
+    let cat = ObjectType { agent, speed: 1.6, sight_range: 16.0, script, ..ObjectType::default() };
+    server.set_object_settings(Some(ObjectSettings {
+        types: [("cat".into(), cat)].into(),
+        ..ObjectSettings::default()
+    }));
+    for _ in 0..2 {
+        let position = Position { cell: Cell::Y * 12, ..Position::default() };
+        let spawn =
+            Spawn { type_name: "cat".into(), position, properties: Vec::new(), parent: None };
+        server.simulation_mut().spawn(spawn).expect("there is room");
+    }
 }
 
 fn paths(map: &Map) {
@@ -73,41 +95,20 @@ fn paths(map: &Map) {
     };
     let mut micros: Vec<f64> = std::iter::repeat_with(attempt).flatten().take(400).collect();
     micros.sort_by(f64::total_cmp);
-    let peer = format!("Luanti* {LUANTI_PATH_MICROS} us");
-    row(
-        "Path of 64 to 100 cells, median",
-        &format!("{:.0} us", micros[200]),
-        &peer,
-        &ratio(micros[200], LUANTI_PATH_MICROS),
-    );
+    cost("Path of 64 to 100 cells, median", micros[200], "us", luanti("path_micros", 2500.0));
     note(&format!("{:.0} us at p90", micros[360]));
 }
 
-fn crowd(bench: &mut Bench) {
-    let agent = Agent { size: [0.5; 3].into(), can_swim: true, ..Agent::default() };
-    let script = Some(Script { name: "cat".into(), source: CAT.into() });
-    let cat = ObjectType { agent, speed: 1.6, sight_range: 16.0, script, ..ObjectType::default() };
-    bench.server.set_object_settings(Some(ObjectSettings {
-        types: [("cat".into(), cat)].into(),
-        ..ObjectSettings::default()
-    }));
-    let cell = Cell::Y * bench.server.map().surface_y(0, 0).expect("the start is land");
-    for _ in 0..2 {
-        let spawn = Spawn {
-            type_name: "cat".into(),
-            position: Position { cell, ..Position::default() },
-            properties: Vec::new(),
-            parent: None,
-        };
-        bench.server.simulation_mut().spawn(spawn).expect("there is room");
-    }
+fn crowd(work: &str, most: usize, mut bench: Bench) {
+    release_cats(&mut bench.server, most);
     let mut has_grown = |_: &u32| {
-        bench.tick().is_empty() || bench.server.simulation().population().count() >= CROWD
+        bench.tick();
+        bench.server.simulation().population().count() >= most
     };
     let growing = (1..100_000).find(&mut has_grown).expect("cats multiply");
 
     let (cpu, mut millis, mut walking, mut arrivals) = (ProcessTime::now(), Vec::new(), 0, 0);
-    for _ in 0..400 {
+    for _ in 0..TICKS {
         let start = Instant::now();
         let events = bench.tick();
         millis.push(start.elapsed().as_secs_f64() * 1000.0);
@@ -125,14 +126,15 @@ fn crowd(bench: &mut Bench) {
             .count();
     }
     let (cpu, count) = (
-        cpu.elapsed().as_secs_f64() * 1000.0 / 400.0,
+        cpu.elapsed().as_secs_f64() * 1000.0 / TICKS as f64,
         bench.server.simulation().population().count(),
     );
     millis.sort_by(f64::total_cmp);
-    row("A tick of 10,000 walking cats, of 50 ms", &format!("{:.1} ms", millis[200]), "", "");
+    assert!(walking / TICKS > most * 9 / 10 && arrivals > 0, "{} walk", walking / TICKS);
+    cost(work, millis[TICKS / 2], "ms", None);
     note(&format!(
         "p99 {:.1} ms, {cpu:.1} CPU ms; {} of {count} moving, {arrivals} arrivals; grown from two in {growing} ticks",
-        millis[396],
-        walking / 400
+        millis[TICKS * 99 / 100],
+        walking / TICKS
     ));
 }

@@ -3,15 +3,13 @@
 use loam_map::{Block, Cell, CellBox, Edit};
 use loam_terrain::GeneratorSettings;
 
-use crate::report::{best_of, micros_each, ratio, row};
+use crate::report::{best_of, cost, luanti, micros_each};
 use crate::scene::Plan;
-
-const LUANTI_TORCH_MICROS: f64 = 340.0;
-const LUANTI_CARVE_MILLIS: f64 = 64.0;
 
 pub fn run() {
     torch();
-    carve();
+    cost("Carve a radius-32 sphere and relight", carve(32), "ms", luanti("carve_millis", 64.0));
+    cost("  with ten times the cells: radius 69", carve(69), "ms", None);
 }
 
 fn torch() {
@@ -35,32 +33,28 @@ fn torch() {
         }
     });
     let micros = micros_each(time, spots.len() * 2);
-    let peer = format!("Luanti* {LUANTI_TORCH_MICROS} us");
-    row(
+    cost(
         "Place or remove a coloured torch in the dark",
-        &format!("{micros:.1} us"),
-        &peer,
-        &ratio(micros, LUANTI_TORCH_MICROS),
+        micros,
+        "us",
+        luanti("torch_micros", 340.0),
     );
 }
 
-fn carve() {
+/// In milliseconds.
+fn carve(radius: u16) -> f64 {
     let plan = Plan::new(&GeneratorSettings::default(), -128, 127);
     let carve_fresh = |_| {
-        let mut scene = plan.load(CellBox::of(Cell::ZERO).grown(64));
+        let mut scene = plan.load(CellBox::of(Cell::ZERO).grown(radius + 32));
         let (time, ()) = best_of(1, || {
-            scene.map.apply(&Edit::Sphere { center: Cell::ZERO, radius: 32, block: Block::AIR });
+            scene.map.apply(&Edit::Sphere { center: Cell::ZERO, radius, block: Block::AIR });
             scene.relight();
         });
-        assert_eq!(scene.lighting.light().get(Cell::NEG_Y * 32).map(|light| light.sky), Some(15));
+        assert_eq!(
+            scene.lighting.light().get(Cell::NEG_Y * i32::from(radius)).map(|light| light.sky),
+            Some(15)
+        );
         time
     };
-    let millis = micros_each((0..10).map(carve_fresh).min().unwrap_or_default(), 1000);
-    let peer = format!("Luanti* {LUANTI_CARVE_MILLIS} ms");
-    row(
-        "Carve a radius-32 sphere and relight",
-        &format!("{millis:.2} ms"),
-        &peer,
-        &ratio(millis, LUANTI_CARVE_MILLIS),
-    );
+    micros_each((0..10).map(carve_fresh).min().unwrap_or_default(), 1000)
 }

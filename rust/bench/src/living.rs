@@ -10,12 +10,16 @@ use loam_server::Server;
 use loam_sim::{Event, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use crate::report::{best_of, micros_each, note, ratio, row};
-
-const LUANTI_CHANGES_PER_SECOND: f64 = 320_000.0;
+use crate::report::{best_of, cost, luanti, micros_each, note, rate};
 
 pub fn run() {
-    flood();
+    rate(
+        "Cells wetted by a flood, a CPU second",
+        flood(128),
+        "/s",
+        luanti("wetted_cells_per_second", 320_000.0),
+    );
+    rate("  by one a tenth as large", flood(40), "/s", None);
     [1, 2].into_iter().for_each(dam_break);
     rest();
 }
@@ -83,11 +87,13 @@ impl Bench {
     }
 }
 
-/// A full cell of water every four cells each way, until they have spread and gone to sleep.
-fn flood() {
+/// A full cell of water every four cells each way, `side` of them along each side, until they have
+/// spread and gone to sleep.
+fn flood(side: i32) -> f64 {
     let run = |_| {
-        let mut bench = Bench::flat(CellBox::new(Cell::NEG_Y, Cell::new(511, 15, 511)), 1);
-        let sources = (0..128 * 128).map(|index| [index % 128 * 4 + 1, 0, index / 128 * 4 + 1]);
+        let mut bench =
+            Bench::flat(CellBox::new(Cell::NEG_Y, Cell::new(side * 4 - 1, 15, side * 4 - 1)), 1);
+        let sources = (0..side * side).map(|index| [index % side * 4 + 1, 0, index / side * 4 + 1]);
         sources.for_each(|cell| bench.fill(cell, cell, "water"));
         let ((wet, water), start) = (bench.water(), ProcessTime::now());
         bench.settle();
@@ -95,14 +101,7 @@ fn flood() {
         assert_eq!(after, (water, water), "every cell has one level");
         (after.0 - wet) as f64 / seconds
     };
-    let rate = (0..3).map(run).fold(0.0, f64::max);
-    let peer = format!("Luanti* {LUANTI_CHANGES_PER_SECOND}/s");
-    row(
-        "Cells wetted by a flood, a CPU second",
-        &format!("{rate:.0}/s"),
-        &peer,
-        &ratio(1.0 / rate, 1.0 / LUANTI_CHANGES_PER_SECOND),
-    );
+    (0..5).map(run).fold(0.0, f64::max)
 }
 
 /// 125 x 64 x 125 cells of water in the corner of a basin four times as wide.
@@ -115,12 +114,7 @@ fn dam_break(threads: usize) {
     let ticks = bench.settle();
     let (wall, cpu) = (start.elapsed().as_secs_f64(), cpu.elapsed().as_secs_f64());
     assert_eq!(bench.water(), (254 * 254 * 16, 15_000_000));
-    row(
-        &format!("Dam break of a million cells, {threads} thread(s)"),
-        &format!("{wall:.2} s"),
-        "",
-        "",
-    );
+    cost(&format!("Dam break of a million cells, {threads} thread(s)"), wall, "s", None);
     note(&format!("{ticks} ticks until it is asleep; {cpu:.2} CPU s"));
 }
 
@@ -136,6 +130,6 @@ fn rest() {
         });
         micros_each(time, 1000)
     });
-    row("A tick at rest", &format!("{:.2} us", micros[0]), "", "");
-    note(&format!("{:.2} us in a world ten times as large", micros[1]));
+    cost("A tick at rest", micros[0], "us", None);
+    cost("  in a world ten times as large", micros[1], "us", None);
 }

@@ -3,14 +3,11 @@
 use loam_map::{Cell, CellBox};
 use loam_terrain::GeneratorSettings;
 
-use crate::report::{best_of, micros_each, note, ratio, row};
+use crate::report::{Peer, best_of, cost, luanti, micros_each, note, rate};
 use crate::scene::{Plan, Scene};
 
 /// 640 x 240 x 640 cells.
 pub const LANDSCAPE: [Cell; 2] = [Cell::new(-320, -128, -320), Cell::new(319, 111, 319)];
-
-const LUANTI_CHUNKS_PER_SECOND: f64 = 2100.0;
-const LUANTI_KIB_PER_CHUNK: f64 = 10.8;
 
 pub fn run() {
     let cells = CellBox::from(LANDSCAPE);
@@ -19,10 +16,8 @@ pub fn run() {
     assert!(cells.chunks().all(|at| scene.lighting.light().chunk(at).is_some()));
 
     let count = cells.chunks().count();
-    let rate = 1e6 / micros_each(time, count);
-    let peer = format!("Luanti* {LUANTI_CHUNKS_PER_SECOND}/s");
-    let verdict = ratio(1.0 / rate, 1.0 / LUANTI_CHUNKS_PER_SECOND);
-    row("Generate and light chunks, with caves", &format!("{rate:.0}/s"), &peer, &verdict);
+    let peer = luanti("generated_chunks_per_second", 2100.0);
+    rate("Generate and light chunks, with caves", 1e6 / micros_each(time, count), "/s", peer);
     let is_uniform =
         |&at: &_| scene.map.chunk(at).is_some_and(|chunk| chunk.as_uniform().is_some());
     note(&format!(
@@ -31,13 +26,7 @@ pub fn run() {
     ));
 
     let kib = kib_per_ground_chunk(&scene, cells);
-    let peer = format!("Luanti* {LUANTI_KIB_PER_CHUNK} KiB");
-    row(
-        "Memory a chunk at or below the surface",
-        &format!("{kib:.2} KiB"),
-        &peer,
-        &ratio(kib, LUANTI_KIB_PER_CHUNK),
-    );
+    cost("Memory a chunk at or below the surface", kib, "KiB", Some(Peer("Luanti*".into(), 10.8)));
     note("blocks and light, with the sky above charged to them too");
 }
 

@@ -12,8 +12,9 @@ mod network;
 mod report;
 mod saving;
 mod scene;
+mod soak;
 
-/// An argument picks one group, as for profiling it.
+/// An argument picks one group, as for profiling it. `soak` takes 20 minutes, and runs only if picked.
 fn main() {
     let groups: [(&str, fn()); 7] = [
         ("meshing", meshing::run),
@@ -26,5 +27,10 @@ fn main() {
     ];
     let chosen = std::env::args().nth(1).unwrap_or_default();
     report::heading();
-    groups.into_iter().filter(|(name, _)| name.contains(&chosen)).for_each(|(_, run)| run());
+    match chosen.as_str() {
+        "soak" => soak::run(),
+        _ => {
+            groups.into_iter().filter(|(name, _)| name.contains(&chosen)).for_each(|(_, run)| run())
+        }
+    }
 }

@@ -12,7 +12,7 @@ use loam_map::{Block, Cell, CellBox, ChunkPos, Face, Map};
 use loam_mesh::{Appearance, Appearances, ChunkSet, LookId, SectionPos, mesh_section};
 use loam_terrain::{GeneratorSettings, TerrainSettings};
 
-use crate::report::{best_of, micros_each, note, ratio, row};
+use crate::report::{Peer, best_of, cost, micros_each, note};
 use crate::scene::{Plan, Scene};
 
 const RUNS: usize = 25;
@@ -40,23 +40,18 @@ pub fn run() {
 
     let ours = micros[0];
     for (name, theirs) in [("block-mesh", micros[1]), ("binary-greedy-meshing", micros[2])] {
-        row(
-            "Mesh a surface chunk",
-            &format!("{ours:.1} us"),
-            &format!("{name} {theirs:.1} us"),
-            &ratio(ours, theirs),
-        );
+        cost("Mesh a surface chunk", ours, "us", Some(Peer(name.into(), theirs)));
     }
     note(&format!(
         "{} chunks with {} faces each; the peers do no light, occlusion or vertices",
         chunks.len(),
         faces / chunks.len()
     ));
-    row(
+    cost(
         "Triangles for each visible face",
-        &format!("{:.2}", triangles[0]),
-        "godot_voxel* 2",
-        &ratio(triangles[0], 2.0),
+        triangles[0],
+        "",
+        Some(Peer("godot_voxel*".into(), 2.0)),
     );
     note(&format!("block-mesh, with no shading to keep, makes {:.2}", triangles[1]));
 }

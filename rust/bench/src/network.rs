@@ -1,6 +1,7 @@
 //! How fast the link streams, and how many guests a server carries.
 
 use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -8,14 +9,13 @@ use std::time::Duration;
 use loam_link::{Event, Faults, FaultyNetwork, GuestConfig, HostConfig, Transport};
 use serde_json::Value;
 
-use crate::report::{note, row};
+use crate::report::{cost, note, rate};
 
-const GUESTS: u32 = 200;
 const PLAY_SECONDS: u32 = 30;
 
 pub fn run() {
     stream();
-    guests();
+    [200, 20].into_iter().for_each(guests);
 }
 
 /// In virtual time, so it measures the protocol and not the machine.
@@ -38,39 +38,19 @@ fn stream() {
             |event: &Event| matches!(event, Event::Message { bytes, .. } if *bytes == MESSAGE);
         received += std::iter::from_fn(|| guest.poll()).filter(is_whole).count() * MESSAGE.len();
     }
-    let rate = received as f64 / 1e6 / f64::from(SECONDS);
-    row("Stream at 100 ms and 2% loss", &format!("{rate:.1} MB/s"), "", "");
+    rate("Stream at 100 ms and 2% loss", received as f64 / 1e6 / f64::from(SECONDS), "MB/s", None);
 }
 
-/// `loam serve` and `loam bots` as two processes on loopback, so that each has its own CPU time.
-fn guests() {
+fn guests(count: u32) {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    let loam = |arguments: String| {
-        let program =
-            std::env::current_exe().expect("this program has a path").with_file_name("loam");
-        let mut command = Command::new(program);
-        command.current_dir(&folder).args(arguments.split(' ')).env_remove("LOAM_PASSWORD");
-        command.stdout(Stdio::piped()).spawn().expect("`loam` is built beside this program")
-    };
-    let checks = "--guest-reach 12 --guest-max-speed 12 --report-interval 5";
-    let mut server = loam(format!("serve w.loam --port 0 --max-guests {GUESTS} {checks}"));
-    let mut log =
-        BufReader::new(server.stdout.take().expect("it is piped")).lines().map_while(Result::ok);
-    let first = log.next().expect("the server starts");
-    let port = first.rsplit(' ').next().expect("its first line ends in its port");
-    let bots =
-        loam(format!("bots 127.0.0.1:{port} --count {GUESTS} --seconds {PLAY_SECONDS} --json"));
-    let log = thread::spawn(|| log.collect::<Vec<_>>());
-    let bots = bots.wait_with_output();
-    server.kill().and_then(|()| server.wait()).expect("the server was running");
-
-    let bots = bots.expect("the bots ran");
-    assert!(bots.status.success(), "the bots failed");
-    let found: Value = serde_json::from_slice(&bots.stdout).expect("they print JSON");
-    let number = |pointer| found.pointer(pointer).and_then(Value::as_f64).expect("it is counted");
-    assert!(number("/edits") >= 0.95 * f64::from(GUESTS * PLAY_SECONDS * 2), "{found}");
-    let p99 = format!("{:.0} ms", number("/edit_delay_ms/p99"));
-    row(&format!("Edit confirmed among {GUESTS} guests, p99"), &p99, "", "");
+    let game = Game::play(folder.path(), count, PLAY_SECONDS, 5, |_| {});
+    let number = |pointer| game.number(pointer);
+    cost(
+        &format!("Edit confirmed among {count} guests, p99"),
+        number("/edit_delay_ms/p99"),
+        "ms",
+        None,
+    );
     note(&format!(
         "all had their terrain in {:.0} s; {} edits, {} refused; {} moves put back; {} chunks checked",
         number("/loading_seconds"),
@@ -79,8 +59,65 @@ fn guests() {
         number("/corrections"),
         number("/checked_chunks"),
     ));
-    let log = log.join().expect("reading a log does not panic");
-    let full = format!("load: {GUESTS} guests");
-    let last = log.iter().rev().find_map(|line| line.split_once(&full));
-    note(&format!("the host alone, in the last 5 s{}", last.expect("it reports its load").1));
+    note(&format!(
+        "the host alone, in the last 5 s{}",
+        game.loads.last().expect("it reports its load")
+    ));
+}
+
+/// What the bots found, and the server's reports of its load while all of them were there.
+pub struct Game {
+    found: Value,
+    pub loads: Vec<String>,
+}
+
+impl Game {
+    /// `loam serve` on `w.loam` in `folder`, and `loam bots`, as two processes on loopback, so that each
+    /// has its own CPU time. `watch` is given the server's process id at each of those reports.
+    pub fn play(
+        folder: &Path,
+        guests: u32,
+        seconds: u32,
+        interval: u32,
+        mut watch: impl FnMut(u32) + Send + 'static,
+    ) -> Self {
+        let loam = |arguments: String| {
+            let program =
+                std::env::current_exe().expect("this program has a path").with_file_name("loam");
+            let mut command = Command::new(program);
+            command.current_dir(folder).args(arguments.split(' ')).env_remove("LOAM_PASSWORD");
+            command.stdout(Stdio::piped()).spawn().expect("`loam` is built beside this program")
+        };
+        let checks = format!("--guest-reach 12 --guest-max-speed 12 --report-interval {interval}");
+        let mut server = loam(format!("serve w.loam --port 0 --max-guests {guests} {checks}"));
+        let mut log = BufReader::new(server.stdout.take().expect("it is piped"))
+            .lines()
+            .map_while(Result::ok);
+        let first = log.next().expect("the server starts");
+        let port = first.rsplit(' ').next().expect("its first line ends in its port");
+        let bots =
+            loam(format!("bots 127.0.0.1:{port} --count {guests} --seconds {seconds} --json"));
+        let (id, full) = (server.id(), format!("load: {guests} guests"));
+        let loads = thread::spawn(move || {
+            let log = log.inspect(|line| {
+                assert!(!line.contains("failed") && !line.contains("a bug"), "{line}")
+            });
+            log.filter_map(|line| Some(line.split_once(&full)?.1.to_owned()))
+                .inspect(|_| watch(id))
+                .collect()
+        });
+        let bots = bots.wait_with_output();
+        server.kill().and_then(|()| server.wait()).expect("the server was running");
+
+        let bots = bots.expect("the bots ran");
+        assert!(bots.status.success(), "the bots failed");
+        let found = serde_json::from_slice(&bots.stdout).expect("they print JSON");
+        let game = Self { found, loads: loads.join().expect("the server logged no fault") };
+        assert!(game.number("/edits") >= 0.95 * f64::from(guests * seconds * 2), "{}", game.found);
+        game
+    }
+
+    pub fn number(&self, pointer: &str) -> f64 {
+        self.found.pointer(pointer).and_then(Value::as_f64).expect("it is counted")
+    }
 }

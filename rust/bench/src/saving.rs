@@ -10,10 +10,7 @@ use loam_server::Server;
 use loam_terrain::GeneratorSettings;
 
 use crate::loading::LANDSCAPE;
-use crate::report::{best_of, micros_each, note, ratio, row};
-
-const LUANTI_CHUNKS_PER_SECOND: f64 = 13_200.0;
-const LUANTI_BYTES_PER_CHUNK: f64 = 249.0;
+use crate::report::{best_of, cost, luanti, micros_each, note, rate};
 
 pub fn run() {
     let folder = tempfile::TempDir::new().expect("there is a folder for temporary files");
@@ -30,23 +27,15 @@ pub fn run() {
     assert!(cells.chunks().all(|at| loaded.chunk(at) == blocks.chunk(at)));
 
     let count = cells.chunks().count();
-    let rate = 1e6 / micros_each(time, count);
-    let peer = format!("Luanti* {LUANTI_CHUNKS_PER_SECOND}/s");
-    row(
+    rate(
         "Load saved chunks",
-        &format!("{rate:.0}/s"),
-        &peer,
-        &ratio(1.0 / rate, 1.0 / LUANTI_CHUNKS_PER_SECOND),
+        1e6 / micros_each(time, count),
+        "/s",
+        luanti("loaded_chunks_per_second", 13_200.0),
     );
     note("on the clock, from opening the file, with one worker and no light");
     let bytes = path.metadata().expect("the save is there").len() as f64 / count as f64;
-    let peer = format!("Luanti* {LUANTI_BYTES_PER_CHUNK} B");
-    row(
-        "Size of a save, for each chunk",
-        &format!("{bytes:.0} B"),
-        &peer,
-        &ratio(bytes, LUANTI_BYTES_PER_CHUNK),
-    );
+    cost("Size of a save, for each chunk", bytes, "B", luanti("saved_bytes_per_chunk", 249.0));
 }
 
 fn load(blueprint: Blueprint, path: &Path, cells: CellBox) -> Server {
