@@ -35,10 +35,14 @@ impl Occlusion {
         }
     }
 
+    /// Counts a step towards the next look.
+    pub fn step(&mut self) {
+        self.due_in = self.due_in.map(|steps| steps.saturating_sub(1));
+    }
+
     /// Returns whether anything may have come into or gone out of sight.
     pub fn look(&mut self, eyes: &[ChunkPos]) -> bool {
         if eyes == self.eyes && self.due_in != Some(0) {
-            self.due_in = self.due_in.map(|steps| steps - 1);
             return false;
         }
         (self.eyes, self.due_in) = (eyes.to_vec(), None);

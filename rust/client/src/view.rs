@@ -105,6 +105,7 @@ impl View {
 
     /// Takes in what happened to the blocks and the light, and keeps the workers busy.
     pub fn step(&mut self, map: &Map, lighting: &Lighting, blocks: &Changes, light: &LightChanges) {
+        self.occlusion.step();
         self.forget_unlit(&light.dropped, map);
         let edited = blocks.edited.values().map(|change| change.cells);
         for cells in edited.chain(light.relit.iter().copied()) {

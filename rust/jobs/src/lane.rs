@@ -71,6 +71,11 @@ impl<T: Send + 'static> Lane<T> {
         Ticket { is_cancelled }
     }
 
+    /// Has a worker drop `garbage`. Freeing a row of columns would take a third of a frame's budget.
+    pub fn discard(&self, garbage: impl Send + 'static) {
+        self.pool.discard(garbage);
+    }
+
     /// The next result whose ticket is still held.
     pub fn collect(&mut self) -> Option<T> {
         self.next_result(|receiver| receiver.try_recv().ok())

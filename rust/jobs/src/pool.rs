@@ -96,6 +96,13 @@ impl Pool {
         lock(&self.0.backlog.panics).pop()
     }
 
+    /// Drops `garbage` on a worker, if there is one.
+    pub(crate) fn discard(&self, garbage: impl Send + 'static) {
+        if self.0.rayon.is_some() {
+            self.submit(Priority::Present, Box::new(|| drop(garbage)));
+        }
+    }
+
     /// Runs the first waiting job here, if there are no threads to.
     pub(crate) fn help(&self) {
         if self.0.rayon.is_none() {

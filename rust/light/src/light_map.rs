@@ -86,8 +86,10 @@ impl LightMap {
         self.columns.insert(position, Arc::new(column));
     }
 
-    pub(crate) fn remove(&mut self, position: ColumnPos) -> Option<Layers> {
-        Some(self.columns.remove(&position)?.layers)
+    /// Moves the column at `position` into `other`, and gives its layers.
+    pub(crate) fn move_into(&mut self, other: &mut Self, position: ColumnPos) -> Option<Layers> {
+        other.columns.insert(position, self.columns.remove(&position)?);
+        other.layers(position)
     }
 }
 

@@ -37,6 +37,8 @@ pub struct Mark(u64);
 pub struct LightChanges {
     /// Chunks that lost their light.
     pub dropped: Vec<(ColumnPos, Layers)>,
+    /// The light that they had, for the caller to free where that delays nothing.
+    pub garbage: LightMap,
     /// Chunks that got their light.
     pub lit: Vec<(ColumnPos, Layers)>,
     /// Boxes round the cells whose light changed.
@@ -186,7 +188,7 @@ impl Lighting {
         for position in unloaded.iter().flat_map(|gone| gone.neighborhood()) {
             self.running.remove(&position);
             self.stale.remove(&position);
-            if let Some(layers) = self.light.remove(position) {
+            if let Some(layers) = self.light.move_into(&mut self.changes.garbage, position) {
                 self.changes.dropped.push((position, layers));
                 is_still_wanted |= self.areas.iter().any(|area| area.has_column(position));
             }

@@ -88,10 +88,18 @@ impl Area {
     /// Its columns within the world, nearest to its middle first.
     pub fn columns(self, bounds: WorldBounds) -> Vec<ColumnPos> {
         let (min, max) = (self.chunk_box().min(), self.chunk_box().max());
-        let mut columns: Vec<ColumnPos> = self.unordered_columns(bounds).collect();
         let twice_middle = IVec2::new(min.x + max.x, min.z + max.z);
-        columns.sort_by_key(|at| (IVec2::new(at.x, at.z) * 2 - twice_middle).length_squared());
-        columns
+        // As plain numbers they sort several times as fast, and this is done at each chunk's border.
+        let key = |at: ColumnPos| {
+            let distance = (IVec2::new(at.x, at.z) * 2 - twice_middle).length_squared();
+            (distance as u64) << 32 | ((at.z - min.z) as u64) << 16 | (at.x - min.x) as u64
+        };
+        let mut keys: Vec<u64> = self.unordered_columns(bounds).map(key).collect();
+        keys.sort_unstable();
+        let offset = |bits: u64| i32::from(bits as u16);
+        keys.iter()
+            .map(|&key| ColumnPos { x: min.x + offset(key), z: min.z + offset(key >> 16) })
+            .collect()
     }
 
     /// Its columns within the world, row by row.
@@ -106,6 +114,10 @@ impl Area {
     /// The columns of all `areas`, each once, with a run of layers that holds all that is wanted
     /// of it. The areas take turns, so that a small one never waits behind a large one.
     pub fn merge(areas: &[Self], bounds: WorldBounds) -> Vec<(ColumnPos, Layers)> {
+        if let [area] = areas {
+            let layers = area.layers(bounds);
+            return area.columns(bounds).into_iter().map(|position| (position, layers)).collect();
+        }
         let mut merged = FxHashMap::<ColumnPos, (usize, Layers)>::default();
         for area in areas {
             let layers = area.layers(bounds);

@@ -17,6 +17,15 @@ pub struct Sight {
     is_seen: Vec<bool>,
 }
 
+/// From a chunk to the next one towards the eye, along one axis.
+#[derive(Clone, Copy)]
+struct Back {
+    side: Face,
+    /// The bit of that chunk's side which faces this one. In line with the eye there is none.
+    exit: u8,
+    step: i32,
+}
+
 impl Sight {
     /// Looks from `eye` through the chunks of `grid`, which is counted in chunks and holds it.
     /// Chunks that `sections` does not name count as open.
@@ -48,14 +57,14 @@ impl Sight {
     fn sweep(&mut self, eye: IVec3, passages: &[Passages]) {
         let size = self.grid.size();
         let strides = [1, size.x * size.z, size.x];
-        // Each place along an axis, with the side that looks to the eye and the step that way.
         let [xs, ys, zs] = [0, 1, 2].map(|axis| {
-            let stride = strides[axis];
-            let beyond = (eye[axis] + 1..size[axis]).map(|at| (at, Some((false, -stride))));
-            let before = (0..eye[axis]).rev().map(|at| (at, Some((true, stride))));
-            let places = [(eye[axis], None)].into_iter().chain(beyond).chain(before);
-            let to_eye = |(is_positive, step)| (Face::new(axis, is_positive), step);
-            places.map(|(at, back)| (at * stride, back.map(to_eye))).collect::<Vec<_>>()
+            let place = |at: i32| {
+                let side = Face::new(axis, at < eye[axis]);
+                let exit = u8::from(at != eye[axis]) << side.opposite() as u8;
+                let step = (eye[axis] - at).signum() * strides[axis];
+                (at * strides[axis], Back { side, exit, step })
+            };
+            (eye[axis]..size[axis]).chain((0..eye[axis]).rev()).map(place).collect::<Vec<_>>()
         });
 
         let mut exits = vec![0u8; passages.len()];
@@ -63,13 +72,13 @@ impl Sight {
             for &(z, back_z) in &zs {
                 for &(x, back_x) in &xs {
                     let index = x + y + z;
-                    let is_eye = back_x.is_none() && back_y.is_none() && back_z.is_none();
-                    let (mut is_seen, mut open) = (is_eye, if is_eye { ALL_SIDES } else { 0 });
-                    for (side, step) in [back_x, back_y, back_z].into_iter().flatten() {
-                        if exits[(index + step) as usize] >> side.opposite() as u8 & 1 != 0 {
-                            is_seen = true;
-                            open |= passages[index as usize].from(side);
-                        }
+                    let mut is_seen = back_x.exit | back_y.exit | back_z.exit == 0;
+                    let mut open = u8::from(is_seen) * ALL_SIDES;
+                    // Without branches, which caves would have mispredicted.
+                    for Back { side, exit, step } in [back_x, back_y, back_z] {
+                        let is_entered = exits[(index + step) as usize] & exit != 0;
+                        is_seen |= is_entered;
+                        open |= u8::from(is_entered) * passages[index as usize].from(side);
                     }
                     (self.is_seen[index as usize], exits[index as usize]) = (is_seen, open);
                 }

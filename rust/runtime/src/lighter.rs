@@ -28,6 +28,10 @@ impl Lighter {
             let priority = if job.is_repair() { Priority::Edit } else { Priority::Light };
             self.tickets.insert(job.position(), self.lane.spawn(priority, || job.run()));
         }
-        self.lighting.take_changes()
+        let mut changes = self.lighting.take_changes();
+        if !changes.dropped.is_empty() {
+            self.lane.discard(std::mem::take(&mut changes.garbage));
+        }
+        changes
     }
 }

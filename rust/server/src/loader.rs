@@ -121,11 +121,16 @@ impl Loader {
     pub fn step(&mut self, map: &mut Map, keeper: &mut Keeper) -> Vec<ColumnPos> {
         let mut released = std::mem::take(&mut self.released);
         released.retain(|position| !self.holders.contains_key(position));
+        let mut unloaded = Vec::new();
         for &position in &released {
             self.underway.remove(&position);
             if let Some(column) = map.unload(position) {
                 keeper.archive.keep(position, &column);
+                unloaded.push(column);
             }
+        }
+        if !unloaded.is_empty() {
+            self.lane.discard(unloaded);
         }
         self.unscripted.retain(|fetched| self.underway.contains_key(&fetched.position));
 

@@ -41,7 +41,9 @@ impl LoamHeartbeat {
         let tree =
             Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
         if let Some(mut tree) = tree {
-            tree.connect("process_frame", &Callable::from_linked_fn("step", &world, step_outside));
+            // gdext's own `connect` warns of hot reloading, which Loam never does, as the editor closes.
+            let step = Callable::from_linked_fn("step", &world, step_outside);
+            tree.call("connect", vslice!["process_frame", step]);
         }
     }
 }

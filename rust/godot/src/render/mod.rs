@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use std::time::Instant;
 
 use godot::prelude::*;
-use loam_client::Horizon;
+use loam_client::{Horizon, View};
 use loam_map::{ChunkPos, TilePos, WorldBounds};
 use loam_mesh::SectionPos;
 use loam_runtime::World;
@@ -78,6 +78,8 @@ impl Renderer {
             * MIN_MESHES_PER_SECOND;
         let owed = owed.clamp(*MIN_MESHES_PER_STEP.start(), *MIN_MESHES_PER_STEP.end()) as usize;
         let view = world.view();
+        // First, so that a camera's move comes out of the budget, and again for what an edit has opened.
+        self.cull(view, eyes);
         let mut is_in_wave = false;
         for count in 0.. {
             let minimum = if is_in_wave { SMALL_WAVE.max(owed) } else { owed };
@@ -91,9 +93,7 @@ impl Renderer {
                 self.instances.show_uploaded(|section| view.is_visible(section));
             }
         }
-        if view.look_from(eyes) {
-            self.instances.cull(|section| view.is_visible(section));
-        }
+        self.cull(view, eyes);
         self.instances.free_some();
         self.update_far(world.horizon(), owed, budget);
     }
@@ -106,6 +106,12 @@ impl Renderer {
     /// Of the near view and of the far one.
     pub fn counts(&self) -> [Counts; 2] {
         [self.instances.counts(), self.far.counts()]
+    }
+
+    fn cull(&mut self, view: &mut View, eyes: &[ChunkPos]) {
+        if view.look_from(eyes) {
+            self.instances.cull(|section| view.is_visible(section));
+        }
     }
 
     fn update_far(&mut self, horizon: &mut Horizon, owed: usize, budget: Budget) {
