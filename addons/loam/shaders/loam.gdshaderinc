@@ -21,9 +21,13 @@ uniform sampler2D _loam_tints : source_color, filter_nearest;
 uniform sampler2D _loam_traits : filter_nearest;
 
 varying vec3 _loam_point;
-varying vec2 _loam_uv;
+// The texture's place, and how many cells along a strip this is.
+varying vec3 _loam_uv;
+// Block and sky light. A strip has no block light, and four shades of sky along it instead.
 varying vec4 _loam_levels;
-varying float _loam_openness;
+varying vec4 _loam_openness;
+// The cells across which a strip's shade changes, after its first. They are 0 if this is none.
+varying flat vec2 _loam_strip;
 varying flat vec3 _loam_normal;
 varying flat vec4 _loam_tint;
 // The layer, the glow, the motion and the facing.
@@ -39,9 +43,10 @@ const float _LOAM_WAVE = TAU / 32.0;
 struct _LoamVertex {
 	vec3 point;
 	vec3 normal;
-	vec2 uv;
+	vec3 uv;
 	vec4 levels;
-	float openness;
+	vec4 openness;
+	vec2 strip;
 	vec4 tint;
 	vec4 look;
 };
@@ -57,19 +62,23 @@ _LoamVertex _loam_decode(vec3 point, vec2 words, vec4 color, mat4 to_view) {
 	ivec2 entry = ivec2(bits.x & 127, (bits.x & 8191) >> 7);
 	vec4 traits = round(texelFetch(_loam_traits, entry, 0) * 255.0);
 	vec4 sums = round(color * 255.0);
-	float opaque_cells = floor(sums.a / 64.0);
-	sums.a -= opaque_cells * 64.0;
+	ivec2 strip = facing < 6 ? ivec2(bits.y >> 11, (bits.y >> 6) & 31) : ivec2(0);
+	vec4 opaque_cells = floor(sums / 64.0);
+	sums -= opaque_cells * 64.0;
+	opaque_cells = strip.y > 0 ? opaque_cells : opaque_cells.aaaa;
 
 	_LoamVertex result;
 	result.point = round(point * 1024.0) / 1024.0;
 	result.levels = sums / (15.0 * (4.0 - opaque_cells));
 	result.openness = 1.0 - opaque_cells / 3.0;
+	result.strip = vec2(strip);
+	result.uv.z = float(((bits.y >> 4) & 1) * (strip.y + 1));
 	result.tint = texelFetch(_loam_tints, entry, 0);
 	result.look = vec4(traits.r + traits.g * 256.0, traits.b / 255.0, traits.a, float(facing));
 	if (facing < 6) {
 		result.normal = _loam_direction(facing);
 		vec3 down = _loam_direction(bits.y & 7);
-		result.uv = vec2(dot(result.point, cross(result.normal, down)), dot(result.point, down));
+		result.uv.xy = vec2(dot(result.point, cross(result.normal, down)), dot(result.point, down));
 		// About a twentieth of a pixel.
 		float hair = length((to_view * vec4(result.point, 1.0)).xyz) * 0.0001;
 #ifdef LOAM_SEE_THROUGH
@@ -85,10 +94,10 @@ _LoamVertex _loam_decode(vec3 point, vec2 words, vec4 color, mat4 to_view) {
 #endif
 	} else {
 		result.normal = vec3(0.0, 1.0, 0.0);
-		result.uv = vec2(ivec2(bits.y & 255, bits.y >> 8)) / 128.0;
+		result.uv.xy = vec2(ivec2(bits.y & 255, bits.y >> 8)) / 128.0;
 	}
 	if (result.look.w == _LOAM_PLANT) {
-		result.openness = 1.0 - 0.5 * result.uv.y;
+		result.openness = vec4(1.0 - 0.5 * result.uv.y);
 		float phase = dot(result.point.xz, vec2(3.0, 2.0)) * _LOAM_WAVE;
 		vec2 wind = sin(vec2(1.7, 1.1) * TIME + phase * vec2(1.0, 2.0)) * vec2(0.07, 0.04);
 		result.point.xz += wind * (1.0 - result.uv.y) * float(traits.a == _LOAM_SWAYS);
@@ -105,6 +114,7 @@ _LoamVertex _loam_decode(vec3 point, vec2 words, vec4 color, mat4 to_view) {
 	_loam_uv = _loam_vertex.uv; \
 	_loam_levels = _loam_vertex.levels; \
 	_loam_openness = _loam_vertex.openness; \
+	_loam_strip = _loam_vertex.strip; \
 	_loam_tint = _loam_vertex.tint; \
 	_loam_look = _loam_vertex.look;
 
@@ -116,19 +126,25 @@ void vertex() {
 
 // The rest is for fragment(), and for light() too where it says so.
 
+// What a strip's four values come to here. On anything else, it is the last.
+float _loam_along_strip(vec4 values) {
+	vec3 changed = clamp(_loam_uv.z - vec3(0.0, _loam_strip), 0.0, 1.0);
+	return _loam_strip.y > 0.0 ? values.x + dot(values.yzw - values.xyz, changed) : values.w;
+}
+
 // Sky light, 0 to 1, whatever the time of day. Also for light().
 float loam_sky_light() {
-	return clamp(_loam_levels.a, 0.0, 1.0);
+	return clamp(_loam_along_strip(_loam_levels), 0.0, 1.0);
 }
 
 // Red, green and blue block light, each 0 to 1.
 vec3 loam_block_light() {
-	return clamp(_loam_levels.rgb, 0.0, 1.0);
+	return _loam_strip.y > 0.0 ? vec3(0.0) : clamp(_loam_levels.rgb, 0.0, 1.0);
 }
 
 // Ambient occlusion: 1 in the open, and less in corners. Also for light().
 float loam_occlusion() {
-	float closed = 1.0 - clamp(_loam_openness, 0.0, 1.0);
+	float closed = 1.0 - clamp(_loam_along_strip(_loam_openness), 0.0, 1.0);
 	return 1.0 - 0.78 * closed * (1.35 - 0.35 * closed);
 }
 
@@ -144,7 +160,7 @@ bool loam_is_fluid() {
 
 // The block's texture and color. Fluids move, and run downhill.
 vec4 loam_albedo() {
-	vec2 uv = _loam_uv;
+	vec2 uv = _loam_uv.xy;
 	vec3 facet = cross(dFdx(_loam_point), dFdy(_loam_point));
 	if (loam_is_fluid()) {
 		uv += 0.06 * sin(uv.yx * _LOAM_WAVE * 7.0 + TIME * vec2(0.9, 0.7)) + TIME / vec2(40.0, 60.0);

@@ -13,14 +13,16 @@ mod report;
 mod saving;
 mod scene;
 mod soak;
+mod vectors;
 
 /// An argument picks one group, as for profiling it. `soak` takes 20 minutes, and runs only if picked.
 fn main() {
-    let groups: [(&str, fn()); 7] = [
+    let groups: [(&str, fn()); 8] = [
         ("meshing", meshing::run),
         ("loading", loading::run),
         ("saving", saving::run),
         ("editing", editing::run),
+        ("vectors", vectors::run),
         ("living", living::run),
         ("creatures", creatures::run),
         ("network", network::run),

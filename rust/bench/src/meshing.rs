@@ -18,7 +18,7 @@ use crate::scene::{Plan, Scene};
 const RUNS: usize = 25;
 
 /// Meshes the whole scene, and gives the faces that it covered and the quads that this took.
-type Mesher<'a> = Box<dyn FnMut() -> (usize, usize) + 'a>;
+pub type Mesher<'a> = Box<dyn FnMut() -> (usize, usize) + 'a>;
 
 pub fn run() {
     let cells = CellBox::new(Cell::new(-128, -64, -256), Cell::new(127, 63, -1));
@@ -84,7 +84,7 @@ fn id_at(map: &Map, cell: Cell) -> u16 {
     map.get(cell).expect("the padding is loaded").id().0
 }
 
-fn loam(scene: &Scene, cells: CellBox) -> Mesher<'_> {
+pub fn loam(scene: &Scene, cells: CellBox) -> Mesher<'_> {
     let ids = 0..scene.map.table().types().len() as u16;
     let appearances = Appearances(ids.map(|id| Appearance::plain(LookId(id))).collect());
     let area = |quad: &[u8; 32]| {

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use loam_map::vectors::widest;
 use loam_map::{Cell, CellBox, ChunkPos, Map, Mask};
 
 use crate::{MAX_LIGHT, REACH};
@@ -50,7 +51,15 @@ impl Flood {
 
     /// The bit planes of the levels in the target. `add_sources` is asked for each level, the
     /// brightest first.
-    pub(crate) fn run(&self, mut add_sources: impl FnMut(u8, &mut Lit)) -> [Rows; 4] {
+    pub(crate) fn run(&self, add_sources: impl FnMut(u8, &mut Lit)) -> [Rows; 4] {
+        widest(
+            #[inline(always)]
+            || self.spread(add_sources),
+        )
+    }
+
+    #[inline(always)]
+    fn spread(&self, mut add_sources: impl FnMut(u8, &mut Lit)) -> [Rows; 4] {
         let mut lit = Lit::new(self.open.cells);
         let mut spare = lit.rows.bits.clone();
         let wide = |cell: Cell| cell.with_x(self.open.cells.min().x);
@@ -94,19 +103,22 @@ impl Lit {
         for position in cells.columns() {
             let Some(column) = map.column(position) else { continue };
             let footprint = position.cells(cells.layers()).intersection(cells);
-            let floor = footprint.and_then(|part| part.between(cells.min().y, cells.min().y));
-            for cell in floor.into_iter().flat_map(CellBox::cells) {
-                let y = cell.y.max(column.surface_at(cell).into());
-                if y <= cells.max().y {
-                    let row = self.rows.index(y, cell.z);
-                    self.rows.bits[row] |= 1 << (cell.x - cells.min().x);
+            let Some((min, max)) = footprint.map(|part| (part.min(), part.max())) else { continue };
+            for z in min.z..max.z + 1 {
+                for x in min.x..max.x + 1 {
+                    let y = cells.min().y.max(column.surface_at(Cell::new(x, 0, z)).into());
+                    if y <= cells.max().y {
+                        let row = self.rows.index(y, z);
+                        self.rows.bits[row] |= 1 << (x - cells.min().x);
+                    }
                 }
             }
         }
         let depth = cells.size().z as usize;
-        for row in depth..self.rows.bits.len() {
-            self.rows.bits[row] |= self.rows.bits[row - depth];
-        }
+        self.rows.bits.chunks_exact_mut(depth).reduce(|below, layer| {
+            layer.iter_mut().zip(below).for_each(|(row, below)| *row |= *below);
+            layer
+        });
         self.fresh.fill(true);
         self.depth = 0..depth;
     }
@@ -115,6 +127,7 @@ impl Lit {
     ///
     /// `spare` holds the rows as they were a growth ago. A layer that is skipped has not changed
     /// since, so the two can be swapped.
+    #[inline(always)]
     fn grow(&mut self, open: &Rows, spare: &mut Vec<u64>, border: usize) {
         let (height, depth) = (self.fresh.len(), self.rows.cells.size().z as usize);
         self.depth = self.depth.start.saturating_sub(1)..self.depth.end + 1;
@@ -143,6 +156,7 @@ impl Lit {
         std::mem::swap(&mut self.rows.bits, spare);
     }
 
+    #[inline(always)]
     fn toggle_in(&self, plane: &mut Rows) {
         if self.depth.is_empty() {
             return;
@@ -180,11 +194,16 @@ impl Rows {
         }
         let offset = position.origin().x - self.cells.min().x;
         let (left, right) = (offset.max(0) as u32, (-offset).max(0) as u32);
-        for (own, local) in self.runs(position, part) {
-            for (bits, &row) in self.bits[own].iter_mut().zip(&mask.0[local]) {
-                *bits |= u64::from(row) >> right << left;
-            }
-        }
+        widest(
+            #[inline(always)]
+            || {
+                for (own, local) in self.runs(position, part) {
+                    for (bits, &row) in self.bits[own].iter_mut().zip(&mask.0[local]) {
+                        *bits |= u64::from(row) >> right << left;
+                    }
+                }
+            },
+        )
     }
 
     /// For each Y of `part`, its rows here and in a mask of the chunk at `position`.

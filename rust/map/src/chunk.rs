@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use crate::vectors::widest;
 use crate::{Block, LocalCell, Mask};
 
 /// What a game keeps with one block, such as a chest's contents. Only the engine reads the bytes.
@@ -119,7 +120,7 @@ impl Chunk {
         if let Cells::Mixed(cells) = &self.0 {
             for (index, &block) in cells.palette.iter().enumerate() {
                 if test(block) == gather_passing {
-                    gathered |= &cells.mask_of(index);
+                    cells.gather(index, &mut gathered);
                 }
             }
         }
@@ -298,15 +299,29 @@ impl Paletted {
     }
 
     fn mask_of(&self, index: usize) -> Mask {
-        let mut mask = Mask::FULL;
-        for (bit, plane) in self.planes.iter().enumerate() {
-            if index >> bit & 1 != 0 {
-                mask &= plane;
-            } else {
-                mask.remove(plane);
-            }
-        }
+        let mut mask = Mask::EMPTY;
+        self.gather(index, &mut mask);
         mask
+    }
+
+    /// Adds the cells of the palette's entry `index` to `mask`.
+    fn gather(&self, index: usize, mask: &mut Mask) {
+        // As many rows as stay in registers from plane to plane.
+        const ROWS: usize = 64;
+        widest(
+            #[inline(always)]
+            || {
+                for (part, gathered) in mask.0.as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
+                    let mut rows = [u16::MAX; ROWS];
+                    for (bit, plane) in self.planes.iter().enumerate() {
+                        let flip = if index >> bit & 1 != 0 { 0 } else { u16::MAX };
+                        let plane = &plane.0.as_chunks::<ROWS>().0[part];
+                        rows.iter_mut().zip(plane).for_each(|(row, bits)| *row &= bits ^ flip);
+                    }
+                    gathered.iter_mut().zip(rows).for_each(|(gathered, row)| *gathered |= row);
+                }
+            },
+        )
     }
 
     fn push(&mut self, block: Block) -> usize {

@@ -37,6 +37,7 @@ mod surroundings;
 mod table;
 mod tile;
 mod value;
+pub mod vectors;
 mod volume;
 mod volume_copy;
 

@@ -179,17 +179,23 @@ impl Map {
         }
     }
 
-    /// Puts `chunks` in place of those that are loaded, as an edit.
-    pub fn replace(&mut self, mut chunks: Vec<(ChunkPos, Chunk)>) {
+    /// Puts `chunks` in place of those that are loaded, as an edit. For each that differs, it gives
+    /// a box round the difference and the chunk that was there.
+    pub fn replace(&mut self, mut chunks: Vec<(ChunkPos, Chunk)>) -> Vec<(CellBox, Chunk)> {
+        let mut replaced = Vec::with_capacity(chunks.len());
         chunks.sort_by_key(|(position, _)| position.order());
         for column in chunks.chunk_by(|(a, _), (b, _)| a.column() == b.column()) {
             let (lowest, highest) = (column[0].0, column[column.len() - 1].0);
             let layers = Layers { bottom: lowest.layer(), top: highest.layer() };
             self.rewrite(lowest.column(), layers, |present, at, _| {
                 let (_, chunk) = column.iter().rfind(|&&(position, _)| position == at)?;
-                std::mem::replace(present, chunk.clone()).difference(chunk).bounds(at)
+                let before = std::mem::replace(present, chunk.clone());
+                let cells = before.difference(chunk).bounds(at)?;
+                replaced.push((cells, before));
+                Some(cells)
             });
         }
+        replaced
     }
 
     /// What has changed since [`Self::take_changes`].

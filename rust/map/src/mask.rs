@@ -98,8 +98,16 @@ impl Mask {
 
     /// Its cells, X fastest, then Z, then Y.
     pub fn cells(&self) -> impl Iterator<Item = LocalCell> {
-        let rows = self.0.iter().enumerate();
-        rows.flat_map(|(row, &bits)| ones(bits).map(move |x| LocalCell::new(x, row >> 4, row)))
+        (0..64).flat_map(|word| {
+            let cell = move |bit| LocalCell::new(bit, word >> 2, word << 2 | bit >> 4);
+            ones(self.word(word)).map(cell)
+        })
+    }
+
+    /// Four rows in one, from row `4 * index` in the lowest bits.
+    #[inline]
+    pub fn word(&self, index: usize) -> u64 {
+        self.0.as_chunks::<4>().0[index].iter().rfold(0, |word, &row| word << 16 | u64::from(row))
     }
 
     /// The same, as cells of the chunk at `chunk`.

@@ -14,30 +14,37 @@ use crate::shade::{Samples, Shade};
 use crate::vertex::{Paint, Point, plane_axes};
 use crate::{Appearances, Surface};
 
-/// Turns sets of faces into quads. Faces merge where the result looks the same: they have one
-/// paint, and their shade does not change along the way that they are joined.
+/// Turns sets of faces into quads that look as the faces would. Faces of one paint merge where
+/// their shade does not change along the way that they are joined.
+///
+/// Occlusion would leave most faces single then. But most have no block light, whose three bytes
+/// can hold more shades instead. These merge into a strip, whose shade may change across its first
+/// cell, its last, and one in between.
 pub(crate) struct Merger<'a> {
     pub near: &'a Neighborhood<'a>,
     pub samples: &'a Samples,
     pub appearances: &'a Appearances,
-    pub lists: &'a mut RectangleLists,
+    pub makes_strips: bool,
+    pub rectangles: &'a mut Vec<Rectangle>,
 }
 
-/// By whether the shade is even along the first axis, plus twice whether along the second. Most
-/// faces can merge one way at most, and are then spared the search for the other.
-#[derive(Default)]
-pub(crate) struct RectangleLists([Vec<Rectangle>; 4]);
-
-/// In the padded section's cells, along the face's [`plane_axes`].
+/// In the padded section's cells, along the face's [`plane_axes`], U and V.
 #[derive(Clone, Copy, Default)]
-struct Rectangle {
-    shades: [Shade; 4],
+pub(crate) struct Rectangle {
+    /// Its shades where U begins, one cell on, one cell before U ends, and there.
+    rungs: [Rung; 4],
     paint: Paint,
+    /// How far along U the cell is across which the second rung becomes the third.
+    middle: u32,
     slice: u32,
     from: [u32; 2],
     /// One past the last.
     to: [u32; 2],
 }
+
+/// The shades at both ends of V.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Rung(u64);
 
 impl Merger<'_> {
     /// Adds the `face` of each of `cells`, sunk into its cell by `inset`.
@@ -62,70 +69,128 @@ impl Merger<'_> {
     ) {
         let face = Face::ALL[FACE];
         let [u_axis, v_axis] = plane_axes(face);
-        for rectangles in &mut self.lists.0 {
-            rectangles.clear();
-            rectangles.push(Rectangle::default());
-        }
-        for &[x, y, z, _] in cells {
-            let spot = [x.into(), y.into(), z.into()];
-            let shades @ [a, b, c, d] = self.samples.corners(beside(spot, face), face);
-            let evenness = usize::from((a == b) & (c == d)) + 2 * usize::from((a == d) & (b == c));
-            let (u, v) = (spot[u_axis] as u32, spot[v_axis] as u32);
-            self.lists.0[evenness].push(Rectangle {
-                shades,
-                paint: self.appearances.paint(self.near.block(spot), face),
-                slice: spot[face.axis()] as u32,
-                from: [u, v],
-                to: [u + 1, v + 1],
-            });
-        }
-        let [_, along_u, along_v, flat] = &mut self.lists.0;
-        merge::<0>(along_u);
-        merge::<1>(along_v);
-        merge::<0>(flat);
-        merge::<1>(flat);
+        let count = self.merge_along_u(face, cells);
+        let count = merge_along_v(&mut self.rectangles[..count]);
 
         // The corner of the padding, moved out to the plane of the faces.
         let mut corner = Vec3::NEG_ONE;
         corner[face.axis()] += if face.is_positive() { 1.0 - inset } else { inset };
         let corner = Point::new(corner);
-        for rectangle in self.lists.0.iter().flat_map(|rectangles| &rectangles[1..]) {
+        for rectangle in &self.rectangles[1..count] {
             let (plane, ends) =
                 (corner.moved(face.axis(), rectangle.slice), [rectangle.from, rectangle.to]);
-            surface.push_face(face, rectangle.shades, |[u, v]| {
+            let (shades, paint) = rectangle.finish(self.makes_strips);
+            surface.push_face(face, shades, |[u, v]| {
                 let point = plane.moved(u_axis, ends[u][0]).moved(v_axis, ends[v][1]);
-                (point, rectangle.paint.sealed([u, v]))
+                (point, paint.sealed([u, v]))
             });
         }
     }
+
+    /// Gives how many rectangles it has made, counting an empty first one that nothing joins.
+    #[inline(always)]
+    fn merge_along_u(&mut self, face: Face, cells: &[SmallSpot]) -> usize {
+        let [u_axis, v_axis] = plane_axes(face);
+        let room = self.rectangles.len().max(cells.len() + 1);
+        self.rectangles.resize(room, Rectangle::default());
+        let (mut last_in_slice, mut count) = ([0; PADDED], 1);
+        for &[x, y, z, _] in cells {
+            let spot = [x.into(), y.into(), z.into()];
+            let [a, b, c, d] = self.samples.corners(beside(spot, face), face);
+            let (start, end) = (Rung::new(a, d), Rung::new(b, c));
+            let (u, v) = (spot[u_axis] as u32, spot[v_axis] as u32);
+            let next = Rectangle {
+                rungs: [start, end, end, end],
+                paint: self.appearances.paint(self.near.block(spot), face),
+                middle: 0,
+                slice: spot[face.axis()] as u32,
+                from: [u, v],
+                to: [u + 1, v + 1],
+            };
+            let last = &mut last_in_slice[spot[face.axis()]];
+            let has_joined = self.rectangles[*last].take_in(&next, self.makes_strips);
+            *last = select_unpredictable(has_joined, *last, count);
+            self.rectangles[count] = next;
+            count += usize::from(!has_joined);
+        }
+        count
+    }
 }
 
-/// Joins each rectangle to the one that ends where it begins along `AXIS`, if they look the
-/// same. They come in order along both axes, after an empty one that nothing joins.
-fn merge<const AXIS: usize>(rectangles: &mut Vec<Rectangle>) {
-    // For each slice, and each place across the axis, the last rectangle that began there.
+/// Joins each rectangle to the one that ends where it begins along V, if they look the same.
+/// Gives how many are left.
+fn merge_along_v(rectangles: &mut [Rectangle]) -> usize {
+    // For each slice, and each place along U, the last rectangle that began there.
     let mut last_at = [[0u16; PADDED]; PADDED];
     let mut count = 1;
     for index in 1..rectangles.len() {
         let next = rectangles[index];
-        let last = &mut last_at[next.slice as usize][next.from[1 - AXIS] as usize];
+        let last = &mut last_at[next.slice as usize][next.from[0] as usize];
         let earlier = &mut rectangles[usize::from(*last)];
-        let joins = earlier.is_continued_by::<AXIS>(&next);
-        earlier.to[AXIS] += u32::from(joins);
+        let joins = earlier.is_continued_by(&next);
+        earlier.to[1] += u32::from(joins);
         *last = select_unpredictable(joins, *last, count as u16);
         rectangles[count] = next;
         count += usize::from(!joins);
     }
-    rectangles.truncate(count);
+    count
 }
 
 impl Rectangle {
-    /// `next` is one cell long along `AXIS`, and begins at the same place across it.
+    /// Grows along U by the single face `next`, if it can. Faces that touch share their shades there.
     #[inline(always)]
-    fn is_continued_by<const AXIS: usize>(&self, next: &Self) -> bool {
-        let touches = (self.to[AXIS] == next.from[AXIS]) & (self.to[1 - AXIS] == next.to[1 - AXIS]);
-        let differences =
-            (0..4).fold(0, |any, at| any | self.shades[at].bits() ^ next.shades[at].bits());
-        touches & (differences == 0) & (self.paint == next.paint)
+    fn take_in(&mut self, next: &Self, makes_strips: bool) -> bool {
+        let ([first, second, third, last], end) = (self.rungs, next.rungs[3]);
+        let touches = (self.to[0] == next.from[0]) & (self.from[1] == next.from[1]);
+        let is_even = (first == last) & (last == end) & (second == last) & (third == last);
+        let has_room = (second == third) | (third == last);
+        let is_strip = makes_strips & has_room & are_unlit([first, last, end]);
+        let joins = touches & (self.paint == next.paint) & (is_even | is_strip);
+
+        let last_cell = self.to[0].wrapping_sub(self.from[0] + 1);
+        self.middle = select_unpredictable(joins & (third != last), last_cell, self.middle);
+        self.rungs[2] = select_unpredictable(joins, last, third);
+        self.rungs[3] = select_unpredictable(joins, end, last);
+        self.to[0] += u32::from(joins);
+        joins
     }
+
+    /// `next` is one cell long along V, and begins at the same U.
+    #[inline(always)]
+    fn is_continued_by(&self, next: &Self) -> bool {
+        let touches = (self.to[1] == next.from[1]) & (self.to[0] == next.to[0]);
+        let differences = (0..4).fold(0, |any, at| any | self.rungs[at].0 ^ next.rungs[at].0);
+        touches & (differences == 0) & (self.paint == next.paint) & (self.middle == next.middle)
+    }
+
+    /// What its corners hold, in the order of [`CORNERS`](crate::vertex::CORNERS).
+    #[inline(always)]
+    fn finish(&self, makes_strips: bool) -> ([Shade; 4], Paint) {
+        let ([first, .., last], length) = (self.rungs, self.to[0] - self.from[0]);
+        let is_strip = makes_strips & (length > 1) & are_unlit([first, last]);
+        // With no block light, a shade is all in its highest byte.
+        let all = Rung((0..4).fold(0, |bytes, at| bytes | self.rungs[at].0 >> (24 - 8 * at)));
+        let [[a, d], [b, c]] =
+            [first, last].map(|own| select_unpredictable(is_strip, all, own).shades());
+        let strip = self.paint.of_strip(length, self.middle);
+        ([a, b, c, d], select_unpredictable(is_strip, strip, self.paint))
+    }
+}
+
+impl Rung {
+    #[inline(always)]
+    fn new(low: Shade, high: Shade) -> Self {
+        Self(u64::from(low.bits()) | u64::from(high.bits()) << 32)
+    }
+
+    #[inline(always)]
+    fn shades(self) -> [Shade; 2] {
+        [self.0 as u32, (self.0 >> 32) as u32].map(Shade::from_bits)
+    }
+}
+
+/// Whether no block light falls on any of them.
+#[inline(always)]
+fn are_unlit<const N: usize>(rungs: [Rung; N]) -> bool {
+    rungs.iter().fold(0, |any, rung| any | rung.0) & 0x00ff_ffff_00ff_ffff == 0
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use loam_light::LightMap;
 use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Map, Shape, Transparency};
 
-use crate::cubes::{Merger, RectangleLists};
+use crate::cubes::{Merger, Rectangle};
 use crate::neighborhood::Neighborhood;
 use crate::rows::{Rows, SmallSpot};
 use crate::shade::Samples;
@@ -14,7 +14,7 @@ use crate::{Appearances, ChunkSet, SectionPos, Surface};
 
 thread_local! {
     /// Too large to allocate for each section.
-    static SCRATCH: RefCell<(Box<Samples>, RectangleLists)> = RefCell::new((Samples::new(), RectangleLists::default()));
+    static SCRATCH: RefCell<(Box<Samples>, Vec<Rectangle>)> = RefCell::new((Samples::new(), Vec::new()));
 }
 
 /// All that is drawn for one section, or for one tile.
@@ -35,7 +35,11 @@ pub fn mesh_section(
     section: SectionPos,
     chunks: ChunkSet,
 ) -> MeshData {
-    let near = Neighborhood::new(map, light, section, chunks);
+    mesh(Neighborhood::new(map, light, section, chunks), appearances, true)
+}
+
+/// Only Loam's shader can draw strips.
+pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: bool) -> MeshData {
     if near.own_blocks().all(|block| block == Block::AIR) {
         return MeshData::default();
     }
@@ -49,9 +53,9 @@ pub fn mesh_section(
             plan.merged.iter().filter(|faces| faces.transparency as usize == material);
         surface.reserve(of_material.map(|faces| faces.cells.len()).sum());
     }
-    SCRATCH.with_borrow_mut(|(samples, lists)| {
+    SCRATCH.with_borrow_mut(|(samples, rectangles)| {
         samples.fill(&near, &opaque, &plan.drawn);
-        let mut merger = Merger { near: &near, samples, appearances, lists };
+        let mut merger = Merger { near: &near, samples, appearances, makes_strips, rectangles };
         for Faces { transparency, face, cells, inset } in &plan.merged {
             merger.add(&mut surfaces[*transparency as usize], *face, cells, *inset);
         }

@@ -8,7 +8,9 @@ use loam_map::{
     BlockTable, Cell, CellBox, Chunk, Edit, Map, Orientation, Patch, Transparency, WorldBounds,
 };
 
-use crate::{Appearances, ChunkSet, LookId, SectionPos, mesh_section};
+use crate::mesher::mesh;
+use crate::neighborhood::Neighborhood;
+use crate::{Appearances, ChunkSet, LookId, SectionPos};
 
 /// Four corners, clockwise from the front. The last two of a triangle are the same.
 #[derive(Clone, Copy, Debug)]
@@ -43,11 +45,11 @@ pub fn mesh_model(
         at: Cell::ZERO,
         turn: Orientation::UPRIGHT,
     });
-    let mut quads = Vec::new();
+    let (mut quads, dark) = (Vec::new(), LightMap::default());
     for section in SectionPos::touching(cells) {
         let own = section.chunks().into_iter().filter(|chunk| chunk.cells().overlaps(cells));
         let chunks = own.map(ChunkSet::of).fold(ChunkSet::NONE, ChunkSet::union);
-        let mesh = mesh_section(&map, &LightMap::default(), appearances, section, chunks);
+        let mesh = mesh(Neighborhood::new(&map, &dark, section, chunks), appearances, false);
         for (surface, transparency) in mesh.surfaces.iter().zip([
             Transparency::Opaque,
             Transparency::Cutout,

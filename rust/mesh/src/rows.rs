@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use glam::Vec3;
+use loam_map::vectors::widest;
 use loam_map::{Aabb, Face, Mask};
 
 /// Cells along each side of a section with one cell of padding.
@@ -163,10 +164,15 @@ impl Rows {
 
     /// Adds the `part` of a chunk's `mask`.
     pub fn add(&mut self, part: Part, mask: &Mask) {
-        part.for_each_row(|in_chunk, padded| {
-            self.0[padded] |=
-                u64::from(mask.0[in_chunk] >> part.from_x & part.row_mask()) << part.to_x;
-        });
+        widest(
+            #[inline(always)]
+            || {
+                part.for_each_row(|in_chunk, padded| {
+                    self.0[padded] |=
+                        u64::from(mask.0[in_chunk] >> part.from_x & part.row_mask()) << part.to_x;
+                });
+            },
+        )
     }
 }
 

@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use glam::Vec4;
 use loam_light::Channel;
 use loam_map::Face;
+use loam_map::vectors::widest;
 
 use crate::neighborhood::Neighborhood;
 use crate::rows::{PADDED, Rows, Spot};
@@ -26,6 +27,11 @@ impl Shade {
     /// This `level` of sky light and no other, with so many of the four cells `opaque`.
     pub fn of_sky(level: u8, opaque: u32) -> Self {
         Self(((u32::from(level) * (4 - opaque)) << 24) + opaque * OPAQUE)
+    }
+
+    #[inline]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
     }
 
     #[inline]
@@ -86,6 +92,14 @@ impl Samples {
     /// Samples every cell within one step of those in `drawn`. The others keep whatever the last
     /// section left there.
     pub fn fill(&mut self, near: &Neighborhood, opaque: &Rows, drawn: &Rows) {
+        widest(
+            #[inline(always)]
+            || self.sample(near, opaque, drawn),
+        );
+    }
+
+    #[inline(always)]
+    fn sample(&mut self, near: &Neighborhood, opaque: &Rows, drawn: &Rows) {
         let mut needed = around(drawn);
         let rows = self.0.as_chunks_mut::<PADDED>().0;
         for ((samples, &needed), &opaque) in rows.iter_mut().zip(&needed.0).zip(&opaque.0) {
@@ -103,19 +117,23 @@ impl Samples {
             for (byte, channel) in
                 light.0.iter().enumerate().filter(|(_, it)| **it != Channel::Dark)
             {
-                part.for_each_row(|in_chunk, padded| {
-                    let open = (needed.0[padded] >> part.to_x) as u16 & part.row_mask();
-                    if open == 0 {
-                        return;
-                    }
-                    for (bit, plane) in channel.row(in_chunk).into_iter().enumerate() {
-                        let (cells, value) = (plane >> part.from_x & open, 1 << (byte * 8 + bit));
-                        match part.width {
-                            1 => rows[padded][part.to_x] |= u32::from(cells) * value,
-                            _ => add_row(&mut rows[padded][part.to_x..][..16], cells, value),
+                part.for_each_row(
+                    #[inline(always)]
+                    |in_chunk, padded| {
+                        let open = (needed.0[padded] >> part.to_x) as u16 & part.row_mask();
+                        if open == 0 {
+                            return;
                         }
-                    }
-                });
+                        for (bit, plane) in channel.row(in_chunk).into_iter().enumerate() {
+                            let (cells, value) =
+                                (plane >> part.from_x & open, 1 << (byte * 8 + bit));
+                            match part.width {
+                                1 => rows[padded][part.to_x] |= u32::from(cells) * value,
+                                _ => add_row(&mut rows[padded][part.to_x..][..16], cells, value),
+                            }
+                        }
+                    },
+                );
             }
         }
     }
@@ -127,6 +145,7 @@ fn index([x, y, z]: Spot) -> usize {
 }
 
 /// The cells within one step of the section's own `cells`, diagonals included.
+#[inline(always)]
 fn around(cells: &Rows) -> Rows {
     let spread = |from: &Rows, stride: usize| {
         let mut to = Rows(from.0);

@@ -3,9 +3,9 @@
 //! | Bytes | Holds |
 //! |---|---|
 //! | position, 4 x u16 | X, Y and Z in 1,024ths of a cell from [`POSITION_MIN`], and 0. In a tile, in eighths from 0 |
-//! | attributes, 4 x u8 | A [`Shade`] |
+//! | attributes, 4 x u8 | A [`Shade`]. On a [strip](crate::cubes::Merger), the highest byte of each of four, along the edge that this corner is on |
 //! | attributes, u16 | The look in 13 bits, then 3 of facing: a [`Face`], 6 for a plant, 7 for a model |
-//! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, then 3 for [sealing](Paint::sealed). Otherwise: U and V in 128ths, a byte each |
+//! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, 3 for [sealing](Paint::sealed) and 10 for a [strip](Paint::of_strip). Otherwise: U and V in 128ths, a byte each |
 
 use std::hint::select_unpredictable;
 
@@ -202,6 +202,12 @@ impl Paint {
     #[inline]
     pub(crate) fn sealed(self, [u, v]: [usize; 2]) -> Self {
         Self(self.0 | ((1 | u << 1 | v << 2) as u32) << 19)
+    }
+
+    /// For a strip of `length` cells, which is at least 2, whose shade changes across cell `middle`.
+    #[inline]
+    pub(crate) fn of_strip(self, length: u32, middle: u32) -> Self {
+        Self(self.0 | (length - 1) << 22 | middle << 27)
     }
 
     pub(crate) fn look(self) -> LookId {

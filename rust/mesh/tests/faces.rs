@@ -22,6 +22,8 @@ struct Vertex {
     look: u16,
     facing: usize,
     down: usize,
+    /// On a strip: how far along it this corner is, and the three cells across which it changes.
+    strip: Option<(f32, [f32; 3])>,
 }
 
 /// For a cell and one of its sides: the material, the look, and the shade at each corner.
@@ -49,9 +51,15 @@ fn quads(surface: &Surface) -> Vec<[Vertex; 4]> {
         look: word(attributes, 4) & 0x1fff,
         facing: usize::from(word(attributes, 4) >> 13),
         down: usize::from(word(attributes, 6) & 7),
+        strip: strip(word(attributes, 6)).filter(|_| word(attributes, 4) >> 13 < 6),
     };
     let bytes = surface.position_bytes().chunks(8).zip(surface.attribute_bytes().chunks(8));
     bytes.map(vertex).collect::<Vec<_>>().as_chunks().0.to_vec()
+}
+
+fn strip(bits: u16) -> Option<(f32, [f32; 3])> {
+    let [is_at_end, last, middle] = [bits >> 4 & 1, bits >> 6 & 31, bits >> 11].map(f32::from);
+    (last > 0.0).then_some((is_at_end * (last + 1.0), [0.0, middle, last]))
 }
 
 fn area(quad: &[Vertex; 4]) -> f32 {
@@ -71,10 +79,13 @@ fn covered_faces(mesh: &MeshData) -> Faces {
                     |to: IVec3| (corner - a).dot(to - a) as f32 / (to - a).length_squared() as f32;
                 let (s, t) = (share(b), share(d));
                 let weights = [(1.0 - s) * (1.0 - t), s * (1.0 - t), s * t, (1.0 - s) * t];
-                [0, 1, 2, 3].map(|byte| {
-                    let parts = quad.iter().zip(weights).map(|(v, w)| f32::from(v.shade[byte]) * w);
-                    parts.sum::<f32>().round() as u8
-                })
+                let mix = |of: &dyn Fn(&Vertex) -> f32| -> f32 {
+                    quad.iter().zip(weights).map(|(vertex, weight)| of(vertex) * weight).sum()
+                };
+                let bytes = [0, 1, 2, 3].map(|byte| mix(&|it| it.shade[byte].into()).round() as u8);
+                let Some((_, changes)) = quad[0].strip else { return bytes };
+                let along = mix(&|it| it.strip.unwrap().0).round();
+                [0, 0, 0, bytes[changes.iter().filter(|&&cell| cell < along).count()]]
             };
             let flat = IVec3::ONE - face.normal().abs();
             for corner in CellBox::new(a.min(c), a.max(c) - flat).cells() {
@@ -133,7 +144,8 @@ fn merged_quads_cover_and_shade_exactly_the_faces_of_a_naive_mesher() {
         let mut random = fastrand::Rng::with_seed(seed);
         let (rarity, slope) = ([4, 30, 300, 3000][seed as usize % 4], random.i32(2..9));
         let map = world(|cell| match random.u32(..rarity) {
-            0 => random.choice(["air", "air", "dirt", "glass", "leaves", "red_lamp"]).unwrap(),
+            0 if cell.z < 12 && random.u32(..6) == 0 => "red_lamp",
+            0 => random.choice(["air", "air", "dirt", "glass", "leaves"]).unwrap(),
             _ if cell.y == 28 && cell.x < 20 => "glass",
             _ if cell.y == 24 && cell.z < 20 => "brick",
             _ if cell.y < 12 + cell.x / slope - cell.z / 7 => "stone",
@@ -166,6 +178,16 @@ fn level_ground_is_one_quad_and_buried_ground_is_none() {
     let bounds = ground.bounds.unwrap();
     assert_eq!((bounds.min, bounds.max), (Vec3::Y * 4.0, Vec3::new(32.0, 5.0, 32.0)));
     assert_eq!(mesh_all(&world(|_| "stone")), MeshData::default());
+}
+
+#[test]
+fn a_floor_between_two_walls_is_one_strip() {
+    let is_stone = |cell: Cell| cell.y < 5 || (cell.y == 5 && !(3..20).contains(&cell.x));
+    let mesh = mesh_all(&world(|cell| if is_stone(cell) { "stone" } else { "air" }));
+    let mut floor = quads(&mesh.surfaces[0]);
+    floor.retain(|quad| quad.iter().all(|vertex| vertex.position.y == 5.0));
+    assert_eq!(floor.len(), 1);
+    assert_eq!(floor[0][0].shade.map(|byte| byte / 64), [2, 0, 0, 2]);
 }
 
 #[test]

@@ -191,12 +191,13 @@ impl Simulation {
     }
 
     fn replace(&mut self, chunks: Vec<(ChunkPos, Chunk)>, map: &mut Map) {
-        let present =
-            |&(position, _): &(ChunkPos, Chunk)| Some((position, map.chunk(position)?.clone()));
-        let before: Vec<_> = chunks.iter().filter_map(present).collect();
-        map.replace(chunks);
-        for (position, before) in before {
-            self.note_chunk(position, [&before, map.chunk(position).unwrap_or(&before)], map);
+        let is_watched = self.stage.settings.cave_ins || self.stage.settings.tree_felling;
+        for (cells, before) in map.replace(chunks) {
+            let position = ChunkPos::of(cells.min());
+            if let Some(after) = map.chunk(position).filter(|_| is_watched) {
+                self.removals.note_chunk(position, [&before, after], map.table());
+            }
+            self.note_changed(position, cells, map);
             self.output.changed.push((position, before));
         }
     }

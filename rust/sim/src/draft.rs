@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::Event;
 use crate::moves::{Manner, Move, displaced, is_swept};
 use crate::nature::Nature;
-use crate::scene::Stage;
+use crate::scene::{Stage, slot};
 
 /// The active cells as they are now, edits and all. The rest, and the void, read as `None`.
 pub(crate) struct Draft<'a> {
@@ -14,12 +14,16 @@ pub(crate) struct Draft<'a> {
     pub stage: &'a Stage,
     pub nature: &'a Nature,
     pub events: Vec<Event>,
-    chunks: FxHashMap<ChunkPos, Option<Chunk>>,
+    chunks: Vec<(ChunkPos, Option<Chunk>)>,
+    indices: FxHashMap<ChunkPos, usize>,
+    /// The indices of the last few, each in its [`slot`].
+    recent: [usize; 8],
 }
 
 impl<'a> Draft<'a> {
     pub fn new(map: &'a Map, stage: &'a Stage) -> Self {
-        Self { map, stage, nature: &stage.nature, events: Vec::new(), chunks: FxHashMap::default() }
+        let (events, chunks, indices, recent) = Default::default();
+        Self { map, stage, nature: &stage.nature, events, chunks, indices, recent }
     }
 
     #[inline]
@@ -33,7 +37,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn put(&mut self, position: ChunkPos, chunk: Chunk) {
-        self.chunks.insert(position, Some(chunk));
+        let index = self.index_of(position);
+        self.chunks[index].1 = Some(chunk);
     }
 
     #[inline]
@@ -84,12 +89,19 @@ impl<'a> Draft<'a> {
     #[inline]
     fn chunk_of(&mut self, cell: Cell) -> Option<&mut Chunk> {
         let position = ChunkPos::of(cell);
-        let active =
-            || self.map.chunk(position).filter(|_| self.stage.active.has(position)).cloned();
-        self.chunks
-            .entry(position)
-            .or_insert_with(active)
-            .as_mut()
-            .filter(|_| !self.map.bounds().is_void(cell.y))
+        let mut index = self.recent[slot(position)];
+        if self.chunks.get(index).is_none_or(|recent| recent.0 != position) {
+            index = self.index_of(position);
+            self.recent[slot(position)] = index;
+        }
+        self.chunks[index].1.as_mut().filter(|_| !self.map.bounds().is_void(cell.y))
+    }
+
+    fn index_of(&mut self, position: ChunkPos) -> usize {
+        *self.indices.entry(position).or_insert_with(|| {
+            let active = self.map.chunk(position).filter(|_| self.stage.active.has(position));
+            self.chunks.push((position, active.cloned()));
+            self.chunks.len() - 1
+        })
     }
 }

@@ -35,10 +35,11 @@ pub(crate) struct Stage {
     pub changed: Arc<FxHashSet<ColumnPos>>,
 }
 
-/// Reads active cells, remembering the last chunk. The rest, and the void, read as `None`.
+/// Reads active cells, remembering the last few chunks. The rest, and the void, read as `None`.
 pub(crate) struct Reader<'a> {
     scene: &'a Scene,
-    last: (ChunkPos, Option<&'a Chunk>),
+    /// Each in its [`slot`].
+    recent: [(ChunkPos, Option<&'a Chunk>); 8],
 }
 
 /// Light, worked out from the blocks as it is asked for. So it is settled, whoever is watching.
@@ -66,7 +67,7 @@ impl Scene {
     }
 
     pub fn reader(&self) -> Reader<'_> {
-        Reader { scene: self, last: (ChunkPos(Cell::MAX), None) }
+        Reader { scene: self, recent: [(ChunkPos(Cell::MAX), None); 8] }
     }
 }
 
@@ -93,10 +94,12 @@ impl Stage {
 impl Reader<'_> {
     #[inline]
     pub fn get(&mut self, cell: Cell) -> Option<Block> {
-        if ChunkPos::of(cell) != self.last.0 {
-            self.last = (ChunkPos::of(cell), self.scene.chunk(ChunkPos::of(cell)));
+        let position = ChunkPos::of(cell);
+        let recent = &mut self.recent[slot(position)];
+        if recent.0 != position {
+            *recent = (position, self.scene.chunk(position));
         }
-        Some(self.last.1.filter(|_| !self.is_void(cell))?.get(LocalCell::of(cell)))
+        Some(recent.1.filter(|_| !self.is_void(cell))?.get(LocalCell::of(cell)))
     }
 
     #[inline]
@@ -117,4 +120,10 @@ impl Lights {
             .or_insert_with(|| ChunkLight::of(map, position))
             .get(LocalCell::of(cell))
     }
+}
+
+/// One of eight, which no chunk shares with one that it touches.
+#[inline]
+pub(crate) fn slot(position: ChunkPos) -> usize {
+    (position.0 & 1).dot(Cell::new(1, 2, 4)) as usize % 8
 }

@@ -317,7 +317,7 @@ impl Simulation {
     }
 
     #[inline]
-    fn note_changed(&mut self, position: ChunkPos, cells: CellBox, map: &Map) {
+    pub(crate) fn note_changed(&mut self, position: ChunkPos, cells: CellBox, map: &Map) {
         self.state.schedule.note_changed(position, map);
         if self.settings.is_some() {
             self.agenda.touch(position, cells);

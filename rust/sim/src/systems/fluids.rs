@@ -2,15 +2,17 @@
 //!
 //! Alone, that would freeze as a slope. [`levelling`](super::levelling) does the rest.
 
-use loam_map::{Block, Cell, Chunk, Face, LocalCell, MAX_LEVEL, Mask};
+use loam_map::{Block, Cell, Chunk, Face, MAX_LEVEL};
 
+use super::gauge::Gauge;
+use super::sheet::Sheet;
 use crate::moves::Manner;
-use crate::nature::{Fluid, Nature};
-use crate::scene::Stage;
+use crate::nature::Fluid;
+use crate::scene::{Scene, Stage};
 use crate::workspace::Workspace;
 
 /// A column of fluid that is deeper than this counts as resting, whatever is under it.
-const MAX_DEPTH: i32 = 64;
+pub const MAX_DEPTH: i32 = 64;
 
 impl Fluid {
     /// It levels half as often as it flows, and never in the same tick, so that each works from
@@ -33,7 +35,8 @@ pub fn are_due(chunk: &Chunk, stage: &Stage) -> bool {
 }
 
 pub fn flow(work: &mut Workspace) {
-    let (nature, stage) = (work.nature, &work.scene.stage);
+    let (nature, scene, origin) = (work.nature, work.scene, work.position.origin());
+    let stage = &scene.stage;
     let mut kinds: Vec<Block> = work.chunk.palette().to_vec();
     kinds.retain(|&block| nature[block].fluid.is_some_and(|fluid| fluid.flows_at(stage.tick)));
     kinds.sort_unstable_by_key(|block| block.id().0);
@@ -46,53 +49,57 @@ pub fn flow(work: &mut Workspace) {
             touching &= &work.chunk.mask_where(|block| block.id() == id);
             work.chunk.fill(&touching, hardened);
         }
-        let takes_more = |block| {
-            nature.has_room(block, fluid) || (!fluid.is_spring && nature.is_spring_of(block, fluid))
-        };
-        let falling = work.beside(&[Face::Bottom], takes_more);
-        let mut moving = spreading(fluid, &falling, work);
-        moving |= &falling;
-        moving &= &work.chunk.mask_where(|block| block.id() == id);
-        for cell in moving.cells_in(work.position) {
-            let has_fallen = falling.get(LocalCell::of(cell))
-                && work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
-            if fluid.is_spring || !has_fallen {
-                spread(cell, fluid, random.at_cell(cell).bits() as usize, work);
-            }
+        let (start, own) = (work.chunk.clone(), work.chunk.mask_where(|block| block.id() == id));
+        for corner in (0..16).map(|y| origin + Cell::Y * y) {
+            let [falling, spreading] =
+                moving(Sheet::of(&own, corner.y), corner, &start, fluid, scene);
+            (falling | spreading).for_each(|bit| {
+                let cell = corner + Sheet::offset(bit);
+                let has_fallen = falling.has(bit)
+                    && work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
+                if fluid.is_spring || !has_fallen {
+                    spread(cell, fluid, random.at_cell(cell).bits() as usize, work);
+                }
+            });
         }
     }
 }
 
-/// Whether the fluid at `cell` stands on something. Over what is not active, it waits.
-pub fn rests(
-    cell: Cell,
-    fluid: Fluid,
-    floor: i32,
-    nature: &Nature,
-    mut get: impl FnMut(Cell) -> Option<Block>,
-) -> bool {
-    let mut below = ((cell.y - MAX_DEPTH).max(floor)..cell.y).rev().map(|y| get(cell.with_y(y)));
-    below
-        .find(|&block| block != Some(fluid.full))
-        .is_none_or(|bed| bed.is_some_and(|it| !nature.has_room(it, fluid)))
+/// Those of `cells` that can fall, and at least those that can go sideways. They are in `chunk`, in
+/// the sheet that begins at `corner`.
+fn moving(cells: Sheet, corner: Cell, chunk: &Chunk, fluid: Fluid, scene: &Scene) -> [Sheet; 2] {
+    if cells.is_empty() {
+        return [cells; 2];
+    }
+    let here = Gauge::of(chunk, corner.y, fluid, scene);
+    let below = match corner.y & 15 {
+        0 => Gauge::at(corner - Cell::Y, fluid, scene),
+        _ => Gauge::of(chunk, corner.y - 1, fluid, scene),
+    };
+    let falling = below.room() | if fluid.is_spring { Sheet::EMPTY } else { below.springs };
+    let mut spreading = Sheet::EMPTY;
+    for side in Face::SIDES {
+        let next = match cells.moved(side)[1].is_empty() {
+            true => Gauge::default(),
+            false => Gauge::at(corner + side.normal() * 16, fluid, scene),
+        };
+        // A last drop goes only over an edge. Whether the next chunk has one is left to `spread`.
+        let edges = (here.open & below.room()).beside(side, next.open);
+        spreading = spreading | here.higher(side, &next) | edges;
+    }
+    [falling & cells, spreading & cells]
 }
 
-/// At least the cells where `fluid` could go sideways. `falling` are those with room below them.
-fn spreading(fluid: Fluid, falling: &Mask, work: &Workspace) -> Mask {
-    let mut cells = work.beside(&Face::SIDES, |block| work.nature.has_room(block, fluid));
-    // A last drop goes only over an edge. That spares most of a flood that has thinned out.
-    let mut stuck = work.chunk.mask_where(|block| block == fluid.full.with_level(1));
-    if !stuck.is_empty() {
-        let mut edges = work.chunk.mask_where(|block| work.nature[block].is_open);
-        edges &= falling;
-        Face::SIDES.into_iter().for_each(|side| stuck.remove(&edges.beside(side, &Mask::FULL)));
-        cells.remove(&stuck);
-    }
-    cells
+/// Whether the fluid at `cell` stands on something. Over what is not active, it waits.
+fn rests(cell: Cell, fluid: Fluid, work: &mut Workspace) -> bool {
+    let (nature, floor) = (work.nature, work.scene.map.bounds().cells().min().y);
+    let heights = ((cell.y - MAX_DEPTH).max(floor)..cell.y).rev();
+    let bed = heights.map(|y| work.get(cell.with_y(y))).find(|&block| block != Some(fluid.full));
+    bed.is_none_or(|bed| bed.is_some_and(|it| !nature.has_room(it, fluid)))
 }
 
 fn spread(cell: Cell, fluid: Fluid, first_side: usize, work: &mut Workspace) {
-    let (nature, floor) = (work.nature, work.scene.map.bounds().cells().min().y);
+    let nature = work.nature;
     let mut is_resting = fluid.is_spring;
     for turn in 0..4 {
         let to = cell + Face::SIDES[(first_side % 4 + turn) % 4].normal();
@@ -106,7 +113,7 @@ fn spread(cell: Cell, fluid: Fluid, first_side: usize, work: &mut Workspace) {
         if own.level() < holds + 2 && !is_edge {
             continue;
         }
-        is_resting = is_resting || rests(cell, fluid, floor, nature, |it| work.get(it));
+        is_resting = is_resting || rests(cell, fluid, work);
         if !is_resting {
             return;
         }

@@ -3,53 +3,41 @@
 //! Each move lowers some fluid, so a body always comes to rest, flat to within one level. That
 //! holds however it is shaped, which is how it rises through connected vessels.
 
-use loam_map::{Block, Cell, ChunkPos, LocalCell, MAX_LEVEL, Mask, ones};
+use std::num::NonZeroU32;
+
+use loam_map::{Cell, ChunkPos, Face, MAX_LEVEL};
 use rustc_hash::FxHashMap;
 
-use super::fluids::rests;
+use super::fluids::MAX_DEPTH;
+use super::gauge::Gauge;
+use super::sheet::Sheet;
+use super::surface::{Spot, Surface};
 use crate::moves::{Manner, Move};
 use crate::nature::Fluid;
-use crate::scene::{Reader, Scene};
+use crate::scene::Scene;
 
-/// A body is followed for this many rows of up to 16 cells. A larger one is levelled in parts.
-const MAX_ROWS: usize = 1 << 19;
-const LEVELS: i32 = MAX_LEVEL as i32;
+/// A body is followed for this many sheets of up to 256 cells. A larger one is levelled in parts.
+const MAX_SHEETS: usize = 1 << 16;
 
-/// A cell of a body's surface, or one that it could spread into.
-#[derive(Clone, Copy)]
-struct Spot {
-    cell: Cell,
-    amount: u8,
+/// One height of a chunk.
+struct Floor {
+    corner: Cell,
+    /// Its `open` loses the cells that a body has claimed.
+    gauge: Gauge,
+    unvisited: Sheet,
+    /// For each face, one more than the number of the floor that way, once it is known.
+    neighbors: [Option<NonZeroU32>; 6],
 }
 
-/// What can change of one body.
-#[derive(Default)]
-struct Surface {
-    givers: Vec<Spot>,
-    takers: Vec<Spot>,
-    /// The springs that it touches.
-    springs: Vec<Cell>,
-}
-
-/// One chunk, as one fluid sees it.
-struct Masks {
-    any: Mask,
-    full: Mask,
-    springs: Mask,
-    /// These two lose the cells that a body has claimed.
-    unvisited: Mask,
-    open: Mask,
-}
-
-/// Finds the bodies of one fluid, a row of cells at a time. A row goes by its cell of the lowest X.
+/// Finds the bodies of one fluid, a sheet of cells at a time.
 struct Survey<'a> {
     scene: &'a Scene,
-    reader: Reader<'a>,
     fluid: Fluid,
-    chunks: Vec<Masks>,
-    numbers: FxHashMap<ChunkPos, usize>,
-    /// Most rows are in the same chunk as the last.
-    last: (ChunkPos, usize),
+    floors: Vec<Floor>,
+    numbers: FxHashMap<Cell, usize>,
+    /// The present body's cells, by the numbers of their floors.
+    body: Vec<(usize, Sheet)>,
+    surface: Surface,
 }
 
 /// For each body in `chunks` whose turn it is: its lowest cell, and its moves.
@@ -62,233 +50,172 @@ pub fn level(chunks: &[ChunkPos], scene: &Scene) -> Vec<(Cell, Vec<Move>)> {
         fluids.sort_unstable_by_key(|fluid| fluid.full.id().0);
         fluids.dedup_by_key(|fluid| fluid.full);
         for fluid in fluids {
-            let index =
-                surveys.iter().position(|it| it.fluid.full == fluid.full).unwrap_or_else(|| {
-                    surveys.push(Survey {
-                        scene,
-                        reader: scene.reader(),
-                        fluid,
-                        chunks: Vec::new(),
-                        numbers: FxHashMap::default(),
-                        last: (ChunkPos(Cell::MAX), 0),
-                    });
-                    surveys.len() - 1
-                });
-            surveys[index].level_bodies_in(position, &mut bodies);
+            let known = surveys.iter().position(|it| it.fluid.full == fluid.full);
+            let index = known.unwrap_or(surveys.len());
+            surveys.extend(known.is_none().then(|| Survey::new(fluid, scene)));
+            let wet = chunk.mask_where(|block| block.id() == fluid.full.id());
+            for y in (0..16).filter(|&y| !Sheet::of(&wet, y).is_empty()) {
+                surveys[index].level_bodies_in(position.origin() + Cell::Y * y, &mut bodies);
+            }
         }
     }
     bodies
 }
 
-impl Survey<'_> {
-    fn level_bodies_in(&mut self, position: ChunkPos, bodies: &mut Vec<(Cell, Vec<Move>)>) {
-        while let Some(first) = self.first_unvisited(position) {
-            let rows = self.follow(position.origin() + first.offset());
-            let cells =
-                rows.iter().map(|&(row, bits)| row + Cell::X * bits.trailing_zeros() as i32);
-            let lowest = cells.min_by_key(|cell| (cell.y, cell.z, cell.x)).unwrap_or_default();
-            let surface = self.surface_of(&rows);
-            let moves = self.fill_from_springs(&surface).unwrap_or_else(|| surface.even_out());
-            bodies.extend((!moves.is_empty()).then_some((lowest, moves)));
+impl<'a> Survey<'a> {
+    fn new(fluid: Fluid, scene: &'a Scene) -> Self {
+        let (floors, numbers, body, surface) = Default::default();
+        Self { scene, fluid, floors, numbers, body, surface }
+    }
+
+    fn level_bodies_in(&mut self, corner: Cell, bodies: &mut Vec<(Cell, Vec<Move>)>) {
+        let floor = self.floor_at(corner);
+        while let Some(first) = self.floors[floor].unvisited.first() {
+            self.follow(floor, Sheet::single(first));
+            self.surface.clear();
+            for index in 0..self.body.len() {
+                let (floor, cells) = self.body[index];
+                self.look_above(floor, cells);
+                self.look_beside(floor, cells);
+            }
+            let moves = self.fill_from_spring().unwrap_or_else(|| self.surface.even_out());
+            let firsts = self.body.iter().filter_map(|&(at, cells)| self.floors[at].first(cells));
+            let lowest = firsts.min_by_key(|cell| (cell.y, cell.z, cell.x));
+            bodies.extend(lowest.filter(|_| !moves.is_empty()).zip(Some(moves)));
         }
     }
 
-    fn first_unvisited(&mut self, position: ChunkPos) -> Option<LocalCell> {
-        self.masks(position.origin()).0.unvisited.cells().next()
-    }
-
-    /// The rows of the body that `start` is in. Fluid joins what is above it only if it is full.
-    fn follow(&mut self, start: Cell) -> Vec<(Cell, u16)> {
-        let (mut rows, mut open) =
-            (Vec::new(), vec![(start.with_x(start.x & !15), 1u16 << (start.x & 15))]);
-        while let Some((row, seeds)) = open.pop().filter(|_| rows.len() < MAX_ROWS) {
-            let (masks, index) = self.masks(row);
-            let (free, full) = (masks.unvisited.0[index], masks.full.0[index]);
-            let mut bits = seeds & free;
-            if bits == 0 {
-                continue;
-            }
-            while let wider = (bits | bits << 1 | bits >> 1) & free
-                && wider != bits
-            {
-                bits = wider;
-            }
-            masks.unvisited.0[index] &= !bits;
-            rows.push((row, bits));
-            let (below, index) = self.masks(row - Cell::Y);
-            let next = [
-                (Cell::Y, bits & full),
-                (Cell::NEG_Y, bits & below.full.0[index]),
-                (Cell::Z, bits),
-                (Cell::NEG_Z, bits),
-                (Cell::X * 16, bits >> 15),
-                (Cell::X * -16, bits << 15),
-            ];
-            open.extend(
-                next.into_iter()
-                    .filter(|&(_, bits)| bits != 0)
-                    .map(|(way, bits)| (row + way, bits)),
-            );
-        }
-        rows
-    }
-
-    fn surface_of(&mut self, rows: &[(Cell, u16)]) -> Surface {
-        let mut surface = Surface::default();
-        for &(row, bits) in rows {
-            let (own, index) = self.masks(row);
-            let full = bits & own.full.0[index];
-            let (above, index) = self.masks(row + Cell::Y);
-            let (covered, rising) = (full & above.any.0[index], full & above.open.0[index]);
-            surface.springs.extend(cells_of(row + Cell::Y, bits & above.springs.0[index]).take(1));
-            above.open.0[index] &= !rising;
-            surface
-                .takers
-                .extend(cells_of(row + Cell::Y, rising).map(|cell| Spot { cell, amount: 0 }));
-            for cell in cells_of(row, bits & !covered) {
-                let spot = Spot { cell, amount: self.reader.get(cell).map_or(0, Block::level) };
-                surface.givers.push(spot);
-                surface.takers.extend((spot.amount < MAX_LEVEL).then_some(spot));
-            }
-            for (step, way, beside) in [
-                (Cell::Z, Cell::Z, bits),
-                (Cell::NEG_Z, Cell::NEG_Z, bits),
-                (Cell::X, Cell::ZERO, bits << 1),
-                (Cell::NEG_X, Cell::ZERO, bits >> 1),
-                (Cell::X, Cell::X * 16, bits >> 15),
-                (Cell::NEG_X, Cell::X * -16, bits << 15),
-            ] {
-                self.look_beside(row + way, beside, step, &mut surface);
+    /// Finds the body that `start` is in. Fluid joins what is above it only if it is full.
+    fn follow(&mut self, floor: usize, start: Sheet) {
+        self.body.clear();
+        self.visit(floor, start);
+        let mut next = 0;
+        while let Some(&(floor, cells)) = self.body.get(next).filter(|_| next < MAX_SHEETS) {
+            next += 1;
+            for face in Face::ALL {
+                let mut seeds = cells.moved(face)[1];
+                if face == Face::Top {
+                    seeds = seeds & self.floors[floor].gauge.full();
+                }
+                if !seeds.is_empty() {
+                    let beyond = self.neighbor(floor, face);
+                    if face == Face::Bottom {
+                        seeds = seeds & self.floors[beyond].gauge.full();
+                    }
+                    self.visit(beyond, seeds);
+                }
             }
         }
-        surface
     }
 
-    /// `bits` of `row` are each a `step` from a cell of the body.
-    fn look_beside(&mut self, row: Cell, bits: u16, step: Cell, surface: &mut Surface) {
-        if bits == 0 {
-            return;
+    #[inline]
+    fn visit(&mut self, floor: usize, seeds: Sheet) {
+        let unvisited = &mut self.floors[floor].unvisited;
+        if !(seeds & *unvisited).is_empty() {
+            let cells = seeds.flooded(*unvisited);
+            *unvisited = *unvisited ^ cells;
+            self.body.push((floor, cells));
         }
-        let (masks, index) = self.masks(row);
-        surface.springs.extend(cells_of(row, bits & masks.springs.0[index]).take(1));
-        let (open, floor) = (bits & masks.open.0[index], self.scene.map.bounds().cells().min().y);
-        for cell in cells_of(row, open) {
-            if rests(cell - step, self.fluid, floor, &self.scene.stage.nature, |it| {
-                self.reader.get(it)
-            }) {
-                self.masks(row).0.open.set(LocalCell::of(cell), false);
-                surface.takers.push(Spot { cell, amount: 0 });
+    }
+
+    fn look_above(&mut self, floor: usize, cells: Sheet) {
+        let above = self.neighbor(floor, Face::Top);
+        let full = cells & self.floors[floor].gauge.full();
+        self.touch_springs(above, cells);
+        self.claim(above, full);
+        let Floor { corner, gauge, .. } = &self.floors[floor];
+        (cells & !(full & self.floors[above].gauge.wet)).for_each(|bit| {
+            let spot = Spot { cell: corner + Sheet::offset(bit), amount: gauge.level(bit) };
+            self.surface.givers.push(spot);
+            self.surface.takers.extend((spot.amount < MAX_LEVEL).then_some(spot));
+        });
+    }
+
+    fn look_beside(&mut self, floor: usize, cells: Sheet) {
+        let mut resting = None;
+        for side in Face::SIDES {
+            for (part, reached) in cells.moved(side).into_iter().enumerate() {
+                if reached.is_empty() {
+                    continue;
+                }
+                let there = if part == 0 { floor } else { self.neighbor(floor, side) };
+                self.touch_springs(there, reached);
+                if !(reached & self.floors[there].gauge.open).is_empty() {
+                    let resting = *resting.get_or_insert_with(|| self.resting(floor, cells));
+                    self.claim(there, resting.moved(side)[part]);
+                }
             }
+        }
+    }
+
+    /// Those of `cells` that stand on something, through any full cells below them.
+    fn resting(&mut self, mut floor: usize, cells: Sheet) -> Sheet {
+        let (mut resting, mut afloat) = (Sheet::EMPTY, cells);
+        for _ in 0..MAX_DEPTH {
+            floor = self.neighbor(floor, Face::Bottom);
+            let gauge = &self.floors[floor].gauge;
+            (resting, afloat) = (resting | (afloat & gauge.firm), afloat & gauge.full());
+            if afloat.is_empty() {
+                break;
+            }
+        }
+        resting | afloat
+    }
+
+    /// Makes the open ones of `cells` this body's takers.
+    #[inline]
+    fn claim(&mut self, floor: usize, cells: Sheet) {
+        let Floor { corner, gauge, .. } = &mut self.floors[floor];
+        let taker = |bit| Spot { cell: *corner + Sheet::offset(bit), amount: 0 };
+        (cells & gauge.open).for_each(|bit| self.surface.takers.push(taker(bit)));
+        gauge.open = gauge.open & !cells;
+    }
+
+    #[inline]
+    fn touch_springs(&mut self, floor: usize, cells: Sheet) {
+        let floor = &self.floors[floor];
+        if let Some(spring) = floor.first(cells & floor.gauge.springs) {
+            let highest = self.surface.spring.filter(|highest| highest.y >= spring.y);
+            self.surface.spring = highest.or(Some(spring));
         }
     }
 
     /// Raises all that is below the surface of a spring that it touches, if anything is.
-    fn fill_from_springs(&mut self, surface: &Surface) -> Option<Vec<Move>> {
-        let mut from = *surface.springs.iter().max_by_key(|cell| cell.y)?;
-        while self
-            .reader
-            .get(from + Cell::Y)
-            .is_some_and(|it| self.scene.stage.nature.is_spring_of(it, self.fluid))
-        {
+    fn fill_from_spring(&self) -> Option<Vec<Move>> {
+        let (mut from, mut reader) = (self.surface.spring?, self.scene.reader());
+        let is_spring = |block| self.scene.stage.nature.is_spring_of(block, self.fluid);
+        while reader.get(from + Cell::Y).is_some_and(is_spring) {
             from.y += 1;
         }
-        let lower = surface.takers.iter().filter(|taker| taker.cell.y <= from.y);
+        let lower = self.surface.takers.iter().filter(|taker| taker.cell.y <= from.y);
         let moves: Vec<Move> =
             lower.map(|it| Move { from, to: it.cell, manner: Manner::Pour(MAX_LEVEL) }).collect();
         (!moves.is_empty()).then_some(moves)
     }
 
-    /// Those of the chunk of `row`, and the row's index in them.
-    #[inline(always)]
-    fn masks(&mut self, row: Cell) -> (&mut Masks, usize) {
-        if ChunkPos::of(row) != self.last.0 {
-            self.turn_to(ChunkPos::of(row));
+    #[inline]
+    fn neighbor(&mut self, floor: usize, face: Face) -> usize {
+        if let Some(known) = self.floors[floor].neighbors[face as usize] {
+            return known.get() as usize - 1;
         }
-        (&mut self.chunks[self.last.1], LocalCell::of(row).row())
+        let next = self.floor_at(self.floors[floor].corner + face.normal() * Cell::new(16, 1, 16));
+        self.floors[floor].neighbors[face as usize] = NonZeroU32::new(next as u32 + 1);
+        self.floors[next].neighbors[face.opposite() as usize] = NonZeroU32::new(floor as u32 + 1);
+        next
     }
 
-    fn turn_to(&mut self, position: ChunkPos) {
-        self.last = (position, *self.numbers.entry(position).or_insert(self.chunks.len()));
-        if self.last.1 == self.chunks.len() {
-            self.chunks.push(Masks::of(position, self.fluid, self.scene));
-        }
+    fn floor_at(&mut self, corner: Cell) -> usize {
+        *self.numbers.entry(corner).or_insert_with(|| {
+            let gauge = Gauge::at(corner, self.fluid, self.scene);
+            self.floors.push(Floor { corner, gauge, unvisited: gauge.wet, neighbors: [None; 6] });
+            self.floors.len() - 1
+        })
     }
 }
 
-impl Masks {
-    fn of(position: ChunkPos, fluid: Fluid, scene: &Scene) -> Self {
-        let (chunk, nature) = (scene.chunk(position), &scene.stage.nature);
-        let mask =
-            |test: &dyn Fn(Block) -> bool| chunk.map_or(Mask::EMPTY, |it| it.mask_where(test));
-        let (any, mut open) =
-            (mask(&|it| it.id() == fluid.full.id()), mask(&|it| nature[it].is_open));
-        open &= &Mask::of_box(position, scene.map.bounds().cells());
-        let (full, springs) =
-            (mask(&|it| it == fluid.full), mask(&|it| nature.is_spring_of(it, fluid)));
-        Self { unvisited: any.clone(), any, full, springs, open }
+impl Floor {
+    #[inline]
+    fn first(&self, cells: Sheet) -> Option<Cell> {
+        Some(self.corner + Sheet::offset(cells.first()?))
     }
-}
-
-impl Surface {
-    /// Brings givers down and takers up towards the height at which the two amounts meet.
-    fn even_out(&self) -> Vec<Move> {
-        let supply = |height| self.givers.iter().map(|it| i64::from(it.above(height))).sum::<i64>();
-        let demand =
-            |height| self.takers.iter().map(|it| i64::from(it.room_below(height))).sum::<i64>();
-        let lowest = self.takers.iter().map(Spot::height).min().unwrap_or(i32::MAX - 1);
-        let (mut low, mut high) =
-            (lowest, self.givers.iter().map(Spot::height).max().unwrap_or(i32::MIN));
-        if high <= low + 1 {
-            return Vec::new();
-        }
-        while high - low > 1 {
-            let middle = low.midpoint(high);
-            *(if demand(middle) <= supply(middle) { &mut low } else { &mut high }) = middle;
-        }
-        // Either all givers reach `high` and some go on to `low`, or it is the other way round.
-        let total = demand(low).max(supply(high));
-        let gifts = allot(&self.givers, total, |it| [it.above(high), it.above(low)]);
-        let mut needs = allot(&self.takers, total, |it| [it.room_below(low), it.room_below(high)]);
-        let mut moves = Vec::new();
-        for (from, mut left) in gifts {
-            while let Some((to, need)) = needs.last_mut().filter(|_| left > 0) {
-                let amount = left.min(*need);
-                moves.push(Move { from, to: *to, manner: Manner::Pour(amount) });
-                (left, *need) = (left - amount, *need - amount);
-                needs.pop_if(|(_, need)| *need == 0);
-            }
-        }
-        moves
-    }
-}
-
-impl Spot {
-    /// Of its surface, in levels.
-    fn height(&self) -> i32 {
-        self.cell.y * LEVELS + i32::from(self.amount)
-    }
-
-    fn above(&self, height: i32) -> u8 {
-        (self.height() - height).clamp(0, self.amount.into()) as u8
-    }
-
-    fn room_below(&self, height: i32) -> u8 {
-        (height - self.height()).clamp(0, (MAX_LEVEL - self.amount).into()) as u8
-    }
-}
-
-/// Shares `total` out: each spot has the least of its `bounds`, and the first have the most.
-fn allot(spots: &[Spot], total: i64, bounds: impl Fn(&Spot) -> [u8; 2]) -> Vec<(Cell, u8)> {
-    let mut spare = total - spots.iter().map(|spot| i64::from(bounds(spot)[0])).sum::<i64>();
-    let share = |spot: &Spot| {
-        let [least, most] = bounds(spot);
-        let extra = spare.min((most - least).into());
-        spare -= extra;
-        Some((spot.cell, least + extra as u8)).filter(|&(_, amount)| amount > 0)
-    };
-    spots.iter().filter_map(share).collect()
-}
-
-fn cells_of(row: Cell, bits: u16) -> impl Iterator<Item = Cell> {
-    ones(bits).map(move |x| row + Cell::X * x as i32)
 }

@@ -1,9 +1,12 @@
-//! What a tick does to the terrain, one system to a file.
+//! What a tick does to the terrain, one system to each public module.
 
 pub mod collapse;
 pub mod felling;
 pub mod fluids;
+mod gauge;
 pub mod gravity;
 pub mod growth;
 pub mod levelling;
+mod sheet;
+mod surface;
 pub mod weather;

@@ -1,0 +1,100 @@
+//! One height of a chunk, as one fluid sees it.
+
+use loam_map::{Cell, Chunk, ChunkPos, Face};
+
+use super::sheet::Sheet;
+use crate::nature::Fluid;
+use crate::scene::Scene;
+
+/// What is not active is in none of its sets, so that fluid waits beside it and above it.
+#[derive(Clone, Copy, Default)]
+pub struct Gauge {
+    /// The cells of the fluid itself.
+    pub wet: Sheet,
+    pub springs: Sheet,
+    /// Those that it may take: air, and what it washes away.
+    pub open: Sheet,
+    /// Those that it can stand on.
+    pub firm: Sheet,
+    /// The bits of the levels of `wet` and `springs`, the lowest first.
+    levels: [Sheet; 4],
+}
+
+impl Gauge {
+    /// At the height of `cell`, in its chunk.
+    pub fn at(cell: Cell, fluid: Fluid, scene: &Scene) -> Self {
+        if cell.y < scene.map.bounds().cells().min().y {
+            return Self { firm: Sheet::FULL, ..Self::default() };
+        }
+        let chunk = scene.chunk(ChunkPos::of(cell));
+        chunk.map_or_else(Self::default, |chunk| Self::of(chunk, cell.y, fluid, scene))
+    }
+
+    pub fn of(chunk: &Chunk, y: i32, fluid: Fluid, scene: &Scene) -> Self {
+        let (nature, mut gauge) = (&scene.stage.nature, Self::default());
+        if scene.map.bounds().is_void(y) {
+            return gauge;
+        }
+        Sheet::split(chunk, y, |block, cells| {
+            let is_wet = block.id() == fluid.full.id();
+            let is_spring = !is_wet && nature.is_spring_of(block, fluid);
+            let add_to = |set: &mut Sheet| *set = *set | cells;
+            if is_wet || is_spring {
+                add_to(if is_wet { &mut gauge.wet } else { &mut gauge.springs });
+                loam_map::ones(block.level()).for_each(|bit| add_to(&mut gauge.levels[bit % 4]));
+            } else if nature[block].is_open {
+                add_to(&mut gauge.open);
+            }
+        });
+        Self { firm: !(gauge.wet | gauge.open), ..gauge }
+    }
+
+    #[inline]
+    pub fn full(&self) -> Sheet {
+        self.levels.iter().fold(self.wet, |full, &bit| full & bit)
+    }
+
+    #[inline]
+    pub fn room(&self) -> Sheet {
+        self.open | (self.wet ^ self.full())
+    }
+
+    #[inline]
+    pub fn level(&self, bit: usize) -> u8 {
+        self.levels.iter().rfold(0, |level, plane| level << 1 | u8::from(plane.has(bit)))
+    }
+
+    /// The cells that have at least two levels more than their neighbour towards `side` does, if
+    /// that can hold any. `next` is the gauge of the chunk that way.
+    #[inline(always)]
+    pub fn higher(&self, side: Face, next: &Self) -> Sheet {
+        let [ones, twos, fours, eights] = self.levels;
+        let less_two = [ones, !twos, fours ^ !twos, eights ^ (!twos & !fours)];
+        let mut borrow = Sheet::EMPTY;
+        for (bit, own) in less_two.into_iter().enumerate() {
+            let other = self.levels[bit].beside(side, next.levels[bit]);
+            borrow = (!own & other) | (!(own ^ other) & borrow);
+        }
+        let can_hold = (self.wet | self.open).beside(side, next.wet | next.open);
+        (twos | fours | eights) & !borrow & can_hold
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pair_of_levels_is_compared_rightly() {
+        let with_levels = |level_of: fn(usize) -> usize| {
+            let cells_with = |bit: usize| (0..256).filter(move |&it| level_of(it) >> bit & 1 != 0);
+            let plane = |bit| cells_with(bit).map(Sheet::single).fold(Sheet::EMPTY, |a, b| a | b);
+            Gauge { wet: Sheet::FULL, levels: [0, 1, 2, 3].map(plane), ..Gauge::default() }
+        };
+        let (own, below) = (with_levels(|bit| bit % 16), with_levels(|bit| bit / 16));
+        let higher = own.higher(Face::Bottom, &below);
+        for bit in 0..256 {
+            assert_eq!(higher.has(bit), own.level(bit) >= below.level(bit) + 2, "{bit}");
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Sets of the cells at one height of a chunk.
+
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+use loam_map::{Block, Cell, Chunk, Face, Mask, ones};
+
+/// Cell (x, z) is bit `z * 16 + x`. Fluids lie flat, so most of a chunk's sheets can be passed over.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sheet([u64; 4]);
+
+/// The cells of a word with the lowest X, and those with the highest.
+const LEFT: u64 = 0x0001_0001_0001_0001;
+const RIGHT: u64 = LEFT << 15;
+
+impl Sheet {
+    pub const EMPTY: Self = Self([0; 4]);
+    pub const FULL: Self = Self([u64::MAX; 4]);
+
+    /// Those of `mask` at height `y`, of which only the low four bits count.
+    #[inline]
+    pub fn of(mask: &Mask, y: i32) -> Self {
+        Self([0, 1, 2, 3].map(|word| mask.word((y & 15) as usize * 4 + word)))
+    }
+
+    /// Gives `visit` each block of `chunk` at height `y`, with its cells.
+    #[inline]
+    pub fn split(chunk: &Chunk, y: i32, mut visit: impl FnMut(Block, Self)) {
+        let mut rest = Self::FULL;
+        while let Some(first) = rest.first() {
+            let (mut cells, mut index) = (rest, 0);
+            for (bit, plane) in chunk.planes().iter().enumerate() {
+                let plane = Self::of(plane, y);
+                let is_set = plane.has(first);
+                cells = cells & (plane ^ Self([u64::from(is_set).wrapping_sub(1); 4]));
+                index |= usize::from(is_set) << bit;
+            }
+            visit(chunk.palette()[index], cells);
+            rest = rest ^ cells;
+        }
+    }
+
+    /// Just the cell with this `bit`.
+    #[inline]
+    pub fn single(bit: usize) -> Self {
+        Self(std::array::from_fn(|word| u64::from(word == bit / 64) << (bit % 64)))
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
+    #[inline]
+    pub fn has(&self, bit: usize) -> bool {
+        self.0[bit / 64 % 4] >> (bit % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn first(self) -> Option<usize> {
+        let word = self.0.iter().position(|&word| word != 0)?;
+        Some(word * 64 + self.0[word].trailing_zeros() as usize)
+    }
+
+    #[inline]
+    pub fn for_each(self, mut visit: impl FnMut(usize)) {
+        for (start, word) in [0, 64, 128, 192].into_iter().zip(self.0) {
+            ones(word).for_each(|bit| visit(start + bit));
+        }
+    }
+
+    /// From the sheet's lowest corner to the cell with this `bit`.
+    #[inline]
+    pub fn offset(bit: usize) -> Cell {
+        Cell::new((bit % 16) as i32, 0, (bit / 16) as i32)
+    }
+
+    /// Its cells one step towards `side`: those that stay in this sheet, and those in the next.
+    #[inline(always)]
+    pub fn moved(self, side: Face) -> [Self; 2] {
+        let [a, b, c, d] = self.0;
+        match side {
+            Face::Left => [self.0.map(|it| (it & !LEFT) >> 1), self.0.map(|it| (it & LEFT) << 15)],
+            Face::Right => {
+                [self.0.map(|it| (it & !RIGHT) << 1), self.0.map(|it| (it & RIGHT) >> 15)]
+            }
+            Face::Front => [
+                [a >> 16 | b << 48, b >> 16 | c << 48, c >> 16 | d << 48, d >> 16],
+                [0, 0, 0, a << 48],
+            ],
+            Face::Back => [
+                [a << 16, b << 16 | a >> 48, c << 16 | b >> 48, d << 16 | c >> 48],
+                [d >> 48, 0, 0, 0],
+            ],
+            Face::Bottom | Face::Top => [[0; 4], self.0],
+        }
+        .map(Self)
+    }
+
+    /// The cells whose neighbour towards `side` is in it, or in `beyond`, the next sheet that way.
+    #[inline(always)]
+    pub fn beside(self, side: Face, beyond: Self) -> Self {
+        self.moved(side.opposite())[0] | beyond.moved(side.opposite())[1]
+    }
+
+    /// The cells of `room` that can be reached from its own without leaving that.
+    #[inline]
+    pub fn flooded(self, room: Self) -> Self {
+        let mut cells = self & room;
+        if room == Self::FULL && !cells.is_empty() {
+            return room;
+        }
+        loop {
+            let wider = Face::SIDES.iter().fold(cells, |all, &it| all | cells.moved(it)[0]) & room;
+            if wider == cells {
+                return cells;
+            }
+            cells = wider;
+        }
+    }
+}
+
+macro_rules! word_by_word {
+    ($($name:ident::$method:ident),*) => {$(
+        impl $name for Sheet {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|word| self.0[word].$method(other.0[word])))
+            }
+        }
+    )*};
+}
+
+word_by_word!(BitAnd::bitand, BitOr::bitor, BitXor::bitxor);
+
+impl Not for Sheet {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self ^ Self::FULL
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use loam_map::{BlockId, LocalCell, Orientation};
+
+    use super::*;
+
+    #[test]
+    fn each_cell_moves_to_its_neighbour() {
+        for (bit, side) in (0..256).flat_map(|bit| Face::ALL.map(|side| (bit, side))) {
+            let to = Sheet::offset(bit) + side.normal();
+            let mut expected = [Sheet::EMPTY; 2];
+            let has_left = to.y != 0 || to >> 4 != Cell::ZERO;
+            expected[usize::from(has_left)] =
+                Sheet::single(((to.z & 15) * 16 + (to.x & 15)) as usize);
+            assert_eq!(Sheet::single(bit).moved(side), expected, "{bit} {side:?}");
+        }
+    }
+
+    #[test]
+    fn splitting_gives_each_cell_once_with_its_block() {
+        let mut chunk = Chunk::AIR;
+        for at in 0..4096 {
+            let block = Block::new(BlockId(at * 7 % 11), Orientation::UPRIGHT, 0);
+            let at = usize::from(at);
+            chunk.set(LocalCell::new(at, at >> 8, at >> 4), block);
+        }
+        let mut count = 0;
+        Sheet::split(&chunk, 21, |block, cells| {
+            cells.for_each(|bit| {
+                assert_eq!(chunk.get(LocalCell::of(Sheet::offset(bit).with_y(5))), block);
+                count += 1;
+            });
+        });
+        assert_eq!(count, 256);
+    }
+}
