@@ -2,7 +2,6 @@ class_name DemoArguments
 extends RefCounted
 ## What follows "--" on the command line, as "--name value" or "--name=value".
 
-const DEFAULT_PORT: int = 24680
 const USAGE: String = """Arguments:
   --host [PORT]            Host a game and play in it
   --dedicated [PORT]       Host a game with no player of its own. Add Godot's --headless
@@ -17,8 +16,8 @@ const KNOWN: PackedStringArray = [
 
 ## What is wrong with them, if anything.
 var problem: String = ""
-var address: String = ""
-var port: int = DEFAULT_PORT
+var address: String
+var port: int
 
 var _values: Dictionary[String, String] = {}
 
@@ -37,7 +36,12 @@ func _init(words: PackedStringArray) -> void:
 		else:
 			_values[last] = word
 			last = ""
-	_read_port(_read_address() if has("join") else value("host", value("dedicated")))
+	var own: String = "localhost:" + value("host", value("dedicated"))
+	var place: DemoAddress = DemoAddress.new(value("join", own))
+	address = place.host
+	port = place.port
+	if problem.is_empty():
+		problem = place.problem
 
 
 func has(argument: String) -> bool:
@@ -46,22 +50,3 @@ func has(argument: String) -> bool:
 
 func value(argument: String, otherwise: String = "") -> String:
 	return _values.get(argument, otherwise)
-
-
-## Gives the port's text. An IPv6 address has colons of its own, so its port follows brackets.
-func _read_address() -> String:
-	address = value("join")
-	if address.is_empty():
-		problem = "--join needs the host's address."
-	if address.count(":") != 1 and "]:" not in address:
-		return ""
-	var parts: PackedStringArray = address.rsplit(":", true, 1)
-	address = parts[0]
-	return parts[1]
-
-
-func _read_port(text: String) -> void:
-	if text.is_valid_int() and text.to_int() in range(65536):
-		port = text.to_int()
-	elif not text.is_empty():
-		problem = '"%s" is no port: it is 0 to 65535.' % text

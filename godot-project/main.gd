@@ -1,159 +1,125 @@
+class_name DemoMain
 extends Node
 ## Goes between the menu and the game. Alone, hosting or as a guest, the game is the same.
 
 const PLAYER: PackedScene = preload("res://godot-project/player/player.tscn")
-const MENU_TURN_SPEED: float = 0.02
-const SERVER_FPS: int = 60
-const HOSTED_WORLD: String = "user://worlds/Hosted world.loam"
 
 var _player: DemoPlayer
 
-@onready var _world: LoamWorld = $World
-@onready var _network: LoamNetwork = $Network
-@onready var _life: DemoLife = $Life
+@onready var world: LoamWorld = $World
+@onready var network: LoamNetwork = $Network
+@onready var settings: DemoSettings = $Settings
+@onready var life: DemoLife = $Life
+@onready var menu: DemoMenu = $Menu
 @onready var _menu_camera: Camera3D = $MenuCamera
-@onready var _menu: DemoMenu = $Menu
 @onready var _hud: DemoHud = $Hud
+@onready var _pause: DemoPause = $Pause
 
 
 func _enter_tree() -> void:
 	$World.library = LoamLibrary.starter()
 
 
-func _ready() -> void:
-	# Mesa's software Vulkan driver crashes with it.
-	if RenderingServer.get_video_adapter_type() != RenderingDevice.DEVICE_TYPE_CPU:
-		get_viewport().msaa_3d = Viewport.MSAA_4X
-	if get_tree().current_scene == self:
-		follow(DemoArguments.new(OS.get_cmdline_user_args()))
-
-
-func _process(delta: float) -> void:
-	_menu_camera.rotate_y(MENU_TURN_SPEED * delta)
-
-
-func _unhandled_input(event: InputEvent) -> void:
-	if _player == null or not event.is_action_pressed(&"ui_cancel"):
-		return
-	if Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
-		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
-	else:
-		_return_to_menu("")
-
-
-## Does what the command line asks for. With nothing asked, the menu stays.
-func follow(arguments: DemoArguments) -> void:
-	if not arguments.problem.is_empty():
-		_give_up("%s\n%s" % [arguments.problem, DemoArguments.USAGE])
-		return
-	_network.password = arguments.value("password")
-	_network.bind_address = arguments.value("bind", _network.bind_address)
-	var save_path: String = arguments.value("world", HOSTED_WORLD)
-	if arguments.has("tour"):
-		_take_tour(arguments.value("tour"))
-	elif arguments.has("dedicated"):
-		_serve(arguments.port, save_path)
-	elif arguments.has("host"):
-		host(arguments.value("name", "Host"), arguments.port, save_path)
-	elif arguments.has("join"):
-		join(arguments.value("name", "Guest"), arguments.address, arguments.port)
-
-
 ## Plays the save at that path, which is made from the seed if it is new. With no path, it is the
 ## world behind the menu, and nothing is kept.
 func play(save_path: String = "", world_seed: int = 0) -> void:
-	if _open(save_path, world_seed):
+	if open_world(save_path, world_seed):
 		_add_player()
 
 
-func host(player_name: String, port: int, save_path: String = "") -> void:
-	if not _open(save_path, 0):
+func host(player_name: String, port: int, save_path: String = "", password: String = "") -> void:
+	if not open_world(save_path):
 		return
-	_network.player_name = player_name
-	if _network.host(port) == OK:
+	network.player_name = player_name
+	network.password = password
+	if network.host(port) == OK:
 		_add_player()
 	else:
-		_return_to_menu("Port %d cannot be used. Is another game hosting on it?" % port)
+		leave()
+		menu.tell("Could not host", "Port %d cannot be used. Is another game hosting on it?" % port)
 
 
-func join(player_name: String, address: String, port: int) -> void:
-	_network.player_name = player_name
-	_menu.wait("Joining %s..." % address)
-	if await _network.join(address, port) == OK:
+## If it fails, the network's "disconnected" says why.
+func join(player_name: String, address: String, port: int, password: String = "") -> void:
+	network.player_name = player_name
+	network.password = password
+	menu.show_joining(player_name, address, port)
+	var outcome: Error = await network.join(address, port)
+	# The host may have let us in and dropped us again since the last frame.
+	if outcome == OK and not network.is_host():
 		_add_player()
+	elif outcome == ERR_UNAUTHORIZED:
+		menu.ask_for_password(not password.is_empty())
 
 
-func _serve(port: int, save_path: String) -> void:
-	_network.player_name = "Server"
-	if not _open(save_path, 0) or _network.host(port) != OK:
-		_give_up("The server cannot start.")
-		return
-	Engine.max_fps = SERVER_FPS
-	_menu.wait("This is a dedicated server.")
-	print("Serving %s on port %d" % [save_path, _network.get_port()])
+## Saves the game or gives up joining one, and goes back to the menu.
+func leave() -> void:
+	_remove_player()
+	network.leave()
+	menu.open()
+	open_world("")
 
 
-func _give_up(message: String) -> void:
-	printerr(message)
-	get_tree().quit(1)
+func quit() -> void:
+	_remove_player()
+	world.close()
+	if world.is_open():
+		# It could not be saved, and the player should hear of that.
+		leave()
+	else:
+		get_tree().quit()
 
 
-func _open(save_path: String, world_seed: int) -> bool:
-	if _world.is_open() and save_path == _world.save_path:
+## Gives whether it could. If not, the world's "failed" says why.
+func open_world(save_path: String, world_seed: int = 0) -> bool:
+	if world.is_open() and save_path == world.save_path:
 		return true
-	_world.close()
+	world.close()
 	# It stays open if it cannot be saved, rather than lose anything.
-	if _world.is_open():
+	if world.is_open():
 		return false
-	_world.save_path = save_path
-	_world.seed = world_seed
-	if _world.open() == OK:
+	world.save_path = save_path
+	world.seed = world_seed
+	if world.open() == OK:
 		return true
 	if not save_path.is_empty():
-		_open("", 0)
+		open_world("")
 	return false
 
 
 func _add_player() -> void:
 	_player = PLAYER.instantiate()
-	_player.owns_world = _network.is_host()
-	_player.objects = _life.objects
+	_player.world = world
+	_player.owns_world = network.is_host()
+	_player.objects = life.objects
+	_player.settings = settings
 	add_child(_player)
-	_network.local_player = _player
+	network.local_player = _player
+	menu.hide()
 	_hud.follow(_player)
-	_menu.hide()
-	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+	_pause.follow(_player)
 
 
-func _return_to_menu(message: String) -> void:
-	if _player != null:
-		remove_child(_player)
-		_player.queue_free()
-		_player = null
-	_network.leave()
+func _remove_player() -> void:
+	if _player == null:
+		return
+	remove_child(_player)
+	_player.queue_free()
+	_player = null
 	_hud.follow(null)
-	if not message.is_empty():
-		print(DemoChat.one_line(message))
+	_pause.follow(null)
 	_menu_camera.make_current()
-	_menu.open(message)
-	Input.mouse_mode = Input.MOUSE_MODE_VISIBLE
-	_open("", 0)
+
+
+func _on_network_disconnected(reason: String) -> void:
+	var heading: String = "Disconnected" if _player != null else DemoMenu.JOIN_FAILED
+	print(DemoChat.one_line(reason))
+	leave()
+	menu.tell(heading, DemoChat.one_line(reason))
 
 
 func _on_world_failed(message: String) -> void:
 	if _player != null:
 		_hud.tell(message)
 	else:
-		_menu.open(message)
-
-
-func _take_tour(folder: String) -> void:
-	var tour: DemoTour = DemoTour.new(_life, folder)
-	add_child(tour)
-	await tour.save_picture("menu")
-	play()
-	await tour.save_picture("game")
-	_return_to_menu("")
-	_menu.hide()
-	await tour.fly()
-	get_tree().quit()
+		menu.tell("There is a problem with the world", message)

@@ -55,7 +55,7 @@ func _lay_out_yard() -> void:
 		return
 	var middle: Vector3i = _ground_under(top)
 	world.release_area(bottom, top)
-	DemoYard.lay_out(world, objects, middle)
+	DemoYard.new(world, objects, middle).lay_out()
 	world.set_world_data(YARD_KEY, middle)
 
 

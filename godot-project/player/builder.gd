@@ -23,6 +23,7 @@ var tool: StringName = &""
 var fluid: StringName = &"water"
 var is_active: bool = true
 
+var _is_held: bool = false
 var _cooldown: float = 0.0
 
 @onready var library: LoamLibrary = player.world.library
@@ -30,45 +31,40 @@ var _cooldown: float = 0.0
 
 
 func _process(delta: float) -> void:
-	var eye: Transform3D = player.camera.global_transform
-	var mask: int = LoamWorld.RAY_SOLID
-	mask |= LoamWorld.RAY_FLUID if tool == BUCKET else LoamWorld.RAY_PASSABLE
-	var hit: LoamHit = (
-		player.world.raycast(eye.origin, -eye.basis.z, REACH, mask) if is_active else null
-	)
+	var hit: LoamHit = _aim() if is_active else null
 	_outline.visible = hit != null
-	var digs: bool = Input.is_action_pressed(&"dig")
-	var is_held: bool = digs or Input.is_action_pressed(&"place")
-	_cooldown = _cooldown - delta if is_held else 0.0
+	_cooldown -= delta
+	if not Input.is_action_pressed(&"dig") and not Input.is_action_pressed(&"place"):
+		_is_held = false
 	if hit == null:
 		return
 	_show_outline(hit)
-	if is_held and _cooldown <= 0.0 and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+	if _is_held and _cooldown <= 0.0 and not DemoControls.are_taken(get_viewport()):
 		_cooldown = REPEAT_SECONDS
-		if digs:
+		if Input.is_action_pressed(&"dig"):
 			dig(hit)
 		else:
 			place(hit)
 
 
+## Holding starts here, so that a click on a menu never digs.
 func _unhandled_input(event: InputEvent) -> void:
-	if event.is_action_pressed(&"dig") and Input.mouse_mode != Input.MOUSE_MODE_CAPTURED:
-		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
-		_cooldown = REPEAT_SECONDS
-	elif is_active and event.is_action_pressed(&"dig"):
-		act(&"hit", &"blob")
+	if is_active and event.is_action_pressed(&"dig"):
+		_is_held = not act(&"hit", &"blob")
+		_cooldown = 0.0
 	elif is_active and event.is_action_pressed(&"place"):
-		act(&"use", &"usable")
+		_is_held = not act(&"use", &"usable")
+		_cooldown = 0.0
 
 
-## Does that to the object that the player points at, if it has the tag.
-func act(action: StringName, tag: StringName) -> void:
+## Does that to the object that the player points at, if it has the tag. Gives whether it did.
+func act(action: StringName, tag: StringName) -> bool:
 	var eye: Transform3D = player.camera.global_transform
 	var object: LoamObject = player.objects.raycast(eye.origin, -eye.basis.z, REACH)
-	if object != null and object.has_tag(tag):
-		player.objects.interact(object, action, null)
-		# Nothing is dug or placed until the button is let go.
-		_cooldown = INF
+	if object == null or not object.has_tag(tag):
+		return false
+	player.objects.interact(object, action, null)
+	return true
 
 
 func dig(hit: LoamHit) -> void:
@@ -94,12 +90,18 @@ func place(hit: LoamHit) -> void:
 	player.world.request_block(cell, block, _orientation_for(hit))
 
 
+func _aim() -> LoamHit:
+	var eye: Transform3D = player.camera.global_transform
+	var also: int = LoamWorld.RAY_FLUID if tool == BUCKET else LoamWorld.RAY_PASSABLE
+	return player.world.raycast(eye.origin, -eye.basis.z, REACH, LoamWorld.RAY_SOLID | also)
+
+
 func _scoop(hit: LoamHit) -> void:
 	var type: LoamBlockType = library.get_type(hit.block)
 	if type.shape == LoamBlockType.SHAPE_FLUID:
 		fluid = hit.block if type.spring_of.is_empty() else type.spring_of
 		player.world.request_block(hit.cell, &"air")
-		hinted.emit("The bucket holds %s. Right click to pour." % fluid)
+		hinted.emit("The bucket holds %s. %s to pour." % [fluid, DemoControls.keys_of(&"place")])
 
 
 ## Logs lie along the side that was clicked, and stairs rise away from the player.

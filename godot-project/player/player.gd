@@ -15,6 +15,7 @@ const SINK_SPEED: float = 1.2
 const GROUND_GRIP: float = 14.0
 const AIR_GRIP: float = 4.0
 const RADIANS_PER_PIXEL: float = 0.0025
+const MAX_PITCH: float = deg_to_rad(89.5)
 const EYE_HEIGHT: float = 1.62
 ## Players start somewhere within this many cells of the origin, so as not to be in one another.
 const SPAWN_SPREAD: int = 3
@@ -22,6 +23,7 @@ const SPAWN_SPREAD: int = 3
 const PLACE_KEY: String = "player"
 
 var objects: LoamObjects
+var settings: DemoSettings
 var owns_world: bool = true
 var is_flying: bool = false
 var has_landed: bool = false
@@ -29,11 +31,15 @@ var has_landed: bool = false
 @onready var camera: Camera3D = $Camera
 @onready var builder: DemoBuilder = $Builder
 @onready var sculptor: DemoSculptor = $Sculptor
+@onready var viewer: LoamViewer = $Viewer
 
 
 func _ready() -> void:
 	camera.make_current()
 	camera.position.y = EYE_HEIGHT
+	viewer.world = world
+	settings.apply_view(camera, viewer)
+	settings.changed.connect(_on_settings_changed)
 	_spawn()
 
 
@@ -50,7 +56,7 @@ func _physics_process(delta: float) -> void:
 	if Input.is_action_pressed(&"sprint"):
 		wish *= SPRINT_FACTOR
 	var rise: float = Input.get_axis(&"descend", &"jump")
-	if get_viewport().gui_get_focus_owner() is LineEdit:
+	if DemoControls.are_taken(get_viewport()):
 		wish = Vector3.ZERO
 		rise = 0.0
 	if is_flying:
@@ -66,12 +72,23 @@ func _physics_process(delta: float) -> void:
 
 func _unhandled_input(event: InputEvent) -> void:
 	var motion: InputEventMouseMotion = event as InputEventMouseMotion
-	if motion != null and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
-		var turn: Vector2 = motion.screen_relative * RADIANS_PER_PIXEL
-		rotation.y -= turn.x
-		camera.rotation = Vector3(clampf(camera.rotation.x - turn.y, -1.56, 1.56), rotation.y, 0.0)
+	if motion != null:
+		_look(motion.screen_relative)
 	elif event.is_action_pressed(&"toggle_flying"):
 		is_flying = not is_flying
+
+
+func _look(pixels: Vector2) -> void:
+	var turn: Vector2 = pixels * RADIANS_PER_PIXEL * settings.mouse_sensitivity / 100.0
+	if settings.invert_y:
+		turn.y = -turn.y
+	rotation.y -= turn.x
+	var pitch: float = clampf(camera.rotation.x - turn.y, -MAX_PITCH, MAX_PITCH)
+	camera.rotation = Vector3(pitch, rotation.y, 0.0)
+
+
+func _on_settings_changed() -> void:
+	settings.apply_view(camera, viewer)
 
 
 ## It is done at every tick, so that each autosave has it. A guest's place is not kept.

@@ -57,10 +57,8 @@ func _unhandled_input(event: InputEvent) -> void:
 		is_active = not is_active
 	elif not is_active:
 		return
-	elif event.is_action_pressed(&"dig") and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
-		press()
 	elif event.is_action_pressed(&"dig"):
-		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+		press()
 	elif event.is_action_released(&"dig"):
 		release()
 	elif not _is_held:
@@ -91,17 +89,27 @@ func release() -> void:
 
 ## What the keys do now, for the screen.
 func describe() -> String:
-	var doing: String = str(Tool.find_key(tool)).capitalize()
-	var keys: String = "Wheel radius %d   X %s" % [brush.radius, SHAPE_NAMES[brush.shape]]
+	var meanings: Dictionary[StringName, String] = {}
+	meanings[&"next_tool"] = "tool: " + str(Tool.find_key(tool)).capitalize()
 	if tool == Tool.SELECT:
-		keys = "Drag a box   Wheel height %d   Right click copy" % brush.radius
+		meanings[&"dig"] = "drag a box"
+		meanings[&"previous_block"] = "height %d" % brush.radius
+		meanings[&"place"] = "copy"
+	elif tool == Tool.PASTE and clipboard.volume == null:
+		meanings[&"next_tool"] += " (select and copy first)"
 	elif tool == Tool.PASTE:
-		keys = "R turn   X tip over" if clipboard.volume != null else "Select and copy first"
-	return "Q tool: %s   %s   Z undo   Y redo   Tab stop editing" % [doing, keys]
+		meanings[&"turn"] = "turn"
+		meanings[&"next_shape"] = "tip over"
+	else:
+		meanings[&"previous_block"] = "radius %d" % brush.radius
+		meanings[&"next_shape"] = SHAPE_NAMES[brush.shape]
+	meanings.merge({&"undo": "undo", &"redo": "redo", &"toggle_sculpting": "stop editing"})
+	return DemoControls.hints(meanings)
 
 
 func _take_key(event: InputEvent) -> void:
-	var notch: int = 1 + (brush.radius >> 3)
+	# A large brush grows in larger steps.
+	var notch: int = 1 + floori(brush.radius / 8.0)
 	if event.is_action_pressed(&"next_tool"):
 		tool = (tool + 1) % Tool.size() as Tool
 	elif event.is_action_pressed(&"previous_block"):
@@ -115,7 +123,8 @@ func _take_key(event: InputEvent) -> void:
 	elif event.is_action_pressed(&"turn"):
 		clipboard.turn(Vector3.UP)
 	elif event.is_action_pressed(&"place") and tool == Tool.SELECT:
-		tool = Tool.PASTE if clipboard.copy(player.world) else tool
+		if clipboard.copy(player.world):
+			tool = Tool.PASTE
 	elif event.is_action_pressed(&"undo", true) and not _done.is_empty():
 		_rewind(player.world.undo, _done, _undone)
 	elif event.is_action_pressed(&"redo", true) and not _undone.is_empty():

@@ -46,17 +46,25 @@ func _ready() -> void:
 
 func _process(delta: float) -> void:
 	if network.is_host():
-		var is_typing: bool = get_viewport().gui_get_focus_owner() is LineEdit
-		var skips: bool = Input.is_action_pressed(&"skip_time") and not is_typing
-		_speed = float(is_running) * (SKIP_FACTOR if skips else 1.0)
+		_speed = _chosen_speed()
+		_knows_hour = false
 		var height: float = tanh(_sun().y * DUSK_SHARPNESS)
 		world.daylight = remap(height, -1.0, 1.0, NIGHT_DAYLIGHT, 1.0)
 	elif not _knows_hour:
 		# A host without this script, such as `loam serve`, has an endless morning.
 		hour = MORNING
-	hour = fmod(hour + _speed * delta * 24.0 / DAY_SECONDS, 24.0)
-	_knows_hour = _knows_hour and not network.is_host()
+	# It is painted in a pause too, so that the fog follows the settings.
+	if not get_tree().paused:
+		hour = fmod(hour + _speed * delta * 24.0 / DAY_SECONDS, 24.0)
 	_paint(_sun())
+
+
+func _chosen_speed() -> float:
+	if not is_running:
+		return 0.0
+	if Input.is_action_pressed(&"skip_time") and not DemoControls.are_taken(get_viewport()):
+		return SKIP_FACTOR
+	return 1.0
 
 
 func _tell_hour() -> void:
@@ -97,16 +105,24 @@ func _paint(sun: Vector3) -> void:
 	_light.light_color = SUNLIGHT.lerp(DUSK_HORIZON, dusk) if is_day else MOONLIGHT
 	_light.light_energy = smoothstep(0.0, 0.15, absf(sun.y)) * (1.3 if is_day else 0.16)
 	_light.light_energy *= 1.0 - 0.85 * overcast
-
-	# The fog hides where the far view ends, and under water it closes in.
-	var is_under_water: bool = _is_under_water()
-	environment.fog_light_color = DEEP_WATER * sqrt(world.daylight) if is_under_water else horizon
-	environment.fog_depth_begin = 0.0 if is_under_water else 60.0
-	environment.fog_depth_end = 28.0 if is_under_water else get_viewport().get_camera_3d().far
-	environment.fog_sky_affect = float(is_under_water)
+	_paint_fog(horizon)
 
 
-func _is_under_water() -> bool:
+## The fog hides where the view ends, and under water it closes in.
+func _paint_fog(horizon: Color) -> void:
 	var camera: Camera3D = get_viewport().get_camera_3d()
+	if _is_under_water(camera):
+		environment.fog_light_color = DEEP_WATER * sqrt(world.daylight)
+		environment.fog_depth_begin = 0.0
+		environment.fog_depth_end = 28.0
+		environment.fog_sky_affect = 1.0
+	else:
+		environment.fog_light_color = horizon
+		environment.fog_depth_begin = minf(60.0, camera.far / 2.0)
+		environment.fog_depth_end = camera.far
+		environment.fog_sky_affect = 0.0
+
+
+func _is_under_water(camera: Camera3D) -> bool:
 	var cell: Vector3i = world.global_to_cell(camera.global_position + Vector3.UP * 0.125)
 	return world.get_block(cell) in [&"sea", &"water"]

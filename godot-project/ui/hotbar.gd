@@ -35,15 +35,17 @@ var _icons: Dictionary[StringName, Texture2D] = TOOLS.duplicate()
 
 
 func _unhandled_input(event: InputEvent) -> void:
-	var key: InputEventKey = event as InputEventKey
+	if builder == null:
+		return
 	# In the edit mode the wheel sizes the brush.
-	var has_wheel: bool = builder != null and builder.is_active
-	if has_wheel and event.is_action_pressed(&"next_block"):
+	if builder.is_active and event.is_action_pressed(&"next_block"):
 		_choose(_chosen + 1)
-	elif has_wheel and event.is_action_pressed(&"previous_block"):
+	elif builder.is_active and event.is_action_pressed(&"previous_block"):
 		_choose(_chosen - 1)
-	elif key != null and key.pressed and key.physical_keycode in range(KEY_0, KEY_9 + 1):
-		_choose(posmod(key.physical_keycode - KEY_1, 10))
+	elif event.is_action_pressed(&"choose_block"):
+		# The action has a key for each slot, in order.
+		var keys: Array[InputEvent] = InputMap.action_get_events(&"choose_block")
+		_choose(keys.find_custom(func(key: InputEvent) -> bool: return key.is_match(event, false)))
 
 
 func _draw() -> void:
@@ -60,11 +62,14 @@ func _draw() -> void:
 
 func _choose(index: int) -> void:
 	_chosen = posmod(index, THINGS.size())
-	if builder != null:
-		var thing: StringName = THINGS[_chosen]
-		builder.tool = thing if thing in TOOLS else &""
-		builder.block = builder.block if thing in TOOLS else thing
 	queue_redraw()
+	if builder == null:
+		return
+	if THINGS[_chosen] in TOOLS:
+		builder.tool = THINGS[_chosen]
+	else:
+		builder.tool = &""
+		builder.block = THINGS[_chosen]
 
 
 func _icon_of(thing: StringName) -> Texture2D:

@@ -1,15 +1,21 @@
 class_name DemoHud
 extends Control
-## The crosshair, the hotbar, the loading indicator, news and the statistics.
+## The crosshair, the hotbar, the loading indicator, news and the statistics. It runs in a pause
+## too, since the world goes on loading.
 
 const REFRESH_SECONDS: float = 0.1
 const NEWS_SECONDS: float = 4.0
 ## Walking always keeps a few jobs going, which is not worth an indicator.
 const QUIET_JOBS: int = 500
-const KEYS: String = (
-	"WASD move   Space jump   Shift run   F fly   C down   Left click dig   "
-	+ "Right click place, use   Tab edit mode   T pass time   Enter chat   F3 statistics"
-)
+const HINTS: Dictionary[StringName, String] = {
+	&"dig": "dig",
+	&"place": "place, use",
+	&"toggle_flying": "fly",
+	&"toggle_sculpting": "edit mode",
+	&"chat": "chat",
+	&"show_keys": "all keys",
+	&"pause": "menu",
+}
 
 @export var world: LoamWorld
 @export var network: LoamNetwork
@@ -41,9 +47,8 @@ func _process(delta: float) -> void:
 	_show_progress(counts.pending_jobs)
 	_statistics.text = _describe(counts)
 	_status.text = _describe_player(_player.objects.get_player_object(network.get_peer_id()))
-	var is_captured: bool = Input.mouse_mode == Input.MOUSE_MODE_CAPTURED
-	var keys: String = _player.sculptor.describe() if _player.sculptor.is_active else KEYS
-	_help.text = keys if is_captured else "Click to play, or press Esc for the menu"
+	var sculptor: DemoSculptor = _player.sculptor
+	_help.text = sculptor.describe() if sculptor.is_active else DemoControls.hints(HINTS)
 
 
 func _unhandled_input(event: InputEvent) -> void:

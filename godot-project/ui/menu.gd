@@ -1,101 +1,125 @@
 class_name DemoMenu
-extends Control
-## Chooses or creates a world to play or host, or a host to join.
+extends DemoPages
+## The main menu. It chooses or creates a world to play or host, or a host to join.
 
 signal play_chosen(save_path: String, world_seed: int)
-signal host_chosen(player_name: String, port: int, save_path: String)
-signal join_chosen(player_name: String, address: String, port: int)
+signal host_chosen(player_name: String, port: int, save_path: String, password: String)
+signal join_chosen(player_name: String, address: String, port: int, password: String)
+signal join_cancelled
 
-const FOLDER: String = "user://worlds"
-const EXTENSION: String = "loam"
-const FIRST_WORLD: String = "My world"
+const JOIN_FAILED: String = "Could not join"
 
-@onready var _worlds: ItemList = %Worlds
+@onready var _worlds: DemoWorldList = %Worlds
+@onready var _play: Button = %Play
 @onready var _new_name: LineEdit = %NewName
 @onready var _new_seed: LineEdit = %NewSeed
 @onready var _name: LineEdit = %Name
 @onready var _address: LineEdit = %Address
 @onready var _port: SpinBox = %Port
+@onready var _password: LineEdit = %Password
+@onready var _notice: Control = %Notice
+@onready var _heading: Label = %Heading
 @onready var _message: Label = %Message
-@onready var _buttons: Array[Button] = [%Play, %Create, %Host, %Join]
+@onready var _waiting: Control = $Waiting
+@onready var _waiting_for: Label = %WaitingFor
+@onready var _cancel: Button = %Cancel
 
 
 func _ready() -> void:
-	open("")
+	_cancel.pressed.connect(join_cancelled.emit)
+	%Quit.pressed.connect(get_tree().quit)
+	open()
 
 
-func open(message: String) -> void:
+func _unhandled_key_input(event: InputEvent) -> void:
+	if not visible or not event.is_action_pressed(&"ui_cancel"):
+		return
+	if _cancel.is_visible_in_tree():
+		join_cancelled.emit()
+	elif not front.visible and not _waiting.visible:
+		turn_back()
+
+
+func open() -> void:
 	show()
-	_list_worlds()
-	_tell(message, true)
-	_buttons[0].grab_focus()
+	turn_to("Front")
+	_notice.hide()
+	_worlds.refresh()
+	_play.grab_focus()
 
 
-## Shows the message, and takes no choice until it is opened again.
-func wait(message: String) -> void:
-	_tell(message, false)
-
-
-func _tell(message: String, takes_choice: bool) -> void:
+## Says what went wrong, as plain text.
+func tell(heading: String, message: String) -> void:
+	if not front.visible:
+		turn_back()
+	_heading.text = heading
 	_message.text = message
-	_message.visible = not message.is_empty()
-	for button: Button in _buttons:
-		button.disabled = not takes_choice
+	_notice.show()
 
 
-## The one played last comes first. With none yet, there is one to start.
-func _list_worlds() -> void:
-	var names: Array[String] = []
-	if DirAccess.dir_exists_absolute(FOLDER):
-		for file: String in DirAccess.get_files_at(FOLDER):
-			if file.get_extension() == EXTENSION:
-				names.append(file.get_basename())
-	if names.is_empty():
-		names.append(FIRST_WORLD)
-	names.sort_custom(func(a: String, b: String) -> bool: return _played_at(a) > _played_at(b))
-	_worlds.clear()
-	for world_name: String in names:
-		_worlds.add_item(world_name)
-	_worlds.select(0)
+func ask_for_password(was_given: bool) -> void:
+	var trouble: String = "The password is wrong." if was_given else "This game has a password."
+	tell(JOIN_FAILED, trouble + " Type the host's password, and join again.")
+	_password.grab_focus()
+	_password.edit()
+	_password.select_all()
 
 
-func _played_at(world_name: String) -> int:
-	return FileAccess.get_modified_time(_path_of(world_name))
+## The fields are filled in for another try, in case these came from the command line.
+func show_joining(player_name: String, address: String, port: int) -> void:
+	_name.text = player_name
+	_address.text = address
+	_port.value = port
+	_waiting_for.text = "Joining %s on port %d..." % [address, port]
+	turn_to("Waiting")
 
 
-func _chosen_path() -> String:
-	return _path_of(_worlds.get_item_text(_worlds.get_selected_items()[0]))
+func show_serving(port: int) -> void:
+	_waiting_for.text = "This is a dedicated server on port %d." % port
+	_cancel.hide()
+	turn_to("Waiting")
 
 
-func _path_of(world_name: String) -> String:
-	return FOLDER.path_join("%s.%s" % [world_name, EXTENSION])
+func _on_play_pressed() -> void:
+	play_chosen.emit(_worlds.chosen_path(), 0)
 
 
 func _on_create_pressed() -> void:
 	var world_name: String = _new_name.text.strip_edges()
-	var seed_text: String = _new_seed.text.strip_edges()
+	var path: String = DemoWorldList.path_of(world_name)
 	if not world_name.is_valid_filename() or world_name.begins_with("."):
-		open('Give the new world a name, without any of : / \\ ? * " | % < >')
-	elif FileAccess.file_exists(_path_of(world_name)):
-		open("There already is a world of that name.")
-	elif seed_text.is_empty():
-		play_chosen.emit(_path_of(world_name), randi())
+		tell("Could not create it", 'Give the world a name, without any of : / \\ ? * " | % < >')
+	elif FileAccess.file_exists(path):
+		tell("Could not create it", "There already is a world of that name.")
 	else:
-		var world_seed: int = seed_text.to_int() if seed_text.is_valid_int() else seed_text.hash()
-		play_chosen.emit(_path_of(world_name), world_seed)
-
-
-func _on_play_pressed() -> void:
-	play_chosen.emit(_chosen_path(), 0)
+		play_chosen.emit(path, _seed_from(_new_seed.text.strip_edges()))
 
 
 func _on_host_pressed() -> void:
-	host_chosen.emit(_name.text, int(_port.value), _chosen_path())
+	host_chosen.emit(_name.text, _typed_port(), _worlds.chosen_path(), _password.text)
 
 
 func _on_join_pressed() -> void:
-	var address: String = _address.text.strip_edges()
-	if address.is_empty():
-		open("Type the host's address first.")
+	var address: DemoAddress = DemoAddress.new(_address.text, _typed_port())
+	if address.problem.is_empty():
+		join_chosen.emit(_name.text, address.host, address.port, _password.text)
 	else:
-		join_chosen.emit(_name.text, address, int(_port.value))
+		tell(JOIN_FAILED, address.problem)
+
+
+## Enter joins only after a failure to, since the player may mean to host.
+func _on_password_submitted() -> void:
+	if _notice.visible and _heading.text == JOIN_FAILED:
+		_on_join_pressed()
+
+
+func _typed_port() -> int:
+	# A SpinBox takes what was typed only on Enter, or some time after it loses the focus.
+	_port.apply()
+	return int(_port.value)
+
+
+func _seed_from(text: String) -> int:
+	if text.is_empty():
+		return randi()
+	return text.to_int() if text.is_valid_int() else text.hash()

@@ -44,7 +44,7 @@ func test_a_guest_chats_on_a_dedicated_server_which_logs_plain_text() -> void:
 	var port: int = "".join(said).get_slice(" on port ", 1).to_int()
 	demo.main.get_node("Sky").hour = 20.0
 	var words: Array = ["--join", "localhost:%d" % port, "--name=[b]%s\nEve", "--password=sesame"]
-	demo.main.follow(DemoArguments.new(words))
+	demo.main.get_node("Launcher").follow(DemoArguments.new(words))
 	await until(func() -> bool: return demo.network.local_player != null, "the guest join")
 	demo.main.get_node("Hud/Chat").say("one\ntwo\u001b[2J")
 	await until(has_said.bind("[chat] [b]%s Eve: one two [2J"), "the chat logged")

@@ -3,7 +3,7 @@ extends "res://tests/support/case.gd"
 
 const AREA: Array[Vector3i] = [Vector3i(-24, -24, -24), Vector3i(24, 24, 24)]
 
-var main: Node = load("res://godot-project/main.tscn").instantiate()
+var main: DemoMain = load("res://godot-project/main.tscn").instantiate()
 var world: LoamWorld = main.get_node("World")
 var network: LoamNetwork = main.get_node("Network")
 var life: DemoLife = main.get_node("Life")

@@ -24,9 +24,11 @@ func _process(delta: float) -> void:
 		animate()
 
 
+## For each figure to override. It is called once, before the figure is shaded.
 func dress() -> void:
 	pass
 
 
+## For each figure to override. It is called every frame.
 func animate() -> void:
 	pass

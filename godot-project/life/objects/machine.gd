@@ -10,5 +10,7 @@ extends DemoFigure
 
 func animate() -> void:
 	var amount: int = object.get_property(property)
-	var angle: float = seconds * 14.0 * signi(amount) if spins else amount * 2.0
-	_wheel.rotation.z = angle if spins else lerp_angle(_wheel.rotation.z, angle, 0.2)
+	if spins:
+		_wheel.rotation.z = seconds * 14.0 * signi(amount)
+	else:
+		_wheel.rotation.z = lerp_angle(_wheel.rotation.z, amount * 2.0, 0.2)
