@@ -3,6 +3,10 @@
 //! gdext cannot derive one extension class from another, though Godot can. So the generators are
 //! plain resources to gdext, and their parent is changed as they are registered. That is sound
 //! because the parent is abstract and has no members: no call ever takes an instance for one.
+//!
+//! gdext also warns in every exported game that the library holds its help texts. One library serves
+//! both the editor and the game, so that is intended, and the warning is dropped on its way out. And it
+//! files the help of a renamed property under the Rust name, which is put right on the way too.
 
 #![expect(unsafe_code, reason = "this is the C interface between Godot and gdext")]
 
@@ -24,13 +28,21 @@ use crate::resources::LoamLuauLoader;
 const PARENT: &str = "LoamGenerator";
 const CHILDREN: [&str; 4] =
     ["LoamFlatGenerator", "LoamHeightmapGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
+const HELP_WARNING_ID: &str = "RegisterDocsInExport";
+
+/// `LoamObject.type` cannot be called that in Rust.
+const MISFILED_HELP: [&str; 2] = [r#"<member name="type_""#, r#"<member name="type""#];
 
 type Register = unsafe extern "C" fn(Library, NamePtr, NamePtr, *const ClassInfo);
 type Unregister = unsafe extern "C" fn(Library, NamePtr);
+type Warn = unsafe extern "C" fn(*const c_char, *const c_char, *const c_char, i32, GDExtensionBool);
+type LoadHelp = unsafe extern "C" fn(*const c_char, i64);
 
 static ENGINE_LOOKUP: OnceLock<GetProcAddress> = OnceLock::new();
 static ENGINE_REGISTER: OnceLock<Register> = OnceLock::new();
 static ENGINE_UNREGISTER: OnceLock<Unregister> = OnceLock::new();
+static ENGINE_WARN: OnceLock<Warn> = OnceLock::new();
+static ENGINE_LOAD_HELP: OnceLock<LoadHelp> = OnceLock::new();
 /// gdext registers in any order, so the parent comes with the family's first and goes with its last.
 static FAMILY_SIZE: AtomicUsize = AtomicUsize::new(0);
 
@@ -80,6 +92,14 @@ unsafe extern "C" fn look_up(name: *const c_char) -> Function {
                 ENGINE_UNREGISTER.get_or_init(|| transmute::<Untyped, Unregister>(function));
                 transmute::<Unregister, Untyped>(unregister)
             }
+            b"print_warning" => {
+                ENGINE_WARN.get_or_init(|| transmute::<Untyped, Warn>(function));
+                transmute::<Warn, Untyped>(warn)
+            }
+            b"editor_help_load_xml_from_utf8_chars_and_len" => {
+                ENGINE_LOAD_HELP.get_or_init(|| transmute::<Untyped, LoadHelp>(function));
+                transmute::<LoadHelp, Untyped>(load_help)
+            }
             _ => function,
         })
     }
@@ -122,6 +142,32 @@ unsafe extern "C" fn unregister(library: Library, class: NamePtr) {
         if is_generator(name) && FAMILY_SIZE.fetch_sub(1, Ordering::Relaxed) == 1 {
             unregister(library, (&raw const parent).cast());
         }
+    }
+}
+
+unsafe extern "C" fn warn(
+    message: *const c_char,
+    function: *const c_char,
+    file: *const c_char,
+    line: i32,
+    notify_editor: GDExtensionBool,
+) {
+    let Some(warn) = ENGINE_WARN.get() else { return };
+    // SAFETY: the arguments are gdext's, and `message` is a C string.
+    unsafe {
+        if !CStr::from_ptr(message).to_string_lossy().contains(HELP_WARNING_ID) {
+            warn(message, function, file, line, notify_editor);
+        }
+    }
+}
+
+unsafe extern "C" fn load_help(xml: *const c_char, length: i64) {
+    let Some(load_help) = ENGINE_LOAD_HELP.get() else { return };
+    // SAFETY: gdext passes the bytes of a string, and Godot copies ours before it returns.
+    unsafe {
+        let xml = String::from_utf8_lossy(std::slice::from_raw_parts(xml.cast(), length as usize));
+        let xml = xml.replace(MISFILED_HELP[0], MISFILED_HELP[1]);
+        load_help(xml.as_ptr().cast(), xml.len() as i64);
     }
 }
 

@@ -50,6 +50,11 @@ pub fn replace(from: &Path, to: &Path) -> Result<()> {
     outcome.with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }
 
+/// Copies all that is in and below `from` into `to`, which keeps its other files.
+pub fn copy_all(from: &Path, to: &Path) -> Result<()> {
+    below(from)?.iter().try_for_each(|file| replace(&from.join(file), &to.join(file)))
+}
+
 pub fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))
 }
@@ -60,7 +65,7 @@ pub fn remove_folder(folder: &Path) -> Result<()> {
         .with_context(|| format!("cannot remove {}", folder.display()))
 }
 
-fn create_parent(file: &Path) -> Result<()> {
+pub fn create_parent(file: &Path) -> Result<()> {
     file.parent().map_or(Ok(()), create_folder)
 }
 
@@ -72,10 +77,8 @@ fn or_empty<T: Default>(result: io::Result<T>) -> io::Result<T> {
 }
 
 /// A folder for one test, removed when dropped.
-#[cfg(test)]
 pub struct Scratch(pub PathBuf);
 
-#[cfg(test)]
 impl Scratch {
     pub fn new(test: &str) -> Self {
         let folder = std::env::temp_dir().join(format!("loam-xtask-{}-{test}", process::id()));
@@ -84,7 +87,6 @@ impl Scratch {
     }
 }
 
-#[cfg(test)]
 impl Drop for Scratch {
     fn drop(&mut self) {
         remove_folder(&self.0).ok();

@@ -42,10 +42,7 @@ fn check_destination(root: &Path, project: &Path) -> Result<()> {
 }
 
 fn copy_addon(root: &Path, project: &Path) -> Result<()> {
-    let (from, to) = (root.join(addon::FOLDER), project.join(addon::FOLDER));
-    files::below(&from)?
-        .iter()
-        .try_for_each(|file| files::replace(&from.join(file), &to.join(file)))
+    files::copy_all(&root.join(addon::FOLDER), &project.join(addon::FOLDER))
 }
 
 #[cfg(test)]

@@ -1,20 +1,25 @@
-//! `cargo xtask`: builds, plays, tests, measures and installs Loam, and fetches the tools for it.
+//! `cargo xtask`: builds, plays, tests, measures and ships Loam, and fetches the tools for it.
 //!
-//! Results go to standard output and progress to standard error. The commands are in [`demo`],
-//! [`install`], [`bench`](mod@bench), [`fuzz`] and [`test`](mod@test); [`godot`] runs the engine and
-//! reads its log; [`setup`] is the only part that changes the machine.
+//! Results go to standard output and progress to standard error. [`Task`] leads to each command's
+//! module; [`godot`] runs the engine and reads its log; [`setup`] is the only part that changes the
+//! machine.
 
 mod addon;
 mod bench;
 mod demo;
+mod export;
 mod files;
 mod fuzz;
 mod godot;
 mod install;
+mod luanti;
+mod package;
+mod platform;
 mod process;
 mod setup;
 mod simulate;
 mod test;
+mod wine;
 mod workspace;
 
 use std::ffi::OsString;
@@ -27,7 +32,7 @@ use clap::Parser;
 use crate::godot::{Godot, Renderer};
 use crate::workspace::Workspace;
 
-/// Builds, plays, tests, measures and installs Loam.
+/// Builds, plays, tests, measures and ships Loam.
 ///
 /// Godot is taken from $GODOT, then from PATH, and is otherwise fetched into your cache folder.
 #[derive(Parser)]
@@ -54,12 +59,25 @@ enum Task {
         /// The folder that holds project.godot
         project: PathBuf,
     },
+    /// Make dist/loam.zip, and the loam program, for Linux, Windows and macOS
+    Package {
+        /// Make only the zip, and only for this machine, which needs no cross toolchain
+        #[arg(long)]
+        host_only: bool,
+    },
+    /// Export the demo into dist/
+    Export {
+        /// linux, windows, macos or linux-server
+        preset: String,
+    },
     /// Run the lints, the Rust tests and the in-engine tests
     Test(test::Selection),
+    /// Run the tests of the network link and the save file as Windows programs, under Wine
+    Wine,
     /// Run a host and eight guests over a faulty network, for many seeds
     Simulate(simulate::Seeds),
     /// Run the benchmarks, in Rust and then in Godot
-    Bench,
+    Bench(bench::Options),
     /// Run the decoders under libFuzzer, which needs a C++ compiler
     Fuzz {
         /// One of the names in rust/fuzz/src/lib.rs [default: each in turn]
@@ -86,9 +104,12 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Play { demo_args } => demo::play(&workspace, &demo_args)?,
         Task::Tour { renderers, out } => demo::tour(&workspace, &renderers, out.as_deref())?,
         Task::Install { project } => install::run(&workspace, &project)?,
+        Task::Package { host_only } => package::run(&workspace, host_only)?,
+        Task::Export { preset } => export::run(&workspace, &preset)?,
+        Task::Wine => wine::run(&workspace)?,
         Task::Test(selection) => return Ok(test::run(&workspace, &selection)),
         Task::Simulate(seeds) => simulate::run(&workspace, &seeds)?,
-        Task::Bench => bench::run(&workspace)?,
+        Task::Bench(options) => bench::run(&workspace, &options)?,
         Task::Fuzz { target, seconds } => fuzz::run(&workspace, target.as_deref(), seconds)?,
         Task::GodotPath => println!("{}", Godot::find()?.path().display()),
     }

@@ -6,6 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::process::CommandExt;
+
 pub struct Workspace {
     /// The root of the repository, which is also the Godot project.
     pub root: PathBuf,
@@ -33,6 +35,13 @@ impl Workspace {
             cargo.env("CARGO_TARGET_DIR", folder);
         }
         cargo
+    }
+
+    /// Builds one target optimised, such as `--lib` for the extension. Features are unified over the
+    /// packages selected, so all three always are, and what they share is compiled once.
+    pub fn build_release(&self, target: &[&str]) -> Result<()> {
+        let packages = ["loam-godot", "loam-cli", "loam-bench"].map(|name| ["--package", name]);
+        self.cargo(&["build", "--release"]).args(packages.as_flattened()).args(target).run()
     }
 
     /// The GDScript files in and below `folders`, as sorted paths from the root with `/` between

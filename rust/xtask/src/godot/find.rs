@@ -18,6 +18,8 @@ const VERSION_TIME_LIMIT: Duration = Duration::from_secs(30);
 /// A Godot that runs, and can load the extension.
 pub struct Godot {
     program: PathBuf,
+    /// Such as `4.6.3.stable`.
+    pub(super) version: String,
 }
 
 impl Godot {
@@ -52,8 +54,8 @@ impl Godot {
         let mut command = Command::new(&program);
         command.arg("--version");
         let log = process::supervise(command, VERSION_TIME_LIMIT, Echo::Silent)?.log;
-        let (major, minor) =
-            log.iter().find_map(|line| parse_version(line)).with_context(|| {
+        let (line, (major, minor)) =
+            log.iter().find_map(|line| Some((line, parse_version(line)?))).with_context(|| {
                 let answer = log.first().map_or("", String::as_str);
                 format!("it answers `--version` with {answer:?}, not with a version of Godot")
             })?;
@@ -63,7 +65,7 @@ impl Godot {
             OLDEST.0,
             OLDEST.1
         );
-        Ok(Self { program })
+        Ok(Self { program, version: release_name(line) })
     }
 }
 
@@ -83,6 +85,13 @@ fn parse_version(line: &str) -> Option<(u32, u32)> {
     Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
 }
 
+/// The numbers and the status, without who built it.
+fn release_name(line: &str) -> String {
+    let numbers = line.split('.').take_while(|part| part.parse::<u32>().is_ok()).count();
+    let is_mono = line.contains(".mono");
+    Vec::from_iter(line.split('.').take(numbers + 1 + usize::from(is_mono))).join(".")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -93,5 +102,11 @@ mod tests {
         assert!(parse_version("4.10.dev2.mono").unwrap() > OLDEST);
         assert!(parse_version("3.7.stable").unwrap() < OLDEST);
         assert_eq!(parse_version("error while loading libc.so.6"), None);
+    }
+
+    #[test]
+    fn a_release_is_named_as_the_folder_of_its_templates() {
+        assert_eq!(release_name("4.6.3.stable.official.abcdef"), "4.6.3.stable");
+        assert_eq!(release_name("4.7.stable.mono.official.abcdef"), "4.7.stable.mono");
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Godot, Renderer, Screen, ensure_no_errors};
+use super::{Godot, Home, Renderer, Screen, ensure_no_errors};
+use crate::platform::Platform;
 use crate::process::{self, Echo, Ending, Run};
-use crate::{addon, files};
+use crate::{addon, files, setup};
 
 const IMPORT_TIME_LIMIT: Duration = Duration::from_mins(10);
 
@@ -42,6 +43,22 @@ impl Project {
         process::supervise(command, IMPORT_TIME_LIMIT, Echo::Silent)
     }
 
+    pub fn templates(&self, platform: Platform) -> Result<Home> {
+        setup::templates(&self.godot.version, platform)
+    }
+
+    /// Exports a game with the release template.
+    pub fn export(&self, templates: &Home, preset: &str, to: &Path) -> Result<()> {
+        let mut command = self.headless();
+        templates.attach(&mut command);
+        run_export(command, "--export-release", preset, to)
+    }
+
+    /// Exports only the game's own files, as a zip.
+    pub fn export_files(&self, preset: &str, to: &Path) -> Result<()> {
+        run_export(self.headless(), "--export-pack", preset, to)
+    }
+
     pub fn headless(&self) -> Command {
         let mut command = self.command();
         command.arg("--headless");
@@ -51,10 +68,7 @@ impl Project {
     /// Godot in a window of `resolution`, without sound.
     pub fn windowed(&self, screen: &Screen, renderer: Renderer, resolution: &str) -> Command {
         let mut command = self.command();
-        command.args(["--audio-driver", "Dummy"]);
-        command.args(["--rendering-method", renderer.name()]);
-        command.args(["--resolution", resolution]);
-        screen.attach(&mut command);
+        screen.open_window(&mut command, renderer, resolution);
         command
     }
 
@@ -65,6 +79,13 @@ impl Project {
         command.env("GODOT_SILENCE_ROOT_WARNING", "1");
         command
     }
+}
+
+fn run_export(mut godot: Command, how: &str, preset: &str, to: &Path) -> Result<()> {
+    files::create_parent(to)?;
+    godot.args([how, preset]).arg(to);
+    let run = process::supervise(godot, IMPORT_TIME_LIMIT, Echo::Silent)?;
+    ensure_no_errors(&run).with_context(|| format!("exporting `{preset}` failed"))
 }
 
 /// A headless import that discovers an extension by itself crashes on exit

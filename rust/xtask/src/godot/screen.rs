@@ -46,7 +46,11 @@ impl Screen {
         if cfg!(target_os = "linux") { Xvfb::start().map(Self::Virtual) } else { Ok(Self::Desktop) }
     }
 
-    pub(super) fn attach(&self, command: &mut Command) {
+    /// Has Godot, or an exported game, draw here without sound.
+    pub fn open_window(&self, command: &mut Command, renderer: Renderer, resolution: &str) {
+        command.args(["--audio-driver", "Dummy"]);
+        command.args(["--rendering-method", renderer.name()]);
+        command.args(["--resolution", resolution]);
         if let Self::Virtual(xvfb) = self {
             command.env("DISPLAY", format!(":{}", xvfb.display));
             command.env_remove("WAYLAND_DISPLAY");

@@ -1,5 +1,5 @@
-//! Godot from Debian unstable, unpacked with all its libraries into a private prefix. The host's
-//! own packages and apt sources are left as they are.
+//! Godot and Luanti from Debian unstable, each unpacked with all its libraries into a private
+//! prefix. The host's own packages and apt sources are left as they are.
 
 use std::env::consts::ARCH;
 use std::fs;
@@ -10,9 +10,10 @@ use anyhow::{Context, Result, bail};
 
 use super::{apt, cache};
 use crate::files;
+use crate::godot::Home;
+use crate::platform::Platform;
 use crate::process::{self, CommandExt};
 
-const PROGRAM: &str = "usr/bin/godot";
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 pub fn is_host() -> bool {
@@ -21,15 +22,39 @@ pub fn is_host() -> bool {
 }
 
 pub fn godot() -> Result<PathBuf> {
-    let prefix = cache::entry("godot-debian", |prefix| {
-        if process::on_path("patchelf").is_empty() {
-            apt::ensure_installed(&["patchelf"], "to make Debian unstable's Godot run here")?;
-        }
-        eprintln!("About to unpack Godot from Debian unstable into {} (550 MB)", prefix.display());
-        unpack("godot", prefix)?;
-        relink(&prefix.join(PROGRAM), prefix)
+    let program = "usr/bin/godot";
+    let prefix = cache::entry("godot-debian", |prefix| install("godot", 550, program, prefix))?;
+    Ok(prefix.join(program))
+}
+
+/// A game that is exported with this needs the prefix's libraries, so it runs only on this machine.
+pub fn templates(version: &str, platform: Platform) -> Result<Home> {
+    let prefix = cache::entry(&format!("templates-{version}-debian"), |prefix| {
+        let template =
+            format!("usr/share/godot/export_templates/{version}/{}", platform.template());
+        install("godot-template-release", 400, &template, prefix)
     })?;
-    Ok(prefix.join(PROGRAM))
+    Ok(Home(prefix.join("usr/share")))
+}
+
+pub fn luanti_server() -> Result<PathBuf> {
+    let program = "usr/libexec/luanti/luantiserver";
+    let prefix = cache::entry("luanti-debian", |prefix| {
+        install("luanti-server", 85, program, prefix)?;
+        // Away from /usr, it looks for its own scripts in ../share.
+        Command::new("ln").args(["-s", "../share"]).arg(prefix.join("usr/libexec/share")).run()
+    })?;
+    Ok(prefix.join(program))
+}
+
+fn install(package: &str, megabytes: u32, program: &str, prefix: &Path) -> Result<()> {
+    if process::on_path("patchelf").is_empty() {
+        apt::ensure_installed(&["patchelf"], "to make Debian unstable's programs run here")?;
+    }
+    let folder = prefix.display();
+    eprintln!("About to unpack {package} from Debian unstable into {folder} ({megabytes} MB)");
+    unpack(package, prefix)?;
+    relink(&prefix.join(program), prefix)
 }
 
 /// Downloads and unpacks `package` and all that it depends on, down to the C library.
@@ -84,7 +109,7 @@ fn relink(program: &Path, prefix: &Path) -> Result<()> {
     let loader = match ARCH {
         "x86_64" => "ld-linux-x86-64.so.2",
         "aarch64" => "ld-linux-aarch64.so.1",
-        _ => bail!("xtask cannot set up Debian's Godot on {ARCH}"),
+        _ => bail!("xtask cannot set up Debian's programs on {ARCH}"),
     };
     let libraries = prefix.join(format!("usr/lib/{ARCH}-linux-gnu"));
 

@@ -3,19 +3,50 @@
 
 mod apt;
 mod cache;
+mod cross;
 mod debian;
-mod gdtoolkit;
+mod python;
 mod release;
+mod wine;
 
 use std::path::PathBuf;
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
-pub use gdtoolkit::gdlint;
+pub use cross::{Cross, GLIBC};
+pub use wine::wine;
+
+use crate::godot::Home;
+use crate::platform::Platform;
+
+/// Pinned, so that a new lint never fails code that has not changed.
+const GDTOOLKIT: &str = "4.5.0";
+
+pub fn gdlint() -> Result<Command> {
+    Ok(Command::new(python::programs(&[("gdtoolkit", GDTOOLKIT)])?.join("gdlint")))
+}
 
 /// The path of the cache's Godot.
 pub fn godot() -> Result<PathBuf> {
     if debian::is_host() { debian::godot() } else { release::godot() }
+}
+
+/// A home that has the release template of Godot `version` for `platform`: the user's, if theirs has.
+pub fn templates(version: &str, platform: Platform) -> Result<Home> {
+    let has_it = |home: &Home| home.templates(version).join(platform.template()).is_file();
+    if let Some(home) = Home::of_user().filter(has_it) {
+        return Ok(home);
+    }
+    let is_debians = debian::is_host() && platform == Platform::host()?;
+    if is_debians { debian::templates(version, platform) } else { release::templates(version) }
+        .context("install Godot's export templates: Editor > Manage Export Templates")
+}
+
+/// The path of the cache's Luanti server.
+pub fn luanti_server() -> Result<PathBuf> {
+    ensure!(debian::is_host(), "xtask can fetch Luanti only on Debian: leave out --luanti");
+    debian::luanti_server()
 }
 
 /// Installs what Godot needs to draw without a monitor or a graphics card.

@@ -1,15 +1,17 @@
 //! Godot from its official release, checked against the release's checksums.
 
 use std::env::consts::{ARCH, OS};
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
+use zip::ZipArchive;
 
 use super::{apt, cache};
 use crate::files;
+use crate::godot::Home;
 use crate::process::{self, CommandExt};
 
 const VERSION: &str = "4.6.3-stable";
@@ -19,19 +21,32 @@ const CHECKSUMS: &str = "SHA512-SUMS.txt";
 pub fn godot() -> Result<PathBuf> {
     let build = Build::for_platform(OS, ARCH)?;
     let folder = cache::entry(&format!("godot-{VERSION}"), |folder| {
-        let mut tools = vec!["curl", "unzip"];
-        tools.retain(|tool| process::on_path(tool).is_empty());
-        apt::ensure_installed(&tools, "to download Godot")?;
         eprintln!("About to download Godot {VERSION} from {RELEASES} into {}", folder.display());
         build.fetch(&format!("{RELEASES}/{VERSION}"), folder)
     })?;
     Ok(folder.join(build.program))
 }
 
-/// The release's download for one platform.
+pub fn templates(version: &str) -> Result<Home> {
+    let tag = version.rsplit_once('.').map(|(number, status)| format!("{number}-{status}"));
+    let tag = tag.filter(|tag| tag.ends_with("-stable"));
+    let tag = tag.with_context(|| format!("Godot {version} is no stable release"))?;
+    let archive = format!("Godot_v{tag}_export_templates.tpz");
+    let build = Build { archive, program: "templates/version.txt".into() };
+    let home = cache::entry(&format!("templates-{version}"), |folder| {
+        eprintln!("About to download the export templates into {} (2 GB)", folder.display());
+        build.fetch(&format!("{RELEASES}/{tag}"), folder)?;
+        let place = Home(folder.into()).templates(version);
+        files::create_parent(&place)?;
+        Ok(fs::rename(folder.join("templates"), place)?)
+    });
+    home.map(Home)
+}
+
+/// One of the release's downloads.
 struct Build {
     archive: String,
-    /// The program's path in the archive.
+    /// The path of a file that the archive must hold.
     program: String,
 }
 
@@ -53,7 +68,7 @@ impl Build {
         let checksums = download(release_url, CHECKSUMS, folder)?;
         let archive = download(release_url, &self.archive, folder)?;
         verify(&self.archive, &fs::read(&archive)?, &files::read_or_empty(&checksums)?)?;
-        unzip(&archive, folder)?;
+        ZipArchive::new(File::open(&archive)?)?.extract(folder)?;
         fs::remove_file(archive)?;
         let program = &self.program;
         ensure!(folder.join(program).is_file(), "{} holds no {program}", self.archive);
@@ -63,6 +78,9 @@ impl Build {
 
 fn download(release_url: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     let (url, file) = (format!("{release_url}/{name}"), folder.join(name));
+    if process::on_path("curl").is_empty() {
+        apt::ensure_installed(&["curl"], "to download Godot")?;
+    }
     Command::new("curl")
         .args(["--fail", "--location", "--silent", "--show-error"])
         .args(["--retry", "3", "--connect-timeout", "30", "--speed-time", "60"])
@@ -90,13 +108,6 @@ fn verify(name: &str, bytes: &[u8], checksums: &str) -> Result<()> {
 
 fn sha512(bytes: &[u8]) -> String {
     Sha512::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn unzip(archive: &Path, folder: &Path) -> Result<()> {
-    // Windows has no unzip, and only its tar reads zip files.
-    let (program, extract, into) =
-        if cfg!(windows) { ("tar", "-xf", "-C") } else { ("unzip", "-q", "-d") };
-    Command::new(program).arg(extract).arg(archive).arg(into).arg(folder).run_aside()
 }
 
 #[cfg(test)]

@@ -60,6 +60,11 @@ fn is_selected(script: &str, filter: &str) -> bool {
 
 fn run_file(mut godot: Command, file: &str, label: &str, tally: &mut Tally) {
     godot.args(["--script", "res://tests/run.gd", "--", &format!("res://{file}")]);
+    judge(godot, label, tally);
+}
+
+/// Runs tests that report as [`Verdict`] expects.
+pub fn judge(godot: Command, label: &str, tally: &mut Tally) {
     let start = Instant::now();
     let Some(run) = tally.require(label, process::supervise(godot, TIME_LIMIT, Echo::Silent))
     else {

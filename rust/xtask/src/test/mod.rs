@@ -1,10 +1,12 @@
 //! The `test` command. A stage that fails does not stop the others, so one run shows everything.
 
 mod engine;
+mod exported;
 mod lints;
 mod rust;
 mod tally;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -21,6 +23,9 @@ pub struct Selection {
     /// Run only the in-engine tests
     #[arg(long)]
     engine: bool,
+    /// Make the exported game from this zip, and not from the addon as it is built here
+    #[arg(long, value_name = "FILE")]
+    zip: Option<PathBuf>,
 }
 
 pub fn run(workspace: &Workspace, selection: &Selection) -> ExitCode {
@@ -35,7 +40,8 @@ pub fn run(workspace: &Workspace, selection: &Selection) -> ExitCode {
     }
 
     let suite = tally.require("in-engine tests", find_suite(workspace, filter));
-    let needs_godot = with_lints || suite.as_ref().is_some_and(|suite| !suite.is_empty());
+    let with_export = exported::NAME.contains(filter.unwrap_or_default());
+    let needs_godot = with_export || suite.as_ref().is_some_and(|suite| !suite.is_empty());
     let project = needs_godot.then(|| prepare(workspace, &mut tally)).flatten();
     if with_lints && let Some(project) = &project {
         tally.lint("type check", || lints::type_check(workspace, project));
@@ -46,6 +52,10 @@ pub fn run(workspace: &Workspace, selection: &Selection) -> ExitCode {
     }
     if let (Some(suite), Some(project)) = (suite, project) {
         suite.run(&project, &mut tally);
+        if with_export {
+            exported::run(workspace, selection.zip.as_deref(), &mut tally);
+            tally.require("exported demo", exported::check_demo(&project));
+        }
     }
     tally.conclude()
 }

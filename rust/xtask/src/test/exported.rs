@@ -1,0 +1,83 @@
+//! Tests the addon as a user gets it: from the zip, in a project of its own, exported.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use zip::ZipArchive;
+
+use super::engine;
+use super::tally::{self, Tally};
+use crate::files::{self, Scratch};
+use crate::godot::{Godot, Home, Project, Renderer, Screen};
+use crate::package;
+use crate::platform::Platform;
+use crate::workspace::Workspace;
+
+pub const NAME: &str = "exported game";
+const GAME: &str = "tests/export";
+
+/// Tests `zip`, or else one that is made of the addon as it is built now.
+pub fn run(workspace: &Workspace, zip: Option<&Path>, tally: &mut Tally) {
+    tally::announce(NAME);
+    let scratch = Scratch::new("exported");
+    let prepared = prepare(workspace, zip, &scratch.0).and_then(|project| {
+        let [game, server] = export(&project, &scratch.0.join("out"))?;
+        Ok((game, server, Screen::unattended()?))
+    });
+    if let Some((game, server, screen)) = tally.require(NAME, prepared) {
+        let mut command = Command::new(game);
+        screen.open_window(&mut command, Renderer::GlCompatibility, "480x270");
+        Home(scratch.0.join("home")).attach(&mut command);
+        command.env("GODOT_SILENCE_ROOT_WARNING", "1").arg("--").arg(server);
+        engine::judge(command, NAME, tally);
+    }
+}
+
+/// Checks what an export of the demo holds.
+pub fn check_demo(project: &Project) -> Result<()> {
+    let scratch = Scratch::new("demo");
+    let pack = scratch.0.join("demo.zip");
+    project.export_files("Linux", &pack)?;
+    let pack = ZipArchive::new(File::open(pack)?)?;
+    for name in pack.file_names() {
+        let is_stray = ["tests/", "rust/", "docs/"].iter().any(|folder| name.starts_with(folder));
+        ensure!(!is_stray, "the demo is exported with {name}");
+    }
+    let has_luau = pack.file_names().any(|name| name.ends_with(".luau"));
+    ensure!(has_luau, "the demo is exported without its Luau");
+    Ok(())
+}
+
+fn prepare(workspace: &Workspace, zip: Option<&Path>, scratch: &Path) -> Result<Project> {
+    let (own_zip, folder) = (scratch.join("loam.zip"), scratch.join("project"));
+    if zip.is_none() {
+        package::as_built(workspace, &own_zip)?;
+    }
+    let zip = zip.unwrap_or(&own_zip);
+    let zip = File::open(zip).with_context(|| format!("cannot open {}", zip.display()))?;
+    ZipArchive::new(zip)?.extract(&folder)?;
+    files::copy_all(&workspace.root.join(GAME), &folder)?;
+    // It only keeps the game out of Loam's own project.
+    std::fs::remove_file(folder.join(".gdignore"))?;
+    let project = Godot::find()?.project(&folder);
+    project.import()?;
+    Ok(project)
+}
+
+/// The programs of the game and of its dedicated server.
+fn export(project: &Project, out: &Path) -> Result<[PathBuf; 2]> {
+    let platform = Platform::host()?;
+    let templates = project.templates(platform)?;
+    let export = |kind: &str| -> Result<_> {
+        let preset = format!("{} {kind}", platform.name());
+        let (file, program) = match platform {
+            Platform::MacOs => ("Game.app".into(), "Game.app/Contents/MacOS/Game".into()),
+            _ => (platform.program_file("game"), platform.program_file("game")),
+        };
+        project.export(&templates, &preset, &out.join(kind).join::<String>(file))?;
+        Ok(out.join(kind).join::<String>(program))
+    };
+    Ok([export("game")?, export("server")?])
+}
