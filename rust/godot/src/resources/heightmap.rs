@@ -7,7 +7,7 @@ use loam_terrain::{Heightmap, HeightmapSettings};
 use super::files;
 use crate::failure::{Failure, Report};
 
-/// Of the stored form, which `docs/files.md` describes.
+/// Of the stored form, which `docs/save-format.md` describes.
 const FORMAT: i64 = 1;
 
 /// A grid of heights at 16 bits, for a `LoamHeightmapGenerator`.

@@ -15,7 +15,7 @@ use crate::failure::{Failure, Report};
 use crate::plain;
 use crate::render::Model;
 
-/// Of the stored form, which `docs/blocks.md` describes. The first has no block data.
+/// Of the stored form, which `docs/save-format.md` describes. The first has no block data.
 const FORMAT: i64 = 2;
 
 /// A box of blocks that belongs to no world: a structure, a copy, or what a generator script fills.

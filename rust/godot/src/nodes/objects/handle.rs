@@ -27,7 +27,7 @@ pub struct LoamObject {
     id: i64,
     /// The name of its type.
     #[var(rename = type, no_set)]
-    type_name: StringName,
+    type_: StringName,
     /// The peer whose player it is, or 0.
     #[var(no_set)]
     peer: i64,
@@ -310,7 +310,7 @@ impl Handles {
         let new = || {
             Gd::from_object(LoamObject {
                 id: object.id as i64,
-                type_name: StringName::from(&*object.facts.type_name),
+                type_: StringName::from(&*object.facts.type_name),
                 peer: object.facts.peer.unwrap_or(0).into(),
                 position: PhantomVar::default(),
                 velocity: PhantomVar::default(),

@@ -1,0 +1,425 @@
+extends "res://tests/support/manual.gd"
+## Runs each example of README.md and docs/, and checks what the text round it says.
+
+const ABOVE: Vector3 = Vector3(0.5, 3.0, 0.5)
+const DOWNWARDS: Vector3 = Vector3(-PI / 2.0, 0.0, 0.0)
+
+
+func test_the_readme() -> void:
+	var source: String = example("README.md", "request_block")
+	var camera: Camera3D = add(Camera3D.new(), {"position": ABOVE, "rotation": DOWNWARDS})
+	var networks: Array[LoamNetwork] = []
+	for other_machines: String in [".join(", ".host("]:
+		var world: LoamWorld = LoamWorld.new()
+		world.generator = LoamFlatGenerator.new()
+		world.opened.connect(world.load_area.bind(FROM, TO))
+		networks.append(LoamNetwork.new())
+		networks[-1].world = world
+		var given: Dictionary = {"camera": camera, "$World": world, "$Network": networks[-1]}
+		var loading: String = "await $World.flush()\n"
+		await run(loading + without_lines(source, other_machines), given, machine())
+	await networks[1].world.load_area(FROM, TO)
+	equal(networks[1].world.get_block(Vector3i.ZERO), &"torch")
+
+
+func test_getting_started_alone() -> void:
+	var world: LoamWorld = _first_scene(false)
+	var player: LoamBody = world.get_node("Player")
+	await _landing(player)
+	var start: Vector3 = player.position
+	_key(KEY_SPACE, true)
+	await until(func() -> bool: return player.position.y > start.y + 1.0, "a jump")
+	_key(KEY_SPACE, false)
+	await _landing(player)
+
+	var ground: Vector3i = world.global_to_cell(start + Vector3.DOWN * 0.5)
+	_click(player, MOUSE_BUTTON_LEFT)
+	check(world.get_block(ground) != &"air", "the first click only takes the mouse")
+	_look_down(player)
+	_click(player, MOUSE_BUTTON_LEFT)
+	equal(world.get_block(ground), &"air")
+	_click(player, MOUSE_BUTTON_RIGHT)
+	equal(world.get_block(ground), &"brick")
+	_key(KEY_W, true)
+	await until(func() -> bool: return player.position.z < start.z - 0.1, "a walk")
+	_key(KEY_W, false)
+	_key(KEY_ESCAPE, true)
+	_key(KEY_ESCAPE, false)
+	equal(player.mouse_mode, Input.MOUSE_MODE_VISIBLE)
+
+	world.free()
+	world = _first_scene(false)
+	await _landing(world.get_node("Player"))
+	equal(world.get_block(ground), &"brick")
+
+
+func test_getting_started_together() -> void:
+	provide_scene("res://avatar.tscn")
+	var worlds: Array[LoamWorld] = [_first_scene(true), _first_scene(true)]
+	var host: LoamNetwork = worlds[0].get_node("Network")
+	var guest: LoamNetwork = worlds[1].get_node("Network")
+	host._unhandled_key_input(_key_event(KEY_H, true))
+	expect_log("my_world.loam")
+	guest._unhandled_key_input(_key_event(KEY_H, true))
+	check(guest.menu.visible and "Could not host" in guest.menu.text)
+	guest._unhandled_key_input(_key_event(KEY_J, true))
+	await _landing(host.local_player)
+	await _landing(guest.local_player)
+	var avatar: Node3D = host.get_player_node(guest.get_peer_id())
+	var is_seen: Callable = func() -> bool:
+		return avatar.visible and avatar.position.distance_to(guest.local_player.position) < 0.1
+	await until(is_seen, "the guest's avatar")
+
+	var ground: Vector3i = worlds[0].global_to_cell(avatar.position + Vector3.DOWN * 0.5)
+	_click(guest.local_player, MOUSE_BUTTON_LEFT)
+	_look_down(guest.local_player)
+	_click(guest.local_player, MOUSE_BUTTON_LEFT)
+	await exchange(guest, host)
+	equal(worlds[0].get_block(ground), &"air")
+	host.leave()
+	await until(guest.menu.is_visible, "the menu again")
+
+
+func test_worlds() -> void:
+	var page: String = "docs/worlds.md"
+	var world: LoamWorld = flat_world({"auto_open": false})
+	await run(example(page, "world.open()"), {"world": world})
+	equal([world.is_open(), world.seed], [true, 42])
+	check(FileAccess.file_exists(user_path("worlds/home.loam")))
+
+	var player: Node3D = add(Node3D.new())
+	await run(example(page, "load_area"), {"world": world, "player": player})
+	equal(player.position, Vector3(500.5, 0.0, 500.5))
+
+	await run(example(page, "fill_sphere"), {"world": world})
+	await world.load_area(FROM, TO)
+	var stairs: Vector3i = Vector3i(0, 4, 0)
+	equal(_blocks(world, [stairs, Vector3i(4, 3, -4)]), [&"stairs", &"planks"])
+	equal(_blocks(world, [Vector3i(0, -8, 0), Vector3i(0, -7, 0)]), [&"air", &"stone"])
+	near(LoamWorld.orientation_to_basis(world.get_orientation(stairs)).z, Vector3.RIGHT)
+
+	var crate: RigidBody3D = add(RigidBody3D.new(), {"position": Vector3(40.0, 0.6, 0.0)})
+	add(CollisionShape3D.new(), {"shape": BoxShape3D.new()}, crate)
+	small_viewer(crate)
+	await run(example(page, "crate"), {"world": world, "crate": crate})
+	await physics_frames(30)
+	near(crate.position, Vector3(40.0, 0.5, 0.0), 0.05)
+
+
+func test_blocks() -> void:
+	var picture: Image = Image.create_empty(16, 16, false, Image.FORMAT_RGB8)
+	provide("res://marble.png", ImageTexture.create_from_image(picture))
+	var world: LoamWorld = flat_world({"auto_open": false})
+	await run(example("docs/blocks.md", "marble"), {"world": world})
+	world.open()
+	await world.load_area(FROM, TO)
+	equal(world.set_block(Vector3i.DOWN, &"marble"), OK)
+	equal(world.set_block(Vector3i.ZERO, &"candle"), OK)
+	await world.flush()
+	equal(world.library.get_type(&"marble").properties, {"hardness": 3})
+	equal(world.get_block_light(Vector3i.ZERO), Vector3i(12, 9, 4))
+	near(world.raycast(ABOVE, Vector3.DOWN, 9.0).point, Vector3(0.5, 0.5, 0.5))
+	for type: LoamBlockType in LoamLibrary.starter().blocks:
+		check("`%s`" % type.name in text_of("docs/blocks.md"), "%s is not listed" % type.name)
+
+
+func test_terrain() -> void:
+	var world: LoamWorld = add(LoamWorld.new(), {"auto_open": false})
+	var made: Dictionary = await run(example("docs/terrain.md", "well"), {"world": world})
+	# Wells are rare, and the test should not have to load much to find one.
+	made.well.spacing = 12
+	world.open()
+	var box: Array[Vector3i] = [Vector3i(-48, -8, -48), Vector3i(47, 23, 47)]
+	await world.load_area(box[0], box[1])
+	var land: LoamVolume = world.copy(box[0], box[1])
+	check(land.count(&"cobblestone") >= 25 and land.count(&"water") >= 2, "a well")
+
+	var dunes: GDScript = compile(example("docs/terrain.md", "_generate"))
+	world = await loaded_world({"generator": dunes.new()})
+	equal([world.get_surface_y(16, 0), world.get_surface_y(-16, 0)], [8, -7])
+	equal(world.get_block(Vector3i(0, -30, 0)), &"sand")
+
+
+func test_files() -> void:
+	Files.vox(user_path("ship.vox"), [[0, 0, 0, 1], [0, 0, 1, 2]], [Color("8b5a2b"), Color.RED])
+	var world: LoamWorld = flat_world()
+	var prop: MeshInstance3D = MeshInstance3D.new()
+	await run(example("docs/files.md", "ship"), {"world": world, "$Prop": prop})
+	await world.load_area(Vector3i(0, 40, 0), Vector3i(0, 41, 0))
+	equal(_blocks(world, [Vector3i(0, 40, 0), Vector3i(0, 41, 0)]), [&"planks", &"#ff0000"])
+	near(prop.mesh.get_aabb().size, Vector3(1.0, 2.0, 1.0))
+
+
+func test_sculpting() -> void:
+	var world: LoamWorld = await loaded_world()
+	var hit: LoamHit = world.raycast(ABOVE, Vector3.DOWN, 9.0)
+	var given: Dictionary = {"world": world, "hit": hit, "last_cell": Vector3i(-20, -1, 0)}
+	await run(example("docs/sculpting.md", "apply_brush"), given)
+	equal(_blocks(world, [Vector3i(0, -13, 0), Vector3i(0, -14, 0)]), [&"air", &"stone"])
+	equal(world.get_block(Vector3i(-15, -13, 0)), &"air")
+
+	world.fill_box(Vector3i(0, 4, 0), Vector3i(9, 4, 0), &"brick")
+	world.set_block(Vector3i(41, 4, 0), &"glass")
+	await run(example("docs/sculpting.md", "house"), {"world": world})
+	await world.load_area(Vector3i(40, 4, 0), Vector3i(41, 4, 9))
+	equal(world.copy(Vector3i(40, 4, 0), Vector3i(40, 4, 9)).count(&"brick"), 10)
+	equal(world.get_block(Vector3i(41, 4, 0)), &"glass")
+
+
+func test_the_far_view_and_drawing() -> void:
+	var shader: Shader = Shader.new()
+	shader.code = example("docs/drawing.md", "shader_type")
+	var material: ShaderMaterial = ShaderMaterial.new()
+	material.shader = shader
+	var world: LoamWorld = flat_world({"opaque_material": material})
+	var uniforms: Array = shader.get_shader_uniform_list()
+	check(uniforms.any(func(it: Dictionary) -> bool: return it.name == "frost"), "it compiles")
+
+	var camera: Camera3D = add(Camera3D.new())
+	var viewer: LoamViewer = small_viewer(world)
+	var environment: Environment = Environment.new()
+	var given: Dictionary = {"viewer": viewer, "camera": camera, "environment": environment}
+	await run(example("docs/far-view.md", "far_distance"), given)
+	equal([camera.far, environment.fog_depth_end], [float(viewer.far_distance), camera.far])
+	await until(func() -> bool: return world.get_statistics().far_tiles > 0, "the far view")
+
+
+func test_multiplayer() -> void:
+	var page: String = "docs/multiplayer.md"
+	provide_scene("res://avatar.tscn")
+	var host: LoamNetwork = offline()
+	var guest: LoamNetwork = offline()
+	var label: Label = add(Label.new())
+	for network: LoamNetwork in [host, guest]:
+		await run(example(page, "player_name"), {"network": network, "$Player": Node3D.new()})
+	await run(example(page, "network.host"), {"network": host, "label": label})
+	await run(example(page, "network.join"), {"network": guest, "label": label})
+	await exchange(guest)
+	var peer: int = guest.get_peer_id()
+	equal([label.text, host.get_peer_name(peer)], ["Joined.", "Ada"])
+	await until(host.get_player_node(peer).is_visible, "the avatar")
+
+	await run(example(page, "edit_filter"), {"world": host.world})
+	await host.world.load_area(FROM, TO)
+	host.world.set_block(Vector3i.DOWN, &"bedrock")
+	guest.world.request_block(Vector3i.DOWN, &"air")
+	guest.world.request_block(Vector3i.ZERO, &"torch")
+	guest.world.fill_box(Vector3i.UP, Vector3i.ONE, &"brick")
+	await exchange(guest)
+	var cells: Array = [Vector3i.DOWN, Vector3i.ZERO, Vector3i.UP]
+	equal(_blocks(host.world, cells), [&"bedrock", &"torch", &"air"])
+
+	var warden: Node = attach(example(page, "banned"), {"world": host.world, "network": host})
+	host.peer_joined.connect(warden._on_peer_joined)
+	var partings: Array = record(guest.disconnected)
+	warden.ban(peer)
+	await until(func() -> bool: return partings.size() == 1, "the ban")
+	equal(label.text, "You are banned.")
+	guest.join(LOOPBACK, port)
+	await until(func() -> bool: return partings.size() == 2, "the ban hold")
+	equal(partings[1], ["You are banned."])
+
+
+func test_riding_on_another_connection() -> void:
+	var server: ENetMultiplayerPeer = ENetMultiplayerPeer.new()
+	server.set_bind_ip(LOOPBACK)
+	equal(server.create_server(0), OK)
+	var client: ENetMultiplayerPeer = ENetMultiplayerPeer.new()
+	client.set_bind_ip(LOOPBACK)
+	equal(client.create_client(LOOPBACK, server.host.get_local_port()), OK)
+	for peer: ENetMultiplayerPeer in [server, client]:
+		var network: LoamNetwork = offline()
+		var label: Label = add(Label.new())
+		var given: Dictionary = {"network": network, "label": label, "steam_peer": peer}
+		await run(example("docs/multiplayer.md", "use_multiplayer"), given, network.world)
+		equal([label.text, network.is_host()], ["Connected.", peer == server])
+
+
+func test_servers() -> void:
+	var host: LoamNetwork = offline({"auto_open": false})
+	var max_fps: int = Engine.max_fps
+	attach(example("docs/servers.md", "headless"), {"world": host.world, "network": host})
+	equal([Engine.max_fps, host.get_port()], [60, port])
+	Engine.max_fps = max_fps
+	await guest_of(host)
+	check(FileAccess.file_exists(user_path("server.loam")))
+
+
+func test_saves() -> void:
+	var world: LoamWorld = await loaded_world({"save_path": user_path("home.loam")})
+	var game: Node = attach(example("docs/saves.md", "take_gold"), {"world": world})
+	for gold: int in [5, 7]:
+		world.set_block_data(Vector3i.DOWN, {"gold": gold, "apples": 1})
+		game.take_gold(Vector3i.DOWN)
+	game.take_gold(Vector3i.DOWN)
+	var label: Label = add(Label.new())
+	await run(example("docs/saves.md", "world.save()"), {"world": world, "label": label})
+	equal(label.text, "Saved")
+	await world.close()
+	world.open()
+	await world.load_area(FROM, TO)
+	equal([world.get_world_data("gold"), world.get_block_data(Vector3i.DOWN)], [12, {"apples": 1}])
+
+
+func test_the_simulation() -> void:
+	var page: String = "docs/simulation.md"
+	var host: LoamNetwork = hosting()
+	var world: LoamWorld = host.world
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	var given: Dictionary = {"world": world, "simulation": simulation, "cell": Vector3i(0, -9, 0)}
+	await world.load_area(FROM, TO)
+	await run(example(page, "explode"), given)
+	simulation.step(59)
+	equal(world.get_block(Vector3i(4, -9, 0)), &"stone")
+	simulation.step(2)
+	equal(world.get_block(Vector3i(4, -9, 0)), &"air")
+
+	provide("res://mushrooms.luau", luau(example(page, "update = ")))
+	world.fill_box(Vector3i(-20, -1, -20), Vector3i(19, -1, 19), &"grass")
+	await run(example(page, "LoamRule"), given)
+	simulation.step(20)
+	var mushrooms: int = world.copy(FROM, TO).count(&"mushroom")
+	check(mushrooms in range(4, 40), "%d mushrooms on 1,600 cells" % mushrooms)
+
+	simulation.luau = luau(example(page, "visits"))
+	simulation.step()
+	var guest: LoamNetwork = await guest_of(host)
+	guest.world.request_block(Vector3i(0, 5, 0), &"lava")
+	guest.world.request_block(Vector3i(0, 6, 0), &"brick")
+	await exchange(guest)
+	equal(_blocks(world, [Vector3i(0, 5, 0), Vector3i(0, 6, 0)]), [&"air", &"brick"])
+	simulation.step()
+	equal(world.get_world_data("visits"), 1)
+
+
+func test_objects() -> void:
+	var page: String = "docs/objects.md"
+	provide_scene("res://cat.tscn")
+	var world: LoamWorld = flat_world()
+	world.generator.height = 20
+	await world.close()
+	world.open()
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	var player: Node3D = add(Node3D.new(), {"position": Vector3(10.5, 20.0, 7.5)})
+	var objects: LoamObjects = add(LoamObjects.new(), {"local_player": player}, world)
+	small_viewer(world).position = player.position
+	await world.load_area(FROM, TO * 2)
+	var type: LoamObjectType = (await run(example(page, "cat.tscn"), {"objects": objects})).type
+	var cat: LoamObject = (await run(example(page, "Mog"), {"objects": objects})).cat
+	simulation.step(120)
+	equal(cat.get_properties(), {"lives": 9, "name": "Mog", "is_home": true})
+	near(cat.position, Vector3(10.5, 20.0, 4.5))
+	await until(func() -> bool: return cat.get_node() != null, "its scene")
+
+	var messages: Array = record(objects.message_received)
+	var camera: Camera3D = add(Camera3D.new(), {"position": Vector3.UP}, player)
+	await run(example(page, "interact"), {"objects": objects, "camera": camera})
+	simulation.step()
+	equal([messages[0][0], messages[0][1], messages[0][2].action], [cat, &"interact", &"pet"])
+
+	messages.clear()
+	type.sight_range = 8.0
+	type.luau = luau(example(page, "think"))
+	objects.spawn(&"cat", cat.position, {})
+	simulation.step(50)
+	var hurt: Array = [objects.get_player_object(1), &"hurt", 1]
+	equal(messages, [hurt, hurt])
+
+	world.fill_box(Vector3i(3, 20, 0), Vector3i(3, 21, 0), &"brick")
+	var ends: Dictionary = {"world": world, "from": Vector3i(0, 20, 0), "to": Vector3i(3, 22, 0)}
+	var path: Array = (await run(example(page, "find_path"), ends)).path
+	equal([path.size(), path.front(), path.back()], [4, ends.from, ends.to])
+
+
+func test_coming_from_godot_voxel() -> void:
+	var tool: Object = compile("func get_voxel(at: Vector3i) -> int: return int(at.y < 11)").new()
+	var game: Node = attach(example("docs/from-godot-voxel.md", "to_volume"))
+	var names: Array = [&"air", &"stone"]
+	var volume: LoamVolume = game.to_volume(tool, Vector3i.ONE * 10, Vector3i(2, 3, 4), names)
+	equal([volume.count(&"stone"), volume.count(&"air")], [8, 16])
+
+
+func test_every_link_leads_somewhere() -> void:
+	var link: RegEx = RegEx.create_from_string(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+	for page: String in pages():
+		for found: RegExMatch in link.search_all(text_of(page)):
+			var file: String = found.get_string(1)
+			var target: String = page.get_base_dir().path_join(file) if file else page
+			var anchor: String = found.get_string(2)
+			var exists: bool = FileAccess.file_exists(absolute(target))
+			check(exists and (not anchor or anchor in _anchors(target)), page + found.get_string())
+
+
+## Tests run in the order of the file, and this one must be the last.
+func test_every_example_has_been_checked() -> void:
+	for page: String in pages():
+		for place: String in examples_of(page):
+			check(place in taken, "no test runs the example at " + place)
+
+
+## The scene of "Getting started", made from that page's tables of nodes and its scripts.
+func _first_scene(has_network: bool) -> LoamWorld:
+	var page: String = "docs/getting-started.md"
+	var text: String = text_of(page)
+	var row: RegEx = RegEx.create_from_string(r"(?m)^\| `(\w+)` \| `(\w+)` \| (?:`(\w+)`)?")
+	var nodes: Dictionary[String, Node] = {}
+	for found: RegExMatch in row.search_all(text, 0, -1 if has_network else text.find("## 5.")):
+		var node: Node = ClassDB.instantiate(found.get_string(2))
+		node.name = found.get_string(1)
+		nodes[found.get_string(1)] = node
+		if found.get_string(3):
+			nodes[found.get_string(3)].add_child(node)
+	# A headless Godot has no mouse to capture.
+	var player: String = example(page, "extends LoamBody").replace("Input.mouse_mode", "mouse_mode")
+	nodes.Player.set_script(compile(player + "var mouse_mode: int = Input.MOUSE_MODE_VISIBLE"))
+	small_viewer(nodes.Camera)
+	if has_network:
+		nodes.Network.set_script(compile(example(page, "extends LoamNetwork")))
+	var settings: Dictionary = {
+		"save_path": user_path("my_world.loam"), "auto_open": not has_network
+	}
+	return add(nodes.World, settings, machine())
+
+
+func _landing(player: LoamBody) -> void:
+	await until(player.is_on_floor, "the player land")
+	await player.world.flush()
+	await until(player.is_on_floor, "the player stand")
+
+
+func _key_event(key: Key, is_pressed: bool) -> InputEventKey:
+	var event: InputEventKey = InputEventKey.new()
+	event.keycode = key
+	event.physical_keycode = key
+	event.pressed = is_pressed
+	return event
+
+
+func _key(key: Key, is_pressed: bool) -> void:
+	Input.parse_input_event(_key_event(key, is_pressed))
+	Input.flush_buffered_events()
+
+
+func _click(player: LoamBody, button: MouseButton) -> void:
+	var event: InputEventMouseButton = InputEventMouseButton.new()
+	event.button_index = button
+	event.pressed = true
+	player._unhandled_input(event)
+
+
+func _look_down(player: LoamBody) -> void:
+	var event: InputEventMouseMotion = InputEventMouseMotion.new()
+	event.screen_relative = Vector2(0.0, 1000.0)
+	player._unhandled_input(event)
+
+
+func _blocks(world: LoamWorld, cells: Array) -> Array:
+	return cells.map(world.get_block)
+
+
+func _anchors(page: String) -> Array:
+	var punctuation: RegEx = RegEx.create_from_string(r"[^\w -]")
+	return RegEx.create_from_string(r"(?m)^#+ (.*)").search_all(text_of(page)).map(
+		func(heading: RegExMatch) -> String:
+			return punctuation.sub(heading.get_string(1), "", true).to_lower().replace(" ", "-")
+	)
