@@ -1,4 +1,5 @@
-//! `loam`: serves, looks at, checks, copies, fills and draws saved worlds, without Godot.
+//! `loam`: serves, looks at, checks, copies, fills and draws saved worlds, and puts bots on a server,
+//! all without Godot.
 
 mod bots;
 mod check;

@@ -55,14 +55,8 @@ pub fn generator_samples() -> Vec<Vec<u8>> {
     let mut volume = Volume::new(Cell::splat(2)).expect("it is a size");
     let stone = VolumeBlock { name: "stone".into(), ..VolumeBlock::default() };
     volume.fill(volume.cells(), stone).expect("the cells are its own");
-    let structure = Structure {
-        volume: Arc::new(volume),
-        spacing: 8,
-        chance: 1.0,
-        sink: 1,
-        random_yaw: true,
-        biomes: Vec::new(),
-    };
+    let structure =
+        Structure { spacing: 8, chance: 1.0, sink: 1, ..Structure::new(Arc::new(volume)) };
     let mut small = TerrainSettings { structures: vec![structure], ..TerrainSettings::default() };
     small.biomes.truncate(1);
     small.ores.truncate(1);

@@ -70,6 +70,11 @@ pub enum TreeForm {
     Column,
 }
 
+impl TreeForm {
+    /// The most cells from the foot of any tree to its top.
+    pub const MAX_HEIGHT: i32 = 48;
+}
+
 impl Default for Behavior {
     fn default() -> Self {
         Self {

@@ -55,7 +55,7 @@ impl Body {
         let limit = Vec3::splat(Self::MAX_MOTION);
         let motion = motion.clamp(-limit, limit);
         let pieces = (motion.abs().max_element() / PIECE).ceil().max(1.0);
-        let mut around = Surroundings::new(map, self.position.cell, self.reach(motion / pieces));
+        let mut around = Vicinity::new(map, self.position.cell, self.reach(motion / pieces));
         if around.unloaded.iter().any(|cell| cell.overlaps(self.aabb().grown(-SKIN))) {
             return Contacts::WAITING;
         }
@@ -87,7 +87,7 @@ impl Body {
         start.hull(start.shifted(motion)).hull(raised).grown(2.0 * SKIN)
     }
 
-    fn slide_piece(&mut self, around: &Surroundings, motion: Vec3, contacts: &mut Contacts) {
+    fn slide_piece(&mut self, around: &Vicinity, motion: Vec3, contacts: &mut Contacts) {
         let start = self.aabb();
         let fall = around.sweep(start, 1, motion.y);
         let fallen = start.shifted(Vec3::Y * fall);
@@ -114,7 +114,7 @@ impl Body {
     /// and returns false.
     fn escape(&mut self, map: &Map) -> bool {
         let start = self.aabb();
-        let around = Surroundings::new(map, self.position.cell, start.grown(ESCAPE_REACH));
+        let around = Vicinity::new(map, self.position.cell, start.grown(ESCAPE_REACH));
         let way_past = |solid: &Aabb, face: Face| {
             let axis = face.axis();
             let distance = if face.is_positive() {
@@ -136,7 +136,7 @@ impl Body {
 }
 
 /// The boxes near a body, relative to the cell of its position.
-struct Surroundings {
+struct Vicinity {
     base: Cell,
     /// The cells that were looked at, from that.
     steps: CellBox,
@@ -145,7 +145,7 @@ struct Surroundings {
     fluids: Vec<Aabb>,
 }
 
-impl Surroundings {
+impl Vicinity {
     fn new(map: &Map, base: Cell, reach: Aabb) -> Self {
         let steps = CellBox::new(reach.min.floor().as_ivec3(), reach.max.floor().as_ivec3());
         let mut found = Self {

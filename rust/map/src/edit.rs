@@ -92,7 +92,7 @@ impl Edit {
     #[inline]
     pub fn check(&self, bounds: WorldBounds, table: &BlockTable) -> Result<(), EditError> {
         let cells = self.cells();
-        if cells.intersection(bounds.cells()).is_none() {
+        if !cells.overlaps(bounds.cells()) {
             return Err(EditError::Outside { cells, world: bounds.cells() });
         }
         if self.single_cell().is_none()

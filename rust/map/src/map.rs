@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Block, BlockData, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos,
+    Area, Block, BlockData, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos,
     Cursor, Edit, Layers, LocalCell, WorldBounds,
 };
 
@@ -88,6 +88,12 @@ impl Map {
     pub fn holds(&self, cells: CellBox) -> bool {
         let inside = cells.intersection(self.bounds.cells());
         inside.is_none_or(|cells| cells.columns().all(|at| self.reaches(at, cells.layers().bottom)))
+    }
+
+    /// The same for `area`.
+    pub fn holds_area(&self, area: Area) -> bool {
+        let bottom = area.layers(self.bounds).bottom;
+        area.unordered_columns(self.bounds).all(|at| self.reaches(at, bottom))
     }
 
     /// The chunk at `position`, if it is loaded.

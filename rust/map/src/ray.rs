@@ -28,6 +28,11 @@ pub struct RayTargets {
     pub fluid: bool,
 }
 
+impl RayTargets {
+    /// Only what stops bodies.
+    pub const SOLID: Self = Self { solid: true, passable: false, fluid: false };
+}
+
 /// Where a ray met a block.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {

@@ -2,6 +2,8 @@
 //!
 //! Hosts and guests both keep a [`Population`]. This crate never steps an [`Object`]: the
 //! simulation does.
+//!
+//! Read [`Object`] and [`Population`] first, and then [`Change`] for what a guest is sent.
 
 mod change;
 mod facts;

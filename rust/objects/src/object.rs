@@ -145,7 +145,7 @@ impl Object {
     pub fn can_see(&self, other: &Self, map: &Map) -> bool {
         let [origin, target] =
             [self, other].map(|it| it.motion.position.shifted(Vec3::Y * it.facts.size.y * 0.9));
-        let targets = RayTargets { solid: true, passable: false, fluid: false };
+        let targets = RayTargets::SOLID;
         let ray =
             Ray { origin, direction: target.point() - origin.point(), distance: 1.0, targets };
         let is_theirs = |cell| {

@@ -44,8 +44,8 @@ impl Footings {
             _ if kind.is_fluid() => Kind::Fluid,
             _ if !kind.stops_bodies() => Kind::Free,
             _ => {
-                let turns = (0..if kind.shape == Shape::Cube { 1 } else { 24 })
-                    .filter_map(Orientation::new);
+                let count = if kind.shape == Shape::Cube { 1 } else { Orientation::COUNT };
+                let turns = Orientation::all().take(count.into());
                 let opened = kind.behavior.opens_into.as_ref().and_then(|name| table.block(name));
                 let opened = opened.filter(|&it| !table[it].stops_bodies()).map(Block::id);
                 Kind::Solid(turns.map(|turn| Profile::of(kind, turn)).collect(), opened)

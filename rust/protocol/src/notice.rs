@@ -41,7 +41,7 @@ pub struct EditRecord {
     pub previous_data: Option<BlockData>,
 }
 
-/// What a game is told that an edit is. The numbers are public.
+/// What a game is told that an edit is. The numbers are public, and Luau sees the names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "they are the kinds of `LoamEdit`")]
 pub enum EditKind {

@@ -1,10 +1,11 @@
-//! The one place where a host and a guest differ.
+//! What a host and a guest each do for the same call.
 
 use std::time::Duration;
 
 use loam_client::{Replica, ReplicaEditError};
 use loam_map::{Area, BlockType, Changes, Edit, EditError, Map, TableError, TilePos};
-use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId, TileNews};
+use loam_objects::Population;
+use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId, TerrainLimits, TileNews};
 use loam_server::{Server, ServerEditError};
 use loam_sim::Weather;
 
@@ -55,6 +56,29 @@ impl Role {
         match self {
             Self::Host(server) => server.seed(),
             Self::Guest(replica) => replica.seed(),
+        }
+    }
+
+    pub fn population(&self) -> &Population {
+        match self {
+            Self::Host(server) => server.simulation().population(),
+            Self::Guest(replica) => replica.population(),
+        }
+    }
+
+    /// How much terrain a guest may ask for.
+    pub fn limits(&self) -> Option<TerrainLimits> {
+        match self {
+            Self::Host(_) => None,
+            Self::Guest(replica) => Some(replica.limits()),
+        }
+    }
+
+    /// How many columns a host is yet to load.
+    pub fn backlog(&self) -> usize {
+        match self {
+            Self::Host(server) => server.backlog(),
+            Self::Guest(_) => 0,
         }
     }
 

@@ -59,7 +59,7 @@ impl World {
     }
 
     fn with_role(role: Role, network: Option<Network>, pool: Pool) -> Self {
-        let limits = if let Role::Guest(replica) = &role { Some(replica.limits()) } else { None };
+        let limits = role.limits();
         Self {
             role,
             network,
@@ -104,10 +104,7 @@ impl World {
 
     /// The objects: on a guest, those near it.
     pub fn population(&self) -> &Population {
-        match &self.role {
-            Role::Host(server) => server.simulation().population(),
-            Role::Guest(replica) => replica.population(),
-        }
+        self.role.population()
     }
 
     /// Asks for a way over what is loaded at the next step.
@@ -157,11 +154,8 @@ impl World {
 
     /// Whether all that is held has its blocks, and those round it.
     pub fn has_held_areas(&self) -> bool {
-        let (map, bounds) = (self.map(), self.map().bounds());
-        let is_loaded = |area: Area| {
-            area.unordered_columns(bounds).all(|at| map.reaches(at, area.layers(bounds).bottom))
-        };
-        self.interest.is_taken() && self.interest.held().map(Area::with_neighbors).all(is_loaded)
+        let is_loaded = |area: Area| self.map().holds_area(area.with_neighbors());
+        self.interest.is_taken() && self.interest.held().all(is_loaded)
     }
 
     /// This peer's number.
@@ -337,13 +331,9 @@ impl World {
 
     /// Counts what is loaded, which takes a look at every column.
     pub fn statistics(&self) -> Statistics {
-        let loading = match &self.role {
-            Role::Host(server) => server.backlog(),
-            Role::Guest(_) => 0,
-        };
         let meshing = self.view.backlog() + self.view.edit_backlog();
         Statistics {
-            pending_jobs: loading + self.lighter.lighting.backlog() + meshing,
+            pending_jobs: self.role.backlog() + self.lighter.lighting.backlog() + meshing,
             far_tiles: self.horizon.shown().count(),
             far_tiles_pending: self.horizon.backlog(),
             ..Statistics::of_loaded(self.map(), self.light())

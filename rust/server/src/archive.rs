@@ -18,7 +18,7 @@ pub(crate) struct Archive {
     arrears: FxHashMap<ColumnPos, u32>,
     /// Those that have so much that they are to be loaded, which turns their edits into chunks.
     overdue: BTreeSet<ColumnPos>,
-    /// Of chunks that are.
+    /// The loaded chunks that were edited since the last commit.
     edited: FxHashSet<ChunkPos>,
     /// The loaded chunks that were ever edited, saved or not.
     altered: FxHashSet<ChunkPos>,

@@ -152,6 +152,6 @@ fn is_buried(map: &Map, position: Position) -> bool {
 }
 
 fn first_hit(map: &Map, origin: Position, step: DVec3) -> Option<Hit> {
-    let targets = RayTargets { solid: true, passable: false, fluid: false };
+    let targets = RayTargets::SOLID;
     Ray { origin, direction: step.try_normalize()?, distance: step.length(), targets }.cast(map)
 }

@@ -73,11 +73,7 @@ impl Bot {
     }
 
     pub fn has_view(&self) -> bool {
-        let (map, bounds) = (self.world.map(), self.world.map().bounds());
-        let is_held = |view: Area| {
-            view.unordered_columns(bounds).all(|at| map.reaches(at, view.layers(bounds).bottom))
-        };
-        self.has_landed && self.view.is_some_and(is_held)
+        self.has_landed && self.view.is_some_and(|view| self.world.map().holds_area(view))
     }
 
     pub fn is_done(&self) -> bool {

@@ -19,7 +19,7 @@ struct Entry<T> {
 impl<T> Palette<T> {
     const MAX_ENTRIES: usize = 128;
 
-    /// The number of the first that passes `test`. This does not count as a use.
+    /// The number of one that passes `test`. This does not count as a use.
     pub fn find(&self, test: impl Fn(&T) -> bool) -> Option<u8> {
         self.entries.iter().rfind(|entry| test(&entry.item)).map(|entry| entry.number)
     }

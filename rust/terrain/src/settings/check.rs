@@ -3,13 +3,12 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use loam_map::WorldBounds;
+use loam_map::{TreeForm, WorldBounds};
 
 use crate::{Biome, HeightmapSettings, Ore, Structure, TerrainSettings, Tree};
 
 const LEVELS: RangeInclusive<i32> = -WorldBounds::MAX_Y..=WorldBounds::MAX_Y;
 const SHARES: RangeInclusive<f32> = 0.0..=1.0;
-const MAX_TREE_HEIGHT: i32 = 48;
 const MAX_LIST: usize = 64;
 const MAX_LIST_IN_BIOME: usize = 16;
 
@@ -73,8 +72,8 @@ fn check_biome(biome: &Biome) -> Checked {
 }
 
 fn check_tree(tree: &Tree) -> Checked {
-    within("min_height", tree.min_height, 1..=MAX_TREE_HEIGHT)?;
-    within("max_height", tree.max_height, tree.min_height..=MAX_TREE_HEIGHT)?;
+    within("min_height", tree.min_height, 1..=TreeForm::MAX_HEIGHT)?;
+    within("max_height", tree.max_height, tree.min_height..=TreeForm::MAX_HEIGHT)?;
     within("density", tree.density, SHARES)
 }
 

@@ -102,7 +102,7 @@ impl PlacedStructure<'_> {
     /// Whether it overlaps `other`, as seen from above.
     pub fn shares_ground_with(&self, other: CellBox) -> bool {
         let flat = |cells: CellBox| CellBox::new(cells.min().with_y(0), cells.max().with_y(0));
-        flat(self.cells()).intersection(flat(other)).is_some()
+        flat(self.cells()).overlaps(flat(other))
     }
 
     /// Takes the sites that it stands on out of `sites`, whose column begins at `origin`.
