@@ -8,7 +8,8 @@
 //! This crate never reads a clock to decide anything but that a script has hung, and never loads,
 //! saves or sends a chunk. The same inputs give the same world on any number of threads.
 //!
-//! Read [`Simulation`] first, then `jobs.rs` and `commit.rs`. Each of `systems` stands alone.
+//! Read [`Simulation`] first, then `jobs.rs` and `commit.rs`. `systems` has what happens to the
+//! terrain, `objects` what objects do, and `luau` the scripts.
 
 mod active;
 mod agenda;

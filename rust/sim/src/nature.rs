@@ -171,7 +171,7 @@ impl Traits {
             growth_stages: if kind.is_fluid() { 0 } else { behavior.growth_stages.min(MAX_LEVEL) },
             tree: behavior.tree.as_ref().and_then(|tree| {
                 let [low, high] =
-                    tree.heights.map(|height| i32::from(height).clamp(1, Tree::MAX_HEIGHT));
+                    tree.heights.map(|height| i32::from(height).clamp(1, TreeForm::MAX_HEIGHT));
                 let (trunk, leaf) = (table.block(&tree.trunk)?, table.block(&tree.leaf));
                 Some(Tree { form: tree.form, trunk, leaf, heights: [low, high.max(low)] })
             }),
@@ -180,10 +180,6 @@ impl Traits {
             needs: Needs::default(),
         }
     }
-}
-
-impl Tree {
-    const MAX_HEIGHT: i32 = 48;
 }
 
 impl BitOr for Needs {

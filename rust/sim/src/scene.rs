@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::active::Active;
 use crate::luau::Scripts;
 use crate::nature::Nature;
+use crate::objects::Clock;
 use crate::{ObjectSettings, Settings, Simulation, Weather};
 
 pub(crate) struct Scene {
@@ -84,6 +85,10 @@ impl Stage {
         self.active.has(ChunkPos::of(cell.with_y(cell.y.min(self.top))))
             && (object.facts.peer.is_some()
                 || self.objects.types.contains_key(&object.facts.type_name))
+    }
+
+    pub fn clock(&self) -> Clock<'_> {
+        Clock { tick: self.tick, settings: &self.settings }
     }
 
     pub fn weather(&self) -> Weather {

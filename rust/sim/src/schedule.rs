@@ -11,7 +11,13 @@ use serde::{Deserialize, Serialize};
 use crate::active::Active;
 
 const MAX_SCHEDULED: usize = 1 << 18;
-const MAX_MESSAGE_BYTES: usize = 256;
+/// The longest name of a message, to a block or to an object.
+pub(crate) const MAX_MESSAGE_BYTES: usize = 256;
+
+/// Whether something can be made to wait this long.
+pub(crate) fn is_delay(seconds: f64) -> bool {
+    (0.0..f64::INFINITY).contains(&seconds)
+}
 
 /// Why a message cannot be scheduled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

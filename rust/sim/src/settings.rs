@@ -67,6 +67,12 @@ impl Settings {
     }
 }
 
+impl Rule {
+    pub(crate) fn is_due(&self, tick: u64) -> bool {
+        tick.is_multiple_of(self.interval.max(1).into())
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {

@@ -16,7 +16,7 @@ use crate::luau::{Interpreter, WorldScript};
 use crate::nature::Nature;
 use crate::objects::Objects;
 use crate::scene::{Scene, Stage};
-use crate::schedule::Schedule;
+use crate::schedule::{Schedule, is_delay};
 use crate::systems::collapse::{Piece, Removals};
 use crate::systems::weather::Puddles;
 use crate::{Event, ScheduleError, Settings, Untold, Weather, WorldValues};
@@ -187,7 +187,7 @@ impl Simulation {
         message: Arc<str>,
         map: &Map,
     ) -> Result<(), ScheduleError> {
-        (0.0..f64::INFINITY).contains(&delay).then_some(()).ok_or(ScheduleError::BadDelay)?;
+        is_delay(delay).then_some(()).ok_or(ScheduleError::BadDelay)?;
         let ticks = self.settings.as_ref().unwrap_or(&self.stage.settings).ticks_in(delay);
         self.state.schedule.add(cell, self.stage.tick + ticks, message, map)
     }

@@ -8,10 +8,11 @@ use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, LuaString, Table, Variadic};
 use super::values::Plain;
 use super::{Context, Effect, Privileges, handles};
 use crate::ScheduleError;
+use crate::schedule::{MAX_MESSAGE_BYTES, is_delay};
 
 /// In one job.
 const MAX_EFFECTS: usize = 1 << 16;
-const MAX_NAME_BYTES: usize = 256;
+const MAX_NAME_BYTES: usize = MAX_MESSAGE_BYTES;
 
 type Place = (f64, f64, f64);
 type Outcome<T> = mlua::Result<T>;
@@ -206,9 +207,7 @@ pub(super) fn name_of(text: &LuaString) -> Outcome<Arc<str>> {
 }
 
 pub(super) fn seconds(delay: f64) -> Outcome<f64> {
-    Some(delay)
-        .filter(|it| (0.0..f64::INFINITY).contains(it))
-        .ok_or_else(|| Error::runtime(ScheduleError::BadDelay))
+    Some(delay).filter(|&it| is_delay(it)).ok_or_else(|| Error::runtime(ScheduleError::BadDelay))
 }
 
 /// An empty one is nil.

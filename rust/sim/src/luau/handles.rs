@@ -13,7 +13,6 @@ use mlua::{
 use super::api::{Methods, context, name_of};
 use super::values::Plain;
 use super::{Context, Effect};
-use crate::objects::Clock;
 use crate::objects::turn::{Deed, MAX_RANGE};
 use crate::{ObjectError, Order, Spawn};
 
@@ -209,7 +208,7 @@ impl Context {
     }
 
     fn order(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
-        let clock = Clock { tick: self.scene.stage.tick, settings: &self.scene.stage.settings };
+        let clock = self.scene.stage.clock();
         let Some(own) = self.own.as_mut().filter(|own| own.object.id == id) else {
             return self.order_another(id, order);
         };

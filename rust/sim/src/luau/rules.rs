@@ -17,7 +17,7 @@ const UPDATE: &str = "update";
 const MAX_WORK: u32 = 250_000;
 
 pub(crate) fn are_rules_due(stage: &Stage) -> bool {
-    stage.settings.rules.iter().any(|rule| stage.tick.is_multiple_of(rule.interval.max(1).into()))
+    stage.settings.rules.iter().any(|rule| rule.is_due(stage.tick))
 }
 
 /// Returns whether any rule that is on has cells here.
@@ -38,7 +38,7 @@ pub(crate) fn run_rules(
         }
         has_cells = true;
         let random = stage.random("rules").keyed(index);
-        let is_due = stage.tick.is_multiple_of(rule.interval.max(1).into());
+        let is_due = rule.is_due(stage.tick);
         let mut chosen = (cells.cells_in(work.position).take_while(|_| is_due))
             .filter(|&cell| random.at_cell(cell).chance(rule.chance))
             .peekable();

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 
 use super::{Context, Effect};
 use crate::Order;
-use crate::objects::Clock;
 use crate::objects::turn::Deed;
 
 #[derive(Default)]
@@ -37,8 +36,7 @@ impl Context {
             }
             Effect::Object(Deed::Order(id, ref order)) => {
                 let mut object = self.object(id)?.clone();
-                let clock =
-                    Clock { tick: self.scene.stage.tick, settings: &self.scene.stage.settings };
+                let clock = self.scene.stage.clock();
                 let has_ended =
                     order.clone().apply(&mut object, clock).ok()? == Some(Order::Despawn);
                 self.written()?.objects.insert(id, (!has_ended).then_some(object));

@@ -3,6 +3,7 @@
 //! In a tick, each object that moves or has mail takes a [`turn`] on a worker. That changes only
 //! its own copy, and [`ticks`] puts the copies in and delivers the rest in a fixed order.
 
+mod items;
 mod motion;
 mod order;
 mod players;
@@ -18,7 +19,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
-use loam_objects::{Facts, Kind, Letter, Motion, Object, ObjectEvent, ObjectId, Population};
+use loam_objects::{Facts, Letter, Motion, Object, ObjectEvent, ObjectId, Population};
 
 pub(crate) use order::Clock;
 pub use order::{ObjectError, Order};
@@ -30,9 +31,6 @@ use routes::Routes;
 pub use settings::{ObjectSettings, ObjectType};
 
 use crate::{Event, Simulation};
-
-/// The property that items add up when they merge. Without it, an item counts as one.
-const COUNT: &str = "count";
 
 #[derive(Default)]
 pub(crate) struct Objects {
@@ -172,6 +170,17 @@ impl Simulation {
         payload: Value,
         sender: Option<ObjectId>,
     ) {
+        // Its object is gone, or there has been a warning.
+        let _ = self.try_notify(id, message, payload, sender);
+    }
+
+    fn try_notify(
+        &mut self,
+        id: ObjectId,
+        message: &str,
+        payload: Value,
+        sender: Option<ObjectId>,
+    ) -> Result<(), ObjectError> {
         let letter = Letter {
             due: self.stage.tick + 1,
             period: 0,
@@ -179,9 +188,7 @@ impl Simulation {
             payload,
             sender,
         };
-        if let Err(error) = self.objects.register.post(id, letter, true) {
-            self.warn_once(error);
-        }
+        self.objects.register.post(id, letter, true).map_err(|error| self.warn_once(error))
     }
 
     /// Gives `error` back, having told of it if it is the first of a limit that may be met again and again.
@@ -201,6 +208,13 @@ impl Simulation {
         self.output.events.push_back(Event::Object(event));
     }
 
+    /// Ends the object `id`, if it is there, and tells of that.
+    fn despawn(&mut self, id: ObjectId) {
+        if let Some(object) = self.objects.register.replace(id, None) {
+            self.tell_of(ObjectEvent::Despawned(object));
+        }
+    }
+
     fn clock(&self) -> Clock<'_> {
         Clock { tick: self.stage.tick, settings: self.settings().unwrap_or(&self.stage.settings) }
     }
@@ -211,45 +225,6 @@ impl Simulation {
         self.objects.register.replace(object.id, Some(object.clone()));
         self.notify(object.id, "spawned", Value::Nil, parent);
         object
-    }
-
-    fn pick_up(&mut self, taker: ObjectId, item: ObjectId) -> Result<Object, ObjectError> {
-        let facts = &self.population().get(item).ok_or(ObjectError::Gone)?.facts;
-        if facts.kind != Kind::Item || facts.peer.is_some() || item == taker {
-            return Err(ObjectError::Senseless("only an item is picked up, and by another object"));
-        }
-        let properties =
-            Value::record(facts.properties.iter().map(|(name, value)| (&**name, value.clone())));
-        let payload = Value::record([
-            ("type", Value::StringName(facts.type_name.clone())),
-            ("properties", properties),
-        ]);
-        let letter = Letter {
-            due: self.stage.tick + 1,
-            period: 0,
-            message: "picked_up".into(),
-            payload,
-            sender: Some(item),
-        };
-        self.objects.register.post(taker, letter, true).map_err(|error| self.warn_once(error))?;
-        self.objects.register.replace(item, None).ok_or(ObjectError::Gone)
-    }
-
-    /// Adds the item `id` to the item `into`, if they are both still there and alike.
-    fn merge(&mut self, id: ObjectId, into: ObjectId) {
-        let [Some(own), Some(other)] = [id, into].map(|id| self.population().get(id)) else {
-            return self.objects.register.wake(id);
-        };
-        let sum = sum_of(&own.facts, &other.facts);
-        if sum
-            .is_some_and(|sum| self.order(into, Order::Set(COUNT.into(), Value::Int(sum))).is_ok())
-        {
-            self.objects
-                .register
-                .replace(id, None)
-                .into_iter()
-                .for_each(|it| self.tell_of(ObjectEvent::Despawned(it)));
-        }
     }
 }
 
@@ -269,18 +244,4 @@ impl Spawn {
         kind.impress(&mut facts, |_| true);
         if facts.is_valid() { Ok(facts) } else { Err(ObjectError::TooLarge) }
     }
-}
-
-/// How many two items are together, if they differ in nothing but that.
-fn sum_of(a: &Facts, b: &Facts) -> Option<i64> {
-    let count = |facts: &Facts| match *facts.get(COUNT) {
-        Value::Nil => Some(1),
-        Value::Int(count) => Some(count),
-        Value::Float(count) if count.fract() == 0.0 => Some(count as i64),
-        _ => None,
-    };
-    let [own, other] =
-        [a, b].map(|facts| facts.properties.iter().filter(|(name, _)| **name != *COUNT));
-    let is_alike = a.type_name == b.type_name && a.tags == b.tags && own.eq(other);
-    count(a).filter(|_| is_alike)?.checked_add(count(b)?)
 }

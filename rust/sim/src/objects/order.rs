@@ -10,10 +10,10 @@ use loam_objects::{
 
 use super::ration::MAX_EXTRA;
 use crate::Settings;
+use crate::schedule::{MAX_MESSAGE_BYTES, is_delay};
 
 pub(super) const MAX_OWN_MAIL: usize = 4096;
 pub(super) const MAX_ALL_MAIL: usize = 1 << 19;
-const MAX_MESSAGE_BYTES: usize = 256;
 
 /// A change to one object.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,7 +85,6 @@ pub(crate) struct Clock<'a> {
 impl Order {
     /// Whether it makes sense for one with these `facts`.
     pub(crate) fn check(&self, facts: &Facts) -> Result<(), ObjectError> {
-        let is_time = |seconds: f64| (0.0..f64::INFINITY).contains(&seconds);
         Err(match *self {
             Self::Send(ref message, ..) | Self::Timer(ref message, _)
                 if message.len() > MAX_MESSAGE_BYTES =>
@@ -93,7 +92,7 @@ impl Order {
                 ObjectError::TooLarge
             }
             Self::Send(_, ref payload, ..) if weight_of(payload).is_none() => ObjectError::TooLarge,
-            Self::Send(.., seconds, _) | Self::Timer(_, Some(seconds)) if !is_time(seconds) => {
+            Self::Send(.., seconds, _) | Self::Timer(_, Some(seconds)) if !is_delay(seconds) => {
                 ObjectError::Senseless(
                     "a delay or a period is a finite number of seconds, 0 or more",
                 )

@@ -23,11 +23,7 @@ impl Simulation {
         let is_gone =
             |peer: &u32, _: &mut _| players.binary_search_by_key(peer, |it| it.0).is_err();
         for (_, id) in self.objects.players.extract_if(.., is_gone).collect::<Vec<_>>() {
-            self.objects
-                .register
-                .replace(id, None)
-                .into_iter()
-                .for_each(|it| self.tell_of(ObjectEvent::Despawned(it)));
+            self.despawn(id);
         }
         for &(peer, position, facing) in players {
             let motion = Motion { is_resting: true, ..Motion::at(position, facing) };

@@ -75,7 +75,7 @@ impl Register {
         old
     }
 
-    /// Loam's own messages and the players' are `urgent`, and get through when others have filled the world's mail.
+    /// Loam's own messages and the players' are urgent, and get through when others have filled the world's mail.
     pub fn post(
         &mut self,
         id: ObjectId,

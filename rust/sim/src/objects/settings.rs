@@ -46,6 +46,11 @@ pub struct ObjectType {
 }
 
 impl ObjectType {
+    /// The highest `speed`.
+    pub const MAX_SPEED: f32 = 20.0;
+    /// The highest `sight_range`, which is also as far as a script can `find`.
+    pub const MAX_SIGHT_RANGE: f32 = 256.0;
+
     /// Makes `facts` those of one of its objects, with those of its properties that they lack and
     /// that `is_due` passes.
     pub(super) fn impress(&self, facts: &mut Facts, is_due: impl Fn(&str) -> bool) {

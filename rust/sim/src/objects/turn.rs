@@ -5,13 +5,14 @@ use std::sync::Arc;
 use loam_map::Value;
 use loam_objects::{Kind, Object, ObjectEvent, ObjectId};
 
-use super::{Order, Spawn, motion, sum_of};
+use super::items::sum_of;
+use super::{ObjectType, Order, Spawn, motion};
 use crate::luau::{Effect, Interpreter, Minds};
 use crate::scene::Scene;
 
 /// `think` is handed the nearest so many, from no further than this.
 const MAX_SEEN: usize = 64;
-pub(crate) const MAX_RANGE: f64 = 256.0;
+pub(crate) const MAX_RANGE: f64 = ObjectType::MAX_SIGHT_RANGE as f64;
 const MERGING_CELLS: f64 = 1.0;
 
 pub(crate) struct Turn {

@@ -16,7 +16,6 @@ const QUICK_WORK: u32 = 192;
 /// A search's budget is this, and so much for the square of its distance, up to the third.
 const BUDGETS: [u32; 3] = [8192, 16, 65_536];
 const MAX_SETBACKS: u8 = 3;
-const MAX_SPEED: f32 = 20.0;
 
 /// Gives the object a route, if it needs one and that is quickly found.
 pub(super) fn plan(turn: &mut Turn, kind: &ObjectType, scene: &Scene) {
@@ -83,7 +82,7 @@ pub(super) fn stride(
     seconds: f32,
 ) -> Option<Stride> {
     let (motion, agent, speed) =
-        (&mut turn.after.motion, &kind.agent, kind.speed.clamp(0.01, MAX_SPEED));
+        (&mut turn.after.motion, &kind.agent, kind.speed.clamp(0.01, ObjectType::MAX_SPEED));
     let walk = turn.after.walk.as_mut()?;
     let route = walk.route.as_deref()?;
     let way_to = |stand: Stand| (stand.position(agent).point() - motion.position.point()).as_vec3();

@@ -1,0 +1,58 @@
+//! Items: picking them up, and adding together those that lie side by side.
+
+use loam_map::Value;
+use loam_objects::{Facts, Kind, Object, ObjectId};
+
+use super::{ObjectError, Order};
+use crate::Simulation;
+
+/// The property that items add up when they merge. Without it, an item counts as one.
+const COUNT: &str = "count";
+
+impl Simulation {
+    pub(super) fn pick_up(
+        &mut self,
+        taker: ObjectId,
+        item: ObjectId,
+    ) -> Result<Object, ObjectError> {
+        let facts = &self.population().get(item).ok_or(ObjectError::Gone)?.facts;
+        if facts.kind != Kind::Item || facts.peer.is_some() || item == taker {
+            return Err(ObjectError::Senseless("only an item is picked up, and by another object"));
+        }
+        let properties =
+            Value::record(facts.properties.iter().map(|(name, value)| (&**name, value.clone())));
+        let payload = Value::record([
+            ("type", Value::StringName(facts.type_name.clone())),
+            ("properties", properties),
+        ]);
+        self.try_notify(taker, "picked_up", payload, Some(item))?;
+        self.objects.register.replace(item, None).ok_or(ObjectError::Gone)
+    }
+
+    /// Adds the item `id` to the item `into`, if they are both still there and alike.
+    pub(super) fn merge(&mut self, id: ObjectId, into: ObjectId) {
+        let [Some(own), Some(other)] = [id, into].map(|id| self.population().get(id)) else {
+            return self.objects.register.wake(id);
+        };
+        let sum = sum_of(&own.facts, &other.facts);
+        if sum
+            .is_some_and(|sum| self.order(into, Order::Set(COUNT.into(), Value::Int(sum))).is_ok())
+        {
+            self.despawn(id);
+        }
+    }
+}
+
+/// How many two items are together, if they differ in nothing but that.
+pub(super) fn sum_of(a: &Facts, b: &Facts) -> Option<i64> {
+    let count = |facts: &Facts| match *facts.get(COUNT) {
+        Value::Nil => Some(1),
+        Value::Int(count) => Some(count),
+        Value::Float(count) if count.fract() == 0.0 => Some(count as i64),
+        _ => None,
+    };
+    let [own, other] =
+        [a, b].map(|facts| facts.properties.iter().filter(|(name, _)| **name != *COUNT));
+    let is_alike = a.type_name == b.type_name && a.tags == b.tags && own.eq(other);
+    count(a).filter(|_| is_alike)?.checked_add(count(b)?)
+}
