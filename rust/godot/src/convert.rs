@@ -1,6 +1,9 @@
-//! Godot's vectors and Loam's.
+//! Godot's vectors, names and paths, and Loam's.
+
+use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3};
+use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use loam_map::{Cell, CellBox, Position};
 
@@ -67,6 +70,16 @@ impl ToEngine<Aabb> for loam_map::Aabb {
     fn to_engine(self) -> Aabb {
         Aabb::new(self.min.to_engine(), (self.max - self.min).to_engine())
     }
+}
+
+/// A list of names from a script.
+pub fn strings(list: &PackedStringArray) -> Vec<String> {
+    list.as_slice().iter().map(GString::to_string).collect()
+}
+
+/// Where the system has a file whose `path` may begin with `user://` or `res://`.
+pub fn system_path(path: &GString) -> PathBuf {
+    ProjectSettings::singleton().globalize_path(path).to_string().into()
 }
 
 /// The box between two corners from a script.

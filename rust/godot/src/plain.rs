@@ -13,7 +13,7 @@ use loam_map::{BlockData, Value};
 use crate::failure::Failure;
 
 /// This also stops a value that contains itself.
-const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: usize = Value::MAX_DEPTH;
 const MAX_PARTS: usize = 1 << 22;
 
 /// Null gives no bytes.

@@ -4,6 +4,7 @@ mod body;
 mod heartbeat;
 mod network;
 mod objects;
+mod scenes;
 mod simulation;
 mod viewer;
 mod world;

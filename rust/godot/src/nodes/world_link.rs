@@ -1,6 +1,5 @@
 //! How the nodes round a world find it.
 
-use godot::classes::Engine;
 use godot::global::Error;
 use godot::obj::Bounds;
 use godot::obj::bounds::DeclUser;
@@ -8,6 +7,7 @@ use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 
 use super::world::LoamWorld;
+use super::world::preview::is_editor;
 use crate::failure::Failure;
 
 /// Every `LoamWorld` is in this group.
@@ -72,17 +72,14 @@ impl WorldLink {
 
     /// Keeps a world that was only found out of duplicates and packed scenes.
     pub fn validate(&self, property: &mut PropertyInfo) {
-        if property.property_name == "world"
-            && self.get().is_none()
-            && !Engine::singleton().is_editor_hint()
-        {
+        if property.property_name == "world" && self.get().is_none() && !is_editor() {
             property.usage = PropertyUsageFlags::EDITOR;
         }
     }
 
     /// What the property reads as. In the editor, a world that was found must not be saved as set.
     pub fn property(&self, node: &Node) -> Option<Gd<LoamWorld>> {
-        if Engine::singleton().is_editor_hint() { self.get() } else { self.resolve(node) }
+        if is_editor() { self.get() } else { self.resolve(node) }
     }
 }
 

@@ -1,14 +1,14 @@
 //! The properties of a `LoamBlockType` that the simulation goes by.
 
 use godot::prelude::*;
-use loam_map::{Behavior, MAX_LEVEL, Sapling, Support};
+use loam_map::{Behavior, MAX_LEVEL, Sapling, Support, TreeForm};
 use loam_terrain::Tree;
 
 use super::LoamBlockType;
 use super::terrain_parts::LoamTree;
+use crate::convert::strings;
 
 const SUPPORTS: [Support; 3] = [Support::None, Support::Below, Support::BelowOrBeside];
-const MAX_TREE_HEIGHT: i32 = 48;
 
 impl LoamBlockType {
     pub(super) fn set_behavior(&mut self, behavior: &Behavior) {
@@ -60,11 +60,11 @@ impl LoamBlockType {
             spreads_onto: name(&self.spreads_onto),
             growth_stages: within("growth_stages", self.growth_stages, 0, MAX_LEVEL.into()) as u8,
             growth_ticks: within("growth_ticks", self.growth_ticks, 1, i32::MAX) as u32,
-            leaf_of: self.leaf_of.as_slice().iter().map(GString::to_string).collect(),
+            leaf_of: strings(&self.leaf_of),
             tree: tree.map(|tree| Sapling {
                 form: tree.form,
                 heights: [tree.min_height, tree.max_height]
-                    .map(|it| within("tree height", it, 1, MAX_TREE_HEIGHT) as u8),
+                    .map(|it| within("tree height", it, 1, TreeForm::MAX_HEIGHT) as u8),
                 trunk: tree.trunk_block,
                 leaf: tree.leaf_block,
             }),

@@ -10,7 +10,7 @@ use loam_mesh::Triangle;
 
 use super::terrain_parts::LoamTree;
 use super::{List, assign_lists};
-use crate::convert::{ToEngine, ToLoam};
+use crate::convert::{ToEngine, ToLoam, strings};
 use crate::failure::{Failure, Report};
 use crate::render::Model;
 
@@ -271,7 +271,7 @@ impl LoamBlockType {
             solid: self.solid,
             shady: self.shady,
             spring_of,
-            aliases: self.aliases.as_slice().iter().map(GString::to_string).collect(),
+            aliases: strings(&self.aliases),
             ..BlockType::cube("")
         }
     }

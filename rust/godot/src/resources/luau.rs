@@ -3,6 +3,8 @@
 use godot::prelude::*;
 use loam_sim::{Rule, Script};
 
+use crate::convert::strings;
+
 /// A script in Luau, for logic that runs on Loam's workers or in `loam serve`.
 ///
 /// It returns a table of functions. It keeps no state of its own between calls, and cannot reach
@@ -50,7 +52,7 @@ impl LoamRule {
     /// `None` without a script.
     pub fn read(&self, index: usize) -> Option<Rule> {
         Some(Rule {
-            blocks: self.blocks.as_slice().iter().map(GString::to_string).collect(),
+            blocks: strings(&self.blocks),
             interval: self.interval.max(1) as u32,
             chance: if self.chance.is_nan() { 0.0 } else { self.chance.clamp(0.0, 1.0) },
             script: self.luau.as_ref()?.bind().read(|| format!("rules[{index}]")),

@@ -141,13 +141,13 @@ impl LoamObjectType {
         let object_type = ObjectType {
             kind,
             agent: self.agent.as_ref().map_or(usual, |agent| agent.bind().read()),
-            speed: 20f32.min(0f32.max(self.speed)),
+            speed: ObjectType::MAX_SPEED.min(0f32.max(self.speed)),
             tags: self.tags.as_slice().iter().map(|tag| tag.to_string().into()).collect(),
             properties: properties
                 .map_err(|it| fault(&format!("has bad properties: {}", it.message)))?
                 .into_iter()
                 .collect(),
-            sight_range: 256f32.min(0f32.max(self.sight_range)),
+            sight_range: ObjectType::MAX_SIGHT_RANGE.min(0f32.max(self.sight_range)),
             script: self.luau.as_ref().map(|luau| luau.bind().read(|| name.clone())),
         };
         Ok((name.into(), object_type))

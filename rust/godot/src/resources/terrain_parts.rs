@@ -8,6 +8,7 @@ use godot::prelude::*;
 use loam_terrain::{Biome, Ore, Plant, Structure, Tree, TreeForm};
 
 use super::{List, LoamVolume, assign_lists};
+use crate::convert::strings;
 use crate::failure::Failure;
 
 /// A kind of land, for a `LoamTerrainGenerator`.
@@ -194,7 +195,7 @@ impl LoamStructure {
             .as_ref()
             .ok_or_else(|| Failure::invalid("a LoamStructure has no volume"))?;
         let volume = Arc::new(volume.bind().volume.clone());
-        let biomes = self.biomes.as_slice().iter().map(GString::to_string).collect();
+        let biomes = strings(&self.biomes);
         Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes })
     }
 }

@@ -87,8 +87,7 @@ impl Colliders {
     /// Follows the viewers and the blocks, and returns whether it has caught up.
     pub fn update(&mut self, map: &Map, reaches: &[Reach], budget: Budget) -> bool {
         let is_kept = |position: ChunkPos| {
-            let is_near =
-                |it: &Reach| it.cells().grown(SLACK_CELLS).intersection(position.cells()).is_some();
+            let is_near = |it: &Reach| it.cells().grown(SLACK_CELLS).overlaps(position.cells());
             reaches.iter().any(is_near) && map.chunk(position).is_some()
         };
         for (_, gone) in self.bodies.extract_if(|&position, _| !is_kept(position)) {

@@ -1,12 +1,12 @@
 //! Players' nodes: the local one's pose going out, and the others' coming in.
 
 use glam::{Mat3, Quat, Vec3};
-use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use loam_link::PublicKey;
 use loam_protocol::{PeerId, Pose};
 
 use crate::convert::{Placement, ToEngine};
+use crate::nodes::scenes;
 use crate::nodes::world_link::Weak;
 
 /// Another player.
@@ -46,10 +46,9 @@ impl Motion {
 
 impl NodeMove {
     pub fn apply(self) {
-        let Some(mut node) = self.node.get().filter(|node| node.is_inside_tree()) else { return };
-        let scale = node.get_scale();
-        node.set_global_transform(self.to.scaled_local(scale));
-        if self.is_first {
+        if let Some(mut node) = scenes::place(&self.node, self.to)
+            && self.is_first
+        {
             node.show();
         }
     }
@@ -68,21 +67,9 @@ pub fn pose_of(node: &Node3D, placement: &Placement) -> Option<Pose> {
 
 /// A hidden node for `peer`, not yet in the tree.
 pub fn instantiate(scene: &Gd<PackedScene>, peer: PeerId) -> Option<Gd<Node3D>> {
-    let mut node = match scene.instantiate()?.try_cast::<Node3D>() {
-        Ok(node) => node,
-        Err(other) => {
-            godot_error!(
-                "LoamNetwork.player_scene: its root must be a Node3D, not a {}",
-                other.get_class()
-            );
-            other.free();
-            return None;
-        }
-    };
+    let mut node = scenes::instantiate(scene, "LoamNetwork.player_scene")?;
     node.set_name(&format!("Player{peer}"));
     node.set_multiplayer_authority(peer as i32);
-    // It is moved every drawn frame, by an interpolation of its own.
-    node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
     node.hide();
     Some(node)
 }

@@ -1,17 +1,15 @@
 //! Who is in the game, and where.
 
-use std::path::PathBuf;
-
-use godot::classes::{DisplayServer, ProjectSettings};
+use godot::classes::DisplayServer;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_link::PrivateKey;
-use loam_protocol::{MAX_PLAYER_NAME_BYTES, PeerId};
+use loam_protocol::{HOST, MAX_PLAYER_NAME_BYTES, PeerId};
 use loam_runtime::Identity;
 
 use super::LoamNetwork;
 use super::avatars::Avatar;
-use crate::convert::Placement;
+use crate::convert::{Placement, system_path};
 use crate::failure::{Failure, Report};
 
 #[godot_api(secondary)]
@@ -62,7 +60,7 @@ impl LoamNetwork {
     /// the only way for a guest to jump from place to place. Only the host may.
     #[func(gd_self)]
     fn teleport(this: Gd<Self>, peer: i64, position: Vector3) -> Error {
-        if peer == 1 && this.bind().is_host() && position.is_finite() {
+        if peer == i64::from(HOST) && this.bind().is_host() && position.is_finite() {
             Self::put_player(this, position);
             return Error::OK;
         }
@@ -97,7 +95,7 @@ impl LoamNetwork {
             (true, false) => "user://loam/player.key".into(),
             (true, true) => "user://loam/server.key".into(),
         };
-        let path = PathBuf::from(ProjectSettings::singleton().globalize_path(&path).to_string());
+        let path = system_path(&path);
         let kept = self.identity.take().filter(|(kept, _)| *kept == path);
         let identity = kept.map(|(_, identity)| identity).unwrap_or_else(|| {
             Identity::open(&path).unwrap_or_else(|error| {

@@ -1,6 +1,7 @@
 //! `LoamObjects`.
 
 mod crowd;
+mod events;
 mod handle;
 mod showing;
 
@@ -9,7 +10,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use loam_map::{CellBox, Ray, RayTargets};
-use loam_objects::{Object, ObjectEvent, ObjectId, Population};
+use loam_objects::{ObjectEvent, ObjectId, Population};
 use loam_protocol::{HOST, Interaction, Pose};
 use loam_sim::{ObjectError, ObjectSettings, Spawn};
 
@@ -214,12 +215,7 @@ impl LoamObjects {
             );
             let distance = distance.min(1024.0 / direction.length());
             (direction.is_finite() && distance > 0.0).then_some(())?;
-            let ray = Ray {
-                origin,
-                direction,
-                distance,
-                targets: RayTargets { solid: true, passable: false, fluid: false },
-            };
+            let ray = Ray { origin, direction, distance, targets: RayTargets::SOLID };
             // A little way in, so that it meets the building that the block belongs to.
             let free = ray.cast(session.world.map()).map_or(distance, |hit| hit.distance + 0.001);
             let own = Some(session.world.peer());
@@ -340,52 +336,6 @@ impl LoamObjects {
     pub(super) fn player_pose(&self, world: &Gd<LoamWorld>) -> Option<Pose> {
         let player = LoamNetwork::player_in(world).or_else(|| self.player.get())?;
         pose_of(&player, &Placement::of(world))
-    }
-
-    /// Emits the signal for `event` on the node of `world`, if it has one.
-    pub(super) fn tell(world: &Gd<LoamWorld>, event: ObjectEvent) {
-        let (mut world, this) =
-            (world.clone(), world.bind().objects.get().or_else(|| Self::of(world)));
-        let mut node = world.bind_mut();
-        let Ok(Session { world: running, handles, .. }) = node.session_mut() else { return };
-        let is_heard =
-            |signal: &str| this.as_ref().is_some_and(|this| this.has_connections(signal));
-        let (population, mut last) = (running.population(), None::<Object>);
-        let (signal, handle, arguments) = match event {
-            ObjectEvent::Spawned(object) if is_heard("spawned") => {
-                ("spawned", handles.of(last.insert(object)), vec![])
-            }
-            ObjectEvent::Despawned(object) if is_heard("despawned") => {
-                ("despawned", handles.of(last.insert(object)), vec![])
-            }
-            ObjectEvent::Despawned(object) => return handles.forget(object.id, population),
-            // An earlier handler may have ended it.
-            ObjectEvent::Message(id, message, payload) if is_heard("message_received") => {
-                let Some(object) = population.get(id) else { return };
-                (
-                    "message_received",
-                    handles.of(object),
-                    vec![StringName::from(&*message).to_variant(), plain::to_variant(&payload)],
-                )
-            }
-            ObjectEvent::Thought(id, seen) if is_heard("message_received") => {
-                let Some(object) = population.get(id) else { return };
-                (
-                    "message_received",
-                    handles.of(object),
-                    vec![
-                        StringName::from("think").to_variant(),
-                        handles.list(&seen, population).to_variant(),
-                    ],
-                )
-            }
-            _ => return,
-        };
-        drop(node);
-        let arguments: Vec<Variant> = [handle.to_variant()].into_iter().chain(arguments).collect();
-        LoamObject::lend(handle, last, || {
-            this.map(|mut this| this.emit_signal(signal, &arguments))
-        });
     }
 
     /// Whether the host of `world` has the type of that name as it now is. It is quicker than reading them all.

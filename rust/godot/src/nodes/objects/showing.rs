@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use glam::DVec3;
 use godot::classes::Mesh;
-use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 use loam_map::Cell;
 use loam_objects::{Object, ObjectId};
@@ -18,10 +17,10 @@ use super::LoamObjects;
 use super::crowd::Crowd;
 use super::handle::LoamObject;
 use crate::convert::Placement;
-use crate::nodes::clock;
 use crate::nodes::viewer::Audience;
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
+use crate::nodes::{clock, scenes};
 use crate::session::Session;
 
 /// A guest hears of moves about this often, and a little more hides the jitter.
@@ -105,10 +104,7 @@ impl LoamObjects {
         }
         this.bind_mut().stage = stage;
         for (node, transform) in cues.moves {
-            if let Some(mut node) = node.get().filter(|node| node.is_inside_tree()) {
-                let scale = node.get_scale();
-                node.set_global_transform(transform.scaled_local(scale));
-            }
+            scenes::place(&node, transform);
         }
         for (object, id, scene, transform) in cues.entrances {
             Self::bring_on(&mut this, &object, id, &scene, transform);
@@ -212,16 +208,7 @@ impl LoamObjects {
         scene: &Gd<PackedScene>,
         transform: Transform3D,
     ) {
-        let node = scene.instantiate().and_then(|node| {
-            let fail = |other: Gd<Node>| {
-                godot_error!(
-                    "LoamObjectType.scene: its root must be a Node3D, not a {}",
-                    other.get_class()
-                );
-                other.free();
-            };
-            node.try_cast::<Node3D>().map_err(fail).ok()
-        });
+        let node = scenes::instantiate(scene, "LoamObjectType.scene");
         let puppet = Puppet { node: Weak::new(node.as_ref()), transform };
         if !this.is_instance_valid() || !this.is_inside_tree() {
             return;
@@ -232,8 +219,6 @@ impl LoamObjects {
         node.set_transform(
             this.get_global_transform().affine_inverse() * transform.scaled_local(scale),
         );
-        // It is moved every drawn frame, by an interpolation of its own.
-        node.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         node.set("object", &object.to_variant());
         if this.is_instance_valid() {
             this.add_child(&node);

@@ -2,9 +2,6 @@
 //!
 //! Functions that take the node rather than `self` may run scripts, and hold no borrow meanwhile.
 
-use std::path::PathBuf;
-
-use godot::classes::ProjectSettings;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_jobs::Pool;
@@ -15,6 +12,7 @@ use loam_runtime::{Blueprint, JoinProgress, Joining, Parting, World};
 use super::LoamWorld;
 use super::preview::is_editor;
 use crate::completion::Completion;
+use crate::convert::system_path;
 use crate::failure::Failure;
 use crate::nodes::heartbeat::LoamHeartbeat;
 use crate::nodes::network::LoamNetwork;
@@ -255,7 +253,7 @@ impl LoamWorld {
         let (mut blueprint, script) = self.blueprint(catalog)?;
         let path = (!self.save_path.is_empty() && !is_editor()).then(|| {
             blueprint.library = catalog.colored_table();
-            PathBuf::from(ProjectSettings::singleton().globalize_path(&self.save_path).to_string())
+            system_path(&self.save_path)
         });
         let pool = self.new_pool()?;
         Ok((World::new(blueprint.open(path.as_deref(), &pool)?, pool), script))
