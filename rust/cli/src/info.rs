@@ -17,6 +17,9 @@ pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
             save.table.types()[1..].iter().filter(|it| it.is_placeholder == is_placeholder);
         chosen.map(|kind: &BlockType| &kind.name).collect::<Vec<_>>()
     };
+    let data = save.file.world_data()?;
+    // The others are Loam's own.
+    let keys: Vec<_> = data.values.keys().filter(|key| !key.starts_with('\0')).collect();
     let facts = [
         ("format", json!(summary.format)),
         ("seed", json!(save.blueprint.seed)),
@@ -35,7 +38,7 @@ pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
         ("waiting_edits", json!(summary.waiting_edits)),
         ("extent", json!(extent)),
         ("bytes", json!(summary.bytes)),
-        ("world_data", json!(save.file.world_data()?.values.keys().collect::<Vec<_>>())),
+        ("world_data", json!(keys)),
         ("blocks", json!(names(false))),
         ("missing_blocks", json!(names(true))),
     ];

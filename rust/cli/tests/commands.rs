@@ -81,7 +81,9 @@ fn a_backup_of_an_open_world_has_its_last_commit() {
     assert_fails(&folder, "backup w.loam copy.loam", "exists already");
     assert_fails(&folder, "generate w.loam --radius 9", "open in another");
     server.set_world_data("still", [1].into());
+    server.set_simulation(Some(Default::default()));
     server.save_and_wait().unwrap();
+    assert_eq!(info(&folder, "w.loam")["world_data"], json!(["still"]));
 }
 
 #[test]

@@ -25,6 +25,6 @@ pub use far::mesh_tile;
 pub use mesher::{MeshData, mesh_section};
 pub use model::{Quad, draw_portrait, mesh_model};
 pub use passages::Passages;
-pub use section::{ChunkSet, SECTION_SIZE, SectionPos};
+pub use section::{ChunkSet, SectionPos};
 pub use sight::Sight;
 pub use vertex::{POSITION_MIN, POSITION_SPAN, Surface, TILE_POSITION_SPAN};

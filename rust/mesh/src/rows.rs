@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use glam::Vec3;
-use loam_map::vectors::widest;
+
 use loam_map::{Aabb, Face, Mask};
 
 /// Cells along each side of a section with one cell of padding.
@@ -66,7 +66,9 @@ impl Part {
             } else {
                 // With a fixed count and one check, the loop can be vectorised.
                 assert!(from <= 256 - 16 && to <= PADDED * PADDED - 16);
-                (0..16).for_each(|z| visit(from + z, to + z));
+                for z in 0..16 {
+                    visit(from + z, to + z);
+                }
             }
         }
     }
@@ -164,15 +166,10 @@ impl Rows {
 
     /// Adds the `part` of a chunk's `mask`.
     pub fn add(&mut self, part: Part, mask: &Mask) {
-        widest(
-            #[inline(always)]
-            || {
-                part.for_each_row(|in_chunk, padded| {
-                    self.0[padded] |=
-                        u64::from(mask.0[in_chunk] >> part.from_x & part.row_mask()) << part.to_x;
-                });
-            },
-        )
+        part.for_each_row(|in_chunk, padded| {
+            self.0[padded] |=
+                u64::from(mask.0[in_chunk] >> part.from_x & part.row_mask()) << part.to_x;
+        });
     }
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct Guests {
     pub notices: VecDeque<Notice>,
     pub crowd: Crowd,
     /// The plain colours that they have asked for.
-    pub colors: Vec<[u8; 3]>,
+    pub colors: Vec<Vec<[u8; 3]>>,
     pub interactions: Vec<(PeerId, Interaction)>,
     connected: BTreeMap<PeerId, Guest>,
     /// Those whose next request may be due.
@@ -162,7 +162,7 @@ impl Guests {
                 Ok(Some(Errand::Interact(interaction))) => {
                     self.interactions.push((peer, interaction))
                 }
-                Ok(Some(Errand::Colors(colors))) => self.colors.extend(colors),
+                Ok(Some(Errand::Colors(colors))) => self.colors.push(colors),
                 Ok(None) => match guest.parting.take() {
                     Some(cause) => self.remove(peer, &cause),
                     None => drop(self.asking.remove(&peer)),

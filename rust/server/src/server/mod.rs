@@ -306,12 +306,13 @@ impl Server {
 
     /// Guests get only half of the room, so that none can use up the game's own.
     fn add_guests_colors(&mut self) {
-        let names: Vec<String> = self.guests.colors.drain(..).map(BlockType::color_name).collect();
-        if !names.is_empty()
-            && self.map.table().color_count() + names.len() <= BlockTable::MAX_COLORS / 2
-        {
-            // The guest finds out from the table.
-            let _ = self.add_colors(&names);
+        for request in std::mem::take(&mut self.guests.colors) {
+            let names: Vec<String> = request.into_iter().map(BlockType::color_name).collect();
+            let missing = self.map.table().missing_colors(&names).unwrap_or_default();
+            if self.map.table().color_count() + missing.len() <= BlockTable::MAX_COLORS / 2 {
+                // The guest finds out from the table.
+                let _ = self.add_block_types(missing);
+            }
         }
     }
 
