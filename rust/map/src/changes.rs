@@ -27,7 +27,7 @@ pub struct ChunkChange {
 
 impl Changes {
     /// `cells` are within one chunk, and direct sky light changed down to `shadow_y`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn record_edit(&mut self, cells: CellBox, shadow_y: Option<i32>) {
         let shadow = shadow_y.map_or(cells, |y| CellBox::of(cells.min().with_y(y)));
         let with_shadow = cells.hull(shadow);

@@ -89,7 +89,7 @@ pub enum EditError {
 
 impl Edit {
     /// Whether it can be applied to a world with these bounds and types.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, bounds: WorldBounds, table: &BlockTable) -> Result<(), EditError> {
         let cells = self.cells();
         if !cells.overlaps(bounds.cells()) {
@@ -118,7 +118,7 @@ impl Edit {
     }
 
     /// The box that holds all it may change.
-    #[inline]
+    #[inline(always)]
     pub fn cells(&self) -> CellBox {
         match *self {
             Self::Block { cell, .. } | Self::Level { cell, .. } | Self::Data { cell, .. } => {

@@ -216,13 +216,17 @@ impl Map {
 
     /// As [`Self::apply`], for an edit of just `cell`. If that is loaded, it gives what it held
     /// before and after.
-    #[inline]
+    #[inline(always)]
     pub fn apply_to_cell(&mut self, edit: &Edit, cell: Cell) -> Option<[Contents; 2]> {
         let (position, local) = (ChunkPos::of(cell), LocalCell::of(cell));
         let column = Arc::make_mut(self.columns.get_mut(&position.column())?);
         let chunk = column.chunk_mut(position.layer())?;
         let before = (chunk.get(local), chunk.data(local).cloned());
-        if !edit.apply(chunk, position, self.bounds, &self.table) {
+        let has_changed = match *edit {
+            Edit::Block { block, .. } => chunk.set(local, block) != block,
+            _ => edit.apply(chunk, position, self.bounds, &self.table),
+        };
+        if !has_changed {
             return Some([before.clone(), before]);
         }
         let after = (edit.block().unwrap_or_else(|| chunk.get(local)), chunk.data(local).cloned());

@@ -40,7 +40,7 @@ pub(crate) enum Entry {
 
 impl Entry {
     /// Applies `edit` to `map`, and notes what that does.
-    #[inline]
+    #[inline(always)]
     pub fn apply(edit: &Edit, map: &mut Map) -> Self {
         if let Some(cell) = edit.single_cell() {
             return Self::Cell(cell, map.apply_to_cell(edit, cell));
@@ -59,7 +59,7 @@ impl Entry {
     }
 
     /// Tells `simulation` what it did to `map`.
-    #[inline]
+    #[inline(always)]
     pub fn tell(&self, simulation: &mut Simulation, map: &Map) {
         match self {
             Self::Cell(cell, Some([before, after])) if before.0 != after.0 => {

@@ -25,6 +25,15 @@ impl Server {
     /// Applies `edit` now where the map is loaded, and elsewhere when it is.
     #[inline]
     pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
+        match *edit {
+            // Scripts set millions of these, so they get a copy with the other kinds folded away.
+            Edit::Block { cell, block } => self.make(&Edit::Block { cell, block }, author),
+            _ => self.make(edit, author),
+        }
+    }
+
+    #[inline(always)]
+    fn make(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
         edit.check(self.map.bounds(), self.map.table())?;
         let entry = match edit.smoothing() {
             Some(stroke) => {
@@ -100,7 +109,7 @@ impl Server {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, ServerEditError> {
         self.check_room_for_data(edit)?;
         self.keeper.archive.defer(edit, &self.map)?;
@@ -129,7 +138,7 @@ impl Server {
         Some(&mut self.guests.joined_mut(author)?.history)
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_room_for_data(&self, edit: &Edit) -> Result<(), EditError> {
         let brings_data =
             matches!(edit, Edit::Data { .. }) || edit.patch().is_some_and(|it| it.has_data());
