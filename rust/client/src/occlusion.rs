@@ -20,7 +20,8 @@ pub(crate) struct Occlusion {
 }
 
 impl Occlusion {
-    pub fn set(&mut self, section: SectionPos, passages: [Passages; 8]) {
+    /// A section that is no longer wanted lies at the edge, and uncovers nothing by going.
+    pub fn set(&mut self, section: SectionPos, passages: [Passages; 8], is_wanted: bool) {
         const OPEN: [Passages; 8] = [Passages::OPEN; 8];
         let old = if passages == OPEN {
             self.passages.remove(&section)
@@ -28,7 +29,8 @@ impl Occlusion {
             self.passages.insert(section, passages)
         };
         let old = old.unwrap_or(OPEN);
-        if old.iter().zip(&passages).any(|(old, new)| old != new && *old != Passages::OPEN) {
+        let may_uncover = |(old, new): (&Passages, _)| old != new && *old != Passages::OPEN;
+        if is_wanted && old.iter().zip(&passages).any(may_uncover) {
             self.due_in = Some(0);
         } else if old != passages {
             self.due_in.get_or_insert(STEPS_BETWEEN_LOOKS);

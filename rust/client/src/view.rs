@@ -132,7 +132,8 @@ impl View {
             Some((meshed, waits)) => (self.admit(meshed, false)?, waits),
             None => (self.cover.next_released().or_else(|| self.next_arrival())?, false),
         };
-        self.occlusion.set(meshed.section, meshed.passages);
+        let is_wanted = self.sections.contains_key(&meshed.section);
+        self.occlusion.set(meshed.section, meshed.passages, is_wanted);
         Some(Delivery { section: meshed.section, mesh: meshed.mesh, waits })
     }
 

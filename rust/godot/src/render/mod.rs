@@ -4,10 +4,8 @@ mod instances;
 mod looks;
 mod materials;
 mod model;
+mod pace;
 mod surface;
-
-use std::ops::RangeInclusive;
-use std::time::Instant;
 
 use godot::prelude::*;
 use loam_client::{Horizon, View};
@@ -25,11 +23,8 @@ use crate::session::Budget;
 use instances::Instances;
 use looks::Looks;
 use materials::Materials;
+use pace::Pace;
 
-/// Submitted near, and as many far, even when the budget is spent. It is a rate, or the view would
-/// fall behind a player whose frames are slow.
-const MIN_MESHES_PER_SECOND: f64 = 360.0;
-const MIN_MESHES_PER_STEP: RangeInclusive<f64> = 2.0..=24.0;
 /// A wave this small is never split over steps. It is all that one dug block can change.
 const SMALL_WAVE: usize = 8;
 
@@ -41,7 +36,8 @@ pub struct Renderer {
     materials: Materials,
     /// How many block types the looks were made for.
     type_count: usize,
-    updated_at: Instant,
+    pace: Pace,
+    far_pace: Pace,
 }
 
 impl Renderer {
@@ -52,7 +48,8 @@ impl Renderer {
             far: Instances::new(floor),
             materials: Materials::new(),
             type_count: 0,
-            updated_at: Instant::now(),
+            pace: Pace::new(),
+            far_pace: Pace::new(),
         }
     }
 
@@ -74,19 +71,18 @@ impl Renderer {
         let materials: [Rid; 3] = self.materials.apply(style);
         self.instances.set_materials(materials);
         self.far.set_materials(materials);
-        let owed = std::mem::replace(&mut self.updated_at, Instant::now()).elapsed().as_secs_f64()
-            * MIN_MESHES_PER_SECOND;
-        let owed = owed.clamp(*MIN_MESHES_PER_STEP.start(), *MIN_MESHES_PER_STEP.end()) as usize;
         let view = world.view();
         // First, so that a camera's move comes out of the budget, and again for what an edit has opened.
         self.cull(view, eyes);
+        // An edit never waits for a quieter step.
+        let owed = self.pace.begin_step().max(usize::from(view.edit_backlog() > 0));
         let mut is_in_wave = false;
         for count in 0.. {
             let minimum = if is_in_wave { SMALL_WAVE.max(owed) } else { owed };
             if count >= minimum && budget.is_spent() {
                 break;
             }
-            let Some(delivery) = view.next_delivery() else { break };
+            let Some(delivery) = self.pace.count(view.next_delivery()) else { break };
             self.instances.upload(delivery.section, &delivery.mesh);
             is_in_wave = delivery.waits;
             if !is_in_wave {
@@ -95,7 +91,7 @@ impl Renderer {
         }
         self.cull(view, eyes);
         self.instances.free_some();
-        self.update_far(world.horizon(), owed, budget);
+        self.update_far(world.horizon(), budget);
     }
 
     pub fn place(&mut self, stage: Stage) {
@@ -114,12 +110,15 @@ impl Renderer {
         }
     }
 
-    fn update_far(&mut self, horizon: &mut Horizon, owed: usize, budget: Budget) {
+    fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
+        let owed = self.far_pace.begin_step();
         for count in 0.. {
             if count >= owed && budget.is_spent() {
                 break;
             }
-            let Some((position, mesh)) = horizon.next_delivery() else { break };
+            let Some((position, mesh)) = self.far_pace.count(horizon.next_delivery()) else {
+                break;
+            };
             self.far.upload(position, &mesh);
         }
         self.far.show_uploaded(|position| horizon.is_shown(position));

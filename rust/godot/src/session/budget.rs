@@ -22,6 +22,11 @@ impl Budget {
         self.used() >= self.length
     }
 
+    /// For work that comes in large pieces, and so must not begin late.
+    pub fn is_half_spent(self) -> bool {
+        self.used() >= self.length / 2
+    }
+
     pub fn used(self) -> Duration {
         self.start.elapsed()
     }

@@ -12,8 +12,9 @@ use crate::convert::{Placement, ToEngine};
 
 /// A body is kept until it is this much beyond every viewer's reach.
 const SLACK_CELLS: u16 = 8;
-/// Made each step even when the budget is spent.
-const MIN_BODIES_PER_STEP: usize = 1;
+/// Even when the budget is spent, a body is made once in this many steps; and in every one for an
+/// edit, or for a chunk that touches a viewer's.
+const STEPS_BETWEEN_BODIES: u32 = 4;
 /// Looking for bodies to wake is dear, so while edits go on it is done once in this many steps.
 const STEPS_BETWEEN_WAKINGS: u32 = 8;
 /// The most sleeping bodies woken at once.
@@ -39,6 +40,8 @@ pub struct Colliders {
     /// Holds the chunks that have changed under whatever may be asleep on them.
     changed: Option<CellBox>,
     steps: u32,
+    /// Since a body was last made.
+    idle_steps: u32,
 }
 
 struct Collider {
@@ -68,6 +71,7 @@ impl Colliders {
             setting: None,
             changed: None,
             steps: 0,
+            idle_steps: 0,
         }
     }
 
@@ -111,10 +115,16 @@ impl Colliders {
         }
         // Edits first, and then the nearest.
         outdated.sort_by_key(|&(is_new, distance, ..)| (is_new, distance));
-        for (count, (_, _, position, chunk)) in outdated.into_iter().enumerate() {
-            if count >= MIN_BODIES_PER_STEP && budget.is_spent() {
+        self.idle_steps = self.idle_steps.saturating_add(1);
+        for (is_new, distance, position, chunk) in outdated {
+            let must_wait = match is_new && distance > 3 {
+                true => self.idle_steps < STEPS_BETWEEN_BODIES && budget.is_half_spent(),
+                false => self.idle_steps == 0 && budget.is_spent(),
+            };
+            if must_wait {
                 return false;
             }
+            self.idle_steps = 0;
             self.build(position, chunk, map);
         }
         true

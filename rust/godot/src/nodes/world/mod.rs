@@ -130,7 +130,7 @@ pub struct LoamWorld {
     /// The main thread's time each frame for generator scripts, meshes and physics shapes. Raise
     /// it behind a loading screen.
     #[export(range = (0.1, 16.0, 0.1, or_greater))]
-    #[init(val = 1.5)]
+    #[init(val = 1.0)]
     frame_budget_msec: f32,
     /// Whether to skip what the current camera cannot see through the ground. Turn it off if
     /// another camera, as of a mirror or a map, looks from elsewhere.
