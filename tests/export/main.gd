@@ -33,6 +33,7 @@ func _play_alone() -> void:
 	await world.flush()
 	await RenderingServer.frame_post_draw
 	_report("it shows terrain", _shows_terrain(get_viewport().get_texture().get_image()))
+	get_viewport().disable_3d = true
 
 	await world.load_area(HIGH, HIGH)
 	world.set_block(HIGH, &"sandstone")
@@ -59,10 +60,13 @@ func _join(server: String) -> void:
 	var output: Array = []
 	var thread: Thread = Thread.new()
 	thread.start(func(): return OS.execute(server, [], output, true))
-	await _until(FileAccess.file_exists.bind(PORT_FILE))
-	var error: int = await network.join("127.0.0.1", FileAccess.get_file_as_string(PORT_FILE).to_int())
+	await _until(func(): return FileAccess.file_exists(PORT_FILE))
+	var error: int = await network.join(
+		"127.0.0.1", FileAccess.get_file_as_string(PORT_FILE).to_int()
+	)
 	_report("it joins the dedicated server", error == OK)
 
+	await world.load_area(HIGH - Vector3i.ONE * 8, HIGH + Vector3i.ONE * 8)
 	await _until(func(): return objects.find(HIGH, 16.0).size() == PERCHES.size())
 	for hen: LoamObject in objects.find(HIGH, 16.0):
 		var perch: StringName = world.get_block(Vector3i(hen.position.floor()))
@@ -82,12 +86,14 @@ func _serve() -> void:
 	for perch: StringName in PERCHES:
 		var cell: Vector3i = HIGH + Vector3i.RIGHT * 2 * PERCHES.keys().find(perch)
 		world.set_block(cell, perch)
-		var hen: LoamObject = objects.spawn(&"hen", Vector3(cell) + Vector3(0.5, 2.0, 0.5))
+		var hen: LoamObject = objects.spawn(&"hen", Vector3(cell) + Vector3(0.5, 2.0, 0.5), {})
 		await _until(func(): return hen.position.y < cell.y + 1 and hen.velocity.y == 0.0)
 
 	network.host(0)
 	# Whole or not at all, since the game is watching for it.
-	FileAccess.open(PORT_FILE + ".new", FileAccess.WRITE).store_string(str(network.get_port()))
+	var file: FileAccess = FileAccess.open(PORT_FILE + ".new", FileAccess.WRITE)
+	file.store_string(str(network.get_port()))
+	file.close()
 	DirAccess.rename_absolute(PORT_FILE + ".new", PORT_FILE)
 	await network.peer_left
 

@@ -7,6 +7,7 @@ mod model;
 mod pace;
 mod surface;
 
+use godot::classes::Os;
 use godot::prelude::*;
 use loam_client::{Horizon, View};
 use loam_map::{ChunkPos, TilePos, WorldBounds};
@@ -61,7 +62,10 @@ impl Renderer {
         }
         let mut faults = Vec::new();
         let (looks, appearances) = Looks::new(&table, catalog, &mut faults);
-        faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        // Its textures have been stripped, and nobody is looking.
+        if !Os::singleton().has_feature("dedicated_server") {
+            faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        }
         self.materials.set_looks(looks);
         world.view().set_appearances(appearances);
     }

@@ -29,12 +29,14 @@ pub fn godot() -> Result<PathBuf> {
 
 /// A game that is exported with this needs the prefix's libraries, so it runs only on this machine.
 pub fn templates(version: &str, platform: Platform) -> Result<Home> {
+    let program = "usr/bin/godot-template-release";
+    let home = |prefix: &Path| Home(prefix.join("usr/share"));
     let prefix = cache::entry(&format!("templates-{version}-debian"), |prefix| {
-        let template =
-            format!("usr/share/godot/export_templates/{version}/{}", platform.template());
-        install("godot-template-release", 400, &template, prefix)
+        install("godot-template-release", 400, program, prefix)?;
+        let place = home(prefix).templates(version).join(platform.template());
+        files::replace(&prefix.join(program), &place)
     })?;
-    Ok(Home(prefix.join("usr/share")))
+    Ok(home(&prefix))
 }
 
 pub fn luanti_server() -> Result<PathBuf> {
