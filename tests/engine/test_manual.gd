@@ -137,7 +137,7 @@ func test_terrain() -> void:
 	var dunes: GDScript = compile(example("docs/terrain.md", "_generate"))
 	world = await loaded_world({"generator": dunes.new()})
 	equal([world.get_surface_y(16, 0), world.get_surface_y(-16, 0)], [8, -7])
-	equal(world.get_block(Vector3i(0, -30, 0)), &"sand")
+	equal(_blocks(world, [Vector3i(16, 7, 0), Vector3i(0, -30, 0)]), [&"sand", &"sandstone"])
 
 
 func test_files() -> void:
@@ -218,6 +218,25 @@ func test_multiplayer() -> void:
 	guest.join(LOOPBACK, port)
 	await until(func() -> bool: return partings.size() == 2, "the ban hold")
 	equal(partings[1], ["You are banned."])
+
+
+func test_a_shared_chest() -> void:
+	var host: LoamNetwork = hosting()
+	var guest: LoamNetwork = await guest_of(host)
+	var source: String = example("docs/multiplayer.md", "put_in")
+	var game: Node
+	for world: LoamWorld in [host.world, guest.world]:
+		await world.load_area(FROM, TO)
+		game = attach(source, {"world": world, "label": add(Label.new())}, world)
+		game.name = "Game"
+		world.edited.connect(game._on_world_edited)
+	host.world.set_block(Vector3i.ZERO, &"planks")
+	for peer: LoamNetwork in [host, guest]:
+		peer.world.get_node("Game").put_in.rpc_id(1, Vector3i.ZERO, "apple")
+	await until(func() -> bool: return '"apple": 2' in game.label.text, "both apples")
+	guest.world.request_block(Vector3i.ZERO, &"air")
+	await exchange(guest)
+	equal(host.world.get_node("Game").label.text, 'Out fell { "apple": 2 }.')
 
 
 func test_riding_on_another_connection() -> void:
@@ -309,6 +328,7 @@ func test_objects() -> void:
 	simulation.step(120)
 	equal(cat.get_properties(), {"lives": 9, "name": "Mog", "is_home": true})
 	near(cat.position, Vector3(10.5, 20.0, 4.5))
+	equal(str(cat), "<LoamObject cat %d>" % cat.id)
 	await until(func() -> bool: return cat.get_node() != null, "its scene")
 
 	var messages: Array = record(objects.message_received)

@@ -34,6 +34,13 @@ pub struct LoamHit {
     pub block: StringName,
 }
 
+#[godot_api]
+impl IRefCounted for LoamHit {
+    fn to_string(&self) -> GString {
+        format!("<LoamHit {} at {}>", self.block, self.cell).as_str().into()
+    }
+}
+
 /// One edit, as `LoamWorld.edited` and `LoamWorld.edit_filter` see it.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
@@ -78,6 +85,16 @@ pub struct LoamEdit {
     /// The data of `previous_block`.
     #[var(no_set)]
     previous_data: VarDictionary,
+}
+
+#[godot_api]
+impl IRefCounted for LoamEdit {
+    fn to_string(&self) -> GString {
+        let Self { kind, peer, from, to, block, .. } = self;
+        format!("<LoamEdit of kind {kind} by {peer}: \"{block}\" from {from} to {to}>")
+            .as_str()
+            .into()
+    }
 }
 
 #[godot_api]

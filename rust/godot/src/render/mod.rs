@@ -4,7 +4,7 @@ mod instances;
 mod looks;
 mod materials;
 mod model;
-mod pace;
+
 mod surface;
 
 use godot::classes::Os;
@@ -20,12 +20,13 @@ pub use materials::Style;
 pub use model::Model;
 
 use crate::resources::Catalog;
-use crate::session::Budget;
+use crate::session::{Budget, Pace};
 use instances::Instances;
 use looks::Looks;
 use materials::Materials;
-use pace::Pace;
 
+/// Submitted near, and as many far, even when the budget is spent.
+const MIN_MESHES_PER_SECOND: f64 = 360.0;
 /// A wave this small is never split over steps. It is all that one dug block can change.
 const SMALL_WAVE: usize = 8;
 
@@ -49,8 +50,8 @@ impl Renderer {
             far: Instances::new(floor),
             materials: Materials::new(),
             type_count: 0,
-            pace: Pace::new(),
-            far_pace: Pace::new(),
+            pace: Pace::new(MIN_MESHES_PER_SECOND),
+            far_pace: Pace::new(MIN_MESHES_PER_SECOND),
         }
     }
 
@@ -95,7 +96,6 @@ impl Renderer {
         }
         self.cull(view, eyes);
         self.instances.free_some();
-        self.update_far(world.horizon(), budget);
     }
 
     pub fn place(&mut self, stage: Stage) {
@@ -114,7 +114,8 @@ impl Renderer {
         }
     }
 
-    fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
+    /// The same for the far view.
+    pub fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
         let owed = self.far_pace.begin_step();
         for count in 0.. {
             if count >= owed && budget.is_spent() {

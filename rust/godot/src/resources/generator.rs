@@ -43,7 +43,7 @@ pub struct LoamScriptGenerator {
 #[godot_api]
 impl LoamScriptGenerator {
     /// Fills one part of the world. The cell `c` of `volume` is the world's `origin + c * step`,
-    /// and holds what `base` made there, or air.
+    /// and holds what `base` made there, or air. What is put outside it is left out, with no error.
     ///
     /// `step` is 1 for the world itself, and 2 to 64 for the far view, which shows what the script
     /// makes at those places. A script that returns at once for those leaves the far view to `base`.

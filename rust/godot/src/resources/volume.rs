@@ -34,6 +34,8 @@ pub struct LoamVolume {
     pub volume: Volume,
     /// A stored form that could not be read. It is saved again as it was, so nothing is lost.
     unreadable: Option<VarDictionary>,
+    /// Whether it is a generator script's piece of the world, which takes what falls within it.
+    is_window: bool,
 }
 
 #[godot_api]
@@ -214,6 +216,12 @@ impl LoamVolume {
         resource
     }
 
+    pub fn window(volume: Volume) -> Gd<Self> {
+        let mut resource = Self::wrap(volume);
+        resource.bind_mut().is_window = true;
+        resource
+    }
+
     fn as_model<T>(&self, library: Option<Gd<LoamLibrary>>, make: impl FnOnce(Model) -> T) -> T {
         let catalog = Catalog::new(library, &mut Vec::new());
         make(Model { volume: &self.volume, resource_of: &|name| catalog.resource(name).cloned() })
@@ -227,7 +235,10 @@ impl LoamVolume {
     }
 
     fn fill(&mut self, cells: CellBox, block: VolumeBlock) -> Result<(), Failure> {
-        Ok(self.volume.fill(cells, block)?)
+        match self.volume.fill(cells, block) {
+            Err(VolumeError::Outside(..)) if self.is_window => Ok(()),
+            outcome => Ok(outcome?),
+        }
     }
 }
 

@@ -7,14 +7,13 @@ use godot::prelude::*;
 use loam_map::{Cell, CellBox, Chunk, ChunkPos, Map, solid_boxes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Budget;
+use super::{Budget, Pace};
 use crate::convert::{Placement, ToEngine};
 
 /// A body is kept until it is this much beyond every viewer's reach.
 const SLACK_CELLS: u16 = 8;
-/// Even when the budget is spent, a body is made once in this many steps; and in every one for an
-/// edit, or for a chunk that touches a viewer's.
-const STEPS_BETWEEN_BODIES: u32 = 4;
+/// Made even when the budget is spent.
+const MIN_BODIES_PER_SECOND: f64 = 60.0;
 /// Looking for bodies to wake is dear, so while edits go on it is done once in this many steps.
 const STEPS_BETWEEN_WAKINGS: u32 = 8;
 /// The most sleeping bodies woken at once.
@@ -40,8 +39,7 @@ pub struct Colliders {
     /// Holds the chunks that have changed under whatever may be asleep on them.
     changed: Option<CellBox>,
     steps: u32,
-    /// Since a body was last made.
-    idle_steps: u32,
+    pace: Pace,
 }
 
 struct Collider {
@@ -71,7 +69,7 @@ impl Colliders {
             setting: None,
             changed: None,
             steps: 0,
-            idle_steps: 0,
+            pace: Pace::new(MIN_BODIES_PER_SECOND),
         }
     }
 
@@ -115,18 +113,20 @@ impl Colliders {
         }
         // Edits first, and then the nearest.
         outdated.sort_by_key(|&(is_new, distance, ..)| (is_new, distance));
-        self.idle_steps = self.idle_steps.saturating_add(1);
-        for (is_new, distance, position, chunk) in outdated {
+        let owed = self.pace.begin_step();
+        for (count, (is_new, distance, position, chunk)) in outdated.into_iter().enumerate() {
+            // An edit, or a chunk that touches a viewer's, does not wait for a quieter step.
             let must_wait = match is_new && distance > 3 {
-                true => self.idle_steps < STEPS_BETWEEN_BODIES && budget.is_half_spent(),
-                false => self.idle_steps == 0 && budget.is_spent(),
+                true => count >= owed && budget.is_half_spent(),
+                false => count >= owed.max(1) && budget.is_spent(),
             };
             if must_wait {
                 return false;
             }
-            self.idle_steps = 0;
             self.build(position, chunk, map);
+            self.pace.count(Some(()));
         }
+        self.pace.count(None::<()>);
         true
     }
 

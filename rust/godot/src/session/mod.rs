@@ -4,9 +4,11 @@ mod budget;
 mod colliders;
 mod colors;
 mod names;
+mod pace;
 mod saves;
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use godot::global::Error;
 use godot::prelude::*;
@@ -18,6 +20,7 @@ pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
 use colors::Colors;
 pub use names::Names;
+pub use pace::Pace;
 
 use saves::Saves;
 
@@ -40,6 +43,8 @@ pub struct Session {
     pub colors: Colors,
     pub paths: BTreeMap<PathId, Completion>,
     pub handles: Handles,
+    /// Until its first view is there.
+    opened_at: Option<Instant>,
     /// Problems that would otherwise be logged for every chunk.
     reported: Vec<String>,
     waits: BTreeMap<WaitId, Completion>,
@@ -65,9 +70,18 @@ impl Session {
             colors: Colors::default(),
             paths: BTreeMap::new(),
             handles: Handles::new(node),
+            opened_at: Some(Instant::now()),
             reported: Vec::new(),
             waits: BTreeMap::new(),
         }
+    }
+
+    /// Whether it has only just opened, and its first view is not yet there.
+    pub fn is_arriving(&mut self) -> bool {
+        const LONGEST: Duration = Duration::from_secs(10);
+        let is_shown = self.renderer.is_some() && self.world.view().backlog() == 0;
+        self.opened_at.take_if(|opened_at| is_shown || opened_at.elapsed() > LONGEST);
+        self.opened_at.is_some()
     }
 
     /// The block that a script means by `name` and `orientation`.

@@ -54,6 +54,13 @@ pub struct Handles {
 }
 
 #[godot_api]
+impl IRefCounted for LoamObject {
+    fn to_string(&self) -> GString {
+        format!("<LoamObject {} {}>", self.type_, self.id).as_str().into()
+    }
+}
+
+#[godot_api]
 impl LoamObject {
     /// Whether it is still there. On a guest, whether it is still near.
     #[func]

@@ -127,8 +127,8 @@ pub struct LoamWorld {
     #[export_group(name = "Performance")]
     #[export(range = (0.0, 64.0))]
     thread_count: i32,
-    /// The main thread's time each frame for generator scripts, meshes and physics shapes. Raise
-    /// it behind a loading screen.
+    /// The main thread's time each frame for generator scripts, meshes and physics shapes. From
+    /// opening until the first view is there, or for ten seconds at most, it counts six times over.
     #[export(range = (0.1, 16.0, 0.1, or_greater))]
     #[init(val = 1.0)]
     frame_budget_msec: f32,

@@ -23,7 +23,8 @@ use crate::session::{Budget, Session};
 /// Guests' edits that are decided each step even when the budget is spent.
 const MIN_REQUESTS_PER_STEP: usize = 512;
 
-const PREVIEW_BUDGET_MSEC: f32 = 6.0;
+/// The budget is this many times as long while someone is waiting to see anything at all.
+const HURRY: f32 = 6.0;
 
 /// A step in progress. Each stage gives `None` if the world has closed or is gone.
 pub(super) struct Step {
@@ -33,15 +34,8 @@ pub(super) struct Step {
 
 impl LoamWorld {
     pub(in crate::nodes) fn step(world: InstanceId) {
-        let Ok(node) = Gd::<Self>::try_from_instance_id(world) else { return };
-        let step = Step {
-            world,
-            budget: Budget::starting_now(node.bind().frame_budget_msec.max(if is_editor() {
-                PREVIEW_BUDGET_MSEC
-            } else {
-                0.0
-            })),
-        };
+        let Ok(mut node) = Gd::<Self>::try_from_instance_id(world) else { return };
+        let step = Step { world, budget: node.bind_mut().begin_budget() };
         if is_editor() {
             Self::follow_settings(node.clone());
         }
@@ -70,6 +64,11 @@ impl LoamWorld {
                 scene.filter(|_| is_visible).map_or(Rid::Invalid, |it| it.get_scenario());
             renderer.place(Stage { scenario, placement });
         }
+    }
+
+    fn begin_budget(&mut self) -> Budget {
+        let is_hurried = is_editor() || self.session_mut().is_ok_and(Session::is_arriving);
+        Budget::starting_now(self.frame_budget_msec * if is_hurried { HURRY } else { 1.0 })
     }
 
     fn style(&self) -> Style {
@@ -151,7 +150,7 @@ impl Step {
         let next = |session: &mut Session| {
             let task = session.world.server()?.next_script_task()?;
             let volume = Volume::from_chunk(&task.chunk, session.world.map().table());
-            Some((session.script.clone()?, task, LoamVolume::wrap(volume), session.world.seed()))
+            Some((session.script.clone()?, task, LoamVolume::window(volume), session.world.seed()))
         };
         while let Some((script, task, volume, seed)) = self.with(next)? {
             LoamScriptGenerator::generate(
@@ -191,7 +190,7 @@ impl Step {
         renderer.iter_mut().for_each(|renderer| renderer.dress(world, catalog));
         world.set_viewers(&audience.viewers);
         world.advance(clock());
-        if let Some(renderer) = renderer {
+        if let Some(renderer) = renderer.as_mut() {
             // From inside the ground one sees through it, so then nothing is hidden.
             let is_buried = |&eye: &_| {
                 world.map().get(eye).is_some_and(|it| world.map().table()[it].is_opaque_cube())
@@ -205,6 +204,7 @@ impl Step {
             renderer.update(world, &style, &eyes, self.budget);
         }
         let has_caught_up = colliders.update(world.map(), &audience.reaches, self.budget);
+        renderer.iter_mut().for_each(|renderer| renderer.update_far(world.horizon(), self.budget));
         world.finish_step(has_caught_up);
         Some(())
     }
