@@ -68,6 +68,28 @@ func test_a_custom_shader_draws_the_same_faces_as_an_array_mesh() -> void:
 	check(_count(packed, func(color: Color) -> bool: return color.g > 0.9) > 4000)
 
 
+## Block light keeps faces from merging into strips, and must not change their occlusion.
+func test_a_strip_is_shaded_as_its_faces_are() -> void:
+	var material: ShaderMaterial = ShaderMaterial.new()
+	material.shader = Shader.new()
+	material.shader.code = PLAIN_SHADER.replace("paint * loam_sky_light()", "vec3(loam_occlusion())")
+	var world: LoamWorld = _near_world({"opaque_material": material})
+	for x: int in [1, 10]:
+		world.fill_box(Vector3i(x, 0, 1), Vector3i(x, 0, 9), &"brick")
+	world.fill_box(Vector3i(5, 0, 4), Vector3i(9, 0, 4), &"brick")
+	_camera.look_at_from_position(Vector3(6, 8, 5.2), Vector3(6, 0, 5.2), Vector3.FORWARD)
+	var strips: Image = await _picture(world)
+	var triangles: int = world.get_statistics().triangles
+	world.set_block(Vector3i(6, 0, 7), &"torch")
+	var faces: Image = await _picture(world)
+	check(world.get_statistics().triangles > triangles + 20)
+	# Along an edge, where it does not matter how a quad is cut into triangles.
+	for x: float in [2.2, 2.7, 3.5, 4.3, 4.8, 7.0, 9.4]:
+		var point: Vector3 = Vector3(x, 0, 5.12)
+		check(absf(_at(strips, point).g - _at(faces, point).g) < 0.05, str(point))
+	check(_at(strips, Vector3(3.5, 0, 5.12)).g > _at(strips, Vector3(7, 0, 5.12)).g + 0.1)
+
+
 func test_a_checkerboard_too_large_for_short_indices_is_drawn_whole() -> void:
 	var world: LoamWorld = _near_world()
 	world.fill_box(Vector3i(-99, -99, -99), Vector3i(99, 0, 99), &"air")
