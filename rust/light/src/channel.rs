@@ -61,13 +61,11 @@ impl Channel {
         let mut sparse = SparseRows::default();
         let mut count = 0;
         for y in 0..16 {
-            for z in 0..16 {
-                let at = y * 16 + z;
-                let is_full = a.0[at] & b.0[at] & c.0[at] & d.0[at] == u16::MAX;
-                let is_lit = a.0[at] | b.0[at] | c.0[at] | d.0[at] != 0;
-                sparse.is_full[y] |= u16::from(is_full) << z;
-                sparse.is_stored[y] |= u16::from(is_lit & !is_full) << z;
-            }
+            let [a, b, c, d] = [a, b, c, d].map(|plane| &plane.0.as_chunks::<16>().0[y]);
+            let any: [u16; 16] = std::array::from_fn(|z| a[z] | b[z] | c[z] | d[z]);
+            let all: [u16; 16] = std::array::from_fn(|z| a[z] & b[z] & c[z] & d[z]);
+            sparse.is_full[y] = rows_equal_to(u16::MAX, all);
+            sparse.is_stored[y] = !(rows_equal_to(0, any) | sparse.is_full[y]);
             sparse.starts[y] = count as u8;
             count += sparse.is_stored[y].count_ones() as usize;
         }
@@ -113,6 +111,14 @@ impl Channel {
             }
         }
     }
+}
+
+/// A bit for each. The bits come from a table, since shifts by each row's place do not vectorise.
+#[inline]
+fn rows_equal_to(value: u16, rows: [u16; 16]) -> u16 {
+    let bits: [u16; 16] = std::array::from_fn(|z| 1 << z);
+    let equal = rows.map(|row| 0u16.wrapping_sub(u16::from(row == value)));
+    (0..16).fold(0, |found, z| found | equal[z] & bits[z])
 }
 
 #[inline]

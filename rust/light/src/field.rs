@@ -36,14 +36,16 @@ impl Field {
     /// Overwrites its part of the chunk at `position`.
     pub(crate) fn write(&self, position: ChunkPos, light: &mut ChunkLight) {
         let Some(part) = self.cells.intersection(position.cells()) else { return };
+        let cleared = Mask::of_box(position, part);
         for (field, channel) in self.channels.iter().zip(&mut light.0) {
-            field.write(position, part, channel);
+            field.write(position, part, &cleared, channel);
         }
     }
 }
 
 impl ChannelField {
-    fn write(&self, position: ChunkPos, part: CellBox, channel: &mut Channel) {
+    /// `cleared` has the cells of `part`.
+    fn write(&self, position: ChunkPos, part: CellBox, cleared: &Mask, channel: &mut Channel) {
         let full = self.full_from_y.and_then(|y| part.between(y, i32::MAX));
         let flooded = self.flooded.as_ref();
         let flooded = flooded.and_then(|(band, planes)| Some((band.intersection(part)?, planes)));
@@ -58,10 +60,9 @@ impl ChannelField {
         }
 
         let mut planes = channel.to_planes();
-        let (cleared, full) =
-            (Mask::of_box(position, part), full.map(|full| Mask::of_box(position, full)));
+        let full = full.map(|full| Mask::of_box(position, full));
         for (bit, plane) in planes.iter_mut().enumerate() {
-            plane.remove(&cleared);
+            plane.remove(cleared);
             if let Some(full) = &full {
                 *plane |= full;
             }
@@ -129,7 +130,7 @@ fn sources_near(map: &Map, cells: CellBox) -> Vec<Source> {
                     let (chunk, mask) = (position.chunk(layer), blocks.mask_of_entry(entry));
                     let source =
                         mask.bounds(chunk).map(|bounds| Source { chunk, mask, bounds, light });
-                    sources.extend(source.filter(|it| it.reach().intersection(cells).is_some()));
+                    sources.extend(source.filter(|it| it.reach().overlaps(cells)));
                 }
             }
         }

@@ -180,11 +180,16 @@ impl Rows {
         let local = part.shifted(-position.origin());
         let span = Mask::span(local.min().x, local.max().x);
         let shift = (position.origin().x - self.cells.min().x).rem_euclid(64) as u32;
-        for (own, local) in self.runs(position, part) {
-            for (row, bits) in mask.0[local].iter_mut().zip(&self.bits[own]) {
-                *row = *row & !span | bits.rotate_right(shift) as u16 & span;
-            }
-        }
+        widest(
+            #[inline(always)]
+            || {
+                for (own, local) in self.runs(position, part) {
+                    for (row, bits) in mask.0[local].iter_mut().zip(&self.bits[own]) {
+                        *row = *row & !span | bits.rotate_right(shift) as u16 & span;
+                    }
+                }
+            },
+        )
     }
 
     fn add(&mut self, position: ChunkPos, mask: &Mask) {

@@ -21,6 +21,9 @@ impl Surroundings {
         for step in CellBox::of(IVec3::ZERO).grown(1).cells() {
             let (cells, corner) =
                 (cells_of(ChunkPos(position.0 + step)), step * 16 + Self::MARGIN as i32);
+            if cells.is_empty() {
+                continue;
+            }
             let within = |from: i32| {
                 (from.max(0)..(from + 16).min(SIDE as i32)).map(move |at| (at, at - from))
             };
@@ -36,16 +39,19 @@ impl Surroundings {
 
     /// Adds the cells of `allowed` that touch one of its own, if only by a corner.
     pub fn spread_within(&mut self, allowed: &Self) {
-        let near = |at: usize| at.saturating_sub(1)..(at + 2).min(SIDE);
-        let across = self.0.map(|rows| {
-            let rows = rows.map(|row| row | row << 1 | row >> 1);
-            std::array::from_fn::<u32, SIDE, _>(|z| {
-                rows[near(z)].iter().fold(0, |any, row| any | row)
-            })
-        });
-        for (y, (rows, allowed)) in self.0.iter_mut().zip(&allowed.0).enumerate() {
-            for (z, row) in rows.iter_mut().enumerate() {
-                *row |= across[near(y)].iter().fold(0, |any, rows| any | rows[z]) & allowed[z];
+        // With an empty level at each end, and an empty row too, the loops have no special cases.
+        let mut across = [[0; SIDE]; SIDE + 2];
+        for (across, rows) in across[1..].iter_mut().zip(&self.0) {
+            let mut wide = [0; SIDE + 2];
+            wide[1..]
+                .iter_mut()
+                .zip(rows)
+                .for_each(|(wide, row)| *wide = row | row << 1 | row >> 1);
+            *across = std::array::from_fn(|z| wide[z] | wide[z + 1] | wide[z + 2]);
+        }
+        for ((rows, allowed), near) in self.0.iter_mut().zip(&allowed.0).zip(across.windows(3)) {
+            for z in 0..SIDE {
+                rows[z] |= (near[0][z] | near[1][z] | near[2][z]) & allowed[z];
             }
         }
     }

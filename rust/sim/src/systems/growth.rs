@@ -99,13 +99,11 @@ fn decaying(work: &mut Workspace) -> Vec<Step> {
             map.chunk(at).map_or(Mask::EMPTY, |it| it.mask_where(test))
         })
     };
-    let mut steps = Vec::new();
+    let (mut steps, mut leaves) = (Vec::new(), None);
     for leaf in kinds {
-        let (leaves, mut fed) = (
-            gather(&|it| nature[it].is_leaf()),
-            gather(&|it| nature[leaf].leaf_of.contains(&it.id())),
-        );
-        (0..LEAF_REACH).for_each(|_| fed.spread_within(&leaves));
+        let leaves = leaves.get_or_insert_with(|| gather(&|it| nature[it].is_leaf()));
+        let mut fed = gather(&|it| nature[leaf].leaf_of.contains(&it.id()));
+        (0..LEAF_REACH).for_each(|_| fed.spread_within(leaves));
         let mut starved = work.chunk.mask_where(|it| it.id() == leaf.id());
         starved.remove(&fed.middle());
         let (ticks, becomes) = (nature[leaf].growth_ticks, Some(Block::AIR));

@@ -114,7 +114,8 @@ impl Image {
         Ok(Self {
             processor: processor(is_arm),
             has_entry: image.exports()?.iter().any(|export| export.name == format!("_{ENTRY}")),
-            is_stripped: !symbols.any(|(name, _)| name.contains("loam_map")),
+            // Zig's linker exports every global symbol, and those cannot go.
+            is_stripped: symbols.all(|(name, it)| it.is_global() || !name.contains("loam_")),
             // The first is the library's own name.
             links: image.libs.iter().skip(1).map(ToString::to_string).collect(),
             glibc: None,
