@@ -1,6 +1,15 @@
 //! Only this file knows zstd.
 
+use std::cell::RefCell;
+
+use zstd::bulk::Decompressor;
+
 const LEVEL: i32 = 3;
+
+thread_local! {
+    /// Making one takes longer than unpacking most columns.
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
 
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
     zstd::bulk::compress(bytes, LEVEL).expect("zstd takes any bytes")
@@ -9,5 +18,6 @@ pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
 /// `None` unless `packed` says that it holds at most `max_bytes`, and does.
 pub(crate) fn decompress(packed: &[u8], max_bytes: usize) -> Option<Vec<u8>> {
     let size = zstd::zstd_safe::get_frame_content_size(packed).ok()??;
-    zstd::bulk::decompress(packed, usize::try_from(size).ok().filter(|&it| it <= max_bytes)?).ok()
+    let size = usize::try_from(size).ok().filter(|&it| it <= max_bytes)?;
+    DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(packed, size)).ok()
 }
