@@ -10,7 +10,12 @@ use crate::workspace::Workspace;
 pub fn run(workspace: &Workspace) -> Result<()> {
     let cross = Cross::set_up()?;
     let wine = setup::wine(&cross)?;
-    let (mut cargo, _) = cross.cargo(workspace, "test", Platform::Windows)?;
-    cargo.args(["--no-fail-fast", "--tests", "--package", "loam-link", "--package", "loam-store"]);
-    cargo.env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine").envs(wine).run()
+    let run = |selection: &str| {
+        let (mut cargo, _) = cross.cargo(workspace, "test", Platform::Windows)?;
+        cargo.arg("--no-fail-fast").args(selection.split(' ')).envs(wine.clone());
+        cargo.env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine").run()
+    };
+    // The save file is tested through whole worlds.
+    run("--package loam-runtime --test saves --test crashes")?;
+    run("--package loam-link --tests")
 }

@@ -16,7 +16,7 @@ use crate::platform::Platform;
 use crate::workspace::Workspace;
 
 pub const NAME: &str = "exported game";
-const GAME: &str = "tests/export";
+const GAME: &str = "tests/export/game";
 
 /// Tests `zip`, or else one that is made of the addon as it is built now.
 pub fn run(workspace: &Workspace, zip: Option<&Path>, tally: &mut Tally) {
@@ -59,8 +59,6 @@ fn prepare(workspace: &Workspace, zip: Option<&Path>, scratch: &Path) -> Result<
     let zip = File::open(zip).with_context(|| format!("cannot open {}", zip.display()))?;
     ZipArchive::new(zip)?.extract(&folder)?;
     files::copy_all(&workspace.root.join(GAME), &folder)?;
-    // It only keeps the game out of Loam's own project.
-    std::fs::remove_file(folder.join(".gdignore"))?;
     let project = Godot::find()?.project(&folder);
     project.import()?;
     Ok(project)
