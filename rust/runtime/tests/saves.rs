@@ -29,9 +29,13 @@ fn with_library(change: impl FnOnce(&mut Vec<BlockType>)) -> Blueprint {
     Blueprint { library: BlockTable::new(types).unwrap(), ..flat("stone") }
 }
 
+/// Windows allows no question mark.
+const AWKWARD_PATH: &str =
+    if cfg!(windows) { "not yet/wörld #%.loam" } else { "not yet/wörld ?#%.loam" };
+
 fn new_path() -> (TempDir, PathBuf) {
     let folder = TempDir::new().unwrap();
-    let path = folder.path().join("not yet/wörld ?#%.loam");
+    let path = folder.path().join(AWKWARD_PATH);
     (folder, path)
 }
 
@@ -279,8 +283,7 @@ fn a_second_writer_is_refused_until_the_first_closes() {
     let (_folder, path) = new_path();
     let game = Game::saved(&flat("stone"), &path);
     assert!(
-        refusal(&path.parent().unwrap().join("../not yet/wörld ?#%.loam"))
-            .contains("open in another")
+        refusal(&path.parent().unwrap().join("..").join(AWKWARD_PATH)).contains("open in another")
     );
     close(game);
     close(Game::saved(&flat("stone"), &path));
