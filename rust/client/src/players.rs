@@ -53,9 +53,11 @@ impl Players {
         let later_by_s = (offset_s - player.clock_offset_s).max(0.0);
         player.clock_offset_s = player.clock_offset_s.min(offset_s) + later_by_s * CLOCK_DRIFT;
         player.poses.push_back((sent_s, moved.pose));
-        if player.poses.len() > KEPT_POSES {
-            player.poses.pop_front();
-        }
+        // With as much again to spare, since the clocks' offset can grow.
+        let shown_s = now.as_secs_f64() - player.clock_offset_s - 2.0 * DELAY_S;
+        let passed =
+            player.poses.iter().skip(1).take_while(|&&(sent_s, _)| sent_s < shown_s).count();
+        player.poses.drain(..passed.max(player.poses.len().saturating_sub(KEPT_POSES)));
     }
 
     /// The pose to show at `now`, once one has arrived.

@@ -76,7 +76,10 @@ impl Prediction {
         let deeper = chunks.split_off(held.iter().count());
         self.confirmed
             .replace(held.iter().rev().map(|layer| position.chunk(layer)).zip(chunks).collect());
-        if !deeper.is_empty() {
+        if self.confirmed.column(position).is_none() {
+            self.confirmed.load(position, deeper);
+            self.shown.load_from(&self.confirmed, position);
+        } else if !deeper.is_empty() {
             self.confirmed.load(position, deeper.clone());
             self.shown.load(position, deeper);
         }

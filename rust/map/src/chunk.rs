@@ -1,13 +1,15 @@
 //! The blocks of 16 x 16 x 16 cells.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+
+// It has no weak count, so finding that a chunk is not shared takes no locked instruction.
+use triomphe::Arc;
 
 use crate::vectors::widest;
 use crate::{Block, LocalCell, Mask};
 
 /// What a game keeps with one block, such as a chest's contents. Only the engine reads the bytes.
-pub type BlockData = Arc<[u8]>;
+pub type BlockData = std::sync::Arc<[u8]>;
 
 /// A chunk's blocks. A clone is a snapshot: it shares the data until one of the two is written.
 ///
@@ -249,7 +251,7 @@ impl Chunk {
         match &self.0 {
             Cells::Uniform(_) => 0,
             Cells::Mixed(cells) => {
-                size_of::<(Paletted, [usize; 2])>()
+                size_of::<(Paletted, usize)>()
                     + cells.palette.capacity() * size_of::<Block>()
                     + cells.planes.capacity() * size_of::<Mask>()
                     + cells.data.values().map(|data| data.len()).sum::<usize>()

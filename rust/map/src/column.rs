@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crate::{BlockTable, Cell, Chunk, Layers, LocalCell};
+use crate::{Block, BlockTable, Cell, CellBox, Chunk, Layers, LocalCell, Sheet};
 
 /// A column's chunks from the top of the world down, without gaps, as deep as is loaded.
 #[derive(Clone, Debug)]
@@ -78,39 +78,34 @@ impl Column {
         self.chunks.extend(chunks);
     }
 
-    /// Finds the whole surface again, and returns the lowest Y at which direct sky changed.
-    pub(crate) fn measure_surface(&mut self, table: &BlockTable) -> Option<i16> {
-        let before = std::mem::replace(&mut self.surface, [Self::NO_SURFACE; 256]);
-        let mut open = [u16::MAX; 16];
-        for (chunk, layer) in self.chunks.iter().zip(self.layers().iter().rev()) {
-            if open == [0; 16] {
-                break;
+    /// Finds the surface again after a change within `cells`, which are of this column. Returns the
+    /// lowest Y at which direct sky changed.
+    pub(crate) fn measure_surface(&mut self, cells: CellBox, table: &BlockTable) -> Option<i16> {
+        let (low, high, floor) = (cells.min().y, cells.max().y, self.layers().bottom * 16);
+        let dims_sky = |block: Block| table[block].dims_sky();
+        let (surface, mut lowest) = (&mut self.surface, i16::MAX);
+        let mut settle = |surface: &mut [i16; 256], found: Sheet, height: i16| {
+            found.for_each(|bit| {
+                let old = std::mem::replace(&mut surface[bit], height);
+                lowest = lowest.min(if old == height { i16::MAX } else { old.min(height) });
+            })
+        };
+        let mut open = Sheet::under(cells).filtered(|bit| i32::from(surface[bit]) <= high + 1);
+        let mut y = high;
+        while y >= floor && !open.is_empty() {
+            let chunk = &self.chunks[(self.top - (y >> 4)) as usize];
+            let next = if chunk.as_uniform().is_some() { (y & !15) - 1 } else { y - 1 };
+            let found = open & Sheet::matching(chunk, y, dims_sky);
+            settle(surface, found, y as i16 + 1);
+            open = open ^ found;
+            if (next + 1..=y).contains(&low) {
+                // A surface that is below the change stands.
+                open = open.filtered(|bit| i32::from(surface[bit]) > low);
             }
-            if !chunk.palette().iter().any(|&block| table[block].dims_sky()) {
-                continue;
-            }
-            let dimming = chunk.mask_where(|block| table[block].dims_sky());
-            for (y, level) in dimming.0.as_chunks::<16>().0.iter().enumerate().rev() {
-                let found: [u16; 16] = std::array::from_fn(|z| level[z] & open[z]);
-                if found == [0; 16] {
-                    continue;
-                }
-                // Without branches, so that it becomes vector instructions.
-                let height = (layer * 16 + y as i32 + 1) as i16;
-                for (z, row) in self.surface.as_chunks_mut::<16>().0.iter_mut().enumerate() {
-                    *row =
-                        std::array::from_fn(
-                            |x| if found[z] & 1 << x != 0 { height } else { row[x] },
-                        );
-                    open[z] &= !found[z];
-                }
-            }
+            y = next;
         }
-        let moved = before
-            .iter()
-            .zip(&self.surface)
-            .map(|(&old, &new)| if old == new { i16::MAX } else { old.min(new) });
-        Some(moved.fold(i16::MAX, i16::min)).filter(|&lowest| lowest < i16::MAX)
+        settle(surface, open, Self::NO_SURFACE);
+        (lowest < i16::MAX).then_some(lowest)
     }
 
     /// As [`Self::measure_surface`], when only `cell` has changed.

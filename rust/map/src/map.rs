@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use triomphe::Arc as Shared;
 
 use crate::{
     Area, Block, BlockData, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos,
@@ -17,7 +18,7 @@ pub type Contents = (Block, Option<BlockData>);
 pub struct Map {
     bounds: WorldBounds,
     table: Arc<BlockTable>,
-    columns: FxHashMap<ColumnPos, Arc<Column>>,
+    columns: FxHashMap<ColumnPos, Shared<Column>>,
     changes: Changes,
 }
 
@@ -62,7 +63,7 @@ impl Map {
 
     /// The column at `position`, if any of it is loaded.
     #[inline]
-    pub fn column(&self, position: ColumnPos) -> Option<&Arc<Column>> {
+    pub fn column(&self, position: ColumnPos) -> Option<&Shared<Column>> {
         self.columns.get(&position)
     }
 
@@ -156,15 +157,27 @@ impl Map {
     /// Adds `chunks`, the highest first, below what is loaded at `position`.
     pub fn load(&mut self, position: ColumnPos, chunks: Vec<Chunk>) {
         let top = self.bounds.layers().top;
-        let column = self.columns.entry(position).or_insert_with(|| Arc::new(Column::new(top)));
-        let column = Arc::make_mut(column);
+        let column = self.columns.entry(position).or_insert_with(|| Shared::new(Column::new(top)));
+        let column = Shared::make_mut(column);
+        let top = column.layers().bottom - 1;
         column.extend_down(chunks);
-        column.measure_surface(&self.table);
+        let added = Layers { top, ..column.layers() };
+        if !added.is_empty() {
+            column.measure_surface(position.cells(added), &self.table);
+        }
         self.changes.loaded.push(position);
     }
 
+    /// Loads the column at `position` as `other` has it, sharing it until one of the two is edited.
+    pub fn load_from(&mut self, other: &Self, position: ColumnPos) {
+        if let Some(column) = other.column(position) {
+            self.columns.insert(position, column.clone());
+            self.changes.loaded.push(position);
+        }
+    }
+
     /// Takes the column at `position` out of the map.
-    pub fn unload(&mut self, position: ColumnPos) -> Option<Arc<Column>> {
+    pub fn unload(&mut self, position: ColumnPos) -> Option<Shared<Column>> {
         let column = self.columns.remove(&position)?;
         self.changes.unloaded.push(position);
         Some(column)
@@ -219,7 +232,7 @@ impl Map {
     #[inline(always)]
     pub fn apply_to_cell(&mut self, edit: &Edit, cell: Cell) -> Option<[Contents; 2]> {
         let (position, local) = (ChunkPos::of(cell), LocalCell::of(cell));
-        let column = Arc::make_mut(self.columns.get_mut(&position.column())?);
+        let column = Shared::make_mut(self.columns.get_mut(&position.column())?);
         let chunk = column.chunk_mut(position.layer())?;
         let before = (chunk.get(local), chunk.data(local).cloned());
         let has_changed = match *edit {
@@ -244,18 +257,16 @@ impl Map {
         mut change: impl FnMut(&mut Chunk, ChunkPos, &BlockTable) -> Option<CellBox>,
     ) {
         let Some(column) = self.columns.get_mut(&position) else { return };
-        let column = Arc::make_mut(column);
+        let column = Shared::make_mut(column);
         let mut changed = Vec::new();
         for layer in layers.iter() {
             if let Some(chunk) = column.chunk_mut(layer) {
                 changed.extend(change(chunk, position.chunk(layer), &self.table));
             }
         }
-        if changed.is_empty() {
-            return;
-        }
+        let Some(cells) = changed.iter().copied().reduce(CellBox::hull) else { return };
         let floor = column.layers().bottom * 16;
-        let shadow = column.measure_surface(&self.table).map(|y| floor.max(y.into()));
+        let shadow = column.measure_surface(cells, &self.table).map(|y| floor.max(y.into()));
         for part in changed {
             self.changes.record_edit(part, shadow.filter(|&y| y < part.min().y));
         }

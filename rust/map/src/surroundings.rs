@@ -24,13 +24,18 @@ impl Surroundings {
             if cells.is_empty() {
                 continue;
             }
+            // Along each axis: which of its own cells are within reach, and where the first goes.
             let within = |from: i32| {
-                (from.max(0)..(from + 16).min(SIDE as i32)).map(move |at| (at, at - from))
+                (
+                    (-from).max(0) as usize..(SIDE as i32 - from).min(16) as usize,
+                    from.max(0) as usize,
+                )
             };
-            for (y, own_y) in within(corner.y) {
-                for (z, own_z) in within(corner.z) {
-                    let row = u64::from(cells.0[(own_y * 16 + own_z) as usize]);
-                    rows[y as usize][z as usize] |= (row << (corner.x + 16) >> 16) as u32;
+            let ((own_ys, y), (own_zs, z)) = (within(corner.y), within(corner.z));
+            let (left, right) = (corner.x.max(0), (-corner.x).max(0));
+            for (rows, own) in rows[y..].iter_mut().zip(&cells.0.as_chunks::<16>().0[own_ys]) {
+                for (row, &own) in rows[z..].iter_mut().zip(&own[own_zs.clone()]) {
+                    *row |= u32::from(own) << left >> right;
                 }
             }
         }

@@ -113,6 +113,40 @@ fn edits_and_the_surface_equal_cell_by_cell_ones() {
 }
 
 #[test]
+fn the_surface_follows_each_load_and_each_replacement() {
+    let (table, column) = (Arc::new(starter::table()), ColumnPos { x: -1, z: 2 });
+    for seed in 0..40 {
+        let mut random = Rng::with_seed(seed);
+        let mut scribble = |mut chunk: Chunk| {
+            let name = random.choice(["air", "air", "stone", "glass", "water"]).unwrap();
+            let [from, to] = [(); 2].map(|()| [(); 3].map(|()| random.i32(-9..25)).into());
+            let cells = Mask::of_box(ChunkPos(Cell::ZERO), CellBox::new(from, to));
+            let is_whole = random.u8(..6) == 0;
+            chunk.fill(if is_whole { &Mask::FULL } else { &cells }, table.block(name).unwrap());
+            chunk
+        };
+        let mut map = Map::new(WorldBounds::new(-32, 31).unwrap(), table.clone());
+        for round in 0..40 {
+            if round % 10 == 0 {
+                map.load(column, vec![scribble(Chunk::AIR)]);
+            } else {
+                let loaded = map.loaded_layers(column).iter().map(|layer| column.chunk(layer));
+                let chosen = loaded.filter(|at| (round >> (at.layer() & 1)) & 1 != 0);
+                map.replace(
+                    chosen.map(|at| (at, scribble(map.chunk(at).unwrap().clone()))).collect(),
+                );
+            }
+            for cell in column.chunk(0).cells().between(0, 0).unwrap().cells() {
+                let dims =
+                    |&y: &i32| map.get(cell.with_y(y)).is_some_and(|it| table[it].dims_sky());
+                let expected = (-32..32).rfind(dims).map(|y| y + 1);
+                assert_eq!(map.surface_y(cell.x, cell.z), expected, "seed {seed}, round {round}");
+            }
+        }
+    }
+}
+
+#[test]
 fn absurd_edits_and_areas_are_refused() {
     let (map, block) = (empty_map(starter::table()), Block::AIR);
     let check = |edit: Edit| edit.check(map.bounds(), map.table());

@@ -2,17 +2,21 @@
 
 use std::cell::RefCell;
 
-use zstd::bulk::Decompressor;
+use zstd::bulk::{Compressor, Decompressor};
 
 const LEVEL: i32 = 3;
 
 thread_local! {
-    /// Making one takes longer than unpacking most columns.
+    // Making either takes longer than its work on most columns.
+    static COMPRESSOR: RefCell<Compressor<'static>> =
+        RefCell::new(Compressor::new(LEVEL).expect("zstd has this level"));
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    zstd::bulk::compress(bytes, LEVEL).expect("zstd takes any bytes")
+    COMPRESSOR
+        .with_borrow_mut(|compressor| compressor.compress(bytes))
+        .expect("zstd takes any bytes")
 }
 
 /// `None` unless `packed` says that it holds at most `max_bytes`, and does.

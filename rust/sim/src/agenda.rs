@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::nature::Needs;
 use crate::scene::Stage;
+use crate::systems::growth;
 
 /// How many layers below a change its shadow is taken to fall.
 const SHADOW_LAYERS: i32 = 4;
@@ -23,6 +24,7 @@ pub(crate) struct Duties {
     /// Where blocks may have lost what held them.
     pub loose: Option<CellBox>,
     pub growth: bool,
+    pub decay: bool,
     pub rules: bool,
 }
 
@@ -46,35 +48,30 @@ impl Agenda {
 
     /// Wakes what the changes since the last tick may have set going.
     pub fn wake_touched(&mut self, map: &Map, stage: &Stage) {
-        let mut shaded = FxHashMap::<ColumnPos, Layers>::default();
+        let mut reached = FxHashMap::<ColumnPos, Layers>::default();
         for (position, cells) in std::mem::take(&mut self.touched) {
-            for near in cells.grown(1).chunks() {
-                self.wake(
-                    near,
-                    map,
-                    stage,
-                    |needs| Needs { rules: needs.rules && near == position, ..needs },
-                    cells.grown(1),
-                );
+            let beside = cells.grown(1);
+            for column in beside.columns() {
+                self.wake(column, beside.layers(), beside, map, stage, |at, needs| Needs {
+                    growth: false,
+                    decay: false,
+                    rules: needs.rules && at == position,
+                    ..needs
+                });
             }
             // Light and the reach of leaves go further.
-            let layers =
-                Layers { bottom: position.layer() - SHADOW_LAYERS, top: position.layer() + 1 };
-            for column in position.column().neighborhood().filter(|_| stage.settings.growth) {
-                shaded.entry(column).and_modify(|it| *it = it.hull(layers)).or_insert(layers);
+            let near = cells.grown(growth::REACH);
+            for column in near.columns().filter(|_| stage.settings.growth) {
+                add_layers(&mut reached, column, near.layers());
             }
         }
-        for near in shaded
-            .into_iter()
-            .flat_map(|(column, layers)| layers.iter().map(move |it| column.chunk(it)))
-        {
-            self.wake(
-                near,
-                map,
-                stage,
-                |needs| Needs { growth: needs.growth, ..Needs::default() },
-                near.cells(),
-            );
+        for (column, near) in reached {
+            let shaded = Layers { bottom: near.bottom - SHADOW_LAYERS, ..near };
+            self.wake(column, shaded, column.cells(shaded), map, stage, |at, needs| Needs {
+                growth: needs.growth,
+                decay: needs.decay && near.contains(at.layer()),
+                ..Needs::default()
+            });
         }
     }
 
@@ -90,20 +87,15 @@ impl Agenda {
         let mut near = FxHashMap::<ColumnPos, Layers>::default();
         for &(column, layers) in arrivals {
             for column in column.neighborhood() {
-                near.entry(column).and_modify(|it| *it = it.hull(layers)).or_insert(layers);
+                add_layers(&mut near, column, layers);
             }
         }
         for (column, layers) in near {
-            for position in layers.with_neighbors().iter().map(|layer| column.chunk(layer)) {
-                let at_rest = |needs| Needs { gravity: false, growth: false, ..needs };
-                self.wake(
-                    position,
-                    map,
-                    stage,
-                    |it| if is_altered(position) { it } else { at_rest(it) },
-                    position.cells(),
-                );
-            }
+            let layers = layers.with_neighbors();
+            self.wake(column, layers, column.cells(layers), map, stage, |at, needs| {
+                let at_rest = Needs { gravity: false, growth: false, decay: false, ..needs };
+                if is_altered(at) { needs } else { at_rest }
+            });
         }
     }
 
@@ -132,23 +124,37 @@ impl Agenda {
             duties.flow_until = duties.flow_until.max(left.flow_until);
             duties.loose = duties.loose.into_iter().chain(left.loose).reduce(CellBox::hull);
             duties.growth |= left.growth;
+            duties.decay |= left.decay;
             duties.rules |= left.rules;
         }
     }
 
+    /// Wakes the active chunks among `layers` for what `choose` keeps of their needs. Blocks in
+    /// `loose` may have lost their hold.
     fn wake(
         &mut self,
-        position: ChunkPos,
+        position: ColumnPos,
+        layers: Layers,
+        loose: CellBox,
         map: &Map,
         stage: &Stage,
-        choose: impl Fn(Needs) -> Needs,
-        cells: CellBox,
+        choose: impl Fn(ChunkPos, Needs) -> Needs,
     ) {
-        let Some(chunk) = map.chunk(position).filter(|_| stage.active.has(position)) else {
+        let Some((column, active)) = map.column(position).zip(stage.active.layers(position)) else {
             return;
         };
-        let Needs { flow_interval, gravity, growth, rules } = choose(stage.nature.needs_of(chunk));
-        let flow_until = if flow_interval > 0 { stage.tick + 2 * flow_interval.max(2) } else { 0 };
-        self.keep(position, Duties { flow_until, loose: gravity.then_some(cells), growth, rules });
+        for layer in layers.intersection(active).iter() {
+            let (Some(chunk), at) = (column.chunk(layer), position.chunk(layer)) else { continue };
+            let Needs { flow_interval, gravity, growth, decay, rules } =
+                choose(at, stage.nature.needs_of(chunk));
+            let flow_until =
+                if flow_interval > 0 { stage.tick + 2 * flow_interval.max(2) } else { 0 };
+            let loose = gravity.then_some(loose);
+            self.keep(at, Duties { flow_until, loose, growth, decay, rules });
+        }
     }
+}
+
+fn add_layers(columns: &mut FxHashMap<ColumnPos, Layers>, column: ColumnPos, layers: Layers) {
+    columns.entry(column).and_modify(|it| *it = it.hull(layers)).or_insert(layers);
 }

@@ -87,7 +87,7 @@ impl Duties {
     pub fn are_due(&self, position: ChunkPos, chunk: &Chunk, stage: &Stage) -> bool {
         self.loose.is_some()
             || (self.flow_until > 0 && fluids::are_due(chunk, stage))
-            || (self.growth && growth::is_due(position, stage))
+            || ((self.growth || self.decay) && growth::is_due(position, stage))
             || (self.rules && luau::are_rules_due(stage))
     }
 }
@@ -107,8 +107,9 @@ pub(crate) fn run_chunk(
     if duties.flow_until > 0 {
         fluids::flow(&mut work);
     }
-    if duties.growth && growth::is_due(position, &scene.stage) {
-        left.growth = growth::grow(&mut work);
+    if growth::is_due(position, &scene.stage) {
+        left.growth = duties.growth && growth::grow(&mut work);
+        left.decay = duties.decay && growth::decay(&mut work);
     }
     if duties.rules && luau::are_rules_due(&scene.stage) {
         left.rules = luau::run_rules(&mut work, scene, interpreter);

@@ -59,6 +59,7 @@ pub(crate) struct Needs {
     pub flow_interval: u64,
     pub gravity: bool,
     pub growth: bool,
+    pub decay: bool,
     pub rules: bool,
 }
 
@@ -83,8 +84,8 @@ impl Nature {
             it.needs = Needs {
                 flow_interval: it.fluid.filter(|_| settings.fluids).map_or(0, |it| it.interval),
                 gravity: settings.falling_blocks && (it.falls || it.support != Support::None),
-                growth: settings.growth
-                    && (it.is_soil || it.spreads_onto.is_some() || it.grows() || it.is_leaf()),
+                growth: settings.growth && (it.is_soil || it.spreads_onto.is_some() || it.grows()),
+                decay: settings.growth && it.is_leaf(),
                 rules: rule_blocks.iter().any(|blocks| blocks.contains(&id)),
             };
         }
@@ -190,6 +191,7 @@ impl BitOr for Needs {
             flow_interval: self.flow_interval.max(other.flow_interval),
             gravity: self.gravity | other.gravity,
             growth: self.growth | other.growth,
+            decay: self.decay | other.decay,
             rules: self.rules | other.rules,
         }
     }

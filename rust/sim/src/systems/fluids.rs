@@ -2,10 +2,9 @@
 //!
 //! Alone, that would freeze as a slope. [`levelling`](super::levelling) does the rest.
 
-use loam_map::{Block, Cell, Chunk, Face, MAX_LEVEL};
+use loam_map::{Block, Cell, Chunk, Face, MAX_LEVEL, Sheet};
 
 use super::gauge::Gauge;
-use super::sheet::Sheet;
 use crate::moves::Manner;
 use crate::nature::Fluid;
 use crate::scene::{Scene, Stage};

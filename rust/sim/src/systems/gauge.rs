@@ -1,8 +1,7 @@
 //! One height of a chunk, as one fluid sees it.
 
-use loam_map::{Cell, Chunk, ChunkPos, Face};
+use loam_map::{Cell, Chunk, ChunkPos, Face, Sheet};
 
-use super::sheet::Sheet;
 use crate::nature::Fluid;
 use crate::scene::Scene;
 
@@ -60,8 +59,20 @@ impl Gauge {
     }
 
     #[inline]
-    pub fn level(&self, bit: usize) -> u8 {
+    fn level(&self, bit: usize) -> u8 {
         self.levels.iter().rfold(0, |level, plane| level << 1 | u8::from(plane.has(bit)))
+    }
+
+    /// Gives `visit` each level among `cells`, with those that have it.
+    #[inline]
+    pub fn split(&self, mut cells: Sheet, mut visit: impl FnMut(u8, Sheet)) {
+        while let Some(first) = cells.first() {
+            let alike =
+                |alike, plane: &Sheet| alike & if plane.has(first) { *plane } else { !*plane };
+            let alike = self.levels.iter().fold(cells, alike);
+            visit(self.level(first), alike);
+            cells = cells ^ alike;
+        }
     }
 
     /// The cells that have at least two levels more than their neighbour towards `side` does, if

@@ -14,6 +14,9 @@ const PERIOD: u64 = 10;
 const MIN_LIGHT: u8 = 9;
 /// A leaf lives within this many steps of a trunk, through other leaves.
 pub const LEAF_REACH: usize = 6;
+/// How many cells away a change can matter: by a leaf's reach, or by that of enough light, which
+/// falls from 15 to [`MIN_LIGHT`], and one more for the cell below what is lit.
+pub const REACH: u16 = 7;
 
 /// Chunks take turns, so that no tick has them all.
 pub fn is_due(position: ChunkPos, stage: &Stage) -> bool {
@@ -22,8 +25,17 @@ pub fn is_due(position: ChunkPos, stage: &Stage) -> bool {
 
 /// Returns whether there is more to come.
 pub fn grow(work: &mut Workspace) -> bool {
+    take_some([withering(work), spreading(work), growing(work)].concat(), work)
+}
+
+/// The same for leaves, which are apart because finding their trunks is the most work.
+pub fn decay(work: &mut Workspace) -> bool {
+    take_some(decaying(work), work)
+}
+
+/// Takes those of `steps` whose time has come. Returns whether there were any to choose from.
+fn take_some(mut steps: Vec<Step>, work: &mut Workspace) -> bool {
     let random = work.scene.stage.random("growth");
-    let mut steps = [withering(work), spreading(work), decaying(work), growing(work)].concat();
     let is_pending = !steps.is_empty();
     steps.retain(|step| random.at_cell(step.cell).chance(PERIOD as f32 / step.ticks as f32));
     for Step { cell, becomes, .. } in steps {

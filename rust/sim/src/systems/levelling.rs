@@ -5,13 +5,12 @@
 
 use std::num::NonZeroU32;
 
-use loam_map::{Cell, ChunkPos, Face, MAX_LEVEL};
+use loam_map::{Cell, ChunkPos, Face, MAX_LEVEL, Sheet};
 use rustc_hash::FxHashMap;
 
 use super::fluids::MAX_DEPTH;
 use super::gauge::Gauge;
-use super::sheet::Sheet;
-use super::surface::{Spot, Surface};
+use super::surface::{Spots, Surface};
 use crate::moves::{Manner, Move};
 use crate::nature::Fluid;
 use crate::scene::Scene;
@@ -124,10 +123,10 @@ impl<'a> Survey<'a> {
         self.touch_springs(above, cells);
         self.claim(above, full);
         let Floor { corner, gauge, .. } = &self.floors[floor];
-        (cells & !(full & self.floors[above].gauge.wet)).for_each(|bit| {
-            let spot = Spot { cell: corner + Sheet::offset(bit), amount: gauge.level(bit) };
-            self.surface.givers.push(spot);
-            self.surface.takers.extend((spot.amount < MAX_LEVEL).then_some(spot));
+        gauge.split(cells & !(full & self.floors[above].gauge.wet), |amount, cells| {
+            let spots = Spots::new(*corner, cells, amount);
+            self.surface.givers.extend(spots);
+            self.surface.takers.extend(spots.filter(|_| amount < MAX_LEVEL));
         });
     }
 
@@ -166,8 +165,7 @@ impl<'a> Survey<'a> {
     #[inline]
     fn claim(&mut self, floor: usize, cells: Sheet) {
         let Floor { corner, gauge, .. } = &mut self.floors[floor];
-        let taker = |bit| Spot { cell: *corner + Sheet::offset(bit), amount: 0 };
-        (cells & gauge.open).for_each(|bit| self.surface.takers.push(taker(bit)));
+        self.surface.takers.extend(Spots::new(*corner, cells & gauge.open, 0));
         gauge.open = gauge.open & !cells;
     }
 
@@ -187,9 +185,13 @@ impl<'a> Survey<'a> {
         while reader.get(from + Cell::Y).is_some_and(is_spring) {
             from.y += 1;
         }
-        let lower = self.surface.takers.iter().filter(|taker| taker.cell.y <= from.y);
-        let moves: Vec<Move> =
-            lower.map(|it| Move { from, to: it.cell, manner: Manner::Pour(MAX_LEVEL) }).collect();
+        let (mut moves, manner) = (Vec::new(), Manner::Pour(MAX_LEVEL));
+        for Spots { corner, cells, .. } in
+            self.surface.takers.iter().filter(|it| it.corner.y <= from.y)
+        {
+            cells
+                .for_each(|bit| moves.push(Move { from, to: corner + Sheet::offset(bit), manner }));
+        }
         (!moves.is_empty()).then_some(moves)
     }
 

@@ -7,6 +7,5 @@ mod gauge;
 pub mod gravity;
 pub mod growth;
 pub mod levelling;
-mod sheet;
 mod surface;
 pub mod weather;

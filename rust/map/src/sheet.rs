@@ -2,9 +2,10 @@
 
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
-use loam_map::{Block, Cell, Chunk, Face, Mask, ones};
+use crate::{Block, Cell, CellBox, Chunk, Face, Mask, ones};
 
-/// Cell (x, z) is bit `z * 16 + x`. Fluids lie flat, so most of a chunk's sheets can be passed over.
+/// Cell (x, z) is bit `z * 16 + x`. Fluids and the ground lie flat, so work on them can pass
+/// over most of a chunk's sheets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sheet([u64; 4]);
 
@@ -13,13 +14,44 @@ const LEFT: u64 = 0x0001_0001_0001_0001;
 const RIGHT: u64 = LEFT << 15;
 
 impl Sheet {
+    /// No cell.
     pub const EMPTY: Self = Self([0; 4]);
+    /// Every cell.
     pub const FULL: Self = Self([u64::MAX; 4]);
 
     /// Those of `mask` at height `y`, of which only the low four bits count.
     #[inline]
     pub fn of(mask: &Mask, y: i32) -> Self {
         Self([0, 1, 2, 3].map(|word| mask.word((y & 15) as usize * 4 + word)))
+    }
+
+    /// Those above or below `cells`, which are within one column.
+    #[inline]
+    pub fn under(cells: CellBox) -> Self {
+        let (min, max) = (cells.min() & 15, cells.max() & 15);
+        let rows = u64::from(Mask::span(min.x, max.x)) * LEFT;
+        let rows_before = |z: i32| u64::MAX.unbounded_shr(64 - 16 * z.clamp(0, 4) as u32);
+        Self([0, 4, 8, 12].map(|z| rows & rows_before(max.z + 1 - z) & !rows_before(min.z - z)))
+    }
+
+    /// Those of `chunk` at height `y` whose block passes `test`.
+    #[inline]
+    pub fn matching(chunk: &Chunk, y: i32, test: impl Fn(Block) -> bool) -> Self {
+        let mut found = Self::EMPTY;
+        Self::split(chunk, y, |block, cells| {
+            if test(block) {
+                found = found | cells;
+            }
+        });
+        found
+    }
+
+    /// Those of its cells whose bit passes `test`.
+    #[inline]
+    pub fn filtered(self, test: impl Fn(usize) -> bool) -> Self {
+        Self(std::array::from_fn(|word| {
+            ones(self.0[word]).fold(0, |kept, bit| kept | u64::from(test(word * 64 + bit)) << bit)
+        }))
     }
 
     /// Gives `visit` each block of `chunk` at height `y`, with its cells.
@@ -45,22 +77,32 @@ impl Sheet {
         Self(std::array::from_fn(|word| u64::from(word == bit / 64) << (bit % 64)))
     }
 
+    /// How many cells it has.
+    #[inline]
+    pub fn count(self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    /// Whether it has no cell.
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
+    /// Whether it has the cell with this `bit`.
     #[inline]
     pub fn has(&self, bit: usize) -> bool {
         self.0[bit / 64 % 4] >> (bit % 64) & 1 != 0
     }
 
+    /// The lowest of its bits.
     #[inline]
     pub fn first(self) -> Option<usize> {
         let word = self.0.iter().position(|&word| word != 0)?;
         Some(word * 64 + self.0[word].trailing_zeros() as usize)
     }
 
+    /// Gives `visit` its bits, the lowest first.
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(usize)) {
         for (start, word) in [0, 64, 128, 192].into_iter().zip(self.0) {
@@ -145,9 +187,8 @@ impl Not for Sheet {
 
 #[cfg(test)]
 mod tests {
-    use loam_map::{BlockId, LocalCell, Orientation};
-
     use super::*;
+    use crate::{BlockId, LocalCell, Orientation};
 
     #[test]
     fn each_cell_moves_to_its_neighbour() {
@@ -158,6 +199,15 @@ mod tests {
             expected[usize::from(has_left)] =
                 Sheet::single(((to.z & 15) * 16 + (to.x & 15)) as usize);
             assert_eq!(Sheet::single(bit).moved(side), expected, "{bit} {side:?}");
+        }
+    }
+
+    #[test]
+    fn what_is_under_a_box_is_its_footprint() {
+        for (from, to) in (0..256).flat_map(|from| (0..256).map(move |to| (from, to))) {
+            let cells = CellBox::new(Sheet::offset(from), Sheet::offset(to));
+            let expected = Sheet::FULL.filtered(|bit| cells.contains(Sheet::offset(bit)));
+            assert_eq!(Sheet::under(cells.shifted(Cell::new(-32, 5, 48))), expected, "{cells}");
         }
     }
 
