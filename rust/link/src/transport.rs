@@ -58,7 +58,7 @@ pub trait Transport {
     /// waits here, a peer is made to hold back the rest.
     fn poll(&mut self) -> Option<Event>;
 
-    /// Puts what it can on the wire now. Call it once a frame, for those that have no thread.
+    /// Puts what it can on the wire now. Call it once a frame, or messages wait for the next report.
     fn flush(&mut self) {}
 
     /// Totals since this end was made.

@@ -8,6 +8,7 @@
 mod brake;
 mod flight;
 
+use std::mem;
 use std::time::{Duration, Instant};
 
 use brake::Brake;
@@ -45,6 +46,11 @@ pub struct Congestion {
     /// The round trip with no queue of ours on the path.
     base_round_trip: Duration,
     round_start: Sample,
+    last_round: Round,
+    /// What had not arrived of all that was sent, at the last report.
+    missing_bytes: u64,
+    /// Whether that has shrunk in this round, which only datagrams that come late can make it do.
+    is_reordered: bool,
     /// In bytes per second, newest first.
     delivery_rates: [f64; REMEMBERED_ROUNDS],
     /// When all that has been charged would have left, at the pace.
@@ -67,6 +73,9 @@ impl Congestion {
             smoothed_round_trip: None,
             base_round_trip: ASSUMED_ROUND_TRIP,
             round_start: Sample::start(now),
+            last_round: Round::default(),
+            missing_bytes: 0,
+            is_reordered: false,
             delivery_rates: [0.0; REMEMBERED_ROUNDS],
             paced_until: now,
         }
@@ -107,6 +116,8 @@ impl Congestion {
             return Ok(false);
         };
         self.measure_round_trip(&sample);
+        let missing_bytes = sample.sent_bytes - sample.received_bytes;
+        self.is_reordered |= missing_bytes < mem::replace(&mut self.missing_bytes, missing_bytes);
         let start = self.round_start;
         if sample.sent_at >= start.reported_at && now >= start.reported_at + SCHEDULING_DELAY {
             self.round_start = sample;
@@ -130,9 +141,16 @@ impl Congestion {
     }
 
     fn finish_round(&mut self, round: Round) {
+        let before = mem::replace(&mut self.last_round, round);
+        // Overtaken datagrams look lost until they come, and there are more the faster we send.
+        let late_bytes = match mem::take(&mut self.is_reordered) {
+            true => (round.sent_bytes - before.sent_bytes).max(0.0) / 2.0,
+            false => 0.0,
+        };
         // A round with little to send, or with an outage in it, says nothing about the pace.
         if round.sent_bytes / round.seconds >= self.pace_bytes_per_second() / 3.0 {
-            self.brake.handle_busy_round(round, self.delivery_rate());
+            let received_bytes = round.received_bytes + late_bytes;
+            self.brake.handle_busy_round(Round { received_bytes, ..round }, self.delivery_rate());
         }
         self.delivery_rates.rotate_right(1);
         self.delivery_rates[0] = round.received_bytes / round.seconds;

@@ -78,15 +78,11 @@ impl Endpoint {
     }
 
     pub fn send(&mut self, now: Instant, peer: PeerId, message: &[u8]) {
-        if let Some(session) = self.peers.get_mut(peer) {
-            session.send(now, message);
-        }
+        self.peers.with(peer, |session| session.send(now, message));
     }
 
     pub fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
-        if let Some(session) = self.peers.get_mut(peer) {
-            session.send_unreliable(message);
-        }
+        self.peers.with(peer, |session| session.send_unreliable(message));
     }
 
     pub fn address(&self, peer: PeerId) -> Option<SocketAddr> {
@@ -98,9 +94,8 @@ impl Endpoint {
     }
 
     pub fn disconnect(&mut self, now: Instant, peer: PeerId, reason: &str) {
-        if let Some(session) = self.peers.get_mut(peer) {
-            session.leave(now + DISCONNECT_GRACE, reason);
-        } else if let (HOST, Role::Guest(applicant)) = (peer, &mut self.role) {
+        let left = self.peers.with(peer, |session| session.leave(now + DISCONNECT_GRACE, reason));
+        if let (None, HOST, Role::Guest(applicant)) = (left, peer, &mut self.role) {
             applicant.cancel();
         }
     }
@@ -112,9 +107,7 @@ impl Endpoint {
             Role::Guest(_) | Role::ShutDown => "The player left.",
         };
         self.role = Role::ShutDown;
-        for session in self.peers.iter_mut() {
-            session.leave(now + SHUTDOWN_GRACE, reason);
-        }
+        self.peers.with_each(|session| session.leave(now + SHUTDOWN_GRACE, reason));
     }
 
     /// Whether this end has shut down and has nothing left to say.
@@ -148,9 +141,9 @@ impl Endpoint {
             return;
         };
         if let Datagram::Sealed(number, ciphertext) = datagram
-            && let Some(session) = self.peers.at_mut(from)
+            && let Some(peer) = self.peers.id_at(from)
         {
-            session.handle_sealed(now, number, ciphertext);
+            self.peers.with(peer, |session| session.handle_sealed(now, number, ciphertext));
         } else {
             self.handle_handshake(now, from, datagram);
         }
@@ -188,8 +181,8 @@ impl Endpoint {
     pub fn handle_loss(&mut self, now: Instant, address: SocketAddr) {
         let cause = "the game's own connection has ended";
         self.handle_host_addresses(now, Err(cause.to_owned()));
-        if let Some(session) = self.peers.at_mut(address) {
-            session.end("The connection was lost.");
+        if let Some(peer) = self.peers.id_at(address) {
+            self.peers.with(peer, |session| session.end("The connection was lost."));
         }
     }
 
@@ -216,7 +209,7 @@ impl Endpoint {
             Role::Guest(applicant) => applicant.poll_timeout(),
             Role::Host(_) | Role::ShutDown => None,
         };
-        self.peers.iter().filter_map(Session::poll_timeout).chain(handshake).min()
+        self.peers.poll_timeout().into_iter().chain(handshake).min()
     }
 
     pub fn poll_event(&mut self) -> Option<Event> {

@@ -1,6 +1,9 @@
 //! An endpoint's sessions, found by id or address and served in turn.
+//!
+//! A session is looked at only after it was used or its alarm went off, so a datagram costs the same
+//! among a thousand guests as among two.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::SocketAddr;
 use std::time::Instant;
 
@@ -10,75 +13,148 @@ use crate::{Event, PeerId};
 
 #[derive(Default)]
 pub struct Peers {
-    sessions: BTreeMap<PeerId, Session>,
+    seats: BTreeMap<PeerId, Seat>,
     /// The newest session at each address.
     ids: HashMap<SocketAddr, PeerId>,
-    transmit_turn: PeerId,
-    event_turn: PeerId,
+    /// When each had its next work, as of when it last had nothing to send.
+    alarms: BTreeSet<(Instant, PeerId)>,
+    /// Those that may have something to send.
+    stirred: Turns,
+    /// Those that may have an event.
+    telling: Turns,
+    /// The same, of those that are no longer open.
+    parting: Turns,
+}
+
+struct Seat {
+    session: Session,
+    alarm: Option<Instant>,
+}
+
+/// Some peers, of whom each is next once before any is again.
+#[derive(Default)]
+struct Turns {
+    waiting: BTreeSet<PeerId>,
+    last: PeerId,
 }
 
 impl Peers {
     /// Adds a session, and ends any older one at its address: that peer has started afresh.
     pub fn insert(&mut self, id: PeerId, session: Session) {
-        if let Some(older) = self.at_mut(session.address()) {
-            older.end("The player joined again.");
+        if let Some(older) = self.ids.insert(session.address(), id) {
+            self.with(older, |older| older.end("The player joined again."));
         }
-        self.ids.insert(session.address(), id);
-        self.sessions.insert(id, session);
+        self.seats.insert(id, Seat { session, alarm: None });
+        self.with(id, |_| {});
     }
 
     pub fn get(&self, id: PeerId) -> Option<&Session> {
-        self.sessions.get(&id)
+        self.seats.get(&id).map(|seat| &seat.session)
     }
 
-    pub fn get_mut(&mut self, id: PeerId) -> Option<&mut Session> {
-        self.sessions.get_mut(&id)
-    }
-
-    pub fn at_mut(&mut self, address: SocketAddr) -> Option<&mut Session> {
-        self.sessions.get_mut(self.ids.get(&address)?)
+    pub fn id_at(&self, address: SocketAddr) -> Option<PeerId> {
+        self.ids.get(&address).copied()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Session> {
-        self.sessions.values()
+        self.seats.values().map(|seat| &seat.session)
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Session> {
-        self.sessions.values_mut()
+    /// Lets `work` change the session `id`, if there is one.
+    pub fn with<T>(&mut self, id: PeerId, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+        let session = &mut self.seats.get_mut(&id)?.session;
+        let outcome = work(session);
+        self.stirred.waiting.insert(id);
+        if !session.is_open() {
+            self.parting.waiting.insert(id);
+        } else if session.has_event() {
+            self.telling.waiting.insert(id);
+        }
+        Some(outcome)
+    }
+
+    pub fn with_each(&mut self, work: impl Fn(&mut Session)) {
+        for id in Vec::from_iter(self.seats.keys().copied()) {
+            self.with(id, &work);
+        }
     }
 
     pub fn handle_timeout(&mut self, now: Instant) {
-        self.iter_mut().for_each(|session| session.handle_timeout(now));
-        self.sessions.retain(|_, session| !session.is_spent());
-        if self.ids.len() > self.sessions.len() {
-            self.ids.retain(|_, id| self.sessions.contains_key(id));
+        self.ring_alarms(now);
+        for id in Vec::from_iter(self.stirred.waiting.iter().copied()) {
+            self.with(id, |session| session.handle_timeout(now));
         }
     }
 
     pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
-        take_turns(&mut self.sessions, &mut self.transmit_turn, |session| {
-            session.poll_transmit(now)
-        })
+        self.ring_alarms(now);
+        while let Some(id) = self.stirred.next() {
+            let transmit = self.with(id, |session| {
+                session.handle_timeout(now);
+                session.poll_transmit(now)
+            });
+            match transmit.flatten() {
+                Some(transmit) => return Some(transmit),
+                None => self.let_rest(id),
+            }
+        }
+        None
+    }
+
+    pub fn poll_timeout(&self) -> Option<Instant> {
+        let stirred = self.stirred.waiting.iter().filter_map(|&id| self.get(id)?.poll_timeout());
+        stirred.chain(self.alarms.first().map(|&(alarm, _)| alarm)).min()
     }
 
     /// Ended sessions go first, so that a player who rejoins is never seen to be here twice.
     pub fn poll_event(&mut self) -> Option<Event> {
-        let last_words =
-            self.iter_mut().filter(|session| !session.is_open()).find_map(Session::poll_event);
-        last_words
-            .or_else(|| take_turns(&mut self.sessions, &mut self.event_turn, Session::poll_event))
+        for turns in [&mut self.parting, &mut self.telling] {
+            while let Some(id) = turns.next() {
+                let Some(seat) = self.seats.get_mut(&id) else {
+                    turns.waiting.remove(&id);
+                    continue;
+                };
+                let event = seat.session.poll_event();
+                self.stirred.waiting.extend(seat.session.is_spent().then_some(id));
+                if event.is_some() {
+                    return event;
+                }
+                turns.waiting.remove(&id);
+            }
+        }
+        None
+    }
+
+    fn ring_alarms(&mut self, now: Instant) {
+        while let Some(&(_, id)) = self.alarms.first().filter(|&&(alarm, _)| alarm <= now) {
+            self.alarms.pop_first();
+            self.stirred.waiting.insert(id);
+            self.seats.entry(id).and_modify(|seat| seat.alarm = None);
+        }
+    }
+
+    /// Sets the alarm of a session that has nothing to send, or removes it if it never will have.
+    fn let_rest(&mut self, id: PeerId) {
+        self.stirred.waiting.remove(&id);
+        let Some(Seat { session, alarm }) = self.seats.get_mut(&id) else { return };
+        let old = std::mem::replace(alarm, session.poll_timeout());
+        if old != *alarm {
+            old.map(|old| self.alarms.remove(&(old, id)));
+            self.alarms.extend(alarm.map(|alarm| (alarm, id)));
+        }
+        if session.is_spent() {
+            if self.ids.get(&session.address()) == Some(&id) {
+                self.ids.remove(&session.address());
+            }
+            self.seats.remove(&id);
+        }
     }
 }
 
-/// Polls each session once, starting from `turn`, and moves `turn` past the first that answers.
-fn take_turns<T>(
-    sessions: &mut BTreeMap<PeerId, Session>,
-    turn: &mut PeerId,
-    mut poll: impl FnMut(&mut Session) -> Option<T>,
-) -> Option<T> {
-    let mut poll = |(id, session): (&PeerId, &mut Session)| Some((*id, poll(session)?));
-    let (id, answer) = (sessions.range_mut(*turn..).find_map(&mut poll))
-        .or_else(|| sessions.range_mut(..*turn).find_map(&mut poll))?;
-    *turn = id + 1;
-    Some(answer)
+impl Turns {
+    fn next(&mut self) -> Option<PeerId> {
+        let later = self.waiting.range(self.last + 1..).next();
+        self.last = *later.or(self.waiting.first())?;
+        Some(self.last)
+    }
 }

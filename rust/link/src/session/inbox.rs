@@ -97,6 +97,13 @@ impl Inbox {
         self.unreliable = VecDeque::new();
     }
 
+    pub fn has_event(&self) -> bool {
+        self.connected.is_some()
+            || self.whole_bytes > 0
+            || !self.unreliable.is_empty()
+            || matches!(self.state, State::Closed(_))
+    }
+
     pub fn poll_event(&mut self) -> Option<Event> {
         let peer = self.peer;
         if let Some(connected) = self.connected.take() {

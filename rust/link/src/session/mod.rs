@@ -208,6 +208,10 @@ impl Session {
         }
     }
 
+    pub fn has_event(&self) -> bool {
+        self.inbox.has_event()
+    }
+
     pub fn poll_event(&mut self) -> Option<Event> {
         self.inbox.poll_event()
     }

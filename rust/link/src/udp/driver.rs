@@ -36,7 +36,7 @@ pub struct Shared {
     /// Never locked across a call to a socket, so the link's owner never waits for the network.
     endpoint: Mutex<Endpoint>,
     waker: Waker,
-    /// Spares a system call for each of the many sends in a frame.
+    /// Spares a system call while the thread has yet to answer the last.
     is_woken: AtomicBool,
     stop_by: OnceLock<Instant>,
 }

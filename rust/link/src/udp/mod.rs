@@ -23,6 +23,8 @@ pub struct Link {
     shared: Arc<Shared>,
     thread: Option<JoinHandle<()>>,
     port: u16,
+    /// Waking the thread only for a whole frame's messages lets them share datagrams.
+    has_unflushed: bool,
 }
 
 /// Why a [`Link`] could not be made.
@@ -76,7 +78,7 @@ impl Link {
     fn start(driver: Driver, port: u16) -> Result<Self, LinkError> {
         let shared = driver.shared();
         let thread = thread::Builder::new().name("loam-link".to_owned()).spawn(|| driver.run())?;
-        Ok(Self { shared, thread: Some(thread), port })
+        Ok(Self { shared, thread: Some(thread), port, has_unflushed: false })
     }
 
     /// The port that the host listens on, whichever end this is.
@@ -88,12 +90,12 @@ impl Link {
 impl Transport for Link {
     fn send(&mut self, peer: PeerId, message: &[u8]) {
         self.shared.endpoint().send(Instant::now(), peer, message);
-        self.shared.wake();
+        self.has_unflushed = true;
     }
 
     fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
         self.shared.endpoint().send_unreliable(peer, message);
-        self.shared.wake();
+        self.has_unflushed = true;
     }
 
     fn backlog_bytes(&self, peer: PeerId) -> usize {
@@ -107,6 +109,12 @@ impl Transport for Link {
 
     fn poll(&mut self) -> Option<Event> {
         self.shared.endpoint().poll_event()
+    }
+
+    fn flush(&mut self) {
+        if std::mem::take(&mut self.has_unflushed) {
+            self.shared.wake();
+        }
     }
 
     fn statistics(&self) -> Statistics {

@@ -50,9 +50,12 @@ fn heavy_random_loss_is_not_taken_for_congestion() {
 }
 
 #[test]
-fn heavy_jitter_does_not_breed_resends() {
-    let throughput = measure(&mut Pair::new(1, Faults { jitter: millis(50), ..distant() }), 5);
-    assert!(throughput.bytes_per_second > 1e6 && throughput.cost < 2.0);
+fn heavy_jitter_neither_breeds_resends_nor_is_taken_for_loss() {
+    for seed in 0..6 {
+        let throughput =
+            measure(&mut Pair::new(seed, Faults { jitter: millis(50), ..distant() }), 5);
+        assert!(throughput.bytes_per_second > 1e6 && throughput.cost < 2.0);
+    }
 }
 
 #[test]
