@@ -53,6 +53,23 @@ func test_handlers_may_close_or_free_the_world() -> void:
 		equal(await world.load_area(Vector3i.ZERO, Vector3i(2000, 0, 2000)), ERR_UNAVAILABLE)
 
 
+func test_a_handler_of_edited_may_free_the_world_before_the_edit_returns() -> void:
+	var scene: Node = add(Node.new())
+	var world: LoamWorld = add(LoamWorld.new(), {"generator": LoamFlatGenerator.new()}, scene)
+	world.edited.connect(func(_edit: LoamEdit) -> void: scene.free())
+	expect_log("while a signal is being emitted")
+	equal(world.set_block(Vector3i.ZERO, &"stone"), OK)
+	check(not is_instance_valid(world))
+
+
+func test_edits_are_declared_to_return_an_error() -> void:
+	var returns: Dictionary = {}
+	for method: Dictionary in ClassDB.class_get_method_list(&"LoamWorld", true):
+		returns[method.name] = method["return"]
+	for edit: String in ["set_block", "request_block", "paste", "undo"]:
+		equal(returns[edit], returns["open"])
+
+
 func test_a_script_on_the_world_does_not_disable_it() -> void:
 	var world: Scripted = add(Scripted.new())
 	equal(await world.load_area(Vector3i.ZERO, Vector3i.ZERO), OK)

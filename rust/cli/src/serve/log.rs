@@ -67,7 +67,7 @@ impl Log {
         }
     }
 
-    pub fn note_step(&mut self, world: &World, took: Duration) {
+    pub fn note_step(&mut self, world: &mut World, took: Duration) {
         let period = &mut self.period;
         period.longest_step = period.longest_step.max(took);
         if period.start.elapsed() < self.report_interval {
@@ -77,12 +77,13 @@ impl Log {
         let period = std::mem::replace(period, Period::new(traffic));
         let rate = |amount: f64| amount / period.start.elapsed().as_secs_f64();
         self.line(format_args!(
-            "load: {} guests, {:.0}% CPU, longest step {:.1} ms, {} MiB of terrain, {:.0} edits/s, \
-             {:.0} KB/s out, {:.0} KB/s in",
+            "load: {} guests, {:.0}% CPU, longest step {:.1} ms, {} MiB of terrain, {} awake chunks, \
+             {:.0} edits/s, {:.0} KB/s out, {:.0} KB/s in",
             self.names.len(),
             rate(period.cpu_start.elapsed().as_secs_f64()) * 100.0,
             period.longest_step.as_secs_f64() * 1000.0,
             world.statistics().memory_bytes >> 20,
+            world.server().map_or(0, |server| server.simulation().awake_count()),
             rate(period.edits as f64),
             rate((traffic.bytes_sent - period.traffic_start.bytes_sent) as f64) / 1000.0,
             rate((traffic.bytes_received - period.traffic_start.bytes_received) as f64) / 1000.0,

@@ -94,7 +94,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
         let now = start.elapsed();
         step(&mut world, now, &mut log);
         let took = start.elapsed() - now;
-        log.note_step(&world, took);
+        log.note_step(&mut world, took);
         std::thread::sleep(STEP.saturating_sub(took));
     }
 

@@ -87,7 +87,11 @@ impl Renderer {
             if count >= minimum && budget.is_spent() {
                 break;
             }
-            let Some(delivery) = self.pace.count(view.next_delivery()) else { break };
+            let Some(delivery) = view.next_delivery() else {
+                self.pace.note_idle();
+                break;
+            };
+            self.pace.note_done();
             self.instances.upload(delivery.section, &delivery.mesh);
             is_in_wave = delivery.waits;
             if !is_in_wave {
@@ -121,9 +125,11 @@ impl Renderer {
             if count >= owed && budget.is_spent() {
                 break;
             }
-            let Some((position, mesh)) = self.far_pace.count(horizon.next_delivery()) else {
+            let Some((position, mesh)) = horizon.next_delivery() else {
+                self.far_pace.note_idle();
                 break;
             };
+            self.far_pace.note_done();
             self.far.upload(position, &mesh);
         }
         self.far.show_uploaded(|position| horizon.is_shown(position));

@@ -124,9 +124,9 @@ impl Colliders {
                 return false;
             }
             self.build(position, chunk, map);
-            self.pace.count(Some(()));
+            self.pace.note_done();
         }
-        self.pace.count(None::<()>);
+        self.pace.note_idle();
         true
     }
 

@@ -27,10 +27,13 @@ impl Pace {
         ((self.owed_seconds - SLACK_SECONDS) * self.per_second) as usize
     }
 
-    /// Notes that `piece` is done. With none to do, nothing is owed.
-    pub fn count<T>(&mut self, piece: Option<T>) -> Option<T> {
-        let left = (self.owed_seconds - 1.0 / self.per_second).max(0.0);
-        self.owed_seconds = if piece.is_some() { left } else { 0.0 };
-        piece
+    /// Notes that a piece is done.
+    pub fn note_done(&mut self) {
+        self.owed_seconds = (self.owed_seconds - 1.0 / self.per_second).max(0.0);
+    }
+
+    /// Notes that there is none to do, so that nothing is owed.
+    pub fn note_idle(&mut self) {
+        self.owed_seconds = 0.0;
     }
 }

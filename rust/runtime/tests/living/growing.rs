@@ -42,6 +42,26 @@ fn a_sapling_becomes_a_tree_across_chunks_and_its_leaves_decay_without_it() {
 }
 
 #[test]
+fn a_change_is_felt_in_the_next_chunk_as_far_as_light_and_leaves_reach() {
+    let mut lab = Lab::new(Settings::default());
+    lab.fill([0, -9, 3], [17, -8, 3], "air");
+    lab.set(Cell::new(16, -10, 3), "dirt");
+    lab.set(Cell::new(17, -10, 3), "grass");
+    lab.set(Cell::new(8, 10, 8), "log");
+    lab.fill([8, 11, 8], [8, 16, 8], "leaves");
+    lab.settle();
+    assert_eq!((lab.name_at([16, -10, 3]), lab.count("leaves")), ("dirt", 6));
+
+    // Sky light of 15, down a shaft, is 9 above the dirt.
+    lab.fill([10, -7, 3], [10, -1, 3], "air");
+    lab.settle();
+    assert_eq!(lab.name_at([16, -10, 3]), "grass");
+    lab.set(Cell::new(8, 10, 8), "air");
+    lab.settle();
+    assert_eq!(lab.count("leaves"), 0);
+}
+
+#[test]
 fn a_games_own_types_behave_as_they_say() {
     let mut blueprint = blueprint();
     let water = blueprint.library[blueprint.library.block("water").unwrap()].clone();

@@ -6,8 +6,9 @@ use loam_map::Edit;
 use loam_protocol::{EditRecord, HOST, NOBODY, PeerId};
 
 use super::LoamWorld;
+use super::receipt::Receipt;
 use crate::convert::{ToLoam, cell_box};
-use crate::failure::{Failure, Report};
+use crate::failure::Failure;
 use crate::records::LoamEdit;
 use crate::resources;
 use crate::session::Session;
@@ -16,17 +17,16 @@ use crate::session::Session;
 impl LoamWorld {
     /// Puts `block` at `cell`, loaded or not. A fluid is placed full. On a guest it shows at once,
     /// and is taken back if the host refuses it.
-    #[func(gd_self)]
+    #[func]
     fn set_block(
-        this: Gd<Self>,
+        &mut self,
         cell: Vector3i,
         block: StringName,
         #[opt(default = 0)] orientation: i64,
-    ) -> Error {
-        Self::edit(this, NOBODY, move |session| {
+    ) -> Receipt {
+        self.edit("LoamWorld.set_block", NOBODY, move |session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
         })
-        .code("LoamWorld.set_block")
     }
 
     /// A player's own dig or placement. It is as `set_block`, but `edit_filter` is asked on the
@@ -37,7 +37,7 @@ impl LoamWorld {
         cell: Vector3i,
         block: StringName,
         #[opt(default = 0)] orientation: i64,
-    ) -> Error {
+    ) -> Receipt {
         const CALL: &str = "LoamWorld.request_block";
         let make = move |session: &mut Session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
@@ -53,41 +53,39 @@ impl LoamWorld {
             Ok(Some(EditRecord::new(&edit, HOST, map)))
         });
         match request {
-            Err(failure) => failure.log(CALL),
+            Err(failure) => failure.log(CALL).into(),
             Ok(Some(record)) if !Self::allows(&this, &record) => {
                 Self::tell_edit(&this, &"edit_refused".into(), &record);
-                Error::ERR_UNAUTHORIZED
+                Error::ERR_UNAUTHORIZED.into()
             }
-            Ok(_) => Self::edit(this, HOST, make).code(CALL),
+            Ok(_) => this.bind_mut().edit(CALL, HOST, make),
         }
     }
 
     /// Sets the amount of the fluid at `cell`, or another block's growth stage: 0 to 15. A fluid
     /// at 0 becomes air.
-    #[func(gd_self)]
-    fn set_level(this: Gd<Self>, cell: Vector3i, level: i64) -> Error {
-        Self::edit(this, NOBODY, move |_| {
+    #[func]
+    fn set_level(&mut self, cell: Vector3i, level: i64) -> Receipt {
+        self.edit("LoamWorld.set_level", NOBODY, move |_| {
             Ok(Edit::Level { cell: cell.to_loam(), level: resources::level(level)? })
         })
-        .code("LoamWorld.set_level")
     }
 
     /// Puts `block` in a box of up to 268,435,456 cells, loaded or not.
-    #[func(gd_self)]
-    fn fill_box(this: Gd<Self>, from: Vector3i, to: Vector3i, block: StringName) -> Error {
-        Self::edit(this, NOBODY, move |session| {
+    #[func]
+    fn fill_box(&mut self, from: Vector3i, to: Vector3i, block: StringName) -> Receipt {
+        self.edit("LoamWorld.fill_box", NOBODY, move |session| {
             Ok(Edit::Box { cells: cell_box(from, to), block: session.block(&block, 0)? })
         })
-        .code("LoamWorld.fill_box")
     }
 
     /// Puts `block` in the cells whose squared distance from `center` is at most `radius` squared,
     /// loaded or not. The radius is 0 to 322.
-    #[func(gd_self)]
-    fn fill_sphere(this: Gd<Self>, center: Vector3i, radius: i64, block: StringName) -> Error {
+    #[func]
+    fn fill_sphere(&mut self, center: Vector3i, radius: i64, block: StringName) -> Receipt {
         // The largest whose box is within the limit for any edit.
         const MAX_RADIUS: u16 = 322;
-        Self::edit(this, NOBODY, move |session| {
+        self.edit("LoamWorld.fill_sphere", NOBODY, move |session| {
             let fitting = u16::try_from(radius).ok().filter(|&radius| radius <= MAX_RADIUS);
             let radius = fitting.ok_or_else(|| {
                 Failure::out_of_range(format!(
@@ -96,7 +94,6 @@ impl LoamWorld {
             })?;
             Ok(Edit::Sphere { center: center.to_loam(), radius, block: session.block(&block, 0)? })
         })
-        .code("LoamWorld.fill_sphere")
     }
 }
 
@@ -126,26 +123,30 @@ impl LoamWorld {
         self.session().map(|session| LoamEdit::new(record, &session.names))
     }
 
-    /// It takes the node and not `self`, so that no borrow is held while `edited` is handled.
+    /// Makes the edit of the method `call`.
     #[inline]
     pub(super) fn edit(
-        mut this: Gd<Self>,
+        &mut self,
+        call: &str,
         author: PeerId,
         make: impl Fn(&mut Session) -> Result<Edit, Failure> + 'static,
-    ) -> Result<(), Failure> {
-        let mut node = this.bind_mut();
-        let is_heard = node.base().has_connections(&node.edited_signal);
-        let session = node.session_mut()?;
-        let edit = match make(session) {
-            Ok(edit) if !session.colors.has_postponed() => edit,
-            outcome => return session.postpone(outcome, Box::new(make)),
-        };
-        // A guest is told of its own edit only once the host has accepted it.
-        let is_told = is_heard && session.world.replica().is_none();
-        let record = is_told.then(|| EditRecord::new(&edit, author, session.world.map()));
-        session.world.edit(&edit, author)?;
-        drop(node);
-        record.iter().for_each(|record| Self::tell_edit(&this, &"edited".into(), record));
-        Ok(())
+    ) -> Receipt {
+        let is_heard = self.base().has_connections(&self.edited_signal);
+        let record = self.session_mut().and_then(|session| {
+            let edit = match make(session) {
+                Ok(edit) if !session.colors.has_postponed() => edit,
+                outcome => return session.postpone(outcome, Box::new(make)).map(|()| None),
+            };
+            // A guest is told of its own edit only once the host has accepted it.
+            let is_told = is_heard && session.world.replica().is_none();
+            let record = is_told.then(|| EditRecord::new(&edit, author, session.world.map()));
+            session.world.edit(&edit, author)?;
+            Ok(record)
+        });
+        match record {
+            Ok(Some(record)) => Receipt::telling(self.to_gd(), record),
+            Ok(None) => Error::OK.into(),
+            Err(failure) => failure.log(call).into(),
+        }
     }
 }

@@ -7,6 +7,7 @@ mod lifecycle;
 mod paths;
 pub(super) mod preview;
 mod reads;
+mod receipt;
 mod saving;
 mod sculpting;
 mod statistics;

@@ -6,6 +6,7 @@ use loam_map::Edit;
 use loam_protocol::NOBODY;
 
 use super::LoamWorld;
+use super::receipt::Receipt;
 use crate::completion::Completion;
 use crate::convert::ToLoam;
 use crate::failure::{Failure, Report};
@@ -41,14 +42,13 @@ impl LoamWorld {
 
     /// Keeps plain values with the block at `cell`, such as a chest's contents: up to 32 KiB. They
     /// are saved, sent to guests, and cleared when the block's type changes. Only the host may.
-    #[func(gd_self)]
-    fn set_block_data(this: Gd<Self>, cell: Vector3i, data: AnyDictionary) -> Error {
-        Self::edit(this, NOBODY, move |session| {
+    #[func]
+    fn set_block_data(&mut self, cell: Vector3i, data: AnyDictionary) -> Receipt {
+        self.edit("LoamWorld.set_block_data", NOBODY, move |session| {
             session.server()?;
 
             Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode_dictionary(&data)? })
         })
-        .code("LoamWorld.set_block_data")
     }
 
     /// A copy of what is stored under `key`, or null. A guest always gets null.

@@ -9,6 +9,7 @@ use loam_protocol::{EditRecord, NOBODY, Rewind};
 use loam_runtime::WorldEditError;
 
 use super::LoamWorld;
+use super::receipt::Receipt;
 use crate::convert::{ToLoam, cell_box};
 use crate::failure::{Failure, Report};
 use crate::resources::{self, LoamBrush, LoamVolume};
@@ -18,20 +19,20 @@ use crate::session::Session;
 impl LoamWorld {
     /// Stamps `brush` with its middle on the cell `at`, loaded or not. Only smoothing needs its
     /// cells loaded, and gives `ERR_UNAVAILABLE` if they are not.
-    #[func(gd_self)]
-    fn apply_brush(this: Gd<Self>, brush: Option<Gd<LoamBrush>>, at: Vector3i) -> Error {
-        Self::stroke(this, brush, at, at).code("LoamWorld.apply_brush")
+    #[func]
+    fn apply_brush(&mut self, brush: Option<Gd<LoamBrush>>, at: Vector3i) -> Receipt {
+        self.stroke("LoamWorld.apply_brush", brush, at, at)
     }
 
     /// As `apply_brush` at each cell of a straight line of up to 1,024 cells, as one edit.
-    #[func(gd_self)]
+    #[func]
     fn apply_stroke(
-        this: Gd<Self>,
+        &mut self,
         brush: Option<Gd<LoamBrush>>,
         from: Vector3i,
         to: Vector3i,
-    ) -> Error {
-        Self::stroke(this, brush, from, to).code("LoamWorld.apply_stroke")
+    ) -> Receipt {
+        self.stroke("LoamWorld.apply_stroke", brush, from, to)
     }
 
     /// The blocks of a box, with their data, or null if any of it is not loaded. Air is copied too:
@@ -47,14 +48,14 @@ impl LoamWorld {
     /// Puts `volume` down, loaded or not, turned by `orientation` and then with its lowest corner
     /// at `at`. Its blocks turn with it, but for cubes whose sides are all alike. Its blank cells
     /// leave the world alone. A guest's paste has no block data, which only the host may write.
-    #[func(gd_self)]
+    #[func]
     fn paste(
-        this: Gd<Self>,
+        &mut self,
         volume: Option<Gd<LoamVolume>>,
         at: Vector3i,
         #[opt(default = 0)] orientation: i64,
-    ) -> Error {
-        Self::edit(this, NOBODY, move |session| {
+    ) -> Receipt {
+        self.edit("LoamWorld.paste", NOBODY, move |session| {
             let volume = volume.as_ref().ok_or_else(|| Failure::invalid("the volume is null"))?;
             let turn = resources::orientation(orientation)?;
             session.learn_new_types();
@@ -78,7 +79,6 @@ impl LoamWorld {
             let patch = patch.map_err(lacking)?;
             Ok(Edit::Paste { volume: Arc::new(patch), at: at.to_loam(), turn })
         })
-        .code("LoamWorld.paste")
     }
 
     /// Takes this peer's last edit back, in the cells that still hold what it wrote and were loaded
@@ -87,26 +87,27 @@ impl LoamWorld {
     /// It gives `ERR_DOES_NOT_EXIST` if there is none, and `ERR_UNAVAILABLE` if those cells are no
     /// longer loaded. On a guest it gives `OK`, and the host answers with `edited` or
     /// `edit_refused`.
-    #[func(gd_self)]
-    fn undo(this: Gd<Self>) -> Error {
-        Self::rewind(this, Rewind::Undo).unwrap_or_else(|failure| failure.log("LoamWorld.undo"))
+    #[func]
+    fn undo(&mut self) -> Receipt {
+        self.rewind(Rewind::Undo).unwrap_or_else(|failure| failure.log("LoamWorld.undo").into())
     }
 
     /// Takes this peer's last `undo` back, in the same way. Any other edit of its own ends that.
-    #[func(gd_self)]
-    fn redo(this: Gd<Self>) -> Error {
-        Self::rewind(this, Rewind::Redo).unwrap_or_else(|failure| failure.log("LoamWorld.redo"))
+    #[func]
+    fn redo(&mut self) -> Receipt {
+        self.rewind(Rewind::Redo).unwrap_or_else(|failure| failure.log("LoamWorld.redo").into())
     }
 }
 
 impl LoamWorld {
     fn stroke(
-        this: Gd<Self>,
+        &mut self,
+        call: &str,
         brush: Option<Gd<LoamBrush>>,
         from: Vector3i,
         to: Vector3i,
-    ) -> Result<(), Failure> {
-        Self::edit(this, NOBODY, move |session| {
+    ) -> Receipt {
+        self.edit(call, NOBODY, move |session| {
             let brush = brush.as_ref().ok_or_else(|| Failure::invalid("the brush is null"))?;
             let brush = brush.bind().read(session)?;
             Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
@@ -114,9 +115,8 @@ impl LoamWorld {
     }
 
     /// Running out of edits is no fault, so that code is not logged.
-    fn rewind(mut this: Gd<Self>, way: Rewind) -> Result<Error, Failure> {
-        let mut node = this.bind_mut();
-        let session = node.session_mut()?;
+    fn rewind(&mut self, way: Rewind) -> Result<Receipt, Failure> {
+        let session = self.session_mut()?;
         if session.colors.has_postponed() {
             return Err(Failure::new(
                 Error::ERR_BUSY,
@@ -125,13 +125,11 @@ impl LoamWorld {
         }
         if let Some(replica) = session.world.replica_mut() {
             replica.rewind(way).map_err(WorldEditError::from)?;
-            return Ok(Error::OK);
+            return Ok(Error::OK.into());
         }
         let edit = session.server()?.rewind(way, NOBODY).map_err(WorldEditError::from)?;
-        let Some(edit) = edit else { return Ok(Error::ERR_DOES_NOT_EXIST) };
+        let Some(edit) = edit else { return Ok(Error::ERR_DOES_NOT_EXIST.into()) };
         let record = EditRecord::new(&edit, NOBODY, session.world.map());
-        drop(node);
-        Self::tell_edit(&this, &"edited".into(), &record);
-        Ok(Error::OK)
+        Ok(Receipt::telling(self.to_gd(), record))
     }
 }
