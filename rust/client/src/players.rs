@@ -1,9 +1,10 @@
 //! The other players: smooth motion from poses that arrive unevenly.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use loam_protocol::{Move, PeerId, Pose};
+use rustc_hash::FxHashMap;
 
 /// Players are shown this far in the past, so that the next pose has usually arrived.
 const DELAY_S: f64 = 0.1;
@@ -17,7 +18,7 @@ const KEPT_POSES: usize = 16;
 
 /// Everyone in the game but oneself.
 #[derive(Default)]
-pub struct Players(BTreeMap<PeerId, Player>);
+pub struct Players(FxHashMap<PeerId, Player>);
 
 struct Player {
     /// With the sender's time in seconds, the oldest first.
@@ -39,7 +40,9 @@ impl Players {
 
     /// Their numbers, in order.
     pub fn peers(&self) -> impl Iterator<Item = PeerId> {
-        self.0.keys().copied()
+        let mut peers = Vec::from_iter(self.0.keys().copied());
+        peers.sort_unstable();
+        peers.into_iter()
     }
 
     /// Takes a pose that arrived at `now`, unless a newer one has.

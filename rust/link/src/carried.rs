@@ -77,6 +77,15 @@ impl<C: Carrier> CarriedLink<C> {
         }
     }
 
+    fn next_event(&mut self) -> Option<Event> {
+        while let Some(event) = self.endpoint.poll_event() {
+            if let Some(event) = self.renumber(event) {
+                return Some(event);
+            }
+        }
+        None
+    }
+
     fn renumber(&mut self, mut event: Event) -> Option<Event> {
         if let Event::Connected { peer: session, own_id, .. } = &mut event {
             *own_id = self.carrier.own_id().unwrap_or(*own_id);
@@ -120,13 +129,10 @@ impl<C: Carrier> Transport for CarriedLink<C> {
     }
 
     fn poll(&mut self) -> Option<Event> {
-        self.receive();
-        while let Some(event) = self.endpoint.poll_event() {
-            if let Some(event) = self.renumber(event) {
-                return Some(event);
-            }
-        }
-        None
+        self.next_event().or_else(|| {
+            self.receive();
+            self.next_event()
+        })
     }
 
     fn flush(&mut self) {

@@ -31,16 +31,21 @@ impl<'a> Cursor<'a> {
         if self.map.bounds().is_void(cell.y) { Some(Block::AIR) } else { self.read(cell) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, cell: Cell) -> Option<Block> {
         let position = ChunkPos::of(cell);
         if position != self.position {
-            if position.column() != self.position.column() {
-                self.column = self.map.column(position.column()).map(|column| &**column);
-            }
-            self.chunk = self.column.and_then(|column| column.chunk(position.layer()));
-            self.position = position;
+            self.move_to(position);
         }
         Some(self.chunk?.get(LocalCell::of(cell)))
+    }
+
+    #[inline(never)]
+    fn move_to(&mut self, position: ChunkPos) {
+        if position.column() != self.position.column() {
+            self.column = self.map.column(position.column()).map(|column| &**column);
+        }
+        self.chunk = self.column.and_then(|column| column.chunk(position.layer()));
+        self.position = position;
     }
 }

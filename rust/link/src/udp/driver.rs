@@ -19,6 +19,10 @@ const STOP_LIMIT: Duration = SHUTDOWN_GRACE.saturating_add(Duration::from_millis
 /// Reading and writing alternate in batches this long, so that neither can shut out the other.
 const BATCH_DATAGRAMS: usize = 64;
 
+/// The thread wakes no more often than this. Among many peers, waking for each datagram would cost
+/// more than handling it.
+const SHORTEST_ROUND: Duration = Duration::from_micros(500);
+
 /// Fits any datagram. Windows fails a read that does not, and others would cut it short.
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -139,6 +143,7 @@ impl Driver {
         let mut events = Events::with_capacity(8);
         let mut buffer = vec![0; BUFFER_BYTES];
         loop {
+            let began_at = Instant::now();
             // Cleared before the work, so that anything sent during it wakes us again.
             self.shared.is_woken.store(false, Ordering::SeqCst);
             if let Some(lookup) = self.lookup.as_ref().and_then(|lookup| lookup.try_recv().ok()) {
@@ -157,8 +162,9 @@ impl Driver {
             let wake_at = endpoint.poll_timeout().into_iter().chain(stop_by).min();
             drop(endpoint);
             if has_read_all && has_written_all {
+                thread::sleep(SHORTEST_ROUND.saturating_sub(now - began_at));
                 // Waiting fails when a signal interrupts it, which is as good as waking.
-                self.poll.poll(&mut events, wake_at.map(|at| at - now)).ok();
+                self.poll.poll(&mut events, wake_at.map(|at| at - Instant::now())).ok();
             }
         }
     }
