@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-/// It may fall this far behind, so that a step that is long already is not made longer.
-const SLACK_SECONDS: f64 = 0.05;
+/// It may fall this far behind, so that a burst is spread over steps within their budgets.
+const SLACK_SECONDS: f64 = 0.25;
 /// The most that one step makes up.
 const CATCH_UP_SECONDS: f64 = 0.1;
 

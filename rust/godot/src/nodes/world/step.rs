@@ -190,6 +190,8 @@ impl Step {
         renderer.iter_mut().for_each(|renderer| renderer.dress(world, catalog));
         world.set_viewers(&audience.viewers);
         world.advance(clock());
+        // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
+        let has_caught_up = colliders.update(world.map(), &audience.reaches, self.budget);
         if let Some(renderer) = renderer.as_mut() {
             // From inside the ground one sees through it, so then nothing is hidden.
             let is_buried = |&eye: &_| {
@@ -202,9 +204,8 @@ impl Step {
             };
             let eyes: Vec<ChunkPos> = eyes.iter().map(|&eye| ChunkPos::of(eye)).collect();
             renderer.update(world, &style, &eyes, self.budget);
+            renderer.update_far(world.horizon(), self.budget);
         }
-        let has_caught_up = colliders.update(world.map(), &audience.reaches, self.budget);
-        renderer.iter_mut().for_each(|renderer| renderer.update_far(world.horizon(), self.budget));
         world.finish_step(has_caught_up);
         Some(())
     }
