@@ -1,7 +1,7 @@
 //! Values to bytes and back. Only this file knows bincode.
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
 
 /// No decoding allocates more than this, whatever lengths the bytes claim.
 const LIMIT_BYTES: usize = 4 << 20;
@@ -28,4 +28,9 @@ pub trait Message: Serialize + DeserializeOwned {
             Err(error) => Err(DecodeError(error.to_string())),
         }
     }
+}
+
+/// For a field of bytes, which serde would otherwise write one by one. They come out the same.
+pub(crate) fn at_once<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bytes(bytes)
 }

@@ -6,6 +6,7 @@ use loam_map::{BlockTable, Chunk, ColumnPos, Edit, Layers};
 use serde::{Deserialize, Serialize};
 
 use crate::DecodeError;
+use crate::codec::at_once;
 use crate::compress::{compress, decompress};
 
 /// Some layers of one column: the next ones down for the guest, or new copies of some it holds.
@@ -23,7 +24,7 @@ pub struct Terrain {
 
 /// Compressed chunks. A clone shares the bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct PackedChunks(Arc<[u8]>);
+pub struct PackedChunks(#[serde(serialize_with = "at_once")] Arc<[u8]>);
 
 impl PackedChunks {
     /// Above the tallest column, with every cell different and all the data it may have.

@@ -19,6 +19,7 @@ pub use courier::{Courier, Ships};
 pub use dock::Dock;
 
 use crate::Message;
+use crate::codec::at_once;
 use crate::compress::compress;
 
 /// The most bytes of one volume or patch before it is compressed: about 256 x 256 x 256 cells of
@@ -52,9 +53,9 @@ pub enum Cargo {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Bytes {
     /// All of them.
-    Whole(Vec<u8>),
+    Whole(#[serde(serialize_with = "at_once")] Vec<u8>),
     /// Those that follow the parts which were sent ahead.
-    Rest(Vec<u8>),
+    Rest(#[serde(serialize_with = "at_once")] Vec<u8>),
 }
 
 /// An edit whose cargo is packed, once for all who are sent it.
