@@ -25,15 +25,6 @@ impl Server {
     /// Applies `edit` now where the map is loaded, and elsewhere when it is.
     #[inline]
     pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
-        match *edit {
-            // Scripts set millions of these, so they get a copy with the other kinds folded away.
-            Edit::Block { cell, block } => self.make(&Edit::Block { cell, block }, author),
-            _ => self.make(edit, author),
-        }
-    }
-
-    #[inline(always)]
-    fn make(&mut self, edit: &Edit, author: PeerId) -> Result<(), ServerEditError> {
         edit.check(self.map.bounds(), self.map.table())?;
         let entry = match edit.smoothing() {
             Some(stroke) => {
