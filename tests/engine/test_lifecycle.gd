@@ -17,6 +17,25 @@ class Scripted:
 		set_process(false)
 
 
+class Reader:
+	extends Logger
+
+	var world: LoamWorld
+	var seen: Array[StringName] = []
+
+	func _log_error(
+		_function: String,
+		_file: String,
+		_line: int,
+		_code: String,
+		_rationale: String,
+		_editor_notify: bool,
+		_error_type: int,
+		_backtraces: Array[ScriptBacktrace]
+	) -> void:
+		seen.append(world.get_block(Vector3i.DOWN))
+
+
 func test_it_opens_and_closes_with_the_tree() -> void:
 	var world: LoamWorld = flat_world()
 	var opened: Array = record(world.opened)
@@ -60,6 +79,16 @@ func test_a_handler_of_edited_may_free_the_world_before_the_edit_returns() -> vo
 	expect_log("while a signal is being emitted")
 	equal(world.set_block(Vector3i.ZERO, &"stone"), OK)
 	check(not is_instance_valid(world))
+
+
+func test_a_logger_may_read_the_world_whose_edit_has_failed() -> void:
+	var reader: Reader = Reader.new()
+	reader.world = await loaded_world()
+	expect_log("no block named")
+	OS.add_logger(reader)
+	equal(reader.world.set_block(Vector3i.ZERO, &"typo"), ERR_DOES_NOT_EXIST)
+	OS.remove_logger(reader)
+	equal(reader.seen, [&"stone"])
 
 
 func test_edits_are_declared_to_return_an_error() -> void:

@@ -90,16 +90,18 @@ impl Column {
                 lowest = lowest.min(if old == height { i16::MAX } else { old.min(height) });
             })
         };
+        // A surface that is above the change stands.
         let mut open = Sheet::under(cells).filtered(|bit| i32::from(surface[bit]) <= high + 1);
         let mut y = high;
         while y >= floor && !open.is_empty() {
             let chunk = &self.chunks[(self.top - (y >> 4)) as usize];
+            // One height of a uniform chunk tells for all.
             let next = if chunk.as_uniform().is_some() { (y & !15) - 1 } else { y - 1 };
             let found = open & Sheet::matching(chunk, y, dims_sky);
             settle(surface, found, y as i16 + 1);
             open = open ^ found;
             if (next + 1..=y).contains(&low) {
-                // A surface that is below the change stands.
+                // So does one that is below it.
                 open = open.filtered(|bit| i32::from(surface[bit]) > low);
             }
             y = next;

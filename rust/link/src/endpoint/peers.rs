@@ -23,7 +23,7 @@ pub struct Peers {
     /// Those that may have an event.
     telling: Turns,
     /// The same, of those that are no longer open.
-    parting: Turns,
+    parting: BTreeSet<PeerId>,
 }
 
 struct Seat {
@@ -45,7 +45,8 @@ impl Peers {
             self.with(older, |older| older.end("The player joined again."));
         }
         self.seats.insert(id, Seat { session, alarm: None });
-        self.with(id, |_| {});
+        self.stirred.waiting.insert(id);
+        self.telling.waiting.insert(id);
     }
 
     pub fn get(&self, id: PeerId) -> Option<&Session> {
@@ -66,7 +67,7 @@ impl Peers {
         let outcome = work(session);
         self.stirred.waiting.insert(id);
         if !session.is_open() {
-            self.parting.waiting.insert(id);
+            self.parting.insert(id);
         } else if session.has_event() {
             self.telling.waiting.insert(id);
         }
@@ -106,21 +107,20 @@ impl Peers {
         stirred.chain(self.alarms.first().map(|&(alarm, _)| alarm)).min()
     }
 
-    /// Ended sessions go first, so that a player who rejoins is never seen to be here twice.
+    /// Ended sessions go first, the oldest first, so that a player who rejoins is never seen to be
+    /// here twice.
     pub fn poll_event(&mut self) -> Option<Event> {
-        for turns in [&mut self.parting, &mut self.telling] {
-            while let Some(id) = turns.next() {
-                let Some(seat) = self.seats.get_mut(&id) else {
-                    turns.waiting.remove(&id);
-                    continue;
-                };
-                let event = seat.session.poll_event();
-                self.stirred.waiting.extend(seat.session.is_spent().then_some(id));
-                if event.is_some() {
-                    return event;
+        while let Some(id) = self.parting.first().copied().or_else(|| self.telling.next()) {
+            let session = self.seats.get_mut(&id).map(|seat| &mut seat.session);
+            if let Some(event) = session.and_then(Session::poll_event) {
+                if matches!(event, Event::Disconnected { .. }) {
+                    // Its seat may be free now.
+                    self.stirred.waiting.insert(id);
                 }
-                turns.waiting.remove(&id);
+                return Some(event);
             }
+            self.parting.remove(&id);
+            self.telling.waiting.remove(&id);
         }
         None
     }
@@ -139,7 +139,9 @@ impl Peers {
         let Some(Seat { session, alarm }) = self.seats.get_mut(&id) else { return };
         let old = std::mem::replace(alarm, session.poll_timeout());
         if old != *alarm {
-            old.map(|old| self.alarms.remove(&(old, id)));
+            if let Some(old) = old {
+                self.alarms.remove(&(old, id));
+            }
             self.alarms.extend(alarm.map(|alarm| (alarm, id)));
         }
         if session.is_spent() {

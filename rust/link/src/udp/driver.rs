@@ -19,8 +19,8 @@ const STOP_LIMIT: Duration = SHUTDOWN_GRACE.saturating_add(Duration::from_millis
 /// Reading and writing alternate in batches this long, so that neither can shut out the other.
 const BATCH_DATAGRAMS: usize = 64;
 
-/// The thread wakes no more often than this. Among many peers, waking for each datagram would cost
-/// more than handling it.
+/// Once it has caught up, the thread rests for what is left of this. Among many peers, waking for each
+/// datagram would cost more than handling it.
 const SHORTEST_ROUND: Duration = Duration::from_micros(500);
 
 /// Fits any datagram. Windows fails a read that does not, and others would cut it short.
@@ -144,7 +144,7 @@ impl Driver {
         let mut buffer = vec![0; BUFFER_BYTES];
         loop {
             let began_at = Instant::now();
-            // Cleared before the work, so that anything sent during it wakes us again.
+            // Cleared before the work, so that anything flushed during it wakes us again.
             self.shared.is_woken.store(false, Ordering::SeqCst);
             if let Some(lookup) = self.lookup.as_ref().and_then(|lookup| lookup.try_recv().ok()) {
                 self.approach(lookup);

@@ -68,6 +68,15 @@ fn a_shallow_bottleneck_is_filled_but_not_flooded() {
 }
 
 #[test]
+fn jitter_does_not_hide_a_bottleneck() {
+    for seed in 0..4 {
+        let narrow = Faults { bytes_per_second: Some(500_000), queue_bytes: 12_000, ..distant() };
+        let throughput = measure(&mut Pair::new(seed, Faults { jitter: millis(10), ..narrow }), 20);
+        assert!(throughput.bytes_per_second > 0.75 * 500_000.0 && throughput.cost < 1.15);
+    }
+}
+
+#[test]
 fn the_pace_recovers_after_a_bad_spell() {
     let outage = Faults { outage: true, ..distant() };
     let trickle = Faults { bytes_per_second: Some(50_000), queue_bytes: 12_000, ..distant() };

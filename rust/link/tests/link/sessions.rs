@@ -186,3 +186,23 @@ fn a_guest_rejoins_from_the_same_address_into_its_own_seat() {
         assert_eq!(events(&mut host), [message(3, b"thanks")]);
     }
 }
+
+#[test]
+fn a_guest_that_rejoins_and_leaves_unseen_is_never_there_twice() {
+    let Pair { network, mut host, mut guest } = Pair::new(1, Faults::default());
+    guest.send(HOST, b"first");
+    network.advance(seconds(1));
+    let mut guest = network.rejoin(guest, GuestConfig::default());
+    network.advance(seconds(1));
+    guest.disconnect(HOST, "Bye.");
+    network.advance(seconds(1));
+    assert!(matches!(
+        events(&mut host)[..],
+        [
+            Event::Message { peer: GUEST, .. },
+            Event::Disconnected { peer: GUEST, .. },
+            Event::Connected { peer: 3, .. },
+            Event::Disconnected { peer: 3, .. }
+        ]
+    ));
+}

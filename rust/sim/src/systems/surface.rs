@@ -55,8 +55,8 @@ impl Surface {
 
         // Both are in the order that the body was found in, so most moves are short.
         let (mut moves, mut next) = (Vec::with_capacity(self.needs.len()), 0);
-        let spare = |it: &Spots| [it.above(high), it.above(low)];
-        allot(&self.givers, amount, spare, |from, mut left| {
+        let surplus = |it: &Spots| [it.above(high), it.above(low)];
+        allot(&self.givers, amount, surplus, |from, mut left| {
             while let Some((to, need)) = self.needs.get_mut(next).filter(|_| left > 0) {
                 let poured = left.min(*need);
                 moves.push(Move { from, to: *to, manner: Manner::Pour(poured) });

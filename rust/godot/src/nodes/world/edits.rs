@@ -53,7 +53,7 @@ impl LoamWorld {
             Ok(Some(EditRecord::new(&edit, HOST, map)))
         });
         match request {
-            Err(failure) => failure.log(CALL).into(),
+            Err(failure) => Receipt::failed(failure, CALL),
             Ok(Some(record)) if !Self::allows(&this, &record) => {
                 Self::tell_edit(&this, &"edit_refused".into(), &record);
                 Error::ERR_UNAUTHORIZED.into()
@@ -127,7 +127,7 @@ impl LoamWorld {
     #[inline]
     pub(super) fn edit(
         &mut self,
-        call: &str,
+        call: &'static str,
         author: PeerId,
         make: impl Fn(&mut Session) -> Result<Edit, Failure> + 'static,
     ) -> Receipt {
@@ -144,9 +144,9 @@ impl LoamWorld {
             Ok(record)
         });
         match record {
-            Ok(Some(record)) => Receipt::telling(self.to_gd(), record),
+            Ok(Some(record)) => Receipt::edited(self.to_gd(), record),
             Ok(None) => Error::OK.into(),
-            Err(failure) => failure.log(call).into(),
+            Err(failure) => Receipt::failed(failure, call),
         }
     }
 }

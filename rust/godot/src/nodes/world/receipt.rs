@@ -1,9 +1,9 @@
 //! What an editing method returns.
 //!
 //! `edited` must fire before the call is over, but not while the world is borrowed, since a handler
-//! may free it. A method that took its node and not `self` could drop the borrow itself, but that makes
-//! `set_block` a third slower. So the signal rides on the return value, which gdext drops after it has
-//! let go of the world.
+//! may free it. The same goes for an error, which a script's `Logger` may hear. A method that took its
+//! node and not `self` could end the borrow itself, but `set_block` is then much slower. So both ride
+//! on the return value, which gdext drops after it has let go of the world.
 
 use godot::global::Error;
 use godot::meta::conv::ByValue;
@@ -12,17 +12,28 @@ use godot::prelude::*;
 use loam_protocol::EditRecord;
 
 use super::LoamWorld;
+use crate::failure::Failure;
 
-/// To a script it is an `Error`.
+/// To a script it is an `Error`. It must not be dropped while its world is borrowed.
 pub struct Receipt {
     code: Error,
-    untold: Option<Box<(Gd<LoamWorld>, EditRecord)>>,
+    untold: Option<Box<News>>,
+}
+
+enum News {
+    Edited(Gd<LoamWorld>, EditRecord),
+    Failed(Failure, &'static str),
 }
 
 impl Receipt {
     /// For an edit that `world` is to tell of.
-    pub fn telling(world: Gd<LoamWorld>, record: EditRecord) -> Self {
-        Self { code: Error::OK, untold: Some(Box::new((world, record))) }
+    pub fn edited(world: Gd<LoamWorld>, record: EditRecord) -> Self {
+        Self { code: Error::OK, untold: Some(Box::new(News::Edited(world, record))) }
+    }
+
+    /// For a failure that is to be logged as the fault of the method `call`.
+    pub fn failed(failure: Failure, call: &'static str) -> Self {
+        Self { code: failure.code, untold: Some(Box::new(News::Failed(failure, call))) }
     }
 }
 
@@ -36,8 +47,10 @@ impl From<Error> for Receipt {
 impl Drop for Receipt {
     #[inline]
     fn drop(&mut self) {
-        if let Some((world, record)) = self.untold.as_deref() {
-            LoamWorld::tell_edit(world, &"edited".into(), record);
+        match self.untold.as_deref() {
+            Some(News::Edited(world, edit)) => LoamWorld::tell_edit(world, &"edited".into(), edit),
+            Some(News::Failed(failure, call)) => _ = failure.log(call),
+            None => {}
         }
     }
 }

@@ -89,20 +89,22 @@ impl LoamWorld {
     /// `edit_refused`.
     #[func]
     fn undo(&mut self) -> Receipt {
-        self.rewind(Rewind::Undo).unwrap_or_else(|failure| failure.log("LoamWorld.undo").into())
+        self.rewind(Rewind::Undo)
+            .unwrap_or_else(|failure| Receipt::failed(failure, "LoamWorld.undo"))
     }
 
     /// Takes this peer's last `undo` back, in the same way. Any other edit of its own ends that.
     #[func]
     fn redo(&mut self) -> Receipt {
-        self.rewind(Rewind::Redo).unwrap_or_else(|failure| failure.log("LoamWorld.redo").into())
+        self.rewind(Rewind::Redo)
+            .unwrap_or_else(|failure| Receipt::failed(failure, "LoamWorld.redo"))
     }
 }
 
 impl LoamWorld {
     fn stroke(
         &mut self,
-        call: &str,
+        call: &'static str,
         brush: Option<Gd<LoamBrush>>,
         from: Vector3i,
         to: Vector3i,
@@ -130,6 +132,6 @@ impl LoamWorld {
         let edit = session.server()?.rewind(way, NOBODY).map_err(WorldEditError::from)?;
         let Some(edit) = edit else { return Ok(Error::ERR_DOES_NOT_EXIST.into()) };
         let record = EditRecord::new(&edit, NOBODY, session.world.map());
-        Ok(Receipt::telling(self.to_gd(), record))
+        Ok(Receipt::edited(self.to_gd(), record))
     }
 }
