@@ -62,6 +62,7 @@ impl Block {
     }
 
     /// The same block at another level.
+    #[inline]
     pub fn with_level(self, level: u8) -> Self {
         Self::new(self.id(), self.orientation(), level)
     }

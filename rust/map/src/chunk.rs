@@ -260,7 +260,7 @@ impl Chunk {
     }
 
     /// The palette index of `block`, added if need be, and the planes to write it to.
-    #[inline]
+    #[inline(always)]
     fn entry_for(&mut self, block: Block) -> (usize, &mut [Mask]) {
         let known = self.palette().iter().position(|&entry| entry == block);
         if known.is_none() && self.palette().len().is_power_of_two() {
@@ -271,19 +271,26 @@ impl Chunk {
         (index, &mut cells.planes)
     }
 
-    #[inline]
+    #[inline(always)]
     fn paletted_mut(&mut self) -> &mut Paletted {
-        if let Cells::Uniform(block) = self.0 {
-            self.0 = Cells::Mixed(Arc::new(Paletted {
-                palette: vec![block],
-                planes: Vec::new(),
-                data: BTreeMap::new(),
-            }));
+        if !matches!(&self.0, Cells::Mixed(cells) if cells.is_unique()) {
+            self.unshare();
         }
-        match &mut self.0 {
-            Cells::Mixed(cells) => Arc::make_mut(cells),
-            Cells::Uniform(_) => unreachable!("it was just given a palette"),
-        }
+        let own = match &mut self.0 {
+            Cells::Mixed(cells) => Arc::get_mut(cells),
+            Cells::Uniform(_) => None,
+        };
+        own.expect("it was just given cells of its own")
+    }
+
+    #[cold]
+    fn unshare(&mut self) {
+        self.0 = Cells::Mixed(Arc::new(match &self.0 {
+            Cells::Mixed(cells) => Paletted::clone(cells),
+            Cells::Uniform(block) => {
+                Paletted { palette: vec![*block], planes: Vec::new(), data: BTreeMap::new() }
+            }
+        }));
     }
 }
 

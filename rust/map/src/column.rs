@@ -85,13 +85,12 @@ impl Column {
         let dims_sky = |block: Block| table[block].dims_sky();
         let (surface, mut lowest) = (&mut self.surface, i16::MAX);
         let mut settle = |surface: &mut [i16; 256], found: Sheet, height: i16| {
-            found.for_each(|bit| {
-                let old = std::mem::replace(&mut surface[bit], height);
-                lowest = lowest.min(if old == height { i16::MAX } else { old.min(height) });
+            found.filtered(|bit| surface[bit] != height).for_each(|bit| {
+                lowest = lowest.min(height).min(std::mem::replace(&mut surface[bit], height));
             })
         };
         // A surface that is above the change stands.
-        let mut open = Sheet::under(cells).filtered(|bit| i32::from(surface[bit]) <= high + 1);
+        let mut open = Sheet::under(cells).filtered(|bit| surface[bit] <= high as i16 + 1);
         let mut y = high;
         while y >= floor && !open.is_empty() {
             let chunk = &self.chunks[(self.top - (y >> 4)) as usize];
@@ -102,7 +101,7 @@ impl Column {
             open = open ^ found;
             if (next + 1..=y).contains(&low) {
                 // So does one that is below it.
-                open = open.filtered(|bit| i32::from(surface[bit]) > low);
+                open = open.filtered(|bit| surface[bit] > low as i16);
             }
             y = next;
         }

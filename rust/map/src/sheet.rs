@@ -46,12 +46,18 @@ impl Sheet {
         found
     }
 
-    /// Those of its cells whose bit passes `test`.
-    #[inline]
-    pub fn filtered(self, test: impl Fn(usize) -> bool) -> Self {
-        Self(std::array::from_fn(|word| {
-            ones(self.0[word]).fold(0, |kept, bit| kept | u64::from(test(word * 64 + bit)) << bit)
-        }))
+    /// Those of its cells whose bit passes `test`, which is asked about others too so that it can
+    /// become vector instructions.
+    #[inline(always)]
+    pub fn filtered(mut self, test: impl Fn(usize) -> bool) -> Self {
+        // Moves the lowest bit of each byte into the highest byte.
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        for (start, word) in (0..256).step_by(64).zip(&mut self.0).filter(|(_, word)| **word != 0) {
+            let passes: [u8; 64] = std::array::from_fn(|bit| test(start + bit).into());
+            let eight = |&bytes| u64::from_le_bytes(bytes).wrapping_mul(GATHER) >> 56;
+            *word &= passes.as_chunks().0.iter().rfold(0, |all, bytes| all << 8 | eight(bytes));
+        }
+        self
     }
 
     /// Gives `visit` each block of `chunk` at height `y`, with its cells.
@@ -95,6 +101,21 @@ impl Sheet {
         self.0[bit / 64 % 4] >> (bit % 64) & 1 != 0
     }
 
+    /// Adds or removes the cell with this `bit`.
+    #[inline]
+    pub fn set(&mut self, bit: usize, is_in: bool) {
+        let word = &mut self.0[bit / 64 % 4];
+        *word = *word & !(1 << (bit % 64)) | u64::from(is_in) << (bit % 64);
+    }
+
+    /// Its cells at height `y` of a chunk, of which only the low four bits count.
+    pub fn at_height(self, y: i32) -> Mask {
+        let mut mask = Mask::EMPTY;
+        mask.0.as_chunks_mut::<16>().0[(y & 15) as usize] =
+            std::array::from_fn(|z| (self.0[z / 4] >> (z % 4 * 16)) as u16);
+        mask
+    }
+
     /// The lowest of its bits.
     #[inline]
     pub fn first(self) -> Option<usize> {
@@ -114,6 +135,12 @@ impl Sheet {
     #[inline]
     pub fn offset(bit: usize) -> Cell {
         Cell::new((bit % 16) as i32, 0, (bit / 16) as i32)
+    }
+
+    /// The reverse, if that `offset` is within a sheet. Its Y does not count.
+    #[inline]
+    pub fn bit_at(offset: Cell) -> Option<usize> {
+        ((offset.x | offset.z) & !15 == 0).then_some((offset.z * 16 + offset.x) as usize)
     }
 
     /// Its cells one step towards `side`: those that stay in this sheet, and those in the next.
@@ -206,7 +233,9 @@ mod tests {
     fn what_is_under_a_box_is_its_footprint() {
         for (from, to) in (0..256).flat_map(|from| (0..256).map(move |to| (from, to))) {
             let cells = CellBox::new(Sheet::offset(from), Sheet::offset(to));
-            let expected = Sheet::FULL.filtered(|bit| cells.contains(Sheet::offset(bit)));
+            let is_under = |bit| cells.contains(Sheet::offset(bit));
+            let expected = Sheet::FULL.filtered(is_under);
+            assert!((0..256).all(|bit| expected.has(bit) == is_under(bit)));
             assert_eq!(Sheet::under(cells.shifted(Cell::new(-32, 5, 48))), expected, "{cells}");
         }
     }

@@ -1,10 +1,12 @@
 //! Flow between neighbours: a fluid falls if it can, and else shares with what is lower beside it.
 //!
-//! Alone, that would freeze as a slope. [`levelling`](super::levelling) does the rest.
+//! The sharing is in [`spreading`](super::spreading). Alone, it would freeze as a slope, so
+//! [`levelling`](super::levelling) does the rest.
 
 use loam_map::{Block, Cell, Chunk, Face, MAX_LEVEL, Sheet};
 
 use super::gauge::Gauge;
+use super::spreading::Pan;
 use crate::moves::Manner;
 use crate::nature::Fluid;
 use crate::scene::{Scene, Stage};
@@ -50,16 +52,19 @@ pub fn flow(work: &mut Workspace) {
         }
         let (start, own) = (work.chunk.clone(), work.chunk.mask_where(|block| block.id() == id));
         for corner in (0..16).map(|y| origin + Cell::Y * y) {
-            let [falling, spreading] =
+            let [falling, mut spreading] =
                 moving(Sheet::of(&own, corner.y), corner, &start, fluid, scene);
-            (falling | spreading).for_each(|bit| {
+            falling.for_each(|bit| {
                 let cell = corner + Sheet::offset(bit);
-                let has_fallen = falling.has(bit)
-                    && work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
-                if fluid.is_spring || !has_fallen {
-                    spread(cell, fluid, random.at_cell(cell).bits() as usize, work);
-                }
+                let has_fallen = work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
+                spreading.set(bit, fluid.is_spring || !has_fallen);
             });
+            if !spreading.is_empty() {
+                let mut pan = Pan::new(corner, fluid, work);
+                let first_side = |bit| random.at_cell(corner + Sheet::offset(bit)).bits() as usize;
+                spreading.for_each(|bit| pan.spread(bit, first_side(bit), work));
+                pan.finish(work);
+            }
         }
     }
 }
@@ -71,56 +76,20 @@ fn moving(cells: Sheet, corner: Cell, chunk: &Chunk, fluid: Fluid, scene: &Scene
         return [cells; 2];
     }
     let here = Gauge::of(chunk, corner.y, fluid, scene);
-    let below = match corner.y & 15 {
-        0 => Gauge::at(corner - Cell::Y, fluid, scene),
-        _ => Gauge::of(chunk, corner.y - 1, fluid, scene),
-    };
+    let below = Gauge::under(chunk, corner, fluid, scene);
     let falling = below.room() | if fluid.is_spring { Sheet::EMPTY } else { below.springs };
     let mut spreading = Sheet::EMPTY;
     for side in Face::SIDES {
-        let next = match cells.moved(side)[1].is_empty() {
+        let (beyond, reached) = (corner + side.normal() * 16, cells.moved(side)[1]);
+        let gauge_if = |needed: Sheet, corner| match needed.is_empty() {
             true => Gauge::default(),
-            false => Gauge::at(corner + side.normal() * 16, fluid, scene),
+            false => Gauge::at(corner, fluid, scene),
         };
-        // A last drop goes only over an edge. Whether the next chunk has one is left to `spread`.
-        let edges = (here.open & below.room()).beside(side, next.open);
+        let next = gauge_if(reached, beyond);
+        let next_below = gauge_if(reached & next.open, beyond - Cell::Y);
+        // A last drop goes only over an edge.
+        let edges = (here.open & below.room()).beside(side, next.open & next_below.room());
         spreading = spreading | here.higher(side, &next) | edges;
     }
     [falling & cells, spreading & cells]
-}
-
-/// Whether the fluid at `cell` stands on something. Over what is not active, it waits.
-fn rests(cell: Cell, fluid: Fluid, work: &mut Workspace) -> bool {
-    let (nature, floor) = (work.nature, work.scene.map.bounds().cells().min().y);
-    let heights = ((cell.y - MAX_DEPTH).max(floor)..cell.y).rev();
-    let bed = heights.map(|y| work.get(cell.with_y(y))).find(|&block| block != Some(fluid.full));
-    bed.is_none_or(|bed| bed.is_some_and(|it| !nature.has_room(it, fluid)))
-}
-
-fn spread(cell: Cell, fluid: Fluid, first_side: usize, work: &mut Workspace) {
-    let nature = work.nature;
-    let mut is_resting = fluid.is_spring;
-    for turn in 0..4 {
-        let to = cell + Face::SIDES[(first_side % 4 + turn) % 4].normal();
-        let (Some(own), Some(there)) = (work.get(cell), work.get(to)) else { continue };
-        let Some(holds) = nature.amount_in(there, fluid).filter(|&it| it < own.level()) else {
-            continue;
-        };
-        // Over an edge even the last drop goes.
-        let is_edge =
-            holds == 0 && work.get(to - Cell::Y).is_some_and(|it| nature.has_room(it, fluid));
-        if own.level() < holds + 2 && !is_edge {
-            continue;
-        }
-        is_resting = is_resting || rests(cell, fluid, work);
-        if !is_resting {
-            return;
-        }
-        let manner = if is_edge && own.level() == 1 {
-            Manner::Pour(1)
-        } else {
-            Manner::Share(5 - turn as u8)
-        };
-        work.try_move(cell, to, manner);
-    }
 }

@@ -29,6 +29,14 @@ impl Gauge {
         chunk.map_or_else(Self::default, |chunk| Self::of(chunk, cell.y, fluid, scene))
     }
 
+    /// Under the sheet of `chunk` that begins at `corner`.
+    pub fn under(chunk: &Chunk, corner: Cell, fluid: Fluid, scene: &Scene) -> Self {
+        match corner.y & 15 {
+            0 => Self::at(corner - Cell::Y, fluid, scene),
+            _ => Self::of(chunk, corner.y - 1, fluid, scene),
+        }
+    }
+
     pub fn of(chunk: &Chunk, y: i32, fluid: Fluid, scene: &Scene) -> Self {
         let (nature, mut gauge) = (&scene.stage.nature, Self::default());
         if scene.map.bounds().is_void(y) {
@@ -59,8 +67,16 @@ impl Gauge {
     }
 
     #[inline]
-    fn level(&self, bit: usize) -> u8 {
+    pub fn level(&self, bit: usize) -> u8 {
         self.levels.iter().rfold(0, |level, plane| level << 1 | u8::from(plane.has(bit)))
+    }
+
+    /// Changes its level alone, and none of its sets.
+    #[inline]
+    pub fn set_level(&mut self, bit: usize, level: u8) {
+        for (place, plane) in self.levels.iter_mut().enumerate() {
+            plane.set(bit, level >> place & 1 != 0);
+        }
     }
 
     /// Gives `visit` each level among `cells`, with those that have it.

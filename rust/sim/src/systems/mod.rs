@@ -7,5 +7,6 @@ mod gauge;
 pub mod gravity;
 pub mod growth;
 pub mod levelling;
+mod spreading;
 mod surface;
 pub mod weather;
