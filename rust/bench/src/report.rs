@@ -35,7 +35,7 @@ pub fn luanti(key: &str, baseline: f64) -> Option<Peer> {
 }
 
 pub fn heading() {
-    println!("A peer marked * was not run: its figure is a baseline from a like machine.\n");
+    println!("A peer marked * was not run: its figure is a baseline from a 2-core AMD EPYC.\n");
     line(["Work", "Loam", "Peer", "Loam is"]);
 }
 
