@@ -123,6 +123,19 @@ impl Sheet {
         Some(word * 64 + self.0[word].trailing_zeros() as usize)
     }
 
+    /// Its `count` lowest bits, or all that it has.
+    #[inline]
+    pub fn lowest(self, mut count: u32) -> Self {
+        Self(self.0.map(|word| {
+            let rest = match count < word.count_ones() {
+                true => (0..count).fold(word, |rest, _| rest & (rest - 1)),
+                false => 0,
+            };
+            count = count.saturating_sub(word.count_ones());
+            word ^ rest
+        }))
+    }
+
     /// Gives `visit` its bits, the lowest first.
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(usize)) {
@@ -137,10 +150,26 @@ impl Sheet {
         Cell::new((bit % 16) as i32, 0, (bit / 16) as i32)
     }
 
-    /// The reverse, if that `offset` is within a sheet. Its Y does not count.
+    /// The bit next to this one towards one of [`Face::SIDES`], if that is in the sheet.
     #[inline]
-    pub fn bit_at(offset: Cell) -> Option<usize> {
-        ((offset.x | offset.z) & !15 == 0).then_some((offset.z * 16 + offset.x) as usize)
+    pub fn bit_beside(bit: usize, side: Face) -> Option<usize> {
+        let Cell { x, z, .. } = Self::offset(bit) + side.normal();
+        ((x | z) & !15 == 0).then_some((z * 16 + x) as usize % 256)
+    }
+
+    /// For each bit, the number whose binary digits are in `planes`, the lowest first.
+    pub fn numbers(planes: [Self; 4]) -> [u8; 256] {
+        // Moves each bit of a byte into the lowest bit of a byte of its own.
+        let scatter = |bits: u8| {
+            (u64::from(bits).wrapping_mul(0x8040_2010_0804_0201) >> 7 & 0x0101_0101_0101_0101)
+                .swap_bytes()
+        };
+        let mut numbers = [0; 256];
+        for (index, eight) in numbers.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let digits = |plane: &Self| scatter(plane.0[index / 8].to_le_bytes()[index % 8]);
+            *eight = planes.iter().rfold(0, |all, plane| all << 1 | digits(plane)).to_le_bytes();
+        }
+        numbers
     }
 
     /// Its cells one step towards `side`: those that stay in this sheet, and those in the next.
@@ -226,6 +255,9 @@ mod tests {
             expected[usize::from(has_left)] =
                 Sheet::single(((to.z & 15) * 16 + (to.x & 15)) as usize);
             assert_eq!(Sheet::single(bit).moved(side), expected, "{bit} {side:?}");
+            if to.y == 0 {
+                assert_eq!(Sheet::bit_beside(bit, side), expected[0].first(), "{bit} {side:?}");
+            }
         }
     }
 
@@ -237,6 +269,21 @@ mod tests {
             let expected = Sheet::FULL.filtered(is_under);
             assert!((0..256).all(|bit| expected.has(bit) == is_under(bit)));
             assert_eq!(Sheet::under(cells.shifted(Cell::new(-32, 5, 48))), expected, "{cells}");
+        }
+    }
+
+    #[test]
+    fn planes_read_back_as_the_numbers_they_were_made_of() {
+        let numbers: [u8; 256] = std::array::from_fn(|bit| (bit * bit / 7 % 16) as u8);
+        let plane = |digit: u8| Sheet::FULL.filtered(|bit| numbers[bit] >> digit & 1 != 0);
+        assert_eq!(Sheet::numbers([0, 1, 2, 3].map(plane)), numbers);
+    }
+
+    #[test]
+    fn the_lowest_bits_are_taken_across_words() {
+        let thirds = Sheet::FULL.filtered(|bit| bit % 3 == 0);
+        for count in 0..100 {
+            assert_eq!(thirds.lowest(count), thirds.filtered(|bit| bit < 3 * count as usize));
         }
     }
 

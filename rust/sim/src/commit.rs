@@ -17,6 +17,7 @@ use crate::systems::{felling, growth};
 use crate::{Event, Simulation, WorldValues};
 
 const CHUNKS_PER_SLICE: usize = 32;
+/// Each move of a batch counts, and a slice ends with the batch that reaches this.
 const MESSAGES_PER_SLICE: usize = 2048;
 /// A chunk that was edited during its job has that done again on the spot, so that steady editing
 /// does not freeze it. Past this many in one tick, they wait for the next.
@@ -25,9 +26,9 @@ const MAX_REDONE: usize = 16;
 pub(crate) struct Commit {
     chunks: VecDeque<ChunkOutcome>,
     /// Those of the chunks that are in.
-    messages: VecDeque<Message>,
+    messages: Mail,
     /// Those of the area jobs, which come after them.
-    later: Vec<Message>,
+    later: Mail,
     loosened: Vec<Piece>,
     turns: Vec<Turn>,
     errands: Vec<Errand>,
@@ -41,10 +42,34 @@ pub(crate) struct Finale {
     pub cuts: Vec<(ChunkPos, Box<Mask>)>,
 }
 
+/// Messages in the lists that jobs made, since a flood has too many to copy. No list is empty.
+#[derive(Default)]
+struct Mail(VecDeque<std::vec::IntoIter<Message>>);
+
+impl Mail {
+    fn add(&mut self, messages: Vec<Message>) {
+        self.0.extend((!messages.is_empty()).then(|| messages.into_iter()));
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    fn take(&mut self) -> Option<Message> {
+        let first = self.0.front_mut()?;
+        let message = first.next();
+        if first.len() == 0 {
+            self.0.pop_front();
+        }
+        message
+    }
+}
+
 impl Commit {
     pub fn new(outcomes: Vec<Outcome>, finale: Finale) -> Self {
         let (mut chunks, mut later, mut bodies) =
-            (VecDeque::new(), Vec::new(), FxHashSet::default());
+            (VecDeque::new(), Mail::default(), FxHashSet::default());
         let (mut turns, mut errands) = (Vec::new(), Vec::new());
         for outcome in outcomes {
             match outcome {
@@ -52,16 +77,16 @@ impl Commit {
                 // Two jobs may have come upon the same body.
                 Outcome::Levelled(levelled) => {
                     let first = levelled.into_iter().filter(|&(lowest, _)| bodies.insert(lowest));
-                    later.extend(first.flat_map(|(_, moves)| moves).map(Message::Move));
+                    first.for_each(|(_, moves)| later.add(moves));
                 }
-                Outcome::Messages(messages) => later.extend(messages),
+                Outcome::Messages(messages) => later.add(messages),
                 Outcome::Turns(taken) => turns.extend(taken),
                 Outcome::Route(errand) => errands.push(errand),
             }
         }
         Self {
             chunks,
-            messages: VecDeque::new(),
+            messages: Mail::default(),
             later,
             loosened: Vec::new(),
             turns,
@@ -91,9 +116,11 @@ impl Commit {
         if is_last {
             self.finish(sim, &mut draft);
         } else if self.chunks.is_empty() {
-            self.messages.extend(self.later.drain(..));
-            for _ in 0..MESSAGES_PER_SLICE {
-                let Some(message) = self.messages.pop_front() else { break };
+            let mut delivered = 0;
+            while delivered < MESSAGES_PER_SLICE
+                && let Some(message) = self.messages.take().or_else(|| self.later.take())
+            {
+                delivered += if let Message::Moves(all) = &message { all.count() } else { 1 };
                 self.deliver(message, sim, &mut draft);
             }
         } else {
@@ -125,14 +152,17 @@ impl Commit {
         }
         sim.agenda.keep(position, outcome.left);
         draft.put(position, outcome.after);
-        self.messages.extend(outcome.messages);
+        self.messages.add(outcome.messages);
     }
 
     fn deliver(&mut self, message: Message, sim: &mut Simulation, draft: &mut Draft) {
         match message {
             // Its chunk may have been left as it was, and must try again if this comes to nothing.
             Message::Move(step) if draft.make(step).is_none() => sim.agenda.touch_cell(step.from),
-            Message::Move(_) => {}
+            Message::Moves(all) if draft.make_all(&all).is_none() => {
+                all.each().for_each(|step| self.deliver(Message::Move(step), sim, draft))
+            }
+            Message::Move(_) | Message::Moves(_) => {}
             Message::Swap(cell, old, new) => match draft.get(cell) {
                 Some(present) => draft.set(cell, if present == old { new } else { present }),
                 None => sim.output.edits.push_back(Edit::Block { cell, block: new }),

@@ -1,10 +1,10 @@
 //! The main thread's changes to chunks, gathered so that each chunk goes into the map once.
 
-use loam_map::{Block, Cell, Chunk, ChunkPos, LocalCell, Map};
+use loam_map::{Block, Cell, Chunk, ChunkPos, LocalCell, Map, Sheet};
 use rustc_hash::FxHashMap;
 
 use crate::Event;
-use crate::moves::{Manner, Move, displaced, is_swept};
+use crate::moves::{Manner, Move, Moves, Swath, displaced, is_swept};
 use crate::nature::Nature;
 use crate::scene::{Stage, slot};
 
@@ -54,6 +54,17 @@ impl<'a> Draft<'a> {
         Some(())
     }
 
+    /// Makes all of them at once, or none if their cells differ or hold what must be reported as dropped.
+    pub fn make_all(&mut self, &Moves { from, to, amount }: &Moves) -> Option<()> {
+        let moving = self.block_in(from)?;
+        let there = self.block_in(to).filter(|&it| !is_swept(it, self.nature))?;
+        let [left, arrived] = Manner::Pour(amount).outcome(moving, there, self.nature)?;
+        for (Swath { corner, cells }, block) in [(from, left), (to, arrived)] {
+            self.chunk_of(corner)?.fill(&cells.at_height(corner.y), block);
+        }
+        Some(())
+    }
+
     /// Moves the block at `cell`, and its data, down into a cell that yields.
     pub fn lower(&mut self, cell: Cell) -> Option<()> {
         let below = cell - Cell::Y;
@@ -84,6 +95,13 @@ impl<'a> Draft<'a> {
         let mut chunks: Vec<_> = chunks.filter(is_new).collect();
         chunks.sort_unstable_by_key(|(position, _)| position.order());
         (chunks, self.events)
+    }
+
+    /// The block that every cell of `swath` has, if they are the same.
+    fn block_in(&mut self, swath: Swath) -> Option<Block> {
+        let block = self.get(swath.each().next()?)?;
+        let alike = Sheet::matching(self.chunk_of(swath.corner)?, swath.corner.y, |it| it == block);
+        (swath.cells & !alike).is_empty().then_some(block)
     }
 
     #[inline]

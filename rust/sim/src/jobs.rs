@@ -8,7 +8,7 @@ use loam_objects::ObjectId;
 use crate::Event;
 use crate::agenda::Duties;
 use crate::luau::{self, Effect, Interpreter};
-use crate::moves::Move;
+use crate::moves::{Move, Moves};
 use crate::objects::Errand;
 use crate::objects::turn::{self, Turn};
 use crate::scene::{Scene, Stage};
@@ -18,6 +18,7 @@ use crate::workspace::Workspace;
 /// What a job asks of the main thread.
 pub(crate) enum Message {
     Move(Move),
+    Moves(Box<Moves>),
     /// Puts the second block in the cell, if that still holds the first.
     Swap(Cell, Block, Block),
     /// The sapling here is ready to be a tree.
@@ -46,7 +47,7 @@ pub(crate) enum Job {
 pub(crate) enum Outcome {
     Chunk(ChunkOutcome),
     /// For each body of fluid, its lowest cell and its moves.
-    Levelled(Vec<(Cell, Vec<Move>)>),
+    Levelled(Vec<(Cell, Vec<Message>)>),
     Messages(Vec<Message>),
     Turns(Vec<Turn>),
     Route(Errand),

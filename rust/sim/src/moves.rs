@@ -1,6 +1,6 @@
 //! Matter going from one cell to another. Both ends change together or not at all.
 
-use loam_map::{Block, Cell, MAX_LEVEL};
+use loam_map::{Block, Cell, MAX_LEVEL, Sheet};
 
 use crate::nature::Nature;
 
@@ -11,14 +11,49 @@ pub(crate) struct Move {
     pub manner: Manner,
 }
 
+/// Pours between two swaths of as many cells: from the first to the first, and so on.
+pub(crate) struct Moves {
+    pub from: Swath,
+    pub to: Swath,
+    pub amount: u8,
+}
+
+/// Some cells of the sheet that begins at `corner`.
+#[derive(Clone, Copy)]
+pub(crate) struct Swath {
+    pub corner: Cell,
+    pub cells: Sheet,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Manner {
     /// Up to this much of a fluid.
     Pour(u8),
-    /// One of this many shares of what a fluid has more than its neighbour.
+    /// One of this many shares, up to 5, of what a fluid has more than its neighbour.
     Share(u8),
     /// A block that falls, changing places with what it falls through.
     Fall,
+}
+
+impl Moves {
+    pub fn count(&self) -> usize {
+        self.from.cells.count() as usize
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = Move> {
+        let manner = Manner::Pour(self.amount);
+        self.from.each().zip(self.to.each()).map(move |(from, to)| Move { from, to, manner })
+    }
+}
+
+impl Swath {
+    pub fn each(mut self) -> impl Iterator<Item = Cell> {
+        std::iter::from_fn(move || {
+            let bit = self.cells.first()?;
+            self.cells.set(bit, false);
+            Some(self.corner + Sheet::offset(bit))
+        })
+    }
 }
 
 impl Manner {
@@ -39,7 +74,7 @@ impl Manner {
         let (has, holds) = (from.level(), nature.amount_in(to, fluid)?);
         let amount = match self {
             Self::Share(parts) if !fluid.is_spring => {
-                (has >= holds + 2).then(|| ((has - holds) / parts).max(1))?
+                (has >= holds + 2).then(|| share(has, holds, parts))?
             }
             Self::Share(_) => MAX_LEVEL - holds,
             _ if fluid.is_spring => limit.min(MAX_LEVEL - holds),
@@ -54,6 +89,14 @@ impl Manner {
     }
 }
 
+/// One of `parts` shares of what a cell `has` more than its neighbour `holds`, and at least one level.
+#[inline]
+pub(crate) fn share(has: u8, holds: u8, parts: u8) -> u8 {
+    // Dividing would be a quarter of the cost of spreading.
+    const IN_256THS: [u16; 6] = [0, 256, 128, 86, 64, 52];
+    ((u16::from(has.saturating_sub(holds)) * IN_256THS[usize::from(parts)]) >> 8).max(1) as u8
+}
+
 /// What `block` leaves above something that has fallen into it. A spring does not rise.
 pub(crate) fn displaced(block: Block, nature: &Nature) -> Block {
     if nature[block].fluid.is_some_and(|fluid| !fluid.is_spring) { block } else { Block::AIR }
@@ -62,4 +105,16 @@ pub(crate) fn displaced(block: Block, nature: &Nature) -> Block {
 /// Whether `block` is one that is dropped when its cell is taken.
 pub(crate) fn is_swept(block: Block, nature: &Nature) -> bool {
     block != Block::AIR && nature[block].is_open
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_share_is_what_division_gives() {
+        for (more, parts) in (0..=MAX_LEVEL).flat_map(|more| (1..=5).map(move |it| (more, it))) {
+            assert_eq!(share(MAX_LEVEL, MAX_LEVEL - more, parts), (more / parts).max(1));
+        }
+    }
 }

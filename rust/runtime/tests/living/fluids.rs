@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use loam_map::{Block, Cell, CellBox, Edit};
 use loam_runtime::Blueprint;
-use loam_sim::{Progress, Settings, Weather};
+use loam_sim::{Event, Progress, Settings, Weather};
 use loam_terrain::GeneratorSettings;
 
 use crate::lab::{Lab, blueprint, cells, place};
@@ -71,6 +71,48 @@ fn an_edit_in_the_middle_of_a_tick_wins_and_adds_no_water() {
             assert!(name == "air" || lab.name_at(cell.into()) == "brick");
         }
         assert_eq!(lab.water(), water);
+    }
+    assert!(mid_tick > 30, "{mid_tick}");
+}
+
+/// A walled floor at 0, with a tower of water in one corner that is enough to cover it.
+fn basin() -> (Lab, CellBox) {
+    let mut lab = Lab::new(Settings::default());
+    lab.fill([-21, 0, -21], [21, 12, 21], "brick");
+    lab.fill([-20, 0, -20], [20, 12, 20], "air");
+    lab.fill([-20, 0, -20], [-11, 11, -11], "water");
+    (lab, cells([-20, 0, -20], [20, 0, 20]))
+}
+
+#[test]
+fn a_flood_drops_each_flower_once() {
+    let (mut lab, floor) = basin();
+    // Some of the flood's front meets only flowers, and some meets air too.
+    lab.fill([0, 0, -20], [20, 0, 5], "flower");
+    let (water, flowers) = (lab.water(), lab.find("flower", floor));
+    lab.settle();
+    assert_eq!((lab.water(), lab.events.len()), (water, flowers.len()));
+    for (cell, _) in flowers {
+        assert!(lab.events.contains(&Event::Dropped(cell, lab.block("flower"))), "{cell}");
+    }
+}
+
+#[test]
+fn blocks_put_in_the_way_of_a_flood_in_the_middle_of_its_ticks_all_stay() {
+    let ((mut lab, floor), random) = (basin(), &mut Rng::with_seed(3));
+    let (mut now, mut placed, mut mid_tick) = (Duration::ZERO, 0, 0);
+    while lab.server().simulation().tick() < 60 {
+        now += Duration::from_secs(1);
+        lab.server().simulate(now, false);
+        mid_tick += u32::from(lab.server().simulation().progress() != Progress::Idle);
+        for _ in 0..4 {
+            let cell = Cell::new(random.i32(-20..=20), 0, random.i32(-20..=20));
+            placed += usize::from(lab.name_at(cell.into()) != "planks");
+            lab.set(cell, "planks");
+        }
+        let water = lab.water();
+        lab.server().finish_tick();
+        assert_eq!((lab.water(), lab.find("planks", floor).len()), (water, placed));
     }
     assert!(mid_tick > 30, "{mid_tick}");
 }

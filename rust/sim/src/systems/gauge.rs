@@ -71,12 +71,9 @@ impl Gauge {
         self.levels.iter().rfold(0, |level, plane| level << 1 | u8::from(plane.has(bit)))
     }
 
-    /// Changes its level alone, and none of its sets.
-    #[inline]
-    pub fn set_level(&mut self, bit: usize, level: u8) {
-        for (place, plane) in self.levels.iter_mut().enumerate() {
-            plane.set(bit, level >> place & 1 != 0);
-        }
+    /// The level of each cell, by its bit. One that can hold none counts as full.
+    pub fn fullness(&self) -> [u8; 256] {
+        Sheet::numbers(self.levels.map(|plane| plane | !(self.wet | self.open)))
     }
 
     /// Gives `visit` each level among `cells`, with those that have it.

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::fluids::MAX_DEPTH;
 use super::gauge::Gauge;
 use super::surface::{Spots, Surface};
+use crate::jobs::Message;
 use crate::moves::{Manner, Move};
 use crate::nature::Fluid;
 use crate::scene::Scene;
@@ -40,7 +41,7 @@ struct Survey<'a> {
 }
 
 /// For each body in `chunks` whose turn it is: its lowest cell, and its moves.
-pub fn level(chunks: &[ChunkPos], scene: &Scene) -> Vec<(Cell, Vec<Move>)> {
+pub fn level(chunks: &[ChunkPos], scene: &Scene) -> Vec<(Cell, Vec<Message>)> {
     let (mut surveys, mut bodies) = (Vec::<Survey>::new(), Vec::new());
     for (position, chunk) in chunks.iter().filter_map(|&at| Some((at, scene.chunk(at)?))) {
         let fluids = chunk.palette().iter().filter_map(|&block| scene.stage.nature[block].fluid);
@@ -67,7 +68,7 @@ impl<'a> Survey<'a> {
         Self { scene, fluid, floors, numbers, body, surface }
     }
 
-    fn level_bodies_in(&mut self, corner: Cell, bodies: &mut Vec<(Cell, Vec<Move>)>) {
+    fn level_bodies_in(&mut self, corner: Cell, bodies: &mut Vec<(Cell, Vec<Message>)>) {
         let floor = self.floor_at(corner);
         while let Some(first) = self.floors[floor].unvisited.first() {
             self.follow(floor, Sheet::single(first));
@@ -179,7 +180,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Raises all that is below the surface of a spring that it touches, if anything is.
-    fn fill_from_spring(&self) -> Option<Vec<Move>> {
+    fn fill_from_spring(&self) -> Option<Vec<Message>> {
         let (mut from, mut reader) = (self.surface.spring?, self.scene.reader());
         let is_spring = |block| self.scene.stage.nature.is_spring_of(block, self.fluid);
         while reader.get(from + Cell::Y).is_some_and(is_spring) {
@@ -189,8 +190,10 @@ impl<'a> Survey<'a> {
         for Spots { corner, cells, .. } in
             self.surface.takers.iter().filter(|it| it.corner.y <= from.y)
         {
-            cells
-                .for_each(|bit| moves.push(Move { from, to: corner + Sheet::offset(bit), manner }));
+            cells.for_each(|bit| {
+                let to = corner + Sheet::offset(bit);
+                moves.push(Message::Move(Move { from, to, manner }));
+            });
         }
         (!moves.is_empty()).then_some(moves)
     }

@@ -1,117 +1,114 @@
 //! A fluid sharing with what is lower beside it.
 
-use loam_map::{Block, Cell, Face, LocalCell, Sheet};
+use loam_map::{Block, Cell, Face, LocalCell, MAX_LEVEL, Sheet};
 
 use super::fluids::MAX_DEPTH;
 use super::gauge::Gauge;
 use crate::Event;
 use crate::jobs::Message;
-use crate::moves::{Manner, Move, is_swept};
+use crate::moves::{Manner, Move, is_swept, share};
 use crate::nature::Fluid;
 use crate::workspace::Workspace;
 
-/// One height of a chunk while a fluid spreads in it. Its levels change cell by cell in a gauge, which
+/// One height of a chunk while a fluid spreads in it. Its levels change cell by cell as bytes, which
 /// is several times as fast as in the chunk, and are written back together.
 pub struct Pan {
     corner: Cell,
     fluid: Fluid,
+    /// For the springs' own levels, which `levels` does not have.
     gauge: Gauge,
-    can_hold: Sheet,
+    /// A cell that can hold none counts as full, so none flows to it.
+    levels: [u8; 256],
+    is_changed: [bool; 256],
     over_room: Sheet,
     on_ground: Sheet,
-    changed: Sheet,
 }
 
 impl Pan {
     pub fn new(corner: Cell, fluid: Fluid, work: &Workspace) -> Self {
         let gauge = Gauge::of(&work.chunk, corner.y, fluid, work.scene);
         let below = Gauge::under(&work.chunk, corner, fluid, work.scene);
-        let (can_hold, over_room, on_ground) = (gauge.wet | gauge.open, below.room(), below.firm);
-        Self { corner, fluid, gauge, can_hold, over_room, on_ground, changed: Sheet::EMPTY }
+        let (levels, over_room, on_ground) = (gauge.fullness(), below.room(), below.firm);
+        Self { corner, fluid, gauge, levels, is_changed: [false; 256], over_room, on_ground }
     }
 
     /// Has the cell with this `bit` give to each of its sides in turn.
     pub fn spread(&mut self, bit: usize, first_side: usize, work: &mut Workspace) {
         let (from, fluid) = (self.corner + Sheet::offset(bit), self.fluid);
-        let before =
-            if fluid.is_spring { work.chunk.get(LocalCell::of(from)) } else { self.block(bit) };
+        if !(fluid.is_spring || self.on_ground.has(bit) || rests(from, fluid, work)) {
+            return;
+        }
+        // Data goes when its cell runs dry, which would be missed if that were filled again here.
         let has_data = work.chunk.data(LocalCell::of(from)).is_some();
-        let (mut own, mut is_resting) = (before, fluid.is_spring || self.on_ground.has(bit));
-        for turn in 0..4 {
-            let to = from + Face::SIDES[(first_side % 4 + turn) % 4].normal();
-            let inside = Sheet::bit_at(to - self.corner);
-            let Some((there, is_over_room)) = self.look_at(to, inside, work) else { continue };
-            // Over an edge even the last drop goes.
-            let is_edge = there == Block::AIR && is_over_room;
-            if own.level() < there.level() + if is_edge { 1 } else { 2 } {
-                continue;
-            }
-            is_resting = is_resting || rests(from, fluid, work);
-            if !is_resting {
-                break;
-            }
-            let manner =
-                if own.level() == 1 { Manner::Pour(1) } else { Manner::Share(5 - turn as u8) };
-            let Some([left, arrived]) = manner.outcome(own, there, work.nature) else { continue };
-            match inside.filter(|_| !has_data) {
-                Some(to) => {
-                    self.put(to, arrived);
-                    own = left;
-                }
-                None => work.messages.push(Message::Move(Move { from, to, manner })),
+        let before = if fluid.is_spring { self.gauge.level(bit) } else { self.levels[bit] };
+        let mut has = before;
+        for (turn, parts) in [5, 4, 3, 2].into_iter().enumerate() {
+            let side = Face::SIDES[(first_side % 4 + turn) % 4];
+            match Sheet::bit_beside(bit, side).filter(|_| !has_data) {
+                Some(to) => has = self.give(has, to, parts),
+                None => self.offer(has, bit, side, parts, work),
             }
         }
-        if own != before {
-            self.put(bit, own);
+        if !fluid.is_spring {
+            self.put(bit, has, has != before);
         }
     }
 
     /// Writes what has changed to the chunk.
     pub fn finish(self, work: &mut Workspace) {
+        let mut changed = Sheet::FULL.filtered(|bit| self.is_changed[bit]);
         let swept = Sheet::matching(&work.chunk, self.corner.y, |it| is_swept(it, work.nature));
-        (swept & self.changed).for_each(|bit| {
+        (swept & changed).for_each(|bit| {
             let cell = self.corner + Sheet::offset(bit);
             work.tell(Event::Dropped(cell, work.chunk.get(LocalCell::of(cell))));
         });
-        self.gauge.split(self.changed, |level, cells| {
-            work.chunk.fill(&cells.at_height(self.corner.y), self.holding(level));
-        });
-    }
-
-    /// What a neighbour holds and whether there is room under it, unless it can hold none. It has
-    /// a bit if it is `inside` this sheet.
-    #[inline]
-    fn look_at(
-        &self,
-        cell: Cell,
-        inside: Option<usize>,
-        work: &mut Workspace,
-    ) -> Option<(Block, bool)> {
-        if let Some(bit) = inside {
-            return self.can_hold.has(bit).then(|| (self.block(bit), self.over_room.has(bit)));
+        while let Some(level) = changed.first().map(|first| self.levels[first]) {
+            let alike = changed.filtered(|bit| self.levels[bit] == level);
+            let block = if level == 0 { Block::AIR } else { self.fluid.full.with_level(level) };
+            work.chunk.fill(&alike.at_height(self.corner.y), block);
+            changed = changed ^ alike;
         }
-        let level = work.nature.amount_in(work.get(cell)?, self.fluid)?;
-        let (nature, fluid) = (work.nature, self.fluid);
-        let has_room = |below| nature.has_room(below, fluid);
-        let is_over_room = level == 0 && work.get(cell - Cell::Y).is_some_and(has_room);
-        Some((self.holding(level), is_over_room))
+    }
+
+    /// Shares what a cell `has` with the one whose bit is `to`, and returns what is left. Whether
+    /// any flows is too hard to predict for a branch to pay.
+    #[inline(always)]
+    fn give(&mut self, has: u8, to: usize, parts: u8) -> u8 {
+        let (holds, is_spring) = (self.levels[to], self.fluid.is_spring);
+        let flows = is_downhill(has, holds, self.over_room.has(to));
+        let most = if is_spring && has > 1 { MAX_LEVEL - holds } else { share(has, holds, parts) };
+        let amount = u8::from(flows) * most;
+        self.put(to, holds + amount, flows);
+        if is_spring { has } else { has - amount }
+    }
+
+    /// Asks the main thread to share what the cell with this `bit` has, if any would flow that way.
+    #[inline(never)]
+    fn offer(&self, has: u8, bit: usize, side: Face, parts: u8, work: &mut Workspace) {
+        let (nature, fluid, from) = (work.nature, self.fluid, self.corner + Sheet::offset(bit));
+        let (to, inside) = (from + side.normal(), Sheet::bit_beside(bit, side));
+        let outside = || nature.amount_in(work.get(to)?, fluid);
+        let Some(holds) = inside.map(|to| self.levels[to]).or_else(outside) else { return };
+        let is_over_room = has == 1
+            && holds == 0
+            && work.get(to - Cell::Y).is_some_and(|it| nature.has_room(it, fluid));
+        if is_downhill(has, holds, is_over_room) {
+            let manner = if has == 1 { Manner::Pour(1) } else { Manner::Share(parts) };
+            work.messages.push(Message::Move(Move { from, to, manner }));
+        }
     }
 
     #[inline]
-    fn block(&self, bit: usize) -> Block {
-        self.holding(self.gauge.level(bit))
+    fn put(&mut self, bit: usize, level: u8, is_change: bool) {
+        self.levels[bit] = level;
+        self.is_changed[bit] |= is_change;
     }
+}
 
-    #[inline]
-    fn holding(&self, level: u8) -> Block {
-        if level == 0 { Block::AIR } else { self.fluid.full.with_level(level) }
-    }
-
-    #[inline]
-    fn put(&mut self, bit: usize, block: Block) {
-        self.gauge.set_level(bit, block.level());
-        self.changed.set(bit, true);
-    }
+/// A fluid needs two levels more than its neighbour. Over an edge even the last drop goes.
+#[inline]
+fn is_downhill(has: u8, holds: u8, is_over_room: bool) -> bool {
+    has >= holds + 2 - u8::from(is_over_room & (holds == 0))
 }
 
 /// Whether the fluid at `cell` stands on something. Over what is not active, it waits.

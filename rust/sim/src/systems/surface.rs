@@ -2,9 +2,12 @@
 
 use loam_map::{Cell, MAX_LEVEL, Sheet};
 
-use crate::moves::{Manner, Move};
+use crate::jobs::Message;
+use crate::moves::{Moves, Swath};
 
 const LEVELS: i32 = MAX_LEVEL as i32;
+/// Fewer moves than this are made faster one by one.
+const MIN_TOGETHER: u32 = 4;
 
 /// Cells of one sheet that hold the same amount: part of a body's surface, or of what it could
 /// spread into. They are weighed together, so only those that change are ever visited.
@@ -13,6 +16,7 @@ pub struct Spots {
     pub corner: Cell,
     pub cells: Sheet,
     count: u32,
+    /// What each holds, or once [allotted](allot) what it is to give or get.
     amount: u8,
 }
 
@@ -22,8 +26,6 @@ pub struct Surface {
     pub takers: Vec<Spots>,
     /// The highest spring that it touches.
     pub spring: Option<Cell>,
-    /// What each taker is to get. It is kept from body to body for its memory.
-    needs: Vec<(Cell, u8)>,
 }
 
 impl Surface {
@@ -34,7 +36,7 @@ impl Surface {
     }
 
     /// Brings givers down and takers up towards the height at which the two amounts meet.
-    pub fn even_out(&mut self) -> Vec<Move> {
+    pub fn even_out(&self) -> Vec<Message> {
         let supply = |height| total(&self.givers, |it| it.above(height));
         let demand = |height| total(&self.takers, |it| it.room_below(height));
         let lowest = self.takers.iter().map(Spots::height).min().unwrap_or(i32::MAX - 1);
@@ -49,22 +51,9 @@ impl Surface {
         }
         // Either all givers reach `high` and some go on to `low`, or it is the other way round.
         let amount = demand(low).max(supply(high));
-        self.needs.clear();
-        let room = |it: &Spots| [it.room_below(low), it.room_below(high)];
-        allot(&self.takers, amount, room, |to, need| self.needs.push((to, need)));
-
-        // Both are in the order that the body was found in, so most moves are short.
-        let (mut moves, mut next) = (Vec::with_capacity(self.needs.len()), 0);
-        let surplus = |it: &Spots| [it.above(high), it.above(low)];
-        allot(&self.givers, amount, surplus, |from, mut left| {
-            while let Some((to, need)) = self.needs.get_mut(next).filter(|_| left > 0) {
-                let poured = left.min(*need);
-                moves.push(Move { from, to: *to, manner: Manner::Pour(poured) });
-                (left, *need) = (left - poured, *need - poured);
-                next += usize::from(*need == 0);
-            }
-        });
-        moves
+        let gifts = allot(&self.givers, amount, |it| [it.above(high), it.above(low)]);
+        let needs = allot(&self.takers, amount, |it| [it.room_below(low), it.room_below(high)]);
+        pair_off(gifts, needs)
     }
 }
 
@@ -73,6 +62,14 @@ impl Spots {
     #[inline]
     pub fn new(corner: Cell, cells: Sheet, amount: u8) -> Option<Self> {
         (!cells.is_empty()).then(|| Self { corner, cells, count: cells.count(), amount })
+    }
+
+    /// Adds some of its `cells` to `list` with another `amount`, unless that is nothing.
+    #[inline]
+    fn add_part(&self, cells: Sheet, amount: u8, list: &mut Vec<Self>) {
+        if amount > 0 {
+            list.extend(Self::new(self.corner, cells, amount));
+        }
     }
 
     /// Of their surface, in levels.
@@ -93,25 +90,37 @@ fn total(spots: &[Spots], each: impl Fn(&Spots) -> u8) -> u64 {
     spots.iter().map(|it| u64::from(it.count) * u64::from(each(it))).sum()
 }
 
-/// Shares `amount` out: each cell has the least of its `bounds`, and the first have the most.
-fn allot(
-    all: &[Spots],
-    amount: u64,
-    bounds: impl Fn(&Spots) -> [u8; 2],
-    mut give: impl FnMut(Cell, u8),
-) {
-    let mut spare = amount - total(all, |it| bounds(it)[0]);
+/// Shares `amount` out: each cell has the least of its `bounds`, and the first have the most, which
+/// is at most one more.
+fn allot(all: &[Spots], amount: u64, bounds: impl Fn(&Spots) -> [u8; 2]) -> Vec<Spots> {
+    let (mut spare, mut shares) = (amount - total(all, |it| bounds(it)[0]), Vec::new());
     for spots in all {
         let [least, most] = bounds(spots);
-        if least == 0 && (most == 0 || spare == 0) {
-            continue;
-        }
-        spots.cells.for_each(|bit| {
-            let extra = spare.min((most - least).into());
-            spare -= extra;
-            if least + extra as u8 > 0 {
-                give(spots.corner + Sheet::offset(bit), least + extra as u8);
-            }
-        });
+        let count = spare.min(u64::from(spots.count) * u64::from(most - least));
+        spare -= count;
+        let first = spots.cells.lowest(count as u32);
+        spots.add_part(first, most, &mut shares);
+        spots.add_part(spots.cells ^ first, least, &mut shares);
     }
+    shares
+}
+
+/// Pours `gifts` into `needs`, which come to the same. Both are in the order that the body was found
+/// in, so most moves are short.
+fn pair_off(mut gifts: Vec<Spots>, mut needs: Vec<Spots>) -> Vec<Message> {
+    let mut messages = Vec::new();
+    while let Some((gift, need)) = gifts.pop().zip(needs.pop()) {
+        let (count, amount) = (gift.count.min(need.count), gift.amount.min(need.amount));
+        let [from, to] = [(gift, &mut gifts), (need, &mut needs)].map(|(spots, rest)| {
+            let cells = spots.cells.lowest(count);
+            spots.add_part(spots.cells ^ cells, spots.amount, rest);
+            spots.add_part(cells, spots.amount - amount, rest);
+            Swath { corner: spots.corner, cells }
+        });
+        match (Moves { from, to, amount }) {
+            few if count < MIN_TOGETHER => messages.extend(few.each().map(Message::Move)),
+            many => messages.push(Message::Moves(Box::new(many))),
+        }
+    }
+    messages
 }
