@@ -67,7 +67,7 @@ impl Gauge {
     }
 
     #[inline]
-    pub fn level(&self, bit: usize) -> u8 {
+    fn level(&self, bit: usize) -> u8 {
         self.levels.iter().rfold(0, |level, plane| level << 1 | u8::from(plane.has(bit)))
     }
 

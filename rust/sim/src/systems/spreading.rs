@@ -15,8 +15,6 @@ use crate::workspace::Workspace;
 pub struct Pan {
     corner: Cell,
     fluid: Fluid,
-    /// For the springs' own levels, which `levels` does not have.
-    gauge: Gauge,
     /// A cell that can hold none counts as full, so none flows to it.
     levels: [u8; 256],
     is_changed: [bool; 256],
@@ -26,10 +24,10 @@ pub struct Pan {
 
 impl Pan {
     pub fn new(corner: Cell, fluid: Fluid, work: &Workspace) -> Self {
-        let gauge = Gauge::of(&work.chunk, corner.y, fluid, work.scene);
+        let levels = Gauge::of(&work.chunk, corner.y, fluid, work.scene).fullness();
         let below = Gauge::under(&work.chunk, corner, fluid, work.scene);
-        let (levels, over_room, on_ground) = (gauge.fullness(), below.room(), below.firm);
-        Self { corner, fluid, gauge, levels, is_changed: [false; 256], over_room, on_ground }
+        let (over_room, on_ground) = (below.room(), below.firm);
+        Self { corner, fluid, levels, is_changed: [false; 256], over_room, on_ground }
     }
 
     /// Has the cell with this `bit` give to each of its sides in turn.
@@ -38,9 +36,10 @@ impl Pan {
         if !(fluid.is_spring || self.on_ground.has(bit) || rests(from, fluid, work)) {
             return;
         }
+        let local = LocalCell::of(from);
         // Data goes when its cell runs dry, which would be missed if that were filled again here.
-        let has_data = work.chunk.data(LocalCell::of(from)).is_some();
-        let before = if fluid.is_spring { self.gauge.level(bit) } else { self.levels[bit] };
+        let has_data = work.chunk.data(local).is_some();
+        let before = if fluid.is_spring { work.chunk.get(local).level() } else { self.levels[bit] };
         let mut has = before;
         for (turn, parts) in [5, 4, 3, 2].into_iter().enumerate() {
             let side = Face::SIDES[(first_side % 4 + turn) % 4];

@@ -6,7 +6,7 @@ use crate::jobs::Message;
 use crate::moves::{Moves, Swath};
 
 const LEVELS: i32 = MAX_LEVEL as i32;
-/// Fewer moves than this are made faster one by one.
+/// A batch rewrites whole planes of a chunk, so fewer moves than this go one by one.
 const MIN_TOGETHER: u32 = 4;
 
 /// Cells of one sheet that hold the same amount: part of a body's surface, or of what it could
