@@ -187,6 +187,11 @@ impl Object {
         Arc::make_mut(&mut self.mail).insert(index, letter);
     }
 
+    /// The place in its mail of the first message that is due by `tick`, and is no timer.
+    pub fn message_by(&self, tick: u64) -> Option<usize> {
+        self.mail.iter().take_while(|it| it.due <= tick).position(|it| it.period == 0)
+    }
+
     /// Its next message, if that is due by `tick`. A timer is set again.
     pub fn take_due(&mut self, tick: u64) -> Option<Letter> {
         self.next_due().filter(|&due| due <= tick)?;

@@ -12,9 +12,9 @@ use crate::active::{Active, Claims};
 use crate::agenda::Agenda;
 use crate::commit::{Commit, Finale};
 use crate::jobs::Outcome;
-use crate::luau::{Interpreter, WorldScript};
+use crate::luau::{Interpreter, WaitingCalls};
 use crate::nature::Nature;
-use crate::objects::Objects;
+use crate::objects::{Objects, TakenItems};
 use crate::scene::{Scene, Stage};
 use crate::schedule::{Schedule, is_delay};
 use crate::systems::collapse::{Piece, Removals};
@@ -29,7 +29,6 @@ pub struct Simulation {
     pub(crate) agenda: Agenda,
     pub(crate) objects: Objects,
     pub(crate) removals: Removals,
-    pub(crate) world_script: WorldScript,
     pub(crate) interpreter: Interpreter,
     pub(crate) output: Output,
     /// Those for the next tick. With none, the world is static.
@@ -50,6 +49,8 @@ pub struct State {
     pub(crate) last_object: ObjectId,
     /// By the name of a type, the properties that all of its objects have been given once.
     pub(crate) given_properties: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
+    pub(crate) taken: TakenItems,
+    pub(crate) calls: WaitingCalls,
 }
 
 /// What is waiting for the simulation's owner.
@@ -102,7 +103,6 @@ impl Simulation {
             state,
             agenda: Agenda::default(),
             removals: Removals::default(),
-            world_script: WorldScript::default(),
             interpreter: Interpreter::default(),
             output: Output::default(),
             settings: None,
@@ -290,7 +290,7 @@ impl Simulation {
 
     /// The next thing to tell the game.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.output.events.pop_front()
+        self.output.events.pop_front().inspect(|event| self.note_heard(event))
     }
 
     /// A type may be added, and put down, in the middle of a tick.

@@ -7,5 +7,6 @@ mod fluids;
 mod growing;
 mod lab;
 mod objects;
+mod picking_up;
 mod scripts;
 mod whole;

@@ -49,29 +49,29 @@ impl Lab {
         all
     }
 
-    fn peopled<const N: usize>(types: [(&str, ObjectType); N]) -> Self {
+    pub fn peopled<const N: usize>(types: [(&str, ObjectType); N]) -> Self {
         Self::new(Settings { cave_ins: true, tree_felling: true, ..Settings::default() })
             .with_types(types)
     }
 
-    fn order(&mut self, id: ObjectId, order: Order) {
+    pub fn order(&mut self, id: ObjectId, order: Order) {
         self.server().simulation_mut().order(id, order).unwrap();
     }
 
-    fn send(&mut self, id: ObjectId, message: &str, payload: Value, delay: f64) {
+    pub fn send(&mut self, id: ObjectId, message: &str, payload: Value, delay: f64) {
         self.order(id, Order::Send(message.into(), payload, delay, None));
     }
 
-    fn get(&self, id: ObjectId, name: &str) -> Value {
+    pub fn get(&self, id: ObjectId, name: &str) -> Value {
         self.world.population().get(id).unwrap().facts.get(name).clone()
     }
 
-    fn cell_of(&self, id: ObjectId) -> [i32; 3] {
+    pub fn cell_of(&self, id: ObjectId) -> [i32; 3] {
         self.world.population().get(id).unwrap().motion.position.cell.into()
     }
 
     /// Takes those that no script had a function for.
-    fn heard(&mut self, id: ObjectId) -> Vec<Arc<str>> {
+    pub fn heard(&mut self, id: ObjectId) -> Vec<Arc<str>> {
         let is_own =
             |it: &mut Event| matches!(it, Event::Object(ObjectEvent::Message(to, ..)) if *to == id);
         let name = |event| {

@@ -83,6 +83,12 @@ impl Server {
         self.finish_tick();
     }
 
+    /// Has players get their messages, and the world's script its calls, without waiting for a tick.
+    pub fn settle_simulation(&mut self) {
+        self.simulation.settle(&mut self.map, &mut self.keeper.world_data);
+        self.follow_simulation();
+    }
+
     /// Has the block at `cell` sent `message` in `delay` seconds of ticks.
     pub fn schedule(&mut self, cell: Cell, delay: f64, message: &str) -> Result<(), ScheduleError> {
         self.simulation.schedule(cell, delay, message.into(), &self.map)

@@ -23,6 +23,17 @@ pub(crate) struct Minds<'a> {
     loaded: Vec<Mind<'a>>,
 }
 
+/// What became of a message.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Delivery {
+    Done,
+    /// Its function failed, and has changed nothing.
+    Failed,
+    /// The script does not load.
+    Broken,
+    NoFunction,
+}
+
 struct Mind<'a> {
     script: &'a Arc<Compiled>,
     functions: Option<Table>,
@@ -41,14 +52,24 @@ impl Minds<'_> {
         self.visit.context().ration.begin_turn();
     }
 
-    /// Calls the function for `letter`, with what is `seen` in place of its payload. Returns whether there is one.
-    pub fn deliver(&mut self, letter: &Letter, seen: Option<&[ObjectId]>, turn: &mut Turn) -> bool {
-        let has_function = self.call(letter, seen, turn).is_some();
+    /// Calls the function for `letter`, with what is `seen` in place of its payload.
+    pub fn deliver(
+        &mut self,
+        letter: &Letter,
+        seen: Option<&[ObjectId]>,
+        turn: &mut Turn,
+    ) -> Delivery {
+        let delivery = self.call(letter, seen, turn).unwrap_or(Delivery::NoFunction);
         turn.effects.append(&mut self.visit.context().effects);
-        has_function
+        delivery
     }
 
-    fn call(&mut self, letter: &Letter, seen: Option<&[ObjectId]>, turn: &mut Turn) -> Option<()> {
+    fn call(
+        &mut self,
+        letter: &Letter,
+        seen: Option<&[ObjectId]>,
+        turn: &mut Turn,
+    ) -> Option<Delivery> {
         let (stage, visit, name) = (&self.scene.stage, self.visit, &letter.message);
         let script = stage.scripts.objects.get(&turn.after.facts.type_name)?;
         let index =
@@ -61,9 +82,10 @@ impl Minds<'_> {
                 },
             );
         let mind = &mut self.loaded[index];
-        let function: Function = mind.functions.as_ref()?.raw_get::<Option<_>>(&**name).ok()??;
+        let Some(functions) = &mind.functions else { return Some(Delivery::Broken) };
+        let function: Function = functions.raw_get::<Option<_>>(&**name).ok()??;
         if !stage.scripts.is_on(script, name) || mind.failed.contains(name) {
-            return Some(());
+            return Some(Delivery::Failed);
         }
         let mut context = visit.context();
         context.random = stage
@@ -87,6 +109,6 @@ impl Minds<'_> {
             Some(own) => (turn.after, turn.has_ended) = (own.object, own.has_ended),
             None => mind.failed.push(name.clone()),
         }
-        Some(())
+        Some(if outcome.is_some() { Delivery::Done } else { Delivery::Failed })
     }
 }

@@ -19,10 +19,10 @@ use std::sync::Arc;
 use loam_map::{BlockData, Cell, Edit, Random, Value};
 
 pub(crate) use interpreter::Interpreter;
-pub(crate) use minds::Minds;
+pub(crate) use minds::{Delivery, Minds};
 pub(crate) use rules::{are_rules_due, run_rules};
 pub(crate) use scripts::{Failure, Scripts};
-pub(crate) use world_script::WorldScript;
+pub(crate) use world_script::WaitingCalls;
 use written::Written;
 
 use crate::objects::Ration;

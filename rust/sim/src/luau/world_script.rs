@@ -1,9 +1,11 @@
 //! The world's own script, which runs on the main thread and may change anything.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use loam_map::{Map, Value};
 use mlua::{Function, Variadic};
+use serde::{Deserialize, Serialize};
 
 use super::values::Plain;
 use super::{Context, Privileges, WorldValues};
@@ -13,37 +15,38 @@ use crate::scene::Scene;
 const FILTER: &str = "edit_filter";
 /// For one call.
 const MAX_WORK: u32 = 5_000_000;
-/// While ticks are paused, later news is lost.
-const MAX_WAITING_CALLS: usize = 1 << 16;
 
 /// A function's name, and its arguments after `world`.
-type Call = (&'static str, Vec<Value>);
+type Call = (Cow<'static, str>, Vec<Value>);
 
-/// The calls that wait for the end of the tick.
-#[derive(Default)]
-pub(crate) struct WorldScript(Vec<Call>);
+/// The calls that wait for the end of the tick. They are saved.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct WaitingCalls(Vec<Call>);
 
 impl Simulation {
     /// Has the world's script, if there is one, called at the end of the tick.
     pub fn tell_script(&mut self, function: &'static str, arguments: impl FnOnce() -> Vec<Value>) {
-        if self.has_script() && self.world_script.0.len() < MAX_WAITING_CALLS {
-            self.world_script.0.push((function, arguments()));
+        if self.has_script() {
+            self.state.calls.0.push((function.into(), arguments()));
         }
     }
 
     /// Whether the world's script lets a guest's `edit` through. A broken filter lets nothing.
     pub fn allows(&mut self, edit: Value, map: &mut Map, values: &mut WorldValues) -> bool {
         self.adopt_scripts();
-        let answer = self.call_script(vec![(FILTER, vec![edit])], map, values);
+        let answer = self.call_script(vec![(FILTER.into(), vec![edit])], map, values);
         let scripts = &self.stage.scripts;
         answer.unwrap_or_else(|| scripts.world.as_ref().is_none_or(|it| scripts.is_on(it, FILTER)))
     }
 
-    pub(crate) fn run_script(&mut self, map: &mut Map, values: &mut WorldValues) {
-        let calls = std::mem::take(&mut self.world_script.0);
-        if !calls.is_empty() {
+    /// Makes the calls that are waiting now, and returns whether none is left. A tick may be running.
+    pub fn run_script(&mut self, map: &mut Map, values: &mut WorldValues) -> bool {
+        if !self.state.calls.0.is_empty() && self.settings().is_some() {
+            self.adopt_scripts();
+            let calls = std::mem::take(&mut self.state.calls.0);
             self.call_script(calls, map, values);
         }
+        true
     }
 
     /// Whether the world has a script of its own.
@@ -71,13 +74,13 @@ impl Simulation {
                     calls.into_iter().filter(|(name, _)| scripts.is_on(script, name))
                 {
                     let function = functions
-                        .raw_get::<Function>(name)
+                        .raw_get::<Function>(&*name)
                         .ok()
                         .filter(|_| !failed.contains(&name));
                     let Some(function) = function else { continue };
                     let arguments =
                         (visit.world(), Variadic::from_iter(arguments.into_iter().map(Plain)));
-                    let result = visit.call(script, name, &function, MAX_WORK, arguments);
+                    let result = visit.call(script, &name, &function, MAX_WORK, arguments);
                     failed.extend(result.is_none().then_some(name));
                     answer = Some(result == Some(mlua::Value::Boolean(true)));
                 }

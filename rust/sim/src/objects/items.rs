@@ -1,34 +1,15 @@
-//! Items: picking them up, and adding together those that lie side by side.
+//! Adding together items that lie side by side.
 
 use loam_map::Value;
-use loam_objects::{Facts, Kind, Object, ObjectId};
+use loam_objects::{Facts, ObjectId};
 
-use super::{ObjectError, Order};
+use super::Order;
 use crate::Simulation;
 
 /// The property that items add up when they merge. Without it, an item counts as one.
 const COUNT: &str = "count";
 
 impl Simulation {
-    pub(super) fn pick_up(
-        &mut self,
-        taker: ObjectId,
-        item: ObjectId,
-    ) -> Result<Object, ObjectError> {
-        let facts = &self.population().get(item).ok_or(ObjectError::Gone)?.facts;
-        if facts.kind != Kind::Item || facts.peer.is_some() || item == taker {
-            return Err(ObjectError::Senseless("only an item is picked up, and by another object"));
-        }
-        let properties =
-            Value::record(facts.properties.iter().map(|(name, value)| (&**name, value.clone())));
-        let payload = Value::record([
-            ("type", Value::StringName(facts.type_name.clone())),
-            ("properties", properties),
-        ]);
-        self.try_notify(taker, "picked_up", payload, Some(item))?;
-        self.objects.register.replace(item, None).ok_or(ObjectError::Gone)
-    }
-
     /// Adds the item `id` to the item `into`, if they are both still there and alike.
     pub(super) fn merge(&mut self, id: ObjectId, into: ObjectId) {
         let [Some(own), Some(other)] = [id, into].map(|id| self.population().get(id)) else {

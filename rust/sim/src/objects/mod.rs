@@ -11,6 +11,7 @@ mod ration;
 mod register;
 mod routes;
 mod settings;
+mod taken;
 mod ticks;
 pub mod turn;
 mod walking;
@@ -29,6 +30,7 @@ use register::Register;
 pub(crate) use routes::Errand;
 use routes::Routes;
 pub use settings::{ObjectSettings, ObjectType};
+pub(crate) use taken::TakenItems;
 
 use crate::{Event, Simulation};
 
@@ -100,6 +102,7 @@ impl Simulation {
             self.objects.register.replace(object.id, Some(object));
         }
         self.objects.register.take_unsaved();
+        self.give_back_orphans();
     }
 
     /// The regions that have changed since the last call, each with all that it now has to save.
@@ -123,7 +126,7 @@ impl Simulation {
     pub fn order(&mut self, id: ObjectId, order: Order) -> Result<Option<Object>, ObjectError> {
         let mut object = self.population().get(id).ok_or(ObjectError::Gone)?.clone();
         match order.apply(&mut object, self.clock()).map_err(|error| self.warn_once(error))? {
-            Some(Order::Despawn) => return Ok(self.objects.register.replace(id, None)),
+            Some(Order::Despawn) => return Ok(self.remove(id)),
             Some(Order::PickUp(item)) => return self.pick_up(id, item).map(Some),
             Some(Order::Send(message, payload, delay, sender)) => {
                 // Or its mail would be copied.
@@ -210,9 +213,15 @@ impl Simulation {
 
     /// Ends the object `id`, if it is there, and tells of that.
     fn despawn(&mut self, id: ObjectId) {
-        if let Some(object) = self.objects.register.replace(id, None) {
+        if let Some(object) = self.remove(id) {
             self.tell_of(ObjectEvent::Despawned(object));
         }
+    }
+
+    /// Takes the object `id` out of the world.
+    fn remove(&mut self, id: ObjectId) -> Option<Object> {
+        self.give_back_all(id);
+        self.objects.register.replace(id, None)
     }
 
     fn clock(&self) -> Clock<'_> {

@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use loam_map::{Position, Value};
+use loam_map::{Map, Position, Value};
 use loam_objects::{Facts, Motion, Object, ObjectEvent, ObjectId, weight_of};
 
-use super::{ObjectError, ObjectType};
-use crate::Simulation;
+use super::{ObjectError, ObjectType, turn};
+use crate::scene::Scene;
+use crate::{Simulation, WorldValues};
 
+/// A player's script may answer a message with another, and so on without end.
+const SETTLING_ROUNDS: usize = 4;
 /// A game may have a type of this name, to give players properties and a script.
 const PLAYER: &str = "player";
 
@@ -65,8 +68,36 @@ impl Simulation {
             ("player", Value::Int(player as i64)),
         ]);
         weight_of(&request).ok_or(ObjectError::TooLarge)?;
-        self.notify(id, "interact", request, Some(player));
-        Ok(())
+        self.try_notify(id, "interact", request, Some(player))
+    }
+
+    /// Gives players the messages that the next tick would, and runs the world's script. Players are
+    /// not saved, so this comes before a save, and before one leaves. A tick may be running.
+    pub fn settle(&mut self, map: &mut Map, values: &mut WorldValues) {
+        self.adopt_scripts();
+        for _ in 0..SETTLING_ROUNDS {
+            let is_done = self.run_script(map, values);
+            let has_mail = |id: &ObjectId| {
+                let object = self.population().get(*id);
+                object.is_some_and(|it| it.message_by(self.stage.tick + 1).is_some())
+            };
+            let players: Vec<_> = self.objects.players.values().copied().filter(has_mail).collect();
+            if players.is_empty() {
+                return;
+            }
+            for id in players {
+                let scene = Arc::new(Scene::lent(map, self));
+                let turn = turn::take_mail(id, &scene, &self.interpreter);
+                *map = Scene::give_back(scene);
+                if let Some(turn) = turn {
+                    self.put_in(turn, map);
+                }
+            }
+            if !is_done {
+                return;
+            }
+        }
+        self.run_script(map, values);
     }
 
     fn add_player(&mut self, peer: u32, motion: Motion) {

@@ -44,46 +44,42 @@ impl Simulation {
         jobs
     }
 
-    /// All at once, so that no save or script sees one half of a trade.
-    pub(crate) fn commit_objects(
-        &mut self,
-        mut turns: Vec<Turn>,
-        errands: Vec<Errand>,
-        map: &mut Map,
-    ) {
-        // What the game did meanwhile wins. If the two clash, the object takes its turn again from there.
-        let disturbed = self.objects.register.disturbed.take().unwrap_or_default();
-        let stale = turns.extract_if(.., |turn| {
-            let Some(base) = disturbed.get(&turn.id) else { return false };
-            let present = self.population().get(turn.id).filter(|_| !turn.has_ended);
-            present
-                .and_then(|it| turn.after.merged(it, base))
-                .map(|merged| turn.after = merged)
-                .is_none()
-        });
-        let stale: Vec<_> = stale.map(|turn| (turn.id, turn.gets_mail)).collect();
-        if !stale.is_empty() {
-            let scene = Arc::new(Scene::lent(map, self));
-            turns.extend(
-                stale
-                    .chunks(TURNS_PER_JOB)
-                    .flat_map(|it| turn::take_all(it, &scene, &self.interpreter)),
-            );
-            *map = Scene::give_back(scene);
-        }
-        let (mut effects, mut ration) = (Vec::new(), Ration::default());
-        for Turn { id, after, has_ended, effects: own, .. } in turns {
+    pub(crate) fn commit_objects(&mut self, turns: Vec<Turn>, errands: Vec<Errand>, map: &mut Map) {
+        let mut ration = Ration::default();
+        for turn in turns {
+            let Some(mut turn) = self.brought_up_to_date(turn, map) else { continue };
             ration.begin_turn();
-            effects.extend(own.into_iter().filter_map(|effect| ration.admit(effect)));
-            if has_ended {
-                self.objects.register.replace(id, None);
-                self.tell_of(ObjectEvent::Despawned(after));
-            } else {
-                self.objects.register.replace(id, Some(after));
-            }
+            turn.effects = turn.effects.into_iter().filter_map(|it| ration.admit(it)).collect();
+            self.put_in(turn, map);
         }
-        effects.into_iter().for_each(|effect| self.take_effect(effect, map));
+        self.objects.register.disturbed = None;
         errands.into_iter().for_each(|errand| self.take_errand(errand));
+    }
+
+    /// What was done to its object meanwhile wins. If the two clash, it is taken again from there.
+    fn brought_up_to_date(&mut self, mut turn: Turn, map: &mut Map) -> Option<Turn> {
+        let disturbed = self.objects.register.disturbed.as_ref();
+        let Some(base) = disturbed.and_then(|it| it.get(&turn.id)) else { return Some(turn) };
+        let present = self.population().get(turn.id)?;
+        if (!turn.has_ended || present.facts == base.facts)
+            && let Some(merged) = turn.after.merged(present, base)
+        {
+            turn.after = merged;
+            return Some(turn);
+        }
+        let scene = Arc::new(Scene::lent(map, self));
+        let again = turn::take_all(&[(turn.id, turn.gets_mail)], &scene, &self.interpreter).pop();
+        *map = Scene::give_back(scene);
+        again
+    }
+
+    /// All at once, so that no save or script sees one half of a trade.
+    pub(super) fn put_in(&mut self, turn: Turn, map: &Map) {
+        self.objects.register.replace(turn.id, Some(turn.after));
+        turn.effects.into_iter().for_each(|effect| self.take_effect(effect, map));
+        if turn.has_ended {
+            self.despawn(turn.id);
+        }
     }
 
     pub(crate) fn take_deed(&mut self, deed: Deed) {
@@ -105,6 +101,8 @@ impl Simulation {
             Deed::Notify(id, message, payload) => self.notify(id, message, payload, None),
             Deed::Merge(id, into) => self.merge(id, into),
             Deed::AskTheWay(id) => self.objects.routes.enqueue(id),
+            Deed::HandOver(taker, item) => self.hand_over(taker, item),
+            Deed::GiveBack(taker, item) => self.give_back(taker, item),
             Deed::Overflow => _ = self.warn_once(ObjectError::MailFull),
         }
     }

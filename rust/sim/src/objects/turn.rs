@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use loam_map::Value;
-use loam_objects::{Kind, Object, ObjectEvent, ObjectId};
+use loam_objects::{Kind, Letter, Object, ObjectEvent, ObjectId};
 
 use super::items::sum_of;
+use super::taken::PICKED_UP;
 use super::{ObjectType, Order, Spawn, motion};
-use crate::luau::{Effect, Interpreter, Minds};
+use crate::luau::{Delivery, Effect, Interpreter, Minds};
 use crate::scene::Scene;
 
 /// `think` is handed the nearest so many, from no further than this.
@@ -34,6 +35,10 @@ pub(crate) enum Deed {
     Merge(ObjectId, ObjectId),
     /// This one's search is too long for its turn.
     AskTheWay(ObjectId),
+    /// The script of the first has taken the item that is the second.
+    HandOver(ObjectId, ObjectId),
+    /// It has failed to.
+    GiveBack(ObjectId, ObjectId),
     /// More was sent than there can be room for, and the rest was dropped.
     Overflow,
 }
@@ -51,13 +56,7 @@ pub(crate) fn take_all(
             else {
                 continue;
             };
-            let mut turn = Turn {
-                id,
-                gets_mail,
-                after: object.clone(),
-                has_ended: false,
-                effects: Vec::new(),
-            };
+            let mut turn = Turn::new(object, gets_mail);
             turn.take(scene, minds);
             turns.push(turn);
         }
@@ -65,7 +64,29 @@ pub(crate) fn take_all(
     turns
 }
 
+/// A turn between ticks, in which the object `id` only gets the messages of the next.
+pub(crate) fn take_mail(
+    id: ObjectId,
+    scene: &Arc<Scene>,
+    interpreter: &Interpreter,
+) -> Option<Turn> {
+    let mut turn = Turn::new(scene.objects.get(id)?, true);
+    Minds::visit(scene, interpreter, |minds| {
+        while let Some(index) = turn.after.message_by(scene.stage.tick + 1)
+            && let Some(letter) = Arc::make_mut(&mut turn.after.mail).remove(index)
+        {
+            turn.deliver(letter, scene, minds);
+        }
+    });
+    Some(turn)
+}
+
 impl Turn {
+    fn new(object: &Object, gets_mail: bool) -> Self {
+        let (id, after) = (object.id, object.clone());
+        Self { id, gets_mail, after, has_ended: false, effects: Vec::new() }
+    }
+
     pub fn ask(&mut self, deed: Deed) {
         self.effects.push(Effect::Object(deed));
     }
@@ -77,18 +98,7 @@ impl Turn {
             && !self.has_ended
             && let Some(letter) = self.after.take_due(scene.stage.tick)
         {
-            let range = kind
-                .map(|it| MAX_RANGE.min(it.sight_range.into()))
-                .filter(|&it| it > 0.0 && *letter.message == *"think");
-            let seen = range.map(|range| {
-                scene.objects.find(self.after.point(), range, MAX_SEEN, |it| it.id != self.id)
-            });
-            if !minds.deliver(&letter, seen.as_deref(), self) {
-                self.ask(Deed::Tell(match seen {
-                    Some(seen) => ObjectEvent::Thought(self.id, seen),
-                    None => ObjectEvent::Message(self.id, letter.message, letter.payload),
-                }));
-            }
+            self.deliver(letter, scene, minds);
         }
         let is_still =
             self.has_ended || self.after.motion.is_resting || self.after.facts.peer.is_some();
@@ -102,6 +112,28 @@ impl Turn {
             && self.after.motion.is_resting
         {
             self.look_for_its_like(scene);
+        }
+    }
+
+    fn deliver(&mut self, letter: Letter, scene: &Scene, minds: &mut Minds) {
+        let kind = scene.stage.objects.types.get(&self.after.facts.type_name);
+        let range = kind
+            .map(|it| MAX_RANGE.min(it.sight_range.into()))
+            .filter(|&it| it > 0.0 && *letter.message == *"think");
+        let seen = range.map(|range| {
+            scene.objects.find(self.after.point(), range, MAX_SEEN, |it| it.id != self.id)
+        });
+        let item = letter.sender.filter(|_| *letter.message == *PICKED_UP);
+        match (minds.deliver(&letter, seen.as_deref(), self), item) {
+            (Delivery::Done, Some(item)) => self.ask(Deed::HandOver(self.id, item)),
+            (Delivery::Failed | Delivery::Broken, Some(item)) => {
+                self.ask(Deed::GiveBack(self.id, item))
+            }
+            (Delivery::Done | Delivery::Failed, None) => {}
+            (Delivery::NoFunction | Delivery::Broken, _) => self.ask(Deed::Tell(match seen {
+                Some(seen) => ObjectEvent::Thought(self.id, seen),
+                None => ObjectEvent::Message(self.id, letter.message, letter.payload),
+            })),
         }
     }
 
