@@ -13,9 +13,11 @@ const NEWS_COLOR: Color = Color(1.0, 0.86, 0.55)
 @onready var _entry: LineEdit = $Entry
 
 
-## Another player's text, with nothing in it that could start a line or steer a terminal.
+## Another player's text, with nothing in it that could start a line, steer a terminal or
+## reorder what is shown.
 static func one_line(text: String) -> String:
-	return RegEx.create_from_string("[\\p{Cc}\\p{Zl}\\p{Zp}]").sub(text, " ", true).strip_edges()
+	var unsafe: String = "[\\p{Cc}\\p{Zl}\\p{Zp}\\x{202a}-\\x{202e}\\x{2066}-\\x{2069}]"
+	return RegEx.create_from_string(unsafe).sub(text, " ", true).strip_edges()
 
 
 func _ready() -> void:

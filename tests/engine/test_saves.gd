@@ -62,6 +62,45 @@ func test_a_fill_that_was_saved_or_autosaved_survives_a_kill() -> void:
 		equal(found, 262_144)
 
 
+func test_a_signal_ends_the_game_in_order_and_another_kills_one_that_hangs() -> void:
+	if OS.get_name() == "Windows":
+		return
+	for signal_name: String in ["TERM", "INT", "HUP"]:
+		var path: String = _folder.path_join(signal_name)
+		var outcome: Array = run_godot("signalled.gd", [path, signal_name])
+		equal([outcome[0], "ended in order" in outcome[1]], [0, true])
+		equal((await loaded_world({"save_path": path})).get_block(Vector3i.ONE), &"brick")
+	check("ended in order" not in run_godot("signalled.gd", [_path, "TERM", "hang"])[1])
+
+
+func test_a_copy_of_an_open_save_opens_and_a_torn_one_is_refused() -> void:
+	var world: LoamWorld = flat_world({"save_path": _path, "autosave_interval": 0.0})
+	var copies: Array[PackedByteArray] = []
+	for gold: int in 2:
+		world.set_world_data("gold", gold)
+		equal(await world.save(), OK)
+		copies.append(FileAccess.get_file_as_bytes(_path))
+	var copy: LoamWorld = flat_world({"save_path": _path + ".copy", "auto_open": false})
+	var torn: PackedByteArray = copies[0].slice(0, 8192) + copies[1].slice(8192)
+	_write(copy.save_path, torn)
+	expect_log("is an incomplete copy")
+	equal(copy.open(), ERR_FILE_CORRUPT)
+	_write(copy.save_path, copies[1])
+	equal([copy.open(), copy.get_world_data("gold"), await copy.close()], [OK, 1, OK])
+
+
+func test_a_chunk_that_was_edited_before_it_loaded_is_not_called_damaged() -> void:
+	var world: LoamWorld = flat_world({"save_path": _path, "autosave_interval": 0.0})
+	var failures: Array = record(world.failed)
+	world.set_block(FAR, &"brick")
+	for visit: int in 2:
+		await world.load_area(FAR, FAR + Vector3i.DOWN * 40)
+		equal(world.get_block(FAR), &"brick")
+		world.release_area(FAR, FAR + Vector3i.DOWN * 40)
+		await world.flush()
+	equal(failures, [])
+
+
 func test_block_data_is_a_copy_and_goes_with_its_blocks_type() -> void:
 	var world: LoamWorld = await loaded_world()
 	var edits: Array = record(world.edited)
@@ -229,6 +268,10 @@ func test_a_world_saved_in_the_second_format_opens_whole() -> void:
 	var blocks: LoamVolume = world.copy(Vector3i(5000, -8, 0), Vector3i(5015, 7, 15))
 	equal([&"brick", &"sand", &"glass", &"snow"].map(blocks.count), [54, 36, 72, 9])
 	equal(world.get_block_data(Vector3i(5001, 5, 9)), {"gold": 12})
+
+
+func _write(path: String, bytes: PackedByteArray) -> void:
+	FileAccess.open(path, FileAccess.WRITE).store_buffer(bytes)
 
 
 func _marble() -> LoamBlockType:

@@ -20,14 +20,13 @@ func _initialize() -> void:
 	OS.kill(OS.get_process_id())
 
 
-## A commit begins only once the one before it is done, so a second in the log proves the first.
+## A commit begins only once the one before it is done, so a second in the file proves the first.
 func _wait_for_autosave(world: LoamWorld) -> void:
 	world.autosave_interval = 0.05
-	var log_path: String = world.save_path + "-wal"
 	var deadline: int = Time.get_ticks_msec() + 30_000
 	while Time.get_ticks_msec() < deadline:
 		await process_frame
-		var text: String = FileAccess.get_file_as_bytes(log_path).hex_encode()
+		var text: String = FileAccess.get_file_as_bytes(world.save_path).hex_encode()
 		if "second".to_utf8_buffer().hex_encode() in text:
 			return
 		var has_begun: bool = "first".to_utf8_buffer().hex_encode() in text

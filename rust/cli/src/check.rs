@@ -5,25 +5,31 @@ use std::path::Path;
 
 use anyhow::bail;
 use indicatif::ProgressIterator;
+use loam_runtime::one_line;
+use loam_store::StoreError;
 
 use crate::reading::{Reading, progress_bar};
 
 pub fn run(path: &Path) -> anyhow::Result<()> {
-    let save = Reading::open(path)?;
-    let mut findings = save.file.structural_damage();
+    let save = Reading::open_for_long(path)?;
+    let mut findings = save.file.structural_damage()?;
     match save.file.world_data() {
         Ok(data) => findings
             .extend(data.damaged.iter().map(|name| format!("the world data {name:?} is damaged"))),
-        Err(error) => findings.push(error.to_string()),
+        Err(error @ StoreError::Damaged(..)) => findings.push(error.to_string()),
+        Err(error) => bail!(error),
     }
-    let columns = save.file.columns().unwrap_or_else(|error| {
-        findings.push(format!("{error}, so its chunks are not checked"));
-        Vec::new()
-    });
+    let columns = match save.file.columns() {
+        Err(error @ StoreError::Damaged(..)) => {
+            findings.push(format!("{error}. Its chunks are not checked"));
+            Vec::new()
+        }
+        columns => columns?,
+    };
 
     let (read, mut sound) = (save.file.column_reader(save.table.clone()), 0);
     for &position in columns.iter().progress_with(progress_bar(columns.len())?) {
-        let column = read(position);
+        let column = read(position)?;
         for (stored, layer) in
             column.decode(save.blueprint.bounds).iter().zip(column.layers.iter().rev())
         {
@@ -37,7 +43,7 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
     }
 
     for finding in &findings {
-        writeln!(stdout(), "{finding}")?;
+        writeln!(stdout(), "{}", one_line(finding))?;
     }
     if !findings.is_empty() {
         bail!("{path:?} is damaged; {sound} chunks are sound");

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 use loam_jobs::Pool;
 use loam_map::{Area, CHUNK_SIZE, Cell, CellBox, WorldBounds};
+use loam_runtime::one_line;
 use loam_server::{SaveReport, Server};
 
 use crate::reading::{blueprint_to_run, progress_bar};
@@ -53,11 +54,12 @@ fn step(server: &mut Server, pool: &Pool, now: Duration) -> anyhow::Result<()> {
     while let Some(report) = server.poll_save_report() {
         match report {
             SaveReport::Committed(_, outcome) => outcome.map_err(|cause| anyhow!(cause))?,
+            SaveReport::Unreadable(cause) => bail!(cause),
             SaveReport::DamagedData(name) => {
                 eprintln!("loam: the world data {name:?} is damaged, and is left as it is")
             }
             SaveReport::Damaged(chunk, cause) => {
-                eprintln!("loam: {chunk} is damaged, and is left as it is: {cause}")
+                eprintln!("loam: {chunk} is damaged, and is left as it is: {}", one_line(cause))
             }
         }
     }

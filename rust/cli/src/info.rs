@@ -4,6 +4,7 @@ use std::io::{Write, stdout};
 use std::path::Path;
 
 use loam_map::BlockType;
+use loam_runtime::one_line;
 use serde_json::{Value, json};
 
 use crate::reading::Reading;
@@ -42,13 +43,23 @@ pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
         ("blocks", json!(names(false))),
         ("missing_blocks", json!(names(true))),
     ];
+    // A game's saves wait while it is open, and printing may wait for a pager.
+    drop(save);
     if as_json {
         let facts = facts.into_iter().map(|(name, value)| (name.to_owned(), value));
-        return Ok(writeln!(stdout(), "{:#}", Value::Object(facts.collect()))?);
+        return Ok(writeln!(stdout(), "{}", ascii_json(&Value::Object(facts.collect())))?);
     }
-    // As JSON values here too, which keeps a game's names from reaching the terminal as codes.
     for (name, value) in facts {
-        writeln!(stdout(), "{:<15} {value}", name.replace('_', " "))?;
+        writeln!(stdout(), "{:<15} {}", name.replace('_', " "), one_line(value))?;
     }
     Ok(())
+}
+
+/// JSON itself escapes only some of the characters that can steer a terminal.
+fn ascii_json(value: &Value) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..0x7f) => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    format!("{value:#}").encode_utf16().map(escape).collect()
 }

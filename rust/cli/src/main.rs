@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+use loam_runtime::one_line;
 use loam_store::SaveFile;
 
 /// Tools for Loam's saved worlds. All but `serve` and `generate` are safe while a game has the
@@ -68,7 +69,7 @@ enum Command {
 fn main() -> ExitCode {
     run(Command::parse()).map_or_else(
         |error| {
-            eprintln!("loam: {error:#}");
+            eprintln!("loam: {}", one_line(format_args!("{error:#}")));
             ExitCode::FAILURE
         },
         |()| ExitCode::SUCCESS,

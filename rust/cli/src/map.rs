@@ -33,7 +33,7 @@ pub fn run(path: &Path, output: &Path) -> anyhow::Result<()> {
     if output.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("png")) {
         bail!("{output:?} does not end in .png: the save comes first, and then the picture");
     }
-    let save = Reading::open(path)?;
+    let save = Reading::open_for_long(path)?;
     if path.canonicalize().ok() == output.canonicalize().ok() {
         bail!("{output:?} is the save itself: name another file for the picture");
     }
@@ -44,7 +44,7 @@ pub fn run(path: &Path, output: &Path) -> anyhow::Result<()> {
 
     let (mut picture, read) = (Picture::new(extent), save.file.column_reader(save.table.clone()));
     for &position in columns.iter().progress_with(progress_bar(columns.len())?) {
-        picture.add(position, &restore(&read(position), &save));
+        picture.add(position, &restore(&read(position)?, &save));
     }
     picture.write(output).with_context(|| format!("{output:?} cannot be written"))?;
     let (height, corner) = (picture.spots.len() / picture.width, extent.min());

@@ -18,7 +18,15 @@ pub struct Reading {
 
 impl Reading {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let file = SaveFile::open_to_read(path)?;
+        Self::of(SaveFile::open_to_read(path)?)
+    }
+
+    /// For a command that reads every chunk, which a running game's saves should not wait for.
+    pub fn open_for_long(path: &Path) -> anyhow::Result<Self> {
+        Self::of(SaveFile::open_to_read_slowly(path)?)
+    }
+
+    fn of(file: SaveFile) -> anyhow::Result<Self> {
         let blueprint = Blueprint::of(file.definition())?;
         let table = Arc::new(file.table_for(blueprint.library.clone())?);
         Ok(Self { file, blueprint, table })

@@ -87,6 +87,55 @@ fn a_backup_of_an_open_world_has_its_last_commit() {
 }
 
 #[test]
+fn commands_cost_no_save_to_a_game_that_has_read_its_own_file() {
+    let folder = generated();
+    let path = folder.path().join("w.loam");
+    let mut server = Blueprint::default().open(Some(&path), &Pool::inline()).unwrap();
+    for command in ["backup w.loam backup", "info w.loam", "check w.loam", "map w.loam map.png"] {
+        server.save_and_wait().unwrap();
+        // On Linux and macOS this drops SQLite's locks.
+        fs::read(&path).unwrap();
+        assert_eq!(loam(&folder, command).0, 0);
+        server.set_world_data(command, [1].into());
+        server.save_and_wait().unwrap();
+        fs::copy(&path, folder.path().join("copy")).unwrap();
+        assert!(info(&folder, "copy")["world_data"].as_array().unwrap().contains(&json!(command)));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_that_cannot_grow_says_so_and_stays_sound() {
+    let folder = generated();
+    let blocks = fs::metadata(folder.path().join("w.loam")).unwrap().len() / 512 + 16;
+    let script =
+        format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" generate w.loam --radius 200");
+    let mut shell = Command::new("sh");
+    let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_loam")]).current_dir(&folder);
+    let said = String::from_utf8(output.output().unwrap().stderr).unwrap();
+    assert!(said.contains("cannot be written: File too large"), "{said}");
+    assert_eq!(loam(&folder, "check w.loam").0, 0);
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+}
+
+#[test]
+fn names_in_a_save_cannot_steer_the_terminal() {
+    let (folder, name) = (generated(), "é\n\u{1b}[2J\u{7f}\u{9b}\u{2028}\u{202e}");
+    let mut server =
+        Blueprint::default().open(Some(&folder.path().join("w.loam")), &Pool::inline()).unwrap();
+    server.set_world_data(name, [1].into());
+    server.save_and_wait().unwrap();
+    for command in ["info w.loam", "info w.loam --json"] {
+        let said = loam(&folder, command).1;
+        assert!(
+            said.contains("[2J")
+                && !said.contains(['\u{1b}', '\u{7f}', '\u{9b}', '\u{2028}', '\u{202e}'])
+        );
+    }
+    assert_eq!(info(&folder, "w.loam")["world_data"], json!([name]));
+}
+
+#[test]
 fn the_map_is_green_at_the_origin_and_clear_where_nothing_is_stored() {
     let folder = generated();
     assert_eq!(loam(&folder, "map w.loam map.PNG").0, 0);

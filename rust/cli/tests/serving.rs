@@ -97,7 +97,7 @@ fn run_until(world: &mut World, wait: Option<WaitId>) -> Option<String> {
 #[test]
 fn a_signal_saves_what_guests_did_and_tells_them() {
     let (folder, far) = (TempDir::new().unwrap(), Cell::new(2000, 100, 0));
-    for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X)] {
+    for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X), ("-HUP", far + Cell::Z)] {
         let server = Serving::start(&folder, "--seed 7");
         let mut guest = server.join("Eve\n\u{1b}[2J");
         let block = guest.map().table().block("lamp").unwrap();
@@ -116,8 +116,8 @@ fn a_signal_saves_what_guests_did_and_tells_them() {
     let wait = world.hold(CellBox::of(far)).unwrap();
     run_until(&mut world, Some(wait));
     assert_eq!(
-        [far, far + Cell::X].map(|cell| world.map().get(cell)),
-        [world.map().table().block("lamp"); 2]
+        [far, far + Cell::X, far + Cell::Z].map(|cell| world.map().get(cell)),
+        [world.map().table().block("lamp"); 3]
     );
 }
 

@@ -24,6 +24,7 @@ use godot::sys::{
 };
 
 use crate::resources::LoamLuauLoader;
+use crate::stop_signals;
 
 const PARENT: &str = "LoamGenerator";
 const CHILDREN: [&str; 4] =
@@ -53,13 +54,20 @@ struct Loam;
 #[gdextension(entry_symbol = gdext_init)]
 unsafe impl ExtensionLibrary for Loam {
     fn on_stage_init(stage: InitStage) {
-        if stage == InitStage::Scene {
-            LoamLuauLoader::install();
+        match stage {
+            InitStage::Scene => LoamLuauLoader::install(),
+            InitStage::MainLoop => stop_signals::catch(),
+            _ => {}
         }
+    }
+
+    fn on_main_loop_frame() {
+        stop_signals::quit_if_requested();
     }
 
     fn on_stage_deinit(stage: InitStage) {
         if stage == InitStage::Scene {
+            stop_signals::release();
             LoamLuauLoader::remove();
         }
     }

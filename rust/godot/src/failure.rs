@@ -3,12 +3,13 @@
 use std::fmt::Display;
 
 use godot::global::Error;
-use godot::prelude::*;
 use loam_map::{EditError, VolumeError};
 use loam_runtime::{HoldError, OpenError, WorldEditError};
 use loam_sim::ObjectError;
 use loam_store::StoreError;
 use loam_terrain::SettingsError;
+
+use crate::log;
 
 #[derive(Clone, Debug)]
 pub struct Failure {
@@ -38,7 +39,7 @@ impl Failure {
     #[cold]
     pub fn log(&self, call: &str) -> Error {
         if !self.message.is_empty() {
-            godot_error!("{call}: {}", self.message);
+            log::error(call, &self.message);
         }
         self.code
     }
@@ -101,8 +102,10 @@ impl From<OpenError> for Failure {
             OpenError::Save(StoreError::Foreign(_) | StoreError::Newer(..)) => {
                 Error::ERR_FILE_UNRECOGNIZED
             }
-            OpenError::Save(StoreError::InUse(_)) => Error::ERR_FILE_ALREADY_IN_USE,
-            OpenError::Save(StoreError::Damaged(..))
+            OpenError::Save(StoreError::InUse(_) | StoreError::Locked(_)) => {
+                Error::ERR_FILE_ALREADY_IN_USE
+            }
+            OpenError::Save(StoreError::Damaged(..) | StoreError::Torn(_))
             | OpenError::Library(_)
             | OpenError::Settings(_) => Error::ERR_FILE_CORRUPT,
             OpenError::Save(_) => Error::ERR_FILE_CANT_OPEN,

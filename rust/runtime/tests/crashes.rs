@@ -2,6 +2,7 @@
 
 mod common;
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,6 +12,7 @@ use common::Game;
 use loam_map::{Cell, CellBox, Edit, WorldBounds};
 use loam_runtime::{Blueprint, Event};
 use loam_server::SaveReport;
+use loam_store::{SaveFile, StoreError};
 use loam_terrain::GeneratorSettings;
 
 /// With this set, the test is the writer, and writes the world that it names.
@@ -71,13 +73,47 @@ fn write_until_killed(path: &Path) {
     }
 }
 
+/// How many edits the save at `path` has, once SQLite finds it sound.
+fn edits_in_file(path: &Path) -> Result<u32, StoreError> {
+    let file = SaveFile::open(path)?;
+    let data = file.world_data()?;
+    assert_eq!([file.structural_damage()?, data.damaged], [[""; 0]; 2]);
+    Ok(data.values.get("edits").map_or(0, |it| u32::from_le_bytes(it[..].try_into().unwrap())))
+}
+
+/// What players do with a `crashed` save and its `journal`: they restore one of the `backups` over
+/// it, move it without the journal, or look at it with SQLite.
+fn mishandle(crashed: &[u8], journal: &[u8], backups: &[(Vec<u8>, u32)], kept: u32) {
+    let folder = tempfile::TempDir::new().unwrap();
+    let path = folder.path().join("w");
+    let lay_out = |save: &[u8], journal: &[u8]| {
+        fs::write(&path, save).unwrap();
+        fs::write(folder.path().join("w-journal"), journal).unwrap();
+    };
+    for (backup, edits) in backups {
+        lay_out(backup, journal);
+        assert_eq!(edits_in_file(&path).unwrap(), *edits);
+        assert!(fs::read(&path).unwrap() == *backup, "the journal was applied");
+    }
+
+    lay_out(crashed, &[]);
+    match edits_in_file(&path) {
+        Ok(edits) => assert_eq!(edits, kept),
+        Err(error) => assert!(matches!(error, StoreError::Torn(_)), "{error}"),
+    }
+
+    lay_out(crashed, journal);
+    rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA schema_version").unwrap();
+    assert_eq!(edits_in_file(&path).unwrap(), kept);
+}
+
 #[test]
 fn a_killed_writer_loses_no_more_than_it_may() {
     if let Some(path) = std::env::var_os(WRITER) {
         return write_until_killed(path.as_ref());
     }
     let folder = tempfile::TempDir::new().unwrap();
-    let mut losses = 0;
+    let (mut losses, mut interruptions, mut backups) = (0, 0, Vec::new());
     for seed in 0..100 {
         // Each world is killed five times, the first of them while it is being made.
         let (path, mut random) =
@@ -92,6 +128,11 @@ fn a_killed_writer_loses_no_more_than_it_may() {
         let mut said: Vec<String> =
             lines.by_ref().take(if seed % 5 == 0 { 2 } else { random.usize(3..60) }).collect();
         std::thread::sleep(Duration::from_micros(random.u64(..4000)));
+        let journal = path.with_extension("loam-journal");
+        while seed % 5 == 4 && !journal.exists() && writer.try_wait().unwrap().is_none() {}
+        if seed % 5 == 4 {
+            std::thread::sleep(Duration::from_micros(random.u64(..2000)));
+        }
         writer.kill().unwrap();
         assert!(!writer.wait().unwrap().success(), "seed {seed}: it was not killed");
         said.extend(lines);
@@ -100,8 +141,13 @@ fn a_killed_writer_loses_no_more_than_it_may() {
         };
         let (edited, saved) = (last("edited ").unwrap_or(0), last("saved ").unwrap_or(0));
 
+        let left = fs::read(&path).and_then(|save| Ok((save, fs::read(&journal)?)));
         let mut game = Game::saved(&blueprint(), &path);
         let kept = edits_in(&mut game);
+        if let Ok((crashed, journal)) = left {
+            mishandle(&crashed, &journal, &backups[backups.len().saturating_sub(6)..], kept);
+            interruptions += 1;
+        }
         assert!(kept >= saved, "seed {seed}: {kept} edits are left, and {saved} were saved");
         assert!(
             kept + 2 * EDITS_PER_AUTOSAVE >= edited,
@@ -119,6 +165,9 @@ fn a_killed_writer_loses_no_more_than_it_may() {
         );
         let data = game.world.map().data(cube().max()).map(|bytes| bytes.to_vec());
         assert_eq!(data, (kept > 0).then(|| kept.to_le_bytes().to_vec()), "seed {seed}");
+        game.server().save_and_wait().unwrap();
+        backups.push((fs::read(&path).unwrap(), kept));
     }
     assert!(losses > 30, "only {losses} kills came while anything was unsaved");
+    assert!(interruptions > 0, "no kill came during a commit");
 }

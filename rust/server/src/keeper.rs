@@ -34,6 +34,8 @@ pub enum SaveReport {
     Damaged(ChunkPos, String),
     /// The world's data of this name cannot be read, and counts as absent.
     DamagedData(String),
+    /// Land cannot be loaded for this reason, such as a lock. It is tried again until it can.
+    Unreadable(String),
 }
 
 /// What the save has for the far view.
@@ -49,6 +51,8 @@ pub(crate) enum TileReply {
 pub(crate) struct Keeper {
     pub archive: Archive,
     pub reports: VecDeque<SaveReport>,
+    /// The reads that failed, each with its number, for the loader to ask again.
+    pub unread: Vec<(u64, ColumnPos)>,
     /// With none, commits are made only on request.
     pub autosave_interval: Option<Duration>,
     store: Option<Store>,
@@ -206,6 +210,10 @@ impl Keeper {
     fn take_reply(&mut self, id: u64, reply: Reply) {
         match reply {
             Reply::Read(column) => self.arrived.push_back((id, column)),
+            Reply::Unread(position, cause) => {
+                self.unread.push((id, position));
+                self.reports.extend(cause.map(|cause| SaveReport::Unreadable(cause.to_string())));
+            }
             Reply::Tile(at, tile) => self.tile_replies.push_back(TileReply::Read(id, at, tile)),
             Reply::Surveyed(region, columns) => {
                 self.tile_replies.push_back(TileReply::Surveyed(region, columns))

@@ -140,6 +140,12 @@ impl Loader {
                 self.fetch(stored.position, stored.layers, Some(stored), map);
             }
         }
+        for (id, position) in keeper.unread.drain(..) {
+            if matches!(self.underway.get(&position), Some(&Underway::Reading(awaited)) if awaited == id)
+            {
+                self.underway.remove(&position);
+            }
+        }
         let mut replayed = 0;
         while replayed < REPLAYED_EDITS_PER_STEP
             && let Some(mut fetched) = self.lane.collect()

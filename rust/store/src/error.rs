@@ -1,12 +1,14 @@
 //! What can go wrong with a save.
 
-use std::fmt::Display;
+use std::error::Error;
 use std::path::{Path, PathBuf};
+
+use rusqlite::ErrorCode;
 
 use crate::FORMAT;
 
 /// Why a save cannot be opened, read or written. Each names the file.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     /// There is no such file.
     #[error("{0:?} does not exist")]
@@ -26,7 +28,22 @@ pub enum StoreError {
     /// Another world or program is writing it.
     #[error("{0:?} is open in another game, world or program: close that first")]
     InUse(PathBuf),
-    /// What says which world it is cannot be read.
+    /// Another program is in the middle of a transaction.
+    #[error("{0:?} is locked by another program: close that")]
+    Locked(PathBuf),
+    /// A `loam` command is reading it.
+    #[error("{0:?} cannot be written while a loam command reads it: let that end")]
+    BeingRead(PathBuf),
+    /// Its name no longer leads to the file that was opened.
+    #[error("{0:?} was moved, deleted or replaced while its world was open: put it back")]
+    Replaced(PathBuf),
+    /// It has parts of two commits, or lacks its end.
+    #[error(
+        "{0:?} is an incomplete copy, which was cut short or made while the world was being saved: \
+         copy it again, or restore it from a backup"
+    )]
+    Torn(PathBuf),
+    /// Its bytes are not as they were written.
     #[error("{0:?} is damaged ({1}): restore it from a backup")]
     Damaged(PathBuf, String),
     /// The system or SQLite refused.
@@ -35,15 +52,41 @@ pub enum StoreError {
 }
 
 /// A cause that is yet to be put in a [`StoreError`].
-pub(crate) type Failure = Box<dyn std::error::Error>;
+pub(crate) type Failure = Box<dyn Error>;
 
 /// Names the file and what was being done to it.
 pub(crate) trait Context<T> {
     fn during(self, action: &'static str, path: &Path) -> Result<T, StoreError>;
 }
 
-impl<T, E: Display> Context<T> for Result<T, E> {
+impl<T, E: Into<Failure>> Context<T> for Result<T, E> {
     fn during(self, action: &'static str, path: &Path) -> Result<T, StoreError> {
-        self.map_err(|cause| StoreError::Access(path.to_owned(), action, cause.to_string()))
+        self.map_err(|cause| match cause.into().downcast::<StoreError>() {
+            Ok(error) => *error,
+            Err(cause) if sqlite_code(&*cause) == Some(ErrorCode::DatabaseBusy) => {
+                StoreError::Locked(path.to_owned())
+            }
+            Err(cause) => StoreError::Access(path.to_owned(), action, cause.to_string()),
+        })
     }
+}
+
+/// Whether the file's contents are at fault, and not a lock, the drive or the system.
+pub(crate) fn is_damage(error: &(dyn Error + 'static)) -> bool {
+    match sqlite_code(error) {
+        // `Unknown` is a table that is missing, and `TooBig` a length that is garbled.
+        Some(code) => {
+            is_corruption(error) || matches!(code, ErrorCode::Unknown | ErrorCode::TooBig)
+        }
+        None => !error.is::<std::io::Error>() && !error.is::<StoreError>(),
+    }
+}
+
+/// Whether SQLite finds its own pages wrong.
+pub(crate) fn is_corruption(error: &(dyn Error + 'static)) -> bool {
+    matches!(sqlite_code(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn sqlite_code(error: &(dyn Error + 'static)) -> Option<ErrorCode> {
+    error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()
 }

@@ -4,9 +4,12 @@
 //! when to save, and never generates a chunk.
 //!
 //! Read [`SaveFile`] first, and then [`Store`], which writes one from its own thread.
+//! `database.rs` has the order of steps that keeps the file whole.
 
 mod codec;
+mod database;
 mod definition;
+mod disk;
 mod edits;
 mod error;
 mod file;
@@ -16,7 +19,11 @@ mod lock;
 mod names;
 mod repair;
 mod rows;
+mod service;
+mod side_files;
+mod stamp;
 mod store;
+mod stored_layers;
 mod survey;
 mod tiles;
 mod world_data;

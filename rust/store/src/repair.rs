@@ -1,50 +1,55 @@
 //! Rebuilding a save whose own pages are damaged, since SQLite cannot write to those.
 
-use std::fs;
+use rusqlite::types::Value;
+use rusqlite::{Connection, params_from_iter};
 
-use rusqlite::backup::Progress;
-use rusqlite::types::{Value, ValueRef};
-use rusqlite::{Connection, MAIN_DB, params_from_iter};
-
-use crate::SaveFile;
-use crate::error::Failure;
-use crate::file::create_tables;
-use crate::lock::beside;
+use crate::disk::{self, beside};
+use crate::error::{Failure, is_damage};
+use crate::file::{create_tables, write_draft};
 use crate::names::Names;
+use crate::{SaveFile, stored_layers};
 
 /// `world` and `blocks` were checked as the file opened and are written afresh, and `tiles` can
 /// be made again.
-const TABLES: [&str; 6] = ["generators", "chunks", "columns", "edits", "world_data", "damaged"];
+const TABLES: [&str; 7] =
+    ["generators", "chunks", "columns", "stored_layers", "edits", "world_data", "damaged"];
 
 impl SaveFile {
     /// Keeps a copy of the file as it is, and then replaces its contents, in one transaction, with
     /// every row that can still be read, and with `names`.
     pub(crate) fn repair(&mut self, names: &Names) -> Result<(), Failure> {
-        let mut copies = (1u32..).map(|number| beside(&self.path, &format!("-damaged-{number}")));
+        // What the drive fails to read would be left behind as if it were damaged.
+        self.database.check_readable()?;
+        let path = self.database.real_path.clone();
+        let mut copies = (1u32..).map(|number| beside(&path, &format!("-damaged-{number}")));
         let copy = copies.find(|name| !name.exists()).ok_or("no name is free for a copy")?;
         self.back_up(&copy)?;
 
-        let draft = beside(&std::path::absolute(&self.path)?, "-repair");
-        let _ = fs::remove_file(&draft);
-        let definition = self.definition().clone();
-        let rebuild = |database: &mut Connection| {
-            let mut rebuilt = Connection::open(&draft)?;
-            let transaction = rebuilt.transaction()?;
-            create_tables(&transaction)?;
-            TABLES.iter().try_for_each(|table| salvage(database, &transaction, table))?;
-            definition.write(&transaction)?;
-            names.write(&transaction)?;
-            transaction.commit()?;
-            database.flush_prepared_statement_cache();
-            database.restore(MAIN_DB, &draft, None::<fn(Progress)>)
-        };
-        let outcome = rebuild(&mut self.database);
-        let _ = fs::remove_file(&draft);
-        if outcome.is_err() {
+        let draft = beside(&path, "-repair");
+        let rebuilt = write_draft(&draft, |draft| self.rebuild(draft, names));
+        let outcome = rebuilt.and_then(|()| self.database.replace_with(&draft));
+        let _ = disk::remove(&draft);
+        self.has_sound_pages.set(None);
+        if outcome.is_err() && self.has_sound_pages().is_ok_and(|is_sound| !is_sound) {
             // Nothing was replaced, and each new try would leave another copy.
-            let _ = fs::remove_file(&copy);
+            let _ = disk::remove(&copy);
         }
-        Ok(outcome?)
+        outcome
+    }
+
+    fn rebuild(&self, draft: &mut Connection, names: &Names) -> Result<(), Failure> {
+        // In one transaction, so that no other program's lock can pass for a damaged stretch.
+        let (from, to) = (&self.database.sql.unchecked_transaction()?, draft.transaction()?);
+        create_tables(&to)?;
+        for table in TABLES {
+            if from.prepare("SELECT 1 FROM pragma_table_list(?)")?.exists([table])? {
+                salvage(from, &to, table)?;
+            }
+        }
+        stored_layers::record_unrecorded(&to, self.definition().bounds.layers())?;
+        self.definition().write(&to)?;
+        names.write(&to)?;
+        Ok(to.commit()?)
     }
 }
 
@@ -68,12 +73,14 @@ fn salvage(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<
                 Ok(Some(row)) => {
                     keys.push(row.get(0)?);
                     // A value that is no longer even valid text is left behind.
-                    let values = (1..=width).map(|column| row.get_ref(column).ok().and_then(owned));
+                    let values =
+                        (1..=width).map(|column| row.get_ref(column).ok()?.try_into().ok());
                     if let Some(values) = values.collect::<Option<Vec<Value>>>() {
                         insert.execute(params_from_iter(values))?;
                     }
                 }
-                Err(_) => break,
+                Err(error) if is_damage(&error) => break,
+                Err(error) => return Err(error),
             }
         }
         drop(rows);
@@ -88,11 +95,6 @@ fn salvage(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<
         };
         start = next;
     }
-}
-
-fn owned(value: ValueRef) -> Option<Value> {
-    let is_spoilt_text = matches!(value, ValueRef::Text(_)) && value.as_str().is_err();
-    (!is_spoilt_text).then(|| value.into())
 }
 
 /// Keys are sparse, so the far side of a damaged page is found by doubling and then halving.

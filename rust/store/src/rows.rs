@@ -3,6 +3,10 @@
 use loam_map::{ChunkPos, ColumnPos, Layers};
 use rusqlite::Connection;
 
+use crate::error::Context;
+use crate::stored_layers::{self, StoredLayers};
+use crate::{SaveFile, StoreError};
+
 /// A chunk's position as one number. Those of a column are consecutive, from the bottom up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Key(pub i64);
@@ -13,7 +17,7 @@ pub(crate) struct Row {
     pub chunk: Option<Vec<u8>>,
     pub is_edited: bool,
     pub edits: Vec<Vec<u8>>,
-    /// Why SQLite could not give them.
+    /// The damage that keeps SQLite from giving them.
     pub error: Option<String>,
 }
 
@@ -45,15 +49,57 @@ impl Key {
     }
 }
 
-/// The rows of `layers`, the highest first. A damaged page spoils only the chunks that are on it.
-pub(crate) fn read(database: &Connection, position: ColumnPos, layers: Layers) -> Vec<Row> {
-    try_read(database, position, layers).unwrap_or_else(|error| {
-        if layers.bottom == layers.top {
-            return vec![Row { error: Some(error.to_string()), ..Row::default() }];
+/// The rows of `layers`, the highest first. Damage is no error: it is noted in the rows.
+pub(crate) fn read(
+    file: &SaveFile,
+    position: ColumnPos,
+    layers: Layers,
+) -> Result<Vec<Row>, StoreError> {
+    let (sql, path) = (&file.database.sql, &file.database.path);
+    // The file is then locked once, and not for each query.
+    let transaction = sql.is_autocommit().then(|| sql.unchecked_transaction());
+    let _transaction = transaction.transpose().during("read", path)?;
+    let mut rows = read_around_damage(file, position, layers)?;
+    if rows.iter().all(|row| row.chunk.is_some()) {
+        return Ok(rows);
+    }
+
+    // Without this, a row that is lost would pass for a chunk that was never stored.
+    let id = Key::of(position.chunk(layers.bottom)).column_id();
+    let stored =
+        StoredLayers::read(sql, id, file.definition().bounds.layers()).during("read", path)?;
+    let bottom = file.database.read(|sql| Ok(stored_layers::bottom(sql, id)?))?;
+    let missing = rows.iter_mut().zip(layers.iter().rev()).filter(|(row, _)| row.chunk.is_none());
+    for (row, layer) in missing {
+        let is_lost = match &stored {
+            Some(stored) => stored.contains(layer),
+            // With no record, a gap counts only in a file that is known to have lost something.
+            None => bottom.is_some_and(|bottom| layer >= bottom) && !file.has_sound_pages()?,
+        };
+        if is_lost {
+            row.error.get_or_insert_with(|| "it was stored, and cannot be found".into());
         }
-        let one = |layer| read(database, position, Layers { bottom: layer, top: layer });
-        layers.iter().rev().flat_map(one).collect()
-    })
+    }
+    Ok(rows)
+}
+
+/// A damaged page spoils only the chunks that are on it.
+fn read_around_damage(
+    file: &SaveFile,
+    position: ColumnPos,
+    layers: Layers,
+) -> Result<Vec<Row>, StoreError> {
+    match file.database.read(|sql| Ok(try_read(sql, position, layers)?)) {
+        Err(StoreError::Damaged(_, cause)) if layers.bottom == layers.top => {
+            Ok(vec![Row { error: Some(cause), ..Row::default() }])
+        }
+        Err(StoreError::Damaged(..)) => {
+            let one =
+                |layer| read_around_damage(file, position, Layers { bottom: layer, top: layer });
+            Ok(layers.iter().rev().map(one).collect::<Result<Vec<_>, _>>()?.concat())
+        }
+        outcome => outcome,
+    }
 }
 
 fn try_read(
@@ -86,14 +132,5 @@ fn try_read(
         "SELECT key, bytes, NULL FROM edits WHERE key BETWEEN ? AND ? ORDER BY key, id",
         |row, bytes, _| row.edits.push(bytes),
     )?;
-
-    // Without this, a row that is lost would pass for a chunk that was never stored.
-    let mut query = database.prepare_cached("SELECT bottom FROM columns WHERE id = ?")?;
-    let bottom: Option<i32> = query.query_row([Key(lowest).column_id()], |row| row.get(0)).ok();
-    for (row, layer) in rows.iter_mut().zip(layers.iter().rev()) {
-        if row.chunk.is_none() && bottom.is_some_and(|bottom| layer >= bottom) {
-            row.error = Some("it was stored, and cannot be found".into());
-        }
-    }
     Ok(rows)
 }

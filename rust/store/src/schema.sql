@@ -1,4 +1,4 @@
--- All tables but that of tiles.rs. docs/save-format.md says what each table and each blob holds.
+-- All tables but those of tiles.rs and stored_layers.rs. docs/save-format.md says what each table and each blob holds.
 CREATE TABLE world (
     seed INTEGER NOT NULL,
     min_y INTEGER NOT NULL,

@@ -7,11 +7,13 @@ use std::thread::{self, JoinHandle};
 use loam_map::{BlockTable, ColumnPos, Layers, Tile, TilePos};
 
 use crate::error::Context;
+use crate::service::{Request, Service};
 use crate::writer::Writer;
 use crate::{Commit, SaveFile, StoreError, StoredColumn, WorldData};
 
 /// Reads and writes a save without making its owner wait. Requests are served in order, so a read
-/// sees every commit before it. Dropping it finishes them, and closes the file.
+/// sees every commit before it, even one that still waits for another program. Dropping it
+/// finishes them, and closes the file.
 pub struct Store {
     requests: Option<Sender<(u64, Request)>>,
     replies: Receiver<(u64, Reply)>,
@@ -19,17 +21,13 @@ pub struct Store {
     thread: Option<JoinHandle<()>>,
 }
 
-enum Request {
-    Read(ColumnPos, Layers),
-    ReadTile(TilePos),
-    Survey(TilePos),
-    Commit(Commit),
-}
-
 /// The answer to a request.
 pub enum Reply {
     /// From [`Store::read`].
     Read(StoredColumn),
+    /// From [`Store::read`], when a lock or the drive is in the way: ask again. If that lasts,
+    /// one of these has the cause.
+    Unread(ColumnPos, Option<StoreError>),
     /// From [`Store::read_tile`].
     Tile(TilePos, Option<Tile>),
     /// From [`Store::survey`].
@@ -47,28 +45,12 @@ impl Store {
         generator: String,
     ) -> Result<(Self, WorldData), StoreError> {
         let ((requests, inbox), (outbox, replies)) = (channel(), channel());
-        let path = file.path.clone();
+        let path = file.database.path.clone();
         let world_data = file.world_data()?;
-        let mut writer = Writer::new(file, table, generator, world_data.damaged.clone())?;
-        let serve = move || {
-            for (id, request) in inbox {
-                let reply = match request {
-                    Request::Read(position, layers) => Reply::Read(writer.read(position, layers)),
-                    Request::ReadTile(position) => {
-                        Reply::Tile(position, writer.read_tile(position))
-                    }
-                    Request::Survey(region) => {
-                        Reply::Surveyed(region, writer.changed_columns(region))
-                    }
-                    Request::Commit(commit) => Reply::Committed(writer.commit(commit)),
-                };
-                // The receiver lives until this thread is joined.
-                let _ = outbox.send((id, reply));
-            }
-        };
+        let writer = Writer::new(file, table, generator, world_data.damaged.clone())?;
         let thread = thread::Builder::new()
             .name("loam-store".into())
-            .spawn(serve)
+            .spawn(move || Service::new(writer, outbox).run(inbox))
             .during("opened", &path)?;
         let store = Self { requests: Some(requests), replies, last_id: 0, thread: Some(thread) };
         Ok((store, world_data))

@@ -8,6 +8,7 @@ use loam_map::{ColumnPos, Layers, PillarSet, Tile, TilePos, WorldBounds};
 use rusqlite::{Connection, params};
 
 use crate::codec::{seal_packed, unpack, unseal};
+use crate::error::is_damage;
 use crate::names::Names;
 use crate::rows::Key;
 
@@ -67,7 +68,7 @@ pub(crate) fn changed_columns(
     database: &Connection,
     region: TilePos,
     generator: i64,
-) -> Vec<ColumnPos> {
+) -> rusqlite::Result<Vec<ColumnPos>> {
     const SQL: &str = "SELECT key >> 12 FROM chunks WHERE key BETWEEN ?1 AND ?2
             AND generator != ?3
         UNION SELECT key >> 12 FROM edits WHERE key BETWEEN ?1 AND ?2";
@@ -81,7 +82,9 @@ pub(crate) fn changed_columns(
             .query_map(params![from.0, to.0, generator], |row| row.get(0).map(Key::column_of))?
             .collect()
     };
-    (first.x..=last.x).flat_map(row_of_columns).flatten().collect()
+    let rows = (first.x..=last.x).map(row_of_columns);
+    let rows = rows.filter(|row| !row.as_ref().is_err_and(|error| is_damage(error)));
+    Ok(rows.collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 /// As a chunk's, with the depth in place of the layer.

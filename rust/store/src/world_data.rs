@@ -6,7 +6,6 @@ use loam_map::BlockData;
 use rusqlite::{Connection, params};
 
 use crate::codec::checksum;
-use crate::error::Context;
 use crate::{SaveFile, StoreError};
 
 /// All that the game has stored by name.
@@ -21,10 +20,9 @@ pub struct WorldData {
 impl SaveFile {
     /// Reads all of it.
     pub fn world_data(&self) -> Result<WorldData, StoreError> {
-        let read = || {
+        self.database.read(|sql| {
             let mut data = WorldData::default();
-            let mut query =
-                self.database.prepare("SELECT name, bytes, checksum FROM world_data")?;
+            let mut query = sql.prepare("SELECT name, bytes, checksum FROM world_data")?;
             let mut rows = query.query([])?;
             while let Some(row) = rows.next()? {
                 let [name, bytes] =
@@ -36,9 +34,8 @@ impl SaveFile {
                     data.damaged.push(text);
                 }
             }
-            Ok::<_, rusqlite::Error>(data)
-        };
-        read().during("read", &self.path)
+            Ok(data)
+        })
     }
 }
 

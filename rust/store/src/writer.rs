@@ -5,19 +5,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, ColumnPos, Edit, Layers, Tile, TilePos};
-use rusqlite::{ErrorCode, TransactionBehavior, params};
+use rusqlite::{Connection, params};
 
 use crate::codec::encode_chunk;
 use crate::definition::write_generator;
 use crate::edits::encode_edit;
-use crate::error::{Context, Failure};
+use crate::error::{Context, Failure, is_damage};
 use crate::file::upgrade;
 use crate::names::Names;
 use crate::rows::{self, Key, Row};
-use crate::{SaveFile, StoreError, StoredColumn, tiles, world_data};
+use crate::{SaveFile, StoreError, StoredColumn, stored_layers, tiles, world_data};
 
-/// Reads queue behind a commit, so it does not wait long for another program's transaction.
-const BUSY_TIMEOUT: Duration = Duration::from_millis(200);
+/// Other requests queue behind one that waits for another program, so it gives up and is retried.
+const BUSY_TIMEOUT: Duration = Duration::from_millis(5);
 
 /// All that changed in a world between two moments.
 #[derive(Default)]
@@ -64,6 +64,8 @@ pub(crate) struct Writer {
     damaged_data: Vec<String>,
     /// Those of the last commit alone, since a later one may outdate them.
     unwritten_tiles: Vec<(TilePos, Vec<u8>)>,
+    /// Whether the last commit failed, which may be after its rows went in.
+    has_failed: bool,
 }
 
 #[derive(Default)]
@@ -86,15 +88,14 @@ impl Writer {
         generator: String,
         damaged_data: Vec<String>,
     ) -> Result<Self, StoreError> {
-        file.database.busy_timeout(BUSY_TIMEOUT).during("opened", &file.path)?;
-
         let names = Arc::new(Names::new(std::mem::take(&mut file.saved_names), table));
         let (unwritten, unwritten_data) = Default::default();
-        let known_id = file.database.query_row(
+        let known_id = file.database.sql.query_row(
             "SELECT id FROM generators WHERE settings = ?",
             [&generator],
             |row| row.get(0),
         );
+        file.database.sql.busy_timeout(BUSY_TIMEOUT).during("opened", &file.database.path)?;
         Ok(Self {
             known_id: known_id.unwrap_or(-1),
             file,
@@ -105,12 +106,13 @@ impl Writer {
             unwritten_data,
             damaged_data,
             unwritten_tiles: Vec::new(),
+            has_failed: false,
         })
     }
 
     /// As of the last commit, whether or not that reached the file.
-    pub fn read(&self, position: ColumnPos, layers: Layers) -> StoredColumn {
-        let mut rows = rows::read(&self.file.database, position, layers);
+    pub fn read(&self, position: ColumnPos, layers: Layers) -> Result<StoredColumn, StoreError> {
+        let mut rows = rows::read(&self.file, position, layers)?;
         for (row, layer) in rows.iter_mut().zip(layers.iter().rev()) {
             let Some(newer) = self.unwritten.get(&Key::of(position.chunk(layer))) else { continue };
             if let Some((bytes, origin)) = &newer.chunk {
@@ -122,38 +124,53 @@ impl Writer {
             }
             row.edits.extend_from_slice(&newer.edits);
         }
-        StoredColumn { position, layers, rows, names: self.names.clone() }
+        Ok(StoredColumn { position, layers, rows, names: self.names.clone() })
     }
 
     /// As of the last commit, if the file has that.
     pub fn read_tile(&self, position: TilePos) -> Option<Tile> {
-        let (database, bounds) = (&self.file.database, self.file.definition().bounds);
+        let (database, bounds) = (&self.file.database.sql, self.file.definition().bounds);
         tiles::read(database, position, self.known_id, bounds, &self.names)
             .filter(|_| self.unwritten.is_empty())
     }
 
-    pub fn changed_columns(&self, region: TilePos) -> Vec<ColumnPos> {
-        tiles::changed_columns(&self.file.database, region, self.known_id)
+    /// As of the last commit, whether or not that reached the file.
+    pub fn changed_columns(&self, region: TilePos) -> rusqlite::Result<Vec<ColumnPos>> {
+        let mut columns = tiles::changed_columns(&self.file.database.sql, region, self.known_id)?;
+        let is_inside = |column: &ColumnPos| region.cells().contains(column.chunk(0).origin());
+        let unwritten = unwritten_changes(&self.unwritten).filter(is_inside);
+        columns.extend(unwritten);
+        columns.sort_unstable_by_key(|column| (column.x, column.z));
+        columns.dedup();
+        Ok(columns)
     }
 
-    /// Writes `commit` together with any that failed before it, or keeps them all for the next try.
-    pub fn commit(&mut self, commit: Commit) -> Result<(), StoreError> {
-        self.take_in(commit);
-        if self.generator_id.is_none()
-            || !self.unwritten.is_empty()
-            || !self.unwritten_data.is_empty()
-            || !self.unwritten_tiles.is_empty()
+    /// Writes all that was taken in, or keeps it for the next try.
+    pub fn flush(&mut self) -> Result<(), StoreError> {
+        if self.generator_id.is_some()
+            && !self.has_failed
+            && self.unwritten.is_empty()
+            && self.unwritten_data.is_empty()
+            && self.unwritten_tiles.is_empty()
         {
-            self.known_id = self.repair_and_write().during("written", &self.file.path)?;
-            self.generator_id = Some(self.known_id);
+            return Ok(());
+        }
+        let _lock = self.file.database.begin_commit()?;
+        let written = self.repair_and_write().during("written", &self.file.database.path);
+        if let Ok(id) = written {
+            (self.known_id, self.generator_id) = (id, Some(id));
             self.damaged_data.retain(|name| !self.unwritten_data.contains_key(name));
             self.unwritten.clear();
             self.unwritten_data.clear();
+            self.unwritten_tiles.clear();
         }
-        Ok(())
+        let outcome = written.and(self.file.database.finish_commit());
+        self.has_failed = outcome.is_err();
+        outcome
     }
 
-    fn take_in(&mut self, commit: Commit) {
+    /// Adds `commit` to what the next [`Self::flush`] writes.
+    pub fn take_in(&mut self, commit: Commit) {
         if commit.table.types().len() > self.names.table.types().len() {
             (self.names, self.generator_id) = (Arc::new(self.names.extended(commit.table)), None);
         }
@@ -179,32 +196,29 @@ impl Writer {
     fn repair_and_write(&mut self) -> Result<i64, Failure> {
         // SQLite may write to a damaged page without noticing, where it could never be read again.
         let is_suspect = self.unwritten.values().any(|unwritten| unwritten.covers_damage);
-        if !is_suspect || self.file.structural_damage().is_empty() {
+        if !is_suspect || self.file.structural_damage()?.is_empty() {
             match self.write() {
-                // With no code, a row that must be there was not.
-                Err(error)
-                    if matches!(
-                        error.sqlite_error_code(),
-                        None | Some(ErrorCode::DatabaseCorrupt)
-                    ) => {}
-                outcome => return Ok(outcome?),
+                Err(error) if is_damage(&*error) => {}
+                outcome => return outcome,
             }
         }
         self.file.repair(&self.names)?;
         self.generator_id = None;
-        Ok(self.write()?)
+        self.write()
     }
 
     /// Returns the generator's number.
-    fn write(&mut self) -> rusqlite::Result<i64> {
-        let transaction =
-            self.file.database.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    fn write(&mut self) -> Result<i64, Failure> {
+        self.file.database.transact(|transaction| self.write_rows(transaction))
+    }
+
+    fn write_rows(&self, transaction: &Connection) -> rusqlite::Result<i64> {
         let generator_id = match self.generator_id {
             Some(id) => id,
             None => {
-                upgrade(&transaction)?;
-                self.names.write(&transaction)?;
-                let id = write_generator(&transaction, &self.generator)?;
+                upgrade(transaction)?;
+                self.names.write(transaction)?;
+                let id = write_generator(transaction, &self.generator)?;
                 // Chunks of this generator would outdate them unnoticed.
                 transaction.execute("DELETE FROM tiles WHERE generator != ?", [id])?;
                 id
@@ -212,7 +226,7 @@ impl Writer {
         };
         let run =
             |sql, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
-        let mut last_column = None;
+        let mut stored = Vec::new();
         for (&place @ Key(ref key), unwritten) in &self.unwritten {
             if unwritten.covers_damage {
                 run(
@@ -228,23 +242,24 @@ impl Writer {
                 let generator = if *origin == Origin::Generated { generator_id } else { 0 };
                 run("REPLACE INTO chunks VALUES (?, ?, ?)", params![key, generator, bytes])?;
                 run("DELETE FROM edits WHERE key = ?", &[key])?;
-                // Keys ascend, so the first of a column is its lowest.
-                if last_column.replace(place.column_id()) != Some(place.column_id()) {
-                    let deepen = "INSERT INTO columns VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bottom = min(bottom, ?2)";
-                    run(deepen, params![place.column_id(), place.layer()])?;
-                }
+                stored.push(place);
             }
             for bytes in &unwritten.edits {
                 run("INSERT INTO edits (key, bytes) VALUES (?, ?)", params![key, bytes])?;
             }
         }
+        stored_layers::record(transaction, &stored, self.file.definition().bounds.layers())?;
         for (name, bytes) in &self.unwritten_data {
-            world_data::write(&transaction, name, bytes, self.damaged_data.contains(name))?;
+            world_data::write(transaction, name, bytes, self.damaged_data.contains(name))?;
         }
-        let changed = self.unwritten.iter().filter(|(_, unwritten)| unwritten.is_change());
-        let changed = changed.map(|(key, _)| Key::column_of(key.column_id()));
-        tiles::write(&transaction, changed, &self.unwritten_tiles, generator_id)?;
-        transaction.commit()?;
+        let changed = unwritten_changes(&self.unwritten);
+        tiles::write(transaction, changed, &self.unwritten_tiles, generator_id)?;
         Ok(generator_id)
     }
+}
+
+/// The column of each chunk that is no longer as it was generated.
+fn unwritten_changes(unwritten: &BTreeMap<Key, Unwritten>) -> impl Iterator<Item = ColumnPos> {
+    let changed = unwritten.iter().filter(|(_, unwritten)| unwritten.is_change());
+    changed.map(|(key, _)| Key::column_of(key.column_id()))
 }

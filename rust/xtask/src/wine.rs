@@ -16,6 +16,6 @@ pub fn run(workspace: &Workspace) -> Result<()> {
         cargo.env("CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER", "wine").run()
     };
     // The save file is tested through whole worlds.
-    run("--package loam-runtime --test saves --test crashes")?;
+    run("--package loam-runtime --test saves --test save_files --test crashes")?;
     run("--package loam-link --tests")
 }

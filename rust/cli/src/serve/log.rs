@@ -8,11 +8,11 @@ use std::time::{Duration, Instant, SystemTime};
 use cpu_time::ProcessTime;
 use loam_link::{PublicKey, Statistics};
 use loam_protocol::PeerId;
-use loam_runtime::{Event, World};
+use loam_runtime::{Event, World, one_line};
 use loam_server::SaveReport;
 use loam_sim::Event as Simulated;
 
-/// Players' names are always quoted and escaped, so that none can pass for a line of its own.
+/// Every line is escaped, and players' words are quoted too, so that none can pass for the server's.
 pub struct Log {
     names: BTreeMap<PeerId, String>,
     /// Autosave tries again and again, and a cause that lasts is printed once.
@@ -39,7 +39,7 @@ impl Log {
     pub fn line(&self, text: Arguments) {
         let time = humantime::format_rfc3339_seconds(SystemTime::now());
         // Losing the log's reader is no reason to lose the world.
-        let _ = writeln!(std::io::stdout(), "{time} {text}");
+        let _ = writeln!(std::io::stdout(), "{time} {}", one_line(text));
     }
 
     pub fn note_event(&mut self, event: Event) {
@@ -102,6 +102,9 @@ impl Log {
             }
             SaveReport::Damaged(chunk, cause) => {
                 self.line(format_args!("{chunk} is damaged, and is generated afresh: {cause}"));
+            }
+            SaveReport::Unreadable(cause) => {
+                self.line(format_args!("loading waits, and is retried: {cause}"));
             }
             SaveReport::DamagedData(name) => {
                 self.line(format_args!("the world data {name:?} is damaged"));

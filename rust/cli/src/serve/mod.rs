@@ -3,8 +3,6 @@
 mod log;
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow};
@@ -13,6 +11,7 @@ use loam_link::{HostConfig, Link};
 use loam_protocol::TerrainLimits;
 use loam_runtime::{Identity, World};
 use loam_server::{GuestRules, Server};
+use loam_signals::StopSignals;
 
 use crate::reading::blueprint_to_run;
 use log::Log;
@@ -65,9 +64,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
-    let is_stopping = Arc::new(AtomicBool::new(false));
-    let stop = is_stopping.clone();
-    ctrlc::set_handler(move || stop.store(true, Ordering::Relaxed))?;
+    let signals = StopSignals::catch()?;
 
     let blueprint = blueprint_to_run(&options.save, options.seed)?;
     let identity = options.key.as_deref().map_or_else(|| Ok(Identity::fresh()), Identity::open)?;
@@ -90,7 +87,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     let mut world = World::new(server, pool);
     world.start_hosting(Box::new(link));
     let start = Instant::now();
-    while !is_stopping.load(Ordering::Relaxed) {
+    while !signals.is_requested() {
         let now = start.elapsed();
         step(&mut world, now, &mut log);
         let took = start.elapsed() - now;

@@ -257,11 +257,11 @@ impl LoamSimulation {
             Event::ScriptFailed(problem) if this.has_connections("script_failed") => {
                 signals.script_failed().emit(&problem);
             }
-            Event::ScriptFailed(problem) => godot_error!("LoamSimulation: {problem}"),
-            Event::Warning(text) => godot_warn!("LoamObjects: {text}"),
+            Event::ScriptFailed(problem) => crate::log::error("LoamSimulation", problem),
+            Event::Warning(text) => crate::log::warning("LoamObjects", text),
             // The world tells of these as it does on a guest.
             Event::Object(_) => {}
-            Event::Printed(text) => godot_print!("{text}"),
+            Event::Printed(text) => crate::log::print("Luau", text),
         }
     }
 

@@ -65,7 +65,7 @@ impl Renderer {
         let (looks, appearances) = Looks::new(&table, catalog, &mut faults);
         // Its textures have been stripped, and nobody is looking.
         if !Os::singleton().has_feature("dedicated_server") {
-            faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+            faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
         }
         self.materials.set_looks(looks);
         world.view().set_appearances(appearances);

@@ -105,7 +105,7 @@ impl Session {
             faults
                 .extend(self.world.add_block_type(block_type).err().map(|error| error.to_string()));
         }
-        faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
         self.names.extend_to(self.world.map().table());
     }
 

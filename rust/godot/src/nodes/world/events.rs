@@ -82,6 +82,9 @@ impl Step {
                 let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
                 problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));
             }
+            Event::Save(SaveReport::Unreadable(cause)) => {
+                LoamWorld::tell_failure(&node, &format!("loading waits, and is retried: {cause}"));
+            }
             Event::Save(SaveReport::DamagedData(key)) => {
                 let problem = format!(
                     "the saved world data {key:?} is damaged. Its bytes are kept, and it reads as null"

@@ -128,7 +128,7 @@ impl LoamWorld {
     }
 
     pub(super) fn tell_failure(this: &Gd<Self>, problem: &str) {
-        godot_error!("LoamWorld: {problem}");
+        crate::log::error("LoamWorld", problem);
         this.signals().failed().emit(problem);
     }
 

@@ -1,0 +1,41 @@
+//! Ending the game in order on SIGTERM, Ctrl+C and the like, so that its worlds are saved.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use godot::classes::Engine;
+use godot::prelude::*;
+use loam_signals::StopSignals;
+
+static SIGNALS: Mutex<Option<StopSignals>> = Mutex::new(None);
+
+/// Does nothing in the editor, or under a main loop that cannot be told to quit.
+pub fn catch() {
+    if Engine::singleton().is_editor_hint() || scene_tree().is_none() {
+        return;
+    }
+    match StopSignals::catch() {
+        Ok(caught) => *signals() = Some(caught),
+        Err(error) => godot_warn!("Loam cannot catch Ctrl+C, so that will not save: {error}"),
+    }
+}
+
+/// Call it once a frame.
+pub fn quit_if_requested() {
+    let is_requested = signals().as_ref().is_some_and(StopSignals::is_requested);
+    if is_requested && let Some(mut tree) = scene_tree() {
+        tree.quit();
+    }
+}
+
+/// It has to come before the library is unloaded, since the handlers are in that.
+pub fn release() {
+    *signals() = None;
+}
+
+fn signals() -> MutexGuard<'static, Option<StopSignals>> {
+    SIGNALS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn scene_tree() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
