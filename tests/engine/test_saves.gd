@@ -65,7 +65,9 @@ func test_a_fill_that_was_saved_or_autosaved_survives_a_kill() -> void:
 func test_a_signal_ends_the_game_in_order_and_another_kills_one_that_hangs() -> void:
 	if OS.get_name() == "Windows":
 		return
-	for signal_name: String in ["TERM", "INT", "HUP"]:
+	# Without an output array, Godot hands the arguments over untouched.
+	var is_under_nohup: bool = OS.execute("sh", ["-c", "kill -s HUP $$; exit 77"]) == 77
+	for signal_name: String in ["TERM", "INT"] + ([] if is_under_nohup else ["HUP"]):
 		var path: String = _folder.path_join(signal_name)
 		var outcome: Array = run_godot("signalled.gd", [path, signal_name])
 		equal([outcome[0], "ended in order" in outcome[1]], [0, true])

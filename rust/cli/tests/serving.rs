@@ -97,7 +97,10 @@ fn run_until(world: &mut World, wait: Option<WaitId>) -> Option<String> {
 #[test]
 fn a_signal_saves_what_guests_did_and_tells_them() {
     let (folder, far) = (TempDir::new().unwrap(), Cell::new(2000, 100, 0));
-    for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X), ("-HUP", far + Cell::Z)] {
+    let is_under_nohup =
+        Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success();
+    let hang_up = if is_under_nohup { "-TERM" } else { "-HUP" };
+    for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X), (hang_up, far + Cell::Z)] {
         let server = Serving::start(&folder, "--seed 7");
         let mut guest = server.join("Eve\n\u{1b}[2J");
         let block = guest.map().table().block("lamp").unwrap();

@@ -24,7 +24,7 @@ static REQUESTED_AT: AtomicU64 = AtomicU64::new(0);
 /// While it exists, SIGTERM, SIGINT, SIGHUP and Windows' console events only set a flag. Another
 /// one, a second or more later, ends the process as usual, in case it hangs.
 ///
-/// A signal that is ignored, as under `nohup`, or that has a handler already, is left as it is.
+/// A signal that has a handler already is left as it is, and so is SIGHUP under `nohup`.
 pub struct StopSignals {
     _handlers: system::Handlers,
 }

@@ -2,25 +2,33 @@
 
 use std::{io, mem, ptr};
 
-use libc::{SA_RESTART, SIG_DFL, SIGHUP, SIGINT, SIGTERM, c_int, sighandler_t};
+use libc::{SA_RESTART, SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, c_int, sighandler_t};
 
-const SIGNALS: [c_int; 3] = [SIGHUP, SIGINT, SIGTERM];
+/// Each signal with the disposition that its handler replaces. A shell script starts its
+/// background jobs with SIGINT ignored, and may still stop them with it.
+const CAUGHT: [(c_int, sighandler_t); 4] =
+    [(SIGHUP, SIG_DFL), (SIGINT, SIG_DFL), (SIGINT, SIG_IGN), (SIGTERM, SIG_DFL)];
 
-pub struct Handlers;
+/// Those that were replaced.
+pub struct Handlers(Vec<(c_int, sighandler_t)>);
 
 impl Handlers {
     pub fn install() -> io::Result<Self> {
-        let handlers = Self;
-        SIGNALS.into_iter().try_for_each(|signal| replace(signal, SIG_DFL, own_handler()))?;
+        let mut handlers = Self(Vec::new());
+        for (signal, old) in CAUGHT {
+            if replace(signal, old, own_handler())? {
+                handlers.0.push((signal, old));
+            }
+        }
         Ok(handlers)
     }
 }
 
 impl Drop for Handlers {
     fn drop(&mut self) {
-        for signal in SIGNALS {
+        for &(signal, old) in &self.0 {
             // It fails only for a number that is no signal.
-            let _ = replace(signal, own_handler(), SIG_DFL);
+            let _ = replace(signal, own_handler(), old);
         }
     }
 }
@@ -39,18 +47,18 @@ extern "C" fn handle(signal: c_int) {
     }
 }
 
-/// Gives `signal` the handler `new`, if it has the handler `old`.
-fn replace(signal: c_int, old: sighandler_t, new: sighandler_t) -> io::Result<()> {
+/// Gives `signal` the handler `new`, if it has the handler `old`. Returns whether it had.
+fn replace(signal: c_int, old: sighandler_t, new: sighandler_t) -> io::Result<bool> {
     let check = |code| if code == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
-    // SAFETY: all zeroes is a valid `sigaction`, it outlives the calls, and `new` is the default or
+    // SAFETY: all zeroes is a valid `sigaction`, it outlives the calls, and `new` is a constant or
     // `handle`, which does only what a signal handler may.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
         check(libc::sigaction(signal, ptr::null(), &mut action))?;
         if action.sa_sigaction != old {
-            return Ok(());
+            return Ok(false);
         }
         (action.sa_sigaction, action.sa_flags) = (new, SA_RESTART);
-        check(libc::sigaction(signal, &action, ptr::null_mut()))
+        check(libc::sigaction(signal, &action, ptr::null_mut())).map(|()| true)
     }
 }

@@ -32,6 +32,14 @@ pub(crate) fn is_still_at(_file: &File, _path: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
+/// Reads with the same system call as SQLite, so it meets the same faults.
+pub(crate) fn read_at(file: &File, buffer: &mut [u8], at: u64) -> io::Result<usize> {
+    #[cfg(unix)]
+    return std::os::unix::fs::FileExt::read_at(file, buffer, at);
+    #[cfg(windows)]
+    return std::os::windows::fs::FileExt::seek_read(file, buffer, at);
+}
+
 /// Turns "no such file" into `None`.
 pub(crate) fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {

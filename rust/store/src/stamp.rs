@@ -108,9 +108,10 @@ impl StampedFile {
 
     /// Reads every byte, to learn whether the drive can.
     pub fn read_through(&self) -> io::Result<()> {
-        (&self.file).rewind()?;
-        let mut buffer = vec![0; 1 << 16];
-        while (&self.file).read(&mut buffer)? > 0 {}
+        let (mut buffer, mut at) = (vec![0; 1 << 16], 0);
+        while let count @ 1.. = disk::read_at(&self.file, &mut buffer, at)? {
+            at += count as u64;
+        }
         Ok(())
     }
 

@@ -51,11 +51,12 @@ impl SaveFile {
                 Ok(findings.collect::<Result<Vec<_>, _>>()?)
             })
         };
-        match check() {
+        let mut findings = check();
+        if findings.as_ref().is_ok_and(|findings| !findings.is_empty()) {
             // It lists the pages that the drive failed to read among the damaged ones.
-            Ok(findings) if !findings.is_empty() => {
-                self.database.check_readable().map(|()| findings)
-            }
+            findings = self.database.check_readable().and_then(|()| check());
+        }
+        match findings {
             Err(StoreError::Damaged(_, cause)) => Ok(vec![cause]),
             outcome => outcome,
         }
