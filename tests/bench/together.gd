@@ -121,6 +121,8 @@ func _add_peer() -> LoamNetwork:
 	var world: LoamWorld = LoamWorld.new()
 	var network: LoamNetwork = LoamNetwork.new()
 	network.install_multiplayer = false
+	network.guest_rights = LoamNetwork.RIGHTS_BUILDER
+	network.max_guest_far_distance = 16384
 	world.add_child(network)
 	# As on a machine of its own, its physics does not meet the other peers'.
 	var viewport: SubViewport = SubViewport.new()

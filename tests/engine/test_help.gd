@@ -14,8 +14,8 @@ const PROJECT: Dictionary = {
 const INTERNAL: Array[String] = [
 	"LoamHeartbeat", "LoamLuauLoader", "LoamLuauSaver", "LoamMultiplayerPeer"
 ]
-## What the help may name besides members and arguments: the messages that Loam sends.
-const OTHER_NAMES: Array[String] = ["picked_up"]
+## What the help may name besides members and arguments: Loam's messages, and some of Godot's names.
+const OTHER_NAMES: Array[String] = ["picked_up", "auth_callback", "_exit_tree"]
 const BLANK: String = "There is currently no description"
 const BULLET: String = "●"
 

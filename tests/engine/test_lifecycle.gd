@@ -76,7 +76,6 @@ func test_a_handler_of_edited_may_free_the_world_before_the_edit_returns() -> vo
 	var scene: Node = add(Node.new())
 	var world: LoamWorld = add(LoamWorld.new(), {"generator": LoamFlatGenerator.new()}, scene)
 	world.edited.connect(func(_edit: LoamEdit) -> void: scene.free())
-	expect_log("while a signal is being emitted")
 	equal(world.set_block(Vector3i.ZERO, &"stone"), OK)
 	check(not is_instance_valid(world))
 

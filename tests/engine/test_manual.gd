@@ -201,13 +201,13 @@ func test_multiplayer() -> void:
 
 	await run(example(page, "edit_filter"), {"world": host.world})
 	await host.world.load_area(FROM, TO)
-	host.world.set_block(Vector3i.DOWN, &"bedrock")
+	host.world.set_block(Vector3i.DOWN, &"lamp")
 	guest.world.request_block(Vector3i.DOWN, &"air")
 	guest.world.request_block(Vector3i.ZERO, &"torch")
-	guest.world.fill_box(Vector3i.UP, Vector3i.ONE, &"brick")
+	guest.world.request_block(Vector3i.UP, &"lava")
 	await exchange(guest)
 	var cells: Array = [Vector3i.DOWN, Vector3i.ZERO, Vector3i.UP]
-	equal(_blocks(host.world, cells), [&"bedrock", &"torch", &"air"])
+	equal(_blocks(host.world, cells), [&"lamp", &"torch", &"air"])
 
 	var warden: Node = attach(example(page, "banned"), {"world": host.world, "network": host})
 	host.peer_joined.connect(warden._on_peer_joined)
@@ -230,11 +230,16 @@ func test_a_shared_chest() -> void:
 		game = attach(source, {"world": world, "label": add(Label.new())}, world)
 		game.name = "Game"
 		world.edited.connect(game._on_world_edited)
+		world.block_data_dropped.connect(game._on_world_block_data_dropped)
 	host.world.set_block(Vector3i.ZERO, &"planks")
 	for peer: LoamNetwork in [host, guest]:
 		peer.world.get_node("Game").put_in.rpc_id(1, Vector3i.ZERO, "apple")
 	await until(func() -> bool: return '"apple": 2' in game.label.text, "both apples")
-	guest.world.request_block(Vector3i.ZERO, &"air")
+	var label: Label = host.world.get_node("Game").label
+	guest.world.request_block(Vector3i.ZERO, &"planks", 1)
+	await exchange(guest)
+	check(label.text.begins_with("The chest holds"), "turning it spills nothing")
+	guest.world.fill_sphere(Vector3i.ONE, 4, &"air")
 	await exchange(guest)
 	equal(host.world.get_node("Game").label.text, 'Out fell { "apple": 2 }.')
 

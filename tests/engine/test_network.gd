@@ -221,4 +221,4 @@ func _check_refusal(guest: LoamNetwork, port: int, code: Error, word: String) ->
 	var reasons: Array = record(guest.disconnected)
 	equal(await guest.join(LOOPBACK, port), code)
 	check(reasons.size() == 1 and word in reasons[0][0], str(reasons))
-	check(not guest.world.is_open())
+	check(guest.world.is_open() and guest.is_host())

@@ -106,6 +106,7 @@ func test_loam_rides_on_enet_beside_the_games_own_rpcs() -> void:
 	expect_log("set multiplayer.multiplayer_peer")
 	equal(await host.use_multiplayer(), ERR_UNCONFIGURED)
 	var port: int = _enet_server(host)
+	host.guest_rights = LoamNetwork.RIGHTS_BUILDER
 	equal([await host.use_multiplayer(), host.is_host()], [OK, true])
 	var guests: Array[LoamNetwork] = [_enet_client(port), _enet_client(port)]
 	var talkers: Array = [host, guests[0], guests[1]].map(_talker)

@@ -16,8 +16,10 @@ func offline(world: Dictionary = {}, properties: Dictionary = {}) -> LoamNetwork
 	return add(LoamNetwork.new(), properties.merged({"name": "Network"}), home)
 
 
+## Its guests are builders, unless the properties say otherwise.
 func hosting(world: Dictionary = {}, properties: Dictionary = {}) -> LoamNetwork:
-	var host: LoamNetwork = offline(world, properties.merged({"bind_address": LOOPBACK}))
+	var usual: Dictionary = {"bind_address": LOOPBACK, "guest_rights": LoamNetwork.RIGHTS_BUILDER}
+	var host: LoamNetwork = offline(world, properties.merged(usual))
 	equal(host.host(0), OK)
 	return host
 

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use loam_jobs::Pool;
 use loam_link::{GuestConfig, Link};
-use loam_map::{Cell, CellBox, Edit};
+use loam_map::{Cell, CellBox, Edit, Position};
+use loam_protocol::Pose;
 use loam_runtime::{Blueprint, Event, JoinProgress, Joining, WaitId, World};
 use loam_sim::{Script, Settings};
 use serde_json::Value;
@@ -63,7 +64,7 @@ impl Serving {
         loop {
             match joining.step() {
                 JoinProgress::Waiting(still) => joining = still,
-                JoinProgress::Joined(world) => return *world,
+                JoinProgress::Joined(world, _) => return *world,
                 JoinProgress::Failed(why) => panic!("{why}"),
             }
             thread::sleep(Duration::from_millis(2));
@@ -101,7 +102,7 @@ fn a_signal_saves_what_guests_did_and_tells_them() {
         Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success();
     let hang_up = if is_under_nohup { "-TERM" } else { "-HUP" };
     for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X), (hang_up, far + Cell::Z)] {
-        let server = Serving::start(&folder, "--seed 7");
+        let server = Serving::start(&folder, "--seed 7 --guest-rights builder");
         let mut guest = server.join("Eve\n\u{1b}[2J");
         let block = guest.map().table().block("lamp").unwrap();
         guest.edit(&Edit::Block { cell, block }, 0).unwrap();
@@ -137,7 +138,7 @@ fn a_saved_games_luau_rules_its_server() {
     made.save_and_wait().unwrap();
     drop(made);
 
-    let server = Serving::start(&folder, "--seed 0");
+    let server = Serving::start(&folder, "--guest-rights builder");
     let (mut guest, cell) = (server.join("Ada"), Cell::Y * 200);
     let table = guest.map().table().clone();
     for name in ["brick", "lava"] {
@@ -152,6 +153,30 @@ fn a_saved_games_luau_rules_its_server() {
     let log = server.stop("-TERM");
     let key = log[0].rsplit_once("key ").unwrap().1;
     assert!(log[1].contains(key), "{log:?}");
+}
+
+#[test]
+fn guests_are_players_unless_the_server_is_told_otherwise() {
+    let folder = TempDir::new().unwrap();
+    let (near, far) = (Cell::Y * 200, Cell::new(40, 200, 0));
+    for (options, built) in
+        [("--guest-rights visitor", [false, false]), ("--seed 0", [true, false])]
+    {
+        let server = Serving::start(&folder, options);
+        let mut guest = server.join("Ada");
+        let (block, position) = (
+            guest.map().table().block("lamp").unwrap(),
+            Position { cell: near, ..Position::default() },
+        );
+        guest.report_pose(Pose { position, ..Pose::default() }, Duration::ZERO);
+        for cell in [near, far] {
+            guest.edit(&Edit::Block { cell, block }, 0).unwrap();
+        }
+        let wait = guest.hold(CellBox::new(near, far)).unwrap();
+        assert_eq!(run_until(&mut guest, Some(wait)), None);
+        assert_eq!([near, far].map(|cell| guest.map().get(cell) == Some(block)), built);
+        server.stop("-TERM");
+    }
 }
 
 #[test]

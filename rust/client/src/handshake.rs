@@ -1,25 +1,33 @@
 //! From a new connection to being in the game.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use loam_map::{BlockTable, BlockType};
-use loam_protocol::{HOST, Message, PeerId, Player, PlayerKey, ToGuest, ToHost, VERSION, Welcome};
+use loam_protocol::{
+    HOST, Message, Packet, PeerId, Player, PlayerKey, Rights, ToGuest, ToHost, VERSION, Welcome,
+};
 
 use crate::{ProtocolError, Replica};
 
 /// A guest that is connected and not yet admitted.
 pub struct Handshake {
     peer: PeerId,
-    name: String,
+    /// Until it has been sent.
+    name: Option<String>,
     host_key: PlayerKey,
     library: Option<Arc<BlockTable>>,
     stage: Stage,
+    is_authenticating: bool,
+    packets: VecDeque<Packet>,
     read_bytes: usize,
 }
 
+/// What it is waiting for.
 enum Stage {
     Version,
-    Welcome,
+    /// With the host's block types so far.
+    Welcome(Vec<BlockType>),
     Admission(Box<Replica>),
     Admitted(Box<Replica>),
 }
@@ -47,7 +55,16 @@ impl Handshake {
         host_key: PlayerKey,
         library: Option<Arc<BlockTable>>,
     ) -> Self {
-        Self { peer, name, host_key, library, stage: Stage::Version, read_bytes: 0 }
+        Self {
+            peer,
+            name: Some(name),
+            host_key,
+            library,
+            stage: Stage::Version,
+            is_authenticating: false,
+            packets: VecDeque::new(),
+            read_bytes: 0,
+        }
     }
 
     /// Takes a message of the host's ordered stream, and gives the reply if there is one.
@@ -56,26 +73,58 @@ impl Handshake {
         self.read_bytes += bytes.len();
         let mut reply = None;
         self.stage = match (std::mem::replace(&mut self.stage, Stage::Version), message) {
-            (Stage::Version, ToGuest::Version(VERSION)) => Stage::Welcome,
+            (Stage::Version, ToGuest::Version(VERSION)) => Stage::Welcome(Vec::new()),
             (Stage::Version, ToGuest::Version(other)) => {
                 return Err(HandshakeError::OtherVersion(other));
             }
-            (Stage::Welcome, ToGuest::Welcome(welcome)) => {
-                reply = Some(ToHost::Join(self.name.clone()).encode());
-                Stage::Admission(Box::new(self.replica_of(&welcome)?))
+            (stage @ Stage::Welcome(_), ToGuest::Authenticate) => {
+                (reply, self.is_authenticating) = (self.name.take(), true);
+                stage
+            }
+            (stage, ToGuest::Packet(packet)) if self.is_authenticating => {
+                self.packets.push_back(Packet { peer: HOST, ..packet });
+                stage
+            }
+            (Stage::Welcome(mut known), ToGuest::NewBlocks(types))
+                if known.len() + types.len() < BlockTable::MAX_TYPES =>
+            {
+                known.extend(types);
+                Stage::Welcome(known)
+            }
+            (Stage::Welcome(types), ToGuest::Welcome(welcome)) => {
+                reply = self.name.take();
+                Stage::Admission(Box::new(self.replica_of(&welcome, types)?))
             }
             (Stage::Admission(mut replica), ToGuest::NewBlocks(types)) => {
                 replica.add_blocks(types)?;
                 Stage::Admission(replica)
             }
-            (Stage::Admission(mut replica), ToGuest::Admitted { daylight, host_name, guests }) => {
-                let host = Player { peer: HOST, name: host_name, key: self.host_key };
-                replica.start(daylight, [host].into_iter().chain(guests), self.read_bytes);
+            (
+                Stage::Admission(mut replica),
+                ToGuest::Admitted { daylight, rights, host_name, guests },
+            ) => {
+                let host = Player {
+                    peer: HOST,
+                    name: host_name,
+                    key: self.host_key,
+                    rights: Rights::Builder,
+                };
+                replica.start(daylight, rights, [host].into_iter().chain(guests), self.read_bytes);
                 Stage::Admitted(replica)
             }
             _ => return Err(ProtocolError::OutOfPlace.into()),
         };
-        Ok(reply)
+        Ok(reply.map(|name| ToHost::Join(name).encode()))
+    }
+
+    /// This guest's number, once the host's game has begun to decide whether to let it in.
+    pub fn authenticating_as(&self) -> Option<PeerId> {
+        self.is_authenticating.then_some(self.peer)
+    }
+
+    /// The next packet that the host's game has sent meanwhile.
+    pub fn poll_packet(&mut self) -> Option<Packet> {
+        self.packets.pop_front()
     }
 
     /// The replica, once the host has admitted this guest. Later messages go to that.
@@ -87,19 +136,23 @@ impl Handshake {
         None
     }
 
-    fn replica_of(&self, welcome: &Welcome) -> Result<Replica, HandshakeError> {
+    fn replica_of(
+        &self,
+        welcome: &Welcome,
+        types: Vec<BlockType>,
+    ) -> Result<Replica, HandshakeError> {
         let is_missing = |name: &&String| {
             self.library.as_ref().is_some_and(|library| library.id(name).is_none())
                 && !welcome.placeholders.contains(name)
                 && BlockType::of_color(name).is_none()
         };
-        let missing = welcome.blocks.iter().map(|it| &it.name).filter(is_missing);
+        let missing = types.iter().map(|it| &it.name).filter(is_missing);
         let missing: Vec<String> = missing.cloned().collect();
         if !missing.is_empty() {
             return Err(HandshakeError::MissingBlocks(missing));
         }
         let mut replica = Replica::new(self.peer, welcome, self.library.clone());
-        replica.add_blocks(welcome.blocks.clone())?;
+        replica.add_blocks(types)?;
         Ok(replica)
     }
 }

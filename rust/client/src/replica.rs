@@ -11,7 +11,7 @@ use loam_map::{
 use loam_objects::Population;
 use loam_protocol::{
     DecodeError, Dock, EditRecord, Interaction, MAX_PENDING_REQUESTS, Message, Move, Notice,
-    Outgoing, Packet, PeerId, Player, RequestId, Rewind, SIMULATION, Shipment, Terrain,
+    Outgoing, Packet, PeerId, Player, RequestId, Rewind, Rights, SIMULATION, Shipment, Terrain,
     TerrainLimits, TileNews, ToGuest, ToHost, TooBulky, Unreliable, Welcome,
 };
 
@@ -27,6 +27,7 @@ pub struct Replica {
     peer: PeerId,
     seed: i64,
     daylight: f32,
+    rights: Rights,
     clock: (u64, f32),
     /// The types that this game knows, in its own order. The map's table is in the host's.
     library: Option<Arc<BlockTable>>,
@@ -37,6 +38,8 @@ pub struct Replica {
     dock: Dock,
     last_request: RequestId,
     synced: RequestId,
+    /// An interaction has no answer, so it is known to be over only by a sync of this number or more.
+    next_sync_after_interaction: RequestId,
     columns_this_step: usize,
     notices: VecDeque<Notice>,
     outbox: Outbox,
@@ -81,6 +84,7 @@ impl Replica {
             peer,
             seed: welcome.seed,
             daylight: 1.0,
+            rights: Rights::default(),
             clock: (0, 0.0),
             library,
             limits: welcome.limits,
@@ -90,6 +94,7 @@ impl Replica {
             dock: Dock::default(),
             last_request: 0,
             synced: 0,
+            next_sync_after_interaction: 0,
             columns_this_step: 0,
             notices: VecDeque::new(),
             outbox: Outbox::default(),
@@ -117,6 +122,16 @@ impl Replica {
         self.daylight
     }
 
+    /// What the host lets this guest change.
+    pub fn rights(&self) -> Rights {
+        self.rights
+    }
+
+    /// Whether it has asked for anything that the host may not have dealt with yet.
+    pub fn has_open_requests(&self) -> bool {
+        self.maps.unanswered_count() > 0 || !self.has_synced(self.next_sync_after_interaction)
+    }
+
     /// The host's tick as of at most a second ago, and the share of its sky that rains.
     pub fn clock(&self) -> (u64, f32) {
         self.clock
@@ -129,6 +144,7 @@ impl Replica {
 
     /// Has its player do something to one of those.
     pub fn interact(&mut self, interaction: Interaction) {
+        self.next_sync_after_interaction = self.last_request + 1;
         self.outbox.send(&ToHost::Interact(interaction));
     }
 
@@ -266,6 +282,12 @@ impl Replica {
             ToGuest::Synced(id) => self.synced = id,
             ToGuest::Joined(player) => self.notices.push_back(Notice::Joined(player)),
             ToGuest::Left(peer) => self.notices.push_back(Notice::Left(peer, String::new())),
+            ToGuest::Rights(peer, rights) => {
+                if peer == self.peer {
+                    self.rights = rights;
+                }
+                self.notices.push_back(Notice::Rights(peer, rights));
+            }
             ToGuest::Daylight(daylight) => self.set_daylight(daylight),
             ToGuest::Place(position) if position.is_valid() => {
                 self.outbox.note_placed();
@@ -278,6 +300,7 @@ impl Replica {
             }
             ToGuest::Place(_)
             | ToGuest::Version(_)
+            | ToGuest::Authenticate
             | ToGuest::Welcome(_)
             | ToGuest::Admitted { .. } => {
                 return Err(ProtocolError::OutOfPlace);
@@ -331,10 +354,12 @@ impl Replica {
     pub(crate) fn start(
         &mut self,
         daylight: f32,
+        rights: Rights,
         players: impl Iterator<Item = Player>,
         read_bytes: usize,
     ) {
         self.set_daylight(daylight);
+        self.rights = rights;
         self.notices.extend(players.map(Notice::Joined));
         self.outbox.uncredited_bytes = read_bytes;
     }

@@ -10,8 +10,8 @@ use loam_map::{
     Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, TilePos, Value, WorldBounds,
 };
 use loam_protocol::{
-    HOST, Interaction, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind, ToGuest, ToHost,
-    Unreliable,
+    HOST, Interaction, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind, Rights, ToGuest,
+    ToHost, Unreliable,
 };
 use loam_server::{GuestRules, Server, Source};
 use loam_sim::{ObjectSettings, Order};
@@ -78,6 +78,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             replica.ask_for_colors(vec![[1, 2, 3]]);
             game.server.add_block_type(BlockType::cube("new")).expect("the name is free");
             game.server.set_daylight(0.5);
+            game.server.set_rights(GUEST, Rights::Player);
             game.server.report_move(standing(HOST, 1));
             game.server.place(GUEST, Position::default());
             replica.drop_tiles(&[TilePos::of(Cell::ZERO, 2)]);
@@ -136,7 +137,12 @@ impl Game {
         let source = Source { generator: generator.expect("stone is known"), is_scripted: false };
         let (now, pool) = (Duration::ZERO, Pool::inline());
         let mut server = Server::new(Map::new(bounds, TABLE.clone()), 0, source, None, &pool);
-        server.set_rules(GuestRules { reach: 64.0, max_speed: 8.0, ..GuestRules::default() });
+        server.set_rules(GuestRules {
+            rights: Rights::Builder,
+            reach: 64.0,
+            max_speed: 8.0,
+            ..GuestRules::default()
+        });
         server.handle_connect(BYSTANDER, [3; 32], now);
         Self { now, pool, server, bystander: Guest::new(BYSTANDER), has_dropped_guest: false }
     }

@@ -68,7 +68,9 @@ impl<T> Report<T> for Result<T, Failure> {
 impl From<WorldEditError> for Failure {
     fn from(error: WorldEditError) -> Self {
         match error.fault() {
-            Some(EditError::NotLoaded(_)) => Self::new(Error::ERR_UNAVAILABLE, error),
+            Some(EditError::NotLoaded(_) | EditError::UnreadData(_)) => {
+                Self::new(Error::ERR_UNAVAILABLE, error)
+            }
             _ => Self::out_of_range(error),
         }
     }

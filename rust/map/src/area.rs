@@ -57,6 +57,11 @@ impl Area {
         self.radius
     }
 
+    /// The lowest cell of its viewer's chunk, or of its box.
+    pub fn origin(self) -> Cell {
+        ChunkPos(self.core.min()).origin()
+    }
+
     /// Whether it is within the limits. One that came from outside is used only if so.
     pub fn is_valid(self) -> bool {
         let chunks = CellBox::new(ChunkPos::of(Cell::MIN).0, ChunkPos::of(Cell::MAX).0);

@@ -227,6 +227,20 @@ impl Chunk {
         data.into_iter().flatten().map(|(&cell, data)| (cell, data))
     }
 
+    /// The bytes of all that data.
+    pub fn data_bytes(&self) -> usize {
+        self.all_data().map(|(_, data)| data.len()).sum()
+    }
+
+    /// The same blocks, with no data.
+    pub fn without_data(&self) -> Self {
+        let mut bare = self.clone();
+        if self.all_data().next().is_some() {
+            bare.paletted_mut().data.clear();
+        }
+        bare
+    }
+
     /// Gives the block at `cell` this data, or none if it is empty. Says whether that changed it.
     pub fn set_data(&mut self, cell: LocalCell, data: &BlockData) -> bool {
         let all = &mut self.paletted_mut().data;

@@ -54,7 +54,7 @@ impl Column {
 
     /// The bytes of block data in it.
     pub fn data_bytes(&self) -> usize {
-        self.chunks.iter().flat_map(Chunk::all_data).map(|(_, data)| data.len()).sum()
+        self.chunks.iter().map(Chunk::data_bytes).sum()
     }
 
     /// The bytes it holds, itself included.

@@ -82,6 +82,12 @@ pub enum EditError {
     /// It has to read cells that are not there.
     #[error("some of {0} is not loaded, so await load_area() for it first")]
     NotLoaded(CellBox),
+    /// It would replace data that the game cannot have read.
+    #[error(
+        "the block at {0} has data and is not loaded, so writing would wipe that: await \
+         load_area() for it first"
+    )]
+    UnreadData(Cell),
     /// The block is not of this world's table.
     #[error("{0:?} is no block of this world")]
     BadBlock(Block),
@@ -173,6 +179,19 @@ impl Edit {
         match self {
             Self::Paste { volume: patch, .. } | Self::Patch(patch) => Some(patch),
             _ => None,
+        }
+    }
+
+    /// The cells that it gives data, each with the bytes of that.
+    pub fn data_sizes(&self) -> Vec<(Cell, usize)> {
+        match *self {
+            Self::Data { cell, ref data } => vec![(cell, data.len())],
+            Self::Paste { ref volume, at, turn } => volume
+                .data()
+                .map(|(cell, data)| (volume.cell_at(cell, at, turn), data.len()))
+                .collect(),
+            Self::Patch(ref patch) => patch.data().map(|(cell, data)| (cell, data.len())).collect(),
+            _ => Vec::new(),
         }
     }
 

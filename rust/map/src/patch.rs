@@ -7,7 +7,8 @@ use crate::{
 };
 
 /// What some cells are to hold, data included. It is the result of an edit that is no operation,
-/// or a volume in a world's own numbers.
+/// or a volume in a world's own numbers. As with any edit, a block that keeps its type keeps its
+/// data unless it is given new. Only a tick's patch says exactly what data there is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Patch {
     cause: PatchCause,
@@ -19,7 +20,7 @@ pub struct Patch {
 /// What a [`Patch`] came of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PatchCause {
-    /// A volume. As with any edit, a block that keeps its type keeps its data, unless it is given new.
+    /// A volume.
     Paste,
     /// A smoothing brush.
     Smooth,
@@ -79,6 +80,28 @@ impl Patch {
         self.pieces().any(|piece| piece.blocks.all_data().next().is_some())
     }
 
+    /// The cells that it gives data, with that data.
+    pub(crate) fn data(&self) -> impl Iterator<Item = (Cell, &BlockData)> {
+        let pieces = self.cells.chunks().filter_map(|at| Some((at.origin(), self.piece(at)?)));
+        pieces.flat_map(|(origin, piece)| {
+            piece.blocks.all_data().map(move |(cell, data)| (origin + cell.offset(), data))
+        })
+    }
+
+    /// Where its `cell` ends up when it is put [there](Self::cells_at).
+    pub(crate) fn cell_at(&self, cell: Cell, at: Cell, turn: Orientation) -> Cell {
+        let lowest = turn.turn(self.cells.size() - 1).min(IVec3::ZERO);
+        at.saturating_add(turn.turn(cell - self.cells.min()) - lowest)
+    }
+
+    /// The same cells, with each piece's blocks as `change` gives them.
+    pub(crate) fn with_chunks(&self, change: impl Fn(&Chunk) -> Chunk) -> Self {
+        Self::new(self.cause, self.cells, |position| {
+            let Piece { cells, blocks } = self.piece(position)?;
+            Some(Piece { cells: cells.clone(), blocks: change(blocks) })
+        })
+    }
+
     /// Its box when it is turned by `turn`, and its lowest corner is then put at `at`.
     pub(crate) fn cells_at(&self, at: Cell, turn: Orientation) -> CellBox {
         CellBox::new(at, at.saturating_add(turn.turn(self.cells.size() - 1).abs()))
@@ -94,7 +117,7 @@ impl Patch {
     ) -> Option<Piece> {
         let axes = IVec3::AXES.map(|axis| turn.turn(axis));
         // Where its own lowest cell ends up, which a turn may take to any corner.
-        let anchor = at - turn.turn(self.cells.size() - 1).min(IVec3::ZERO) - position.origin();
+        let anchor = self.cell_at(self.cells.min(), at, turn) - position.origin();
         let mut data = Vec::new();
         let source = |target: LocalCell| {
             let way = target.offset() - anchor;
@@ -154,7 +177,7 @@ impl Piece {
         }
         let before = chunk.clone();
         copy(&self.blocks, &within, chunk);
-        for (cell, data) in before.all_data().filter(|_| cause == PatchCause::Paste) {
+        for (cell, data) in before.all_data().filter(|_| cause != PatchCause::Simulation) {
             if chunk.data(cell).is_none() && chunk.get(cell).id() == before.get(cell).id() {
                 chunk.set_data(cell, data);
             }

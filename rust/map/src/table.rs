@@ -137,6 +137,16 @@ impl BlockTable {
         self.normalized(Block::new(block.id(), block.orientation().then(turn), block.level()))
     }
 
+    /// Whether a guest with a player's rights may dig a block of this type.
+    pub fn is_ordinary(&self, block: Block) -> bool {
+        !self[block].indestructible && self[block].spring_of.is_none()
+    }
+
+    /// Whether such a guest may place `block`, which then has no level of that guest's choosing.
+    pub fn is_placeable(&self, block: Block) -> bool {
+        self.is_ordinary(block) && block == self.placed(block.id(), block.orientation())
+    }
+
     /// Whether a block that came from outside is one that this table could have made.
     #[inline]
     pub fn is_valid(&self, block: Block) -> bool {

@@ -1,9 +1,9 @@
-//! What all may know of an object, but for where it is.
+//! What an object is, apart from where it is.
 
 use std::sync::Arc;
 
 use glam::Vec3;
-use loam_map::{CellBox, MAX_NAME_BYTES, Value, WorldBounds};
+use loam_map::{CellBox, MAX_NAME_BYTES, Value, WorldBounds, is_private};
 use loam_path::Agent;
 use serde::{Deserialize, Serialize};
 
@@ -66,6 +66,17 @@ impl Facts {
             (Err(_), Value::Nil) => {}
             (Err(index), value) => self.properties.insert(index, (name, value)),
         }
+    }
+
+    /// What a guest may know of it: all but its private properties, and the private keys of others.
+    pub fn public(self: &Arc<Self>) -> Arc<Self> {
+        if !self.properties.iter().any(|(name, value)| is_private(name) || value.has_private_keys())
+        {
+            return self.clone();
+        }
+        let properties = self.properties.iter().filter(|(name, _)| !is_private(name));
+        let properties = properties.map(|(name, value)| (name.clone(), value.public())).collect();
+        Arc::new(Self { properties, ..Self::clone(self) })
     }
 
     /// Its type's name counts as a tag, and all have the empty one.

@@ -13,6 +13,7 @@ mod messages;
 mod notice;
 mod packet;
 mod pose;
+mod rights;
 mod shipping;
 mod terrain;
 mod tiles;
@@ -26,6 +27,7 @@ pub use messages::{
 pub use notice::{EditKind, EditRecord, Notice, Outgoing};
 pub use packet::Packet;
 pub use pose::{Move, Pose};
+pub use rights::Rights;
 pub use shipping::{
     Bytes, Cargo, Courier, Dock, MAX_CARGO_BYTES, Shipment, Ships, TooBulky, WireEdit,
 };

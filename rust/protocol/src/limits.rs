@@ -1,6 +1,6 @@
 //! How much terrain one guest may ask for, and how much is sent ahead.
 
-use loam_map::{Area, Cell};
+use loam_map::{Area, Cell, TilePos};
 use serde::{Deserialize, Serialize};
 
 /// Terrain, tiles and large cargo are chosen only while the link has less than this waiting, so
@@ -12,13 +12,19 @@ pub const LINK_BACKLOG_BYTES: usize = 48 << 10;
 pub struct TerrainLimits {
     /// How far its viewers see in full detail, in cells.
     pub view_distance: u32,
+    /// How far its far view reaches, in cells.
+    pub far_distance: u32,
     /// The columns that it holds besides, counting each area on its own with the columns round it.
     pub held_columns: u32,
 }
 
 impl TerrainLimits {
     /// What a world allows its own game, and so the most that a host can allow a guest.
-    pub const WIDEST: Self = Self { view_distance: Area::MAX_DISTANCE, held_columns: 40_000 };
+    pub const WIDEST: Self = Self {
+        view_distance: Area::MAX_DISTANCE,
+        far_distance: TilePos::MAX_DISTANCE,
+        held_columns: 40_000,
+    };
 
     /// The columns that all of a guest's viewers share: as many as two full views load.
     pub fn viewed_columns(self) -> u64 {
@@ -36,6 +42,6 @@ impl TerrainLimits {
 
 impl Default for TerrainLimits {
     fn default() -> Self {
-        Self { view_distance: 512, held_columns: 8192 }
+        Self { view_distance: 512, far_distance: 4096, held_columns: 8192 }
     }
 }

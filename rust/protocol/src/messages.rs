@@ -9,10 +9,12 @@ use loam_map::{
 use loam_objects::{Change, ObjectId, weight_of};
 use serde::{Deserialize, Serialize};
 
-use crate::{Message, Move, PackedTile, Packet, PeerId, Ships, Terrain, TerrainLimits, WireEdit};
+use crate::{
+    Message, Move, PackedTile, Packet, PeerId, Rights, Ships, Terrain, TerrainLimits, WireEdit,
+};
 
 /// Peers talk only if theirs are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
 /// The most requests that a guest may have unanswered.
@@ -24,7 +26,7 @@ pub type RequestId = u64;
 /// From a guest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ToHost {
-    /// Takes up the [`Welcome`], under this name.
+    /// Takes up the [`Welcome`], or answers [`ToGuest::Authenticate`], under this name.
     Join(String),
     /// Replaces all that the guest wants to hold. It must be within the [`Welcome`]'s limits.
     Want(Vec<Area>),
@@ -59,18 +61,22 @@ pub enum ToHost {
 pub enum ToGuest {
     /// Comes first. It must stay the first variant, so that any version can read it.
     Version(u32),
-    /// Comes second.
+    /// The host's game decides who comes in. Until the welcome, only its packets go either way.
+    Authenticate,
+    /// Follows the [`Self::NewBlocks`] that make up the block table.
     Welcome(Welcome),
     /// Answers [`ToHost::Join`]. The guest is in, and the rest may follow.
     Admitted {
         /// The strength of sky light.
         daylight: f32,
+        /// The guest's own.
+        rights: Rights,
         /// What the host's own player is called.
         host_name: String,
         /// Who else is there already.
         guests: Vec<Player>,
     },
-    /// The block table has grown by these types.
+    /// The block table has grown by these types. A guest goes by its own types of those names.
     NewBlocks(Vec<BlockType>),
     /// The guest holds these chunks from here on.
     Terrain(Terrain),
@@ -108,6 +114,8 @@ pub enum ToGuest {
     Clock(u64, f32),
     /// How the objects near the guest differ from what it last heard.
     Objects(Vec<(ObjectId, Change)>),
+    /// A guest, perhaps this one, has other rights from here on.
+    Rights(PeerId, Rights),
 }
 
 /// What a player does to an object.
@@ -148,6 +156,8 @@ pub struct Player {
     pub name: String,
     /// What it proved to hold, which is the same at every visit.
     pub key: PlayerKey,
+    /// What it may change.
+    pub rights: Rights,
 }
 
 /// A player's public key.
@@ -160,12 +170,18 @@ pub struct Welcome {
     pub seed: i64,
     /// The world's cells.
     pub bounds: WorldBounds,
-    /// The block table, in order, after air. A guest goes by its own types of those names.
-    pub blocks: Vec<BlockType>,
-    /// Those of them that the host itself has no type for, so that a guest needs none either.
+    /// The blocks that the host itself has no type for, so that a guest needs none either.
     pub placeholders: Vec<String>,
     /// What the guest may ask for.
     pub limits: TerrainLimits,
+}
+
+impl ToGuest {
+    /// The messages that add `types` to a guest's table. One would be too long for a large library.
+    pub fn new_blocks(types: &[BlockType]) -> impl Iterator<Item = Self> {
+        const TYPES_PER_MESSAGE: usize = 128;
+        types.chunks(TYPES_PER_MESSAGE).map(|some| Self::NewBlocks(some.to_vec()))
+    }
 }
 
 impl Message for ToHost {}

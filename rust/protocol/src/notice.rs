@@ -3,7 +3,7 @@
 use loam_map::{Block, BlockData, ChunkPos, Edit, Map, PatchCause, Position};
 use loam_objects::ObjectEvent;
 
-use crate::{Move, Packet, PeerId, Player};
+use crate::{Move, Packet, PeerId, Player, Rights};
 
 /// Something that the game is told, alike on a host and on a guest.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,12 @@ pub enum Notice {
     Edited(EditRecord),
     /// The host refused one of this peer's edits.
     EditRefused(EditRecord),
+    /// A peer waits for the host's game to let it in.
+    Authenticating(Player),
+    /// A peer that was waiting so is gone.
+    TurnedAway(PeerId),
+    /// A guest has other rights.
+    Rights(PeerId, Rights),
     /// A peer is in the game.
     Joined(Player),
     /// A peer is gone. Only the host learns why, in words that may be that peer's own.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, Chunk, ColumnPos, Edit, Layers};
+use loam_map::{BlockTable, Chunk, ColumnPos, Edit, Layers, MAX_COLUMN_DATA_BYTES};
 use serde::{Deserialize, Serialize};
 
 use crate::DecodeError;
@@ -29,11 +29,20 @@ pub struct PackedChunks(#[serde(serialize_with = "at_once")] Arc<[u8]>);
 impl PackedChunks {
     /// Above the tallest column, with every cell different and all the data it may have.
     const MAX_BYTES: usize = 24 << 20;
+    /// Above what edits can put in a column.
+    const MAX_DATA_BYTES: usize = MAX_COLUMN_DATA_BYTES + MAX_COLUMN_DATA_BYTES / 8;
 
-    /// Packs `chunks`.
+    /// Packs what a guest may know of `chunks`. A generator's structures, or an old save, can put
+    /// more data in a column than a message holds, and then the rest is left out.
     pub fn new<'a>(chunks: impl IntoIterator<Item = &'a Chunk>) -> Self {
-        let mut bytes = Vec::new();
-        chunks.into_iter().for_each(|chunk| chunk.write(&mut bytes, |block| block));
+        let (mut bytes, mut data_bytes) = (Vec::new(), 0);
+        for mut chunk in chunks.into_iter().map(Chunk::public) {
+            if data_bytes + chunk.data_bytes() > Self::MAX_DATA_BYTES {
+                chunk = chunk.without_data();
+            }
+            data_bytes += chunk.data_bytes();
+            chunk.write(&mut bytes, |block| block);
+        }
         Self(compress(&bytes).into())
     }
 

@@ -81,7 +81,8 @@ fn the_longest_unreliable_messages_fit_a_datagram() {
 
 #[test]
 fn a_guest_may_want_only_so_much() {
-    let limits = TerrainLimits { view_distance: 128, held_columns: 100 };
+    let limits =
+        TerrainLimits { view_distance: 128, held_columns: 100, ..TerrainLimits::default() };
     let view = |distance| Area::around(Cell::ZERO, distance).loaded_to_mesh();
     let strip = |length| Area::covering(CellBox::new(Cell::ZERO, Cell::X * length));
     assert!(limits.allow(&[view(128), view(128), strip(1599)]));

@@ -6,8 +6,8 @@ use loam_client::HandshakeError;
 use loam_link::Cause;
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Position};
 use loam_objects::ObjectEvent;
-use loam_protocol::{EditRecord, Packet, PeerId, Player};
-use loam_server::SaveReport;
+use loam_protocol::{EditRecord, Packet, PeerId, Player, Rights};
+use loam_server::{DroppedData, SaveReport};
 
 use crate::{PathId, WaitId};
 
@@ -18,6 +18,8 @@ pub enum Event {
     Edited(EditRecord),
     /// The host refused one of this guest's edits, and it has been taken back.
     EditRefused(EditRecord),
+    /// A block that had data has ended. Only the host is told.
+    DataDropped(DroppedData),
     /// Loaded blocks changed within this box.
     AreaChanged(CellBox),
     /// These chunks have their blocks and light.
@@ -26,6 +28,12 @@ pub enum Event {
     Unloaded(ColumnPos, Layers),
     /// What was waited for is done.
     Finished(WaitId),
+    /// A peer waits for the host's game to [let it in](loam_server::Server::let_in).
+    PeerAuthenticating(Player),
+    /// A peer that was waiting so is gone.
+    PeerTurnedAway(PeerId),
+    /// A guest, perhaps this one, has other rights.
+    RightsChanged(PeerId, Rights),
     /// A peer is in the game.
     PeerJoined(Player),
     /// A peer is gone. Only the host learns why, in words that may be that peer's own.
@@ -55,6 +63,8 @@ pub enum Event {
 pub enum Parting {
     /// The connection failed or ended.
     Link(Cause),
+    /// The host's game did not let it in, and gave this reason.
+    Unauthorized(String),
     /// The two could not agree, or the host broke the protocol.
     Protocol(HandshakeError),
 }
@@ -63,6 +73,7 @@ impl fmt::Display for Parting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Link(cause) => cause.fmt(f),
+            Self::Unauthorized(reason) => f.write_str(reason),
             Self::Protocol(error) => error.fmt(f),
         }
     }

@@ -124,10 +124,11 @@ impl Interest {
             let held = self.held();
             let lit: Vec<Area> =
                 held.chain(meshed.iter().map(|area| area.with_neighbors())).collect();
+            let furthest = self.limits.unwrap_or(TerrainLimits::WIDEST).far_distance;
             let lookouts = self.viewers.iter().zip(&meshed).map(|(viewer, view)| Lookout {
                 cell: viewer.cell,
                 near: u32::from(view.radius()) * CHUNK_SIZE as u32,
-                far: viewer.far_distance.min(TilePos::MAX_DISTANCE),
+                far: viewer.far_distance.min(furthest).min(TilePos::MAX_DISTANCE),
             });
             let lookouts = lookouts.filter(|lookout| lookout.far > lookout.near).collect();
             let loaded = lit.iter().map(|area| area.with_neighbors()).collect();

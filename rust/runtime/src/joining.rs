@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use loam_client::Handshake;
 use loam_jobs::Pool;
-use loam_link::{Event as LinkEvent, Transport};
+use loam_link::{Cause, Event as LinkEvent, Transport};
 use loam_map::BlockTable;
-use loam_protocol::HOST;
+use loam_protocol::{HOST, Message, Packet, PeerId, ToHost};
 
 use crate::{Parting, World};
 
@@ -23,8 +23,8 @@ pub struct Joining {
 pub enum JoinProgress {
     /// Step it again later.
     Waiting(Box<Joining>),
-    /// The guest is in.
-    Joined(Box<World>),
+    /// The guest is in. The packets are those of the host's game that were not yet polled.
+    Joined(Box<World>, Vec<Packet>),
     /// It will not get in.
     Failed(Parting),
 }
@@ -41,6 +41,21 @@ impl Joining {
         Box::new(Self { link, name, library: library.map(Arc::new), pool, handshake: None })
     }
 
+    /// This guest's number, once the host's game has begun to decide whether to let it in.
+    pub fn authenticating_as(&self) -> Option<PeerId> {
+        self.handshake.as_ref()?.authenticating_as()
+    }
+
+    /// Sends the host's game a packet meanwhile.
+    pub fn send_packet(&mut self, packet: Packet) {
+        self.link.send(HOST, &ToHost::Packet(packet).encode());
+    }
+
+    /// The next packet that the host's game has sent meanwhile.
+    pub fn poll_packet(&mut self) -> Option<Packet> {
+        self.handshake.as_mut()?.poll_packet()
+    }
+
     /// Deals with what has arrived.
     pub fn step(mut self: Box<Self>) -> JoinProgress {
         while let Some(event) = self.link.poll() {
@@ -48,6 +63,11 @@ impl Joining {
                 (LinkEvent::Connected { own_id, key, .. }, handshake) => {
                     let (name, library) = (self.name.clone(), self.library.clone());
                     *handshake = Some(Handshake::new(own_id, name, key.to_bytes(), library));
+                }
+                (LinkEvent::Disconnected { cause: Cause::Closed(reason), .. }, Some(handshake))
+                    if handshake.authenticating_as().is_some() =>
+                {
+                    return JoinProgress::Failed(Parting::Unauthorized(reason));
                 }
                 (LinkEvent::Disconnected { cause, .. }, _) => {
                     return JoinProgress::Failed(Parting::Link(cause));
@@ -59,9 +79,9 @@ impl Joining {
                         Err(error) => return JoinProgress::Failed(Parting::Protocol(error)),
                     }
                     if let Some(replica) = handshake.take_replica() {
-                        return JoinProgress::Joined(Box::new(World::guest(
-                            replica, self.link, self.pool,
-                        )));
+                        let packets = std::iter::from_fn(|| handshake.poll_packet()).collect();
+                        let world = World::guest(replica, self.link, self.pool);
+                        return JoinProgress::Joined(Box::new(world), packets);
                     }
                 }
                 // Poses can overtake the admission.

@@ -301,7 +301,12 @@ impl World {
         })
     }
 
-    /// The same, of all else.
+    /// The same, of just the messages to players' objects, which may so overtake the rest.
+    pub fn poll_player_message(&mut self) -> Option<Event> {
+        self.server()?.simulation_mut().poll_player_message().map(Event::Object)
+    }
+
+    /// The next thing that happened outside the simulation.
     pub fn poll_unsimulated(&mut self, now: Duration) -> Option<Event> {
         while let Some(notice) = self.role.poll_notice() {
             match notice {
@@ -314,6 +319,9 @@ impl World {
                 Notice::Placed(position) => return Some(Event::Placed(position)),
                 Notice::Audited(chunk, is_equal) => return Some(Event::Audited(chunk, is_equal)),
                 Notice::Object(event) => return Some(Event::Object(event)),
+                Notice::Authenticating(player) => return Some(Event::PeerAuthenticating(player)),
+                Notice::TurnedAway(peer) => return Some(Event::PeerTurnedAway(peer)),
+                Notice::Rights(peer, rights) => return Some(Event::RightsChanged(peer, rights)),
                 Notice::Joined(player) => {
                     self.players.add(player.peer);
                     return Some(Event::PeerJoined(player));
@@ -323,6 +331,9 @@ impl World {
                     return Some(Event::PeerLeft(peer, why));
                 }
             }
+        }
+        if let Some(dropped) = self.server().and_then(Server::poll_dropped_data) {
+            return Some(Event::DataDropped(dropped));
         }
         let report = self.server().and_then(Server::poll_save_report);
         let event = report.map(Event::Save).or_else(|| self.events.pop_front());

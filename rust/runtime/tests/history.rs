@@ -30,7 +30,11 @@ fn chunks(game: &Game) -> Vec<Chunk> {
     place().chunks().map(|at| game.world.map().chunk(at).unwrap().clone()).collect()
 }
 
-/// Of the first `kinds` kinds, of which the last two need loaded cells or a block to go with.
+fn blocks(game: &Game) -> Vec<Chunk> {
+    chunks(game).iter().map(Chunk::without_data).collect()
+}
+
+/// Of the first `kinds` kinds, of which the last needs loaded cells.
 fn sculpt(game: &mut Game, kinds: u8, random: &mut Rng) {
     let mut cell = || Cell::from([(); 3].map(|()| random.i32(-12..12)));
     let (from, to, brick) = (cell(), cell(), game.block("brick"));
@@ -46,7 +50,6 @@ fn sculpt(game: &mut Game, kinds: u8, random: &mut Rng) {
             volume.set_data(Cell::ONE, [1, 2].into()).ok();
             game.paste(&volume, from, Orientation::new(random.i64(0..24)).unwrap());
         }
-        6 => game.world.edit(&Edit::Data { cell: from, data: [3].into() }, 0).unwrap(),
         _ => game.brush(BrushMode::Smooth, 10, from, to).unwrap(),
     }
 }
@@ -54,17 +57,20 @@ fn sculpt(game: &mut Game, kinds: u8, random: &mut Rng) {
 #[test]
 fn undoing_and_redoing_goes_through_every_state_again() {
     let (mut game, random) = (loaded_game(), &mut Rng::with_seed(1));
-    let mut states = vec![chunks(&game)];
+    let mut states = vec![blocks(&game)];
     for _ in 0..40 {
-        sculpt(&mut game, 8, random);
-        states.push(chunks(&game));
+        sculpt(&mut game, 7, random);
+        states.push(blocks(&game));
+        game.world
+            .edit(&Edit::Data { cell: Cell::X * random.i32(-9..9), data: [3].into() }, 0)
+            .unwrap();
     }
     for state in states.iter().rev().skip(1) {
-        assert!(game.rewind(Undo).unwrap() && chunks(&game) == *state);
+        assert!(game.rewind(Undo).unwrap() && blocks(&game) == *state);
     }
     assert_eq!(game.rewind(Undo), Ok(false));
     for state in &states[1..30] {
-        assert!(game.rewind(Redo).unwrap() && chunks(&game) == *state);
+        assert!(game.rewind(Redo).unwrap() && blocks(&game) == *state);
     }
     game.set(Cell::ZERO, "glass");
     assert_eq!(game.rewind(Redo), Ok(false));
@@ -81,6 +87,30 @@ fn history_is_bounded_and_waits_for_its_cells_to_be_loaded() {
     assert!(matches!(game.rewind(Undo).unwrap_err().fault(), Some(EditError::NotLoaded(_))));
     game.load(place());
     assert_eq!((0..).take_while(|_| game.rewind(Undo).unwrap()).count(), 1024);
+}
+
+#[test]
+fn an_edit_where_nothing_was_loaded_is_undone_whole_or_not_at_all() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("world.loam");
+    let (mut loaded, mut partly) = (loaded_game(), Game::saved(&Blueprint::default(), &path));
+    let mut states = vec![blocks(&loaded)];
+    partly.load(CellBox::of(Cell::X * 20));
+    for seed in 0..30 {
+        sculpt(&mut loaded, 6, &mut Rng::with_seed(seed));
+        sculpt(&mut partly, 6, &mut Rng::with_seed(seed));
+        states.push(blocks(&loaded));
+        if seed % 7 == 0 {
+            partly.server().save_and_wait().unwrap();
+        }
+    }
+    partly.world.edit(&Edit::Box { cells: place(), block: Block::AIR }, 0).unwrap();
+    assert!(matches!(partly.rewind(Undo).unwrap_err().fault(), Some(EditError::NotLoaded(_))));
+    assert_eq!(partly.world.map().get(Cell::new(20, -5, 0)), Some(Block::AIR));
+    partly.load(place());
+    for state in states.iter().rev() {
+        assert!(partly.rewind(Undo).unwrap() && blocks(&partly) == *state);
+    }
 }
 
 #[test]

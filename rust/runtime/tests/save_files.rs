@@ -210,6 +210,8 @@ fn a_lock_is_named_as_the_cause_and_costs_nothing() {
     let mut game = Game::saved(&flat(), &path);
     other.execute_batch("BEGIN EXCLUSIVE").unwrap();
     game.set(FAR + Cell::Y, "glass");
+    let write = loam_map::Edit::Data { cell: FAR, data: [1].into() };
+    assert!(game.world.edit(&write, 0).is_err(), "nobody knows what that would replace");
     let wait = game.world.hold(CellBox::of(FAR)).unwrap();
     run_until(&mut game, |game| !reports(game).is_empty());
     assert!(game.server().save_and_wait().unwrap_err().contains("locked by another program"));

@@ -80,8 +80,13 @@ fn a_saved_world_ends_equal_to_one_that_was_always_loaded() {
                 4..8 => Edit::Data { cell, data: vec![random.u8(..); random.usize(..3)].into() },
                 _ => Edit::Block { cell, block },
             };
-            model.world.edit(&edit, 0).unwrap();
-            game.world.edit(&edit, 0).unwrap();
+            let would_wipe = matches!(edit, Edit::Data { .. })
+                && game.world.map().get(cell).is_none()
+                && model.world.map().data(cell).is_some();
+            assert_eq!(game.world.edit(&edit, 0).is_err(), would_wipe, "seed {seed}");
+            if !would_wipe {
+                model.world.edit(&edit, 0).unwrap();
+            }
             match random.u8(..100) {
                 0 => {
                     close(game);

@@ -6,12 +6,16 @@ use loam_map::{Area, Chunk, ChunkPos, Column, ColumnPos, Edit, Layers, Map};
 use loam_store::{Commit, Origin, StoredChunk};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::drops::Drops;
+use crate::late_changes::{Listeners, SharedChanges};
+
 /// Every change to blocks that has not been handed to a save. Without a save, that is all of them.
 #[derive(Default)]
 pub(crate) struct Archive {
     /// Of chunks that are not loaded.
     kept: FxHashMap<ChunkPos, Kept>,
     waiting_weight: usize,
+    listeners: Listeners,
     /// The columns of those that were edited since they were last [taken](Self::take_deferred).
     deferred: FxHashSet<ColumnPos>,
     /// For each of those columns, about how much work it would be to load it now.
@@ -56,23 +60,31 @@ impl Archive {
     const MAX_ARREARS: u32 = 1024;
     const LARGE_EDIT: u32 = 4;
 
-    /// Takes in the parts of `edit` that `map` does not hold. If it fails, nothing has changed.
+    /// Takes in the parts of `edit` that `map` does not hold, and gives where it will note what
+    /// they do, if there are any. If it fails, nothing has changed.
     #[inline]
-    pub fn defer(&mut self, edit: &Edit, map: &Map) -> Result<(), ArchiveFull> {
+    pub fn defer(
+        &mut self,
+        edit: &Edit,
+        map: &Map,
+        drops: &mut Drops,
+    ) -> Result<Option<SharedChanges>, ArchiveFull> {
         if edit.single_cell().is_some_and(|cell| map.chunk(ChunkPos::of(cell)).is_some()) {
-            return Ok(());
+            return Ok(None);
         }
         let unloaded = || edit.chunks(map.bounds()).filter(|&at| map.chunk(at).is_none());
         if self.waiting_weight + unloaded().count() * edit.weight() > Self::MAX_WAITING_EDITS {
             return Err(ArchiveFull);
         }
+        let mut late = None;
         for position in unloaded() {
             let Some(edit) = edit.part_in(position, map.table()) else { continue };
+            let changes = late.get_or_insert_with(SharedChanges::default);
             self.deferred.insert(position.column());
             let none_yet = || Kept::Edits { edits: Vec::with_capacity(1), saved: 0 };
             match self.kept.entry(position).or_insert_with(none_yet) {
                 Kept::Chunk { chunk, is_saved } => {
-                    *is_saved &= !edit.apply(chunk, position, map.bounds(), map.table());
+                    *is_saved &= !replay(&edit, chunk, position, map, drops, Some(changes));
                 }
                 Kept::Edits { edits, .. } => {
                     let arrears = self.arrears.entry(position.column()).or_default();
@@ -84,11 +96,12 @@ impl Archive {
                     self.overdue
                         .extend((*arrears > Self::MAX_ARREARS).then_some(position.column()));
                     self.waiting_weight += edit.weight();
+                    self.listeners.add(position, changes);
                     edits.push(edit);
                 }
             }
         }
-        Ok(())
+        Ok(late)
     }
 
     /// What is to be loaded, so that memory and the save grow with the land that is edited and not
@@ -130,11 +143,13 @@ impl Archive {
         chunk: &mut Chunk,
         stored: &mut StoredChunk,
         map: &Map,
+        drops: &mut Drops,
     ) -> Option<usize> {
         let mut saved_edits = std::mem::take(&mut stored.edits);
         self.altered.extend(stored.is_edited.then_some(position));
-        match self.kept.remove(&position) {
-            None if saved_edits.is_empty() => return None,
+        let kept = self.kept.remove(&position);
+        let had_any = kept.is_some() || !saved_edits.is_empty();
+        match kept {
             None => {}
             Some(Kept::Chunk { chunk: kept, .. }) => (*chunk, saved_edits) = (kept, Vec::new()),
             Some(Kept::Edits { edits, .. }) => {
@@ -142,13 +157,37 @@ impl Archive {
                 saved_edits.extend(edits);
             }
         }
-        for edit in &saved_edits {
-            edit.apply(chunk, position, map.bounds(), map.table());
+        for (edit, changes) in
+            saved_edits.iter().zip(self.listeners.take(position, saved_edits.len()))
+        {
+            replay(edit, chunk, position, map, drops, changes.as_ref());
+        }
+        if !had_any {
+            return None;
         }
         self.edited.insert(position);
         self.altered.insert(position);
         self.arrears.remove(&position.column());
         Some(saved_edits.len())
+    }
+
+    /// What [`Self::restore`] would make of `chunk`, given the edits that the save has just now.
+    pub fn preview(
+        &self,
+        position: ChunkPos,
+        mut chunk: Chunk,
+        stored: &[Edit],
+        map: &Map,
+    ) -> Chunk {
+        let unsaved = match self.kept.get(&position) {
+            Some(Kept::Chunk { chunk, .. }) => return chunk.clone(),
+            Some(Kept::Edits { edits, saved }) => &edits[*saved..],
+            None => &[],
+        };
+        for edit in stored.iter().chain(unsaved) {
+            edit.apply(&mut chunk, position, map.bounds(), map.table());
+        }
+        chunk
     }
 
     /// Returns whether this is news.
@@ -211,6 +250,27 @@ impl Archive {
             stays
         });
     }
+}
+
+/// Applies `edit` to a chunk that is not in `map`, and says whether any cell changed.
+fn replay(
+    edit: &Edit,
+    chunk: &mut Chunk,
+    position: ChunkPos,
+    map: &Map,
+    drops: &mut Drops,
+    changes: Option<&SharedChanges>,
+) -> bool {
+    // With a snapshot the edit has to copy the chunk, so there is one only if it is needed.
+    let before = (changes.is_some() || chunk.all_data().next().is_some()).then(|| chunk.clone());
+    let has_changed = edit.apply(chunk, position, map.bounds(), map.table());
+    if let Some(before) = before.filter(|_| has_changed) {
+        drops.note_edit(edit, position, [&before, chunk], map.table());
+        if let Some(changes) = changes {
+            changes.borrow_mut().chunks.insert(position, [before, chunk.clone()]);
+        }
+    }
+    has_changed
 }
 
 fn weight_of(edits: &[Edit]) -> usize {

@@ -4,6 +4,7 @@ use loam_map::{Block, Chunk, ChunkPos, ColumnPos, Layers, Map, Mask, WorldBounds
 use loam_store::{StoredChunk, StoredColumn};
 use loam_terrain::Generator;
 
+use crate::archive::Archive;
 use crate::keeper::Keeper;
 
 pub(crate) struct Fetched {
@@ -67,18 +68,29 @@ impl Fetched {
         self.scripted += 1;
     }
 
+    /// Its chunks as they would be loaded, but for what a generator's script would do to them.
+    pub fn preview(self, map: &Map, archive: &Archive) -> Vec<(ChunkPos, Chunk)> {
+        let current = |Slot { position, chunk, stored, .. }| {
+            (position, archive.preview(position, chunk, &stored.edits, map))
+        };
+        self.slots.into_iter().map(current).collect()
+    }
+
     /// Applies the edits that waited for it, and loads it. Gives how many those were.
-    pub fn admit(self, map: &mut Map, keeper: &mut Keeper) -> usize {
+    pub fn admit(self, map: &mut Map, keeper: &mut Keeper, is_for_guests: bool) -> usize {
         let (world, mut replayed) = (map.bounds(), 0);
         let settle = |Slot { position, mut chunk, is_generated, mut stored }| {
             if world.is_void(position.origin().y) || world.is_void(position.cells().max().y) {
                 chunk.fill(&!Mask::of_box(position, world.cells()), Block::AIR);
             }
-            let edits = keeper.archive.restore(position, &mut chunk, &mut stored, map);
+            let edits =
+                keeper.archive.restore(position, &mut chunk, &mut stored, map, &mut keeper.drops);
             replayed += edits.unwrap_or(0);
             match stored.damage {
                 Some(cause) => keeper.note_damaged(position, cause),
-                None if is_generated && edits.is_none() => keeper.note_generated(position, &chunk),
+                None if is_generated && edits.is_none() => {
+                    keeper.note_generated(position, &chunk, is_for_guests)
+                }
                 None => {}
             }
             chunk

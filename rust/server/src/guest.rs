@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use loam_map::{Area, BlockTable, CellBox, ChunkPos, Edit, Map, Position};
+use loam_map::{Area, BlockTable, Cell, CellBox, ChunkPos, Edit, Map, Position};
 use loam_protocol::{
-    Dock, Interaction, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, TerrainLimits,
-    ToGuest, ToHost, WireEdit,
+    Dock, HOST, Interaction, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, Rights,
+    TerrainLimits, ToGuest, ToHost, Welcome, WireEdit,
 };
 use loam_sim::Simulation;
 
@@ -15,6 +15,7 @@ use crate::crowd::Sightings;
 use crate::history::History;
 use crate::loader::{Claimant, Loader};
 use crate::requests::{Request, Requests};
+use crate::rules::permits;
 use crate::stream::Stream;
 use crate::walker::Walker;
 
@@ -40,11 +41,25 @@ pub(crate) enum Errand {
     Colors(Vec<[u8; 3]>),
 }
 
+/// How far a guest is on its way in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Admission {
+    /// It was told that the host's game decides who comes in, and is yet to give its name.
+    Challenged,
+    /// The game is deciding. It knows nothing of the world.
+    Authenticating,
+    /// It was told which world this is, and is yet to give its name.
+    Welcomed,
+    Joined,
+}
+
 pub(crate) struct Guest {
-    /// Its name is empty until it has joined.
+    /// Its name is empty until it has given that.
     pub player: Player,
-    pub has_joined: bool,
-    /// Why its connection has ended. What it asked for before that still counts, within its rate.
+    pub admission: Admission,
+    /// Whether its rights stay when those of guests in general change.
+    pub has_own_rights: bool,
+    /// Why its connection has ended. It stays until all that it asked for has had its turn.
     pub parting: Option<String>,
     pub stream: Stream,
     pub requests: Requests,
@@ -54,14 +69,19 @@ pub(crate) struct Guest {
     dock: Dock,
     limits: TerrainLimits,
     escorted_at: Option<ChunkPos>,
+    /// An edit that is in reach, and cannot be judged until its cell is loaded.
+    unjudged: Option<(RequestId, Edit)>,
+    /// The cell that was last loaded for that.
+    judged_at: Option<Cell>,
     connected_at: Duration,
 }
 
 impl Guest {
-    pub fn new(peer: PeerId, key: PlayerKey, limits: TerrainLimits, now: Duration) -> Self {
+    pub fn new(peer: PeerId, key: PlayerKey, rules: &GuestRules, now: Duration) -> Self {
         Self {
-            player: Player { peer, name: String::new(), key },
-            has_joined: false,
+            player: Player { peer, name: String::new(), key, rights: rules.rights },
+            admission: Admission::Challenged,
+            has_own_rights: false,
             parting: None,
             stream: Stream::new(now),
             requests: Requests::default(),
@@ -69,10 +89,41 @@ impl Guest {
             sightings: Sightings::default(),
             history: History::default(),
             dock: Dock::default(),
-            limits,
+            limits: rules.terrain,
             escorted_at: None,
+            unjudged: None,
+            judged_at: None,
             connected_at: now,
         }
+    }
+
+    pub fn has_joined(&self) -> bool {
+        self.admission == Admission::Joined
+    }
+
+    /// Whether all that it has asked for is dealt with.
+    pub fn is_idle(&self) -> bool {
+        self.requests.is_empty() && self.unjudged.is_none()
+    }
+
+    /// Whether its rights cover `wish`, with the blocks as they are now.
+    pub fn may(&self, wish: &Wish, map: &Map) -> bool {
+        match wish {
+            Wish::Edit(edit) => permits(self.player.rights, edit, map),
+            Wish::Rewind(..) => self.player.rights == Rights::Builder,
+        }
+    }
+
+    /// Tells it which world this is.
+    pub fn welcome(&mut self, seed: i64, map: &Map) {
+        let types = &map.table().types()[1..];
+        let placeholders = types.iter().filter(|it| it.is_placeholder).map(|it| it.name.clone());
+        let (bounds, limits) = (map.bounds(), self.limits);
+        let welcome = Welcome { seed, bounds, placeholders: placeholders.collect(), limits };
+        for message in ToGuest::new_blocks(types).chain([ToGuest::Welcome(welcome)]) {
+            self.stream.send(&message);
+        }
+        self.admission = Admission::Welcomed;
     }
 
     /// The error says how the message breaks the protocol.
@@ -86,8 +137,14 @@ impl Guest {
         match message {
             ToHost::Credit(bytes) => self.stream.credit(bytes as usize, now),
             ToHost::Join(_) => return Err("it joined twice, or with too long a name"),
-            _ if !self.has_joined => return Err("it asked for something before joining"),
-            ToHost::Want(areas) if self.limits.allow(&areas) => self.requests.want(areas),
+            ToHost::Packet(packet) if self.admission == Admission::Authenticating => {
+                self.requests.push(Request::Packet(Packet { peer: HOST, ..packet }))?;
+            }
+            _ if !self.has_joined() => return Err("it asked for something before joining"),
+            ToHost::Want(areas) if self.limits.allow(&areas) => {
+                self.stream.tiles.confine(&areas, self.limits.far_distance);
+                self.requests.want(areas);
+            }
             ToHost::Want(_) => return Err("it asked for too much terrain"),
             ToHost::Stand(moved) => self.walker.report_stand(self.own(moved)?, now),
             ToHost::Edit(_, WireEdit::Plain(Edit::Data { .. })) => return Err(WROTE_DATA),
@@ -127,27 +184,50 @@ impl Guest {
         rules: &GuestRules,
         map: &Map,
     ) -> Result<Option<Errand>, &'static str> {
-        while let Some(request) = self.requests.pop(rules) {
+        let rights = self.player.rights;
+        loop {
+            if self.unloaded_cell(map).is_some() {
+                return Ok(None);
+            }
+            if let Some((id, edit)) = self.unjudged.take() {
+                if permits(rights, &edit, map) {
+                    return Ok(Some(Errand::Decide(id, Wish::Edit(edit))));
+                }
+                self.stream.send(&ToGuest::Refused(id));
+            }
+            let Some(request) = self.requests.pop(rules) else { return Ok(None) };
             match request {
                 Request::Edit(id, edit, origin) => match self.unload(edit, origin, rules, map)? {
-                    Some(edit) => return Ok(Some(Errand::Decide(id, Wish::Edit(edit)))),
+                    Some(edit) => self.unjudged = Some((id, edit)),
                     None => self.stream.send(&ToGuest::Refused(id)),
                 },
                 Request::Part(bytes) => self.dock.take_part(&bytes).map_err(|_| MALFORMED)?,
                 Request::Rewind(id, way, origin) => match self.history.next_cells(way) {
-                    Some(cells) if rules.reaches(cells, origin) => {
+                    Some(cells)
+                        if rights == Rights::Builder && rules.reaches(cells, rights, origin) =>
+                    {
                         return Ok(Some(Errand::Decide(id, Wish::Rewind(way, cells))));
                     }
                     _ => self.stream.send(&ToGuest::Refused(id)),
                 },
                 Request::Interact(it) => return Ok(Some(Errand::Interact(it))),
+                Request::Colors(_) if rights == Rights::Visitor => {}
                 Request::Colors(colors) => return Ok(Some(Errand::Colors(colors))),
                 Request::Sync(id) => self.stream.ask_to_sync(id),
                 Request::Audit(chunk) => self.stream.answer_audit(chunk, map),
                 Request::Packet(packet) => return Ok(Some(Errand::PassOn(packet))),
             }
         }
-        Ok(None)
+    }
+
+    /// The cell that has to be loaded before its next edit can be judged.
+    fn unloaded_cell(&self, map: &Map) -> Option<Cell> {
+        match self.unjudged {
+            Some((_, Edit::Block { cell, .. })) if self.player.rights == Rights::Player => {
+                map.get(cell).is_none().then_some(cell)
+            }
+            _ => None,
+        }
     }
 
     /// The edit, if it is within the rules.
@@ -160,7 +240,9 @@ impl Guest {
     ) -> Result<Option<Edit>, &'static str> {
         let edit = self.dock.take_edit(edit).map_err(|_| MALFORMED)?;
         self.requests.charge_for_cargo(self.dock.take_unpacked_bytes(), rules);
-        if !rules.allow(&edit, origin) || edit.check(map.bounds(), map.table()).is_err() {
+        if !rules.allow(edit.cells(), self.player.rights, origin)
+            || edit.check(map.bounds(), map.table()).is_err()
+        {
             return Ok(None);
         }
         if edit.patch().is_some_and(|volume| volume.has_data()) {
@@ -178,14 +260,25 @@ impl Guest {
 
     /// Why it has to go, if it has.
     pub fn lapse(&mut self, now: Duration) -> Option<&'static str> {
-        if !self.has_joined && now > self.connected_at + JOIN_TIMEOUT {
+        // How long to wait for a password, say, is up to the game.
+        if self.parting.is_some() || self.admission == Admission::Authenticating {
+            self.stream.restart_clock(now);
+            return None;
+        }
+        if !self.has_joined() && now > self.connected_at + JOIN_TIMEOUT {
             return Some("Joining took more than a minute.");
         }
         self.stream.has_stalled(now).then_some("Your game stalled for a minute.")
     }
 
-    /// Has `loader` load what it now wants, and the ground round its player if that is checked.
-    pub fn claim(&mut self, loader: &mut Loader, simulation: &mut Simulation, rules: &GuestRules) {
+    /// Has `loader` load what it now wants, and the ground that its moves and edits are judged by.
+    pub fn claim(
+        &mut self,
+        map: &Map,
+        loader: &mut Loader,
+        simulation: &mut Simulation,
+        rules: &GuestRules,
+    ) {
         let peer = self.player.peer;
         if let Some(areas) = self.requests.take_want() {
             simulation.claim(peer, &areas);
@@ -197,6 +290,11 @@ impl Guest {
         if std::mem::replace(&mut self.escorted_at, chunk) != chunk {
             let area = chunk.map(|chunk| Area::around(chunk.origin(), ESCORT_CELLS));
             loader.claim(Claimant::Escort(peer), area.as_slice());
+        }
+        let cell = self.unloaded_cell(map).or(self.judged_at.filter(|_| !self.is_idle()));
+        if std::mem::replace(&mut self.judged_at, cell) != cell {
+            let area = cell.map(|cell| Area::covering(CellBox::of(cell)));
+            loader.claim(Claimant::Judge(peer), area.as_slice());
         }
     }
 }

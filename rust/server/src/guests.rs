@@ -4,24 +4,30 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use loam_map::{Edit, Map, Position};
+use loam_map::{BlockType, Edit, Map, Position};
 use loam_protocol::{
     HOST, Interaction, MAX_PLAYER_NAME_BYTES, Move, Notice, Outgoing, Packet, PeerId, PlayerKey,
-    RequestId, Shipment, ToGuest, ToHost, Unreliable,
+    RequestId, Rights, Shipment, ToGuest, ToHost, Unreliable, VERSION,
 };
 use loam_sim::Simulation;
 
 use crate::GuestRules;
 use crate::atlas::Atlas;
 use crate::crowd::Crowd;
-use crate::guest::{Errand, Guest, Wish};
+use crate::guest::{Admission, Errand, Guest, Wish};
 use crate::loader::{Claimant, Loader};
 use crate::stream::Stream;
 use crate::walker::Verdict;
 
+/// A guest that leaves with more requests than this waiting has a long queue.
+const LONG_QUEUE: usize = 1024;
+/// Past this many of those, the next loses its queue, so that joining and leaving cannot fill the
+/// memory. A guest's game waits for its answers before it leaves, unless it is quitting.
+const MAX_LONG_QUEUES_LEFT: usize = 8;
+
 #[derive(Default)]
 pub(crate) struct Guests {
-    pub rules: GuestRules,
+    rules: GuestRules,
     pub notices: VecDeque<Notice>,
     pub crowd: Crowd,
     /// The plain colours that they have asked for.
@@ -46,9 +52,54 @@ impl Guests {
         self.connected.is_empty()
     }
 
-    pub fn connect(&mut self, peer: PeerId, key: PlayerKey, now: Duration) -> &mut Stream {
-        let new = || Guest::new(peer, key, self.rules.terrain, now);
-        &mut self.connected.entry(peer).or_insert_with(new).stream
+    pub fn set_rules(&mut self, rules: GuestRules) {
+        if std::mem::replace(&mut self.rules, rules).rights != self.rules.rights {
+            let ordinary = self.connected.iter().filter(|(_, guest)| !guest.has_own_rights);
+            for peer in ordinary.map(|(&peer, _)| peer).collect::<Vec<_>>() {
+                self.change_rights(peer, self.rules.rights);
+            }
+        }
+    }
+
+    pub fn rights(&self, peer: PeerId) -> Option<Rights> {
+        Some(self.connected.get(&peer)?.player.rights)
+    }
+
+    pub fn set_rights(&mut self, peer: PeerId, rights: Rights) {
+        self.connected.entry(peer).and_modify(|guest| guest.has_own_rights = true);
+        self.change_rights(peer, rights);
+    }
+
+    pub fn connect(&mut self, peer: PeerId, key: PlayerKey, seed: i64, map: &Map, now: Duration) {
+        let mut guest = Guest::new(peer, key, &self.rules, now);
+        guest.stream.send(&ToGuest::Version(VERSION));
+        if self.rules.authenticates {
+            guest.stream.send(&ToGuest::Authenticate);
+        } else {
+            guest.welcome(seed, map);
+        }
+        self.connected.insert(peer, guest);
+    }
+
+    /// Admits `peer`, if it was waiting for the game to decide.
+    pub fn let_in(&mut self, peer: PeerId, seed: i64, map: &Map, daylight: f32) {
+        if let Some(guest) = self.connected.get_mut(&peer)
+            && guest.admission == Admission::Authenticating
+        {
+            guest.welcome(seed, map);
+            self.admit(peer, daylight);
+        }
+    }
+
+    /// Sends one of the game's own packets. They are all that goes to a guest who is authenticating.
+    pub fn send_packet(&mut self, peer: PeerId, packet: Packet, is_reliable: bool) {
+        match self.connected.get_mut(&peer) {
+            Some(guest) if guest.has_joined() => guest.stream.send_packet(packet, is_reliable),
+            Some(guest) if guest.admission == Admission::Authenticating => {
+                guest.stream.send_packet(packet, true)
+            }
+            _ => {}
+        }
     }
 
     pub fn stream_of(&mut self, peer: PeerId) -> Option<&mut Stream> {
@@ -61,10 +112,15 @@ impl Guests {
 
     /// Forgets `peer`, whose connection has ended, once its requests are decided.
     pub fn let_go(&mut self, peer: PeerId, cause: String) {
-        if let Some(guest) = self.connected.get_mut(&peer) {
-            guest.parting = Some(cause);
-            self.asking.insert(peer);
+        let is_long = |guest: &Guest| guest.requests.len() > LONG_QUEUE;
+        let long_queues =
+            self.connected.values().filter(|it| it.parting.is_some() && is_long(it)).count();
+        let Some(guest) = self.connected.get_mut(&peer) else { return };
+        if !guest.has_joined() || (is_long(guest) && long_queues >= MAX_LONG_QUEUES_LEFT) {
+            return self.remove(peer, &cause);
         }
+        guest.parting = Some(cause);
+        self.asking.insert(peer);
     }
 
     /// Forgets `peer` at once, and ends its connection if that is still there.
@@ -75,7 +131,9 @@ impl Guests {
         let goodbye = Outgoing::Disconnect(reason.into());
         let last_words = guest.stream.outbox.into_iter().chain([goodbye]);
         self.farewells.extend(last_words.map(|outgoing| (peer, outgoing)));
-        if guest.has_joined {
+        if guest.admission == Admission::Authenticating {
+            self.notices.push_back(Notice::TurnedAway(peer));
+        } else if guest.admission == Admission::Joined {
             self.connected.values_mut().for_each(|other| other.sightings.forget(peer));
             self.tell_joined(&ToGuest::Left(peer));
             self.notices.push_back(Notice::Left(peer, reason.into()));
@@ -93,8 +151,19 @@ impl Guests {
     ) -> Result<(), &'static str> {
         let Some(guest) = self.connected.get_mut(&peer) else { return Ok(()) };
         match message {
-            ToHost::Join(name) if !guest.has_joined && name.len() <= MAX_PLAYER_NAME_BYTES => {
-                self.admit(peer, name, daylight);
+            ToHost::Join(name)
+                if matches!(guest.admission, Admission::Challenged | Admission::Welcomed)
+                    && name.len() <= MAX_PLAYER_NAME_BYTES =>
+            {
+                guest.player.name = name;
+                if !self.rules.is_admitting {
+                    self.remove(peer, "The host is not letting anyone in.");
+                } else if guest.admission == Admission::Challenged {
+                    guest.admission = Admission::Authenticating;
+                    self.notices.push_back(Notice::Authenticating(guest.player.clone()));
+                } else {
+                    self.admit(peer, daylight);
+                }
             }
             message => guest.receive(message, &self.rules, atlas, now)?,
         }
@@ -109,7 +178,7 @@ impl Guests {
         message: Unreliable,
         now: Duration,
     ) -> Result<(), &'static str> {
-        let guest = self.connected.get_mut(&peer).filter(|guest| guest.has_joined);
+        let guest = self.connected.get_mut(&peer).filter(|guest| guest.has_joined());
         let Some(guest) = guest else { return Ok(()) };
         match message {
             Unreliable::Moves(moves) => {
@@ -163,7 +232,7 @@ impl Guests {
                     self.interactions.push((peer, interaction))
                 }
                 Ok(Some(Errand::Colors(colors))) => self.colors.push(colors),
-                Ok(None) => match guest.parting.take() {
+                Ok(None) => match guest.parting.clone().filter(|_| guest.is_idle()) {
                     Some(cause) => self.remove(peer, &cause),
                     None => drop(self.asking.remove(&peer)),
                 },
@@ -188,12 +257,19 @@ impl Guests {
         }
     }
 
-    pub fn tell_all(&mut self, message: &ToGuest) {
-        self.connected.values_mut().for_each(|guest| guest.stream.send(message));
+    /// Tells all who have been sent the block table that it has grown by `types`.
+    pub fn tell_new_blocks(&mut self, types: &[BlockType]) {
+        for message in ToGuest::new_blocks(types) {
+            for guest in self.connected.values_mut() {
+                if matches!(guest.admission, Admission::Welcomed | Admission::Joined) {
+                    guest.stream.send(&message);
+                }
+            }
+        }
     }
 
     pub fn tell_joined(&mut self, message: &ToGuest) {
-        let joined = self.connected.values_mut().filter(|guest| guest.has_joined);
+        let joined = self.connected.values_mut().filter(|guest| guest.has_joined());
         joined.for_each(|guest| guest.stream.send(message));
     }
 
@@ -210,15 +286,16 @@ impl Guests {
             self.judge_moves(peer, map, now);
             let Some(guest) = self.connected.get_mut(&peer) else { continue };
             guest.requests.refill(elapsed);
-            guest.claim(loader, simulation, &self.rules);
-            self.asking.extend((!guest.requests.is_empty()).then_some(peer));
+            guest.claim(map, loader, simulation, &self.rules);
+            self.asking.extend((!guest.is_idle()).then_some(peer));
             if let Some(reason) = guest.lapse(now) {
                 self.remove(peer, reason);
             }
         }
         for peer in self.gone.drain(..) {
-            loader.claim(Claimant::Peer(peer), &[]);
-            loader.claim(Claimant::Escort(peer), &[]);
+            for claimant in [Claimant::Peer, Claimant::Escort, Claimant::Judge] {
+                loader.claim(claimant(peer), &[]);
+            }
             simulation.claim(peer, &[]);
         }
     }
@@ -226,7 +303,11 @@ impl Guests {
     /// Sends each guest the others' newest poses, and has `send_world` send it the rest.
     pub fn stream(&mut self, mut send_world: impl FnMut(PeerId, &mut Stream)) {
         let is_round = self.crowd.begin_round(self.stepped_at);
-        let mut turns: Vec<_> = self.connected.iter_mut().filter(|(_, it)| it.has_joined).collect();
+        let mut turns: Vec<_> = self
+            .connected
+            .iter_mut()
+            .filter(|(_, it)| it.has_joined() && it.parting.is_none())
+            .collect();
         let served = turns.partition_point(|&(&peer, _)| peer <= self.last_first);
         turns.rotate_left(served);
         self.last_first = turns.first().map_or(0, |&(&peer, _)| peer);
@@ -252,22 +333,31 @@ impl Guests {
     }
 
     pub fn joined_mut(&mut self, peer: PeerId) -> Option<&mut Guest> {
-        self.connected.get_mut(&peer).filter(|guest| guest.has_joined)
+        self.connected.get_mut(&peer).filter(|guest| guest.has_joined())
     }
 
-    fn admit(&mut self, peer: PeerId, name: String, daylight: f32) {
-        if !self.rules.is_admitting {
-            return self.remove(peer, "The host is not letting anyone in.");
+    fn change_rights(&mut self, peer: PeerId, rights: Rights) {
+        let Some(guest) = self.connected.get_mut(&peer) else { return };
+        if std::mem::replace(&mut guest.player.rights, rights) != rights && guest.has_joined() {
+            self.tell_joined(&ToGuest::Rights(peer, rights));
+            self.notices.push_back(Notice::Rights(peer, rights));
         }
-        let joined = self.connected.values().filter(|guest| guest.has_joined);
+    }
+
+    fn admit(&mut self, peer: PeerId, daylight: f32) {
+        let joined = self.connected.values().filter(|guest| guest.has_joined());
         let guests = joined.map(|guest| guest.player.clone()).collect();
         let Some(guest) = self.connected.get_mut(&peer) else { return };
-        guest.player.name = name;
         let (player, host_name) = (guest.player.clone(), self.rules.host_name.clone());
-        guest.stream.send(&ToGuest::Admitted { daylight, host_name, guests });
+        guest.stream.send(&ToGuest::Admitted {
+            daylight,
+            rights: player.rights,
+            host_name,
+            guests,
+        });
         self.tell_joined(&ToGuest::Joined(player.clone()));
         self.notices.push_back(Notice::Joined(player));
-        self.connected.entry(peer).and_modify(|guest| guest.has_joined = true);
+        self.connected.entry(peer).and_modify(|guest| guest.admission = Admission::Joined);
     }
 
     fn pass_on(&mut self, sender: PeerId, mut packet: Packet, is_reliable: bool) {

@@ -3,15 +3,21 @@
 use std::collections::VecDeque;
 
 use loam_map::{
-    Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map, Patch, Piece,
+    BlockTable, Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map, Patch,
+    Piece,
 };
 use loam_protocol::{RequestId, Rewind};
 use loam_sim::Simulation;
 use rustc_hash::FxHashMap;
 
+use crate::drops::Drops;
+use crate::late_changes::SharedChanges;
+
 /// In each direction. Past either, the oldest are forgotten, though never the last.
 const MAX_ENTRIES: usize = 1024;
 const MAX_BYTES: usize = 32 << 20;
+/// What a chunk that was not loaded counts as, since its size is not known in time.
+const LATE_CHUNK_BYTES: usize = 2 << 10;
 
 #[derive(Default)]
 pub(crate) struct History {
@@ -27,23 +33,27 @@ struct Stack {
     bytes: usize,
 }
 
-/// What one edit did to the cells that were loaded, each as it was before and after.
+/// What one edit did to its cells, each as it was before and after.
 pub(crate) enum Entry {
     /// Without snapshots, which would have the next edit copy its chunk.
-    Cell(Cell, Option<[Contents; 2]>),
+    Cell(Cell, [Contents; 2]),
     Chunks {
         cells: CellBox,
+        /// Those that were loaded.
         chunks: FxHashMap<ChunkPos, [Chunk; 2]>,
+        late: Option<SharedChanges>,
         bytes: usize,
     },
 }
 
 impl Entry {
-    /// Applies `edit` to `map`, and notes what that does.
+    /// Applies `edit` to `map`, and notes what that does. What it does elsewhere comes `late`.
     #[inline(always)]
-    pub fn apply(edit: &Edit, map: &mut Map) -> Self {
-        if let Some(cell) = edit.single_cell() {
-            return Self::Cell(cell, map.apply_to_cell(edit, cell));
+    pub fn apply(edit: &Edit, map: &mut Map, late: Option<SharedChanges>) -> Self {
+        if let Some(cell) = edit.single_cell()
+            && let Some(states) = map.apply_to_cell(edit, cell)
+        {
+            return Self::Cell(cell, states);
         }
         let loaded = |position| Some((position, map.chunk(position)?.clone()));
         let before: Vec<_> = edit.chunks(map.bounds()).filter_map(loaded).collect();
@@ -53,16 +63,41 @@ impl Entry {
             Some((position, [before, after.clone()]))
         };
         let chunks: FxHashMap<_, _> = before.into_iter().filter_map(changed).collect();
-        let bytes =
+        let late_count =
+            late.as_ref().map_or(0, |it| it.borrow().waiting + it.borrow().chunks.len());
+        let bytes: usize =
             chunks.values().flatten().map(|it| size_of::<Chunk>() * 2 + it.heap_bytes()).sum();
-        Self::Chunks { cells: edit.cells(), chunks, bytes }
+        Self::Chunks {
+            cells: edit.cells(),
+            chunks,
+            late,
+            bytes: bytes + late_count * LATE_CHUNK_BYTES,
+        }
+    }
+
+    /// Gives `drops` the data that `edit`, which this is the entry of, ended in loaded cells.
+    #[inline(always)]
+    pub fn drop_data(&self, edit: &Edit, drops: &mut Drops, table: &BlockTable) {
+        match self {
+            &Self::Cell(cell, [(before, Some(ref data)), (after, _)])
+                if before.id() != after.id() =>
+            {
+                drops.push(cell, before, data, table);
+            }
+            Self::Cell(..) => {}
+            Self::Chunks { chunks, .. } => {
+                chunks
+                    .iter()
+                    .for_each(|(&at, both)| drops.note_edit(edit, at, both.each_ref(), table));
+            }
+        }
     }
 
     /// Tells `simulation` what it did to `map`.
     #[inline(always)]
     pub fn tell(&self, simulation: &mut Simulation, map: &Map) {
         match self {
-            Self::Cell(cell, Some([before, after])) if before.0 != after.0 => {
+            Self::Cell(cell, [before, after]) if before.0 != after.0 => {
                 simulation.note_cell(*cell, [before.0, after.0], map);
             }
             Self::Cell(..) => {}
@@ -85,24 +120,31 @@ impl Entry {
     fn bytes(&self) -> usize {
         match self {
             Self::Cell(_, states) => {
-                states.iter().flatten().flat_map(|(_, data)| data).map(|it| it.len()).sum()
+                states.iter().flat_map(|(_, data)| data).map(|it| it.len()).sum()
             }
             Self::Chunks { bytes, .. } => *bytes,
         }
     }
 
+    /// Whether it is not yet known what it does to some chunk.
+    fn is_waiting(&self) -> bool {
+        matches!(self, Self::Chunks { late: Some(late), .. } if late.borrow().waiting > 0)
+    }
+
+    /// The blocks of a chunk that it changed. Their data is left out: the game was handed that.
     fn changed(&self, position: ChunkPos) -> Option<[Chunk; 2]> {
         match self {
-            Self::Chunks { chunks, .. } => chunks.get(&position).cloned(),
-            Self::Cell(cell, states) => {
-                let alone = |(block, data): &Contents| {
-                    let mut chunk = Chunk::AIR;
-                    chunk.set(LocalCell::of(*cell), *block);
-                    data.iter().for_each(|data| _ = chunk.set_data(LocalCell::of(*cell), data));
-                    chunk
-                };
-                Some(states.as_ref()?.each_ref().map(alone))
+            Self::Chunks { chunks, late, .. } => {
+                let both = chunks.get(&position).cloned();
+                let both =
+                    both.or_else(|| late.as_ref()?.borrow().chunks.get(&position).cloned())?;
+                Some(both.map(|chunk| chunk.without_data()))
             }
+            Self::Cell(cell, states) => Some(states.each_ref().map(|&(block, _)| {
+                let mut chunk = Chunk::AIR;
+                chunk.set(LocalCell::of(*cell), block);
+                chunk
+            })),
         }
     }
 }
@@ -134,15 +176,15 @@ impl History {
         self.stacks[way as usize].entries.back().map(Entry::cells)
     }
 
-    /// What takes that edit back, in the cells that still hold what it wrote.
+    /// What takes that edit back, in the cells that still hold the blocks it wrote.
     pub fn reversal(&self, way: Rewind, map: &Map) -> Option<Result<Patch, EditError>> {
         let entry = self.stacks[way as usize].entries.back()?;
-        let mut is_loaded = true;
+        let mut is_loaded = !entry.is_waiting();
         let patch = Patch::new(way.cause(), entry.cells(), |position| {
             let [before, after] = entry.changed(position)?;
             is_loaded &= map.chunk(position).is_some();
             let mut cells = before.difference(&after);
-            cells.remove(&after.difference(map.chunk(position)?));
+            cells.remove(&after.difference(&map.chunk(position)?.without_data()));
             Piece::cut(&before, cells)
         });
         Some(is_loaded.then_some(patch).ok_or(EditError::NotLoaded(entry.cells())))

@@ -8,6 +8,8 @@ use loam_store::{Commit, Encoder, Origin, Reply, Store, StoredColumn, WorldData}
 use rustc_hash::FxHashSet;
 
 use crate::archive::Archive;
+use crate::drops::Drops;
+use crate::guest_land::GuestLand;
 
 /// This many new chunks are stored at once, due or not, so that they do not fill the memory.
 const MAX_UNSAVED_CHUNKS: usize = 1 << 16;
@@ -38,6 +40,9 @@ pub enum SaveReport {
     Unreadable(String),
 }
 
+/// The save cannot be read just now. If that lasts, a [`SaveReport`] gives the cause.
+pub(crate) struct Unreadable;
+
 /// What the save has for the far view.
 pub(crate) enum TileReply {
     /// From [`Keeper::survey`].
@@ -50,6 +55,8 @@ pub(crate) enum TileReply {
 #[derive(Default)]
 pub(crate) struct Keeper {
     pub archive: Archive,
+    pub drops: Drops,
+    pub guest_land: GuestLand,
     pub reports: VecDeque<SaveReport>,
     /// The reads that failed, each with its number, for the loader to ask again.
     pub unread: Vec<(u64, ColumnPos)>,
@@ -109,6 +116,28 @@ impl Keeper {
         Some(id)
     }
 
+    /// Those layers as the save has them, if there is one. It waits for the disk.
+    pub fn read_now(
+        &mut self,
+        position: ColumnPos,
+        layers: Layers,
+    ) -> Result<Option<StoredColumn>, Unreadable> {
+        let Some(awaited) = self.store.as_mut().map(|store| store.read(position, layers)) else {
+            return Ok(None);
+        };
+        loop {
+            match self.store.as_ref().and_then(Store::wait).ok_or(Unreadable)? {
+                (id, Reply::Read(column)) if id == awaited => return Ok(Some(column)),
+                (id, reply) => {
+                    self.take_reply(id, reply);
+                    if id == awaited {
+                        return Err(Unreadable);
+                    }
+                }
+            }
+        }
+    }
+
     pub fn next_arrival(&mut self) -> Option<(u64, StoredColumn)> {
         while let Some((id, reply)) = self.store.as_ref()?.poll() {
             self.take_reply(id, reply);
@@ -132,10 +161,27 @@ impl Keeper {
     }
 
     /// A chunk is stored as it was first made, so that it stays so when the generator changes.
-    pub fn note_generated(&mut self, position: ChunkPos, chunk: &Chunk) {
-        if self.store.is_some() {
+    /// Those that only guests want are stored while there is a budget for them.
+    pub fn note_generated(&mut self, position: ChunkPos, chunk: &Chunk, is_for_guests: bool) {
+        if self.store.is_some() && (!is_for_guests || self.guest_land.admit(position, chunk)) {
             self.generated.push((position, chunk.clone(), Origin::Generated));
             self.generated_columns.insert(position.column());
+        }
+    }
+
+    /// Stores what that budget left out of `columns`, which the host wants too, or somebody edits.
+    #[inline]
+    pub fn store_guest_land(&mut self, columns: impl Iterator<Item = ColumnPos>) {
+        if !self.guest_land.has_unstored() {
+            return;
+        }
+        for column in columns {
+            for (position, chunk) in self.guest_land.take_unstored(column) {
+                // The save may have a newer one by now.
+                if !self.archive.is_altered(position) {
+                    self.note_generated(position, &chunk, false);
+                }
+            }
         }
     }
 
@@ -145,12 +191,16 @@ impl Keeper {
         }
     }
 
-    /// Whether to autosave now. If so, the interval starts again. A slow disk puts it off.
-    pub fn is_due(&mut self, now: Duration) -> bool {
-        let since = now.saturating_sub(*self.committed_at.get_or_insert(now));
-        let is_time = self.autosave_interval.is_some_and(|interval| since >= interval);
-        let is_due = is_time && self.unanswered_commits == 0;
-        if is_due {
+    /// Whether to autosave now. A slow disk puts it off.
+    pub fn is_due(&self, now: Duration) -> bool {
+        let since = now.saturating_sub(self.committed_at.unwrap_or(now));
+        self.autosave_interval.is_some_and(|it| since >= it) && self.unanswered_commits == 0
+    }
+
+    /// The same, and if so the interval starts again.
+    pub fn take_due(&mut self, now: Duration) -> bool {
+        let is_due = self.is_due(now);
+        if is_due || self.committed_at.is_none() {
             self.committed_at = Some(now);
         }
         is_due

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use loam_jobs::{Lane, Pool, Priority, Ticket};
-use loam_map::{Area, Cell, Chunk, ColumnPos, Layers, Map, WorldBounds};
-use loam_protocol::PeerId;
+use loam_map::{Area, Cell, Chunk, ChunkPos, ColumnPos, Layers, Map, WorldBounds};
+use loam_protocol::{HOST, PeerId};
 use loam_store::StoredColumn;
 use loam_terrain::Generator;
 use rustc_hash::FxHashMap;
 
 use crate::fetched::Fetched;
-use crate::keeper::Keeper;
+use crate::keeper::{Keeper, Unreadable};
 
 /// Once this many edits that waited have been applied, other columns wait for the next step.
 const REPLAYED_EDITS_PER_STEP: usize = 512;
@@ -43,6 +43,8 @@ pub(crate) enum Claimant {
     Peer(PeerId),
     /// The host checks that guest's moves against it.
     Escort(PeerId),
+    /// The host has to see a cell to judge that guest's edit.
+    Judge(PeerId),
     /// Tiles are being made from it, or too many edits wait for it.
     Upkeep,
 }
@@ -51,8 +53,7 @@ pub(crate) struct Loader {
     source: Source,
     bounds: WorldBounds,
     claims: BTreeMap<Claimant, Claim>,
-    /// How many claims each column is in.
-    holders: FxHashMap<ColumnPos, u32>,
+    holders: FxHashMap<ColumnPos, Holders>,
     /// Columns that lost their last holder since the last step.
     released: Vec<ColumnPos>,
     /// Columns whose next layers are being read, generated or scripted.
@@ -61,6 +62,14 @@ pub(crate) struct Loader {
     unscripted: VecDeque<Fetched>,
     /// Whose turn was the last, so that no claim waits for another to be done.
     last_served: Claimant,
+}
+
+/// How many claims a column is in.
+#[derive(Default)]
+struct Holders {
+    all: u32,
+    /// Those that are on no guest's account.
+    own: u32,
 }
 
 /// What one claimant wants.
@@ -99,8 +108,10 @@ impl Loader {
             columns: wanted.iter().map(|&(position, _)| position).collect(),
             unloaded: wanted.iter().map(|&(position, layers)| (position, layers.bottom)).collect(),
         };
+        let own = u32::from(matches!(claimant, Claimant::Peer(HOST) | Claimant::Upkeep));
         for &position in &claim.columns {
-            *self.holders.entry(position).or_default() += 1;
+            let holders = self.holders.entry(position).or_default();
+            (holders.all, holders.own) = (holders.all + 1, holders.own + own);
         }
         let old = if wanted.is_empty() {
             self.claims.remove(&claimant)
@@ -108,8 +119,9 @@ impl Loader {
             self.claims.insert(claimant, claim)
         };
         for position in old.into_iter().flat_map(|old| old.columns) {
-            let holders = self.holders.entry(position).and_modify(|count| *count -= 1).or_default();
-            if *holders == 0 {
+            let holders = self.holders.entry(position).or_default();
+            (holders.all, holders.own) = (holders.all - 1, holders.own - own);
+            if holders.all == 0 {
                 self.holders.remove(&position);
                 self.released.push(position);
             }
@@ -126,6 +138,7 @@ impl Loader {
             self.underway.remove(&position);
             if let Some(column) = map.unload(position) {
                 keeper.archive.keep(position, &column);
+                keeper.guest_land.take_unstored(position);
                 unloaded.push(column);
             }
         }
@@ -160,6 +173,22 @@ impl Loader {
         released
     }
 
+    /// The chunks of a column that are not loaded, for a look at their data. It waits for the disk.
+    pub fn peek(
+        &self,
+        position: ColumnPos,
+        map: &Map,
+        keeper: &mut Keeper,
+    ) -> Result<Vec<(ChunkPos, Chunk)>, Unreadable> {
+        let layers = Layers { top: map.loaded_layers(position).bottom - 1, ..self.bounds.layers() };
+        if layers.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stored = keeper.read_now(position, layers)?;
+        let fetched = Fetched::new(position, layers, stored, &*self.source.generator, self.bounds);
+        Ok(fetched.preview(map, &keeper.archive))
+    }
+
     pub fn is_loading(&self, position: ColumnPos) -> bool {
         self.underway.contains_key(&position)
     }
@@ -189,7 +218,8 @@ impl Loader {
 
     fn admit(&mut self, fetched: Fetched, map: &mut Map, keeper: &mut Keeper) -> usize {
         self.underway.remove(&fetched.position);
-        fetched.admit(map, keeper)
+        let is_for_guests = self.holders.get(&fetched.position).is_some_and(|it| it.own == 0);
+        fetched.admit(map, keeper, is_for_guests)
     }
 
     /// Gives each claim one column in turn, while the workers have room.

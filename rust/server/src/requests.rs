@@ -99,6 +99,10 @@ impl Requests {
         self.queue.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
     /// Whether an unreliable packet, which cannot wait, is within the rate.
     pub fn admit_packet(&mut self, packet: &Packet, rules: &GuestRules) -> bool {
         spend_packet(&mut self.packet_bytes, packet, rules)

@@ -54,7 +54,9 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub fn new(now: Duration) -> Self {
-        Self { kept_up_at: now, ..Self::default() }
+        let mut stream = Self { kept_up_at: now, ..Self::default() };
+        stream.tiles.confine(&[], 0);
+        stream
     }
 
     pub fn send(&mut self, message: &ToGuest) {
@@ -81,6 +83,11 @@ impl Stream {
         if bytes > 0 {
             self.kept_up_at = now;
         }
+    }
+
+    /// Gives the guest its whole minute to read from `now` on.
+    pub fn restart_clock(&mut self, now: Duration) {
+        self.kept_up_at = now;
     }
 
     /// Whether the guest has left what it was sent unread for a minute.

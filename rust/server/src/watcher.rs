@@ -83,7 +83,7 @@ impl Watcher {
                 .get_mut(&id)
                 .filter(|known| known.is_queued)
                 .zip(sights.population.get(id));
-            let change = both.map(|(known, object)| known.catch_up(object));
+            let change = both.and_then(|(known, object)| known.catch_up(object));
             bytes += change.as_ref().map_or(0, Change::weight);
             news.extend(change.map(|change| (id, change)));
         }
@@ -130,13 +130,18 @@ impl Watcher {
 }
 
 impl Known {
-    fn catch_up(&mut self, Object { facts, motion, .. }: &Object) -> Change {
+    /// `None` if only what is private has changed.
+    fn catch_up(&mut self, Object { facts, motion, .. }: &Object) -> Option<Change> {
         self.is_queued = false;
-        let old = self.facts.replace(facts.clone());
-        old.and_then(|old| Change::of_properties(&old, facts)).unwrap_or_else(|| {
-            (self.position, self.pose) = (motion.position, (motion.position, motion.facing));
-            Change::Whole(facts.clone(), motion.position, motion.facing)
-        })
+        let (old, new) = (self.facts.replace(facts.clone()), facts.public());
+        match old.and_then(|old| Change::of_properties(&old.public(), &new)) {
+            Some(Change::Properties(changed)) if changed.is_empty() => None,
+            Some(change) => Some(change),
+            None => {
+                (self.position, self.pose) = (motion.position, (motion.position, motion.facing));
+                Some(Change::Whole(new, motion.position, motion.facing))
+            }
+        }
     }
 
     fn follow(&mut self, motion: &Motion) -> Option<Change> {

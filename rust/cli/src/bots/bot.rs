@@ -189,12 +189,14 @@ impl Bot {
         self.mending.take().or_else(|| self.dig())
     }
 
-    /// Just behind itself, so as not to fall in. Blocks with data are left alone.
+    /// Just behind itself, so as not to fall in. Blocks with data are left alone, as are those
+    /// that a player may not dig or could not put back.
     fn dig(&mut self) -> Option<Edit> {
         let (map, behind) =
             (self.world.map(), self.body.position.shifted(self.heading * Vec3::Z * 1.5).cell);
-        let is_plain =
-            |&(cell, block): &(Cell, Block)| block != Block::AIR && map.data(cell).is_none();
+        let is_plain = |&(cell, block): &(Cell, Block)| {
+            block != Block::AIR && map.data(cell).is_none() && map.table().is_placeable(block)
+        };
         let below = (1..8).map(|depth| behind - Cell::Y * depth);
         let (cell, block) = below.filter_map(|cell| Some((cell, map.get(cell)?))).find(is_plain)?;
         self.mending = Some(Edit::Block { cell, block });

@@ -87,7 +87,7 @@ impl Swarm {
             let world = loop {
                 match joining.step() {
                     JoinProgress::Waiting(still) => joining = still,
-                    JoinProgress::Joined(world) => break *world,
+                    JoinProgress::Joined(world, _) => break *world,
                     JoinProgress::Failed(why) => {
                         bail!("bot {number} cannot join: {:?}", why.to_string())
                     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow};
 use loam_jobs::Pool;
 use loam_link::{HostConfig, Link};
-use loam_protocol::TerrainLimits;
+use loam_protocol::{Rights, TerrainLimits};
 use loam_runtime::{Identity, World};
 use loam_server::{GuestRules, Server};
 use loam_signals::StopSignals;
@@ -41,7 +41,10 @@ pub struct Options {
     /// The file with the secret behind this server's key, made if missing [default: a new key]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
-    /// How far from its player a guest may edit. 0 is no limit
+    /// What guests may change
+    #[arg(long, value_name = "RIGHTS", default_value = "player")]
+    guest_rights: GuestRights,
+    /// How far from its player a guest may edit. 0 is 16 for players, and no limit for builders
     #[arg(long, value_name = "CELLS", default_value_t = 0.0, value_parser = not_negative)]
     guest_reach: f64,
     /// How many cells a second a guest may move, and never through the ground. 0 is no check
@@ -58,9 +61,30 @@ pub struct Options {
         value_parser = clap::value_parser!(u32).range(..=i64::from(TerrainLimits::WIDEST.view_distance))
     )]
     max_guest_view_distance: u32,
+    /// How far a guest sees at all
+    #[arg(
+        long,
+        value_name = "CELLS",
+        default_value_t = TerrainLimits::default().far_distance,
+        value_parser = clap::value_parser!(u32).range(..=i64::from(TerrainLimits::WIDEST.far_distance))
+    )]
+    max_guest_far_distance: u32,
+    /// How much unedited land is stored for guests who explore, before compression. 0 is no limit
+    #[arg(long, value_name = "MIB", default_value_t = (GuestRules::default().max_land_bytes >> 20) as u32)]
+    max_guest_land_mib: u32,
     /// Seconds between the lines that say how busy it is
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     report_interval: u32,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum GuestRights {
+    /// Nothing
+    Visitor,
+    /// One ordinary block at a time, near the guest's player
+    Player,
+    /// Anything within the limits
+    Builder,
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
@@ -106,14 +130,23 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
 
 fn step(world: &mut World, now: Duration, log: &mut Log) {
     world.receive(now);
-    if let Some(server) = world.server() {
-        while server.next_request().is_some() {
+    while world.server().and_then(Server::next_request).is_some() {
+        // The world's script learns of arrivals and of dropped data as they are polled.
+        note_events(world, now, log);
+        if let Some(server) = world.server() {
             server.decide(true);
         }
+    }
+    note_events(world, now, log);
+    if let Some(server) = world.server() {
         let start = Instant::now();
         while server.simulate(now, false) && start.elapsed() < STEP / 2 {}
     }
     world.advance(now);
+    note_events(world, now, log);
+}
+
+fn note_events(world: &mut World, now: Duration, log: &mut Log) {
     while let Some(event) = world.poll_event(now) {
         log.note_event(event);
     }
@@ -130,13 +163,16 @@ impl Options {
     }
 
     fn rules(&self) -> GuestRules {
-        let view_distance = self.max_guest_view_distance;
+        let (view_distance, far_distance) =
+            (self.max_guest_view_distance, self.max_guest_far_distance);
         GuestRules {
             host_name: "Server".into(),
+            rights: Rights::ALL[self.guest_rights as usize],
+            max_land_bytes: u64::from(self.max_guest_land_mib) << 20,
             max_edit_cells: self.max_guest_edit_cells,
             reach: self.guest_reach,
             max_speed: self.guest_max_speed,
-            terrain: TerrainLimits { view_distance, ..TerrainLimits::default() },
+            terrain: TerrainLimits { view_distance, far_distance, ..TerrainLimits::default() },
             ..GuestRules::default()
         }
     }

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 pub use objects::Handles;
 
 /// The time that worlds run on. Unlike a game's own, it neither pauses nor scales.
-fn clock() -> Duration {
+pub fn clock() -> Duration {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     START.elapsed()
 }

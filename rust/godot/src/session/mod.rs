@@ -3,6 +3,7 @@
 mod budget;
 mod colliders;
 mod colors;
+mod departure;
 mod names;
 mod pace;
 mod saves;
@@ -19,6 +20,7 @@ use loam_server::Server;
 pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
 use colors::Colors;
+pub use departure::Departure;
 pub use names::Names;
 pub use pace::Pace;
 
@@ -43,6 +45,10 @@ pub struct Session {
     pub colors: Colors,
     pub paths: BTreeMap<PathId, Completion>,
     pub handles: Handles,
+    /// While `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
+    pub is_telling_drops: bool,
+    /// The same for the messages to players that are emitted before those go.
+    pub is_hearing_players: bool,
     /// Until its first view is there.
     opened_at: Option<Instant>,
     /// Problems that would otherwise be logged for every chunk.
@@ -70,6 +76,8 @@ impl Session {
             colors: Colors::default(),
             paths: BTreeMap::new(),
             handles: Handles::new(node),
+            is_telling_drops: false,
+            is_hearing_players: false,
             opened_at: Some(Instant::now()),
             reported: Vec::new(),
             waits: BTreeMap::new(),
@@ -122,7 +130,9 @@ impl Session {
 
     /// Waits until all is on disk, if there is a save. Gives what went wrong.
     pub fn save_and_wait(&mut self) -> Option<String> {
-        let outcome = self.world.server()?.save_and_wait();
+        let server = self.world.server()?;
+        self.saves.begin(server);
+        let outcome = server.save_and_wait();
         self.saves.finish(None, outcome)
     }
 

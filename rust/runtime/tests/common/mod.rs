@@ -13,9 +13,9 @@ use loam_map::{
     TilePos, Volume, VolumeBlock, WorldBounds,
 };
 use loam_mesh::{Appearance, Appearances, LookId, MeshData, SectionPos};
-use loam_protocol::{EditRecord, Rewind};
+use loam_protocol::{EditRecord, Rewind, Rights};
 use loam_runtime::{Blueprint, Event, Statistics, Viewer, WaitId, World, WorldEditError};
-use loam_server::Server;
+use loam_server::{GuestRules, Server};
 use loam_terrain::GeneratorSettings;
 
 pub struct Game {
@@ -167,6 +167,11 @@ impl Game {
         let wait = self.world.flush();
         self.wait_for(wait);
     }
+}
+
+/// The usual rules, for guests who may make any edit.
+pub fn builders() -> GuestRules {
+    GuestRules { rights: Rights::Builder, ..GuestRules::default() }
 }
 
 pub fn appearances(map: &Map) -> Appearances {

@@ -63,7 +63,7 @@ fn visit(lab: &mut Lab) -> (FaultyNetwork, Game) {
         frame(lab, &network);
         match joining.step() {
             JoinProgress::Waiting(still) => joining = still,
-            JoinProgress::Joined(world) => break Game::new(*world),
+            JoinProgress::Joined(world, _) => break Game::new(*world),
             JoinProgress::Failed(why) => panic!("{why}"),
         }
     };

@@ -9,6 +9,7 @@ use loam_protocol::{HOST, Packet, TerrainLimits};
 use loam_runtime::{Event, HoldError, Viewer};
 use loam_server::GuestRules;
 
+use crate::common::builders;
 use crate::party::{FRAME, Party};
 
 #[test]
@@ -51,7 +52,7 @@ fn answers(party: &mut Party) -> Vec<bool> {
 
 #[test]
 fn an_edit_must_be_within_reach_of_where_it_was_made() {
-    let mut party = Party::flat(50, GuestRules { reach: 5.0, ..GuestRules::default() });
+    let mut party = Party::flat(50, GuestRules { reach: 5.0, ..builders() });
     party.games[1].set(Cell::ZERO, "brick");
     assert_eq!(answers(&mut party), [false], "it has no player");
 
@@ -84,8 +85,7 @@ fn walk(party: &mut Party, place: &mut DVec3, velocity: DVec3, seconds: f64) -> 
 }
 
 fn with_speed_limit() -> (Party, DVec3) {
-    let mut party =
-        Party::flat(50, GuestRules { max_speed: 8.0, reach: 5.0, ..GuestRules::default() });
+    let mut party = Party::flat(50, GuestRules { max_speed: 8.0, reach: 5.0, ..builders() });
     let mut place = DVec3::new(0.5, 0.0, 0.5);
     walk(&mut party, &mut place, DVec3::ZERO, 1.0);
     (party, place)
@@ -153,7 +153,7 @@ fn a_player_gets_no_further_by_speeding_jumping_or_going_through_blocks() {
 
 #[test]
 fn edits_past_the_rate_wait_and_hold_up_nobody_else() {
-    let mut party = Party::flat(5, GuestRules { max_edit_rate: 100.0, ..GuestRules::default() });
+    let mut party = Party::flat(5, GuestRules { max_edit_rate: 100.0, ..builders() });
     party.join();
     (0..1000).for_each(|x| party.games[1].set(Cell::X * x, "brick"));
     party.frames(30);
@@ -169,8 +169,8 @@ fn edits_past_the_rate_wait_and_hold_up_nobody_else() {
 
 #[test]
 fn a_guest_sees_and_holds_only_what_the_host_allows() {
-    let terrain = TerrainLimits { view_distance: 32, held_columns: 20 };
-    let mut party = Party::flat(5, GuestRules { terrain, ..GuestRules::default() });
+    let terrain = TerrainLimits { view_distance: 32, held_columns: 20, ..TerrainLimits::default() };
+    let mut party = Party::flat(5, GuestRules { terrain, ..builders() });
     party.games[1].look_from(Cell::ZERO, 256);
     party.games[1].world.hold(CellBox::of(Cell::Z * 900)).unwrap();
     let wide = CellBox::new(Cell::ZERO, Cell::X * 40);
@@ -191,7 +191,7 @@ fn a_guest_sees_and_holds_only_what_the_host_allows() {
 
 #[test]
 fn a_guest_that_floods_another_with_packets_is_the_one_dropped() {
-    let mut party = Party::flat(5, GuestRules::default());
+    let mut party = Party::flat(5, builders());
     party.join();
     for _ in 0..20 {
         party.games[1]

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use loam_map::{Cell, CellBox, Edit, TilePos};
-use loam_server::GuestRules;
 
+use crate::common::builders;
 use crate::party::Party;
 
 fn look(party: &mut Party, index: usize, cell: Cell, far_distance: u32) {
@@ -15,7 +15,7 @@ fn look(party: &mut Party, index: usize, cell: Cell, far_distance: u32) {
 
 #[test]
 fn cubes_built_far_off_show_to_a_guest_who_watches_and_to_one_who_comes_later() {
-    let mut party = Party::flat(30, GuestRules::default());
+    let mut party = Party::flat(30, builders());
     look(&mut party, 1, Cell::ZERO, 1200);
     for (author, x) in [(0, -1000), (1, 1000)] {
         let cells = CellBox::new(Cell::new(x, 0, 0), Cell::new(x + 31, 31, 31));
@@ -64,7 +64,7 @@ fn ten_thousand_edits_far_off_cost_under_a_hundredth_and_are_there_after_a_telep
 
 #[test]
 fn a_guest_may_hold_only_so_many_tiles_and_gets_none_that_it_has_withdrawn() {
-    let mut party = Party::flat(30, GuestRules::default());
+    let mut party = Party::flat(30, builders());
     let tiles: Vec<TilePos> = (0..4097).map(|x| TilePos { depth: 1, x, z: 0 }).collect();
     let bytes = party.bytes_for(|party| {
         let replica = party.games[1].world.replica_mut().unwrap();

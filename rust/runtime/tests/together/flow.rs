@@ -114,6 +114,7 @@ fn a_stall_of_twenty_seconds_on_either_side_drops_nobody() {
             Game::alone(&GeneratorSettings::default(), 0, WorldBounds::default(), pool.clone());
         let link = Link::host("127.0.0.1", 0, HostConfig::default()).unwrap();
         let guest_link = Link::join("127.0.0.1", link.port(), GuestConfig::default()).unwrap();
+        host.server().set_rules(crate::common::builders());
         host.world.start_hosting(Box::new(link));
         let mut joining =
             Joining::new(Box::new(guest_link), "guest".into(), Some(starter::table()), pool);
@@ -121,7 +122,7 @@ fn a_stall_of_twenty_seconds_on_either_side_drops_nobody() {
             host.frame(start.elapsed());
             match joining.step() {
                 JoinProgress::Waiting(still) => joining = still,
-                JoinProgress::Joined(world) => break Game::new(*world),
+                JoinProgress::Joined(world, _) => break Game::new(*world),
                 JoinProgress::Failed(why) => panic!("{why}"),
             }
         };

@@ -8,5 +8,6 @@ mod flow;
 mod party;
 mod players;
 mod prediction;
+mod rights;
 mod sculpting;
 mod simulation;

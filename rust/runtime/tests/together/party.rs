@@ -8,11 +8,11 @@ use loam_jobs::Pool;
 use loam_link::{Faults, FaultyNetwork, GuestConfig, HostConfig};
 use loam_map::{BlockTable, CellBox, Position, WorldBounds, starter};
 use loam_protocol::{Pose, TileNews};
-use loam_runtime::{Event, JoinProgress, Joining, Parting};
-use loam_server::GuestRules;
+use loam_runtime::{Event, JoinProgress, Joining, Parting, World};
+use loam_server::{GuestRules, Server};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use crate::common::Game;
+use crate::common::{Game, builders};
 
 pub const FRAME: Duration = Duration::from_millis(16);
 
@@ -54,8 +54,22 @@ impl Party {
         let network = FaultyNetwork::new(seed, Faults { latency, ..Faults::default() });
         let pool = Pool::inline();
         let mut host = Game::alone(settings, seed as i64, bounds, pool.clone());
+        host.server().set_rules(builders());
         host.world.start_hosting(Box::new(network.host(HostConfig::default())));
         Self { network, pool, random: Rng::with_seed(seed), games: vec![host] }
+    }
+
+    /// Ends every game, and has `server` host a new one. It is to be made with [`Self::pool`].
+    pub fn replace_host(&mut self, server: Server) {
+        self.games.clear();
+        self.network = FaultyNetwork::new(0, Faults::default());
+        let mut host = Game::new(World::new(server, self.pool()));
+        host.world.start_hosting(Box::new(self.network.host(HostConfig::default())));
+        self.games.push(host);
+    }
+
+    pub fn pool(&self) -> Pool {
+        self.pool.clone()
     }
 
     /// Guests list their blocks in another order than the host.
@@ -78,7 +92,7 @@ impl Party {
             self.frame();
             match joining.step() {
                 JoinProgress::Waiting(still) => joining = still,
-                JoinProgress::Joined(world) => break self.games.push(Game::new(*world)),
+                JoinProgress::Joined(world, _) => break self.games.push(Game::new(*world)),
                 JoinProgress::Failed(parting) => return Err(parting),
             }
         }

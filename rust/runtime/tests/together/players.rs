@@ -4,8 +4,8 @@ use glam::DVec3;
 use loam_map::{Cell, Position};
 use loam_protocol::Pose;
 use loam_runtime::Event;
-use loam_server::GuestRules;
 
+use crate::common::builders;
 use crate::party::Party;
 
 #[test]
@@ -41,7 +41,7 @@ fn everyone_sees_where_everyone_else_is() {
 
 #[test]
 fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
-    let mut party = Party::flat(10, GuestRules::default());
+    let mut party = Party::flat(10, builders());
     (0..30).for_each(|_| party.join());
     let place =
         |index: usize, frame: u32| DVec3::new(index as f64 * 40.0, 0.0, f64::from(frame) * 0.1);

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use loam_map::{Block, Cell, CellBox, Edit};
 use loam_runtime::Event;
-use loam_server::GuestRules;
 
+use crate::common::builders;
 use crate::party::{FRAME, Party};
 
 #[test]
@@ -39,7 +39,7 @@ fn a_guest_sees_its_edit_at_once_and_a_refused_one_is_taken_back() {
 
 #[test]
 fn a_refused_torch_is_lit_at_once_and_gone_within_a_round_trip_and_two_frames() {
-    let mut party = Party::flat(100, GuestRules::default());
+    let mut party = Party::flat(100, builders());
     party.games[0].filter = |_| false;
     party.games[1].look_from(Cell::ZERO, 16);
     party.flush(1);
@@ -60,7 +60,7 @@ fn a_refused_torch_is_lit_at_once_and_gone_within_a_round_trip_and_two_frames() 
 #[test]
 fn cells_dug_in_a_chunk_that_is_being_resent_never_show_again() {
     for delay in 0..20 {
-        let mut party = Party::flat(100, GuestRules::default());
+        let mut party = Party::flat(100, builders());
         party.games[1].look_from(Cell::ZERO, 16);
         party.flush(1);
         // Looking away and back has the host take the chunk away and send it again.
@@ -90,7 +90,7 @@ fn cells_dug_in_a_chunk_that_is_being_resent_never_show_again() {
 
 #[test]
 fn cells_dug_while_a_fresh_copy_replaces_their_chunk_never_show_again() {
-    let mut party = Party::flat(100, GuestRules::default());
+    let mut party = Party::flat(100, builders());
     party.games[1].look_from(Cell::ZERO, 16);
     party.flush(1);
     // This much is not passed on, and the column is sent afresh once the guest has caught up.

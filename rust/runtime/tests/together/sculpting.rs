@@ -9,7 +9,7 @@ use loam_protocol::Rewind::{Redo, Undo};
 use loam_runtime::Event;
 use loam_server::GuestRules;
 
-use crate::common::noisy_volume;
+use crate::common::{builders, noisy_volume};
 use crate::party::Party;
 
 /// What the link adds to a message that has a datagram to itself.
@@ -22,7 +22,7 @@ fn place() -> CellBox {
 
 /// Two guests who hold the place, and may edit any amount of it.
 fn sculptors() -> Party {
-    let mut party = Party::flat(20, GuestRules { max_edit_cells: 0, ..GuestRules::default() });
+    let mut party = Party::flat(20, GuestRules { max_edit_cells: 0, ..builders() });
     party.join();
     for index in [1, 2] {
         party.games[index].world.hold(place()).unwrap();
@@ -165,7 +165,7 @@ fn each_peer_undoes_its_own_edits_where_nobody_has_built_since() {
 
 #[test]
 fn undo_keeps_to_a_guests_reach() {
-    let mut party = Party::flat(20, GuestRules { reach: 8.0, ..GuestRules::default() });
+    let mut party = Party::flat(20, GuestRules { reach: 8.0, ..builders() });
     party.games[0].world.hold(place()).unwrap();
     party.flush(0);
     party.stand(1, DVec3::ZERO);

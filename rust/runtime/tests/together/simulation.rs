@@ -14,7 +14,7 @@ use loam_protocol::{HOST, Packet, Rewind};
 use loam_runtime::{Event, JoinProgress, Joining, WorldEditError};
 use loam_server::GuestRules;
 
-use crate::common::{Game, noisy_volume};
+use crate::common::{Game, builders, noisy_volume};
 use crate::party::{FRAME, Party};
 
 const GUESTS: usize = 8;
@@ -89,9 +89,7 @@ impl Run {
         };
         let mut party = Party::new(seed, faults.latency.as_millis() as u64);
         party.games[0].filter = |request| request.edit.cells().min().x % 5 != 0;
-        party.games[0]
-            .server()
-            .set_rules(GuestRules { max_packet_rate: 0.0, ..Default::default() });
+        party.games[0].server().set_rules(GuestRules { max_packet_rate: 0.0, ..builders() });
         (0..random.usize(2..=GUESTS)).for_each(|_| party.join());
         party.games[1].far_distance = if seed % 4 == 1 { FAR_DISTANCE } else { FAR_DISTANCE / 8 };
         let count = if seed.is_multiple_of(WRAPPING_SEEDS) {
@@ -155,7 +153,7 @@ impl Run {
         for joining in std::mem::take(&mut self.joining) {
             match Box::new(joining).step() {
                 JoinProgress::Waiting(still) => self.joining.push(*still),
-                JoinProgress::Joined(world) => self.party.games.push(Game::new(*world)),
+                JoinProgress::Joined(world, _) => self.party.games.push(Game::new(*world)),
                 // An outage may outlast its patience.
                 JoinProgress::Failed(why) => assert!(why.to_string().contains("reach"), "{why}"),
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::{Map, TilePos};
+use loam_map::{Area, Cell, Map, TilePos};
 use loam_protocol::{MAX_WANTED_TILES, PackedTile};
 use rustc_hash::FxHashMap;
 
@@ -17,6 +17,10 @@ use crate::keeper::Keeper;
 const PERIOD_PER_STEP: Duration = Duration::from_millis(250);
 /// How far down its list a peer's tiles are made ahead.
 const LOOK_AHEAD_TILES: usize = 64;
+/// The most places that a guest's far view is seen from.
+const MAX_EYES: usize = 32;
+/// A guest's areas and its far view each follow its viewers in steps, so they differ by some cells.
+const SLACK_CELLS: u32 = 128;
 
 #[derive(Default)]
 pub(crate) struct Feed {
@@ -26,6 +30,8 @@ pub(crate) struct Feed {
     /// Those that it is yet to be told are outdated.
     untold: Vec<TilePos>,
     turns: u64,
+    /// Tiles are made only within that many cells of one of these places. `None` is no limit.
+    range: Option<(Vec<Cell>, u32)>,
 }
 
 /// When a tile is due, and a number that keeps the order of those due together.
@@ -63,6 +69,13 @@ impl Feed {
             self.owe(position, atlas, now);
         }
         Ok(())
+    }
+
+    /// Holds back the tiles that are further than `distance` cells from a guest's viewers, whose
+    /// areas are the last of `areas`.
+    pub fn confine(&mut self, areas: &[Area], distance: u32) {
+        let eyes = areas.iter().rev().take(MAX_EYES).map(|area| area.origin());
+        self.range = Some((eyes.collect(), distance + SLACK_CELLS));
     }
 
     pub fn withdraw(&mut self, tiles: &[TilePos]) {
@@ -103,6 +116,7 @@ impl Feed {
         mut deliver: impl FnMut(Update, &Atlas) -> bool,
     ) {
         let due = self.owed.range(..=(now, u64::MAX)).map(|(&turn, &owed)| (turn, owed));
+        let due = due.filter(|&(_, (position, _))| self.is_in_range(position));
         for (turn, (position, moment)) in due.take(LOOK_AHEAD_TILES).collect::<Vec<_>>() {
             let Some(edition) = atlas.get(position, moment, map, keeper) else { continue };
             let wanted = self.wanted.entry(position).or_default();
@@ -113,6 +127,12 @@ impl Feed {
                 self.note_outdated(&[position], atlas, now);
             }
         }
+    }
+
+    fn is_in_range(&self, position: TilePos) -> bool {
+        self.range.as_ref().is_none_or(|(eyes, distance)| {
+            eyes.iter().any(|&eye| position.distances(eye).0 <= *distance as f32)
+        })
     }
 
     fn owe(&mut self, position: TilePos, atlas: &Atlas, due: Duration) {

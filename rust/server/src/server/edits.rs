@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Patch};
+use loam_map::{Edit, EditError, Patch};
 use loam_protocol::{EditRecord, HOST, Notice, PeerId, RequestId, Rewind, SIMULATION, ToGuest};
 
 use super::{Server, script};
@@ -32,7 +32,10 @@ impl Server {
             }
             None => self.apply(edit, author)?,
         };
-        if let Some(history) = self.history_of(author) {
+        // Undoing a write would give back what the game has taken out.
+        if !matches!(edit, Edit::Data { .. })
+            && let Some(history) = self.history_of(author)
+        {
             history.record(entry);
         }
         Ok(())
@@ -58,16 +61,27 @@ impl Server {
     }
 
     /// The next edit of a guest that is within the rules. It waits for [`Self::decide`].
+    /// There is none until the world's script has heard of all the earlier ones.
     pub fn next_request(&mut self) -> Option<EditRecord> {
         self.undecided = self.undecided.take().or_else(|| self.guests.next_wish(&self.map));
+        if self.undecided.is_some() && !self.run_script() {
+            return None;
+        }
         self.undecided.as_ref().map(|(peer, _, wish)| self.describe(wish, *peer))
     }
 
     /// Applies or refuses the last [request](Self::next_request).
     pub fn decide(&mut self, is_allowed: bool) {
+        // The script may have news since the game was asked. While it is behind, the request waits.
+        if !self.run_script() {
+            return;
+        }
         let Some((peer, id, wish)) = self.undecided.take() else { return };
         let request = self.describe(&wish, peer);
-        let is_allowed = is_allowed && self.script_allows(&request);
+        // The game may have changed the block, or the guest's rights.
+        let is_allowed = is_allowed
+            && self.guests.joined_mut(peer).is_some_and(|guest| guest.may(&wish, &self.map))
+            && self.script_allows(&request);
         let applied = is_allowed.then(|| self.grant(wish, id, peer)).flatten();
         match (self.guests.stream_of(peer), &applied) {
             (Some(stream), Some(record)) => stream.accept(id, record.edit.cells()),
@@ -75,6 +89,7 @@ impl Server {
             (None, _) => {}
         }
         self.guests.notices.extend(applied.map(Notice::Edited));
+        self.run_script();
     }
 
     fn describe(&self, wish: &Wish, peer: PeerId) -> EditRecord {
@@ -102,22 +117,33 @@ impl Server {
 
     #[inline(always)]
     pub(super) fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, ServerEditError> {
-        self.check_room_for_data(edit)?;
-        self.keeper.archive.defer(edit, &self.map)?;
+        self.data_guard.check(edit, &self.map, &self.loader, &mut self.keeper)?;
+        let late = self.keeper.archive.defer(edit, &self.map, &mut self.keeper.drops)?;
+        if late.is_some() {
+            self.data_guard.follow(edit, &self.map);
+        }
         if self.simulation.has_script() && author != SIMULATION {
             let record = script::describe(&EditRecord::new(edit, author, &self.map), &self.map);
             self.simulation.tell_script("edited", || vec![record]);
         }
-        let entry = Entry::apply(edit, &mut self.map);
+        let entry = Entry::apply(edit, &mut self.map, late);
+        entry.drop_data(edit, &mut self.keeper.drops, self.map.table());
         entry.tell(&mut self.simulation, &self.map);
         if author != SIMULATION {
             self.simulation.tell_owners(edit.cells(), author);
+            self.keeper.store_guest_land(edit.cells().columns());
         }
         if !self.guests.is_empty() {
-            self.parcels.follow(edit);
-            self.guests.relay(author, edit);
+            self.relay(edit, author);
         }
         Ok(entry)
+    }
+
+    /// Passes on to the guests as much of `edit` as they may know.
+    pub(super) fn relay(&mut self, edit: &Edit, author: PeerId) {
+        let edit = edit.public();
+        self.parcels.follow(&edit);
+        self.guests.relay(author, &edit);
     }
 
     /// The host's scripts and its player share one.
@@ -127,22 +153,5 @@ impl Server {
             return Some(&mut self.history);
         }
         Some(&mut self.guests.joined_mut(author)?.history)
-    }
-
-    #[inline(always)]
-    fn check_room_for_data(&self, edit: &Edit) -> Result<(), EditError> {
-        let brings_data =
-            matches!(edit, Edit::Data { .. }) || edit.patch().is_some_and(|it| it.has_data());
-        if !brings_data {
-            return Ok(());
-        }
-        let mut trial = self.map.snapshot(edit.cells());
-        trial.apply(edit);
-        let had = |at: ColumnPos| self.map.column(at).map_or(0, |column| column.data_bytes());
-        let overfull = trial
-            .columns()
-            .map(|(at, column)| (had(at), column.data_bytes()))
-            .find(|&(had, has)| has > had.max(MAX_COLUMN_DATA_BYTES));
-        overfull.map_or(Ok(()), |(had, has)| Err(EditError::TooMuchData(has - had)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod edits;
 mod objects;
+mod saving;
 mod script;
 mod ticks;
 
@@ -10,12 +11,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::Pool;
-use loam_map::{
-    Area, BlockData, BlockTable, BlockType, Changes, Map, Position, TableError, TilePos,
-};
+use loam_map::{Area, BlockTable, BlockType, Changes, Map, Position, TableError, TilePos};
 use loam_protocol::{
-    HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, Pose, RequestId, TileNews,
-    ToGuest, ToHost, Unreliable, VERSION, Welcome,
+    HOST, Message, Move, Notice, Outgoing, Packet, PeerId, PlayerKey, Pose, RequestId, Rights,
+    TileNews, ToGuest, ToHost, Unreliable,
 };
 use loam_sim::Simulation;
 
@@ -24,10 +23,11 @@ use ticks::Pace;
 
 use crate::GuestRules;
 use crate::atlas::{Atlas, Feed};
+use crate::data_guard::DataGuard;
 use crate::guest::{MALFORMED, Wish};
 use crate::guests::{Guests, breach_of_protocol};
 use crate::history::History;
-use crate::keeper::{CommitId, Keeper, Save, SaveReport};
+use crate::keeper::{Keeper, Save};
 use crate::loader::{Claimant, Loader, ScriptTask, Source};
 use crate::parcels::Parcels;
 
@@ -41,6 +41,7 @@ pub struct Server {
     daylight: f32,
     loader: Loader,
     keeper: Keeper,
+    data_guard: DataGuard,
     parcels: Parcels,
     guests: Guests,
     simulation: Simulation,
@@ -61,6 +62,7 @@ impl Server {
     /// A world that is yet to load anything into `map`.
     pub fn new(map: Map, seed: i64, source: Source, save: Option<Save>, pool: &Pool) -> Self {
         let mut keeper = Keeper::new(save);
+        saving::resume(&mut keeper);
         Self {
             simulation: ticks::resume(seed, &map, &mut keeper, pool),
             pace: Pace::default(),
@@ -70,6 +72,7 @@ impl Server {
             seed,
             daylight: 1.0,
             keeper,
+            data_guard: DataGuard::default(),
             parcels: Parcels::new(pool),
             guests: Guests::default(),
             upkeep_areas: Vec::new(),
@@ -94,7 +97,8 @@ impl Server {
 
     /// Sets what the host itself wants loaded.
     pub fn want(&mut self, areas: &[Area]) {
-        self.loader.claim(Claimant::Peer(HOST), areas);
+        let wanted = self.loader.claim(Claimant::Peer(HOST), areas);
+        self.keeper.store_guest_land(wanted.into_iter().map(|(column, _)| column));
         self.simulation.claim(HOST, areas);
     }
 
@@ -123,39 +127,6 @@ impl Server {
         self.add_block_types(self.map.table().missing_colors(names)?)
     }
 
-    /// What the game has stored under `name`.
-    pub fn world_data(&self, name: &str) -> Option<&BlockData> {
-        self.keeper.world_data(name)
-    }
-
-    /// Stores `data` under `name`, or nothing if it is empty. It is saved with the blocks.
-    pub fn set_world_data(&mut self, name: &str, data: BlockData) {
-        self.keeper.set_world_data(name, data);
-    }
-
-    /// Sets the time between commits. With none, they are made only on request.
-    pub fn set_autosave_interval(&mut self, interval: Option<Duration>) {
-        self.keeper.autosave_interval = interval;
-    }
-
-    /// Starts saving this moment of the world. `None` if it has no save.
-    pub fn save(&mut self) -> Option<CommitId> {
-        self.note_edits();
-        self.store_simulation();
-        self.keeper.commit(&self.map, || self.atlas.hand_over(), |at| self.loader.is_loading(at))
-    }
-
-    /// As [`Self::save`], but it waits for the disk. The error is the cause.
-    pub fn save_and_wait(&mut self) -> Result<(), String> {
-        self.save();
-        self.keeper.wait_for_commits()
-    }
-
-    /// The next news of the save.
-    pub fn poll_save_report(&mut self) -> Option<SaveReport> {
-        self.keeper.reports.pop_front()
-    }
-
     /// Sets the strength of sky light that guests follow.
     pub fn set_daylight(&mut self, daylight: f32) {
         if std::mem::replace(&mut self.daylight, daylight) != daylight {
@@ -165,7 +136,23 @@ impl Server {
 
     /// Sets what guests are shown and allowed.
     pub fn set_rules(&mut self, rules: GuestRules) {
-        self.guests.rules = rules;
+        self.keeper.guest_land.budget_bytes = rules.max_land_bytes;
+        self.guests.set_rules(rules);
+    }
+
+    /// What a guest may change, if it is one.
+    pub fn rights(&self, peer: PeerId) -> Option<Rights> {
+        self.guests.rights(peer)
+    }
+
+    /// Gives a guest rights of its own, for the rest of its visit.
+    pub fn set_rights(&mut self, peer: PeerId, rights: Rights) {
+        self.guests.set_rights(peer, rights);
+    }
+
+    /// Admits a guest that is [authenticating](Notice::Authenticating).
+    pub fn let_in(&mut self, peer: PeerId) {
+        self.guests.let_in(peer, self.seed, &self.map, self.daylight);
     }
 
     /// Passes the pose of the host's own player on.
@@ -180,9 +167,7 @@ impl Server {
 
     /// Sends a guest one of the game's own packets.
     pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
-        if let Some(stream) = self.guests.stream_of(packet.peer) {
-            stream.send_packet(Packet { peer: HOST, ..packet }, is_reliable);
-        }
+        self.guests.send_packet(packet.peer, Packet { peer: HOST, ..packet }, is_reliable);
     }
 
     /// A peer has connected, and has proved that `key` is its own.
@@ -191,13 +176,7 @@ impl Server {
             // Nothing kept them current while nobody was there.
             self.parcels.clear();
         }
-        let blocks = self.map.table().types()[1..].to_vec();
-        let placeholders =
-            blocks.iter().filter(|it| it.is_placeholder).map(|it| it.name.clone()).collect();
-        let (seed, bounds, limits) = (self.seed, self.map.bounds(), self.guests.rules.terrain);
-        let stream = self.guests.connect(peer, key, now);
-        stream.send(&ToGuest::Version(VERSION));
-        stream.send(&ToGuest::Welcome(Welcome { seed, bounds, blocks, placeholders, limits }));
+        self.guests.connect(peer, key, self.seed, &self.map, now);
     }
 
     /// A message of `peer`'s ordered stream. A guest that breaks the protocol is dropped.
@@ -252,11 +231,12 @@ impl Server {
         self.serve_players();
         self.add_guests_colors();
         self.note_edits();
-        if self.keeper.is_due(now) {
+        if self.keeper.take_due(now) {
             self.save();
         }
         for position in self.loader.step(&mut self.map, &mut self.keeper) {
             self.parcels.forget(position);
+            self.data_guard.forget(position);
         }
         self.parcels.collect();
         let mut areas = self.atlas.step(&self.map, &mut self.keeper);
@@ -299,7 +279,7 @@ impl Server {
             let mut table = BlockTable::clone(self.map.table());
             types.iter().try_for_each(|kind| table.add(kind.clone()).map(drop))?;
             self.map.set_table(Arc::new(table));
-            self.guests.tell_all(&ToGuest::NewBlocks(types));
+            self.guests.tell_new_blocks(&types);
         }
         Ok(())
     }

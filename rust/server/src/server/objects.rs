@@ -6,7 +6,7 @@ use loam_protocol::{HOST, Interaction, PeerId, Pose};
 use loam_sim::{ObjectError, ObjectSettings, Simulation};
 
 use super::Server;
-use super::ticks::{store, stored};
+use super::saving::{store, stored};
 use crate::SaveReport;
 use crate::keeper::Keeper;
 

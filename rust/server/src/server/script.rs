@@ -5,8 +5,32 @@ use loam_protocol::{EditRecord, Notice};
 use loam_sim::Simulation;
 
 use super::Server;
+use crate::DroppedData;
 
 impl Server {
+    /// Has the world's script hear now of what it has yet to. Returns whether it has heard all.
+    pub fn run_script(&mut self) -> bool {
+        let is_done = self.simulation.run_script(&mut self.map, &mut self.keeper.world_data);
+        self.follow_simulation();
+        is_done
+    }
+
+    /// Whether there is anything to [poll](Self::poll_dropped_data).
+    #[inline]
+    pub fn has_dropped_data(&self) -> bool {
+        !self.keeper.drops.is_empty()
+    }
+
+    /// The data of the next block that has ended. The world's script is told as the game is.
+    pub fn poll_dropped_data(&mut self) -> Option<DroppedData> {
+        let dropped = self.keeper.drops.pop()?;
+        self.simulation.tell_script("block_data_dropped", || {
+            let data = Value::from_bytes(&dropped.data).unwrap_or_default();
+            vec![Value::Vector3i(dropped.cell), dropped.block.as_str().into(), data]
+        });
+        Some(dropped)
+    }
+
     pub(super) fn script_allows(&mut self, request: &EditRecord) -> bool {
         let edit = self.simulation.has_script().then(|| describe(request, &self.map));
         let is_allowed = edit.is_none_or(|it| {

@@ -7,11 +7,9 @@ use loam_jobs::Pool;
 use loam_map::{Cell, Edit, Map, Patch, PatchCause, Piece};
 use loam_protocol::SIMULATION;
 use loam_sim::{Event, Progress, ScheduleError, Settings, Simulation, State};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use super::Server;
-use crate::SaveReport;
+use super::saving::{store, stored};
 use crate::keeper::Keeper;
 
 /// Names in the world's data, for JSON. No game can make one, since no script's text has a NUL.
@@ -113,7 +111,9 @@ impl Server {
 
     /// Tells guests what the simulation has changed, and does what its scripts have asked for.
     pub(super) fn follow_simulation(&mut self) {
-        let changed = Some(self.simulation.take_changed()).filter(|_| !self.guests.is_empty());
+        let changed = self.simulation.take_changed();
+        self.keeper.drops.note_tick(&changed, &self.map);
+        let changed = Some(changed).filter(|_| !self.guests.is_empty());
         for column in changed.unwrap_or_default().chunk_by(|a, b| a.0.column() == b.0.column()) {
             let cells = column[0].0.cells().hull(column[column.len() - 1].0.cells());
             let patch = Patch::new(PatchCause::Simulation, cells, |position| {
@@ -121,9 +121,7 @@ impl Server {
                     column.iter().find(|(at, _)| *at == position).zip(self.map.chunk(position))?;
                 Piece::cut(after, after.difference(before))
             });
-            let edit = Edit::Patch(Arc::new(patch));
-            self.parcels.follow(&edit);
-            self.guests.relay(SIMULATION, &edit);
+            self.relay(&Edit::Patch(Arc::new(patch)), SIMULATION);
         }
         while let Some(edit) = self.simulation.poll_edit() {
             // It was checked, so it can only be past a limit on all that waits or is kept there.
@@ -154,18 +152,4 @@ pub(super) fn resume(seed: i64, map: &Map, keeper: &mut Keeper, pool: &Pool) -> 
     simulation.restore_untold(stored(keeper, UNTOLD).unwrap_or_default());
     simulation.restore_objects(super::objects::take_saved(keeper));
     simulation
-}
-
-pub(super) fn stored<T: DeserializeOwned>(keeper: &mut Keeper, name: &str) -> Option<T> {
-    let value = serde_json::from_slice(keeper.world_data(name)?);
-    value.inspect_err(|_| keeper.reports.push_back(SaveReport::DamagedData(name.into()))).ok()
-}
-
-pub(super) fn store(keeper: &mut Keeper, name: &str, value: &impl Serialize) {
-    if keeper.has_save() {
-        keeper.set_world_data(
-            name,
-            serde_json::to_vec(value).expect("it has only what JSON can hold").into(),
-        );
-    }
 }

@@ -7,7 +7,7 @@ use loam_objects::{Facts, Motion, Object, ObjectEvent, ObjectId, weight_of};
 
 use super::{ObjectError, ObjectType, turn};
 use crate::scene::Scene;
-use crate::{Simulation, WorldValues};
+use crate::{Event, Simulation, WorldValues};
 
 /// A player's script may answer a message with another, and so on without end.
 const SETTLING_ROUNDS: usize = 4;
@@ -98,6 +98,21 @@ impl Simulation {
             }
         }
         self.run_script(map, values);
+    }
+
+    /// The first message to a player that is waiting to be [polled](Self::poll_event), out of its turn.
+    pub fn poll_player_message(&mut self) -> Option<ObjectEvent> {
+        let is_for_player = |event: &Event| match event {
+            Event::Object(ObjectEvent::Message(id, ..)) => {
+                self.population().get(*id).is_some_and(|it| it.facts.peer.is_some())
+            }
+            _ => false,
+        };
+        let index = self.output.events.iter().position(is_for_player)?;
+        let event = self.output.events.remove(index)?;
+        self.note_heard(&event);
+        let Event::Object(message) = event else { return None };
+        Some(message)
     }
 
     fn add_player(&mut self, peer: u32, motion: Motion) {

@@ -20,13 +20,6 @@ pub(crate) struct TakenItems(BTreeMap<(ObjectId, ObjectId), Object>);
 type SavedItems = Vec<(ObjectId, Vec<u8>)>;
 
 impl Simulation {
-    /// Puts back the items whose `picked_up` a player has not had. Opening a save does the same.
-    pub fn give_back_unheard(&mut self) {
-        for player in self.objects.players.values().copied().collect::<Vec<_>>() {
-            self.give_back_all(player);
-        }
-    }
-
     pub(super) fn pick_up(
         &mut self,
         taker: ObjectId,

@@ -3,7 +3,7 @@
 use glam::{Mat3, Quat, Vec3};
 use godot::prelude::*;
 use loam_link::PublicKey;
-use loam_protocol::{PeerId, Pose};
+use loam_protocol::{PeerId, Player, Pose, Rights};
 
 use crate::convert::{Placement, ToEngine};
 use crate::nodes::scenes;
@@ -13,11 +13,26 @@ use crate::nodes::world_link::Weak;
 pub struct Avatar {
     pub name: GString,
     pub key: PublicKey,
+    pub rights: Rights,
     pub node: Weak<Node3D>,
     /// In global space, once a pose has arrived.
     pub motion: Option<Motion>,
     /// While `peer_left` is being handled.
     pub is_leaving: bool,
+}
+
+impl Avatar {
+    /// One that is not shown yet.
+    pub fn new(player: &Player) -> Self {
+        Self {
+            name: GString::from(&player.name),
+            key: PublicKey::from_bytes(player.key),
+            rights: player.rights,
+            node: Weak::default(),
+            motion: None,
+            is_leaving: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

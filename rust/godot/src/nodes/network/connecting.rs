@@ -24,9 +24,12 @@ impl LoamNetwork {
         Self::try_host(this, port).code("LoamNetwork.host")
     }
 
-    /// Closes the world's own map and makes it a replica of the host's. Await it for an `Error`:
-    /// `ERR_CANT_CONNECT`, `ERR_UNAUTHORIZED` (password), `ERR_BUSY` (full) or `ERR_INVALID_DATA`
-    /// (version or blocks), with the reason in `disconnected`.
+    /// Joins a host. Once that lets this player in, the world is saved and closed, and opens as a
+    /// replica of the host's. If joining fails, the world stays as it was.
+    ///
+    /// Await it for an `Error`: `ERR_CANT_CONNECT`, `ERR_UNAUTHORIZED` (the password, or the host's
+    /// `auth_callback`), `ERR_BUSY` (full) or `ERR_INVALID_DATA` (version or blocks), with the reason
+    /// in `disconnected`.
     #[func(gd_self)]
     fn join(this: Gd<Self>, address: GString, port: i64) -> Signal {
         Self::try_join(this, &address.to_string(), port)
@@ -43,7 +46,8 @@ impl LoamNetwork {
         })
     }
 
-    /// A host sends its guests away and goes on alone. A guest leaves, and its world is closed.
+    /// A host sends its guests away and goes on alone. A guest leaves, and its world is closed;
+    /// the edits that it has made still reach the host.
     #[func(gd_self)]
     pub(super) fn leave(this: Gd<Self>) {
         let world = this.bind().connected.get();
@@ -56,7 +60,13 @@ impl LoamNetwork {
     #[func]
     pub(super) fn kick(&self, peer: i64, #[opt(default = "")] reason: GString) -> Error {
         let given = Some(reason.to_string()).filter(|reason| !reason.is_empty());
-        let reason = given.as_deref().unwrap_or("The host removed you from the game.");
+        let is_authenticating = self.authenticating.contains_key(&(peer as PeerId));
+        let usual = if is_authenticating {
+            "The host did not let you in."
+        } else {
+            "The host removed you from the game."
+        };
+        let reason = given.as_deref().unwrap_or(usual);
         let outcome = self.hosted_world(peer).and_then(|mut world| {
             world.bind_mut().session_mut()?.server()?.kick(peer as PeerId, reason);
             Ok(())
@@ -141,8 +151,29 @@ impl LoamNetwork {
 
     fn go_online(&mut self, world: &Gd<LoamWorld>, port: u16, own_id: Option<PeerId>) {
         (self.connected, self.port) = (Weak::new(Some(world)), port);
+        self.connected_with = self.connection_settings();
         let network = self.to_gd();
         self.multiplayer_peer.bind_mut().open(&network, world, own_id);
+    }
+
+    /// Says which of the settings that are read on connecting have been changed since.
+    pub fn warn_of_late_settings(mut this: Gd<Self>) {
+        let now = this.bind().connection_settings();
+        let before = std::mem::replace(&mut this.bind_mut().connected_with, now.clone());
+        for ((name, _), _) in before.iter().zip(&now).filter(|(before, now)| before != now) {
+            godot_warn!(
+                "LoamNetwork: {name} was changed while connected, and has no effect until the next host() or join()"
+            );
+        }
+    }
+
+    fn connection_settings(&self) -> Vec<(&'static str, Variant)> {
+        vec![
+            ("password", self.password.to_variant()),
+            ("bind_address", self.bind_address.to_variant()),
+            ("max_guests", self.max_guests.to_variant()),
+            ("key_path", self.key_path.to_variant()),
+        ]
     }
 
     fn install(mut this: Gd<Self>) {

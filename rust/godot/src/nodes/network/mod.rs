@@ -1,5 +1,6 @@
 //! `LoamNetwork`.
 
+mod access;
 mod avatars;
 mod carrier;
 mod connecting;
@@ -14,7 +15,7 @@ use godot::classes::notify::NodeNotification;
 use godot::classes::{MultiplayerApi, MultiplayerPeer, SceneMultiplayer};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use loam_protocol::{HOST, PeerId, TerrainLimits};
+use loam_protocol::{HOST, PeerId, Rights, TerrainLimits};
 use loam_runtime::Identity;
 use loam_server::GuestRules;
 
@@ -69,15 +70,20 @@ pub struct LoamNetwork {
     #[export]
     #[init(val = "*".into())]
     bind_address: GString,
-    /// A guest's must be the same as the host's.
+    /// A guest's must be the same as the host's. It is read by `host` and `join`.
     #[export]
     password: GString,
     /// How many guests a host lets in. It is read by `host`.
     #[export(range = (0.0, 1024.0, or_greater))]
     #[init(val = 32)]
     max_guests: i32,
+    /// What guests may change, unless `set_peer_rights` says otherwise: one of the `RIGHTS_` constants.
+    #[export(enum = (Visitor = 0, Player = 1, Builder = 2))]
+    #[init(val = Rights::default() as i64)]
+    guest_rights: i64,
 
-    /// How far from a guest's `local_player` each cell of its edits may be, in cells. 0 is no limit.
+    /// How far from a guest's `local_player` each cell of its edits may be, in cells. At 0, it is 16
+    /// for a player and no limit for a builder.
     #[export_group(name = "Limits on Guests")]
     #[export(range = (0.0, 64.0, 0.1, or_greater))]
     guest_reach: f64,
@@ -103,11 +109,20 @@ pub struct LoamNetwork {
     #[export(range = (0.0, 1024.0))]
     #[init(val = TerrainLimits::default().view_distance as i32)]
     max_guest_view_distance: i32,
+    /// The same for their `far_distance`.
+    #[export(range = (0.0, 16384.0))]
+    #[init(val = TerrainLimits::default().far_distance as i32)]
+    max_guest_far_distance: i32,
     /// The most columns of chunks that a guest holds by `load_area`, with those round each area:
     /// up to 40,000. A guest keeps the value that it joined under.
     #[export(range = (0.0, 40000.0))]
     #[init(val = TerrainLimits::default().held_columns as i32)]
     max_guest_held_columns: i32,
+    /// How much land that only guests have loaded goes into the save, in MiB before compression. Past
+    /// it, such land is generated afresh at each visit, until somebody edits it. 0 is no limit.
+    #[export]
+    #[init(val = (GuestRules::default().max_land_bytes >> 20) as i32)]
+    max_guest_land_mib: i32,
 
     link: WorldLink,
     /// The world that it is hosting, joining or a guest in.
@@ -118,6 +133,10 @@ pub struct LoamNetwork {
     port: u16,
     player: Weak<Node3D>,
     avatars: BTreeMap<PeerId, Avatar>,
+    /// On a host, the guests that its game's `auth_callback` has yet to let in.
+    authenticating: BTreeMap<PeerId, Avatar>,
+    /// What it connected with, or was last warned of.
+    connected_with: Vec<(&'static str, Variant)>,
     /// With the path that was asked for. It is kept, so that rejoining gives the same key.
     identity: Option<(PathBuf, Identity)>,
     #[init(val = LoamMultiplayerPeer::new_gd())]
@@ -146,6 +165,17 @@ impl INode for LoamNetwork {
 
 #[godot_api]
 impl LoamNetwork {
+    /// A guest that changes nothing.
+    #[constant]
+    const RIGHTS_VISITOR: i32 = Rights::Visitor as i32;
+    /// A guest that places and digs one block at a time, within `guest_reach` of its `local_player`.
+    /// It neither places nor digs an `indestructible` block or a spring.
+    #[constant]
+    const RIGHTS_PLAYER: i32 = Rights::Player as i32;
+    /// A guest that may make any edit within the limits: fills, brushes, pastes, levels and undo.
+    #[constant]
+    const RIGHTS_BUILDER: i32 = Rights::Builder as i32;
+
     /// Another player is in the game. A guest also gets this for those who were there first. RPCs
     /// can be sent to it at once.
     #[signal]
@@ -153,6 +183,9 @@ impl LoamNetwork {
     /// Another player is gone. Its name, key and node can still be read.
     #[signal]
     fn peer_left(peer: i64);
+    /// A guest that is in the game, perhaps this one, has been given other rights.
+    #[signal]
+    fn peer_rights_changed(peer: i64, rights: i64);
     /// Joining failed, or this guest has lost its host and its world is closed. `reason` is a
     /// sentence for the player; part of it may come from the host, so show it as plain text.
     #[signal]
@@ -244,6 +277,13 @@ impl LoamNetwork {
         GuestRules {
             host_name: self.name(),
             is_admitting: !self.multiplayer_peer.bind().is_refusing,
+            authenticates: self
+                .multiplayer_peer
+                .bind()
+                .api()
+                .is_some_and(|api| api.get_auth_callback().is_valid()),
+            rights: access::rights_of(self.guest_rights).unwrap_or(Rights::Visitor),
+            max_land_bytes: (self.max_guest_land_mib.max(0) as u64) << 20,
             relays_packets: self.relays_packets(),
             max_edit_cells: self.max_guest_edit_cells.max(0) as u64,
             max_edit_rate: self.max_guest_edits_per_second.max(0) as f64,
@@ -252,6 +292,7 @@ impl LoamNetwork {
             max_speed: self.guest_max_speed.max(0.0),
             terrain: TerrainLimits {
                 view_distance: widest.view_distance.min(self.max_guest_view_distance.max(0) as u32),
+                far_distance: widest.far_distance.min(self.max_guest_far_distance.max(0) as u32),
                 held_columns: widest.held_columns.min(self.max_guest_held_columns.max(0) as u32),
             },
         }

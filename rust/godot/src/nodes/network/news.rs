@@ -4,7 +4,7 @@ use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::classes::{MultiplayerApi, OfflineMultiplayerPeer};
 use godot::global::Error;
 use godot::prelude::*;
-use loam_link::{Cause, PublicKey};
+use loam_link::Cause;
 use loam_protocol::{HOST, Packet, PeerId, Player};
 use loam_runtime::{Parting, World};
 
@@ -22,12 +22,9 @@ impl LoamNetwork {
     pub fn exchange(&mut self, world: &mut World, placement: &Placement) -> Vec<NodeMove> {
         if let Some(server) = world.server() {
             server.set_rules(self.rules());
+            self.let_in_authenticated(server);
         }
-        if let Some(pose) =
-            self.player.get().and_then(|player| avatars::pose_of(&player, placement))
-        {
-            world.report_pose(pose, clock());
-        }
+        self.report_pose(world, placement);
         let mut moves = Vec::new();
         for (&peer, avatar) in &mut self.avatars {
             let Some(pose) = world.players().pose(peer, clock()) else { continue };
@@ -38,9 +35,21 @@ impl LoamNetwork {
         moves
     }
 
-    pub fn on_admitted(&mut self, peer: PeerId) {
+    pub fn report_pose(&self, world: &mut World, placement: &Placement) {
+        if let Some(pose) =
+            self.player.get().and_then(|player| avatars::pose_of(&player, placement))
+        {
+            world.report_pose(pose, clock());
+        }
+    }
+
+    /// `packets` are the last that the host's game sent while it was authenticating this guest.
+    pub fn on_admitted(&mut self, peer: PeerId, packets: Vec<Packet>) {
         self.peer = peer;
         self.multiplayer_peer.bind_mut().admit(peer);
+        for packet in packets {
+            self.on_packet(packet, true);
+        }
         self.joining.take().into_iter().for_each(|joining| joining.finish(Error::OK));
     }
 
@@ -58,16 +67,11 @@ impl LoamNetwork {
             .is_some()
     }
 
-    pub fn on_peer_joined(mut this: Gd<Self>, Player { peer, name, key }: Player) {
-        let scene = this.bind().player_scene.clone();
+    pub fn on_peer_joined(mut this: Gd<Self>, player: Player) {
+        let (peer, scene) = (player.peer, this.bind().player_scene.clone());
         let node = scene.and_then(|scene| avatars::instantiate(&scene, peer));
-        let avatar = Avatar {
-            name: GString::from(&name),
-            key: PublicKey::from_bytes(key),
-            node: Weak::new(node.as_ref()),
-            motion: None,
-            is_leaving: false,
-        };
+        let avatar = Avatar { node: Weak::new(node.as_ref()), ..Avatar::new(&player) };
+        this.bind_mut().authenticating.remove(&peer);
         this.bind_mut().avatars.insert(peer, avatar);
         node.into_iter().for_each(|node| this.add_child(&node));
         // Each of these runs scripts, which may leave the game or free this node.
@@ -104,6 +108,7 @@ impl LoamNetwork {
     /// The connection is over. No script runs until the farewell is told.
     pub fn go_offline(&mut self) -> Farewell {
         (self.connected, self.peer, self.port) = (Weak::default(), HOST, 0);
+        self.authenticating.clear();
         self.multiplayer_peer.bind_mut().shut();
         Farewell {
             network: Weak::new(Some(&self.to_gd())),
@@ -164,7 +169,7 @@ impl Farewell {
 
 fn code_of(parting: &Parting) -> Error {
     match parting {
-        Parting::Link(Cause::WrongPassword) => Error::ERR_UNAUTHORIZED,
+        Parting::Link(Cause::WrongPassword) | Parting::Unauthorized(_) => Error::ERR_UNAUTHORIZED,
         Parting::Link(Cause::Full) => Error::ERR_BUSY,
         Parting::Link(Cause::WrongVersion { .. }) | Parting::Protocol(_) => Error::ERR_INVALID_DATA,
         Parting::Link(_) => Error::ERR_CANT_CONNECT,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
-use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeerExtension};
+use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeerExtension, SceneMultiplayer};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_protocol::{HOST, Packet, PeerId};
@@ -52,6 +52,21 @@ impl LoamMultiplayerPeer {
         (self.status, self.own_id) = (ConnectionStatus::CONNECTED, own_id);
     }
 
+    /// Connects a guest to its host alone, so that their games can authenticate each other.
+    pub fn meet_host(&mut self, own_id: PeerId) {
+        self.admit(own_id);
+        self.members.insert(HOST);
+        self.announce();
+    }
+
+    /// The multiplayer that this is the peer of, wherever in the tree the game has put that.
+    pub fn api(&self) -> Option<Gd<SceneMultiplayer>> {
+        self.base()
+            .get_signal_connection_list("peer_connected")
+            .iter_shared()
+            .find_map(|it| it.get("callable")?.try_to::<Callable>().ok()?.object()?.try_cast().ok())
+    }
+
     pub fn shut(&mut self) {
         (self.status, self.inbox_bytes) = (ConnectionStatus::DISCONNECTED, 0);
         self.members.clear();
@@ -64,9 +79,7 @@ impl LoamMultiplayerPeer {
         if is_member {
             this.members.insert(peer);
         } else {
-            this.members.remove(&peer);
-            this.inbox.retain(|(packet, _)| packet.peer != peer);
-            this.inbox_bytes = this.inbox.iter().map(|(packet, _)| weight_of(packet)).sum();
+            this.forget(peer);
         }
         this.announce();
     }
@@ -90,8 +103,25 @@ impl LoamMultiplayerPeer {
             let is_new = !self.announced.remove(&peer);
             self.announced.extend(is_new.then_some(peer));
             let signal = if is_new { "peer_connected" } else { "peer_disconnected" };
+            // As with Godot's own peers, a guest authenticates with its host alone. Otherwise its
+            // game would send its password to every other guest.
+            let api = self.api().filter(|_| is_new && !self.is_server() && peer != HOST);
+            let paused =
+                api.map(|api| (api.get_auth_callback(), api)).filter(|(it, _)| it.is_valid());
+            if let Some((_, api)) = &paused {
+                api.clone().set_auth_callback(&Callable::invalid());
+            }
             self.base_mut().emit_signal(signal, vslice![peer]);
+            if let Some((callback, mut api)) = paused {
+                api.set_auth_callback(&callback);
+            }
         }
+    }
+
+    fn forget(&mut self, peer: PeerId) {
+        self.members.remove(&peer);
+        self.inbox.retain(|(packet, _)| packet.peer != peer);
+        self.inbox_bytes = self.inbox.iter().map(|(packet, _)| weight_of(packet)).sum();
     }
 
     fn send(&self, bytes: &[u8]) -> Result<(), Failure> {
@@ -104,6 +134,15 @@ impl LoamMultiplayerPeer {
         let offline = || Failure::new(Error::ERR_UNCONFIGURED, "it is not connected");
         let mut world = self.world.get().ok_or_else(offline)?;
         let mut world = world.bind_mut();
+        if let Some(joining) = world.joining_mut() {
+            joining.authenticating_as().ok_or_else(offline)?;
+            joining.send_packet(Packet {
+                peer: HOST,
+                channel: self.channel as u32,
+                bytes: bytes.to_vec(),
+            });
+            return Ok(());
+        }
         let world = &mut world.session_mut().map_err(|_| offline())?.world;
         let is_target = |&&peer: &&PeerId| match self.target {
             1.. => peer == self.target.unsigned_abs(),
@@ -205,6 +244,8 @@ impl IMultiplayerPeerExtension for LoamMultiplayerPeer {
     fn disconnect_peer(&mut self, peer: i32, _force: bool) {
         match self.network.get() {
             Some(network) if self.is_server() => {
+                // Godot has forgotten it already, and would log an error for each packet of its.
+                self.forget(peer as PeerId);
                 network.bind().kick(peer.into(), GString::new());
             }
             _ if peer == HOST as i32 => self.close(),

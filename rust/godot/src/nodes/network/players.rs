@@ -67,7 +67,10 @@ impl LoamNetwork {
         let outcome = this.bind().hosted_world(peer).and_then(|mut world| {
             let position = Placement::of(&world).position(position)?;
             let mut world = world.bind_mut();
-            world.session_mut()?.server()?.place(peer as PeerId, position);
+            let server = world.session_mut()?.server()?;
+            // Godot's `peer_connected` comes a moment before Loam's own admission.
+            this.bind().let_in_authenticated(server);
+            server.place(peer as PeerId, position);
             Ok::<_, Failure>(())
         });
         outcome.code("LoamNetwork.teleport")
@@ -113,6 +116,7 @@ impl LoamNetwork {
     }
 
     pub(super) fn avatar(&self, peer: i64) -> Option<&Avatar> {
-        self.avatars.get(&peer.try_into().ok()?)
+        let peer = peer.try_into().ok()?;
+        self.avatars.get(&peer).or_else(|| self.authenticating.get(&peer))
     }
 }

@@ -7,6 +7,7 @@ use loam_protocol::{EditRecord, HOST, NOBODY, PeerId};
 
 use super::LoamWorld;
 use super::receipt::Receipt;
+use super::step::Step;
 use crate::convert::{ToLoam, cell_box};
 use crate::failure::Failure;
 use crate::records::LoamEdit;
@@ -16,7 +17,7 @@ use crate::session::Session;
 #[godot_api(secondary)]
 impl LoamWorld {
     /// Puts `block` at `cell`, loaded or not. A fluid is placed full. On a guest it shows at once,
-    /// and is taken back if the host refuses it.
+    /// and is taken back if the host refuses it: see `LoamNetwork.guest_rights`.
     #[func]
     fn set_block(
         &mut self,
@@ -48,6 +49,8 @@ impl LoamWorld {
             else {
                 return Ok(None);
             };
+            // The filter may read what the world's script has made of the last request.
+            while !session.server()?.run_script() {}
             let map = session.world.map();
             edit.check(map.bounds(), map.table()).map_err(Failure::out_of_range)?;
             Ok(Some(EditRecord::new(&edit, HOST, map)))
@@ -119,6 +122,20 @@ impl LoamWorld {
         }
     }
 
+    /// Emits `block_data_dropped` for a script's edit, unless a handler of that made the edit.
+    pub(super) fn tell_own_drops(world: InstanceId) -> Option<()> {
+        let step = Step::unhurried(world);
+        let is_due = |it: &mut Session| {
+            !it.is_telling_drops && it.world.server().is_some_and(|it| it.has_dropped_data())
+        };
+        if step.with(is_due)? {
+            // The world's script is told too, and may be new since the last frame.
+            Self::find_simulators(&mut step.node()?).ok()?;
+            step.tell_drops(step.with(|it| it.world.server()?.poll_dropped_data())??)?;
+        }
+        Some(())
+    }
+
     fn describe(&self, record: &EditRecord) -> Option<Gd<LoamEdit>> {
         self.session().map(|session| LoamEdit::new(record, &session.names))
     }
@@ -132,7 +149,7 @@ impl LoamWorld {
         make: impl Fn(&mut Session) -> Result<Edit, Failure> + 'static,
     ) -> Receipt {
         let is_heard = self.base().has_connections(&self.edited_signal);
-        let record = self.session_mut().and_then(|session| {
+        let news = self.session_mut().and_then(|session| {
             let edit = match make(session) {
                 Ok(edit) if !session.colors.has_postponed() => edit,
                 outcome => return session.postpone(outcome, Box::new(make)).map(|()| None),
@@ -141,9 +158,10 @@ impl LoamWorld {
             let is_told = is_heard && session.world.replica().is_none();
             let record = is_told.then(|| EditRecord::new(&edit, author, session.world.map()));
             session.world.edit(&edit, author)?;
-            Ok(record)
+            let has_dropped = session.world.server().is_some_and(|it| it.has_dropped_data());
+            Ok((record.is_some() || has_dropped).then_some(record))
         });
-        match record {
+        match news {
             Ok(Some(record)) => Receipt::edited(self.to_gd(), record),
             Ok(None) => Error::OK.into(),
             Err(failure) => Receipt::failed(failure, call),

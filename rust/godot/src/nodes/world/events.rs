@@ -3,7 +3,7 @@
 use godot::prelude::*;
 use loam_map::{ColumnPos, Layers};
 use loam_runtime::Event;
-use loam_server::SaveReport;
+use loam_server::{DroppedData, SaveReport};
 
 use super::LoamWorld;
 use super::step::Step;
@@ -11,6 +11,7 @@ use crate::convert::{Placement, ToEngine};
 use crate::nodes::clock;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
+use crate::plain;
 use crate::session::Session;
 
 impl Step {
@@ -33,6 +34,7 @@ impl Step {
     pub(super) fn tell(&self, event: Event) -> Option<()> {
         if matches!(event, Event::PeerLeft(..) | Event::Disconnected(_)) {
             self.deliver_packets()?;
+            self.hear_players()?;
         }
         let node = self.node()?;
         let network = || node.bind().network.get();
@@ -41,6 +43,7 @@ impl Step {
             Event::EditRefused(record) => {
                 LoamWorld::tell_edit(&node, &"edit_refused".into(), &record)
             }
+            Event::DataDropped(dropped) => self.tell_drops(dropped)?,
             Event::AreaChanged(cells) => {
                 node.signals()
                     .area_changed()
@@ -51,6 +54,21 @@ impl Step {
                 self.tell_chunks("chunk_unloaded", column, layers)?
             }
             Event::Finished(wait) => self.with(|session| session.finish(wait))?,
+            Event::PeerAuthenticating(player) => {
+                if let Some(network) = network() {
+                    LoamNetwork::on_peer_authenticating(network, player)
+                }
+            }
+            Event::PeerTurnedAway(peer) => {
+                if let Some(network) = network() {
+                    LoamNetwork::on_peer_turned_away(network, peer)
+                }
+            }
+            Event::RightsChanged(peer, rights) => {
+                if let Some(network) = network() {
+                    LoamNetwork::on_rights_changed(network, peer, rights)
+                }
+            }
             Event::PeerJoined(player) => {
                 if let Some(network) = network() {
                     LoamNetwork::on_peer_joined(network, player)
@@ -77,7 +95,7 @@ impl Step {
             Event::PeerLeft(peer, _) => {
                 network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))
             }
-            Event::Disconnected(parting) => LoamWorld::shut(node, Some(&parting)),
+            Event::Disconnected(parting) => _ = LoamWorld::shut(node, Some(&parting)),
             Event::Save(SaveReport::Committed(commit, outcome)) => {
                 let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
                 problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));
@@ -105,6 +123,22 @@ impl Step {
             }
         }
         Some(())
+    }
+
+    /// Emits `block_data_dropped` for `first`, and for all that has dropped or drops meanwhile.
+    pub(super) fn tell_drops(&self, first: DroppedData) -> Option<()> {
+        let was_telling = self.with(|it| std::mem::replace(&mut it.is_telling_drops, true))?;
+        let mut next = Some(first);
+        while let Some(DroppedData { cell, block, data }) = next {
+            let data = plain::decode_dictionary(Some(&data));
+            self.node()?.signals().block_data_dropped().emit(
+                cell.to_engine(),
+                &StringName::from(&block),
+                &data,
+            );
+            next = self.with(|session| session.world.server()?.poll_dropped_data())?;
+        }
+        self.with(|session| session.is_telling_drops = was_telling)
     }
 
     fn tell_chunks(&self, signal: &str, column: ColumnPos, layers: Layers) -> Option<()> {

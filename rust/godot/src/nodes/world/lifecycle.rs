@@ -1,36 +1,46 @@
-//! Opening, joining and closing.
+//! Opening and closing.
 //!
 //! Functions that take the node rather than `self` may run scripts, and hold no borrow meanwhile.
 
+use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_jobs::Pool;
-use loam_link::Transport;
 use loam_map::WorldBounds;
-use loam_runtime::{Blueprint, JoinProgress, Joining, Parting, World};
+use loam_runtime::{Blueprint, Parting, World};
 
 use super::LoamWorld;
+use super::late_settings::OpeningSettings;
 use super::preview::is_editor;
+use super::step::Step;
 use crate::completion::Completion;
-use crate::convert::system_path;
+use crate::convert::{Placement, system_path};
 use crate::failure::Failure;
 use crate::nodes::heartbeat::LoamHeartbeat;
-use crate::nodes::network::LoamNetwork;
 use crate::nodes::world_link::{WORLDS, Weak};
 use crate::resources::{Catalog, LoamScriptGenerator, Recipe};
-use crate::session::Session;
+use crate::session::{Departure, Session};
 
 const MAX_THREADS: i32 = 64;
 
-/// `seed`, `min_y`, `max_y` and `daylight`.
-pub type OwnSettings = (i64, i32, i32, f32);
+/// The signals that are owed once a world has closed.
+pub(super) struct Ending {
+    /// Why its last save failed.
+    problem: Option<String>,
+    departure: Option<Signal>,
+}
 
-#[derive(Default)]
-pub enum State {
-    #[default]
-    Closed,
-    Joining(Box<Joining>, Catalog),
-    Open(Box<Session>),
+impl Ending {
+    /// Gives the signal of a guest's departure, if it has edits to see through.
+    pub fn tell(self, world: &Gd<LoamWorld>) -> Option<Signal> {
+        if let Some(problem) = self.problem {
+            LoamWorld::tell_failure(world, &problem);
+        }
+        if world.is_instance_valid() {
+            world.signals().closed().emit();
+        }
+        self.departure
+    }
 }
 
 #[godot_api(secondary)]
@@ -39,12 +49,12 @@ impl LoamWorld {
     /// On failure, `failed` gives the cause.
     #[func(gd_self)]
     fn open(mut this: Gd<Self>) -> Error {
-        match this.bind().state {
-            State::Closed => {}
-            State::Open(_) => return Error::OK,
-            State::Joining(..) => {
-                return Failure::new(Error::ERR_BUSY, "it is joining a host").log("LoamWorld.open");
-            }
+        if this.bind().is_open() {
+            Self::warn_of_late_settings(&mut this);
+            return Error::OK;
+        }
+        if this.bind().joining.is_some() {
+            return Failure::new(Error::ERR_BUSY, "it is joining a host").log("LoamWorld.open");
         }
         Self::ensure_heartbeat(&mut this);
         let outcome = this.bind_mut().start();
@@ -56,16 +66,20 @@ impl LoamWorld {
     /// Whether it is open.
     #[func]
     fn is_open(&self) -> bool {
-        matches!(self.state, State::Open(_))
+        self.session.is_some()
     }
 
     /// Saves and closes the world, and ends its network connections. Await it. If saving fails, it
     /// yields `ERR_FILE_CANT_WRITE` and the world stays open, so that nothing is lost.
+    ///
+    /// On a guest it yields once the host has answered every edit, or `ERR_CONNECTION_ERROR` if the
+    /// host is lost first.
     #[func(gd_self)]
     fn close(this: Gd<Self>) -> Signal {
-        Completion::finished(
-            Self::save_and_shut(this).map_or_else(|failure| failure.code, |()| Error::OK),
-        )
+        match Self::save_before_closing(this.clone()) {
+            Ok(()) => Self::shut(this, None).unwrap_or_else(|| Completion::finished(Error::OK)),
+            Err(failure) => Completion::finished(failure.code),
+        }
     }
 
     /// What is wrong with its library, generator and height, as the editor shows it. The same is
@@ -96,21 +110,26 @@ impl LoamWorld {
         Self::ensure_heartbeat(&mut this);
         let mut world = this.bind_mut();
         world.watch = Default::default();
-        if world.auto_open && !is_editor() && matches!(world.state, State::Closed) {
+        if world.auto_open && !is_editor() && !world.is_open() && world.joining.is_none() {
             // The outcome is logged, and is told at the first step.
             let _ = world.start();
         }
     }
 
     pub(super) fn on_exit_tree(mut this: Gd<Self>) {
-        if this.bind().auto_open || is_editor() {
+        let (auto_open, is_being_freed) = (this.bind().auto_open, this.bind().is_being_freed);
+        this.bind_mut().place(None);
+        if is_editor() || (auto_open && is_being_freed) {
             Self::shut(this, None);
         } else {
-            this.bind_mut().place(None);
+            // It closes after its ancestors have left too, by when the game's nodes may be gone.
+            Self::warn_of_late_settings(&mut this);
+            Self::wind_down(this);
         }
     }
 
-    pub(super) fn on_predelete(this: Gd<Self>) {
+    pub(super) fn on_predelete(mut this: Gd<Self>) {
+        this.bind_mut().is_being_freed = true;
         // Leaving the tree comes next, and its children may still use it as they leave.
         if !(this.bind().auto_open && this.is_inside_tree()) {
             Self::shut(this, None);
@@ -132,99 +151,123 @@ impl LoamWorld {
         this.signals().failed().emit(problem);
     }
 
-    /// Closes it, unless it cannot be saved.
-    fn save_and_shut(mut this: Gd<Self>) -> Result<(), Failure> {
-        let problem = this.bind_mut().session_mut().ok().and_then(Session::save_and_wait);
-        if let Some(problem) = problem {
-            Self::tell_failure(&this, &problem);
-            return Err(Failure::new(Error::ERR_FILE_CANT_WRITE, problem));
+    /// Waits until all is on disk, and tells the game if that fails.
+    pub(super) fn save_before_closing(mut this: Gd<Self>) -> Result<(), Failure> {
+        Self::wind_down(this.clone());
+        if !this.is_instance_valid() {
+            return Ok(());
         }
-        Self::shut(this, None);
-        Ok(())
+        let problem = this.bind_mut().session_mut().ok().and_then(Session::save_and_wait);
+        let Some(problem) = problem else { return Ok(()) };
+        Self::tell_failure(&this, &problem);
+        Err(Failure::new(Error::ERR_FILE_CANT_WRITE, problem))
     }
 
-    /// Closes it whatever happens. `parting` is why a guest has to.
-    pub(super) fn shut(mut this: Gd<Self>, parting: Option<&Parting>) {
-        Self::tell_opening(this.clone());
+    /// Closes it whatever happens. `parting` is why a guest has to. If a guest has edits to see
+    /// through, it gives the signal of that.
+    pub(super) fn shut(mut this: Gd<Self>, parting: Option<&Parting>) -> Option<Signal> {
+        Self::wind_down(this.clone());
         if !this.is_instance_valid() {
-            return;
+            return None;
         }
+        let placement = Placement::of(&this);
         let mut world = this.bind_mut();
-        let problem = world.session_mut().ok().and_then(Session::save_and_wait);
-        let was_open = matches!(std::mem::take(&mut world.state), State::Open(_));
-        world.monitors = Default::default();
-        if let Some(own) = world.set_aside.take() {
-            (world.seed, world.min_y, world.max_y, world.daylight) = own;
+        let network = std::mem::take(&mut world.network).get();
+        if let (Some(network), Ok(session)) = (&network, world.session_mut()) {
+            // A guest's last edits are judged by where its player now is.
+            network.bind().report_pose(&mut session.world, &placement);
         }
-        let farewell =
-            std::mem::take(&mut world.network).get().map(|mut it| it.bind_mut().go_offline());
+        world.joining = None;
+        let ending = world.end_session();
+        let farewell = network.map(|mut network| network.bind_mut().go_offline());
         drop(world);
 
-        problem.iter().for_each(|problem| Self::tell_failure(&this, problem));
-        if was_open && this.is_instance_valid() {
-            this.signals().closed().emit();
+        let departure = ending.and_then(|ending| ending.tell(&this));
+        if let Some(farewell) = farewell {
+            farewell.tell(parting);
         }
-        farewell.into_iter().for_each(|farewell| farewell.tell(parting));
+        departure
+    }
+
+    /// Saves and closes it, if it is open. No script runs until the ending is told.
+    pub(super) fn end_session(&mut self) -> Option<Ending> {
+        let mut session = self.session.take()?;
+        let problem = session.save_and_wait();
+        (self.monitors, self.opened_with) = Default::default();
+        if let Some(own) = self.set_aside.take() {
+            (self.seed, self.min_y, self.max_y, self.daylight) = own;
+        }
+        let departure = Departure::new(session, self.base().instance_id());
+        let signal = departure.as_ref().and_then(Departure::signal);
+        self.departures.extend(departure);
+        Some(Ending { problem, departure: signal })
     }
 
     pub(in crate::nodes) fn leave_network(mut this: Gd<Self>) {
-        let mut world = this.bind_mut();
-        let Some(hosting) = world.session_mut().ok().filter(|it| it.world.replica().is_none())
-        else {
-            drop(world);
-            return Self::shut(this, None);
-        };
-        hosting.world.stop_hosting();
-        let network = std::mem::take(&mut world.network);
-        drop(world);
-        let farewell = network.get().map(|mut network| network.bind_mut().go_offline());
-        farewell.into_iter().for_each(|farewell| farewell.tell(None));
-    }
-
-    pub(in crate::nodes) fn start_joining(
-        mut this: Gd<Self>,
-        link: Box<dyn Transport>,
-        name: String,
-        network: &Gd<LoamNetwork>,
-    ) -> Result<(), Failure> {
-        Self::ensure_heartbeat(&mut this);
-        let pool = this.bind().new_pool()?;
-        Self::save_and_shut(this.clone())?;
-        let mut world = this.bind_mut();
-        let catalog = world.read_library();
-        world.state =
-            State::Joining(Joining::new(link, name, Some(catalog.table().clone()), pool), catalog);
-        world.network = Weak::new(Some(network));
-        Ok(())
-    }
-
-    pub(super) fn step_joining(mut this: Gd<Self>) {
-        let mut node = this.bind_mut();
-        let (progress, catalog) = match std::mem::take(&mut node.state) {
-            State::Joining(joining, catalog) => (joining.step(), catalog),
-            other => return node.state = other,
-        };
-        match progress {
-            JoinProgress::Waiting(joining) => node.state = State::Joining(joining, catalog),
-            JoinProgress::Joined(world) => {
-                node.set_aside = Some((node.seed, node.min_y, node.max_y, node.daylight));
-                node.network
-                    .get()
-                    .into_iter()
-                    .for_each(|mut it| it.bind_mut().on_admitted(world.peer()));
-                node.enter(*world, catalog, None);
+        if this.bind().session().is_none_or(|it| it.world.replica().is_some()) {
+            Self::shut(this, None);
+            return;
+        }
+        Self::wind_down(this.clone());
+        if this.is_instance_valid() {
+            if let Ok(session) = this.bind_mut().session_mut() {
+                session.world.stop_hosting();
             }
-            JoinProgress::Failed(parting) => {
-                drop(node);
-                Self::shut(this, Some(&parting));
-            }
+            Self::go_on_alone(this, None);
         }
     }
 
-    fn ensure_heartbeat(this: &mut Gd<Self>) {
-        if !std::mem::replace(&mut this.bind_mut().has_heartbeat, true) {
-            LoamHeartbeat::start(this.clone().upcast());
+    /// Ends its hosting or joining, and leaves its own world as it is.
+    pub(super) fn go_on_alone(mut this: Gd<Self>, parting: Option<&Parting>) {
+        this.bind_mut().joining = None;
+        let network = std::mem::take(&mut this.bind_mut().network).get();
+        if let Some(mut network) = network {
+            let farewell = network.bind_mut().go_offline();
+            farewell.tell(parting);
         }
+    }
+
+    /// Tells the game what it must hear before the world, or its guests, go.
+    fn wind_down(this: Gd<Self>) {
+        if this.is_instance_valid() {
+            let step = Step::unhurried(this.instance_id());
+            Self::tell_opening(this);
+            step.hear_players();
+        }
+    }
+
+    /// Has it stepped from now on, and closed when its branch has left the tree or the game quits.
+    pub(super) fn ensure_heartbeat(this: &mut Gd<Self>) {
+        if std::mem::replace(&mut this.bind_mut().has_heartbeat, true) {
+            return;
+        }
+        LoamHeartbeat::start(this.clone().upcast());
+        Self::shut_after_exit(this, this.clone().upcast(), |world| {
+            world.bind().auto_open && !world.is_inside_tree()
+        });
+        let tree =
+            Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
+        if let Some(root) = tree.and_then(|tree| tree.get_root()) {
+            // Godot never frees a node that is outside the tree.
+            let top = root.clone();
+            Self::shut_after_exit(this, root.upcast(), move |world| !top.is_ancestor_of(world));
+        }
+    }
+
+    /// Closes it whenever `node` has left the tree, if it `is_due` then.
+    fn shut_after_exit(
+        this: &Gd<Self>,
+        mut node: Gd<Node>,
+        is_due: impl Fn(&Gd<Self>) -> bool + 'static,
+    ) {
+        let world = Weak::new(Some(this));
+        let shut = move |_: &[&Variant]| {
+            if let Some(world) = world.get().filter(&is_due) {
+                Self::shut(world, None);
+            }
+        };
+        // gdext's own `connect` warns of hot reloading, which Loam never does, as the editor closes.
+        node.call("connect", vslice!["tree_exited", Callable::from_linked_fn("close", this, shut)]);
     }
 
     /// What is wrong is not logged, since the node's warnings say it.
@@ -243,6 +286,7 @@ impl LoamWorld {
             self.untold = Some(Err(failure.clone()));
         })?;
         self.enter(world, catalog, script);
+        self.opened_with = Some(OpeningSettings::of(self));
         Ok(())
     }
 
@@ -259,15 +303,20 @@ impl LoamWorld {
         Ok((World::new(blueprint.open(path.as_deref(), &pool)?, pool), script))
     }
 
-    fn enter(&mut self, world: World, catalog: Catalog, script: Option<Gd<LoamScriptGenerator>>) {
+    pub(super) fn enter(
+        &mut self,
+        world: World,
+        catalog: Catalog,
+        script: Option<Gd<LoamScriptGenerator>>,
+    ) {
         let (id, cells) = (self.base().instance_id(), world.map().bounds().cells());
         (self.seed, self.min_y, self.max_y) = (world.seed(), cells.min().y, cells.max().y);
-        self.state = State::Open(Box::new(Session::new(world, catalog, script, id)));
+        self.session = Some(Box::new(Session::new(world, catalog, script, id)));
         self.monitors = super::Monitors::new(id);
         self.untold = Some(Ok(()));
     }
 
-    fn read_library(&self) -> Catalog {
+    pub(super) fn read_library(&self) -> Catalog {
         let mut faults = Vec::new();
         let catalog = Catalog::new(self.library.clone(), &mut faults);
         faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
@@ -286,7 +335,7 @@ impl LoamWorld {
         Ok((Blueprint { seed, bounds, library, generator, is_scripted }, script))
     }
 
-    fn new_pool(&self) -> Result<Pool, Failure> {
+    pub(super) fn new_pool(&self) -> Result<Pool, Failure> {
         if !(0..=MAX_THREADS).contains(&self.thread_count) {
             let count = self.thread_count;
             return Err(Failure::out_of_range(format!(

@@ -3,6 +3,8 @@
 mod areas;
 mod edits;
 mod events;
+mod joining;
+mod late_settings;
 mod lifecycle;
 mod paths;
 pub(super) mod preview;
@@ -26,8 +28,7 @@ use super::world_link::Weak;
 use crate::failure::Failure;
 use crate::records::LoamEdit;
 use crate::resources::{LoamGenerator, LoamLibrary};
-use crate::session::Session;
-use lifecycle::State;
+use crate::session::{Departure, Session};
 use statistics::Monitors;
 
 /// A block world: lit, editable, and shared through a `LoamNetwork`.
@@ -76,7 +77,8 @@ pub struct LoamWorld {
     #[export(range = (0.0, 60.0, 0.1, or_greater))]
     #[init(val = 2.0)]
     autosave_interval: f64,
-    /// Whether it opens on entering the tree, and closes on leaving it.
+    /// Whether it opens on entering the tree, and closes on leaving it: after every `_exit_tree`,
+    /// so that those can still store data.
     #[export]
     #[init(val = true)]
     auto_open: bool,
@@ -139,7 +141,13 @@ pub struct LoamWorld {
     #[init(val = true)]
     occlusion_culling: bool,
 
-    state: State,
+    /// While it is open.
+    session: Option<Box<Session>>,
+    /// While it is joining a host. Its own world stays open meanwhile.
+    joining: Option<joining::Join>,
+    departures: Vec<Departure>,
+    opened_with: Option<late_settings::OpeningSettings>,
+    is_being_freed: bool,
     /// While it is hosting, joining or a guest.
     pub(super) network: Weak<LoamNetwork>,
     /// As of the last step.
@@ -147,7 +155,7 @@ pub struct LoamWorld {
     pub(super) objects: Weak<LoamObjects>,
     monitors: Monitors,
     /// A guest's own, while its properties say its host's.
-    set_aside: Option<lifecycle::OwnSettings>,
+    set_aside: Option<joining::OwnSettings>,
     has_heartbeat: bool,
     watch: preview::Preview,
     /// How opening on entering the tree went. It is told a step later, once `_ready` has run.
@@ -208,6 +216,10 @@ impl LoamWorld {
     /// One of this peer's own edits was refused by the host, and has been taken back.
     #[signal]
     fn edit_refused(edit: Gd<LoamEdit>);
+    /// A block that had data has ended, whatever ended it, or a paste has replaced its data. Spill a
+    /// chest here. It fires on the host, exactly once, and `undo` does not bring the data back.
+    #[signal]
+    fn block_data_dropped(cell: Vector3i, block: StringName, data: VarDictionary);
     /// Loaded blocks within this box have changed, whatever the cause. Batched by frame.
     #[signal]
     fn area_changed(from: Vector3i, to: Vector3i);
@@ -236,17 +248,11 @@ impl LoamWorld {
 impl LoamWorld {
     #[inline]
     pub(super) fn session(&self) -> Option<&Session> {
-        match &self.state {
-            State::Open(session) => Some(session),
-            State::Closed | State::Joining(..) => None,
-        }
+        self.session.as_deref()
     }
 
     #[inline]
     pub(super) fn session_mut(&mut self) -> Result<&mut Session, Failure> {
-        match &mut self.state {
-            State::Open(session) => Ok(session),
-            State::Closed | State::Joining(..) => Err(Failure::closed()),
-        }
+        self.session.as_deref_mut().ok_or_else(Failure::closed)
     }
 }

@@ -1,7 +1,8 @@
 //! What an editing method returns.
 //!
-//! `edited` must fire before the call is over, but not while the world is borrowed, since a handler
-//! may free it. The same goes for an error, which a script's `Logger` may hear. A method that took its
+//! `edited` and `block_data_dropped` must fire before the call is over, but not while the world is
+//! borrowed, since a handler may free it.
+//! The same goes for an error, which a script's `Logger` may hear. A method that took its
 //! node and not `self` could end the borrow itself, but `set_block` is then much slower. So both ride
 //! on the return value, which gdext drops after it has let go of the world.
 
@@ -21,13 +22,13 @@ pub struct Receipt {
 }
 
 enum News {
-    Edited(Gd<LoamWorld>, EditRecord),
+    Edited(Gd<LoamWorld>, Option<EditRecord>),
     Failed(Failure, &'static str),
 }
 
 impl Receipt {
-    /// For an edit that `world` is to tell of.
-    pub fn edited(world: Gd<LoamWorld>, record: EditRecord) -> Self {
+    /// For an edit that `world` is to tell of, if there is a `record`, and whose dropped data it is.
+    pub fn edited(world: Gd<LoamWorld>, record: Option<EditRecord>) -> Self {
         Self { code: Error::OK, untold: Some(Box::new(News::Edited(world, record))) }
     }
 
@@ -48,7 +49,12 @@ impl Drop for Receipt {
     #[inline]
     fn drop(&mut self) {
         match self.untold.as_deref() {
-            Some(News::Edited(world, edit)) => LoamWorld::tell_edit(world, &"edited".into(), edit),
+            Some(News::Edited(world, record)) => {
+                if let Some(record) = record {
+                    LoamWorld::tell_edit(world, &"edited".into(), record);
+                }
+                LoamWorld::tell_own_drops(world.instance_id_unchecked());
+            }
             Some(News::Failed(failure, call)) => _ = failure.log(call),
             None => {}
         }

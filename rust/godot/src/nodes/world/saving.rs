@@ -24,11 +24,13 @@ impl LoamWorld {
     #[func]
     fn save(&mut self) -> Signal {
         let signal = self.session_mut().and_then(|session| {
-            let no_path = || {
-                Failure::new(Error::ERR_UNCONFIGURED, "the world was opened without a save_path")
-            };
-            let commit = session.server()?.save().ok_or_else(no_path)?;
-            Ok(session.saves.signal_for(commit))
+            if !session.server()?.has_save() {
+                return Err(Failure::new(
+                    Error::ERR_UNCONFIGURED,
+                    "the world was opened without a save_path",
+                ));
+            }
+            Ok(session.saves.ask())
         });
         signal.unwrap_or_else(|failure| Completion::finished(failure.log("LoamWorld.save")))
     }
@@ -41,7 +43,10 @@ impl LoamWorld {
     }
 
     /// Keeps plain values with the block at `cell`, such as a chest's contents: up to 32 KiB. They
-    /// are saved, sent to guests, and cleared when the block's type changes. Only the host may.
+    /// are saved, and sent to guests but for keys that begin with `_`. When the block's type changes,
+    /// `block_data_dropped` hands them back. Only the host may.
+    ///
+    /// If the cell is not loaded and has data already, it gives `ERR_UNAVAILABLE` and changes nothing.
     #[func]
     fn set_block_data(&mut self, cell: Vector3i, data: AnyDictionary) -> Receipt {
         self.edit("LoamWorld.set_block_data", NOBODY, move |session| {

@@ -81,12 +81,13 @@ impl LoamWorld {
         })
     }
 
-    /// Takes this peer's last edit back, in the cells that still hold what it wrote and were loaded
-    /// on the host when it did. About the last 1,024 edits are kept, and fewer if they are large.
+    /// Takes this peer's last edit back, in the cells that still hold the blocks it wrote. About the
+    /// last 1,024 edits are kept, and fewer if they are large. It never brings a block's data back,
+    /// and `set_block_data` does not count as an edit.
     ///
-    /// It gives `ERR_DOES_NOT_EXIST` if there is none, and `ERR_UNAVAILABLE` if those cells are no
-    /// longer loaded. On a guest it gives `OK`, and the host answers with `edited` or
-    /// `edit_refused`.
+    /// It gives `ERR_DOES_NOT_EXIST` if there is none. If some of the edit's cells are not loaded,
+    /// it gives `ERR_UNAVAILABLE` and changes nothing. On a guest it gives `OK`, and the host
+    /// answers with `edited` or `edit_refused`.
     #[func]
     fn undo(&mut self) -> Receipt {
         self.rewind(Rewind::Undo)
@@ -132,6 +133,6 @@ impl LoamWorld {
         let edit = session.server()?.rewind(way, NOBODY).map_err(WorldEditError::from)?;
         let Some(edit) = edit else { return Ok(Error::ERR_DOES_NOT_EXIST.into()) };
         let record = EditRecord::new(&edit, NOBODY, session.world.map());
-        Ok(Receipt::edited(self.to_gd(), record))
+        Ok(Receipt::edited(self.to_gd(), Some(record)))
     }
 }

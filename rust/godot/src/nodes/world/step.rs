@@ -94,6 +94,11 @@ impl Step {
 
     fn run(&self) -> Option<()> {
         LoamWorld::tell_opening(self.node()?);
+        LoamWorld::warn_of_late_settings(&mut self.node()?);
+        if !is_editor() {
+            // First, so that the world's script misses none of this frame's events.
+            LoamWorld::find_simulators(&mut self.node()?).ok()?;
+        }
         self.receive()?;
         self.tell_events()?;
         self.decide_requests()?;
@@ -101,7 +106,9 @@ impl Step {
         if !is_editor() {
             self.simulate()?;
         }
-        self.advance()?;
+        let now = clock();
+        self.prepare_saving(now)?;
+        self.advance(now)?;
         self.tell_events().map(drop)
     }
 
@@ -127,7 +134,7 @@ impl Step {
         Some(())
     }
 
-    /// `edited` fires before the next edit is filtered, so two guests cannot spend one item.
+    /// Both `edited` handlers run before the next edit is filtered, so no item is spent twice.
     fn decide_requests(&self) -> Option<()> {
         for count in 0.. {
             if count >= MIN_REQUESTS_PER_STEP && self.budget.is_spent() {
@@ -142,6 +149,18 @@ impl Step {
             let is_allowed = LoamWorld::allows(&self.node()?, &request);
             self.with(|session| session.world.server().map(|server| server.decide(is_allowed)))?;
             self.tell_events()?;
+        }
+        self.tell_events().map(drop)
+    }
+
+    /// No script is running here, so none is saved halfway through moving something.
+    fn prepare_saving(&self, now: Duration) -> Option<()> {
+        let is_due = |it: &mut Session| {
+            it.saves.is_asked_for() || it.world.server().is_some_and(|it| it.is_autosave_due(now))
+        };
+        if self.with(is_due)? {
+            self.hear_players()?;
+            self.with(|it| it.world.server().map(|server| it.saves.begin(server)))?;
         }
         Some(())
     }
@@ -173,7 +192,7 @@ impl Step {
     }
 
     /// The part that runs no script.
-    pub(super) fn advance(&self) -> Option<()> {
+    pub(super) fn advance(&self, now: Duration) -> Option<()> {
         let mut node = self.node()?;
         let audience = Audience::of(&node, &Placement::of(&node));
         let scene = node.is_inside_tree().then(|| node.get_world_3d()).flatten();
@@ -189,7 +208,7 @@ impl Step {
         let Session { world, catalog, renderer, colliders, .. } = node.session_mut().ok()?;
         renderer.iter_mut().for_each(|renderer| renderer.dress(world, catalog));
         world.set_viewers(&audience.viewers);
-        world.advance(clock());
+        world.advance(now);
         // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
         let has_caught_up = colliders.update(world.map(), &audience.reaches, self.budget);
         if let Some(renderer) = renderer.as_mut() {

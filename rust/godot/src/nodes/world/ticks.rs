@@ -62,7 +62,6 @@ impl LoamWorld {
 
 impl Step {
     pub(super) fn simulate(&self) -> Option<()> {
-        LoamWorld::find_simulators(&mut self.node()?).ok()?;
         let simulation = self.node()?.bind().simulation.get();
         // A signal's handler may pause it, or free it.
         let is_paused = || {
@@ -81,6 +80,24 @@ impl Step {
                 return Some(());
             }
         }
+    }
+
+    /// Emits the messages that are on their way to players, such as `picked_up`. The others are
+    /// saved with their objects, but a player's object is not.
+    pub(super) fn hear_players(&self) -> Option<()> {
+        if self.with(|it| std::mem::replace(&mut it.is_hearing_players, true))? {
+            return Some(());
+        }
+        self.with(|session| session.world.server().map(Server::settle_simulation))?;
+        // With nobody to hear of it, an item that was picked up is put back instead.
+        let is_heard =
+            || Some(self.node()?.bind().objects.get()?.has_connections("message_received"));
+        while is_heard() == Some(true)
+            && let Some(event) = self.with(|session| session.world.poll_player_message())?
+        {
+            self.tell(event)?;
+        }
+        self.with(|session| session.is_hearing_players = false)
     }
 
     /// Emits the simulation's signals, until there are no more or it `is_enough`.
@@ -111,7 +128,7 @@ impl Step {
     fn wait_for_held_areas(&self) -> Option<()> {
         while !self.with(|session| session.world.has_held_areas())? {
             self.run_generator_script()?;
-            self.advance()?;
+            self.advance(clock())?;
             self.tell_events()?;
             std::thread::sleep(Duration::from_micros(200));
         }

@@ -1,0 +1,94 @@
+//! Who is let in, and what they may change.
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_protocol::{HOST, Packet, PeerId, Player, Rights};
+use loam_server::Server;
+
+use super::LoamNetwork;
+use super::avatars::Avatar;
+use super::peer::LoamMultiplayerPeer;
+use crate::failure::{Failure, Report};
+
+#[godot_api(secondary)]
+impl LoamNetwork {
+    /// Gives a guest rights of its own, in place of `guest_rights`, until it leaves. Only the host may.
+    #[func]
+    fn set_peer_rights(&self, peer: i64, rights: i64) -> Error {
+        let outcome = self.hosted_world(peer).and_then(|mut world| {
+            let rights = rights_of(rights).ok_or_else(|| {
+                Failure::out_of_range(format!("{rights} is none of the RIGHTS_ constants"))
+            })?;
+            world.bind_mut().session_mut()?.server()?.set_rights(peer as PeerId, rights);
+            Ok(())
+        });
+        outcome.code("LoamNetwork.set_peer_rights")
+    }
+
+    /// What a peer may change, as one of the `RIGHTS_` constants. The host is a builder, and a peer
+    /// that is not in the game a visitor.
+    #[func]
+    fn get_peer_rights(&self, peer: i64) -> i64 {
+        let current = self.connected.get().and_then(|mut world| {
+            let mut world = world.bind_mut();
+            let world = &mut world.session_mut().ok()?.world;
+            match world.server() {
+                Some(server) => {
+                    server.set_rules(self.rules());
+                    server.rights(peer.try_into().ok()?)
+                }
+                None => {
+                    world.replica().filter(|_| peer == self.get_peer_id()).map(|it| it.rights())
+                }
+            }
+        });
+        let hosts = (peer == i64::from(HOST)).then_some(Rights::Builder);
+        let rights = hosts.or(current).or_else(|| Some(self.avatar(peer)?.rights));
+        rights.unwrap_or(Rights::Visitor) as i64
+    }
+}
+
+impl LoamNetwork {
+    pub fn on_rights_changed(mut this: Gd<Self>, peer: PeerId, rights: Rights) {
+        this.bind_mut().avatars.entry(peer).and_modify(|avatar| avatar.rights = rights);
+        this.signals().peer_rights_changed().emit(i64::from(peer), rights as i64);
+    }
+
+    /// On a host: has Godot's multiplayer authenticate `player`.
+    pub fn on_peer_authenticating(mut this: Gd<Self>, player: Player) {
+        this.bind_mut().authenticating.insert(player.peer, Avatar::new(&player));
+        let multiplayer_peer = this.bind().multiplayer_peer.clone();
+        LoamMultiplayerPeer::set_member(multiplayer_peer, player.peer, true);
+    }
+
+    pub fn on_peer_turned_away(mut this: Gd<Self>, peer: PeerId) {
+        let multiplayer_peer = this.bind().multiplayer_peer.clone();
+        this.bind_mut().authenticating.remove(&peer);
+        LoamMultiplayerPeer::set_member(multiplayer_peer, peer, false);
+    }
+
+    /// On a guest, which is to be `peer`: has Godot's multiplayer answer the host's `packets`.
+    pub fn on_challenged(this: &Gd<Self>, peer: PeerId, packets: Vec<Packet>) {
+        let mut multiplayer_peer = this.bind().multiplayer_peer.clone();
+        multiplayer_peer.bind_mut().meet_host(peer);
+        for packet in packets {
+            multiplayer_peer.bind_mut().receive(packet, true);
+        }
+    }
+
+    /// Admits the guests that Godot's multiplayer has finished authenticating.
+    pub(super) fn let_in_authenticated(&self, server: &mut Server) {
+        if self.authenticating.is_empty() {
+            return;
+        }
+        let trusted =
+            self.multiplayer_peer.bind().api().map(|api| api.get_peers()).unwrap_or_default();
+        for &peer in self.authenticating.keys().filter(|&&peer| trusted.contains(peer as i32)) {
+            server.let_in(peer);
+        }
+    }
+}
+
+pub(super) fn rights_of(number: i64) -> Option<Rights> {
+    Rights::ALL.get(usize::try_from(number).ok()?).copied()
+}

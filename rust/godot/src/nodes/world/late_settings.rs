@@ -1,0 +1,68 @@
+//! Saying so when a setting that is read on opening is changed while the world is open.
+
+use godot::prelude::*;
+use loam_terrain::GeneratorSettings;
+
+use super::LoamWorld;
+use crate::nodes::network::LoamNetwork;
+use crate::resources::Recipe;
+
+/// What a world of this peer's own was opened with, or was last warned of.
+pub struct OpeningSettings {
+    properties: [(&'static str, Variant); 7],
+    /// Until the first step, by when every `_ready` has run. It is too large to read every frame.
+    generator: Option<GeneratorSettings>,
+}
+
+impl OpeningSettings {
+    pub fn of(world: &LoamWorld) -> Self {
+        Self { properties: properties(world), generator: generator(world) }
+    }
+
+    /// The names of the settings that have changed since the last call.
+    fn take_changed(&mut self, world: &LoamWorld) -> Vec<&'static str> {
+        let before = std::mem::replace(&mut self.properties, properties(world));
+        let changed = before.iter().zip(&self.properties).filter(|(before, now)| before != now);
+        let mut names: Vec<_> = changed.map(|(&(name, _), _)| name).collect();
+        let is_reworked = self.generator.take().is_some_and(|it| generator(world) != Some(it));
+        if is_reworked && !names.contains(&"generator") {
+            names.push("generator");
+        }
+        names
+    }
+}
+
+impl LoamWorld {
+    /// It does not warn in the setters, since a game may set these just before it reopens the world.
+    pub(super) fn warn_of_late_settings(this: &mut Gd<Self>) {
+        let mut world = this.bind_mut();
+        let (mut settings, network) = (world.opened_with.take(), world.network.get());
+        let names = settings.as_mut().map(|it| it.take_changed(&world)).unwrap_or_default();
+        world.opened_with = settings;
+        drop(world);
+        if let Some(network) = network {
+            LoamNetwork::warn_of_late_settings(network);
+        }
+        for name in names {
+            godot_warn!(
+                "LoamWorld: {name} was changed while the world is open, and has no effect until it opens again. Set it before the world enters the tree, or turn auto_open off and call open()"
+            );
+        }
+    }
+}
+
+fn properties(world: &LoamWorld) -> [(&'static str, Variant); 7] {
+    [
+        ("save_path", world.save_path.to_variant()),
+        ("seed", world.seed.to_variant()),
+        ("min_y", world.min_y.to_variant()),
+        ("max_y", world.max_y.to_variant()),
+        ("library", world.library.to_variant()),
+        ("generator", world.generator.to_variant()),
+        ("thread_count", world.thread_count.to_variant()),
+    ]
+}
+
+fn generator(world: &LoamWorld) -> Option<GeneratorSettings> {
+    Recipe::new(world.generator.as_ref()).ok().map(|recipe| recipe.settings)
+}

@@ -1,0 +1,93 @@
+extends "res://tests/support/case.gd"
+## What is kept, and what the game is told, when a block or a world ends.
+
+const CHEST: Vector3i = Vector3i(1, 0, 1)
+
+var _folder: DirAccess = DirAccess.create_temp("endings")
+var _path: String = _folder.get_current_dir() + "/world.loam"
+
+
+func test_dropped_data_is_told_before_the_edit_returns_and_to_luau_too() -> void:
+	var world: LoamWorld = await loaded_world()
+	var script: LoamLuau = LoamLuau.new()
+	script.source = """return { block_data_dropped = function(world, cell, block, data)
+		world:set_world_data("told", { cell.x, block, data.gold })
+	end }"""
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"luau": script}, world)
+	var drops: Array = record(world.block_data_dropped)
+	world.set_block(CHEST, &"stairs")
+	world.set_block_data(CHEST, {"gold": 100})
+	world.set_block(CHEST, &"stairs", 3)
+	equal(drops, [])
+	world.fill_sphere(CHEST, 3, &"air")
+	equal(drops, [[CHEST, &"stairs", {"gold": 100}]])
+	equal(world.undo(), OK)
+	simulation.step(1)
+	equal([world.get_block(CHEST), world.get_block_data(CHEST), drops.size()], [&"stairs", {}, 1])
+	equal(world.get_world_data("told"), [1, "stairs", 100])
+
+
+func test_a_handler_may_edit_or_close_the_world_among_many_drops() -> void:
+	var world: LoamWorld = await loaded_world({"save_path": _path})
+	for i: int in 4096:
+		world.set_block_data(Vector3i(i % 64 - 32, -1, i / 64 - 32), {"number": i})
+	var told: Dictionary = {}
+	world.block_data_dropped.connect(
+		func(cell: Vector3i, _block: StringName, data: Dictionary) -> void:
+			told[data.number] = told.get(data.number, 0) + 1
+			world.set_block(cell, &"gravel")
+			if told.size() == 3000:
+				world.close()
+	)
+	world.fill_box(Vector3i(-32, -1, -32), Vector3i(31, -1, 31), &"air")
+	equal([told.size(), world.open()], [3000, OK])
+	await frames(2)
+	equal([told.size(), told.values().max()], [4096, 1])
+
+
+func test_data_that_cannot_have_been_read_is_not_wiped() -> void:
+	var world: LoamWorld = flat_world()
+	equal(world.set_block_data(CHEST, {"gold": 100}), OK)
+	expect_log("has data and is not loaded")
+	equal(world.set_block_data(CHEST, {"apple": 1}), ERR_UNAVAILABLE)
+	await world.load_area(CHEST, CHEST)
+	equal(world.get_block_data(CHEST), {"gold": 100})
+
+
+func test_an_ancestor_can_store_data_as_it_leaves_the_tree() -> void:
+	for is_freed: bool in [false, true]:
+		var game: Node = add(Node.new())
+		var world: LoamWorld = add(LoamWorld.new(), {"save_path": _path}, add(Node.new(), {}, game))
+		game.tree_exiting.connect(world.set_world_data.bind("freed", is_freed))
+		(game.free if is_freed else remove_child.bind(game)).call()
+		var again: LoamWorld = flat_world({"save_path": _path})
+		equal(again.get_world_data("freed"), is_freed)
+		again.free()
+		if not is_freed:
+			game.free()
+
+
+func test_quitting_saves_a_world_that_is_outside_the_tree() -> void:
+	var result: Array = run_godot("outsider.gd", [_path])
+	equal(result[0], 0)
+	equal(flat_world({"save_path": _path}).get_world_data("kept"), true)
+
+
+func test_a_setting_that_comes_too_late_says_so_once() -> void:
+	var late: Dictionary = {
+		"save_path": _path, "seed": 5, "max_y": 9, "library": LoamLibrary.starter()
+	}
+	for property: String in late:
+		var world: LoamWorld = flat_world()
+		expect_log("%s was changed while the world is open" % property)
+		world.set(property, late[property])
+		await frames(3)
+	expect_log("generator was changed while the world is open")
+	flat_world().generator.height = 9
+	await frames(3)
+
+	var world: LoamWorld = flat_world()
+	world.seed = 7
+	world.close()
+	equal([world.open(), world.seed], [OK, 7])
+	await frames(3)
