@@ -9,9 +9,10 @@ const USAGE: String = """Arguments:
   --name NAME              What the others call this player
   --password PASSWORD      What guests must give
   --bind ADDRESS           The IP address to host on, instead of all of them
+  --builders               Let every guest use the edit mode
   --world PATH             The save to host"""
 const KNOWN: PackedStringArray = [
-	"host", "dedicated", "join", "name", "password", "bind", "world", "tour"
+	"host", "dedicated", "join", "name", "password", "bind", "builders", "world", "tour"
 ]
 
 ## What is wrong with them, if anything.

@@ -26,6 +26,8 @@ func follow(arguments: DemoArguments) -> void:
 		_give_up("%s\n%s" % [arguments.problem, DemoArguments.USAGE])
 		return
 	_main.network.bind_address = arguments.value("bind", _main.network.bind_address)
+	if arguments.has("builders"):
+		_main.network.guest_rights = LoamNetwork.RIGHTS_BUILDER
 	var password: String = arguments.value("password")
 	var save_path: String = arguments.value("world", HOSTED_WORLD)
 	if arguments.has("tour"):

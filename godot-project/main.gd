@@ -95,6 +95,7 @@ func _add_player() -> void:
 	_player.settings = settings
 	add_child(_player)
 	network.local_player = _player
+	_follow_rights()
 	menu.hide()
 	_hud.follow(_player)
 	_pause.follow(_player)
@@ -109,6 +110,19 @@ func _remove_player() -> void:
 	_hud.follow(null)
 	_pause.follow(null)
 	_menu_camera.make_current()
+
+
+func _follow_rights() -> void:
+	var rights: int = network.get_peer_rights(network.get_peer_id())
+	_player.sculptor.is_allowed = rights == LoamNetwork.RIGHTS_BUILDER
+
+
+func _on_network_peer_rights_changed(peer: int, rights: int) -> void:
+	if peer != network.get_peer_id() or _player == null:
+		return
+	_follow_rights()
+	var is_builder: bool = rights == LoamNetwork.RIGHTS_BUILDER
+	_hud.tell("You may use edit mode now." if is_builder else "You may no longer use edit mode.")
 
 
 func _on_network_disconnected(reason: String) -> void:

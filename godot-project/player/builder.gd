@@ -100,7 +100,8 @@ func _scoop(hit: LoamHit) -> void:
 	var type: LoamBlockType = library.get_type(hit.block)
 	if type.shape == LoamBlockType.SHAPE_FLUID:
 		fluid = hit.block if type.spring_of.is_empty() else type.spring_of
-		player.world.request_block(hit.cell, &"air")
+		if type.spring_of.is_empty():
+			player.world.request_block(hit.cell, &"air")
 		hinted.emit("The bucket holds %s. %s to pour." % [fluid, DemoControls.keys_of(&"place")])
 
 

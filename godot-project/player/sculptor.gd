@@ -25,6 +25,9 @@ var tool: Tool = Tool.CARVE
 var brush: LoamBrush = LoamBrush.new()
 var is_active: bool = false:
 	set = _set_active
+## Whether this player is the host, or a guest whom the host has made a builder.
+var is_allowed: bool = true:
+	set = _set_allowed
 
 var _is_held: bool = false
 var _held_distance: float = 0.0
@@ -53,7 +56,9 @@ func _process(delta: float) -> void:
 
 
 func _unhandled_input(event: InputEvent) -> void:
-	if event.is_action_pressed(&"toggle_sculpting"):
+	if event.is_action_pressed(&"toggle_sculpting") and not is_allowed:
+		player.builder.hinted.emit("Edit mode is for builders. The host can make you one.")
+	elif event.is_action_pressed(&"toggle_sculpting"):
 		is_active = not is_active
 	elif not is_active:
 		return
@@ -139,6 +144,12 @@ func _set_active(value: bool) -> void:
 	# What is dug or placed meanwhile would put the counts out.
 	_done.clear()
 	_undone.clear()
+
+
+func _set_allowed(value: bool) -> void:
+	is_allowed = value
+	if is_active and not is_allowed:
+		is_active = false
 
 
 ## The cell that the tool is on, or null.

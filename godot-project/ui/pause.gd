@@ -17,6 +17,11 @@ var _player: DemoPlayer
 @onready var _quit: Button = %Quit
 
 
+func _enter_tree() -> void:
+	super()
+	%Builders.network = network
+
+
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_APPLICATION_FOCUS_OUT and _player != null and not visible:
 		if _is_alone():

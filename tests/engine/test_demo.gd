@@ -25,6 +25,25 @@ func test_two_processes_play_the_demo_together() -> void:
 	)
 
 
+func test_the_edit_mode_is_for_guests_whom_the_host_makes_builders() -> void:
+	var host: Demo = add(Demo.new())
+	await host.start_hosting()
+	var guest: Demo = add(Demo.new())
+	await guest.start_as_guest(host.network.get_port())
+	var sculptor: DemoSculptor = guest.network.local_player.sculptor
+	await guest.tap(&"toggle_sculpting")
+	equal([host.network.local_player.sculptor.is_active, sculptor.is_active], [true, false])
+
+	var box: CheckBox = host.main.get_node("Pause").get_node("%Builders").get_child(0)
+	equal([box.text, box.button_pressed], ["Edit mode for Guest", false])
+	box.button_pressed = true
+	await until(func() -> bool: return sculptor.is_allowed, "the guest become a builder")
+	await guest.tap(&"toggle_sculpting")
+	check(sculptor.is_active)
+	box.button_pressed = false
+	await until(func() -> bool: return not sculptor.is_active, "the edit mode end")
+
+
 func test_a_guest_chats_on_a_dedicated_server_which_logs_plain_text() -> void:
 	var folder: DirAccess = DirAccess.create_temp("served")
 	var project: String = ProjectSettings.globalize_path("res://")
