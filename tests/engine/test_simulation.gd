@@ -102,6 +102,32 @@ func test_values_go_through_luau_whole() -> void:
 	equal(messages[0][2], values)
 
 
+func test_data_that_luau_changes_keeps_its_types() -> void:
+	var world: LoamWorld = await loaded_world()
+	var source: String = """return { tick = function(world)
+		local data = world:get_block_data(0, -1, 0)
+		table.insert(data.weights, 2)
+		data.counts.b = 2
+		table.insert(data.mixed, "two")
+		data.far = vector.create(3000000.1, 0.1, 0)
+		world:set_block_data(0, -1, 0, data) end }"""
+	var simulation: LoamSimulation = add(
+		LoamSimulation.new(), {"paused": true, "luau": _luau(source)}
+	)
+	var weights: Array[float] = [1.0]
+	var counts: Dictionary[StringName, int] = {&"a": 1}
+	var exits: Array[Vector3i] = [Vector3i.ONE]
+	var mixed: Array[int] = [1]
+	var data: Dictionary = {"weights": weights, "counts": counts, "exits": exits, "mixed": mixed}
+	data.merge({"id": 76561198012345677, "slots": {1: &"sword"}, "locks": {}, Vector2i.ONE: null})
+	world.set_block_data(Vector3i.DOWN, data)
+	simulation.step()
+	weights.append(2.0)
+	counts[&"b"] = 2
+	data.merge({"mixed": [1, "two"], "far": Vector3(3000000.1, 0.1, 0)}, true)
+	equal(var_to_str(world.get_block_data(Vector3i.DOWN)), var_to_str(data))
+
+
 func test_a_handler_may_free_the_world_in_the_middle_of_a_step() -> void:
 	var world: LoamWorld = await loaded_world()
 	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true})

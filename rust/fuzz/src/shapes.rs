@@ -96,6 +96,7 @@ pub fn object_samples() -> Vec<Vec<u8>> {
     cat.post(Letter {
         due: 9,
         period: 20,
+        remainders: [0.01, -0.02],
         message: "think".into(),
         payload: Value::Bool(true),
         sender: Some(3),

@@ -101,7 +101,7 @@ pub fn to_variant(value: &Value) -> Variant {
 
 /// The reverse.
 pub fn to_value(value: &Variant) -> Result<Value, Failure> {
-    Value::from_bytes(&encode(value)?)
+    Value::from_typed_bytes(&encode(value)?)
         .ok_or_else(|| Failure::invalid(format!("the data is nested over {MAX_DEPTH} deep")))
 }
 

@@ -6,7 +6,9 @@
 //! Read [`Pool`], and then [`Lane`].
 
 mod lane;
+mod long_job;
 mod pool;
 
 pub use lane::{Lane, Ticket};
+pub use long_job::LongJob;
 pub use pool::{Pool, Priority, spread};

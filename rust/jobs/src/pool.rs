@@ -1,5 +1,6 @@
 //! The threads, and the order in which they take jobs.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
@@ -30,6 +31,11 @@ pub enum Priority {
 
 type Job = Box<dyn FnOnce() + Send>;
 
+thread_local! {
+    /// On a worker, that of its pool.
+    static BACKLOG: OnceCell<Arc<Backlog>> = const { OnceCell::new() };
+}
+
 /// A handle to worker threads. Dropping the last handle discards waiting jobs and joins them.
 #[derive(Clone)]
 pub struct Pool(Rc<Workers>);
@@ -54,19 +60,21 @@ impl Pool {
         let count =
             if thread_count == 0 { (cores - 1).clamp(1, MOST_CHOSEN) } else { thread_count };
         // Rayon's own threads are detached. These can be joined before the library is unloaded.
-        let mut threads = Vec::new();
+        let (mut threads, backlog) = (Vec::new(), Arc::<Backlog>::default());
         let rayon = ThreadPoolBuilder::new()
             .num_threads(count)
             .spawn_handler(|worker| {
                 let name = format!("loam-worker-{}", worker.index());
+                let backlog = backlog.clone();
                 threads.push(thread::Builder::new().name(name).spawn(|| {
+                    BACKLOG.with(|own| _ = own.set(backlog));
                     yield_to_the_game();
                     worker.run()
                 })?);
                 Ok(())
             })
             .build()?;
-        Ok(Self(Rc::new(Workers { backlog: Arc::default(), rayon: Some(rayon), threads })))
+        Ok(Self(Rc::new(Workers { backlog, rayon: Some(rayon), threads })))
     }
 
     /// A pool without threads, whose jobs run only in [`Self::run_seeded`]. For tests.
@@ -106,7 +114,7 @@ impl Pool {
     /// Runs the first waiting job here, if there are no threads to.
     pub(crate) fn help(&self) {
         if self.0.rayon.is_none() {
-            self.0.backlog.run_first();
+            self.0.backlog.run_first(Priority::Tick);
         }
     }
 
@@ -115,7 +123,7 @@ impl Pool {
         if let Some(rayon) = &self.0.rayon {
             // Rayon has no priorities, so each of its tasks runs whichever job is first by then.
             let backlog = self.0.backlog.clone();
-            rayon.spawn(move || backlog.run_first());
+            rayon.spawn(move || _ = backlog.run_first(Priority::Tick));
         }
     }
 }
@@ -129,16 +137,23 @@ pub fn spread<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sy
     }
 }
 
+/// On a worker, runs the first waiting job that is not a tick's. Returns whether there was one.
+pub(crate) fn run_lesser_job() -> bool {
+    BACKLOG.with(|own| own.get().is_some_and(|backlog| backlog.run_first(Priority::Edit)))
+}
+
 impl Backlog {
-    fn run_first(&self) {
-        let Some(job) = lock(&self.waiting).iter_mut().find_map(VecDeque::pop_front) else {
-            return;
-        };
+    /// Runs the first job of the `highest` priority or a lower one. Returns whether there was one.
+    fn run_first(&self, highest: Priority) -> bool {
+        let first =
+            lock(&self.waiting)[highest as usize..].iter_mut().find_map(VecDeque::pop_front);
+        let Some(job) = first else { return false };
         if let Err(payload) = catch_unwind(AssertUnwindSafe(job)) {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             let text = text.or(payload.downcast_ref::<&str>().copied());
             lock(&self.panics).push(text.unwrap_or("no message").to_owned());
         }
+        true
     }
 }
 

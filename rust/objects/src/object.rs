@@ -48,6 +48,8 @@ pub struct Letter {
     pub due: u64,
     /// For a timer, the ticks until it comes again. Otherwise 0.
     pub period: u64,
+    /// The seconds that whole ticks leave over of `due` and of `period`, for when the tick rate changes.
+    pub remainders: [f32; 2],
     /// Its name.
     pub message: Arc<str>,
     /// What it brings.
@@ -197,7 +199,8 @@ impl Object {
         self.next_due().filter(|&due| due <= tick)?;
         let letter = Arc::make_mut(&mut self.mail).pop_front()?;
         if letter.period > 0 {
-            self.post(Letter { due: tick + letter.period, ..letter.clone() });
+            let remainders = [letter.remainders[1]; 2];
+            self.post(Letter { due: tick + letter.period, remainders, ..letter.clone() });
         }
         Some(letter)
     }

@@ -16,7 +16,7 @@ pub fn to_bytes(objects: &[Object]) -> Vec<u8> {
 
 /// The reverse, for bytes from anyone.
 pub fn from_bytes(bytes: &[u8]) -> Option<Vec<Object>> {
-    items(&Value::from_bytes(bytes)?)?.iter().map(read).collect()
+    items(&Value::from_typed_bytes(bytes)?)?.iter().map(read).collect()
 }
 
 fn write(Object { id, facts, motion, mail, walk }: &Object) -> Value {
@@ -24,7 +24,8 @@ fn write(Object { id, facts, motion, mail, walk }: &Object) -> Value {
     let letter = |it: &Letter| {
         let [due, period, sender] =
             [it.due, it.period, it.sender.unwrap_or(0)].map(|it| Value::Int(it as i64));
-        list([due, period, text(&it.message), it.payload.clone(), sender])
+        let [late, longer] = it.remainders.map(|it| Value::Float(it.into()));
+        list([due, period, text(&it.message), it.payload.clone(), sender, late, longer])
     };
     list([
         Value::Int(*id as i64),
@@ -93,10 +94,17 @@ fn read(value: &Value) -> Option<Object> {
     object.walk =
         if let &Vector3i(goal) = goal { Some(Walk { goal, ..Walk::default() }) } else { None };
     for letter in items(mail)? {
-        let [due, period, message, payload, sender, ..] = items(letter)? else { return None };
+        let [due, period, message, payload, sender, rest @ ..] = items(letter)? else {
+            return None;
+        };
+        let remainder = |index| match rest.get(index) {
+            Some(&Float(seconds @ -1.0..=1.0)) => seconds as f32,
+            _ => 0.0,
+        };
         object.post(Letter {
             due: number(due)?,
             period: number(period)?,
+            remainders: [0_usize, 1].map(remainder),
             message: message.as_text()?.clone(),
             payload: payload.clone(),
             sender: Some(number(sender)?).filter(|&id| id > 0),

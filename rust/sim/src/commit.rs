@@ -6,12 +6,14 @@ use std::sync::Arc;
 use loam_map::{Cell, Chunk, ChunkPos, Edit, Map, Mask, Value};
 use rustc_hash::FxHashSet;
 
+use crate::basis::Verdict;
 use crate::draft::Draft;
 use crate::jobs::{ChunkOutcome, Message, Outcome, run_chunk};
-use crate::luau::Effect;
+use crate::luau::{Effect, RuleCall};
 use crate::objects::Errand;
 use crate::objects::turn::Turn;
-use crate::scene::Scene;
+use crate::scene::{Scene, Stage};
+use crate::schedule::Entry;
 use crate::systems::collapse::Piece;
 use crate::systems::{felling, growth};
 use crate::{Event, Simulation, WorldValues};
@@ -19,6 +21,8 @@ use crate::{Event, Simulation, WorldValues};
 const CHUNKS_PER_SLICE: usize = 32;
 /// Each move of a batch counts, and a slice ends with the batch that reaches this.
 const MESSAGES_PER_SLICE: usize = 2048;
+/// Scripts' effects, likewise.
+pub(crate) const EFFECTS_PER_SLICE: usize = 2048;
 /// A chunk that was edited during its job has that done again on the spot, so that steady editing
 /// does not freeze it. Past this many in one tick, they wait for the next.
 const MAX_REDONE: usize = 16;
@@ -30,10 +34,13 @@ pub(crate) struct Commit {
     /// Those of the area jobs, which come after them.
     later: Mail,
     loosened: Vec<Piece>,
-    turns: Vec<Turn>,
+    rule_calls: VecDeque<RuleCall>,
+    turns: VecDeque<Turn>,
     errands: Vec<Errand>,
     redone: usize,
     finale: Finale,
+    /// Once all else is done, how many calls the world's script has to get before `tick`.
+    script_calls: Option<usize>,
 }
 
 /// What is left for the very end of a tick.
@@ -67,10 +74,10 @@ impl Mail {
 }
 
 impl Commit {
-    pub fn new(outcomes: Vec<Outcome>, finale: Finale) -> Self {
+    pub fn new(outcomes: Vec<Outcome>, finale: Finale) -> Box<Self> {
         let (mut chunks, mut later, mut bodies) =
             (VecDeque::new(), Mail::default(), FxHashSet::default());
-        let (mut turns, mut errands) = (Vec::new(), Vec::new());
+        let (mut turns, mut errands) = (VecDeque::new(), Vec::new());
         for outcome in outcomes {
             match outcome {
                 Outcome::Chunk(outcome) => chunks.push_back(outcome),
@@ -84,58 +91,97 @@ impl Commit {
                 Outcome::Route(errand) => errands.push(errand),
             }
         }
-        Self {
+        Box::new(Self {
             chunks,
             messages: Mail::default(),
             later,
             loosened: Vec::new(),
+            rule_calls: VecDeque::new(),
             turns,
             errands,
             redone: 0,
             finale,
-        }
+            script_calls: None,
+        })
     }
 
     /// Does one slice, and gives itself back unless that was the last.
     pub fn advance(
-        mut self,
+        mut self: Box<Self>,
         sim: &mut Simulation,
         map: &mut Map,
         values: &mut WorldValues,
-    ) -> Option<Self> {
-        let is_last = self.chunks.is_empty() && self.messages.is_empty() && self.later.is_empty();
-        if is_last {
-            sim.commit_objects(
-                std::mem::take(&mut self.turns),
-                std::mem::take(&mut self.errands),
-                map,
-            );
+    ) -> Option<Box<Self>> {
+        if !(self.chunks.is_empty() && self.messages.is_empty() && self.later.is_empty()) {
+            sim.draft(map, |sim, draft| self.change_terrain(sim, draft));
+            return Some(self);
         }
-        let stage = sim.stage.clone();
-        let mut draft = Draft::new(map, &stage);
-        if is_last {
-            self.finish(sim, &mut draft);
-        } else if self.chunks.is_empty() {
+        if self.script_calls.is_none() {
+            let is_done = self.take_rule_calls(sim, map) && sim.take_turns(&mut self.turns, map);
+            // The edits were judged by the cells as they are, so nothing may move before they are made.
+            if !is_done || !sim.output.edits.is_empty() {
+                return Some(self);
+            }
+            sim.end_turns(std::mem::take(&mut self.errands));
+            sim.draft(map, |sim, draft| self.finish(sim, draft));
+            sim.send_scheduled(map);
+            sim.adopt_world_script();
+        }
+        let calls = self.script_calls.get_or_insert(sim.waiting_call_count());
+        if *calls > 0 {
+            *calls = sim.run_batch(*calls, map, values);
+            return Some(self);
+        }
+        let tick = sim.stage.tick;
+        if sim.has_script() {
+            sim.call_script("tick", Value::Int(tick as i64), map, values);
+        }
+        sim.output.events.push_back(Event::Ticked(tick));
+        None
+    }
+
+    fn change_terrain(&mut self, sim: &mut Simulation, draft: &mut Draft) {
+        if self.chunks.is_empty() {
             let mut delivered = 0;
             while delivered < MESSAGES_PER_SLICE
                 && let Some(message) = self.messages.take().or_else(|| self.later.take())
             {
                 delivered += if let Message::Moves(all) = &message { all.count() } else { 1 };
-                self.deliver(message, sim, &mut draft);
-            }
-        } else {
-            for _ in 0..CHUNKS_PER_SLICE {
-                let Some(outcome) = self.chunks.pop_front() else { break };
-                self.put_in(outcome, sim, &mut draft);
+                self.deliver(message, sim, draft);
             }
         }
-        let (chunks, events) = draft.finish();
-        sim.output.events.extend(events);
-        sim.replace(chunks, map);
-        if is_last {
-            sim.conclude(map, values);
+        let redone = self.redone;
+        for _ in 0..CHUNKS_PER_SLICE {
+            let Some(outcome) = self.chunks.pop_front() else { break };
+            self.put_in(outcome, sim, draft);
+            if self.redone > redone {
+                break;
+            }
         }
-        (!is_last).then_some(self)
+    }
+
+    /// Does a slice of them, and returns whether the slice may go on to something else.
+    fn take_rule_calls(&mut self, sim: &mut Simulation, map: &mut Map) -> bool {
+        let mut taken = 0;
+        while let Some(call) = self.rule_calls.pop_front() {
+            let effects = match call.verdict(sim, map) {
+                Verdict::Holds => call.into_effects(),
+                Verdict::Stale if sim.output.edits.is_empty() => {
+                    taken = EFFECTS_PER_SLICE;
+                    call.make_again(sim, map)
+                }
+                Verdict::Stale | Verdict::Early => {
+                    self.rule_calls.push_front(call);
+                    return false;
+                }
+            };
+            taken += effects.len();
+            effects.into_iter().for_each(|effect| sim.take_effect(effect, map));
+            if taken >= EFFECTS_PER_SLICE || sim.output.edits.has_large() {
+                return false;
+            }
+        }
+        true
     }
 
     fn put_in(&mut self, mut outcome: ChunkOutcome, sim: &mut Simulation, draft: &mut Draft) {
@@ -165,12 +211,13 @@ impl Commit {
             Message::Move(_) | Message::Moves(_) => {}
             Message::Swap(cell, old, new) => match draft.get(cell) {
                 Some(present) => draft.set(cell, if present == old { new } else { present }),
-                None => sim.output.edits.push_back(Edit::Block { cell, block: new }),
+                None => sim.output.edits.add(Edit::Block { cell, block: new }, draft.map),
             },
             Message::Grow(cell) => growth::plant_tree(cell, draft),
             Message::Rain(pond) => sim.state.puddles.rain_on(&pond, draft),
             Message::Loosen(cells) => self.loosened.push(Piece::new(&cells, false)),
             Message::Script(effect) => sim.take_effect(*effect, draft.map),
+            Message::Rule(call) => self.rule_calls.push_back(*call),
             Message::Tell(event) => draft.events.push(*event),
         }
     }
@@ -198,16 +245,19 @@ impl Commit {
 impl Simulation {
     pub(crate) fn take_effect(&mut self, effect: Effect, map: &Map) {
         match effect {
-            Effect::Edit(edit) => self.output.edits.push_back(edit),
+            Effect::Edit(edit) => self.output.edits.add(edit, map),
             Effect::Send(cell, message, payload) => self.send(cell, message, payload),
-            // Its block may have been unloaded since, and then the message dies with it.
-            Effect::Schedule(cell, delay, message) => _ = self.schedule(cell, delay, message, map),
-            Effect::WorldData(key, value) => self.output.world_data.push((key, value)),
+            Effect::Schedule(cell, block, delay, message) => {
+                let due = self.stage.clock().after(delay);
+                self.output.edits.add_schedule(Entry::new(cell, block, due, message, map));
+            }
+            Effect::WorldData(key, value) => _ = self.output.world_data.insert(key, value),
             Effect::Object(deed) => self.take_deed(deed),
             Effect::Print(text) => self.output.events.push_back(Event::Printed(text)),
             Effect::Failure(failure) => {
-                let is_news = Arc::make_mut(&mut self.stage.scripts).turn_off(&failure);
-                self.output.events.extend(is_news.then_some(Event::ScriptFailed(failure.message)));
+                if self.failures.admit(&failure, self.stage.clock()) {
+                    self.output.events.push_back(Event::ScriptFailed(failure.message));
+                }
             }
         }
     }
@@ -218,6 +268,16 @@ impl Simulation {
             vec![x, y, z, Value::String(message.clone()), payload.clone()]
         });
         self.output.events.push_back(Event::BlockMessage(cell, message, payload));
+    }
+
+    /// Lets `work` change a draft of the terrain, and puts that in.
+    fn draft(&mut self, map: &mut Map, work: impl FnOnce(&mut Self, &mut Draft)) {
+        let stage = self.stage.clone();
+        let mut draft = Draft::new(map, &stage);
+        work(self, &mut draft);
+        let (chunks, events) = draft.finish();
+        self.output.events.extend(events);
+        self.replace(chunks, map);
     }
 
     fn replace(&mut self, chunks: Vec<(ChunkPos, Chunk)>, map: &mut Map) {
@@ -232,13 +292,10 @@ impl Simulation {
         }
     }
 
-    fn conclude(&mut self, map: &mut Map, values: &mut WorldValues) {
-        let tick = self.stage.tick;
-        for (cell, message) in self.state.schedule.take_due(tick, &self.stage.active, map) {
+    fn send_scheduled(&mut self, map: &Map) {
+        let Stage { tick, ref active, .. } = self.stage;
+        for (cell, message) in self.state.schedule.take_due(tick, active, map) {
             self.send(cell, message, Value::Nil);
         }
-        self.tell_script("tick", || vec![Value::Int(tick as i64)]);
-        self.run_script(map, values);
-        self.output.events.push_back(Event::Ticked(tick));
     }
 }

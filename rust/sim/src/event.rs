@@ -19,11 +19,11 @@ pub enum Event {
     Collapsed(CellBox),
     /// A tree whose trunk was cut at this cell has toppled.
     TreeFelled(Cell),
-    /// A script has failed, and is turned off. This names it and the line.
+    /// A call has failed, and changed nothing. This names the script and the line.
     ScriptFailed(String),
     /// Something happened to an object.
     Object(ObjectEvent),
-    /// A limit was met, and something is being dropped. Each is told once.
+    /// A limit was met, and something was refused. Each is told once.
     Warning(String),
     /// A script printed this.
     Printed(String),

@@ -7,7 +7,7 @@ use loam_objects::ObjectId;
 
 use crate::Event;
 use crate::agenda::Duties;
-use crate::luau::{self, Effect, Interpreter};
+use crate::luau::{self, Effect, Interpreter, RuleCall};
 use crate::moves::{Move, Moves};
 use crate::objects::Errand;
 use crate::objects::turn::{self, Turn};
@@ -28,6 +28,7 @@ pub(crate) enum Message {
     /// These are connected to nothing that holds them up.
     Loosen(Vec<Cell>),
     Script(Box<Effect>),
+    Rule(Box<RuleCall>),
     Tell(Box<Event>),
 }
 

@@ -5,7 +5,7 @@
 //! puts those chunks in and delivers the messages, in a fixed order. A message is judged by the
 //! cells as they are by then, so matter is conserved whatever was edited meanwhile.
 //!
-//! This crate never reads a clock to decide anything but that a script has hung, and never loads,
+//! This crate never reads a clock to decide anything but that a script is slow, and never loads,
 //! saves or sends a chunk. The same inputs give the same world on any number of threads.
 //!
 //! Read [`Simulation`] first, then `jobs.rs` and `commit.rs`. `systems` has what happens to the
@@ -13,6 +13,8 @@
 
 mod active;
 mod agenda;
+mod basis;
+mod clock;
 mod commit;
 mod draft;
 mod event;
@@ -22,11 +24,13 @@ mod moves;
 mod nature;
 mod objects;
 mod plan;
+mod room;
 mod scene;
 mod schedule;
 mod settings;
 mod simulation;
 mod systems;
+mod waiting_edits;
 mod workspace;
 
 pub use event::{Event, Untold};

@@ -1,22 +1,28 @@
 //! The world as the last tick left it, which is all that a job may read.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use loam_light::{ChunkLight, Light};
-use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, LocalCell, Map, Random};
+use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Edit, LocalCell, Map, Random, Value};
 use loam_objects::{Object, Population};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::active::Active;
+use crate::clock::Clock;
 use crate::luau::Scripts;
 use crate::nature::Nature;
-use crate::objects::Clock;
+use crate::room::{Room, Vacancies};
 use crate::{ObjectSettings, Settings, Simulation, Weather};
 
 pub(crate) struct Scene {
     pub map: Map,
     pub objects: Arc<Population>,
     pub stage: Stage,
+    /// What scripts have asked for that the simulation's owner has yet to do. A tick begins with none.
+    pub waiting_edits: Vec<Edit>,
+    pub waiting_values: BTreeMap<String, Value>,
+    vacancies: Vacancies,
 }
 
 /// What a tick goes by, besides the blocks.
@@ -24,6 +30,8 @@ pub(crate) struct Scene {
 pub(crate) struct Stage {
     /// The one that is running, or else the last.
     pub tick: u64,
+    /// The rate that all which is waiting is counted in.
+    pub tick_rate: u32,
     pub seed: i64,
     /// The world's highest Y.
     pub top: i32,
@@ -49,7 +57,18 @@ pub(crate) struct Lights(FxHashMap<ChunkPos, ChunkLight>);
 
 impl Scene {
     pub fn new(map: Map, sim: &Simulation) -> Self {
-        Self { map, objects: sim.objects.register.population.clone(), stage: sim.stage.clone() }
+        Self {
+            map,
+            objects: sim.objects.register.population.clone(),
+            stage: sim.stage.clone(),
+            waiting_edits: sim.output.edits.iter().cloned().collect(),
+            waiting_values: sim.output.world_data.clone(),
+            vacancies: sim.vacancies(),
+        }
+    }
+
+    pub fn room(&self) -> Room<'_> {
+        Room { vacancies: self.vacancies, population: &self.objects, map: &self.map }
     }
 
     /// One that takes `map` until it is [given back](Self::give_back). Unlike a snapshot, that costs
@@ -87,8 +106,8 @@ impl Stage {
                 || self.objects.types.contains_key(&object.facts.type_name))
     }
 
-    pub fn clock(&self) -> Clock<'_> {
-        Clock { tick: self.tick, settings: &self.settings }
+    pub fn clock(&self) -> Clock {
+        Clock { tick: self.tick, rate: self.tick_rate }
     }
 
     pub fn weather(&self) -> Weather {

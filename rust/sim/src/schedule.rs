@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use loam_map::{Cell, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{BlockId, Cell, ChunkPos, ColumnPos, Layers, Map};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::active::Active;
+use crate::clock::Clock;
 
-const MAX_SCHEDULED: usize = 1 << 18;
+pub(crate) const MAX_SCHEDULED: usize = 1 << 18;
 /// The longest name of a message, to a block or to an object.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 256;
 
@@ -47,8 +48,11 @@ pub(crate) struct Schedule {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Entry {
+pub(crate) struct Entry {
     tick: u64,
+    /// The seconds that whole ticks leave over, for when the tick rate changes.
+    #[serde(default)]
+    remainder: f32,
     cell: Cell,
     /// The name of the type that it dies with.
     block: String,
@@ -59,16 +63,28 @@ impl Schedule {
     pub fn add(
         &mut self,
         cell: Cell,
-        tick: u64,
+        due: (u64, f32),
         message: Arc<str>,
         map: &Map,
     ) -> Result<(), ScheduleError> {
-        let block = map.table()[map.get(cell).ok_or(ScheduleError::NotLoaded(cell))?].name.clone();
+        let block = map.get(cell).ok_or(ScheduleError::NotLoaded(cell))?.id();
         if self.count >= MAX_SCHEDULED || message.len() > MAX_MESSAGE_BYTES {
             return Err(ScheduleError::Full);
         }
-        self.insert(Entry { tick, cell, block, message });
+        self.insert(Entry::new(cell, block, due, message, map));
         Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Counts in the ticks of `new` what was counted in those of `old`.
+    pub fn convert(&mut self, old: Clock, new: Clock) {
+        for entry in Vec::from(std::mem::take(self)) {
+            let (tick, remainder) = new.convert_moment(old, entry.tick, entry.remainder);
+            self.insert(Entry { tick, remainder, ..entry });
+        }
     }
 
     /// Drops those in the chunk at `position` whose block is gone.
@@ -102,7 +118,7 @@ impl Schedule {
         due
     }
 
-    fn insert(&mut self, entry: Entry) {
+    pub fn insert(&mut self, entry: Entry) {
         let position = ChunkPos::of(entry.cell);
         (self.last_number, self.count) = (self.last_number + 1, self.count + 1);
         self.queue.insert((entry.tick, self.last_number, position.0.to_array()));
@@ -129,6 +145,11 @@ impl Schedule {
 }
 
 impl Entry {
+    pub fn new(cell: Cell, block: BlockId, due: (u64, f32), message: Arc<str>, map: &Map) -> Self {
+        let block = map.table().types()[block.index()].name.clone();
+        Self { tick: due.0, remainder: due.1, cell, block, message }
+    }
+
     /// Where nothing is loaded, that is found out later.
     fn is_alive(&self, map: &Map) -> bool {
         map.get(self.cell)

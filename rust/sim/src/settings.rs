@@ -60,11 +60,6 @@ impl Settings {
     pub fn ticks_per_second(&self) -> u32 {
         self.tick_rate.clamp(1, Self::MAX_TICK_RATE)
     }
-
-    /// How many whole ticks `seconds` are. It is never 0, so that nothing is due in its own tick.
-    pub(crate) fn ticks_in(&self, seconds: f64) -> u64 {
-        ((seconds * f64::from(self.ticks_per_second())).round() as u64).clamp(1, 1 << 52)
-    }
 }
 
 impl Rule {

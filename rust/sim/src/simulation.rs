@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
-use loam_jobs::{Lane, Pool, Priority, Ticket, spread};
+use loam_jobs::{Lane, LongJob, Pool, Priority, Ticket, spread};
 use loam_map::{Area, Block, Cell, CellBox, Chunk, ChunkPos, Edit, Map, Value};
 use loam_objects::ObjectId;
 use serde::{Deserialize, Serialize};
@@ -11,14 +12,15 @@ use serde::{Deserialize, Serialize};
 use crate::active::{Active, Claims};
 use crate::agenda::Agenda;
 use crate::commit::{Commit, Finale};
-use crate::jobs::Outcome;
-use crate::luau::{Interpreter, WaitingCalls};
+use crate::jobs::{Job, Outcome};
+use crate::luau::{FailureLog, Interpreter, WaitingCalls};
 use crate::nature::Nature;
 use crate::objects::{Objects, TakenItems};
 use crate::scene::{Scene, Stage};
 use crate::schedule::{Schedule, is_delay};
 use crate::systems::collapse::{Piece, Removals};
 use crate::systems::weather::Puddles;
+use crate::waiting_edits::WaitingEdits;
 use crate::{Event, ScheduleError, Settings, Untold, Weather, WorldValues};
 
 /// Its owner [begins](Self::begin) a tick, and then [advances](Self::advance) it until it is over,
@@ -30,6 +32,9 @@ pub struct Simulation {
     pub(crate) objects: Objects,
     pub(crate) removals: Removals,
     pub(crate) interpreter: Interpreter,
+    pub(crate) failures: FailureLog,
+    /// How often the world's script has been run in this tick. Each time gets other random numbers.
+    pub(crate) script_batches: i64,
     pub(crate) output: Output,
     /// Those for the next tick. With none, the world is static.
     settings: Option<Arc<Settings>>,
@@ -51,6 +56,8 @@ pub struct State {
     pub(crate) given_properties: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
     pub(crate) taken: TakenItems,
     pub(crate) calls: WaitingCalls,
+    /// The rate that schedules and objects' messages are counted in.
+    pub(crate) tick_rate: Option<u32>,
 }
 
 /// What is waiting for the simulation's owner.
@@ -59,8 +66,8 @@ pub(crate) struct Output {
     pub events: VecDeque<Event>,
     /// From the save. They become events with the first tick, by when the game is listening.
     pub untold: Vec<Untold>,
-    pub edits: VecDeque<Edit>,
-    pub world_data: Vec<(String, Value)>,
+    pub edits: WaitingEdits,
+    pub world_data: BTreeMap<String, Value>,
     /// With what each was before.
     pub changed: Vec<(ChunkPos, Chunk)>,
 }
@@ -78,18 +85,41 @@ pub enum Progress {
 
 enum Phase {
     Idle,
-    Working(Ticket, Finale),
-    Committing(Commit),
+    Working(Work, Finale),
+    Committing(Box<Commit>),
+}
+
+/// The workers' part of a tick. Dropping it stops their scripts, so closing does not wait for those.
+struct Work {
+    job: Arc<LongJob>,
+    _ticket: Ticket,
+}
+
+impl Drop for Work {
+    fn drop(&mut self) {
+        self.job.cancel();
+    }
+}
+
+impl State {
+    /// One that does not say which rate it counts in was saved with these `settings`.
+    pub fn saved_with(self, settings: impl FnOnce() -> Option<Settings>) -> Self {
+        Self { tick_rate: self.tick_rate.or_else(|| Some(settings()?.tick_rate)), ..self }
+    }
 }
 
 impl Simulation {
     /// One that has run `tick` ticks, and does nothing until it has settings.
-    pub fn new(seed: i64, tick: u64, state: State, map: &Map, pool: &Pool) -> Self {
+    pub fn new(seed: i64, tick: u64, mut state: State, map: &Map, pool: &Pool) -> Self {
         let settings = Arc::<Settings>::default();
+        let tick_rate =
+            state.tick_rate.unwrap_or(settings.tick_rate).clamp(1, Settings::MAX_TICK_RATE);
+        state.tick_rate = Some(tick_rate);
         let (nature, scripts) = (Arc::new(Nature::new(map.table(), &settings)), Arc::default());
         Self {
             stage: Stage {
                 tick,
+                tick_rate,
                 seed,
                 settings,
                 nature,
@@ -104,6 +134,8 @@ impl Simulation {
             agenda: Agenda::default(),
             removals: Removals::default(),
             interpreter: Interpreter::default(),
+            failures: FailureLog::default(),
+            script_batches: 0,
             output: Output::default(),
             settings: None,
             claims: Claims::default(),
@@ -188,8 +220,7 @@ impl Simulation {
         map: &Map,
     ) -> Result<(), ScheduleError> {
         is_delay(delay).then_some(()).ok_or(ScheduleError::BadDelay)?;
-        let ticks = self.settings.as_ref().unwrap_or(&self.stage.settings).ticks_in(delay);
-        self.state.schedule.add(cell, self.stage.tick + ticks, message, map)
+        self.state.schedule.add(cell, self.stage.clock().after(delay), message, map)
     }
 
     /// Takes note of an edit of one cell of `map`, which held the first block and holds the second.
@@ -219,7 +250,9 @@ impl Simulation {
     /// no longer as they were generated.
     pub fn begin(&mut self, map: &Map, is_altered: &dyn Fn(ChunkPos) -> bool) {
         let (Phase::Idle, Some(settings)) = (&self.phase, self.settings.clone()) else { return };
+        self.set_tick_rate(settings.ticks_per_second());
         self.stage.tick += 1;
+        self.script_batches = 0;
         self.output.events.extend(self.output.untold.drain(..).map(Event::from));
         let has_new_nature = self.adopt(settings, map);
         let mut arrivals =
@@ -237,9 +270,14 @@ impl Simulation {
             Phase::Committing(Commit::new(Vec::new(), finale))
         } else {
             let scene = Arc::new(Scene::new(map.shared(), self));
-            let work =
-                move || spread(jobs, |job| Interpreter::of_this_thread(|own| job.run(&scene, own)));
-            Phase::Working(self.lane.spawn(Priority::Tick, work), finale)
+            let job = Arc::new(LongJob::begin());
+            let whole = job.clone();
+            let run = move |part: Job| match whole.is_cancelled() {
+                true => Outcome::Messages(Vec::new()),
+                false => Interpreter::of_this_thread(&whole, |own| part.run(&scene, own)),
+            };
+            let _ticket = self.lane.spawn(Priority::Tick, move || spread(jobs, run));
+            Phase::Working(Work { job, _ticket }, finale)
         };
     }
 
@@ -258,9 +296,9 @@ impl Simulation {
         self.follow_table(map);
         self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
             Phase::Idle => Phase::Idle,
-            Phase::Working(ticket, finale) => {
+            Phase::Working(work, finale) => {
                 match if may_wait { self.lane.wait() } else { self.lane.collect() } {
-                    None if self.lane.outstanding() > 0 => Phase::Working(ticket, finale),
+                    None if self.lane.outstanding() > 0 => Phase::Working(work, finale),
                     // A job that has hit a bug gives nothing, and the pool tells of it.
                     outcomes => {
                         Phase::Committing(Commit::new(outcomes.unwrap_or_default(), finale))
@@ -280,12 +318,23 @@ impl Simulation {
 
     /// The next edit that a script has asked for.
     pub fn poll_edit(&mut self) -> Option<Edit> {
-        self.output.edits.pop_front()
+        self.output.edits.take(&mut self.state.schedule)
+    }
+
+    /// Says how many more edits its owner can keep for chunks that are not loaded, counting each by
+    /// its [weight](Edit::weight) for each chunk.
+    pub fn set_room_for_unloaded_edits(&mut self, room: usize) {
+        self.output.edits.unloaded_room = Some(room);
+    }
+
+    /// How long slow scripts have held up this thread since the last call.
+    pub fn take_stall(&mut self) -> Duration {
+        self.interpreter.take_stall()
     }
 
     /// The world's data that its script has set since the last call.
     pub fn take_world_data(&mut self) -> Vec<(String, Value)> {
-        std::mem::take(&mut self.output.world_data)
+        std::mem::take(&mut self.output.world_data).into_iter().collect()
     }
 
     /// The next thing to tell the game.
@@ -300,18 +349,30 @@ impl Simulation {
         }
     }
 
-    /// Compiles the scripts of the next tick's settings. Those of a tick that is running stay.
+    /// Compiles the scripts of the next tick's settings. A tick that is running keeps its rules and
+    /// its types of objects.
     pub(crate) fn adopt_scripts(&mut self) {
-        let settings = self.settings.as_ref().filter(|_| matches!(self.phase, Phase::Idle));
-        let Some(settings) = settings else { return };
+        let (Phase::Idle, Some(settings)) = (&self.phase, self.settings.clone()) else {
+            return self.adopt_world_script();
+        };
         match &self.objects.settings {
             Some(objects) => self.stage.objects = objects.clone(),
             None if self.stage.objects.types.is_empty() => {}
             None => self.stage.objects = Arc::default(),
         }
-        if !self.stage.scripts.is_of(settings, &self.stage.objects) {
-            let failures =
-                Arc::make_mut(&mut self.stage.scripts).adopt(settings, &self.stage.objects);
+        self.compile(&settings);
+    }
+
+    pub(crate) fn adopt_world_script(&mut self) {
+        self.compile(&self.stage.settings.clone());
+    }
+
+    /// With the rules of `ruling`.
+    fn compile(&mut self, ruling: &Settings) {
+        let Some(settings) = &self.settings else { return };
+        let sources = (&ruling.rules[..], settings.script.as_ref(), &*self.stage.objects);
+        if !self.stage.scripts.is_of(sources) {
+            let failures = Arc::make_mut(&mut self.stage.scripts).adopt(sources);
             self.output.events.extend(failures.into_iter().map(Event::ScriptFailed));
         }
     }

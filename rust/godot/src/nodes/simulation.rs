@@ -28,7 +28,8 @@ pub struct LoamSimulation {
     #[var(get, set)]
     #[export]
     world: PhantomVar<Option<Gd<LoamWorld>>>,
-    /// Ticks a second: 1 to 240. If they take longer, they come less often.
+    /// Ticks a second: 1 to 240. If they take longer, they come less often. Schedules and timers keep
+    /// their length in seconds when it changes.
     #[export(range = (1.0, 240.0))]
     #[init(val = 20)]
     tick_rate: i32,
@@ -118,8 +119,9 @@ impl LoamSimulation {
     /// The tree whose trunk was cut at this cell has toppled.
     #[signal]
     fn tree_felled(cell: Vector3i);
-    /// A Luau function has failed, and is off until its source changes. The message begins with the
-    /// script's name and line. It is logged if nothing is connected to this.
+    /// A Luau call has failed, and has changed nothing. The message begins with the script's name and
+    /// line. For one that keeps failing there, this fires once a minute. It is logged if nothing is
+    /// connected to this.
     #[signal]
     fn script_failed(message: GString);
 

@@ -7,16 +7,16 @@ use crate::chunk_bytes::take;
 
 const BOOL: u32 = 1;
 const INT: u32 = 2;
-const FLOAT: u32 = 3;
+pub(super) const FLOAT: u32 = 3;
 const STRING: u32 = 4;
-const VECTOR3: u32 = 9;
-const VECTOR3I: u32 = 10;
-const STRING_NAME: u32 = 21;
+pub(super) const VECTOR3: u32 = 9;
+pub(super) const VECTOR3I: u32 = 10;
+pub(super) const STRING_NAME: u32 = 21;
 const NODE_PATH: u32 = 22;
-const DICTIONARY: u32 = 27;
-const ARRAY: u32 = 28;
+pub(super) const DICTIONARY: u32 = 27;
+pub(super) const ARRAY: u32 = 28;
 const PACKED_STRINGS: u32 = 34;
-/// A number takes two words.
+/// Each number takes two words.
 const WIDE: u32 = 1 << 16;
 
 impl Value {
@@ -30,15 +30,20 @@ impl Value {
     }
 
     /// The reverse, for bytes from anyone. A typed array or dictionary becomes a plain one.
-    pub fn from_bytes(mut rest: &[u8]) -> Option<Self> {
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Self::decode(bytes, usize::MAX)
+    }
+
+    /// Typed arrays and dictionaries stay as their bytes from the depth `typed_from` on.
+    pub(super) fn decode(mut rest: &[u8], typed_from: usize) -> Option<Self> {
         if rest.is_empty() {
             Some(Self::Nil)
         } else {
-            read(&mut rest, 0).filter(|_| rest.is_empty())
+            read(&mut rest, 0, typed_from).filter(|_| rest.is_empty())
         }
     }
 
-    fn write(&self, bytes: &mut Vec<u8>) {
+    pub(super) fn write(&self, bytes: &mut Vec<u8>) {
         let mut words = |words: &[u32]| bytes.extend(words.iter().flat_map(|it| it.to_le_bytes()));
         let halves = |kind: u32, bits: u64| [kind | WIDE, bits as u32, (bits >> 32) as u32];
         match self {
@@ -46,8 +51,15 @@ impl Value {
             &Self::Bool(it) => words(&[BOOL, it.into()]),
             &Self::Int(it) if i32::try_from(it).is_ok() => words(&[INT, it as u32]),
             &Self::Int(it) => words(&halves(INT, it as u64)),
+            &Self::Float(it) if f64::from(it as f32) == it => {
+                words(&[FLOAT, (it as f32).to_bits()])
+            }
             &Self::Float(it) => words(&halves(FLOAT, it.to_bits())),
             Self::Vector3(it) => words(&[VECTOR3, it.x.to_bits(), it.y.to_bits(), it.z.to_bits()]),
+            Self::Point(it) => {
+                words(&[VECTOR3 | WIDE]);
+                bytes.extend(it.to_array().into_iter().flat_map(f64::to_le_bytes));
+            }
             Self::Vector3i(it) => words(&[VECTOR3I, it.x as u32, it.y as u32, it.z as u32]),
             Self::String(text) | Self::StringName(text) => {
                 let kind = if matches!(self, Self::String(_)) { STRING } else { STRING_NAME };
@@ -68,7 +80,7 @@ impl Value {
     }
 }
 
-fn read(rest: &mut &[u8], depth: usize) -> Option<Value> {
+fn read(rest: &mut &[u8], depth: usize, typed_from: usize) -> Option<Value> {
     let whole = *rest;
     let header = word(rest).filter(|_| depth <= Value::MAX_DEPTH)?;
     let (kind, flags) = (header & 0xff, header >> 16);
@@ -83,14 +95,23 @@ fn read(rest: &mut &[u8], depth: usize) -> Option<Value> {
         (STRING, _) => Value::String(str::from_utf8(sized(rest, 1)?).ok()?.into()),
         (STRING_NAME, _) => Value::StringName(str::from_utf8(sized(rest, 1)?).ok()?.into()),
         (VECTOR3, 0) => Value::Vector3(three()?.map(f32::from_bits).into()),
+        (VECTOR3, _) => {
+            let parts = [take(rest)?, take(rest)?, take(rest)?];
+            Value::Point(parts.map(f64::from_le_bytes).into())
+        }
+        (ARRAY | DICTIONARY, 1..) if depth >= typed_from => {
+            *rest = whole;
+            read(rest, depth, usize::MAX)?;
+            Value::Other(whole[..whole.len() - rest.len()].into())
+        }
         (VECTOR3I, _) => Value::Vector3i(three()?.map(|bits| bits as i32).into()),
         (ARRAY, _) => {
-            let items = (0..count(rest, flags & 3)?).map(|_| read(rest, depth + 1));
+            let items = (0..count(rest, flags & 3)?).map(|_| read(rest, depth + 1, typed_from));
             Value::Array(items.collect::<Option<_>>()?)
         }
         (DICTIONARY, _) => {
             let entries = (0..count(rest, flags & 15)?)
-                .map(|_| read(rest, depth + 1).zip(read(rest, depth + 1)));
+                .map(|_| read(rest, depth + 1, typed_from).zip(read(rest, depth + 1, typed_from)));
             Value::Dictionary(entries.collect::<Option<_>>()?)
         }
         (_, 0) => {
@@ -137,6 +158,6 @@ fn sized<'a>(rest: &mut &'a [u8], item_bytes: usize) -> Option<&'a [u8]> {
     Some(&rest.split_off(..length.checked_next_multiple_of(4)?)?[..length])
 }
 
-fn word(rest: &mut &[u8]) -> Option<u32> {
+pub(super) fn word(rest: &mut &[u8]) -> Option<u32> {
     take(rest).map(u32::from_le_bytes)
 }

@@ -1,10 +1,11 @@
 //! A game's plain values, for the code that runs without an engine.
 
 mod bytes;
+mod typed;
 
 use std::sync::Arc;
 
-use glam::{IVec3, Vec3};
+use glam::{DVec3, IVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// What a Godot `Variant` can be, if it is plain. A clone shares any contents.
@@ -20,6 +21,8 @@ pub enum Value {
     String(Arc<str>),
     StringName(Arc<str>),
     Vector3(Vec3),
+    /// A `Vector3` that 32 bits would round. Godot rounds it as it reads it.
+    Point(DVec3),
     Vector3i(IVec3),
     Array(Arc<[Value]>),
     /// In the order that its entries were made.
@@ -37,12 +40,19 @@ impl Value {
         Self::Dictionary(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
+    /// A `Vector3` that is exactly `point`.
+    pub fn point(point: DVec3) -> Self {
+        let rounded = point.as_vec3();
+        if rounded.as_dvec3() == point { Self::Vector3(rounded) } else { Self::Point(point) }
+    }
+
     /// About how many bytes it takes, unless it is nested more than `depth` deep.
     pub fn weight(&self, depth: usize) -> Option<usize> {
         let within = |part: &Self| part.weight(depth.checked_sub(1)?);
         Some(
             16 + match self {
                 Self::String(text) | Self::StringName(text) => text.len(),
+                Self::Other(_) if self.is_typed() => return self.untyped().weight(depth),
                 Self::Other(bytes) => bytes.len(),
                 Self::Array(items) => items.iter().map(within).sum::<Option<_>>()?,
                 Self::Dictionary(entries) => entries

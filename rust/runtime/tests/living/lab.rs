@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use loam_jobs::Pool;
-use loam_map::{Cell, CellBox, Edit, WorldBounds};
+use loam_map::{Cell, CellBox, Edit, Value, WorldBounds};
 use loam_runtime::{Blueprint, World};
 use loam_sim::{Event, Rule, Script, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
@@ -38,6 +38,15 @@ pub fn rule(block: &str, source: &str) -> Rule {
 }
 
 impl Lab {
+    /// With `source` as the world's own script.
+    pub fn scripted(source: &str) -> Self {
+        Self::new(Settings { script: Some(script(source)), ..Settings::default() })
+    }
+
+    pub fn ruled(rules: Vec<Rule>) -> Self {
+        Self::new(Settings { rules, ..Settings::default() })
+    }
+
     pub fn new(settings: Settings) -> Self {
         Self::open(blueprint(), None, 2, settings)
     }
@@ -78,6 +87,25 @@ impl Lab {
             self.server().simulation().awake_count() == 0
         };
         (1..5000).find(&mut is_asleep).expect("it never came to rest")
+    }
+
+    /// Takes the messages of the scripts that have failed.
+    pub fn failures(&mut self) -> Vec<String> {
+        let failures = self.events.extract_if(.., |it| matches!(it, Event::ScriptFailed(_)));
+        failures
+            .filter_map(|it| if let Event::ScriptFailed(why) = it { Some(why) } else { None })
+            .collect()
+    }
+
+    pub fn set_data(&mut self, cell: [i32; 3], data: &Value) {
+        self.world
+            .edit(&Edit::Data { cell: cell.into(), data: data.to_bytes().into() }, 0)
+            .unwrap();
+    }
+
+    pub fn data_at(&self, cell: [i32; 3]) -> Value {
+        let bytes = self.world.map().data(cell.into());
+        bytes.map_or(Value::Nil, |bytes| Value::from_typed_bytes(bytes).unwrap())
     }
 
     pub fn name_at(&self, cell: [i32; 3]) -> &str {

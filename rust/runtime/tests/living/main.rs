@@ -9,4 +9,6 @@ mod lab;
 mod objects;
 mod picking_up;
 mod scripts;
+mod transactions;
+mod values;
 mod whole;

@@ -290,7 +290,7 @@ fn a_cave_in_crushes_what_is_under_it_once_and_nothing_else() {
 }
 
 #[test]
-fn runaway_breeding_and_messaging_each_give_one_warning() {
+fn runaway_breeding_and_messaging_each_fail_with_one_report() {
     let rabbit = "return { spawned = function(self) for _ = 1, 2 do world:spawn('rabbit', self.position) end end }";
     let gossip = "return { talk = function(self) for _ = 1, 9 do self:send('talk') end end, ask = function(self) self:set('heard', true) end }";
     let mut lab = Lab::peopled([("rabbit", scripted(rabbit)), ("gossip", scripted(gossip))]);
@@ -302,11 +302,12 @@ fn runaway_breeding_and_messaging_each_give_one_warning() {
     lab.ticks(1);
     lab.events.retain(|event| !matches!(event, Event::Object(_)));
     assert!(
-        matches!(&lab.events[..], [Event::Warning(a), Event::Warning(b)] if a.contains("4096") && b.contains("max_objects")),
+        matches!(&lab.events[..], [Event::ScriptFailed(a), Event::ScriptFailed(b)] if a.contains("4096") && b.contains("max_objects")),
         "{:?}",
         lab.events
     );
-    assert_eq!((lab.objects().len(), lab.get(quiet, "heard")), (500, Value::Bool(true)));
+    // A rabbit has both its young or neither.
+    assert_eq!((lab.objects().len(), lab.get(quiet, "heard")), (499, Value::Bool(true)));
 }
 
 #[test]
@@ -318,6 +319,9 @@ fn a_function_that_fails_changes_nothing_and_the_others_go_on() {
         ("self:set('a', string.rep('x', 1e5))", "at most 65536 bytes"),
         ("self:send('m', nil, -1)", "0 or more"),
         ("self:claim(self.position, self.position)", "only a building"),
+        ("self:pick_up(other)", "only an item"),
+        ("for _ = 1, 5000 do other:send('m') end", "4096 messages"),
+        ("for _ = 1, 2e4 do print() end", "more than 16400 changes"),
         ("while true do end", "too long"),
     ] {
         let source = format!(

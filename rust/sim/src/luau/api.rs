@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use loam_map::{Block, Cell, CellBox, Edit, Orientation, Position, Value};
-use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, LuaString, Table, Variadic};
+use loam_map::{
+    Block, Cell, CellBox, ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Orientation, Position,
+    Value,
+};
+use mlua::{Error, FromLuaMulti, IntoLuaMulti, Lua, LuaString, Table, Value as LuaValue, Variadic};
 
+use super::reading::read;
 use super::values::Plain;
-use super::{Context, Effect, Privileges, handles};
+use super::{Context, Effect, handles};
 use crate::ScheduleError;
 use crate::schedule::{MAX_MESSAGE_BYTES, is_delay};
 
-/// In one job.
-const MAX_EFFECTS: usize = 1 << 16;
 const MAX_NAME_BYTES: usize = MAX_MESSAGE_BYTES;
 
 type Place = (f64, f64, f64);
@@ -48,9 +50,9 @@ pub(super) fn install(lua: &Lua) -> Outcome<Table> {
 
 fn add_reads(world: &Methods) -> Outcome<()> {
     let name = world.lua.create_function(|lua, (_, x, y, z): (Table, f64, f64, f64)| {
-        let (context, cell) = (context(lua)?, cell((x, y, z))?);
-        let table = context.scene.map.table();
-        lua.create_string(context.block(cell).map_or("", |block| &table[block].name))
+        let mut context = context(lua)?;
+        let (block, table) = (context.block(cell((x, y, z))?), context.scene.map.table());
+        lua.create_string(block.map_or("", |block| &table[block].name))
     })?;
     world.table.raw_set("get_block", name)?;
     world.add("get_level", |it, at| Ok(it.block(cell(at)?).map_or(0, Block::level)))?;
@@ -69,18 +71,8 @@ fn add_reads(world: &Methods) -> Outcome<()> {
         Ok(it.scene.stage.weather().is_raining_at(cell(at)?, &it.scene.map))
     })?;
     world.add("get_tick", |it, ()| Ok(it.scene.stage.tick as f64))?;
-    world.add("get_block_data", |it, at| {
-        let cell = cell(at)?;
-        let written = it.privileges.as_ref().and_then(|own| own.written.data.get(&cell));
-        let data =
-            written.or_else(|| it.scene.map.data(cell)).and_then(|bytes| Value::from_bytes(bytes));
-        Ok(Plain(data.filter(|data| *data != Value::Nil).unwrap_or(Value::record([]))))
-    })?;
-    world.add("get_world_data", |it, key: String| {
-        let own = it.privileges()?;
-        let stored = || Value::from_bytes(own.values.get(&key).filter(|_| !key.contains('\0'))?);
-        Ok(Plain(own.written.values.get(&key).cloned().or_else(stored).unwrap_or_default()))
-    })
+    world.add("get_block_data", |it, at| it.block_data(cell(at)?).map(Plain))?;
+    world.add("get_world_data", |it, key: String| it.world_data(&key).map(Plain))
 }
 
 fn add_writes(world: &Methods) -> Outcome<()> {
@@ -100,22 +92,32 @@ fn add_writes(world: &Methods) -> Outcome<()> {
     world.add("fill_sphere", |it, (x, y, z, radius, name)| {
         it.edit(Edit::Sphere { center: cell((x, y, z))?, radius, block: it.named(&name, None)? })
     })?;
-    world.add("set_block_data", |it, (x, y, z, Plain(data))| {
-        let (cell, data) = (cell((x, y, z))?, dictionary(data)?);
-
-        it.edit(Edit::Data { cell, data: data.to_bytes().into() })
+    world.add_with_lua("set_block_data", |it, lua, (x, y, z, data): (_, _, _, LuaValue)| {
+        let cell = cell((x, y, z))?;
+        let data = dictionary(read(&data, &it.block_data(cell)?, lua)?)?.to_bytes();
+        it.check_room_for_data(cell, data.len())?;
+        it.edit(Edit::Data { cell, data: data.into() })
     })?;
-    world.add("set_world_data", |it, (key, Plain(value)): (LuaString, _)| {
+    world.add_with_lua("set_world_data", |it, lua, (key, value): (LuaString, LuaValue)| {
         let key = Some(name_of(&key)?.to_string()).filter(|key| !key.contains('\0'));
         let key = key.ok_or_else(|| Error::runtime("a key has no zero bytes"))?;
-        it.privileges()?;
+        let value = read(&value, &it.world_data(&key)?, lua)?;
         it.add(Effect::WorldData(key, value))
     })?;
-    world.add("send", |it, (x, y, z, message, Plain(payload))| {
-        it.add(Effect::Send(cell((x, y, z))?, name_of(&message)?, payload))
-    })?;
+    world.add_with_lua(
+        "send",
+        |it, lua, (x, y, z, message, payload): (_, _, _, _, LuaValue)| {
+            let payload = read(&payload, &it.payload, lua)?;
+            it.add(Effect::Send(cell((x, y, z))?, name_of(&message)?, payload))
+        },
+    )?;
     world.add("schedule", |it, (x, y, z, delay, message)| {
-        it.add(Effect::Schedule(cell((x, y, z))?, seconds(delay)?, name_of(&message)?))
+        let (cell, delay, message) = (cell((x, y, z))?, seconds(delay)?, name_of(&message)?);
+        if !it.scene.map.bounds().cells().contains(cell) {
+            return Ok(());
+        }
+        let block = it.edited_map(cell).get(cell).ok_or(ScheduleError::NotLoaded(cell));
+        it.add(Effect::Schedule(cell, block.map_err(Error::runtime)?.id(), delay, message))
     })
 }
 
@@ -129,8 +131,16 @@ impl<'a> Methods<'a> {
         name: &str,
         body: impl Fn(&mut Context, A) -> Outcome<R> + 'static,
     ) -> Outcome<()> {
+        self.add_with_lua(name, move |context, _, arguments| body(context, arguments))
+    }
+
+    pub fn add_with_lua<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        body: impl Fn(&mut Context, &Lua, A) -> Outcome<R> + 'static,
+    ) -> Outcome<()> {
         let function = self.lua.create_function(move |lua, (_, arguments): (Table, A)| {
-            body(&mut *context(lua)?, arguments)
+            body(&mut *context(lua)?, lua, arguments)
         })?;
         self.table.raw_set(name, function)
     }
@@ -142,25 +152,42 @@ impl<'a> Methods<'a> {
 }
 
 impl Context {
-    pub(super) fn add(&mut self, effect: Effect) -> Outcome<()> {
-        if self.effects.len() >= MAX_EFFECTS {
+    /// A rule sees the blocks as they were, so that its cells all change at once.
+    #[inline]
+    fn block(&mut self, cell: Cell) -> Option<Block> {
+        let is_rule = self.own.is_none() && self.values.is_none();
+        if is_rule { self.scene.map.get(cell) } else { self.edited_map(cell).get(cell) }
+    }
+
+    /// Where nothing is loaded it fails, since an empty table that was written back would wipe it.
+    fn block_data(&mut self, cell: Cell) -> Outcome<Value> {
+        let map = self.edited_map(cell);
+        if map.get(cell).is_none() && map.bounds().cells().contains(cell) {
             return Err(Error::runtime(format!(
-                "it makes more than {MAX_EFFECTS} changes at once"
+                "{cell} is not loaded, so its data is out of reach"
             )));
         }
-        self.remember(&effect);
-        self.effects.extend(if self.own.is_some() {
-            self.ration.admit(effect)
-        } else {
-            Some(effect)
-        });
+        let Some(bytes) = map.data(cell) else { return Ok(Value::record([])) };
+        Value::from_typed_bytes(bytes)
+            .ok_or_else(|| Error::runtime(format!("the data at {cell} is no plain value")))
+    }
+
+    fn check_room_for_data(&mut self, cell: Cell, bytes: usize) -> Outcome<()> {
+        let map = self.edited_map(cell);
+        let added = bytes.saturating_sub(map.data(cell).map_or(0, |old| old.len()));
+        let column = map.column(ColumnPos::of(cell)).filter(|_| added > 0);
+        if column.is_some_and(|it| it.data_bytes() + added > MAX_COLUMN_DATA_BYTES) {
+            return Err(Error::runtime(EditError::TooMuchData(added)));
+        }
         Ok(())
     }
 
-    pub(super) fn block(&self, cell: Cell) -> Option<Block> {
-        let written =
-            self.privileges.as_ref().and_then(|own| own.written.blocks.get(&cell).copied());
-        written.or_else(|| self.scene.map.get(cell))
+    fn world_data(&self, key: &str) -> Outcome<Value> {
+        let forbidden = || Error::runtime("only the world's own script has its data");
+        let stored = self.values.as_ref().ok_or_else(forbidden)?.get(key);
+        let written = self.written.values.get(key).or(self.scene.waiting_values.get(key));
+        let stored = || Value::from_typed_bytes(stored.filter(|_| !key.contains('\0'))?);
+        Ok(written.cloned().or_else(stored).unwrap_or_default())
     }
 
     fn named(&self, name: &LuaString, orientation: Option<i64>) -> Outcome<Block> {
@@ -182,16 +209,13 @@ impl Context {
         edit.check(bounds, table).map_err(Error::runtime)?;
         self.add(Effect::Edit(edit))
     }
-
-    fn privileges(&mut self) -> Outcome<&mut Privileges> {
-        self.privileges
-            .as_mut()
-            .ok_or_else(|| Error::runtime("only the world's own script has its data"))
-    }
 }
 
 pub(super) fn context(lua: &Lua) -> Outcome<mlua::AppDataRefMut<'_, Context>> {
-    lua.app_data_mut().ok_or_else(|| Error::runtime("there is no world just now"))
+    let context = lua.app_data_mut::<Context>();
+    let mut context = context.ok_or_else(|| Error::runtime("there is no world just now"))?;
+    context.is_touched = true;
+    Ok(context)
 }
 
 /// The cell that holds a point.
@@ -212,8 +236,9 @@ pub(super) fn seconds(delay: f64) -> Outcome<f64> {
 
 /// An empty one is nil.
 fn dictionary(value: Value) -> Outcome<Value> {
-    match value {
+    match value.untyped() {
         Value::Array(items) if items.is_empty() => Ok(Value::Nil),
+        Value::Dictionary(entries) if entries.is_empty() => Ok(Value::Nil),
         Value::Nil | Value::Dictionary(_) => Ok(value),
         _ => Err(Error::runtime("a block's data is a table of names and values")),
     }

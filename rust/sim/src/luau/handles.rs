@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
 use loam_map::{CellBox, Position, Value};
 use loam_objects::{Object, ObjectId};
 use mlua::{
     Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, UserData, UserDataFields,
-    UserDataMethods, Vector,
+    UserDataMethods, Value as LuaValue,
 };
 
 use super::api::{Methods, context, name_of};
+use super::reading::read;
 use super::values::Plain;
+use super::vectors::Vector;
 use super::{Context, Effect};
+use crate::objects::check_pick_up;
 use crate::objects::turn::{Deed, MAX_RANGE};
-use crate::{ObjectError, Order, Spawn};
+use crate::{Order, Spawn};
 
 /// The most that `find` gives.
 const MAX_FOUND: usize = 1024;
@@ -26,6 +28,7 @@ type Outcome<T> = mlua::Result<T>;
 pub(super) struct Handle(pub ObjectId);
 
 /// The object whose function is running, as that has left it so far.
+#[derive(Clone)]
 pub(super) struct Own {
     pub object: Object,
     pub has_ended: bool,
@@ -59,14 +62,13 @@ pub(super) fn add_to_world(world: &Methods) -> Outcome<()> {
         let parent = it.own.as_ref().map(|own| own.object.id);
         let spawn =
             Spawn { type_name: name_of(&name)?, position, properties: named(&properties)?, parent };
-        spawn.facts(&it.scene.stage.objects).map_err(Error::runtime)?;
-        it.ask(Deed::Spawn(spawn))
+        let facts = spawn.facts(&it.scene.stage.objects).map_err(Error::runtime)?;
+        it.ask(Deed::Spawn(facts.into(), position, parent))
     })
 }
 
 impl UserData for Handle {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
-        let vector = |it: Vec3| Vector::new(it.x, it.y, it.z);
         fields.add_field_method_get("id", |_, this| Ok(this.0));
         fields.add_field_method_get("type", |lua, this| {
             this.read(lua, |it| lua.create_string(&*it.facts.type_name))?.transpose()
@@ -74,11 +76,10 @@ impl UserData for Handle {
         fields.add_field_method_get("peer", |lua, this| {
             this.read(lua, |it| it.facts.peer.unwrap_or(0))
         });
-        fields.add_field_method_get("position", move |lua, this| {
-            this.read(lua, |it| vector(it.point().as_vec3()))
-        });
-        fields.add_field_method_get("velocity", move |lua, this| {
-            this.read(lua, |it| vector(it.motion.velocity))
+        fields
+            .add_field_method_get("position", |lua, this| this.read(lua, |it| Vector(it.point())));
+        fields.add_field_method_get("velocity", |lua, this| {
+            this.read(lua, |it| Vector(it.motion.velocity.into()))
         });
         fields.add_field_method_get("facing", |lua, this| this.read(lua, |it| it.motion.facing));
         fields.add_field_function_set("position", |lua, this, Place(it)| {
@@ -87,9 +88,8 @@ impl UserData for Handle {
         fields.add_field_function_set("facing", |lua, this, it| {
             context(lua)?.order(this.borrow::<Self>()?.0, Order::Face(it))
         });
-        fields.add_field_function_set("velocity", |lua, this, it: Vector| {
-            context(lua)?
-                .order(this.borrow::<Self>()?.0, Order::Push(Vec3::new(it.x(), it.y(), it.z())))
+        fields.add_field_function_set("velocity", |lua, this, Vector(it)| {
+            context(lua)?.order(this.borrow::<Self>()?.0, Order::Push(it.as_vec3()))
         });
     }
 
@@ -97,12 +97,10 @@ impl UserData for Handle {
         fn add_order<A: FromLuaMulti + 'static>(
             methods: &mut impl UserDataMethods<Handle>,
             name: &str,
-            make: fn(&Context, A) -> Outcome<Order>,
+            make: fn(A) -> Outcome<Order>,
         ) {
             methods.add_method(name, move |lua, this, arguments| {
-                let mut context = context(lua)?;
-                let order = make(&context, arguments)?;
-                context.order(this.0, order)
+                context(lua)?.order(this.0, make(arguments)?)
             });
         }
         methods.add_meta_method(MetaMethod::Eq, |_, this, other: Self| Ok(this.0 == other.0));
@@ -115,8 +113,11 @@ impl UserData for Handle {
             });
         }
         for name in ["set", "set_property"] {
-            add_order(methods, name, |_, (name, Plain(value))| {
-                Ok(Order::Set(name_of(&name)?, value))
+            methods.add_method(name, |lua, this, (name, value): (LuaString, LuaValue)| {
+                let (mut context, name) = (context(lua)?, name_of(&name)?);
+                let before = context.object(this.0).map_or(&Value::Nil, |it| it.facts.get(&name));
+                let value = read(&value, before, lua)?;
+                context.order(this.0, Order::Set(name, value))
             });
         }
         methods.add_method("has_tag", |lua, this, tag: LuaString| {
@@ -139,29 +140,32 @@ impl UserData for Handle {
             let both = context.object(this.0).zip(context.object(other.0));
             Ok(both.is_some_and(|(own, other)| own.can_see(other, &context.scene.map)))
         });
-        add_order(methods, "add_tag", |_, tag| Ok(Order::Tag(name_of(&tag)?, true)));
-        add_order(methods, "remove_tag", |_, tag| Ok(Order::Tag(name_of(&tag)?, false)));
-        add_order(methods, "start_timer", |_, (message, period)| {
+        add_order(methods, "add_tag", |tag| Ok(Order::Tag(name_of(&tag)?, true)));
+        add_order(methods, "remove_tag", |tag| Ok(Order::Tag(name_of(&tag)?, false)));
+        add_order(methods, "start_timer", |(message, period)| {
             Ok(Order::Timer(name_of(&message)?, Some(period)))
         });
-        add_order(methods, "stop_timer", |_, message| Ok(Order::Timer(name_of(&message)?, None)));
-        add_order(methods, "walk_to", |_, Place(goal)| Ok(Order::Walk(Some(goal.cell))));
-        add_order(methods, "stop_walking", |_, ()| Ok(Order::Walk(None)));
-        add_order(methods, "pick_up", |_, item: Self| Ok(Order::PickUp(item.0)));
-        add_order(methods, "claim", |_, (Place(from), Place(to))| {
+        add_order(methods, "stop_timer", |message| Ok(Order::Timer(name_of(&message)?, None)));
+        add_order(methods, "walk_to", |Place(goal)| Ok(Order::Walk(Some(goal.cell))));
+        add_order(methods, "stop_walking", |()| Ok(Order::Walk(None)));
+        methods.add_method("pick_up", |lua, this, item: Self| {
+            let mut context = context(lua)?;
+            let Some(object) = context.object(item.0) else { return Ok(()) };
+            check_pick_up(this.0, object).map_err(Error::runtime)?;
+            context.order(this.0, Order::PickUp(item.0))
+        });
+        add_order(methods, "claim", |(Place(from), Place(to))| {
             Ok(Order::Claim(CellBox::new(from.cell, to.cell)))
         });
-        add_order(methods, "despawn", |_, ()| Ok(Order::Despawn));
-        add_order(
-            methods,
+        add_order(methods, "despawn", |()| Ok(Order::Despawn));
+        methods.add_method(
             "send",
-            |context, (message, Plain(payload), delay): (_, _, Option<f64>)| {
-                Ok(Order::Send(
-                    name_of(&message)?,
-                    payload,
-                    delay.unwrap_or(0.0),
-                    context.own.as_ref().map(|own| own.object.id),
-                ))
+            |lua, this, (message, payload, delay): (_, LuaValue, Option<f64>)| {
+                let mut context = context(lua)?;
+                let (payload, delay) =
+                    (read(&payload, &context.payload, lua)?, delay.unwrap_or(0.0));
+                let sender = context.own.as_ref().map(|own| own.object.id);
+                context.order(this.0, Order::Send(name_of(&message)?, payload, delay, sender))
             },
         );
     }
@@ -181,13 +185,8 @@ impl FromLua for Handle {
 }
 
 impl FromLua for Place {
-    fn from_lua(value: mlua::Value, _: &Lua) -> Outcome<Self> {
-        let point = if let mlua::Value::Vector(it) = value {
-            Some(Vec3::new(it.x(), it.y(), it.z()))
-        } else {
-            None
-        };
-        let position = point.and_then(|point| Position::from_point(point.as_dvec3()));
+    fn from_lua(value: mlua::Value, lua: &Lua) -> Outcome<Self> {
+        let position = Vector::from_lua(value, lua).ok().and_then(|it| Position::from_point(it.0));
         position.map(Self).ok_or_else(|| {
             Error::runtime("a place is a finite vector, as from vector.create(x, y, z)")
         })
@@ -196,7 +195,7 @@ impl FromLua for Place {
 
 impl Context {
     pub(super) fn object(&self, id: ObjectId) -> Option<&Object> {
-        match self.privileges.as_ref().and_then(|own| own.written.objects.get(&id)) {
+        match self.written.objects.get(&id) {
             Some(written) => written.as_ref(),
             None => self
                 .own
@@ -216,14 +215,13 @@ impl Context {
             Ok(None) => {}
             Ok(Some(Order::Despawn)) => own.has_ended = true,
             Ok(Some(order)) => self.ask(Deed::Order(id, order))?,
-            Err(ObjectError::MailFull) => self.add(Effect::Object(Deed::Overflow))?,
             Err(error) => return Err(Error::runtime(error)),
         }
         Ok(())
     }
 
     fn order_another(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
-        if self.privileges.is_none() && !matches!(order, Order::Send(..) | Order::PickUp(_)) {
+        if self.values.is_none() && !matches!(order, Order::Send(..) | Order::PickUp(_)) {
             return Err(Error::runtime(
                 "an object can be changed only by itself: send it a message",
             ));
@@ -239,7 +237,7 @@ impl Context {
 }
 
 fn named(properties: &Value) -> Outcome<Vec<(Arc<str>, Value)>> {
-    let named = match properties {
+    let named = match properties.untyped() {
         Value::Nil => Some(Vec::new()),
         Value::Array(items) if items.is_empty() => Some(Vec::new()),
         Value::Dictionary(entries) => entries

@@ -3,53 +3,53 @@
 use std::sync::Arc;
 
 use loam_objects::{Letter, ObjectId};
-use mlua::{Function, IntoLua, Table};
+use mlua::IntoLua;
 
 use super::handles::{Handle, Own};
 use super::interpreter::Visit;
-use super::scripts::Compiled;
 use super::values::Plain;
-use super::{Context, Interpreter};
+use super::{CallOutcome, Context, Interpreter};
 use crate::objects::turn::Turn;
 use crate::scene::Scene;
 
 /// For one message.
-const MAX_WORK: u32 = 250_000;
+const MAX_STEPS: u32 = 250_000;
+/// An object that has done this much in a turn gets the rest of its messages in the next tick.
+const STEPS_PER_TURN: u64 = 1_000_000;
+const WEIGHT_PER_TURN: usize = 16_384;
 
-/// The scripts of one job's objects, each loaded when it is first needed.
+/// The scripts of one job's objects.
 pub(crate) struct Minds<'a> {
     scene: &'a Scene,
     visit: &'a Visit<'a>,
-    loaded: Vec<Mind<'a>>,
-}
-
-/// What became of a message.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Delivery {
-    Done,
-    /// Its function failed, and has changed nothing.
-    Failed,
-    /// The script does not load.
-    Broken,
-    NoFunction,
-}
-
-struct Mind<'a> {
-    script: &'a Arc<Compiled>,
-    functions: Option<Table>,
-    /// They are turned off only once the tick is over.
-    failed: Vec<Arc<str>>,
+    steps_before_turn: u64,
+    has_called: bool,
 }
 
 impl Minds<'_> {
     pub fn visit(scene: &Arc<Scene>, interpreter: &Interpreter, work: impl FnOnce(&mut Minds)) {
         interpreter.visit(Context::new(scene.clone(), None), |visit| {
-            work(&mut Minds { scene, visit, loaded: Vec::new() })
+            work(&mut Minds { scene, visit, steps_before_turn: 0, has_called: false })
         });
     }
 
-    pub fn begin_turn(&mut self) {
-        self.visit.context().ration.begin_turn();
+    /// Whether the object whose turn it is may have another message.
+    pub fn has_time(&self) -> bool {
+        let meter = self.visit.meter();
+        !self.has_called
+            || (meter.steps() - self.steps_before_turn < STEPS_PER_TURN
+                && meter.stall().is_none()
+                && self.visit.context().weight() < WEIGHT_PER_TURN)
+    }
+
+    /// Adds to `turn` what its calls have asked for.
+    pub fn end_turn(&mut self, turn: &mut Turn) {
+        self.steps_before_turn = self.visit.meter().steps();
+        if std::mem::take(&mut self.has_called) {
+            let mut context = self.visit.context();
+            turn.weight = context.weight();
+            turn.effects.append(&mut context.take_effects());
+        }
     }
 
     /// Calls the function for `letter`, with what is `seen` in place of its payload.
@@ -58,35 +58,12 @@ impl Minds<'_> {
         letter: &Letter,
         seen: Option<&[ObjectId]>,
         turn: &mut Turn,
-    ) -> Delivery {
-        let delivery = self.call(letter, seen, turn).unwrap_or(Delivery::NoFunction);
-        turn.effects.append(&mut self.visit.context().effects);
-        delivery
-    }
-
-    fn call(
-        &mut self,
-        letter: &Letter,
-        seen: Option<&[ObjectId]>,
-        turn: &mut Turn,
-    ) -> Option<Delivery> {
+    ) -> CallOutcome {
         let (stage, visit, name) = (&self.scene.stage, self.visit, &letter.message);
-        let script = stage.scripts.objects.get(&turn.after.facts.type_name)?;
-        let index =
-            self.loaded.iter().position(|mind| Arc::ptr_eq(mind.script, script)).unwrap_or_else(
-                || {
-                    let functions =
-                        stage.scripts.is_on(script, "").then(|| visit.load(script)).flatten();
-                    self.loaded.push(Mind { script, functions, failed: Vec::new() });
-                    self.loaded.len() - 1
-                },
-            );
-        let mind = &mut self.loaded[index];
-        let Some(functions) = &mind.functions else { return Some(Delivery::Broken) };
-        let function: Function = functions.raw_get::<Option<_>>(&**name).ok()??;
-        if !stage.scripts.is_on(script, name) || mind.failed.contains(name) {
-            return Some(Delivery::Failed);
-        }
+        let Some(script) = stage.scripts.objects.get(&turn.after.facts.type_name) else {
+            return CallOutcome::NoFunction;
+        };
+        self.has_called = true;
         let mut context = visit.context();
         context.random = stage
             .random("objects")
@@ -94,21 +71,20 @@ impl Minds<'_> {
             .keyed(turn.after.mail.len() as i64)
             .named(name);
         context.own = Some(Own { object: turn.after.clone(), has_ended: false });
+        context.payload = letter.payload.clone();
         drop(context);
-        let outcome = visit.guard(script, name, MAX_WORK, || {
+        let outcome = visit.call(script, name, MAX_STEPS, |lua| {
             let payload = match seen {
-                Some(ids) => visit
-                    .lua()
-                    .create_sequence_from(ids.iter().copied().map(Handle))?
-                    .into_lua(visit.lua())?,
-                None => Plain(letter.payload.clone()).into_lua(visit.lua())?,
+                Some(ids) => {
+                    lua.create_sequence_from(ids.iter().copied().map(Handle))?.into_lua(lua)?
+                }
+                None => Plain(letter.payload.clone()).into_lua(lua)?,
             };
-            function.call::<()>((Handle(turn.id), payload, letter.sender.map(Handle)))
+            Ok((Handle(turn.id), payload, letter.sender.map(Handle)))
         });
-        match visit.context().own.take().filter(|_| outcome.is_some()) {
-            Some(own) => (turn.after, turn.has_ended) = (own.object, own.has_ended),
-            None => mind.failed.push(name.clone()),
+        if let Some(own) = visit.context().own.take() {
+            (turn.after, turn.has_ended) = (own.object, own.has_ended);
         }
-        Some(if outcome.is_some() { Delivery::Done } else { Delivery::Failed })
+        outcome
     }
 }

@@ -1,33 +1,41 @@
 //! The game's own logic, in sandboxed interpreters.
 //!
-//! A script is loaded afresh for each job, so nothing that it keeps can depend on which thread ran
-//! what. All that it does comes out as [`Effect`]s.
+//! Each call finds its script as the top level left it, so nothing can depend on which thread ran
+//! what. All that it does comes out as [`Effect`]s, which take effect together or not at all.
 
 mod api;
+mod atoms;
+mod context;
+mod failures;
+mod frozen;
 mod handles;
 mod interpreter;
+mod library;
+mod meter;
 mod minds;
+mod operators;
+mod reading;
 mod rules;
 mod scripts;
 mod values;
+mod vectors;
 mod world_script;
 mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use loam_map::{BlockData, Cell, Edit, Random, Value};
+use loam_map::{BlockData, BlockId, Cell, Edit, Value};
 
-pub(crate) use interpreter::Interpreter;
-pub(crate) use minds::{Delivery, Minds};
-pub(crate) use rules::{are_rules_due, run_rules};
-pub(crate) use scripts::{Failure, Scripts};
+use context::Context;
+pub(crate) use failures::{Failure, FailureLog};
+pub(crate) use interpreter::{CallOutcome, Interpreter};
+pub(crate) use minds::Minds;
+pub(crate) use rules::{RuleCall, are_rules_due, run_rules};
+pub(crate) use scripts::Scripts;
 pub(crate) use world_script::WaitingCalls;
-use written::Written;
 
-use crate::objects::Ration;
 use crate::objects::turn::Deed;
-use crate::scene::{Lights, Scene};
 
 /// The world's data by name, as the bytes of [`Value`]s.
 pub type WorldValues = BTreeMap<String, BlockData>;
@@ -35,44 +43,10 @@ pub type WorldValues = BTreeMap<String, BlockData>;
 pub(crate) enum Effect {
     Edit(Edit),
     Send(Cell, Arc<str>, Value),
-    /// In this many seconds.
-    Schedule(Cell, f64, Arc<str>),
+    /// For the block of this type, in this many seconds.
+    Schedule(Cell, BlockId, f64, Arc<str>),
     WorldData(String, Value),
     Object(Deed),
     Print(String),
     Failure(Failure),
-}
-
-/// All that the scripts of one job can reach.
-pub(crate) struct Context {
-    scene: Arc<Scene>,
-    random: Random,
-    lights: Lights,
-    effects: Vec<Effect>,
-    /// Only the world's own script has these.
-    privileges: Option<Privileges>,
-    own: Option<handles::Own>,
-    ration: Ration,
-}
-
-/// It reads the world's data, and what it has itself written.
-#[derive(Default)]
-struct Privileges {
-    values: WorldValues,
-    written: Written,
-}
-
-impl Context {
-    fn new(scene: Arc<Scene>, privileges: Option<Privileges>) -> Self {
-        let random = scene.stage.random("script");
-        Self {
-            scene,
-            random,
-            lights: Lights::default(),
-            effects: Vec::new(),
-            privileges,
-            own: None,
-            ration: Ration::default(),
-        }
-    }
 }

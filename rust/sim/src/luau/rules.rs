@@ -1,26 +1,44 @@
 //! Running the game's rules over one chunk.
+//!
+//! A call that only sets loaded blocks takes effect in its job. Any other may move something of
+//! value, so all of it waits for the main thread, which makes the call again if its basis has changed.
 
 use std::sync::Arc;
 
-use loam_map::{Edit, Mask};
-use mlua::{Error, Function};
+use loam_map::{Cell, Edit, Map, Mask};
+use mlua::Error;
 
 use super::interpreter::Visit;
-use super::scripts::Compiled;
-use super::{Context, Effect, Interpreter};
+use super::{CallOutcome, Context, Effect, Failure, Interpreter};
+use crate::Simulation;
+use crate::basis::{Basis, Verdict};
 use crate::jobs::Message;
 use crate::scene::{Scene, Stage};
 use crate::workspace::Workspace;
 
 const UPDATE: &str = "update";
 /// For one cell.
-const MAX_WORK: u32 = 250_000;
+const MAX_STEPS: u32 = 250_000;
+/// After so many endless loops in a row in one chunk, the next calls get few steps until one
+/// returns. Or a single chunk would take a minute.
+const MAX_OVERRUNS: u32 = 16;
+const FEW_STEPS: u32 = 2_500;
+/// A job holds about so many effects of one rule. The main thread calls it for the other cells.
+const MAX_HELD: usize = 1 << 16;
+
+/// A rule's call for one cell, which is yet to take effect.
+pub(crate) struct RuleCall {
+    rule: usize,
+    cell: Cell,
+    /// `None` if it is yet to be made.
+    made: Option<(Vec<Effect>, Basis)>,
+}
 
 pub(crate) fn are_rules_due(stage: &Stage) -> bool {
     stage.settings.rules.iter().any(|rule| rule.is_due(stage.tick))
 }
 
-/// Returns whether any rule that is on has cells here.
+/// Returns whether any rule has cells here.
 pub(crate) fn run_rules(
     work: &mut Workspace,
     scene: &Arc<Scene>,
@@ -30,44 +48,75 @@ pub(crate) fn run_rules(
     let Some(chunk) = scene.chunk(work.position) else { return false };
     let rules =
         stage.settings.rules.iter().zip(&stage.nature.rule_blocks).zip(&stage.scripts.rules);
-    for (((rule, blocks), script), index) in rules.zip(0..) {
+    for (index, ((rule, blocks), script)) in rules.enumerate() {
         let mut cells = chunk.mask_where(|block| blocks.contains(&block.id()));
         cells &= &Mask::of_box(work.position, scene.map.bounds().cells());
-        if cells.is_empty() || !stage.scripts.is_on(script, UPDATE) {
+        if cells.is_empty() || !script.has_compiled() {
             continue;
         }
         has_cells = true;
-        let random = stage.random("rules").keyed(index);
-        let is_due = rule.is_due(stage.tick);
+        let (random, is_due) = (stage.random("rules").keyed(index as i64), rule.is_due(stage.tick));
         let mut chosen = (cells.cells_in(work.position).take_while(|_| is_due))
             .filter(|&cell| random.at_cell(cell).chance(rule.chance))
             .peekable();
         if chosen.peek().is_some() {
-            let context = interpreter.visit(Context::new(scene.clone(), None), |visit| {
-                let Some(update) = update_of(script, visit) else { return };
-                chosen.all(|cell| {
-                    visit.context().random = random.at_cell(cell).keyed(1);
-                    visit
-                        .call(
-                            script,
-                            UPDATE,
-                            &update,
-                            MAX_WORK,
-                            (visit.world(), cell.x, cell.y, cell.z),
-                        )
-                        .is_some()
-                });
+            interpreter.visit(Context::new(scene.clone(), None), |visit| {
+                run_rule(index, chosen, work, visit)
             });
-            context.effects.into_iter().for_each(|effect| take_effect(effect, work));
         }
     }
     has_cells
 }
 
-fn update_of(script: &Compiled, visit: &Visit) -> Option<Function> {
-    let functions = visit.load(script)?;
-    let missing = |_| Error::runtime("a rule must return a table with the function update");
-    visit.guard(script, UPDATE, MAX_WORK, || functions.raw_get(UPDATE).map_err(missing))
+fn run_rule(rule: usize, cells: impl Iterator<Item = Cell>, work: &mut Workspace, visit: &Visit) {
+    let (scene, mut held, mut overruns) = (work.scene, 0, 0);
+    for cell in cells {
+        if held > MAX_HELD || visit.meter().stall().is_some() {
+            work.messages.push(Message::Rule(Box::new(RuleCall { rule, cell, made: None })));
+            continue;
+        }
+        let steps = if overruns < MAX_OVERRUNS { MAX_STEPS } else { FEW_STEPS };
+        let outcome = update(rule, cell, steps, &scene.stage, visit);
+        let mut context = visit.context();
+        let (weight, effects) = (context.weight(), context.take_effects());
+        if effects.iter().all(|effect| is_plain(effect, &scene.map)) {
+            let before = work.messages.len();
+            effects.into_iter().for_each(|effect| take_effect(effect, work));
+            held += work.messages.len() - before;
+        } else {
+            let basis = Basis::of(&effects, &scene.map);
+            let made = Some((effects, basis));
+            work.messages.push(Message::Rule(Box::new(RuleCall { rule, cell, made })));
+            held += weight;
+        }
+        match outcome {
+            CallOutcome::Broken | CallOutcome::NoFunction => return,
+            CallOutcome::Failed { has_overrun: true } => overruns += 1,
+            _ => overruns = 0,
+        }
+    }
+}
+
+fn update(rule: usize, cell: Cell, steps: u32, stage: &Stage, visit: &Visit) -> CallOutcome {
+    let script = &stage.scripts.rules[rule];
+    visit.context().random = stage.random("rules").keyed(rule as i64).at_cell(cell).keyed(1);
+    let outcome =
+        visit.call(script, UPDATE, steps, |_| Ok((visit.world(), cell.x, cell.y, cell.z)));
+    if outcome == CallOutcome::NoFunction {
+        let error = Error::runtime("a rule must return a table with the function update");
+        visit.context().effects.push(Effect::Failure(Failure::new(script, UPDATE, &error, 1)));
+    }
+    outcome
+}
+
+fn is_plain(effect: &Effect, map: &Map) -> bool {
+    match *effect {
+        Effect::Edit(Edit::Block { cell, .. } | Edit::Level { cell, .. }) => {
+            map.get(cell).is_some()
+        }
+        Effect::Print(_) | Effect::Failure(_) => true,
+        _ => false,
+    }
 }
 
 /// A write to the rule's own chunk is made here and now. One beyond it is a message.
@@ -79,9 +128,43 @@ fn take_effect(effect: Effect, work: &mut Workspace) {
         {
             edit.apply(&mut work.chunk, position, map.bounds(), map.table());
         }
-        Effect::Edit(Edit::Block { cell, block }) if map.get(cell).is_some() => {
+        Effect::Edit(Edit::Block { cell, block }) => {
             work.messages.extend(map.get(cell).map(|old| Message::Swap(cell, old, block)));
         }
+        Effect::Failure(failure) if is_repeat(&failure, work.messages.last()) => {}
         effect => work.messages.push(Message::Script(Box::new(effect))),
+    }
+}
+
+fn is_repeat(failure: &Failure, last: Option<&Message>) -> bool {
+    let Some(Message::Script(effect)) = last else { return false };
+    matches!(&**effect, Effect::Failure(last) if last.site == failure.site)
+}
+
+impl RuleCall {
+    pub fn verdict(&self, sim: &Simulation, map: &Map) -> Verdict {
+        match &self.made {
+            Some((effects, basis)) => sim.judge(effects, basis, None, map),
+            None => Verdict::Stale,
+        }
+    }
+
+    /// Its effects, for one whose verdict is that it holds.
+    pub fn into_effects(self) -> Vec<Effect> {
+        self.made.map(|(effects, _)| effects).unwrap_or_default()
+    }
+
+    /// Makes it in the world as that now is, if its block is still there.
+    pub fn make_again(self, sim: &Simulation, map: &mut Map) -> Vec<Effect> {
+        let blocks = &sim.stage.nature.rule_blocks[self.rule];
+        if !map.get(self.cell).is_some_and(|block| blocks.contains(&block.id())) {
+            return Vec::new();
+        }
+        let context = Context::new(Arc::new(Scene::lent(map, sim)), None);
+        let Context { scene, effects, .. } = sim.interpreter.visit(context, |visit| {
+            update(self.rule, self.cell, MAX_STEPS, &sim.stage, visit);
+        });
+        *map = Scene::give_back(scene);
+        effects
     }
 }

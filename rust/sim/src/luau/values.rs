@@ -1,88 +1,69 @@
-//! Plain values into Luau and out of it. Both ways they are copied.
-
-use std::sync::Arc;
+//! Plain values into Luau. Each table remembers the value that it was made from, so that
+//! `reading.rs` can give back what the script left alone exactly as it was.
 
 use loam_map::Value;
-use mlua::{Error, FromLua, IntoLua, Lua, Table, Value as LuaValue, Vector};
+use mlua::{FromLua, IntoLua, Lua, Table, UserDataRef, Value as LuaValue};
 
-use super::handles::Handle;
-
-/// In one value that comes out of a script. Tables may share parts, so depth alone is no bound.
-const MAX_BYTES: usize = 1 << 20;
+use super::atoms::Atom;
+use super::reading::read;
 
 /// A value as an argument or a result. An object becomes its number.
 pub(super) struct Plain(pub Value);
 
-/// One that Luau has no type for, and can only pass on.
-struct Opaque(Arc<[u8]>);
+/// The value of each table that was made from one. It keeps no table alive.
+struct Origins(Table);
+
+/// Gives the table of origins.
+pub(super) fn install(lua: &Lua) -> mlua::Result<Table> {
+    let origins = lua.create_table()?;
+    origins.set_metatable(Some(lua.create_table_from([("__mode", "k")])?))?;
+    lua.set_app_data(Origins(origins.clone()));
+    Ok(origins)
+}
+
+/// The value that `table` was made from, if any.
+pub(super) fn origin_of(table: &Table, lua: &Lua) -> mlua::Result<Option<Value>> {
+    let origin: Option<UserDataRef<Value>> = origins(lua).raw_get(table)?;
+    Ok(origin.map(|it| it.clone()))
+}
+
+/// Whether a table can have `value` as a key.
+pub(super) fn is_key(value: &Value) -> bool {
+    !matches!(value, Value::Nil) && !matches!(value, Value::Float(it) if it.is_nan())
+}
 
 impl IntoLua for Plain {
     fn into_lua(self, lua: &Lua) -> mlua::Result<LuaValue> {
-        Ok(match self.0 {
-            Value::Nil => LuaValue::Nil,
-            Value::Bool(it) => LuaValue::Boolean(it),
-            Value::Int(it) => LuaValue::Number(it as f64),
-            Value::Float(it) => LuaValue::Number(it),
-            Value::String(text) | Value::StringName(text) => {
-                LuaValue::String(lua.create_string(&*text)?)
+        let table = match self.0.untyped() {
+            Value::Nil => return Ok(LuaValue::Nil),
+            Value::Bool(it) => return Ok(LuaValue::Boolean(it)),
+            Value::Int(it) => {
+                return Atom::integer(it).map_or(Ok(LuaValue::Integer(it)), |it| it.into_lua(lua));
             }
-            Value::Vector3(it) => LuaValue::Vector(Vector::new(it.x, it.y, it.z)),
-            Value::Vector3i(it) => Self(Value::Vector3(it.as_vec3())).into_lua(lua)?,
-            Value::Array(items) => {
-                LuaValue::Table(lua.create_sequence_from(items.iter().cloned().map(Self))?)
-            }
+            Value::Float(it) => return Ok(LuaValue::Number(it)),
+            Value::String(text) | Value::StringName(text) => return (*text).into_lua(lua),
+            Value::Vector3(it) => return Atom::vector(it.into()).into_lua(lua),
+            Value::Point(it) => return Atom::vector(it).into_lua(lua),
+            Value::Vector3i(it) => return Atom::vector(it.into()).intern(lua, true),
+            Value::Other(bytes) => return Atom::Opaque(bytes).into_lua(lua),
+            Value::Array(items) => lua.create_sequence_from(items.iter().cloned().map(Self))?,
             Value::Dictionary(entries) => {
-                let entries = entries.iter().filter(|(key, _)| *key != Value::Nil).cloned();
-                LuaValue::Table(
-                    lua.create_table_from(entries.map(|(key, value)| (Self(key), Self(value))))?,
-                )
+                let shown =
+                    entries.iter().filter(|(key, value)| is_key(key) && *value != Value::Nil);
+                lua.create_table_from(shown.cloned().map(|(key, value)| (Self(key), Self(value))))?
             }
-            Value::Other(bytes) => LuaValue::UserData(lua.create_any_userdata(Opaque(bytes))?),
-        })
+        };
+        origins(lua).raw_set(&table, lua.create_any_userdata(self.0)?)?;
+        Ok(LuaValue::Table(table))
     }
 }
 
 impl FromLua for Plain {
-    fn from_lua(value: LuaValue, _: &Lua) -> mlua::Result<Self> {
-        read(value, 0, &mut 0).map(Self)
+    fn from_lua(value: LuaValue, lua: &Lua) -> mlua::Result<Self> {
+        read(&value, &Value::Nil, lua).map(Self)
     }
 }
 
-fn read(value: LuaValue, depth: usize, bytes: &mut usize) -> mlua::Result<Value> {
-    *bytes += 8 + value.as_string().map_or(0, |text| text.as_bytes().len());
-    if depth > Value::MAX_DEPTH || *bytes > MAX_BYTES {
-        let limits = format!(
-            "a value is nested at most {} deep, and has at most {MAX_BYTES} bytes",
-            Value::MAX_DEPTH
-        );
-        return Err(Error::runtime(limits));
-    }
-    Ok(match value {
-        LuaValue::Nil => Value::Nil,
-        LuaValue::Boolean(it) => Value::Bool(it),
-        LuaValue::Integer(it) => Value::Int(it),
-        LuaValue::Number(it) => Value::Float(it),
-        LuaValue::String(text) => Value::String(text.to_string_lossy().into()),
-        LuaValue::Vector(it) => Value::Vector3([it.x(), it.y(), it.z()].into()),
-        LuaValue::Table(table) => read_table(&table, depth + 1, bytes)?,
-        LuaValue::UserData(data) if data.is::<Handle>() => {
-            Value::Int(data.borrow::<Handle>()?.0 as i64)
-        }
-        LuaValue::UserData(data) => Value::Other(data.borrow::<Opaque>()?.0.clone()),
-        other => return Err(Error::runtime(format!("a {} is no plain value", other.type_name()))),
-    })
-}
-
-/// A table whose keys count up from 1 is an array, and so is an empty one.
-fn read_table(table: &Table, depth: usize, bytes: &mut usize) -> mlua::Result<Value> {
-    let mut entries = Vec::new();
-    table.for_each(|key, value| {
-        entries.push((read(key, depth, bytes)?, read(value, depth, bytes)?));
-        Ok(())
-    })?;
-    let is_array = entries.iter().zip(1..).all(|((key, _), index)| *key == Value::Int(index));
-    Ok(match is_array {
-        true => Value::Array(entries.into_iter().map(|(_, value)| value).collect()),
-        false => Value::Dictionary(entries.into()),
-    })
+fn origins(lua: &Lua) -> Table {
+    lua.app_data_ref::<Origins>().expect("a sandbox has them from the start").0.clone()
 }

@@ -1,52 +1,63 @@
 //! The world's own script, which runs on the main thread and may change anything.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use loam_map::{Map, Value};
-use mlua::{Function, Variadic};
+use mlua::Variadic;
 use serde::{Deserialize, Serialize};
 
 use super::values::Plain;
-use super::{Context, Privileges, WorldValues};
+use super::{CallOutcome, Context, WorldValues};
 use crate::Simulation;
 use crate::scene::Scene;
 
-const FILTER: &str = "edit_filter";
 /// For one call.
-const MAX_WORK: u32 = 5_000_000;
+const MAX_STEPS: u32 = 5_000_000;
+/// A batch of calls is one slice of a tick. It ends with the call that reaches any of these.
+const CALLS_PER_BATCH: usize = 256;
+const STEPS_PER_BATCH: u64 = 20_000;
+const WEIGHT_PER_BATCH: usize = 2048;
+/// Outside ticks, no batch begins after this long.
+const MAX_RUNNING_TIME: Duration = Duration::from_millis(250);
 
 /// A function's name, and its arguments after `world`.
 type Call = (Cow<'static, str>, Vec<Value>);
 
-/// The calls that wait for the end of the tick. They are saved.
+/// The calls that are yet to be made. They are saved.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct WaitingCalls(Vec<Call>);
+pub(crate) struct WaitingCalls(VecDeque<Call>);
 
 impl Simulation {
-    /// Has the world's script, if there is one, called at the end of the tick.
+    /// Has the world's script, if there is one, called by the end of the tick.
     pub fn tell_script(&mut self, function: &'static str, arguments: impl FnOnce() -> Vec<Value>) {
         if self.has_script() {
-            self.state.calls.0.push((function.into(), arguments()));
+            self.state.calls.0.push_back((function.into(), arguments()));
         }
     }
 
-    /// Whether the world's script lets a guest's `edit` through. A broken filter lets nothing.
+    /// Whether the world's script lets a guest's `edit` through. A filter that fails does not.
     pub fn allows(&mut self, edit: Value, map: &mut Map, values: &mut WorldValues) -> bool {
         self.adopt_scripts();
-        let answer = self.call_script(vec![(FILTER.into(), vec![edit])], map, values);
-        let scripts = &self.stage.scripts;
-        answer.unwrap_or_else(|| scripts.world.as_ref().is_none_or(|it| scripts.is_on(it, FILTER)))
+        let outcome = self.call_script("edit_filter", edit, map, values);
+        matches!(outcome, CallOutcome::NoFunction | CallOutcome::Returned { is_true: true })
     }
 
-    /// Makes the calls that are waiting now, and returns whether none is left. A tick may be running.
+    /// Makes the calls that are waiting now, and returns whether that is done. If they take a
+    /// quarter of a second, the rest go on waiting. A tick may be running.
     pub fn run_script(&mut self, map: &mut Map, values: &mut WorldValues) -> bool {
-        if !self.state.calls.0.is_empty() && self.settings().is_some() {
-            self.adopt_scripts();
-            let calls = std::mem::take(&mut self.state.calls.0);
-            self.call_script(calls, map, values);
+        // Those of a save wait for the game to say what its script is.
+        if self.state.calls.0.is_empty() || self.settings().is_none() {
+            return true;
         }
-        true
+        self.adopt_scripts();
+        let (mut left, start) = (self.state.calls.0.len(), Instant::now());
+        while left > 0 && start.elapsed() < MAX_RUNNING_TIME {
+            left = self.run_batch(left, map, values);
+        }
+        left == 0
     }
 
     /// Whether the world has a script of its own.
@@ -55,40 +66,70 @@ impl Simulation {
         self.settings().is_some_and(|settings| settings.script.is_some())
     }
 
-    /// Gives whether the last that it has a function for returned true.
-    fn call_script(
+    pub(crate) fn waiting_call_count(&self) -> usize {
+        self.state.calls.0.len()
+    }
+
+    /// Makes some of the first `count` calls that are waiting, and gives how many of those are left.
+    pub(crate) fn run_batch(
         &mut self,
-        calls: Vec<Call>,
+        count: usize,
         map: &mut Map,
         values: &mut WorldValues,
-    ) -> Option<bool> {
-        let scripts = self.stage.scripts.clone();
-        let script = scripts.world.as_ref().filter(|script| scripts.is_on(script, ""))?;
-        let scene = Scene::lent(map, self);
-        let privileges = Privileges { values: std::mem::take(values), ..Privileges::default() };
-        let (mut answer, mut failed) = (None, Vec::new());
-        let context =
-            self.interpreter.visit(Context::new(Arc::new(scene), Some(privileges)), |visit| {
-                let Some(functions) = visit.load(script) else { return };
-                for (name, arguments) in
-                    calls.into_iter().filter(|(name, _)| scripts.is_on(script, name))
+    ) -> usize {
+        let count = count.min(self.waiting_call_count());
+        let mut batch: VecDeque<_> =
+            self.state.calls.0.drain(..count.min(CALLS_PER_BATCH)).collect();
+        let taken = batch.len();
+        self.make_calls(&mut batch, map, values);
+        let left = count - taken + batch.len();
+        batch.into_iter().rev().for_each(|call| self.state.calls.0.push_front(call));
+        left
+    }
+
+    pub(crate) fn call_script(
+        &mut self,
+        function: &'static str,
+        argument: Value,
+        map: &mut Map,
+        values: &mut WorldValues,
+    ) -> CallOutcome {
+        self.make_calls(&mut [(function.into(), vec![argument])].into(), map, values)
+    }
+
+    /// Takes at least one from the front of `calls`, and gives what came of the last.
+    fn make_calls(
+        &mut self,
+        calls: &mut VecDeque<Call>,
+        map: &mut Map,
+        values: &mut WorldValues,
+    ) -> CallOutcome {
+        let mut outcome = CallOutcome::NoFunction;
+        let Some(script) = self.stage.scripts.world.clone() else {
+            calls.clear();
+            return outcome;
+        };
+        let mut context =
+            Context::new(Arc::new(Scene::lent(map, self)), Some(std::mem::take(values)));
+        context.random = context.random.keyed(self.script_batches);
+        self.script_batches += 1;
+        let context = self.interpreter.visit(context, |visit| {
+            while let Some((name, arguments)) = calls.pop_front() {
+                outcome = visit.call(&script, &name, MAX_STEPS, |_| {
+                    Ok((visit.world(), Variadic::from_iter(arguments.iter().cloned().map(Plain))))
+                });
+                if visit.meter().steps() > STEPS_PER_BATCH
+                    || visit.meter().stall().is_some()
+                    || visit.context().weight() > WEIGHT_PER_BATCH
                 {
-                    let function = functions
-                        .raw_get::<Function>(&*name)
-                        .ok()
-                        .filter(|_| !failed.contains(&name));
-                    let Some(function) = function else { continue };
-                    let arguments =
-                        (visit.world(), Variadic::from_iter(arguments.into_iter().map(Plain)));
-                    let result = visit.call(script, &name, &function, MAX_WORK, arguments);
-                    failed.extend(result.is_none().then_some(name));
-                    answer = Some(result == Some(mlua::Value::Boolean(true)));
+                    break;
                 }
-            });
-        let Context { scene, effects, privileges, .. } = context;
+            }
+        });
+        let Context { scene, effects, values: lent, .. } = context;
         *map = Scene::give_back(scene);
-        *values = privileges.map(|it| it.values).unwrap_or_default();
+        *values = lent.unwrap_or_default();
         effects.into_iter().for_each(|effect| self.take_effect(effect, map));
-        answer
+        outcome
     }
 }

@@ -15,6 +15,11 @@ impl Simulation {
         let [Some(own), Some(other)] = [id, into].map(|id| self.population().get(id)) else {
             return self.objects.register.wake(id);
         };
+        // Its mail would end with it.
+        let next = own.message_by(self.stage.tick + 1).map(|index| &own.mail[index]);
+        if next.is_some_and(|letter| letter.sender.is_some_and(|sender| sender != id)) {
+            return self.objects.register.wake(id);
+        }
         let sum = sum_of(&own.facts, &other.facts);
         if sum
             .is_some_and(|sum| self.order(into, Order::Set(COUNT.into(), Value::Int(sum))).is_ok())

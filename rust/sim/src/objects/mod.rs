@@ -7,7 +7,6 @@ mod items;
 mod motion;
 mod order;
 mod players;
-mod ration;
 mod register;
 mod routes;
 mod settings;
@@ -22,16 +21,17 @@ use std::sync::Arc;
 use loam_map::{CellBox, Position, Value};
 use loam_objects::{Facts, Letter, Motion, Object, ObjectEvent, ObjectId, Population};
 
-pub(crate) use order::Clock;
+pub(crate) use order::{MAX_ALL_MAIL, MAX_OWN_MAIL};
 pub use order::{ObjectError, Order};
-pub(crate) use ration::Ration;
 pub use register::Region;
 use register::Register;
+pub(crate) use register::letter_weight;
 pub(crate) use routes::Errand;
 use routes::Routes;
 pub use settings::{ObjectSettings, ObjectType};
-pub(crate) use taken::TakenItems;
+pub(crate) use taken::{TakenItems, check_pick_up};
 
+use crate::clock::{AT_ONCE, Clock};
 use crate::{Event, Simulation};
 
 #[derive(Default)]
@@ -118,25 +118,21 @@ impl Simulation {
         if self.population().count() >= limit {
             return Err(self.warn_once(ObjectError::TooMany(limit)));
         }
-        Ok(self.admit(facts, Motion::at(spawn.position, 0.0), spawn.parent))
+        Ok(self.admit(facts.into(), Motion::at(spawn.position, 0.0), spawn.parent))
     }
 
     /// Has the object `id` obey `order` at once. It gives the object that this has ended, if any, of
     /// which no event tells.
     pub fn order(&mut self, id: ObjectId, order: Order) -> Result<Option<Object>, ObjectError> {
         let mut object = self.population().get(id).ok_or(ObjectError::Gone)?.clone();
-        match order.apply(&mut object, self.clock()).map_err(|error| self.warn_once(error))? {
+        match order.apply(&mut object, self.stage.clock()).map_err(|error| self.warn_once(error))? {
             Some(Order::Despawn) => return Ok(self.remove(id)),
             Some(Order::PickUp(item)) => return self.pick_up(id, item).map(Some),
             Some(Order::Send(message, payload, delay, sender)) => {
                 // Or its mail would be copied.
                 drop(object);
-                let due = self.stage.tick + self.clock().settings.ticks_in(delay);
-                let outcome = self.objects.register.post(
-                    id,
-                    Letter { due, period: 0, message, payload, sender },
-                    false,
-                );
+                let letter = self.letter(message, payload, delay, sender);
+                let outcome = self.objects.register.try_post(id, letter, false);
                 return outcome.map(|()| None).map_err(|error| self.warn_once(error));
             }
             Some(Order::Claim(cells)) => {
@@ -187,11 +183,12 @@ impl Simulation {
         let letter = Letter {
             due: self.stage.tick + 1,
             period: 0,
+            remainders: [AT_ONCE, 0.0],
             message: message.into(),
             payload,
             sender,
         };
-        self.objects.register.post(id, letter, true).map_err(|error| self.warn_once(error))
+        self.objects.register.try_post(id, letter, true).map_err(|error| self.warn_once(error))
     }
 
     /// Gives `error` back, having told of it if it is the first of a limit that may be met again and again.
@@ -224,13 +221,40 @@ impl Simulation {
         self.objects.register.replace(id, None)
     }
 
-    fn clock(&self) -> Clock<'_> {
-        Clock { tick: self.stage.tick, settings: self.settings().unwrap_or(&self.stage.settings) }
+    fn letter(
+        &self,
+        message: Arc<str>,
+        payload: Value,
+        delay: f64,
+        sender: Option<ObjectId>,
+    ) -> Letter {
+        let (due, remainder) = self.stage.clock().after(delay);
+        Letter { due, period: 0, remainders: [remainder, 0.0], message, payload, sender }
     }
 
-    fn admit(&mut self, facts: Facts, motion: Motion, parent: Option<ObjectId>) -> Object {
+    /// Counts in the ticks of `new` all messages and timers, which were counted in those of `old`.
+    pub(crate) fn convert_mail(&mut self, old: Clock, new: Clock) {
+        let convert = |object: &mut Object| {
+            for letter in Arc::unwrap_or_clone(std::mem::take(&mut object.mail)) {
+                let (due, late) = new.convert_moment(old, letter.due, letter.remainders[0]);
+                let (period, longer) = match letter.period {
+                    0 => (0, 0.0),
+                    ticks => new.convert_length(old, ticks, letter.remainders[1]),
+                };
+                object.post(Letter { due, period, remainders: [late, longer], ..letter });
+            }
+        };
+        let with_mail = self.population().iter().filter(|it| !it.mail.is_empty());
+        for mut object in with_mail.cloned().collect::<Vec<_>>() {
+            convert(&mut object);
+            self.objects.register.replace(object.id, Some(object));
+        }
+        self.state.taken.items_mut().for_each(convert);
+    }
+
+    fn admit(&mut self, facts: Arc<Facts>, motion: Motion, parent: Option<ObjectId>) -> Object {
         self.state.last_object += 1;
-        let object = Object::new(self.state.last_object, Arc::new(facts), motion);
+        let object = Object::new(self.state.last_object, facts, motion);
         self.objects.register.replace(object.id, Some(object.clone()));
         self.notify(object.id, "spawned", Value::Nil, parent);
         object

@@ -8,12 +8,11 @@ use loam_objects::{
     Facts, Kind, Letter, MAX_VALUE_BYTES, Motion, Object, ObjectId, Planning, Walk, weight_of,
 };
 
-use super::ration::MAX_EXTRA;
-use crate::Settings;
+use crate::clock::Clock;
 use crate::schedule::{MAX_MESSAGE_BYTES, is_delay};
 
-pub(super) const MAX_OWN_MAIL: usize = 4096;
-pub(super) const MAX_ALL_MAIL: usize = 1 << 19;
+pub(crate) const MAX_OWN_MAIL: usize = 4096;
+pub(crate) const MAX_ALL_MAIL: usize = 1 << 19;
 
 /// A change to one object.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +55,7 @@ pub enum ObjectError {
     TooMany(usize),
     /// It is told once, as a warning.
     #[error(
-        "{MAX_OWN_MAIL} messages are waiting for one object, or {MAX_ALL_MAIL} for all, or scripts ask for over {MAX_EXTRA} things in one tick, so the rest are dropped"
+        "{MAX_OWN_MAIL} messages are waiting for one object, or {MAX_ALL_MAIL} for all, so no more are sent"
     )]
     MailFull,
     /// A value is past the limits.
@@ -73,13 +72,6 @@ pub enum ObjectError {
     /// It makes no sense, as this says.
     #[error("{0}")]
     Senseless(&'static str),
-}
-
-/// Turns seconds from now into a tick.
-#[derive(Clone, Copy)]
-pub(crate) struct Clock<'a> {
-    pub tick: u64,
-    pub settings: &'a Settings,
 }
 
 impl Order {
@@ -136,13 +128,14 @@ impl Order {
             Self::Timer(message, period) => {
                 Arc::make_mut(&mut object.mail)
                     .retain(|it| it.period == 0 || it.message != message);
-                if let Some(period) = period.map(|seconds| clock.settings.ticks_in(seconds)) {
+                if let Some((period, remainder)) = period.map(|seconds| clock.ticks_in(seconds)) {
                     (object.mail.len() < MAX_OWN_MAIL)
                         .then_some(())
                         .ok_or(ObjectError::MailFull)?;
                     object.post(Letter {
                         due: clock.tick + period,
                         period,
+                        remainders: [remainder; 2],
                         message,
                         payload: Value::Nil,
                         sender: None,

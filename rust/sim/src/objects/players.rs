@@ -1,6 +1,7 @@
 //! The objects that stand for players, and what players do to others.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use loam_map::{Map, Position, Value};
 use loam_objects::{Facts, Motion, Object, ObjectEvent, ObjectId, weight_of};
@@ -11,6 +12,8 @@ use crate::{Event, Simulation, WorldValues};
 
 /// A player's script may answer a message with another, and so on without end.
 const SETTLING_ROUNDS: usize = 4;
+/// Or it may be slow. Its messages then wait for the next tick.
+const MAX_SETTLING_TIME: Duration = Duration::from_millis(500);
 /// A game may have a type of this name, to give players properties and a script.
 const PLAYER: &str = "player";
 
@@ -75,29 +78,28 @@ impl Simulation {
     /// not saved, so this comes before a save, and before one leaves. A tick may be running.
     pub fn settle(&mut self, map: &mut Map, values: &mut WorldValues) {
         self.adopt_scripts();
+        // It may send players something, and they it.
+        let is_done = self.run_script(map, values);
+        let start = Instant::now();
         for _ in 0..SETTLING_ROUNDS {
-            let is_done = self.run_script(map, values);
             let has_mail = |id: &ObjectId| {
                 let object = self.population().get(*id);
                 object.is_some_and(|it| it.message_by(self.stage.tick + 1).is_some())
             };
             let players: Vec<_> = self.objects.players.values().copied().filter(has_mail).collect();
-            if players.is_empty() {
-                return;
-            }
-            for id in players {
+            for id in players.into_iter().take_while(|_| start.elapsed() < MAX_SETTLING_TIME) {
                 let scene = Arc::new(Scene::lent(map, self));
                 let turn = turn::take_mail(id, &scene, &self.interpreter);
                 *map = Scene::give_back(scene);
                 if let Some(turn) = turn {
-                    self.put_in(turn, map);
+                    self.objects.register.replace(id, Some(turn.after));
+                    self.conclude_turn(id, turn.effects, turn.has_ended, map);
                 }
             }
-            if !is_done {
-                return;
-            }
         }
-        self.run_script(map, values);
+        if is_done {
+            self.run_script(map, values);
+        }
     }
 
     /// The first message to a player that is waiting to be [polled](Self::poll_event), out of its turn.
@@ -131,8 +133,11 @@ impl Simulation {
             .and_then(|it| it.types.get(PLAYER))
             .map(facts_of)
             .filter(Facts::is_valid);
-        let object =
-            self.admit(own.unwrap_or_else(|| facts_of(&ObjectType::default())), motion, None);
+        let object = self.admit(
+            own.unwrap_or_else(|| facts_of(&ObjectType::default())).into(),
+            motion,
+            None,
+        );
         self.objects.players.insert(peer, object.id);
         self.tell_of(ObjectEvent::Spawned(object));
     }

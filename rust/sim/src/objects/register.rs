@@ -75,8 +75,13 @@ impl Register {
         old
     }
 
+    /// About how many messages are waiting for all objects.
+    pub fn mail_weight(&self) -> usize {
+        self.mail_weight
+    }
+
     /// Loam's own messages and the players' are urgent, and get through when others have filled the world's mail.
-    pub fn post(
+    pub fn try_post(
         &mut self,
         id: ObjectId,
         letter: Letter,
@@ -89,14 +94,19 @@ impl Register {
         {
             return Err(ObjectError::MailFull);
         }
+        self.post(id, letter);
+        Ok(())
+    }
+
+    /// For a letter that room has been found for.
+    pub fn post(&mut self, id: ObjectId, letter: Letter) {
+        let Some(object) = self.population.get(id) else { return };
         let before = object.next_due();
         self.unsaved.extend(region_of(object));
         self.mail_weight += weight(&letter);
         self.note_disturbed(id);
         self.reschedule(id, [before, Some(before.map_or(letter.due, |due| due.min(letter.due)))]);
         Arc::make_mut(&mut self.population).post(id, letter);
-
-        Ok(())
     }
 
     /// Has an object look round it in the next tick, and get the messages that it slept through.
@@ -167,11 +177,12 @@ impl Register {
 }
 
 fn weight(letter: &Letter) -> usize {
-    if letter.payload == Value::Nil {
-        1
-    } else {
-        1 + weight_of(&letter.payload).unwrap_or(0) / BYTES_PER_LETTER
-    }
+    letter_weight(&letter.payload)
+}
+
+/// How many messages one with this `payload` counts as.
+pub(crate) fn letter_weight(payload: &Value) -> usize {
+    if *payload == Value::Nil { 1 } else { 1 + weight_of(payload).unwrap_or(0) / BYTES_PER_LETTER }
 }
 
 /// Players are not saved.

@@ -101,6 +101,10 @@ impl Simulation {
 }
 
 impl TakenItems {
+    pub(super) fn items_mut(&mut self) -> impl Iterator<Item = &mut Object> {
+        self.0.values_mut()
+    }
+
     fn of(&self, taker: ObjectId) -> impl Iterator<Item = &Object> {
         self.0.range((taker, 0)..=(taker, ObjectId::MAX)).map(|(_, item)| item)
     }

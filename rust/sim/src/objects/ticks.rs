@@ -1,20 +1,24 @@
 //! The objects' part of a tick, on the main thread: choosing their turns, and taking in the results.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use loam_map::{Cell, CellBox, ColumnPos, Layers, Map, Value};
-use loam_objects::{Kind, ObjectEvent, ObjectId};
+use loam_objects::{Kind, Motion, Object, ObjectEvent, ObjectId};
 use loam_path::Agent;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::turn::{self, Deed, Turn};
-use super::{Errand, ObjectError, Ration};
+use super::{Errand, ObjectError, Order};
 use crate::Simulation;
+use crate::basis::Verdict;
+use crate::commit::EFFECTS_PER_SLICE;
 use crate::jobs::Job;
+use crate::luau::Effect;
 use crate::scene::Scene;
 use crate::systems::collapse::Piece;
 
-/// A fixed number, since a script is loaded once for each job.
+/// A fixed number, so that the number of threads changes nothing.
 const TURNS_PER_JOB: usize = 128;
 
 impl Simulation {
@@ -44,48 +48,94 @@ impl Simulation {
         jobs
     }
 
-    pub(crate) fn commit_objects(&mut self, turns: Vec<Turn>, errands: Vec<Errand>, map: &mut Map) {
-        let mut ration = Ration::default();
-        for turn in turns {
-            let Some(mut turn) = self.brought_up_to_date(turn, map) else { continue };
-            ration.begin_turn();
-            turn.effects = turn.effects.into_iter().filter_map(|it| ration.admit(it)).collect();
-            self.put_in(turn, map);
+    /// Puts in a slice of `turns`, and returns whether the slice may go on to something else.
+    pub(crate) fn take_turns(&mut self, turns: &mut VecDeque<Turn>, map: &mut Map) -> bool {
+        let mut taken = 0;
+        while let Some(turn) = turns.pop_front() {
+            let turn = match self.judge_turn(&turn, map) {
+                (Verdict::Holds, None) => Some(turn),
+                (Verdict::Holds, Some(after)) => Some(Turn { after, ..turn }),
+                (Verdict::Stale, _) if self.output.edits.is_empty() => {
+                    taken = EFFECTS_PER_SLICE;
+                    self.take_again(&turn, map)
+                }
+                (Verdict::Stale | Verdict::Early, _) => {
+                    turns.push_front(turn);
+                    return false;
+                }
+            };
+            if let Some(Turn { id, after, effects, has_ended, .. }) = turn {
+                taken += effects.len();
+                // Its own turn is no disturbance.
+                let disturbed = self.objects.register.disturbed.take();
+                self.objects.register.replace(id, Some(after));
+                self.objects.register.disturbed = disturbed;
+                self.conclude_turn(id, effects, has_ended, map);
+            }
+            if taken >= EFFECTS_PER_SLICE || self.output.edits.has_large() {
+                return false;
+            }
         }
+        true
+    }
+
+    pub(crate) fn end_turns(&mut self, errands: Vec<Errand>) {
         self.objects.register.disturbed = None;
         errands.into_iter().for_each(|errand| self.take_errand(errand));
     }
 
-    /// What was done to its object meanwhile wins. If the two clash, it is taken again from there.
-    fn brought_up_to_date(&mut self, mut turn: Turn, map: &mut Map) -> Option<Turn> {
-        let disturbed = self.objects.register.disturbed.as_ref();
-        let Some(base) = disturbed.and_then(|it| it.get(&turn.id)) else { return Some(turn) };
-        let present = self.population().get(turn.id)?;
-        if (!turn.has_ended || present.facts == base.facts)
-            && let Some(merged) = turn.after.merged(present, base)
+    /// What was done to its object meanwhile wins. This gives the object with both, if they do not clash.
+    fn judge_turn(&self, turn: &Turn, map: &Map) -> (Verdict, Option<Object>) {
+        let mut merged = None;
+        if let Some(base) = self.objects.register.disturbed.as_ref().and_then(|it| it.get(&turn.id))
         {
-            turn.after = merged;
-            return Some(turn);
+            let present = self.population().get(turn.id);
+            let present = present.filter(|it| !turn.has_ended || it.facts == base.facts);
+            merged = present.and_then(|present| turn.after.merged(present, base));
+            if merged.is_none() {
+                return (Verdict::Stale, None);
+            }
         }
+        let own = Some(merged.as_ref().unwrap_or(&turn.after));
+        match &turn.basis {
+            Some(basis) => (self.judge(&turn.effects, basis, own, map), merged),
+            None => (Verdict::Stale, None),
+        }
+    }
+
+    /// In the world as it now is, so that its scripts are told of any limit that they meet.
+    fn take_again(&self, turn: &Turn, map: &mut Map) -> Option<Turn> {
+        self.population().get(turn.id)?;
         let scene = Arc::new(Scene::lent(map, self));
         let again = turn::take_all(&[(turn.id, turn.gets_mail)], &scene, &self.interpreter).pop();
         *map = Scene::give_back(scene);
         again
     }
 
-    /// All at once, so that no save or script sees one half of a trade.
-    pub(super) fn put_in(&mut self, turn: Turn, map: &Map) {
-        self.objects.register.replace(turn.id, Some(turn.after));
-        turn.effects.into_iter().for_each(|effect| self.take_effect(effect, map));
-        if turn.has_ended {
-            self.despawn(turn.id);
+    /// For just after its object was put in, so that no save or script sees one half of a trade.
+    pub(super) fn conclude_turn(
+        &mut self,
+        id: ObjectId,
+        effects: Vec<Effect>,
+        has_ended: bool,
+        map: &Map,
+    ) {
+        effects.into_iter().for_each(|effect| self.take_effect(effect, map));
+        if has_ended {
+            self.despawn(id);
         }
     }
 
+    /// There is room for it, since that was judged before.
     pub(crate) fn take_deed(&mut self, deed: Deed) {
         match deed {
-            Deed::Spawn(spawn) => {
-                self.spawn(spawn).into_iter().for_each(|it| self.tell_of(ObjectEvent::Spawned(it)))
+            Deed::Spawn(facts, position, parent) => {
+                let object = self.admit(facts, Motion::at(position, 0.0), parent);
+                self.tell_of(ObjectEvent::Spawned(object));
+            }
+            Deed::Order(id, Order::Send(message, payload, delay, sender)) => {
+                let letter = self.letter(message, payload, delay, sender);
+                self.objects.register.post(id, letter);
             }
             Deed::Order(id, order) => match self.order(id, order) {
                 Ok(ended) => {
@@ -94,7 +144,7 @@ impl Simulation {
                 Err(ObjectError::Claimed(owner)) => {
                     self.notify(id, "blocked", Value::Nil, Some(owner))
                 }
-                // The script was told of all else that it could have known.
+                // Another has picked that item up first.
                 Err(_) => {}
             },
             Deed::Tell(event) => self.tell_of(event),
@@ -103,7 +153,6 @@ impl Simulation {
             Deed::AskTheWay(id) => self.objects.routes.enqueue(id),
             Deed::HandOver(taker, item) => self.hand_over(taker, item),
             Deed::GiveBack(taker, item) => self.give_back(taker, item),
-            Deed::Overflow => _ = self.warn_once(ObjectError::MailFull),
         }
     }
 

@@ -2,19 +2,24 @@
 
 use std::sync::Arc;
 
-use loam_map::Value;
-use loam_objects::{Kind, Letter, Object, ObjectEvent, ObjectId};
+use loam_map::{Position, Value};
+use loam_objects::{Facts, Kind, Letter, Object, ObjectEvent, ObjectId};
 
 use super::items::sum_of;
 use super::taken::PICKED_UP;
-use super::{ObjectType, Order, Spawn, motion};
-use crate::luau::{Delivery, Effect, Interpreter, Minds};
+use super::{ObjectType, Order, motion};
+use crate::basis::Basis;
+use crate::luau::{CallOutcome, Effect, Interpreter, Minds};
 use crate::scene::Scene;
 
 /// `think` is handed the nearest so many, from no further than this.
 const MAX_SEEN: usize = 64;
 pub(crate) const MAX_RANGE: f64 = ObjectType::MAX_SIGHT_RANGE as f64;
 const MERGING_CELLS: f64 = 1.0;
+/// A job holds so many effects of each turn, and about so many more for all. The main thread takes
+/// any larger turns after that, one at a time, so that a runaway does not fill the memory.
+const SHARE: usize = 16;
+const MAX_HELD: usize = 16_384;
 
 pub(crate) struct Turn {
     pub id: ObjectId,
@@ -22,11 +27,16 @@ pub(crate) struct Turn {
     pub after: Object,
     pub has_ended: bool,
     pub effects: Vec<Effect>,
+    /// About how many plain effects those of its script come to.
+    pub weight: usize,
+    /// `None` if it has to be taken again in any case.
+    pub basis: Option<Basis>,
 }
 
 /// What a job asks of the main thread about objects.
 pub(crate) enum Deed {
-    Spawn(Spawn),
+    /// With its parent.
+    Spawn(Arc<Facts>, Position, Option<ObjectId>),
     Order(ObjectId, Order),
     Tell(ObjectEvent),
     /// Sends one of Loam's own messages.
@@ -39,8 +49,6 @@ pub(crate) enum Deed {
     HandOver(ObjectId, ObjectId),
     /// It has failed to.
     GiveBack(ObjectId, ObjectId),
-    /// More was sent than there can be room for, and the rest was dropped.
-    Overflow,
 }
 
 /// The turns of those of `ids` that are awake. Each comes with whether it gets its messages.
@@ -49,7 +57,7 @@ pub(crate) fn take_all(
     scene: &Arc<Scene>,
     interpreter: &Interpreter,
 ) -> Vec<Turn> {
-    let mut turns = Vec::with_capacity(ids.len());
+    let (mut turns, mut held) = (Vec::with_capacity(ids.len()), 0);
     Minds::visit(scene, interpreter, |minds| {
         for &(id, gets_mail) in ids {
             let Some(object) = scene.objects.get(id).filter(|object| scene.stage.runs(object))
@@ -58,6 +66,12 @@ pub(crate) fn take_all(
             };
             let mut turn = Turn::new(object, gets_mail);
             turn.take(scene, minds);
+            if turn.weight > SHARE && held > MAX_HELD {
+                turn.effects = Vec::new();
+            } else {
+                held += turn.weight.saturating_sub(SHARE);
+                turn.basis = Some(Basis::of(&turn.effects, &scene.map));
+            }
             turns.push(turn);
         }
     });
@@ -72,11 +86,13 @@ pub(crate) fn take_mail(
 ) -> Option<Turn> {
     let mut turn = Turn::new(scene.objects.get(id)?, true);
     Minds::visit(scene, interpreter, |minds| {
-        while let Some(index) = turn.after.message_by(scene.stage.tick + 1)
+        while minds.has_time()
+            && let Some(index) = turn.after.message_by(scene.stage.tick + 1)
             && let Some(letter) = Arc::make_mut(&mut turn.after.mail).remove(index)
         {
             turn.deliver(letter, scene, minds);
         }
+        minds.end_turn(&mut turn);
     });
     Some(turn)
 }
@@ -84,7 +100,7 @@ pub(crate) fn take_mail(
 impl Turn {
     fn new(object: &Object, gets_mail: bool) -> Self {
         let (id, after) = (object.id, object.clone());
-        Self { id, gets_mail, after, has_ended: false, effects: Vec::new() }
+        Self { id, gets_mail, after, has_ended: false, effects: Vec::new(), weight: 0, basis: None }
     }
 
     pub fn ask(&mut self, deed: Deed) {
@@ -93,13 +109,14 @@ impl Turn {
 
     fn take(&mut self, scene: &Scene, minds: &mut Minds) {
         let kind = scene.stage.objects.types.get(&self.after.facts.type_name);
-        minds.begin_turn();
         while self.gets_mail
             && !self.has_ended
+            && minds.has_time()
             && let Some(letter) = self.after.take_due(scene.stage.tick)
         {
             self.deliver(letter, scene, minds);
         }
+        minds.end_turn(self);
         let is_still =
             self.has_ended || self.after.motion.is_resting || self.after.facts.peer.is_some();
         match kind.filter(|kind| !is_still && kind.kind != Kind::Building) {
@@ -125,15 +142,17 @@ impl Turn {
         });
         let item = letter.sender.filter(|_| *letter.message == *PICKED_UP);
         match (minds.deliver(&letter, seen.as_deref(), self), item) {
-            (Delivery::Done, Some(item)) => self.ask(Deed::HandOver(self.id, item)),
-            (Delivery::Failed | Delivery::Broken, Some(item)) => {
+            (CallOutcome::Returned { .. }, Some(item)) => self.ask(Deed::HandOver(self.id, item)),
+            (CallOutcome::Failed { .. } | CallOutcome::Broken, Some(item)) => {
                 self.ask(Deed::GiveBack(self.id, item))
             }
-            (Delivery::Done | Delivery::Failed, None) => {}
-            (Delivery::NoFunction | Delivery::Broken, _) => self.ask(Deed::Tell(match seen {
-                Some(seen) => ObjectEvent::Thought(self.id, seen),
-                None => ObjectEvent::Message(self.id, letter.message, letter.payload),
-            })),
+            (CallOutcome::Returned { .. } | CallOutcome::Failed { .. }, None) => {}
+            (CallOutcome::NoFunction | CallOutcome::Broken, _) => {
+                self.ask(Deed::Tell(match seen {
+                    Some(seen) => ObjectEvent::Thought(self.id, seen),
+                    None => ObjectEvent::Message(self.id, letter.message, letter.payload),
+                }))
+            }
         }
     }
 

@@ -1,0 +1,40 @@
+//! A job that may take too long to keep its threads to itself, or to be waited for.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::pool::run_lesser_job;
+
+/// Until then it has its threads to itself.
+const HEAD_START: Duration = Duration::from_millis(100);
+
+/// What such a job and its owner share. The job looks at it every few milliseconds.
+pub struct LongJob {
+    began: Instant,
+    is_cancelled: AtomicBool,
+}
+
+impl LongJob {
+    /// For one that begins now.
+    pub fn begin() -> Self {
+        Self { began: Instant::now(), is_cancelled: AtomicBool::new(false) }
+    }
+
+    /// Asks it to end as soon as it can.
+    pub fn cancel(&self) {
+        self.is_cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether its result is no longer wanted.
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+
+    /// On a worker, runs waiting jobs of lower priority than a tick's for about `time`.
+    pub fn give_way(&self, time: Duration) {
+        let now = Instant::now();
+        if now - self.began > HEAD_START {
+            while now.elapsed() < time && !self.is_cancelled() && run_lesser_job() {}
+        }
+    }
+}
