@@ -60,6 +60,11 @@ impl Archive {
     const MAX_ARREARS: u32 = 1024;
     const LARGE_EDIT: u32 = 4;
 
+    /// How many more edits can wait, counting each by its weight for each chunk.
+    pub fn room(&self) -> usize {
+        Self::MAX_WAITING_EDITS.saturating_sub(self.waiting_weight)
+    }
+
     /// Takes in the parts of `edit` that `map` does not hold, and gives where it will note what
     /// they do, if there are any. If it fails, nothing has changed.
     #[inline]

@@ -9,6 +9,8 @@ mod lab;
 mod objects;
 mod picking_up;
 mod scripts;
+mod slow_scripts;
+mod tick_rate;
 mod transactions;
 mod values;
 mod whole;

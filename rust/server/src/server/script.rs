@@ -25,7 +25,7 @@ impl Server {
     pub fn poll_dropped_data(&mut self) -> Option<DroppedData> {
         let dropped = self.keeper.drops.pop()?;
         self.simulation.tell_script("block_data_dropped", || {
-            let data = Value::from_bytes(&dropped.data).unwrap_or_default();
+            let data = Value::from_typed_bytes(&dropped.data).unwrap_or_default();
             vec![Value::Vector3i(dropped.cell), dropped.block.as_str().into(), data]
         });
         Some(dropped)

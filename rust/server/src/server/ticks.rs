@@ -18,6 +18,10 @@ const STATE: &str = "\0simulation state";
 const UNTOLD: &str = "\0simulation untold";
 const TICK: &str = "\0simulation tick";
 
+/// After a script has held up the main thread, frames get this many times as long before the next tick.
+const REST_PER_STALL: u32 = 4;
+const MAX_REST: Duration = Duration::from_secs(4);
+
 #[derive(Default)]
 pub(super) struct Pace {
     next_tick_at: Duration,
@@ -51,6 +55,10 @@ impl Server {
     /// Begins a tick if one is due and it is not paused, and does a slice of the one that is running.
     /// Returns whether there is more to do at once. Ticks that are missed are not made up for.
     pub fn simulate(&mut self, now: Duration, is_paused: bool) -> bool {
+        let rest = MAX_REST.min(self.simulation.take_stall() * REST_PER_STALL);
+        if !rest.is_zero() {
+            self.pace.next_tick_at = now + rest;
+        }
         let period =
             self.simulation.settings().map(|it| Duration::from_secs(1) / it.ticks_per_second());
         if let Some(period) = period
@@ -124,12 +132,13 @@ impl Server {
             self.relay(&Edit::Patch(Arc::new(patch)), SIMULATION);
         }
         while let Some(edit) = self.simulation.poll_edit() {
-            // It was checked, so it can only be past a limit on all that waits or is kept there.
+            // The simulation has checked it against the limits, by all that is loaded.
             let _ = self.apply(&edit, SIMULATION);
         }
         for (name, value) in self.simulation.take_world_data() {
             self.keeper.set_world_data(&name, value.to_bytes().into());
         }
+        self.simulation.set_room_for_unloaded_edits(self.keeper.archive.room());
     }
 
     fn begin_tick(&mut self) {
@@ -139,6 +148,7 @@ impl Server {
     }
 
     fn advance_tick(&mut self, may_wait: bool) {
+        self.simulation.set_room_for_unloaded_edits(self.keeper.archive.room());
         self.simulation.advance(&mut self.map, &mut self.keeper.world_data, may_wait);
         self.follow_simulation();
     }
@@ -147,8 +157,8 @@ impl Server {
 /// The simulation where the save left it.
 pub(super) fn resume(seed: i64, map: &Map, keeper: &mut Keeper, pool: &Pool) -> Simulation {
     let (tick, state): (Option<u64>, Option<State>) = (stored(keeper, TICK), stored(keeper, STATE));
-    let mut simulation =
-        Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state.unwrap_or_default(), map, pool);
+    let state = state.unwrap_or_default().saved_with(|| stored(keeper, SETTINGS).flatten());
+    let mut simulation = Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state, map, pool);
     simulation.restore_untold(stored(keeper, UNTOLD).unwrap_or_default());
     simulation.restore_objects(super::objects::take_saved(keeper));
     simulation
