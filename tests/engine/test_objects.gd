@@ -171,7 +171,8 @@ func test_a_released_save_opens_with_its_objects_and_schedule() -> void:
 	var folder: DirAccess = DirAccess.create_temp("objects")
 	var path: String = folder.get_current_dir().path_join("w.loam")
 	equal(DirAccess.copy_absolute("res://tests/formats/world_2_alive.loam", path), OK)
-	var objects: LoamObjects = _objects(flat_world({"save_path": path}), [_type(&"cat")])
+	var world: LoamWorld = flat_world({"save_path": path})
+	var objects: LoamObjects = _objects(world, [_type(&"cat")])
 	var messages: Array = record(objects.message_received)
 	var schedule: Array = record(simulation.block_message)
 	var cat: LoamObject = objects.get_object(1)
@@ -181,6 +182,7 @@ func test_a_released_save_opens_with_its_objects_and_schedule() -> void:
 	equal(_names(messages), [&"purr", &"arrived", &"purr", &"dinner"])
 	equal([messages[-1][2], schedule], ["fish", [[Vector3i.DOWN, &"ring", null]]])
 	equal(objects.spawn(&"cat", FEET, {}).id, 3)
+	equal(await world.close(), OK)
 
 
 func test_find_path_yields_the_cells_stood_in_or_nothing() -> void:
