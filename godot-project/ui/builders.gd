@@ -1,6 +1,6 @@
 class_name DemoBuilders
 extends VBoxContainer
-## A box for each guest, which the host ticks to let that guest use the edit mode.
+## A switch for each guest, which the host turns on to let that guest use the edit mode.
 
 var network: LoamNetwork:
 	set = _set_network
@@ -15,13 +15,14 @@ func _set_network(value: LoamNetwork) -> void:
 func _add(peer: int) -> void:
 	if not network.is_host():
 		return
-	var box: CheckBox = CheckBox.new()
-	box.name = str(peer)
-	box.text = "Edit mode for " + DemoChat.one_line(network.get_peer_name(peer))
-	box.text_overrun_behavior = TextServer.OVERRUN_TRIM_ELLIPSIS
-	box.button_pressed = network.get_peer_rights(peer) == LoamNetwork.RIGHTS_BUILDER
-	box.toggled.connect(_make_builder.bind(peer))
-	add_child(box)
+	var toggle: CheckButton = CheckButton.new()
+	toggle.name = str(peer)
+	toggle.flat = true
+	toggle.text = "Edit mode for " + DemoChat.one_line(network.get_peer_name(peer))
+	toggle.text_overrun_behavior = TextServer.OVERRUN_TRIM_ELLIPSIS
+	toggle.button_pressed = network.get_peer_rights(peer) == LoamNetwork.RIGHTS_BUILDER
+	toggle.toggled.connect(_make_builder.bind(peer))
+	add_child(toggle)
 	_fit()
 
 

@@ -34,7 +34,7 @@ func test_the_edit_mode_is_for_guests_whom_the_host_makes_builders() -> void:
 	await guest.tap(&"toggle_sculpting")
 	equal([host.network.local_player.sculptor.is_active, sculptor.is_active], [true, false])
 
-	var box: CheckBox = host.main.get_node("Pause").get_node("%Builders").get_child(0)
+	var box: CheckButton = host.main.get_node("Pause").get_node("%Builders").get_child(0)
 	equal([box.text, box.button_pressed], ["Edit mode for Guest", false])
 	box.button_pressed = true
 	await until(func() -> bool: return sculptor.is_allowed, "the guest become a builder")
