@@ -67,6 +67,19 @@ func test_an_ancestor_can_store_data_as_it_leaves_the_tree() -> void:
 			game.free()
 
 
+func test_a_world_that_cannot_be_saved_stays_open_outside_the_tree() -> void:
+	var world: LoamWorld = flat_world({"save_path": _path, "autosave_interval": 0.0})
+	world.set_world_data("gold", 5)
+	# Windows does not let an open file be moved.
+	if DirAccess.rename_absolute(_path, _path + ".moved") == OK:
+		expect_log("saving failed")
+		remove_child(world)
+		check(world.is_open())
+		DirAccess.rename_absolute(_path + ".moved", _path)
+	world.free()
+	equal(flat_world({"save_path": _path}).get_world_data("gold"), 5)
+
+
 func test_quitting_saves_a_world_that_is_outside_the_tree() -> void:
 	var result: Array = run_godot("outsider.gd", [_path])
 	equal(result[0], 0)
@@ -84,6 +97,8 @@ func test_a_setting_that_comes_too_late_says_so_once() -> void:
 		await frames(3)
 	expect_log("generator was changed while the world is open")
 	flat_world().generator.height = 9
+	expect_log('the block type "stone" was changed while the world is open')
+	flat_world({"library": late.library}).library.get_type(&"stone").indestructible = true
 	await frames(3)
 
 	var world: LoamWorld = flat_world()

@@ -137,6 +137,15 @@ impl Catalog {
         self.resources.get(name)
     }
 
+    /// The name of a type whose resource is no longer as it was read, if there is one.
+    pub fn changed_type(&self) -> Option<&str> {
+        let is_changed = |kind: &&BlockType| {
+            self.resource(&kind.name)
+                .is_some_and(|it| it.bind().to_block_type(&mut Vec::new()) != **kind)
+        };
+        self.table.types().iter().find(is_changed).map(|kind| &*kind.name)
+    }
+
     /// The types that were added to the library since it was last read.
     pub fn read_new_types(&mut self, faults: &mut Vec<String>) -> Vec<BlockType> {
         let blocks = self.library.bind().blocks.clone();

@@ -117,7 +117,10 @@ impl Server {
 
     #[inline(always)]
     pub(super) fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, ServerEditError> {
-        self.data_guard.check(edit, &self.map, &self.loader, &mut self.keeper)?;
+        // A script's edit was checked as it was made, and the rest of its call has taken effect.
+        if author != SIMULATION {
+            self.data_guard.check(edit, &self.map, &self.loader, &mut self.keeper)?;
+        }
         let late = self.keeper.archive.defer(edit, &self.map, &mut self.keeper.drops)?;
         if late.is_some() {
             self.data_guard.follow(edit, &self.map);

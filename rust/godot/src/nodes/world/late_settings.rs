@@ -10,7 +10,8 @@ use crate::resources::Recipe;
 /// What a world of this peer's own was opened with, or was last warned of.
 pub struct OpeningSettings {
     properties: [(&'static str, Variant); 7],
-    /// Until the first step, by when every `_ready` has run. It is too large to read every frame.
+    /// Until the first step, by when every `_ready` has run. What is inside the generator and the
+    /// library is looked at only then, since it is too much to read every frame.
     generator: Option<GeneratorSettings>,
 }
 
@@ -20,14 +21,16 @@ impl OpeningSettings {
     }
 
     /// The names of the settings that have changed since the last call.
-    fn take_changed(&mut self, world: &LoamWorld) -> Vec<&'static str> {
+    fn take_changed(&mut self, world: &LoamWorld) -> Vec<String> {
         let before = std::mem::replace(&mut self.properties, properties(world));
         let changed = before.iter().zip(&self.properties).filter(|(before, now)| before != now);
-        let mut names: Vec<_> = changed.map(|(&(name, _), _)| name).collect();
-        let is_reworked = self.generator.take().is_some_and(|it| generator(world) != Some(it));
-        if is_reworked && !names.contains(&"generator") {
-            names.push("generator");
+        let mut names: Vec<_> = changed.map(|(&(name, _), _)| name.to_owned()).collect();
+        let Some(opened_with) = self.generator.take() else { return names };
+        if generator(world) != Some(opened_with) && !names.iter().any(|it| it == "generator") {
+            names.push("generator".into());
         }
+        let changed_type = world.session().and_then(|session| session.catalog.changed_type());
+        names.extend(changed_type.map(|name| format!("the block type {name:?}")));
         names
     }
 }

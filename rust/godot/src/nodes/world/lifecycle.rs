@@ -242,32 +242,37 @@ impl LoamWorld {
             return;
         }
         LoamHeartbeat::start(this.clone().upcast());
-        Self::shut_after_exit(this, this.clone().upcast(), |world| {
-            world.bind().auto_open && !world.is_inside_tree()
+        Self::after_exit(this, this.clone().upcast(), |world| {
+            // If it cannot be saved, it stays open for as long as the node lasts.
+            let is_due = world.bind().auto_open && !world.is_inside_tree();
+            if is_due && Self::save_before_closing(world.clone()).is_ok() {
+                Self::shut(world, None);
+            }
         });
         let tree =
             Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
-        if let Some(root) = tree.and_then(|tree| tree.get_root()) {
-            // Godot never frees a node that is outside the tree.
-            let top = root.clone();
-            Self::shut_after_exit(this, root.upcast(), move |world| !top.is_ancestor_of(world));
-        }
+        let Some(root) = tree.and_then(|tree| tree.get_root()) else { return };
+        // Godot never frees a node that is outside the tree.
+        Self::after_exit(this, root.clone().upcast(), move |mut world| {
+            if !root.is_ancestor_of(&world) {
+                Self::shut(world.clone(), None);
+                let departures = world
+                    .is_instance_valid()
+                    .then(|| std::mem::take(&mut world.bind_mut().departures));
+                drop(departures);
+            }
+        });
     }
 
-    /// Closes it whenever `node` has left the tree, if it `is_due` then.
-    fn shut_after_exit(
-        this: &Gd<Self>,
-        mut node: Gd<Node>,
-        is_due: impl Fn(&Gd<Self>) -> bool + 'static,
-    ) {
+    /// Calls `react` each time that `node` and all that left with it are out of the tree.
+    fn after_exit(this: &Gd<Self>, mut node: Gd<Node>, react: impl Fn(Gd<Self>) + 'static) {
         let world = Weak::new(Some(this));
-        let shut = move |_: &[&Variant]| {
-            if let Some(world) = world.get().filter(&is_due) {
-                Self::shut(world, None);
-            }
-        };
+        let react = move |_: &[&Variant]| world.get().into_iter().for_each(&react);
         // gdext's own `connect` warns of hot reloading, which Loam never does, as the editor closes.
-        node.call("connect", vslice!["tree_exited", Callable::from_linked_fn("close", this, shut)]);
+        node.call(
+            "connect",
+            vslice!["tree_exited", Callable::from_linked_fn("close", this, react)],
+        );
     }
 
     /// What is wrong is not logged, since the node's warnings say it.
