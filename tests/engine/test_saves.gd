@@ -272,6 +272,32 @@ func test_a_world_saved_in_the_second_format_opens_whole() -> void:
 	equal(world.get_block_data(Vector3i(5001, 5, 9)), {"gold": 12})
 
 
+func test_a_world_saved_in_the_third_format_opens_whole() -> void:
+	DirAccess.make_dir_recursive_absolute(_folder)
+	DirAccess.copy_absolute("res://tests/formats/world_3.loam", _path)
+	var world: LoamWorld = flat_world({"save_path": _path})
+	var drops: Array = record(world.block_data_dropped)
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	var objects: LoamObjects = add(LoamObjects.new(), {}, world)
+	var coin_type: LoamObjectType = LoamObjectType.new()
+	coin_type.name = &"coin"
+	coin_type.kind = LoamObjectType.KIND_ITEM
+	objects.types.append(coin_type)
+	var messages: Array = record(objects.message_received)
+	await world.load_area(Vector3i.ZERO, Vector3i.ZERO)
+	equal(world.get_block_data(Vector3i(1, 0, 1)), {"gold": 1, "_code": 4711})
+	equal(drops, [[Vector3i(2, 0, 1), &"planks", {"gold": 2}]])
+	# One of these had been picked up. The other has a vector from Luau, and a message that is due
+	# in a second, which was 40 ticks there and is 20 here.
+	var coins: Array[LoamObject] = objects.find(Vector3.ZERO, 16.0, &"coin")
+	equal(coins.map(func(coin: LoamObject) -> int: return coin.get_property(&"count")), [3, 4])
+	near(coins[1].get_property(&"home"), Vector3(0.1, 0.2, 0.3))
+	simulation.step(18)
+	equal(messages, [])
+	simulation.step(4)
+	equal(messages.map(func(it: Array) -> StringName: return it[1]), [&"ring"])
+
+
 func _write(path: String, bytes: PackedByteArray) -> void:
 	FileAccess.open(path, FileAccess.WRITE).store_buffer(bytes)
 

@@ -303,7 +303,7 @@ fn foreign_and_newer_files_are_refused_and_left_byte_for_byte() {
     let other = "PRAGMA journal_mode = WAL; CREATE TABLE chunks (x); INSERT INTO chunks VALUES (1)";
     Connection::open(path("sqlite")).unwrap().execute_batch(other).unwrap();
     close(Game::saved(&flat("stone"), &path("newer")));
-    Connection::open(path("newer")).unwrap().pragma_update(None, "user_version", 3).unwrap();
+    Connection::open(path("newer")).unwrap().pragma_update(None, "user_version", 99).unwrap();
 
     let contents = || {
         let files = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
@@ -318,7 +318,7 @@ fn foreign_and_newer_files_are_refused_and_left_byte_for_byte() {
             .iter()
             .all(|name| refusal(&path(name)).contains("is no Loam save"))
     );
-    assert!(refusal(&path("newer")).contains("is in save format 3"));
+    assert!(refusal(&path("newer")).contains("is in save format 99"));
     assert!(flat("marble").open(Some(&path("unmade")), &Pool::inline()).is_err());
     assert!(contents() == before);
 }

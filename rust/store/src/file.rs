@@ -17,7 +17,7 @@ use crate::stamp::StampedFile;
 use crate::{Definition, StoreError, side_files, stored_layers, tiles};
 
 /// The format that is written, and the newest that is read.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 /// An open save. Its calls wait for the disk, so a game hands it to a [`Store`](crate::Store).
 pub struct SaveFile {
