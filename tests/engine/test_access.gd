@@ -173,6 +173,31 @@ func test_both_edited_handlers_run_before_the_next_request() -> void:
 	equal(host.world.request_block(CELL, &"brick"), ERR_UNAUTHORIZED)
 
 
+func test_what_is_sent_to_a_player_arrives_before_it_goes() -> void:
+	var host: LoamNetwork = hosting()
+	host.local_player = add(Node3D.new(), {}, host.world)
+	var objects: LoamObjects = add(LoamObjects.new(), {}, host.world)
+	add(LoamSimulation.new(), {"paused": true}, host.world)
+	var paid: Array = []
+	objects.message_received.connect(
+		func(player: LoamObject, message: StringName, coins: Variant) -> void:
+			if message == &"pay":
+				paid.append([coins, host.get_peer_key(player.peer).length()])
+	)
+	for coins: int in 3:
+		var guest: LoamNetwork = await guest_of(host)
+		var peer: int = guest.get_peer_id()
+		guest.local_player = add(Node3D.new(), {}, guest.world)
+		await until(func() -> bool: return objects.get_player_object(peer) != null, "its object")
+		objects.get_player_object(peer).send(&"pay", coins)
+		[guest.leave, host.kick.bind(peer), host.leave][coins].call()
+		await until(func() -> bool: return objects.get_player_object(peer) == null, "it go")
+	objects.get_player_object(1).send(&"pay", 3)
+	host.local_player.free()
+	await frames(2)
+	equal(paid, [[0, 64], [1, 64], [2, 64], [3, 64]])
+
+
 func test_a_password_that_is_set_too_late_says_so() -> void:
 	var host: LoamNetwork = hosting()
 	expect_log("password was changed while connected")

@@ -19,6 +19,8 @@ const MAX_MOVES_PER_ROUND: usize = 4 * Move::PER_DATAGRAM;
 pub(crate) struct Crowd {
     /// With the round that each arrived in.
     newest: BTreeMap<PeerId, (u64, Move)>,
+    /// Where those who have left last were. Their objects stay until the game has been told.
+    leaving: BTreeMap<PeerId, Pose>,
     round: u64,
     round_began_at: Duration,
 }
@@ -33,12 +35,18 @@ impl Crowd {
     }
 
     pub fn remove(&mut self, peer: PeerId) {
-        self.newest.remove(&peer);
+        self.leaving.extend(self.newest.remove(&peer).map(|(_, moved)| (peer, moved.pose)));
     }
 
-    /// Where each player last was, in the order of their numbers.
+    /// For a player that was removed, once the game knows that.
+    pub fn forget(&mut self, peer: PeerId) {
+        self.leaving.remove(&peer);
+    }
+
+    /// Where each player last was, those who are leaving included.
     pub fn poses(&self) -> impl Iterator<Item = (PeerId, Pose)> {
-        self.newest.iter().map(|(&peer, (_, moved))| (peer, moved.pose))
+        let present = self.newest.iter().map(|(&peer, (_, moved))| (peer, moved.pose));
+        present.chain(self.leaving.iter().map(|(&peer, &pose)| (peer, pose)))
     }
 
     /// Whether it is time for the next round. If so, that begins.

@@ -83,7 +83,7 @@ fn a_rule_that_fails_is_told_of_once_and_the_world_goes_on() {
         ("string.find()", "test:2: "),
         ("local t = table.create(5e6, 0); print(#t)", "test:2: it uses more than 64 MiB"),
         ("world:set_block_data(900, 0, 0, {})", "test:2: [900, 0, 0] is not loaded"),
-        ("world:get_block_data(900, 0, 0)", "test:2: [900, 0, 0] is not loaded"),
+        ("error(#world:get_block_data(900, 0, 0) .. ' keys')", "test:2: 0 keys"),
         ("world:schedule(900, 0, 0, 1, 'm')", "test:2: [900, 0, 0] is not loaded"),
         (
             "for i = 1, 9 do world:fill_box(0, 0, 0, 3000, 0, 3000, 'air') end",

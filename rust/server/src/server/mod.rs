@@ -31,6 +31,9 @@ use crate::keeper::{Keeper, Save};
 use crate::loader::{Claimant, Loader, ScriptTask, Source};
 use crate::parcels::Parcels;
 
+/// Past this many, the world's script is called without waiting for a tick, which may be paused.
+const MAX_WAITING_CALLS: usize = 1 << 16;
+
 /// The owner of a world.
 ///
 /// Each frame: give it what has arrived, [decide](Self::decide) each
@@ -56,6 +59,8 @@ pub struct Server {
     own_player: Option<Pose>,
     /// What the game is being asked about.
     undecided: Option<(PeerId, RequestId, Wish)>,
+    /// The guest whose leaving was the last notice. Its object stays while the game deals with that.
+    told_leaver: Option<PeerId>,
 }
 
 impl Server {
@@ -81,6 +86,7 @@ impl Server {
             tile_news: VecDeque::new(),
             own_player: None,
             undecided: None,
+            told_leaver: None,
         }
     }
 
@@ -229,6 +235,9 @@ impl Server {
         self.guests.step(&self.map, &mut self.loader, &mut self.simulation, now);
         self.simulation.rest_if_off();
         self.serve_players();
+        if self.simulation.waiting_call_count() > MAX_WAITING_CALLS {
+            self.run_script();
+        }
         self.add_guests_colors();
         self.note_edits();
         if self.keeper.take_due(now) {
@@ -266,7 +275,16 @@ impl Server {
 
     /// The next thing to tell the game.
     pub fn poll_notice(&mut self) -> Option<Notice> {
-        self.guests.notices.pop_front().inspect(|notice| script::tell(notice, &mut self.simulation))
+        if let Some(peer) = self.told_leaver.take() {
+            self.guests.crowd.forget(peer);
+        }
+        let notice = self.guests.notices.pop_front()?;
+        if let Notice::Left(peer, _) = notice {
+            self.see_off(peer);
+            self.told_leaver = Some(peer);
+        }
+        script::tell(&notice, &mut self.simulation);
+        Some(notice)
     }
 
     /// What the link is to do.

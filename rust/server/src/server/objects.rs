@@ -51,9 +51,21 @@ impl Server {
     pub(super) fn follow_players(&mut self) {
         let guests = self.guests.crowd.poses().filter(|&(peer, _)| peer != HOST);
         let players = self.own_player.map(|pose| (HOST, pose)).into_iter().chain(guests);
-        let players = players
-            .map(|(peer, pose)| (peer, pose.position, pose.rotation.to_euler(EulerRot::YXZ).0));
-        self.simulation.set_players(&players.collect::<Vec<_>>());
+        let mut players: Vec<_> = players
+            .map(|(peer, pose)| (peer, pose.position, pose.rotation.to_euler(EulerRot::YXZ).0))
+            .collect();
+        players.sort_unstable_by_key(|&(peer, ..)| peer);
+        self.simulation.set_players(&players);
+    }
+
+    /// Delivers all that is on its way to the player of `peer`, whose object is about to go. The
+    /// tick that is running may have given it something.
+    pub fn see_off(&mut self, peer: PeerId) {
+        self.serve_players();
+        if self.simulation.player(peer).is_some() {
+            self.finish_tick();
+            self.settle_simulation();
+        }
     }
 
     pub(super) fn serve_players(&mut self) {

@@ -94,7 +94,7 @@ fn add_writes(world: &Methods) -> Outcome<()> {
     })?;
     world.add_with_lua("set_block_data", |it, lua, (x, y, z, data): (_, _, _, LuaValue)| {
         let cell = cell((x, y, z))?;
-        let data = dictionary(read(&data, &it.block_data(cell)?, lua)?)?.to_bytes();
+        let data = dictionary(read(&data, &it.replaced_data(cell)?, lua)?)?.to_bytes();
         it.check_room_for_data(cell, data.len())?;
         it.edit(Edit::Data { cell, data: data.into() })
     })?;
@@ -159,14 +159,19 @@ impl Context {
         if is_rule { self.scene.map.get(cell) } else { self.edited_map(cell).get(cell) }
     }
 
-    /// Where nothing is loaded it fails, since an empty table that was written back would wipe it.
-    fn block_data(&mut self, cell: Cell) -> Outcome<Value> {
+    /// The data that a write would replace. Where nothing is loaded the script cannot have read that.
+    fn replaced_data(&mut self, cell: Cell) -> Outcome<Value> {
         let map = self.edited_map(cell);
         if map.get(cell).is_none() && map.bounds().cells().contains(cell) {
             return Err(Error::runtime(format!(
-                "{cell} is not loaded, so its data is out of reach"
+                "{cell} is not loaded, so writing might wipe its data"
             )));
         }
+        self.block_data(cell)
+    }
+
+    fn block_data(&mut self, cell: Cell) -> Outcome<Value> {
+        let map = self.edited_map(cell);
         let Some(bytes) = map.data(cell) else { return Ok(Value::record([])) };
         Value::from_typed_bytes(bytes)
             .ok_or_else(|| Error::runtime(format!("the data at {cell} is no plain value")))

@@ -66,7 +66,8 @@ impl Simulation {
         self.settings().is_some_and(|settings| settings.script.is_some())
     }
 
-    pub(crate) fn waiting_call_count(&self) -> usize {
+    /// How many calls are yet to be made.
+    pub fn waiting_call_count(&self) -> usize {
         self.state.calls.0.len()
     }
 

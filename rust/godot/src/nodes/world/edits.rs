@@ -50,7 +50,12 @@ impl LoamWorld {
                 return Ok(None);
             };
             // The filter may read what the world's script has made of the last request.
-            while !session.server()?.run_script() {}
+            if !session.server()?.run_script() {
+                return Err(Failure::new(
+                    Error::ERR_BUSY,
+                    "the world's Luau script is too slow: it has yet to hear of earlier edits",
+                ));
+            }
             let map = session.world.map();
             edit.check(map.bounds(), map.table()).map_err(Failure::out_of_range)?;
             Ok(Some(EditRecord::new(&edit, HOST, map)))

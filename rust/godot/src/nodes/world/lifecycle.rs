@@ -208,6 +208,10 @@ impl LoamWorld {
             Self::shut(this, None);
             return;
         }
+        if let Ok(server) = this.bind_mut().session_mut().and_then(Session::server) {
+            // It may be giving the guests something.
+            server.finish_tick();
+        }
         Self::wind_down(this.clone());
         if this.is_instance_valid() {
             if let Ok(session) = this.bind_mut().session_mut() {

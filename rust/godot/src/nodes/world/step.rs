@@ -96,6 +96,7 @@ impl Step {
         LoamWorld::tell_opening(self.node()?);
         LoamWorld::warn_of_late_settings(&mut self.node()?);
         if !is_editor() {
+            self.see_own_player_off()?;
             // First, so that the world's script misses none of this frame's events.
             LoamWorld::find_simulators(&mut self.node()?).ok()?;
         }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use godot::prelude::*;
+use loam_protocol::HOST;
 use loam_server::Server;
 use loam_sim::Event;
 
@@ -98,6 +99,19 @@ impl Step {
             self.tell(event)?;
         }
         self.with(|session| session.is_hearing_players = false)
+    }
+
+    /// Does that if the host's own player has gone, before its object goes too.
+    pub(super) fn see_own_player_off(&self) -> Option<()> {
+        let node = self.node()?;
+        let objects = node.bind().objects.get();
+        let is_gone = objects.is_some_and(|it| it.bind().player_pose(&node).is_none());
+        let has_object = |it: &mut Session| it.world.server()?.simulation().player(HOST);
+        if is_gone && self.with(has_object)?.is_some() {
+            self.with(|session| session.world.server().map(|server| server.see_off(HOST)))?;
+            self.hear_players()?;
+        }
+        Some(())
     }
 
     /// Emits the simulation's signals, until there are no more or it `is_enough`.
