@@ -67,6 +67,14 @@ func test_an_ancestor_can_store_data_as_it_leaves_the_tree() -> void:
 			game.free()
 
 
+func test_an_ancestor_can_copy_the_save_as_it_leaves_the_tree() -> void:
+	var game: Node = add(Node.new())
+	add(LoamWorld.new(), {"save_path": _path}, game).set_world_data("gold", 5)
+	game.tree_exiting.connect(DirAccess.copy_absolute.bind(_path, _path + ".copy"))
+	game.free()
+	equal(flat_world({"save_path": _path + ".copy"}).get_world_data("gold"), 5)
+
+
 func test_a_world_that_cannot_be_saved_stays_open_outside_the_tree() -> void:
 	var world: LoamWorld = flat_world({"save_path": _path, "autosave_interval": 0.0})
 	world.set_world_data("gold", 5)

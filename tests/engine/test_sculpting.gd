@@ -88,8 +88,10 @@ func test_a_copy_is_pasted_turned_with_its_data_and_undone() -> void:
 		return [world.get_block(cell), world.get_orientation(cell), world.get_block_data(cell)]
 	equal(turned.call(Vector3i(5, -1, 5)), [&"stairs", quarter, CHEST])
 	equal(turned.call(Vector3i(5, -1, 7)), [&"brick", 0, {}])
+	var drops: Array = record(world.block_data_dropped)
 	equal([world.undo(), world.get_area_hash(FROM, TO)], [OK, before])
-	equal([world.redo(), world.get_block_data(Vector3i(5, -1, 5))], [OK, CHEST])
+	equal([world.redo(), turned.call(Vector3i(5, -1, 5))], [OK, [&"stairs", quarter, {}]])
+	equal(drops, [[Vector3i(5, -1, 5), &"stairs", CHEST]])
 	equal(_kinds(edits), [LoamEdit.KIND_PASTE, LoamEdit.KIND_UNDO, LoamEdit.KIND_REDO])
 	equal([edits[1][0].from, edits[1][0].to], [Vector3i(5, -1, 5), Vector3i(5, 0, 7)])
 

@@ -124,7 +124,14 @@ impl LoamWorld {
         } else {
             // It closes after its ancestors have left too, by when the game's nodes may be gone.
             Self::warn_of_late_settings(&mut this);
-            Self::wind_down(this);
+            Self::wind_down(this.clone());
+            if auto_open
+                && this.is_instance_valid()
+                && let Ok(server) = this.bind_mut().session_mut().and_then(Session::server)
+            {
+                // An ancestor may copy the save as it leaves. Closing tells of any failure.
+                _ = server.save_and_wait();
+            }
         }
     }
 
