@@ -48,8 +48,10 @@ func test_private_keys_and_properties_stay_on_the_host() -> void:
 		func(it: LoamNetwork) -> LoamObjects: return add(LoamObjects.new(), {}, it.world)
 	)
 	await host.world.load_area(FROM, TO)
-	var data: Dictionary = {"label": "_x", &"_code": 1, "lock": {"_pins": [1], "kind": Color.RED}}
-	var public: Dictionary = {"label": "_x", "lock": {"kind": Color.RED}}
+	var prices: Dictionary[String, int] = {"sword": 5, "_cost": 3}
+	var locks: Array[Dictionary] = [{"_pins": [1], "kind": Color.RED, "prices": prices}]
+	var data: Dictionary = {"label": "_x", &"_code": 1, "lock": locks}
+	var public: Dictionary = {"label": "_x", "lock": [{"kind": Color.RED, "prices": {"sword": 5}}]}
 	for round_number: int in 2:
 		data._code += 1
 		host.world.set_block_data(CELL + Vector3i.DOWN, data)
@@ -137,6 +139,75 @@ func test_a_guests_last_edits_arrive_however_it_goes() -> void:
 			await until(func() -> bool: return host.get_peers().is_empty(), "the guest go")
 		var built: LoamVolume = host.world.copy(corner, corner + Vector3i(29, 0, 29))
 		equal([built.count(&"air"), built.count(&"brick")], [0, 899 if way < 2 else 900])
+
+
+func test_many_new_colors_in_one_frame_do_not_use_up_the_rate() -> void:
+	var host: LoamNetwork = hosting({}, {"max_guest_edits_per_second": 200})
+	var guest: LoamNetwork = await guest_of(host)
+	var edits: Array = record(host.world.edited)
+	# At the cost of a request for each, these would take three minutes.
+	for x: int in 600:
+		guest.world.set_block(Vector3i(x, 0, 0), "#%06x" % x)
+	await until(func() -> bool: return edits.size() == 600, "all the colors")
+
+
+func test_a_host_that_closes_lets_both_scripts_store_its_guests_things() -> void:
+	var script: LoamLuau = LoamLuau.new()
+	script.source = """return { peer_left = function(world, peer)
+		world:set_world_data("luau", (world:get_world_data("luau") or 0) + 1)
+	end }"""
+	var path: String = _folder.get_current_dir() + "/hosted.loam"
+	for way: int in 3:
+		var host: LoamNetwork = hosting({"save_path": path})
+		var world: LoamWorld = host.world
+		add(LoamSimulation.new(), {"luau": script}, world)
+		host.peer_left.connect(func(_peer: int) -> void: world.set_world_data("gdscript", way + 1))
+		await guest_of(host)
+		if way == 0:
+			host.leave()
+			await frames(2)
+		(world.free if way == 2 else world.close).call()
+		var again: LoamWorld = flat_world({"save_path": path})
+		equal([again.get_world_data("luau"), again.get_world_data("gdscript")], [way + 1, way + 1])
+		again.free()
+
+
+func test_a_guests_last_interaction_is_dealt_with_before_it_leaves() -> void:
+	var host: LoamNetwork = hosting()
+	var guest: LoamNetwork = await guest_of(host)
+	guest.local_player = add(Node3D.new(), {}, guest.world)
+	var coin_type: LoamObjectType = LoamObjectType.new()
+	coin_type.name = &"coin"
+	coin_type.kind = LoamObjectType.KIND_ITEM
+	var objects: LoamObjects = add(LoamObjects.new(), {}, host.world)
+	var seen: LoamObjects = add(LoamObjects.new(), {}, guest.world)
+	objects.types.append(coin_type)
+	add(LoamSimulation.new(), {"paused": true}, host.world)
+	var told: Array = []
+	host.peer_left.connect(func(_peer: int) -> void: told.append(&"left"))
+	objects.message_received.connect(
+		func(object: LoamObject, message: StringName, payload: Variant) -> void:
+			if message != &"spawned":
+				told.append(message)
+			if message == &"interact":
+				objects.get_player_object(payload.peer).pick_up(object)
+	)
+	var id: int = objects.spawn(&"coin", Vector3.ONE, {}).id
+	await guest.world.load_area(FROM, TO)
+	await until(func() -> bool: return seen.get_object(id) != null, "the coin")
+	equal(seen.interact(seen.get_object(id), &"take", null), OK)
+	equal(await guest.world.close(), OK)
+	await until(told.has.bind(&"left"), "the guest leave")
+	equal(told, [&"interact", &"picked_up", &"left"])
+
+
+func test_a_login_that_takes_too_long_is_unauthorized() -> void:
+	var host: LoamNetwork = hosting()
+	var guest: LoamNetwork = offline()
+	for network: LoamNetwork in [host, guest]:
+		network.multiplayer.auth_callback = func(_peer: int, _token: PackedByteArray) -> void: pass
+		network.multiplayer.auth_timeout = 0.1 if network == guest else 60.0
+	equal(await guest.join(LOOPBACK, host.get_port()), ERR_UNAUTHORIZED)
 
 
 func test_close_says_so_when_the_host_goes_before_it_has_answered() -> void:

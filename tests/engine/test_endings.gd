@@ -45,6 +45,49 @@ func test_a_handler_may_edit_or_close_the_world_among_many_drops() -> void:
 	equal([told.size(), told.values().max()], [4096, 1])
 
 
+func test_a_message_that_is_never_dealt_with_comes_back_once() -> void:
+	var world: LoamWorld = await loaded_world({"save_path": _path})
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	simulation.luau = _luau(
+		"""return { message_undelivered = function(world, id, message, coins)
+			world:set_world_data("returned", (world:get_world_data("returned") or 0) + coins)
+		end }"""
+	)
+	var type: LoamObjectType = LoamObjectType.new()
+	type.name = &"cat"
+	type.luau = _luau(
+		"""return {
+			give = function(self, other) world:get_object(other):send("gold", 1) end,
+			die = function(self) self:despawn() end,
+			choke = function(self) error("no room") end,
+		}"""
+	)
+	var objects: LoamObjects = add(LoamObjects.new(), {"local_player": add(Node3D.new())}, world)
+	objects.types.append(type)
+	var returned: Array = record(objects.message_undelivered)
+	var cats: Array = range(4).map(
+		func(x: int) -> LoamObject: return objects.spawn(&"cat", Vector3(x, 0, 0), {})
+	)
+	cats[0].send(&"give", cats[1].id)
+	cats[1].send(&"die", null)
+	cats[2].send(&"gold", 10)
+	cats[2].send(&"die", null)
+	cats[3].send(&"choke", 100)
+	cats[3].send(&"gold", 1000, 60.0)
+	cats[3].start_timer(&"purr", 60.0)
+	objects.get_player_object(1).send(&"gold", 10_000, 60.0)
+	expect_log("no room")
+	simulation.step(2)
+	cats[3].despawn()
+	for reopening: int in 2:
+		await world.close()
+		world.open()
+		simulation.step(3)
+	var coins: Array = returned.map(func(it: Array) -> int: return it[2])
+	coins.sort()
+	equal([coins, world.get_world_data("returned")], [[1, 10, 100, 1000, 10_000], 11_111])
+
+
 func test_data_that_cannot_have_been_read_is_not_wiped() -> void:
 	var world: LoamWorld = flat_world()
 	equal(world.set_block_data(CHEST, {"gold": 100}), OK)
@@ -70,7 +113,7 @@ func test_an_ancestor_can_store_data_as_it_leaves_the_tree() -> void:
 func test_an_ancestor_can_copy_the_save_as_it_leaves_the_tree() -> void:
 	var game: Node = add(Node.new())
 	add(LoamWorld.new(), {"save_path": _path}, game).set_world_data("gold", 5)
-	game.tree_exiting.connect(DirAccess.copy_absolute.bind(_path, _path + ".copy"))
+	game.tree_exiting.connect(func() -> void: DirAccess.copy_absolute(_path, _path + ".copy"))
 	game.free()
 	equal(flat_world({"save_path": _path + ".copy"}).get_world_data("gold"), 5)
 
@@ -114,3 +157,9 @@ func test_a_setting_that_comes_too_late_says_so_once() -> void:
 	world.close()
 	equal([world.open(), world.seed], [OK, 7])
 	await frames(3)
+
+
+func _luau(source: String) -> LoamLuau:
+	var script: LoamLuau = LoamLuau.new()
+	script.source = source
+	return script

@@ -1,6 +1,6 @@
 extends "res://tests/support/together.gd"
-## A host and two guests who move coins about at random: between chests, purses, the ground and the
-## world's data, by GDScript and by Luau. Whatever happens, there are always TOTAL of them.
+## A host and two guests who move coins about at random, by GDScript and by Luau: between chests,
+## purses, the ground, messages and the world's data. There are always TOTAL of them.
 
 const TOTAL: int = 1000
 const HOME: Vector3i = Vector3i.ZERO
@@ -27,6 +27,9 @@ return {
     end,
     block_data_dropped = function(world, cell, block, data)
         if block ~= "planks" then add(world, "vault", data.coins) end
+    end,
+    message_undelivered = function(world, id, message, coins)
+        add(world, "vault", coins)
     end,
     tick = function(world, tick)
         local x, z = math.random(-2, 2) + 400 * (tick % 2), math.random(-2, 2)
@@ -106,7 +109,7 @@ func audit() -> void:
 		await guest.world.close()
 	await until(func() -> bool: return host.get_peers().is_empty(), "the guests go")
 	await world.load_area(AWAY - MARGIN, AWAY + MARGIN)
-	simulation.step(1)
+	simulation.step(16)
 	await world.save()
 	var places: Dictionary = {"chests": 0, "ground": 0, "purses": 0}
 	for middle: Vector3i in [HOME, AWAY]:
@@ -173,6 +176,8 @@ func _act(player: LoamNetwork) -> void:
 				own.get_node("Objects").interact(item, &"take", null)
 		18:
 			_change_scene(player)
+		19:
+			_send_gift(objects.get_player_object(player.get_peer_id()))
 
 
 func _change_scene(player: LoamNetwork) -> void:
@@ -187,6 +192,12 @@ func _change_scene(player: LoamNetwork) -> void:
 	elif player == host:
 		_holds_away = not _holds_away
 		(world.load_area if _holds_away else world.release_area).call(AWAY - MARGIN, AWAY + MARGIN)
+
+
+func _send_gift(player: LoamObject) -> void:
+	var coins: int = world.get_world_data("vault")
+	if player != null and coins > 0 and player.send(&"gift", 1, _random.randf() * 0.1) == OK:
+		world.set_world_data("vault", coins - 1)
 
 
 func _ask_to_deposit(player: LoamNetwork, cell: Vector3i) -> void:
@@ -219,6 +230,9 @@ func _on_block_data_dropped(cell: Vector3i, block: StringName, data: Dictionary)
 func _on_message_received(object: LoamObject, message: StringName, payload: Variant) -> void:
 	if message == &"interact" and objects.get_player_object(payload.peer) != null:
 		objects.get_player_object(payload.peer).pick_up(object)
+	elif message == &"gift":
+		_count("gifts")
+		_pay(object.peer, payload)
 	elif message == &"picked_up":
 		_count("%ss picked up by %s" % [payload.type, "the host" if object.peer == 1 else "guests"])
 		_pay(object.peer, payload.properties.count)

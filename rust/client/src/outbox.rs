@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use loam_map::{CellBox, Position};
+use loam_map::{Block, BlockId, Cell, CellBox, Position};
 use loam_protocol::{
     Courier, LINK_BACKLOG_BYTES, Message, Move, Outgoing, Packet, RequestId, Rewind, Shipment,
     ToHost, Unreliable,
@@ -28,13 +28,22 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn send(&mut self, message: &ToHost) {
-        self.has_edits |=
-            matches!(message, ToHost::Edit(..) | ToHost::Rewind(..) | ToHost::Interact(_));
+        self.has_edits |= matches!(
+            message,
+            ToHost::Edit(..) | ToHost::Build(..) | ToHost::Rewind(..) | ToHost::Interact(_)
+        );
         self.queue.push(Outgoing::Reliable(message.encode()));
     }
 
     pub fn send_edit(&mut self, id: RequestId, shipment: &Shipment) {
         let message = self.courier.send_edit(id, shipment);
+        message.iter().for_each(|message| self.send(message));
+    }
+
+    /// For an edit that puts `block` at `cell`, where the player has `seen` nothing solid.
+    pub fn send_build(&mut self, id: RequestId, cell: Cell, block: Block, seen: BlockId) {
+        let message =
+            self.courier.send_change(ToHost::Build(id, cell, block, seen), CellBox::of(cell));
         message.iter().for_each(|message| self.send(message));
     }
 

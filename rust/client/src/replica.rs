@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_map::{
-    Area, BlockTable, BlockType, Cell, CellBox, Changes, ChunkPos, Edit, EditError, Map,
+    Area, Block, BlockTable, BlockType, Cell, CellBox, Changes, ChunkPos, Edit, EditError, Map,
     TableError, TilePos,
 };
 use loam_objects::Population;
@@ -191,8 +191,15 @@ impl Replica {
         edit.check(self.map().bounds(), self.map().table())?;
         edit.smoothing().map_or(Ok(()), |stroke| stroke.check_loaded(self.map()))?;
         let shipment = Shipment::new(edit)?;
+        let seen = edit.single_cell().and_then(|cell| self.map().get(cell));
+        let seen = seen.filter(|&seen| !self.map().table()[seen].stops_bodies());
         let id = self.predict(edit.clone())?;
-        self.outbox.send_edit(id, &shipment);
+        match (edit, seen) {
+            (&Edit::Block { cell, block }, Some(seen)) if block != Block::AIR => {
+                self.outbox.send_build(id, cell, block, seen.id());
+            }
+            _ => self.outbox.send_edit(id, &shipment),
+        }
         Ok(())
     }
 

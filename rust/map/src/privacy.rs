@@ -21,6 +21,7 @@ impl Value {
                     .map(|(key, value)| (key.public(), value.public()))
                     .collect(),
             ),
+            Self::Other(_) if self.has_private_keys() => self.untyped().public(),
             other => other.clone(),
         }
     }
@@ -32,6 +33,7 @@ impl Value {
             Self::Dictionary(entries) => entries.iter().any(|(key, value)| {
                 is_private_key(key) || key.has_private_keys() || value.has_private_keys()
             }),
+            Self::Other(_) if self.is_typed() => self.untyped().has_private_keys(),
             _ => false,
         }
     }

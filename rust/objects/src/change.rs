@@ -36,7 +36,9 @@ pub enum ObjectEvent {
     Despawned(Object),
     /// It has had a message that its script has no function for.
     Message(ObjectId, Arc<str>, Value),
-    /// The same for `think`, when it has these in sight.
+    /// It ended before it got this message, or its function for that failed.
+    Undelivered(ObjectId, Arc<str>, Value),
+    /// It has had `think`, with these in sight, and its script has no function for that.
     Thought(ObjectId, Vec<ObjectId>),
 }
 

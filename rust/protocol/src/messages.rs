@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use loam_map::{
-    Area, BlockType, CellBox, ChunkPos, ColumnPos, Edit, Patch, PatchCause, Position, TilePos,
-    Value, WorldBounds,
+    Area, Block, BlockId, BlockType, Cell, CellBox, ChunkPos, ColumnPos, Edit, Patch, PatchCause,
+    Position, TilePos, Value, WorldBounds,
 };
 use loam_objects::{Change, ObjectId, weight_of};
 use serde::{Deserialize, Serialize};
@@ -54,6 +54,9 @@ pub enum ToHost {
     Interact(Interaction),
     /// Asks for these plain colours to be added to the block table, for an edit that is to come.
     Colors(Vec<[u8; 3]>),
+    /// Asks for a block in a cell where the guest saw nothing solid, but a block of the last type.
+    /// A player's is refused if somebody has built there since.
+    Build(RequestId, Cell, Block, BlockId),
 }
 
 /// From the host.

@@ -17,6 +17,7 @@ pub struct Joining {
     library: Option<Arc<BlockTable>>,
     pool: Pool,
     handshake: Option<Handshake>,
+    has_given_up: bool,
 }
 
 /// How far a [`Joining`] has got.
@@ -38,7 +39,14 @@ impl Joining {
         library: Option<BlockTable>,
         pool: Pool,
     ) -> Box<Self> {
-        Box::new(Self { link, name, library: library.map(Arc::new), pool, handshake: None })
+        Box::new(Self {
+            link,
+            name,
+            library: library.map(Arc::new),
+            pool,
+            handshake: None,
+            has_given_up: false,
+        })
     }
 
     /// This guest's number, once the host's game has begun to decide whether to let it in.
@@ -56,8 +64,18 @@ impl Joining {
         self.handshake.as_mut()?.poll_packet()
     }
 
+    /// Has the next step fail, since this game will not wait any longer to be let in.
+    pub fn give_up(&mut self) {
+        self.has_given_up = true;
+    }
+
     /// Deals with what has arrived.
     pub fn step(mut self: Box<Self>) -> JoinProgress {
+        if self.has_given_up {
+            return JoinProgress::Failed(Parting::Unauthorized(
+                "The host did not let you in.".into(),
+            ));
+        }
         while let Some(event) = self.link.poll() {
             match (event, &mut self.handshake) {
                 (LinkEvent::Connected { own_id, key, .. }, handshake) => {

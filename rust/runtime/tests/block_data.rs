@@ -120,6 +120,17 @@ fn every_ending_hands_the_data_over_once_wherever_the_chunk_is() {
 }
 
 #[test]
+fn a_server_with_no_game_and_no_handler_keeps_dropped_data_for_the_game() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("world.loam");
+    let mut game = with_chest(&path);
+    game.server().resume_simulation();
+    game.set(CHEST, "air");
+    assert_eq!(dropped(&mut game), []);
+    assert_eq!(dropped(&mut reopen(game, &path)), the_chest());
+}
+
+#[test]
 fn a_block_that_is_turned_written_or_pasted_as_it_is_drops_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let mut game = with_chest(&folder.path().join("world.loam"));

@@ -27,6 +27,10 @@ impl Drops {
         self.0.is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn pop(&mut self) -> Option<DroppedData> {
         self.0.pop_front()
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use loam_map::{Area, BlockTable, Cell, CellBox, ChunkPos, Edit, Map, Position};
+use loam_map::{Area, BlockId, BlockTable, Cell, CellBox, ChunkPos, Edit, Map, Position};
 use loam_protocol::{
     Dock, HOST, Interaction, Move, Packet, PeerId, Player, PlayerKey, RequestId, Rewind, Rights,
     TerrainLimits, ToGuest, ToHost, Welcome, WireEdit,
@@ -28,7 +28,8 @@ pub(crate) const MALFORMED: &str = "it sent a malformed message";
 
 /// A change that a guest asks for, and that is within the rules.
 pub(crate) enum Wish {
-    Edit(Edit),
+    /// For a building, with what the guest saw in the cell.
+    Edit(Edit, Option<BlockId>),
     /// With the box of the edit that it takes back.
     Rewind(Rewind, CellBox),
 }
@@ -70,7 +71,7 @@ pub(crate) struct Guest {
     limits: TerrainLimits,
     escorted_at: Option<ChunkPos>,
     /// An edit that is in reach, and cannot be judged until its cell is loaded.
-    unjudged: Option<(RequestId, Edit)>,
+    unjudged: Option<(RequestId, Wish)>,
     /// The cell that was last loaded for that.
     judged_at: Option<Cell>,
     connected_at: Duration,
@@ -109,7 +110,7 @@ impl Guest {
     /// Whether its rights cover `wish`, with the blocks as they are now.
     pub fn may(&self, wish: &Wish, map: &Map) -> bool {
         match wish {
-            Wish::Edit(edit) => permits(self.player.rights, edit, map),
+            Wish::Edit(edit, seen) => permits(self.player.rights, edit, *seen, map),
             Wish::Rewind(..) => self.player.rights == Rights::Builder,
         }
     }
@@ -152,7 +153,17 @@ impl Guest {
                 return Err(MALFORMED);
             }
             ToHost::Edit(id, edit) => {
-                self.requests.push(Request::Edit(id, edit, self.walker.origin(rules.max_speed)))?;
+                self.requests.push(Request::Edit(
+                    id,
+                    edit,
+                    self.walker.origin(rules.max_speed),
+                    None,
+                ))?;
+            }
+            ToHost::Build(id, cell, block, seen) => {
+                let (edit, origin) =
+                    (Edit::Block { cell, block }, self.walker.origin(rules.max_speed));
+                self.requests.push(Request::Edit(id, WireEdit::Plain(edit), origin, Some(seen)))?;
             }
             ToHost::Part(bytes) => self.requests.push(Request::Part(bytes))?,
             ToHost::Rewind(id, way) => {
@@ -189,18 +200,20 @@ impl Guest {
             if self.unloaded_cell(map).is_some() {
                 return Ok(None);
             }
-            if let Some((id, edit)) = self.unjudged.take() {
-                if permits(rights, &edit, map) {
-                    return Ok(Some(Errand::Decide(id, Wish::Edit(edit))));
+            if let Some((id, wish)) = self.unjudged.take() {
+                if self.may(&wish, map) {
+                    return Ok(Some(Errand::Decide(id, wish)));
                 }
                 self.stream.send(&ToGuest::Refused(id));
             }
             let Some(request) = self.requests.pop(rules) else { return Ok(None) };
             match request {
-                Request::Edit(id, edit, origin) => match self.unload(edit, origin, rules, map)? {
-                    Some(edit) => self.unjudged = Some((id, edit)),
-                    None => self.stream.send(&ToGuest::Refused(id)),
-                },
+                Request::Edit(id, edit, origin, seen) => {
+                    match self.unload(edit, origin, rules, map)? {
+                        Some(edit) => self.unjudged = Some((id, Wish::Edit(edit, seen))),
+                        None => self.stream.send(&ToGuest::Refused(id)),
+                    }
+                }
                 Request::Part(bytes) => self.dock.take_part(&bytes).map_err(|_| MALFORMED)?,
                 Request::Rewind(id, way, origin) => match self.history.next_cells(way) {
                     Some(cells)
@@ -223,7 +236,9 @@ impl Guest {
     /// The cell that has to be loaded before its next edit can be judged.
     fn unloaded_cell(&self, map: &Map) -> Option<Cell> {
         match self.unjudged {
-            Some((_, Edit::Block { cell, .. })) if self.player.rights == Rights::Player => {
+            Some((_, Wish::Edit(Edit::Block { cell, .. }, _)))
+                if self.player.rights == Rights::Player =>
+            {
                 map.get(cell).is_none().then_some(cell)
             }
             _ => None,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use glam::USizeVec2;
-use loam_map::{Area, ChunkPos, Edit, Position};
+use loam_map::{Area, BlockId, ChunkPos, Edit, Position};
 use loam_protocol::{
     Interaction, MAX_CARGO_BYTES, MAX_PENDING_REQUESTS, Packet, RequestId, Rewind, WireEdit,
 };
@@ -32,8 +32,8 @@ const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
 
 /// What must wait its turn behind a guest's earlier edits.
 pub(crate) enum Request {
-    /// With where its player stood, if it has one.
-    Edit(RequestId, WireEdit, Option<Position>),
+    /// With where its player stood, if it has one, and for a building what it saw in the cell.
+    Edit(RequestId, WireEdit, Option<Position>, Option<BlockId>),
     Part(Vec<u8>),
     Rewind(RequestId, Rewind, Option<Position>),
     Sync(RequestId),
@@ -138,7 +138,7 @@ impl Request {
             Self::Interact(it) => USizeVec2::X * it.weight().unwrap_or(0),
             Self::Colors(colors) => USizeVec2::X * 3 * colors.len(),
             Self::Part(bytes) => USizeVec2::Y * bytes.len(),
-            Self::Edit(_, edit, _) => USizeVec2::Y * edit.cargo_bytes(),
+            Self::Edit(_, edit, ..) => USizeVec2::Y * edit.cargo_bytes(),
             _ => USizeVec2::ZERO,
         }
     }

@@ -1,6 +1,6 @@
 //! What a host allows its guests.
 
-use loam_map::{CellBox, Edit, Map, Position};
+use loam_map::{Block, BlockId, CellBox, Edit, Map, Position};
 use loam_protocol::{Rights, TerrainLimits};
 
 /// In cells: how far a guest with a player's rights reaches, unless the rules say.
@@ -56,13 +56,19 @@ impl GuestRules {
     }
 }
 
-/// Whether `rights` cover a [checked](Edit::check) `edit` of the blocks that `map` has now.
-pub(crate) fn permits(rights: Rights, edit: &Edit, map: &Map) -> bool {
+/// Whether `rights` cover a [checked](Edit::check) `edit` of the blocks that `map` has now. If it
+/// is a building, the guest has `seen` a block of that type in the cell.
+pub(crate) fn permits(rights: Rights, edit: &Edit, seen: Option<BlockId>, map: &Map) -> bool {
     let table = map.table();
     match (rights, edit) {
         (Rights::Builder, _) => true,
         (Rights::Player, &Edit::Block { cell, block }) => {
-            table.is_placeable(block) && map.get(cell).is_some_and(|old| table.is_ordinary(old))
+            // Of two who build in one cell at once, the second must not destroy the first's block.
+            let is_expected = |old: Block| {
+                seen.is_none_or(|it| it == old.id()) || old == Block::AIR || table[old].is_fluid()
+            };
+            table.is_placeable(block)
+                && map.get(cell).is_some_and(|old| table.is_ordinary(old) && is_expected(old))
         }
         _ => false,
     }

@@ -23,7 +23,7 @@ pub enum Event {
     ScriptFailed(String),
     /// Something happened to an object.
     Object(ObjectEvent),
-    /// A limit was met, and something was refused. Each is told once.
+    /// A limit was met, and something was refused or lost.
     Warning(String),
     /// A script printed this.
     Printed(String),
@@ -37,6 +37,8 @@ pub enum Untold {
     Block(Cell, Arc<str>, Value),
     /// To an object.
     Object(ObjectId, Arc<str>, Value),
+    /// To an object that never dealt with it.
+    Undelivered(ObjectId, Arc<str>, Value),
 }
 
 impl Untold {
@@ -47,6 +49,9 @@ impl Untold {
             }
             Event::Object(ObjectEvent::Message(id, message, payload)) => {
                 Some(Self::Object(*id, message.clone(), payload.clone()))
+            }
+            Event::Object(ObjectEvent::Undelivered(id, message, payload)) => {
+                Some(Self::Undelivered(*id, message.clone(), payload.clone()))
             }
             _ => None,
         }
@@ -59,6 +64,9 @@ impl From<Untold> for Event {
             Untold::Block(cell, message, payload) => Self::BlockMessage(cell, message, payload),
             Untold::Object(id, message, payload) => {
                 Self::Object(ObjectEvent::Message(id, message, payload))
+            }
+            Untold::Undelivered(id, message, payload) => {
+                Self::Object(ObjectEvent::Undelivered(id, message, payload))
             }
         }
     }

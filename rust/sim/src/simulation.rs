@@ -185,6 +185,7 @@ impl Simulation {
             .iter()
             .cloned()
             .chain(self.output.events.iter().filter_map(Untold::of))
+            .chain(self.players_mail())
             .collect()
     }
 
@@ -339,7 +340,21 @@ impl Simulation {
 
     /// The next thing to tell the game.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.output.events.pop_front().inspect(|event| self.note_heard(event))
+        let event = self.output.events.pop_front()?;
+        self.note_heard(&event);
+        Some(self.readdressed(event))
+    }
+
+    /// The same where no game listens, so an item that only a game could take is put back.
+    pub fn poll_unheard_event(&mut self) -> Option<Event> {
+        let event = self.output.events.pop_front()?;
+        self.note_unheard(&event);
+        Some(self.readdressed(event))
+    }
+
+    /// Adds an [`Event::Warning`].
+    pub fn warn(&mut self, text: String) {
+        self.output.events.push_back(Event::Warning(text));
     }
 
     /// A type may be added, and put down, in the middle of a tick.

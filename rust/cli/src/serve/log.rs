@@ -55,7 +55,7 @@ impl Log {
                 self.line(format_args!("{name:?}, peer {peer}, left: {why:?}"));
             }
             Event::Simulated(Simulated::ScriptFailed(problem)) => {
-                self.line(format_args!("a script failed, and is off: {problem:?}"))
+                self.line(format_args!("a script failed: {problem:?}"))
             }
             Event::Simulated(Simulated::Printed(text)) => {
                 self.line(format_args!("a script says {text:?}"))

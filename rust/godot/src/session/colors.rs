@@ -3,9 +3,9 @@
 //! Only the host can give them numbers. So a guest's edit with a new one waits a round trip, and
 //! its later edits wait behind that.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
-use loam_map::Edit;
+use loam_map::{BlockTable, Edit};
 use loam_protocol::{NOBODY, RequestId};
 
 use super::Session;
@@ -20,8 +20,10 @@ type EditMaker = Box<dyn Fn(&mut Session) -> Result<Edit, Failure>>;
 pub struct Colors {
     /// Those that the last edit lacked.
     wanted: Vec<[u8; 3]>,
-    /// Each with the sync by which the host has answered.
-    postponed: VecDeque<(RequestId, EditMaker)>,
+    /// Those of this frame. They are asked for together, since each request counts against the rate.
+    unasked: BTreeSet<[u8; 3]>,
+    /// Each with the sync by which the host has answered, once that has been asked for.
+    postponed: VecDeque<(Option<RequestId>, EditMaker)>,
 }
 
 impl Colors {
@@ -41,7 +43,7 @@ impl Session {
         } else if !missing.is_empty() {
             self.colors.wanted = missing.into_iter().map(|kind| kind.color).collect();
             return Err(Failure::out_of_range(
-                "the host has no room for more of its guests' plain colors",
+                "the host has no room for more of its guests' plain colors, or takes none from a visitor",
             ));
         }
         self.names.extend_to(self.world.map().table());
@@ -66,18 +68,25 @@ impl Session {
             let edit = outcome?;
             edit.check(replica.map().bounds(), replica.map().table())
                 .map_err(Failure::out_of_range)?;
-            (0, Box::new(move |_| Ok(edit.clone())))
+            (Some(0), Box::new(move |_| Ok(edit.clone())))
         } else {
-            replica.ask_for_colors(wanted);
-            (replica.sync(), make)
+            self.colors.unasked.extend(wanted);
+            (None, make)
         });
         Ok(())
     }
 
     /// Makes the edits that the host has now answered for.
     pub fn make_postponed_edits(&mut self) {
-        let is_due = |session: &Self, id| {
-            session.world.replica().is_some_and(|replica| replica.has_synced(id))
+        if let Some(replica) = self.world.replica_mut().filter(|_| !self.colors.unasked.is_empty())
+        {
+            let colors = std::mem::take(&mut self.colors.unasked).into_iter();
+            replica.ask_for_colors(colors.take(BlockTable::MAX_COLORS).collect());
+            let sync = replica.sync();
+            self.colors.postponed.iter_mut().for_each(|(id, _)| _ = id.get_or_insert(sync));
+        }
+        let is_due = |session: &Self, id: Option<RequestId>| {
+            session.world.replica().zip(id).is_some_and(|(replica, id)| replica.has_synced(id))
         };
         while self.colors.postponed.front().is_some_and(|&(id, _)| is_due(self, id))
             && let Some((_, make)) = self.colors.postponed.pop_front()

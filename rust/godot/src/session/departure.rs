@@ -37,7 +37,10 @@ impl Departure {
         session.paths.clear();
         session.world.set_viewers(&[]);
         let completion = Some(Completion::yielding(Error::ERR_CONNECTION_ERROR));
-        Some(Self { session, sync: None, completion })
+        let mut departure = Self { session, sync: None, completion };
+        // At once, since a game may close the peer that carries it next.
+        departure.send();
+        Some(departure)
     }
 
     /// Yields `OK` once the host has answered, and `ERR_CONNECTION_ERROR` if it never does.
@@ -50,6 +53,17 @@ impl Departure {
         let session = &mut *self.session;
         session.world.receive(clock());
         session.names.extend_to(session.world.map().table());
+        self.send();
+        while let Some(event) = self.session.world.poll_event(clock()) {
+            if matches!(event, Event::Disconnected(_)) {
+                self.completion = None;
+            }
+        }
+        self.completion.is_some()
+    }
+
+    fn send(&mut self) {
+        let session = &mut *self.session;
         session.make_postponed_edits();
         if let Some(replica) = session.world.replica_mut() {
             replica.send_all_cargo();
@@ -62,12 +76,6 @@ impl Departure {
             }
         }
         session.world.advance(clock());
-        while let Some(event) = session.world.poll_event(clock()) {
-            if matches!(event, Event::Disconnected(_)) {
-                self.completion = None;
-            }
-        }
-        self.completion.is_some()
     }
 
     fn unsent(&self) -> (bool, usize) {

@@ -24,7 +24,7 @@ impl Value {
         self.typed_bytes(model).map_or(self, |bytes| Self::Other(bytes.into()))
     }
 
-    pub(super) fn is_typed(&self) -> bool {
+    pub(crate) fn is_typed(&self) -> bool {
         let Self::Other(bytes) = self else { return false };
         bytes.first().is_some_and(|&kind| matches!(kind.into(), ARRAY | DICTIONARY))
     }

@@ -98,3 +98,12 @@ fn settling_delivers_once_what_is_due_also_in_the_middle_of_a_tick() {
         assert_eq!((purse(&mut lab), coins(&lab)), (Some(Value::Int(1)), 0));
     }
 }
+
+#[test]
+fn with_no_game_to_hear_of_it_an_item_goes_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let (mut lab, _) = picked_up(Some(&folder.path().join("w.loam")), ObjectType::default());
+    lab.server().resume_simulation();
+    lab.ticks(2);
+    assert_eq!(coins(&lab), 1);
+}

@@ -91,6 +91,23 @@ fn rights_are_given_to_all_or_to_one_and_everyone_is_told() {
 }
 
 #[test]
+fn of_two_players_who_build_in_one_cell_the_second_is_refused() {
+    let mut party = Party::flat(5, GuestRules::default());
+    party.join();
+    for index in [1, 2] {
+        party.stand(index, DVec3::ZERO);
+        party.games[index].world.hold(CellBox::of(NEAR)).unwrap();
+        party.flush(index);
+    }
+    party.games[2].set(NEAR, "torch");
+    party.frame_of(|index| index != 1);
+    party.frame_of(|index| index != 1);
+    assert!(!is_accepted(&mut party, |it| it.set(NEAR, "brick")));
+    assert_eq!(party.games[1].world.map().get(NEAR), Some(party.games[1].block("torch")));
+    assert!(is_accepted(&mut party, |it| it.set(NEAR, "brick")), "now it has seen the torch");
+}
+
+#[test]
 fn a_player_that_has_no_position_changes_nothing() {
     let mut party = Party::flat(5, GuestRules::default());
     assert!(!is_accepted(&mut party, |it| it.set(NEAR, "brick")));

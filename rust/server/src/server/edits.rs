@@ -94,14 +94,14 @@ impl Server {
 
     fn describe(&self, wish: &Wish, peer: PeerId) -> EditRecord {
         match *wish {
-            Wish::Edit(ref edit) => EditRecord::new(edit, peer, &self.map),
+            Wish::Edit(ref edit, _) => EditRecord::new(edit, peer, &self.map),
             Wish::Rewind(way, cells) => EditRecord::new(&way.outline(cells), peer, &self.map),
         }
     }
 
     fn grant(&mut self, wish: Wish, id: RequestId, peer: PeerId) -> Option<EditRecord> {
         match wish {
-            Wish::Edit(edit) => {
+            Wish::Edit(edit, _) => {
                 let record = EditRecord::new(&edit, peer, &self.map);
                 self.edit(&edit, peer).ok()?;
                 self.history_of(peer)?.note_number(id);

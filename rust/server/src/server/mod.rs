@@ -61,6 +61,10 @@ pub struct Server {
     undecided: Option<(PeerId, RequestId, Wish)>,
     /// The guest whose leaving was the last notice. Its object stays while the game deals with that.
     told_leaver: Option<PeerId>,
+    /// How many of the notices that are waiting the world's script has been told of already.
+    notices_told_to_script: usize,
+    /// Whether no game listens, so that only Luau can take what is handed out.
+    is_unattended: bool,
 }
 
 impl Server {
@@ -87,6 +91,8 @@ impl Server {
             own_player: None,
             undecided: None,
             told_leaver: None,
+            notices_told_to_script: 0,
+            is_unattended: false,
         }
     }
 
@@ -214,6 +220,8 @@ impl Server {
     /// Ends every guest's connection.
     pub fn kick_all(&mut self, reason: &str) {
         self.guests.peers().into_iter().for_each(|peer| self.kick(peer, reason));
+        // The world may close before the notices are polled.
+        while self.tell_script_of_notice() {}
     }
 
     /// The next chunk for the generator's script, if it has one.
@@ -278,12 +286,14 @@ impl Server {
         if let Some(peer) = self.told_leaver.take() {
             self.guests.crowd.forget(peer);
         }
+        if self.notices_told_to_script == 0 {
+            self.tell_script_of_notice();
+        }
+        self.notices_told_to_script = self.notices_told_to_script.saturating_sub(1);
         let notice = self.guests.notices.pop_front()?;
         if let Notice::Left(peer, _) = notice {
-            self.see_off(peer);
             self.told_leaver = Some(peer);
         }
-        script::tell(&notice, &mut self.simulation);
         Some(notice)
     }
 

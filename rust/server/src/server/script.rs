@@ -2,10 +2,12 @@
 
 use loam_map::{Block, Map, Value};
 use loam_protocol::{EditRecord, Notice};
-use loam_sim::Simulation;
 
 use super::Server;
 use crate::DroppedData;
+
+const DATA_DROPPED: &str = "block_data_dropped";
+const MAX_UNHEARD_DROPS: usize = 4096;
 
 impl Server {
     /// Has the world's script hear now of what it has yet to. Returns whether it has heard all.
@@ -22,13 +24,50 @@ impl Server {
     }
 
     /// The data of the next block that has ended. The world's script is told as the game is.
+    /// If neither can hear of it, it stays in the save for a game that can.
     pub fn poll_dropped_data(&mut self) -> Option<DroppedData> {
+        let script = self.simulation.settings().and_then(|it| it.script.as_ref());
+        let is_heard =
+            !self.is_unattended || script.is_some_and(|it| it.source.contains(DATA_DROPPED));
+        if !is_heard && self.keeper.drops.len() <= MAX_UNHEARD_DROPS {
+            return None;
+        }
         let dropped = self.keeper.drops.pop()?;
-        self.simulation.tell_script("block_data_dropped", || {
+        if !is_heard {
+            self.simulation.warn(format!(
+                "the data of the {} at {} is lost: the world's script has no {DATA_DROPPED}, and the save keeps only {MAX_UNHEARD_DROPS} for the game",
+                dropped.block, dropped.cell
+            ));
+        }
+        self.simulation.tell_script(DATA_DROPPED, || {
             let data = Value::from_typed_bytes(&dropped.data).unwrap_or_default();
             vec![Value::Vector3i(dropped.cell), dropped.block.as_str().into(), data]
         });
         Some(dropped)
+    }
+
+    /// Tells the script of the first notice that it has not heard of. Returns whether there is one.
+    pub(super) fn tell_script_of_notice(&mut self) -> bool {
+        match self.guests.notices.get(self.notices_told_to_script) {
+            None => return false,
+            Some(Notice::Joined(player)) => self.simulation.tell_script("peer_joined", || {
+                let key: String = player.key.iter().map(|byte| format!("{byte:02x}")).collect();
+                vec![
+                    Value::Int(player.peer.into()),
+                    player.name.as_str().into(),
+                    key.as_str().into(),
+                ]
+            }),
+            Some(&Notice::Left(peer, _)) => {
+                self.see_off(peer);
+                self.simulation.tell_script("peer_left", || vec![Value::Int(peer.into())]);
+                // Now, while the player's object is still there.
+                self.run_script();
+            }
+            Some(_) => {}
+        }
+        self.notices_told_to_script += 1;
+        true
     }
 
     pub(super) fn script_allows(&mut self, request: &EditRecord) -> bool {
@@ -53,17 +92,4 @@ pub(super) fn describe(record: &EditRecord, map: &Map) -> Value {
         ("block", name(edit.block())),
         ("previous_block", name(record.previous)),
     ])
-}
-
-pub(super) fn tell(notice: &Notice, simulation: &mut Simulation) {
-    match notice {
-        Notice::Joined(player) => simulation.tell_script("peer_joined", || {
-            let key: String = player.key.iter().map(|byte| format!("{byte:02x}")).collect();
-            vec![Value::Int(player.peer.into()), player.name.as_str().into(), key.as_str().into()]
-        }),
-        &Notice::Left(peer, _) => {
-            simulation.tell_script("peer_left", || vec![Value::Int(peer.into())])
-        }
-        _ => {}
-    }
 }

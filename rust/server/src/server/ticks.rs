@@ -46,7 +46,9 @@ impl Server {
     }
 
     /// Simulates as the game that last had this world did. If none ever has, that is the default.
+    /// It is for a program with no game in it, so what only a game could take is kept or put back.
     pub fn resume_simulation(&mut self) {
+        self.is_unattended = true;
         let settings = stored(&mut self.keeper, SETTINGS).unwrap_or(Some(Settings::default()));
         self.set_simulation(settings);
         self.resume_objects();
@@ -102,7 +104,10 @@ impl Server {
 
     /// The next news of the simulation.
     pub fn poll_simulation(&mut self) -> Option<Event> {
-        self.simulation.poll_event()
+        match self.is_unattended {
+            true => self.simulation.poll_unheard_event(),
+            false => self.simulation.poll_event(),
+        }
     }
 
     pub(super) fn store_simulation(&mut self) {

@@ -4,6 +4,7 @@ use loam_map::Value;
 use loam_objects::{Facts, ObjectId};
 
 use super::Order;
+use super::undelivered::may_carry_goods;
 use crate::Simulation;
 
 /// The property that items add up when they merge. Without it, an item counts as one.
@@ -19,6 +20,9 @@ impl Simulation {
         let next = own.message_by(self.stage.tick + 1).map(|index| &own.mail[index]);
         if next.is_some_and(|letter| letter.sender.is_some_and(|sender| sender != id)) {
             return self.objects.register.wake(id);
+        }
+        if own.mail.iter().any(|letter| may_carry_goods(letter) && letter.sender != Some(id)) {
+            return;
         }
         let sum = sum_of(&own.facts, &other.facts);
         if sum

@@ -13,9 +13,10 @@ mod settings;
 mod taken;
 mod ticks;
 pub mod turn;
+mod undelivered;
 mod walking;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
@@ -40,6 +41,8 @@ pub(crate) struct Objects {
     /// Those for the next tick. With none, there are no types and no players.
     pub settings: Option<Arc<ObjectSettings>>,
     players: BTreeMap<u32, ObjectId>,
+    /// Those that may have an `interact` waiting.
+    interacted: BTreeSet<ObjectId>,
     routes: Routes,
     has_warned_of_count: bool,
     has_warned_of_mail: bool,
@@ -199,7 +202,7 @@ impl Simulation {
             _ => return error,
         };
         if !std::mem::replace(has_warned, true) {
-            self.output.events.push_back(Event::Warning(error.to_string()));
+            self.warn(error.to_string());
         }
         error
     }
@@ -215,8 +218,13 @@ impl Simulation {
         }
     }
 
-    /// Takes the object `id` out of the world.
+    /// Ends the object `id`, and tells nobody of that.
     fn remove(&mut self, id: ObjectId) -> Option<Object> {
+        self.take_out(id).inspect(|object| self.return_mail(object))
+    }
+
+    /// Takes the object `id` out of the world, with its mail.
+    fn take_out(&mut self, id: ObjectId) -> Option<Object> {
         self.give_back_all(id);
         self.objects.register.replace(id, None)
     }

@@ -14,6 +14,9 @@ use crate::{Event, Simulation, WorldValues};
 const SETTLING_ROUNDS: usize = 4;
 /// Or it may be slow. Its messages then wait for the next tick.
 const MAX_SETTLING_TIME: Duration = Duration::from_millis(500);
+pub(super) const INTERACT: &str = "interact";
+/// At this many objects that were interacted with, those that have dealt with it are forgotten.
+const MAX_INTERACTED: usize = 4096;
 /// A game may have a type of this name, to give players properties and a script.
 const PLAYER: &str = "player";
 
@@ -71,23 +74,26 @@ impl Simulation {
             ("player", Value::Int(player as i64)),
         ]);
         weight_of(&request).ok_or(ObjectError::TooLarge)?;
-        self.try_notify(id, "interact", request, Some(player))
+        self.try_notify(id, INTERACT, request, Some(player))?;
+        if self.objects.interacted.len() >= MAX_INTERACTED {
+            self.objects.interacted = self.with_mail(self.objects.interacted.iter()).collect();
+        }
+        self.objects.interacted.insert(id);
+        Ok(())
     }
 
-    /// Gives players the messages that the next tick would, and runs the world's script. Players are
-    /// not saved, so this comes before a save, and before one leaves. A tick may be running.
+    /// Gives players, and the objects that they have interacted with, the messages that the next
+    /// tick would, and runs the world's script. Players are not saved, so this comes before a save,
+    /// and before one leaves. A tick may be running.
     pub fn settle(&mut self, map: &mut Map, values: &mut WorldValues) {
         self.adopt_scripts();
         // It may send players something, and they it.
         let is_done = self.run_script(map, values);
         let start = Instant::now();
         for _ in 0..SETTLING_ROUNDS {
-            let has_mail = |id: &ObjectId| {
-                let object = self.population().get(*id);
-                object.is_some_and(|it| it.message_by(self.stage.tick + 1).is_some())
-            };
-            let players: Vec<_> = self.objects.players.values().copied().filter(has_mail).collect();
-            for id in players.into_iter().take_while(|_| start.elapsed() < MAX_SETTLING_TIME) {
+            let receivers = self.objects.interacted.iter().chain(self.objects.players.values());
+            let receivers: Vec<_> = self.with_mail(receivers).collect();
+            for id in receivers.into_iter().take_while(|_| start.elapsed() < MAX_SETTLING_TIME) {
                 let scene = Arc::new(Scene::lent(map, self));
                 let turn = turn::take_mail(id, &scene, &self.interpreter);
                 *map = Scene::give_back(scene);
@@ -97,17 +103,19 @@ impl Simulation {
                 }
             }
         }
+        self.objects.interacted = self.with_mail(self.objects.interacted.iter()).collect();
         if is_done {
             self.run_script(map, values);
         }
     }
 
-    /// The first message to a player that is waiting to be [polled](Self::poll_event), out of its turn.
+    /// The first message to or from a player that is waiting to be [polled](Self::poll_event), out of its turn.
     pub fn poll_player_message(&mut self) -> Option<ObjectEvent> {
         let is_for_player = |event: &Event| match event {
-            Event::Object(ObjectEvent::Message(id, ..)) => {
-                self.population().get(*id).is_some_and(|it| it.facts.peer.is_some())
-            }
+            Event::Object(ObjectEvent::Message(id, message, _)) => self
+                .population()
+                .get(*id)
+                .is_some_and(|it| it.facts.peer.is_some() || **message == *INTERACT),
             _ => false,
         };
         let index = self.output.events.iter().position(is_for_player)?;
@@ -115,6 +123,16 @@ impl Simulation {
         self.note_heard(&event);
         let Event::Object(message) = event else { return None };
         Some(message)
+    }
+
+    /// Those of `ids` that the next tick has a message for.
+    fn with_mail<'a>(
+        &self,
+        ids: impl Iterator<Item = &'a ObjectId>,
+    ) -> impl Iterator<Item = ObjectId> {
+        ids.copied().filter(|&id| {
+            self.population().get(id).is_some_and(|it| it.message_by(self.stage.tick + 1).is_some())
+        })
     }
 
     fn add_player(&mut self, peer: u32, motion: Motion) {

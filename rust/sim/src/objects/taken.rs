@@ -28,22 +28,29 @@ impl Simulation {
         let object = self.population().get(item).ok_or(ObjectError::Gone)?;
         check_pick_up(taker, object)?;
         self.try_notify(taker, PICKED_UP, payload_of(object), Some(item))?;
-        let object = self.remove(item).ok_or(ObjectError::Gone)?;
+        let object = self.take_out(item).ok_or(ObjectError::Gone)?;
         self.state.taken.0.insert((taker, item), object.clone());
         Ok(object)
     }
 
     /// Forgets `item`, since the taker's script has dealt with it.
     pub(super) fn hand_over(&mut self, taker: ObjectId, item: ObjectId) {
-        self.state.taken.0.remove(&(taker, item));
+        if let Some(item) = self.state.taken.0.remove(&(taker, item)) {
+            self.return_mail(&item);
+        }
     }
 
     /// The same for the item that `event` tells the game of, if it tells of one.
     pub(crate) fn note_heard(&mut self, event: &Event) {
-        let Event::Object(ObjectEvent::Message(taker, message, payload)) = event else { return };
-        let item = self.state.taken.of(*taker).find(|item| is_news_of(item, message, payload));
-        if let Some(item) = item.map(|item| item.id) {
-            self.hand_over(*taker, item);
+        if let Some((taker, item)) = self.state.taken.told_by(event) {
+            self.hand_over(taker, item);
+        }
+    }
+
+    /// Puts that item back instead, since nobody has heard of it.
+    pub(crate) fn note_unheard(&mut self, event: &Event) {
+        if let Some((taker, item)) = self.state.taken.told_by(event) {
+            self.give_back(taker, item);
         }
     }
 
@@ -87,7 +94,7 @@ impl Simulation {
             Untold::Object(id, message, payload) => {
                 *id == taker && is_news_of(item, message, payload)
             }
-            Untold::Block(..) => false,
+            Untold::Block(..) | Untold::Undelivered(..) => false,
         };
         let output = &mut self.output;
         if let Some(index) = output.untold.iter().position(is_news) {
@@ -101,6 +108,14 @@ impl Simulation {
 }
 
 impl TakenItems {
+    /// The taker and the item, if `event` is the `picked_up` of one of these.
+    fn told_by(&self, event: &Event) -> Option<(ObjectId, ObjectId)> {
+        let Event::Object(ObjectEvent::Message(taker, message, payload)) = event else {
+            return None;
+        };
+        Some((*taker, self.of(*taker).find(|item| is_news_of(item, message, payload))?.id))
+    }
+
     pub(super) fn items_mut(&mut self) -> impl Iterator<Item = &mut Object> {
         self.0.values_mut()
     }

@@ -9,6 +9,7 @@ use loam_path::Agent;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::turn::{self, Deed, Turn};
+use super::undelivered::{may_carry_goods, undelivered};
 use super::{Errand, ObjectError, Order};
 use crate::Simulation;
 use crate::basis::Verdict;
@@ -135,7 +136,11 @@ impl Simulation {
             }
             Deed::Order(id, Order::Send(message, payload, delay, sender)) => {
                 let letter = self.letter(message, payload, delay, sender);
-                self.objects.register.post(id, letter);
+                if self.population().get(id).is_some() {
+                    self.objects.register.post(id, letter);
+                } else if may_carry_goods(&letter) {
+                    self.tell_of(undelivered(id, &letter));
+                }
             }
             Deed::Order(id, order) => match self.order(id, order) {
                 Ok(ended) => {

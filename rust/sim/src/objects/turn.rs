@@ -7,6 +7,7 @@ use loam_objects::{Facts, Kind, Letter, Object, ObjectEvent, ObjectId};
 
 use super::items::sum_of;
 use super::taken::PICKED_UP;
+use super::undelivered::{may_carry_goods, undelivered};
 use super::{ObjectType, Order, motion};
 use crate::basis::Basis;
 use crate::luau::{CallOutcome, Effect, Interpreter, Minds};
@@ -145,6 +146,9 @@ impl Turn {
             (CallOutcome::Returned { .. }, Some(item)) => self.ask(Deed::HandOver(self.id, item)),
             (CallOutcome::Failed { .. } | CallOutcome::Broken, Some(item)) => {
                 self.ask(Deed::GiveBack(self.id, item))
+            }
+            (CallOutcome::Failed { .. }, None) if may_carry_goods(&letter) => {
+                self.ask(Deed::Tell(undelivered(self.id, &letter)))
             }
             (CallOutcome::Returned { .. } | CallOutcome::Failed { .. }, None) => {}
             (CallOutcome::NoFunction | CallOutcome::Broken, _) => {

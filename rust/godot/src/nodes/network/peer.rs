@@ -7,6 +7,7 @@ use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeerExtension, SceneM
 use godot::global::Error;
 use godot::prelude::*;
 use loam_protocol::{HOST, Packet, PeerId};
+use loam_runtime::Joining;
 
 use super::LoamNetwork;
 use crate::failure::{Failure, Report};
@@ -248,7 +249,13 @@ impl IMultiplayerPeerExtension for LoamMultiplayerPeer {
                 self.forget(peer as PeerId);
                 network.bind().kick(peer.into(), GString::new());
             }
-            _ if peer == HOST as i32 => self.close(),
+            _ if peer == HOST as i32 => {
+                let world = self.world.get();
+                match world.and_then(|mut it| it.bind_mut().joining_mut().map(Joining::give_up)) {
+                    Some(()) => self.forget(HOST),
+                    None => self.close(),
+                }
+            }
             _ => {}
         }
     }

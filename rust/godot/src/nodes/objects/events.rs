@@ -47,6 +47,15 @@ impl LoamObjects {
                     ],
                 )
             }
+            ObjectEvent::Undelivered(id, message, payload) => {
+                drop(node);
+                if let Some(this) = this {
+                    let (message, payload) =
+                        (StringName::from(&*message), plain::to_variant(&payload));
+                    this.signals().message_undelivered().emit(id as i64, &message, &payload);
+                }
+                return;
+            }
             _ => return,
         };
         drop(node);

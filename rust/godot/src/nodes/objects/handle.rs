@@ -196,7 +196,7 @@ impl LoamObject {
         Self::order(this, "claim", |_| Ok(Order::Claim(cell_box(from, to))))
     }
 
-    /// Ends it at once. The messages that were on their way to it are dropped.
+    /// Ends it at once. The messages that were on their way to it go to `LoamObjects.message_undelivered`.
     #[func(gd_self)]
     fn despawn(this: Gd<Self>) -> Error {
         Self::order(this, "despawn", |_| Ok(Order::Despawn))

@@ -107,6 +107,12 @@ impl LoamObjects {
     #[signal]
     fn message_received(object: Gd<LoamObject>, message: StringName, payload: Variant);
 
+    /// On the host, a message that was sent to the object of this `id` will never be dealt with: the
+    /// object ended or left first, or its Luau function failed. It fires once for each, so that a game
+    /// can give back what the message carried. Timers and Loam's own messages do not count.
+    #[signal]
+    fn message_undelivered(id: i64, message: StringName, payload: Variant);
+
     /// Makes an object with its feet at `position`, which need not be loaded. `properties` go over its
     /// type's. It gets the message `spawned` in the next tick. Gives null on failure, and on a guest.
     #[func(gd_self)]

@@ -76,7 +76,20 @@ impl LoamWorld {
     /// host is lost first.
     #[func(gd_self)]
     fn close(this: Gd<Self>) -> Signal {
-        match Self::save_before_closing(this.clone()) {
+        // Its guests stay if it cannot be saved. What the game stores as they go is saved too.
+        let saved = Self::save_before_closing(this.clone()).and_then(|()| {
+            if !this.is_instance_valid() {
+                return Ok(());
+            }
+            let had_guests = Self::stop_hosting(this.clone());
+            if had_guests && this.is_instance_valid() {
+                Self::save_before_closing(this.clone())
+            } else {
+                Ok(())
+            }
+        });
+        match saved {
+            Ok(()) if !this.is_instance_valid() => Completion::finished(Error::OK),
             Ok(()) => Self::shut(this, None).unwrap_or_else(|| Completion::finished(Error::OK)),
             Err(failure) => Completion::finished(failure.code),
         }
@@ -172,11 +185,12 @@ impl LoamWorld {
 
     /// Closes it whatever happens. `parting` is why a guest has to. If a guest has edits to see
     /// through, it gives the signal of that.
-    pub(super) fn shut(mut this: Gd<Self>, parting: Option<&Parting>) -> Option<Signal> {
-        Self::wind_down(this.clone());
-        if !this.is_instance_valid() {
-            return None;
-        }
+    pub(super) fn shut(this: Gd<Self>, parting: Option<&Parting>) -> Option<Signal> {
+        let id = this.instance_id_unchecked();
+        let node = || Gd::<Self>::try_from_instance_id(id).ok();
+        Self::stop_hosting(node()?);
+        Self::wind_down(node()?);
+        let mut this = node()?;
         let placement = Placement::of(&this);
         let mut world = this.bind_mut();
         let network = std::mem::take(&mut world.network).get();
@@ -210,22 +224,27 @@ impl LoamWorld {
         Some(Ending { problem, departure: signal })
     }
 
-    pub(in crate::nodes) fn leave_network(mut this: Gd<Self>) {
+    pub(in crate::nodes) fn leave_network(this: Gd<Self>) {
         if this.bind().session().is_none_or(|it| it.world.replica().is_some()) {
             Self::shut(this, None);
-            return;
+        } else if !Self::stop_hosting(this.clone()) {
+            Self::go_on_alone(this, None);
         }
-        if let Ok(server) = this.bind_mut().session_mut().and_then(Session::server) {
-            // It may be giving the guests something.
-            server.finish_tick();
+    }
+
+    /// Sends its guests away while the game can still store their things. Returns whether it was hosting.
+    fn stop_hosting(mut this: Gd<Self>) -> bool {
+        match this.bind_mut().session_mut() {
+            Ok(Session { world, .. }) if world.replica().is_none() && world.link().is_some() => {
+                world.stop_hosting()
+            }
+            _ => return false,
         }
         Self::wind_down(this.clone());
         if this.is_instance_valid() {
-            if let Ok(session) = this.bind_mut().session_mut() {
-                session.world.stop_hosting();
-            }
             Self::go_on_alone(this, None);
         }
+        true
     }
 
     /// Ends its hosting or joining, and leaves its own world as it is.
@@ -240,11 +259,9 @@ impl LoamWorld {
 
     /// Tells the game what it must hear before the world, or its guests, go.
     fn wind_down(this: Gd<Self>) {
-        if this.is_instance_valid() {
-            let step = Step::unhurried(this.instance_id());
-            Self::tell_opening(this);
-            step.hear_players();
-        }
+        let step = Step::unhurried(this.instance_id());
+        Self::tell_opening(this);
+        step.hear_players();
     }
 
     /// Has it stepped from now on, and closed when its branch has left the tree or the game quits.
@@ -256,7 +273,10 @@ impl LoamWorld {
         Self::after_exit(this, this.clone().upcast(), |world| {
             // If it cannot be saved, it stays open for as long as the node lasts.
             let is_due = world.bind().auto_open && !world.is_inside_tree();
-            if is_due && Self::save_before_closing(world.clone()).is_ok() {
+            if is_due
+                && Self::save_before_closing(world.clone()).is_ok()
+                && world.is_instance_valid()
+            {
                 Self::shut(world, None);
             }
         });

@@ -83,20 +83,29 @@ impl Step {
         }
     }
 
-    /// Emits the messages that are on their way to players, such as `picked_up`. The others are
+    /// Emits the messages that are on their way to and from players, such as `picked_up`. The others are
     /// saved with their objects, but a player's object is not.
     pub(super) fn hear_players(&self) -> Option<()> {
         if self.with(|it| std::mem::replace(&mut it.is_hearing_players, true))? {
             return Some(());
         }
-        self.with(|session| session.world.server().map(Server::settle_simulation))?;
         // With nobody to hear of it, an item that was picked up is put back instead.
         let is_heard =
             || Some(self.node()?.bind().objects.get()?.has_connections("message_received"));
-        while is_heard() == Some(true)
-            && let Some(event) = self.with(|session| session.world.poll_player_message())?
-        {
-            self.tell(event)?;
+        // A handler of `interact` may have the player pick something up, and so on.
+        const ROUNDS: usize = 4;
+        for _ in 0..ROUNDS {
+            self.with(|session| session.world.server().map(Server::settle_simulation))?;
+            let mut had_any = false;
+            while is_heard() == Some(true)
+                && let Some(event) = self.with(|session| session.world.poll_player_message())?
+            {
+                had_any = true;
+                self.tell(event)?;
+            }
+            if !had_any {
+                break;
+            }
         }
         self.with(|session| session.is_hearing_players = false)
     }
