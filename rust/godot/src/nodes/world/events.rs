@@ -95,7 +95,7 @@ impl Step {
             Event::PeerLeft(peer, _) => {
                 network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))
             }
-            Event::Disconnected(parting) => _ = LoamWorld::shut(node, Some(&parting)),
+            Event::Disconnected(parting) => _ = LoamWorld::shut(node.instance_id(), Some(&parting)),
             Event::Save(SaveReport::Committed(commit, outcome)) => {
                 let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
                 problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));

@@ -30,7 +30,7 @@ impl LoamWorld {
         Self::ensure_heartbeat(&mut this);
         let pool = this.bind().new_pool()?;
         // A world that cannot be saved cannot be left, and that is best found out now.
-        Self::save_before_closing(this.clone())?;
+        Self::save_before_closing(this.instance_id())?;
         if !this.is_instance_valid() {
             return Err(Failure::closed());
         }
@@ -86,7 +86,7 @@ impl LoamWorld {
         let is_wanted = |this: &Gd<Self>| {
             this.is_instance_valid() && matches!(this.bind().joining, Some(Join::Swapping))
         };
-        let saved = Self::save_before_closing(this.clone());
+        let saved = Self::save_before_closing(this.instance_id());
         if !is_wanted(&this) {
             return;
         }

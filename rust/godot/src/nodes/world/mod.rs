@@ -1,11 +1,12 @@
 //! `LoamWorld`: its properties and signals. Its methods are in the files beside this one.
 
 mod areas;
+mod closing;
 mod edits;
 mod events;
 mod joining;
 mod late_settings;
-mod lifecycle;
+mod opening;
 mod paths;
 pub(super) mod preview;
 mod reads;

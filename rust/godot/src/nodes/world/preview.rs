@@ -58,7 +58,7 @@ impl LoamWorld {
         }
         if before[0] != Some(own) {
             this.update_configuration_warnings();
-            Self::shut(this.clone(), None);
+            Self::shut(this.instance_id(), None);
             if this.bind().preview {
                 this.bind_mut().start_preview();
             }

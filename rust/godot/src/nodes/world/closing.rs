@@ -1,0 +1,217 @@
+//! Every way that a world ends, each of which saves it.
+//!
+//! Most steps run scripts, which may close, reopen or free the world. So they name it by its id, and
+//! hold no borrow meanwhile.
+
+use godot::classes::Engine;
+use godot::global::Error;
+use godot::prelude::*;
+use loam_runtime::Parting;
+
+use super::LoamWorld;
+use super::preview::is_editor;
+use super::step::Step;
+use crate::completion::Completion;
+use crate::convert::Placement;
+use crate::failure::Failure;
+use crate::session::{Departure, Session};
+
+/// The signals that are owed once a world has closed.
+pub(super) struct Ending {
+    /// Why its last save failed.
+    problem: Option<String>,
+    departure: Option<Signal>,
+}
+
+impl Ending {
+    /// Gives the signal of a guest's departure, if it has edits to see through.
+    pub fn tell(self, world: &Gd<LoamWorld>) -> Option<Signal> {
+        if let Some(problem) = self.problem {
+            LoamWorld::tell_failure(world, &problem);
+        }
+        if world.is_instance_valid() {
+            world.signals().closed().emit();
+        }
+        self.departure
+    }
+}
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Saves and closes the world, and ends its network connections. Await it. If saving fails, it
+    /// yields `ERR_FILE_CANT_WRITE` and the world stays open, so that nothing is lost.
+    ///
+    /// On a guest it yields once the host has answered every edit, or `ERR_CONNECTION_ERROR` if the
+    /// host is lost first.
+    #[func(gd_self)]
+    fn close(this: Gd<Self>) -> Signal {
+        match Self::close_if_saved(this.instance_id()) {
+            Ok(departure) => departure.unwrap_or_else(|| Completion::finished(Error::OK)),
+            Err(failure) => Completion::finished(failure.code),
+        }
+    }
+}
+
+impl LoamWorld {
+    pub(super) fn on_exit_tree(mut this: Gd<Self>) {
+        let (id, auto_open) = (this.instance_id(), this.bind().auto_open);
+        this.bind_mut().place(None);
+        if is_editor() || (auto_open && this.bind().is_being_freed) {
+            Self::shut(id, None);
+            return;
+        }
+        // It closes after its ancestors have left too, by when the game's nodes may be gone.
+        Self::warn_of_late_settings(&mut this);
+        wind_down(id);
+        if auto_open {
+            // An ancestor may copy the save as it leaves. Closing tells of any failure.
+            Step::unhurried(id).with(|it| it.world.server().map(|server| server.save_and_wait()));
+        }
+    }
+
+    pub(super) fn on_predelete(mut this: Gd<Self>) {
+        this.bind_mut().is_being_freed = true;
+        // Leaving the tree comes next, and its children may still use it as they leave.
+        if !(this.bind().auto_open && this.is_inside_tree()) {
+            Self::shut(this.instance_id(), None);
+        }
+    }
+
+    /// Has it closed once its branch has left the tree, and when the game quits.
+    pub(super) fn close_with_tree(this: &Gd<Self>) {
+        after_exit(this, this.clone().upcast(), |world| {
+            if world.bind().auto_open && !world.is_inside_tree() {
+                // If it cannot be saved, it stays open for as long as the node lasts.
+                _ = Self::close_if_saved(world.instance_id());
+            }
+        });
+        let tree =
+            Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
+        let Some(root) = tree.and_then(|tree| tree.get_root()) else { return };
+        // Godot never frees a node that is outside the tree.
+        after_exit(this, root.clone().upcast(), move |world| {
+            let id = world.instance_id();
+            if !root.is_ancestor_of(&world) {
+                Self::shut(id, None);
+                drop(node(id).map(|mut it| std::mem::take(&mut it.bind_mut().departures)));
+            }
+        });
+    }
+
+    /// Waits until all is on disk, and tells the game if that fails.
+    pub(super) fn save_before_closing(id: InstanceId) -> Result<(), Failure> {
+        wind_down(id);
+        let problem = Step::unhurried(id).with(Session::save_and_wait).flatten();
+        let Some((problem, world)) = problem.zip(node(id)) else { return Ok(()) };
+        Self::tell_failure(&world, &problem);
+        Err(Failure::new(Error::ERR_FILE_CANT_WRITE, problem))
+    }
+
+    /// Closes it whatever happens. `parting` is why a guest has to. If a guest has edits to see
+    /// through, it gives the signal of that.
+    pub(super) fn shut(id: InstanceId, parting: Option<&Parting>) -> Option<Signal> {
+        stop_hosting(id);
+        wind_down(id);
+        let mut this = node(id)?;
+        let placement = Placement::of(&this);
+        let mut world = this.bind_mut();
+        let network = std::mem::take(&mut world.network).get();
+        if let (Some(network), Ok(session)) = (&network, world.session_mut()) {
+            // A guest's last edits are judged by where its player now is.
+            network.bind().report_pose(&mut session.world, &placement);
+        }
+        world.joining = None;
+        let ending = world.end_session();
+        let farewell = network.map(|mut network| network.bind_mut().go_offline());
+        drop(world);
+
+        let departure = ending.and_then(|ending| ending.tell(&this));
+        if let Some(farewell) = farewell {
+            farewell.tell(parting);
+        }
+        departure
+    }
+
+    /// Saves and closes it, if it is open. No script runs until the ending is told.
+    pub(super) fn end_session(&mut self) -> Option<Ending> {
+        let mut session = self.session.take()?;
+        let problem = session.save_and_wait();
+        (self.monitors, self.opened_with) = Default::default();
+        if let Some(own) = self.set_aside.take() {
+            (self.seed, self.min_y, self.max_y, self.daylight) = own;
+        }
+        let departure = Departure::new(session, self.base().instance_id());
+        let signal = departure.as_ref().and_then(Departure::signal);
+        self.departures.extend(departure);
+        Some(Ending { problem, departure: signal })
+    }
+
+    pub(in crate::nodes) fn leave_network(this: Gd<Self>) {
+        let id = this.instance_id();
+        if this.bind().session().is_none_or(|it| it.world.replica().is_some()) {
+            Self::shut(id, None);
+        } else if !stop_hosting(id) {
+            Self::go_on_alone(this, None);
+        }
+    }
+
+    /// Ends its hosting or joining, and leaves its own world as it is.
+    pub(super) fn go_on_alone(mut this: Gd<Self>, parting: Option<&Parting>) {
+        this.bind_mut().joining = None;
+        let network = std::mem::take(&mut this.bind_mut().network).get();
+        if let Some(mut network) = network {
+            let farewell = network.bind_mut().go_offline();
+            farewell.tell(parting);
+        }
+    }
+
+    /// As [`Self::shut`], unless it cannot be saved. Then its guests stay too.
+    fn close_if_saved(id: InstanceId) -> Result<Option<Signal>, Failure> {
+        Self::save_before_closing(id)?;
+        if stop_hosting(id) {
+            // The game may have stored its guests' things.
+            Self::save_before_closing(id)?;
+        }
+        Ok(Self::shut(id, None))
+    }
+}
+
+fn node(id: InstanceId) -> Option<Gd<LoamWorld>> {
+    Gd::try_from_instance_id(id).ok()
+}
+
+/// Sends the guests away while the game can still store their things. Returns whether it was hosting.
+fn stop_hosting(id: InstanceId) -> bool {
+    let stop = |Session { world, .. }: &mut Session| {
+        (world.replica().is_none() && world.link().is_some()).then(|| world.stop_hosting())
+    };
+    if Step::unhurried(id).with(stop).flatten().is_none() {
+        return false;
+    }
+    wind_down(id);
+    if let Some(world) = node(id) {
+        LoamWorld::go_on_alone(world, None);
+    }
+    true
+}
+
+/// Tells the game what it must hear before the world, or its guests, go.
+fn wind_down(id: InstanceId) {
+    if let Some(world) = node(id) {
+        LoamWorld::tell_opening(world);
+        Step::unhurried(id).hear_players();
+    }
+}
+
+/// Calls `react` with `world` each time that `watched` and all that left with it are out of the tree.
+fn after_exit(
+    world: &Gd<LoamWorld>,
+    mut watched: Gd<Node>,
+    react: impl Fn(Gd<LoamWorld>) + 'static,
+) {
+    let id = world.instance_id();
+    let react = move |_: &[&Variant]| node(id).into_iter().for_each(&react);
+    // gdext's own `connect` warns of hot reloading, which Loam never does, as the editor closes.
+    watched
+        .call("connect", vslice!["tree_exited", Callable::from_linked_fn("close", world, react)]);
+}

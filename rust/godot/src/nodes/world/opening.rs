@@ -1,0 +1,181 @@
+//! Opening.
+//!
+//! Functions that take the node rather than `self` may run scripts, and hold no borrow meanwhile.
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_jobs::Pool;
+use loam_map::WorldBounds;
+use loam_runtime::{Blueprint, World};
+
+use super::LoamWorld;
+use super::late_settings::OpeningSettings;
+use super::preview::is_editor;
+use crate::convert::system_path;
+use crate::failure::Failure;
+use crate::nodes::heartbeat::LoamHeartbeat;
+use crate::nodes::world_link::WORLDS;
+use crate::resources::{Catalog, LoamScriptGenerator, Recipe};
+use crate::session::Session;
+
+const MAX_THREADS: i32 = 64;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Opens the world with the present `library`, `generator`, `seed`, height and `save_path`.
+    /// On failure, `failed` gives the cause.
+    #[func(gd_self)]
+    fn open(mut this: Gd<Self>) -> Error {
+        if this.bind().is_open() {
+            Self::warn_of_late_settings(&mut this);
+            return Error::OK;
+        }
+        if this.bind().joining.is_some() {
+            return Failure::new(Error::ERR_BUSY, "it is joining a host").log("LoamWorld.open");
+        }
+        Self::ensure_heartbeat(&mut this);
+        let outcome = this.bind_mut().start();
+        let code = outcome.as_ref().map_or_else(|failure| failure.code, |()| Error::OK);
+        Self::tell_opening(this);
+        code
+    }
+
+    /// Whether it is open.
+    #[func]
+    fn is_open(&self) -> bool {
+        self.session.is_some()
+    }
+
+    /// What is wrong with its library, generator and height, as the editor shows it. The same is
+    /// logged when it opens.
+    #[func]
+    pub(super) fn get_warnings(&self) -> PackedStringArray {
+        let mut faults = Vec::new();
+        let catalog = Catalog::new(self.library.clone(), &mut faults);
+        let generator = self.blueprint(&catalog).and_then(|(mut it, _)| Ok(it.build_generator()?));
+        faults.extend(generator.err().map(|it| format!("It cannot open: {}.", it.message)));
+        let script =
+            self.generator.as_ref().and_then(|it| it.clone().upcast::<Resource>().get_script());
+        if is_editor() && self.preview && script.is_some_and(|script| !script.is_tool()) {
+            faults.push("The preview leaves the generator's script out: add @tool to that to see its work here.".into());
+        }
+        if self.save_path.begins_with("res://") {
+            faults.push(
+                "An exported game cannot write to res://: begin save_path with user://.".into(),
+            );
+        }
+        faults.iter().map(GString::from).collect()
+    }
+}
+
+impl LoamWorld {
+    pub(super) fn on_enter_tree(mut this: Gd<Self>) {
+        this.add_to_group(WORLDS);
+        Self::ensure_heartbeat(&mut this);
+        let mut world = this.bind_mut();
+        world.watch = Default::default();
+        if world.auto_open && !is_editor() && !world.is_open() && world.joining.is_none() {
+            // The outcome is logged, and is told at the first step.
+            let _ = world.start();
+        }
+    }
+
+    /// Emits `opened` or `failed`, if that is still owed.
+    pub(super) fn tell_opening(mut this: Gd<Self>) {
+        let untold = this.bind_mut().untold.take();
+        match untold {
+            Some(Ok(())) => this.signals().opened().emit(),
+            Some(Err(failure)) => this.signals().failed().emit(&GString::from(&failure.message)),
+            None => {}
+        }
+    }
+
+    pub(super) fn tell_failure(this: &Gd<Self>, problem: &str) {
+        crate::log::error("LoamWorld", problem);
+        this.signals().failed().emit(problem);
+    }
+
+    /// Has it stepped from now on, and closed when its branch has left the tree or the game quits.
+    pub(super) fn ensure_heartbeat(this: &mut Gd<Self>) {
+        if !std::mem::replace(&mut this.bind_mut().has_heartbeat, true) {
+            LoamHeartbeat::start(this.clone().upcast());
+            Self::close_with_tree(this);
+        }
+    }
+
+    /// What is wrong is not logged, since the node's warnings say it.
+    pub(super) fn start_preview(&mut self) {
+        let catalog = Catalog::new(self.library.clone(), &mut Vec::new());
+        if let Ok((world, script)) = self.new_world(&catalog) {
+            self.enter(world, catalog, script);
+        }
+    }
+
+    /// Opens a world of this peer's own.
+    fn start(&mut self) -> Result<(), Failure> {
+        let catalog = self.read_library();
+        let (world, script) = self.new_world(&catalog).inspect_err(|failure| {
+            failure.log("LoamWorld.open");
+            self.untold = Some(Err(failure.clone()));
+        })?;
+        self.enter(world, catalog, script);
+        self.opened_with = Some(OpeningSettings::of(self));
+        Ok(())
+    }
+
+    fn new_world(
+        &self,
+        catalog: &Catalog,
+    ) -> Result<(World, Option<Gd<LoamScriptGenerator>>), Failure> {
+        let (mut blueprint, script) = self.blueprint(catalog)?;
+        let path = (!self.save_path.is_empty() && !is_editor()).then(|| {
+            blueprint.library = catalog.colored_table();
+            system_path(&self.save_path)
+        });
+        let pool = self.new_pool()?;
+        Ok((World::new(blueprint.open(path.as_deref(), &pool)?, pool), script))
+    }
+
+    pub(super) fn enter(
+        &mut self,
+        world: World,
+        catalog: Catalog,
+        script: Option<Gd<LoamScriptGenerator>>,
+    ) {
+        let (id, cells) = (self.base().instance_id(), world.map().bounds().cells());
+        (self.seed, self.min_y, self.max_y) = (world.seed(), cells.min().y, cells.max().y);
+        self.session = Some(Box::new(Session::new(world, catalog, script, id)));
+        self.monitors = super::Monitors::new(id);
+        self.untold = Some(Ok(()));
+    }
+
+    pub(super) fn read_library(&self) -> Catalog {
+        let mut faults = Vec::new();
+        let catalog = Catalog::new(self.library.clone(), &mut faults);
+        faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        catalog
+    }
+
+    fn blueprint(
+        &self,
+        catalog: &Catalog,
+    ) -> Result<(Blueprint, Option<Gd<LoamScriptGenerator>>), Failure> {
+        let bounds = WorldBounds::new(self.min_y, self.max_y).map_err(Failure::out_of_range)?;
+        let Recipe { settings: generator, script } = Recipe::new(self.generator.as_ref())?;
+        let script =
+            script.filter(|it| !is_editor() || it.get_script().is_some_and(|it| it.is_tool()));
+        let (seed, library, is_scripted) = (self.seed, catalog.table().clone(), script.is_some());
+        Ok((Blueprint { seed, bounds, library, generator, is_scripted }, script))
+    }
+
+    pub(super) fn new_pool(&self) -> Result<Pool, Failure> {
+        if !(0..=MAX_THREADS).contains(&self.thread_count) {
+            let count = self.thread_count;
+            return Err(Failure::out_of_range(format!(
+                "thread_count is {count}, but must be 0 to {MAX_THREADS}"
+            )));
+        }
+        Pool::new(self.thread_count as usize)
+            .map_err(|error| Failure::new(Error::ERR_CANT_CREATE, error))
+    }
+}
