@@ -27,6 +27,26 @@ func test_dropped_data_is_told_before_the_edit_returns_and_to_luau_too() -> void
 	equal(world.get_world_data("told"), [1, "stairs", 100])
 
 
+func test_dropped_data_that_luau_fails_on_comes_again_until_it_is_taken() -> void:
+	var world: LoamWorld = await loaded_world({"save_path": _path})
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	simulation.luau = _luau(
+		"""return { block_data_dropped = function(world, cell, block, data)
+			world:set_world_data("gold", world:get_world_data("gold") + data.gold)
+		end }"""
+	)
+	for x: int in 2:
+		world.set_block_data(Vector3i(x, -1, 0), {"gold": 10})
+	world.fill_sphere(Vector3i.DOWN, 1, &"air")
+	expect_log("attempt to perform arithmetic")
+	simulation.step(300)
+	await world.close()
+	world.open()
+	world.set_world_data("gold", 1)
+	simulation.step(300)
+	equal(world.get_world_data("gold"), 21)
+
+
 func test_a_handler_may_edit_or_close_the_world_among_many_drops() -> void:
 	var world: LoamWorld = await loaded_world({"save_path": _path})
 	for i: int in 4096:

@@ -126,6 +126,7 @@ impl Commit {
             sim.draft(map, |sim, draft| self.finish(sim, draft));
             sim.send_scheduled(map);
             sim.adopt_world_script();
+            sim.retry_call();
         }
         let calls = self.script_calls.get_or_insert(sim.waiting_call_count());
         if *calls > 0 {

@@ -13,7 +13,7 @@ use crate::active::{Active, Claims};
 use crate::agenda::Agenda;
 use crate::commit::{Commit, Finale};
 use crate::jobs::{Job, Outcome};
-use crate::luau::{FailureLog, Interpreter, WaitingCalls};
+use crate::luau::{FailedCalls, FailureLog, Interpreter, WaitingCalls};
 use crate::nature::Nature;
 use crate::objects::{Objects, TakenItems};
 use crate::scene::{Scene, Stage};
@@ -56,6 +56,7 @@ pub struct State {
     pub(crate) given_properties: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
     pub(crate) taken: TakenItems,
     pub(crate) calls: WaitingCalls,
+    pub(crate) failed_calls: FailedCalls,
     /// The rate that schedules and objects' messages are counted in.
     pub(crate) tick_rate: Option<u32>,
 }

@@ -24,11 +24,11 @@ const WEIGHT_PER_BATCH: usize = 2048;
 const MAX_RUNNING_TIME: Duration = Duration::from_millis(250);
 
 /// A function's name, and its arguments after `world`.
-type Call = (Cow<'static, str>, Vec<Value>);
+pub(super) type Call = (Cow<'static, str>, Vec<Value>);
 
 /// The calls that are yet to be made. They are saved.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct WaitingCalls(VecDeque<Call>);
+pub(crate) struct WaitingCalls(pub(super) VecDeque<Call>);
 
 impl Simulation {
     /// Has the world's script, if there is one, called by the end of the tick.
@@ -114,11 +114,15 @@ impl Simulation {
             Context::new(Arc::new(Scene::lent(map, self)), Some(std::mem::take(values)));
         context.random = context.random.keyed(self.script_batches);
         self.script_batches += 1;
+        let mut failed = Vec::new();
         let context = self.interpreter.visit(context, |visit| {
             while let Some((name, arguments)) = calls.pop_front() {
                 outcome = visit.call(&script, &name, MAX_STEPS, |_| {
                     Ok((visit.world(), Variadic::from_iter(arguments.iter().cloned().map(Plain))))
                 });
+                if matches!(outcome, CallOutcome::Failed { .. } | CallOutcome::Broken) {
+                    failed.push((name, arguments));
+                }
                 if visit.meter().steps() > STEPS_PER_BATCH
                     || visit.meter().stall().is_some()
                     || visit.context().weight() > WEIGHT_PER_BATCH
@@ -131,6 +135,7 @@ impl Simulation {
         *map = Scene::give_back(scene);
         *values = lent.unwrap_or_default();
         effects.into_iter().for_each(|effect| self.take_effect(effect, map));
+        failed.into_iter().for_each(|call| self.note_failed(call));
         outcome
     }
 }
