@@ -21,8 +21,8 @@ use crate::walker::Verdict;
 
 /// A guest that leaves with more requests than this waiting has a long queue.
 const LONG_QUEUE: usize = 1024;
-/// Past this many of those, the next loses its queue, so that joining and leaving cannot fill the
-/// memory. A guest's game waits for its answers before it leaves, unless it is quitting.
+/// While this many long queues outlast their guests, newcomers are turned away, so that joining and
+/// leaving cannot fill the memory.
 const MAX_LONG_QUEUES_LEFT: usize = 8;
 
 #[derive(Default)]
@@ -71,6 +71,12 @@ impl Guests {
     }
 
     pub fn connect(&mut self, peer: PeerId, key: PlayerKey, seed: i64, map: &Map, now: Duration) {
+        let has_left_long_queue =
+            |it: &&Guest| it.parting.is_some() && it.requests.len() > LONG_QUEUE;
+        if self.connected.values().filter(has_left_long_queue).count() >= MAX_LONG_QUEUES_LEFT {
+            let reason = "The host is busy with the edits of guests who have left. Try again soon.";
+            return self.farewells.push((peer, Outgoing::Disconnect(reason.into())));
+        }
         let mut guest = Guest::new(peer, key, &self.rules, now);
         guest.stream.send(&ToGuest::Version(VERSION));
         if self.rules.authenticates {
@@ -112,11 +118,8 @@ impl Guests {
 
     /// Forgets `peer`, whose connection has ended, once its requests are decided.
     pub fn let_go(&mut self, peer: PeerId, cause: String) {
-        let is_long = |guest: &Guest| guest.requests.len() > LONG_QUEUE;
-        let long_queues =
-            self.connected.values().filter(|it| it.parting.is_some() && is_long(it)).count();
         let Some(guest) = self.connected.get_mut(&peer) else { return };
-        if !guest.has_joined() || (is_long(guest) && long_queues >= MAX_LONG_QUEUES_LEFT) {
+        if !guest.has_joined() {
             return self.remove(peer, &cause);
         }
         guest.parting = Some(cause);

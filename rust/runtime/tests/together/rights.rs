@@ -218,6 +218,26 @@ fn edits_that_wait_their_turn_outlast_their_guest() {
 }
 
 #[test]
+fn many_long_queues_outlast_their_guests_and_keep_newcomers_out() {
+    let mut party = Party::flat(5, GuestRules { max_edit_rate: 100.0, ..builders() });
+    (1..10).for_each(|_| party.join());
+    for (z, guest) in (0..).zip(&mut party.games[1..]) {
+        (0..1500).for_each(|x| guest.set(Cell::new(x, 0, z), "brick"));
+    }
+    party.games.truncate(1);
+    party.frames(30);
+    let refusal = party.finish_joining(party.start_joining()).unwrap_err();
+    assert!(refusal.to_string().contains("The host is busy"), "{refusal}");
+
+    let count = |party: &Party, is_wanted: fn(&&Event) -> bool| {
+        party.games[0].events.iter().filter(is_wanted).count()
+    };
+    party.until("them leave", |party| count(party, |it| matches!(it, Event::PeerLeft(..))) == 10);
+    assert_eq!(count(&party, |it| matches!(it, Event::Edited(_))), 15_000);
+    party.join();
+}
+
+#[test]
 fn a_guests_far_view_ends_where_the_host_says() {
     let terrain = TerrainLimits { far_distance: 300, ..TerrainLimits::default() };
     let mut party = Party::flat(5, GuestRules { terrain, ..builders() });
