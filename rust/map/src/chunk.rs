@@ -227,12 +227,12 @@ impl Chunk {
         data.into_iter().flatten().map(|(&cell, data)| (cell, data))
     }
 
-    /// The bytes of all that data.
+    /// How many bytes of data its blocks hold in all.
     pub fn data_bytes(&self) -> usize {
         self.all_data().map(|(_, data)| data.len()).sum()
     }
 
-    /// The same blocks, with no data.
+    /// A copy of this chunk in which no block has data.
     pub fn without_data(&self) -> Self {
         let mut bare = self.clone();
         if self.all_data().next().is_some() {

@@ -301,7 +301,7 @@ impl World {
         })
     }
 
-    /// The same, of just the messages to players' objects, which may so overtake the rest.
+    /// The next message to a player's object, ahead of the other events.
     pub fn poll_player_message(&mut self) -> Option<Event> {
         self.server()?.simulation_mut().poll_player_message().map(Event::Object)
     }

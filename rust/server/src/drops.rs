@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 /// What a block held when it ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DroppedData {
-    /// Where it was.
+    /// Where the block was.
     pub cell: Cell,
-    /// Its type's name.
+    /// The name of the block's type.
     pub block: String,
-    /// Its data.
+    /// The data that the block held.
     pub data: BlockData,
 }
 
-/// Those that the game has yet to be told of. They are saved with the blocks, as JSON.
+/// The dropped data that the game has yet to be told of. It is saved with the blocks, as JSON.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Drops(VecDeque<DroppedData>);
 

@@ -39,7 +39,7 @@ pub(crate) enum Entry {
     Cell(Cell, [Contents; 2]),
     Chunks {
         cells: CellBox,
-        /// Those that were loaded.
+        /// The edit's chunks that were loaded, before and after it.
         chunks: FxHashMap<ChunkPos, [Chunk; 2]>,
         late: Option<SharedChanges>,
         bytes: usize,

@@ -197,7 +197,7 @@ impl Keeper {
         self.autosave_interval.is_some_and(|it| since >= it) && self.unanswered_commits == 0
     }
 
-    /// The same, and if so the interval starts again.
+    /// Whether to autosave now. If so, the interval starts again.
     pub fn take_due(&mut self, now: Duration) -> bool {
         let is_due = self.is_due(now);
         if is_due || self.committed_at.is_none() {

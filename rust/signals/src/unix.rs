@@ -9,7 +9,7 @@ use libc::{SA_RESTART, SIG_DFL, SIG_IGN, SIGHUP, SIGINT, SIGTERM, c_int, sighand
 const CAUGHT: [(c_int, sighandler_t); 4] =
     [(SIGHUP, SIG_DFL), (SIGINT, SIG_DFL), (SIGINT, SIG_IGN), (SIGTERM, SIG_DFL)];
 
-/// Those that were replaced.
+/// Each signal that is caught, with the disposition to restore on drop.
 pub struct Handlers(Vec<(c_int, sighandler_t)>);
 
 impl Handlers {

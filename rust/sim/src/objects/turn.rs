@@ -48,7 +48,7 @@ pub(crate) enum Deed {
     AskTheWay(ObjectId),
     /// The script of the first has taken the item that is the second.
     HandOver(ObjectId, ObjectId),
-    /// It has failed to.
+    /// The script of the first has failed to take the item that is the second, so that goes back.
     GiveBack(ObjectId, ObjectId),
 }
 

@@ -109,7 +109,7 @@ pub struct LoamNetwork {
     #[export(range = (0.0, 1024.0))]
     #[init(val = TerrainLimits::default().view_distance as i32)]
     max_guest_view_distance: i32,
-    /// The same for their `far_distance`.
+    /// A guest's far view reaches no further than this many cells, whatever its `far_distance`.
     #[export(range = (0.0, 16384.0))]
     #[init(val = TerrainLimits::default().far_distance as i32)]
     max_guest_far_distance: i32,

@@ -110,7 +110,7 @@ impl Step {
         self.with(|session| session.is_hearing_players = false)
     }
 
-    /// Does that if the host's own player has gone, before its object goes too.
+    /// Emits players' messages if the host's own player has gone, before its object goes too.
     pub(super) fn see_own_player_off(&self) -> Option<()> {
         let node = self.node()?;
         let objects = node.bind().objects.get();
