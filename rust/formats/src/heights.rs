@@ -4,23 +4,25 @@ use std::io::{Cursor, ErrorKind};
 
 use png::{BitDepth, Decoder, DecodingError, Transformations};
 
-use crate::{FormatError, PNG, damaged};
+use crate::error::{FormatError, damaged};
+use crate::reading::PNG;
 
-/// Terrain tools like a power of two, and one.
+/// The most pixels along a side. Terrain tools like a power of two plus one.
 const MAX_SIDE: u32 = 8193;
-/// Deflate cannot shrink anything by more.
+/// The highest ratio by which Deflate can shrink anything.
 const MAX_RATIO: usize = 1032;
 
 /// The brightness of each pixel, row by row from the top. Black is 0 and white is 65,535.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Heights {
-    /// How many are in a row.
+    /// The number of pixels in a row.
     pub width: usize,
-    /// All of them.
+    /// The brightness of every pixel, row by row.
     pub samples: Vec<u16>,
 }
 
-/// A colour counts as the mean of its red, green and blue. Alpha and gamma are ignored.
+/// Reads a PNG as heights. A colour counts as the mean of its red, green and blue. Alpha and gamma
+/// are ignored.
 pub fn read_heights(bytes: &[u8]) -> Result<Heights, FormatError> {
     PNG.check(bytes)?;
     let mut decoder = Decoder::new(Cursor::new(bytes));

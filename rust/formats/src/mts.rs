@@ -6,7 +6,8 @@ use flate2::read::ZlibDecoder;
 use glam::IVec3;
 use loam_map::{MAX_NAME_BYTES, Volume, VolumeBlock};
 
-use crate::{FormatError, damaged, take, take_array};
+use crate::error::{FormatError, damaged};
+use crate::reading::{take, take_array};
 
 pub fn read(mut rest: &[u8]) -> Result<Volume, FormatError> {
     let number = |rest: &mut &[u8]| take_array(rest).map(u16::from_be_bytes);

@@ -20,13 +20,13 @@ impl Vox {
         self
     }
 
-    /// Each voxel is its X, Y and Z, and its colour's number from 1.
+    /// Adds a model. Each voxel is its X, Y and Z, and its colour's number from 1.
     pub fn model(self, size: [u32; 3], voxels: &[[u8; 4]]) -> Self {
         self.chunk("SIZE", &words(size))
             .chunk("XYZI", &[&words([voxels.len() as u32]), voxels.as_flattened()].concat())
     }
 
-    /// `frame` may have `_r` and `_t`.
+    /// Adds a node that turns and moves its child. `frame` may have `_r` and `_t`.
     pub fn transform(
         self,
         id: u32,
@@ -42,7 +42,7 @@ impl Vox {
         )
     }
 
-    /// A node with these children.
+    /// Adds a node with the given children.
     pub fn group(self, id: u32, children: &[u32]) -> Self {
         self.chunk(
             "nGRP",
@@ -50,12 +50,12 @@ impl Vox {
         )
     }
 
-    /// A node that shows a model.
+    /// Adds a node that shows a model.
     pub fn shape(self, id: u32, model: u32) -> Self {
         self.chunk("nSHP", &words([id, 0, 1, model, 0]))
     }
 
-    /// A layer, which may be `_hidden`.
+    /// Adds a layer, which may be `_hidden`.
     pub fn layer(self, id: u32, own: Attributes) -> Self {
         self.chunk("LAYR", &[words([id]), dictionary(own), words([u32::MAX])].concat())
     }

@@ -1,4 +1,4 @@
-//! One kind of job, and the way back for its results.
+//! A queue for one kind of job, and for the results.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,14 +9,14 @@ use crate::{Pool, Priority};
 /// Enough short jobs to keep a thread busy from one frame to the next.
 const JOBS_PER_THREAD: usize = 96;
 
-/// Nothing, if the job was cancelled or panicked.
-type Outcome<T> = Option<(Ticket, T)>;
+/// A job's ticket and result. `None` if the job was cancelled or panicked.
+type Delivery<T> = Option<(Ticket, T)>;
 
 /// Submits jobs that give a `T`, and collects what they give.
 pub struct Lane<T> {
     pool: Pool,
-    sender: Sender<Outcome<T>>,
-    receiver: Receiver<Outcome<T>>,
+    sender: Sender<Delivery<T>>,
+    receiver: Receiver<Delivery<T>>,
     outstanding: usize,
 }
 
@@ -29,9 +29,9 @@ pub struct Ticket {
 }
 
 /// Reports back however the job ends, a panic included, so that its place in the lane is freed.
-struct Report<T> {
-    sender: Sender<Outcome<T>>,
-    result: Outcome<T>,
+struct ResultSender<T> {
+    sender: Sender<Delivery<T>>,
+    result: Delivery<T>,
 }
 
 impl<T: Send + 'static> Lane<T> {
@@ -47,7 +47,7 @@ impl<T: Send + 'static> Lane<T> {
         self.capacity().saturating_sub(self.outstanding)
     }
 
-    /// Its [room](Self::room) when it is empty.
+    /// The lane's [room](Self::room) when it is empty.
     pub fn capacity(&self) -> usize {
         self.pool.thread_count() * JOBS_PER_THREAD
     }
@@ -65,7 +65,7 @@ impl<T: Send + 'static> Lane<T> {
     ) -> Ticket {
         let is_cancelled = Arc::new(AtomicBool::new(false));
         let twin = Ticket { is_cancelled: is_cancelled.clone() };
-        let report = Report { sender: self.sender.clone(), result: None };
+        let report = ResultSender { sender: self.sender.clone(), result: None };
         self.outstanding += 1;
         self.pool.submit(priority, Box::new(move || report.run(twin, job)));
         Ticket { is_cancelled }
@@ -81,7 +81,8 @@ impl<T: Send + 'static> Lane<T> {
         self.next_result(|receiver| receiver.try_recv().ok())
     }
 
-    /// The same, but it waits while there are jobs. `None` if they gave nothing.
+    /// The next result whose ticket is still held, waiting while there are jobs. `None` if they
+    /// gave nothing.
     pub fn wait(&mut self) -> Option<T> {
         let pool = self.pool.clone();
         self.next_result(|receiver| {
@@ -94,7 +95,7 @@ impl<T: Send + 'static> Lane<T> {
 
     fn next_result(
         &mut self,
-        next: impl Fn(&Receiver<Outcome<T>>) -> Option<Outcome<T>>,
+        next: impl Fn(&Receiver<Delivery<T>>) -> Option<Delivery<T>>,
     ) -> Option<T> {
         while self.outstanding > 0 {
             let outcome = next(&self.receiver)?;
@@ -119,7 +120,7 @@ impl Drop for Ticket {
     }
 }
 
-impl<T> Report<T> {
+impl<T> ResultSender<T> {
     fn run(mut self, ticket: Ticket, job: impl FnOnce() -> T) {
         if !ticket.is_cancelled() {
             self.result = Some((ticket, job()));
@@ -127,7 +128,7 @@ impl<T> Report<T> {
     }
 }
 
-impl<T> Drop for Report<T> {
+impl<T> Drop for ResultSender<T> {
     fn drop(&mut self) {
         // If the lane is gone, nobody wants the result.
         let _ = self.sender.send(self.result.take());

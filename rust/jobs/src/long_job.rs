@@ -5,27 +5,27 @@ use std::time::{Duration, Instant};
 
 use crate::pool::run_lesser_job;
 
-/// Until then it has its threads to itself.
+/// How long a job keeps its threads to itself before it gives way.
 const HEAD_START: Duration = Duration::from_millis(100);
 
-/// What such a job and its owner share. The job looks at it every few milliseconds.
+/// What a long job and its owner share. The job looks at it every few milliseconds.
 pub struct LongJob {
     began: Instant,
     is_cancelled: AtomicBool,
 }
 
 impl LongJob {
-    /// For one that begins now.
+    /// Starts the clock of a job that begins now.
     pub fn begin() -> Self {
         Self { began: Instant::now(), is_cancelled: AtomicBool::new(false) }
     }
 
-    /// Asks it to end as soon as it can.
+    /// Asks the job to end as soon as it can.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
-    /// Whether its result is no longer wanted.
+    /// Whether the job's result is no longer wanted.
     pub fn is_cancelled(&self) -> bool {
         self.is_cancelled.load(Ordering::Relaxed)
     }

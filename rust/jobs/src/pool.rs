@@ -29,11 +29,11 @@ pub enum Priority {
     Far,
 }
 
-type Job = Box<dyn FnOnce() + Send>;
+type BoxedJob = Box<dyn FnOnce() + Send>;
 
 thread_local! {
-    /// On a worker, that of its pool.
-    static BACKLOG: OnceCell<Arc<Backlog>> = const { OnceCell::new() };
+    /// On a worker, the waiting jobs of its pool.
+    static BACKLOG: OnceCell<Arc<JobQueues>> = const { OnceCell::new() };
 }
 
 /// A handle to worker threads. Dropping the last handle discards waiting jobs and joins them.
@@ -41,14 +41,14 @@ thread_local! {
 pub struct Pool(Rc<Workers>);
 
 struct Workers {
-    backlog: Arc<Backlog>,
+    backlog: Arc<JobQueues>,
     rayon: Option<ThreadPool>,
     threads: Vec<JoinHandle<()>>,
 }
 
 #[derive(Default)]
-struct Backlog {
-    waiting: Mutex<[VecDeque<Job>; 6]>,
+struct JobQueues {
+    waiting: Mutex<[VecDeque<BoxedJob>; 6]>,
     panics: Mutex<Vec<String>>,
 }
 
@@ -60,7 +60,7 @@ impl Pool {
         let count =
             if thread_count == 0 { (cores - 1).clamp(1, MOST_CHOSEN) } else { thread_count };
         // Rayon's own threads are detached. These can be joined before the library is unloaded.
-        let (mut threads, backlog) = (Vec::new(), Arc::<Backlog>::default());
+        let (mut threads, backlog) = (Vec::new(), Arc::<JobQueues>::default());
         let rayon = ThreadPoolBuilder::new()
             .num_threads(count)
             .spawn_handler(|worker| {
@@ -118,7 +118,7 @@ impl Pool {
         }
     }
 
-    pub(crate) fn submit(&self, priority: Priority, job: Job) {
+    pub(crate) fn submit(&self, priority: Priority, job: BoxedJob) {
         lock(&self.0.backlog.waiting)[priority as usize].push_back(job);
         if let Some(rayon) = &self.0.rayon {
             // Rayon has no priorities, so each of its tasks runs whichever job is first by then.
@@ -142,7 +142,7 @@ pub(crate) fn run_lesser_job() -> bool {
     BACKLOG.with(|own| own.get().is_some_and(|backlog| backlog.run_first(Priority::Edit)))
 }
 
-impl Backlog {
+impl JobQueues {
     /// Runs the first job of the `highest` priority or a lower one. Returns whether there was one.
     fn run_first(&self, highest: Priority) -> bool {
         let first =
@@ -168,7 +168,8 @@ impl Drop for Workers {
     }
 }
 
-/// No job runs under these locks, so poison cannot mean a half-made change.
+/// Locks `mutex`, poisoned or not. No job runs under these locks, so poison cannot mean a half-made
+/// change.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

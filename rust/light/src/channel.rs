@@ -1,4 +1,4 @@
-//! One kind of light in one chunk.
+//! The levels of a single kind of light in a chunk.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ pub type LevelRow = [u16; 4];
 const DARK_ROW: LevelRow = [0; 4];
 const FULL_ROW: LevelRow = [u16::MAX; 4];
 
-/// One kind of light in one chunk. Most chunks need no memory for most kinds.
+/// The levels of a single kind of light in a chunk. Most chunks need no memory for most kinds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Channel {
     /// 0 everywhere.
@@ -18,14 +18,15 @@ pub enum Channel {
     Dark,
     /// 15 everywhere.
     Full,
-    /// Anything else.
+    /// Levels that are not all 0 or all 15.
     Mixed(Arc<SparseRows>),
 }
 
-/// Only the rows that are neither dark nor full. Most are one or the other: rock, or open sky.
+/// The levels of a chunk, storing only the rows that are neither dark nor full. Most are one or the
+/// other: rock, or open sky.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct SparseRows {
-    /// For each Y, a bit for each Z.
+    /// Which rows are stored: for each Y, a bit for each Z.
     is_stored: [u16; 16],
     is_full: [u16; 16],
     /// For each Y, how many rows are stored below it.
@@ -113,7 +114,8 @@ impl Channel {
     }
 }
 
-/// A bit for each. The bits come from a table, since shifts by each row's place do not vectorise.
+/// A bit for each of `rows` that equals `value`. The bits come from a table, since shifts by each
+/// row's place do not vectorise.
 #[inline]
 fn rows_equal_to(value: u16, rows: [u16; 16]) -> u16 {
     let bits: [u16; 16] = std::array::from_fn(|z| 1 << z);

@@ -10,9 +10,9 @@ pub const MAX_LIGHT: u8 = 15;
 /// The light in one cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Light {
-    /// From blocks: red, green and blue.
+    /// The red, green and blue light from blocks.
     pub block: [u8; 3],
-    /// From the sky, whatever the time of day.
+    /// The light from the sky, whatever the time of day.
     pub sky: u8,
 }
 

@@ -2,38 +2,39 @@
 
 use loam_map::{CellBox, ChunkPos, Map, Mask};
 
-use crate::flood::{Flood, Rows};
+use crate::flood::{BitRows, Flood};
 use crate::{Channel, ChunkLight, MAX_LIGHT, REACH};
 
 /// All four kinds of light in a box at most [`MAX_WIDTH`](crate::flood::MAX_WIDTH) wide. It is
 /// right wherever the blocks are loaded as far as light reaches.
-pub(crate) struct Field {
+pub(crate) struct LightField {
     cells: CellBox,
     channels: [ChannelField; 4],
 }
 
-/// Only a band of heights needs a flood. Everything else is dark, or under the open sky.
+/// A single kind of light in a box. Only a band of heights needs a flood. Everything else is dark,
+/// or under the open sky.
 #[derive(Default)]
 struct ChannelField {
-    flooded: Option<(CellBox, [Rows; 4])>,
+    flooded: Option<(CellBox, [BitRows; 4])>,
     full_from_y: Option<i32>,
 }
 
 /// The cells of one chunk that give the same light.
-struct Source {
+struct LightSource {
     chunk: ChunkPos,
     mask: Mask,
     bounds: CellBox,
     light: [u8; 3],
 }
 
-impl Field {
+impl LightField {
     pub(crate) fn new(map: &Map, cells: CellBox) -> Self {
         let [red, green, blue] = block_light(map, cells);
         Self { cells, channels: [red, green, blue, sky_light(map, cells)] }
     }
 
-    /// Overwrites its part of the chunk at `position`.
+    /// Overwrites the light of the chunk at `position`, where that is within the field.
     pub(crate) fn write(&self, position: ChunkPos, light: &mut ChunkLight) {
         let Some(part) = self.cells.intersection(position.cells()) else { return };
         let cleared = Mask::of_box(position, part);
@@ -44,7 +45,7 @@ impl Field {
 }
 
 impl ChannelField {
-    /// `cleared` has the cells of `part`.
+    /// Overwrites `part` of `channel`. `cleared` has the cells of `part`.
     fn write(&self, position: ChunkPos, part: CellBox, cleared: &Mask, channel: &mut Channel) {
         let full = self.full_from_y.and_then(|y| part.between(y, i32::MAX));
         let flooded = self.flooded.as_ref();
@@ -99,7 +100,7 @@ fn sky_light(map: &Map, cells: CellBox) -> ChannelField {
 
 fn block_light(map: &Map, cells: CellBox) -> [ChannelField; 3] {
     let sources = sources_near(map, cells);
-    let reached = sources.iter().map(Source::reach).reduce(CellBox::hull);
+    let reached = sources.iter().map(LightSource::reach).reduce(CellBox::hull);
     let Some(band) = reached.and_then(|reached| reached.intersection(cells)) else {
         return Default::default();
     };
@@ -117,7 +118,7 @@ fn block_light(map: &Map, cells: CellBox) -> [ChannelField; 3] {
     })
 }
 
-fn sources_near(map: &Map, cells: CellBox) -> Vec<Source> {
+fn sources_near(map: &Map, cells: CellBox) -> Vec<LightSource> {
     let mut sources = Vec::new();
     let near = cells.grown(REACH);
     for position in near.columns() {
@@ -129,7 +130,7 @@ fn sources_near(map: &Map, cells: CellBox) -> Vec<Source> {
                 if light != [0; 3] {
                     let (chunk, mask) = (position.chunk(layer), blocks.mask_of_entry(entry));
                     let source =
-                        mask.bounds(chunk).map(|bounds| Source { chunk, mask, bounds, light });
+                        mask.bounds(chunk).map(|bounds| LightSource { chunk, mask, bounds, light });
                     sources.extend(source.filter(|it| it.reach().overlaps(cells)));
                 }
             }
@@ -138,7 +139,7 @@ fn sources_near(map: &Map, cells: CellBox) -> Vec<Source> {
     sources
 }
 
-impl Source {
+impl LightSource {
     fn reach(&self) -> CellBox {
         self.bounds.grown(u16::from(self.light.into_iter().max().unwrap_or(0)).saturating_sub(1))
     }

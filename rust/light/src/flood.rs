@@ -14,9 +14,9 @@ use crate::{MAX_LIGHT, REACH};
 /// The widest target along X: with the reach of light on both sides, a row fills 64 bits.
 pub(crate) const MAX_WIDTH: i32 = 64 - 2 * REACH as i32;
 
-/// One bit for each cell of a box at most 64 wide: a row for each Y and Z, Z fastest.
+/// A single bit for each cell of a box at most 64 wide: a row for each Y and Z, Z fastest.
 #[derive(Clone)]
-pub(crate) struct Rows {
+pub(crate) struct BitRows {
     cells: CellBox,
     bits: Vec<u64>,
 }
@@ -25,12 +25,12 @@ pub(crate) struct Rows {
 pub(crate) struct Flood {
     target: CellBox,
     /// Where light can enter. What is not loaded counts as closed.
-    open: Rows,
+    open: BitRows,
 }
 
 /// The cells that are at least at the current level, while a flood runs.
-pub(crate) struct Lit {
-    rows: Rows,
+pub(crate) struct LitCells {
+    rows: BitRows,
     /// For each Y, whether it gained cells since the last growth. Only those can spread.
     fresh: Vec<bool>,
     /// The Zs, counted within the rows, outside which nothing is lit.
@@ -39,7 +39,7 @@ pub(crate) struct Lit {
 
 impl Flood {
     pub(crate) fn new(map: &Map, target: CellBox) -> Self {
-        let mut open = Rows::new(target.grown(REACH));
+        let mut open = BitRows::new(target.grown(REACH));
         for position in open.cells.chunks() {
             if let Some(chunk) = map.chunk(position) {
                 let mask = chunk.mask_where(|block| !map.table()[block].is_opaque_cube());
@@ -51,7 +51,7 @@ impl Flood {
 
     /// The bit planes of the levels in the target. `add_sources` is asked for each level, the
     /// brightest first.
-    pub(crate) fn run(&self, add_sources: impl FnMut(u8, &mut Lit)) -> [Rows; 4] {
+    pub(crate) fn run(&self, add_sources: impl FnMut(u8, &mut LitCells)) -> [BitRows; 4] {
         widest(
             #[inline(always)]
             || self.spread(add_sources),
@@ -59,12 +59,12 @@ impl Flood {
     }
 
     #[inline(always)]
-    fn spread(&self, mut add_sources: impl FnMut(u8, &mut Lit)) -> [Rows; 4] {
-        let mut lit = Lit::new(self.open.cells);
+    fn spread(&self, mut add_sources: impl FnMut(u8, &mut LitCells)) -> [BitRows; 4] {
+        let mut lit = LitCells::new(self.open.cells);
         let mut spare = lit.rows.bits.clone();
         let wide = |cell: Cell| cell.with_x(self.open.cells.min().x);
         let target = CellBox::new(wide(self.target.min()), self.target.max());
-        let mut planes = std::array::from_fn(|_| Rows::new(target));
+        let mut planes = std::array::from_fn(|_| BitRows::new(target));
         for level in (1..=MAX_LIGHT).rev() {
             if !lit.depth.is_empty() {
                 // Light this dim matters only this close to the target.
@@ -81,9 +81,9 @@ impl Flood {
     }
 }
 
-impl Lit {
+impl LitCells {
     fn new(cells: CellBox) -> Self {
-        Self { rows: Rows::new(cells), fresh: vec![false; cells.size().y as usize], depth: 0..0 }
+        Self { rows: BitRows::new(cells), fresh: vec![false; cells.size().y as usize], depth: 0..0 }
     }
 
     /// Adds the cells of `mask`, which are those in `bounds` of the chunk at `position`.
@@ -128,7 +128,7 @@ impl Lit {
     /// `spare` holds the rows as they were a growth ago. A layer that is skipped has not changed
     /// since, so the two can be swapped.
     #[inline(always)]
-    fn grow(&mut self, open: &Rows, spare: &mut Vec<u64>, border: usize) {
+    fn grow(&mut self, open: &BitRows, spare: &mut Vec<u64>, border: usize) {
         let (height, depth) = (self.fresh.len(), self.rows.cells.size().z as usize);
         self.depth = self.depth.start.saturating_sub(1)..self.depth.end + 1;
         let zs = self.depth.start.max(border)..self.depth.end.min(depth - border);
@@ -157,7 +157,7 @@ impl Lit {
     }
 
     #[inline(always)]
-    fn toggle_in(&self, plane: &mut Rows) {
+    fn toggle_in(&self, plane: &mut BitRows) {
         if self.depth.is_empty() {
             return;
         }
@@ -169,7 +169,7 @@ impl Lit {
     }
 }
 
-impl Rows {
+impl BitRows {
     fn new(cells: CellBox) -> Self {
         debug_assert!(cells.size().x <= 64);
         Self { cells, bits: vec![0; (cells.size().y * cells.size().z) as usize] }

@@ -2,7 +2,7 @@
 
 use loam_map::{ChunkPos, ColumnPos, Layers, Map};
 
-use crate::field::Field;
+use crate::field::LightField;
 use crate::{ChunkLight, REACH};
 
 /// The work of lighting some layers of one column, with the snapshot that it needs.
@@ -17,7 +17,7 @@ pub struct LightJob {
 pub struct LitLayers {
     pub(crate) position: ColumnPos,
     pub(crate) layers: Layers,
-    /// The lowest first.
+    /// The light of each layer, the lowest first.
     pub(crate) chunks: Vec<ChunkLight>,
 }
 
@@ -31,20 +31,20 @@ impl LightJob {
         }
     }
 
-    /// The column it lights.
+    /// The column that the job lights.
     pub fn position(&self) -> ColumnPos {
         self.position
     }
 
-    /// Whether it follows an edit, so that somebody is watching for the result.
+    /// Whether the job follows an edit, so that somebody is watching for the result.
     pub fn is_repair(&self) -> bool {
         self.is_repair
     }
 
-    /// Does the work.
+    /// Works out the light.
     pub fn run(self) -> LitLayers {
         let Self { blocks, position, layers, .. } = self;
-        let field = Field::new(&blocks, position.cells(layers));
+        let field = LightField::new(&blocks, position.cells(layers));
         let light_chunk = |layer| {
             let mut light = ChunkLight::default();
             field.write(position.chunk(layer), &mut light);
@@ -55,16 +55,16 @@ impl LightJob {
 }
 
 impl ChunkLight {
-    /// That of the chunk at `position`, worked out here and now.
+    /// The light of the chunk at `position`, worked out on this thread.
     pub fn of(map: &Map, position: ChunkPos) -> Self {
         let mut light = Self::default();
-        Field::new(map, position.cells()).write(position, &mut light);
+        LightField::new(map, position.cells()).write(position, &mut light);
         light
     }
 }
 
 impl LitLayers {
-    /// The column it is for.
+    /// The column that was lit.
     pub fn position(&self) -> ColumnPos {
         self.position
     }

@@ -16,7 +16,7 @@ pub struct LightMap {
 #[derive(Clone, Debug)]
 struct LightColumn {
     layers: Layers,
-    /// The lowest first.
+    /// The light of each layer, the lowest first.
     chunks: Vec<ChunkLight>,
     memory_bytes: OnceLock<usize>,
 }
@@ -71,7 +71,7 @@ impl LightMap {
         column.chunks.get_mut(index)
     }
 
-    /// `lit` must touch or overlap the layers that are lit already.
+    /// Stores a job's result. `lit` must touch or overlap the layers that are lit already.
     pub(crate) fn insert(&mut self, lit: LitLayers) {
         let LitLayers { position, layers, chunks } = lit;
         let mut column = LightColumn { layers, chunks, memory_bytes: OnceLock::new() };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use loam_map::{Area, CellBox, Changes, ChunkPos, ColumnPos, Layers, Map};
 use rustc_hash::FxHashMap;
 
-use crate::field::Field;
+use crate::field::LightField;
 use crate::flood::MAX_WIDTH;
 use crate::{ChunkLight, LightJob, LightMap, LitLayers, REACH};
 
@@ -19,11 +19,12 @@ const IMMEDIATE_CELLS: u128 = 200_000;
 pub struct Lighting {
     light: LightMap,
     areas: Vec<Area>,
-    /// The nearest first. Entries that are lit are weeded out as jobs are chosen.
+    /// The layers to be lit in each column, the nearest first. Entries that are lit are weeded out
+    /// as jobs are chosen.
     wanted: Vec<(ColumnPos, Layers)>,
-    /// At most one job for each column, so that results cannot overtake each other.
-    running: FxHashMap<ColumnPos, Running>,
-    stale: BTreeMap<ColumnPos, Stale>,
+    /// The jobs under way: at most one for each column, so that results cannot overtake each other.
+    running: FxHashMap<ColumnPos, RunningJob>,
+    stale: BTreeMap<ColumnPos, StaleLayers>,
     now: Mark,
     changes: LightChanges,
 }
@@ -37,7 +38,7 @@ pub struct Mark(u64);
 pub struct LightChanges {
     /// Chunks that lost their light.
     pub dropped: Vec<(ColumnPos, Layers)>,
-    /// The light that they had, for the caller to free where that delays nothing.
+    /// The light of the dropped chunks, for the caller to free where that delays nothing.
     pub garbage: LightMap,
     /// Chunks that got their light.
     pub lit: Vec<(ColumnPos, Layers)>,
@@ -46,12 +47,12 @@ pub struct LightChanges {
 }
 
 #[derive(Clone, Copy)]
-struct Stale {
+struct StaleLayers {
     layers: Layers,
     since: Mark,
 }
 
-struct Running {
+struct RunningJob {
     layers: Layers,
     repairs_since: Option<Mark>,
 }
@@ -94,11 +95,13 @@ impl Lighting {
                     self.relight(
                         position,
                         layers,
-                        field.get_or_insert_with(|| Field::new(map, reach)),
+                        field.get_or_insert_with(|| LightField::new(map, reach)),
                     );
                 } else {
-                    let stale =
-                        self.stale.entry(position).or_insert(Stale { layers, since: self.now });
+                    let stale = self
+                        .stale
+                        .entry(position)
+                        .or_insert(StaleLayers { layers, since: self.now });
                     stale.layers = stale.layers.hull(layers);
                 }
             }
@@ -109,10 +112,10 @@ impl Lighting {
     /// unless the column has stopped [awaiting](Self::awaits) it.
     pub fn next_jobs(&mut self, map: &Map, limit: usize) -> Vec<LightJob> {
         let mut jobs = Vec::new();
-        self.stale.retain(|&position, &mut Stale { layers, since }| {
+        self.stale.retain(|&position, &mut StaleLayers { layers, since }| {
             let must_wait = jobs.len() == limit || self.running.contains_key(&position);
             if !must_wait {
-                self.running.insert(position, Running { layers, repairs_since: Some(since) });
+                self.running.insert(position, RunningJob { layers, repairs_since: Some(since) });
                 jobs.push(LightJob::new(map, position, layers, true));
             }
             must_wait
@@ -123,7 +126,7 @@ impl Lighting {
             }
             let Some(layers) = missing(self.light.layers(position), wanted) else { return false };
             if position.neighborhood().all(|near| map.reaches(near, layers.bottom - 1)) {
-                self.running.insert(position, Running { layers, repairs_since: None });
+                self.running.insert(position, RunningJob { layers, repairs_since: None });
                 jobs.push(LightJob::new(map, position, layers, false));
             }
             true
@@ -199,7 +202,7 @@ impl Lighting {
         }
     }
 
-    fn relight(&mut self, position: ColumnPos, layers: Layers, field: &Field) {
+    fn relight(&mut self, position: ColumnPos, layers: Layers, field: &LightField) {
         for chunk in layers.iter().map(|layer| position.chunk(layer)) {
             if let Some(light) = self.light.chunk_mut(chunk) {
                 let old = light.clone();

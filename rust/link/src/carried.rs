@@ -16,7 +16,7 @@ pub trait Carrier {
     fn own_id(&self) -> Option<PeerId>;
     /// Sends a datagram of up to 1,200 bytes, which may be lost, repeated or overtaken.
     fn send(&mut self, peer: PeerId, datagram: &[u8]);
-    /// The next thing that has happened there.
+    /// The next datagram or departure on the carrier's network.
     fn poll(&mut self) -> Option<Arrival>;
 }
 
@@ -36,7 +36,7 @@ pub enum Arrival {
 pub struct CarriedLink<C: Carrier> {
     carrier: C,
     endpoint: Endpoint,
-    /// The endpoint numbers sessions in its own way. This is the session of each connected peer.
+    /// The endpoint's own number for the session of each connected peer.
     sessions: HashMap<PeerId, PeerId>,
     /// The moment that the endpoint has reached.
     now: Instant,
@@ -146,7 +146,8 @@ impl<C: Carrier> Transport for CarriedLink<C> {
     }
 }
 
-/// Nothing will run it after this, so the last messages and the goodbye go out once, unconfirmed.
+/// Sends the last messages and the goodbye once, unconfirmed, since nothing will run the link
+/// again.
 impl<C: Carrier> Drop for CarriedLink<C> {
     fn drop(&mut self) {
         self.flush();

@@ -5,7 +5,7 @@ use crate::PrivateKey;
 /// Whom a host admits, and what it accepts from them.
 #[derive(Clone)]
 pub struct HostConfig {
-    /// A guest must give exactly this. Empty by default.
+    /// The password that a guest must give. Empty by default.
     pub password: String,
     /// How many guests may be connected at once. 32 by default.
     pub max_guests: usize,

@@ -2,22 +2,23 @@
 
 use std::net::SocketAddr;
 
-use crate::reader::Reader;
+use crate::reader::ByteReader;
 
-/// Raised whenever the meaning of any datagram or frame changes.
+/// The protocol's version. Raise it whenever the meaning of any datagram or frame changes.
 pub const VERSION: u16 = 1;
 
-/// Fits the smallest packet that IPv6 promises to carry, so that nothing is fragmented.
+/// The longest datagram. It fits the smallest packet that IPv6 promises to carry, so that nothing
+/// is fragmented.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
 
 /// A guest's random name for one attempt to join. Replies repeat it, so only someone who saw the
 /// request can answer it.
-pub type Attempt = [u8; 8];
+pub type AttemptId = [u8; 8];
 
 /// Proof that an address can receive.
 pub type Cookie = [u8; 16];
 
-/// The three messages of the Noise handshake.
+/// The first of the three messages of the Noise handshake.
 pub type NoiseHello = [u8; 48];
 pub type NoiseChallenge = [u8; 96];
 pub type NoiseProof = [u8; 64];
@@ -29,17 +30,17 @@ pub struct Transmit {
     pub bytes: Vec<u8>,
 }
 
-/// Every version must keep the start of a hello, up to its version, and the refusal of a wrong
-/// one. That is how any two versions can tell a player that they differ.
+/// A decoded datagram. Every version must keep the start of a hello, up to its version, and the
+/// refusal of a wrong one. That is how any two versions can tell a player that they differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Datagram<'a> {
-    Hello(Attempt, Cookie, NoiseHello),
+    Hello(AttemptId, Cookie, NoiseHello),
     /// A hello in another version, of which no more can be read.
-    ForeignHello(Attempt, u16),
-    Retry(Attempt, Cookie),
-    Challenge(Attempt, NoiseChallenge),
-    Proof(Attempt, NoiseProof),
-    Refusal(Attempt, Refusal),
+    ForeignHello(AttemptId, u16),
+    Retry(AttemptId, Cookie),
+    Challenge(AttemptId, NoiseChallenge),
+    Proof(AttemptId, NoiseProof),
+    Refusal(AttemptId, Refusal),
     /// An encrypted frame, and its number among those that its sender has sealed.
     Sealed(u64, &'a [u8]),
 }
@@ -68,7 +69,7 @@ impl<'a> Datagram<'a> {
         if bytes.len() > MAX_DATAGRAM_BYTES {
             return None;
         }
-        let mut reader = Reader(bytes);
+        let mut reader = ByteReader(bytes);
         let datagram = match reader.u8()? {
             HELLO => {
                 let attempt = reader.array()?;

@@ -1,13 +1,13 @@
 //! What a sealed datagram holds: one frame.
 
-use crate::reader::Reader;
+use crate::reader::ByteReader;
 use crate::{HOST, MAX_REASON_BYTES, MAX_UNRELIABLE_BYTES, PeerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Frame<'a> {
     /// Tells a guest that it is admitted, and its id.
     Welcome(PeerId),
-    /// One of laminar's packets.
+    /// A packet of laminar's.
     Packet(&'a [u8]),
     /// A report, and a packet of laminar's unless the slice is empty. The report travels beside
     /// the packet, not in it, so that it is never resent once stale.
@@ -24,7 +24,7 @@ pub enum Frame<'a> {
 pub struct Report {
     /// One more than the number of the newest datagram.
     pub seen_datagrams: u64,
-    /// How long ago that datagram arrived, which is no part of the round trip.
+    /// How long ago the newest datagram arrived, which is no part of the round trip.
     pub held_micros: u32,
     /// The size of all frames, which falls behind what was sent by what was lost.
     pub received_bytes: u64,
@@ -42,7 +42,7 @@ const GOODBYE: u8 = 5;
 
 impl<'a> Frame<'a> {
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {
-        let mut reader = Reader(bytes);
+        let mut reader = ByteReader(bytes);
         let frame = match reader.u8()? {
             WELCOME => Self::Welcome(reader.u32()?),
             PACKET => Self::Packet(reader.rest()),
@@ -75,7 +75,7 @@ impl<'a> Frame<'a> {
 }
 
 impl Report {
-    fn decode(reader: &mut Reader) -> Option<Self> {
+    fn decode(reader: &mut ByteReader) -> Option<Self> {
         Some(Self {
             seen_datagrams: reader.u64()?,
             held_micros: reader.u32()?,

@@ -95,7 +95,7 @@ pub enum Event {
     Disconnected {
         /// Who is gone.
         peer: PeerId,
-        /// Why.
+        /// Why the connection ended.
         cause: Cause,
     },
 }
@@ -144,8 +144,8 @@ impl Cause {
 pub struct Statistics {
     /// The size of all datagrams sent, without their UDP and IP headers.
     pub bytes_sent: u64,
-    /// The size of all datagrams received, likewise.
+    /// The size of all datagrams received, without their UDP and IP headers.
     pub bytes_received: u64,
-    /// The mean over connected peers; zero until one is measured.
+    /// The mean round trip of the connected peers; zero until one is measured.
     pub round_trip: Duration,
 }

@@ -18,30 +18,30 @@ pub struct Aabb {
 }
 
 impl Aabb {
-    /// One whole cell.
+    /// The box of a whole cell.
     pub const CELL: Self = Self { min: Vec3::ZERO, max: Vec3::ONE };
 
-    /// The corners may come in either order.
+    /// The box between two corners, which may come in either order.
     pub fn new(from: Vec3, to: Vec3) -> Self {
         Self { min: from.min(to), max: from.max(to) }
     }
 
-    /// The same box, moved.
+    /// The box moved by `by`.
     pub fn shifted(self, by: Vec3) -> Self {
         Self { min: self.min + by, max: self.max + by }
     }
 
-    /// Larger by `margin` on every side; smaller if that is negative.
+    /// The box made larger by `margin` on every side, or smaller if that is negative.
     pub fn grown(self, margin: f32) -> Self {
         Self { min: self.min - margin, max: self.max + margin }
     }
 
-    /// The smallest box that holds both.
+    /// The smallest box that holds this box and `other`.
     pub fn hull(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
-    /// Turned about the centre of the unit cell.
+    /// The box turned about the centre of the unit cell.
     #[inline]
     pub fn turned(self, orientation: Orientation) -> Self {
         if orientation == Orientation::UPRIGHT {
@@ -50,13 +50,14 @@ impl Aabb {
         Self::new(orientation.turn_point(self.min), orientation.turn_point(self.max))
     }
 
-    /// Whether they share some volume. Touching is not enough.
+    /// Whether the two boxes share some volume. Touching is not enough.
     pub fn overlaps(self, other: Self) -> bool {
         self.min.cmplt(other.max).all() && other.min.cmplt(self.max).all()
     }
 }
 
-/// A number too large for an `f32` reads as infinity, which JSON would save as an unreadable null.
+/// Reads a corner, and refuses one that is not finite. A number too large for an `f32` reads as
+/// infinity, which JSON would save as an unreadable null.
 fn finite<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec3, D::Error> {
     let corner = Some(Vec3::deserialize(deserializer)?).filter(|corner| corner.is_finite());
     corner.ok_or_else(|| D::Error::custom("a corner of a box is not finite"))

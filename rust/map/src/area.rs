@@ -11,10 +11,11 @@ use crate::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, WorldBounds}
 /// A cylinder rather than a ball, so that walking loads each column once and not bit by bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Area {
-    /// In chunks, as are the other two.
+    /// The box, or the viewer's chunk. It is counted in chunks, as are `radius` and `margin`.
     core: CellBox,
     radius: u8,
-    /// Unlike the radius it is square, so it holds all 26 neighbours of every chunk within.
+    /// How many chunks are added all round. Unlike the radius the margin is square, so it holds all
+    /// 26 neighbours of every chunk within.
     margin: u8,
 }
 
@@ -36,33 +37,34 @@ impl Area {
         Self { core, radius: 0, margin: 0 }
     }
 
-    /// With the neighbours of all its chunks.
+    /// The area with the neighbours of all its chunks.
     pub fn with_neighbors(self) -> Self {
         Self { margin: self.margin.saturating_add(1), ..self }
     }
 
-    /// What must be loaded to mesh it: a mesh needs the light round it, and light the blocks round that.
+    /// What must be loaded to mesh the area: a mesh needs the light round it, and light the blocks
+    /// round that.
     pub fn loaded_to_mesh(self) -> Self {
         self.with_neighbors().with_neighbors()
     }
 
-    /// Without its margin, and reaching at most `distance` cells from its viewer.
+    /// The area without its margin, and reaching at most `distance` cells from its viewer.
     pub fn trimmed(self, distance: u32) -> Self {
         let radius = self.radius.min(Self::around(Cell::ZERO, distance).radius);
         Self { radius, margin: 0, ..self }
     }
 
-    /// How far it reaches from its viewer, in chunks. A box's is 0.
+    /// How far the area reaches from its viewer, in chunks. For a box it is 0.
     pub fn radius(self) -> u8 {
         self.radius
     }
 
-    /// The lowest cell of its viewer's chunk, or of its box.
+    /// The lowest cell of the viewer's chunk, or of the box.
     pub fn origin(self) -> Cell {
         ChunkPos(self.core.min()).origin()
     }
 
-    /// Whether it is within the limits. One that came from outside is used only if so.
+    /// Whether the area is within the limits. Check this before using one from a peer.
     pub fn is_valid(self) -> bool {
         let chunks = CellBox::new(ChunkPos::of(Cell::MIN).0, ChunkPos::of(Cell::MAX).0);
         self.core.intersection(chunks) == Some(self.core)
@@ -70,19 +72,19 @@ impl Area {
             && Self { margin: 0, ..self }.column_bound() <= Self::MAX_COLUMNS
     }
 
-    /// At least as many columns as it has.
+    /// An upper bound on the number of the area's columns.
     pub fn column_bound(self) -> u64 {
         let size = self.chunk_box().size();
         size.x as u64 * size.z as u64
     }
 
-    /// Its layers within the world.
+    /// The area's layers within the world.
     pub fn layers(self, bounds: WorldBounds) -> Layers {
         let chunks = self.chunk_box();
         Layers { bottom: chunks.min().y, top: chunks.max().y }.intersection(bounds.layers())
     }
 
-    /// Whether it has chunks of the column at `position`, in a world tall enough.
+    /// Whether the area has chunks of the column at `position`, in a world tall enough.
     pub fn has_column(self, position: ColumnPos) -> bool {
         let beyond = (self.gap_to(position) - i32::from(self.margin)).max(IVec2::ZERO);
         let radius = i64::from(self.radius);
@@ -90,7 +92,7 @@ impl Area {
         beyond.as_i64vec2().length_squared() <= radius * radius + radius
     }
 
-    /// Its columns within the world, nearest to its middle first.
+    /// The area's columns within the world, nearest to its middle first.
     pub fn columns(self, bounds: WorldBounds) -> Vec<ColumnPos> {
         let (min, max) = (self.chunk_box().min(), self.chunk_box().max());
         let twice_middle = IVec2::new(min.x + max.x, min.z + max.z);
@@ -107,7 +109,7 @@ impl Area {
             .collect()
     }
 
-    /// Its columns within the world, row by row.
+    /// The area's columns within the world, row by row.
     pub fn unordered_columns(self, bounds: WorldBounds) -> impl Iterator<Item = ColumnPos> {
         let (min, max) = (self.chunk_box().min(), self.chunk_box().max());
         let has_layers = !self.layers(bounds).is_empty();

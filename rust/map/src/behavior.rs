@@ -2,31 +2,32 @@
 
 use serde::{Deserialize, Serialize};
 
-/// Part of a [`BlockType`](crate::BlockType). The default does nothing, unless it is a fluid's.
+/// What the simulation does with the blocks of a [`BlockType`](crate::BlockType). The default does
+/// nothing, unless it is a fluid's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Behavior {
-    /// Whether it falls through air and fluids, as sand does.
+    /// Whether the block falls through air and fluids, as sand does.
     pub falls: bool,
-    /// What it drops without.
+    /// What must hold the block up. Without that, it drops.
     pub support: Support,
     /// For a fluid, the ticks from one move to the next.
     pub flow_interval: u8,
     /// For a fluid, what it becomes against another fluid.
     pub hardens_into: Option<String>,
-    /// What it spreads onto in the light, and turns back into under cover.
+    /// The type that the block spreads onto in the light, and turns back into under cover.
     pub spreads_onto: Option<String>,
-    /// The level that it rises to in the light.
+    /// The level that the block rises to in the light.
     pub growth_stages: u8,
-    /// What it becomes after those.
+    /// The tree that the block becomes after its last growth stage.
     pub tree: Option<Sapling>,
-    /// The trunks that keep it from decaying. With none, it is no leaf.
+    /// The trunk types that keep the block from decaying. With none, it is not a leaf.
     pub leaf_of: Vec<String>,
     /// The mean ticks that one step of spreading, dying, growing or decaying takes.
     pub growth_ticks: u32,
     /// For a door, what it becomes when a walker opens it.
     pub opens_into: Option<String>,
-    /// Whether paths keep out of it, and off it.
+    /// Whether paths keep out of the block, and off it.
     pub hazard: bool,
 }
 
@@ -34,24 +35,24 @@ pub struct Behavior {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Support {
-    /// It needs nothing.
+    /// The block needs no support.
     None,
-    /// A solid block, or one like itself, at its foot.
+    /// A solid block, or one of the same type, at the block's foot.
     Below,
-    /// A solid block below or beside it.
+    /// A solid block below or beside the block.
     BelowOrBeside,
 }
 
 /// The tree that a block grows into.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sapling {
-    /// Its outline.
+    /// The tree's outline.
     pub form: TreeForm,
-    /// Its trunk and branches.
+    /// The block type of the trunk and the branches.
     pub trunk: String,
-    /// Its crown, or nothing.
+    /// The block type of the crown. Empty for none.
     pub leaf: String,
-    /// The least and the most cells from its foot to its top.
+    /// The least and the most cells from the tree's foot to its top.
     pub heights: [u8; 2],
 }
 

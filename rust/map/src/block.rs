@@ -17,7 +17,7 @@ impl BlockId {
     /// Air is the first type of every table.
     pub const AIR: Self = Self(0);
 
-    /// For indexing lists that run parallel to the table.
+    /// The number as an index into lists that run parallel to the table.
     #[inline]
     pub fn index(self) -> usize {
         self.0.into()
@@ -30,26 +30,26 @@ impl BlockId {
 pub struct Block(u32);
 
 impl Block {
-    /// Nothing.
+    /// The block of an empty cell.
     pub const AIR: Self = Self(0);
 
     const ORIENTATION_SHIFT: u32 = 16;
     const LEVEL_SHIFT: u32 = 24;
 
-    /// A level past [`MAX_LEVEL`] counts as that.
+    /// A block of the type `id`. A level above [`MAX_LEVEL`] is cut to it.
     #[inline]
     pub fn new(id: BlockId, orientation: Orientation, level: u8) -> Self {
         let orientation = u32::from(orientation.index()) << Self::ORIENTATION_SHIFT;
         Self(u32::from(id.0) | orientation | u32::from(level.min(MAX_LEVEL)) << Self::LEVEL_SHIFT)
     }
 
-    /// Its type.
+    /// The block's type.
     #[inline]
     pub fn id(self) -> BlockId {
         BlockId(self.0 as u16)
     }
 
-    /// How it is turned.
+    /// How the block is turned.
     #[inline]
     pub fn orientation(self) -> Orientation {
         Orientation::new(((self.0 >> Self::ORIENTATION_SHIFT) as u8).into()).unwrap_or_default()
@@ -61,7 +61,7 @@ impl Block {
         (self.0 >> Self::LEVEL_SHIFT) as u8
     }
 
-    /// The same block at another level.
+    /// The block with its level set to `level`.
     #[inline]
     pub fn with_level(self, level: u8) -> Self {
         Self::new(self.id(), self.orientation(), level)

@@ -38,34 +38,34 @@ pub enum Transparency {
 /// A kind of block. Saves hold it as JSON, so a field may be added but not renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockType {
-    /// What scripts, saves and peers call it.
+    /// The name that scripts, saves and peers use for the type.
     pub name: String,
-    /// Its form.
+    /// The form of the block within its cell.
     pub shape: Shape,
-    /// Only an opaque cube hides its neighbours and stops light.
+    /// How much shows through the block. Only an opaque cube hides its neighbours and stops light.
     pub transparency: Transparency,
-    /// The red, green and blue light it gives, each 0 to 15.
+    /// The red, green and blue light that the block gives, each 0 to 15.
     pub light: [u8; 3],
-    /// Whether it stops bodies. A fluid never does.
+    /// Whether the block stops bodies. A fluid never does.
     pub solid: bool,
-    /// Whether it ends direct sky light though it is see-through, as leaves do.
+    /// Whether the block ends direct sky light though it is see-through, as leaves do.
     pub shady: bool,
     /// The fluid that this one is an endless spring of. The two are drawn as one body.
     pub spring_of: Option<String>,
-    /// Its former names. Saved blocks that have one open as this type.
+    /// The type's former names. Saved blocks that have one open as this type.
     pub aliases: Vec<String>,
-    /// Its sRGB colour from afar, as on a map.
+    /// The block's sRGB colour from afar, as on a map.
     pub color: [u8; 3],
-    /// Whether brushes spare it.
+    /// Whether brushes spare the block.
     #[serde(default)]
     pub indestructible: bool,
-    /// Whether it is a cube with all sides alike, so that a paste need not turn it.
+    /// Whether the block is a cube with all sides alike, so that a paste need not turn it.
     #[serde(default)]
     pub is_plain: bool,
-    /// What the simulation does with it.
+    /// What the simulation does with the block.
     #[serde(default)]
     pub behavior: Behavior,
-    /// Whether it only keeps the place of a saved type that the game no longer has.
+    /// Whether the type only keeps the place of a saved one that the game no longer has.
     #[serde(skip)]
     pub is_placeholder: bool,
 }
@@ -110,30 +110,30 @@ impl BlockType {
         Some(Self { color, is_plain: true, ..Self::cube(name) })
     }
 
-    /// That name.
+    /// The name of the plain cube of a colour: `#rrggbb`.
     pub fn color_name([red, green, blue]: [u8; 3]) -> String {
         format!("#{red:02x}{green:02x}{blue:02x}")
     }
 
-    /// Whether it hides the faces that touch it and lets no light in.
+    /// Whether the block hides the faces that touch it and lets no light in.
     #[inline]
     pub fn is_opaque_cube(&self) -> bool {
         matches!(self.shape, Shape::Cube) && self.transparency == Transparency::Opaque
     }
 
-    /// Whether it is a fluid.
+    /// Whether the block is a fluid.
     #[inline]
     pub fn is_fluid(&self) -> bool {
         matches!(self.shape, Shape::Fluid)
     }
 
-    /// Whether bodies collide with it.
+    /// Whether bodies collide with the block.
     #[inline]
     pub fn stops_bodies(&self) -> bool {
         self.solid && !matches!(self.shape, Shape::Empty | Shape::Fluid)
     }
 
-    /// Whether direct sky light ends above it.
+    /// Whether direct sky light ends above the block.
     #[inline]
     pub fn dims_sky(&self) -> bool {
         match self.shape {
@@ -147,12 +147,13 @@ impl BlockType {
         }
     }
 
-    /// The name of the fluid it is part of: its own, unless it is a spring.
+    /// The name of the fluid that the block is part of: its own, unless it is a spring.
     pub fn fluid_name(&self) -> &str {
         self.spring_of.as_deref().unwrap_or(&self.name)
     }
 
-    /// What rays and bodies take `block`, which is of this type, to fill of its cell.
+    /// The boxes within its cell that rays and bodies take `block` for. `block` must be of this
+    /// type.
     #[inline]
     pub fn boxes(&self, block: Block) -> impl Iterator<Item = Aabb> {
         // Slimmer than the sheets, so that the ground round a plant can still be pointed at.

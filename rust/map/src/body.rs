@@ -14,31 +14,31 @@ const ESCAPE_REACH: f32 = 2.0;
 /// An upright box whose position is the middle of its underside.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Body {
-    /// Its feet.
+    /// Where the body's feet are.
     pub position: Position,
-    /// Above zero and up to [`Self::MAX_SIZE`] on each axis.
+    /// The body's size: above zero and up to [`Self::MAX_SIZE`] on each axis.
     pub size: Vec3,
-    /// The highest ledge that it walks up without jumping.
+    /// The highest ledge that the body walks up without jumping.
     pub step_height: f32,
 }
 
 /// What a body met during a move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Contacts {
-    /// It stands on something.
+    /// Whether the body stands on something.
     pub floor: bool,
-    /// Something stopped it sideways.
+    /// Whether something stopped the body sideways.
     pub wall: bool,
-    /// Something stopped it rising.
+    /// Whether something stopped the body from rising.
     pub ceiling: bool,
-    /// Part of it is in a fluid.
+    /// Whether part of the body is in a fluid.
     pub fluid: bool,
-    /// The axes along which it was stopped, by a block or by cells that are not loaded.
+    /// The axes along which the body was stopped, by a block or by cells that are not loaded.
     pub stopped: BVec3,
 }
 
 impl Contacts {
-    /// Of a body that holds still until it knows what is round it.
+    /// The contacts of a body that holds still until the cells round it are loaded.
     pub const WAITING: Self =
         Self { floor: false, wall: false, ceiling: false, fluid: false, stopped: BVec3::TRUE };
 }
@@ -55,7 +55,7 @@ impl Body {
         let limit = Vec3::splat(Self::MAX_MOTION);
         let motion = motion.clamp(-limit, limit);
         let pieces = (motion.abs().max_element() / PIECE).ceil().max(1.0);
-        let mut around = Vicinity::new(map, self.position.cell, self.reach(motion / pieces));
+        let mut around = NearbyBoxes::new(map, self.position.cell, self.reach(motion / pieces));
         if around.unloaded.iter().any(|cell| cell.overlaps(self.aabb().grown(-SKIN))) {
             return Contacts::WAITING;
         }
@@ -74,20 +74,20 @@ impl Body {
         contacts
     }
 
-    /// Relative to the cell of its position.
+    /// The body's box, relative to the cell of its position.
     fn aabb(&self) -> Aabb {
         let half = (self.size / 2.0).with_y(0.0);
         Aabb { min: -half, max: half.with_y(self.size.y) }.shifted(self.position.offset)
     }
 
-    /// All that it might touch in a short `motion`.
+    /// A box round all that the body might touch in a short `motion`.
     fn reach(&self, motion: Vec3) -> Aabb {
         let start = self.aabb();
         let raised = start.shifted(motion.with_y(self.step_height));
         start.hull(start.shifted(motion)).hull(raised).grown(2.0 * SKIN)
     }
 
-    fn slide_piece(&mut self, around: &Vicinity, motion: Vec3, contacts: &mut Contacts) {
+    fn slide_piece(&mut self, around: &NearbyBoxes, motion: Vec3, contacts: &mut Contacts) {
         let start = self.aabb();
         let fall = around.sweep(start, 1, motion.y);
         let fallen = start.shifted(Vec3::Y * fall);
@@ -114,7 +114,7 @@ impl Body {
     /// and returns false.
     fn escape(&mut self, map: &Map) -> bool {
         let start = self.aabb();
-        let around = Vicinity::new(map, self.position.cell, start.grown(ESCAPE_REACH));
+        let around = NearbyBoxes::new(map, self.position.cell, start.grown(ESCAPE_REACH));
         let way_past = |solid: &Aabb, face: Face| {
             let axis = face.axis();
             let distance = if face.is_positive() {
@@ -136,16 +136,16 @@ impl Body {
 }
 
 /// The boxes near a body, relative to the cell of its position.
-struct Vicinity {
+struct NearbyBoxes {
     base: Cell,
-    /// The cells that were looked at, from that.
+    /// The cells that were looked at, counted from `base`.
     steps: CellBox,
     solids: Vec<Aabb>,
     unloaded: Vec<Aabb>,
     fluids: Vec<Aabb>,
 }
 
-impl Vicinity {
+impl NearbyBoxes {
     fn new(map: &Map, base: Cell, reach: Aabb) -> Self {
         let steps = CellBox::new(reach.min.floor().as_ivec3(), reach.max.floor().as_ivec3());
         let mut found = Self {
@@ -172,7 +172,8 @@ impl Vicinity {
         found
     }
 
-    /// Looks again, unless it has all of that. A walker's whole step then takes one look.
+    /// Gathers the boxes again, unless they already cover `reach`. A walker's whole step then takes
+    /// one look.
     fn cover(&mut self, map: &Map, base: Cell, reach: Aabb) {
         let (low, high) = (self.steps.min().as_vec3(), (self.steps.max() + 1).as_vec3());
         if base != self.base || reach.min.cmplt(low).any() || reach.max.cmpge(high).any() {

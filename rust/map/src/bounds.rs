@@ -40,19 +40,19 @@ impl WorldBounds {
         Ok(Self(CellBox::new(min, Cell::new(Self::REACH - 1, max_y, Self::REACH - 1))))
     }
 
-    /// All its cells.
+    /// All the world's cells.
     #[inline]
     pub fn cells(self) -> CellBox {
         self.0
     }
 
-    /// The layers that hold them.
+    /// The layers that hold the world's cells.
     #[inline]
     pub fn layers(self) -> Layers {
         self.0.layers()
     }
 
-    /// Whether the column at `position` is within its edges.
+    /// Whether the column at `position` is within the world's edges.
     #[inline]
     pub fn has_column(self, position: ColumnPos) -> bool {
         let columns = -Self::REACH / CHUNK_SIZE..Self::REACH / CHUNK_SIZE;

@@ -3,16 +3,16 @@
 use glam::IVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, BlockId, BlockTable, Cell, CellBox, Chunk, ChunkPos, EditError, Mask};
+use crate::{Block, BlockId, BlockTable, Cell, CellBox, Chunk, ChunkPos, Mask};
 
 /// A shape, and what becomes of the cells in it. It spares indestructible blocks.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Brush {
-    /// Its form.
+    /// The brush's form.
     pub shape: BrushShape,
-    /// Cells from its middle to its side. At 0 it is one cell.
+    /// Cells from the brush's middle to its side. At 0 the brush is one cell.
     pub radius: u8,
-    /// What it does.
+    /// What the brush does to the cells in its shape.
     pub mode: BrushMode,
 }
 
@@ -23,20 +23,20 @@ pub enum BrushShape {
     Sphere,
     /// A cube.
     Box,
-    /// Upright, and as tall as it is wide.
+    /// An upright cylinder, as tall as it is wide.
     Cylinder,
 }
 
 /// What a [`Brush`] does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BrushMode {
-    /// Puts this everywhere. With air, it carves.
+    /// Puts the block everywhere. With air, it carves.
     Set(Block),
-    /// Puts this where there is no air.
+    /// Puts the block where there is no air.
     Paint(Block),
-    /// Puts this where there is air.
+    /// Puts the block where there is air.
     Fill(Block),
-    /// Puts this where there is one of those types.
+    /// Puts the block where there is one of the listed types.
     Replace(Block, Vec<BlockId>),
     /// Rounds the ground off. It reads the cells round each, so only the host can work it out:
     /// see [`Patch::smoothing`](crate::Patch::smoothing).
@@ -50,17 +50,17 @@ pub struct Stroke {
     pub brush: Brush,
     /// The line's first cell.
     pub from: Cell,
-    /// Its last, which may be the same.
+    /// The line's last cell, which may equal the first.
     pub to: Cell,
 }
 
 impl Brush {
     /// The largest radius.
     pub const MAX_RADIUS: u8 = 128;
-    /// The most types that one replaces.
+    /// The most types that a brush replaces.
     pub const MAX_REPLACED: usize = 1024;
 
-    /// The block that it puts down, unless it smooths.
+    /// The block that the brush puts down, unless it smooths.
     pub fn block(&self) -> Option<Block> {
         use BrushMode::*;
         match self.mode {
@@ -69,12 +69,12 @@ impl Brush {
         }
     }
 
-    /// The types that it replaces, if that is its mode.
+    /// The types that the brush replaces. Empty unless its mode is to replace.
     pub fn replaced(&self) -> &[BlockId] {
         if let BrushMode::Replace(_, types) = &self.mode { types } else { &[] }
     }
 
-    /// The cells of `chunk` that it would change the block of, if they were in its shape.
+    /// The cells of `chunk` that the brush would change if they were in its shape.
     pub(crate) fn targets(&self, chunk: &Chunk, table: &BlockTable) -> Mask {
         chunk.mask_where(|present| {
             !table[present].indestructible
@@ -89,7 +89,7 @@ impl Brush {
 }
 
 impl BrushShape {
-    /// Its cells in a chunk, round a `center` that is relative to that chunk.
+    /// The shape's cells in a chunk, round a `center` that is relative to that chunk.
     pub(crate) fn mask(self, center: IVec3, radius: u16) -> Mask {
         // Whole numbers this small are exact as floats, and so is the whole part of their roots.
         let squared = |value: i32| f64::from(value) * f64::from(value);
@@ -107,7 +107,7 @@ impl BrushShape {
         }))
     }
 
-    /// Whether the cell at `offset` from its centre is in it.
+    /// Whether the cell at `offset` from the centre is in the shape.
     fn holds(self, offset: IVec3, radius: u8) -> bool {
         let round = match self {
             Self::Sphere => offset,
@@ -120,22 +120,21 @@ impl BrushShape {
 }
 
 impl Stroke {
-    /// The most cells from one end to the other, along any axis.
+    /// The most cells from one end of a stroke to the other, along any axis.
     pub const MAX_LENGTH: u32 = 1024;
 
-    /// The box that holds all it may change.
+    /// The box that holds all that the stroke may change.
     pub fn cells(&self) -> CellBox {
         CellBox::new(self.from, self.to).grown(self.brush.radius.into())
     }
 
-    pub(crate) fn check(&self) -> Result<(), EditError> {
-        let fits = self.brush.radius <= Brush::MAX_RADIUS
+    pub(crate) fn is_within_limits(&self) -> bool {
+        self.brush.radius <= Brush::MAX_RADIUS
             && self.brush.replaced().len() <= Brush::MAX_REPLACED
-            && self.from.chebyshev_distance(self.to) <= Self::MAX_LENGTH;
-        fits.then_some(()).ok_or(EditError::BadStroke)
+            && self.from.chebyshev_distance(self.to) <= Self::MAX_LENGTH
     }
 
-    /// Its cells in the chunk at `position`.
+    /// The stroke's cells in the chunk at `position`.
     pub(crate) fn mask(&self, position: ChunkPos) -> Mask {
         let Brush { shape, radius, .. } = self.brush;
         let centers = || self.line().map(|cell| cell - position.origin());
@@ -151,7 +150,7 @@ impl Stroke {
         cells
     }
 
-    /// The same cells whichever way it is drawn.
+    /// The cells of the stroke's line, which are the same whichever way it is drawn.
     fn line(&self) -> impl Iterator<Item = Cell> {
         let (from, way) = (self.from, self.to - self.from);
         let length = way.abs().max_element();

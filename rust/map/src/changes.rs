@@ -19,14 +19,15 @@ pub struct Changes {
 /// What edits did to one chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ChunkChange {
-    /// Holds every cell that changed.
+    /// A box round every cell that changed.
     pub cells: CellBox,
-    /// Those cells, and the ones below them that gained or lost direct sky light.
+    /// A box round the changed cells, and those below them that gained or lost direct sky light.
     pub with_shadow: CellBox,
 }
 
 impl Changes {
-    /// `cells` are within one chunk, and direct sky light changed down to `shadow_y`.
+    /// Notes an edit. `cells` are within one chunk, and direct sky light changed down to
+    /// `shadow_y`.
     #[inline(always)]
     pub(crate) fn record_edit(&mut self, cells: CellBox, shadow_y: Option<i32>) {
         let shadow = shadow_y.map_or(cells, |y| CellBox::of(cells.min().with_y(y)));

@@ -17,20 +17,21 @@ pub type BlockData = std::sync::Arc<[u8]>;
 /// is the [`Mask`] of the cells whose index has bit `n` set. So a growing palette adds a plane
 /// and repacks nothing, and filling or finding a set of cells works on whole rows at once.
 #[derive(Clone, Debug)]
-pub struct Chunk(Cells);
+pub struct Chunk(ChunkStorage);
 
 #[derive(Clone, Debug)]
-enum Cells {
+enum ChunkStorage {
     Uniform(Block),
-    Mixed(Arc<Paletted>),
+    Mixed(Arc<PalettedCells>),
 }
 
 #[derive(Clone, Debug)]
-struct Paletted {
-    /// May hold blocks that no cell has any more.
+struct PalettedCells {
+    /// The blocks that the indices stand for. Some may be in no cell any more.
     palette: Vec<Block>,
     planes: Vec<Mask>,
-    /// An entry goes when its cell gets a block of another type.
+    /// The data of the blocks that have any. An entry goes when its cell gets a block of another
+    /// type.
     data: BTreeMap<LocalCell, BlockData>,
 }
 
@@ -40,17 +41,18 @@ struct Paletted {
 pub struct MalformedChunk;
 
 impl Chunk {
-    /// All air.
+    /// A chunk of only air.
     pub const AIR: Self = Self::uniform(Block::AIR);
     /// The longest palette: every cell different, and room for as many stale entries.
     pub const MAX_PALETTE: usize = 8192;
 
-    /// `block` in every cell.
+    /// A chunk with `block` in every cell.
     pub const fn uniform(block: Block) -> Self {
-        Self(Cells::Uniform(block))
+        Self(ChunkStorage::Uniform(block))
     }
 
-    /// The reverse of [`Self::palette`] and [`Self::planes`], for data from outside.
+    /// Builds a chunk from what [`Self::palette`] and [`Self::planes`] give, checking that they
+    /// fit.
     pub fn from_parts(palette: Vec<Block>, planes: Vec<Mask>) -> Result<Self, MalformedChunk> {
         let mut distinct: Vec<u32> = palette.iter().map(|&block| block.into()).collect();
         distinct.sort_unstable();
@@ -64,12 +66,12 @@ impl Chunk {
         if let [block] = palette[..] {
             return Ok(Self::uniform(block));
         }
-        let cells = Paletted { palette, planes, data: BTreeMap::new() };
+        let cells = PalettedCells { palette, planes, data: BTreeMap::new() };
         let mut spare_indices = cells.palette.len()..1 << cells.planes.len();
         if spare_indices.any(|index| !cells.mask_of(index).is_empty()) {
             return Err(MalformedChunk);
         }
-        Ok(Self(Cells::Mixed(Arc::new(cells))))
+        Ok(Self(ChunkStorage::Mixed(Arc::new(cells))))
     }
 
     /// How many planes go with a palette of this length.
@@ -81,8 +83,8 @@ impl Chunk {
     #[inline]
     pub fn palette(&self) -> &[Block] {
         match &self.0 {
-            Cells::Uniform(block) => std::slice::from_ref(block),
-            Cells::Mixed(cells) => &cells.palette,
+            ChunkStorage::Uniform(block) => std::slice::from_ref(block),
+            ChunkStorage::Mixed(cells) => &cells.palette,
         }
     }
 
@@ -90,17 +92,17 @@ impl Chunk {
     #[inline]
     pub fn planes(&self) -> &[Mask] {
         match &self.0 {
-            Cells::Uniform(_) => &[],
-            Cells::Mixed(cells) => &cells.planes,
+            ChunkStorage::Uniform(_) => &[],
+            ChunkStorage::Mixed(cells) => &cells.planes,
         }
     }
 
-    /// The one block in all its cells, if it is stored that way.
+    /// The block in all the chunk's cells, if it is stored as uniform.
     #[inline]
     pub fn as_uniform(&self) -> Option<Block> {
         match self.0 {
-            Cells::Uniform(block) => Some(block),
-            Cells::Mixed(_) => None,
+            ChunkStorage::Uniform(block) => Some(block),
+            ChunkStorage::Mixed(_) => None,
         }
     }
 
@@ -108,8 +110,8 @@ impl Chunk {
     #[inline]
     pub fn get(&self, cell: LocalCell) -> Block {
         match &self.0 {
-            Cells::Uniform(block) => *block,
-            Cells::Mixed(cells) => cells.palette[cells.index_at(cell)],
+            ChunkStorage::Uniform(block) => *block,
+            ChunkStorage::Mixed(cells) => cells.palette[cells.index_at(cell)],
         }
     }
 
@@ -119,7 +121,7 @@ impl Chunk {
         // Gathering whichever side is shorter makes "all but air" as cheap as "air".
         let gather_passing = passing * 2 <= self.palette().len();
         let mut gathered = Mask::EMPTY;
-        if let Cells::Mixed(cells) = &self.0 {
+        if let ChunkStorage::Mixed(cells) = &self.0 {
             for (index, &block) in cells.palette.iter().enumerate() {
                 if test(block) == gather_passing {
                     cells.gather(index, &mut gathered);
@@ -132,8 +134,8 @@ impl Chunk {
     /// The cells that hold the palette's entry `index`.
     pub fn mask_of_entry(&self, index: usize) -> Mask {
         match &self.0 {
-            Cells::Uniform(_) => Mask::FULL,
-            Cells::Mixed(cells) => cells.mask_of(index),
+            ChunkStorage::Uniform(_) => Mask::FULL,
+            ChunkStorage::Mixed(cells) => cells.mask_of(index),
         }
     }
 
@@ -164,11 +166,11 @@ impl Chunk {
         differing
     }
 
-    /// Whether one is a clone of the other, and neither has been written since.
+    /// Whether one chunk is a clone of the other, and neither has been written since.
     pub fn is_snapshot_of(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            (Cells::Uniform(own), Cells::Uniform(other)) => own == other,
-            (Cells::Mixed(own), Cells::Mixed(other)) => Arc::ptr_eq(own, other),
+            (ChunkStorage::Uniform(own), ChunkStorage::Uniform(other)) => own == other,
+            (ChunkStorage::Mixed(own), ChunkStorage::Mixed(other)) => Arc::ptr_eq(own, other),
             _ => false,
         }
     }
@@ -213,21 +215,21 @@ impl Chunk {
     #[inline]
     pub fn data(&self, cell: LocalCell) -> Option<&BlockData> {
         match &self.0 {
-            Cells::Uniform(_) => None,
-            Cells::Mixed(cells) => cells.data.get(&cell),
+            ChunkStorage::Uniform(_) => None,
+            ChunkStorage::Mixed(cells) => cells.data.get(&cell),
         }
     }
 
     /// The data of every block that has any, in the order of the cells.
     pub fn all_data(&self) -> impl Iterator<Item = (LocalCell, &BlockData)> {
         let data = match &self.0 {
-            Cells::Uniform(_) => None,
-            Cells::Mixed(cells) => Some(&cells.data),
+            ChunkStorage::Uniform(_) => None,
+            ChunkStorage::Mixed(cells) => Some(&cells.data),
         };
         data.into_iter().flatten().map(|(&cell, data)| (cell, data))
     }
 
-    /// How many bytes of data its blocks hold in all.
+    /// How many bytes of data the chunk's blocks hold in all.
     pub fn data_bytes(&self) -> usize {
         self.all_data().map(|(_, data)| data.len()).sum()
     }
@@ -250,22 +252,22 @@ impl Chunk {
 
     /// Drops the palette entries that no cell has, and the planes that this frees.
     pub fn compact(&mut self) {
-        let Cells::Mixed(cells) = &self.0 else { return };
+        let ChunkStorage::Mixed(cells) = &self.0 else { return };
         let is_used = |&index: &usize| !cells.mask_of(index).is_empty();
         let used: Vec<usize> = (0..cells.palette.len()).filter(is_used).collect();
         if let ([only], true) = (&used[..], cells.data.is_empty()) {
             *self = Self::uniform(cells.palette[*only]);
         } else if used.len() < cells.palette.len() {
-            self.0 = Cells::Mixed(Arc::new(cells.keeping(&used)));
+            self.0 = ChunkStorage::Mixed(Arc::new(cells.keeping(&used)));
         }
     }
 
-    /// The bytes it holds on the heap, shared or not.
+    /// The bytes that the chunk holds on the heap, shared or not.
     pub fn heap_bytes(&self) -> usize {
         match &self.0 {
-            Cells::Uniform(_) => 0,
-            Cells::Mixed(cells) => {
-                size_of::<(Paletted, usize)>()
+            ChunkStorage::Uniform(_) => 0,
+            ChunkStorage::Mixed(cells) => {
+                size_of::<(PalettedCells, usize)>()
                     + cells.palette.capacity() * size_of::<Block>()
                     + cells.planes.capacity() * size_of::<Mask>()
                     + cells.data.values().map(|data| data.len()).sum::<usize>()
@@ -286,23 +288,23 @@ impl Chunk {
     }
 
     #[inline(always)]
-    fn paletted_mut(&mut self) -> &mut Paletted {
-        if !matches!(&self.0, Cells::Mixed(cells) if cells.is_unique()) {
+    fn paletted_mut(&mut self) -> &mut PalettedCells {
+        if !matches!(&self.0, ChunkStorage::Mixed(cells) if cells.is_unique()) {
             self.unshare();
         }
         let own = match &mut self.0 {
-            Cells::Mixed(cells) => Arc::get_mut(cells),
-            Cells::Uniform(_) => None,
+            ChunkStorage::Mixed(cells) => Arc::get_mut(cells),
+            ChunkStorage::Uniform(_) => None,
         };
         own.expect("it was just given cells of its own")
     }
 
     #[cold]
     fn unshare(&mut self) {
-        self.0 = Cells::Mixed(Arc::new(match &self.0 {
-            Cells::Mixed(cells) => Paletted::clone(cells),
-            Cells::Uniform(block) => {
-                Paletted { palette: vec![*block], planes: Vec::new(), data: BTreeMap::new() }
+        self.0 = ChunkStorage::Mixed(Arc::new(match &self.0 {
+            ChunkStorage::Mixed(cells) => PalettedCells::clone(cells),
+            ChunkStorage::Uniform(block) => {
+                PalettedCells { palette: vec![*block], planes: Vec::new(), data: BTreeMap::new() }
             }
         }));
     }
@@ -315,7 +317,7 @@ impl PartialEq for Chunk {
     }
 }
 
-impl Paletted {
+impl PalettedCells {
     #[inline]
     fn index_at(&self, cell: LocalCell) -> usize {
         self.planes.iter().rfold(0, |index, plane| index << 1 | usize::from(plane.get(cell)))

@@ -11,7 +11,7 @@
 use crate::{Block, Chunk, LocalCell, MAX_DATA_BYTES, Mask};
 
 impl Chunk {
-    /// Appends it to `bytes`, with each block as `translate` gives it.
+    /// Appends the chunk to `bytes`, with each block as `translate` gives it.
     pub fn write(&self, bytes: &mut Vec<u8>, translate: impl Fn(Block) -> Block) {
         bytes.extend((self.palette().len() as u16).to_le_bytes());
         bytes.extend(self.palette().iter().flat_map(|&it| u32::from(translate(it)).to_le_bytes()));
@@ -53,6 +53,7 @@ impl Chunk {
         Some(chunk)
     }
 
+    /// The chunk with each block as `translate` gives it. If any block changes, all data is lost.
     /// Two blocks may become one, so this goes by cells and does not rewrite the palette.
     pub(crate) fn translated(self, translate: impl Fn(Block) -> Option<Block>) -> Option<Self> {
         if self.palette().iter().all(|&block| translate(block) == Some(block)) {

@@ -8,10 +8,10 @@ use crate::{Block, BlockTable, Cell, CellBox, Chunk, Layers, LocalCell, Sheet};
 #[derive(Clone, Debug)]
 pub struct Column {
     top: i32,
-    /// The highest first, so that loading deeper appends.
+    /// The loaded chunks, the highest first, so that loading deeper appends.
     chunks: Vec<Chunk>,
     surface: [i16; 256],
-    /// Games ask for it every frame, and counting means a look at every chunk.
+    /// The cached size. Games ask for it every frame, and counting means a look at every chunk.
     memory_bytes: OnceLock<usize>,
 }
 
@@ -52,12 +52,12 @@ impl Column {
         self.surface[surface_index(cell)]
     }
 
-    /// The bytes of block data in it.
+    /// The bytes of block data in the column.
     pub fn data_bytes(&self) -> usize {
         self.chunks.iter().map(Chunk::data_bytes).sum()
     }
 
-    /// The bytes it holds, itself included.
+    /// The bytes that the column holds, itself included.
     pub fn memory_bytes(&self) -> usize {
         *self.memory_bytes.get_or_init(|| {
             size_of::<Self>()

@@ -14,18 +14,18 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     #[inline]
-    pub(crate) fn new(map: &'a Map) -> Self {
+    fn new(map: &'a Map) -> Self {
         // No cell is in this chunk, so the first read looks its own up.
         Self { map, position: ChunkPos(IVec3::MAX), column: None, chunk: None }
     }
 
-    /// As [`Map::get`].
+    /// The block at `cell`, if it is in the world and loaded.
     #[inline]
     pub fn get(&mut self, cell: Cell) -> Option<Block> {
         if self.map.bounds().is_void(cell.y) { None } else { self.read(cell) }
     }
 
-    /// As [`Self::get`], but the void above and below the world reads as air.
+    /// The block at `cell`, if it is loaded. The void above and below the world reads as air.
     #[inline]
     pub fn get_or_void(&mut self, cell: Cell) -> Option<Block> {
         if self.map.bounds().is_void(cell.y) { Some(Block::AIR) } else { self.read(cell) }
@@ -47,5 +47,13 @@ impl<'a> Cursor<'a> {
         }
         self.chunk = self.column.and_then(|column| column.chunk(position.layer()));
         self.position = position;
+    }
+}
+
+impl Map {
+    /// A reader that is fast for many reads close together.
+    #[inline]
+    pub fn cursor(&self) -> Cursor<'_> {
+        Cursor::new(self)
     }
 }

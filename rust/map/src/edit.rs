@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Block, BlockData, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk, ChunkPos,
-    LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece, Stroke, WorldBounds,
+    Block, BlockData, BlockId, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk,
+    ChunkPos, LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece, Stroke,
+    WorldBounds,
 };
 
 /// The most cells in the box of one edit: 1,024 x 256 x 1,024.
@@ -34,7 +35,8 @@ pub enum Edit {
     Sphere { center: Cell, radius: u16, block: Block },
     /// Gives the block at `cell` this `data`, or none if it is empty.
     Data { cell: Cell, data: BlockData },
-    /// Draws with a brush. One that [smooths](Self::smoothing) does nothing as it is.
+    /// Draws with a brush. A stroke that [smooths](Self::smoothing) does nothing until the host has
+    /// made a patch of it.
     Stroke(Arc<Stroke>),
     /// Puts `volume` down with its lowest corner `at` a cell, after it has had a `turn`.
     #[serde(skip)]
@@ -47,15 +49,15 @@ pub enum Edit {
 /// Why an edit cannot be made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EditError {
-    /// None of it is in the world.
+    /// No part of the edit is in the world.
     #[error("{cells} is outside the world, which spans {world}")]
     Outside {
         /// The edit's box.
         cells: CellBox,
-        /// The world's.
+        /// The world's box.
         world: CellBox,
     },
-    /// It is past a size limit.
+    /// The edit is past a size limit.
     #[error(
         "{0} is too large: one edit covers at most {MAX_EDIT_CELLS} cells in {MAX_EDIT_CHUNKS} \
          chunks, so split it up"
@@ -79,10 +81,10 @@ pub enum EditError {
         Stroke::MAX_LENGTH
     )]
     BadStroke,
-    /// It has to read cells that are not there.
+    /// The edit has to read cells that are not there.
     #[error("some of {0} is not loaded, so await load_area() for it first")]
     NotLoaded(CellBox),
-    /// It would replace data that the game cannot have read.
+    /// The edit would replace data that the game cannot have read.
     #[error(
         "the block at {0} has data and is not loaded, so writing would wipe that: await \
          load_area() for it first"
@@ -94,7 +96,7 @@ pub enum EditError {
 }
 
 impl Edit {
-    /// Whether it can be applied to a world with these bounds and types.
+    /// Checks that the edit can be applied to a world with these bounds and types.
     #[inline(always)]
     pub fn check(&self, bounds: WorldBounds, table: &BlockTable) -> Result<(), EditError> {
         let cells = self.cells();
@@ -106,8 +108,10 @@ impl Edit {
         {
             return Err(EditError::TooLarge(cells));
         }
-        if let Self::Stroke(stroke) = self {
-            stroke.check()?;
+        if let Self::Stroke(stroke) = self
+            && !stroke.is_within_limits()
+        {
+            return Err(EditError::BadStroke);
         }
         let unknown = self.patch().and_then(|patch| {
             let mut blocks = patch.pieces().flat_map(|piece| piece.blocks.palette());
@@ -123,7 +127,7 @@ impl Edit {
         }
     }
 
-    /// The box that holds all it may change.
+    /// The box that holds all that the edit may change.
     #[inline(always)]
     pub fn cells(&self) -> CellBox {
         match *self {
@@ -138,12 +142,12 @@ impl Edit {
         }
     }
 
-    /// The chunks of the world that its box touches.
+    /// The chunks of the world that the edit's box touches.
     pub fn chunks(&self, bounds: WorldBounds) -> impl Iterator<Item = ChunkPos> + use<> {
         self.cells().intersection(bounds.cells()).into_iter().flat_map(CellBox::chunks)
     }
 
-    /// Its cell, if it is of a kind that changes only one.
+    /// The edit's cell, if it is of a kind that changes only one.
     #[inline]
     pub fn single_cell(&self) -> Option<Cell> {
         match *self {
@@ -154,7 +158,7 @@ impl Edit {
         }
     }
 
-    /// The block it puts down, if any.
+    /// The block that the edit puts down, if it names one.
     #[inline]
     pub fn block(&self) -> Option<Block> {
         match *self {
@@ -166,14 +170,14 @@ impl Edit {
         }
     }
 
-    /// Its stroke, if that smooths. The host applies [`Patch::smoothing`] in its place.
+    /// The edit's stroke, if that smooths. The host applies [`Patch::smoothing`] in its place.
     #[inline]
     pub fn smoothing(&self) -> Option<&Stroke> {
         let Self::Stroke(stroke) = self else { return None };
         (stroke.brush.mode == BrushMode::Smooth).then_some(stroke)
     }
 
-    /// The blocks that it brings, if it is of a kind that may be too large for one message.
+    /// The blocks that the edit brings, if it is of a kind that may be too large for one message.
     #[inline]
     pub fn patch(&self) -> Option<&Arc<Patch>> {
         match self {
@@ -182,7 +186,7 @@ impl Edit {
         }
     }
 
-    /// The cells that it gives data, each with the bytes of that.
+    /// The cells that the edit gives data, each with the size of that data in bytes.
     pub fn data_sizes(&self) -> Vec<(Cell, usize)> {
         match *self {
             Self::Data { cell, ref data } => vec![(cell, data.len())],
@@ -195,13 +199,48 @@ impl Edit {
         }
     }
 
-    /// Every block that it may put down, some perhaps several times.
+    /// Every block that the edit may put down, some perhaps several times.
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
         let pieces = self.patch().into_iter().flat_map(|patch| patch.pieces());
         pieces.flat_map(|piece| piece.blocks.palette()).copied().chain(self.block())
     }
 
-    /// As much of it as has to wait for the chunk at `position`.
+    /// The edit with every block type in it numbered as `renumber` gives it, for use with another
+    /// table. Orientations, levels and data stay.
+    pub fn with_blocks(&self, renumber: impl Fn(BlockId) -> BlockId) -> Self {
+        let renumbered =
+            |block: Block| Block::new(renumber(block.id()), block.orientation(), block.level());
+        let mut edit = self.clone();
+        match &mut edit {
+            Self::Level { .. } | Self::Data { .. } => {}
+            Self::Block { block, .. } | Self::Box { block, .. } | Self::Sphere { block, .. } => {
+                *block = renumbered(*block);
+            }
+            Self::Stroke(stroke) => match &mut Arc::make_mut(stroke).brush.mode {
+                BrushMode::Set(block) | BrushMode::Paint(block) | BrushMode::Fill(block) => {
+                    *block = renumbered(*block);
+                }
+                BrushMode::Replace(block, types) => {
+                    *block = renumbered(*block);
+                    types.iter_mut().for_each(|id| *id = renumber(*id));
+                }
+                BrushMode::Smooth => {}
+            },
+            Self::Paste { volume: patch, .. } | Self::Patch(patch) => {
+                *patch = Arc::new(patch.with_chunks(|old| {
+                    let new = old.clone().translated(|block| Some(renumbered(block)));
+                    let mut new = new.expect("every block has a translation");
+                    for (cell, data) in old.all_data() {
+                        new.set_data(cell, data);
+                    }
+                    new
+                }));
+            }
+        }
+        edit
+    }
+
+    /// The part of the edit that has to wait for the chunk at `position`.
     pub fn part_in(&self, position: ChunkPos, table: &BlockTable) -> Option<Self> {
         let piece = match self {
             &Self::Paste { ref volume, at, turn } => volume.piece_at(at, turn, position, table),
@@ -211,13 +250,14 @@ impl Edit {
         Some(Self::of_piece(position, piece?))
     }
 
-    /// Puts `piece` on the chunk at `position`.
+    /// An edit that puts `piece` on the chunk at `position`.
     pub fn of_piece(position: ChunkPos, piece: Piece) -> Self {
         let mut piece = Some(piece);
         Self::Patch(Arc::new(Patch::new(PatchCause::Paste, position.cells(), |_| piece.take())))
     }
 
-    /// About how many plain edits take as much memory as its part in a chunk, for bounding queues.
+    /// About how many plain edits take as much memory as this edit's part in a chunk, for bounding
+    /// queues.
     pub fn weight(&self) -> usize {
         match self {
             Self::Data { data, .. } => 1 + data.len() / size_of::<Self>(),
@@ -227,7 +267,7 @@ impl Edit {
         }
     }
 
-    /// Applies its part in the chunk at `position`, and says whether any cell changed.
+    /// Applies the edit's part in the chunk at `position`, and says whether any cell changed.
     #[inline]
     pub fn apply(
         &self,

@@ -20,11 +20,11 @@ pub enum Face {
 }
 
 impl Face {
-    /// All six, in the order of their discriminants.
+    /// All six faces, in the order of their discriminants.
     pub const ALL: [Self; 6] =
         [Self::Left, Self::Right, Self::Bottom, Self::Top, Self::Front, Self::Back];
 
-    /// The four that are upright, in turn round the cell.
+    /// The four upright faces, in turn round the cell.
     pub const SIDES: [Self; 4] = [Self::Left, Self::Front, Self::Right, Self::Back];
 
     /// The face across `axis` (0 to 2), on its positive side or its negative one.
@@ -38,13 +38,13 @@ impl Face {
         Self::ALL.into_iter().find(|face| face.normal() == normal)
     }
 
-    /// The axis of its normal: 0 for X, 1 for Y, 2 for Z.
+    /// The axis of the face's normal: 0 for X, 1 for Y, 2 for Z.
     #[inline]
     pub const fn axis(self) -> usize {
         self as usize / 2
     }
 
-    /// Whether its normal points up its axis.
+    /// Whether the face's normal points up its axis.
     #[inline]
     pub const fn is_positive(self) -> bool {
         self as usize % 2 == 1
@@ -56,7 +56,7 @@ impl Face {
         Self::ALL[self as usize ^ 1]
     }
 
-    /// The step to the cell that it touches.
+    /// The step to the cell that the face touches.
     #[inline]
     pub const fn normal(self) -> IVec3 {
         [IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec3::Y, IVec3::NEG_Z, IVec3::Z][self as usize]

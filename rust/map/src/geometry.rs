@@ -19,7 +19,7 @@ pub struct LocalCell {
 }
 
 impl LocalCell {
-    /// Only the low four bits of each coordinate count.
+    /// The cell at X, Y and Z within a chunk. Only the low four bits of each coordinate count.
     #[inline]
     pub fn new(x: usize, y: usize, z: usize) -> Self {
         Self { row: ((y & 15) << 4 | z & 15) as u8, x: (x & 15) as u8 }
@@ -31,19 +31,19 @@ impl LocalCell {
         Self::new(cell.x as usize, cell.y as usize, cell.z as usize)
     }
 
-    /// The index of its row in a [`Mask`](crate::Mask).
+    /// The index of the cell's row in a [`Mask`](crate::Mask).
     #[inline]
     pub fn row(self) -> usize {
         self.row.into()
     }
 
-    /// Its bit in that row.
+    /// The cell's X, which is its bit in a row of a [`Mask`](crate::Mask).
     #[inline]
     pub fn x(self) -> usize {
         usize::from(self.x & 15)
     }
 
-    /// Its offset from the chunk's lowest corner.
+    /// The cell's offset from the chunk's lowest corner.
     #[inline]
     pub fn offset(self) -> IVec3 {
         IVec3::new(self.x.into(), (self.row >> 4).into(), (self.row & 15).into())
@@ -61,18 +61,18 @@ impl ChunkPos {
         Self(cell >> 4)
     }
 
-    /// Its lowest cell.
+    /// The chunk's lowest cell.
     #[inline]
     pub fn origin(self) -> Cell {
         self.0 * CHUNK_SIZE
     }
 
-    /// All its cells.
+    /// All the chunk's cells.
     pub fn cells(self) -> CellBox {
         CellBox { min: self.origin(), max: self.origin() + (CHUNK_SIZE - 1) }
     }
 
-    /// The column it is in.
+    /// The column that the chunk is in.
     #[inline]
     pub fn column(self) -> ColumnPos {
         ColumnPos { x: self.0.x, z: self.0.z }
@@ -84,7 +84,7 @@ impl ChunkPos {
         (self.column(), self.layer())
     }
 
-    /// Its height in that column.
+    /// The chunk's height in its column, counted in chunks.
     #[inline]
     pub fn layer(self) -> i32 {
         self.0.y
@@ -94,9 +94,9 @@ impl ChunkPos {
 /// The position of a column of chunks, counted in chunks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ColumnPos {
-    /// Eastwards.
+    /// Chunks east of the origin.
     pub x: i32,
-    /// Southwards.
+    /// Chunks south of the origin.
     pub z: i32,
 }
 
@@ -107,18 +107,18 @@ impl ColumnPos {
         ChunkPos::of(cell).column()
     }
 
-    /// Its chunk in `layer`.
+    /// The column's chunk in `layer`.
     #[inline]
     pub fn chunk(self, layer: i32) -> ChunkPos {
         ChunkPos(IVec3::new(self.x, layer, self.z))
     }
 
-    /// Its cells in `layers`.
+    /// The column's cells in `layers`.
     pub fn cells(self, layers: Layers) -> CellBox {
         CellBox { min: self.chunk(layers.bottom).origin(), max: self.chunk(layers.top).cells().max }
     }
 
-    /// Itself and the eight columns around it.
+    /// The column and the eight around it.
     pub fn neighborhood(self) -> impl Iterator<Item = Self> {
         (0..9).map(move |index| Self { x: self.x + index % 3 - 1, z: self.z + index / 3 - 1 })
     }
@@ -134,37 +134,37 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// Each layer, from the bottom up.
+    /// The layers, from the bottom up.
     pub fn iter(self) -> std::ops::RangeInclusive<i32> {
         self.bottom..=self.top
     }
 
-    /// Whether there are none.
+    /// Whether the run has no layer.
     pub fn is_empty(self) -> bool {
         self.bottom > self.top
     }
 
-    /// Whether `layer` is one of them.
+    /// Whether `layer` is in the run.
     pub fn contains(self, layer: i32) -> bool {
         self.bottom <= layer && layer <= self.top
     }
 
-    /// Whether all of `other` is among them.
+    /// Whether all of `other` is in the run.
     pub fn covers(self, other: Self) -> bool {
         other.is_empty() || (self.bottom <= other.bottom && other.top <= self.top)
     }
 
-    /// With one more layer at each end.
+    /// The run with one more layer at each end.
     pub fn with_neighbors(self) -> Self {
         Self { bottom: self.bottom - 1, top: self.top + 1 }
     }
 
-    /// The layers in both.
+    /// The layers in both runs.
     pub fn intersection(self, other: Self) -> Self {
         Self { bottom: self.bottom.max(other.bottom), top: self.top.min(other.top) }
     }
 
-    /// The shortest run that holds both.
+    /// The shortest run that holds this run and `other`.
     pub fn hull(self, other: Self) -> Self {
         Self { bottom: self.bottom.min(other.bottom), top: self.top.max(other.top) }
     }
@@ -182,13 +182,13 @@ impl CellBox {
     /// Every cell there can be.
     pub const EVERYWHERE: Self = Self { min: Cell::MIN, max: Cell::MAX };
 
-    /// The corners may come in either order.
+    /// The box between two corners, which may come in either order.
     #[inline]
     pub fn new(from: Cell, to: Cell) -> Self {
         Self { min: from.min(to), max: from.max(to) }
     }
 
-    /// One cell.
+    /// The box of a single cell.
     #[inline]
     pub fn of(cell: Cell) -> Self {
         Self { min: cell, max: cell }
@@ -212,7 +212,7 @@ impl CellBox {
         self.max - self.min + 1
     }
 
-    /// How many cells it holds, exactly, for any two corners.
+    /// How many cells the box holds, exactly, for any two corners.
     pub fn volume(self) -> u128 {
         let size = self.max.as_i64vec3() - self.min.as_i64vec3() + 1;
         size.to_array().iter().map(|&side| side as u128).product()
@@ -224,26 +224,26 @@ impl CellBox {
         cell.cmpge(self.min).all() && cell.cmple(self.max).all()
     }
 
-    /// The cells in both, if any.
+    /// The cells in both boxes, if any.
     #[inline]
     pub fn intersection(self, other: Self) -> Option<Self> {
         let (min, max) = (self.min.max(other.min), self.max.min(other.max));
         min.cmple(max).all().then_some(Self { min, max })
     }
 
-    /// Whether any cell is in both.
+    /// Whether any cell is in both boxes.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.intersection(other).is_some()
     }
 
-    /// The smallest box that holds both.
+    /// The smallest box that holds this box and `other`.
     #[inline]
     pub fn hull(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
-    /// Larger by `margin` cells on every side.
+    /// The box made larger by `margin` cells on every side.
     pub fn grown(self, margin: u16) -> Self {
         let margin = IVec3::splat(margin.into());
         Self { min: self.min.saturating_sub(margin), max: self.max.saturating_add(margin) }
@@ -254,7 +254,7 @@ impl CellBox {
         self.intersection(Self { min: self.min.with_y(min_y), max: self.max.with_y(max_y) })
     }
 
-    /// The same box, moved.
+    /// The box moved by `by`.
     pub fn shifted(self, by: IVec3) -> Self {
         Self { min: self.min + by, max: self.max + by }
     }
@@ -267,28 +267,28 @@ impl CellBox {
         })
     }
 
-    /// Every chunk it touches.
+    /// Every chunk that the box touches.
     pub fn chunks(self) -> impl Iterator<Item = ChunkPos> {
         self.in_chunks().cells().map(ChunkPos)
     }
 
-    /// How many chunks it touches.
+    /// How many chunks the box touches.
     pub fn chunk_count(self) -> u128 {
         self.in_chunks().volume()
     }
 
-    /// Every column it touches.
+    /// Every column that the box touches.
     pub fn columns(self) -> impl Iterator<Item = ColumnPos> {
         let Self { min, max } = self.in_chunks();
         (min.z..=max.z).flat_map(move |z| (min.x..=max.x).map(move |x| ColumnPos { x, z }))
     }
 
-    /// The layers it touches.
+    /// The layers that the box touches.
     pub fn layers(self) -> Layers {
         Layers { bottom: self.min.y >> 4, top: self.max.y >> 4 }
     }
 
-    /// The same box, counted in chunks.
+    /// The box counted in chunks.
     #[inline]
     pub(crate) fn in_chunks(self) -> Self {
         Self { min: self.min >> 4, max: self.max >> 4 }

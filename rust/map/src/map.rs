@@ -7,10 +7,10 @@ use triomphe::Arc as Shared;
 
 use crate::{
     Area, Block, BlockData, BlockTable, Cell, CellBox, Changes, Chunk, ChunkPos, Column, ColumnPos,
-    Cursor, Edit, Layers, LocalCell, WorldBounds,
+    Edit, Layers, LocalCell, WorldBounds,
 };
 
-/// What a cell holds: its block, and the data of that.
+/// What a cell holds: its block, and the block's data.
 pub type Contents = (Block, Option<BlockData>);
 
 /// The loaded columns of a world. What is not loaded is not air: reads give `None` there.
@@ -34,12 +34,12 @@ impl Map {
         Self { columns: shared.collect(), ..self.emptied() }
     }
 
-    /// All its columns, as they are now. No blocks are copied.
+    /// A snapshot of all the map's columns. No blocks are copied.
     pub fn shared(&self) -> Self {
         Self { columns: self.columns.clone(), ..self.emptied() }
     }
 
-    /// The same world with nothing loaded.
+    /// A map with the same bounds and types, and nothing loaded.
     pub fn emptied(&self) -> Self {
         Self::new(self.bounds, self.table.clone())
     }
@@ -91,7 +91,7 @@ impl Map {
         inside.is_none_or(|cells| cells.columns().all(|at| self.reaches(at, cells.layers().bottom)))
     }
 
-    /// The same for `area`.
+    /// Whether all of `area` that is in the world is loaded.
     pub fn holds_area(&self, area: Area) -> bool {
         let bottom = area.layers(self.bounds).bottom;
         area.unordered_columns(self.bounds).all(|at| self.reaches(at, bottom))
@@ -113,12 +113,6 @@ impl Map {
     /// The data of the block at `cell`, if it is loaded and has any.
     pub fn data(&self, cell: Cell) -> Option<&BlockData> {
         self.chunk(ChunkPos::of(cell))?.data(LocalCell::of(cell))
-    }
-
-    /// For many reads close together.
-    #[inline]
-    pub fn cursor(&self) -> Cursor<'_> {
-        Cursor::new(self)
     }
 
     /// The cell above the highest loaded block that dims the sky.

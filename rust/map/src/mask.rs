@@ -51,13 +51,13 @@ impl Mask {
         *row = *row & !(1 << cell.x()) | u16::from(is_in) << cell.x();
     }
 
-    /// Whether it has no cell.
+    /// Whether the set has no cell.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.iter().fold(0, |any, row| any | row) == 0
     }
 
-    /// Whether it has every cell.
+    /// Whether the set has every cell.
     #[inline]
     pub fn is_full(&self) -> bool {
         self.0.iter().fold(u16::MAX, |all, row| all & row) == u16::MAX
@@ -69,7 +69,8 @@ impl Mask {
         self.combine(other, |own, other| own & !other);
     }
 
-    /// The cells whose neighbour towards `face` is in it, or in `beyond`, the next chunk's that way.
+    /// The cells whose neighbour towards `face` is in the set, or in `beyond`, the next chunk's set
+    /// that way.
     pub fn beside(&self, face: Face, beyond: &Self) -> Self {
         let (own, beyond) = (&self.0, &beyond.0);
         Self(match face {
@@ -96,7 +97,7 @@ impl Mask {
         })
     }
 
-    /// Its cells, X fastest, then Z, then Y.
+    /// The set's cells, X fastest, then Z, then Y.
     pub fn cells(&self) -> impl Iterator<Item = LocalCell> {
         (0..64).flat_map(|word| {
             let cell = move |bit| LocalCell::new(bit, word >> 2, word << 2 | bit >> 4);
@@ -110,12 +111,12 @@ impl Mask {
         self.0.as_chunks::<4>().0[index].iter().rfold(0, |word, &row| word << 16 | u64::from(row))
     }
 
-    /// The same, as cells of the chunk at `chunk`.
+    /// The set's cells in the world, taking it as part of the chunk at `chunk`.
     pub fn cells_in(&self, chunk: ChunkPos) -> impl Iterator<Item = Cell> {
         self.cells().map(move |cell| chunk.origin() + cell.offset())
     }
 
-    /// The smallest box round its cells, if it has any, as part of the chunk at `chunk`.
+    /// The smallest box round the set's cells, if it has any, as part of the chunk at `chunk`.
     pub fn bounds(&self, chunk: ChunkPos) -> Option<CellBox> {
         let (mut ys, mut by_z) = (0u16, [0u16; 16]);
         for (y, layer) in self.0.as_chunks::<16>().0.iter().enumerate() {

@@ -11,25 +11,25 @@ use crate::Face;
 pub struct Orientation(u8);
 
 impl Orientation {
-    /// How many there are.
+    /// How many orientations there are.
     pub const COUNT: u8 = 24;
     /// Not turned.
     pub const UPRIGHT: Self = Self(0);
     /// Upright, and turned about Y by 0, 1, 2 and 3 quarters.
     pub const YAWS: [Self; 4] = [Self(0), Self(16), Self(10), Self(22)];
 
-    /// `None` unless `index` is 0 to 23.
+    /// The orientation numbered `index`. `None` unless that is 0 to 23.
     #[inline]
     pub fn new(index: i64) -> Option<Self> {
         u8::try_from(index).ok().filter(|&index| index < Self::COUNT).map(Self)
     }
 
-    /// All of them, in order.
+    /// All orientations, in order.
     pub fn all() -> impl Iterator<Item = Self> {
         (0..Self::COUNT).map(Self)
     }
 
-    /// The one closest to the rotation `matrix`.
+    /// The orientation closest to the rotation `matrix`.
     pub fn nearest(matrix: Mat3) -> Self {
         let agreement = |orientation: &Self| {
             let product = orientation.matrix().transpose() * matrix;
@@ -39,7 +39,7 @@ impl Orientation {
         Self::all().min_by(|a, b| agreement(b).total_cmp(&agreement(a))).unwrap_or_default()
     }
 
-    /// Its number, 0 to 23.
+    /// The orientation's number, 0 to 23.
     #[inline]
     pub fn index(self) -> u8 {
         self.0
@@ -66,7 +66,7 @@ impl Orientation {
         Face::from_normal(self.turn(face.normal())).expect("a rotation keeps a unit step one")
     }
 
-    /// This turn, and after it `next`.
+    /// The orientation that results from turning by `self` and then by `next`.
     pub fn then(self, next: Self) -> Self {
         let axes = |turn: &dyn Fn(IVec3) -> IVec3| [turn(IVec3::X), turn(IVec3::Y)];
         let both = axes(&|step| next.turn(self.turn(step)));
@@ -75,7 +75,8 @@ impl Orientation {
             .expect("two rotations of the grid make a third")
     }
 
-    /// `GridMap` counts six tilts, each followed by up to three quarter turns about Z.
+    /// The rows of the rotation's matrix. `GridMap` counts six tilts, each followed by up to three
+    /// quarter turns about Z.
     fn rows(self) -> [IVec3; 3] {
         const TILTS: [[IVec3; 3]; 6] = [
             [IVec3::X, IVec3::Y, IVec3::Z],

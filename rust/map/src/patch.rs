@@ -13,36 +13,37 @@ use crate::{
 pub struct Patch {
     cause: PatchCause,
     cells: CellBox,
-    /// In the order of [`CellBox::chunks`].
+    /// The part in each chunk, in the order of [`CellBox::chunks`].
     pieces: Vec<Option<Box<Piece>>>,
 }
 
-/// What a [`Patch`] came of.
+/// What made a [`Patch`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PatchCause {
-    /// A volume.
+    /// Pasting a volume.
     Paste,
     /// A smoothing brush.
     Smooth,
     /// Taking an edit back.
     Undo,
-    /// Taking that back.
+    /// Making an undone edit again.
     Redo,
-    /// A tick.
+    /// A tick of the simulation.
     Simulation,
 }
 
 /// The part of a [`Patch`] in one chunk.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Piece {
-    /// The cells that it changes.
+    /// The cells that the piece changes.
     pub cells: Mask,
-    /// What they are to hold. Its other cells mean nothing.
+    /// What the changed cells are to hold. The other cells of this chunk mean nothing.
     pub blocks: Chunk,
 }
 
 impl Patch {
-    /// `piece_in` is asked about each chunk that `cells` touches. It must keep within them.
+    /// A patch of the pieces that `piece_in` gives for each chunk that `cells` touches. They must
+    /// keep within `cells`.
     pub fn new(
         cause: PatchCause,
         cells: CellBox,
@@ -51,17 +52,17 @@ impl Patch {
         Self { cause, cells, pieces: cells.chunks().map(|at| piece_in(at).map(Box::new)).collect() }
     }
 
-    /// What it came of.
+    /// What made the patch.
     pub fn cause(&self) -> PatchCause {
         self.cause
     }
 
-    /// The box that holds all it changes.
+    /// The box that holds all that the patch changes.
     pub fn cells(&self) -> CellBox {
         self.cells
     }
 
-    /// Its part in the chunk at `position`, if it has one.
+    /// The patch's part in the chunk at `position`, if it has one.
     #[inline]
     pub fn piece(&self, position: ChunkPos) -> Option<&Piece> {
         let chunks = self.cells.in_chunks();
@@ -70,17 +71,17 @@ impl Patch {
         self.pieces[index as usize].as_deref()
     }
 
-    /// All its parts.
+    /// All the patch's parts.
     pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
         self.pieces.iter().filter_map(Option::as_deref)
     }
 
-    /// Whether any of its blocks has data.
+    /// Whether any of the patch's blocks has data.
     pub fn has_data(&self) -> bool {
         self.pieces().any(|piece| piece.blocks.all_data().next().is_some())
     }
 
-    /// The cells that it gives data, with that data.
+    /// The cells that the patch gives data, with that data.
     pub(crate) fn data(&self) -> impl Iterator<Item = (Cell, &BlockData)> {
         let pieces = self.cells.chunks().filter_map(|at| Some((at.origin(), self.piece(at)?)));
         pieces.flat_map(|(origin, piece)| {
@@ -88,13 +89,13 @@ impl Patch {
         })
     }
 
-    /// Where its `cell` ends up when it is put [there](Self::cells_at).
+    /// Where the patch's `cell` ends up when the patch is [turned and placed](Self::cells_at).
     pub(crate) fn cell_at(&self, cell: Cell, at: Cell, turn: Orientation) -> Cell {
         let lowest = turn.turn(self.cells.size() - 1).min(IVec3::ZERO);
         at.saturating_add(turn.turn(cell - self.cells.min()) - lowest)
     }
 
-    /// The same cells, with each piece's blocks as `change` gives them.
+    /// A patch of the same cells, with each piece's blocks as `change` gives them.
     pub(crate) fn with_chunks(&self, change: impl Fn(&Chunk) -> Chunk) -> Self {
         Self::new(self.cause, self.cells, |position| {
             let Piece { cells, blocks } = self.piece(position)?;
@@ -102,12 +103,12 @@ impl Patch {
         })
     }
 
-    /// Its box when it is turned by `turn`, and its lowest corner is then put at `at`.
+    /// The patch's box when it is turned by `turn`, and its lowest corner is then put at `at`.
     pub(crate) fn cells_at(&self, at: Cell, turn: Orientation) -> CellBox {
         CellBox::new(at, at.saturating_add(turn.turn(self.cells.size() - 1).abs()))
     }
 
-    /// Its part in the chunk at `position`, when it is put [there](Self::cells_at).
+    /// The patch's part in the chunk at `position`, when it is [turned and placed](Self::cells_at).
     pub(crate) fn piece_at(
         &self,
         at: Cell,
@@ -138,7 +139,7 @@ impl Patch {
 }
 
 impl Piece {
-    /// Of those of `cells` that `block_at` gives a block for, if there are any.
+    /// A piece of those `cells` that `block_at` gives a block for, if there are any.
     pub fn gather(
         cells: &Mask,
         mut block_at: impl FnMut(LocalCell) -> Option<Block>,
@@ -160,7 +161,7 @@ impl Piece {
         Some(Self { cells: filled, blocks: Chunk::from_parts(palette, planes).ok()? })
     }
 
-    /// What `chunk` has in `cells`, if there are any.
+    /// A piece of what `chunk` has in `cells`, if there are any.
     pub fn cut(chunk: &Chunk, cells: Mask) -> Option<Self> {
         // One block in all the other cells keeps it small.
         let mut blocks = Chunk::uniform(chunk.get(cells.cells().next()?));
@@ -168,7 +169,7 @@ impl Piece {
         Some(Self { cells, blocks })
     }
 
-    /// Writes its part of `within` to `chunk`, and says whether any cell changed.
+    /// Writes the piece's cells that are `within` to `chunk`, and says whether any cell changed.
     pub(crate) fn put_on(&self, chunk: &mut Chunk, mut within: Mask, cause: PatchCause) -> bool {
         within &= &self.cells;
         within &= &self.blocks.difference(chunk);

@@ -14,13 +14,13 @@ const CAUSES: [PatchCause; 5] = [
 ];
 
 impl Piece {
-    /// Appends it to `bytes`, with each block as `translate` gives it.
+    /// Appends the piece to `bytes`, with each block as `translate` gives it.
     pub fn write(&self, bytes: &mut Vec<u8>, translate: impl Fn(Block) -> Block) {
         bytes.extend(self.cells.0.iter().flat_map(|row| row.to_le_bytes()));
         self.blocks.write(bytes, translate);
     }
 
-    /// As [`Chunk::read`].
+    /// Takes a piece off the front of `rest`, as [`Chunk::read`] does a chunk.
     pub fn read(rest: &mut &[u8], translate: impl Fn(Block) -> Option<Block>) -> Option<Self> {
         let rows: [u8; 512] = take(rest)?;
         let cells = Mask(std::array::from_fn(|row| u16::from_le_bytes(rows.as_chunks().0[row])));
@@ -29,19 +29,22 @@ impl Piece {
 }
 
 impl Patch {
-    /// Its cause and its box, and then for each chunk a 0, or a 1 and a piece.
+    /// The patch as bytes: its cause and its box, and then for each chunk a 0, or a 1 and a piece.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![self.cause() as u8];
         let corners = [self.cells().min(), self.cells().max()].map(|corner| corner.to_array());
         bytes.extend(corners.as_flattened().iter().flat_map(|number| number.to_le_bytes()));
         for piece in self.cells().chunks().map(|position| self.piece(position)) {
             bytes.push(piece.is_some().into());
-            piece.into_iter().for_each(|piece| piece.write(&mut bytes, |block| block));
+            if let Some(piece) = piece {
+                piece.write(&mut bytes, |block| block);
+            }
         }
         bytes
     }
 
-    /// The reverse, for bytes from anyone. Its blocks are not checked against any table.
+    /// Reads what [`Self::to_bytes`] wrote, from anyone. The blocks are not checked against any
+    /// table.
     pub fn from_bytes(mut rest: &[u8]) -> Option<Self> {
         let &cause = CAUSES.get(usize::from(*rest.split_off_first()?))?;
         let mut number = || {

@@ -8,9 +8,9 @@ use crate::Cell;
 /// A point, as a cell and an offset from that cell's lowest corner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Position {
-    /// The cell it is in.
+    /// The cell that the point is in.
     pub cell: Cell,
-    /// 0 to 1 on each axis.
+    /// The point's place within the cell: 0 to 1 on each axis.
     pub offset: Vec3,
 }
 
@@ -18,7 +18,7 @@ impl Position {
     /// How far from the origin a position may be: far beyond any world, and well within an `i32`.
     pub const LIMIT: f64 = 1e9;
 
-    /// `None` for a point that is not finite, or is past [`Self::LIMIT`].
+    /// The position of `point`. `None` if that is not finite, or is past [`Self::LIMIT`].
     #[inline]
     pub fn from_point(point: DVec3) -> Option<Self> {
         let corner = point.floor();
@@ -26,7 +26,7 @@ impl Position {
         is_near.then(|| Self { cell: corner.as_ivec3(), offset: (point - corner).as_vec3() })
     }
 
-    /// The same point as one vector.
+    /// The position as one vector.
     #[inline]
     pub fn point(self) -> DVec3 {
         self.cell.as_dvec3() + self.offset.as_dvec3()
@@ -39,7 +39,8 @@ impl Position {
         Self { cell: self.cell.saturating_add(whole.as_ivec3()), offset: offset - whole }
     }
 
-    /// Whether one that came from outside is finite and within the limit.
+    /// Whether the position is finite and within the limit. Check this for one from a peer or a
+    /// file.
     pub fn is_valid(self) -> bool {
         Self::from_point(self.point()).is_some() && self.offset.abs().max_element() <= 1.0
     }

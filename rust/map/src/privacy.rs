@@ -11,7 +11,7 @@ pub fn is_private(name: &str) -> bool {
 }
 
 impl Value {
-    /// This value without its private keys, however deep they are.
+    /// The value without its private keys, however deep they are.
     pub fn public(&self) -> Self {
         match self {
             Self::Array(items) => Self::Array(items.iter().map(Self::public).collect()),
@@ -26,7 +26,7 @@ impl Value {
         }
     }
 
-    /// Whether it has a private key anywhere.
+    /// Whether the value has a private key anywhere.
     pub fn has_private_keys(&self) -> bool {
         match self {
             Self::Array(items) => items.iter().any(Self::has_private_keys),
@@ -40,7 +40,7 @@ impl Value {
 }
 
 impl Chunk {
-    /// This chunk without the private keys of its blocks' data.
+    /// The chunk without the private keys of its blocks' data.
     pub fn public(&self) -> Self {
         let mut public = self.clone();
         for (cell, data) in self.all_data() {
@@ -53,7 +53,7 @@ impl Chunk {
 }
 
 impl Edit {
-    /// This edit without the private keys of the data that it brings.
+    /// The edit without the private keys of the data that it brings.
     #[inline]
     pub fn public(&self) -> Cow<'_, Self> {
         Cow::Owned(match *self {
@@ -75,8 +75,9 @@ fn is_private_key(key: &Value) -> bool {
     key.as_text().is_some_and(|name| is_private(name))
 }
 
-/// `None` if all of `data` is public. If all is private, an empty dictionary is left and not an
-/// absence of data, so that a paste still replaces the guest's older data as it does the host's.
+/// `data` without its private keys. `None` if all of `data` is public. If all is private, an empty
+/// dictionary is left and not an absence of data, so that a paste still replaces the guest's older
+/// data as it does the host's.
 fn without_private_keys(data: &BlockData) -> Option<BlockData> {
     if !data.contains(&b'_') {
         return None;

@@ -15,7 +15,7 @@ const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 pub struct Random(u64);
 
 impl Random {
-    /// The stream that all of a world's come from.
+    /// The stream that all of a world's streams are derived from.
     pub fn new(seed: i64) -> Self {
         Self(mix(seed as u64))
     }
@@ -43,39 +43,39 @@ impl Random {
         Self(mix(self.0.wrapping_add(GOLDEN) ^ key as u64))
     }
 
-    /// Any 64 bits.
+    /// The next 64 random bits.
     #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(GOLDEN);
         mix(self.0)
     }
 
-    /// From 0 up to, but never, 1.
+    /// A number from 0 up to, but never, 1.
     #[inline]
     pub fn unit(&mut self) -> f32 {
         (self.bits() >> 40) as f32 / (1 << 24) as f32
     }
 
-    /// From `low` up to `high`.
+    /// A number from `low` up to `high`.
     #[inline]
     pub fn between(&mut self, low: f32, high: f32) -> f32 {
         low + (high - low) * self.unit()
     }
 
-    /// True this often.
+    /// True with the probability `chance`.
     #[inline]
     pub fn chance(&mut self, chance: f32) -> bool {
         self.unit() < chance
     }
 
-    /// One of `range`, which is not empty.
+    /// A whole number in `range`, which must not be empty.
     #[inline]
     pub fn int(&mut self, range: RangeInclusive<i32>) -> i32 {
         let count = (range.end() - range.start() + 1) as u64;
         range.start() + (((self.bits() >> 32) * count) >> 32) as i32
     }
 
-    /// One of `items`, which is not empty.
+    /// A random item of `items`, which must not be empty.
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.int(0..=items.len() as i32 - 1) as usize]
     }

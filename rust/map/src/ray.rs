@@ -7,13 +7,13 @@ use crate::{Aabb, Block, BlockType, Cell, Map, Position};
 /// A ray through a map.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
-    /// Where it starts.
+    /// Where the ray starts.
     pub origin: Position,
-    /// Finite and not zero. Distances are counted in lengths of it.
+    /// The ray's direction, finite and not zero. Distances are counted in lengths of it.
     pub direction: DVec3,
-    /// How far it goes.
+    /// How far the ray goes.
     pub distance: f64,
-    /// What stops it.
+    /// Which blocks stop the ray.
     pub targets: RayTargets,
 }
 
@@ -40,9 +40,9 @@ pub struct Hit {
     pub cell: Cell,
     /// The block.
     pub block: Block,
-    /// Out of the face that was hit. Zero if the ray began inside the block.
+    /// The normal of the face that was hit. Zero if the ray began inside the block.
     pub normal: IVec3,
-    /// From the ray's origin.
+    /// How far the hit is from the ray's origin.
     pub distance: f64,
 }
 

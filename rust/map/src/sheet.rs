@@ -4,8 +4,8 @@ use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 use crate::{Block, Cell, CellBox, Chunk, Face, Mask, ones};
 
-/// Cell (x, z) is bit `z * 16 + x`. Fluids and the ground lie flat, so work on them can pass
-/// over most of a chunk's sheets.
+/// A set of the cells at one height of a chunk. Cell (x, z) is bit `z * 16 + x`. Fluids and the
+/// ground lie flat, so work on them can pass over most of a chunk's sheets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sheet([u64; 4]);
 
@@ -19,13 +19,13 @@ impl Sheet {
     /// Every cell.
     pub const FULL: Self = Self([u64::MAX; 4]);
 
-    /// Those of `mask` at height `y`, of which only the low four bits count.
+    /// The cells of `mask` at height `y`, of which only the low four bits count.
     #[inline]
     pub fn of(mask: &Mask, y: i32) -> Self {
         Self([0, 1, 2, 3].map(|word| mask.word((y & 15) as usize * 4 + word)))
     }
 
-    /// Those above or below `cells`, which are within one column.
+    /// The cells above or below `cells`, which are within one column.
     #[inline]
     pub fn under(cells: CellBox) -> Self {
         let (min, max) = (cells.min() & 15, cells.max() & 15);
@@ -34,7 +34,7 @@ impl Sheet {
         Self([0, 4, 8, 12].map(|z| rows & rows_before(max.z + 1 - z) & !rows_before(min.z - z)))
     }
 
-    /// Those of `chunk` at height `y` whose block passes `test`.
+    /// The cells of `chunk` at height `y` whose block passes `test`.
     #[inline]
     pub fn matching(chunk: &Chunk, y: i32, test: impl Fn(Block) -> bool) -> Self {
         let mut found = Self::EMPTY;
@@ -46,8 +46,8 @@ impl Sheet {
         found
     }
 
-    /// Those of its cells whose bit passes `test`, which is asked about others too so that it can
-    /// become vector instructions.
+    /// The sheet's cells whose bit passes `test`. `test` is asked about other bits too, so that it
+    /// can become vector instructions.
     #[inline(always)]
     pub fn filtered(mut self, test: impl Fn(usize) -> bool) -> Self {
         // Moves the lowest bit of each byte into the highest byte.
@@ -83,19 +83,19 @@ impl Sheet {
         Self(std::array::from_fn(|word| u64::from(word == bit / 64) << (bit % 64)))
     }
 
-    /// How many cells it has.
+    /// How many cells the sheet has.
     #[inline]
     pub fn count(self) -> u32 {
         self.0.iter().map(|word| word.count_ones()).sum()
     }
 
-    /// Whether it has no cell.
+    /// Whether the sheet has no cell.
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
-    /// Whether it has the cell with this `bit`.
+    /// Whether the sheet has the cell with this `bit`.
     #[inline]
     pub fn has(&self, bit: usize) -> bool {
         self.0[bit / 64 % 4] >> (bit % 64) & 1 != 0
@@ -108,7 +108,7 @@ impl Sheet {
         *word = *word & !(1 << (bit % 64)) | u64::from(is_in) << (bit % 64);
     }
 
-    /// Its cells at height `y` of a chunk, of which only the low four bits count.
+    /// The sheet's cells at height `y` of a chunk, of which only the low four bits count.
     pub fn at_height(self, y: i32) -> Mask {
         let mut mask = Mask::EMPTY;
         mask.0.as_chunks_mut::<16>().0[(y & 15) as usize] =
@@ -116,14 +116,14 @@ impl Sheet {
         mask
     }
 
-    /// The lowest of its bits.
+    /// The lowest of the sheet's bits.
     #[inline]
     pub fn first(self) -> Option<usize> {
         let word = self.0.iter().position(|&word| word != 0)?;
         Some(word * 64 + self.0[word].trailing_zeros() as usize)
     }
 
-    /// Its `count` lowest bits, or all that it has.
+    /// The sheet's `count` lowest bits, or all that it has.
     #[inline]
     pub fn lowest(self, mut count: u32) -> Self {
         Self(self.0.map(|word| {
@@ -136,7 +136,7 @@ impl Sheet {
         }))
     }
 
-    /// Gives `visit` its bits, the lowest first.
+    /// Gives `visit` the sheet's bits, the lowest first.
     #[inline]
     pub fn for_each(self, mut visit: impl FnMut(usize)) {
         for (start, word) in [0, 64, 128, 192].into_iter().zip(self.0) {
@@ -172,7 +172,8 @@ impl Sheet {
         numbers
     }
 
-    /// Its cells one step towards `side`: those that stay in this sheet, and those in the next.
+    /// The sheet's cells one step towards `side`: those that stay in this sheet, and those in the
+    /// next.
     #[inline(always)]
     pub fn moved(self, side: Face) -> [Self; 2] {
         let [a, b, c, d] = self.0;
@@ -194,13 +195,14 @@ impl Sheet {
         .map(Self)
     }
 
-    /// The cells whose neighbour towards `side` is in it, or in `beyond`, the next sheet that way.
+    /// The cells whose neighbour towards `side` is in this sheet, or in `beyond`, the next sheet
+    /// that way.
     #[inline(always)]
     pub fn beside(self, side: Face, beyond: Self) -> Self {
         self.moved(side.opposite())[0] | beyond.moved(side.opposite())[1]
     }
 
-    /// The cells of `room` that can be reached from its own without leaving that.
+    /// The cells of `room` that can be reached from the sheet's own without leaving `room`.
     #[inline]
     pub fn flooded(self, room: Self) -> Self {
         let mut cells = self & room;

@@ -15,7 +15,7 @@ impl Stroke {
     /// Whether `map` has all the cells that smoothing reads.
     pub fn check_loaded(&self, map: &Map) -> Result<(), EditError> {
         let read = self.cells().grown(REACH as u16);
-        map.holds(read).then_some(()).ok_or(EditError::NotLoaded(read))
+        if map.holds(read) { Ok(()) } else { Err(EditError::NotLoaded(read)) }
     }
 }
 
@@ -43,7 +43,7 @@ impl Patch {
     }
 }
 
-/// Those of `cells` that are not what most cells within `reach` of them are.
+/// The of `cells` that are not what most cells within `reach` of them are.
 fn outvoted(Surroundings(ground): &Surroundings, cells: &Mask, reach: i32) -> Mask {
     let (skip, side) = (Surroundings::MARGIN - reach as usize, 2 * reach as usize + 1);
     let mut outvoted = Mask::EMPTY;

@@ -9,15 +9,15 @@ use crate::{
 /// A starter block, with the names of its textures among the addon's files.
 #[derive(Clone, Debug)]
 pub struct StarterBlock {
-    /// How it behaves.
+    /// How the block behaves.
     pub block_type: BlockType,
-    /// On every side that has no other.
+    /// The texture on every side that has no other.
     pub texture: &'static str,
-    /// On top.
+    /// The texture on top, if it differs.
     pub top_texture: Option<&'static str>,
-    /// Underneath.
+    /// The texture underneath, if it differs.
     pub bottom_texture: Option<&'static str>,
-    /// Whether it moves in the wind.
+    /// Whether the block moves in the wind.
     pub sways: bool,
 }
 
@@ -127,7 +127,7 @@ fn sixteenths(from: [u8; 3], to: [u8; 3]) -> Aabb {
 }
 
 impl StarterBlock {
-    /// `color` is the mean of its top texture, for programs that have no textures.
+    /// A plain cube. `color` is the mean of its top texture, for programs that have no textures.
     fn cube(name: &'static str, color: u32) -> Self {
         let [_, color @ ..] = color.to_be_bytes();
         let block_type = BlockType { color, is_plain: true, ..BlockType::cube(name) };

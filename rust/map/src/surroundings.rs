@@ -1,4 +1,4 @@
-//! One bit for each cell of a chunk, and for those round it.
+//! A bit for each cell of a chunk, and for those round it.
 
 use glam::IVec3;
 
@@ -12,10 +12,11 @@ const SIDE: usize = 32;
 pub struct Surroundings(pub [[u32; SIDE]; SIDE]);
 
 impl Surroundings {
-    /// How far it reaches beyond its chunk.
+    /// How many cells the set reaches beyond its chunk.
     pub const MARGIN: usize = 8;
 
-    /// Of the chunk at `position`. `cells_of` is asked about that and its 26 neighbours.
+    /// The cells in and round the chunk at `position`. `cells_of` is asked about that chunk and its
+    /// 26 neighbours.
     pub fn gather(position: ChunkPos, mut cells_of: impl FnMut(ChunkPos) -> Mask) -> Self {
         let mut rows = [[0; SIDE]; SIDE];
         for step in CellBox::of(IVec3::ZERO).grown(1).cells() {
@@ -42,7 +43,7 @@ impl Surroundings {
         Self(rows)
     }
 
-    /// Adds the cells of `allowed` that touch one of its own, if only by a corner.
+    /// Adds the cells of `allowed` that touch one in the set, if only by a corner.
     pub fn spread_within(&mut self, allowed: &Self) {
         // With an empty level at each end, and an empty row too, the loops have no special cases.
         let mut across = [[0; SIDE]; SIDE + 2];
@@ -61,7 +62,7 @@ impl Surroundings {
         }
     }
 
-    /// Those that are in the chunk itself.
+    /// The set's cells that are in the chunk itself.
     pub fn middle(&self) -> Mask {
         let row = |row: usize| self.0[(row >> 4) + Self::MARGIN][(row & 15) + Self::MARGIN];
         Mask(std::array::from_fn(|index| (row(index) >> Self::MARGIN) as u16))

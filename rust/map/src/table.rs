@@ -40,10 +40,10 @@ impl BlockTable {
     /// The most types in one world, air included.
     pub const MAX_TYPES: usize = 16_384;
 
-    /// The most of those that are plain colours, which leaves half of what can be drawn to the game.
+    /// The most types that are plain colours, which leaves half of what can be drawn to the game.
     pub const MAX_COLORS: usize = 4096;
 
-    /// Air, followed by `types`.
+    /// A table of air, followed by `types`.
     pub fn new(types: impl IntoIterator<Item = BlockType>) -> Result<Self, TableError> {
         let mut table = Self::default();
         for block_type in types {
@@ -69,7 +69,7 @@ impl BlockTable {
         Ok(id)
     }
 
-    /// The plain colours among `names` that it lacks, each once.
+    /// The plain colours among `names` that the table lacks, each once.
     pub fn missing_colors(&self, names: &[String]) -> Result<Vec<BlockType>, TableError> {
         let missing: BTreeSet<&String> =
             names.iter().filter(|name| self.id(name).is_none()).collect();
@@ -79,12 +79,12 @@ impl BlockTable {
         if has_room { Ok(missing) } else { Err(TableError::TooManyColors) }
     }
 
-    /// Adds those.
+    /// Adds the plain colours among `names` that the table lacks.
     pub fn add_colors(&mut self, names: &[String]) -> Result<(), TableError> {
         self.missing_colors(names)?.into_iter().try_for_each(|color| self.add(color).map(drop))
     }
 
-    /// How many plain colours it has.
+    /// How many plain colours the table has.
     pub fn color_count(&self) -> usize {
         self.types.iter().filter(|kind| kind.name.starts_with('#')).count()
     }
@@ -142,7 +142,8 @@ impl BlockTable {
         !self[block].indestructible && self[block].spring_of.is_none()
     }
 
-    /// Whether such a guest may place `block`, which then has no level of that guest's choosing.
+    /// Whether a guest with a player's rights may place `block`. Such a guest cannot choose its
+    /// level.
     pub fn is_placeable(&self, block: Block) -> bool {
         self.is_ordinary(block) && block == self.placed(block.id(), block.orientation())
     }
@@ -154,7 +155,7 @@ impl BlockTable {
     }
 }
 
-/// Only air.
+/// A table of only air.
 impl Default for BlockTable {
     fn default() -> Self {
         let air = BlockType {

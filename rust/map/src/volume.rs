@@ -10,14 +10,16 @@ use crate::{Block, BlockData, BlockTable, Cell, CellBox, MAX_DATA_BYTES, MAX_LEV
 /// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
 /// leaves the world alone where the volume is put down.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Parts", into = "Parts")]
+#[serde(try_from = "VolumeParts", into = "VolumeParts")]
 pub struct Volume {
     size: IVec3,
-    /// The first entry is the blank one. Others may be unused or, after renaming, equal.
+    /// The blocks that the indices stand for. The first entry is the blank one. Others may be
+    /// unused or, after renaming, equal.
     palette: Vec<VolumeBlock>,
-    /// In the order of [`CellBox::cells`].
+    /// The palette entry of each cell, in the order of [`CellBox::cells`].
     indices: Vec<u16>,
-    /// By the same order. Generators put down no data, so their settings leave it out.
+    /// The blocks' data, by their cells' places in `indices`. Generators put down no data, so their
+    /// settings leave it out.
     data: BTreeMap<usize, BlockData>,
 }
 
@@ -26,9 +28,10 @@ pub struct Volume {
 pub struct VolumeBlock {
     /// The type's name; empty for a blank.
     pub name: String,
-    /// How it is turned.
+    /// How the block is turned.
     pub orientation: Orientation,
-    /// `None` is as newly placed. Without a world's table, nobody knows if that is full or 0.
+    /// The block's level, or `None` for as newly placed. Without a world's table, nobody knows if
+    /// that is full or 0.
     pub level: Option<u8>,
 }
 
@@ -65,7 +68,7 @@ impl Volume {
     /// The most cells: 512 x 256 x 512.
     pub const MAX_CELLS: u64 = 1 << 26;
 
-    /// All blank.
+    /// A volume of `size` with every cell blank.
     pub fn new(size: IVec3) -> Result<Self, VolumeError> {
         Ok(Self { size, indices: vec![0; Self::cell_count(size)?], ..Self::default() })
     }
@@ -78,7 +81,8 @@ impl Volume {
         count.map(|count| count as usize).ok_or(VolumeError::BadSize(size))
     }
 
-    /// The reverse of [`Self::palette`] and [`Self::indices`], for data from outside.
+    /// Builds a volume from what [`Self::palette`] and [`Self::indices`] give, checking that they
+    /// fit.
     pub fn from_parts(
         size: IVec3,
         palette: Vec<VolumeBlock>,
@@ -101,7 +105,7 @@ impl Volume {
         self.size
     }
 
-    /// All its cells.
+    /// All the volume's cells.
     pub fn cells(&self) -> CellBox {
         CellBox::new(Cell::ZERO, self.size - 1)
     }
@@ -227,7 +231,7 @@ impl Volume {
     }
 }
 
-/// One blank cell.
+/// A volume of one blank cell.
 impl Default for Volume {
     fn default() -> Self {
         Self {
@@ -239,18 +243,18 @@ impl Default for Volume {
     }
 }
 
-type Parts = (IVec3, Vec<VolumeBlock>, Vec<u16>);
+type VolumeParts = (IVec3, Vec<VolumeBlock>, Vec<u16>);
 
-impl From<Volume> for Parts {
+impl From<Volume> for VolumeParts {
     fn from(volume: Volume) -> Self {
         (volume.size, volume.palette, volume.indices)
     }
 }
 
-impl TryFrom<Parts> for Volume {
+impl TryFrom<VolumeParts> for Volume {
     type Error = VolumeError;
 
-    fn try_from((size, palette, indices): Parts) -> Result<Self, VolumeError> {
+    fn try_from((size, palette, indices): VolumeParts) -> Result<Self, VolumeError> {
         Self::from_parts(size, palette, indices)
     }
 }

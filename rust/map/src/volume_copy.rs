@@ -71,8 +71,8 @@ impl Volume {
         Ok(())
     }
 
-    /// It, ready to be [pasted](crate::Edit::Paste) in a world of `table`. The error is that of
-    /// [`Self::resolve`].
+    /// The volume as a patch, ready to be [pasted](crate::Edit::Paste) in a world of `table`. The
+    /// error is that of [`Self::resolve`].
     pub fn to_patch(&self, table: &BlockTable, keeps_data: bool) -> Result<Patch, Vec<String>> {
         let blocks = self.resolve(table)?;
         let mut data = FxHashMap::<ChunkPos, Vec<_>>::default();

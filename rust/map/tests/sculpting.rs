@@ -5,8 +5,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use glam::IVec3;
 use loam_map::{
-    Block, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk, Edit, EditError, Map, Orientation,
-    Patch, Stroke, Volume, VolumeBlock, WorldBounds, starter,
+    Block, BlockId, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk, Edit,
+    EditError, Map, Orientation, Patch, Stroke, Volume, VolumeBlock, WorldBounds, starter,
 };
 
 const SHAPES: [BrushShape; 3] = [BrushShape::Sphere, BrushShape::Box, BrushShape::Cylinder];
@@ -194,4 +194,54 @@ fn a_copy_pasted_back_undoes_what_came_between() {
     let volume = Arc::new(copy.to_patch(map.table(), false).unwrap());
     map.apply(&Edit::Paste { volume, at: cells.min(), turn: Orientation::UPRIGHT });
     assert_eq!(map.data(chest), before.data(chest), "a block that stays keeps its data");
+}
+
+#[test]
+fn a_renumbered_edit_has_the_same_effect_in_a_world_with_other_numbers() {
+    for seed in 0..8 {
+        let random = &mut Rng::with_seed(seed);
+        let mut map = lumpy_map(random);
+        let table = map.table().clone();
+        let mut types = table.types()[1..].to_vec();
+        random.shuffle(&mut types);
+        let shuffled = Arc::new(BlockTable::new(types).unwrap());
+        let renumber = |id: BlockId| shuffled.id(&table.types()[id.index()].name).unwrap();
+
+        let mut other = Map::new(map.bounds(), shuffled.clone());
+        loaded().columns().for_each(|column| other.load(column, vec![Chunk::AIR; 4]));
+        let everything = Volume::copy(&map, loaded()).unwrap().to_patch(&shuffled, true).unwrap();
+        let (at, turn) = (loaded().min(), Orientation::UPRIGHT);
+        other.apply(&Edit::Paste { volume: Arc::new(everything), at, turn });
+
+        let turn = Orientation::new(random.i64(1..24)).unwrap();
+        let stairs = table.placed(block(&map, "stairs").id(), turn);
+        let water = block(&map, "water").with_level(5);
+        let mut volume = Volume::copy(&map, CellBox::of(Cell::ZERO).grown(9)).unwrap();
+        volume.set_data(Cell::ONE, [1, 2, 3].into()).unwrap();
+        let patch = Arc::new(volume.to_patch(&table, true).unwrap());
+        let replaced = ["stone", "dirt"].map(|name| block(&map, name).id()).to_vec();
+        let modes = [
+            BrushMode::Replace(stairs, replaced),
+            BrushMode::Paint(water),
+            BrushMode::Fill(stairs),
+            BrushMode::Set(water),
+        ];
+        let strokes = modes.map(|mode| {
+            let (from, to) = (cell_within(12, random), cell_within(12, random));
+            Edit::Stroke(Arc::new(stroke(BrushShape::Box, 6, mode, from, to)))
+        });
+        let plain = [
+            Edit::Block { cell: cell_within(12, random), block: stairs },
+            Edit::Box { cells: CellBox::of(cell_within(12, random)).grown(2), block: water },
+            Edit::Sphere { center: cell_within(12, random), radius: 3, block: stairs },
+            Edit::Paste { volume: patch.clone(), at: cell_within(8, random), turn },
+            Edit::Patch(patch),
+        ];
+        for (index, edit) in strokes.into_iter().chain(plain).enumerate() {
+            map.apply(&edit);
+            other.apply(&edit.with_blocks(renumber));
+            assert_eq!(other.hash(loaded()), map.hash(loaded()), "seed {seed}, edit {index}");
+        }
+        assert_eq!(other.data(Cell::ONE).map(|data| &data[..]), Some(&[1, 2, 3][..]));
+    }
 }

@@ -3,21 +3,12 @@
 use glam::{Vec2, Vec3};
 use loam_map::{Block, Face, Orientation};
 
-use crate::vertex::{POSITION_MIN, Paint};
-
-/// A texture with a tint, as a number that the renderer looks up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LookId(pub u16);
-
-impl LookId {
-    /// How many a vertex has room for.
-    pub const COUNT: usize = 1 << 13;
-}
+use crate::vertex::{LookId, POSITION_MIN, Paint};
 
 /// A triangle of a mesh block, clockwise from the front, in the unit cell.
 #[derive(Clone, Copy, Debug)]
 pub struct Triangle {
-    /// They may stand out of the cell by up to 15 cells.
+    /// The corners, which may stand out of the cell by up to 15 cells.
     pub corners: [Vec3; 3],
     /// The texture coordinates of the corners.
     pub uvs: [Vec2; 3],
@@ -29,7 +20,7 @@ pub struct Appearance {
     /// For each level from 0, and each orientation, the paint of each face as it ends up.
     paints: Vec<[[Paint; 6]; Orientation::COUNT as usize]>,
     triangles: Vec<Triangle>,
-    /// How far they stand out of the cell.
+    /// How far the triangles stand out of the cell.
     overhang: f32,
 }
 

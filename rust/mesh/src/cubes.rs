@@ -9,9 +9,9 @@ use glam::Vec3;
 use loam_map::Face;
 
 use crate::neighborhood::Neighborhood;
-use crate::rows::{PADDED, SmallSpot, beside};
+use crate::rows::{PADDED, PackedCell, beside, plane_axes};
 use crate::shade::{Samples, Shade};
-use crate::vertex::{Paint, Point, plane_axes};
+use crate::vertex::{Paint, VertexPosition};
 use crate::{Appearances, Surface};
 
 /// Turns sets of faces into quads that look as the faces would. Faces of one paint merge where
@@ -20,7 +20,7 @@ use crate::{Appearances, Surface};
 /// Occlusion would leave most faces single then. But most have no block light, whose three bytes
 /// can hold more shades instead. These merge into a strip, whose shade may change across its first
 /// cell, its last, and one in between.
-pub(crate) struct Merger<'a> {
+pub(crate) struct FaceMerger<'a> {
     pub near: &'a Neighborhood<'a>,
     pub samples: &'a Samples,
     pub appearances: &'a Appearances,
@@ -28,27 +28,27 @@ pub(crate) struct Merger<'a> {
     pub rectangles: &'a mut Vec<Rectangle>,
 }
 
-/// In the padded section's cells, along the face's [`plane_axes`], U and V.
+/// Merged faces, measured in the padded section's cells along the face's [`plane_axes`], U and V.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Rectangle {
-    /// Its shades where U begins, one cell on, one cell before U ends, and there.
-    rungs: [Rung; 4],
+    /// The shades where U begins, one cell on, one cell before U ends, and there.
+    rungs: [EdgeShades; 4],
     paint: Paint,
     /// How far along U the cell is across which the second rung becomes the third.
     middle: u32,
     slice: u32,
     from: [u32; 2],
-    /// One past the last.
+    /// The U and V just past the last cell.
     to: [u32; 2],
 }
 
 /// The shades at both ends of V.
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Rung(u64);
+struct EdgeShades(u64);
 
-impl Merger<'_> {
+impl FaceMerger<'_> {
     /// Adds the `face` of each of `cells`, sunk into its cell by `inset`.
-    pub fn add(&mut self, surface: &mut Surface, face: Face, cells: &[SmallSpot], inset: f32) {
+    pub fn add(&mut self, surface: &mut Surface, face: Face, cells: &[PackedCell], inset: f32) {
         // With the face known at compile time, all the picking of axes below folds away.
         let add = match face {
             Face::Left => Self::add_facing::<0>,
@@ -64,7 +64,7 @@ impl Merger<'_> {
     fn add_facing<const FACE: usize>(
         &mut self,
         surface: &mut Surface,
-        cells: &[SmallSpot],
+        cells: &[PackedCell],
         inset: f32,
     ) {
         let face = Face::ALL[FACE];
@@ -75,7 +75,7 @@ impl Merger<'_> {
         // The corner of the padding, moved out to the plane of the faces.
         let mut corner = Vec3::NEG_ONE;
         corner[face.axis()] += if face.is_positive() { 1.0 - inset } else { inset };
-        let corner = Point::new(corner);
+        let corner = VertexPosition::new(corner);
         for rectangle in &self.rectangles[1..count] {
             let (plane, ends) =
                 (corner.moved(face.axis(), rectangle.slice), [rectangle.from, rectangle.to]);
@@ -87,9 +87,10 @@ impl Merger<'_> {
         }
     }
 
-    /// Gives how many rectangles it has made, counting an empty first one that nothing joins.
+    /// Joins faces along U. Gives how many rectangles it has made, counting an empty first one that
+    /// nothing joins.
     #[inline(always)]
-    fn merge_along_u(&mut self, face: Face, cells: &[SmallSpot]) -> usize {
+    fn merge_along_u(&mut self, face: Face, cells: &[PackedCell]) -> usize {
         let [u_axis, v_axis] = plane_axes(face);
         let room = self.rectangles.len().max(cells.len() + 1);
         self.rectangles.resize(room, Rectangle::default());
@@ -97,7 +98,7 @@ impl Merger<'_> {
         for &[x, y, z, _] in cells {
             let spot = [x.into(), y.into(), z.into()];
             let [a, b, c, d] = self.samples.corners(beside(spot, face), face);
-            let (start, end) = (Rung::new(a, d), Rung::new(b, c));
+            let (start, end) = (EdgeShades::new(a, d), EdgeShades::new(b, c));
             let (u, v) = (spot[u_axis] as u32, spot[v_axis] as u32);
             let next = Rectangle {
                 rungs: [start, end, end, end],
@@ -155,7 +156,8 @@ impl Rectangle {
         joins
     }
 
-    /// `next` is one cell long along V, and begins at the same U.
+    /// Whether `next` can be joined on along V. It is one cell long along V, and begins at the same
+    /// U.
     #[inline(always)]
     fn is_continued_by(&self, next: &Self) -> bool {
         let touches = (self.to[1] == next.from[1]) & (self.to[0] == next.to[0]);
@@ -163,13 +165,13 @@ impl Rectangle {
         touches & (differences == 0) & (self.paint == next.paint) & (self.middle == next.middle)
     }
 
-    /// What its corners hold, in the order of [`CORNERS`](crate::vertex::CORNERS).
+    /// What the rectangle's corners hold, in the order of [`CORNERS`](crate::vertex::CORNERS).
     #[inline(always)]
     fn finish(&self, makes_strips: bool) -> ([Shade; 4], Paint) {
         let ([first, .., last], length) = (self.rungs, self.to[0] - self.from[0]);
         let is_strip = makes_strips & (length > 1) & are_unlit([first, last]);
         // With no block light, a shade is all in its highest byte.
-        let all = Rung((0..4).fold(0, |bytes, at| bytes | self.rungs[at].0 >> (24 - 8 * at)));
+        let all = EdgeShades((0..4).fold(0, |bytes, at| bytes | self.rungs[at].0 >> (24 - 8 * at)));
         let [[a, d], [b, c]] =
             [first, last].map(|own| select_unpredictable(is_strip, all, own).shades());
         let strip = self.paint.of_strip(length, self.middle);
@@ -177,7 +179,7 @@ impl Rectangle {
     }
 }
 
-impl Rung {
+impl EdgeShades {
     #[inline(always)]
     fn new(low: Shade, high: Shade) -> Self {
         Self(u64::from(low.bits()) | u64::from(high.bits()) << 32)
@@ -189,8 +191,8 @@ impl Rung {
     }
 }
 
-/// Whether no block light falls on any of them.
+/// Whether no block light falls on any of `rungs`.
 #[inline(always)]
-fn are_unlit<const N: usize>(rungs: [Rung; N]) -> bool {
+fn are_unlit<const N: usize>(rungs: [EdgeShades; N]) -> bool {
     rungs.iter().fold(0, |any, rung| any | rung.0) & 0x00ff_ffff_00ff_ffff == 0
 }

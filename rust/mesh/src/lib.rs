@@ -20,11 +20,11 @@ mod shapes;
 mod sight;
 mod vertex;
 
-pub use appearance::{Appearance, Appearances, LookId, Triangle};
+pub use appearance::{Appearance, Appearances, Triangle};
 pub use far::mesh_tile;
 pub use mesher::{MeshData, mesh_section};
-pub use model::{Quad, draw_portrait, mesh_model};
+pub use model::{draw_portrait, mesh_model};
 pub use passages::Passages;
 pub use section::{ChunkSet, SectionPos};
 pub use sight::Sight;
-pub use vertex::{POSITION_MIN, POSITION_SPAN, Surface, TILE_POSITION_SPAN};
+pub use vertex::{LookId, POSITION_MIN, POSITION_SPAN, Quad, Surface, TILE_POSITION_SPAN};

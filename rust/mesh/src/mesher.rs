@@ -5,15 +5,15 @@ use std::cell::RefCell;
 use loam_light::LightMap;
 use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Map, Shape, Transparency};
 
-use crate::cubes::{Merger, Rectangle};
+use crate::cubes::{FaceMerger, Rectangle};
 use crate::neighborhood::Neighborhood;
-use crate::rows::{Rows, SmallSpot};
+use crate::rows::{PackedCell, SectionMask};
 use crate::shade::Samples;
-use crate::shapes::{FLUID_BRIM, Shaper, is_same_fluid};
+use crate::shapes::{FLUID_BRIM, ShapeMesher, is_same_fluid};
 use crate::{Appearances, ChunkSet, SectionPos, Surface};
 
 thread_local! {
-    /// Too large to allocate for each section.
+    /// Each thread's working memory, which is too large to allocate for each section.
     static SCRATCH: RefCell<(Box<Samples>, Vec<Rectangle>)> = RefCell::new((Samples::new(), Vec::new()));
 }
 
@@ -22,7 +22,7 @@ thread_local! {
 pub struct MeshData {
     /// The opaque, the cut-out and the blended quads. Any may be empty.
     pub surfaces: [Surface; 3],
-    /// A box round them, from its origin. `None` if all are empty.
+    /// A box round the quads, from the mesh's origin. `None` if there are none.
     pub bounds: Option<Aabb>,
 }
 
@@ -38,13 +38,13 @@ pub fn mesh_section(
     mesh(Neighborhood::new(map, light, section, chunks), appearances, true)
 }
 
-/// Only Loam's shader can draw strips.
+/// Meshes the chunks of `near`. Only Loam's shader can draw what `makes_strips` gives.
 pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: bool) -> MeshData {
     if near.own_blocks().all(|block| block == Block::AIR) {
         return MeshData::default();
     }
     let opaque = near.opaque_rows();
-    let plan = Plan::new(&near, &opaque);
+    let plan = FacePlan::new(&near, &opaque);
     let Some(cells) = plan.drawn.bounds() else { return MeshData::default() };
 
     let mut surfaces: [Surface; 3] = Default::default();
@@ -55,11 +55,11 @@ pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: 
     }
     SCRATCH.with_borrow_mut(|(samples, rectangles)| {
         samples.fill(&near, &opaque, &plan.drawn);
-        let mut merger = Merger { near: &near, samples, appearances, makes_strips, rectangles };
+        let mut merger = FaceMerger { near: &near, samples, appearances, makes_strips, rectangles };
         for Faces { transparency, face, cells, inset } in &plan.merged {
             merger.add(&mut surfaces[*transparency as usize], *face, cells, *inset);
         }
-        let shaper = Shaper { near: &near, opaque: &opaque, samples, appearances };
+        let shaper = ShapeMesher { near: &near, opaque: &opaque, samples, appearances };
         for [x, y, z, _] in plan.single.list() {
             let spot = [x.into(), y.into(), z.into()];
             let block = near.block(spot);
@@ -72,29 +72,29 @@ pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: 
 }
 
 /// What shows, found with bit operations before any cell is looked at.
-struct Plan {
+struct FacePlan {
     merged: Vec<Faces>,
-    /// Cells for the [`Shaper`].
-    single: Rows,
-    /// Every cell of the two above.
-    drawn: Rows,
+    /// Cells for the [`ShapeMesher`].
+    single: SectionMask,
+    /// Every cell that is in `merged` or `single`.
+    drawn: SectionMask,
 }
 
 /// Whole faces that look the same way.
 struct Faces {
     transparency: Transparency,
     face: Face,
-    cells: Vec<SmallSpot>,
+    cells: Vec<PackedCell>,
     inset: f32,
 }
 
-impl Plan {
-    fn new(near: &Neighborhood, opaque: &Rows) -> Self {
+impl FacePlan {
+    fn new(near: &Neighborhood, opaque: &SectionMask) -> Self {
         let table = near.table;
         let single = near.own_rows_where(|block| {
             matches!(table[block].shape, Shape::Boxes(_) | Shape::Cross | Shape::Mesh(_))
         });
-        let mut plan = Self { merged: Vec::with_capacity(6), drawn: Rows(single.0), single };
+        let mut plan = Self { merged: Vec::with_capacity(6), drawn: SectionMask(single.0), single };
 
         let mut cubes = near.own_rows();
         cubes.combine(opaque, |own, opaque| own & opaque);
@@ -114,14 +114,21 @@ impl Plan {
         plan
     }
 
-    fn add_cubes(&mut self, transparency: Transparency, cubes: &Rows, cover: &Rows) {
+    fn add_cubes(&mut self, transparency: Transparency, cubes: &SectionMask, cover: &SectionMask) {
         for face in Face::ALL {
             self.add(transparency, face, &cubes.uncovered(face, cover), 0.0);
         }
     }
 
-    /// The open top of a full fluid merges, which is nearly all of a sea. The rest is rare.
-    fn add_fluid(&mut self, near: &Neighborhood, fluid: Block, own: &Rows, opaque: &Rows) {
+    /// Plans the faces of a fluid. The open top of a full fluid merges, which is nearly all of a
+    /// sea. The rest is rare.
+    fn add_fluid(
+        &mut self,
+        near: &Neighborhood,
+        fluid: Block,
+        own: &SectionMask,
+        opaque: &SectionMask,
+    ) {
         let is_same = |block| is_same_fluid(near.table, fluid, block);
         let partial = near.rows_where(|block| is_same(block) && block.level() < MAX_LEVEL);
         let mut cover = near.rows_where(is_same);
@@ -133,10 +140,10 @@ impl Plan {
 
         // A side shows where the neighbour is missing or may stand lower: it is not full, or it
         // lies open beside a cell that does not.
-        let mut edges = Rows(own.0);
+        let mut edges = SectionMask(own.0);
         edges.combine(&partial, |own, partial| own & partial);
         edges.combine(&own.uncovered(Face::Bottom, &cover), |edges, open| edges | open);
-        let mut sunk = Rows(own.0);
+        let mut sunk = SectionMask(own.0);
         sunk.combine(&own.uncovered(Face::Top, &cover), |own, open| own & !open);
         let mut brimming = cover.covered_from_above();
         brimming.combine(opaque, |brimming, opaque| brimming | opaque);
@@ -150,7 +157,7 @@ impl Plan {
         self.drawn.combine(&edges, |drawn, edges| drawn | edges);
     }
 
-    fn add(&mut self, transparency: Transparency, face: Face, cells: &Rows, inset: f32) {
+    fn add(&mut self, transparency: Transparency, face: Face, cells: &SectionMask, inset: f32) {
         if !cells.is_empty() {
             self.drawn.combine(cells, |drawn, cells| drawn | cells);
             self.merged.push(Faces { transparency, face, cells: cells.list(), inset });
@@ -158,7 +165,7 @@ impl Plan {
     }
 }
 
-/// One block of each type of fluid, and of cube that is not opaque, among those to be meshed.
+/// A block of each type of fluid, and of cube that is not opaque, among those to be meshed.
 fn see_through_types(near: &Neighborhood, table: &BlockTable) -> Vec<Block> {
     let is_see_through = |&block: &Block| {
         matches!(table[block].shape, Shape::Cube | Shape::Fluid) && !table[block].is_opaque_cube()

@@ -10,24 +10,7 @@ use loam_map::{
 
 use crate::mesher::mesh;
 use crate::neighborhood::Neighborhood;
-use crate::{Appearances, ChunkSet, LookId, SectionPos};
-
-/// Four corners, clockwise from the front. The last two of a triangle are the same.
-#[derive(Clone, Copy, Debug)]
-pub struct Quad {
-    /// From the lowest corner of the blocks, in cells.
-    pub corners: [Vec3; 4],
-    /// The texture repeats.
-    pub uvs: [Vec2; 4],
-    /// How bright each corner is: 1 in the open, and less in a crease.
-    pub openness: [f32; 4],
-    /// The way that it is lit.
-    pub normal: Vec3,
-    /// Its texture and its tint.
-    pub look: LookId,
-    /// That of its block.
-    pub transparency: Transparency,
-}
+use crate::{Appearances, ChunkSet, LookId, Quad, SectionPos};
 
 /// The faces of `volume` when it stands alone in the air. `None` if it is taller than a world.
 pub fn mesh_model(
@@ -86,7 +69,7 @@ pub fn draw_portrait(
     };
 
     let mut canvas =
-        Canvas { side: fine, pixels: vec![(f32::NEG_INFINITY, Vec4::ZERO); fine * fine] };
+        PortraitCanvas { side: fine, pixels: vec![(f32::NEG_INFINITY, Vec4::ZERO); fine * fine] };
     let (blended, solid): (Vec<&Quad>, Vec<&Quad>) =
         quads.iter().partition(|it| it.transparency == Transparency::Blended);
     for quad in
@@ -123,13 +106,13 @@ pub fn draw_portrait(
 }
 
 /// For each pixel, how near it is and its colour times its alpha.
-struct Canvas {
+struct PortraitCanvas {
     side: usize,
     pixels: Vec<(f32, Vec4)>,
 }
 
-impl Canvas {
-    /// `shade` is given the share that each corner has in a pixel.
+impl PortraitCanvas {
+    /// Draws a triangle. `shade` is given the share that each corner has in a pixel.
     fn fill(&mut self, [a, b, c]: [Vec3; 3], shade: impl Fn(Vec3) -> Vec4) {
         let area = (b - a).xy().perp_dot((c - a).xy());
         let [low, high] = [a.min(b).min(c), a.max(b).max(c)]

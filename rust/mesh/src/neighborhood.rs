@@ -3,13 +3,13 @@
 use loam_light::{ChunkLight, LightMap};
 use loam_map::{Block, BlockTable, Chunk, ChunkPos, ColumnPos, LocalCell, Map, Mask};
 
-use crate::rows::{Part, Rows, Spot};
+use crate::rows::{ChunkOverlap, PaddedCell, SectionMask};
 use crate::{ChunkSet, SectionPos};
 
 /// The 4 x 4 x 4 chunks that the padded section touches.
 pub(crate) struct Neighborhood<'a> {
     pub table: &'a BlockTable,
-    /// `None` where nothing is loaded. No face is drawn towards that.
+    /// The chunks, with `None` where nothing is loaded. No face is drawn towards those.
     blocks: [Option<&'a Chunk>; 64],
     light: [Option<&'a ChunkLight>; 64],
     /// The slots of the chunks to be meshed.
@@ -43,49 +43,53 @@ impl<'a> Neighborhood<'a> {
         self.own.iter().filter_map(|&slot| self.blocks[slot]).flat_map(Chunk::palette).copied()
     }
 
-    /// Air where nothing is loaded.
+    /// The block at a cell, or air where nothing is loaded.
     #[inline]
-    pub fn block(&self, [x, y, z]: Spot) -> Block {
+    pub fn block(&self, [x, y, z]: PaddedCell) -> Block {
         let (x, y, z) = (x + 15, y + 15, z + 15);
         let chunk = self.blocks[slot([x / 16, y / 16, z / 16])];
         chunk.map_or(Block::AIR, |chunk| chunk.get(LocalCell::new(x, y, z)))
     }
 
     /// The light of each chunk that has any, with its part of the padded section.
-    pub fn lights(&self) -> impl Iterator<Item = (Part, &'a ChunkLight)> {
-        (0..64).filter_map(|slot| Some((Part::of(slot), self.light[slot]?)))
+    pub fn lights(&self) -> impl Iterator<Item = (ChunkOverlap, &'a ChunkLight)> {
+        (0..64).filter_map(|slot| Some((ChunkOverlap::of(slot), self.light[slot]?)))
     }
 
     /// The opaque cubes, and what is not loaded.
-    pub fn opaque_rows(&self) -> Rows {
+    pub fn opaque_rows(&self) -> SectionMask {
         let mut rows = self.rows_where(|block| self.table[block].is_opaque_cube());
         for slot in (0..64).filter(|&slot| self.blocks[slot].is_none()) {
-            rows.add(Part::of(slot), &Mask::FULL);
+            rows.add(ChunkOverlap::of(slot), &Mask::FULL);
         }
         rows
     }
 
     /// The cells whose block passes `test`, padding included.
-    pub fn rows_where(&self, test: impl Fn(Block) -> bool) -> Rows {
+    pub fn rows_where(&self, test: impl Fn(Block) -> bool) -> SectionMask {
         self.gather(0..64, test)
     }
 
     /// The cells to be meshed whose block passes `test`.
-    pub fn own_rows_where(&self, test: impl Fn(Block) -> bool) -> Rows {
+    pub fn own_rows_where(&self, test: impl Fn(Block) -> bool) -> SectionMask {
         self.gather(self.own.iter().copied(), test)
     }
 
     /// The cells to be meshed.
-    pub fn own_rows(&self) -> Rows {
+    pub fn own_rows(&self) -> SectionMask {
         self.own_rows_where(|_| true)
     }
 
-    fn gather(&self, slots: impl Iterator<Item = usize>, test: impl Fn(Block) -> bool) -> Rows {
-        let mut rows = Rows::EMPTY;
+    fn gather(
+        &self,
+        slots: impl Iterator<Item = usize>,
+        test: impl Fn(Block) -> bool,
+    ) -> SectionMask {
+        let mut rows = SectionMask::EMPTY;
         for slot in slots {
             let Some(chunk) = self.blocks[slot] else { continue };
             if chunk.palette().iter().any(|&block| test(block)) {
-                rows.add(Part::of(slot), &chunk.mask_where(&test));
+                rows.add(ChunkOverlap::of(slot), &chunk.mask_where(&test));
             }
         }
         rows

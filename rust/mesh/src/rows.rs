@@ -10,17 +10,17 @@ use loam_map::{Aabb, Face, Mask};
 pub(crate) const PADDED: usize = 34;
 
 /// A cell of the padded section, as X, Y and Z. The section's own cells are 1 to 32.
-pub(crate) type Spot = [usize; 3];
+pub(crate) type PaddedCell = [usize; 3];
 
-/// A [`Spot`] in a list, padded to be written in one go.
-pub(crate) type SmallSpot = [u8; 4];
+/// A [`PaddedCell`] in a list, padded to be written in one go.
+pub(crate) type PackedCell = [u8; 4];
 
 /// A set of the padded section's cells: row `y * PADDED + z` holds bit `x`.
-pub(crate) struct Rows(pub [u64; PADDED * PADDED]);
+pub(crate) struct SectionMask(pub [u64; PADDED * PADDED]);
 
 /// Where one of the 4 x 4 x 4 chunks round a section overlaps the padded section.
 #[derive(Clone, Copy)]
-pub(crate) struct Part {
+pub(crate) struct ChunkOverlap {
     /// The first cell of a row that counts, and where that lands.
     pub from_x: usize,
     pub to_x: usize,
@@ -32,8 +32,8 @@ pub(crate) struct Part {
     depth: usize,
 }
 
-impl Part {
-    /// The chunks are counted X fastest, then Z, then Y.
+impl ChunkOverlap {
+    /// The part of the chunk in `slot`. Slots are counted X fastest, then Z, then Y.
     pub fn of(slot: usize) -> Self {
         // For each of the four along an axis: its first cell, where that lands, and how many.
         const SPANS: [[usize; 3]; 4] = [[15, 0, 1], [0, 1, 16], [0, 17, 16], [0, 33, 1]];
@@ -50,13 +50,13 @@ impl Part {
         }
     }
 
-    /// As many bits as it is wide.
+    /// As many set bits as the part is wide.
     #[inline]
     pub fn row_mask(self) -> u16 {
         ((1u32 << self.width) - 1) as u16
     }
 
-    /// Gives `visit` each row's index in a [`Mask`] and in [`Rows`].
+    /// Gives `visit` each row's index in a [`Mask`] and in [`SectionMask`].
     #[inline(always)]
     pub fn for_each_row(self, mut visit: impl FnMut(usize, usize)) {
         for y in 0..self.height {
@@ -74,11 +74,11 @@ impl Part {
     }
 }
 
-impl Rows {
+impl SectionMask {
     pub const EMPTY: Self = Self([0; PADDED * PADDED]);
 
     #[inline]
-    pub fn get(&self, [x, y, z]: Spot) -> bool {
+    pub fn get(&self, [x, y, z]: PaddedCell) -> bool {
         self.0[y * PADDED + z] >> x & 1 != 0
     }
 
@@ -86,8 +86,8 @@ impl Rows {
         self.0.iter().fold(0, |any, row| any | row) == 0
     }
 
-    /// Its cells, X fastest, then Z, then Y.
-    pub fn list(&self) -> Vec<SmallSpot> {
+    /// The set's cells, X fastest, then Z, then Y.
+    pub fn list(&self) -> Vec<PackedCell> {
         // Most rows are empty and the rest have a bit or two, so nested loops would mispredict
         // at nearly every cell.
         let mut used = [0u16; PADDED * PADDED + 1];
@@ -117,7 +117,7 @@ impl Rows {
         spots
     }
 
-    /// The smallest box round its cells, from the section's origin.
+    /// The smallest box round the set's cells, from the section's origin.
     pub fn bounds(&self) -> Option<Aabb> {
         let (mut ys, mut by_z) = (0u64, [0; PADDED]);
         for (y, layer) in self.0.as_chunks::<PADDED>().0.iter().enumerate() {
@@ -165,7 +165,7 @@ impl Rows {
     }
 
     /// Adds the `part` of a chunk's `mask`.
-    pub fn add(&mut self, part: Part, mask: &Mask) {
+    pub fn add(&mut self, part: ChunkOverlap, mask: &Mask) {
         part.for_each_row(|in_chunk, padded| {
             self.0[padded] |=
                 u64::from(mask.0[in_chunk] >> part.from_x & part.row_mask()) << part.to_x;
@@ -175,8 +175,14 @@ impl Rows {
 
 /// The neighbour of `spot` across `face`.
 #[inline]
-pub(crate) fn beside(mut spot: Spot, face: Face) -> Spot {
+pub(crate) fn beside(mut spot: PaddedCell, face: Face) -> PaddedCell {
     spot[face.axis()] =
         if face.is_positive() { spot[face.axis()] + 1 } else { spot[face.axis()] - 1 };
     spot
+}
+
+/// The two axes that lie in `face`. X comes first where it is one, as rows of bits run along it.
+#[inline]
+pub(crate) const fn plane_axes(face: Face) -> [usize; 2] {
+    [[2, 1], [0, 2], [0, 1]][face.axis()]
 }

@@ -25,17 +25,17 @@ impl SectionPos {
         CellBox::new(cells.min() >> 5, cells.max() >> 5).cells().map(Self)
     }
 
-    /// Its lowest cell.
+    /// The section's lowest cell.
     pub fn origin(self) -> Cell {
         self.0 * SECTION_SIZE
     }
 
-    /// All its cells.
+    /// All the section's cells.
     pub fn cells(self) -> CellBox {
         CellBox::new(self.origin(), self.origin() + (SECTION_SIZE - 1))
     }
 
-    /// Its chunks, X fastest, then Z, then Y.
+    /// The section's chunks, X fastest, then Z, then Y.
     pub fn chunks(self) -> [ChunkPos; 8] {
         let step = |index: i32| IVec3::new(index & 1, index >> 2, index >> 1 & 1);
         std::array::from_fn(|index| ChunkPos(self.0 * 2 + step(index as i32)))
@@ -43,9 +43,9 @@ impl SectionPos {
 }
 
 impl ChunkSet {
-    /// All eight.
+    /// All eight chunks.
     pub const ALL: Self = Self(u8::MAX);
-    /// None.
+    /// No chunk.
     pub const NONE: Self = Self(0);
 
     /// Just `chunk`, within its own section.
@@ -54,22 +54,22 @@ impl ChunkSet {
         Self(1 << (step.y << 2 | step.z << 1 | step.x))
     }
 
-    /// The chunks in either.
+    /// The chunks in either set.
     pub fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
-    /// The chunks in both.
+    /// The chunks in both sets.
     pub fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }
 
-    /// Whether all of `other` is in it.
+    /// Whether all of `other` is in the set.
     pub fn covers(self, other: Self) -> bool {
         self.intersection(other) == other
     }
 
-    /// Its chunks, taken as those of `section`.
+    /// The set's chunks, taken as those of `section`.
     pub fn chunks(self, section: SectionPos) -> impl Iterator<Item = ChunkPos> {
         section.chunks().into_iter().filter(move |&chunk| self.covers(Self::of(chunk)))
     }

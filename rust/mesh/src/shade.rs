@@ -8,8 +8,7 @@ use loam_map::Face;
 use loam_map::vectors::widest;
 
 use crate::neighborhood::Neighborhood;
-use crate::rows::{PADDED, Rows, Spot};
-use crate::vertex::plane_axes;
+use crate::rows::{PADDED, PaddedCell, SectionMask, plane_axes};
 
 /// The four cells round a vertex, added up: a byte each of red, green, blue and sky light, and in
 /// the top two bits how many of the four are opaque. The shader does the dividing.
@@ -24,7 +23,7 @@ const STRIDES: [usize; 3] = [1, PADDED * PADDED, PADDED];
 pub(crate) struct Samples([u32; PADDED * PADDED * PADDED]);
 
 impl Shade {
-    /// This `level` of sky light and no other, with so many of the four cells `opaque`.
+    /// A shade of sky light at `level` and no other light, with so many of the four cells `opaque`.
     pub fn of_sky(level: u8, opaque: u32) -> Self {
         Self(((u32::from(level) * (4 - opaque)) << 24) + opaque * OPAQUE)
     }
@@ -39,7 +38,7 @@ impl Shade {
         self.0
     }
 
-    /// Only for comparing: occlusion counts most, and then the lack of light.
+    /// A number for comparing shades: occlusion counts most, and then the lack of light.
     #[inline]
     pub fn darkness(self) -> i32 {
         let light = (self.0 & !(3 * OPAQUE)).wrapping_mul(0x0101_0101) >> 24;
@@ -70,7 +69,7 @@ impl Samples {
     /// The shades at the corners of a face that is lit from the open cell at `spot`, in the order
     /// of [`CORNERS`](crate::vertex::CORNERS).
     #[inline(always)]
-    pub fn corners(&self, spot: Spot, face: Face) -> [Shade; 4] {
+    pub fn corners(&self, spot: PaddedCell, face: Face) -> [Shade; 4] {
         let [u, v] = plane_axes(face);
         let (u, v) = (STRIDES[u], STRIDES[v]);
         let around = &self.0[index(spot) - u - v..][..2 * (u + v) + 1];
@@ -85,13 +84,13 @@ impl Samples {
     }
 
     /// The light of the open cell at `spot` alone.
-    pub fn flat(&self, spot: Spot) -> Shade {
+    pub fn flat(&self, spot: PaddedCell) -> Shade {
         Shade(self.0[index(spot)] * 4)
     }
 
     /// Samples every cell within one step of those in `drawn`. The others keep whatever the last
     /// section left there.
-    pub fn fill(&mut self, near: &Neighborhood, opaque: &Rows, drawn: &Rows) {
+    pub fn fill(&mut self, near: &Neighborhood, opaque: &SectionMask, drawn: &SectionMask) {
         widest(
             #[inline(always)]
             || self.sample(near, opaque, drawn),
@@ -99,7 +98,7 @@ impl Samples {
     }
 
     #[inline(always)]
-    fn sample(&mut self, near: &Neighborhood, opaque: &Rows, drawn: &Rows) {
+    fn sample(&mut self, near: &Neighborhood, opaque: &SectionMask, drawn: &SectionMask) {
         let mut needed = around(drawn);
         let rows = self.0.as_chunks_mut::<PADDED>().0;
         for ((samples, &needed), &opaque) in rows.iter_mut().zip(&needed.0).zip(&opaque.0) {
@@ -140,15 +139,15 @@ impl Samples {
 }
 
 #[inline]
-fn index([x, y, z]: Spot) -> usize {
+fn index([x, y, z]: PaddedCell) -> usize {
     x + y * STRIDES[1] + z * STRIDES[2]
 }
 
 /// The cells within one step of the section's own `cells`, diagonals included.
 #[inline(always)]
-fn around(cells: &Rows) -> Rows {
-    let spread = |from: &Rows, stride: usize| {
-        let mut to = Rows(from.0);
+fn around(cells: &SectionMask) -> SectionMask {
+    let spread = |from: &SectionMask, stride: usize| {
+        let mut to = SectionMask(from.0);
         to.0.iter_mut().zip(&from.0[stride..]).for_each(|(to, from)| *to |= from);
         to.0[stride..].iter_mut().zip(&from.0).for_each(|(to, from)| *to |= from);
         to

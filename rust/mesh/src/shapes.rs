@@ -4,25 +4,25 @@ use glam::{USizeVec3, Vec2, Vec3};
 use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Shape};
 
 use crate::neighborhood::Neighborhood;
-use crate::rows::{Rows, Spot, beside};
+use crate::rows::{PaddedCell, SectionMask, beside, plane_axes};
 use crate::shade::{Samples, Shade};
-use crate::vertex::{CORNERS, Paint, Point, plane_axes};
+use crate::vertex::{CORNERS, Paint, VertexPosition};
 use crate::{Appearances, Surface};
 
 /// The height of a full fluid that lies open, so that its banks show.
 pub(crate) const FLUID_BRIM: f32 = 0.875;
 
 /// Draws single cells.
-pub(crate) struct Shaper<'a> {
+pub(crate) struct ShapeMesher<'a> {
     pub near: &'a Neighborhood<'a>,
-    pub opaque: &'a Rows,
+    pub opaque: &'a SectionMask,
     pub samples: &'a Samples,
     pub appearances: &'a Appearances,
 }
 
-impl Shaper<'_> {
+impl ShapeMesher<'_> {
     /// Adds `block`, which is at `spot`. Of a fluid it leaves out what was merged.
-    pub fn add(&self, surface: &mut Surface, spot: Spot, block: Block) {
+    pub fn add(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
         if surface.quad_count() >= Surface::MAX_QUADS {
             return;
         }
@@ -39,7 +39,7 @@ impl Shaper<'_> {
         }
     }
 
-    fn add_box(&self, surface: &mut Surface, spot: Spot, block: Block, part: Aabb) {
+    fn add_box(&self, surface: &mut Surface, spot: PaddedCell, block: Block, part: Aabb) {
         for face in Face::ALL {
             let next = beside(spot, face);
             let runs_on = reaches(part, face.opposite()) && self.near.block(next) == block;
@@ -49,16 +49,16 @@ impl Shaper<'_> {
         }
     }
 
-    /// Its surface slopes to meet its neighbours'. Only a full cell that lies open stays level, as
-    /// it must for those to merge.
-    fn add_fluid(&self, surface: &mut Surface, spot: Spot, block: Block) {
+    /// Adds the unmerged faces of a fluid. Its surface slopes to meet its neighbours'. Only a full
+    /// cell that lies open stays level, as it must for such cells to merge.
+    fn add_fluid(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
         let is_same = |spot| is_same_fluid(self.near.table, block, self.near.block(spot));
-        let heights_of = |spot: Spot| {
+        let heights_of = |spot: PaddedCell| {
             let is_sunk = self.is_sunk(spot, block);
-            move |corner: Spot| if is_sunk { 1.0 } else { self.corner_height(corner, block) }
+            move |corner: PaddedCell| if is_sunk { 1.0 } else { self.corner_height(corner, block) }
         };
         let own = heights_of(spot);
-        let mut add = |face: Face, floor: &dyn Fn(Spot) -> f32| {
+        let mut add = |face: Face, floor: &dyn Fn(PaddedCell) -> f32| {
             self.add_quad(surface, spot, block, face, face != Face::Top, |steps| {
                 let unit = Self::corner_of(Aabb::CELL, face, steps);
                 let corner = [spot[0] + unit.x as usize, spot[1], spot[2] + unit.z as usize];
@@ -83,14 +83,14 @@ impl Shaper<'_> {
     }
 
     /// Whether `fluid` fills the cell at `spot` to its top.
-    fn is_sunk(&self, spot: Spot, fluid: Block) -> bool {
+    fn is_sunk(&self, spot: PaddedCell, fluid: Block) -> bool {
         let above = beside(spot, Face::Top);
         is_same_fluid(self.near.table, fluid, self.near.block(above))
             || (self.near.block(spot).level() == MAX_LEVEL && self.opaque.get(above))
     }
 
-    /// Of the surface of `fluid` where the cell at `spot` meets the three before it.
-    fn corner_height(&self, [x, y, z]: Spot, fluid: Block) -> f32 {
+    /// The height of the surface of `fluid` where the cell at `spot` meets the three before it.
+    fn corner_height(&self, [x, y, z]: PaddedCell, fluid: Block) -> f32 {
         let (mut levels, mut count) = (0.0, 0.0);
         for spot in [[x, y, z], [x - 1, y, z], [x, y, z - 1], [x - 1, y, z - 1]] {
             let there = self.near.block(spot);
@@ -105,14 +105,21 @@ impl Shaper<'_> {
         FLUID_BRIM * levels / count.max(1.0) / f32::from(MAX_LEVEL)
     }
 
-    /// One side of `part`, shaded as that patch of a whole face would be.
-    fn add_side(&self, surface: &mut Surface, spot: Spot, block: Block, part: Aabb, face: Face) {
+    /// Adds a side of `part`, shaded as that patch of a whole face would be.
+    fn add_side(
+        &self,
+        surface: &mut Surface,
+        spot: PaddedCell,
+        block: Block,
+        part: Aabb,
+        face: Face,
+    ) {
         self.add_quad(surface, spot, block, face, reaches(part, face), |steps| {
             Self::corner_of(part, face, steps)
         });
     }
 
-    /// That corner of a side of `part` which is one of [`CORNERS`].
+    /// The corner of a side of `part` that one of [`CORNERS`] names.
     fn corner_of(part: Aabb, face: Face, [along_u, along_v]: [usize; 2]) -> Vec3 {
         let ([u, v], mut corner) =
             (plane_axes(face), if face.is_positive() { part.max } else { part.min });
@@ -121,11 +128,12 @@ impl Shaper<'_> {
         corner
     }
 
-    /// One that `is_outer` is lit by the next cell, and any other by its own.
+    /// Adds a quad of `block`. If it `is_outer` it is lit by the next cell, and otherwise by its
+    /// own.
     fn add_quad(
         &self,
         surface: &mut Surface,
-        spot: Spot,
+        spot: PaddedCell,
         block: Block,
         face: Face,
         is_outer: bool,
@@ -135,10 +143,12 @@ impl Shaper<'_> {
         let [u, v] = plane_axes(face);
         let shades = CORNERS.map(&place).map(|corner| Shade::between(whole, corner[u], corner[v]));
         let paint = self.appearances.paint(block, face);
-        surface.push_face(face, shades, |corner| (Point::new(origin(spot) + place(corner)), paint));
+        surface.push_face(face, shades, |corner| {
+            (VertexPosition::new(origin(spot) + place(corner)), paint)
+        });
     }
 
-    fn add_cross(&self, surface: &mut Surface, spot: Spot, block: Block) {
+    fn add_cross(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
         // Short of the corners, so that each sheet is one cell wide and its texture is square.
         const NEAR: f32 = 0.5 - std::f32::consts::FRAC_1_SQRT_2 / 2.0;
         const FAR: f32 = 1.0 - NEAR;
@@ -154,7 +164,7 @@ impl Shaper<'_> {
         }
     }
 
-    fn add_model(&self, surface: &mut Surface, spot: Spot, block: Block) {
+    fn add_model(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
         let (look, turn) = (self.appearances.look(block), block.orientation().matrix());
         for triangle in self.appearances.triangles(block) {
             // The texture repeats, so whole steps can go, and what is left fits the vertex.
@@ -183,12 +193,12 @@ fn reaches(part: Aabb, face: Face) -> bool {
 
 /// A nudge within the cell, so that a meadow does not grow in rows. It ignores Y, so that a stack
 /// of crosses stays one plant.
-fn scatter([x, _, z]: Spot) -> Vec3 {
+fn scatter([x, _, z]: PaddedCell) -> Vec3 {
     let hash = ((x * 64 + z) as u32).wrapping_mul(0x9e37_79b9);
     let [.., across, along] = (hash ^ hash >> 15).wrapping_mul(0x85eb_ca6b).to_le_bytes();
     (Vec3::new(across.into(), 127.5, along.into()) - 127.5) / 127.5 * 0.22
 }
 
-fn origin(spot: Spot) -> Vec3 {
+fn origin(spot: PaddedCell) -> Vec3 {
     USizeVec3::from(spot).as_vec3() - 1.0
 }

@@ -12,16 +12,17 @@ use crate::{Passages, SectionPos};
 /// Following every path with those two properties finds all that is visible, and leaves out most
 /// of the caves below the ground and of the land behind a mountain.
 pub struct Sight {
-    /// In chunks.
+    /// The box that is looked through, counted in chunks.
     grid: CellBox,
     is_seen: Vec<bool>,
 }
 
-/// From a chunk to the next one towards the eye, along one axis.
+/// The step from a chunk to the next one towards the eye, along one axis.
 #[derive(Clone, Copy)]
-struct Back {
+struct StepToEye {
     side: Face,
-    /// The bit of that chunk's side which faces this one. In line with the eye there is none.
+    /// The bit of the nearer chunk's side which faces this chunk. In line with the eye there is
+    /// none.
     exit: u8,
     step: i32,
 }
@@ -62,7 +63,7 @@ impl Sight {
                 let side = Face::new(axis, at < eye[axis]);
                 let exit = u8::from(at != eye[axis]) << side.opposite() as u8;
                 let step = (eye[axis] - at).signum() * strides[axis];
-                (at * strides[axis], Back { side, exit, step })
+                (at * strides[axis], StepToEye { side, exit, step })
             };
             (eye[axis]..size[axis]).chain((0..eye[axis]).rev()).map(place).collect::<Vec<_>>()
         });
@@ -75,7 +76,7 @@ impl Sight {
                     let mut is_seen = back_x.exit | back_y.exit | back_z.exit == 0;
                     let mut open = u8::from(is_seen) * ALL_SIDES;
                     // Without branches, which caves would have mispredicted.
-                    for Back { side, exit, step } in [back_x, back_y, back_z] {
+                    for StepToEye { side, exit, step } in [back_x, back_y, back_z] {
                         let is_entered = exits[(index + step) as usize] & exit != 0;
                         is_seen |= is_entered;
                         open |= u8::from(is_entered) * passages[index as usize].from(side);

@@ -3,7 +3,7 @@
 //! | Bytes | Holds |
 //! |---|---|
 //! | position, 4 x u16 | X, Y and Z in 1,024ths of a cell from [`POSITION_MIN`], and 0. In a tile, in eighths from 0 |
-//! | attributes, 4 x u8 | A [`Shade`]. On a [strip](crate::cubes::Merger), the highest byte of each of four, along the edge that this corner is on |
+//! | attributes, 4 x u8 | A [`Shade`]. On a [strip](crate::cubes::FaceMerger), the highest byte of each of four, along the edge that this corner is on |
 //! | attributes, u16 | The look in 13 bits, then 3 of facing: a [`Face`], 6 for a plant, 7 for a model |
 //! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, 3 for [sealing](Paint::sealed) and 10 for a [strip](Paint::of_strip). Otherwise: U and V in 128ths, a byte each |
 
@@ -13,7 +13,6 @@ use glam::{Vec2, Vec3};
 use loam_map::{Face, Transparency};
 
 use crate::shade::Shade;
-use crate::{LookId, Quad};
 
 const STEPS_PER_CELL: f32 = 1024.0;
 /// The lowest coordinate of a vertex, from its section's origin. Models may overhang this far.
@@ -22,7 +21,7 @@ pub const POSITION_MIN: f32 = -16.0;
 pub const POSITION_SPAN: f32 = u16::MAX as f32 / STEPS_PER_CELL;
 
 const TILE_STEPS_PER_CELL: f32 = 8.0;
-/// The same for a tile, whose lowest coordinate is 0.
+/// The distance from a tile's lowest coordinate, which is 0, to its highest.
 pub const TILE_POSITION_SPAN: f32 = u16::MAX as f32 / TILE_STEPS_PER_CELL;
 
 /// The quads of one material in one section. Each is four vertices, clockwise from the front, to
@@ -33,9 +32,35 @@ pub struct Surface {
     attributes: Vec<[u64; 4]>,
 }
 
+/// A texture with a tint, as a number that the renderer looks up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LookId(pub u16);
+
+impl LookId {
+    /// How many looks a vertex has room for.
+    pub const COUNT: usize = 1 << 13;
+}
+
+/// Four corners, clockwise from the front. The last two of a triangle are the same.
+#[derive(Clone, Copy, Debug)]
+pub struct Quad {
+    /// The corners, in cells from the lowest corner of the blocks.
+    pub corners: [Vec3; 4],
+    /// The texture coordinates of the corners. The texture repeats.
+    pub uvs: [Vec2; 4],
+    /// How bright each corner is: 1 in the open, and less in a crease.
+    pub openness: [f32; 4],
+    /// The normal by which the quad is lit.
+    pub normal: Vec3,
+    /// The quad's texture and tint.
+    pub look: LookId,
+    /// The transparency of the quad's block.
+    pub transparency: Transparency,
+}
+
 /// A vertex position as it is stored.
 #[derive(Clone, Copy)]
-pub(crate) struct Point(u64);
+pub(crate) struct VertexPosition(u64);
 
 /// A vertex's look, and how the texture lies there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,12 +76,12 @@ impl Surface {
         self.positions.len()
     }
 
-    /// Eight bytes a vertex.
+    /// The vertices' positions, at eight bytes a vertex.
     pub fn position_bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.positions)
     }
 
-    /// Eight bytes a vertex.
+    /// The vertices' attributes, at eight bytes a vertex.
     pub fn attribute_bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.attributes)
     }
@@ -111,7 +136,7 @@ impl Surface {
         &mut self,
         face: Face,
         shades: [Shade; 4],
-        corner: impl Fn([usize; 2]) -> (Point, Paint),
+        corner: impl Fn([usize; 2]) -> (VertexPosition, Paint),
     ) {
         // Splitting along the brighter diagonal keeps a dark corner from smearing across.
         let darkness = |a: usize, b: usize| shades[a].darkness() + shades[b].darkness();
@@ -139,28 +164,22 @@ impl Surface {
 
     /// Adds any quad, clockwise from the front.
     pub(crate) fn push_quad(&mut self, corners: [Vec3; 4], shade: Shade, paints: [Paint; 4]) {
-        self.positions.push(corners.map(|corner| Point::new(corner).0));
+        self.positions.push(corners.map(|corner| VertexPosition::new(corner).0));
         self.attributes.push(paints.map(|paint| paint.with(shade)));
     }
 }
 
-/// The corners of a rectangle, as steps along its [`plane_axes`].
+/// The corners of a rectangle, as steps along its [`plane_axes`](crate::rows::plane_axes).
 pub(crate) const CORNERS: [[usize; 2]; 4] = [[0, 0], [1, 0], [1, 1], [0, 1]];
 
-/// The two axes that lie in `face`. X comes first where it is one, as rows of bits run along it.
-#[inline]
-pub(crate) const fn plane_axes(face: Face) -> [usize; 2] {
-    [[2, 1], [0, 2], [0, 1]][face.axis()]
-}
-
-impl Point {
-    /// `position` is from the section's origin.
+impl VertexPosition {
+    /// The point at `position` from a section's origin.
     #[inline]
     pub(crate) fn new(position: Vec3) -> Self {
         Self::of_steps((position - POSITION_MIN) * STEPS_PER_CELL)
     }
 
-    /// `position` is from the tile's origin.
+    /// The point at `position` from a tile's origin.
     #[inline]
     pub(crate) fn in_tile(position: Vec3) -> Self {
         Self::of_steps(position * TILE_STEPS_PER_CELL)
@@ -172,7 +191,7 @@ impl Point {
         Self(steps.x | steps.y << 16 | steps.z << 32)
     }
 
-    /// So many whole `cells` further along `axis`.
+    /// The point so many whole `cells` further along `axis`.
     #[inline]
     pub(crate) fn moved(self, axis: usize, cells: u32) -> Self {
         Self(self.0 + ((u64::from(cells) * STEPS_PER_CELL as u64) << (16 * axis)))
@@ -184,7 +203,7 @@ impl Paint {
     const PLANT: u32 = 6;
     const MODEL: u32 = 7;
 
-    /// The texture lies on a face by position, so it repeats over merged cells.
+    /// A paint whose texture lies on a face by position, so that it repeats over merged cells.
     pub(crate) fn projected(look: LookId, facing: Face, down: Face) -> Self {
         Self(u32::from(look.0) | (facing as u32) << Self::FACING_SHIFT | (down as u32) << 16)
     }
@@ -204,7 +223,8 @@ impl Paint {
         Self(self.0 | ((1 | u << 1 | v << 2) as u32) << 19)
     }
 
-    /// For a strip of `length` cells, which is at least 2, whose shade changes across cell `middle`.
+    /// The paint for a strip of `length` cells, which is at least 2, whose shade changes across
+    /// cell `middle`.
     #[inline]
     pub(crate) fn of_strip(self, length: u32, middle: u32) -> Self {
         Self(self.0 | (length - 1) << 22 | middle << 27)

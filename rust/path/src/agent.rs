@@ -1,4 +1,4 @@
-//! Who is walking.
+//! The size and abilities of what walks a path.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -7,22 +7,22 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Agent {
-    /// See [`Self::bounded_size`].
+    /// The walker's box, in cells. Read it through [`Self::bounded_size`].
     pub size: Vec3,
-    /// The highest ledge that it jumps onto, in cells.
+    /// The highest ledge that the walker jumps onto, in cells.
     pub jump_height: u8,
-    /// The deepest that it steps off.
+    /// The deepest drop that the walker steps off, in cells.
     pub max_drop: u8,
-    /// Whether it floats, and goes into deep fluids.
+    /// Whether the walker floats, and goes into deep fluids.
     pub can_swim: bool,
-    /// Whether it goes through blocks that open.
+    /// Whether the walker goes through blocks that open.
     pub can_open_doors: bool,
 }
 
 impl Agent {
-    /// The longest side of one.
+    /// The longest side of a walker.
     pub const MAX_SIZE: f32 = 8.0;
-    /// The highest ledge that any walks up without jumping.
+    /// The highest ledge that any walker gets onto without jumping.
     pub const STEP_HEIGHT: f32 = 0.6;
 
     /// `size`, within the limits.
@@ -30,7 +30,7 @@ impl Agent {
         self.size.map(|side| Self::MAX_SIZE.min(0.05f32.max(side)))
     }
 
-    /// How many cells it needs across, whichever way it faces.
+    /// How many cells the walker needs across, whichever way it faces.
     pub(crate) fn width(&self) -> i32 {
         self.bounded_size().with_y(0.0).max_element().ceil() as i32
     }

@@ -6,49 +6,53 @@ use loam_map::{Aabb, Block, BlockId, BlockTable, BlockType, Face, Orientation, S
 /// A fluid above this level has to be swum.
 const WADING_LEVEL: u8 = 7;
 
-/// One for each type of a table.
-pub struct Footings(Vec<Kind>);
+/// What each type of a block table is to a walker.
+pub struct Footings(Vec<TypeFooting>);
 
-enum Kind {
+enum TypeFooting {
     Free,
     Fluid,
     Hazard,
-    /// With a profile for each orientation, or one for all, and what it opens into.
-    Solid(Vec<Profile>, Option<BlockId>),
+    /// An obstacle, with a profile for each orientation or one for all, and the type that it opens
+    /// into.
+    Solid(Vec<HeightProfile>, Option<BlockId>),
 }
 
 pub(crate) enum Footing {
     Free,
     Deep,
     Hazard,
-    Door(Profile),
-    Solid(Profile),
+    Door(HeightProfile),
+    Solid(HeightProfile),
 }
 
 /// A shape as heights within its cell, in sixteenths. It is taken to be as wide as the cell.
 #[derive(Clone, Copy)]
-pub(crate) struct Profile {
+pub(crate) struct HeightProfile {
     pub bottom: u8,
     pub top: u8,
-    /// Along each of [`Face::SIDES`]. Stairs have a low one.
+    /// The height of the edge along each of [`Face::SIDES`]. Stairs have a low one.
     pub edges: [u8; 4],
-    /// Whether its top is under one who stands in the middle.
+    /// Whether the shape's top is under a walker who stands in the middle of the cell.
     pub is_floor: bool,
 }
 
 impl Footings {
-    /// Those of the types that `table` has now.
+    /// The footings of the types that `table` has now.
     pub fn new(table: &BlockTable) -> Self {
         let kind_of = |kind: &BlockType| match kind {
-            _ if kind.behavior.hazard => Kind::Hazard,
-            _ if kind.is_fluid() => Kind::Fluid,
-            _ if !kind.stops_bodies() => Kind::Free,
+            _ if kind.behavior.hazard => TypeFooting::Hazard,
+            _ if kind.is_fluid() => TypeFooting::Fluid,
+            _ if !kind.stops_bodies() => TypeFooting::Free,
             _ => {
                 let count = if kind.shape == Shape::Cube { 1 } else { Orientation::COUNT };
                 let turns = Orientation::all().take(count.into());
                 let opened = kind.behavior.opens_into.as_ref().and_then(|name| table.block(name));
                 let opened = opened.filter(|&it| !table[it].stops_bodies()).map(Block::id);
-                Kind::Solid(turns.map(|turn| Profile::of(kind, turn)).collect(), opened)
+                TypeFooting::Solid(
+                    turns.map(|turn| HeightProfile::of(kind, turn)).collect(),
+                    opened,
+                )
             }
         };
         Self(table.types().iter().map(kind_of).collect())
@@ -57,7 +61,7 @@ impl Footings {
     /// What `block` becomes when it is opened, if it is a door.
     pub fn opened(&self, block: Block) -> Option<BlockId> {
         match self.0.get(block.id().index())? {
-            &Kind::Solid(_, opened) => opened,
+            &TypeFooting::Solid(_, opened) => opened,
             _ => None,
         }
     }
@@ -70,19 +74,19 @@ impl Footings {
     #[inline]
     pub(crate) fn of(&self, block: Block) -> Footing {
         match self.0.get(block.id().index()) {
-            Some(Kind::Fluid) if block.level() > WADING_LEVEL => Footing::Deep,
-            Some(Kind::Free | Kind::Fluid) => Footing::Free,
-            Some(Kind::Solid(profiles, opened)) => {
+            Some(TypeFooting::Fluid) if block.level() > WADING_LEVEL => Footing::Deep,
+            Some(TypeFooting::Free | TypeFooting::Fluid) => Footing::Free,
+            Some(TypeFooting::Solid(profiles, opened)) => {
                 let profile =
                     *profiles.get(usize::from(block.orientation().index())).unwrap_or(&profiles[0]);
                 if opened.is_some() { Footing::Door(profile) } else { Footing::Solid(profile) }
             }
-            Some(Kind::Hazard) | None => Footing::Hazard,
+            Some(TypeFooting::Hazard) | None => Footing::Hazard,
         }
     }
 }
 
-impl Profile {
+impl HeightProfile {
     fn of(kind: &BlockType, turn: Orientation) -> Self {
         let boxes: Vec<Aabb> = kind.boxes(Block::new(BlockId::AIR, turn, 0)).collect();
         let top_within = |place: Aabb| {

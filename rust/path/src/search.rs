@@ -13,18 +13,19 @@ use crate::{Stand, Terrain};
 const STEP_COST: u32 = 4;
 const JUMP_COST: u32 = 2;
 const SWIM_COST: u32 = 8;
-/// More than a step costs. A way may then be up to half as long again as the best, and is found
-/// many times sooner.
+/// The estimated cost of a cell yet to go, which is more than a step costs. A path is then at most
+/// 1.5 times as long as the shortest, and is found many times sooner.
 const ESTIMATE_PER_CELL: u32 = 6;
 
 /// A search by A*. It can be put down, and taken up again on a later snapshot.
 pub struct Search {
     goal: Cell,
-    /// How many more stands it may look round.
+    /// How many more stands the search may look round.
     budget: u32,
     nodes: Vec<Node>,
     numbers: FxHashMap<Stand, u32>,
-    /// The estimate, how far off the straight line it is, and the node's number.
+    /// The nodes to visit: each one's estimate, how far off the straight line it is, and its
+    /// number.
     open: BinaryHeap<Reverse<(u32, u32, u32)>>,
 }
 
@@ -42,12 +43,12 @@ pub enum Finding {
     Route(Vec<Stand>),
     /// There is no way, or none within the budget.
     NoWay,
-    /// It needs more work.
+    /// The search needs more work.
     Unfinished,
 }
 
 impl Search {
-    /// One that looks round at most `budget` stands.
+    /// A search from `start` to `goal` that looks round at most `budget` stands.
     pub fn new(start: Stand, goal: Cell, budget: u32) -> Self {
         Self {
             goal,

@@ -3,7 +3,7 @@
 use glam::{IVec2, Vec3};
 use loam_map::{Cell, CellBox, Cursor, Face, Map, Position};
 
-use crate::footing::{Footing, Profile};
+use crate::footing::{Footing, HeightProfile};
 use crate::{Agent, Footings};
 
 const STEP: i32 = (Agent::STEP_HEIGHT * 16.0) as i32;
@@ -13,9 +13,10 @@ const AFLOAT: i32 = 8;
 /// A place where an agent can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stand {
-    /// Its cell's X and Z. An agent that is an even number of cells wide has more beyond it than before.
+    /// The cell's X and Z. An agent that is an even number of cells wide has more beyond it than
+    /// before.
     pub(crate) place: IVec2,
-    /// Of its feet.
+    /// The height of the agent's feet, in sixteenths of a cell.
     pub(crate) height: i32,
 }
 
@@ -29,7 +30,7 @@ pub struct Terrain<'a> {
     drop: i32,
     opens_doors: bool,
     swims: bool,
-    /// One that cannot swim, and has fallen in, walks out along the bottom.
+    /// Whether the agent has fallen in and cannot swim, so that it walks out along the bottom.
     wades: bool,
 }
 
@@ -41,7 +42,7 @@ struct Obstacle {
 }
 
 impl Stand {
-    /// That of an agent whose feet are at `position`, whatever is there.
+    /// The stand of an agent whose feet are at `position`, whatever is there.
     pub fn at(position: Position, agent: &Agent) -> Self {
         let cell = position.shifted(Vec3::new(0.5, 0.0, 0.5) - Self::middle(agent)).cell;
         let height = position.cell.y.clamp(-1 << 20, 1 << 20) * 16
@@ -49,7 +50,7 @@ impl Stand {
         Self { place: IVec2::new(cell.x, cell.z), height }
     }
 
-    /// The cell of its feet. On a slab, that is the slab's.
+    /// The cell of the agent's feet. On a slab, that is the slab's.
     pub fn cell(self) -> Cell {
         Cell::new(self.place.x, self.height >> 4, self.place.y)
     }
@@ -77,7 +78,7 @@ impl Stand {
 }
 
 impl<'a> Terrain<'a> {
-    /// For an agent that sets out from the cell `start`.
+    /// The map as `agent` finds it, setting out from the cell `start`.
     pub fn new(map: &'a Map, footings: &'a Footings, agent: &Agent, start: Cell) -> Self {
         Self {
             cursor: map.cursor(),
@@ -99,7 +100,9 @@ impl<'a> Terrain<'a> {
         let mut edge = from.height;
         while let Some(obstacle) = self.obstacle(to, (side + 2) % 4)? {
             (to.height, edge) = (obstacle.top, obstacle.edge);
-            (to.height - from.height <= self.climb + STEP).then_some(())?;
+            if to.height - from.height > self.climb + STEP {
+                return None;
+            }
         }
         if to.height > from.height {
             let by_stairs = edge - from.height <= self.climb && to.height - edge <= STEP;
@@ -120,9 +123,9 @@ impl<'a> Terrain<'a> {
     pub fn stand_in(&mut self, cell: Cell) -> Option<Stand> {
         let mut stand =
             Stand { place: IVec2::new(cell.x, cell.z), height: cell.y.checked_mul(32)? / 2 };
-        (stand.place.cmpgt(IVec2::splat(-1 << 30)) & stand.place.cmplt(IVec2::splat(1 << 30)))
-            .all()
-            .then_some(())?;
+        if stand.place.min_element() <= -1 << 30 || stand.place.max_element() >= 1 << 30 {
+            return None;
+        }
         if let Some(obstacle) = self.obstacle(stand, 0)? {
             stand.height = obstacle.top;
             return (stand.cell() == cell && self.obstacle(stand, 0)?.is_none()).then_some(stand);
@@ -142,7 +145,8 @@ impl<'a> Terrain<'a> {
         route.array_windows().all(|&[from, to]| self.leads(from, to))
     }
 
-    /// Whether the agent can go straight from the first to the last, as they turn a level corner.
+    /// Whether the agent can go straight from the first stand to the last, where the three turn a
+    /// level corner.
     pub fn can_cut(&mut self, [from, corner, to]: [Stand; 3]) -> bool {
         let other = Stand { place: from.place + to.place - corner.place, ..from };
         let opens_doors = std::mem::take(&mut self.opens_doors);
@@ -171,13 +175,13 @@ impl<'a> Terrain<'a> {
         self.obstacle_below(stand.height + self.tallness, stand, side)
     }
 
-    /// The same, if its head were at that height.
+    /// As [`Self::obstacle`], if the agent's head were at the height `head`.
     #[inline]
     fn obstacle_below(&mut self, head: i32, stand: Stand, side: usize) -> Option<Option<Obstacle>> {
         let mut highest = None::<Obstacle>;
         for y in stand.height >> 4..=(head - 1) >> 4 {
             for cell in self.footprint(stand.place, y) {
-                let Footing::Solid(Profile { bottom, top, edges, is_floor }) =
+                let Footing::Solid(HeightProfile { bottom, top, edges, is_floor }) =
                     self.footing(cell)?
                 else {
                     continue;
@@ -185,7 +189,9 @@ impl<'a> Terrain<'a> {
                 let [bottom, top, edge] =
                     [bottom, top, edges[side]].map(|it| y * 16 + i32::from(it));
                 if top > stand.height && bottom < head {
-                    is_floor.then_some(())?;
+                    if !is_floor {
+                        return None;
+                    }
                     highest = highest
                         .filter(|it| (it.top, it.edge) > (top, edge))
                         .or(Some(Obstacle { top, edge }));
@@ -218,7 +224,8 @@ impl<'a> Terrain<'a> {
         None
     }
 
-    /// Free, solid, or deep for a swimmer. `None` for what the agent keeps out of.
+    /// What `cell` is to the agent: free, solid, or deep for a swimmer. `None` for what the agent
+    /// keeps out of.
     #[inline]
     fn footing(&mut self, cell: Cell) -> Option<Footing> {
         match self.footings.of(self.cursor.get_or_void(cell)?) {

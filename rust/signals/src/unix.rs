@@ -38,7 +38,7 @@ fn own_handler() -> sighandler_t {
 }
 
 extern "C" fn handle(signal: c_int) {
-    if crate::note_request() {
+    if crate::flag::note_request() {
         // SAFETY: POSIX allows both calls in a signal handler.
         unsafe {
             libc::signal(signal, SIG_DFL);

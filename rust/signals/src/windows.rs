@@ -34,12 +34,12 @@ impl Drop for Handlers {
 
 extern "system" fn handle(event: u32) -> BOOL {
     if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
-        return (!crate::note_request()).into();
+        return (!crate::flag::note_request()).into();
     }
     // The console is closing, or Windows is. The process is ended when this returns, or else after
     // about five seconds, so the main thread has those to save in.
     IS_HOLDING.store(true, Ordering::SeqCst);
-    crate::note_request();
+    crate::flag::note_request();
     loop {
         std::thread::sleep(Duration::from_secs(60));
     }

@@ -18,7 +18,8 @@ pub struct Heightmap {
 impl Heightmap {
     const MAX_SIDE: usize = 8193;
 
-    /// `None` unless `samples` are whole rows of `width`, and within the limit.
+    /// A height map of `samples`. `None` unless `samples` are whole rows of `width`, and within the
+    /// limit.
     pub fn new(width: usize, samples: Vec<u16>) -> Option<Self> {
         let sides = [width, samples.len().checked_div(width)?];
         let fits = sides.iter().all(|side| (1..=Self::MAX_SIDE).contains(side))
@@ -26,12 +27,12 @@ impl Heightmap {
         fits.then(|| Self { width, samples: samples.into() })
     }
 
-    /// Across, and down.
+    /// The number of samples across and down.
     pub fn size(&self) -> [usize; 2] {
         [self.width, self.samples.len() / self.width]
     }
 
-    /// Beyond an edge, that goes on.
+    /// The sample at `x` and `z`. Beyond an edge, the samples of that edge go on.
     #[inline]
     pub fn get(&self, x: i64, z: i64) -> u16 {
         let [width, depth] = self.size().map(|side| side as i64);
@@ -49,7 +50,7 @@ impl Heightmap {
         zstd::bulk::compress(&plain, 3).expect("zstd takes any bytes")
     }
 
-    /// The reverse, for bytes from anyone.
+    /// Reads what [`Self::to_bytes`] wrote, from anyone.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let length = zstd::zstd_safe::get_frame_content_size(bytes).ok()??;
         let length =
@@ -65,7 +66,7 @@ impl Heightmap {
     }
 }
 
-/// One sample of 0.
+/// A height map of a single sample, which is 0.
 impl Default for Heightmap {
     fn default() -> Self {
         Self { width: 1, samples: [0].into() }

@@ -19,12 +19,14 @@
 
 mod flat;
 mod generator;
+mod generator_settings;
 mod heightmap;
+mod heightmap_generator;
 mod settings;
-mod surveyed;
 mod terrain;
 
-pub use generator::{Generator, GeneratorSettings};
+pub use generator::Generator;
+pub use generator_settings::GeneratorSettings;
 pub use heightmap::Heightmap;
 pub use settings::{
     Biome, FlatSettings, HeightmapSettings, Ore, Plant, SettingsError, Structure, TerrainSettings,

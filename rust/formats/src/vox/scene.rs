@@ -5,34 +5,35 @@ use glam::{IVec3, UVec3};
 use loam_map::Cell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Outline;
-use crate::{FormatError, damaged};
+use super::listing::ChunkListing;
+use crate::error::{FormatError, damaged};
 
-/// Groups may be shared, so a small graph can have any number of ways through it.
+/// The most nodes that are visited. Groups may be shared, so a small graph can have any number of
+/// ways through it.
 const MAX_VISITS: usize = 1 << 20;
 /// How far from the origin anything may be moved.
 const MAX_SHIFT: i32 = 1 << 20;
 
-/// One model, in one place.
-pub(super) struct Instance {
+/// A model, placed once in the scene.
+pub(super) struct PlacedModel {
     pub model: usize,
-    /// The corner of cells that it turns about.
+    /// The cell corner that the model turns about.
     pivot: IVec3,
     transform: Transform,
 }
 
-/// In the file's axes, where Z is up. It may mirror.
+/// A turn and a shift in the file's axes, where Z is up. The turn may mirror.
 #[derive(Clone, Copy)]
 struct Transform {
     rows: [IVec3; 3],
     shift: IVec3,
 }
 
-/// In the order that they are drawn.
+/// The scene's visible models, in the order that they are drawn.
 pub(super) fn instances(
     file: &DotVoxData,
-    outline: &Outline,
-) -> Result<Vec<Instance>, FormatError> {
+    listing: &ChunkListing,
+) -> Result<Vec<PlacedModel>, FormatError> {
     let instance = |model: u32, transform| {
         let size = file
             .models
@@ -40,15 +41,15 @@ pub(super) fn instances(
             .ok_or_else(|| damaged(format!("it has no model {model}")))?
             .size;
         let pivot = (UVec3::new(size.x, size.y, size.z).min(UVec3::splat(1 << 16)) / 2).as_ivec3();
-        Ok(Instance { model: model as usize, pivot, transform })
+        Ok(PlacedModel { model: model as usize, pivot, transform })
     };
     // Without a graph, any further models are the frames of an animation.
     if file.scenes.is_empty() {
         return file.models.first().map(|_| instance(0, Transform::IDENTITY)).into_iter().collect();
     }
     let nodes: FxHashMap<u32, &SceneNode> =
-        outline.nodes.iter().copied().zip(&file.scenes).collect();
-    let layers = outline.layers.iter().zip(&file.layers);
+        listing.nodes.iter().copied().zip(&file.scenes).collect();
+    let layers = listing.layers.iter().zip(&file.layers);
     let hidden: FxHashSet<u32> =
         layers.filter(|(_, layer)| is_hidden(&layer.attributes)).map(|(&id, _)| id).collect();
     let (mut open, mut found, mut visits) = (vec![(0, 0, Transform::IDENTITY)], Vec::new(), 0);
@@ -90,7 +91,7 @@ pub(super) fn instances(
     Ok(found)
 }
 
-impl Instance {
+impl PlacedModel {
     /// Where a voxel of its model ends up, with Y up.
     pub fn cell_of(&self, voxel: IVec3) -> Cell {
         // In half cells, so that it is the voxel's middle that turns.
@@ -102,11 +103,14 @@ impl Instance {
 impl Transform {
     const IDENTITY: Self = Self { rows: IVec3::AXES, shift: IVec3::ZERO };
 
-    /// A turn is a byte: two bits each for where the first two rows have their one, and then a sign for each row.
+    /// Reads a node's transform. A turn is a byte: two bits each for where the first two rows have
+    /// their one, and then a sign for each row.
     fn of(frame: &Dict) -> Option<Self> {
         let bits: usize = frame.get("_r").map_or(Some(4), |text| text.trim().parse().ok())?;
         let [first, second] = [bits & 3, bits >> 2 & 3];
-        (first < 3 && second < 3 && first != second).then_some(())?;
+        if first == 3 || second == 3 || first == second {
+            return None;
+        }
         let row = |row: usize| {
             IVec3::AXES[[first, second, 3 - first - second][row]]
                 * (1 - 2 * (bits >> (4 + row) & 1) as i32)

@@ -6,12 +6,11 @@
 
 use std::mem;
 
-use super::Round;
-
-/// Loss is judged over at least this much, so that it is more than chance.
+/// Loss is judged over at least this many bytes, so that it is more than chance.
 const EVIDENCE_BYTES: f64 = 200_000.0;
 
-/// At a low limit that much takes long to send, so this long without trouble will do as well.
+/// How long without trouble does instead of [`EVIDENCE_BYTES`], which take long to send at a low
+/// limit.
 const ALL_WELL_SECONDS: f64 = 0.5;
 
 /// Loss this far above the noise starts an experiment. Noise varies by chance, so it gets a margin.
@@ -34,7 +33,15 @@ const FIRST_EASING: f64 = 0.01;
 const EASING_GROWTH: f64 = 1.5;
 const MAX_EASING: f64 = 0.5;
 
-pub struct Brake {
+/// What happened over one round trip or more.
+#[derive(Clone, Copy, Default)]
+pub struct Round {
+    pub seconds: f64,
+    pub sent_bytes: f64,
+    pub received_bytes: f64,
+}
+
+pub struct LossLimiter {
     limit_bytes_per_second: f64,
     easing: f64,
     /// The share that is lost however slowly we send.
@@ -46,7 +53,7 @@ pub struct Brake {
     is_settling: bool,
 }
 
-impl Default for Brake {
+impl Default for LossLimiter {
     fn default() -> Self {
         Self {
             limit_bytes_per_second: f64::INFINITY,
@@ -59,7 +66,7 @@ impl Default for Brake {
     }
 }
 
-impl Brake {
+impl LossLimiter {
     pub fn limit_bytes_per_second(&self) -> f64 {
         self.limit_bytes_per_second
     }

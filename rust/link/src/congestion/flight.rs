@@ -8,14 +8,15 @@ use crate::datagram::MAX_DATAGRAM_BYTES;
 use crate::frame::Report;
 use crate::transport::TIMEOUT;
 
-/// Older datagrams are forgotten, and a report of one is ignored.
+/// The most datagrams in flight that are remembered. Older datagrams are forgotten, and a report of
+/// one is ignored.
 const MAX_REMEMBERED_DATAGRAMS: usize = 8192;
 
 /// Less than this in flight makes no queue worth counting.
 const CLEAR_PATH_BYTES: u64 = 4 * MAX_DATAGRAM_BYTES as u64;
 
 #[derive(Default)]
-pub struct Flight {
+pub struct InFlight {
     datagrams: VecDeque<Sent>,
     /// The number of the first in `datagrams`.
     oldest_number: u64,
@@ -33,7 +34,7 @@ struct Sent {
 
 /// What a report reveals about the newest datagram in it.
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct DeliverySample {
     pub sent_at: Instant,
     pub reported_at: Instant,
     pub round_trip: Duration,
@@ -43,7 +44,7 @@ pub struct Sample {
     pub received_bytes: u64,
 }
 
-impl Sample {
+impl DeliverySample {
     /// How things stand before anything is sent.
     pub fn start(now: Instant) -> Self {
         Self {
@@ -57,7 +58,7 @@ impl Sample {
     }
 }
 
-impl Flight {
+impl InFlight {
     pub fn bytes(&self) -> u64 {
         self.sent_bytes - self.landed_bytes
     }
@@ -76,7 +77,7 @@ impl Flight {
         &mut self,
         now: Instant,
         report: &Report,
-    ) -> Result<Option<Sample>, Cause> {
+    ) -> Result<Option<DeliverySample>, Cause> {
         let landed = report.seen_datagrams.saturating_sub(self.oldest_number);
         if landed > self.datagrams.len() as u64 {
             return Err(Cause::violation("a datagram that was never sent was reported"));
@@ -88,7 +89,7 @@ impl Flight {
         self.landed_bytes = newest.sent_bytes;
 
         let held = Duration::from_micros(report.held_micros.into());
-        Ok(Some(Sample {
+        Ok(Some(DeliverySample {
             sent_at: newest.at,
             reported_at: now,
             round_trip: (now - newest.at).saturating_sub(held).min(TIMEOUT),

@@ -11,8 +11,8 @@ mod flight;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use brake::Brake;
-use flight::{Flight, Sample};
+use brake::{LossLimiter, Round};
+use flight::{DeliverySample, InFlight};
 
 use crate::Cause;
 use crate::datagram::MAX_DATAGRAM_BYTES;
@@ -40,39 +40,31 @@ const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
 const REMEMBERED_ROUNDS: usize = 8;
 
 pub struct Congestion {
-    flight: Flight,
-    brake: Brake,
+    flight: InFlight,
+    brake: LossLimiter,
     smoothed_round_trip: Option<Duration>,
     /// The round trip with no queue of ours on the path.
     base_round_trip: Duration,
-    round_start: Sample,
+    round_start: DeliverySample,
     last_round: Round,
     /// What had not arrived of all that was sent, at the last report.
     missing_bytes: u64,
-    /// Whether that has shrunk in this round, which only datagrams that come late can make it do.
+    /// Whether `missing_bytes` has shrunk in this round, which only late datagrams can make it do.
     is_reordered: bool,
-    /// In bytes per second, newest first.
+    /// The recent rates at which data arrived, in bytes per second, newest first.
     delivery_rates: [f64; REMEMBERED_ROUNDS],
     /// When all that has been charged would have left, at the pace.
     paced_until: Instant,
 }
 
-/// What happened over one round trip or more.
-#[derive(Clone, Copy, Default)]
-struct Round {
-    seconds: f64,
-    sent_bytes: f64,
-    received_bytes: f64,
-}
-
 impl Congestion {
     pub fn new(now: Instant) -> Self {
         Self {
-            flight: Flight::default(),
-            brake: Brake::default(),
+            flight: InFlight::default(),
+            brake: LossLimiter::default(),
             smoothed_round_trip: None,
             base_round_trip: ASSUMED_ROUND_TRIP,
-            round_start: Sample::start(now),
+            round_start: DeliverySample::start(now),
             last_round: Round::default(),
             missing_bytes: 0,
             is_reordered: false,
@@ -130,7 +122,7 @@ impl Congestion {
         Ok(true)
     }
 
-    fn measure_round_trip(&mut self, sample: &Sample) {
+    fn measure_round_trip(&mut self, sample: &DeliverySample) {
         let smoothed = self.smoothed_round_trip.unwrap_or(sample.round_trip);
         self.smoothed_round_trip = Some((smoothed * 7 + sample.round_trip) / 8);
         // Only a datagram that met no queue of ours can show that the path has grown longer.

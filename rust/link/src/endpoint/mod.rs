@@ -14,14 +14,15 @@ use std::time::{Duration, Instant};
 use peers::Peers;
 
 use crate::datagram::{Datagram, Transmit};
-use crate::handshake::{Applicant, Gate, Verdict};
-use crate::session::Session;
+use crate::handshake::{GateAction, GuestHandshake, HostHandshake};
+use crate::session::PeerSession;
 use crate::{Event, GuestConfig, HOST, HostConfig, MAX_MESSAGE_BYTES, PeerId, Statistics};
 
 /// How long a disconnected peer is given to receive what was sent to it.
 const DISCONNECT_GRACE: Duration = Duration::from_secs(10);
 
-/// The same when this end is going away, which someone is waiting for.
+/// How long peers are given to receive what was sent when this end shuts down, which someone is
+/// waiting for.
 pub const SHUTDOWN_GRACE: Duration = Duration::from_millis(200);
 
 /// Handshake replies past this many are dropped; their guests will ask again.
@@ -32,21 +33,21 @@ const MAX_WAITING_REPLIES: usize = 256;
 const SPARE_SESSIONS: usize = 16;
 
 pub struct Endpoint {
-    role: Role,
+    role: EndpointRole,
     peers: Peers,
     replies: VecDeque<Transmit>,
     bytes_sent: u64,
     bytes_received: u64,
 }
 
-enum Role {
+enum EndpointRole {
     Host(Host),
-    Guest(Applicant),
+    Guest(GuestHandshake),
     ShutDown,
 }
 
 struct Host {
-    gate: Gate,
+    gate: HostHandshake,
     next_id: PeerId,
     max_guests: usize,
     max_message_bytes: usize,
@@ -54,8 +55,8 @@ struct Host {
 
 impl Endpoint {
     pub fn host(now: Instant, config: &HostConfig) -> Self {
-        Self::new(Role::Host(Host {
-            gate: Gate::new(now, config),
+        Self::new(EndpointRole::Host(Host {
+            gate: HostHandshake::new(now, config),
             next_id: HOST + 1,
             max_guests: config.max_guests,
             max_message_bytes: config.max_guest_message_bytes.min(MAX_MESSAGE_BYTES),
@@ -64,10 +65,10 @@ impl Endpoint {
 
     /// A guest, which starts to join once it is told [where](Self::handle_host_addresses).
     pub fn guest(now: Instant, config: &GuestConfig) -> Self {
-        Self::new(Role::Guest(Applicant::new(now, config)))
+        Self::new(EndpointRole::Guest(GuestHandshake::new(now, config)))
     }
 
-    fn new(role: Role) -> Self {
+    fn new(role: EndpointRole) -> Self {
         Self {
             role,
             peers: Peers::default(),
@@ -86,16 +87,16 @@ impl Endpoint {
     }
 
     pub fn address(&self, peer: PeerId) -> Option<SocketAddr> {
-        self.peers.get(peer).map(Session::address)
+        self.peers.get(peer).map(PeerSession::address)
     }
 
     pub fn backlog_bytes(&self, peer: PeerId) -> usize {
-        self.peers.get(peer).map_or(0, Session::backlog_bytes)
+        self.peers.get(peer).map_or(0, PeerSession::backlog_bytes)
     }
 
     pub fn disconnect(&mut self, now: Instant, peer: PeerId, reason: &str) {
         let left = self.peers.with(peer, |session| session.leave(now + DISCONNECT_GRACE, reason));
-        if let (None, HOST, Role::Guest(applicant)) = (left, peer, &mut self.role) {
+        if let (None, HOST, EndpointRole::Guest(applicant)) = (left, peer, &mut self.role) {
             applicant.cancel();
         }
     }
@@ -103,20 +104,20 @@ impl Endpoint {
     /// Says goodbye to everyone and admits nobody more.
     pub fn shut_down(&mut self, now: Instant) {
         let reason = match self.role {
-            Role::Host(_) => "The host ended the game.",
-            Role::Guest(_) | Role::ShutDown => "The player left.",
+            EndpointRole::Host(_) => "The host ended the game.",
+            EndpointRole::Guest(_) | EndpointRole::ShutDown => "The player left.",
         };
-        self.role = Role::ShutDown;
+        self.role = EndpointRole::ShutDown;
         self.peers.with_each(|session| session.leave(now + SHUTDOWN_GRACE, reason));
     }
 
     /// Whether this end has shut down and has nothing left to say.
     pub fn is_finished(&self) -> bool {
-        matches!(self.role, Role::ShutDown) && self.poll_timeout().is_none()
+        matches!(self.role, EndpointRole::ShutDown) && self.poll_timeout().is_none()
     }
 
     pub fn statistics(&self) -> Statistics {
-        let round_trips = || self.peers.iter().filter_map(Session::round_trip);
+        let round_trips = || self.peers.iter().filter_map(PeerSession::round_trip);
         Statistics {
             bytes_sent: self.bytes_sent,
             bytes_received: self.bytes_received,
@@ -130,7 +131,7 @@ impl Endpoint {
         now: Instant,
         addresses: Result<Vec<SocketAddr>, String>,
     ) {
-        if let Role::Guest(applicant) = &mut self.role {
+        if let EndpointRole::Guest(applicant) = &mut self.role {
             applicant.handle_addresses(now, addresses);
         }
     }
@@ -151,29 +152,29 @@ impl Endpoint {
 
     fn handle_handshake(&mut self, now: Instant, from: SocketAddr, datagram: Datagram) {
         match &mut self.role {
-            Role::Host(host) => {
+            EndpointRole::Host(host) => {
                 let has_room = || has_room(&self.peers, from, host.max_guests, host.next_id);
                 match host.gate.handle_datagram(now, from, datagram, has_room) {
-                    Some(Verdict::Reply(reply)) if self.replies.len() < MAX_WAITING_REPLIES => {
+                    Some(GateAction::Reply(reply)) if self.replies.len() < MAX_WAITING_REPLIES => {
                         self.replies.push_back(reply.to(from));
                     }
-                    Some(Verdict::Admit(guest)) => {
+                    Some(GateAction::Admit(guest)) => {
                         let id = host.next_id;
                         host.next_id += 1;
                         self.peers.insert(
                             id,
-                            Session::with_guest(now, *guest, id, host.max_message_bytes),
+                            PeerSession::with_guest(now, *guest, id, host.max_message_bytes),
                         );
                     }
-                    Some(Verdict::Reply(_)) | None => {}
+                    Some(GateAction::Reply(_)) | None => {}
                 }
             }
-            Role::Guest(applicant) => {
+            EndpointRole::Guest(applicant) => {
                 if let Some((host, own_id)) = applicant.handle_datagram(now, from, datagram) {
-                    self.peers.insert(HOST, Session::with_host(now, *host, own_id));
+                    self.peers.insert(HOST, PeerSession::with_host(now, *host, own_id));
                 }
             }
-            Role::ShutDown => {}
+            EndpointRole::ShutDown => {}
         }
     }
 
@@ -187,7 +188,7 @@ impl Endpoint {
     }
 
     pub fn handle_timeout(&mut self, now: Instant) {
-        if let Role::Guest(applicant) = &mut self.role {
+        if let EndpointRole::Guest(applicant) = &mut self.role {
             applicant.handle_timeout(now);
         }
         self.peers.handle_timeout(now);
@@ -195,8 +196,8 @@ impl Endpoint {
 
     pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
         let handshake = match &mut self.role {
-            Role::Guest(applicant) => applicant.poll_transmit(now),
-            Role::Host(_) | Role::ShutDown => self.replies.pop_front(),
+            EndpointRole::Guest(applicant) => applicant.poll_transmit(now),
+            EndpointRole::Host(_) | EndpointRole::ShutDown => self.replies.pop_front(),
         };
         let transmit = handshake.or_else(|| self.peers.poll_transmit(now))?;
         self.bytes_sent += transmit.bytes.len() as u64;
@@ -206,14 +207,14 @@ impl Endpoint {
     /// When there will next be work, if nothing arrives or is sent before then.
     pub fn poll_timeout(&self) -> Option<Instant> {
         let handshake = match &self.role {
-            Role::Guest(applicant) => applicant.poll_timeout(),
-            Role::Host(_) | Role::ShutDown => None,
+            EndpointRole::Guest(applicant) => applicant.poll_timeout(),
+            EndpointRole::Host(_) | EndpointRole::ShutDown => None,
         };
         self.peers.poll_timeout().into_iter().chain(handshake).min()
     }
 
     pub fn poll_event(&mut self) -> Option<Event> {
-        if let Role::Guest(applicant) = &mut self.role
+        if let EndpointRole::Guest(applicant) = &mut self.role
             && let Some(cause) = applicant.poll_failure()
         {
             return Some(Event::Disconnected { peer: HOST, cause });
@@ -222,7 +223,7 @@ impl Endpoint {
     }
 }
 
-/// Whether a guest at `address` can be seated. One that is rejoining takes its own old seat.
+/// Whether a guest at `address` can be seated. A guest that is rejoining takes its own old seat.
 fn has_room(peers: &Peers, address: SocketAddr, max_guests: usize, next_id: PeerId) -> bool {
     let seated = peers.iter().filter(|session| session.is_open() && session.address() != address);
     seated.count() < max_guests

@@ -8,7 +8,7 @@ use std::net::SocketAddr;
 use std::time::Instant;
 
 use crate::datagram::Transmit;
-use crate::session::Session;
+use crate::session::PeerSession;
 use crate::{Event, PeerId};
 
 #[derive(Default)]
@@ -16,40 +16,40 @@ pub struct Peers {
     seats: BTreeMap<PeerId, Seat>,
     /// The newest session at each address.
     ids: HashMap<SocketAddr, PeerId>,
-    /// When each had its next work, as of when it last had nothing to send.
+    /// When each session had its next work, as of when it last had nothing to send.
     alarms: BTreeSet<(Instant, PeerId)>,
-    /// Those that may have something to send.
-    stirred: Turns,
-    /// Those that may have an event.
-    telling: Turns,
-    /// The same, of those that are no longer open.
-    parting: BTreeSet<PeerId>,
+    /// The sessions that may have something to send.
+    may_send: RoundRobin,
+    /// The open sessions that may have an event.
+    may_have_event: RoundRobin,
+    /// The ended sessions that may have an event.
+    ended: BTreeSet<PeerId>,
 }
 
 struct Seat {
-    session: Session,
+    session: PeerSession,
     alarm: Option<Instant>,
 }
 
-/// Some peers, of whom each is next once before any is again.
+/// A set of peers who are served in turn: each is next once before any is again.
 #[derive(Default)]
-struct Turns {
+struct RoundRobin {
     waiting: BTreeSet<PeerId>,
     last: PeerId,
 }
 
 impl Peers {
     /// Adds a session, and ends any older one at its address: that peer has started afresh.
-    pub fn insert(&mut self, id: PeerId, session: Session) {
+    pub fn insert(&mut self, id: PeerId, session: PeerSession) {
         if let Some(older) = self.ids.insert(session.address(), id) {
             self.with(older, |older| older.end("The player joined again."));
         }
         self.seats.insert(id, Seat { session, alarm: None });
-        self.stirred.waiting.insert(id);
-        self.telling.waiting.insert(id);
+        self.may_send.waiting.insert(id);
+        self.may_have_event.waiting.insert(id);
     }
 
-    pub fn get(&self, id: PeerId) -> Option<&Session> {
+    pub fn get(&self, id: PeerId) -> Option<&PeerSession> {
         self.seats.get(&id).map(|seat| &seat.session)
     }
 
@@ -57,24 +57,24 @@ impl Peers {
         self.ids.get(&address).copied()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Session> {
+    pub fn iter(&self) -> impl Iterator<Item = &PeerSession> {
         self.seats.values().map(|seat| &seat.session)
     }
 
     /// Lets `work` change the session `id`, if there is one.
-    pub fn with<T>(&mut self, id: PeerId, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+    pub fn with<T>(&mut self, id: PeerId, work: impl FnOnce(&mut PeerSession) -> T) -> Option<T> {
         let session = &mut self.seats.get_mut(&id)?.session;
         let outcome = work(session);
-        self.stirred.waiting.insert(id);
+        self.may_send.waiting.insert(id);
         if !session.is_open() {
-            self.parting.insert(id);
+            self.ended.insert(id);
         } else if session.has_event() {
-            self.telling.waiting.insert(id);
+            self.may_have_event.waiting.insert(id);
         }
         Some(outcome)
     }
 
-    pub fn with_each(&mut self, work: impl Fn(&mut Session)) {
+    pub fn with_each(&mut self, work: impl Fn(&mut PeerSession)) {
         for id in Vec::from_iter(self.seats.keys().copied()) {
             self.with(id, &work);
         }
@@ -82,14 +82,14 @@ impl Peers {
 
     pub fn handle_timeout(&mut self, now: Instant) {
         self.ring_alarms(now);
-        for id in Vec::from_iter(self.stirred.waiting.iter().copied()) {
+        for id in Vec::from_iter(self.may_send.waiting.iter().copied()) {
             self.with(id, |session| session.handle_timeout(now));
         }
     }
 
     pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
         self.ring_alarms(now);
-        while let Some(id) = self.stirred.next() {
+        while let Some(id) = self.may_send.next() {
             let transmit = self.with(id, |session| {
                 session.handle_timeout(now);
                 session.poll_transmit(now)
@@ -103,24 +103,24 @@ impl Peers {
     }
 
     pub fn poll_timeout(&self) -> Option<Instant> {
-        let stirred = self.stirred.waiting.iter().filter_map(|&id| self.get(id)?.poll_timeout());
-        stirred.chain(self.alarms.first().map(|&(alarm, _)| alarm)).min()
+        let may_send = self.may_send.waiting.iter().filter_map(|&id| self.get(id)?.poll_timeout());
+        may_send.chain(self.alarms.first().map(|&(alarm, _)| alarm)).min()
     }
 
-    /// Ended sessions go first, the oldest first, so that a player who rejoins is never seen to be
-    /// here twice.
+    /// The next event of any session. Ended sessions go first, the oldest first, so that a player
+    /// who rejoins is never seen to be here twice.
     pub fn poll_event(&mut self) -> Option<Event> {
-        while let Some(id) = self.parting.first().copied().or_else(|| self.telling.next()) {
+        while let Some(id) = self.ended.first().copied().or_else(|| self.may_have_event.next()) {
             let session = self.seats.get_mut(&id).map(|seat| &mut seat.session);
-            if let Some(event) = session.and_then(Session::poll_event) {
+            if let Some(event) = session.and_then(PeerSession::poll_event) {
                 if matches!(event, Event::Disconnected { .. }) {
                     // Its seat may be free now.
-                    self.stirred.waiting.insert(id);
+                    self.may_send.waiting.insert(id);
                 }
                 return Some(event);
             }
-            self.parting.remove(&id);
-            self.telling.waiting.remove(&id);
+            self.ended.remove(&id);
+            self.may_have_event.waiting.remove(&id);
         }
         None
     }
@@ -128,14 +128,14 @@ impl Peers {
     fn ring_alarms(&mut self, now: Instant) {
         while let Some(&(_, id)) = self.alarms.first().filter(|&&(alarm, _)| alarm <= now) {
             self.alarms.pop_first();
-            self.stirred.waiting.insert(id);
+            self.may_send.waiting.insert(id);
             self.seats.entry(id).and_modify(|seat| seat.alarm = None);
         }
     }
 
     /// Sets the alarm of a session that has nothing to send, or removes it if it never will have.
     fn let_rest(&mut self, id: PeerId) {
-        self.stirred.waiting.remove(&id);
+        self.may_send.waiting.remove(&id);
         let Some(Seat { session, alarm }) = self.seats.get_mut(&id) else { return };
         let old = std::mem::replace(alarm, session.poll_timeout());
         if old != *alarm {
@@ -153,7 +153,7 @@ impl Peers {
     }
 }
 
-impl Turns {
+impl RoundRobin {
     fn next(&mut self) -> Option<PeerId> {
         let later = self.waiting.range(self.last + 1..).next();
         self.last = *later.or(self.waiting.first())?;

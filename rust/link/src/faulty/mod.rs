@@ -1,13 +1,13 @@
 //! The transport in memory, on virtual time, for tests.
 
+mod network;
 mod wires;
-mod world;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use network::{NodeId, VirtualNetwork};
 pub use wires::Faults;
-use world::{NodeId, World};
 
 use crate::endpoint::Endpoint;
 use crate::{Event, GuestConfig, HostConfig, PeerId, Statistics, Transport};
@@ -17,68 +17,69 @@ use crate::{Event, GuestConfig, HostConfig, PeerId, Statistics, Transport};
 /// It runs the same protocol as [`Link`](crate::Link), encryption included. Nothing moves except
 /// during [`advance`](Self::advance), and the same seed and calls give the same events.
 pub struct FaultyNetwork {
-    world: SharedWorld,
+    network: SharedNetwork,
 }
 
 impl FaultyNetwork {
     /// An empty network, whose faults are drawn from `seed`.
     pub fn new(seed: u64, faults: Faults) -> Self {
-        Self { world: SharedWorld(Arc::new(Mutex::new(World::new(seed, faults)))) }
+        Self { network: SharedNetwork(Arc::new(Mutex::new(VirtualNetwork::new(seed, faults)))) }
     }
 
     /// Changes what happens to the datagrams sent from now on.
     pub fn set_faults(&self, faults: Faults) {
-        self.world.lock().set_faults(faults);
+        self.network.lock().set_faults(faults);
     }
 
     /// Starts the host. An earlier host crashes, since the new one takes its address.
     pub fn host(&self, config: HostConfig) -> VirtualLink {
-        self.link(self.world.lock().add_host(&config))
+        self.link(self.network.lock().add_host(&config))
     }
 
     /// Starts a guest at a new address, which sets about joining the host.
     pub fn join(&self, config: GuestConfig) -> VirtualLink {
-        self.link(self.world.lock().add_guest(&config, None))
+        self.link(self.network.lock().add_guest(&config, None))
     }
 
     /// Crashes a guest of this network, and starts another at the same address.
     pub fn rejoin(&self, crashed: VirtualLink, config: GuestConfig) -> VirtualLink {
-        let node = self.world.lock().add_guest(&config, Some(crashed.node));
+        let node = self.network.lock().add_guest(&config, Some(crashed.node));
         self.link(node)
     }
 
     /// Lets time pass, with every datagram and timer at its own moment within it.
     pub fn advance(&self, duration: Duration) {
-        self.world.lock().advance(duration);
+        self.network.lock().advance(duration);
     }
 
     /// How much time has passed since the network was made.
     pub fn elapsed(&self) -> Duration {
-        self.world.lock().elapsed()
+        self.network.lock().elapsed()
     }
 
     fn link(&self, node: NodeId) -> VirtualLink {
-        VirtualLink { world: self.world.clone(), node }
+        VirtualLink { network: self.network.clone(), node }
     }
 }
 
 /// A host or a guest on a [`FaultyNetwork`]. Dropping it says goodbye, as the network advances.
 pub struct VirtualLink {
-    world: SharedWorld,
+    network: SharedNetwork,
     node: NodeId,
 }
 
 impl VirtualLink {
     /// Vanishes without a goodbye, as a killed process does.
     pub fn crash(self) {
-        self.world.lock().remove(self.node);
+        self.network.lock().remove(self.node);
     }
 
-    /// A node that has lost its address to another does nothing.
+    /// Runs `action` on this link's endpoint. A node that has lost its address to another does
+    /// nothing.
     fn with_endpoint<T: Default>(&self, action: impl FnOnce(&mut Endpoint, Instant) -> T) -> T {
-        let mut world = self.world.lock();
-        let now = world.now();
-        world.endpoint(self.node).map(|endpoint| action(endpoint, now)).unwrap_or_default()
+        let mut network = self.network.lock();
+        let now = network.now();
+        network.endpoint(self.node).map(|endpoint| action(endpoint, now)).unwrap_or_default()
     }
 }
 
@@ -115,11 +116,12 @@ impl Drop for VirtualLink {
 }
 
 #[derive(Clone)]
-struct SharedWorld(Arc<Mutex<World>>);
+struct SharedNetwork(Arc<Mutex<VirtualNetwork>>);
 
-impl SharedWorld {
-    /// Links are dropped while a failed test unwinds, and must not panic again.
-    fn lock(&self) -> MutexGuard<'_, World> {
+impl SharedNetwork {
+    /// Locks the network, poisoned or not: links are dropped while a failed test unwinds, and must
+    /// not panic again.
+    fn lock(&self) -> MutexGuard<'_, VirtualNetwork> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

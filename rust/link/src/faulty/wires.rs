@@ -15,9 +15,9 @@ const HEADER_BYTES: usize = 28;
 pub struct Faults {
     /// The chance, from 0 to 1, that a datagram is lost.
     pub loss: f64,
-    /// The chance that it arrives twice.
+    /// The chance that a datagram arrives twice.
     pub repeats: f64,
-    /// The chance that it is held back, by up to 50 ms, while later ones pass.
+    /// The chance that a datagram is held back, by up to 50 ms, while later ones pass.
     pub reordering: f64,
     /// The delay one way, which is half the round trip.
     pub latency: Duration,
@@ -51,7 +51,7 @@ impl Default for Faults {
 pub struct Wires {
     pub faults: Faults,
     random: fastrand::Rng,
-    /// By time of arrival, then by order of sending.
+    /// The datagrams in flight, by time of arrival and then by order of sending.
     on_the_way: BTreeMap<(Instant, u64), (SocketAddr, Transmit)>,
     carried: u64,
     /// When each sender's queue will be empty.

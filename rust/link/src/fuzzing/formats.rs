@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES, Refusal, VERSION};
 use crate::frame::{Frame, Report};
-use crate::reliable::{Header, MAX_SEGMENT_BYTES, Reliable};
+use crate::reliable::{MAX_SEGMENT_BYTES, PacketHeader, ReliableStream};
 use crate::{HOST, MAX_REASON_BYTES, MAX_UNRELIABLE_BYTES};
 
-/// A datagram has one encoding, and fits the path.
+/// Checks that a datagram has one encoding, and fits the path.
 pub fn check_datagram(bytes: &[u8]) -> bool {
     let Some(datagram) = Datagram::decode(bytes) else { return false };
     assert!(bytes.len() <= MAX_DATAGRAM_BYTES);
@@ -34,7 +34,7 @@ pub fn datagram_samples() -> Vec<Vec<u8>> {
     samples.iter().map(Datagram::encode).collect()
 }
 
-/// A frame has one encoding, and keeps to the public limits.
+/// Checks that a frame has one encoding, and keeps to the public limits.
 pub fn check_frame(bytes: &[u8]) -> bool {
     let Some(frame) = Frame::decode(bytes) else { return false };
     assert_eq!(frame.encode(), bytes);
@@ -48,7 +48,7 @@ pub fn check_frame(bytes: &[u8]) -> bool {
 }
 
 pub fn frame_samples() -> Vec<Vec<u8>> {
-    let (blank, reason) = (Header::encode_blank(1, 2), "é".repeat(MAX_REASON_BYTES / 2));
+    let (blank, reason) = (PacketHeader::encode_blank(1, 2), "é".repeat(MAX_REASON_BYTES / 2));
     let samples = [
         Frame::Welcome(HOST + 1),
         Frame::Packet(&blank),
@@ -59,10 +59,10 @@ pub fn frame_samples() -> Vec<Vec<u8>> {
     samples.iter().map(Frame::encode).collect()
 }
 
-/// laminar reads a packet that passes the screen just as the screen did.
+/// Checks that laminar reads a packet that passes the screen just as the screen did.
 pub fn check_header(bytes: &[u8]) -> bool {
     let now = Instant::now();
-    let mut receiver = Reliable::new(now);
+    let mut receiver = ReliableStream::new(now);
     let Ok(header) = receiver.handle_packet(now, bytes) else { return false };
     let segment = receiver.poll_segment();
     assert_eq!(segment.is_some(), header.segment == Some(0), "only the first is due");
@@ -74,7 +74,7 @@ pub fn check_header(bytes: &[u8]) -> bool {
 
 pub fn header_samples() -> Vec<Vec<u8>> {
     let now = Instant::now();
-    let mut sender = Reliable::new(now);
+    let mut sender = ReliableStream::new(now);
     sender.send_segment(now, vec![1; MAX_SEGMENT_BYTES]);
     sender.send_segment(now, vec![2; 3]);
     sender.send_blank(now).expect("few packets are unacknowledged");

@@ -12,11 +12,11 @@ use crate::datagram::Datagram;
 use crate::endpoint::Endpoint;
 use crate::{Event, GuestConfig, HostConfig, PrivateKey};
 
-/// The step's bytes are sent as they are.
+/// A step's flag: its bytes are sent as they are.
 const REPLACED: u8 = 1;
-/// The datagram ends where the step's bytes do.
+/// A step's flag: the datagram ends where the step's bytes do.
 const CUT: u8 = 2;
-/// It comes from another port.
+/// A step's flag: the datagram comes from another port.
 const MISPLACED: u8 = 4;
 /// The flags above this bit count the tenths of a second that pass first.
 const DELAY_SHIFT: u8 = 3;
@@ -24,8 +24,8 @@ const DELAY_SHIFT: u8 = 3;
 const PASSWORD: &str = "right";
 const HOST_KEY: PrivateKey = PrivateKey::from_bytes([1; 32]);
 
-/// A host admits nobody without the password, sends an unproved address less than it got, and
-/// still admits a real guest afterwards. The input is valid if the host answered it.
+/// Checks that a host admits nobody without the password, sends an unproved address less than it
+/// got, and still admits a real guest afterwards. The input is valid if the host answered it.
 pub fn check_gate(steps: &[&[u8]]) -> bool {
     let mut now = Instant::now();
     let (mut host, mut stranger) = (host(now), guest(now, "wrong"));
@@ -62,7 +62,8 @@ pub fn check_gate(steps: &[&[u8]]) -> bool {
     has_answered
 }
 
-/// A guest joins the real host or gives up, and does not hang. The input is valid if it joined.
+/// Checks that a guest joins the real host or gives up, and does not hang. The input is valid if it
+/// joined.
 pub fn check_applicant(steps: &[&[u8]]) -> bool {
     let mut now = Instant::now();
     let (mut host, mut guest) = (host(now), guest(now, PASSWORD));

@@ -10,14 +10,14 @@ use crate::cipher::Cipher;
 use crate::datagram::Datagram;
 use crate::endpoint::Endpoint;
 use crate::frame::Frame;
-use crate::handshake::Applicant;
+use crate::handshake::GuestHandshake;
 use crate::{Cause, Event, GuestConfig, HOST, HostConfig, PeerId};
 
 const GUEST: PeerId = HOST + 1;
 const MAX_MESSAGE_BYTES: usize = 2000;
 
-/// A host sends only sound frames, delivers no more than it got, and ends the session once its
-/// guest falls silent. The input is valid if a message came of it and it broke no rule.
+/// Checks that a host sends only sound frames, delivers no more than it got, and ends the session
+/// once its guest falls silent. The input is valid if a message came of it and it broke no rule.
 pub fn check_session(steps: &[&[u8]]) -> bool {
     let mut session = OpenSession::new(100_000);
     for step in steps {
@@ -44,12 +44,13 @@ pub fn check_session(steps: &[&[u8]]) -> bool {
     delivered_bytes > 0 && !matches!(cause, Cause::Violation(_))
 }
 
-/// One side of real conversations: with no loss, and with enough to cause resends.
+/// The guest's side of real conversations: with no loss, and with enough to cause resends.
 pub fn session_samples() -> Vec<Vec<Vec<u8>>> {
     vec![record(usize::MAX), record(7)]
 }
 
-/// Both ends of a session are alike, so a second host can play the guest.
+/// Records what a guest sends in a conversation. Both ends of a session are alike, so a second host
+/// can play the guest.
 fn record(loss_period: usize) -> Vec<Vec<u8>> {
     let (mut host, mut guest) = (OpenSession::new(100_000), OpenSession::new(1500));
     let (mut steps, mut sent) = (Vec::new(), 0);
@@ -85,13 +86,13 @@ struct OpenSession {
 }
 
 impl OpenSession {
-    /// The host has a message of `message_bytes` to send, and an unreliable one.
+    /// Opens a session whose host has a message of `message_bytes` to send, and an unreliable one.
     fn new(message_bytes: usize) -> Self {
         let now = Instant::now();
         let config =
             HostConfig { max_guest_message_bytes: MAX_MESSAGE_BYTES, ..HostConfig::default() };
         let mut host = Endpoint::host(now, &config);
-        let mut applicant = Applicant::new(now, &GuestConfig::default());
+        let mut applicant = GuestHandshake::new(now, &GuestConfig::default());
         applicant.handle_addresses(now, Ok(vec![HOST_ADDRESS]));
         let cipher = loop {
             let request = applicant.poll_transmit(now).expect("a guest asks until it is in");

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use snow::HandshakeState;
 
-use super::{Credentials, Handshaken, PATIENCE, write_noise};
+use super::noise::{Credentials, FinishedHandshake, PATIENCE, write_noise};
 use crate::datagram::{
-    Attempt, Cookie, Datagram, NoiseChallenge, NoiseHello, NoiseProof, Refusal, Transmit, VERSION,
+    AttemptId, Cookie, Datagram, NoiseChallenge, NoiseHello, NoiseProof, Refusal, Transmit, VERSION,
 };
 use crate::frame::Frame;
 use crate::keys::random_bytes;
@@ -16,9 +16,9 @@ use crate::{Cause, GuestConfig, PeerId};
 
 const REPEAT_INTERVAL: Duration = Duration::from_millis(100);
 
-pub struct Applicant {
-    attempt: Attempt,
-    stage: Stage,
+pub struct GuestHandshake {
+    attempt: AttemptId,
+    stage: JoinStage,
     /// Where the host may be. All are asked at once, and the first to answer is kept.
     addresses: Vec<SocketAddr>,
     /// The addresses still to be sent the current repeat of the request.
@@ -27,17 +27,17 @@ pub struct Applicant {
     give_up_at: Instant,
 }
 
-enum Stage {
+enum JoinStage {
     Greeting { noise: Box<HandshakeState>, hello: NoiseHello, cookie: Option<Cookie> },
-    Proving(Box<Handshaken>, NoiseProof),
+    Proving(Box<FinishedHandshake>, NoiseProof),
     Failed(Cause),
     Done,
 }
 
-impl Applicant {
+impl GuestHandshake {
     pub fn new(now: Instant, config: &GuestConfig) -> Self {
         let stage = Self::greet(config)
-            .unwrap_or_else(|error| Stage::Failed(Cause::Unreachable(error.to_string())));
+            .unwrap_or_else(|error| JoinStage::Failed(Cause::Unreachable(error.to_string())));
         Self {
             attempt: random_bytes(),
             stage,
@@ -48,11 +48,11 @@ impl Applicant {
         }
     }
 
-    fn greet(config: &GuestConfig) -> Result<Stage, snow::Error> {
+    fn greet(config: &GuestConfig) -> Result<JoinStage, snow::Error> {
         let credentials = Credentials::new(&config.key, &config.password);
         let mut noise = Box::new(credentials.builder()?.build_initiator()?);
         let hello = write_noise(&mut noise)?;
-        Ok(Stage::Greeting { noise, hello, cookie: None })
+        Ok(JoinStage::Greeting { noise, hello, cookie: None })
     }
 
     /// Takes the host's addresses, or why there are none.
@@ -72,7 +72,7 @@ impl Applicant {
         now: Instant,
         from: SocketAddr,
         datagram: Datagram,
-    ) -> Option<(Box<Handshaken>, PeerId)> {
+    ) -> Option<(Box<FinishedHandshake>, PeerId)> {
         match datagram {
             Datagram::Retry(attempt, cookie) if attempt == self.attempt => {
                 self.handle_retry(now, from, cookie);
@@ -95,7 +95,7 @@ impl Applicant {
 
     fn handle_retry(&mut self, now: Instant, from: SocketAddr, fresh: Cookie) {
         // A host with several addresses may answer from one that was not asked.
-        if let Stage::Greeting { cookie, .. } = &mut self.stage
+        if let JoinStage::Greeting { cookie, .. } = &mut self.stage
             && cookie.is_none_or(|held| held != fresh && self.addresses == [from])
         {
             *cookie = Some(fresh);
@@ -104,27 +104,30 @@ impl Applicant {
     }
 
     fn handle_challenge(&mut self, now: Instant, from: SocketAddr, challenge: &NoiseChallenge) {
-        if let Stage::Greeting { noise, .. } = &mut self.stage
+        if let JoinStage::Greeting { noise, .. } = &mut self.stage
             && noise.read_message(challenge, &mut []).is_ok()
             && let Ok(proof) = write_noise(noise)
-            && let Stage::Greeting { noise, .. } = mem::replace(&mut self.stage, Stage::Done)
-            && let Some(handshaken) = Handshaken::new(from, *noise)
+            && let JoinStage::Greeting { noise, .. } =
+                mem::replace(&mut self.stage, JoinStage::Done)
+            && let Some(handshaken) = FinishedHandshake::new(from, *noise)
         {
-            self.stage = Stage::Proving(Box::new(handshaken), proof);
+            self.stage = JoinStage::Proving(Box::new(handshaken), proof);
             self.ask_only(now, from);
         }
     }
 
-    /// Frames that overtake the welcome are dropped, and recovered like any other loss.
+    /// Looks for the host's welcome. Frames that overtake the welcome are dropped, and recovered
+    /// like any other loss.
     fn handle_sealed(
         &mut self,
         number: u64,
         ciphertext: &[u8],
-    ) -> Option<(Box<Handshaken>, PeerId)> {
-        if let Stage::Proving(handshaken, _) = &mut self.stage
+    ) -> Option<(Box<FinishedHandshake>, PeerId)> {
+        if let JoinStage::Proving(handshaken, _) = &mut self.stage
             && let Some(plaintext) = handshaken.cipher.open(number, ciphertext)
             && let Some(Frame::Welcome(own_id)) = Frame::decode(&plaintext)
-            && let Stage::Proving(handshaken, _) = mem::replace(&mut self.stage, Stage::Done)
+            && let JoinStage::Proving(handshaken, _) =
+                mem::replace(&mut self.stage, JoinStage::Done)
         {
             return Some((handshaken, own_id));
         }
@@ -150,12 +153,12 @@ impl Applicant {
 
     fn fail(&mut self, cause: Cause) {
         if self.request().is_some() {
-            self.stage = Stage::Failed(cause);
+            self.stage = JoinStage::Failed(cause);
         }
     }
 
     pub fn cancel(&mut self) {
-        self.stage = Stage::Done;
+        self.stage = JoinStage::Done;
     }
 
     pub fn poll_transmit(&mut self, now: Instant) -> Option<Transmit> {
@@ -172,21 +175,21 @@ impl Applicant {
     }
 
     pub fn poll_failure(&mut self) -> Option<Cause> {
-        let Stage::Failed(cause) = &self.stage else {
+        let JoinStage::Failed(cause) = &self.stage else {
             return None;
         };
         let cause = cause.clone();
-        self.stage = Stage::Done;
+        self.stage = JoinStage::Done;
         Some(cause)
     }
 
     fn request(&self) -> Option<Datagram<'static>> {
         match self.stage {
-            Stage::Greeting { hello, cookie, .. } => {
+            JoinStage::Greeting { hello, cookie, .. } => {
                 Some(Datagram::Hello(self.attempt, cookie.unwrap_or_default(), hello))
             }
-            Stage::Proving(_, proof) => Some(Datagram::Proof(self.attempt, proof)),
-            Stage::Failed(_) | Stage::Done => None,
+            JoinStage::Proving(_, proof) => Some(Datagram::Proof(self.attempt, proof)),
+            JoinStage::Failed(_) | JoinStage::Done => None,
         }
     }
 }

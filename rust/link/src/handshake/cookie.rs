@@ -9,7 +9,7 @@ use blake2::Blake2sMac;
 use blake2::digest::consts::U16;
 use blake2::digest::{KeyInit, Mac};
 
-use crate::datagram::{Attempt, Cookie};
+use crate::datagram::{AttemptId, Cookie};
 use crate::keys::random_bytes;
 
 /// A cookie is good for the period in which it was made, and the next.
@@ -25,7 +25,7 @@ impl Cookies {
         Self { keyed: Blake2sMac::new(&random_bytes::<32>().into()), epoch: now }
     }
 
-    pub fn issue(&self, now: Instant, address: SocketAddr, attempt: Attempt) -> Cookie {
+    pub fn issue(&self, now: Instant, address: SocketAddr, attempt: AttemptId) -> Cookie {
         self.mac(self.period(now), address, attempt).finalize().into_bytes().into()
     }
 
@@ -33,7 +33,7 @@ impl Cookies {
         &self,
         now: Instant,
         address: SocketAddr,
-        attempt: Attempt,
+        attempt: AttemptId,
         cookie: Cookie,
     ) -> bool {
         let current = self.period(now);
@@ -45,7 +45,7 @@ impl Cookies {
         (now - self.epoch).as_secs() / PERIOD_SECONDS
     }
 
-    fn mac(&self, period: u64, address: SocketAddr, attempt: Attempt) -> Blake2sMac<U16> {
+    fn mac(&self, period: u64, address: SocketAddr, attempt: AttemptId) -> Blake2sMac<U16> {
         let ip = match address {
             SocketAddr::V4(address) => address.ip().to_ipv6_mapped(),
             SocketAddr::V6(address) => *address.ip(),

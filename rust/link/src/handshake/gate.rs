@@ -8,50 +8,51 @@ use std::time::{Duration, Instant};
 use snow::HandshakeState;
 
 use super::cookie::Cookies;
-use super::{Credentials, Handshaken, PATIENCE, write_noise};
+use super::noise::{Credentials, FinishedHandshake, PATIENCE, write_noise};
 use crate::HostConfig;
 use crate::datagram::{
-    Attempt, Datagram, NoiseChallenge, NoiseHello, NoiseProof, Refusal, VERSION,
+    AttemptId, Datagram, NoiseChallenge, NoiseHello, NoiseProof, Refusal, VERSION,
 };
 
 /// An attempt is remembered for longer than its guest keeps trying, so that a repeated request
 /// gets the same answer as the first.
 const MEMORY: Duration = PATIENCE.saturating_add(Duration::from_secs(1));
 
-/// Bounds both memory and the time spent on key exchanges.
+/// The most attempts that are remembered, which bounds both memory and the time spent on key
+/// exchanges.
 const MAX_ATTEMPTS: usize = 2048;
 
-/// One network may have this many attempts remembered, plus one for each seat in the game. It
+/// A single network may have this many attempts remembered, plus one for each seat in the game. It
 /// bounds how fast that network can guess passwords, and keeps it from locking others out.
 const SPARE_ATTEMPTS_PER_NETWORK: usize = 64;
 
-pub struct Gate {
+pub struct HostHandshake {
     credentials: Credentials,
     cookies: Cookies,
-    attempts: HashMap<(SocketAddr, Attempt), Remembered>,
+    attempts: HashMap<(SocketAddr, AttemptId), RememberedAttempt>,
     max_attempts_per_network: usize,
 }
 
-struct Remembered {
+struct RememberedAttempt {
     forget_at: Instant,
-    stage: Stage,
+    stage: AttemptStage,
 }
 
-enum Stage {
+enum AttemptStage {
     Challenged(Box<HandshakeState>, NoiseChallenge),
     Refused(Refusal),
     Admitted,
 }
 
 /// What to do about a datagram.
-pub enum Verdict {
-    /// The reply is smaller than the request unless the address has proved that it can receive,
-    /// so a host is of no use for flooding a forged one.
+pub enum GateAction {
+    /// Answers with this datagram. The reply is smaller than the request unless the address has
+    /// proved that it can receive, so a host is of no use for flooding a forged one.
     Reply(Datagram<'static>),
-    Admit(Box<Handshaken>),
+    Admit(Box<FinishedHandshake>),
 }
 
-impl Gate {
+impl HostHandshake {
     pub fn new(now: Instant, config: &HostConfig) -> Self {
         Self {
             credentials: Credentials::new(&config.key, &config.password),
@@ -67,7 +68,7 @@ impl Gate {
         from: SocketAddr,
         datagram: Datagram,
         has_room: impl FnOnce() -> bool,
-    ) -> Option<Verdict> {
+    ) -> Option<GateAction> {
         let reply = match datagram {
             Datagram::ForeignHello(attempt, _) => {
                 Datagram::Refusal(attempt, Refusal::WrongVersion { host: VERSION })
@@ -82,20 +83,20 @@ impl Gate {
             Datagram::Proof(attempt, proof) => return self.judge(from, attempt, &proof, has_room),
             _ => return None,
         };
-        Some(Verdict::Reply(reply))
+        Some(GateAction::Reply(reply))
     }
 
     fn challenge(
         &mut self,
         now: Instant,
         from: SocketAddr,
-        attempt: Attempt,
+        attempt: AttemptId,
         hello: &NoiseHello,
     ) -> Option<NoiseChallenge> {
         if let Some(remembered) = self.attempts.get(&(from, attempt)) {
             return match remembered.stage {
-                Stage::Challenged(_, challenge) => Some(challenge),
-                Stage::Refused(_) | Stage::Admitted => None,
+                AttemptStage::Challenged(_, challenge) => Some(challenge),
+                AttemptStage::Refused(_) | AttemptStage::Admitted => None,
             };
         }
         self.attempts.retain(|_, remembered| now < remembered.forget_at);
@@ -106,9 +107,9 @@ impl Gate {
         let mut noise = self.credentials.builder().ok()?.build_responder().ok()?;
         noise.read_message(hello, &mut []).ok()?;
         let challenge = write_noise(&mut noise).ok()?;
-        let remembered = Remembered {
+        let remembered = RememberedAttempt {
             forget_at: now + MEMORY,
-            stage: Stage::Challenged(Box::new(noise), challenge),
+            stage: AttemptStage::Challenged(Box::new(noise), challenge),
         };
         self.attempts.insert((from, attempt), remembered);
         Some(challenge)
@@ -120,26 +121,31 @@ impl Gate {
         self.attempts.len() < MAX_ATTEMPTS && neighbours.count() < self.max_attempts_per_network
     }
 
-    /// Only an attempt's first proof is read, so each guess at the password costs a handshake.
+    /// Admits or refuses a guest by its proof. Only an attempt's first proof is read, so each guess
+    /// at the password costs a handshake.
     fn judge(
         &mut self,
         from: SocketAddr,
-        attempt: Attempt,
+        attempt: AttemptId,
         proof: &NoiseProof,
         has_room: impl FnOnce() -> bool,
-    ) -> Option<Verdict> {
+    ) -> Option<GateAction> {
         let stage = &mut self.attempts.get_mut(&(from, attempt))?.stage;
-        let refusal = match mem::replace(stage, Stage::Admitted) {
-            Stage::Admitted => return None,
-            Stage::Refused(refusal) => refusal,
-            Stage::Challenged(mut noise, _) => match noise.read_message(proof, &mut []) {
+        let refusal = match mem::replace(stage, AttemptStage::Admitted) {
+            AttemptStage::Admitted => return None,
+            AttemptStage::Refused(refusal) => refusal,
+            AttemptStage::Challenged(mut noise, _) => match noise.read_message(proof, &mut []) {
                 Err(_) => Refusal::WrongPassword,
                 Ok(_) if !has_room() => Refusal::Full,
-                Ok(_) => return Some(Verdict::Admit(Box::new(Handshaken::new(from, *noise)?))),
+                Ok(_) => {
+                    return Some(GateAction::Admit(Box::new(FinishedHandshake::new(
+                        from, *noise,
+                    )?)));
+                }
             },
         };
-        *stage = Stage::Refused(refusal);
-        Some(Verdict::Reply(Datagram::Refusal(attempt, refusal)))
+        *stage = AttemptStage::Refused(refusal);
+        Some(GateAction::Reply(Datagram::Refusal(attempt, refusal)))
     }
 }
 
@@ -157,7 +163,7 @@ mod tests {
     use crate::PrivateKey;
 
     /// Says hello with a cookie, and tells whether the gate took the attempt up.
-    fn is_challenged(gate: &mut Gate, now: Instant, from: SocketAddr) -> bool {
+    fn is_challenged(gate: &mut HostHandshake, now: Instant, from: SocketAddr) -> bool {
         let guest = Credentials::new(&PrivateKey::generate(), "");
         let hello = write_noise(&mut guest.builder().unwrap().build_initiator().unwrap()).unwrap();
         let hello = Datagram::Hello([0; 8], gate.cookies.issue(now, from, [0; 8]), hello);
@@ -167,12 +173,12 @@ mod tests {
     #[test]
     fn an_unproven_address_is_not_remembered_and_gets_less_than_it_sent() {
         let now = Instant::now();
-        let mut gate = Gate::new(now, &HostConfig::default());
+        let mut gate = HostHandshake::new(now, &HostConfig::default());
         let from = SocketAddr::from(([127, 0, 0, 1], 1));
         for request in
             [Datagram::Hello([1; 8], [0; 16], [0; 48]), Datagram::ForeignHello([1; 8], VERSION + 1)]
         {
-            let Some(Verdict::Reply(reply)) = gate.handle_datagram(now, from, request, || true)
+            let Some(GateAction::Reply(reply)) = gate.handle_datagram(now, from, request, || true)
             else {
                 panic!("no reply to {request:?}");
             };
@@ -186,7 +192,7 @@ mod tests {
     #[test]
     fn one_network_cannot_take_up_every_attempt() {
         let now = Instant::now();
-        let mut gate = Gate::new(now, &HostConfig::default());
+        let mut gate = HostHandshake::new(now, &HostConfig::default());
         let challenged = (1..200)
             .filter(|&port| is_challenged(&mut gate, now, ([127, 0, 0, 1], port).into()))
             .count();

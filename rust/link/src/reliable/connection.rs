@@ -9,26 +9,29 @@ use laminar::{
     VirtualConnection,
 };
 
-use super::MAX_UNSETTLED_PACKETS;
 use super::header::STREAM;
 use crate::datagram::MAX_DATAGRAM_BYTES;
 use crate::transport::TIMEOUT;
 
+/// A peer that leaves more packets unacknowledged is dropped. Segments and nudges stop at half of
+/// it, so that no outage takes an honest peer this far.
+pub const MAX_UNSETTLED_PACKETS: usize = 4096;
+
 /// laminar wants an address for the peer, but only ever hands it back.
 const PEER: SocketAddr = SocketAddr::V4(SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0));
 
-pub struct Connection {
+pub struct LaminarConnection {
     laminar: VirtualConnection,
-    output: Output,
+    output: LaminarOutput,
 }
 
-struct Output {
+struct LaminarOutput {
     config: Config,
     packets: VecDeque<Vec<u8>>,
     segments: VecDeque<Packet>,
 }
 
-impl Connection {
+impl LaminarConnection {
     pub fn new(now: Instant) -> Self {
         let config = Config {
             // Larger than any segment, so that none is ever fragmented.
@@ -39,7 +42,8 @@ impl Connection {
             heartbeat_interval: None,
             ..Config::default()
         };
-        let mut output = Output { config, packets: VecDeque::new(), segments: VecDeque::new() };
+        let mut output =
+            LaminarOutput { config, packets: VecDeque::new(), segments: VecDeque::new() };
         let laminar = VirtualConnection::create_connection(&mut output, PEER, now);
         Self { laminar, output }
     }
@@ -71,7 +75,7 @@ impl Connection {
     }
 }
 
-impl ConnectionMessenger<SocketEvent> for Output {
+impl ConnectionMessenger<SocketEvent> for LaminarOutput {
     fn config(&self) -> &Config {
         &self.config
     }

@@ -3,8 +3,10 @@
 //! Anything else costs memory that nothing bounds. laminar keeps buffers for fragments, and for
 //! each of up to 256 streams.
 
-use super::MAX_SEGMENT_BYTES;
-use crate::reader::Reader;
+use crate::reader::ByteReader;
+
+/// With laminar's header and the encryption, a segment fills one datagram.
+pub const MAX_SEGMENT_BYTES: usize = 1150;
 
 /// The one ordered stream.
 pub const STREAM: u8 = 0;
@@ -15,8 +17,8 @@ const UNORDERED: u8 = 0;
 const ORDERED: u8 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Header {
-    /// Counts every packet. A resend gets a new number.
+pub struct PacketHeader {
+    /// The packet's number, counting every packet. A resend gets a new number.
     pub sequence: u16,
     /// The newest sequence number that the sender has received.
     pub acknowledged: u16,
@@ -24,9 +26,9 @@ pub struct Header {
     pub segment: Option<u16>,
 }
 
-impl Header {
+impl PacketHeader {
     pub fn decode(packet: &[u8]) -> Option<Self> {
-        let mut reader = Reader(packet);
+        let mut reader = ByteReader(packet);
         let (preamble, ordering) = (reader.array()?, reader.u8()?);
         let (sequence, acknowledged) = (reader.u16()?, reader.u16()?);
         let _earlier_acknowledgements = reader.u32()?;

@@ -17,17 +17,18 @@ const RESENDS_PER_BYTE: usize = 16;
 const FIRST_RESEND_BYTES: usize = 1 << 20;
 const MAX_RESEND_BYTES: usize = 16 << 20;
 
-/// Packets are counted in 64 bits here; laminar's sequence numbers are the low 16.
-pub struct Ledger {
+/// The packets that laminar might yet resend. Packets are counted in 64 bits here; laminar's
+/// sequence numbers are the low 16.
+pub struct SentPackets {
     /// From the oldest unsettled packet on: the index of its segment, if it holds one.
     segments: VecDeque<Option<u64>>,
     settled_packets: u64,
-    /// One more than the newest packet acknowledged.
+    /// The number of the newest packet acknowledged, plus one.
     reached_packets: u64,
     resend_budget_bytes: usize,
 }
 
-impl Default for Ledger {
+impl Default for SentPackets {
     fn default() -> Self {
         Self {
             segments: VecDeque::new(),
@@ -38,7 +39,7 @@ impl Default for Ledger {
     }
 }
 
-impl Ledger {
+impl SentPackets {
     pub fn unsettled_packets(&self) -> usize {
         self.segments.len()
     }
@@ -65,7 +66,7 @@ impl Ledger {
         self.settled_packets + REACH < self.reached_packets
     }
 
-    /// Gives that packet's sequence number, and the index of its segment.
+    /// Gives the oldest packet's sequence number and the index of its segment, if it is overdue.
     pub fn pop_overdue(&mut self) -> Option<(u16, Option<u64>)> {
         if !self.has_overdue() {
             return None;

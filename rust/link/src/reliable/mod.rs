@@ -17,46 +17,40 @@ mod nudger;
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use connection::Connection;
-pub use header::Header;
-use ledger::Ledger;
-pub use nudger::Nudger;
+use connection::{LaminarConnection, MAX_UNSETTLED_PACKETS};
+pub use header::{MAX_SEGMENT_BYTES, PacketHeader};
+use ledger::SentPackets;
+pub use nudger::ResendTimer;
 
 use crate::Cause;
 use crate::frame::Report;
 
-/// With laminar's header and the encryption, a segment fills one datagram.
-pub const MAX_SEGMENT_BYTES: usize = 1150;
-
 /// How far the stream may run ahead of a gap. laminar would hold 32,768 segments for a peer.
 const MAX_UNDELIVERED_SEGMENTS: u64 = 2048;
-
-/// A peer that leaves more packets unacknowledged is dropped. Segments and nudges stop at half of
-/// it, so that no outage takes an honest peer this far.
-const MAX_UNSETTLED_PACKETS: usize = 4096;
 
 /// The 33 later packets that make laminar resend, and a margin so that a report falls among them.
 const NUDGE_PACKETS: usize = 40;
 
-pub struct Reliable {
-    connection: Connection,
-    ledger: Ledger,
-    /// laminar's packets must leave in the order it made them, or it takes the overtaken for lost.
-    waiting: VecDeque<(Header, Vec<u8>)>,
-    outgoing: Progress,
+pub struct ReliableStream {
+    connection: LaminarConnection,
+    ledger: SentPackets,
+    /// The packets yet to be sent. laminar's packets must leave in the order it made them, or it
+    /// takes the overtaken for lost.
+    waiting: VecDeque<(PacketHeader, Vec<u8>)>,
+    outgoing: StreamProgress,
     sent_segments: u64,
-    incoming: Progress,
+    incoming: StreamProgress,
     /// The sequence number of any one packet from the peer.
     heard_sequence: u16,
 }
 
 /// How far one direction of the stream has come, and may go, in segments.
-struct Progress {
+struct StreamProgress {
     delivered: u64,
     allowed: u64,
 }
 
-impl Progress {
+impl StreamProgress {
     const START: Self = Self { delivered: 0, allowed: MAX_UNDELIVERED_SEGMENTS };
 
     /// The full index of the segment with this 16-bit id, unless laminar takes it for an old one.
@@ -66,22 +60,22 @@ impl Progress {
     }
 }
 
-impl Reliable {
+impl ReliableStream {
     pub fn new(now: Instant) -> Self {
         Self {
-            connection: Connection::new(now),
-            ledger: Ledger::default(),
+            connection: LaminarConnection::new(now),
+            ledger: SentPackets::default(),
             waiting: VecDeque::new(),
-            outgoing: Progress::START,
+            outgoing: StreamProgress::START,
             sent_segments: 0,
-            incoming: Progress::START,
+            incoming: StreamProgress::START,
             heard_sequence: 0,
         }
     }
 
-    pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) -> Result<Header, Cause> {
-        let header =
-            Header::decode(packet).ok_or_else(|| Cause::violation("a packet could not be read"))?;
+    pub fn handle_packet(&mut self, now: Instant, packet: &[u8]) -> Result<PacketHeader, Cause> {
+        let header = PacketHeader::decode(packet)
+            .ok_or_else(|| Cause::violation("a packet could not be read"))?;
         let index = header.segment.and_then(|id| self.incoming.index_of(id));
         if index.is_some_and(|index| index >= self.incoming.allowed) {
             return Err(Cause::violation("more was sent than there was room for"));
@@ -169,7 +163,7 @@ impl Reliable {
         }
         while let Some((sequence, segment)) = self.ledger.pop_overdue() {
             if segment.is_none_or(|index| index < self.outgoing.delivered) {
-                let excuse = Header::encode_blank(self.heard_sequence, sequence);
+                let excuse = PacketHeader::encode_blank(self.heard_sequence, sequence);
                 self.connection.receive(now, &excuse);
             }
         }
@@ -182,7 +176,8 @@ impl Reliable {
     fn collect_packets(&mut self) -> usize {
         let mut total_bytes = 0;
         while let Some(packet) = self.connection.poll_packet() {
-            let header = Header::decode(&packet).expect("laminar's own packets pass the screen");
+            let header =
+                PacketHeader::decode(&packet).expect("laminar's own packets pass the screen");
             self.ledger.push(header.segment.and_then(|id| self.outgoing.index_of(id)));
             total_bytes += packet.len();
             self.waiting.push_back((header, packet));

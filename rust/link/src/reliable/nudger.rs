@@ -12,15 +12,15 @@ const MARGIN: Duration = Duration::from_millis(20);
 const MAX_DOUBLINGS: u32 = 3;
 
 #[derive(Default)]
-pub struct Nudger {
-    /// Set while any segment is undelivered.
+pub struct ResendTimer {
+    /// When the wait for progress began. `None` while every segment is delivered.
     waiting_since: Option<Instant>,
     doublings: u32,
-    /// While nothing gets through, more nudges would only pile up.
+    /// Whether the last nudge had no answer. While nothing gets through, more would only pile up.
     is_unanswered: bool,
 }
 
-impl Nudger {
+impl ResendTimer {
     pub fn handle_segment_sent(&mut self, now: Instant) {
         self.waiting_since.get_or_insert(now);
     }

@@ -6,13 +6,13 @@
 use std::collections::VecDeque;
 use std::io::Read;
 
-use super::{LENGTH_BYTES, MAX_WAITING_UNRELIABLE, check_length};
+use super::limits::{LENGTH_BYTES, MAX_WAITING_UNRELIABLE, check_length};
 use crate::{Cause, Event, PeerId, PublicKey};
 
 /// Room beyond the longest message, so that the stream flows on between one poll and the next.
 const SLACK_BYTES: usize = 4 << 20;
 
-pub struct Inbox {
+pub struct SessionInbox {
     peer: PeerId,
     max_message_bytes: usize,
     connected: Option<Event>,
@@ -21,18 +21,18 @@ pub struct Inbox {
     whole_bytes: usize,
     unreliable: VecDeque<Vec<u8>>,
     newest_unreliable: Option<u64>,
-    state: State,
+    state: InboxState,
 }
 
-enum State {
+enum InboxState {
     Open,
-    /// The cause is given once everything before it has been.
+    /// The session has ended. The cause is given after all earlier events.
     Closed(Cause),
     /// No event will be given again.
     Spent,
 }
 
-impl Inbox {
+impl SessionInbox {
     pub fn new(peer: PeerId, own_id: PeerId, key: PublicKey, max_message_bytes: usize) -> Self {
         Self {
             peer,
@@ -42,7 +42,7 @@ impl Inbox {
             whole_bytes: 0,
             unreliable: VecDeque::new(),
             newest_unreliable: None,
-            state: State::Open,
+            state: InboxState::Open,
         }
     }
 
@@ -51,7 +51,7 @@ impl Inbox {
     }
 
     pub fn is_spent(&self) -> bool {
-        matches!(self.state, State::Spent)
+        matches!(self.state, InboxState::Spent)
     }
 
     pub fn push_segment(&mut self, segment: &[u8]) -> Result<(), Cause> {
@@ -83,14 +83,14 @@ impl Inbox {
 
     /// Makes `cause` the last event, unless there already is one.
     pub fn close(&mut self, cause: Cause) {
-        if matches!(self.state, State::Open) {
-            self.state = State::Closed(cause);
+        if matches!(self.state, InboxState::Open) {
+            self.state = InboxState::Closed(cause);
         }
     }
 
     /// Drops every event, now and in future.
     pub fn abandon(&mut self) {
-        self.state = State::Spent;
+        self.state = InboxState::Spent;
         self.connected = None;
         self.stream = VecDeque::new();
         self.whole_bytes = 0;
@@ -101,7 +101,7 @@ impl Inbox {
         self.connected.is_some()
             || self.whole_bytes > 0
             || !self.unreliable.is_empty()
-            || matches!(self.state, State::Closed(_))
+            || matches!(self.state, InboxState::Closed(_))
     }
 
     pub fn poll_event(&mut self) -> Option<Event> {
@@ -112,7 +112,7 @@ impl Inbox {
             Some(Event::Message { peer, bytes })
         } else if let Some(bytes) = self.unreliable.pop_front() {
             Some(Event::Unreliable { peer, bytes })
-        } else if let State::Closed(cause) = &self.state {
+        } else if let InboxState::Closed(cause) = &self.state {
             let cause = cause.clone();
             self.abandon();
             Some(Event::Disconnected { peer, cause })

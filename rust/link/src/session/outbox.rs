@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::Read;
 
-use super::{LENGTH_BYTES, MAX_WAITING_UNRELIABLE, check_length};
+use super::limits::{LENGTH_BYTES, MAX_WAITING_UNRELIABLE, check_length};
 use crate::reliable::MAX_SEGMENT_BYTES;
 use crate::{Cause, MAX_BACKLOG_BYTES, MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES};
 
@@ -11,12 +11,12 @@ use crate::{Cause, MAX_BACKLOG_BYTES, MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES};
 const KEPT_BYTES: usize = 256 << 10;
 
 #[derive(Default)]
-pub struct Outbox {
+pub struct SessionOutbox {
     stream: VecDeque<u8>,
     unreliable: VecDeque<Vec<u8>>,
 }
 
-impl Outbox {
+impl SessionOutbox {
     pub fn backlog_bytes(&self) -> usize {
         self.stream.len()
     }

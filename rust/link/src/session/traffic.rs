@@ -3,19 +3,19 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::inbox::Inbox;
-use super::outbox::Outbox;
+use super::inbox::SessionInbox;
+use super::outbox::SessionOutbox;
 use super::reporter::Reporter;
 use crate::congestion::Congestion;
 use crate::frame::Frame;
-use crate::reliable::{Nudger, Reliable};
+use crate::reliable::{ReliableStream, ResendTimer};
 use crate::transport::TIMEOUT;
 use crate::{Cause, PeerId};
 
-pub struct Traffic {
-    pub outbox: Outbox,
-    reliable: Reliable,
-    nudger: Nudger,
+pub struct FrameExchange {
+    pub outbox: SessionOutbox,
+    reliable: ReliableStream,
+    nudger: ResendTimer,
     reporter: Reporter,
     congestion: Congestion,
     /// Frames that are already counted as sent. Each is to be sealed once, in this order, so that
@@ -30,12 +30,12 @@ pub struct Traffic {
     is_unreliable_turn: bool,
 }
 
-impl Traffic {
+impl FrameExchange {
     pub fn new(now: Instant, welcome: Option<PeerId>) -> Self {
         Self {
-            outbox: Outbox::default(),
-            reliable: Reliable::new(now),
-            nudger: Nudger::default(),
+            outbox: SessionOutbox::default(),
+            reliable: ReliableStream::new(now),
+            nudger: ResendTimer::default(),
             reporter: Reporter::new(now),
             congestion: Congestion::new(now),
             ready: VecDeque::new(),
@@ -63,7 +63,7 @@ impl Traffic {
         number: u64,
         frame: Frame,
         frame_bytes: usize,
-        inbox: &mut Inbox,
+        inbox: &mut SessionInbox,
     ) -> Result<(), Cause> {
         self.welcome = None;
         self.reporter.handle_datagram(now, number, frame_bytes);
@@ -94,7 +94,7 @@ impl Traffic {
         &mut self,
         now: Instant,
         packet: &[u8],
-        inbox: &mut Inbox,
+        inbox: &mut SessionInbox,
     ) -> Result<(), Cause> {
         let header = self.reliable.handle_packet(now, packet)?;
         if header.segment.is_some() {
@@ -106,7 +106,11 @@ impl Traffic {
         Ok(())
     }
 
-    pub fn poll_frame(&mut self, now: Instant, inbox: &Inbox) -> Result<Option<Vec<u8>>, Cause> {
+    pub fn poll_frame(
+        &mut self,
+        now: Instant,
+        inbox: &SessionInbox,
+    ) -> Result<Option<Vec<u8>>, Cause> {
         if now >= self.reporter.due_at() {
             self.report(now, inbox)?;
         }
@@ -123,7 +127,7 @@ impl Traffic {
         Ok(self.ready.pop_front())
     }
 
-    fn report(&mut self, now: Instant, inbox: &Inbox) -> Result<(), Cause> {
+    fn report(&mut self, now: Instant, inbox: &SessionInbox) -> Result<(), Cause> {
         if let Some(id) = self.welcome {
             self.emit(now, Frame::Welcome(id));
         }
@@ -168,7 +172,7 @@ impl Traffic {
             || (self.outbox.backlog_bytes() > 0 && self.reliable.takes_segment())
     }
 
-    /// Gives the frame's size.
+    /// Queues `frame` to be sealed, and gives its size.
     fn emit(&mut self, now: Instant, frame: Frame) -> usize {
         let frame = frame.encode();
         let frame_bytes = frame.len();

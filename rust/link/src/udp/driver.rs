@@ -19,11 +19,12 @@ const STOP_LIMIT: Duration = SHUTDOWN_GRACE.saturating_add(Duration::from_millis
 /// Reading and writing alternate in batches this long, so that neither can shut out the other.
 const BATCH_DATAGRAMS: usize = 64;
 
-/// Once it has caught up, the thread rests for what is left of this. Among many peers, waking for each
-/// datagram would cost more than handling it.
+/// The shortest time for a round of the thread, which rests for what is left once it has caught up.
+/// Among many peers, waking for each datagram would cost more than handling it.
 const SHORTEST_ROUND: Duration = Duration::from_micros(500);
 
-/// Fits any datagram. Windows fails a read that does not, and others would cut it short.
+/// The size of the read buffer, which fits any datagram. Windows fails a read that does not, and
+/// others would cut it short.
 const BUFFER_BYTES: usize = 1 << 16;
 
 /// The most of a name's addresses that are tried.
@@ -36,16 +37,17 @@ const SOCKETS: Token = Token(1);
 type Lookup = Result<Vec<SocketAddr>, String>;
 
 /// What a link and its thread both hold.
-pub struct Shared {
-    /// Never locked across a call to a socket, so the link's owner never waits for the network.
+pub struct DriverState {
+    /// The protocol's state. It is never locked across a call to a socket, so the link's owner
+    /// never waits for the network.
     endpoint: Mutex<Endpoint>,
     waker: Waker,
-    /// Spares a system call while the thread has yet to answer the last.
+    /// Whether the thread has yet to answer a wake-up, which spares a system call.
     is_woken: AtomicBool,
     stop_by: OnceLock<Instant>,
 }
 
-impl Shared {
+impl DriverState {
     pub fn endpoint(&self) -> MutexGuard<'_, Endpoint> {
         self.endpoint.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -66,7 +68,7 @@ impl Shared {
 }
 
 pub struct Driver {
-    shared: Arc<Shared>,
+    shared: Arc<DriverState>,
     poll: Poll,
     /// A host has one socket. A guest has one for each kind of address that its host may be at.
     sockets: Vec<(SocketAddr, UdpSocket)>,
@@ -76,7 +78,7 @@ pub struct Driver {
 impl Driver {
     pub fn new(endpoint: Endpoint) -> io::Result<Self> {
         let poll = Poll::new()?;
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(DriverState {
             endpoint: Mutex::new(endpoint),
             waker: Waker::new(poll.registry(), WAKER)?,
             is_woken: AtomicBool::new(false),
@@ -85,7 +87,7 @@ impl Driver {
         Ok(Self { shared, poll, sockets: Vec::new(), lookup: None })
     }
 
-    pub fn shared(&self) -> Arc<Shared> {
+    pub fn shared(&self) -> Arc<DriverState> {
         Arc::clone(&self.shared)
     }
 

@@ -1,15 +1,17 @@
 //! The transport over real sockets.
 
 mod driver;
+mod error;
 mod sockets;
 
+use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Instant;
-use std::{fmt, io};
 
-use driver::{Driver, Shared};
+use driver::{Driver, DriverState};
+pub use error::LinkError;
 
 use crate::endpoint::Endpoint;
 use crate::{Event, GuestConfig, HostConfig, PeerId, Statistics, Transport};
@@ -20,30 +22,12 @@ use crate::{Event, GuestConfig, HostConfig, PeerId, Statistics, Transport};
 /// as long as it likes without dropping anyone. Dropping it says goodbye to every peer, and waits
 /// up to 300 ms for them to hear it.
 pub struct Link {
-    shared: Arc<Shared>,
+    shared: Arc<DriverState>,
     thread: Option<JoinHandle<()>>,
     port: u16,
-    /// Waking the thread only for a whole frame's messages lets them share datagrams.
+    /// Whether messages were sent since the last flush. Waking the thread only for a whole frame's
+    /// messages lets them share datagrams.
     has_unflushed: bool,
-}
-
-/// Why a [`Link`] could not be made.
-#[derive(Debug, thiserror::Error)]
-pub enum LinkError {
-    /// Another socket has the port.
-    #[error("port {0} is in use; stop the program that has it, or choose another")]
-    PortInUse(u16),
-    /// A host's address is not one of this machine's, or a guest's names no host and port.
-    #[error("cannot use the address {address:?}: {fix}")]
-    BadAddress {
-        /// What was given.
-        address: String,
-        /// What to give instead.
-        fix: &'static str,
-    },
-    /// The operating system refused a socket or a thread.
-    #[error("the network could not be started: {0}")]
-    System(#[from] io::Error),
 }
 
 impl Link {

@@ -6,9 +6,10 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use mio::net::UdpSocket;
 use socket2::{Domain, Protocol, Socket, Type};
 
-use super::LinkError;
+use super::error::LinkError;
 
-/// Holds a few peers' full windows while the thread is not running. Systems may grant less.
+/// The size asked for a socket's buffers, to hold a few peers' full windows while the thread is not
+/// running. Systems may grant less.
 const SYSTEM_BUFFER_BYTES: usize = 2 << 20;
 
 pub fn bind_host(address: &str, port: u16) -> Result<UdpSocket, LinkError> {

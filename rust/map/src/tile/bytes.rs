@@ -13,10 +13,10 @@ const LEFT_OUT: u8 = u8::MAX;
 const PILLARS: usize = Tile::SIDE * Tile::SIDE;
 
 impl Tile {
-    /// The most bytes that one comes to.
+    /// The most bytes that a tile comes to.
     pub const MAX_BYTES: usize = PILLARS * (1 + 4 * Pillar::MAX_RUNS);
 
-    /// Some of its `pillars`, with each type as `translate` gives it.
+    /// The tile's chosen `pillars` as bytes, with each type as `translate` gives it.
     pub fn to_bytes(&self, pillars: &PillarSet, translate: impl Fn(BlockId) -> BlockId) -> Vec<u8> {
         let (mut bytes, mut blocks, mut drops) = (Vec::new(), Vec::new(), Vec::new());
         let mut last_first = 0i16;
@@ -36,7 +36,8 @@ impl Tile {
         bytes
     }
 
-    /// The reverse, for bytes from anyone. Pillars that were left out are those of `base`.
+    /// Reads what [`Self::to_bytes`] wrote, from anyone. Pillars that were left out are those of
+    /// `base`.
     pub fn from_bytes(
         bytes: &[u8],
         base: Option<&Self>,
@@ -74,7 +75,7 @@ impl Tile {
     }
 }
 
-/// Small numbers of either sign come to have a high byte of 0.
+/// Maps small numbers of either sign to numbers with a high byte of 0.
 fn zigzag(number: i16) -> u16 {
     (number << 1 ^ number >> 15) as u16
 }

@@ -28,7 +28,7 @@ impl Tile {
     /// Pillars along each side.
     pub const SIDE: usize = 32;
 
-    /// `append` adds the runs of the pillar at each X and Z, which are at most
+    /// Builds a tile. `append` adds the runs of the pillar at each X and Z, which are at most
     /// [`Pillar::MAX_RUNS`].
     pub fn from_fn(mut append: impl FnMut(usize, usize, &mut Vec<Run>)) -> Self {
         let (mut starts, mut runs) = (vec![0], Vec::new());
@@ -59,23 +59,23 @@ impl Tile {
         })
     }
 
-    /// The lowest Y above all of it, unless it is all air.
+    /// The lowest Y above everything in the tile, unless it is all air.
     pub fn top(&self) -> Option<i32> {
         self.runs.iter().map(|run| run.top.into()).max()
     }
 }
 
 impl PillarSet {
-    /// All of them.
+    /// Every pillar.
     pub const ALL: Self = Self([u32::MAX; Tile::SIDE]);
 
-    /// Those whose X and Z pass `test`.
+    /// The pillars whose X and Z pass `test`.
     pub fn from_fn(mut test: impl FnMut(usize, usize) -> bool) -> Self {
         let mut row = |z| (0..Tile::SIDE).fold(0, |row, x| row | u32::from(test(x, z)) << x);
         Self(std::array::from_fn(&mut row))
     }
 
-    /// Whether the pillar at `x` and `z` is one of them.
+    /// Whether the pillar at `x` and `z` is in the set.
     pub fn has(&self, x: usize, z: usize) -> bool {
         self.0[z] >> x & 1 != 0
     }

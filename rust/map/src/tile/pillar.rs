@@ -4,10 +4,11 @@ use crate::{
     BlockId, BlockTable, Cell, ColumnPos, LocalCell, Map, Shape, Transparency, WorldBounds,
 };
 
-/// One block type, from below `top` down to the next run, or to the bottom of the world.
+/// A stretch of one block type, from below `top` down to the next run, or to the bottom of the
+/// world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Run {
-    /// The lowest Y above it.
+    /// The lowest Y above the run.
     pub top: i16,
     /// The type, which may be air.
     pub block: BlockId,
@@ -32,7 +33,7 @@ pub enum Matter {
 }
 
 impl Matter {
-    /// That of the type `id`.
+    /// What the type `id` is from afar.
     #[inline]
     pub fn of(id: BlockId, table: &BlockTable) -> Self {
         let kind = &table.types()[id.index()];
@@ -49,17 +50,17 @@ impl Pillar {
     /// The most runs of a pillar in a tile.
     pub const MAX_RUNS: usize = 16;
 
-    /// All air.
+    /// A pillar of only air.
     pub fn new(bounds: WorldBounds) -> Self {
         Self { runs: Vec::new(), bounds }
     }
 
-    /// Its runs, the highest first.
+    /// The pillar's runs, the highest first.
     pub fn runs(&self) -> &[Run] {
         &self.runs
     }
 
-    /// Puts `block` in all its cells below `top`.
+    /// Puts `block` in all the pillar's cells below `top`.
     #[inline]
     pub fn fill_below(&mut self, top: i32, block: BlockId) {
         let world = self.bounds.cells();
@@ -86,7 +87,7 @@ impl Pillar {
         pillar
     }
 
-    /// One pillar, `step` cells wide, for `four` that stand side by side.
+    /// Merges `four` pillars that stand side by side into one that is `step` cells wide.
     ///
     /// Two of the four make a height solid, so that a thin wall stays in sight at any distance.
     /// It takes the block that is nearest to its own surface, so that a meadow stays green.
@@ -116,8 +117,8 @@ impl Pillar {
         pillar.simplified(step / 2, table)
     }
 
-    /// Without the gaps and the buried runs that are thinner than `thickness`, and without more
-    /// if it would still have too many.
+    /// The pillar without the gaps and the buried runs that are thinner than `thickness`, and
+    /// without more if it would still have too many.
     pub fn simplified(self, thickness: i32, table: &BlockTable) -> Self {
         let mut pillar = Self::new(self.bounds);
         let bottoms = self.runs.iter().skip(1).map(|run| run.top.into());

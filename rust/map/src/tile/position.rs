@@ -10,11 +10,11 @@ use crate::{Cell, CellBox, WorldBounds};
 /// depth below, and those of depth 1 are made from chunks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TilePos {
-    /// Each of its pillars stands for 2 to the power of this many cells a side.
+    /// The tile's coarseness: each pillar stands for 2 to the power of this many cells a side.
     pub depth: u8,
-    /// Eastwards, counted in tiles of its depth.
+    /// Tiles of this depth east of the origin.
     pub x: i32,
-    /// Southwards.
+    /// Tiles of this depth south of the origin.
     pub z: i32,
 }
 
@@ -35,7 +35,7 @@ impl TilePos {
         (1..=Self::MAX_DEPTH).map(move |depth| Self::of(cell, depth))
     }
 
-    /// Whether it is a tile of the world. One that came from outside is used only if so.
+    /// Whether the tile is in the world. Check this before using a position from a peer.
     pub fn is_valid(self) -> bool {
         (1..=Self::MAX_DEPTH).contains(&self.depth) && {
             let reach = WorldBounds::REACH / self.width();
@@ -43,41 +43,41 @@ impl TilePos {
         }
     }
 
-    /// Cells along the side of one of its pillars.
+    /// Cells along the side of one of the tile's pillars.
     pub fn step(self) -> i32 {
         1 << self.depth
     }
 
-    /// Cells along its side.
+    /// Cells along the tile's side.
     pub fn width(self) -> i32 {
         self.step() * Tile::SIDE as i32
     }
 
-    /// The north-west cell of its pillar at `x` and `z`, at a Y of 0.
+    /// The north-west cell of the tile's pillar at `x` and `z`, at a Y of 0.
     pub fn corner(self, x: usize, z: usize) -> Cell {
         Cell::new(self.x, 0, self.z) * self.width() + Cell::new(x as i32, 0, z as i32) * self.step()
     }
 
-    /// Its cells, from the lowest that any world has to the highest.
+    /// The tile's cells, from the lowest that any world has to the highest.
     pub fn cells(self) -> CellBox {
         let last = self.corner(Tile::SIDE, Tile::SIDE) - 1;
         CellBox::new(self.corner(0, 0).with_y(-WorldBounds::MAX_Y), last.with_y(WorldBounds::MAX_Y))
     }
 
-    /// Its quarters: north-west, north-east, south-west and south-east.
+    /// The tile's quarters: north-west, north-east, south-west and south-east.
     pub fn children(self) -> [Self; 4] {
         let depth = self.depth - 1;
         [0, 1, 2, 3].map(|at| Self { depth, x: self.x * 2 + (at & 1), z: self.z * 2 + (at >> 1) })
     }
 
-    /// Whether one of the two is, or is part of, the other.
+    /// Whether one of the two tiles is, or is part of, the other.
     pub fn overlaps(self, other: Self) -> bool {
         let depth = self.depth.max(other.depth);
         let above = |tile: Self| IVec2::new(tile.x, tile.z) >> (depth - tile.depth);
         above(self) == above(other)
     }
 
-    /// How far its nearest cell and its furthest are from `cell`, leaving height aside.
+    /// How far the tile's nearest cell and its furthest are from `cell`, leaving height aside.
     pub fn distances(self, cell: Cell) -> (f32, f32) {
         let [from, to] = [self.cells().min(), self.cells().max()]
             .map(|corner| (corner.as_i64vec3() - cell.as_i64vec3()).as_vec3().with_y(0.0));

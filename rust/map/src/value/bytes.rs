@@ -7,20 +7,20 @@ use crate::chunk_bytes::take;
 
 const BOOL: u32 = 1;
 const INT: u32 = 2;
-pub(super) const FLOAT: u32 = 3;
+const FLOAT: u32 = 3;
 const STRING: u32 = 4;
-pub(super) const VECTOR3: u32 = 9;
-pub(super) const VECTOR3I: u32 = 10;
-pub(super) const STRING_NAME: u32 = 21;
+const VECTOR3: u32 = 9;
+const VECTOR3I: u32 = 10;
+const STRING_NAME: u32 = 21;
 const NODE_PATH: u32 = 22;
-pub(super) const DICTIONARY: u32 = 27;
-pub(super) const ARRAY: u32 = 28;
+const DICTIONARY: u32 = 27;
+const ARRAY: u32 = 28;
 const PACKED_STRINGS: u32 = 34;
-/// Each number takes two words.
+/// The flag of a value in which each number takes two words.
 const WIDE: u32 = 1 << 16;
 
 impl Value {
-    /// Its bytes. Nil on its own has none.
+    /// The value as bytes. Nil on its own has none.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         if *self != Self::Nil {
@@ -29,13 +29,15 @@ impl Value {
         bytes
     }
 
-    /// The reverse, for bytes from anyone. A typed array or dictionary becomes a plain one.
+    /// Reads what [`Self::to_bytes`] wrote, from anyone. A typed array or dictionary becomes a
+    /// plain one.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         Self::decode(bytes, usize::MAX)
     }
 
-    /// Typed arrays and dictionaries stay as their bytes from the depth `typed_from` on.
-    pub(super) fn decode(mut rest: &[u8], typed_from: usize) -> Option<Self> {
+    /// Reads a value. Typed arrays and dictionaries stay as their bytes from the depth `typed_from`
+    /// on.
+    fn decode(mut rest: &[u8], typed_from: usize) -> Option<Self> {
         if rest.is_empty() {
             Some(Self::Nil)
         } else {
@@ -43,7 +45,7 @@ impl Value {
         }
     }
 
-    pub(super) fn write(&self, bytes: &mut Vec<u8>) {
+    fn write(&self, bytes: &mut Vec<u8>) {
         let mut words = |words: &[u32]| bytes.extend(words.iter().flat_map(|it| it.to_le_bytes()));
         let halves = |kind: u32, bits: u64| [kind | WIDE, bits as u32, (bits >> 32) as u32];
         match self {
@@ -152,12 +154,83 @@ fn count(rest: &mut &[u8], typing: u32) -> Option<u32> {
     Some(word(rest)? & !(1 << 31))
 }
 
-/// A count, and that many items.
+/// Reads a count, and the bytes of that many items.
 fn sized<'a>(rest: &mut &'a [u8], item_bytes: usize) -> Option<&'a [u8]> {
     let length = (word(rest)? as usize).checked_mul(item_bytes)?;
     Some(&rest.split_off(..length.checked_next_multiple_of(4)?)?[..length])
 }
 
-pub(super) fn word(rest: &mut &[u8]) -> Option<u32> {
+fn word(rest: &mut &[u8]) -> Option<u32> {
     take(rest).map(u32::from_le_bytes)
+}
+
+/// Typed arrays and dictionaries, such as an `Array[int]`, for code that has to give them back as
+/// such. Each is a [`Value::Other`]. After its first word come the types of its keys and values,
+/// where set.
+impl Value {
+    /// As [`Self::from_bytes`], but typed arrays and dictionaries stay as they are.
+    pub fn from_typed_bytes(bytes: &[u8]) -> Option<Self> {
+        Self::decode(bytes, 0)
+    }
+
+    /// The plain form of a typed array or dictionary. Any other value stays as it is.
+    pub fn untyped(&self) -> Self {
+        match self {
+            Self::Other(bytes) if self.is_typed() => Self::decode(bytes, 1).unwrap_or_default(),
+            _ => self.clone(),
+        }
+    }
+
+    /// The value with the type of `model`, if `model` is a typed collection that could hold all its
+    /// contents.
+    pub fn typed_like(self, model: &Self) -> Self {
+        self.typed_bytes(model).map_or(self, |bytes| Self::Other(bytes.into()))
+    }
+
+    pub(crate) fn is_typed(&self) -> bool {
+        let Self::Other(bytes) = self else { return false };
+        bytes.first().is_some_and(|&kind| matches!(kind.into(), ARRAY | DICTIONARY))
+    }
+
+    fn typed_bytes(&self, model: &Self) -> Option<Vec<u8>> {
+        let Self::Other(whole) = model else { return None };
+        let mut rest = &whole[..];
+        let header = word(&mut rest)?;
+        let mut next_type = |shift: u32| (header >> shift & 3 != 0).then(|| word(&mut rest))?;
+        let (count, parts): (_, Vec<_>) = match (self, header & 0xff) {
+            (Self::Array(items), ARRAY) => {
+                let kind = next_type(16);
+                (items.len(), items.iter().map(|item| (item, kind)).collect())
+            }
+            (Self::Dictionary(entries), DICTIONARY) => {
+                let [keys, values] = [16, 18].map(next_type);
+                let parts = entries.iter().flat_map(|(key, value)| [(key, keys), (value, values)]);
+                (entries.len(), parts.collect())
+            }
+            _ => return None,
+        };
+        let mut bytes = whole[..whole.len() - rest.len()].to_vec();
+        bytes.extend((count as u32).to_le_bytes());
+        for (part, kind) in parts {
+            let start = bytes.len();
+            part.converted(kind).write(&mut bytes);
+            if kind.is_some_and(|kind| kind != u32::from(bytes[start])) {
+                return None;
+            }
+        }
+        Some(bytes)
+    }
+
+    /// The value as the type `kind`, where that loses nothing.
+    fn converted(&self, kind: Option<u32>) -> Self {
+        match (self, kind) {
+            (&Self::Int(it), Some(FLOAT)) if (it as f64) as i64 == it => Self::Float(it as f64),
+            (Self::String(text), Some(STRING_NAME)) => Self::StringName(text.clone()),
+            (Self::Vector3i(it), Some(VECTOR3)) => Self::point(it.as_dvec3()),
+            (&Self::Vector3(it), Some(VECTOR3I)) if it.as_ivec3().as_vec3() == it => {
+                Self::Vector3i(it.as_ivec3())
+            }
+            _ => self.clone(),
+        }
+    }
 }

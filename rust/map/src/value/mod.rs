@@ -1,7 +1,6 @@
 //! A game's plain values, for the code that runs without an engine.
 
 mod bytes;
-mod typed;
 
 use std::sync::Arc;
 
@@ -25,9 +24,9 @@ pub enum Value {
     Point(DVec3),
     Vector3i(IVec3),
     Array(Arc<[Value]>),
-    /// In the order that its entries were made.
+    /// Keys and values, in the order that the entries were made.
     Dictionary(Arc<[(Value, Value)]>),
-    /// Any other, such as a colour, as its bytes. It is only kept and passed on.
+    /// Any other type, such as a colour, as its bytes. It is only kept and passed on.
     Other(Arc<[u8]>),
 }
 
@@ -46,7 +45,7 @@ impl Value {
         if rounded.as_dvec3() == point { Self::Vector3(rounded) } else { Self::Point(point) }
     }
 
-    /// About how many bytes it takes, unless it is nested more than `depth` deep.
+    /// About how many bytes the value takes, unless it is nested more than `depth` deep.
     pub fn weight(&self, depth: usize) -> Option<usize> {
         let within = |part: &Self| part.weight(depth.checked_sub(1)?);
         Some(
@@ -65,7 +64,7 @@ impl Value {
         )
     }
 
-    /// Its text, if it is a string of either kind.
+    /// The value's text, if it is a string of either kind.
     pub fn as_text(&self) -> Option<&Arc<str>> {
         match self {
             Self::String(text) | Self::StringName(text) => Some(text),

@@ -10,13 +10,14 @@ use loam_map::{
     Aabb, BlockId, ChunkPos, Face, Map, Matter, Orientation, Tile, TilePos, Transparency,
 };
 
+use crate::rows::plane_axes;
 use crate::shade::Shade;
 use crate::shapes::FLUID_BRIM;
-use crate::vertex::{CORNERS, Point, plane_axes};
+use crate::vertex::{CORNERS, VertexPosition};
 use crate::{Appearances, MeshData};
 use stack::{Span, Stacks};
 
-/// One pillar's share of a face, but for where that pillar is. Those that are equal merge.
+/// A pillar's share of a face, without the pillar's place. Equal facets merge.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Facet {
     face: u8,
@@ -25,9 +26,9 @@ struct Facet {
     bottom: i16,
     top: i16,
     block: u16,
-    /// At its bottom and its top.
+    /// The sky light at the facet's bottom and its top.
     light: [u8; 2],
-    /// Whether it is a wall that stands on the ground, which darkens its foot.
+    /// Whether the facet is a wall that stands on the ground, which darkens its foot.
     is_grounded: bool,
 }
 
@@ -107,7 +108,8 @@ fn take_rectangle(rows: &mut [u32; Tile::SIDE], x: usize, z: usize) -> Option<[i
 }
 
 impl Span {
-    /// A fluid has no face towards another mesh, where it most likely goes on.
+    /// Whether the span has a face towards `other`. A fluid has no face towards another mesh, where
+    /// it most likely goes on.
     fn shows_towards(&self, other: &Self) -> bool {
         let is_seen = if other.is_elsewhere {
             self.matter == Matter::Solid
@@ -139,7 +141,7 @@ impl Facet {
         }
     }
 
-    /// Adds its quad over the pillars whose corners are `from` and `to`.
+    /// Adds the facet's quad over the pillars whose corners are `from` and `to`.
     fn draw(
         self,
         from: IVec3,
@@ -166,7 +168,7 @@ impl Facet {
         surface.push_face(face, shades, |corner @ [u, v]| {
             let mut point = ends[usize::from(face.is_positive())];
             (point[across], point[up]) = (ends[u][across], ends[v][up]);
-            (Point::in_tile(point), paint.sealed(corner))
+            (VertexPosition::in_tile(point), paint.sealed(corner))
         });
         let around = Aabb::new(ends[0], ends[1]);
         mesh.bounds = Some(mesh.bounds.map_or(around, |bounds| bounds.hull(around)));

@@ -14,11 +14,11 @@ pub(super) struct Span {
     pub bottom: i32,
     pub block: BlockId,
     pub matter: Matter,
-    /// Whether it is another mesh's to draw: the near view's, or the next tile's.
+    /// Whether the span is another mesh's to draw: the near view's, or the next tile's.
     pub is_elsewhere: bool,
 }
 
-/// Each pillar as spans from above the world down to its bottom.
+/// A tile's pillars, each as spans from above the world down to its bottom.
 pub(super) struct Stacks {
     spans: Vec<Span>,
     starts: Vec<usize>,
@@ -124,7 +124,8 @@ impl NearLayers {
         Self(layers)
     }
 
-    /// The top and the bottom of each stretch that it draws in all the columns of `cells`.
+    /// The top and the bottom of each stretch that the near view draws in all the columns of
+    /// `cells`.
     fn under(&self, cells: CellBox) -> Vec<(i32, i32)> {
         let Some(first) = self.0.get(&ColumnPos::of(cells.min())) else { return Vec::new() };
         let mut holes: Vec<(i32, i32)> = Vec::new();

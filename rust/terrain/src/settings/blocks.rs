@@ -5,17 +5,17 @@ use loam_map::{Block, BlockTable, Volume};
 use crate::SettingsError;
 
 /// Looks names up, and keeps the unknown ones so that one error can list them all.
-pub struct Blocks<'a> {
+pub struct BlockResolver<'a> {
     pub table: &'a BlockTable,
     unknown: Vec<String>,
 }
 
-impl<'a> Blocks<'a> {
+impl<'a> BlockResolver<'a> {
     pub fn new(table: &'a BlockTable) -> Self {
         Self { table, unknown: Vec::new() }
     }
 
-    /// `None` if the name is empty or unknown.
+    /// The block called `name`. `None` if the name is empty or unknown.
     pub fn get(&mut self, name: &str) -> Option<Block> {
         let block = self.table.block(name);
         if block.is_none() && !name.is_empty() {

@@ -25,11 +25,11 @@ pub enum SettingsError {
     /// The first setting whose value is not allowed.
     #[error("the generator's {setting} is {value}, but must be {range}")]
     OutOfRange {
-        /// Its path, such as `biomes[1].trees[0].density`.
+        /// The setting's path, such as `biomes[1].trees[0].density`.
         setting: String,
-        /// What it is.
+        /// The setting's value.
         value: String,
-        /// What it may be.
+        /// The values that the setting may have.
         range: String,
     },
 }
@@ -92,7 +92,7 @@ fn check_structure(structure: &Structure, biomes: &[Biome]) -> Checked {
     let known: Vec<&String> = biomes.iter().map(|biome| &biome.name).collect();
     each("biomes", &structure.biomes, MAX_LIST, |name| {
         let error = || out_of_range("name", format!("{name:?}"), format!("one of {known:?}"));
-        known.contains(&name).then_some(()).ok_or_else(error)
+        if known.contains(&name) { Ok(()) } else { Err(error()) }
     })
 }
 
@@ -109,7 +109,7 @@ fn each<T>(list: &str, items: &[T], max_len: usize, check: impl Fn(&T) -> Checke
     })
 }
 
-/// No range contains NaN.
+/// Checks that a setting is within `range`. No range contains NaN.
 fn within<T: PartialOrd + Display>(setting: &str, value: T, range: RangeInclusive<T>) -> Checked {
     if range.contains(&value) {
         return Ok(());

@@ -12,7 +12,7 @@ use loam_map::Volume;
 use serde::{Deserialize, Serialize};
 
 use crate::Heightmap;
-pub(crate) use blocks::Blocks;
+pub(crate) use blocks::BlockResolver;
 pub use check::SettingsError;
 
 /// Level ground of one block. The default is stone below 0.
@@ -31,7 +31,7 @@ pub struct HeightmapSettings {
     pub heightmap: Heightmap,
     /// The Y of the lowest empty cell where a sample is 0.
     pub min_height: i32,
-    /// The same where it is 65,535.
+    /// The Y of the lowest empty cell where a sample is 65,535.
     pub max_height: i32,
     /// How far apart the samples are: 1/16 to 256.
     pub cells_per_pixel: f32,
@@ -39,13 +39,13 @@ pub struct HeightmapSettings {
     pub sea_level: i32,
     /// The top cell of dry ground.
     pub surface_block: String,
-    /// The three under that.
+    /// The three cells under the top one.
     pub soil_block: String,
-    /// All below those.
+    /// Every cell under the soil.
     pub stone_block: String,
     /// The ground of shores and sea beds.
     pub beach_block: String,
-    /// With none, there is no sea.
+    /// What the sea is made of. If empty, there is no sea.
     pub sea_block: String,
 }
 
@@ -89,41 +89,43 @@ pub struct TerrainSettings {
     pub crystal_block: String,
     /// What grows in patches on the floors of caves.
     pub mushroom_block: String,
-    /// At most 64. With none, the land is bare stone.
+    /// The kinds of land: at most 64. With none, the land is bare stone.
     pub biomes: Vec<Biome>,
-    /// At most 64.
+    /// The veins in the stone: at most 64 kinds.
     pub ores: Vec<Ore>,
-    /// At most 64. Where two kinds overlap, the later one wins.
+    /// The volumes scattered over the land: at most 64 kinds. Where two kinds overlap, the later
+    /// one wins.
     pub structures: Vec<Structure>,
 }
 
 /// A kind of land. Each place has a climate, and belongs to the biome that is nearest to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Biome {
-    /// What [`Structure::biomes`] calls it.
+    /// The name by which [`Structure::biomes`] refers to the biome.
     pub name: String,
-    /// 0, the coldest, to 1. High ground is colder and wetter than low.
+    /// The biome's temperature, from 0, the coldest, to 1. High ground is colder and wetter than
+    /// low.
     pub temperature: f32,
-    /// 0, the driest, to 1.
+    /// The biome's humidity, from 0, the driest, to 1.
     pub humidity: f32,
     /// The top cell of the ground.
     pub surface_block: String,
-    /// The few cells under that.
+    /// The few cells under the top one.
     pub soil_block: String,
-    /// At most 16.
+    /// The biome's trees: at most 16 kinds.
     pub trees: Vec<Tree>,
-    /// At most 16.
+    /// The biome's plants: at most 16 kinds.
     pub plants: Vec<Plant>,
 }
 
 /// A kind of tree, which grows in many variations.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tree {
-    /// Its outline.
+    /// The tree's outline.
     pub form: TreeForm,
-    /// Its trunk and branches.
+    /// The block of the trunk and the branches.
     pub trunk_block: String,
-    /// Its crown.
+    /// The block of the crown.
     pub leaf_block: String,
     /// From the ground to the top of the shortest: 1 to 48.
     pub min_height: i32,
@@ -160,23 +162,23 @@ pub struct Ore {
 /// A volume that is scattered over dry ground. Its blank cells leave the terrain alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Structure {
-    /// At most [`Self::MAX_SIDE`] cells a side.
+    /// The structure's blocks, at most [`Self::MAX_SIDE`] cells a side.
     pub volume: Arc<Volume>,
     /// The side of the square plots that each hold at most one: 4 to 65,536. A plot is never
     /// narrower than the volume, so copies do not overlap.
     pub spacing: i32,
     /// The chance that a plot has one, if the ground suits it: 0 to 1.
     pub chance: f32,
-    /// How many of its lowest layers are in the ground: -256 to 256. Below 0, it floats.
+    /// How many of the volume's lowest layers are in the ground: -256 to 256. Below 0, it floats.
     pub sink: i32,
     /// Whether each copy is given a random number of quarter turns about Y.
     pub random_yaw: bool,
-    /// The names of the biomes that have it. With none, all do.
+    /// The names of the biomes that have the structure. With none, all do.
     pub biomes: Vec<String>,
 }
 
 impl Structure {
-    /// The longest side of its volume.
+    /// The longest side of a structure's volume.
     pub const MAX_SIDE: i32 = 64;
 
     /// `volume` standing on the ground here and there, in any biome and facing any way.

@@ -3,19 +3,20 @@
 use loam_map::{Block, Chunk, ColumnPos, Layers, Mask};
 
 /// A run of chunks that begins as air. What is painted later covers what was painted before.
-pub struct Canvas {
+pub struct ColumnCanvas {
     pub column: ColumnPos,
     pub layers: Layers,
-    /// The highest first.
+    /// The chunks so far, the highest first.
     chunks: Vec<Chunk>,
 }
 
-impl Canvas {
+impl ColumnCanvas {
     pub fn new(column: ColumnPos, layers: Layers) -> Self {
         Self { column, layers, chunks: layers.iter().map(|_| Chunk::AIR).collect() }
     }
 
-    /// `layer` is one of its own. With no block, the feature is switched off and nothing happens.
+    /// Puts `block` in `cells` of `layer`, which must be one of the canvas's. With no block, the
+    /// feature is switched off and nothing happens.
     pub fn paint(&mut self, layer: i32, cells: &Mask, block: impl Into<Option<Block>>) {
         if let Some(block) = block.into() {
             self.chunks[(self.layers.top - layer) as usize].fill(cells, block);

@@ -2,19 +2,24 @@
 
 use loam_map::{BlockId, Cell, Pillar, Tile, TilePos, WorldBounds};
 
-use super::Terrain;
-use super::features::{TREE_REACH, Trees};
-use super::land::{Land, Patch, Site};
+use super::features::{Ground, TREE_REACH, Trees};
+use super::land::{Land, LandGrid, LandSite};
 
 /// Up to this many cells a pillar, trees stand exactly where they do close up.
 const FINE_STEP: i32 = 4;
 /// Below this height above the sea, land is taken to be level. That spares two samples in three.
 const LOWLAND_HEIGHT: f32 = 12.0;
 
-pub fn sample(terrain: &Terrain, position: TilePos, bounds: WorldBounds) -> Tile {
-    let (land, step) = (&terrain.land, position.step());
+pub fn sample(
+    land: &Land,
+    soil: &Ground,
+    trees: &Trees,
+    position: TilePos,
+    bounds: WorldBounds,
+) -> Tile {
+    let step = position.step();
     let patch = (step <= FINE_STEP)
-        .then(|| Patch::new(land, position.cells().grown(TREE_REACH + Trees::PLOT as u16)));
+        .then(|| LandGrid::new(land, position.cells().grown(TREE_REACH + Trees::PLOT as u16)));
     // Heights go in steps of about a pixel, so that neighbours are often level and merge.
     let rise = (step / 4).max(1);
     let rounded = |y: i32| land.sea_level + (y - land.sea_level + rise / 2).div_euclid(rise) * rise;
@@ -30,7 +35,7 @@ pub fn sample(terrain: &Terrain, position: TilePos, bounds: WorldBounds) -> Tile
 
         let mut pillar = Pillar::new(bounds);
         let site_at = |x, z| patch.as_ref().map_or(site, |patch| patch.site(x, z));
-        if let Some(canopy) = terrain.trees.canopy(x, z, site_at) {
+        if let Some(canopy) = trees.canopy(x, z, site_at) {
             pillar.fill_below(rounded(canopy.top).max(ground + 1), canopy.block.id());
             // Further off, the space under a crown is too small to see.
             if step < FINE_STEP {
@@ -43,12 +48,12 @@ pub fn sample(terrain: &Terrain, position: TilePos, bounds: WorldBounds) -> Tile
             }
         }
         // A slope shows as a wall between two pillars, which has to be of its topsoil.
-        terrain.ground.stack(&Site { ground, ..site }, 2 * step, &mut pillar);
+        soil.stack(&LandSite { ground, ..site }, 2 * step, &mut pillar);
         runs.extend(pillar.runs());
     })
 }
 
-fn lone_site(land: &Land, x: i32, z: i32) -> Site {
+fn lone_site(land: &Land, x: i32, z: i32) -> LandSite {
     const RUN: i32 = 4;
     let sample = land.sample(x, z);
     let slope = (sample.height > LOWLAND_HEIGHT).then(|| {

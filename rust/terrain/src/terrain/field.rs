@@ -7,11 +7,11 @@ use noise::{Vector2, Vector3};
 use loam_map::Random;
 
 /// X and Z. In `f64`, because at the world's edge `f32` is only exact to half a cell.
-pub type Point = [f64; 2];
+pub type PlanePoint = [f64; 2];
 
 /// Perlin noise from -1 to 1, mostly within ±0.5. In two dimensions it is 0 at the origin.
 #[derive(Clone, Copy)]
-pub struct Field {
+pub struct NoiseField {
     gradients: Gradients,
     /// Turns and scales a point. The turn keeps the noise's grid from showing along the axes.
     basis: [f64; 2],
@@ -19,8 +19,8 @@ pub struct Field {
     y_phase: f64,
 }
 
-impl Field {
-    /// Its bumps are about `size` apart.
+impl NoiseField {
+    /// A field whose bumps are about `size` apart.
     pub fn new(mut random: Random, size: f64) -> Self {
         Self {
             gradients: Gradients(random.bits()),
@@ -30,44 +30,45 @@ impl Field {
         }
     }
 
-    pub fn at(&self, point: Point) -> f32 {
+    pub fn at(&self, point: PlanePoint) -> f32 {
         let [x, z] = self.to_grid(point);
         perlin_2d(Vector2::new(x, z), &self.gradients) as f32
     }
 
-    pub fn at_height(&self, point: Point, y: f64) -> f32 {
+    pub fn at_height(&self, point: PlanePoint, y: f64) -> f32 {
         let [x, z] = self.to_grid(point);
         perlin_3d(Vector3::new(x, y * self.frequency + self.y_phase, z), &self.gradients) as f32
     }
 
-    fn to_grid(self, [x, z]: Point) -> Point {
+    fn to_grid(self, [x, z]: PlanePoint) -> PlanePoint {
         let [cos, sin] = self.basis;
         [x * cos - z * sin, x * sin + z * cos]
     }
 }
 
 /// Fields that are each about half the size of the one before.
-pub struct Octaves<const N: usize>([Field; N]);
+pub struct Octaves<const N: usize>([NoiseField; N]);
 
 impl<const N: usize> Octaves<N> {
-    /// A little over 2, so that the octaves' grids never line up.
+    /// How much smaller each octave is than the last: a little over 2, so that their grids never
+    /// line up.
     const STEP: f64 = 2.13;
 
     pub fn new(random: Random, mut size: f64) -> Self {
         Self(std::array::from_fn(|octave| {
-            let field = Field::new(random.keyed(octave as i64), size);
+            let field = NoiseField::new(random.keyed(octave as i64), size);
             size /= Self::STEP;
             field
         }))
     }
 
-    /// Their sum, each counting `roughness` times as much as the one before.
-    pub fn sum(&self, point: Point, roughness: f32) -> f32 {
+    /// The sum of the octaves, each counting `roughness` times as much as the one before.
+    pub fn sum(&self, point: PlanePoint, roughness: f32) -> f32 {
         self.each(point).iter().rev().fold(0.0, |finer, octave| octave + finer * roughness)
     }
 
-    /// Their values, the largest field's first.
-    pub fn each(&self, point: Point) -> [f32; N] {
+    /// The octaves' values, the largest field's first.
+    pub fn each(&self, point: PlanePoint) -> [f32; N] {
         self.0.each_ref().map(|field| field.at(point))
     }
 }

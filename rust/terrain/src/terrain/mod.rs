@@ -1,7 +1,7 @@
 //! The natural landscape.
 //!
-//! [`land`] decides what each X and Z is like, a [`Plan`] holds that for one column, and the
-//! [`features`] paint it on a [`Canvas`] in turn. Whatever crosses a border is worked out afresh by
+//! [`land`] decides what each X and Z is like, a [`ColumnPlan`] holds that for one column, and the
+//! [`features`] paint it on a [`ColumnCanvas`] in turn. Whatever crosses a border is worked out afresh by
 //! every column that it touches.
 
 mod canvas;
@@ -16,20 +16,21 @@ mod tests;
 
 use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, WorldBounds};
 
-use crate::settings::Blocks;
+use crate::settings::BlockResolver;
 use crate::{Generator, TerrainSettings};
-use canvas::Canvas;
+use canvas::ColumnCanvas;
 pub use features::grow_tree;
 use features::{Bedrock, Caves, Grottoes, Ground, Ores, Plants, Structures, TREE_REACH, Trees};
-use land::{Land, Patch};
+use land::{Land, LandGrid};
 use loam_map::Random;
-use plan::Plan;
+use plan::ColumnPlan;
 
-/// Chosen for the view from the origin with seed 0, which is the first that every user sees.
+/// Added to every seed. It is chosen for the view from the origin with seed 0, which is the first
+/// that every user sees.
 const SEED_OFFSET: i64 = 26;
 
 /// The generator behind [`TerrainSettings`].
-pub struct Terrain {
+pub struct LandscapeGenerator {
     land: Land,
     plants: Plants,
     trees: Trees,
@@ -41,13 +42,13 @@ pub struct Terrain {
     bedrock: Bedrock,
 }
 
-impl Terrain {
-    /// `settings` have been checked.
+impl LandscapeGenerator {
+    /// The generator for `settings`, which have been checked.
     pub fn new(
         settings: &TerrainSettings,
         seed: i64,
         bounds: WorldBounds,
-        blocks: &mut Blocks,
+        blocks: &mut BlockResolver,
     ) -> Self {
         let random = Random::new(seed.wrapping_add(SEED_OFFSET));
         Self {
@@ -64,7 +65,7 @@ impl Terrain {
     }
 
     /// Paints the sea, the ground and all that is in it.
-    fn paint_ground(&self, plan: &Plan, patch: &Patch, canvas: &mut Canvas) {
+    fn paint_ground(&self, plan: &ColumnPlan, patch: &LandGrid, canvas: &mut ColumnCanvas) {
         let strata = self.ground.strata(plan);
         let mut caves = self.caves.under(plan, patch);
         for layer in strata.layers().intersection(canvas.layers).iter() {
@@ -76,20 +77,20 @@ impl Terrain {
     }
 }
 
-impl Generator for Terrain {
+impl Generator for LandscapeGenerator {
     fn generate(&self, column: ColumnPos, layers: Layers) -> Vec<Chunk> {
         if layers.is_empty() {
             return Vec::new();
         }
         let trunks = column.cells(layers).grown(TREE_REACH);
-        let patch = Patch::new(&self.land, trunks);
-        let plan = Plan::new(column, &patch);
+        let patch = LandGrid::new(&self.land, trunks);
+        let plan = ColumnPlan::new(column, &patch);
         // A structure keeps away every tree that could touch it.
         let structures = self.structures.place(&self.land, trunks.grown(TREE_REACH));
         let trees = self.trees.place(&patch, trunks, &structures);
 
         // What grows is painted first, so that it needs no care not to cut into the ground.
-        let mut canvas = Canvas::new(column, layers);
+        let mut canvas = ColumnCanvas::new(column, layers);
         self.plants.paint(&plan, &structures, &mut canvas);
         trees.iter().for_each(|tree| tree.shape.crown.paint(tree.root, &mut canvas));
         trees.iter().for_each(|tree| tree.shape.wood.paint(tree.root, &mut canvas));
@@ -100,6 +101,6 @@ impl Generator for Terrain {
     }
 
     fn sample(&self, position: TilePos, bounds: WorldBounds) -> Tile {
-        far::sample(self, position, bounds)
+        far::sample(&self.land, &self.ground, &self.trees, position, bounds)
     }
 }

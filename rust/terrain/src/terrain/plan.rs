@@ -4,26 +4,29 @@ use std::array;
 
 use loam_map::{CHUNK_SIZE, Cell, ColumnPos, Layers, Mask};
 
-use super::land::{Patch, Site};
+use super::land::{LandGrid, LandSite};
 
 /// The sites of one column.
-pub struct Plan {
+pub struct ColumnPlan {
     pub column: ColumnPos,
-    /// By Z, then X.
-    pub sites: [[Site; 16]; 16],
-    pub ground: Heights,
+    /// The sites, by Z and then X.
+    pub sites: [[LandSite; 16]; 16],
+    pub ground: ColumnHeights,
 }
 
-impl Plan {
-    pub fn new(column: ColumnPos, patch: &Patch) -> Self {
+impl ColumnPlan {
+    pub fn new(column: ColumnPos, patch: &LandGrid) -> Self {
         let Cell { x: west, z: north, .. } = column.chunk(0).origin();
-        let sites: [[Site; 16]; 16] =
+        let sites: [[LandSite; 16]; 16] =
             array::from_fn(|z| array::from_fn(|x| patch.site(west + x as i32, north + z as i32)));
-        Self { column, ground: Heights::from_fn(|x, z| sites[z][x].ground), sites }
+        Self { column, ground: ColumnHeights::from_fn(|x, z| sites[z][x].ground), sites }
     }
 
     /// The sites grouped by `key`, leaving out those that have none.
-    pub fn group_by<K: PartialEq>(&self, key: impl Fn(&Site) -> Option<K>) -> Vec<(K, Footprint)> {
+    pub fn group_by<K: PartialEq>(
+        &self,
+        key: impl Fn(&LandSite) -> Option<K>,
+    ) -> Vec<(K, Footprint)> {
         let mut groups: Vec<(K, Footprint)> = Vec::new();
         for (z, row) in self.sites.iter().enumerate() {
             for (x, key) in row.iter().enumerate().filter_map(|(x, site)| Some((x, key(site)?))) {
@@ -44,7 +47,7 @@ impl Plan {
 pub struct Footprint(pub [u16; 16]);
 
 impl Footprint {
-    /// Those of `cells` that are over or under it.
+    /// The `cells` that are over or under the footprint.
     pub fn clip(&self, cells: &Mask) -> Mask {
         let mut clipped = cells.clone();
         for slice in clipped.0.as_chunks_mut::<16>().0 {
@@ -55,14 +58,14 @@ impl Footprint {
 }
 
 /// A Y for each site of a column.
-pub struct Heights {
-    /// By Z, then X.
+pub struct ColumnHeights {
+    /// The heights, by Z and then X.
     heights: [[i32; 16]; 16],
     pub lowest: i32,
     pub highest: i32,
 }
 
-impl Heights {
+impl ColumnHeights {
     pub fn from_fn(height: impl Fn(usize, usize) -> i32) -> Self {
         let heights: [[i32; 16]; 16] = array::from_fn(|z| array::from_fn(|x| height(x, z)));
         let all = || heights.as_flattened().iter().copied();

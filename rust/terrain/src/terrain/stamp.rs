@@ -4,23 +4,23 @@ use std::collections::HashMap;
 
 use loam_map::{Block, CHUNK_SIZE, Cell, CellBox, Mask};
 
-use super::canvas::Canvas;
+use super::canvas::ColumnCanvas;
 
 /// Blocks in a box at most 64 cells wide, which can be painted anywhere a row at a time.
 pub struct Stamp {
     pub cells: CellBox,
-    parts: Vec<Part>,
+    parts: Vec<StampPart>,
 }
 
 /// The cells that hold one block.
-struct Part {
+struct StampPart {
     block: Block,
-    /// Those that are not empty, from the bottom up.
-    rows: Vec<Row>,
+    /// The rows that are not empty, from the bottom up.
+    rows: Vec<StampRow>,
 }
 
-/// Counted from the lowest corner of the stamp.
-struct Row {
+/// A row of a stamp's cells, counted from the stamp's lowest corner.
+struct StampRow {
     y: i32,
     z: i32,
     bits: u64,
@@ -28,14 +28,14 @@ struct Row {
 
 impl Stamp {
     pub fn new(cells: CellBox, mut block_at: impl FnMut(Cell) -> Option<Block>) -> Self {
-        let mut parts: Vec<Part> = Vec::new();
+        let mut parts: Vec<StampPart> = Vec::new();
         let mut part_of = HashMap::new();
         let mut current = 0;
         for cell in cells.cells() {
             let Some(block) = block_at(cell) else { continue };
             if parts.get(current).is_none_or(|part| part.block != block) {
                 current = *part_of.entry(block).or_insert_with(|| {
-                    parts.push(Part { block, rows: Vec::new() });
+                    parts.push(StampPart { block, rows: Vec::new() });
                     parts.len() - 1
                 });
             }
@@ -43,13 +43,13 @@ impl Stamp {
             let rows = &mut parts[current].rows;
             match rows.last_mut() {
                 Some(row) if (row.y, row.z) == (y, z) => row.bits |= 1 << x,
-                _ => rows.push(Row { y, z, bits: 1 << x }),
+                _ => rows.push(StampRow { y, z, bits: 1 << x }),
             }
         }
         Self { cells, parts }
     }
 
-    /// Its blocks one by one.
+    /// The stamp's blocks one by one.
     pub fn blocks(&self) -> impl Iterator<Item = (Cell, Block)> {
         self.parts.iter().flat_map(move |part| {
             part.rows.iter().flat_map(move |row| {
@@ -60,7 +60,7 @@ impl Stamp {
     }
 
     /// Paints what falls within `canvas` when the stamp's cell (0, 0, 0) is put at `anchor`.
-    pub fn paint(&self, anchor: Cell, canvas: &mut Canvas) {
+    pub fn paint(&self, anchor: Cell, canvas: &mut ColumnCanvas) {
         let placed = self.cells.shifted(anchor);
         let Some(inside) = placed.intersection(canvas.column.cells(canvas.layers)) else { return };
         for layer in inside.layers().iter() {
@@ -72,8 +72,8 @@ impl Stamp {
     }
 }
 
-impl Part {
-    /// Its cells in a chunk that the stamp overlaps, with its lowest corner at `corner`.
+impl StampPart {
+    /// The part's cells in a chunk that the stamp overlaps, with its lowest corner at `corner`.
     fn mask(&self, corner: Cell) -> Mask {
         let mut mask = Mask::EMPTY;
         let first = self.rows.partition_point(|row| corner.y + row.y < 0);

@@ -6,9 +6,14 @@ use loam_map::{Block, Cell, CellBox, LocalCell, WorldBounds, starter};
 
 use super::*;
 
-fn default_terrain(seed: i64) -> Terrain {
+fn default_terrain(seed: i64) -> LandscapeGenerator {
     let (settings, table) = (TerrainSettings::default(), starter::table());
-    Terrain::new(&settings, seed, WorldBounds::default(), &mut Blocks::new(&table))
+    LandscapeGenerator::new(
+        &settings,
+        seed,
+        WorldBounds::default(),
+        &mut BlockResolver::new(&table),
+    )
 }
 
 #[test]
@@ -20,7 +25,7 @@ fn trees_are_whole_across_borders() {
     for (seed, x, z) in [(0, 96, -160), (1, -64, -64), (2, WorldBounds::REACH - 128, 0)] {
         let terrain = default_terrain(seed);
         let area = CellBox::new(Cell::new(x, 0, z), Cell::new(x + 127, 111, z + 127));
-        let patch = Patch::new(&terrain.land, area.grown(4 * TREE_REACH));
+        let patch = LandGrid::new(&terrain.land, area.grown(4 * TREE_REACH));
 
         // The slow way: all the trees of a wider area at once, a cell at a time.
         let trees = terrain.trees.place(&patch, area.grown(3 * TREE_REACH), &[]);

@@ -8,8 +8,8 @@ use crate::cipher::Cipher;
 use crate::datagram::Datagram;
 use crate::endpoint::Endpoint;
 use crate::frame::{Frame, Report};
-use crate::handshake::Applicant;
-use crate::reliable::{Header, MAX_SEGMENT_BYTES};
+use crate::handshake::GuestHandshake;
+use crate::reliable::{MAX_SEGMENT_BYTES, PacketHeader};
 use crate::{Cause, Event, GuestConfig, HostConfig};
 
 /// What a peer acknowledges before it has received anything.
@@ -30,7 +30,7 @@ impl Rogue {
     fn join() -> Self {
         let now = Instant::now();
         let mut host = Endpoint::host(now, &HostConfig::default());
-        let mut applicant = Applicant::new(now, &GuestConfig::default());
+        let mut applicant = GuestHandshake::new(now, &GuestConfig::default());
         applicant.handle_addresses(now, Ok(vec![HOST_ADDRESS]));
         loop {
             host.handle_datagram(now, GUEST_ADDRESS, &applicant.poll_transmit(now).unwrap().bytes);
@@ -72,7 +72,7 @@ impl Rogue {
 }
 
 fn segment(id: u16, payload: &[u8]) -> Vec<u8> {
-    let mut packet = Header::encode_blank(id, NOTHING);
+    let mut packet = PacketHeader::encode_blank(id, NOTHING);
     packet[ORDERING] = 2;
     [&packet[..], &id.to_be_bytes(), &[0], payload].concat()
 }
@@ -103,7 +103,7 @@ fn a_segment_far_ahead_is_refused() {
 
 #[test]
 fn claims_to_have_what_was_never_sent_are_refused() {
-    assert_refused(Frame::Packet(&Header::encode_blank(0, 500)), "never sent");
+    assert_refused(Frame::Packet(&PacketHeader::encode_blank(0, 500)), "never sent");
     assert_refused(
         Frame::Report(Report { seen_datagrams: 500, ..Report::default() }, &[]),
         "never sent",
@@ -132,7 +132,7 @@ fn a_guest_cannot_fill_a_host_that_is_not_polling() {
 fn a_guest_that_never_acknowledges_is_dropped() {
     let mut rogue = Rogue::join();
     for sequence in 0..40_000 {
-        rogue.send(&Frame::Packet(&Header::encode_blank(sequence, NOTHING)).encode());
+        rogue.send(&Frame::Packet(&PacketHeader::encode_blank(sequence, NOTHING)).encode());
     }
     rogue.assert_dropped_for("not acknowledged");
 }
@@ -148,12 +148,13 @@ fn a_guest_cannot_have_the_same_data_resent_without_end() {
             report.seen_datagrams = number + 1;
             report.received_bytes += frame.len() as u64;
             if let Some(Frame::Packet(packet)) = Frame::decode(&frame)
-                && let Some(Header { sequence, segment: None, .. }) = Header::decode(packet)
+                && let Some(PacketHeader { sequence, segment: None, .. }) =
+                    PacketHeader::decode(packet)
             {
                 newest_blank = sequence;
             }
         }
-        rogue.send(&Frame::Report(report, &Header::encode_blank(0, newest_blank)).encode());
+        rogue.send(&Frame::Report(report, &PacketHeader::encode_blank(0, newest_blank)).encode());
     }
     rogue.assert_dropped_for("too many times");
     assert!(rogue.host.statistics().bytes_sent < 3_000_000);
@@ -187,7 +188,7 @@ fn odd_frame(random: &mut fastrand::Rng, seen_datagrams: u64) -> Vec<u8> {
         delivered_segments: extreme().min(1),
         allowed_segments: extreme(),
     };
-    let blank = Header::encode_blank(random.u16(..), random.u16(..32));
+    let blank = PacketHeader::encode_blank(random.u16(..), random.u16(..32));
     let mut frame = match random.u8(..3) {
         0 => Frame::Report(report, &blank).encode(),
         1 => Frame::Packet(&segment(random.u16(..40).wrapping_sub(20), &[0; 99])).encode(),

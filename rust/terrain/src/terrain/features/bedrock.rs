@@ -3,8 +3,8 @@
 use loam_map::{Block, CHUNK_SIZE, Mask, WorldBounds};
 
 use crate::TerrainSettings;
-use crate::settings::Blocks;
-use crate::terrain::canvas::Canvas;
+use crate::settings::BlockResolver;
+use crate::terrain::canvas::ColumnCanvas;
 use loam_map::Random;
 
 /// A closed floor, with lumps on half of it.
@@ -19,12 +19,12 @@ impl Bedrock {
         settings: &TerrainSettings,
         bounds: WorldBounds,
         random: Random,
-        blocks: &mut Blocks,
+        blocks: &mut BlockResolver,
     ) -> Self {
         Self { block: blocks.get(&settings.bedrock_block), y: bounds.cells().min().y, random }
     }
 
-    pub fn paint(&self, canvas: &mut Canvas) {
+    pub fn paint(&self, canvas: &mut ColumnCanvas) {
         let mut random = self.random.at(canvas.column.x, canvas.column.z);
         let lumps = std::array::from_fn(|_| random.bits() as u16);
         for (y, slice) in [(self.y, [u16::MAX; 16]), (self.y + 1, lumps)] {

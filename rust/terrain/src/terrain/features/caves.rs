@@ -7,14 +7,14 @@ use std::array;
 use loam_map::{CHUNK_SIZE, Cell, Mask};
 
 use crate::TerrainSettings;
-use crate::terrain::field::{Field, Point, lerp, lerp_each, smoothstep};
-use crate::terrain::land::Patch;
-use crate::terrain::plan::{Heights, Plan};
+use crate::terrain::field::{NoiseField, PlanePoint, lerp, lerp_each, smoothstep};
+use crate::terrain::land::LandGrid;
+use crate::terrain::plan::{ColumnHeights, ColumnPlan};
 use loam_map::Random;
 
 /// Cells between samples of the noise, which puts three along each edge of a chunk.
 const STEP: usize = 8;
-/// In the units of the noise, at a cave amount of 1.
+/// A tunnel's radius in the units of the noise, at a cave amount of 1.
 const TUNNEL_RADIUS: f32 = 0.085;
 /// The noise changes this much faster upwards, so tunnels can be walked and caverns are wide.
 const TUNNEL_FLATNESS: f64 = 1.4;
@@ -33,9 +33,9 @@ type Slice = [[Noise; 3]; 3];
 
 /// The caves of a world.
 pub struct Caves {
-    tunnels: [Field; 2],
-    caverns: Field,
-    alcoves: Field,
+    tunnels: [NoiseField; 2],
+    caverns: NoiseField,
+    alcoves: NoiseField,
     dripstones: Random,
     tunnel_radius: f32,
     cavern_threshold: f32,
@@ -46,11 +46,12 @@ pub struct Caves {
 pub struct ColumnCaves<'a> {
     caves: &'a Caves,
     origin: Cell,
-    /// Caves stay below this.
-    ceiling: Heights,
+    /// The heights that caves stay below.
+    ceiling: ColumnHeights,
     /// The ground above each sample.
     ground: [[i32; 3]; 3],
-    /// Taken from the cavern field, by Z and then X. It leaves spikes, and pillars where they meet.
+    /// What is taken from the cavern field, by Z and then X. It leaves spikes, and pillars where
+    /// they meet.
     dripstone: [[f32; 16]; 16],
     /// The top of the last chunk, with its Y. It is the bottom of the next.
     last_slice: Option<(i32, Slice)>,
@@ -61,9 +62,9 @@ impl Caves {
         let scale = settings.cave_amount.sqrt();
         Self {
             tunnels: [("winding", 62.0), ("sloping", 84.0)]
-                .map(|(name, size)| Field::new(random.named(name), size)),
-            caverns: Field::new(random.named("caverns"), 88.0),
-            alcoves: Field::new(random.named("alcoves"), 21.0),
+                .map(|(name, size)| NoiseField::new(random.named(name), size)),
+            caverns: NoiseField::new(random.named("caverns"), 88.0),
+            alcoves: NoiseField::new(random.named("alcoves"), 21.0),
             dripstones: random.named("dripstones"),
             tunnel_radius: TUNNEL_RADIUS * scale,
             cavern_threshold: 0.75 - 0.3 * scale,
@@ -71,14 +72,14 @@ impl Caves {
         }
     }
 
-    /// `patch` reaches at least a cell past `plan`.
-    pub fn under(&self, plan: &Plan, patch: &Patch) -> ColumnCaves<'_> {
+    /// The caves of the column of `plan`. `patch` must reach at least a cell past it.
+    pub fn under(&self, plan: &ColumnPlan, patch: &LandGrid) -> ColumnCaves<'_> {
         let origin = plan.column.chunk(0).origin();
         // The column's ground, with a rim of one cell.
         let rimmed: [[i32; 18]; 18] = array::from_fn(|z| {
             array::from_fn(|x| patch.ground(origin.x + x as i32 - 1, origin.z + z as i32 - 1))
         });
-        let ceiling = Heights::from_fn(|x, z| {
+        let ceiling = ColumnHeights::from_fn(|x, z| {
             let site = &plan.sites[z][x];
             let along_x = rimmed[z + 1][x].min(rimmed[z + 1][x + 2]);
             let along_z = rimmed[z][x + 1].min(rimmed[z + 2][x + 1]);
@@ -96,7 +97,7 @@ impl Caves {
         ColumnCaves { caves: self, origin, ceiling, ground, dripstone, last_slice: None }
     }
 
-    fn noise(&self, point: Point, y: i32, ground: i32) -> Noise {
+    fn noise(&self, point: PlanePoint, y: i32, ground: i32) -> Noise {
         // Caverns shrink away towards the surface, which they would leave in ruins.
         let shallowness = 1.0 - smoothstep(8.0, 56.0, (ground - y) as f32);
         let y = f64::from(y);
@@ -144,7 +145,8 @@ impl ColumnCaves<'_> {
         })
     }
 
-    /// What is interpolated lies between its corners, so they prove most squares solid.
+    /// Whether the square between `corners` may have a hollow cell. What is interpolated lies
+    /// between its corners, so they prove most squares solid.
     #[inline]
     fn may_be_hollow(&mut self, corners: &[Noise; 4]) -> bool {
         let radius = self.caves.tunnel_radius;

@@ -4,9 +4,9 @@ use loam_map::{Block, CHUNK_SIZE, CellBox, ChunkPos, Mask};
 
 use crate::TerrainSettings;
 use crate::flat::cells_below;
-use crate::settings::Blocks;
-use crate::terrain::canvas::Canvas;
-use crate::terrain::plan::Plan;
+use crate::settings::BlockResolver;
+use crate::terrain::canvas::ColumnCanvas;
+use crate::terrain::plan::ColumnPlan;
 use loam_map::Random;
 
 /// The chances that a chunk with a cave has a cluster or a patch. They are low, and no chunk has
@@ -27,7 +27,7 @@ pub struct Grottoes {
 }
 
 impl Grottoes {
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
         Self {
             lava: blocks.get(&settings.lava_block),
             lava_level: settings.lava_level,
@@ -37,7 +37,7 @@ impl Grottoes {
         }
     }
 
-    pub fn paint(&self, layer: i32, hollow: &Mask, plan: &Plan, canvas: &mut Canvas) {
+    pub fn paint(&self, layer: i32, hollow: &Mask, plan: &ColumnPlan, canvas: &mut ColumnCanvas) {
         if hollow.is_empty() {
             return;
         }
@@ -79,7 +79,7 @@ fn resting(hollow: &Mask, step: fn(&Mask) -> Mask) -> Mask {
     cells
 }
 
-/// One of `cells`, and half of the others that are within `radius` of it.
+/// A random cell of `cells`, and half of the others that are within `radius` of it.
 fn clump(cells: Mask, radius: u16, random: &mut Random) -> Mask {
     let candidates: Vec<_> = cells.cells().collect();
     if candidates.is_empty() {

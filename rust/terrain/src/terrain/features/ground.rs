@@ -4,10 +4,10 @@ use loam_map::{Block, BlockId, CHUNK_SIZE, Layers, Mask, Pillar};
 
 use crate::TerrainSettings;
 use crate::flat::cells_below;
-use crate::settings::Blocks;
-use crate::terrain::canvas::Canvas;
-use crate::terrain::land::{Cover, Site};
-use crate::terrain::plan::{Footprint, Plan};
+use crate::settings::BlockResolver;
+use crate::terrain::canvas::ColumnCanvas;
+use crate::terrain::land::{GroundCover, LandSite};
+use crate::terrain::plan::{ColumnPlan, Footprint};
 
 /// The surface cell and the soil under it.
 const TOPSOIL_DEPTH: i32 = 4;
@@ -22,7 +22,7 @@ pub struct Ground {
     biomes: Vec<Topsoil>,
 }
 
-/// Where a block is missing, there is stone.
+/// The blocks on top of the stone. Where a block is missing, there is stone.
 #[derive(Clone, Copy, PartialEq)]
 struct Topsoil {
     surface: Option<Block>,
@@ -32,12 +32,12 @@ struct Topsoil {
 /// The ground of one column.
 pub struct Strata<'a> {
     ground: &'a Ground,
-    plan: &'a Plan,
+    plan: &'a ColumnPlan,
     topsoils: Vec<(Topsoil, Footprint)>,
 }
 
 impl Ground {
-    pub fn new(settings: &TerrainSettings, blocks: &mut Blocks) -> Self {
+    pub fn new(settings: &TerrainSettings, blocks: &mut BlockResolver) -> Self {
         let biomes = settings.biomes.iter().map(|biome| Topsoil {
             surface: blocks.get(&biome.surface_block),
             soil: blocks.get(&biome.soil_block),
@@ -52,12 +52,12 @@ impl Ground {
         }
     }
 
-    pub fn strata<'a>(&'a self, plan: &'a Plan) -> Strata<'a> {
+    pub fn strata<'a>(&'a self, plan: &'a ColumnPlan) -> Strata<'a> {
         Strata { ground: self, plan, topsoils: plan.group_by(|site| self.topsoil(site)) }
     }
 
     /// Puts the sea and the ground at `site` in `pillar`, with a surface `depth` cells thick.
-    pub fn stack(&self, site: &Site, depth: i32, pillar: &mut Pillar) {
+    pub fn stack(&self, site: &LandSite, depth: i32, pillar: &mut Pillar) {
         let id = |block: Option<Block>| block.map_or(BlockId::AIR, Block::id);
         let surface = self.topsoil(site).and_then(|topsoil| topsoil.surface);
         if site.ground < self.sea_level {
@@ -67,12 +67,12 @@ impl Ground {
         pillar.fill_below(site.ground - depth, id(self.stone));
     }
 
-    fn topsoil(&self, site: &Site) -> Option<Topsoil> {
+    fn topsoil(&self, site: &LandSite) -> Option<Topsoil> {
         match site.cover {
-            Cover::Soil => Some(self.biomes[site.biome]),
-            Cover::Beach => Some(Topsoil { surface: self.beach, soil: self.beach }),
-            Cover::Snow => Some(Topsoil { surface: self.snow, soil: self.snow }),
-            Cover::Rock => None,
+            GroundCover::Soil => Some(self.biomes[site.biome]),
+            GroundCover::Beach => Some(Topsoil { surface: self.beach, soil: self.beach }),
+            GroundCover::Snow => Some(Topsoil { surface: self.snow, soil: self.snow }),
+            GroundCover::Rock => None,
         }
     }
 }
@@ -85,7 +85,7 @@ impl Strata<'_> {
     }
 
     /// Paints all but the `hollow` cells, and returns those that are stone.
-    pub fn paint(&self, layer: i32, hollow: &Mask, canvas: &mut Canvas) -> Mask {
+    pub fn paint(&self, layer: i32, hollow: &Mask, canvas: &mut ColumnCanvas) -> Mask {
         let heights = &self.plan.ground;
         let mut solid = heights.below(layer, 0);
         let mut sea = cells_below(self.ground.sea_level, layer);

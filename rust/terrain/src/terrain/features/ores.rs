@@ -2,8 +2,8 @@
 
 use loam_map::{Block, CHUNK_SIZE, Mask};
 
-use crate::settings::Blocks;
-use crate::terrain::canvas::Canvas;
+use crate::settings::BlockResolver;
+use crate::terrain::canvas::ColumnCanvas;
 use crate::{Ore, TerrainSettings};
 use loam_map::Random;
 
@@ -17,7 +17,7 @@ struct Veins {
 }
 
 impl Ores {
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
         let veins = |(index, ore): (i64, &Ore)| {
             let block = blocks.get(&ore.block)?;
             Some(Veins { block, ore: ore.clone(), random: random.keyed(index) })
@@ -25,7 +25,7 @@ impl Ores {
         Self((0..).zip(&settings.ores).filter_map(veins).collect())
     }
 
-    pub fn paint(&self, layer: i32, stone: &Mask, canvas: &mut Canvas) {
+    pub fn paint(&self, layer: i32, stone: &Mask, canvas: &mut ColumnCanvas) {
         for veins in &self.0 {
             let random = veins.random.at(canvas.column.x, canvas.column.z).keyed(layer.into());
             if let Some(mut cells) = veins.cells(layer, random) {
@@ -37,7 +37,7 @@ impl Ores {
 }
 
 impl Veins {
-    /// `None` if `layer` is outside the ore's range.
+    /// The ore's cells in `layer`. `None` if `layer` is outside the ore's range.
     fn cells(&self, layer: i32, mut random: Random) -> Option<Mask> {
         let floor = layer * CHUNK_SIZE;
         let low = [0, (self.ore.min_y - floor).max(0), 0];

@@ -3,10 +3,10 @@
 use loam_map::{Block, Cell, ones};
 
 use super::structures::PlacedStructure;
-use crate::settings::Blocks;
-use crate::terrain::canvas::Canvas;
-use crate::terrain::field::{Field, lerp};
-use crate::terrain::plan::{Footprint, Plan};
+use crate::settings::BlockResolver;
+use crate::terrain::canvas::ColumnCanvas;
+use crate::terrain::field::{NoiseField, lerp};
+use crate::terrain::plan::{ColumnPlan, Footprint};
 use crate::{Biome, Plant, TerrainSettings};
 use loam_map::Random;
 
@@ -22,23 +22,28 @@ pub struct Plants(Vec<Vec<Drifts>>);
 struct Drifts {
     block: Block,
     density: f32,
-    field: Field,
+    field: NoiseField,
     random: Random,
 }
 
 impl Plants {
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
         let mut drifts = |plant: &Plant| {
             // Keyed on the name, so that a drift carries on across a biome's border.
             let random = random.named(&plant.block);
-            let field = Field::new(random, DRIFT_SIZE);
+            let field = NoiseField::new(random, DRIFT_SIZE);
             Some(Drifts { block: blocks.get(&plant.block)?, density: plant.density, field, random })
         };
         let of_biome = |biome: &Biome| biome.plants.iter().filter_map(&mut drifts).collect();
         Self(settings.biomes.iter().map(of_biome).collect())
     }
 
-    pub fn paint(&self, plan: &Plan, structures: &[PlacedStructure], canvas: &mut Canvas) {
+    pub fn paint(
+        &self,
+        plan: &ColumnPlan,
+        structures: &[PlacedStructure],
+        canvas: &mut ColumnCanvas,
+    ) {
         let layers = plan.ground.layers().intersection(canvas.layers);
         if layers.is_empty() {
             return;
@@ -62,7 +67,7 @@ impl Plants {
 }
 
 impl Drifts {
-    /// Takes the sites where it grows out of `free`, and returns them.
+    /// Takes the sites where the plant grows out of `free`, and returns them.
     fn sow(&self, origin: Cell, free: &mut Footprint) -> Footprint {
         let chances = [0, 1, 2].map(|z| {
             [0, 1, 2].map(|x| self.chance(origin.x + x * STEP as i32, origin.z + z * STEP as i32))
@@ -82,7 +87,8 @@ impl Drifts {
         sown
     }
 
-    /// Its mean is about the density. The rarer the plant, the more it keeps to its drifts.
+    /// The chance that the plant grows at `x` and `z`, whose mean is about the density. The rarer
+    /// the plant, the more it keeps to its drifts.
     fn chance(&self, x: i32, z: i32) -> f32 {
         let drift = self.field.at([x, z].map(f64::from)).max(0.0);
         self.density * lerp(drift * drift * 15.0, 1.0, self.density.sqrt())

@@ -2,17 +2,17 @@
 
 use loam_map::{Block, BlockTable, Cell, CellBox, Mask, Orientation, Volume};
 
-use crate::settings::Blocks;
-use crate::terrain::land::{CLEARING_RADIUS, Land, Patch};
+use crate::settings::BlockResolver;
+use crate::terrain::land::{CLEARING_RADIUS, Land, LandGrid};
 use crate::terrain::plan::Footprint;
 use crate::terrain::stamp::Stamp;
 use crate::{Structure, TerrainSettings};
 use loam_map::Random;
 
-pub struct Structures(Vec<Kind>);
+pub struct Structures(Vec<StructureKind>);
 
-struct Kind {
-    /// One for each way that it may face.
+struct StructureKind {
+    /// A stamp for each way that the structure may face.
     stamps: Vec<Stamp>,
     /// The side of the square plots. Each copy lies wholly within its own.
     plot: i32,
@@ -25,18 +25,18 @@ struct Kind {
 
 pub struct PlacedStructure<'a> {
     pub stamp: &'a Stamp,
-    /// Its lowest cell.
+    /// The structure's lowest cell.
     pub corner: Cell,
 }
 
 impl Structures {
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
         let kind = |(index, structure): (i64, &Structure)| {
             let Structure { ref volume, spacing, chance, sink, .. } = *structure;
             let palette = blocks.palette_of(volume);
             let yaws = &Orientation::YAWS[..if structure.random_yaw { 4 } else { 1 }];
             let is_named = |&biome: &usize| structure.biomes.contains(&settings.biomes[biome].name);
-            Kind {
+            StructureKind {
                 stamps: yaws
                     .iter()
                     .map(|&yaw| turned(volume, &palette, yaw, blocks.table))
@@ -65,7 +65,7 @@ impl Structures {
     }
 }
 
-impl Kind {
+impl StructureKind {
     fn in_plot(&self, x: i32, z: i32, land: &Land, area: CellBox) -> Option<PlacedStructure<'_>> {
         let mut random = self.random.at(x, z);
         let is_built = random.chance(self.chance);
@@ -85,7 +85,7 @@ impl Kind {
     /// The lowest ground at the middle and corners of `cells`, so that no corner hangs in the air.
     /// `None` if one of them is wet, or the middle is in the wrong biome or may be a cave's mouth.
     fn footing(&self, land: &Land, cells: CellBox) -> Option<i32> {
-        let site = |x, z| Patch::new(land, CellBox::of(Cell::new(x, 0, z))).site(x, z);
+        let site = |x, z| LandGrid::new(land, CellBox::of(Cell::new(x, 0, z))).site(x, z);
         let (min, max) = (cells.min(), cells.max());
         let middle = site(min.x + (max.x - min.x) / 2, min.z + (max.z - min.z) / 2);
         if middle.roof == 0 || !(self.biomes.is_empty() || self.biomes.contains(&middle.biome)) {
@@ -99,13 +99,14 @@ impl Kind {
 }
 
 impl PlacedStructure<'_> {
-    /// Whether it overlaps `other`, as seen from above.
+    /// Whether the structure overlaps `other`, as seen from above.
     pub fn shares_ground_with(&self, other: CellBox) -> bool {
         let flat = |cells: CellBox| CellBox::new(cells.min().with_y(0), cells.max().with_y(0));
         flat(self.cells()).overlaps(flat(other))
     }
 
-    /// Takes the sites that it stands on out of `sites`, whose column begins at `origin`.
+    /// Takes the sites that the structure stands on out of `sites`, whose column begins at
+    /// `origin`.
     pub fn clear(&self, origin: Cell, sites: &mut Footprint) {
         let cells = self.cells().shifted(-origin);
         for z in cells.min().z.max(0)..=cells.max().z.min(15) {

@@ -19,12 +19,12 @@ const MAX_RADIUS: f32 = TREE_REACH as f32 + 0.5;
 /// The heights from a tree's lowest block to its highest at one X and Z, and that highest block.
 type Extent = (Range<i32>, Block);
 
-/// One tree, with the foot of its trunk at (0, 0, 0).
+/// A tree, with the foot of its trunk at (0, 0, 0).
 pub struct TreeShape {
     pub crown: Stamp,
     pub wood: Stamp,
     pub trunk: Block,
-    /// By Z and then X.
+    /// What the tree fills at each place round its trunk, by Z and then X.
     outline: [[Option<Extent>; SIDE]; SIDE],
 }
 
@@ -49,10 +49,10 @@ impl TreeShape {
         random: &mut Random,
     ) -> Self {
         let sketch = match form {
-            TreeForm::Round => Sketch::round(height, random),
-            TreeForm::Oval => Sketch::oval(height, random),
-            TreeForm::Conifer => Sketch::conifer(height, random),
-            TreeForm::Column => Sketch::column(height, random),
+            TreeForm::Round => TreeSketch::round(height, random),
+            TreeForm::Oval => TreeSketch::oval(height, random),
+            TreeForm::Conifer => TreeSketch::conifer(height, random),
+            TreeForm::Column => TreeSketch::column(height, random),
         };
         let reach = i32::from(TREE_REACH);
         let room = CellBox::new(Cell::new(-reach, 0, -reach), Cell::new(reach, height - 1, reach));
@@ -77,14 +77,14 @@ impl TreeShape {
         Self { crown, wood, trunk, outline }
     }
 
-    /// What it fills at `x` and `z` from its trunk.
+    /// What the tree fills at `x` and `z` from its trunk.
     pub fn outline(&self, x: i32, z: i32) -> Option<Extent> {
         let [x, z] = [x, z].map(|at| (at + i32::from(TREE_REACH)) as usize);
         self.outline.get(z)?.get(x)?.clone()
     }
 }
 
-struct Sketch {
+struct TreeSketch {
     limbs: Vec<CellBox>,
     puffs: Vec<Puff>,
 }
@@ -96,7 +96,7 @@ struct Puff {
     half_height: f32,
 }
 
-impl Sketch {
+impl TreeSketch {
     /// A dome, ringed by lower puffs on branches.
     fn round(height: i32, random: &mut Random) -> Self {
         let top = height as f32 - 0.6;

@@ -4,8 +4,8 @@ use loam_map::{Block, Cell, CellBox, ColumnPos};
 
 use super::structures::PlacedStructure;
 use super::tree_shape::{TREE_REACH, TreeShape};
-use crate::settings::Blocks;
-use crate::terrain::land::{CLEARING_RADIUS, Patch, Site};
+use crate::settings::BlockResolver;
+use crate::terrain::land::{CLEARING_RADIUS, LandGrid, LandSite};
 use crate::{Biome, TerrainSettings, Tree};
 use loam_map::Random;
 
@@ -13,26 +13,26 @@ use loam_map::Random;
 const VARIANTS: usize = 24;
 
 pub struct Trees {
-    /// By biome.
-    kinds: Vec<Vec<Kind>>,
+    /// The kinds of tree in each biome.
+    kinds: Vec<Vec<TreeKind>>,
     random: Random,
 }
 
-struct Kind {
+struct TreeKind {
     density: f32,
     shapes: Vec<TreeShape>,
 }
 
 pub struct PlacedTree<'a> {
     pub shape: &'a TreeShape,
-    /// The lowest cell of its trunk.
+    /// The lowest cell of the tree's trunk.
     pub root: Cell,
 }
 
 /// The part of a tree above one X and Z.
 pub struct Canopy {
     pub bottom: i32,
-    /// The lowest Y above it.
+    /// The lowest Y above the canopy.
     pub top: i32,
     pub block: Block,
     pub trunk: Block,
@@ -43,7 +43,7 @@ impl Trees {
     /// The side of the square plots that each hold at most one tree.
     pub const PLOT: i32 = 4;
 
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut Blocks) -> Self {
+    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
         let mut kind = |tree: &Tree| {
             let (trunk, leaf) = (blocks.get(&tree.trunk_block), blocks.get(&tree.leaf_block));
             let trunk = trunk?;
@@ -52,7 +52,7 @@ impl Trees {
                 let height = random.int(tree.min_height..=tree.max_height);
                 TreeShape::grow(tree.form, height, trunk, leaf, &mut random)
             });
-            Some(Kind { density: tree.density, shapes: shapes.collect() })
+            Some(TreeKind { density: tree.density, shapes: shapes.collect() })
         };
         let of_biome = |biome: &Biome| biome.trees.iter().filter_map(&mut kind).collect();
         Self { kinds: settings.biomes.iter().map(of_biome).collect(), random }
@@ -61,7 +61,7 @@ impl Trees {
     /// The trees whose trunks are over or under `area`, in an order that all areas agree on.
     pub fn place(
         &self,
-        patch: &Patch,
+        patch: &LandGrid,
         area: CellBox,
         structures: &[PlacedStructure],
     ) -> Vec<PlacedTree<'_>> {
@@ -79,7 +79,7 @@ impl Trees {
     }
 
     /// The highest tree over `x` and `z`, on land that `site_at` describes.
-    pub fn canopy(&self, x: i32, z: i32, site_at: impl Fn(i32, i32) -> Site) -> Option<Canopy> {
+    pub fn canopy(&self, x: i32, z: i32, site_at: impl Fn(i32, i32) -> LandSite) -> Option<Canopy> {
         let plots = ColumnPos { x: x.div_euclid(Self::PLOT), z: z.div_euclid(Self::PLOT) };
         let over = |PlacedTree { shape, root }: PlacedTree| {
             let (heights, block) = shape.outline(x - root.x, z - root.z)?;
@@ -94,7 +94,7 @@ impl Trees {
         &self,
         plot_x: i32,
         plot_z: i32,
-        site_at: impl Fn(i32, i32) -> Site,
+        site_at: impl Fn(i32, i32) -> LandSite,
     ) -> Option<PlacedTree<'_>> {
         let mut random = self.random.at(plot_x, plot_z);
         // A plot's last row and column stay free, so that trunks never touch.

@@ -1,16 +1,16 @@
 //! The land as seen from above: its height and what covers it. It knows no blocks and no chunks.
 //!
 //! [`Land::sample`] and [`Land::site`] are the whole function, and may be asked at any spacing. A
-//! [`Patch`] samples it every few cells and fills in between.
+//! [`LandGrid`] samples it every few cells and fills in between.
 
-mod patch;
+mod grid;
 mod relief;
 mod start;
 
-pub use patch::Patch;
+pub use grid::LandGrid;
 pub use start::CLEARING_RADIUS;
 
-use super::field::{Field, Octaves, Point, smoothstep};
+use super::field::{NoiseField, Octaves, PlanePoint, smoothstep};
 use crate::TerrainSettings;
 use loam_map::Random;
 use relief::{Proportions, Relief};
@@ -38,8 +38,8 @@ const SNOW_FRAY: f32 = 8.0;
 
 /// The smooth quantities at one point, which [`Land::site`] turns into decisions.
 #[derive(Clone, Copy, Debug)]
-pub struct Sample {
-    /// In cells above the sea.
+pub struct LandSample {
+    /// The land's height, in cells above the sea.
     pub height: f32,
     temperature: f32,
     humidity: f32,
@@ -50,10 +50,10 @@ pub struct Sample {
 
 /// What the land is like at one X and Z.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Site {
+pub struct LandSite {
     /// The lowest Y above the ground.
     pub ground: i32,
-    pub cover: Cover,
+    pub cover: GroundCover,
     /// An index into the settings' biomes. With none, it is 0 and the cover is never fertile.
     pub biome: usize,
     /// How many of the top cells no cave may take.
@@ -62,18 +62,18 @@ pub struct Site {
 
 /// What the top of the ground is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cover {
+pub enum GroundCover {
     Soil,
-    /// The sea bed too.
+    /// The sand of shores and of the sea bed.
     Beach,
     Snow,
     Rock,
 }
 
-impl Site {
-    /// Its biome, if it has that biome's soil, and surely no hole in it.
+impl LandSite {
+    /// The site's biome, if it has that biome's soil, and surely no hole in it.
     pub fn fertile_biome(&self) -> Option<usize> {
-        (self.cover == Cover::Soil && self.roof > 0).then_some(self.biome)
+        (self.cover == GroundCover::Soil && self.roof > 0).then_some(self.biome)
     }
 }
 
@@ -86,11 +86,11 @@ pub struct Land {
     proportions: Proportions,
     relief: Relief,
     /// The point of the relief that lies at the origin.
-    start: Point,
+    start: PlanePoint,
     temperature: Octaves<3>,
     humidity: Octaves<3>,
-    glades: Field,
-    fray: Field,
+    glades: NoiseField,
+    fray: NoiseField,
     speckle: Random,
     /// Each biome's temperature and humidity.
     climates: Vec<[f32; 2]>,
@@ -110,19 +110,19 @@ impl Land {
             relief,
             temperature: Octaves::new(random.named("temperature"), climate_size * 1.9),
             humidity: Octaves::new(random.named("humidity"), climate_size),
-            glades: Field::new(random.named("glades"), 44.0),
-            fray: Field::new(random.named("fray"), 13.0),
+            glades: NoiseField::new(random.named("glades"), 44.0),
+            fray: NoiseField::new(random.named("fray"), 13.0),
             speckle: random.named("speckle"),
             climates: settings.biomes.iter().map(|b| [b.temperature, b.humidity]).collect(),
         }
     }
 
-    pub fn sample(&self, x: i32, z: i32) -> Sample {
+    pub fn sample(&self, x: i32, z: i32) -> LandSample {
         let point = [x, z].map(f64::from);
         let in_relief = [0, 1].map(|axis| self.start[axis] + point[axis] / self.landform_size);
         let (height, fray) = (self.relief.height(in_relief, self.proportions), self.fray.at(point));
         let crags = CRAG_HEIGHT * fray * smoothstep(10.0, 90.0, height);
-        Sample {
+        LandSample {
             height: start::levelled(height + crags, point),
             // Noise is 0 at the origin, so every world starts in the same mild climate.
             temperature: 0.54 + 0.45 * self.temperature.sum(point, 0.4),
@@ -132,16 +132,16 @@ impl Land {
         }
     }
 
-    /// `slope` is the rise per cell, the steepest way.
+    /// What the land is like at `x` and `z`. `slope` is the rise per cell, the steepest way.
     #[inline]
-    pub fn site(&self, x: i32, z: i32, sample: Sample, slope: f32) -> Site {
+    pub fn site(&self, x: i32, z: i32, sample: LandSample, slope: f32) -> LandSite {
         let fray = sample.fray + self.speckle.at(x, z).between(-0.2, 0.2);
         let altitude = self.altitude(sample.height).min(1.0);
         let temperature = sample.temperature - COOLING * altitude + CLIMATE_FRAY * fray;
         let humidity = sample.humidity + WETTING * altitude - CLIMATE_FRAY * fray;
         let roof = ((GLADE - sample.glade) * ROOF_PER_GLADE).clamp(0.0, MAX_ROOF);
         let is_start = x.abs().max(z.abs()) <= CLEARING_RADIUS;
-        Site {
+        LandSite {
             ground: self.ground(sample.height),
             cover: self.cover(sample, slope + SLOPE_FRAY * fray, fray),
             biome: self.nearest_biome(temperature, humidity),
@@ -158,18 +158,26 @@ impl Land {
     }
 
     #[inline]
-    fn cover(&self, sample: Sample, slope: f32, fray: f32) -> Cover {
+    fn cover(&self, sample: LandSample, slope: f32, fray: f32) -> GroundCover {
         let altitude = self.altitude(sample.height);
         let shore = if self.has_beaches { BEACH_HEIGHT + sample.fray } else { 0.0 };
         if sample.height < shore {
-            Cover::Beach
+            GroundCover::Beach
         } else if sample.height + SNOW_FRAY * fray > self.snow_height {
             // The higher the face, the better snow clings to it.
-            if slope < SNOW_SLOPE + 2.5 * (altitude - 1.0) { Cover::Snow } else { Cover::Rock }
+            if slope < SNOW_SLOPE + 2.5 * (altitude - 1.0) {
+                GroundCover::Snow
+            } else {
+                GroundCover::Rock
+            }
         } else {
             // Soil thins out towards the snow.
             let holds_soil = slope < SOIL_SLOPE - 0.6 * smoothstep(0.6, 1.0, altitude);
-            if holds_soil && !self.climates.is_empty() { Cover::Soil } else { Cover::Rock }
+            if holds_soil && !self.climates.is_empty() {
+                GroundCover::Soil
+            } else {
+                GroundCover::Rock
+            }
         }
     }
 

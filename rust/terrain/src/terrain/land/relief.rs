@@ -3,7 +3,7 @@
 //! Points are counted in landform sizes here, and heights in cells above the sea.
 
 use crate::TerrainSettings;
-use crate::terrain::field::{Field, Octaves, Point, lerp, smoothstep};
+use crate::terrain::field::{NoiseField, Octaves, PlanePoint, lerp, smoothstep};
 use loam_map::Random;
 
 /// Added to the coast noise, so that there is more land than sea.
@@ -22,7 +22,7 @@ const VALLEY_WIDTH: f32 = 0.22;
 pub struct Proportions {
     hill_height: f32,
     mountain_height: f32,
-    /// In landform sizes.
+    /// A river's width, in landform sizes.
     river_width: f32,
 }
 
@@ -38,10 +38,10 @@ impl Proportions {
 pub struct Relief {
     coast: Octaves<4>,
     hills: Octaves<3>,
-    ranges: Field,
+    ranges: NoiseField,
     ridges: Octaves<5>,
-    rivers: Field,
-    warp: [Field; 2],
+    rivers: NoiseField,
+    warp: [NoiseField; 2],
 }
 
 impl Relief {
@@ -49,14 +49,14 @@ impl Relief {
         Self {
             coast: Octaves::new(random.named("coast"), 1.5),
             hills: Octaves::new(random.named("hills"), 0.22),
-            ranges: Field::new(random.named("ranges"), 1.6),
+            ranges: NoiseField::new(random.named("ranges"), 1.6),
             ridges: Octaves::new(random.named("ridges"), 0.56),
-            rivers: Field::new(random.named("rivers"), 1.4),
-            warp: ["warp x", "warp z"].map(|axis| Field::new(random.named(axis), 0.2)),
+            rivers: NoiseField::new(random.named("rivers"), 1.4),
+            warp: ["warp x", "warp z"].map(|axis| NoiseField::new(random.named(axis), 0.2)),
         }
     }
 
-    pub fn height(&self, point: Point, proportions: Proportions) -> f32 {
+    pub fn height(&self, point: PlanePoint, proportions: Proportions) -> f32 {
         let [continent, bays, coves, inlets] = self.coast.each(point);
         let continent = continent + LAND_BIAS;
         let inland = continent + 0.45 * bays + 0.2 * coves + 0.09 * inlets;
@@ -79,9 +79,9 @@ impl Relief {
         self.with_river(height, warped, massif, proportions)
     }
 
-    /// Up to about 1. Folding noise at 0 makes a sharp crest, and finer crests grow on the coarser
-    /// ones, which leaves the valleys smooth.
-    fn mountain(&self, point: Point, massif: f32) -> f32 {
+    /// The height of the mountains, up to about 1. Folding noise at 0 makes a sharp crest, and
+    /// finer crests grow on the coarser ones, which leaves the valleys smooth.
+    fn mountain(&self, point: PlanePoint, massif: f32) -> f32 {
         let (mut ridges, mut weight) = (0.0, 0.5);
         for octave in self.ridges.each(point) {
             let fold = 1.0 - 1.2 * octave.abs();
@@ -93,8 +93,15 @@ impl Relief {
         massif * (0.26 * massif + ridges * lerp(1.1, 0.84, massif))
     }
 
-    /// A river runs where its noise is 0, at sea level, and ends at the foot of the mountains.
-    fn with_river(&self, height: f32, point: Point, massif: f32, proportions: Proportions) -> f32 {
+    /// `height` with any river cut into it. A river runs where its noise is 0, at sea level, and
+    /// ends at the foot of the mountains.
+    fn with_river(
+        &self,
+        height: f32,
+        point: PlanePoint,
+        massif: f32,
+        proportions: Proportions,
+    ) -> f32 {
         let half_width = proportions.river_width * 0.6;
         if half_width <= 0.0 || height <= -RIVER_DEPTH {
             return height;

@@ -5,17 +5,17 @@
 
 use super::relief::{Proportions, Relief};
 use crate::TerrainSettings;
-use crate::terrain::field::{Point, lerp, smoothstep};
+use crate::terrain::field::{PlanePoint, lerp, smoothstep};
 use loam_map::Random;
 
 /// No tree, structure or cave mouth is nearer to the origin than this.
 pub const CLEARING_RADIUS: i32 = 12;
 
-/// Cells above the sea.
+/// The clearing's height, in cells above the sea.
 const HEIGHT: f32 = 4.5;
 /// How far the clearing may be above or below [`HEIGHT`].
 const UNEVENNESS: f32 = 0.9;
-/// Where the land is left as it is.
+/// The distance from the origin beyond which the land is left as it is.
 const LEVELLED_RADIUS: f32 = 48.0;
 
 const CANDIDATES: usize = 8192;
@@ -26,8 +26,8 @@ const SEARCH_REACH: f32 = 200.0;
 ///
 /// It is judged with the default settings, so that changing a setting reshapes the land about the
 /// player and does not move them to another.
-pub fn choose(relief: &Relief, mut random: Random) -> Point {
-    let survey = Survey { relief, settings: TerrainSettings::default() };
+pub fn choose(relief: &Relief, mut random: Random) -> PlanePoint {
+    let survey = StartFinder { relief, settings: TerrainSettings::default() };
     let candidate = |_| [(); 2].map(|()| f64::from(random.between(-SEARCH_REACH, SEARCH_REACH)));
     (0..CANDIDATES)
         .map(candidate)
@@ -38,7 +38,7 @@ pub fn choose(relief: &Relief, mut random: Random) -> Point {
 }
 
 /// What becomes of `height` at `point`, which is in cells.
-pub fn levelled(height: f32, [x, z]: Point) -> f32 {
+pub fn levelled(height: f32, [x, z]: PlanePoint) -> f32 {
     let distance = (x * x + z * z).sqrt() as f32;
     if distance >= LEVELLED_RADIUS {
         return height;
@@ -47,19 +47,20 @@ pub fn levelled(height: f32, [x, z]: Point) -> f32 {
     lerp(level, height, smoothstep(CLEARING_RADIUS as f32, LEVELLED_RADIUS, distance))
 }
 
-struct Survey<'a> {
+struct StartFinder<'a> {
     relief: &'a Relief,
     settings: TerrainSettings,
 }
 
-impl Survey<'_> {
-    fn is_gentle(&self, spot: Point) -> bool {
+impl StartFinder<'_> {
+    fn is_gentle(&self, spot: PlanePoint) -> bool {
         (self.height(spot, [0.0; 2]) - HEIGHT).abs() < 2.0 * UNEVENNESS
             && self.ring(spot, 20.0).all(|height| (height - HEIGHT).abs() < 4.0)
     }
 
-    /// Most for a peak to the north, where a new camera looks, seen across water from open land.
-    fn view(&self, spot: Point) -> f32 {
+    /// A score for the view from `spot`. It is highest for a peak to the north, where a new camera
+    /// looks, seen across water from open land.
+    fn view(&self, spot: PlanePoint) -> f32 {
         let northwards = |distance: f64| {
             [-0.35, 0.0, 0.35].map(|east| self.height(spot, [east * distance, -distance]))
         };
@@ -73,15 +74,15 @@ impl Survey<'_> {
     }
 
     /// Eight heights, `radius` cells from `spot`.
-    fn ring(&self, spot: Point, radius: f64) -> impl Iterator<Item = f32> {
+    fn ring(&self, spot: PlanePoint, radius: f64) -> impl Iterator<Item = f32> {
         let diagonal = radius * std::f64::consts::FRAC_1_SQRT_2;
         let half = [[radius, 0.0], [diagonal, diagonal], [0.0, radius], [-diagonal, diagonal]];
         let offsets = half.into_iter().flat_map(|[x, z]| [[x, z], [-x, -z]]);
         offsets.map(move |offset| self.height(spot, offset))
     }
 
-    /// `offset` is in cells.
-    fn height(&self, spot: Point, offset: Point) -> f32 {
+    /// The height of the land `offset` cells from `spot`.
+    fn height(&self, spot: PlanePoint, offset: PlanePoint) -> f32 {
         let size = f64::from(self.settings.landform_size);
         let point = [0, 1].map(|axis| spot[axis] + offset[axis] / size);
         self.relief.height(point, Proportions::of(&self.settings))

@@ -18,7 +18,7 @@ pub struct NodeId {
     serial: u32,
 }
 
-pub struct World {
+pub struct VirtualNetwork {
     started_at: Instant,
     now: Instant,
     wires: Wires,
@@ -26,7 +26,7 @@ pub struct World {
     added_nodes: u32,
 }
 
-impl World {
+impl VirtualNetwork {
     pub fn new(seed: u64, faults: Faults) -> Self {
         // Only differences between instants matter, so the real one is as good a start as any.
         let now = Instant::now();

@@ -2,7 +2,7 @@
 
 use loam_map::CellBox;
 
-use super::{Land, Sample, Site};
+use super::{Land, LandSample, LandSite};
 use crate::terrain::field::{lerp, lerp_each};
 
 /// Cells between samples. They lie on a grid that is fixed in the world, so patches that overlap
@@ -10,15 +10,15 @@ use crate::terrain::field::{lerp, lerp_each};
 const STEP: i32 = 4;
 
 /// A rectangle of land. Asking it about a place outside panics.
-pub struct Patch<'a> {
+pub struct LandGrid<'a> {
     land: &'a Land,
     /// The first sample's X and Z, in steps.
     first: [i32; 2],
     samples_per_row: usize,
-    samples: Vec<Sample>,
+    samples: Vec<LandSample>,
 }
 
-impl<'a> Patch<'a> {
+impl<'a> LandGrid<'a> {
     /// The land under `cells`, whose height does not matter.
     pub fn new(land: &'a Land, cells: CellBox) -> Self {
         let first = [cells.min().x, cells.min().z].map(|cell| cell.div_euclid(STEP));
@@ -32,7 +32,7 @@ impl<'a> Patch<'a> {
     }
 
     #[inline]
-    pub fn site(&self, x: i32, z: i32) -> Site {
+    pub fn site(&self, x: i32, z: i32) -> LandSite {
         let (corners, [east, south]) = self.square(x, z);
         let [nw, ne, sw, se] = corners.map(|c| [c.temperature, c.humidity, c.glade, c.fray]);
         let [temperature, humidity, glade, fray] =
@@ -43,10 +43,10 @@ impl<'a> Patch<'a> {
         let [nw, ne, sw, se] = heights;
         let (rise_x, rise_z) = (lerp(ne - nw, se - sw, south), lerp(sw - nw, se - ne, east));
         let slope = (rise_x * rise_x + rise_z * rise_z).sqrt() / STEP as f32;
-        self.land.site(x, z, Sample { height, temperature, humidity, glade, fray }, slope)
+        self.land.site(x, z, LandSample { height, temperature, humidity, glade, fray }, slope)
     }
 
-    /// A site's [`Site::ground`] alone.
+    /// A site's [`LandSite::ground`] alone.
     #[inline]
     pub fn ground(&self, x: i32, z: i32) -> i32 {
         let (corners, [east, south]) = self.square(x, z);
@@ -55,7 +55,7 @@ impl<'a> Patch<'a> {
 
     /// The samples round a cell, and how far east and south of the first it is, from 0 to 1.
     #[inline]
-    fn square(&self, x: i32, z: i32) -> ([&Sample; 4], [f32; 2]) {
+    fn square(&self, x: i32, z: i32) -> ([&LandSample; 4], [f32; 2]) {
         let column = (x.div_euclid(STEP) - self.first[0]) as usize;
         let row = (z.div_euclid(STEP) - self.first[1]) as usize;
         debug_assert!(column + 1 < self.samples_per_row);

@@ -6,13 +6,13 @@ use loam_map::{
 };
 
 use crate::flat::cells_below;
-use crate::settings::Blocks;
+use crate::settings::BlockResolver;
 use crate::{Generator, HeightmapSettings};
 
 const SOIL_DEPTH: i32 = 3;
 
 /// The generator behind [`HeightmapSettings`].
-pub struct Surveyed {
+pub struct HeightmapGenerator {
     settings: HeightmapSettings,
     stone: Block,
     soil: Block,
@@ -21,9 +21,9 @@ pub struct Surveyed {
     sea: Option<Block>,
 }
 
-impl Surveyed {
-    /// A layer with no block is of the one below it.
-    pub fn new(settings: &HeightmapSettings, blocks: &mut Blocks) -> Self {
+impl HeightmapGenerator {
+    /// The generator for checked `settings`. A layer with no block is made of the one below it.
+    pub fn new(settings: &HeightmapSettings, blocks: &mut BlockResolver) -> Self {
         let stone = blocks.get(&settings.stone_block).unwrap_or(Block::AIR);
         let soil = blocks.get(&settings.soil_block).unwrap_or(stone);
         let (surface, beach) = (
@@ -66,7 +66,7 @@ impl Surveyed {
     }
 }
 
-impl Generator for Surveyed {
+impl Generator for HeightmapGenerator {
     fn generate(&self, column: ColumnPos, layers: Layers) -> Vec<Chunk> {
         let place =
             |index: usize| column.chunk(0).origin() + LocalCell::new(index, 0, index >> 4).offset();
@@ -84,9 +84,9 @@ impl Generator for Surveyed {
                     let block =
                         strata.iter().rfind(|(_, top)| floor + y < *top).map(|&(block, _)| block);
                     let own = masks.iter_mut().find(|(own, _)| Some(*own) == block);
-                    own.into_iter().for_each(|(_, mask)| {
-                        mask.set(LocalCell::new(index, y as usize, index >> 4), true)
-                    });
+                    if let Some((_, mask)) = own {
+                        mask.set(LocalCell::new(index, y as usize, index >> 4), true);
+                    }
                 }
             }
             let mut chunk = Chunk::AIR;
