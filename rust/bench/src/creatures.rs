@@ -10,14 +10,15 @@ use loam_runtime::{Blueprint, find_path};
 use loam_server::Server;
 use loam_sim::{Event, ObjectSettings, ObjectType, Script, Spawn};
 
-use crate::living::Bench;
+use crate::living::SimulatedWorld;
 use crate::report::{best_of, cost, luanti, micros_each, note};
 
 /// Ten seconds, in which each cat finds one path.
 const TICKS: usize = 200;
 
-/// It thinks once a second, and every ten seconds sets out on a walk of 20 cells that takes all ten.
-/// While there are fewer than MOST, two that meet have a kitten as far off.
+/// A cat's script. The cat thinks once a second, and every ten seconds sets out on a walk of 20
+/// cells that takes all ten. While there are fewer than MOST, two that meet have a kitten as far
+/// off.
 const CAT: &str = r#"
 local function ground_near(self)
     for _ = 1, 8 do
@@ -49,7 +50,7 @@ return {
 
 pub fn run() {
     let cells = CellBox::new(Cell::new(-384, -32, -384), Cell::new(383, 200, 383));
-    let bench = |threads| Bench::new(Blueprint::default(), cells, threads);
+    let bench = |threads| SimulatedWorld::new(Blueprint::default(), cells, threads);
     paths(bench(2).server.map());
     crowd("A tick of 10,000 walking cats, of 50 ms", 10_000, bench(2));
     crowd("  on one thread", 10_000, bench(1));
@@ -88,7 +89,9 @@ fn paths(map: &Map) {
     let attempt = || {
         let [x, z, across, along] = [300, 300, 80, 80].map(|reach| random.int(-reach..=reach));
         let (from, to) = (ground(x, z)?, ground(x + across, z + along)?);
-        (64..=100).contains(&(across.abs() + along.abs())).then_some(())?;
+        if !(64..=100).contains(&(across.abs() + along.abs())) {
+            return None;
+        }
         let (time, path) = best_of(3, || find_path(map, &footings, from, to, &agent));
         assert!(path.as_ref()?.first() == Some(&from) && path?.last() == Some(&to));
         Some(micros_each(time, 1))
@@ -99,7 +102,7 @@ fn paths(map: &Map) {
     note(&format!("{:.0} us at p90", micros[360]));
 }
 
-fn crowd(work: &str, most: usize, mut bench: Bench) {
+fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
     release_cats(&mut bench.server, most);
     let mut has_grown = |_: &u32| {
         bench.tick();

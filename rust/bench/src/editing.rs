@@ -4,7 +4,7 @@ use loam_map::{Block, Cell, CellBox, Edit};
 use loam_terrain::GeneratorSettings;
 
 use crate::report::{best_of, cost, luanti, micros_each};
-use crate::scene::Plan;
+use crate::scene::ScenePlan;
 
 pub fn run() {
     torch();
@@ -14,7 +14,7 @@ pub fn run() {
 
 fn torch() {
     let cells = CellBox::of(Cell::ZERO).grown(48);
-    let mut scene = Plan::new(&GeneratorSettings::Empty, -64, 63).load(cells);
+    let mut scene = ScenePlan::new(&GeneratorSettings::Empty, -64, 63).load(cells);
     let [stone, torch] =
         ["stone", "torch"].map(|name| scene.map.table().block(name).expect("a starter block"));
     let roof = CellBox::new(Cell::new(-99, 63, -99), Cell::new(99, 63, 99));
@@ -41,9 +41,9 @@ fn torch() {
     );
 }
 
-/// In milliseconds.
+/// The milliseconds that it takes to carve a sphere and relight.
 fn carve(radius: u16) -> f64 {
-    let plan = Plan::new(&GeneratorSettings::default(), -128, 127);
+    let plan = ScenePlan::new(&GeneratorSettings::default(), -128, 127);
     let carve_fresh = |_| {
         let mut scene = plan.load(CellBox::of(Cell::ZERO).grown(radius + 32));
         let (time, ()) = best_of(1, || {

@@ -25,12 +25,12 @@ pub fn run() {
 }
 
 /// A world of stone below 0 that simulates `cells`, with no light and no meshes.
-pub struct Bench {
+pub struct SimulatedWorld {
     pub server: Server,
     cells: CellBox,
 }
 
-impl Bench {
+impl SimulatedWorld {
     pub fn flat(cells: CellBox, threads: usize) -> Self {
         let generator = GeneratorSettings::Flat(FlatSettings { block: "stone".into(), height: 0 });
         let bounds = WorldBounds::new(-16, 79).expect("it is a range");
@@ -63,7 +63,7 @@ impl Bench {
         self.server.edit(&edit, 0).expect("it is in the world");
     }
 
-    /// Gives the ticks that it took.
+    /// Ticks until nothing is awake, and gives the ticks that it took.
     fn settle(&mut self) -> u32 {
         let mut is_asleep = |_: &u32| {
             self.tick();
@@ -87,12 +87,14 @@ impl Bench {
     }
 }
 
-/// A full cell of water every four cells each way, `side` of them along each side, until they have
-/// spread and gone to sleep.
+/// The cells wetted in a CPU second, as full cells of water spread and go to sleep. They stand four
+/// cells apart, `side` of them each way.
 fn flood(side: i32) -> f64 {
     let run = |_| {
-        let mut bench =
-            Bench::flat(CellBox::new(Cell::NEG_Y, Cell::new(side * 4 - 1, 15, side * 4 - 1)), 1);
+        let mut bench = SimulatedWorld::flat(
+            CellBox::new(Cell::NEG_Y, Cell::new(side * 4 - 1, 15, side * 4 - 1)),
+            1,
+        );
         let sources = (0..side * side).map(|index| [index % side * 4 + 1, 0, index / side * 4 + 1]);
         sources.for_each(|cell| bench.fill(cell, cell, "water"));
         let ((wet, water), start) = (bench.water(), ProcessTime::now());
@@ -104,9 +106,11 @@ fn flood(side: i32) -> f64 {
     (0..5).map(run).fold(0.0, f64::max)
 }
 
-/// 125 x 64 x 125 cells of water in the corner of a basin four times as wide.
+/// Measures the spreading of 125 x 64 x 125 cells of water in the corner of a basin four times as
+/// wide.
 fn dam_break(threads: usize) {
-    let mut bench = Bench::flat(CellBox::new(Cell::NEG_Y, Cell::new(255, 79, 255)), threads);
+    let mut bench =
+        SimulatedWorld::flat(CellBox::new(Cell::NEG_Y, Cell::new(255, 79, 255)), threads);
     bench.fill([0, 0, 0], [255, 70, 255], "brick");
     bench.fill([1, 0, 1], [254, 70, 254], "air");
     bench.fill([1, 0, 1], [125, 63, 125], "water");
@@ -121,7 +125,7 @@ fn dam_break(threads: usize) {
 fn rest() {
     let micros = [160, 506].map(|side| {
         let cells = CellBox::new(Cell::new(0, -64, 0), Cell::new(side, 100, side));
-        let mut bench = Bench::new(Blueprint::default(), cells, 1);
+        let mut bench = SimulatedWorld::new(Blueprint::default(), cells, 1);
         let (time, ()) = best_of(20, || {
             (0..1000).for_each(|_| {
                 bench.server.run_tick();

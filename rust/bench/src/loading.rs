@@ -3,15 +3,15 @@
 use loam_map::{Cell, CellBox};
 use loam_terrain::GeneratorSettings;
 
-use crate::report::{Peer, best_of, cost, luanti, micros_each, note, rate};
-use crate::scene::{Plan, Scene};
+use crate::report::{Competitor, best_of, cost, luanti, micros_each, note, rate};
+use crate::scene::{LitScene, ScenePlan};
 
-/// 640 x 240 x 640 cells.
+/// The corners of the measured landscape: 640 x 240 x 640 cells.
 pub const LANDSCAPE: [Cell; 2] = [Cell::new(-320, -128, -320), Cell::new(319, 111, 319)];
 
 pub fn run() {
     let cells = CellBox::from(LANDSCAPE);
-    let plan = Plan::new(&GeneratorSettings::default(), cells.min().y, cells.max().y);
+    let plan = ScenePlan::new(&GeneratorSettings::default(), cells.min().y, cells.max().y);
     let (time, scene) = best_of(5, || plan.load(cells));
     assert!(cells.chunks().all(|at| scene.lighting.light().chunk(at).is_some()));
 
@@ -26,11 +26,16 @@ pub fn run() {
     ));
 
     let kib = kib_per_ground_chunk(&scene, cells);
-    cost("Memory a chunk at or below the surface", kib, "KiB", Some(Peer("Luanti*".into(), 10.8)));
+    cost(
+        "Memory a chunk at or below the surface",
+        kib,
+        "KiB",
+        Some(Competitor("Luanti*".into(), 10.8)),
+    );
     note("blocks and light, with the sky above charged to them too");
 }
 
-fn kib_per_ground_chunk(scene: &Scene, cells: CellBox) -> f64 {
+fn kib_per_ground_chunk(scene: &LitScene, cells: CellBox) -> f64 {
     let (mut bytes, mut chunks) = (0, 0);
     for (position, column) in cells.columns().filter_map(|at| Some((at, scene.map.column(at)?))) {
         bytes += column.memory_bytes() + scene.lighting.light().memory_bytes(position);

@@ -12,8 +12,8 @@ use loam_map::{Block, Cell, CellBox, ChunkPos, Face, Map};
 use loam_mesh::{Appearance, Appearances, ChunkSet, LookId, SectionPos, mesh_section};
 use loam_terrain::{GeneratorSettings, TerrainSettings};
 
-use crate::report::{Peer, best_of, cost, micros_each, note};
-use crate::scene::{Plan, Scene};
+use crate::report::{Competitor, best_of, cost, micros_each, note};
+use crate::scene::{LitScene, ScenePlan};
 
 const RUNS: usize = 25;
 
@@ -22,7 +22,7 @@ pub type Mesher<'a> = Box<dyn FnMut() -> (usize, usize) + 'a>;
 
 pub fn run() {
     let cells = CellBox::new(Cell::new(-128, -64, -256), Cell::new(127, 63, -1));
-    let scene = Plan::new(&opaque_terrain(), -96, 95).load(cells.grown(1));
+    let scene = ScenePlan::new(&opaque_terrain(), -96, 95).load(cells.grown(1));
     let counts = cells.chunks().map(|chunk| (chunk, visible_faces(&scene.map, chunk)));
     let (chunks, counts): (Vec<_>, Vec<_>) = counts.filter(|&(_, count)| count > 0).unzip();
     let faces: usize = counts.iter().sum();
@@ -40,7 +40,7 @@ pub fn run() {
 
     let ours = micros[0];
     for (name, theirs) in [("block-mesh", micros[1]), ("binary-greedy-meshing", micros[2])] {
-        cost("Mesh a surface chunk", ours, "us", Some(Peer(name.into(), theirs)));
+        cost("Mesh a surface chunk", ours, "us", Some(Competitor(name.into(), theirs)));
     }
     note(&format!(
         "{} chunks with {} faces each; the peers do no light, occlusion or vertices",
@@ -51,7 +51,7 @@ pub fn run() {
         "Triangles for each visible face",
         triangles[0],
         "",
-        Some(Peer("godot_voxel*".into(), 2.0)),
+        Some(Competitor("godot_voxel*".into(), 2.0)),
     );
     note(&format!("block-mesh, with no shading to keep, makes {:.2}", triangles[1]));
 }
@@ -84,7 +84,7 @@ fn id_at(map: &Map, cell: Cell) -> u16 {
     map.get(cell).expect("the padding is loaded").id().0
 }
 
-pub fn loam(scene: &Scene, cells: CellBox) -> Mesher<'_> {
+pub fn loam(scene: &LitScene, cells: CellBox) -> Mesher<'_> {
     let ids = 0..scene.map.table().types().len() as u16;
     let appearances = Appearances(ids.map(|id| Appearance::plain(LookId(id))).collect());
     let area = |quad: &[u8; 32]| {
@@ -112,7 +112,7 @@ fn block_mesh(map: &Map, chunks: &[ChunkPos]) -> Mesher<'static> {
     let pad = |chunk: &ChunkPos| {
         let cell =
             |index| chunk.origin() - 1 + Cell::from(Padded::delinearize(index).map(|at| at as i32));
-        (0..Padded::SIZE).map(|index| Material(id_at(map, cell(index)))).collect::<Vec<_>>()
+        (0..Padded::SIZE).map(|index| PeerVoxel(id_at(map, cell(index)))).collect::<Vec<_>>()
     };
     let arrays: Vec<_> = chunks.iter().map(pad).collect();
     let mut buffer = GreedyQuadsBuffer::new(Padded::USIZE);
@@ -132,7 +132,7 @@ fn block_mesh(map: &Map, chunks: &[ChunkPos]) -> Mesher<'static> {
     })
 }
 
-/// By its faster entry point, with its masks made beforehand too.
+/// The `binary-greedy-meshing` crate by its faster entry point, with its masks made beforehand too.
 fn binary_greedy(map: &Map, chunks: &[ChunkPos]) -> Mesher<'static> {
     const SIDE: usize = 32;
     let pad = |section: SectionPos| {
@@ -162,15 +162,15 @@ fn binary_greedy(map: &Map, chunks: &[ChunkPos]) -> Mesher<'static> {
 }
 
 #[derive(Clone, Copy)]
-struct Material(u16);
+struct PeerVoxel(u16);
 
-impl Voxel for Material {
+impl Voxel for PeerVoxel {
     fn get_visibility(&self) -> VoxelVisibility {
         if self.0 == 0 { VoxelVisibility::Empty } else { VoxelVisibility::Opaque }
     }
 }
 
-impl MergeVoxel for Material {
+impl MergeVoxel for PeerVoxel {
     type MergeValue = u16;
 
     fn merge_value(&self) -> u16 {

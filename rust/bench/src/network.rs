@@ -18,7 +18,7 @@ pub fn run() {
     [200, 20].into_iter().for_each(guests);
 }
 
-/// In virtual time, so it measures the protocol and not the machine.
+/// Measures a stream's rate in virtual time, and so the protocol and not the machine.
 fn stream() {
     const SECONDS: u32 = 20;
     const MESSAGE: [u8; 12_000] = [7; _];
@@ -43,7 +43,7 @@ fn stream() {
 
 fn guests(count: u32) {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    let game = Game::play(folder.path(), count, PLAY_SECONDS, 5, |_| {});
+    let game = BotGame::play(folder.path(), count, PLAY_SECONDS, 5, |_| {});
     let number = |pointer| game.number(pointer);
     cost(
         &format!("Edit confirmed among {count} guests, p99"),
@@ -66,14 +66,15 @@ fn guests(count: u32) {
 }
 
 /// What the bots found, and the server's reports of its load while all of them were there.
-pub struct Game {
+pub struct BotGame {
     found: Value,
     pub loads: Vec<String>,
 }
 
-impl Game {
-    /// `loam serve` on `w.loam` in `folder`, and `loam bots`, as two processes on loopback, so that each
-    /// has its own CPU time. `watch` is given the server's process id at each of those reports.
+impl BotGame {
+    /// Runs `loam serve` on `w.loam` in `folder`, and `loam bots`, as two processes on loopback, so
+    /// that each has its own CPU time. `watch` is given the server's process id at each of those
+    /// reports.
     pub fn play(
         folder: &Path,
         guests: u32,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 /// Another program's name, and its figure for the same work.
-pub struct Peer(pub String, pub f64);
+pub struct Competitor(pub String, pub f64);
 
 /// The shortest time of `runs`, with the last result.
 pub fn best_of<T>(runs: usize, mut work: impl FnMut() -> T) -> (Duration, T) {
@@ -25,13 +25,13 @@ pub fn micros_each(time: Duration, count: usize) -> f64 {
 }
 
 /// What Luanti has just done, if xtask ran it, and else the `baseline`.
-pub fn luanti(key: &str, baseline: f64) -> Option<Peer> {
+pub fn luanti(key: &str, baseline: f64) -> Option<Competitor> {
     let measured = std::env::var_os("LOAM_BENCH_LUANTI").map(|path| {
         let figures: Value =
             serde_json::from_slice(&fs::read(path).expect("xtask wrote it")).expect("it is JSON");
-        Peer("Luanti".into(), figures[key].as_f64().expect("it has every figure"))
+        Competitor("Luanti".into(), figures[key].as_f64().expect("it has every figure"))
     });
-    measured.or(Some(Peer("Luanti*".into(), baseline)))
+    measured.or(Some(Competitor("Luanti*".into(), baseline)))
 }
 
 pub fn heading() {
@@ -39,13 +39,13 @@ pub fn heading() {
     line(["Work", "Loam", "Peer", "Loam is"]);
 }
 
-/// A row where less is better.
-pub fn cost(work: &str, value: f64, unit: &str, peer: Option<Peer>) {
+/// Prints a row where less is better.
+pub fn cost(work: &str, value: f64, unit: &str, peer: Option<Competitor>) {
     row(work, value, unit, peer.map(|it| (it.1 / value, it)));
 }
 
-/// A row where more is better.
-pub fn rate(work: &str, value: f64, unit: &str, peer: Option<Peer>) {
+/// Prints a row where more is better.
+pub fn rate(work: &str, value: f64, unit: &str, peer: Option<Competitor>) {
     row(work, value, unit, peer.map(|it| (value / it.1, it)));
 }
 
@@ -53,21 +53,22 @@ pub fn note(text: &str) {
     println!("  {text}");
 }
 
-fn row(work: &str, value: f64, unit: &str, against: Option<(f64, Peer)>) {
+fn row(work: &str, value: f64, unit: &str, against: Option<(f64, Competitor)>) {
     let figure = |value: f64| {
         format!("{value:.*} {unit}", (2.0 - value.log10().floor()).clamp(0.0, 2.0) as usize)
     };
     let verdict = |gain: f64| {
         if gain >= 1.0 { format!("{gain:.2}x better") } else { format!("{:.2}x worse", 1.0 / gain) }
     };
-    let texts = against
-        .as_ref()
-        .map(|(gain, Peer(name, value))| (format!("{name} {}", figure(*value)), verdict(*gain)));
+    let texts = against.as_ref().map(|(gain, Competitor(name, value))| {
+        (format!("{name} {}", figure(*value)), verdict(*gain))
+    });
     let (peer, ratio) = texts.unwrap_or_default();
     line([work, &figure(value), &peer, &ratio]);
     if let Some(path) = std::env::var_os("LOAM_BENCH_ROWS") {
-        let peer = against
-            .map(|(gain, Peer(name, value))| json!({ "name": name, "value": value, "gain": gain }));
+        let peer = against.map(
+            |(gain, Competitor(name, value))| json!({ "name": name, "value": value, "gain": gain }),
+        );
         let file = OpenOptions::new().create(true).append(true).open(path);
         let row = json!({ "work": work, "value": value, "unit": unit, "peer": peer });
         file.and_then(|mut file| writeln!(file, "{row}"))

@@ -6,18 +6,18 @@ use loam_light::Lighting;
 use loam_map::{Area, CellBox, Map, WorldBounds, starter};
 use loam_terrain::{Generator, GeneratorSettings};
 
-pub struct Scene {
+pub struct LitScene {
     pub map: Map,
     pub lighting: Lighting,
 }
 
-/// What a [`Scene`] is made from.
-pub struct Plan {
+/// What a [`LitScene`] is made from.
+pub struct ScenePlan {
     generator: Arc<dyn Generator>,
     empty: Map,
 }
 
-impl Plan {
+impl ScenePlan {
     pub fn new(settings: &GeneratorSettings, min_y: i32, max_y: i32) -> Self {
         let bounds = WorldBounds::new(min_y, max_y).expect("the heights are in range");
         let table = Arc::new(starter::table());
@@ -26,8 +26,8 @@ impl Plan {
     }
 
     /// Lights `cells`, and generates them with the ring of columns that this needs.
-    pub fn load(&self, cells: CellBox) -> Scene {
-        let mut scene = Scene { map: self.empty.clone(), lighting: Lighting::default() };
+    pub fn load(&self, cells: CellBox) -> LitScene {
+        let mut scene = LitScene { map: self.empty.clone(), lighting: Lighting::default() };
         for position in cells.grown(16).columns() {
             scene
                 .map
@@ -39,7 +39,7 @@ impl Plan {
     }
 }
 
-impl Scene {
+impl LitScene {
     /// Does all that is needed for the light to match the blocks.
     pub fn relight(&mut self) {
         let changes = self.map.take_changes();

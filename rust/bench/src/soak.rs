@@ -7,14 +7,14 @@ use loam_runtime::Blueprint;
 use loam_sim::{Script, Settings};
 
 use crate::creatures::release_cats;
-use crate::network::Game;
+use crate::network::BotGame;
 use crate::report::{cost, note};
 
 const MINUTES: u32 = 20;
 const GUESTS: u32 = 30;
 const CATS: usize = 1000;
 
-/// Each second it drops water or sand from above a player or a cat.
+/// A world script that each second drops water or sand from above a player or a cat.
 const MISCHIEF: &str = r#"return { tick = function(world, tick)
     local someone = world:get_object(math.random(1100))
     if tick % 20 == 0 and someone then
@@ -44,7 +44,7 @@ pub fn run() {
     let watch = move |id| {
         _ = sizes.send((resident_mib(id), path.metadata().map_or(0, |it| it.len() >> 20)))
     };
-    let game = Game::play(folder.path(), GUESTS, MINUTES * 60, 60, watch);
+    let game = BotGame::play(folder.path(), GUESTS, MINUTES * 60, 60, watch);
     cost("Edit confirmed in a long game, p99", game.number("/edit_delay_ms/p99"), "ms", None);
     for (load, (memory, file)) in game.loads.iter().zip(samples) {
         note(&format!(
@@ -54,7 +54,7 @@ pub fn run() {
     }
 }
 
-/// Only Linux tells it this way.
+/// The memory that a process holds. `None` except on Linux.
 fn resident_mib(process: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)

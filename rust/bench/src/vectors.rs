@@ -6,12 +6,12 @@ use loam_map::{Cell, CellBox, vectors};
 use loam_terrain::GeneratorSettings;
 
 use crate::meshing;
-use crate::report::{Peer, best_of, cost, micros_each};
-use crate::scene::Plan;
+use crate::report::{Competitor, best_of, cost, micros_each};
+use crate::scene::ScenePlan;
 
 pub fn run() {
     let cells = CellBox::new(Cell::new(-128, -64, -128), Cell::new(127, 63, 127));
-    let plan = Plan::new(&GeneratorSettings::default(), -96, 95);
+    let plan = ScenePlan::new(&GeneratorSettings::default(), -96, 95);
     let count = cells.chunks().count();
     compare("Generate and light a chunk", count, || {
         plan.load(cells).lighting.light().get(Cell::new(0, 5, 0))
@@ -31,5 +31,10 @@ fn compare<T: PartialEq>(work: &str, count: usize, mut run: impl FnMut() -> T) {
         best = [best[0].min(plain.0), best[1].min(wide.0)];
     }
     let [plain, wide] = best.map(|time| micros_each(time, count));
-    cost(&format!("{work}, with wide vectors"), wide, "us", Some(Peer("plain".into(), plain)));
+    cost(
+        &format!("{work}, with wide vectors"),
+        wide,
+        "us",
+        Some(Competitor("plain".into(), plain)),
+    );
 }

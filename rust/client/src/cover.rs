@@ -7,23 +7,25 @@ use loam_map::{ChunkPos, TilePos};
 use loam_mesh::{ChunkSet, SectionPos};
 use rustc_hash::FxHashMap;
 
-use crate::mesh_job::Meshed;
+use crate::mesh_job::MeshedSection;
 
 #[derive(Default)]
-pub(crate) struct Cover {
+pub(crate) struct DrawnChunks {
     /// Whether there is a far view. Without one, nothing is withheld.
     pub is_backed: bool,
-    /// By X and Z, and then by Y. It leaves out what is about to go.
+    /// The drawn chunks, by a section's X and Z and then its Y. Chunks that are about to go are
+    /// left out.
     drawn: FxHashMap<IVec2, FxHashMap<i32, ChunkSet>>,
     changed: Vec<SectionPos>,
-    /// Meshes that draw fewer chunks than the last. They wait for the far view to draw those.
-    withheld: FxHashMap<SectionPos, Meshed>,
-    released: VecDeque<Meshed>,
+    /// Meshes that draw fewer chunks than the ones they replace. They wait for the far view to draw
+    /// the rest.
+    withheld: FxHashMap<SectionPos, MeshedSection>,
+    released: VecDeque<MeshedSection>,
 }
 
-impl Cover {
+impl DrawnChunks {
     /// Takes note of `meshed`, and gives it back unless it is withheld, which only one that `may_wait` is.
-    pub fn admit(&mut self, meshed: Meshed, may_wait: bool) -> Option<Meshed> {
+    pub fn admit(&mut self, meshed: MeshedSection, may_wait: bool) -> Option<MeshedSection> {
         let section = meshed.section;
         self.released.retain(|older| older.section != section);
         let (drawn, was_waiting) =
@@ -48,7 +50,7 @@ impl Cover {
         self.released.extend(filled.map(|(_, meshed)| meshed));
     }
 
-    pub fn next_released(&mut self) -> Option<Meshed> {
+    pub fn next_released(&mut self) -> Option<MeshedSection> {
         self.released.pop_front().inspect(|meshed| self.set(meshed.section, meshed.chunks))
     }
 

@@ -7,16 +7,16 @@ use loam_map::{Block, ChunkPos, Map};
 use loam_mesh::{Appearances, ChunkSet, MeshData, Passages, SectionPos, mesh_section};
 
 /// All that is learnt of a section by meshing it.
-pub(crate) struct Meshed {
+pub(crate) struct MeshedSection {
     pub section: SectionPos,
-    /// Those that it stands for, even if there is nothing to draw in them.
+    /// The chunks that the mesh stands for, even if there is nothing to draw in them.
     pub chunks: ChunkSet,
     pub mesh: MeshData,
     pub passages: [Passages; 8],
 }
 
-impl Meshed {
-    /// Nothing to draw, and nothing in the way.
+impl MeshedSection {
+    /// A section with nothing to draw, and nothing that blocks the view.
     pub fn empty(section: SectionPos, chunks: ChunkSet) -> Self {
         Self { section, chunks, mesh: MeshData::default(), passages: [Passages::OPEN; 8] }
     }
@@ -29,7 +29,7 @@ pub(crate) fn job(
     map: &Map,
     light: &LightMap,
     appearances: &Arc<Appearances>,
-) -> Option<impl FnOnce() -> Meshed + use<>> {
+) -> Option<impl FnOnce() -> MeshedSection + use<>> {
     let is_air = |at| map.chunk(at).is_none_or(|chunk| chunk.as_uniform() == Some(Block::AIR));
     if chunks.chunks(section).all(is_air) {
         return None;
@@ -37,7 +37,7 @@ pub(crate) fn job(
     let padded = section.cells().grown(1);
     let (map, light, appearances) =
         (map.snapshot(padded), light.snapshot(padded), appearances.clone());
-    Some(move || Meshed {
+    Some(move || MeshedSection {
         section,
         chunks,
         mesh: mesh_section(&map, &light, &appearances, section, chunks),

@@ -4,14 +4,14 @@ use loam_map::{CellBox, ChunkPos};
 use loam_mesh::{Passages, SectionPos, Sight};
 use rustc_hash::FxHashMap;
 
-/// Newly loaded ground can only hide more, so that can wait this many steps.
+/// How many steps newly loaded ground waits to be counted, since it can only hide more.
 const STEPS_BETWEEN_LOOKS: u32 = 30;
-/// In chunks. Nothing further from an eye is culled.
+/// The range of culling, in chunks. Nothing further from an eye is culled.
 const MAX_RANGE: u16 = 66;
 
 #[derive(Default)]
 pub(crate) struct Occlusion {
-    /// Only of sections that block some line of sight.
+    /// The passages through each section that blocks some line of sight.
     passages: FxHashMap<SectionPos, [Passages; 8]>,
     eyes: Vec<ChunkPos>,
     sights: Vec<Sight>,
@@ -20,7 +20,8 @@ pub(crate) struct Occlusion {
 }
 
 impl Occlusion {
-    /// A section that is no longer wanted lies at the edge, and uncovers nothing by going.
+    /// Stores the passages of `section`. A section that is no longer wanted lies at the edge, and
+    /// uncovers nothing by going.
     pub fn set(&mut self, section: SectionPos, passages: [Passages; 8], is_wanted: bool) {
         const OPEN: [Passages; 8] = [Passages::OPEN; 8];
         let old = if passages == OPEN {
@@ -42,7 +43,8 @@ impl Occlusion {
         self.due_in = self.due_in.map(|steps| steps.saturating_sub(1));
     }
 
-    /// Returns whether anything may have come into or gone out of sight.
+    /// Works out what `eyes` can see, if that is due. Returns whether anything may have come into
+    /// or gone out of sight.
     pub fn look(&mut self, eyes: &[ChunkPos]) -> bool {
         if eyes == self.eyes && self.due_in != Some(0) {
             return false;

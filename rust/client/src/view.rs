@@ -10,8 +10,8 @@ use loam_map::{Area, CellBox, Changes, ChunkPos, ColumnPos, Layers, Map};
 use loam_mesh::{Appearances, ChunkSet, MeshData, SectionPos};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cover::Cover;
-use crate::mesh_job::{Meshed, can_mesh, job};
+use crate::cover::DrawnChunks;
+use crate::mesh_job::{MeshedSection, can_mesh, job};
 use crate::occlusion::Occlusion;
 
 /// No more is meshed while this many meshes wait for the renderer.
@@ -23,42 +23,43 @@ const MAX_UNDELIVERED: usize = 1024;
 /// shown in the same frame, so that no hole opens along a border between an old mesh and a new one.
 pub struct View {
     pub(crate) appearances: Arc<Appearances>,
-    pub(crate) cover: Cover,
+    pub(crate) cover: DrawnChunks,
     areas: Vec<Area>,
-    sections: FxHashMap<SectionPos, Section>,
+    sections: FxHashMap<SectionPos, SectionState>,
     /// Sections with wanted chunks that are not yet meshed, the nearest first.
     unmeshed: Vec<SectionPos>,
-    arriving: Batch,
-    /// Changed since they were meshed, the earliest at this mark. They make the next wave.
+    arriving: MeshBatch,
+    /// The sections changed since they were meshed, with the mark of the earliest change. They make
+    /// the next wave.
     dirty: Option<(Mark, FxHashSet<SectionPos>)>,
-    wave: Option<(Mark, Batch)>,
-    lane: Lane<Meshed>,
+    wave: Option<(Mark, MeshBatch)>,
+    lane: Lane<MeshedSection>,
     occlusion: Occlusion,
 }
 
 /// A section's new mesh, which is empty if the section is no longer wanted.
 pub struct Delivery {
-    /// The section.
+    /// The section that the mesh is of.
     pub section: SectionPos,
-    /// Replaces the last one.
+    /// The mesh, which replaces the section's last one.
     pub mesh: MeshData,
-    /// Whether it must be held back, and shown together with the next delivery that need not.
+    /// Whether the mesh must be held back, and shown together with the next delivery that need not.
     pub waits: bool,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Section {
+struct SectionState {
     wanted: ChunkSet,
-    /// The wanted chunks that are in its newest mesh, finished or not.
+    /// The wanted chunks that are in the section's newest mesh, finished or not.
     meshed: ChunkSet,
 }
 
 /// Meshes on their way. A section is running in one batch at most, and a newer job cancels an
 /// older one, so a stale mesh never follows a fresh one.
 #[derive(Default)]
-struct Batch {
+struct MeshBatch {
     running: FxHashMap<SectionPos, Ticket>,
-    done: VecDeque<Meshed>,
+    done: VecDeque<MeshedSection>,
 }
 
 impl View {
@@ -66,11 +67,11 @@ impl View {
     pub fn new(pool: &Pool) -> Self {
         Self {
             appearances: Arc::default(),
-            cover: Cover::default(),
+            cover: DrawnChunks::default(),
             areas: Vec::new(),
             sections: FxHashMap::default(),
             unmeshed: Vec::new(),
-            arriving: Batch::default(),
+            arriving: MeshBatch::default(),
             dirty: None,
             wave: None,
             lane: Lane::new(pool),
@@ -91,7 +92,7 @@ impl View {
         for (position, wanted) in wanted_sections(areas, map) {
             let section = self.sections.entry(position).or_default();
             // A chunk that is not wanted may miss edits, so it is meshed afresh if it comes back.
-            *section = Section { wanted, meshed: section.meshed.intersection(wanted) };
+            *section = SectionState { wanted, meshed: section.meshed.intersection(wanted) };
             if section.meshed != wanted {
                 self.unmeshed.push(position);
             }
@@ -99,7 +100,7 @@ impl View {
         for (position, _) in self.sections.extract_if(|_, section| section.wanted == ChunkSet::NONE)
         {
             self.arriving.running.remove(&position);
-            self.arriving.done.push_back(Meshed::empty(position, ChunkSet::NONE));
+            self.arriving.done.push_back(MeshedSection::empty(position, ChunkSet::NONE));
         }
     }
 
@@ -164,7 +165,7 @@ impl View {
         wave + self.dirty.as_ref().map_or(0, |(_, sections)| sections.len())
     }
 
-    fn next_arrival(&mut self) -> Option<Meshed> {
+    fn next_arrival(&mut self) -> Option<MeshedSection> {
         loop {
             let meshed = self.arriving.done.pop_front()?;
             if let Some(meshed) = self.admit(meshed, true) {
@@ -173,13 +174,15 @@ impl View {
         }
     }
 
-    fn admit(&mut self, meshed: Meshed, may_wait: bool) -> Option<Meshed> {
+    fn admit(&mut self, meshed: MeshedSection, may_wait: bool) -> Option<MeshedSection> {
         let is_wanted = self.sections.contains_key(&meshed.section);
-        let meshed = if is_wanted { meshed } else { Meshed::empty(meshed.section, ChunkSet::NONE) };
+        let meshed =
+            if is_wanted { meshed } else { MeshedSection::empty(meshed.section, ChunkSet::NONE) };
         self.cover.admit(meshed, may_wait)
     }
 
-    /// Wanted light is lost only when a host takes columns away just as its guest comes back.
+    /// Marks the sections that lost their light to be meshed again. Wanted light is lost only when
+    /// a host takes columns away just as its guest comes back.
     fn forget_unlit(&mut self, dropped: &[(ColumnPos, Layers)], map: &Map) {
         let is_needed = |at| self.areas.iter().any(|area| area.with_neighbors().has_column(at));
         let needed: Vec<_> = dropped.iter().filter(|&&(position, _)| is_needed(position)).collect();
@@ -213,12 +216,17 @@ impl View {
         }
     }
 
-    fn start_wave(&mut self, dirty: &FxHashSet<SectionPos>, map: &Map, light: &LightMap) -> Batch {
+    fn start_wave(
+        &mut self,
+        dirty: &FxHashSet<SectionPos>,
+        map: &Map,
+        light: &LightMap,
+    ) -> MeshBatch {
         let is_replaced =
             |position: &_| dirty.contains(position) && self.sections.contains_key(position);
         self.arriving.running.retain(|position, _| !is_replaced(position));
         self.arriving.done.retain(|meshed| !is_replaced(&meshed.section));
-        let mut wave = Batch::default();
+        let mut wave = MeshBatch::default();
         for &position in dirty {
             let Some(section) = self.sections.get_mut(&position) else { continue };
             let wanted = section.wanted.chunks(position);
@@ -253,13 +261,13 @@ impl View {
     }
 }
 
-impl Batch {
-    /// Without a job, there is nothing to draw.
+impl MeshBatch {
+    /// Adds a section to the batch. Without a job, there is nothing to draw.
     fn add(&mut self, section: SectionPos, chunks: ChunkSet, job: Option<Ticket>) {
         self.running.remove(&section);
         match job {
             Some(ticket) => self.running.extend([(section, ticket)]),
-            None => self.done.push_back(Meshed::empty(section, chunks)),
+            None => self.done.push_back(MeshedSection::empty(section, chunks)),
         }
     }
 

@@ -5,7 +5,7 @@ use loam_protocol::PackedChunks;
 
 use crate::world::{self, TABLE, assert_sound};
 
-/// A chunk is sound, takes memory in proportion to its bytes, and can be edited.
+/// Checks that a chunk is sound, takes memory in proportion to its bytes, and can be edited.
 pub fn check_plain(bytes: &[u8]) -> bool {
     // As in a save, this can turn two blocks into one.
     let translate =
@@ -31,7 +31,7 @@ pub fn plain_samples() -> Vec<Vec<u8>> {
     world::chunks().iter().map(write).collect()
 }
 
-/// The first byte is how many chunks are expected. That many sound ones come out, or none.
+/// Checks that packed chunks give as many sound ones as the first byte says, or none.
 pub fn check_packed(bytes: &[u8]) -> bool {
     let Some((&count, packed)) = bytes.split_first() else { return false };
     // Only serde can make one of any bytes, or get at them.

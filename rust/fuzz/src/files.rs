@@ -42,7 +42,7 @@ pub fn height_samples() -> Vec<Vec<u8>> {
     ]
 }
 
-/// A height map as a resource or a save holds it.
+/// Checks that a height map, as a resource or a save holds it, can be written again.
 pub fn check_packed_heights(bytes: &[u8]) -> bool {
     Heightmap::from_bytes(bytes)
         .inspect(|it| assert_eq!(Heightmap::from_bytes(&it.to_bytes()).as_ref(), Some(it)))

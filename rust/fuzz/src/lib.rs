@@ -17,12 +17,12 @@ mod world;
 use loam_link::fuzzing as link;
 use steps::{join_each, split};
 
-/// One decoder, and what is done with what it decodes.
+/// A decoder, and what is done with what it decodes.
 pub struct Target {
-    /// What `cargo xtask fuzz` calls it.
+    /// The name that `cargo xtask fuzz` takes for the target.
     pub name: &'static str,
-    /// Panics if a promise is broken. It tells whether the bytes were taken as valid, so that a
-    /// test can notice samples that no longer get anywhere.
+    /// Decodes the bytes, and panics if a promise is broken. It tells whether the bytes were taken
+    /// as valid, so that a test can notice samples that no longer get anywhere.
     pub run: fn(&[u8]) -> bool,
     /// Valid inputs, made by our own encoders.
     pub samples: fn() -> Vec<Vec<u8>>,

@@ -26,11 +26,11 @@ const UNRELIABLE: u8 = 1;
 /// The guest whose messages are the input, or who gets them.
 const GUEST: PeerId = 2;
 const BYSTANDER: PeerId = 3;
-/// The one reason for which a bystander may go.
+/// The only reason for which a bystander may go.
 const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 
-/// Whatever one guest says, another stays in the game and ends up with the host's blocks. The
-/// input is valid if its guest was not dropped.
+/// Checks that whatever one guest says, another stays in the game and ends up with the host's
+/// blocks. The input is valid if its guest was not dropped.
 pub fn check_host(bytes: &[u8]) -> bool {
     let mut game = Game::new();
     game.server.handle_connect(GUEST, [2; 32], game.now);
@@ -42,8 +42,8 @@ pub fn check_host(bytes: &[u8]) -> bool {
     !game.has_dropped_guest
 }
 
-/// A guest refuses a message, or holds only sound chunks after it. The input is valid if the guest
-/// took it all and holds terrain.
+/// Checks that a guest refuses a message, or holds only sound chunks after it. The input is valid
+/// if the guest took it all and holds terrain.
 pub fn check_guest(bytes: &[u8]) -> bool {
     let mut guest = Guest::new(GUEST);
     let has_taken_all = split(bytes).into_iter().all(|step| guest.take(step).is_ok());
@@ -253,7 +253,7 @@ fn standing(peer: PeerId, time_ms: u64) -> Move {
     Move { peer, time_ms, placements: 0, pose: Pose::default() }
 }
 
-/// The error is the reason for a disconnection.
+/// An outgoing message as a step. The error is the reason for a disconnection.
 fn step_of(outgoing: Outgoing) -> Result<Vec<u8>, String> {
     match outgoing {
         Outgoing::Reliable(message) => Ok([vec![RELIABLE], message].concat()),
@@ -272,7 +272,8 @@ fn read_step<Reliable: Message>(step: &[u8]) -> (u8, &[u8]) {
     (channel, message)
 }
 
-/// It compares bytes, since a NaN does not equal itself.
+/// Checks that a message survives being encoded again. Bytes are compared, since a NaN does not
+/// equal itself.
 fn assert_round_trip<M: Message>(bytes: &[u8]) {
     if let Ok(encoded) = M::decode(bytes).map(|message| message.encode()) {
         assert_eq!(M::decode(&encoded).map(|message| message.encode()), Ok(encoded));

@@ -10,7 +10,7 @@ use loam_terrain::{FlatSettings, GeneratorSettings, Structure, TerrainSettings};
 
 use crate::world::{TABLE, assert_sound};
 
-/// A type can be saved again, and its blocks can be placed and fallen on.
+/// Checks that a block type can be saved again, and its blocks can be placed and fallen on.
 pub fn check_block(bytes: &[u8]) -> bool {
     let Ok(kind) = serde_json::from_slice::<BlockType>(bytes) else { return false };
     let mut table = BlockTable::default();
@@ -38,7 +38,7 @@ pub fn block_samples() -> Vec<Vec<u8>> {
     TABLE.types()[1..].iter().map(save).collect()
 }
 
-/// Settings that make a generator can be saved again, and it makes sound chunks.
+/// Checks that settings which make a generator can be saved again, and that it makes sound chunks.
 pub fn check_generator(bytes: &[u8]) -> bool {
     let Ok(settings) = serde_json::from_slice::<GeneratorSettings>(bytes) else { return false };
     let Ok(generator) = settings.build(1, WorldBounds::default(), &TABLE) else { return false };

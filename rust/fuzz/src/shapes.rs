@@ -11,7 +11,7 @@ use loam_objects::{Facts, Letter, Motion, Object, Population, Walk};
 
 use crate::world::{self, TABLE, assert_sound};
 
-/// A patch can be written again, and applied as it is or as a volume.
+/// Checks that a patch can be written again, and applied as it is or as a volume.
 pub fn check_patch(bytes: &[u8]) -> bool {
     let Some(patch) = Patch::from_bytes(bytes).map(Arc::new) else { return false };
     assert_eq!(Patch::from_bytes(&patch.to_bytes()).as_ref(), Some(&*patch));
@@ -30,7 +30,7 @@ pub fn patch_samples() -> Vec<Vec<u8>> {
     vec![world::patch().to_bytes()]
 }
 
-/// A tile can be written again, and meshed.
+/// Checks that a tile can be written again, and meshed.
 pub fn check_tile(bytes: &[u8]) -> bool {
     let map = Map::new(WorldBounds::default(), TABLE.clone());
     let known = |id: BlockId| (id.index() < TABLE.types().len()).then_some(id);
@@ -47,7 +47,8 @@ pub fn tile_samples() -> Vec<Vec<u8>> {
     [PillarSet::ALL, some].map(|pillars| world::tile().to_bytes(&pillars, |id| id)).into()
 }
 
-/// A value comes back as it was written. Bytes are compared, since a NaN does not equal itself.
+/// Checks that a value comes back as it was written. Bytes are compared, since a NaN does not equal
+/// itself.
 pub fn check_value(bytes: &[u8]) -> bool {
     let Some(written) = Value::from_bytes(bytes).map(|value| value.to_bytes()) else {
         return false;
@@ -63,7 +64,7 @@ pub fn value_samples() -> Vec<Vec<u8>> {
     vec![Value::record([("name", "Ada".into()), ("items", Value::Array(items.into()))]).to_bytes()]
 }
 
-/// Saved objects can be written again, and looked for.
+/// Checks that saved objects can be written again, and looked for.
 pub fn check_objects(bytes: &[u8]) -> bool {
     let Some(objects) = loam_objects::from_bytes(bytes).filter(|it| !it.is_empty()) else {
         return false;

@@ -2,7 +2,8 @@
 
 use std::iter;
 
-/// A length past the end takes what is left, so that any bytes are some steps.
+/// Splits an input into its steps. A length past the end takes what is left, so that any bytes are
+/// some steps.
 pub fn split(mut bytes: &[u8]) -> Vec<&[u8]> {
     let steps = iter::from_fn(|| {
         let (&length, rest) = bytes.split_first_chunk()?;

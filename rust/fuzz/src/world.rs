@@ -25,7 +25,7 @@ pub fn chunks() -> Vec<Chunk> {
     vec![Chunk::uniform(block("stone")), plain, varied]
 }
 
-/// Of two chunks, one of which it leaves alone.
+/// A patch over two chunks, one of which it leaves alone.
 pub fn patch() -> Patch {
     let cells = CellBox::new(Cell::NEG_X, Cell::splat(3));
     Patch::new(PatchCause::Paste, cells, |position| {
@@ -33,7 +33,7 @@ pub fn patch() -> Patch {
     })
 }
 
-/// A shore.
+/// A tile of a shore.
 pub fn tile() -> Tile {
     Tile::from_fn(|x, z, runs| {
         let mut pillar = Pillar::new(WorldBounds::default());
@@ -43,7 +43,7 @@ pub fn tile() -> Tile {
     })
 }
 
-/// One of each kind near the origin. The last is of block data, which only a host may write.
+/// An edit of each kind near the origin. The last is of block data, which only a host may write.
 pub fn edits() -> [Edit; 8] {
     let cell = Cell::new(1, 2, 3);
     let stroke = |mode| {

@@ -5,26 +5,26 @@ use anyhow::{Context, Result};
 use crate::files;
 use crate::platform::Platform;
 use crate::process::CommandExt;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 /// The addon's place in a Godot project.
 pub const FOLDER: &str = "addons/loam";
 pub const EXTENSION: &str = "res://addons/loam/loam.gdextension";
 
 #[derive(Clone, Copy)]
-pub enum Profile {
+pub enum BuildProfile {
     Dev,
     Release,
 }
 
-pub fn build(workspace: &Workspace, profile: Profile) -> Result<()> {
+pub fn build(workspace: &Repository, profile: BuildProfile) -> Result<()> {
     let platform = Platform::host()?;
     let shipped = workspace.root.join(FOLDER).join(platform.library());
     let output = match profile {
-        Profile::Dev => {
+        BuildProfile::Dev => {
             workspace.cargo(&["build", "--package", "loam-godot"]).run().map(|()| "debug")
         }
-        Profile::Release => workspace.build_release(&["--lib"]).map(|()| "release"),
+        BuildProfile::Release => workspace.build_release(&["--lib"]).map(|()| "release"),
     }?;
 
     let built = platform.library_file("loam");

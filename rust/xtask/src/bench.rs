@@ -9,10 +9,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::addon::{self, Profile};
-use crate::godot::{self, Godot, Renderer, Screen};
+use crate::addon::{self, BuildProfile};
+use crate::godot::{self, Godot, RenderingMethod, Screen};
 use crate::process::{self, CommandExt, Echo};
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 use crate::{files, luanti};
 
 const TIME_LIMIT: Duration = Duration::from_mins(20);
@@ -20,7 +20,7 @@ const TIME_LIMIT: Duration = Duration::from_mins(20);
 const ROWS: &str = "LOAM_BENCH_ROWS";
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct BenchOptions {
     /// Run only this: a group in rust/bench/src/main.rs, or alone, together or frames in Godot
     group: Option<String>,
     /// Measure Luanti's server too, in place of its stated figures (on Debian only)
@@ -31,7 +31,7 @@ pub struct Options {
     json: Option<PathBuf>,
 }
 
-pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
+pub fn run(workspace: &Repository, options: &BenchOptions) -> Result<()> {
     let Some(json) = &options.json else { return run_chosen(workspace, options, None) };
     let rows = workspace.target.join(format!("bench-rows-{}.jsonl", std::process::id()));
     files::write(&rows, "")?;
@@ -41,7 +41,7 @@ pub fn run(workspace: &Workspace, options: &Options) -> Result<()> {
     outcome
 }
 
-fn run_chosen(workspace: &Workspace, options: &Options, rows: Option<&Path>) -> Result<()> {
+fn run_chosen(workspace: &Repository, options: &BenchOptions, rows: Option<&Path>) -> Result<()> {
     match options.group.as_deref() {
         Some(script @ ("alone" | "together" | "frames")) => {
             ensure!(!options.luanti, "`{script}` has no row for Luanti: leave out --luanti");
@@ -58,7 +58,7 @@ fn run_chosen(workspace: &Workspace, options: &Options, rows: Option<&Path>) -> 
     }
 }
 
-fn in_rust(workspace: &Workspace, options: &Options, rows: Option<&Path>) -> Result<()> {
+fn in_rust(workspace: &Repository, options: &BenchOptions, rows: Option<&Path>) -> Result<()> {
     workspace.build_release(&["--bins"])?;
     let mut command = Command::new(workspace.target.join("release/loam-bench"));
     command.args(&options.group).envs(rows.map(|file| (ROWS, file)));
@@ -68,14 +68,16 @@ fn in_rust(workspace: &Workspace, options: &Options, rows: Option<&Path>) -> Res
     command.run()
 }
 
-fn in_godot(workspace: &Workspace, scripts: &[&str], rows: Option<&Path>) -> Result<()> {
+fn in_godot(workspace: &Repository, scripts: &[&str], rows: Option<&Path>) -> Result<()> {
     let project = Godot::find()?.project(&workspace.root);
     workspace.build_release(&["--bin", "loam"])?;
-    addon::build(workspace, Profile::Release)?;
+    addon::build(workspace, BuildProfile::Release)?;
     project.import()?;
     for &script in scripts {
         let mut command = match script {
-            "frames" => project.windowed(&Screen::Desktop, Renderer::ForwardPlus, "1920x1080"),
+            "frames" => {
+                project.windowed(&Screen::Desktop, RenderingMethod::ForwardPlus, "1920x1080")
+            }
             _ => project.headless(),
         };
         command.args(["--script", &format!("res://tests/bench/{script}.gd")]);

@@ -7,27 +7,31 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::addon::{self, Profile};
+use crate::addon::{self, BuildProfile};
 use crate::files;
-use crate::godot::{self, Godot, Project, Renderer, Screen};
+use crate::godot::{self, Godot, Project, RenderingMethod, Screen};
 use crate::process::{self, CommandExt, Echo};
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 const TOUR_TIME_LIMIT: Duration = Duration::from_mins(10);
 
-pub fn play(workspace: &Workspace, demo_args: &[OsString]) -> Result<()> {
+pub fn play(workspace: &Repository, demo_args: &[OsString]) -> Result<()> {
     if !Screen::desktop_exists() {
         eprintln!("There is no display to play on, so the demo flies its tour under Xvfb instead.");
         if !demo_args.is_empty() {
             eprintln!("The tour does not use the arguments after `--`.");
         }
-        return tour(workspace, &[Renderer::ForwardPlus], None);
+        return tour(workspace, &[RenderingMethod::ForwardPlus], None);
     }
     let project = prepare(workspace)?;
     project.command().arg("--").args(demo_args).run()
 }
 
-pub fn tour(workspace: &Workspace, renderers: &[Renderer], out: Option<&Path>) -> Result<()> {
+pub fn tour(
+    workspace: &Repository,
+    renderers: &[RenderingMethod],
+    out: Option<&Path>,
+) -> Result<()> {
     let screen = if Screen::desktop_exists() { Screen::Desktop } else { Screen::unattended()? };
     let project = prepare(workspace)?;
     for &renderer in renderers {
@@ -42,14 +46,14 @@ pub fn tour(workspace: &Workspace, renderers: &[Renderer], out: Option<&Path>) -
     Ok(())
 }
 
-fn prepare(workspace: &Workspace) -> Result<Project> {
+fn prepare(workspace: &Repository) -> Result<Project> {
     let project = Godot::find()?.project(&workspace.root);
-    addon::build(workspace, Profile::Release)?;
+    addon::build(workspace, BuildProfile::Release)?;
     project.import()?;
     Ok(project)
 }
 
-fn fly(project: &Project, screen: &Screen, renderer: Renderer, folder: &Path) -> Result<()> {
+fn fly(project: &Project, screen: &Screen, renderer: RenderingMethod, folder: &Path) -> Result<()> {
     eprintln!("Flying the tour with {}", renderer.name());
     files::create_folder(folder)?;
     let earlier = pictures(folder)?;

@@ -2,29 +2,29 @@
 
 use anyhow::{Context, Result};
 
-use crate::addon::{self, Profile};
+use crate::addon::{self, BuildProfile};
 use crate::godot::Godot;
 use crate::platform::Platform;
 use crate::setup::Cross;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 use crate::{files, package};
 
 #[derive(Debug, PartialEq)]
 struct Preset<'a> {
     name: &'a str,
     platform: Platform,
-    /// From the root.
+    /// Where the game is written, from the repository's root.
     path: &'a str,
 }
 
-pub fn run(workspace: &Workspace, name: &str) -> Result<()> {
+pub fn run(workspace: &Repository, name: &str) -> Result<()> {
     let presets = files::read_or_empty(&workspace.root.join("export_presets.cfg"))?;
     let Preset { name, platform, path } = find(&presets, name)?;
     let project = Godot::find()?.project(&workspace.root);
     let templates = project.templates(platform)?;
 
     // The editor that exports needs a library too.
-    addon::build(workspace, Profile::Release)?;
+    addon::build(workspace, BuildProfile::Release)?;
     if platform != Platform::host()? {
         let library = package::cross_library(workspace, &Cross::set_up()?, platform)?;
         let place = workspace.root.join(addon::FOLDER).join(platform.library());

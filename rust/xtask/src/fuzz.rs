@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::process::CommandExt;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 /// What libFuzzer steers by. Unlike the sanitizers, these need no nightly compiler.
 const COVERAGE_FLAGS: [&str; 5] = [
@@ -21,7 +21,7 @@ const COVERAGE_FLAGS: [&str; 5] = [
 /// An input that takes this long counts as a hang.
 const HANG_SECONDS: u32 = 20;
 
-pub fn run(workspace: &Workspace, chosen: Option<&str>, seconds: u32) -> Result<()> {
+pub fn run(workspace: &Repository, chosen: Option<&str>, seconds: u32) -> Result<()> {
     let folder = workspace.target.join("fuzz");
     let (corpus, findings) = (folder.join("corpus"), folder.join("findings"));
     fs::create_dir_all(&findings)?;
@@ -60,7 +60,7 @@ pub fn run(workspace: &Workspace, chosen: Option<&str>, seconds: u32) -> Result<
 }
 
 /// Builds or runs the fuzzer, in a `folder` of its own so that its flags rebuild nothing else.
-fn cargo(workspace: &Workspace, verb: &str, folder: &Path) -> Command {
+fn cargo(workspace: &Repository, verb: &str, folder: &Path) -> Command {
     let mut cargo = workspace.cargo(&[verb, "--package", "loam-fuzz", "--features", "libfuzzer"]);
     // Naming the platform keeps the flags from build scripts, which could not link with them.
     cargo.args(["--target", "host-tuple", "--target-dir"]).arg(folder);

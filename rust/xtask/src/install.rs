@@ -4,16 +4,16 @@ use std::path::{self, Path};
 
 use anyhow::{Result, ensure};
 
-use crate::addon::{self, Profile};
+use crate::addon::{self, BuildProfile};
 use crate::files;
 use crate::godot::Godot;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
-pub fn run(workspace: &Workspace, project: &Path) -> Result<()> {
+pub fn run(workspace: &Repository, project: &Path) -> Result<()> {
     let project = path::absolute(project)?;
     check_destination(&workspace.root, &project)?;
     let godot = Godot::find()?;
-    addon::build(workspace, Profile::Release)?;
+    addon::build(workspace, BuildProfile::Release)?;
     copy_addon(&workspace.root, &project)?;
 
     if let Err(error) = godot.project(&project).import() {

@@ -8,8 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 
-use crate::process::{self, Echo, Ending};
-use crate::workspace::Workspace;
+use crate::process::{self, Echo, ExitKind};
+use crate::workspace::Repository;
 use crate::{files, setup};
 
 const GAME: &str = "rust/bench/luanti";
@@ -23,7 +23,7 @@ const WORLDS: [&[&str]; 4] =
 type Figures = Map<String, Value>;
 
 /// Gives the path of a JSON object that holds Luanti's best figures and its `version`.
-pub fn measure(workspace: &Workspace) -> Result<PathBuf> {
+pub fn measure(workspace: &Repository) -> Result<PathBuf> {
     let server = setup::luanti_server()?;
     let (game, home) = (workspace.root.join(GAME), workspace.target.join("luanti"));
     let mut best = Figures::new();
@@ -63,7 +63,7 @@ fn run_stage(server: &Path, home: &Path, stage: &str) -> Result<Figures> {
     // Keeps it out of the user's own Luanti folder.
     command.env("HOME", home).env("LUANTI_USER_PATH", home);
     let run = process::supervise(command, TIME_LIMIT, Echo::Silent)?;
-    ensure!(run.ending == Ending::Success, "{:?}\n{}", run.ending, run.log.join("\n"));
+    ensure!(run.ending == ExitKind::Success, "{:?}\n{}", run.ending, run.log.join("\n"));
     serde_json::from_str(&files::read_or_empty(&figures)?).context("it stopped without figures")
 }
 

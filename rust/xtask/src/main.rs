@@ -29,8 +29,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-use crate::godot::{Godot, Renderer};
-use crate::workspace::Workspace;
+use crate::godot::{Godot, RenderingMethod};
+use crate::workspace::Repository;
 
 /// Builds, plays, tests, measures and ships Loam.
 ///
@@ -48,7 +48,7 @@ enum Task {
     Tour {
         /// May be given several times
         #[arg(long = "renderer", value_name = "NAME", default_value = "forward_plus")]
-        renderers: Vec<Renderer>,
+        renderers: Vec<RenderingMethod>,
         /// Where to save, in a folder each for several renderers
         /// [default: screenshots/NAME in cargo's target folder]
         #[arg(long, value_name = "DIR")]
@@ -77,7 +77,7 @@ enum Task {
     /// Run a host and eight guests over a faulty network, for many seeds
     Simulate(simulate::Seeds),
     /// Run the benchmarks, in Rust and then in Godot
-    Bench(bench::Options),
+    Bench(bench::BenchOptions),
     /// Run the decoders under libFuzzer, which needs a C++ compiler
     Fuzz {
         /// One of the names in rust/fuzz/src/lib.rs [default: each in turn]
@@ -99,7 +99,7 @@ fn main() -> ExitCode {
 }
 
 fn run(task: Task) -> Result<ExitCode> {
-    let workspace = Workspace::locate()?;
+    let workspace = Repository::locate()?;
     match task {
         Task::Play { demo_args } => demo::play(&workspace, &demo_args)?,
         Task::Tour { renderers, out } => demo::tour(&workspace, &renderers, out.as_deref())?,

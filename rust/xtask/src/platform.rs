@@ -13,7 +13,7 @@ pub enum Platform {
 }
 
 impl Platform {
-    /// Those in the zip. On the other, Loam is built from source.
+    /// The platforms in the zip. On the other, Loam is built from source.
     pub const SHIPPED: [Self; 3] = [Self::Linux, Self::Windows, Self::MacOs];
 
     pub fn host() -> Result<Self> {
@@ -29,7 +29,7 @@ impl Platform {
         })
     }
 
-    /// As in the names of files.
+    /// The platform as it is written in the names of files.
     pub fn name(self) -> &'static str {
         match self {
             Self::Linux => "linux.x86_64",
@@ -56,7 +56,7 @@ impl Platform {
         if self == Self::Windows { format!("{stem}.exe") } else { stem.into() }
     }
 
-    /// The name of Godot's release template for it.
+    /// The name of Godot's release template for the platform.
     pub fn template(self) -> &'static str {
         match self {
             Self::Linux => "linux_release.x86_64",
@@ -66,7 +66,7 @@ impl Platform {
         }
     }
 
-    /// Rust's names for it: one for each processor.
+    /// Rust's names for the platform: one for each processor.
     pub fn triples(self) -> &'static [&'static str] {
         match self {
             Self::Linux => &["x86_64-unknown-linux-gnu"],

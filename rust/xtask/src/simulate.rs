@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::process::CommandExt;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 #[derive(clap::Args)]
 pub struct Seeds {
@@ -15,7 +15,7 @@ pub struct Seeds {
     first: u32,
 }
 
-pub fn run(workspace: &Workspace, seeds: &Seeds) -> Result<()> {
+pub fn run(workspace: &Repository, seeds: &Seeds) -> Result<()> {
     let end = u64::from(seeds.first) + u64::from(seeds.count);
     // The selection of `test`, so that nothing is built again. That profile keeps overflow checks.
     workspace

@@ -5,9 +5,9 @@ use anyhow::Result;
 use crate::platform::Platform;
 use crate::process::CommandExt;
 use crate::setup::{self, Cross};
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
-pub fn run(workspace: &Workspace) -> Result<()> {
+pub fn run(workspace: &Repository) -> Result<()> {
     let cross = Cross::set_up()?;
     let wine = setup::wine(&cross)?;
     let run = |selection: &str| {

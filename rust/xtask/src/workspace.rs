@@ -8,14 +8,14 @@ use anyhow::{Context, Result};
 
 use crate::process::CommandExt;
 
-pub struct Workspace {
+pub struct Repository {
     /// The root of the repository, which is also the Godot project.
     pub root: PathBuf,
     /// The folder that holds cargo's `debug` and `release`.
     pub target: PathBuf,
 }
 
-impl Workspace {
+impl Repository {
     pub fn locate() -> Result<Self> {
         // The value at run time comes first, since checkouts that share a target folder may
         // share this program.

@@ -9,11 +9,11 @@ const DISTANCE_PER_STEP: f32 = 128.0;
 /// A place that the far view is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lookout {
-    /// Where it is.
+    /// The cell that the viewer is in.
     pub cell: Cell,
     /// How far the near view reaches, in cells.
     pub near: u32,
-    /// How far the far view does.
+    /// How far the far view reaches, in cells.
     pub far: u32,
 }
 

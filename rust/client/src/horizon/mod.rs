@@ -14,7 +14,8 @@ pub use cut::Lookout;
 
 use crate::View;
 
-/// More are asked for only as these arrive, so that what is most wanted can still go first.
+/// The most tiles that are asked for at once. More are asked for only as these arrive, so that what
+/// is most wanted can still go first.
 const MAX_UNANSWERED: usize = 128;
 /// No more is meshed while this many meshes wait for the renderer.
 const MAX_UNDELIVERED: usize = 64;
@@ -27,41 +28,42 @@ const SLACK_CELLS: u32 = 32;
 /// replaces it is ready.
 pub struct Horizon {
     lookouts: Vec<Lookout>,
-    slots: FxHashMap<TilePos, Slot>,
-    /// Wanted and not yet asked for, the most wanted first.
+    slots: FxHashMap<TilePos, TileState>,
+    /// The tiles that are wanted and not yet asked for, the most wanted first.
     unasked: VecDeque<TilePos>,
     unanswered: FxHashSet<TilePos>,
     withdrawn: Vec<TilePos>,
-    /// Those whose newest mesh, finished or not, is not of the present tile or cover.
+    /// The tiles whose newest mesh, finished or not, is older than their blocks or than what the
+    /// near view draws.
     unmeshed: Vec<TilePos>,
     lane: Lane<(TilePos, MeshData)>,
     meshed: VecDeque<(TilePos, MeshData)>,
-    /// Those whose mesh is to be taken away.
+    /// The tiles whose mesh is to be taken away.
     gone: Vec<TilePos>,
     may_swap: bool,
     steps: u64,
 }
 
 #[derive(Default)]
-struct Slot {
-    /// One that is not wanted is shown, and waits to be replaced.
+struct TileState {
+    /// Whether the tile is wanted. If not, it is still shown, and waits to be replaced.
     is_wanted: bool,
     tile: Option<Tile>,
     /// The lowest Y above the tile.
     top: i32,
     is_current: bool,
-    /// Why it is among the unmeshed.
-    need: Option<Need>,
-    /// Why its next mesh is being made, until that is delivered.
-    job: Option<(Need, Ticket)>,
+    /// Why the tile is among the unmeshed.
+    need: Option<MeshReason>,
+    /// The job that makes the tile's next mesh and the reason for it, until that mesh is delivered.
+    job: Option<(MeshReason, Ticket)>,
     is_delivered: bool,
     is_shown: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Need {
+enum MeshReason {
     NewTile,
-    /// The near view draws other chunks of it than before.
+    /// The near view draws other chunks of the tile than before.
     NewCover,
 }
 
@@ -83,7 +85,7 @@ impl Horizon {
         }
     }
 
-    /// Sets where it is seen from.
+    /// Sets the places that the far view is seen from.
     pub fn set_lookouts(&mut self, lookouts: &[Lookout]) {
         let is_like = |(old, new): (&Lookout, &Lookout)| {
             (old.near, old.far) == (new.near, new.far)
@@ -115,7 +117,7 @@ impl Horizon {
         }
     }
 
-    /// The tiles that it no longer wants, and then those that it now asks for.
+    /// The tiles that the far view no longer wants, and then those that it now asks for.
     pub fn take_requests(&mut self) -> (Vec<TilePos>, Vec<TilePos>) {
         let count = self.unasked.len().min(MAX_UNANSWERED - self.unanswered.len());
         let asked: Vec<TilePos> = self.unasked.drain(..count).collect();
@@ -123,7 +125,7 @@ impl Horizon {
         (std::mem::take(&mut self.withdrawn), asked)
     }
 
-    /// Takes in news of a tile that it asked for.
+    /// Takes in news of a tile that was asked for.
     pub fn receive(&mut self, news: TileNews) {
         let (position, tile) = match news {
             TileNews::Fresh(position, tile) => (position, Some(tile)),
@@ -135,7 +137,7 @@ impl Horizon {
         self.unanswered.remove(&position);
         if slot.tile.as_ref() != Some(&tile) {
             (slot.top, slot.tile) = (tile.top().unwrap_or(i32::MIN), Some(tile));
-            self.unmeshed.extend(slot.note(Need::NewTile).then_some(position));
+            self.unmeshed.extend(slot.note(MeshReason::NewTile).then_some(position));
         }
     }
 
@@ -147,11 +149,12 @@ impl Horizon {
             for position in TilePos::over(origin) {
                 let slot = self.slots.get_mut(&position).filter(|slot| origin.y <= slot.top);
                 let slot = slot.filter(|slot| slot.is_delivered || slot.job.is_some());
-                self.unmeshed
-                    .extend(slot.is_some_and(|it| it.note(Need::NewCover)).then_some(position));
+                self.unmeshed.extend(
+                    slot.is_some_and(|it| it.note(MeshReason::NewCover)).then_some(position),
+                );
             }
         }
-        let is_fitted = |position| self.slots.get(&position).is_none_or(Slot::is_fitted);
+        let is_fitted = |position| self.slots.get(&position).is_none_or(TileState::is_fitted);
         view.cover.release(|section| TilePos::over(section.origin()).all(is_fitted));
 
         let may_fit = view.backlog() == 0 || self.steps.is_multiple_of(STEPS_BETWEEN_FITTINGS);
@@ -159,8 +162,8 @@ impl Horizon {
             let Some(slot) = self.slots.get_mut(&position) else { return false };
             let (Some(need), Some(tile)) = (slot.need, &slot.tile) else { return false };
             let (may_start, priority) = match need {
-                Need::NewCover => (may_fit, Priority::Present),
-                Need::NewTile => {
+                MeshReason::NewCover => (may_fit, Priority::Present),
+                MeshReason::NewTile => {
                     (self.lane.outstanding() + self.meshed.len() < MAX_UNDELIVERED, Priority::Far)
                 }
             };
@@ -184,7 +187,7 @@ impl Horizon {
         }
         while let Some(meshed) = self.lane.collect() {
             // Until a fitting is in, its tile is drawn over the near view.
-            match self.slots.get(&meshed.0).is_none_or(Slot::is_fitted) {
+            match self.slots.get(&meshed.0).is_none_or(TileState::is_fitted) {
                 true => self.meshed.push_back(meshed),
                 false => self.meshed.push_front(meshed),
             }
@@ -205,9 +208,10 @@ impl Horizon {
         if !std::mem::take(&mut self.may_swap) {
             return false;
         }
-        let those = |slots: &FxHashMap<TilePos, Slot>, test: fn(&Slot) -> bool| -> Vec<TilePos> {
-            slots.iter().filter(|(_, slot)| test(slot)).map(|(&position, _)| position).collect()
-        };
+        let those =
+            |slots: &FxHashMap<TilePos, TileState>, test: fn(&TileState) -> bool| -> Vec<TilePos> {
+                slots.iter().filter(|(_, slot)| test(slot)).map(|(&position, _)| position).collect()
+            };
         let touches = |tiles: &[TilePos], tile: TilePos| tiles.iter().any(|it| it.overlaps(tile));
         let unready = those(&self.slots, |slot| !slot.is_delivered);
         let replaced = self.slots.extract_if(|&at, slot| !slot.is_wanted && !touches(&unready, at));
@@ -232,25 +236,26 @@ impl Horizon {
 
     /// How many wanted tiles are not yet shown as they are now.
     pub fn backlog(&self) -> usize {
-        let is_done = |slot: &Slot| {
+        let is_done = |slot: &TileState| {
             slot.is_shown && slot.is_current && slot.need.is_none() && slot.job.is_none()
         };
         self.slots.values().filter(|slot| slot.is_wanted && !is_done(slot)).count()
     }
 
-    /// Whether its meshes draw all that `view` does not, and no more.
+    /// Whether the tiles' meshes draw all that `view` does not, and no more.
     pub fn fits(&self, view: &View) -> bool {
-        view.cover.is_settled() && self.slots.values().all(Slot::is_fitted)
+        view.cover.is_settled() && self.slots.values().all(TileState::is_fitted)
     }
 }
 
-impl Slot {
-    /// Returns whether it had no need before.
-    fn note(&mut self, need: Need) -> bool {
+impl TileState {
+    /// Notes a reason to mesh the tile. Returns whether it had none before.
+    fn note(&mut self, need: MeshReason) -> bool {
         self.need.replace(self.need.map_or(need, |known| known.max(need))).is_none()
     }
 
     fn is_fitted(&self) -> bool {
-        self.need != Some(Need::NewCover) && !matches!(self.job, Some((Need::NewCover, _)))
+        self.need != Some(MeshReason::NewCover)
+            && !matches!(self.job, Some((MeshReason::NewCover, _)))
     }
 }

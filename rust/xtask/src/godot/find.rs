@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Project;
 use crate::process::{self, Echo};
 use crate::setup;
 
@@ -18,7 +17,7 @@ const VERSION_TIME_LIMIT: Duration = Duration::from_secs(30);
 /// A Godot that runs, and can load the extension.
 pub struct Godot {
     program: PathBuf,
-    /// Such as `4.6.3.stable`.
+    /// The release's name, such as `4.6.3.stable`.
     pub(super) version: String,
 }
 
@@ -45,10 +44,6 @@ impl Godot {
         &self.program
     }
 
-    pub fn project(self, folder: &Path) -> Project {
-        Project::new(self, folder)
-    }
-
     fn check(program: &Path) -> Result<Self> {
         let program = path::absolute(program)?;
         let mut command = Command::new(&program);
@@ -69,7 +64,8 @@ impl Godot {
     }
 }
 
-/// `$GODOT` may be a program's path, its name on PATH, or a macOS application.
+/// The program that `value` stands for. `$GODOT` may be a program's path, its name on PATH, or a
+/// macOS application.
 fn program_named_by(value: &Path) -> PathBuf {
     let in_application = value.join("Contents/MacOS/Godot");
     if in_application.is_file() {

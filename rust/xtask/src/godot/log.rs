@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::process::{Ending, Run};
+use crate::process::{ExitKind, FinishedRun};
 
 const ERROR_PREFIXES: [&str; 3] = ["ERROR:", "SCRIPT ERROR:", "SHADER ERROR:"];
 
@@ -22,11 +22,12 @@ const HARMLESS: [&str; 1] = [
     "WARNING: Could not set V-Sync mode",
 ];
 
-/// One mistake in a loop is logged thousands of times, and the first few say it all.
+/// The most problems that are reported. One mistake in a loop is logged thousands of times, and the
+/// first few say it all.
 const MAX_COMPLAINTS: usize = 20;
 
 /// Fails if the run ended badly or logged errors or leaks. Warnings pass.
-pub fn ensure_no_errors(run: &Run) -> Result<()> {
+pub fn ensure_no_errors(run: &FinishedRun) -> Result<()> {
     let log = plain_lines(run);
     let mut problems = Vec::new();
     for (index, line) in log.iter().enumerate() {
@@ -47,15 +48,15 @@ pub fn ensure_no_errors(run: &Run) -> Result<()> {
 /// `tests/run.gd` prints `PASS name` or `FAIL name: why` for each test, and `DONE` at the end.
 /// `EXPECT text` announces one later error or warning that contains the text.
 #[derive(Default)]
-pub struct Verdict {
+pub struct TestFileOutcome {
     pub passed: usize,
-    /// At least 1 if there is any problem, even one that belongs to no test.
+    /// How many tests failed: at least 1 if there is any problem, even one that belongs to no test.
     pub failed: usize,
     pub problems: Vec<String>,
 }
 
-impl Verdict {
-    pub fn of(run: &Run) -> Self {
+impl TestFileOutcome {
+    pub fn of(run: &FinishedRun) -> Self {
         let log = plain_lines(run);
         let mut verdict = Self::default();
         let mut expected = Vec::new();
@@ -114,17 +115,17 @@ fn severity(line: &str) -> Option<Severity> {
     }
 }
 
-fn bad_ending(ending: &Ending) -> Option<String> {
+fn bad_ending(ending: &ExitKind) -> Option<String> {
     match ending {
-        Ending::Success => None,
-        Ending::Failure(status) => Some(format!("Godot ended with {status}")),
-        Ending::TimedOut(limit) => Some(format!("Godot was stopped after {} s", limit.as_secs())),
-        Ending::Flooded => Some("Godot was stopped for flooding its log".into()),
+        ExitKind::Success => None,
+        ExitKind::Failure(status) => Some(format!("Godot ended with {status}")),
+        ExitKind::TimedOut(limit) => Some(format!("Godot was stopped after {} s", limit.as_secs())),
+        ExitKind::Flooded => Some("Godot was stopped for flooding its log".into()),
     }
 }
 
 /// The log without indentation or colour codes.
-fn plain_lines(run: &Run) -> Vec<String> {
+fn plain_lines(run: &FinishedRun) -> Vec<String> {
     let plain = |line: &String| {
         let mut pieces = line.split("\x1b[");
         let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -140,13 +141,13 @@ mod tests {
 
     use super::*;
 
-    fn run(log: &[&str]) -> Run {
+    fn run(log: &[&str]) -> FinishedRun {
         let log = log.iter().map(ToString::to_string).collect();
-        Run { log, ending: Ending::Success }
+        FinishedRun { log, ending: ExitKind::Success }
     }
 
-    fn counts(run: &Run) -> (usize, usize) {
-        let verdict = Verdict::of(run);
+    fn counts(run: &FinishedRun) -> (usize, usize) {
+        let verdict = TestFileOutcome::of(run);
         assert_eq!(verdict.failed == 0, verdict.problems.is_empty());
         (verdict.passed, verdict.failed)
     }
@@ -159,7 +160,7 @@ mod tests {
     #[test]
     fn each_test_counts_once() {
         let mut run = run(&["Godot Engine", "PASS a", "FAIL b: no", "FAIL c: no", "DONE"]);
-        run.ending = Ending::Failure("exit status: 1".into());
+        run.ending = ExitKind::Failure("exit status: 1".into());
         assert_eq!(counts(&run), (1, 2));
     }
 
@@ -205,11 +206,11 @@ mod tests {
         assert_eq!(counts(&run(&["DONE"])), (0, 1));
         assert_eq!(counts(&run(&["PASS a"])), (1, 1));
         for ending in [
-            Ending::Failure("signal: 11".into()),
-            Ending::TimedOut(Duration::ZERO),
-            Ending::Flooded,
+            ExitKind::Failure("signal: 11".into()),
+            ExitKind::TimedOut(Duration::ZERO),
+            ExitKind::Flooded,
         ] {
-            assert_eq!(counts(&Run { ending, ..run(&["PASS a", "DONE"]) }), (1, 1));
+            assert_eq!(counts(&FinishedRun { ending, ..run(&["PASS a", "DONE"]) }), (1, 1));
         }
     }
 

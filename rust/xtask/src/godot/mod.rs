@@ -1,13 +1,11 @@
 //! Finding Godot, running it on a project, and reading what it logs.
 
 mod find;
-mod home;
 mod log;
 mod project;
 mod screen;
 
 pub use find::Godot;
-pub use home::Home;
-pub use log::{Verdict, ensure_no_errors};
+pub use log::{TestFileOutcome, ensure_no_errors};
 pub use project::Project;
-pub use screen::{Renderer, Screen};
+pub use screen::{RenderingMethod, Screen};

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Godot, Home, Renderer, Screen, ensure_no_errors};
+use super::{Godot, RenderingMethod, Screen, ensure_no_errors};
 use crate::platform::Platform;
-use crate::process::{self, Echo, Ending, Run};
+use crate::process::{self, Echo, ExitKind, FinishedRun};
+use crate::setup::GodotHome;
 use crate::{addon, files, setup};
 
 const IMPORT_TIME_LIMIT: Duration = Duration::from_mins(10);
@@ -19,10 +20,6 @@ pub struct Project {
 }
 
 impl Project {
-    pub(super) fn new(godot: Godot, folder: &Path) -> Self {
-        Self { godot, folder: folder.to_owned() }
-    }
-
     /// Does what opening the editor would, so that the project runs from the command line.
     pub fn import(&self) -> Result<()> {
         eprintln!("Importing {}", self.folder.display());
@@ -30,25 +27,25 @@ impl Project {
         let mut run = self.import_once()?;
         // The editor loads plugins, autoloads and the theme before it imports the files that they
         // use. Errors from that are gone the second time, and real ones are not.
-        if run.ending == Ending::Success && ensure_no_errors(&run).is_err() {
+        if run.ending == ExitKind::Success && ensure_no_errors(&run).is_err() {
             run = self.import_once()?;
         }
         ensure_no_errors(&run)
             .with_context(|| format!("importing {} failed", self.folder.display()))
     }
 
-    fn import_once(&self) -> Result<Run> {
+    fn import_once(&self) -> Result<FinishedRun> {
         let mut command = self.headless();
         command.arg("--import");
         process::supervise(command, IMPORT_TIME_LIMIT, Echo::Silent)
     }
 
-    pub fn templates(&self, platform: Platform) -> Result<Home> {
+    pub fn templates(&self, platform: Platform) -> Result<GodotHome> {
         setup::templates(&self.godot.version, platform)
     }
 
     /// Exports a game with the release template.
-    pub fn export(&self, templates: &Home, preset: &str, to: &Path) -> Result<()> {
+    pub fn export(&self, templates: &GodotHome, preset: &str, to: &Path) -> Result<()> {
         let mut command = self.headless();
         templates.attach(&mut command);
         run_export(command, "--export-release", preset, to)
@@ -66,7 +63,12 @@ impl Project {
     }
 
     /// Godot in a window of `resolution`, without sound.
-    pub fn windowed(&self, screen: &Screen, renderer: Renderer, resolution: &str) -> Command {
+    pub fn windowed(
+        &self,
+        screen: &Screen,
+        renderer: RenderingMethod,
+        resolution: &str,
+    ) -> Command {
         let mut command = self.command();
         screen.open_window(&mut command, renderer, resolution);
         command
@@ -88,8 +90,8 @@ fn run_export(mut godot: Command, how: &str, preset: &str, to: &Path) -> Result<
     ensure_no_errors(&run).with_context(|| format!("exporting `{preset}` failed"))
 }
 
-/// A headless import that discovers an extension by itself crashes on exit
-/// (godotengine/godot#111048), so Godot is told beforehand.
+/// Lists the extension in the project. A headless import that discovers an extension by itself
+/// crashes on exit (godotengine/godot#111048), so Godot is told beforehand.
 fn register_extension(project: &Path) -> Result<()> {
     let file = project.join(".godot/extension_list.cfg");
     let list = files::read_or_empty(&file)?;
@@ -100,6 +102,11 @@ fn register_extension(project: &Path) -> Result<()> {
     files::write(&file, &lines.join("\n"))
 }
 
+impl Godot {
+    pub fn project(self, folder: &Path) -> Project {
+        Project { godot: self, folder: folder.to_owned() }
+    }
+}
 #[cfg(test)]
 mod tests {
     use super::*;

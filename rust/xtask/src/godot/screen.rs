@@ -11,16 +11,16 @@ use crate::{process, setup};
 
 #[derive(Clone, Copy, ValueEnum)]
 #[value(rename_all = "snake_case")]
-pub enum Renderer {
+pub enum RenderingMethod {
     ForwardPlus,
     Mobile,
     GlCompatibility,
 }
 
-impl Renderer {
+impl RenderingMethod {
     pub const ALL: [Self; 3] = [Self::ForwardPlus, Self::Mobile, Self::GlCompatibility];
 
-    /// Godot's name for it.
+    /// Godot's name for the renderer.
     pub fn name(self) -> &'static str {
         match self {
             Self::ForwardPlus => "forward_plus",
@@ -47,7 +47,7 @@ impl Screen {
     }
 
     /// Has Godot, or an exported game, draw here without sound.
-    pub fn open_window(&self, command: &mut Command, renderer: Renderer, resolution: &str) {
+    pub fn open_window(&self, command: &mut Command, renderer: RenderingMethod, resolution: &str) {
         command.args(["--audio-driver", "Dummy"]);
         command.args(["--rendering-method", renderer.name()]);
         command.args(["--resolution", resolution]);

@@ -22,7 +22,7 @@ const SYSTEM_LIBRARIES: [&str; 19] = [
 
 /// Where a library has to load.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
+pub enum Portability {
     ThisMachine,
     Everywhere,
 }
@@ -33,17 +33,17 @@ struct Image {
     has_entry: bool,
     is_stripped: bool,
     links: Vec<String>,
-    /// The newest version that it asks for.
+    /// The newest version of glibc that the code asks for.
     glibc: Option<String>,
 }
 
 /// Gives what the library is for and what it needs, in words.
-pub fn check(bytes: &[u8], reach: Reach) -> Result<String> {
+pub fn check(bytes: &[u8], reach: Portability) -> Result<String> {
     let images = match Object::parse(bytes)? {
         Object::Elf(elf) => vec![Image::of_elf(&elf)],
         Object::PE(pe) => vec![Image::of_pe(&pe)],
         Object::Mach(Mach::Binary(image)) => {
-            ensure!(reach == Reach::ThisMachine, "it is not universal");
+            ensure!(reach == Portability::ThisMachine, "it is not universal");
             vec![Image::of_mach(&image)?]
         }
         Object::Mach(Mach::Fat(fat)) => {
@@ -64,10 +64,10 @@ pub fn check(bytes: &[u8], reach: Reach) -> Result<String> {
 }
 
 impl Image {
-    fn check(&self, reach: Reach) -> Result<()> {
+    fn check(&self, reach: Portability) -> Result<()> {
         ensure!(self.has_entry, "it does not export {ENTRY}");
         ensure!(self.is_stripped, "it is not stripped");
-        if reach == Reach::Everywhere {
+        if reach == Portability::Everywhere {
             for link in &self.links {
                 let is_this = |start: &&str| link.to_lowercase().starts_with(start);
                 ensure!(SYSTEM_LIBRARIES.iter().any(is_this), "it links {link}, which some lack");
@@ -142,18 +142,19 @@ mod tests {
 
     #[test]
     fn what_ships_needs_only_what_every_machine_has() {
-        let verdict = |image: Image| image.check(Reach::Everywhere).map_err(|it| it.to_string());
+        let verdict =
+            |image: Image| image.check(Portability::Everywhere).map_err(|it| it.to_string());
         verdict(image("libc.so.6", "2.9")).unwrap();
         verdict(image("KERNEL32.dll", "2.28")).unwrap();
         assert!(verdict(image("libstdc++.so.6", "2.28")).unwrap_err().contains("libstdc++"));
         assert!(verdict(image("libc.so.6", "2.34")).unwrap_err().contains("glibc 2.34"));
-        image("libstdc++.so.6", "2.34").check(Reach::ThisMachine).unwrap();
+        image("libstdc++.so.6", "2.34").check(Portability::ThisMachine).unwrap();
     }
 
     #[test]
     fn a_program_is_no_extension() {
         let program = std::fs::read(std::env::current_exe().unwrap()).unwrap();
-        let refusal = check(&program, Reach::ThisMachine).unwrap_err();
+        let refusal = check(&program, Portability::ThisMachine).unwrap_err();
         assert_eq!(refusal.to_string(), "it does not export loam_init");
     }
 }

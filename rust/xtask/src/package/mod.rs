@@ -12,12 +12,12 @@ use anyhow::{Context, Result};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::addon::{self, Profile};
+use crate::addon::{self, BuildProfile};
 use crate::files;
 use crate::platform::Platform;
 use crate::process::CommandExt;
 use crate::setup::Cross;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 const NOTICES: &str = "THIRD-PARTY-NOTICES.txt";
 
@@ -28,12 +28,12 @@ pub struct Library {
     description: String,
 }
 
-pub fn run(workspace: &Workspace, is_host_only: bool) -> Result<()> {
+pub fn run(workspace: &Repository, is_host_only: bool) -> Result<()> {
     let dist = workspace.root.join("dist");
     // Godot would import what is put there.
     files::write(&dist.join(".gdignore"), "")?;
     let libraries = if is_host_only {
-        addon::build(workspace, Profile::Release)?;
+        addon::build(workspace, BuildProfile::Release)?;
         vec![host_library(workspace)?]
     } else {
         let cross = Cross::set_up()?;
@@ -59,21 +59,21 @@ pub fn run(workspace: &Workspace, is_host_only: bool) -> Result<()> {
 }
 
 /// Packs the addon with the library that it has now, whatever its profile.
-pub fn as_built(workspace: &Workspace, zip: &Path) -> Result<()> {
+pub fn as_built(workspace: &Repository, zip: &Path) -> Result<()> {
     write_zip(workspace, &[host_library(workspace)?], &notices::gather(workspace)?, zip)
 }
 
 /// Builds the library, and the `loam` program beside it, to run on any machine of `platform`.
-pub fn cross_library(workspace: &Workspace, cross: &Cross, platform: Platform) -> Result<Library> {
+pub fn cross_library(workspace: &Repository, cross: &Cross, platform: Platform) -> Result<Library> {
     eprintln!("Building for {}", platform.name());
     let (mut cargo, output) = cross.cargo(workspace, "zigbuild", platform)?;
     cargo.args(["--release", "--package", "loam-godot", "--package", "loam-cli"]);
     cargo.env("CARGO_PROFILE_RELEASE_STRIP", "symbols").run_aside()?;
     let file = output.join("release").join(platform.library_file("loam"));
-    checked(platform, file, inspect::Reach::Everywhere)
+    checked(platform, file, inspect::Portability::Everywhere)
 }
 
-fn host_library(workspace: &Workspace) -> Result<Library> {
+fn host_library(workspace: &Repository) -> Result<Library> {
     let platform = Platform::host()?;
     let file = workspace.target.join("stripped").join(platform.library());
     files::replace(&workspace.root.join(addon::FOLDER).join(platform.library()), &file)?;
@@ -83,16 +83,21 @@ fn host_library(workspace: &Workspace) -> Result<Library> {
         // Its symbols are in a file of their own.
         Platform::Windows => {}
     }
-    checked(platform, file, inspect::Reach::ThisMachine)
+    checked(platform, file, inspect::Portability::ThisMachine)
 }
 
-fn checked(platform: Platform, file: PathBuf, reach: inspect::Reach) -> Result<Library> {
+fn checked(platform: Platform, file: PathBuf, reach: inspect::Portability) -> Result<Library> {
     let description = inspect::check(&fs::read(&file)?, reach)
         .with_context(|| format!("{} is not fit to ship", file.display()))?;
     Ok(Library { platform, file, description })
 }
 
-fn write_zip(workspace: &Workspace, libraries: &[Library], notices: &str, to: &Path) -> Result<()> {
+fn write_zip(
+    workspace: &Repository,
+    libraries: &[Library],
+    notices: &str,
+    to: &Path,
+) -> Result<()> {
     let addon = workspace.root.join(addon::FOLDER);
     let mut sources = files::below(&addon)?;
     sources.retain(|file| !file.starts_with("bin"));

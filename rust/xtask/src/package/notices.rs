@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::files;
 use crate::platform::Platform;
 use crate::process::CommandExt;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 const INTRODUCTION: &str = "\
 Loam's libraries and the loam program contain the software below. Ship this file with your game.
@@ -21,12 +21,12 @@ They also contain SQLite, which is in the public domain; Rust's standard library
 parts of LLVM's run-time libraries (Apache-2.0 WITH LLVM-exception); and, on Windows, the start-up
 code of mingw-w64 (ZPL-2.1, https://www.mingw-w64.org).
 ";
-/// Cargo takes it for a build tool, but what it builds is linked in.
+/// The crate with Luau's source. Cargo takes it for a build tool, but what it builds is linked in.
 const LUAU: &str = "luau0-src";
 const ALLOWED: [&str; 8] =
     ["MIT", "Apache-2.0", "BSD-", "ISC", "MPL-2.0", "Unicode-3.0", "Zlib", "CC0-1.0"];
 
-pub fn gather(workspace: &Workspace) -> Result<String> {
+pub fn gather(workspace: &Repository) -> Result<String> {
     let triples = Platform::SHIPPED.iter().flat_map(|platform| platform.triples());
     let mut tree = workspace.cargo(&["tree", "--locked", "--edges", "normal,no-proc-macro"]);
     tree.args(["--prefix", "none", "--package", "loam-godot", "--package", "loam-cli"]);
@@ -63,12 +63,13 @@ pub fn gather(workspace: &Workspace) -> Result<String> {
     Ok(notices)
 }
 
-/// Each of the terms that all apply must offer a choice that is allowed.
+/// Whether Loam can ship a crate under `licence`: each term that must apply has to offer an allowed
+/// choice.
 fn is_allowed(licence: &str) -> bool {
     licence.split(" AND ").all(|term| ALLOWED.iter().any(|allowed| term.contains(allowed)))
 }
 
-/// Of a crate, or of the C library in it.
+/// Whether `file` is the licence or notice of a crate, or of the C library in it.
 fn is_notice(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_named = ["licen", "lua_licen", "notice", "copyright"].map(|it| name.starts_with(it));

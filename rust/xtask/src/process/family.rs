@@ -9,14 +9,14 @@ use std::process::{Child, Command};
 
 use super::CommandExt;
 
-/// Each living process's parent.
+/// The parent of each living process.
 type Parents = BTreeMap<u32, u32>;
 
-pub struct Family {
+pub struct ProcessTree {
     members: BTreeSet<u32>,
 }
 
-impl Family {
+impl ProcessTree {
     pub fn of(child: &Child) -> Self {
         Self { members: BTreeSet::from([child.id()]) }
     }
@@ -28,7 +28,8 @@ impl Family {
         }
     }
 
-    /// Call this often: the dead must be forgotten before a stranger is given their id.
+    /// Brings the members up to date. Call this often: the dead must be forgotten before a stranger
+    /// is given their id.
     pub fn refresh(&mut self) {
         // Windows follows the descendants itself, when it is told to end a process.
         if cfg!(unix) {
@@ -94,7 +95,7 @@ mod tests {
 
     #[test]
     fn orphans_stay_in_the_family_and_strangers_stay_out() {
-        let mut family = Family { members: BTreeSet::from([50]) };
+        let mut family = ProcessTree { members: BTreeSet::from([50]) };
         family.update(&table("  50   10,  51   10,  60   50,   7   60"));
         assert_eq!(family.members, BTreeSet::from([7, 50, 60]));
 

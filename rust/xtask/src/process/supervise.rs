@@ -8,28 +8,30 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::family::Family;
+use super::command::cannot_start;
+use super::family::ProcessTree;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long to wait for the end of the log, in case a child that got away holds it open.
 const LOG_GRACE: Duration = Duration::from_secs(2);
-/// An error in every frame would otherwise fill the memory before the time is up.
+/// The most lines that are kept. An error in every frame would otherwise fill the memory before the
+/// time is up.
 const MAX_LOG_LINES: usize = 200_000;
 
 /// What a finished program left.
-pub struct Run {
+pub struct FinishedRun {
     /// Standard output and standard error, in the order they were written.
     pub log: Vec<String>,
-    pub ending: Ending,
+    pub ending: ExitKind,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Ending {
+pub enum ExitKind {
     Success,
-    /// With the exit status in words.
+    /// The program failed, with this exit status in words.
     Failure(String),
     TimedOut(Duration),
-    /// Stopped for writing more than is kept.
+    /// The program was stopped for writing more than is kept.
     Flooded,
 }
 
@@ -40,48 +42,53 @@ pub enum Echo {
     Silent,
 }
 
-pub fn supervise(mut command: Command, limit: Duration, echo: Echo) -> Result<Run> {
+pub fn supervise(mut command: Command, limit: Duration, echo: Echo) -> Result<FinishedRun> {
     let (reader, writer) = io::pipe()?;
     command.stdin(Stdio::null());
     command.stdout(writer.try_clone()?).stderr(writer);
-    let mut child = command.spawn().with_context(|| super::cannot_start(&command))?;
+    let mut child = command.spawn().with_context(|| cannot_start(&command))?;
     // The command holds the writing end too, and the log ends only when nobody does.
     drop(command);
 
-    let mut log = Log::read(reader, echo);
-    let mut family = Family::of(&child);
+    let mut log = OutputLog::read(reader, echo);
+    let mut family = ProcessTree::of(&child);
     let ending = watch(&mut child, &mut family, &mut log, limit);
     family.kill();
     child.kill().ok();
     child.wait()?;
 
     log.finish();
-    let ending = if log.is_full() { Ending::Flooded } else { ending? };
-    Ok(Run { log: log.lines, ending })
+    let ending = if log.is_full() { ExitKind::Flooded } else { ending? };
+    Ok(FinishedRun { log: log.lines, ending })
 }
 
-fn watch(child: &mut Child, family: &mut Family, log: &mut Log, limit: Duration) -> Result<Ending> {
+fn watch(
+    child: &mut Child,
+    family: &mut ProcessTree,
+    log: &mut OutputLog,
+    limit: Duration,
+) -> Result<ExitKind> {
     let start = Instant::now();
     while start.elapsed() < limit {
         thread::sleep(POLL_INTERVAL);
         family.refresh();
         log.catch_up();
         match child.try_wait()? {
-            Some(status) if status.success() => return Ok(Ending::Success),
-            Some(status) => return Ok(Ending::Failure(status.to_string())),
-            None if log.is_full() => return Ok(Ending::Flooded),
+            Some(status) if status.success() => return Ok(ExitKind::Success),
+            Some(status) => return Ok(ExitKind::Failure(status.to_string())),
+            None if log.is_full() => return Ok(ExitKind::Flooded),
             None => {}
         }
     }
-    Ok(Ending::TimedOut(limit))
+    Ok(ExitKind::TimedOut(limit))
 }
 
-struct Log {
+struct OutputLog {
     lines: Vec<String>,
     incoming: Receiver<String>,
 }
 
-impl Log {
+impl OutputLog {
     fn read(pipe: PipeReader, echo: Echo) -> Self {
         let (sender, incoming) = mpsc::channel();
         thread::spawn(move || {
@@ -120,7 +127,7 @@ mod tests {
 
     const AMPLE: Duration = Duration::from_secs(60);
 
-    fn shell(script: &str, limit: Duration) -> Run {
+    fn shell(script: &str, limit: Duration) -> FinishedRun {
         let mut command = Command::new("sh");
         command.args(["-c", script]);
         supervise(command, limit, Echo::Silent).unwrap()
@@ -130,12 +137,12 @@ mod tests {
     fn both_streams_are_kept_in_order() {
         let run = shell("echo 1; echo 2 >&2; echo 3; printf 4 >&2; exit 7", AMPLE);
         assert_eq!(run.log, ["1", "2", "3", "4"]);
-        assert_eq!(run.ending, Ending::Failure("exit status: 7".into()));
+        assert_eq!(run.ending, ExitKind::Failure("exit status: 7".into()));
     }
 
     #[test]
     fn an_endless_log_stops_the_program() {
-        assert_eq!(shell("yes", AMPLE).ending, Ending::Flooded);
+        assert_eq!(shell("yes", AMPLE).ending, ExitKind::Flooded);
     }
 
     #[test]
@@ -143,7 +150,7 @@ mod tests {
     fn a_time_out_ends_children_in_sessions_of_their_own() {
         let limit = Duration::from_secs(2);
         let run = shell("setsid sleep 30 & echo $!; wait", limit);
-        assert_eq!(run.ending, Ending::TimedOut(limit));
+        assert_eq!(run.ending, ExitKind::TimedOut(limit));
         assert!(has_ended(&run.log[0]));
     }
 
@@ -151,7 +158,7 @@ mod tests {
     #[cfg(target_os = "linux")]
     fn children_do_not_outlive_a_program_that_exits() {
         let run = shell("setsid sleep 30 & echo $!; sleep 2", AMPLE);
-        assert_eq!(run.ending, Ending::Success);
+        assert_eq!(run.ending, ExitKind::Success);
         assert!(has_ended(&run.log[0]));
     }
 

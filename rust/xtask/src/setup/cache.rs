@@ -13,8 +13,9 @@ pub fn entry(name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathB
     entry_in(&root()?, name, fill)
 }
 
-/// Tools have their own path written into them, so they cannot be made elsewhere and moved in.
-/// Instead a stamp is written last. It holds the path, so a cache that was moved is filled anew.
+/// As [`entry`], in the cache at `root`. Tools have their own path written into them, so they
+/// cannot be made elsewhere and moved in. Instead a stamp is written last. It holds the path, so a
+/// cache that was moved is filled anew.
 fn entry_in(root: &Path, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let folder = root.join(name);
     let stamp = folder.join(".complete");
@@ -31,7 +32,8 @@ fn entry_in(root: &Path, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> 
     Ok(folder)
 }
 
-/// The system releases the lock when the file is closed, however the process ends.
+/// Locks the file at `path`. The system releases the lock when the file is closed, however the
+/// process ends.
 fn lock(path: &Path) -> Result<File> {
     let cannot_lock = || format!("cannot lock {}", path.display());
     let file = File::create(path).with_context(cannot_lock)?;

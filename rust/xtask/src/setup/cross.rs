@@ -10,12 +10,12 @@ use anyhow::{Context, Result};
 use super::{cache, python};
 use crate::platform::Platform;
 use crate::process::{self, CommandExt};
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 const ZIG: [(&str, &str); 2] = [("cargo-zigbuild", "0.23.4"), ("ziglang", "0.15.2")];
-/// The one version of which conda-forge has both macOS targets.
+/// The only version of Rust of which conda-forge has both macOS targets.
 const CONDA_RUST: &str = "1.94.0";
-/// The oldest that Godot's own builds run on.
+/// The oldest glibc that Godot's own builds run on.
 pub const GLIBC: &str = "2.28";
 
 pub struct Cross {
@@ -50,7 +50,7 @@ impl Cross {
     /// Cargo's `zigbuild` or `test` for `platform`, and the folder that holds its output by profile.
     pub fn cargo(
         &self,
-        workspace: &Workspace,
+        workspace: &Repository,
         verb: &str,
         platform: Platform,
     ) -> Result<(Command, PathBuf)> {

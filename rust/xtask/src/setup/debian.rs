@@ -8,9 +8,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::{apt, cache};
+use super::{GodotHome, apt, cache};
 use crate::files;
-use crate::godot::Home;
 use crate::platform::Platform;
 use crate::process::{self, CommandExt};
 
@@ -27,10 +26,11 @@ pub fn godot() -> Result<PathBuf> {
     Ok(prefix.join(program))
 }
 
-/// A game that is exported with this needs the prefix's libraries, so it runs only on this machine.
-pub fn templates(version: &str, platform: Platform) -> Result<Home> {
+/// Debian's export template. A game that is exported with it needs the prefix's libraries, so it
+/// runs only on this machine.
+pub fn templates(version: &str, platform: Platform) -> Result<GodotHome> {
     let program = "usr/bin/godot-template-release";
-    let home = |prefix: &Path| Home(prefix.join("usr/share"));
+    let home = |prefix: &Path| GodotHome(prefix.join("usr/share"));
     let prefix = cache::entry(&format!("templates-{version}-debian"), |prefix| {
         install("godot-template-release", 400, program, prefix)?;
         let place = home(prefix).templates(version).join(platform.template());

@@ -5,6 +5,7 @@ mod apt;
 mod cache;
 mod cross;
 mod debian;
+mod home;
 mod python;
 mod release;
 mod wine;
@@ -15,12 +16,12 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 pub use cross::{Cross, GLIBC};
+pub use home::GodotHome;
 pub use wine::wine;
 
-use crate::godot::Home;
 use crate::platform::Platform;
 
-/// Pinned, so that a new lint never fails code that has not changed.
+/// The version of gdlint, pinned so that a new lint never fails code that has not changed.
 const GDTOOLKIT: &str = "4.5.0";
 
 pub fn gdlint() -> Result<Command> {
@@ -33,9 +34,9 @@ pub fn godot() -> Result<PathBuf> {
 }
 
 /// A home that has the release template of Godot `version` for `platform`: the user's, if theirs has.
-pub fn templates(version: &str, platform: Platform) -> Result<Home> {
-    let has_it = |home: &Home| home.templates(version).join(platform.template()).is_file();
-    if let Some(home) = Home::of_user().filter(has_it) {
+pub fn templates(version: &str, platform: Platform) -> Result<GodotHome> {
+    let has_it = |home: &GodotHome| home.templates(version).join(platform.template()).is_file();
+    if let Some(home) = GodotHome::of_user().filter(has_it) {
         return Ok(home);
     }
     let is_debians = debian::is_host() && platform == Platform::host()?;

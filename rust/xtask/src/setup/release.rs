@@ -9,9 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
 use zip::ZipArchive;
 
-use super::{apt, cache};
+use super::{GodotHome, apt, cache};
 use crate::files;
-use crate::godot::Home;
 use crate::process::{self, CommandExt};
 
 const VERSION: &str = "4.6.3-stable";
@@ -27,7 +26,7 @@ pub fn godot() -> Result<PathBuf> {
     Ok(folder.join(build.program))
 }
 
-pub fn templates(version: &str) -> Result<Home> {
+pub fn templates(version: &str) -> Result<GodotHome> {
     let tag = version.rsplit_once('.').map(|(number, status)| format!("{number}-{status}"));
     let tag = tag.filter(|tag| tag.ends_with("-stable"));
     let tag = tag.with_context(|| format!("Godot {version} is no stable release"))?;
@@ -36,14 +35,14 @@ pub fn templates(version: &str) -> Result<Home> {
     let home = cache::entry(&format!("templates-{version}"), |folder| {
         eprintln!("About to download the export templates into {} (2 GB)", folder.display());
         build.fetch(&format!("{RELEASES}/{tag}"), folder)?;
-        let place = Home(folder.into()).templates(version);
+        let place = GodotHome(folder.into()).templates(version);
         files::create_parent(&place)?;
         Ok(fs::rename(folder.join("templates"), place)?)
     });
-    home.map(Home)
+    home.map(GodotHome)
 }
 
-/// One of the release's downloads.
+/// A file to download from the release.
 struct Build {
     archive: String,
     /// The path of a file that the archive must hold.
@@ -92,7 +91,7 @@ fn download(release_url: &str, name: &str, folder: &Path) -> Result<PathBuf> {
     Ok(file)
 }
 
-/// `checksums` has a line for each file, as `sha512sum` writes them.
+/// Checks a download. `checksums` has a line for each file, as `sha512sum` writes them.
 fn verify(name: &str, bytes: &[u8], checksums: &str) -> Result<()> {
     let (expected, _) = checksums
         .lines()

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::tally::{self, Tally};
-use crate::godot::{Project, Renderer, Screen, Verdict};
+use super::tally::{self, TestCounts};
+use crate::godot::{Project, RenderingMethod, Screen, TestFileOutcome};
 use crate::process::{self, Echo};
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 const TIME_LIMIT: Duration = Duration::from_secs(180);
 /// How much of each end of a very long log is printed.
@@ -17,12 +17,12 @@ const LOG_END_LINES: usize = 300;
 /// Test files, as paths from the root.
 pub struct Suite {
     headless: Vec<String>,
-    /// These are run once with each renderer.
+    /// The files that are run once with each renderer.
     rendered: Vec<String>,
 }
 
 impl Suite {
-    pub fn find(workspace: &Workspace, filter: &str) -> Result<Self> {
+    pub fn find(workspace: &Repository, filter: &str) -> Result<Self> {
         let selected = |folder| -> Result<_> {
             let mut scripts = workspace.scripts(&[folder])?;
             scripts.retain(|script| is_selected(script, filter));
@@ -35,7 +35,7 @@ impl Suite {
         self.headless.is_empty() && self.rendered.is_empty()
     }
 
-    pub fn run(&self, project: &Project, tally: &mut Tally) {
+    pub fn run(&self, project: &Project, tally: &mut TestCounts) {
         tally::announce("in-engine tests");
         for file in &self.headless {
             run_file(project.headless(), file, file, tally);
@@ -44,7 +44,7 @@ impl Suite {
             && let Some(screen) = tally.require("render tests", Screen::unattended())
         {
             for file in &self.rendered {
-                for renderer in Renderer::ALL {
+                for renderer in RenderingMethod::ALL {
                     let godot = project.windowed(&screen, renderer, "480x270");
                     run_file(godot, file, &format!("{file} ({})", renderer.name()), tally);
                 }
@@ -58,13 +58,13 @@ fn is_selected(script: &str, filter: &str) -> bool {
     name.starts_with("test_") && name.contains(filter)
 }
 
-fn run_file(mut godot: Command, file: &str, label: &str, tally: &mut Tally) {
+fn run_file(mut godot: Command, file: &str, label: &str, tally: &mut TestCounts) {
     godot.args(["--script", "res://tests/run.gd", "--", &format!("res://{file}")]);
     judge(godot, label, tally);
 }
 
-/// Runs tests that report as [`Verdict`] expects.
-pub fn judge(godot: Command, label: &str, tally: &mut Tally) {
+/// Runs tests that report as [`TestFileOutcome`] expects.
+pub fn judge(godot: Command, label: &str, tally: &mut TestCounts) {
     let start = Instant::now();
     let Some(run) = tally.require(label, process::supervise(godot, TIME_LIMIT, Echo::Silent))
     else {
@@ -72,7 +72,7 @@ pub fn judge(godot: Command, label: &str, tally: &mut Tally) {
     };
     let seconds = start.elapsed().as_secs_f32();
 
-    let Verdict { passed, failed, problems } = Verdict::of(&run);
+    let TestFileOutcome { passed, failed, problems } = TestFileOutcome::of(&run);
     tally.add(label, passed, failed);
     if problems.is_empty() {
         println!("ok    {label}: {passed} in {seconds:.1} s");

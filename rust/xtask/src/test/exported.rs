@@ -8,18 +8,19 @@ use anyhow::{Context, Result, ensure};
 use zip::ZipArchive;
 
 use super::engine;
-use super::tally::{self, Tally};
+use super::tally::{self, TestCounts};
 use crate::files::{self, Scratch};
-use crate::godot::{Godot, Home, Project, Renderer, Screen};
+use crate::godot::{Godot, Project, RenderingMethod, Screen};
 use crate::package;
 use crate::platform::Platform;
-use crate::workspace::Workspace;
+use crate::setup::GodotHome;
+use crate::workspace::Repository;
 
 pub const NAME: &str = "exported game";
 const GAME: &str = "tests/export/game";
 
 /// Tests `zip`, or else one that is made of the addon as it is built now.
-pub fn run(workspace: &Workspace, zip: Option<&Path>, tally: &mut Tally) {
+pub fn run(workspace: &Repository, zip: Option<&Path>, tally: &mut TestCounts) {
     tally::announce(NAME);
     let scratch = Scratch::new("exported");
     let prepared = prepare(workspace, zip, &scratch.0).and_then(|project| {
@@ -28,8 +29,8 @@ pub fn run(workspace: &Workspace, zip: Option<&Path>, tally: &mut Tally) {
     });
     if let Some((game, server, screen)) = tally.require(NAME, prepared) {
         let mut command = Command::new(game);
-        screen.open_window(&mut command, Renderer::GlCompatibility, "480x270");
-        Home(scratch.0.join("home")).attach(&mut command);
+        screen.open_window(&mut command, RenderingMethod::GlCompatibility, "480x270");
+        GodotHome(scratch.0.join("home")).attach(&mut command);
         command.env("GODOT_SILENCE_ROOT_WARNING", "1").arg("--").arg(server);
         engine::judge(command, NAME, tally);
     }
@@ -50,7 +51,7 @@ pub fn check_demo(project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn prepare(workspace: &Workspace, zip: Option<&Path>, scratch: &Path) -> Result<Project> {
+fn prepare(workspace: &Repository, zip: Option<&Path>, scratch: &Path) -> Result<Project> {
     let (own_zip, folder) = (scratch.join("loam.zip"), scratch.join("project"));
     if zip.is_none() {
         package::as_built(workspace, &own_zip)?;

@@ -7,27 +7,27 @@ use anyhow::Result;
 use crate::godot::{self, Project};
 use crate::process::{self, CommandExt, Echo};
 use crate::setup;
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 const TYPE_CHECK_TIME_LIMIT: Duration = Duration::from_mins(2);
 
-pub fn rustfmt(workspace: &Workspace) -> Result<()> {
+pub fn rustfmt(workspace: &Repository) -> Result<()> {
     workspace.cargo(&["fmt", "--all", "--check"]).run()
 }
 
-pub fn clippy(workspace: &Workspace) -> Result<()> {
+pub fn clippy(workspace: &Repository) -> Result<()> {
     workspace
         .cargo(&["clippy", "--workspace", "--all-targets"])
         .args(["--", "-D", "warnings"])
         .run()
 }
 
-pub fn gdlint(workspace: &Workspace) -> Result<()> {
+pub fn gdlint(workspace: &Repository) -> Result<()> {
     let scripts = workspace.scripts(&["addons", "godot-project", "tests", "rust/xtask"])?;
     setup::gdlint()?.args(scripts).current_dir(&workspace.root).run()
 }
 
-pub fn type_check(workspace: &Workspace, project: &Project) -> Result<()> {
+pub fn type_check(workspace: &Repository, project: &Project) -> Result<()> {
     let scripts = workspace.scripts(&["addons", "godot-project"])?;
     let mut command = project.headless();
     command.args(["--script", "res://rust/xtask/type_check.gd", "--"]);

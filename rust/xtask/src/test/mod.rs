@@ -11,10 +11,10 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use self::tally::Tally;
-use crate::addon::{self, Profile};
+use self::tally::TestCounts;
+use crate::addon::{self, BuildProfile};
 use crate::godot::{Godot, Project};
-use crate::workspace::Workspace;
+use crate::workspace::Repository;
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -28,8 +28,8 @@ pub struct Selection {
     zip: Option<PathBuf>,
 }
 
-pub fn run(workspace: &Workspace, selection: &Selection) -> ExitCode {
-    let mut tally = Tally::default();
+pub fn run(workspace: &Repository, selection: &Selection) -> ExitCode {
+    let mut tally = TestCounts::default();
     let filter = selection.filter.as_deref();
     let with_lints = filter.is_none() && !selection.engine;
 
@@ -60,17 +60,17 @@ pub fn run(workspace: &Workspace, selection: &Selection) -> ExitCode {
     tally.conclude()
 }
 
-fn find_suite(workspace: &Workspace, filter: Option<&str>) -> Result<engine::Suite> {
+fn find_suite(workspace: &Repository, filter: Option<&str>) -> Result<engine::Suite> {
     let suite = engine::Suite::find(workspace, filter.unwrap_or_default())?;
     ensure!(filter.is_some() || !suite.is_empty(), "there is no tests/engine/test_*.gd");
     Ok(suite)
 }
 
 /// The project with a fresh addon in it, unless there is no Godot or no addon to test.
-fn prepare(workspace: &Workspace, tally: &mut Tally) -> Option<Project> {
+fn prepare(workspace: &Repository, tally: &mut TestCounts) -> Option<Project> {
     tally::announce("addon");
     let godot = tally.require("finding Godot", Godot::find());
-    tally.require("building the addon", addon::build(workspace, Profile::Dev))?;
+    tally.require("building the addon", addon::build(workspace, BuildProfile::Dev))?;
     let project = godot?.project(&workspace.root);
     // One broken file fails the import, but leaves most tests able to run.
     tally.require("import", project.import());

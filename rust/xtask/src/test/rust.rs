@@ -5,18 +5,18 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 
-use super::tally::{self, Tally};
-use crate::workspace::Workspace;
+use super::tally::{self, TestCounts};
+use crate::workspace::Repository;
 
 const STAGE: &str = "Rust tests";
 
-pub fn run(workspace: &Workspace, filter: Option<&str>, tally: &mut Tally) {
+pub fn run(workspace: &Repository, filter: Option<&str>, tally: &mut TestCounts) {
     tally::announce(STAGE);
     let outcome = cargo_test(workspace, filter, tally);
     tally.require(STAGE, outcome);
 }
 
-fn cargo_test(workspace: &Workspace, filter: Option<&str>, tally: &mut Tally) -> Result<()> {
+fn cargo_test(workspace: &Repository, filter: Option<&str>, tally: &mut TestCounts) -> Result<()> {
     // loam-godot is tested in the engine and has no test targets, so this selection does not
     // compile the godot crates again with other features.
     let mut cargo = workspace

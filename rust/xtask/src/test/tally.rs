@@ -5,14 +5,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 #[derive(Default)]
-pub struct Tally {
+pub struct TestCounts {
     passed: usize,
     failed: usize,
     /// The stages with failures, to be named again at the end of a long log.
     failed_stages: Vec<String>,
 }
 
-impl Tally {
+impl TestCounts {
     /// Runs a stage that counts as one test.
     pub fn lint(&mut self, stage: &str, check: impl FnOnce() -> Result<()>) {
         announce(stage);

@@ -4,7 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-/// The variable that moves it, and its place below that.
+/// The variable that moves Godot's folder, and the folder's place below the path in it.
 const PLACE: (&str, &str) = if cfg!(windows) {
     ("APPDATA", "Godot")
 } else if cfg!(target_os = "macos") {
@@ -13,9 +13,9 @@ const PLACE: (&str, &str) = if cfg!(windows) {
     ("XDG_DATA_HOME", "godot")
 };
 
-pub struct Home(pub PathBuf);
+pub struct GodotHome(pub PathBuf);
 
-impl Home {
+impl GodotHome {
     pub fn of_user() -> Option<Self> {
         let usual = || Some(env::home_dir()?.join(".local/share"));
         env::var_os(PLACE.0).map(PathBuf::from).or_else(usual).map(Self)
