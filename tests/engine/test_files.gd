@@ -178,3 +178,36 @@ func test_luau_files_load_as_windows_saves_them_and_are_saved_again() -> void:
 	var luau: LoamLuau = load(Files.write(_path("wide.luau"), bytes))
 	equal(ResourceSaver.save(luau, _path("plain.luau")), OK)
 	equal(FileAccess.get_file_as_string(_path("plain.luau")), "-- é\nreturn {}\n")
+
+
+func test_luau_files_load_alike_in_each_encoding_and_line_ending() -> void:
+	var text: String = "-- é 世界 🌾\nreturn {}\n"
+	var wide: PackedByteArray = text.to_utf16_buffer()
+	var swapped: PackedByteArray = wide.duplicate()
+	swapped.bswap16()
+	var files: Dictionary[String, PackedByteArray] = {
+		"plain": text.to_utf8_buffer(),
+		"marked": PackedByteArray([0xef, 0xbb, 0xbf]) + text.to_utf8_buffer(),
+		"crlf": text.replace("\n", "\r\n").to_utf8_buffer(),
+		"cr": text.replace("\n", "\r").to_utf8_buffer(),
+		"little": PackedByteArray([0xff, 0xfe]) + wide,
+		"big": PackedByteArray([0xfe, 0xff]) + swapped,
+	}
+	for kind: String in files:
+		var path: String = Files.write(_path("saved_%s.luau" % kind), files[kind])
+		equal(ResourceLoader.load_threaded_request(path), OK)
+		equal([kind, ResourceLoader.load_threaded_get(path).source], [kind, text])
+
+
+func test_a_luau_file_that_is_not_text_is_refused_by_name() -> void:
+	var files: Dictionary[String, PackedByteArray] = {
+		"latin": PackedByteArray([0x2d, 0x2d, 0xe9, 0x0a]),
+		"unmarked": "return {}".to_utf16_buffer(),
+		"cut": PackedByteArray([0xff, 0xfe, 0x2d, 0x00, 0x2d]),
+	}
+	for kind: String in files:
+		var path: String = Files.write(_path(kind + ".luau"), files[kind])
+		expect_log(kind + '.luau" is not text in UTF-8 or UTF-16')
+		expect_log("Failed loading resource")
+		expect_log("Error loading resource")
+		equal(ResourceLoader.load(path), null)

@@ -5,8 +5,9 @@ use godot::prelude::*;
 
 const FINISHED: &str = "finished";
 
-/// Fires exactly once, and never before the call that made it has returned. If it is dropped
-/// unfinished, as when its world closes, it yields `ERR_UNAVAILABLE`.
+/// The signal of an awaitable call. It fires exactly once, and never before the call that made it
+/// has returned. If it is dropped unfinished, as when its world closes, it yields
+/// `ERR_UNAVAILABLE`.
 ///
 /// It is a plain engine object with a deferred emission. So the script that resumes may free the
 /// world, and nothing of this library is needed should the game quit first.
@@ -20,7 +21,7 @@ impl Completion {
         Self::yielding(Error::ERR_UNAVAILABLE)
     }
 
-    /// One that yields `outcome` instead, if it is dropped unfinished.
+    /// A completion that yields `outcome` if it is dropped unfinished.
     pub fn yielding(outcome: impl ToGodot) -> Self {
         let mut carrier = RefCounted::new_gd();
         carrier.add_user_signal(FINISHED);

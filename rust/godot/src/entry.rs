@@ -24,27 +24,30 @@ use godot::sys::{
 };
 
 use crate::resources::LoamLuauLoader;
-use crate::stop_signals;
+use crate::{log, stop_signals};
 
 const PARENT: &str = "LoamGenerator";
 const CHILDREN: [&str; 4] =
     ["LoamFlatGenerator", "LoamHeightmapGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
+const REGISTER: &str = "classdb_register_extension_class4";
+const UNREGISTER: &str = "classdb_unregister_extension_class";
 const HELP_WARNING_ID: &str = "RegisterDocsInExport";
 
-/// `LoamObject.type` cannot be called that in Rust.
+/// The help of `LoamObject.type` as gdext files it, and as it should be. Rust reserves that name.
 const MISFILED_HELP: [&str; 2] = [r#"<member name="type_""#, r#"<member name="type""#];
 
-type Register = unsafe extern "C" fn(Library, NamePtr, NamePtr, *const ClassInfo);
-type Unregister = unsafe extern "C" fn(Library, NamePtr);
+type RegisterClass = unsafe extern "C" fn(Library, NamePtr, NamePtr, *const ClassInfo);
+type UnregisterClass = unsafe extern "C" fn(Library, NamePtr);
 type Warn = unsafe extern "C" fn(*const c_char, *const c_char, *const c_char, i32, GDExtensionBool);
 type LoadHelp = unsafe extern "C" fn(*const c_char, i64);
 
 static ENGINE_LOOKUP: OnceLock<GetProcAddress> = OnceLock::new();
-static ENGINE_REGISTER: OnceLock<Register> = OnceLock::new();
-static ENGINE_UNREGISTER: OnceLock<Unregister> = OnceLock::new();
+static ENGINE_REGISTER: OnceLock<RegisterClass> = OnceLock::new();
+static ENGINE_UNREGISTER: OnceLock<UnregisterClass> = OnceLock::new();
 static ENGINE_WARN: OnceLock<Warn> = OnceLock::new();
 static ENGINE_LOAD_HELP: OnceLock<LoadHelp> = OnceLock::new();
-/// gdext registers in any order, so the parent comes with the family's first and goes with its last.
+/// How many of `LoamGenerator` and its subclasses are registered. gdext registers in any order, so
+/// the parent comes with the first of them and goes with the last.
 static FAMILY_SIZE: AtomicUsize = AtomicUsize::new(0);
 
 struct Loam;
@@ -55,22 +58,45 @@ struct Loam;
 unsafe impl ExtensionLibrary for Loam {
     fn on_stage_init(stage: InitStage) {
         match stage {
-            InitStage::Scene => LoamLuauLoader::install(),
+            InitStage::Scene => {
+                log::install();
+                check_hooks();
+                LoamLuauLoader::install();
+            }
             InitStage::MainLoop => stop_signals::catch(),
             _ => {}
         }
     }
 
     fn on_main_loop_frame() {
+        log::print_waiting();
         stop_signals::quit_if_requested();
     }
 
     fn on_stage_deinit(stage: InitStage) {
+        log::print_waiting();
         if stage == InitStage::Scene {
             stop_signals::release();
             LoamLuauLoader::remove();
         }
     }
+}
+
+/// Fails the start-up unless the generators went through the hooks, as they would not with a gdext
+/// that calls functions of other names. gdext prints the message, and quits unless in the editor.
+fn check_hooks() {
+    let missed = if FAMILY_SIZE.load(Ordering::Relaxed) != 1 + CHILDREN.len() {
+        REGISTER
+    } else if ENGINE_UNREGISTER.get().is_none() {
+        UNREGISTER
+    } else {
+        return;
+    };
+    godot_ffi::defer_startup_fatal!(
+        "This build of Loam cannot make its generators extend {PARENT}: gdext did not use the hook \
+         on `{missed}`. Build Loam with the gdext version in its Cargo.lock and the `api-4-6` \
+         feature, or update the hooks in rust/godot/src/entry.rs."
+    );
 }
 
 /// The entry symbol that `loam.gdextension` names.
@@ -91,20 +117,20 @@ unsafe extern "C" fn look_up(name: *const c_char) -> Function {
     // `gdextension_interface.h`.
     unsafe {
         let function = (*ENGINE_LOOKUP.get()?)?(name)?;
-        Some(match CStr::from_ptr(name).to_bytes() {
-            b"classdb_register_extension_class4" => {
-                ENGINE_REGISTER.get_or_init(|| transmute::<Untyped, Register>(function));
-                transmute::<Register, Untyped>(register)
+        Some(match CStr::from_ptr(name).to_str().unwrap_or_default() {
+            REGISTER => {
+                ENGINE_REGISTER.get_or_init(|| transmute::<Untyped, RegisterClass>(function));
+                transmute::<RegisterClass, Untyped>(register)
             }
-            b"classdb_unregister_extension_class" => {
-                ENGINE_UNREGISTER.get_or_init(|| transmute::<Untyped, Unregister>(function));
-                transmute::<Unregister, Untyped>(unregister)
+            UNREGISTER => {
+                ENGINE_UNREGISTER.get_or_init(|| transmute::<Untyped, UnregisterClass>(function));
+                transmute::<UnregisterClass, Untyped>(unregister)
             }
-            b"print_warning" => {
+            "print_warning" => {
                 ENGINE_WARN.get_or_init(|| transmute::<Untyped, Warn>(function));
                 transmute::<Warn, Untyped>(warn)
             }
-            b"editor_help_load_xml_from_utf8_chars_and_len" => {
+            "editor_help_load_xml_from_utf8_chars_and_len" => {
                 ENGINE_LOAD_HELP.get_or_init(|| transmute::<Untyped, LoadHelp>(function));
                 transmute::<LoadHelp, Untyped>(load_help)
             }

@@ -14,7 +14,7 @@ use crate::log;
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub code: Error,
-    /// It is not logged if this is empty.
+    /// The cause, for the log. If it is empty, nothing is logged.
     pub message: String,
 }
 
@@ -35,7 +35,7 @@ impl Failure {
         Self::new(Error::ERR_UNAVAILABLE, "the world is closed: call open() first")
     }
 
-    /// Logs it as the fault of the method `call`, and gives its code.
+    /// Logs the failure as the fault of the method `call`, and gives its code.
     #[cold]
     pub fn log(&self, call: &str) -> Error {
         if !self.message.is_empty() {

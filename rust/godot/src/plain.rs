@@ -12,32 +12,32 @@ use loam_map::{BlockData, Value};
 
 use crate::failure::Failure;
 
-/// This also stops a value that contains itself.
+/// How deep data may be nested. The limit also stops a value that contains itself.
 const MAX_DEPTH: usize = Value::MAX_DEPTH;
 const MAX_PARTS: usize = 1 << 22;
 
-/// Null gives no bytes.
+/// The bytes of a plain value. Null gives no bytes.
 pub fn encode(value: &Variant) -> Result<BlockData, Failure> {
     check(value, 0, &mut 0).map_err(|fault| Failure::invalid(format!("the data {fault}")))?;
     Ok(if value.is_nil() { BlockData::default() } else { var_to_bytes(value).as_slice().into() })
 }
 
-/// Null for no bytes, and for any that are not of a plain value.
+/// The value that `bytes` hold. Null for no bytes, and for any that are not of a plain value.
 pub fn decode(bytes: Option<&BlockData>) -> Variant {
     let Some(bytes) = bytes.filter(|bytes| !bytes.is_empty()) else { return Variant::nil() };
     let value = bytes_to_var(&PackedByteArray::from(&bytes[..]));
     check(&value, 0, &mut 0).map(|()| value).unwrap_or_else(|fault| {
-        godot_error!("LoamWorld: stored or received data {fault}, so it reads as empty");
+        tracing::error!(target: "LoamWorld", "stored or received data {fault}, so it reads as empty");
         Variant::nil()
     })
 }
 
-/// An empty one is no data.
+/// The bytes of a block's data. An empty dictionary gives no bytes.
 pub fn encode_dictionary(data: &AnyDictionary) -> Result<BlockData, Failure> {
     encode(&if data.is_empty() { Variant::nil() } else { data.to_variant() })
 }
 
-/// As [`decode`], for a block's data.
+/// The block data that `bytes` hold. Empty where [`decode`] gives no dictionary.
 pub fn decode_dictionary(bytes: Option<&BlockData>) -> VarDictionary {
     let mut dictionary = VarDictionary::new();
     // Copied entry by entry, since a typed dictionary is not one that holds anything.
@@ -99,7 +99,7 @@ pub fn to_variant(value: &Value) -> Variant {
     }
 }
 
-/// The reverse.
+/// A value of the engine's as the simulation has it.
 pub fn to_value(value: &Variant) -> Result<Value, Failure> {
     Value::from_typed_bytes(&encode(value)?)
         .ok_or_else(|| Failure::invalid(format!("the data is nested over {MAX_DEPTH} deep")))

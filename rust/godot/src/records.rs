@@ -20,13 +20,14 @@ pub struct LoamHit {
     /// The cell in front of the face that was hit, where a new block would go.
     #[var(no_set)]
     pub previous_cell: Vector3i,
-    /// The way that face looks, in the world's own axes. Zero if the ray began inside the block.
+    /// The normal of the face that was hit, in the world's own axes. Zero if the ray began inside
+    /// the block.
     #[var(no_set)]
     pub normal: Vector3i,
     /// The point that was hit, in global space.
     #[var(no_set)]
     pub point: Vector3,
-    /// From the ray's origin to `point`.
+    /// The distance from the ray's origin to `point`.
     #[var(no_set)]
     pub distance: f64,
     /// The block that was hit.
@@ -41,33 +42,33 @@ impl IRefCounted for LoamHit {
     }
 }
 
-/// One edit, as `LoamWorld.edited` and `LoamWorld.edit_filter` see it.
+/// An edit, as `LoamWorld.edited` and `LoamWorld.edit_filter` see it.
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct LoamEdit {
-    /// One of the `KIND_` constants.
+    /// The kind of edit: one of the `KIND_` constants.
     #[var(no_set)]
     kind: i32,
-    /// The player who asked for it, or 0 for an edit that the host's scripts made unfiltered.
+    /// The player who asked for the edit, or 0 for one that the host's scripts made unfiltered.
     #[var(no_set)]
     peer: i64,
-    /// The lowest corner of the box that it may change.
+    /// The lowest corner of the box that the edit may change.
     #[var(no_set)]
     from: Vector3i,
-    /// The highest corner of that box.
+    /// The highest corner of the box that the edit may change.
     #[var(no_set)]
     to: Vector3i,
-    /// The block that it puts down, or `&""` if that is not one block.
+    /// The block that the edit puts down, or `&""` if that is not one block.
     #[var(no_set)]
     block: StringName,
-    /// Every block that it puts down, which for a paste may be several. It is empty for a smoothing,
-    /// an undo or a redo that is yet to be worked out.
+    /// Every block that the edit puts down, which for a paste may be several. It is empty for a
+    /// smoothing, an undo or a redo that is yet to be worked out.
     #[var(no_set)]
     blocks: PackedStringArray,
     /// The orientation of `block`, or for `KIND_PASTE` the volume's.
     #[var(no_set)]
     orientation: i32,
-    /// That block's level.
+    /// The level of `block`.
     #[var(no_set)]
     level: i32,
     /// For `KIND_DATA`, the block's new data.
@@ -99,28 +100,28 @@ impl IRefCounted for LoamEdit {
 
 #[godot_api]
 impl LoamEdit {
-    /// From `set_block` or `request_block`.
+    /// An edit made by `set_block` or `request_block`.
     #[constant]
     const KIND_BLOCK: i32 = EditKind::Block as i32;
-    /// From `set_level`.
+    /// An edit made by `set_level`.
     #[constant]
     const KIND_LEVEL: i32 = EditKind::Level as i32;
-    /// From `set_block_data`.
+    /// An edit made by `set_block_data`.
     #[constant]
     const KIND_DATA: i32 = EditKind::Data as i32;
-    /// From `fill_box` or `fill_sphere`.
+    /// An edit made by `fill_box` or `fill_sphere`.
     #[constant]
     const KIND_FILL: i32 = EditKind::Fill as i32;
-    /// From `apply_brush` or `apply_stroke`.
+    /// An edit made by `apply_brush` or `apply_stroke`.
     #[constant]
     const KIND_BRUSH: i32 = EditKind::Brush as i32;
-    /// From `paste`.
+    /// An edit made by `paste`.
     #[constant]
     const KIND_PASTE: i32 = EditKind::Paste as i32;
-    /// From `undo`.
+    /// An edit made by `undo`.
     #[constant]
     const KIND_UNDO: i32 = EditKind::Undo as i32;
-    /// From `redo`.
+    /// An edit made by `redo`.
     #[constant]
     const KIND_REDO: i32 = EditKind::Redo as i32;
 

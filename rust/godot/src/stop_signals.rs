@@ -8,18 +8,21 @@ use loam_signals::StopSignals;
 
 static SIGNALS: Mutex<Option<StopSignals>> = Mutex::new(None);
 
-/// Does nothing in the editor, or under a main loop that cannot be told to quit.
+/// Begins to catch the signals. Does nothing in the editor, or under a main loop that cannot be
+/// told to quit.
 pub fn catch() {
     if Engine::singleton().is_editor_hint() || scene_tree().is_none() {
         return;
     }
     match StopSignals::catch() {
         Ok(caught) => *signals() = Some(caught),
-        Err(error) => godot_warn!("Loam cannot catch Ctrl+C, so that will not save: {error}"),
+        Err(error) => {
+            tracing::warn!(target: "Loam", "cannot catch Ctrl+C, so that will not save: {error}")
+        }
     }
 }
 
-/// Call it once a frame.
+/// Quits the game if a signal has come. Call it once a frame.
 pub fn quit_if_requested() {
     let is_requested = signals().as_ref().is_some_and(StopSignals::is_requested);
     if is_requested && let Some(mut tree) = scene_tree() {
@@ -27,7 +30,8 @@ pub fn quit_if_requested() {
     }
 }
 
-/// It has to come before the library is unloaded, since the handlers are in that.
+/// Stops catching the signals. Call it before the library is unloaded, since the handlers are in
+/// it.
 pub fn release() {
     *signals() = None;
 }

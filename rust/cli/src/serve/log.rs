@@ -12,7 +12,17 @@ use loam_runtime::{Event, World, one_line};
 use loam_server::SaveReport;
 use loam_sim::Event as Simulated;
 
-/// Every line is escaped, and players' words are quoted too, so that none can pass for the server's.
+/// Prints each `tracing` event from now on to standard output, after the time.
+pub fn install() {
+    loam_logging::install(|line| {
+        let time = humantime::format_rfc3339_seconds(SystemTime::now());
+        // Losing the log's reader is no reason to lose the world.
+        let _ = writeln!(std::io::stdout(), "{time} {}", one_line(line.text));
+    });
+}
+
+/// The server's log. Every line is escaped, and players' words are quoted too, so that none can
+/// pass for the server's.
 pub struct Log {
     names: BTreeMap<PeerId, String>,
     /// Autosave tries again and again, and a cause that lasts is printed once.
@@ -37,9 +47,7 @@ impl Log {
     }
 
     pub fn line(&self, text: Arguments) {
-        let time = humantime::format_rfc3339_seconds(SystemTime::now());
-        // Losing the log's reader is no reason to lose the world.
-        let _ = writeln!(std::io::stdout(), "{time} {}", one_line(text));
+        tracing::info!("{text}");
     }
 
     pub fn note_event(&mut self, event: Event) {
@@ -55,14 +63,14 @@ impl Log {
                 self.line(format_args!("{name:?}, peer {peer}, left: {why:?}"));
             }
             Event::Simulated(Simulated::ScriptFailed(problem)) => {
-                self.line(format_args!("a script failed: {problem:?}"))
+                tracing::error!("a script failed: {problem:?}")
             }
             Event::Simulated(Simulated::Printed(text)) => {
                 self.line(format_args!("a script says {text:?}"))
             }
-            Event::Simulated(Simulated::Warning(text)) => self.line(format_args!("{text}")),
+            Event::Simulated(Simulated::Warning(text)) => tracing::warn!("{text}"),
             Event::Save(report) => self.note_save(report),
-            Event::Failed(panic) => self.line(format_args!("a worker hit a bug in Loam: {panic}")),
+            Event::Failed(panic) => tracing::error!("a worker hit a bug in Loam: {panic}"),
             _ => {}
         }
     }
@@ -96,18 +104,18 @@ impl Log {
                 let before = std::mem::replace(&mut self.save_problem, outcome.err());
                 match &self.save_problem {
                     problem if *problem == before => {}
-                    Some(cause) => self.line(format_args!("saving fails, and is retried: {cause}")),
+                    Some(cause) => tracing::error!("saving fails, and is retried: {cause}"),
                     None => self.line(format_args!("saving works again")),
                 }
             }
             SaveReport::Damaged(chunk, cause) => {
-                self.line(format_args!("{chunk} is damaged, and is generated afresh: {cause}"));
+                tracing::error!("{chunk} is damaged, and is generated afresh: {cause}");
             }
             SaveReport::Unreadable(cause) => {
-                self.line(format_args!("loading waits, and is retried: {cause}"));
+                tracing::error!("loading waits, and is retried: {cause}");
             }
             SaveReport::DamagedData(name) => {
-                self.line(format_args!("the world data {name:?} is damaged"));
+                tracing::error!("the world data {name:?} is damaged");
             }
         }
     }

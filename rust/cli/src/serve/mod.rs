@@ -88,6 +88,7 @@ enum GuestRights {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<()> {
+    log::install();
     let signals = StopSignals::catch()?;
 
     let blueprint = blueprint_to_run(&options.save, options.seed)?;

@@ -1,4 +1,4 @@
-//! One rendering-server instance for each section or tile with anything to draw.
+//! A rendering-server instance for each section or tile with anything to draw.
 
 use std::hash::Hash;
 
@@ -12,13 +12,14 @@ use rustc_hash::FxHashMap;
 use super::surface::SurfaceWriter;
 use crate::convert::{Placement, ToEngine};
 
-/// Vulkan frees meshes slowly and at the end of the frame, where no time budget sees it.
+/// How many meshes a step frees, unless they pile up. Vulkan frees meshes slowly and at the end of
+/// the frame, where no time budget sees it.
 const MAX_FREES_PER_STEP: usize = 24;
 
 /// Where the instances are drawn.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Stage {
-    /// Invalid while the world is hidden or outside the tree.
+    /// The scenario to draw in. Invalid while the world is hidden or outside the tree.
     pub scenario: Rid,
     pub placement: Placement,
 }
@@ -30,17 +31,17 @@ pub struct Counts {
     pub triangles: usize,
 }
 
-/// What a mesh is of.
-pub trait Place: Copy + Eq + Hash {
+/// The position of a mesh: that of a section or a tile.
+pub trait MeshPosition: Copy + Eq + Hash {
     /// The lowest coordinate of a vertex, and the distance to the highest.
     const RANGE: (f32, f32);
     const SHADOWS: ShadowCastingSetting;
 
-    /// The cell at its mesh's origin, in a world whose lowest Y is `floor`.
+    /// The cell at the mesh's origin, in a world whose lowest Y is `floor`.
     fn mesh_origin(self, floor: i32) -> Cell;
 }
 
-impl Place for SectionPos {
+impl MeshPosition for SectionPos {
     const RANGE: (f32, f32) = (POSITION_MIN, POSITION_SPAN);
     // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
     const SHADOWS: ShadowCastingSetting = ShadowCastingSetting::DOUBLE_SIDED;
@@ -50,7 +51,7 @@ impl Place for SectionPos {
     }
 }
 
-impl Place for TilePos {
+impl MeshPosition for TilePos {
     const RANGE: (f32, f32) = (0.0, TILE_POSITION_SPAN);
     const SHADOWS: ShadowCastingSetting = ShadowCastingSetting::OFF;
 
@@ -63,27 +64,27 @@ pub struct Instances<P> {
     floor: i32,
     server: Gd<RenderingServer>,
     writer: SurfaceWriter,
-    shown: FxHashMap<P, Instance>,
-    uploaded: Vec<(P, Option<Mesh>)>,
+    shown: FxHashMap<P, ShownMesh>,
+    uploaded: Vec<(P, Option<UploadedMesh>)>,
     unused_meshes: Vec<Rid>,
     materials: [Rid; 3],
     stage: Option<Stage>,
 }
 
-struct Instance {
+struct ShownMesh {
     rid: Rid,
-    mesh: Mesh,
+    mesh: UploadedMesh,
     is_visible: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Mesh {
+struct UploadedMesh {
     rid: Rid,
-    /// For each material. One with none has no surface.
+    /// The number of quads of each material. A material with none has no surface.
     quads: [usize; 3],
 }
 
-impl<P: Place> Instances<P> {
+impl<P: MeshPosition> Instances<P> {
     pub fn new(floor: i32) -> Self {
         let (lowest, span) = P::RANGE;
         Self {
@@ -135,7 +136,10 @@ impl<P: Place> Instances<P> {
             }
             // With room for plants to sway.
             self.server.mesh_set_custom_aabb(rid, bounds.grown(0.25).to_engine());
-            Mesh { rid, quads: data.surfaces.each_ref().map(|surface| surface.quad_count()) }
+            UploadedMesh {
+                rid,
+                quads: data.surfaces.each_ref().map(|surface| surface.quad_count()),
+            }
         });
         self.uploaded.push((place, mesh));
     }
@@ -146,14 +150,16 @@ impl<P: Place> Instances<P> {
             let old = self.shown.remove(&place);
             self.unused_meshes.extend(old.as_ref().map(|old| old.mesh.rid));
             let Some(mesh) = mesh else {
-                old.into_iter().for_each(|old| self.server.free_rid(old.rid));
+                if let Some(old) = old {
+                    self.server.free_rid(old.rid);
+                }
                 continue;
             };
             let rid = old.map_or_else(|| self.new_instance(place), |old| old.rid);
             let is_visible = is_visible(place);
             self.server.instance_set_base(rid, mesh.rid);
             self.server.instance_set_visible(rid, is_visible);
-            self.shown.insert(place, Instance { rid, mesh, is_visible });
+            self.shown.insert(place, ShownMesh { rid, mesh, is_visible });
         }
     }
 

@@ -14,7 +14,7 @@ use crate::resources::{Catalog, LoamBlockType};
 const MAX_LAYERS: usize = 2048;
 /// Every layer is as large as the largest, so larger textures are scaled down to this.
 const MAX_SIDE: i32 = 1024;
-/// Of the two tables. The shader include has the same number.
+/// The width of the tables of tints and of traits. The shader include has the same number.
 const TABLE_WIDTH: usize = 128;
 
 const MISSING_LAYER: u16 = 0;
@@ -25,7 +25,7 @@ pub struct Looks {
     pub layers: Gd<Texture2DArray>,
     /// For each look, its colour.
     pub tints: Gd<ImageTexture>,
-    /// For each look: its layer in two bytes, how much it glows, and its [`Motion`].
+    /// For each look: its layer in two bytes, how much it glows, and its [`LookMotion`].
     pub traits: Gd<ImageTexture>,
 }
 
@@ -34,19 +34,20 @@ pub(super) struct Look {
     pub layer: u16,
     pub tint: [u8; 4],
     glow: u8,
-    motion: Motion,
+    motion: LookMotion,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Motion {
+enum LookMotion {
     Still,
     Sways,
     Ripples,
 }
 
-/// Numbers are given out in the table's order, so they stay the same when it grows.
-pub(super) struct Gatherer<'a> {
-    /// RGBA8, by layer.
+/// Gathers textures and numbers the looks. Numbers follow the block table's order, so they stay the
+/// same when it grows.
+pub(super) struct LookGatherer<'a> {
+    /// The image of each layer, as RGBA8.
     pub images: Vec<Gd<Image>>,
     layer_of: FxHashMap<InstanceId, u16>,
     pub looks: Vec<Look>,
@@ -61,20 +62,21 @@ impl Looks {
         faults: &mut Vec<String>,
     ) -> (Self, Appearances) {
         let (gatherer, appearances) =
-            Gatherer::new(table, |name| catalog.resource(name).cloned(), faults);
+            LookGatherer::new(table, |name| catalog.resource(name).cloned(), faults);
         (gatherer.finish(), appearances)
     }
 }
 
-impl<'a> Gatherer<'a> {
+impl<'a> LookGatherer<'a> {
     pub fn new(
         table: &BlockTable,
         resource_of: impl Fn(&str) -> Option<Gd<LoamBlockType>>,
         faults: &'a mut Vec<String>,
     ) -> (Self, Appearances) {
-        let missing = Look { layer: MISSING_LAYER, tint: [255; 4], glow: 0, motion: Motion::Still };
+        let missing =
+            Look { layer: MISSING_LAYER, tint: [255; 4], glow: 0, motion: LookMotion::Still };
         let (pink, black) = ([255, 0, 220, 255], [24, 0, 24, 255]);
-        let mut gatherer = Gatherer {
+        let mut gatherer = LookGatherer {
             images: vec![image(2, &[pink, black, black, pink]), image(1, &[[255; 4]])],
             layer_of: FxHashMap::default(),
             looks: vec![missing],
@@ -97,7 +99,7 @@ impl<'a> Gatherer<'a> {
         (gatherer, appearances)
     }
 
-    /// The texture that a layer was made from, or else one of its pixels.
+    /// The texture that a layer was made from, or else a new one with the layer's pixels.
     pub fn texture_of(&self, layer: u16) -> Option<Gd<Texture2D>> {
         let own = self.layer_of.iter().find(|&(_, &it)| it == layer && layer != MISSING_LAYER);
         let own = own.and_then(|(&id, _)| Gd::try_from_instance_id(id).ok());
@@ -108,9 +110,9 @@ impl<'a> Gatherer<'a> {
 
     fn appearance(&mut self, block_type: &BlockType, resource: &LoamBlockType) -> Appearance {
         let motion = match (block_type.is_fluid(), resource.sways) {
-            (true, _) => Motion::Ripples,
-            (_, true) => Motion::Sways,
-            _ => Motion::Still,
+            (true, _) => LookMotion::Ripples,
+            (_, true) => LookMotion::Sways,
+            _ => LookMotion::Still,
         };
         let Color { r, g, b, a } = resource.color;
         let tint = [r, g, b, a].map(|part| (part * 255.0).round() as u8);
@@ -199,7 +201,7 @@ pub fn mean_color(block: &LoamBlockType) -> [u8; 3] {
     [mean(0) * r, mean(1) * g, mean(2) * b].map(|part| part as u8)
 }
 
-/// A copy that can be changed, whatever the texture's import settings were.
+/// A copy of the texture's pixels that can be changed, whatever its import settings were.
 fn pixels_of(texture: &Gd<Texture2D>) -> Option<Gd<Image>> {
     let mut image = Image::new_gd();
     image.copy_from(&texture.get_image().filter(|image| !image.is_empty())?);

@@ -10,7 +10,7 @@ const SHADERS: [&str; 3] = ["opaque", "cutout", "blended"];
 /// What a `LoamWorld` says about how it is drawn.
 #[derive(Clone, PartialEq)]
 pub struct Style {
-    /// In place of the opaque, the cut-out and the blended material.
+    /// The game's materials, in place of the opaque, the cut-out and the blended one.
     pub overrides: [Option<Gd<ShaderMaterial>>; 3],
     pub daylight: f32,
     pub sky_color: Color,
@@ -20,7 +20,7 @@ pub struct Style {
 pub struct Materials {
     built_in: [Gd<ShaderMaterial>; 3],
     looks: Option<Looks>,
-    /// What the uniforms say. It also keeps the overrides alive.
+    /// The style that the uniforms were last set from. It also keeps the overrides alive.
     applied: Option<Style>,
 }
 
@@ -30,9 +30,7 @@ impl Materials {
             let mut material = ShaderMaterial::new_gd();
             match try_load::<Shader>(&format!("res://addons/loam/shaders/{name}.gdshader")) {
                 Ok(shader) => material.set_shader(&shader),
-                Err(error) => godot_error!(
-                    "LoamWorld: addons/loam is incomplete, so install it again: {error}"
-                ),
+                Err(error) => tracing::error!(target: "LoamWorld", "addons/loam is incomplete, so install it again: {error}"),
             }
             material
         });

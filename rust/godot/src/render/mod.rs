@@ -1,4 +1,7 @@
 //! Meshes and materials in the rendering server.
+//!
+//! This module and `resources` use each other: textures are read from the block types, and a block
+//! type or a volume offers scripts a mesh or a thumbnail of itself, which is drawn here.
 
 mod instances;
 mod looks;
@@ -25,7 +28,7 @@ use instances::Instances;
 use looks::Looks;
 use materials::Materials;
 
-/// Submitted near, and as many far, even when the budget is spent.
+/// How many near meshes, and as many far ones, are submitted even when the budget is spent.
 const MIN_MESHES_PER_SECOND: f64 = 360.0;
 /// A wave this small is never split over steps. It is all that one dug block can change.
 const SMALL_WAVE: usize = 8;
@@ -107,7 +110,7 @@ impl Renderer {
         self.far.place(stage);
     }
 
-    /// Of the near view and of the far one.
+    /// The counts of the near view and of the far one.
     pub fn counts(&self) -> [Counts; 2] {
         [self.instances.counts(), self.far.counts()]
     }
@@ -118,7 +121,7 @@ impl Renderer {
         }
     }
 
-    /// The same for the far view.
+    /// Submits the far view's meshes that are ready, and shows those that can be shown.
     pub fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
         let owed = self.far_pace.begin_step();
         for count in 0.. {

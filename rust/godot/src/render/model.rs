@@ -15,12 +15,12 @@ use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, Transparency, Volume};
 use loam_mesh::{LookId, Quad, draw_portrait, mesh_model};
 
-use super::looks::{Gatherer, WHITE_LAYER, image};
+use super::looks::{LookGatherer, WHITE_LAYER, image};
 use crate::convert::ToEngine;
 use crate::failure::Failure;
 use crate::resources::LoamBlockType;
 
-/// Godot's limit for one mesh.
+/// Godot's limit on the surfaces of one mesh.
 const MAX_SURFACES: usize = 256;
 const MAX_THUMBNAIL_SIDE: i64 = 1024;
 
@@ -31,7 +31,8 @@ pub struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// With a surface for each texture. Tints, and so plain colours, are in the vertices.
+    /// The blocks as a mesh, with a surface for each texture. Tints, and so plain colours, are in
+    /// the vertices.
     pub fn to_mesh(&self) -> Result<Gd<ArrayMesh>, Failure> {
         let mut faults = Vec::new();
         let (quads, looks) = self.quads(false, &mut faults)?;
@@ -56,7 +57,8 @@ impl Model<'_> {
         Ok(mesh)
     }
 
-    /// Blocks that have no type are shown as they would be in a world.
+    /// A picture of the blocks, `side` pixels square. Blocks that have no type are shown as they
+    /// would be in a world.
     pub fn to_thumbnail(&self, side: i64) -> Result<Gd<ImageTexture>, Failure> {
         if !(1..=MAX_THUMBNAIL_SIDE).contains(&side) {
             return Err(Failure::out_of_range(format!(
@@ -86,7 +88,7 @@ impl Model<'_> {
         &self,
         allows_unknown: bool,
         faults: &'a mut Vec<String>,
-    ) -> Result<(Vec<Quad>, Gatherer<'a>), Failure> {
+    ) -> Result<(Vec<Quad>, LookGatherer<'a>), Failure> {
         let mut table = BlockTable::default();
         for name in self.volume.resolve(&table).err().unwrap_or_default() {
             let own = (self.resource_of)(&name).map(|it| BlockType {
@@ -104,13 +106,13 @@ impl Model<'_> {
                 format!("the volume has blocks that the library lacks: {names:?}"),
             )
         })?;
-        let (looks, appearances) = Gatherer::new(&table, self.resource_of, faults);
+        let (looks, appearances) = LookGatherer::new(&table, self.resource_of, faults);
         let quads = mesh_model(patch, self.volume.size(), Arc::new(table), &appearances);
         Ok((quads.ok_or_else(|| Failure::out_of_range("it is over 4,094 cells tall"))?, looks))
     }
 }
 
-fn arrays_of(quads: &[&Quad], looks: &Gatherer) -> VarArray {
+fn arrays_of(quads: &[&Quad], looks: &LookGatherer) -> VarArray {
     let colors = quads.iter().flat_map(|quad| {
         let tint = fraction(looks.looks[usize::from(quad.look.0)].tint);
         quad.openness
@@ -135,7 +137,11 @@ fn arrays_of(quads: &[&Quad], looks: &Gatherer) -> VarArray {
     arrays
 }
 
-fn material_of(layer: u16, transparency: Transparency, looks: &Gatherer) -> Gd<StandardMaterial3D> {
+fn material_of(
+    layer: u16,
+    transparency: Transparency,
+    looks: &LookGatherer,
+) -> Gd<StandardMaterial3D> {
     let mut material = StandardMaterial3D::new_gd();
     material.set_texture(
         TextureParam::ALBEDO,

@@ -15,14 +15,15 @@ const QUAD: [u32; 6] = [0, 1, 2, 0, 2, 3];
 
 /// Adds surfaces to meshes.
 pub struct SurfaceWriter {
-    /// Filled in again for each surface.
+    /// The argument of `mesh_add_surface`, filled in again for each surface.
     description: VarDictionary,
-    /// Every surface of quads has the same indices, as far as it goes.
+    /// The 16-bit indices, which are the same for every surface of quads as far as it goes.
     short_indices: Vec<u8>,
 }
 
 impl SurfaceWriter {
-    /// Positions are scaled by `range`. It is the same for all, so that borders meet exactly.
+    /// A writer whose positions are scaled by `range`. That is the same for all meshes, so that
+    /// borders meet exactly.
     pub fn new(range: Aabb) -> Self {
         let format = ArrayFormat::VERTEX
             | ArrayFormat::COLOR

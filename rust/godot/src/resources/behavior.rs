@@ -35,7 +35,8 @@ impl LoamBlockType {
         });
     }
 
-    /// What is out of range is a `fault`, and the nearest that is not is used.
+    /// Reads the type's behaviour. A value that is out of range is a `fault`, and the nearest one
+    /// in range is used.
     pub(super) fn read_behavior(&self, fault: &mut impl FnMut(&str)) -> Behavior {
         let tree = self.tree.as_ref().and_then(|tree| {
             tree.bind()

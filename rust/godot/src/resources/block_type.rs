@@ -23,14 +23,15 @@ const MAX_TRIANGLES: usize = 4096;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamBlockType {
-    /// What scripts, saves and other players call it: 1 to 128 bytes, and not `air`.
+    /// The name that scripts, saves and other players use for the type: 1 to 128 bytes, and not
+    /// `air`.
     #[var(get = get_block_name, set = set_block_name)]
     #[export]
     pub name: StringName,
-    /// Its former names. Blocks saved under one of them open as this type.
+    /// The type's former names. Blocks saved under one of them open as this type.
     #[export]
     aliases: PackedStringArray,
-    /// One of the `SHAPE_` constants.
+    /// The block's form: one of the `SHAPE_` constants.
     #[export_group(name = "Form")]
     #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid))]
     shape: i32,
@@ -43,64 +44,66 @@ pub struct LoamBlockType {
     #[export]
     mesh: Option<Gd<Mesh>>,
 
-    /// On every side that has no texture of its own. Any size and format will do.
+    /// The texture on every side that has none of its own. Any size and format will do.
     #[export_group(name = "Look")]
     #[export]
     pub texture: Option<Gd<Texture2D>>,
-    /// On top, before the block is turned.
+    /// The texture on top, before the block is turned.
     #[export]
     pub top_texture: Option<Gd<Texture2D>>,
-    /// Underneath.
+    /// The texture underneath, before the block is turned.
     #[export]
     pub bottom_texture: Option<Gd<Texture2D>>,
-    /// On the side that faces -Z.
+    /// The texture on the side that faces -Z, before the block is turned.
     #[export]
     pub front_texture: Option<Gd<Texture2D>>,
-    /// In place of `texture`, by level: the first for level 0, and the last for all higher ones.
+    /// Textures in place of `texture`, by level: the first for level 0, and the last for all higher
+    /// ones.
     #[export]
     level_textures: List<Texture2D>,
     /// Tints the textures. With no texture, the block is plainly this colour.
     #[export]
     #[init(val = Color::WHITE)]
     pub color: Color,
-    /// One of the `TRANSPARENCY_` constants. Only an opaque cube stops light and hides its
-    /// neighbours. A cross is cut out, even if this says opaque.
+    /// How much shows through the block: one of the `TRANSPARENCY_` constants. Only an opaque cube
+    /// stops light and hides its neighbours. A cross is cut out, even if this says opaque.
     #[export(enum = (Opaque, Cutout, Blended))]
     pub transparency: i32,
     /// Whether a cross moves in the wind.
     #[export]
     pub sways: bool,
 
-    /// The red, green and blue light that it gives, each 0 to 15.
+    /// The red, green and blue light that the block gives, each 0 to 15.
     #[export_group(name = "Behavior")]
     #[export]
     light: Vector3i,
-    /// Whether it ends direct sky light though it is see-through, as leaves do. Fluids and solid,
-    /// opaque blocks always do.
+    /// Whether the block ends direct sky light though it is see-through, as leaves do. Fluids and
+    /// solid, opaque blocks always do.
     #[export]
     shady: bool,
-    /// Whether it stops bodies. A fluid never does.
+    /// Whether the block stops bodies. A fluid never does.
     #[export]
     #[init(val = true)]
     solid: bool,
-    /// Whether brushes spare it. Other edits do not.
+    /// Whether brushes spare the block. Other edits do not.
     #[export]
     indestructible: bool,
     /// For a fluid, the name of another that it is a spring of. The two are drawn as one body.
     #[export]
     spring_of: StringName,
-    /// For the game's own use, such as "wood" or "ore".
+    /// Tags for the game's own use, such as "wood" or "ore".
     #[export]
     tags: PackedStringArray,
-    /// For the game's own use, such as hardness or what it drops.
+    /// Values for the game's own use, such as hardness or what the block drops.
     #[export]
     properties: VarDictionary,
 
-    /// Whether it falls through air and fluids, as sand does.
+    /// Whether the block falls through air and fluids, as sand does.
     #[export_group(name = "Simulation")]
     #[export]
     pub falls: bool,
-    /// One of the `SUPPORT_` constants. A fluid washes away what needs support and is not solid.
+    /// What must hold the block up: one of the `SUPPORT_` constants. A fluid washes away what needs
+    /// support and is not solid.
     #[export(enum = (None, Below, BelowOrBeside))]
     pub support: i32,
     /// For a fluid, the ticks from one move to the next: 1 to 255.
@@ -110,16 +113,17 @@ pub struct LoamBlockType {
     /// For a fluid, the block that it turns into where it touches another fluid.
     #[export]
     pub hardens_into: StringName,
-    /// The block that it spreads onto in the light, and turns back into under an opaque cube.
+    /// The block that this one spreads onto in the light, and turns back into under an opaque cube.
     #[export]
     pub spreads_onto: StringName,
-    /// The level that it rises to in the light, a step at a time: 0 to 15.
+    /// The level that the block rises to in the light, a step at a time: 0 to 15.
     #[export(range = (0.0, 15.0))]
     pub growth_stages: i32,
-    /// The tree that it becomes in the light after those stages, if there is room.
+    /// The tree that the block becomes in the light after its `growth_stages`, if there is room.
     #[export]
     pub tree: Option<Gd<LoamTree>>,
-    /// The trunks that it is a leaf of. It decays unless one is within six steps through leaves.
+    /// The trunks that the block is a leaf of. It decays unless one is within six steps through
+    /// leaves.
     #[export]
     pub leaf_of: PackedStringArray,
     /// The ticks that one step of spreading, dying, growing or decaying takes on average.
@@ -130,7 +134,7 @@ pub struct LoamBlockType {
     #[export_group(name = "Paths")]
     #[export]
     pub opens_into: StringName,
-    /// Whether paths keep out of it and off it, as they do with lava.
+    /// Whether paths keep out of the block and off it, as they do with lava.
     #[export]
     pub hazard: bool,
 }
@@ -144,22 +148,22 @@ impl IResource for LoamBlockType {
 
 #[godot_api]
 impl LoamBlockType {
-    /// Fills its cell.
+    /// The block fills its cell.
     #[constant]
     const SHAPE_CUBE: i32 = 0;
-    /// Made of `boxes`, as slabs and stairs are.
+    /// The block is made of `boxes`, as slabs and stairs are.
     #[constant]
     const SHAPE_BOXES: i32 = 1;
     /// Two crossed sheets, as plants are.
     #[constant]
     const SHAPE_CROSS: i32 = 2;
-    /// Drawn as `mesh`.
+    /// The block is drawn as `mesh`.
     #[constant]
     const SHAPE_MESH: i32 = 3;
-    /// Fills its cell up to its level.
+    /// The block fills its cell up to its level.
     #[constant]
     const SHAPE_FLUID: i32 = 4;
-    /// Nothing shows through it.
+    /// Nothing shows through the block.
     #[constant]
     const TRANSPARENCY_OPAQUE: i32 = 0;
     /// Each texel is all there or not at all, as in leaves.
@@ -169,17 +173,18 @@ impl LoamBlockType {
     #[constant]
     const TRANSPARENCY_BLENDED: i32 = 2;
 
-    /// It stays wherever it is put.
+    /// The block stays wherever it is put.
     #[constant]
     const SUPPORT_NONE: i32 = Support::None as i32;
-    /// It drops without a solid block, or one like itself, at its foot.
+    /// The block drops without a solid block, or one like itself, at its foot.
     #[constant]
     const SUPPORT_BELOW: i32 = Support::Below as i32;
-    /// It drops without a solid block below or beside it.
+    /// The block drops without a solid block below or beside it.
     #[constant]
     const SUPPORT_BELOW_OR_BESIDE: i32 = Support::BelowOrBeside as i32;
 
-    /// A picture of it from above its front, `size` pixels square, on a clear ground, as for a hotbar.
+    /// A picture of the block from above its front, `size` pixels square, on a clear ground, as for
+    /// a hotbar.
     #[func(gd_self)]
     fn create_thumbnail(
         this: Gd<Self>,
@@ -195,13 +200,13 @@ impl LoamBlockType {
         filled.map_err(Failure::from).and_then(draw).logged("LoamBlockType.create_thumbnail")
     }
 
-    /// The same as reading `name`.
+    /// Returns `name`.
     #[func]
     fn get_block_name(&self) -> StringName {
         self.name.clone()
     }
 
-    /// The same as setting `name`.
+    /// Sets `name`.
     #[func]
     fn set_block_name(&mut self, name: StringName) {
         self.name = name;
@@ -234,7 +239,8 @@ impl LoamBlockType {
         resource
     }
 
-    /// How it behaves. What is wrong with it is added to `faults`, and a near guess is used.
+    /// The type as a world holds it. What is wrong with it is added to `faults`, and a near guess
+    /// is used.
     pub fn to_block_type(&self, faults: &mut Vec<String>) -> BlockType {
         let name = self.name.to_string();
         let mut fault = |what: &str| faults.push(format!("The block type {name:?} {what}."));
@@ -294,7 +300,7 @@ impl LoamBlockType {
         bases.into_iter().map(sides).collect()
     }
 
-    /// Its mesh, in the unit cell.
+    /// The triangles of the block's mesh, in the unit cell.
     pub fn triangles(&self) -> Vec<Triangle> {
         let Some(mesh) = self.mesh.as_ref().filter(|_| self.shape == Self::SHAPE_MESH) else {
             return Vec::new();

@@ -13,21 +13,21 @@ use crate::session::Session;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamBrush {
-    /// One of the `SHAPE_` constants.
+    /// The brush's form: one of the `SHAPE_` constants.
     #[export(enum = (Sphere, Box, Cylinder))]
     shape: i32,
-    /// One of the `MODE_` constants.
+    /// What the brush does: one of the `MODE_` constants.
     #[export(enum = (Set, Carve, Paint, Fill, Replace, Smooth))]
     mode: i32,
-    /// Cells from its middle to its side: 0 to 128. At 0 it is one cell.
+    /// Cells from the brush's middle to its side: 0 to 128. At 0 the brush is one cell.
     #[export(range = (0.0, 128.0))]
     #[init(val = 4)]
     radius: i64,
-    /// What it puts down. Carving and smoothing do not use it.
+    /// The block that the brush puts down. Carving and smoothing do not use it.
     #[export]
     #[init(val = "stone".into())]
     block: StringName,
-    /// For `MODE_REPLACE`, the blocks that it replaces: at most 1,024.
+    /// For `MODE_REPLACE`, the blocks that the brush replaces: at most 1,024.
     #[export]
     replaces: PackedStringArray,
 }
@@ -37,10 +37,10 @@ impl LoamBrush {
     /// The cells whose squared distance from the middle is at most `radius` squared.
     #[constant]
     const SHAPE_SPHERE: i32 = 0;
-    /// A cube whose side is twice `radius`, and one.
+    /// A cube whose side is twice `radius` plus one.
     #[constant]
     const SHAPE_BOX: i32 = 1;
-    /// Upright, and as tall as it is wide.
+    /// An upright cylinder, as tall as it is wide.
     #[constant]
     const SHAPE_CYLINDER: i32 = 2;
 
@@ -67,7 +67,7 @@ impl LoamBrush {
 }
 
 impl LoamBrush {
-    /// It, in the numbers of the world of `session`.
+    /// The brush, with its blocks numbered as in the world of `session`.
     pub fn read(&self, session: &mut Session) -> Result<Brush, Failure> {
         let unknown = |what: &str, number: i32| {
             Failure::out_of_range(format!(

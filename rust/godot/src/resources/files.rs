@@ -6,7 +6,7 @@ use godot::classes::file_access::ModeFlags;
 use godot::classes::{FileAccess, ResourceLoader};
 use godot::global::Error;
 use godot::prelude::*;
-use loam_formats::{FormatError, MAX_FILE_BYTES};
+use loam_formats::MAX_FILE_BYTES;
 
 use crate::failure::Failure;
 
@@ -18,9 +18,9 @@ pub fn imported<T: Inherits<Resource>>(path: &GString) -> Option<Gd<T>> {
 }
 
 /// What `parse` makes of the file at `path`. The error names it.
-pub fn read<T>(
+pub fn read<T, E: Display>(
     path: &GString,
-    parse: impl FnOnce(&[u8]) -> Result<T, FormatError>,
+    parse: impl FnOnce(&[u8]) -> Result<T, E>,
 ) -> Result<T, Failure> {
     let fault =
         |code, what: &dyn Display| Failure::new(code, format!("{:?} {what}", path.to_string()));

@@ -14,10 +14,10 @@ use crate::failure::Failure;
 /// How a file's name ends for each of these: `texture`, and the top, bottom and front ones.
 const SIDES: [&str; 4] = ["_side", "_top", "_bottom", "_front"];
 
-/// A block's textures, in that order.
+/// A block's textures, in the order of [`SIDES`].
 pub struct Sides([Option<Gd<Texture2D>>; 4]);
 
-/// By the names of their blocks.
+/// The textures in `folder`, by the names of their blocks.
 pub fn read(folder: &GString) -> Result<BTreeMap<String, Sides>, Failure> {
     let fault = |what: &str| {
         Failure::new(Error::ERR_FILE_NOT_FOUND, format!("{:?} {what}", folder.to_string()))
@@ -45,7 +45,8 @@ pub fn read(folder: &GString) -> Result<BTreeMap<String, Sides>, Failure> {
 }
 
 impl Sides {
-    /// A new type is as see-through as they are. One that `is_known` stays as it was in all else.
+    /// Gives `block` the textures. A new type becomes as see-through as they are, and one that
+    /// `is_known` stays as it was in all else.
     pub fn dress(self, block: &mut LoamBlockType, is_known: bool) {
         let alpha = |texture: &Gd<Texture2D>| texture.get_image().map(|image| image.detect_alpha());
         let has = |mode| self.0.iter().flatten().any(|it| alpha(it) == Some(mode));

@@ -62,14 +62,14 @@ impl LoamScriptGenerator {
     }
 }
 
-/// A generator resource, read.
+/// What a generator resource says, once it is read.
 pub struct Recipe {
     pub settings: GeneratorSettings,
     pub script: Option<Gd<LoamScriptGenerator>>,
 }
 
 impl Recipe {
-    /// With no generator, it is the default terrain.
+    /// Reads `generator`. With none, it gives the default terrain.
     pub fn new(generator: Option<&Gd<LoamGenerator>>) -> Result<Self, Failure> {
         let Some(generator) = generator.map(|generator| generator.clone().upcast::<Resource>())
         else {

@@ -7,7 +7,7 @@ use loam_terrain::{Heightmap, HeightmapSettings};
 use super::files;
 use crate::failure::{Failure, Report};
 
-/// Of the stored form, which `docs/save-format.md` describes.
+/// The version of the stored form, which `docs/save-format.md` describes.
 const FORMAT: i64 = 1;
 
 /// A grid of heights at 16 bits, for a `LoamHeightmapGenerator`.
@@ -16,7 +16,7 @@ const FORMAT: i64 = 1;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamHeightmap {
-    /// In pixels.
+    /// The width and the height, in pixels.
     #[var(get, no_set)]
     size: PhantomVar<Vector2i>,
     #[var(rename = _stored, get = _get_stored, set = _set_stored)]
@@ -40,11 +40,12 @@ pub struct LoamHeightmapGenerator {
     #[export_group(name = "Scale")]
     #[export(range = (-512.0, 512.0, or_less, or_greater))]
     min_height: i32,
-    /// The same where it is white.
+    /// The Y of the lowest empty cell where the picture is white.
     #[export(range = (-512.0, 512.0, or_less, or_greater))]
     #[init(val = 128)]
     max_height: i32,
-    /// How far apart its pixels are: 0.0625 to 256. Between them, the ground slopes.
+    /// How far apart the picture's pixels are, in cells: 0.0625 to 256. Between them, the ground
+    /// slopes.
     #[export(range = (0.0625, 256.0, 0.0625, exp))]
     #[init(val = 1.0)]
     cells_per_pixel: f32,
@@ -56,11 +57,11 @@ pub struct LoamHeightmapGenerator {
     #[export]
     #[init(val = "grass".into())]
     surface_block: StringName,
-    /// The three cells under that. If it is empty, they are stone.
+    /// The three cells under the top one. If it is empty, they are stone.
     #[export]
     #[init(val = "dirt".into())]
     soil_block: StringName,
-    /// All below those.
+    /// Every cell under the soil.
     #[export]
     #[init(val = "stone".into())]
     stone_block: StringName,
@@ -91,13 +92,13 @@ impl LoamHeightmap {
         Some(resource)
     }
 
-    /// How bright a pixel is, from 0 to 1. Beyond an edge, that goes on.
+    /// How bright a pixel is, from 0 to 1. Beyond an edge, the pixels of that edge go on.
     #[func]
     fn get_height(&self, pixel: Vector2i) -> f64 {
         f64::from(self.heightmap.get(pixel.x.into(), pixel.y.into())) / f64::from(u16::MAX)
     }
 
-    /// The same as reading `size`.
+    /// Returns `size`.
     #[func]
     fn get_size(&self) -> Vector2i {
         Vector2i::from_array(self.heightmap.size().map(|side| side as i32))

@@ -97,7 +97,7 @@ impl LoamLibrary {
 /// A library as far as a world has read it.
 pub struct Catalog {
     library: Gd<LoamLibrary>,
-    /// How long its list was.
+    /// How long the library's list was when it was last read.
     length: usize,
     table: BlockTable,
     resources: FxHashMap<String, Gd<LoamBlockType>>,
@@ -122,8 +122,8 @@ impl Catalog {
         &self.table
     }
 
-    /// Its table, with each type's colour taken from its texture. Reading those is slow, and only
-    /// a save needs them.
+    /// The table, with each type's colour taken from its texture. Reading those is slow, and only a
+    /// save needs them.
     pub fn colored_table(&self) -> BlockTable {
         let colored = |kind: &BlockType| {
             let color = self.resource(&kind.name).map_or(kind.color, |it| mean_color(&it.bind()));

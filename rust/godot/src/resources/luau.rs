@@ -12,7 +12,7 @@ use crate::convert::strings;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamLuau {
-    /// Its text. A change takes effect at the next tick.
+    /// The script's text. A change takes effect at the next tick.
     #[export(multiline)]
     pub source: GString,
     base: Base<Resource>,
@@ -22,24 +22,25 @@ pub struct LoamLuau {
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamRule {
-    /// The blocks that it is for.
+    /// The blocks that the rule is for.
     #[export]
     blocks: PackedStringArray,
-    /// It runs once in this many ticks.
+    /// The rule runs once in this many ticks.
     #[export(range = (1.0, 200.0, or_greater))]
     #[init(val = 1)]
     interval: i32,
-    /// The chance that it is then called for a cell.
+    /// The chance that the script is called for a cell, each time that the rule runs.
     #[export(range = (0.0, 1.0, 0.001))]
     #[init(val = 1.0)]
     chance: f32,
-    /// It returns a table with the function `update(world, x, y, z)`.
+    /// The rule's script. It returns a table with the function `update(world, x, y, z)`.
     #[export]
     luau: Option<Gd<LoamLuau>>,
 }
 
 impl LoamLuau {
-    /// Errors call it by its name, else by its path, and else as `otherwise` says.
+    /// The script as the simulation holds it. Errors call it by its name, else by its path, and
+    /// else as `otherwise` says.
     pub fn read(&self, otherwise: impl FnOnce() -> String) -> Script {
         let names = [self.base().get_name(), self.base().get_path()];
         let name =
@@ -49,7 +50,7 @@ impl LoamLuau {
 }
 
 impl LoamRule {
-    /// `None` without a script.
+    /// The rule as the simulation holds it. `None` without a script.
     pub fn read(&self, index: usize) -> Option<Rule> {
         Some(Rule {
             blocks: strings(&self.blocks),

@@ -9,7 +9,7 @@ use godot::classes::{
 use godot::global::Error;
 use godot::prelude::*;
 
-use super::LoamLuau;
+use super::{LoamLuau, files};
 
 static INSTALLED: Mutex<Option<[InstanceId; 2]>> = Mutex::new(None);
 
@@ -35,9 +35,12 @@ impl IResourceFormatLoader for LoamLuauLoader {
         if !FileAccess::file_exists(&path) {
             return Error::ERR_FILE_NOT_FOUND.to_variant();
         }
+        let source = match files::read(&path, decode) {
+            Ok(source) => source,
+            Err(failure) => return failure.log("LoamLuau").to_variant(),
+        };
         let mut luau = LoamLuau::new_gd();
-        luau.bind_mut().source =
-            GString::from(&decode(FileAccess::get_file_as_bytes(&path).as_slice()));
+        luau.bind_mut().source = GString::from(&source);
         luau.to_variant()
     }
 }
@@ -67,18 +70,17 @@ impl IResourceFormatSaver for LoamLuauSaver {
 }
 
 impl LoamLuauLoader {
-    /// For when the library is loaded.
+    /// Has Godot load and save `.luau` files. Call it when the library is loaded.
     pub fn install() {
         let (loader, saver) = (Self::new_gd(), LoamLuauSaver::new_gd());
         ResourceLoader::singleton().add_resource_format_loader(&loader);
         ResourceSaver::singleton().add_resource_format_saver(&saver);
-        INSTALLED
-            .lock()
-            .into_iter()
-            .for_each(|mut it| *it = Some([loader.instance_id(), saver.instance_id()]));
+        if let Ok(mut installed) = INSTALLED.lock() {
+            *installed = Some([loader.instance_id(), saver.instance_id()]);
+        }
     }
 
-    /// For before it is unloaded.
+    /// Undoes [`Self::install`]. Call it before the library is unloaded.
     pub fn remove() {
         let Some([loader, saver]) =
             INSTALLED.lock().ok().and_then(|mut installed| installed.take())
@@ -95,16 +97,12 @@ impl LoamLuauLoader {
     }
 }
 
-/// UTF-8, or UTF-16 with its mark, as Windows tools save it. Anything else is taken for Latin-1.
-fn decode(bytes: &[u8]) -> String {
-    let wide = |rest: &[u8], read: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|&it| read(it)).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
-    };
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+/// The text of a file in UTF-8, or in UTF-16 with a byte order mark, with `\n` ending each line.
+fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    // Godot's strings end at a NUL, so the rest of the script would be lost.
+    if is_malformed || text.contains('\0') {
+        return Err("is not text in UTF-8 or UTF-16: save it as UTF-8");
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

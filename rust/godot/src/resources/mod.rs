@@ -31,14 +31,14 @@ use loam_map::{MAX_LEVEL, Orientation};
 use crate::failure::Failure;
 pub(crate) use lists::{assign_lists, assign_untyped};
 
-/// An `orientation` argument.
+/// Checks an `orientation` argument.
 #[inline]
 pub fn orientation(index: i64) -> Result<Orientation, Failure> {
     Orientation::new(index)
         .ok_or_else(|| Failure::out_of_range(format!("{index} is no orientation: it is 0 to 23")))
 }
 
-/// A `level` argument.
+/// Checks a `level` argument.
 pub fn level(level: i64) -> Result<u8, Failure> {
     let fitting = u8::try_from(level).ok().filter(|&level| level <= MAX_LEVEL);
     fitting.ok_or_else(|| Failure::out_of_range(format!("{level} is no level: it is 0 to 15")))

@@ -20,22 +20,24 @@ const ITEM_SIZE: f32 = 0.25;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamAgent {
-    /// Its box, up to 8 a side. Paths leave room for the longer of X and Z both ways.
+    /// The walker's box, up to 8 a side. Paths leave room for the longer of X and Z both ways.
     #[export]
     #[init(val = Agent::default().size.to_engine())]
     size: Vector3,
-    /// The highest ledge that it jumps onto, in cells: up to 16. Slabs and stairs need no jump.
+    /// The highest ledge that the walker jumps onto, in cells: up to 16. Slabs and stairs need no
+    /// jump.
     #[export(range = (0.0, 16.0))]
     #[init(val = 1)]
     jump_height: i32,
-    /// The deepest that it steps off, in cells: up to 255.
+    /// The deepest drop that the walker steps off, in cells: up to 255.
     #[export(range = (0.0, 255.0))]
     #[init(val = 3)]
     max_drop: i32,
-    /// Whether it floats, and goes into fluids that are over half a cell deep.
+    /// Whether the walker floats, and goes into fluids that are over half a cell deep.
     #[export]
     can_swim: bool,
-    /// Whether it goes through blocks that have an `opens_into`. An object opens them as it does.
+    /// Whether the walker goes through blocks that have an `opens_into`. An object opens them as it
+    /// does.
     #[export]
     can_open_doors: bool,
 }
@@ -46,36 +48,36 @@ pub struct LoamAgent {
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamObjectType {
-    /// What scripts and saves call it: 1 to 128 bytes. It counts as a tag too.
+    /// The name that scripts and saves use for the type: 1 to 128 bytes. It counts as a tag too.
     #[var(get = get_type_name, set = set_type_name)]
     #[export]
     pub name: StringName,
-    /// One of the `KIND_` constants.
+    /// How the object moves: one of the `KIND_` constants.
     #[export(enum = (Mobile, Item, Building))]
     kind: i32,
-    /// Its size, and how it walks. With none it is the default agent, but that an item is small and
-    /// a building is one cell.
+    /// The object's size, and how it walks. With none it is the default agent, except that an item
+    /// is small and a building is one cell.
     #[export]
     agent: Option<Gd<LoamAgent>>,
-    /// How fast it walks, in cells a second: up to 20.
+    /// How fast the object walks, in cells a second: up to 20.
     #[export(range = (0.0, 20.0))]
     #[init(val = 4.0)]
     speed: f32,
-    /// The tags that a new one has.
+    /// The tags that a new object has.
     #[export]
     tags: PackedStringArray,
-    /// The properties that one has unless it is given others: plain values by name.
+    /// The properties that an object has unless it is given others: plain values by name.
     #[export]
     properties: VarDictionary,
     /// If above 0, the payload of each `think` is the nearest 64 objects within this many cells: up to 256.
     #[export(range = (0.0, 256.0))]
     sight_range: f32,
-    /// It returns a table with a function `(self, payload, sender)` for each message. A message with
-    /// none reaches `LoamObjects.message_received`.
+    /// The objects' script. It returns a table with a function `(self, payload, sender)` for each
+    /// message. A message with none reaches `LoamObjects.message_received`.
     #[export]
     luau: Option<Gd<LoamLuau>>,
-    /// What one near a viewer appears as. Its root is a `Node3D` at the feet, facing -Z. If that has a
-    /// property `object`, it is given the `LoamObject` before `_ready`.
+    /// The scene that an object near a viewer appears as. Its root is a `Node3D` at the feet,
+    /// facing -Z. If that has a property `object`, it is given the `LoamObject` before `_ready`.
     #[export_group(name = "Look")]
     #[export]
     pub scene: Option<Gd<PackedScene>>,
@@ -87,24 +89,24 @@ pub struct LoamObjectType {
 
 #[godot_api]
 impl LoamObjectType {
-    /// It falls, swims and walks.
+    /// The object falls, swims and walks.
     #[constant]
     const KIND_MOBILE: i32 = Kind::Mobile as i32;
-    /// It falls and can be picked up. Two that lie together and differ only in their property `count`
-    /// become one, with the sum.
+    /// The object falls and can be picked up. Two that lie together and differ only in their
+    /// property `count` become one, with the sum.
     #[constant]
     const KIND_ITEM: i32 = Kind::Item as i32;
-    /// It stays put, and can `claim` cells.
+    /// The object stays put, and can `claim` cells.
     #[constant]
     const KIND_BUILDING: i32 = Kind::Building as i32;
 
-    /// The same as reading `name`.
+    /// Returns `name`.
     #[func]
     fn get_type_name(&self) -> StringName {
         self.name.clone()
     }
 
-    /// The same as setting `name`.
+    /// Sets `name`.
     #[func]
     fn set_type_name(&mut self, name: StringName) {
         self.name = name;
@@ -112,7 +114,7 @@ impl LoamObjectType {
 }
 
 impl LoamAgent {
-    /// What is out of range counts as the nearest that is not.
+    /// The agent as paths use it. A value that is out of range counts as the nearest one in range.
     pub fn read(&self) -> Agent {
         let agent = Agent {
             size: self.size.to_loam(),

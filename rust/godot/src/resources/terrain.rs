@@ -70,14 +70,15 @@ pub struct LoamTerrainGenerator {
     #[export]
     mushroom_block: StringName,
 
-    /// At most 64. Each place belongs to the one nearest to its climate.
+    /// The kinds of land: at most 64. Each place belongs to the one nearest to its climate.
     #[export_group(name = "")]
     #[export]
     biomes: List<LoamBiome>,
-    /// At most 64.
+    /// The veins in the stone: at most 64 kinds.
     #[export]
     ores: List<LoamOre>,
-    /// At most 64. Where two kinds overlap, the later one wins.
+    /// The volumes scattered over the land: at most 64 kinds. Where two kinds overlap, the later
+    /// one wins.
     #[export]
     structures: List<LoamStructure>,
 }

@@ -15,25 +15,26 @@ use crate::failure::Failure;
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]
 pub struct LoamBiome {
-    /// What `LoamStructure.biomes` calls it.
+    /// The name by which `LoamStructure.biomes` refers to the biome.
     #[export]
     biome_name: StringName,
-    /// 0 is the coldest. High ground is colder and wetter than low.
+    /// The biome's temperature, from 0, the coldest, to 1. High ground is colder and wetter than
+    /// low.
     #[export(range = (0.0, 1.0))]
     temperature: f32,
-    /// 0 is the driest.
+    /// The biome's humidity, from 0, the driest, to 1.
     #[export(range = (0.0, 1.0))]
     humidity: f32,
     /// The top cell of the ground.
     #[export]
     surface_block: StringName,
-    /// The few cells under that.
+    /// The few cells under the top one.
     #[export]
     soil_block: StringName,
-    /// At most 16.
+    /// The biome's trees: at most 16 kinds.
     #[export]
     trees: List<LoamTree>,
-    /// At most 16.
+    /// The biome's plants: at most 16 kinds.
     #[export]
     plants: List<LoamPlant>,
 }
@@ -42,22 +43,22 @@ pub struct LoamBiome {
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]
 pub struct LoamTree {
-    /// One of the `FORM_` constants.
+    /// The tree's outline: one of the `FORM_` constants.
     #[export(enum = (Round, Oval, Conifer, Column))]
     form: i32,
-    /// Its trunk and branches.
+    /// The block of the trunk and the branches.
     #[export]
     trunk_block: StringName,
-    /// Its crown.
+    /// The block of the crown.
     #[export]
     leaf_block: StringName,
-    /// From the ground to the top of the shortest.
+    /// The height of the shortest tree, from the ground to its top.
     #[export(range = (1.0, 48.0))]
     min_height: i32,
-    /// From the ground to the top of the tallest.
+    /// The height of the tallest tree, from the ground to its top.
     #[export(range = (1.0, 48.0))]
     max_height: i32,
-    /// The chance that a plot of 4 x 4 cells has one. A biome's trees share the plots.
+    /// The chance that a plot of 4 x 4 cells has such a tree. A biome's trees share the plots.
     #[export(range = (0.0, 1.0, 0.001))]
     density: f32,
 }
@@ -66,10 +67,10 @@ pub struct LoamTree {
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]
 pub struct LoamPlant {
-    /// What grows.
+    /// The block that grows.
     #[export]
     block: StringName,
-    /// About what share of the ground has one.
+    /// About what share of the ground has the plant.
     #[export(range = (0.0, 1.0, 0.001))]
     density: f32,
 }
@@ -81,10 +82,10 @@ pub struct LoamOre {
     /// What the veins are made of.
     #[export]
     block: StringName,
-    /// The lowest Y that has any.
+    /// The lowest Y that has the ore.
     #[export]
     min_y: i32,
-    /// The highest Y that has any.
+    /// The highest Y that has the ore.
     #[export]
     max_y: i32,
     /// The most cells in a vein.
@@ -99,25 +100,25 @@ pub struct LoamOre {
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamStructure {
-    /// At most 64 cells a side. Its blank cells leave the terrain alone.
+    /// The structure's blocks, at most 64 cells a side. Its blank cells leave the terrain alone.
     #[export]
     volume: Option<Gd<LoamVolume>>,
-    /// The side of the square plots that each hold at most one.
+    /// The side of the square plots that each hold at most one copy.
     #[export(range = (4.0, 65536.0, exp))]
     #[init(val = 96)]
     spacing: i32,
-    /// The chance that a plot has one, if the ground suits it.
+    /// The chance that a plot has a copy, if the ground suits it.
     #[export(range = (0.0, 1.0))]
     #[init(val = 0.5)]
     chance: f32,
-    /// How many of its lowest layers are in the ground. Below 0, it floats.
+    /// How many of the volume's lowest layers are in the ground. Below 0, it floats.
     #[export(range = (-256.0, 256.0))]
     sink: i32,
     /// Whether each copy is given a random number of quarter turns about Y.
     #[export]
     #[init(val = true)]
     random_yaw: bool,
-    /// The names of the biomes that have it. With none, all do.
+    /// The names of the biomes that have the structure. With none, all do.
     #[export]
     biomes: PackedStringArray,
 }
@@ -255,7 +256,7 @@ where
     settings.iter().map(|one| Some(Gd::from_object(R::from(one)))).collect()
 }
 
-/// Entries that are still null are passed over.
+/// Reads each resource of `list`. Entries that are still null are passed over.
 pub fn read_all<R, S>(
     list: &List<R>,
     read: impl Fn(&R) -> Result<S, Failure>,

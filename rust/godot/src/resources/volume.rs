@@ -15,7 +15,8 @@ use crate::failure::{Failure, Report};
 use crate::plain;
 use crate::render::Model;
 
-/// Of the stored form, which `docs/save-format.md` describes. The first has no block data.
+/// The version of the stored form, which `docs/save-format.md` describes. The first has no block
+/// data.
 const FORMAT: i64 = 2;
 
 /// A box of blocks that belongs to no world: a structure, a copy, or what a generator script fills.
@@ -34,7 +35,8 @@ pub struct LoamVolume {
     pub volume: Volume,
     /// A stored form that could not be read. It is saved again as it was, so nothing is lost.
     unreadable: Option<VarDictionary>,
-    /// Whether it is a generator script's piece of the world, which takes what falls within it.
+    /// Whether the volume is a generator script's piece of the world, which ignores what is put
+    /// outside it.
     is_window: bool,
 }
 
@@ -64,7 +66,7 @@ impl LoamVolume {
             .map(Self::wrap)
     }
 
-    /// The same as reading `size`.
+    /// Returns `size`.
     #[func]
     fn get_size(&self) -> Vector3i {
         self.volume.size().to_engine()
@@ -141,7 +143,7 @@ impl LoamVolume {
             .sum()
     }
 
-    /// The names of the blocks in it, in alphabetical order.
+    /// The names of the blocks in the volume, in alphabetical order.
     #[func]
     fn get_block_names(&self) -> PackedStringArray {
         let used =
@@ -176,16 +178,16 @@ impl LoamVolume {
         pairs.collect::<Result<_, Failure>>().and_then(rename).code("LoamVolume.rename_all")
     }
 
-    /// It as a mesh with standard materials, for props and creatures. A cell is one unit, and (0, 0, 0)
-    /// is its lowest corner. A null `library` is the starter one. If that lacks any of its blocks, it
-    /// gives null and logs them.
+    /// The volume as a mesh with standard materials, for props and creatures. A cell is one unit,
+    /// and (0, 0, 0) is its lowest corner. A null `library` is the starter one. If that lacks any
+    /// of its blocks, it gives null and logs them.
     #[func]
     fn create_mesh(&self, library: Option<Gd<LoamLibrary>>) -> Option<Gd<ArrayMesh>> {
         self.as_model(library, |model| model.to_mesh()).logged("LoamVolume.create_mesh")
     }
 
-    /// A picture of it from above its front, `size` pixels square, on a clear ground. A null `library` is
-    /// the starter one.
+    /// A picture of the volume from above its front, `size` pixels square, on a clear ground. A
+    /// null `library` is the starter one.
     #[func]
     fn create_thumbnail(
         &self,
