@@ -6,40 +6,23 @@ use std::path::Path;
 use anyhow::bail;
 use indicatif::ProgressIterator;
 use loam_runtime::one_line;
-use loam_store::StoreError;
+use loam_store::{SavedWorld, StoreError};
 
-use crate::reading::{Reading, progress_bar};
+use crate::reading::{OpenSave, progress_bar};
 
 pub fn run(path: &Path) -> anyhow::Result<()> {
-    let save = Reading::open_for_long(path)?;
+    let save = OpenSave::open_for_long(path)?;
     let mut findings = save.file.structural_damage()?;
-    match save.file.world_data() {
-        Ok(data) => findings
-            .extend(data.damaged.iter().map(|name| format!("the world data {name:?} is damaged"))),
-        Err(error @ StoreError::Damaged(..)) => findings.push(error.to_string()),
-        Err(error) => bail!(error),
-    }
-    let columns = match save.file.columns() {
-        Err(error @ StoreError::Damaged(..)) => {
-            findings.push(format!("{error}. Its chunks are not checked"));
-            Vec::new()
-        }
-        columns => columns?,
-    };
-
-    let (read, mut sound) = (save.file.column_reader(save.table.clone()), 0);
-    for &position in columns.iter().progress_with(progress_bar(columns.len())?) {
-        let column = read(position)?;
-        for (stored, layer) in
-            column.decode(save.blueprint.bounds).iter().zip(column.layers.iter().rev())
-        {
-            match &stored.damage {
-                Some(cause) => {
-                    findings.push(format!("{} is damaged: {cause}", position.chunk(layer)))
-                }
-                None => sound += usize::from(stored.chunk.is_some()),
-            }
-        }
+    let game = unless_damaged(save.file.game(), "world data and players", &mut findings)?;
+    let data = game.world_data.damaged.iter();
+    findings.extend(data.map(|name| format!("the world data {name:?} is damaged")));
+    findings
+        .extend(game.damaged_players.iter().map(|key| format!("the player {key:?} is damaged")));
+    let mut sound = 0;
+    for world in save.file.worlds() {
+        let (name, mut own) = (&world.definition().name, Vec::new());
+        sound += check_world(&save, world, &mut own)?;
+        findings.extend(own.iter().map(|finding| format!("in the world {name:?}, {finding}")));
     }
 
     for finding in &findings {
@@ -56,4 +39,45 @@ pub fn run(path: &Path) -> anyhow::Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// Adds what is wrong with `world` to `findings`, and returns how many of its chunks are sound.
+fn check_world(
+    save: &OpenSave,
+    world: SavedWorld,
+    findings: &mut Vec<String>,
+) -> anyhow::Result<usize> {
+    let records = unless_damaged(world.records(), "records", findings)?;
+    findings.extend(records.damaged.iter().map(|name| format!("the record {name:?} is damaged")));
+
+    let columns = unless_damaged(world.columns(), "chunks", findings)?;
+    let (read, mut sound) = (world.column_reader(save.table.clone()), 0);
+    for &position in columns.iter().progress_with(progress_bar(columns.len())?) {
+        let column = read(position)?;
+        let chunks = column.decode(world.definition().bounds);
+        for (stored, layer) in chunks.iter().zip(column.layers.iter().rev()) {
+            match &stored.damage {
+                Some(cause) => {
+                    findings.push(format!("{} is damaged: {cause}", position.chunk(layer)))
+                }
+                None => sound += usize::from(stored.chunk.is_some()),
+            }
+        }
+    }
+    Ok(sound)
+}
+
+/// Turns damage that keeps `what` from being read into a finding, so that the check goes on.
+fn unless_damaged<T: Default>(
+    outcome: Result<T, StoreError>,
+    what: &str,
+    findings: &mut Vec<String>,
+) -> Result<T, StoreError> {
+    match outcome {
+        Err(error @ StoreError::Damaged(..)) => {
+            findings.push(format!("{error}. Its {what} are not checked"));
+            Ok(T::default())
+        }
+        outcome => outcome,
+    }
 }

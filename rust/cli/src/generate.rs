@@ -11,17 +11,17 @@ use loam_server::{SaveReport, Server};
 
 use crate::reading::{blueprint_to_run, progress_bar};
 
-/// In cells. That comes to about 40 GB of the starter terrain.
+/// The largest radius in cells, which comes to about 40 GB of the starter terrain.
 pub const MAX_RADIUS: u32 = 32_768;
 /// What is lost to an interruption. Running the command again goes on from there.
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 
-pub fn run(path: &Path, radius: u32, seed: Option<i64>) -> anyhow::Result<()> {
-    let blueprint = blueprint_to_run(path, seed)?;
+pub fn run(path: &Path, world: Option<&str>, radius: u32, seed: Option<i64>) -> anyhow::Result<()> {
+    let blueprint = blueprint_to_run(path, world, seed)?;
     let strips = strips(radius as i32, blueprint.bounds);
     let total = strips.iter().map(|strip| strip.column_bound() as usize).sum();
     let pool = Pool::new(std::thread::available_parallelism().map_or(1, usize::from))?;
-    let mut server = blueprint.open(Some(path), &pool)?;
+    let mut server = blueprint.open_world(Some(path), world, &pool)?;
     server.set_autosave_interval(Some(COMMIT_INTERVAL));
     let (progress, start) = (progress_bar(total)?, Instant::now());
     for strip in strips {

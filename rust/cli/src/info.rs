@@ -5,54 +5,77 @@ use std::path::Path;
 
 use loam_map::BlockType;
 use loam_runtime::one_line;
+use loam_store::SavedWorld;
 use serde_json::{Value, json};
 
-use crate::reading::Reading;
+use crate::reading::{OpenSave, extent};
+
+/// Names and values, in the order that they are printed.
+type Facts = Vec<(&'static str, Value)>;
 
 pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
-    let save = Reading::open(path)?;
-    let (summary, world) = (save.file.summary()?, save.blueprint.bounds.cells());
-    let extent = save.extent(save.file.columns()?.into_iter());
+    let save = OpenSave::open(path)?;
+    let mut facts = facts_of_save(&save)?;
+    let worlds = save.file.worlds().map(|world| facts_of_world(&save, world));
+    let worlds = worlds.collect::<anyhow::Result<Vec<Facts>>>()?;
+    // A game's saves wait while the file is open, and printing may wait for a pager.
+    drop(save);
+    if as_json {
+        // The main world's facts are also at the top, where a program that knows one world looks.
+        facts.extend(worlds[0].iter().cloned());
+        facts.push(("worlds", worlds.into_iter().map(to_object).collect()));
+        return Ok(writeln!(stdout(), "{}", ascii_json(&to_object(facts)))?);
+    }
+    print(facts)?;
+    for world in worlds {
+        writeln!(stdout())?;
+        print(world)?;
+    }
+    Ok(())
+}
+
+fn facts_of_save(save: &OpenSave) -> anyhow::Result<Facts> {
+    let (summary, game) = (save.file.summary()?, save.file.game()?);
     let names = |is_placeholder: bool| {
         let chosen =
             save.table.types()[1..].iter().filter(|it| it.is_placeholder == is_placeholder);
         chosen.map(|kind: &BlockType| &kind.name).collect::<Vec<_>>()
     };
-    let data = save.file.world_data()?;
-    // The others are Loam's own.
-    let keys: Vec<_> = data.values.keys().filter(|key| !key.starts_with('\0')).collect();
-    let facts = [
+    Ok(vec![
         ("format", json!(summary.format)),
-        ("seed", json!(save.blueprint.seed)),
-        ("min_y", json!(world.min().y)),
-        ("max_y", json!(world.max().y)),
-        (
-            "generator",
-            json!(if save.blueprint.is_scripted {
-                "script"
-            } else {
-                save.blueprint.generator.kind()
-            }),
-        ),
+        ("bytes", json!(summary.bytes)),
+        ("players", json!(game.players.len())),
+        ("world_data", json!(game.world_data.values.keys().collect::<Vec<_>>())),
+        ("blocks", json!(names(false))),
+        ("missing_blocks", json!(names(true))),
+    ])
+}
+
+fn facts_of_world(save: &OpenSave, world: SavedWorld) -> anyhow::Result<Facts> {
+    let (summary, blueprint) = (world.summary()?, save.blueprint(world)?);
+    let generator = if blueprint.is_scripted { "script" } else { blueprint.generator.kind() };
+    Ok(vec![
+        ("world", json!(world.definition().name)),
+        ("seed", json!(blueprint.seed)),
+        ("min_y", json!(blueprint.bounds.cells().min().y)),
+        ("max_y", json!(blueprint.bounds.cells().max().y)),
+        ("generator", json!(generator)),
         ("chunks", json!(summary.chunks)),
         ("edited_chunks", json!(summary.edited_chunks)),
         ("waiting_edits", json!(summary.waiting_edits)),
-        ("extent", json!(extent)),
-        ("bytes", json!(summary.bytes)),
-        ("world_data", json!(keys)),
-        ("blocks", json!(names(false))),
-        ("missing_blocks", json!(names(true))),
-    ];
-    // A game's saves wait while it is open, and printing may wait for a pager.
-    drop(save);
-    if as_json {
-        let facts = facts.into_iter().map(|(name, value)| (name.to_owned(), value));
-        return Ok(writeln!(stdout(), "{}", ascii_json(&Value::Object(facts.collect())))?);
-    }
+        ("extent", json!(extent(&world.columns()?, blueprint.bounds))),
+    ])
+}
+
+fn print(facts: Facts) -> std::io::Result<()> {
     for (name, value) in facts {
         writeln!(stdout(), "{:<15} {}", name.replace('_', " "), one_line(value))?;
     }
     Ok(())
+}
+
+fn to_object(facts: Facts) -> Value {
+    Value::Object(facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
 /// JSON itself escapes only some of the characters that can steer a terminal.

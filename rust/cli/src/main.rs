@@ -25,7 +25,7 @@ enum Command {
     Serve(serve::Options),
     /// Loads your own server with guests that walk, dig, fill in again and check what they hold
     Bots(bots::Options),
-    /// Says which world a save is, and how much it holds
+    /// Says which worlds a save has, and how much each holds
     Info {
         /// The save
         save: PathBuf,
@@ -33,7 +33,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Reads every chunk, names each damaged one, and exits with 1 if there is any damage
+    /// Reads all of every world, names what is damaged, and exits with 1 if there is any damage
     Check {
         /// The save
         save: PathBuf,
@@ -55,6 +55,9 @@ enum Command {
         /// For a new world; 0 unless given. An existing world keeps its own
         #[arg(long, allow_negative_numbers = true)]
         seed: Option<i64>,
+        /// Which of the save's worlds; the main one unless given
+        #[arg(long, value_name = "NAME")]
+        world: Option<String>,
     },
     /// Draws the stored land from above, with north (-Z) at the top
     Map {
@@ -63,6 +66,9 @@ enum Command {
         /// The picture to write
         #[arg(value_name = "OUT.png")]
         picture: PathBuf,
+        /// Which of the save's worlds; the main one unless given
+        #[arg(long, value_name = "NAME")]
+        world: Option<String>,
     },
 }
 
@@ -83,7 +89,9 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Info { save, json } => info::run(&save, json),
         Command::Check { save } => check::run(&save),
         Command::Backup { save, copy } => Ok(SaveFile::open_to_read(&save)?.back_up(&copy)?),
-        Command::Generate { save, radius, seed } => generate::run(&save, radius, seed),
-        Command::Map { save, picture } => map::run(&save, &picture),
+        Command::Generate { save, radius, seed, world } => {
+            generate::run(&save, world.as_deref(), radius, seed)
+        }
+        Command::Map { save, picture, world } => map::run(&save, world.as_deref(), &picture),
     }
 }

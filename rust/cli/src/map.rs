@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use indicatif::ProgressIterator;
-use loam_map::{Cell, CellBox, Chunk, ColumnPos, Map, Shape};
-use loam_store::StoredColumn;
+use loam_map::{BlockTable, Cell, CellBox, Chunk, ColumnPos, Map, Shape, WorldBounds};
+use loam_store::{StoredColumn, WorldDefinition};
 
-use crate::reading::{Reading, progress_bar};
+use crate::reading::{OpenSave, extent, progress_bar};
 
 /// A wider world gets several cells to a pixel.
 const MAX_SIDE_PIXELS: i32 = 8192;
@@ -29,22 +30,23 @@ struct Picture {
     spots: Vec<Option<Spot>>,
 }
 
-pub fn run(path: &Path, output: &Path) -> anyhow::Result<()> {
+pub fn run(path: &Path, world: Option<&str>, output: &Path) -> anyhow::Result<()> {
     if output.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("png")) {
         bail!("{output:?} does not end in .png: the save comes first, and then the picture");
     }
-    let save = Reading::open_for_long(path)?;
+    let save = OpenSave::open_for_long(path)?;
     if path.canonicalize().ok() == output.canonicalize().ok() {
         bail!("{output:?} is the save itself: name another file for the picture");
     }
-    let columns = save.file.columns()?;
-    let extent = save.extent(columns.iter().copied());
-    let extent = extent
-        .with_context(|| format!("{path:?} has no chunks yet: play it, or run `loam generate`"))?;
+    let world = save.world(world)?;
+    let (columns, WorldDefinition { name, bounds, .. }) = (world.columns()?, world.definition());
+    let extent = extent(&columns, *bounds).with_context(|| {
+        format!("the world {name:?} of {path:?} has no chunks yet: play it, or run `loam generate`")
+    })?;
 
-    let (mut picture, read) = (Picture::new(extent), save.file.column_reader(save.table.clone()));
+    let (mut picture, read) = (Picture::new(extent), world.column_reader(save.table.clone()));
     for &position in columns.iter().progress_with(progress_bar(columns.len())?) {
-        picture.add(position, &restore(&read(position)?, &save));
+        picture.add(position, &restore(&read(position)?, *bounds, &save.table));
     }
     picture.write(output).with_context(|| format!("{output:?} cannot be written"))?;
     let (height, corner) = (picture.spots.len() / picture.width, extent.min());
@@ -56,17 +58,16 @@ pub fn run(path: &Path, output: &Path) -> anyhow::Result<()> {
 }
 
 /// A map of just that column, with its waiting edits applied. What is not stored is air.
-fn restore(column: &StoredColumn, save: &Reading) -> Map {
-    let bounds = save.blueprint.bounds;
+fn restore(column: &StoredColumn, bounds: WorldBounds, table: &Arc<BlockTable>) -> Map {
     let chunks =
         column.decode(bounds).into_iter().zip(column.layers.iter().rev()).map(|(stored, layer)| {
             let mut chunk = stored.chunk.unwrap_or(Chunk::AIR);
             for edit in stored.edits {
-                edit.apply(&mut chunk, column.position.chunk(layer), bounds, &save.table);
+                edit.apply(&mut chunk, column.position.chunk(layer), bounds, table);
             }
             chunk
         });
-    let mut map = Map::new(bounds, save.table.clone());
+    let mut map = Map::new(bounds, table.clone());
     map.load(column.position, chunks.collect());
     map
 }

@@ -5,46 +5,61 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressStyle};
-use loam_map::{BlockTable, CellBox, ColumnPos};
+use loam_map::{BlockTable, CellBox, ColumnPos, WorldBounds};
 use loam_runtime::Blueprint;
-use loam_store::SaveFile;
+use loam_store::{SaveFile, SavedWorld};
 
-/// A save as of one commit, with the world that it describes.
-pub struct Reading {
+/// A save as of one commit, with the blocks that it names.
+pub struct OpenSave {
     pub file: SaveFile,
-    pub blueprint: Blueprint,
     pub table: Arc<BlockTable>,
 }
 
-impl Reading {
+impl OpenSave {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         Self::of(SaveFile::open_to_read(path)?)
     }
 
-    /// For a command that reads every chunk, which a running game's saves should not wait for.
+    /// Opens a save for a command that reads every chunk, which a running game should not wait for.
     pub fn open_for_long(path: &Path) -> anyhow::Result<Self> {
         Self::of(SaveFile::open_to_read_slowly(path)?)
     }
 
-    fn of(file: SaveFile) -> anyhow::Result<Self> {
-        let blueprint = Blueprint::of(file.definition())?;
-        let table = Arc::new(file.table_for(blueprint.library.clone())?);
-        Ok(Self { file, blueprint, table })
+    /// The world that `--world` names, or else the main one.
+    pub fn world(&self, name: Option<&str>) -> anyhow::Result<SavedWorld<'_>> {
+        Ok(name.map_or(Ok(self.file.main_world()), |name| self.file.world(name))?)
     }
 
-    /// The box round `columns`, if there are any.
-    pub fn extent(&self, columns: impl Iterator<Item = ColumnPos>) -> Option<CellBox> {
-        let bounds = self.blueprint.bounds;
-        let cells =
-            columns.map(|position| position.cells(bounds.layers())).reduce(CellBox::hull)?;
-        cells.intersection(bounds.cells())
+    /// What `world` was last opened as.
+    pub fn blueprint(&self, world: SavedWorld) -> anyhow::Result<Blueprint> {
+        Ok(Blueprint::of(self.file.definition(), world.definition())?)
+    }
+
+    fn of(file: SaveFile) -> anyhow::Result<Self> {
+        let library = Blueprint::of(file.definition(), file.main_world().definition())?.library;
+        Ok(Self { table: Arc::new(file.table_for(library)?), file })
     }
 }
 
-/// The world of the save at `path`, or a starter world if there is none, to run without its game.
-pub fn blueprint_to_run(path: &Path, seed: Option<i64>) -> anyhow::Result<Blueprint> {
+/// The box round `columns`, if there are any.
+pub fn extent(columns: &[ColumnPos], bounds: WorldBounds) -> Option<CellBox> {
+    let cells = columns.iter().map(|column| column.cells(bounds.layers())).reduce(CellBox::hull)?;
+    cells.intersection(bounds.cells())
+}
+
+/// A world of the save at `path`, or a starter world if there is no save, to run without its game.
+pub fn blueprint_to_run(
+    path: &Path,
+    world: Option<&str>,
+    seed: Option<i64>,
+) -> anyhow::Result<Blueprint> {
     let blueprint = if path.exists() {
-        Reading::open(path)?.blueprint
+        let save = OpenSave::open(path)?;
+        save.blueprint(save.world(world)?)?
+    } else if let Some(world) = world {
+        bail!(
+            "{path:?} does not exist, so it has no world named {world:?}: leave --world out to make it"
+        );
     } else {
         Blueprint { seed: seed.unwrap_or_default(), ..Blueprint::default() }
     };
@@ -60,7 +75,7 @@ pub fn blueprint_to_run(path: &Path, seed: Option<i64>) -> anyhow::Result<Bluepr
     Ok(blueprint)
 }
 
-/// It shows only on a terminal.
+/// A progress bar, which shows only on a terminal.
 pub fn progress_bar(columns: usize) -> anyhow::Result<ProgressBar> {
     let style =
         ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} columns, {eta} left")?;

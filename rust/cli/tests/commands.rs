@@ -6,8 +6,9 @@ use std::path::Path;
 use std::process::Command;
 
 use loam_jobs::Pool;
-use loam_map::{Cell, Edit};
+use loam_map::{Cell, Edit, starter};
 use loam_runtime::Blueprint;
+use loam_store::{Commit, SaveFile, SavedPlayer, Store, WorldDefinition};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -169,10 +170,56 @@ fn what_is_no_save_or_needs_its_game_is_refused() {
 }
 
 #[test]
-fn the_first_format_is_still_read_whole() {
-    let folder = TempDir::new().unwrap();
-    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats/world_1.loam");
-    fs::copy(released, folder.path().join("w.loam")).unwrap();
-    assert_eq!(loam(&folder, "check w.loam").0, 0);
-    assert_eq!(loam(&folder, "generate w.loam --radius 40").0, 0);
+fn old_saves_are_read_as_they_are_and_migrated_by_generate() {
+    let formats = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats");
+    for (name, format) in [("1", 1), ("2", 2), ("2_alive", 2), ("3", 3)] {
+        let (folder, released) = (
+            TempDir::new().unwrap(),
+            fs::read(formats.join(format!("world_{name}.loam"))).unwrap(),
+        );
+        fs::write(folder.path().join("w.loam"), &released).unwrap();
+        assert_eq!(loam(&folder, "check w.loam").0, 0);
+        assert_eq!(loam(&folder, "map w.loam map.png").0, 0);
+        assert_eq!(info(&folder, "w.loam")["format"], format);
+        assert!(fs::read(folder.path().join("w.loam")).unwrap() == released);
+        assert_eq!(loam(&folder, "generate w.loam --radius 40").0, 0);
+        assert_eq!(info(&folder, "w.loam")["format"], loam_store::FORMAT);
+        assert_eq!(loam(&folder, "check w.loam").0, 0);
+    }
+}
+
+#[test]
+fn commands_know_every_world_of_a_save() {
+    let folder = generated();
+    let path = folder.path().join("w.loam");
+    let file = SaveFile::open(&path).unwrap();
+    let cave =
+        WorldDefinition { name: "cave".into(), seed: 5, ..file.definition().worlds[0].clone() };
+    let (mut store, _) = Store::new(file, starter::table().into(), "surface").unwrap();
+    store.open_world(&cave).unwrap();
+    let players = vec![SavedPlayer { key: "ann".into(), data: [1].into(), ..Default::default() }];
+    store.commit(Commit { players, ..Commit::default() });
+    drop(store);
+
+    assert_fails(&folder, "map w.loam map.png --world cave", "no chunks yet");
+    assert_eq!(loam(&folder, "generate w.loam --radius 0 --world cave").0, 0);
+    assert!(loam(&folder, "map w.loam map.png --world cave").1.contains("16 x 16 pixels"));
+    assert!(loam(&folder, "map w.loam map.png").1.contains("96 x 96 pixels"));
+    let facts = info(&folder, "w.loam");
+    let of_worlds = |name: &str| json!([facts["worlds"][0][name], facts["worlds"][1][name]]);
+    assert_eq!(of_worlds("world"), json!(["surface", "cave"]));
+    assert_eq!([of_worlds("seed"), of_worlds("chunks")], [json!([-3, 5]), json!([1024, 32])]);
+    assert_eq!(facts["players"], 1);
+    for command in ["map w.loam map.png", "generate w.loam --radius 0"] {
+        assert_fails(&folder, &format!("{command} --world sky"), r#"are ["surface", "cave"]"#);
+    }
+    assert_fails(&folder, "generate new.loam --radius 0 --world sky", "does not exist");
+
+    assert_eq!(loam(&folder, "check w.loam"), (0, "1056 chunks, all sound\n".into()));
+    let spoil = "UPDATE chunks SET bytes = x'00' WHERE key = (SELECT max(key) FROM chunks);
+        UPDATE players SET bytes = x'00'";
+    rusqlite::Connection::open(&path).unwrap().execute_batch(spoil).unwrap();
+    for words in [r#"in the world "cave", chunk (0, 23, 0)"#, r#"the player "ann" is damaged"#] {
+        assert_fails(&folder, "check w.loam", words);
+    }
 }

@@ -1,9 +1,10 @@
-//! A save's rows of chunks, edits and tiles, with checksums that are right whatever they hold.
+//! A save's rows of chunks, edits, tiles and players, with checksums that are right whatever they hold.
 
 use std::sync::LazyLock;
 
-use loam_map::WorldBounds;
-use loam_store::fuzzing::{Codec, POSITION};
+use loam_map::{Position, WorldBounds};
+use loam_store::fuzzing::{Codec, POSITION, decode_player, encode_player};
+use loam_store::{SavedPlayer, WorldDefinition};
 
 use crate::world::{self, TABLE, assert_sound};
 
@@ -54,4 +55,28 @@ pub fn check_tile(bytes: &[u8]) -> bool {
 
 pub fn tile_samples() -> Vec<Vec<u8>> {
     vec![CODEC.encode_tile(&world::tile())]
+}
+
+/// A row is no player, or gives one that can be saved again.
+pub fn check_player(bytes: &[u8]) -> bool {
+    let Some(player) = decode_player(bytes, &worlds()) else { return false };
+    assert!(player.place.as_ref().is_none_or(|(_, position)| position.is_valid()));
+    assert_eq!(decode_player(&encode_player(&player, &worlds()), &worlds()), Some(player));
+    true
+}
+
+pub fn player_samples() -> Vec<Vec<u8>> {
+    let place = Some(("cave".into(), Position::default()));
+    let player = SavedPlayer { key: String::new(), place, data: [1, 2].into(), object: [3].into() };
+    vec![encode_player(&player, &worlds())]
+}
+
+fn worlds() -> [WorldDefinition; 2] {
+    let bounds = WorldBounds::default();
+    ["main", "cave"].map(|name| WorldDefinition {
+        name: name.into(),
+        seed: 0,
+        bounds,
+        generator: "{}".into(),
+    })
 }

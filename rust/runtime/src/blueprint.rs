@@ -6,7 +6,7 @@ use std::sync::Arc;
 use loam_jobs::Pool;
 use loam_map::{BlockTable, Map, TableError, WorldBounds, starter};
 use loam_server::{Save, Server, Source};
-use loam_store::{Definition, SaveFile, Store, StoreError};
+use loam_store::{Definition, SaveFile, Store, StoreError, WorldDefinition};
 use loam_terrain::{Generator, GeneratorSettings, SettingsError};
 use serde::{Deserialize, Serialize};
 
@@ -52,11 +52,11 @@ struct SavedGenerator {
 
 impl Blueprint {
     /// The world that a save was last opened as, for a program that has no game to ask.
-    pub fn of(definition: &Definition) -> Result<Self, OpenError> {
-        let generator: SavedGenerator = serde_json::from_str(&definition.generator)?;
+    pub fn of(definition: &Definition, world: &WorldDefinition) -> Result<Self, OpenError> {
+        let generator: SavedGenerator = serde_json::from_str(&world.generator)?;
         Ok(Self {
-            seed: definition.seed,
-            bounds: definition.bounds,
+            seed: world.seed,
+            bounds: world.bounds,
             library: BlockTable::new(definition.blocks.iter().cloned())?,
             generator: generator.native,
             is_scripted: generator.scripted,
@@ -65,13 +65,25 @@ impl Blueprint {
 
     /// A server that keeps its edits in memory, or in the save at `path`, which is made if it is
     /// missing. On failure no file is made or changed.
-    pub fn open(mut self, path: Option<&Path>, pool: &Pool) -> Result<Server, OpenError> {
+    pub fn open(self, path: Option<&Path>, pool: &Pool) -> Result<Server, OpenError> {
+        self.open_world(path, None, pool)
+    }
+
+    /// A server for the save's world called `name`, or else for its main world.
+    pub fn open_world(
+        mut self,
+        path: Option<&Path>,
+        name: Option<&str>,
+        pool: &Pool,
+    ) -> Result<Server, OpenError> {
         let existing = match path.map(SaveFile::open) {
             None | Some(Err(StoreError::Missing(_))) => None,
             Some(file) => Some(file?),
         };
-        if let Some(definition) = existing.as_ref().map(SaveFile::definition) {
-            (self.seed, self.bounds) = (definition.seed, definition.bounds);
+        let mut own_name = name.unwrap_or("main").to_owned();
+        if let Some(file) = &existing {
+            let world = name.map_or(Ok(file.main_world()), |name| file.world(name))?.definition();
+            (self.seed, self.bounds, own_name) = (world.seed, world.bounds, world.name.clone());
         }
         let generator = self.build_generator()?;
         let source = Source { generator, is_scripted: self.is_scripted };
@@ -80,12 +92,14 @@ impl Blueprint {
             return Ok(Server::new(map, self.seed, source, None, pool));
         };
 
-        let definition = self.definition()?;
+        let definition = self.definition(own_name)?;
         let file = existing.map_or_else(|| SaveFile::create(path, &definition), Ok)?;
         // Placeholders come after the library's types, so the generator's blocks stay right.
         let table = Arc::new(file.table_for(self.library)?);
-        let (store, world_data) = Store::new(file, table.clone(), definition.generator)?;
-        let save = Save { store, world_data };
+        let main_name = file.definition().worlds[0].name.clone();
+        let (mut store, game) = Store::new(file, table.clone(), &main_name)?;
+        let (world, records) = store.open_world(&definition.worlds[0])?;
+        let save = Save { store, world_data: game.world_data, world, records };
         Ok(Server::new(Map::new(self.bounds, table), self.seed, source, Some(save), pool))
     }
 
@@ -100,17 +114,13 @@ impl Blueprint {
         }
     }
 
-    fn definition(&self) -> serde_json::Result<Definition> {
+    fn definition(&self, name: String) -> serde_json::Result<Definition> {
         let (revision, native) = (GeneratorSettings::REVISION, self.generator.clone());
+        let generator = SavedGenerator { revision, scripted: self.is_scripted, native };
+        let generator = serde_json::to_string(&generator)?;
         Ok(Definition {
-            seed: self.seed,
-            bounds: self.bounds,
             blocks: self.library.types()[1..].to_vec(),
-            generator: serde_json::to_string(&SavedGenerator {
-                revision,
-                scripted: self.is_scripted,
-                native,
-            })?,
+            worlds: vec![WorldDefinition { name, seed: self.seed, bounds: self.bounds, generator }],
         })
     }
 }

@@ -143,6 +143,7 @@ fn edits_that_pile_up_in_unloaded_space_become_chunks() {
         }
     }
     drop(game);
-    let waiting = loam_store::SaveFile::open(&path).unwrap().summary().unwrap().waiting_edits;
+    let waiting =
+        loam_store::SaveFile::open(&path).unwrap().main_world().summary().unwrap().waiting_edits;
     assert!(waiting < 2000 * 36 / 8, "{waiting}");
 }

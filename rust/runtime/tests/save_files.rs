@@ -11,7 +11,7 @@ use common::Game;
 use loam_map::{Cell, CellBox, Chunk, ChunkPos, ColumnPos, WorldBounds, starter};
 use loam_runtime::{Blueprint, Event};
 use loam_server::SaveReport;
-use loam_store::{Commit, Origin, Reply, SaveFile, Store, StoreError};
+use loam_store::{Commit, Origin, SaveFile, Store, StoreError};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -242,7 +242,9 @@ fn a_save_that_is_moved_while_open_is_left_alone_until_it_is_back() {
 /// The layers of the column at the origin that are called damaged.
 fn damaged_layers(path: &Path) -> Vec<i32> {
     let file = SaveFile::open_to_read(path).unwrap();
-    let column = file.column_reader(Arc::new(starter::table()))(ColumnPos { x: 0, z: 0 }).unwrap();
+    let column =
+        file.main_world().column_reader(Arc::new(starter::table()))(ColumnPos { x: 0, z: 0 })
+            .unwrap();
     let chunks = column.decode(flat().bounds).into_iter().zip(column.layers.iter().rev());
     chunks.filter(|(stored, _)| stored.damage.is_some()).map(|(_, layer)| layer).collect()
 }
@@ -253,21 +255,19 @@ fn any_few_chunks_of_a_column_may_be_stored_and_only_a_lost_one_is_damage() {
     drop(Game::saved(&flat(), &path));
     let store_layers = |layers: &[i32]| {
         let (file, table) = (SaveFile::open(&path).unwrap(), Arc::new(starter::table()));
-        let generator = file.definition().generator.clone();
-        let (mut store, _) = Store::new(file, table.clone(), generator).unwrap();
+        let definition = file.definition().worlds[0].clone();
+        let (mut store, _) = Store::new(file, table.clone(), &definition.name).unwrap();
+        let mut changes = store.open_world(&definition).unwrap().0.changes();
         let chunk = |&layer: &i32| (ChunkPos(Cell::Y * layer), Chunk::AIR, Origin::Edited);
-        store.commit(Commit {
-            table,
-            chunks: layers.iter().map(chunk).collect(),
-            ..Commit::default()
-        });
-        assert!(matches!(store.wait(), Some((_, Reply::Committed(Ok(()))))));
+        changes.chunks.extend(layers.iter().map(chunk));
+        store.commit(Commit { table, worlds: vec![changes], ..Commit::default() });
+        assert!(matches!(store.wait(), Some((_, Ok(())))));
     };
     let run = |sql| Connection::open(&path).unwrap().execute_batch(sql).unwrap();
     store_layers(&[-3, 2]);
     assert_eq!(damaged_layers(&path), [0; 0]);
     // Released games wrote such gaps too, and no record of them.
-    run("DROP TABLE stored_layers");
+    run("DELETE FROM stored_layers");
     assert_eq!(damaged_layers(&path), [0; 0]);
     store_layers(&[-8]);
     store_layers(&[7]);

@@ -279,7 +279,7 @@ fn changed_world_data_names_and_seeds_are_noticed() {
 
     file.execute_batch("UPDATE blocks SET name = 'crick' WHERE name = 'brick'").unwrap();
     assert!(refusal(&path).contains("the name of block"));
-    file.execute_batch("UPDATE world SET seed = 1").unwrap();
+    file.execute_batch("UPDATE worlds SET seed = 1").unwrap();
     assert!(refusal(&path).contains("its seed"));
 }
 

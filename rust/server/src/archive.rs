@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use loam_map::{Area, Chunk, ChunkPos, Column, ColumnPos, Edit, Layers, Map};
-use loam_store::{Commit, Origin, StoredChunk};
+use loam_store::{Origin, StoredChunk, WorldChanges};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drops::Drops;
@@ -219,7 +219,7 @@ impl Archive {
     /// Moves all that it has into `commit`.
     pub fn hand_over(
         &mut self,
-        commit: &mut Commit,
+        commit: &mut WorldChanges,
         map: &Map,
         is_loading: impl Fn(ColumnPos) -> bool,
     ) {

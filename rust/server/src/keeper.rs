@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
-use loam_store::{Commit, Encoder, Origin, Reply, Store, StoredColumn, WorldData};
+use loam_store::{Commit, Origin, Reply, Store, StoreError, StoredColumn, WorldData, WorldStore};
 use rustc_hash::FxHashSet;
 
 use crate::archive::Archive;
@@ -20,6 +20,10 @@ pub struct Save {
     pub store: Store,
     /// What the game had stored in it by name.
     pub world_data: WorldData,
+    /// The world in the file.
+    pub world: WorldStore,
+    /// The world's own named records.
+    pub records: WorldData,
 }
 
 /// Numbers a commit. A later one has a higher number.
@@ -62,11 +66,12 @@ pub(crate) struct Keeper {
     pub unread: Vec<(u64, ColumnPos)>,
     /// With none, commits are made only on request.
     pub autosave_interval: Option<Duration>,
-    store: Option<Store>,
+    store: Option<WorldStore>,
+    file: Option<Store>,
     /// To be changed only through [`Self::set_world_data`].
     pub world_data: BTreeMap<String, BlockData>,
     /// More of that for the next commit, which is not kept here.
-    pub slow_data: Vec<(String, Encoder)>,
+    pub slow_data: Vec<(String, BlockData)>,
     unsaved_names: BTreeSet<String>,
     generated: Vec<(ChunkPos, Chunk, Origin)>,
     generated_columns: FxHashSet<ColumnPos>,
@@ -78,10 +83,18 @@ pub(crate) struct Keeper {
 
 impl Keeper {
     pub fn new(save: Option<Save>) -> Self {
-        let (store, world_data) = save.map(|save| (save.store, save.world_data)).unzip();
-        let WorldData { values, damaged } = world_data.unwrap_or_default();
-        let reports = damaged.into_iter().map(SaveReport::DamagedData).collect();
-        Self { store, world_data: values, reports, ..Self::default() }
+        let Some(Save { store, world_data, world, records }) = save else { return Self::default() };
+        let WorldData { mut values, damaged } = world_data;
+        values.extend(records.values.into_iter().map(|(name, it)| (format!("\0{name}"), it)));
+        let reports =
+            damaged.into_iter().chain(records.damaged).map(SaveReport::DamagedData).collect();
+        Self {
+            store: Some(world),
+            file: Some(store),
+            world_data: values,
+            reports,
+            ..Self::default()
+        }
     }
 
     pub fn has_save(&self) -> bool {
@@ -108,8 +121,8 @@ impl Keeper {
         // A script may not make the same chunks twice, so the read has to find the first ones.
         if self.generated_columns.contains(&position) || self.generated.len() >= MAX_UNSAVED_CHUNKS
         {
-            let only_new_land = self.begin_commit(map);
-            self.submit(only_new_land);
+            let chunks = self.take_generated();
+            self.store.as_mut()?.add_land(map.table().clone(), chunks);
         }
         let id = self.store.as_mut()?.read(position, layers);
         self.archive.begin_read(position, layers);
@@ -126,7 +139,7 @@ impl Keeper {
             return Ok(None);
         };
         loop {
-            match self.store.as_ref().and_then(Store::wait).ok_or(Unreadable)? {
+            match self.store.as_ref().and_then(WorldStore::wait).ok_or(Unreadable)? {
                 (id, Reply::Read(column)) if id == awaited => return Ok(Some(column)),
                 (id, reply) => {
                     self.take_reply(id, reply);
@@ -141,6 +154,9 @@ impl Keeper {
     pub fn next_arrival(&mut self) -> Option<(u64, StoredColumn)> {
         while let Some((id, reply)) = self.store.as_ref()?.poll() {
             self.take_reply(id, reply);
+        }
+        while let Some((id, outcome)) = self.file.as_ref()?.poll() {
+            self.take_outcome(id, outcome);
         }
         self.arrived.pop_front()
     }
@@ -213,48 +229,44 @@ impl Keeper {
         tiles: impl FnOnce() -> Vec<(TilePos, Tile)>,
         is_loading: impl Fn(ColumnPos) -> bool,
     ) -> Option<CommitId> {
-        self.store.as_ref()?;
-        let mut commit = Commit {
-            tiles: tiles(),
-            slow_data: std::mem::take(&mut self.slow_data),
-            ..self.begin_commit(map)
-        };
+        let mut changes = self.store.as_ref()?.changes();
+        (changes.tiles, changes.chunks) = (tiles(), self.take_generated());
+        changes.records = std::mem::take(&mut self.slow_data);
+        let mut commit = Commit { table: map.table().clone(), ..Commit::default() };
         for name in std::mem::take(&mut self.unsaved_names) {
             let value = self.world_data.get(&name).cloned().unwrap_or_default();
-            commit.world_data.push((name, value));
+            match name.strip_prefix('\0') {
+                Some(name) => changes.records.push((name.into(), value)),
+                None => commit.world_data.push((name, value)),
+            }
         }
-        self.archive.hand_over(&mut commit, map, is_loading);
-        self.submit(commit)
+        self.archive.hand_over(&mut changes, map, is_loading);
+        commit.worlds.push(changes);
+        self.unanswered_commits += 1;
+        Some(CommitId(self.file.as_mut()?.commit(commit)))
     }
 
     /// Waits for the disk until every commit is answered, and gives the last one's outcome.
     pub fn wait_for_commits(&mut self) -> Result<(), String> {
         let mut outcome = Ok(());
         while self.unanswered_commits > 0 {
-            let reply = self.store.as_ref().and_then(Store::wait);
-            let (id, reply) = reply.ok_or("the save's thread hit a bug in Loam")?;
-            if let Reply::Committed(result) = &reply {
-                outcome = result.as_ref().copied().map_err(ToString::to_string);
-            }
-            self.take_reply(id, reply);
+            let reply = self.file.as_ref().and_then(Store::wait);
+            let (id, result) = reply.ok_or("the save's thread hit a bug in Loam")?;
+            outcome = result.clone().map_err(|error| error.to_string());
+            self.take_outcome(id, result);
         }
         outcome
     }
 
-    /// With just the new chunks. On their own, they change no moment of the world.
-    fn begin_commit(&mut self, map: &Map) -> Commit {
+    fn take_generated(&mut self) -> Vec<(ChunkPos, Chunk, Origin)> {
         self.generated_columns.clear();
-        Commit {
-            table: map.table().clone(),
-            chunks: std::mem::take(&mut self.generated),
-            ..Commit::default()
-        }
+        std::mem::take(&mut self.generated)
     }
 
-    fn submit(&mut self, commit: Commit) -> Option<CommitId> {
-        let id = self.store.as_mut()?.commit(commit);
-        self.unanswered_commits += 1;
-        Some(CommitId(id))
+    fn take_outcome(&mut self, id: u64, outcome: Result<(), StoreError>) {
+        self.unanswered_commits -= 1;
+        let outcome = outcome.map_err(|error| error.to_string());
+        self.reports.push_back(SaveReport::Committed(CommitId(id), outcome));
     }
 
     fn take_reply(&mut self, id: u64, reply: Reply) {
@@ -267,11 +279,6 @@ impl Keeper {
             Reply::Tile(at, tile) => self.tile_replies.push_back(TileReply::Read(id, at, tile)),
             Reply::Surveyed(region, columns) => {
                 self.tile_replies.push_back(TileReply::Surveyed(region, columns))
-            }
-            Reply::Committed(outcome) => {
-                self.unanswered_commits -= 1;
-                let outcome = outcome.map_err(|error| error.to_string());
-                self.reports.push_back(SaveReport::Committed(CommitId(id), outcome));
             }
         }
     }

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use loam_map::{Chunk, ChunkPos, ColumnPos, Edit, Layers, WorldBounds};
+use loam_map::{Chunk, ColumnPos, Edit, Layers, WorldBounds};
 use zstd::bulk::{Compressor, Decompressor};
 
+use crate::block_numbers::BlockNumbers;
 use crate::edits::decode_edit;
-use crate::names::Names;
-use crate::rows::{Key, Row};
+use crate::key::{Key, WorldId};
+use crate::rows::ChunkRows;
 
 const ZSTD_LEVEL: i32 = 3;
 /// Above a chunk whose every cell has the most data.
@@ -24,9 +25,10 @@ pub struct StoredColumn {
     pub position: ColumnPos,
     /// The layers.
     pub layers: Layers,
+    pub(crate) world: WorldId,
     /// The highest first.
-    pub(crate) rows: Vec<Row>,
-    pub(crate) names: Arc<Names>,
+    pub(crate) rows: Vec<ChunkRows>,
+    pub(crate) numbers: Arc<BlockNumbers>,
 }
 
 /// What the file knows of one chunk.
@@ -34,38 +36,44 @@ pub struct StoredColumn {
 pub struct StoredChunk {
     /// `None` if it was never stored, or cannot be read.
     pub chunk: Option<Chunk>,
-    /// Whether that is no longer as a generator made it.
+    /// Whether the chunk is no longer as a generator made it.
     pub is_edited: bool,
-    /// To be applied to it, or to what the generator gives, in order.
+    /// Edits to apply to the chunk, or to what the generator gives, in order.
     pub edits: Vec<Edit>,
     /// Why the chunk or some of its edits cannot be read.
     pub damage: Option<String>,
 }
 
 impl StoredColumn {
-    /// Its chunks, the highest first.
+    /// Decodes the chunks, the highest first.
     pub fn decode(&self, bounds: WorldBounds) -> Vec<StoredChunk> {
-        let positions = self.layers.iter().rev().map(|layer| self.position.chunk(layer));
+        let keys =
+            self.layers.iter().rev().map(|layer| Key::of(self.world, self.position.chunk(layer)));
         self.rows
             .iter()
-            .zip(positions)
-            .map(|(row, at)| decode_row(row, at, bounds, &self.names))
+            .zip(keys)
+            .map(|(row, key)| decode_row(row, key, bounds, &self.numbers))
             .collect()
     }
 }
 
-fn decode_row(row: &Row, position: ChunkPos, bounds: WorldBounds, names: &Names) -> StoredChunk {
-    let (key, mut damage) = (Key::of(position), row.error.clone());
+fn decode_row(
+    row: &ChunkRows,
+    key: Key,
+    bounds: WorldBounds,
+    numbers: &BlockNumbers,
+) -> StoredChunk {
+    let mut damage = row.error.clone();
     let mut sound = |bytes| {
         let payload = unseal(key, bytes);
         damage =
             damage.take().or_else(|| payload.is_none().then(|| "its checksum is wrong".into()));
         payload
     };
-    let chunk = row.chunk.as_deref().and_then(&mut sound).map(|it| decode_chunk(it, names));
-    let is_possible = |edit: &Edit| edit.check(bounds, &names.table).is_ok();
+    let chunk = row.chunk.as_deref().and_then(&mut sound).map(|it| decode_chunk(it, numbers));
+    let is_possible = |edit: &Edit| edit.check(bounds, &numbers.table).is_ok();
     let edits = row.edits.iter().filter_map(|bytes| sound(bytes));
-    let edits: Vec<_> = edits.map(|it| decode_edit(it, names).filter(is_possible)).collect();
+    let edits: Vec<_> = edits.map(|it| decode_edit(it, numbers).filter(is_possible)).collect();
     if matches!(chunk, Some(None)) || edits.contains(&None) {
         damage.get_or_insert_with(|| "its bytes make no sense".into());
     }
@@ -77,16 +85,16 @@ fn decode_row(row: &Row, position: ChunkPos, bounds: WorldBounds, names: &Names)
     }
 }
 
-pub(crate) fn encode_chunk(key: Key, chunk: &Chunk, names: &Names) -> Vec<u8> {
+pub(crate) fn encode_chunk(key: Key, chunk: &Chunk, numbers: &BlockNumbers) -> Vec<u8> {
     let mut plain = Vec::new();
-    chunk.write(&mut plain, |block| names.to_file(block));
+    chunk.write(&mut plain, |block| numbers.to_file(block));
     if chunk.as_uniform().is_some() { seal(key, PLAIN, &plain) } else { seal_packed(key, &plain) }
 }
 
-fn decode_chunk(payload: &[u8], names: &Names) -> Option<Chunk> {
+fn decode_chunk(payload: &[u8], numbers: &BlockNumbers) -> Option<Chunk> {
     let plain = unpack(payload, MAX_CHUNK_BYTES)?;
     let mut rest = &*plain;
-    Chunk::read(&mut rest, |block| names.to_world(block)).filter(|_| rest.is_empty())
+    Chunk::read(&mut rest, |block| numbers.to_world(block)).filter(|_| rest.is_empty())
 }
 
 /// A row of `plain`, compressed if that can be done.
@@ -97,7 +105,7 @@ pub(crate) fn seal_packed(key: Key, plain: &[u8]) -> Vec<u8> {
     }
 }
 
-/// The reverse, once the row is unsealed.
+/// Gives back what [`seal_packed`] was given, from the unsealed row.
 pub(crate) fn unpack(payload: &[u8], max_bytes: u64) -> Option<Cow<'_, [u8]>> {
     match payload.split_first()? {
         (&PLAIN, plain) => Some(plain.into()),
@@ -122,7 +130,7 @@ fn decompress(frame: &[u8], max_bytes: u64) -> Option<Vec<u8>> {
     DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(frame, size)).ok()
 }
 
-/// The key counts too, so that a sound row in the wrong place is caught.
+/// Makes a row of `body`. The checksum covers the key too, so that a sound row in the wrong place is caught.
 pub(crate) fn seal(key: Key, kind: u8, body: &[u8]) -> Vec<u8> {
     let sum = checksum(&[&key.0.to_le_bytes(), &[kind], body]);
     [&sum.to_le_bytes()[..], &[kind], body].concat()

@@ -20,7 +20,7 @@ use crate::{FORMAT, StoreError, side_files};
 /// SQLite's mark of whose file it is.
 const APPLICATION_ID: [u8; 4] = *b"Loam";
 /// How long to wait out another program's transaction.
-const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
+pub(crate) const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 /// SQLite's default, which has to be given because the header's own field holds the stamp.
 const CACHE_SIZE: &str = "PRAGMA cache_size = -2000";
 
@@ -31,11 +31,13 @@ pub(crate) struct Database {
     pub real_path: PathBuf,
     /// After the connection, since closing it drops SQLite's locks.
     file: StampedFile,
-    /// The one in the header.
+    /// The stamp in the header.
     stamp: u32,
-    /// That of a transaction that is in the file, until it is in the header.
+    /// The stamp of a transaction that is in the file, until it is in the header.
     next_stamp: Cell<Option<u32>>,
     is_known_readable: Cell<bool>,
+    /// Whether SQLite's own pages are sound, once that has been checked.
+    has_sound_pages: Cell<Option<bool>>,
 }
 
 impl Database {
@@ -63,15 +65,19 @@ impl Database {
             stamp: header.stamp(),
             next_stamp: Cell::new(None),
             is_known_readable: Cell::new(false),
+            has_sound_pages: Cell::new(None),
         };
-        // The header may be older than a write-ahead log.
-        let format = database.read(|sql| {
+        database.read(|sql| {
             sql.execute_batch(CACHE_SIZE)?;
-            sql.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?;
-            Ok(sql.pragma_query_value(None, "user_version", |row| row.get(0))?)
+            Ok(sql.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")?)
         })?;
-        check_format(path, format)?;
+        // The header may be older than a write-ahead log.
+        check_format(path, database.format()?)?;
         Ok(database)
+    }
+
+    pub fn format(&self) -> Result<u32, StoreError> {
+        self.read(|sql| Ok(sql.pragma_query_value(None, "user_version", |row| row.get(0))?))
     }
 
     /// Runs `query`, and gives [`StoreError::Damaged`] only if the file's bytes are at fault.
@@ -99,6 +105,35 @@ impl Database {
             return Ok(());
         }
         self.file.read_through().during("read", &self.path)
+    }
+
+    /// What SQLite finds wrong with the file's own structure.
+    pub fn structural_damage(&self) -> Result<Vec<String>, StoreError> {
+        let check = || {
+            self.read(|sql| {
+                let mut query = sql.prepare("PRAGMA integrity_check")?;
+                let findings = query.query_map([], |row| row.get::<_, String>(0))?;
+                let findings = findings.filter(|it| !matches!(it.as_deref(), Ok("ok")));
+                Ok(findings.collect::<Result<Vec<_>, _>>()?)
+            })
+        };
+        let mut findings = check();
+        if findings.as_ref().is_ok_and(|findings| !findings.is_empty()) {
+            // SQLite lists the pages that the drive failed to read among the damaged ones.
+            findings = self.check_readable().and_then(|()| check());
+        }
+        match findings {
+            Err(StoreError::Damaged(_, cause)) => Ok(vec![cause]),
+            outcome => outcome,
+        }
+    }
+
+    /// Whether there is no structural damage. The first call reads the whole file.
+    pub fn has_sound_pages(&self) -> Result<bool, StoreError> {
+        if self.has_sound_pages.get().is_none() {
+            self.has_sound_pages.set(Some(self.structural_damage()?.is_empty()));
+        }
+        Ok(self.has_sound_pages.get() == Some(true))
     }
 
     /// Goes on with a private copy, which SQLite deletes however the process ends.
@@ -157,6 +192,7 @@ impl Database {
 
     /// Replaces all its pages with those of the closed database at `draft`, in one transaction.
     pub fn replace_with(&mut self, draft: &Path) -> Result<(), Failure> {
+        self.has_sound_pages.set(None);
         // After a crash, the journal is known by this stamp whichever header the file then has.
         StampedFile::open(draft)?.write_stamp(self.stamp)?;
         let draft = connect(draft, OpenFlags::empty())?;
@@ -181,7 +217,7 @@ impl Database {
         if self.next_stamp.get().is_none() && self.file.is_stamped()? {
             return Ok(());
         }
-        // It rolls an interrupted commit back, and keeps other programs from writing.
+        // Taking the lock rolls an interrupted commit back, and keeps other programs from writing.
         let _write_lock = Transaction::new_unchecked(&self.sql, TransactionBehavior::Immediate)?;
         match self.next_stamp.get() {
             Some(stamp) => {

@@ -7,17 +7,22 @@ use loam_map::{
     Block, Brush, BrushMode, BrushShape, Cell, CellBox, ChunkPos, Edit, Piece, Stroke, WorldBounds,
 };
 
+use crate::block_numbers::BlockNumbers;
 use crate::codec::seal;
-use crate::names::Names;
-use crate::rows::Key;
+use crate::key::{Key, WorldId};
 
 const SHAPES: [BrushShape; 3] = [BrushShape::Sphere, BrushShape::Box, BrushShape::Cylinder];
 
 /// `None` if the edit does nothing to the chunk at `position`.
-pub(crate) fn encode_edit(position: ChunkPos, edit: &Edit, names: &Names) -> Option<Vec<u8>> {
-    let saved = |block: Block| u32::from(names.to_file(block)) as i32;
+pub(crate) fn encode_edit(
+    world: WorldId,
+    position: ChunkPos,
+    edit: &Edit,
+    numbers: &BlockNumbers,
+) -> Option<Vec<u8>> {
+    let saved = |block: Block| u32::from(numbers.to_file(block)) as i32;
     let mut bytes = Vec::new();
-    let (kind, cell, words) = match edit.part_in(position, &names.table)? {
+    let (kind, cell, words) = match edit.part_in(position, &numbers.table)? {
         Edit::Block { cell, block } => (0, cell, vec![saved(block)]),
         Edit::Level { cell, level } => (1, cell, vec![level.into()]),
         Edit::Box { cells, block } => {
@@ -47,24 +52,24 @@ pub(crate) fn encode_edit(position: ChunkPos, edit: &Edit, names: &Names) -> Opt
                 saved(brush.block()?),
             ];
             let replaced =
-                brush.replaced().iter().filter_map(|&id| Some(names.id_in_file(id)?.0.into()));
+                brush.replaced().iter().filter_map(|&id| Some(numbers.id_in_file(id)?.0.into()));
             (5, from, words.into_iter().chain(replaced).collect())
         }
         Edit::Paste { volume: patch, .. } | Edit::Patch(patch) => {
-            patch.piece(position)?.write(&mut bytes, |block| names.to_file(block));
+            patch.piece(position)?.write(&mut bytes, |block| numbers.to_file(block));
             (6, position.origin(), Vec::new())
         }
     };
     let words = cell.to_array().into_iter().chain(words).flat_map(i32::to_le_bytes);
-    Some(seal(Key::of(position), kind, &words.chain(bytes).collect::<Vec<u8>>()))
+    Some(seal(Key::of(world, position), kind, &words.chain(bytes).collect::<Vec<u8>>()))
 }
 
-pub(crate) fn decode_edit(payload: &[u8], names: &Names) -> Option<Edit> {
+pub(crate) fn decode_edit(payload: &[u8], numbers: &BlockNumbers) -> Option<Edit> {
     let (&kind, rest) = payload.split_first()?;
     let words: Vec<i32> = rest.as_chunks().0.iter().map(|&word| i32::from_le_bytes(word)).collect();
     let (&cell, words) = words.split_first_chunk()?;
     let (cell, mut bytes) = (Cell::from(cell), &rest[size_of::<Cell>()..]);
-    let block = |word: i32| names.to_world(Block::try_from(word as u32).ok()?);
+    let block = |word: i32| numbers.to_world(Block::try_from(word as u32).ok()?);
     Some(match (kind, words) {
         (0, &[saved]) => Edit::Block { cell, block: block(saved)? },
         (1, &[level]) => Edit::Level { cell, level: level.try_into().ok()? },
@@ -89,7 +94,7 @@ pub(crate) fn decode_edit(payload: &[u8], names: &Names) -> Option<Edit> {
             Edit::Stroke(Arc::new(Stroke { brush, from: cell, to: Cell::new(x, y, z) }))
         }
         (6, _) if cell.as_i64vec3().abs().max_element() <= WorldBounds::REACH.into() => {
-            let piece = Piece::read(&mut bytes, |block| names.to_world(block));
+            let piece = Piece::read(&mut bytes, |block| numbers.to_world(block));
             Edit::of_piece(ChunkPos::of(cell), piece.filter(|_| bytes.is_empty())?)
         }
         _ => return None,

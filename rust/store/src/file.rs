@@ -1,6 +1,5 @@
 //! Making and opening a save.
 
-use std::cell::Cell;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,66 +7,62 @@ use std::sync::Arc;
 use loam_map::{BlockTable, BlockType};
 use rusqlite::{Connection, OpenFlags};
 
+use crate::block_numbers::BlockNumbers;
 use crate::database::{Database, connect, copy_pages, mark_as_save};
+use crate::definition::{check_worlds, write_worlds};
 use crate::disk::{self, beside};
 use crate::error::{Context, Failure};
 use crate::lock::Lock;
-use crate::names::Names;
 use crate::stamp::StampedFile;
-use crate::{Definition, StoreError, side_files, stored_layers, tiles};
+use crate::{Definition, StoreError, migration, side_files};
 
 /// The format that is written, and the newest that is read.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;
+pub(crate) const SCHEMA: &str = include_str!("schema.sql");
 
 /// An open save. Its calls wait for the disk, so a game hands it to a [`Store`](crate::Store).
 pub struct SaveFile {
     pub(crate) database: Database,
     pub(crate) saved_names: Vec<String>,
-    /// Whether SQLite's own pages are sound, once that has been checked.
-    pub(crate) has_sound_pages: Cell<Option<bool>>,
-    definition: Definition,
+    pub(crate) definition: Definition,
     /// After the database, so that it is released last.
-    lock: Option<Lock>,
+    _lock: Option<Lock>,
 }
 
 impl SaveFile {
-    /// Opens it as its one writer. A file that is refused is not changed in any way.
+    /// Opens a save as its one writer, and brings an older one to the present format. A file that is
+    /// refused is not changed in any way.
     pub fn open(path: &Path) -> Result<Self, StoreError> {
         check_exists(path)?;
         let lock = Lock::for_writer(path)?;
-        Self::new(Database::open(path)?, Some(lock))
+        let mut database = Database::open(path)?;
+        migration::migrate(&mut database)?;
+        Self::new(database, Some(lock))
     }
 
-    /// Opens it to be read, which is safe while a game has it open. All reads see the one commit
-    /// that was the last. The game's next commit waits until this is dropped.
+    /// Opens a save of any format to be read, which changes nothing and is safe while a game has it
+    /// open. All reads see the one commit that was the last. The game's next commit waits until
+    /// this is dropped.
     pub fn open_to_read(path: &Path) -> Result<Self, StoreError> {
-        check_exists(path)?;
-        let lock = Lock::for_reader(path);
-        let database = Database::open(path)?;
-        database.sql.execute_batch("PRAGMA query_only = ON; BEGIN").during("opened", path)?;
-        Self::new(database, lock)
+        Self::open_reader(path, false)
     }
 
-    /// As [`Self::open_to_read`], for work that takes long. If a game has the save open, it reads a
-    /// temporary copy, so that the game's commits wait only while that is made.
+    /// Opens a save to be read by work that takes long. If a game has it open, a temporary copy is
+    /// read, so that the game's commits wait only while that is made.
     pub fn open_to_read_slowly(path: &Path) -> Result<Self, StoreError> {
-        let mut file = Self::open_to_read(path)?;
-        if Lock::may_have_writer(path) {
-            file.database.detach().during("copied to the temporary folder", path)?;
-            file.lock = None;
-        }
-        Ok(file)
+        Self::open_reader(path, true)
     }
 
     /// Makes a save with no chunks, and any folders that it needs. It appears whole or not at all.
     pub fn create(path: &Path, definition: &Definition) -> Result<Self, StoreError> {
+        check_worlds(&definition.worlds, path)?;
         fs::create_dir_all(path.parent().unwrap_or(path)).during("created", path)?;
         let lock = Lock::for_writer(path)?;
-        write_new(path, |draft| write_empty_world(draft, definition))?;
+        write_new(path, |draft| write_empty_save(draft, definition))?;
         Self::new(Database::open(path)?, Some(lock))
     }
 
-    /// Which world it is.
+    /// The save's worlds and block types.
     pub fn definition(&self) -> &Definition {
         &self.definition
     }
@@ -82,20 +77,37 @@ impl SaveFile {
         Ok(library)
     }
 
-    /// Copies it, page for page, to a new file.
+    /// Copies the save, page for page, to a new file.
     pub fn back_up(&self, copy: &Path) -> Result<(), StoreError> {
-        write_new(copy, |draft| Ok(copy_pages(&self.database.sql, draft)?))
+        back_up(&self.database, copy)
+    }
+
+    fn open_reader(path: &Path, is_slow: bool) -> Result<Self, StoreError> {
+        check_exists(path)?;
+        let mut lock = Lock::for_reader(path);
+        let mut database = Database::open(path)?;
+        database.sql.execute_batch("BEGIN").during("opened", path)?;
+        if is_slow && Lock::may_have_writer(path) {
+            database.detach().during("copied to the temporary folder", path)?;
+            lock = None;
+        }
+        migration::migrate_temporarily(&database)?;
+        database.sql.execute_batch("PRAGMA query_only = ON").during("opened", path)?;
+        Self::new(database, lock)
     }
 
     fn new(database: Database, lock: Option<Lock>) -> Result<Self, StoreError> {
         Ok(Self {
             definition: database.read(Definition::read)?,
-            saved_names: database.read(Names::read_saved)?,
-            has_sound_pages: Cell::new(None),
+            saved_names: database.read(BlockNumbers::read_saved)?,
             database,
-            lock,
+            _lock: lock,
         })
     }
+}
+
+pub(crate) fn back_up(database: &Database, copy: &Path) -> Result<(), StoreError> {
+    write_new(copy, |draft| Ok(copy_pages(&database.sql, draft)?))
 }
 
 fn check_exists(path: &Path) -> Result<(), StoreError> {
@@ -144,24 +156,17 @@ pub(crate) fn write_draft(
     write(&mut draft)
 }
 
-fn write_empty_world(draft: &mut Connection, definition: &Definition) -> Result<(), Failure> {
+fn write_empty_save(draft: &mut Connection, definition: &Definition) -> Result<(), Failure> {
     let transaction = draft.transaction()?;
     create_tables(&transaction)?;
-    definition.write(&transaction)?;
+    write_worlds(&transaction, &definition.worlds)?;
     let table = BlockTable::new(definition.blocks.iter().cloned())?;
-    Names::new(Vec::new(), Arc::new(table)).write(&transaction)?;
+    BlockNumbers::new(Vec::new(), Arc::new(table)).write(&transaction)?;
     Ok(transaction.commit()?)
 }
 
 pub(crate) fn create_tables(database: &Connection) -> rusqlite::Result<()> {
     mark_as_save(database)?;
-    database.execute_batch(include_str!("schema.sql"))?;
-    upgrade(database)
-}
-
-/// Brings a file of any earlier format to the present one.
-pub(crate) fn upgrade(database: &Connection) -> rusqlite::Result<()> {
-    database.execute_batch(tiles::SCHEMA)?;
-    database.execute_batch(stored_layers::SCHEMA)?;
+    database.execute_batch(SCHEMA)?;
     database.pragma_update(None, "user_version", FORMAT)
 }

@@ -3,10 +3,13 @@
 //! This crate stores what it is handed, a whole [`Commit`] or none of it. It never decides what or
 //! when to save, and never generates a chunk.
 //!
-//! Read [`SaveFile`] first, and then [`Store`], which writes one from its own thread.
-//! `database.rs` has the order of steps that keeps the file whole.
+//! Read [`SaveFile`] first, then [`Store`], which writes one from its own thread, and then
+//! [`WorldStore`], which reads one of its worlds. `database.rs` has the order of steps that keeps
+//! the file whole.
 
+mod block_numbers;
 mod codec;
+mod commit;
 mod database;
 mod definition;
 mod disk;
@@ -15,8 +18,11 @@ mod error;
 mod file;
 #[doc(hidden)]
 pub mod fuzzing;
+mod inspection;
+mod key;
 mod lock;
-mod names;
+mod migration;
+mod players;
 mod repair;
 mod rows;
 mod service;
@@ -24,16 +30,20 @@ mod side_files;
 mod stamp;
 mod store;
 mod stored_layers;
-mod survey;
 mod tiles;
-mod world_data;
+mod unwritten;
+mod values;
+mod world_store;
 mod writer;
 
 pub use codec::{StoredChunk, StoredColumn};
-pub use definition::Definition;
+pub use commit::{Commit, Origin, WorldChanges};
+pub use definition::{Definition, WorldDefinition};
 pub use error::StoreError;
 pub use file::{FORMAT, SaveFile};
-pub use store::{Reply, Store};
-pub use survey::Summary;
-pub use world_data::WorldData;
-pub use writer::{Commit, Encoder, Origin};
+pub use inspection::{SavedGame, SavedWorld, Summary, WorldSummary};
+pub use key::MAX_WORLDS;
+pub use players::SavedPlayer;
+pub use store::Store;
+pub use values::WorldData;
+pub use world_store::{Reply, WorldStore};

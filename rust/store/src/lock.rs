@@ -11,9 +11,9 @@ use crate::StoreError;
 use crate::disk::{self, beside};
 use crate::error::Context;
 
-/// Its holder is the save's one writer.
+/// The holder of this lock is the save's one writer.
 const WRITER_SUFFIX: &str = "-lock";
-/// A commit holds it alone, and readers share it.
+/// A commit holds this lock alone, and readers share it.
 const COMMIT_SUFFIX: &str = "-busy";
 
 /// The system's lock on a file beside the save, which ends with the process however that ends.

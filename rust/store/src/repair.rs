@@ -3,58 +3,82 @@
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
+use crate::block_numbers::BlockNumbers;
+use crate::database::{Database, mark_as_save};
+use crate::definition::write_worlds;
 use crate::disk::{self, beside};
 use crate::error::{Failure, is_damage};
-use crate::file::{create_tables, write_draft};
-use crate::names::Names;
-use crate::{SaveFile, stored_layers};
+use crate::file::{back_up, create_tables, write_draft};
+use crate::key::WorldId;
+use crate::{WorldDefinition, stored_layers};
 
-/// `world` and `blocks` were checked as the file opened and are written afresh, and `tiles` can
+/// `worlds` and `blocks` were checked as the file opened and are written afresh, and `tiles` can
 /// be made again.
-const TABLES: [&str; 7] =
-    ["generators", "chunks", "columns", "stored_layers", "edits", "world_data", "damaged"];
+const SALVAGED_TABLES: [&str; 9] = [
+    "generators",
+    "chunks",
+    "columns",
+    "stored_layers",
+    "edits",
+    "world_data",
+    "players",
+    "world_records",
+    "damaged",
+];
 
-impl SaveFile {
-    /// Keeps a copy of the file as it is, and then replaces its contents, in one transaction, with
-    /// every row that can still be read, and with `names`.
-    pub(crate) fn repair(&mut self, names: &Names) -> Result<(), Failure> {
-        // What the drive fails to read would be left behind as if it were damaged.
-        self.database.check_readable()?;
-        let path = self.database.real_path.clone();
-        let mut copies = (1u32..).map(|number| beside(&path, &format!("-damaged-{number}")));
-        let copy = copies.find(|name| !name.exists()).ok_or("no name is free for a copy")?;
-        self.back_up(&copy)?;
-
-        let draft = beside(&path, "-repair");
-        let rebuilt = write_draft(&draft, |draft| self.rebuild(draft, names));
-        let outcome = rebuilt.and_then(|()| self.database.replace_with(&draft));
-        let _ = disk::remove(&draft);
-        self.has_sound_pages.set(None);
-        if outcome.is_err() && self.has_sound_pages().is_ok_and(|is_sound| !is_sound) {
-            // Nothing was replaced, and each new try would leave another copy.
-            let _ = disk::remove(&copy);
-        }
-        outcome
-    }
-
-    fn rebuild(&self, draft: &mut Connection, names: &Names) -> Result<(), Failure> {
-        // In one transaction, so that no other program's lock can pass for a damaged stretch.
-        let (from, to) = (&self.database.sql.unchecked_transaction()?, draft.transaction()?);
-        create_tables(&to)?;
-        for table in TABLES {
+/// Replaces the file's contents with every row that can still be read, and with `worlds` and `numbers`.
+pub(crate) fn repair(
+    database: &mut Database,
+    worlds: &[WorldDefinition],
+    numbers: &BlockNumbers,
+) -> Result<(), Failure> {
+    replace_contents(database, |from, to| {
+        create_tables(to)?;
+        for table in SALVAGED_TABLES {
             if from.prepare("SELECT 1 FROM pragma_table_list(?)")?.exists([table])? {
-                salvage(from, &to, table)?;
+                salvage(from, to, table)?;
             }
         }
-        stored_layers::record_unrecorded(&to, self.definition().bounds.layers())?;
-        self.definition().write(&to)?;
-        names.write(&to)?;
+        for (id, world) in (0..).map(WorldId).zip(worlds) {
+            stored_layers::record_unrecorded(to, id, world.bounds.layers())?;
+        }
+        write_worlds(to, worlds)?;
+        Ok(numbers.write(to)?)
+    })
+}
+
+/// Keeps a copy of the file as it is, has `fill` fill an empty database from it, and makes that the
+/// file's contents in one transaction.
+pub(crate) fn replace_contents(
+    database: &mut Database,
+    fill: impl FnOnce(&Connection, &Connection) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    // What the drive fails to read would be left behind as if it were damaged.
+    database.check_readable()?;
+    let path = database.real_path.clone();
+    let mut copies = (1u32..).map(|number| beside(&path, &format!("-damaged-{number}")));
+    let copy = copies.find(|name| !name.exists()).ok_or("no name is free for a copy")?;
+    back_up(database, &copy)?;
+
+    let draft = beside(&path, "-repair");
+    let rebuilt = write_draft(&draft, |draft| {
+        // In one transaction, so that no other program's lock can pass for a damaged stretch.
+        let (from, to) = (database.sql.unchecked_transaction()?, draft.transaction()?);
+        mark_as_save(&to)?;
+        fill(&from, &to)?;
         Ok(to.commit()?)
+    });
+    let outcome = rebuilt.and_then(|()| database.replace_with(&draft));
+    let _ = disk::remove(&draft);
+    if outcome.is_err() && database.structural_damage().is_ok_and(|damage| !damage.is_empty()) {
+        // Nothing was replaced, and each new try would leave another copy.
+        let _ = disk::remove(&copy);
     }
+    outcome
 }
 
 /// Copies the rows of `table` in order, stepping over the stretches that cannot be read.
-fn salvage(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<()> {
+pub(crate) fn salvage(from: &Connection, to: &Connection, table: &str) -> rusqlite::Result<()> {
     let mut select = from.prepare(&format!("SELECT rowid, * FROM {table} WHERE rowid >= ?"))?;
     let width = select.column_count() - 1;
     let mut insert = to.prepare(&format!(

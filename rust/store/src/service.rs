@@ -1,33 +1,47 @@
 //! The store's thread: it answers requests in order, and waits out other programs.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use loam_map::{ColumnPos, Layers, TilePos};
 
+use crate::key::WorldId;
+use crate::world_store::{ReplyAddress, ReplySender};
 use crate::writer::Writer;
-use crate::{Commit, Reply, StoreError};
+use crate::{Commit, Reply, StoreError, WorldData, WorldDefinition};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a commit waits for a `loam` command, such as the backup of a large save.
 const READER_PATIENCE: Duration = Duration::from_secs(60);
-/// How long it waits for any other program, and how long reads may fail before that is told.
+/// How long a commit waits for any other program, and how long reads may fail before that is told.
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(crate) enum Request {
-    Read(ColumnPos, Layers),
-    ReadTile(TilePos),
-    Survey(TilePos),
-    Commit(Commit),
+    OpenWorld {
+        id: WorldId,
+        definition: WorldDefinition,
+        replies: Arc<ReplySender>,
+        answer: Sender<Result<WorldData, StoreError>>,
+    },
+    Read(ReplyAddress, ColumnPos, Layers),
+    ReadTile(ReplyAddress, TilePos),
+    Survey(ReplyAddress, TilePos),
+    /// With the number of its outcome, if anyone awaits that.
+    Commit(Option<u64>, Commit),
+    Close,
 }
 
 pub(crate) struct Service {
     writer: Writer,
-    replies: Sender<(u64, Reply)>,
+    outcomes: Sender<(u64, Result<(), StoreError>)>,
+    /// Keeps each open world's queue of replies alive.
+    reply_senders: BTreeMap<WorldId, Arc<ReplySender>>,
     /// The commits that are not written yet, with when each came. Reads go on meanwhile.
-    commits: Vec<(u64, Instant)>,
+    commits: Vec<(Option<u64>, Instant)>,
     /// The surveys that could not be read yet.
-    surveys: Vec<(u64, TilePos)>,
+    surveys: Vec<(ReplyAddress, TilePos)>,
     /// Whether one of the commits has not been tried. Those that queue up are written as one.
     has_new_commit: bool,
     tried_at: Instant,
@@ -42,13 +56,14 @@ struct Outage {
 }
 
 impl Service {
-    pub fn new(writer: Writer, replies: Sender<(u64, Reply)>) -> Self {
-        let (commits, surveys, has_new_commit, outage) = Default::default();
-        Self { writer, replies, commits, surveys, has_new_commit, tried_at: Instant::now(), outage }
+    pub fn new(writer: Writer, outcomes: Sender<(u64, Result<(), StoreError>)>) -> Self {
+        let (reply_senders, commits, surveys, has_new_commit, outage) = Default::default();
+        let tried_at = Instant::now();
+        Self { writer, outcomes, reply_senders, commits, surveys, has_new_commit, tried_at, outage }
     }
 
-    /// Returns once no more requests can come, and every commit is answered.
-    pub fn run(mut self, requests: Receiver<(u64, Request)>) {
+    /// Returns once it is told to close, and every commit is answered.
+    pub fn run(mut self, requests: Receiver<Request>) {
         loop {
             let timeout = match (self.has_new_commit, &self.commits[..], &self.surveys[..]) {
                 (true, ..) => Duration::ZERO,
@@ -56,9 +71,9 @@ impl Service {
                 _ => RETRY_INTERVAL,
             };
             match requests.recv_timeout(timeout) {
-                Ok((id, request)) => self.serve(id, request),
+                Ok(Request::Close) | Err(RecvTimeoutError::Disconnected) => break,
+                Ok(request) => self.serve(request),
                 Err(RecvTimeoutError::Timeout) => self.try_waiting(),
-                Err(RecvTimeoutError::Disconnected) => break,
             }
             if self.tried_at.elapsed() >= RETRY_INTERVAL && timeout != Duration::MAX {
                 self.try_waiting();
@@ -73,35 +88,55 @@ impl Service {
 
     fn try_waiting(&mut self) {
         self.try_commits();
-        for (id, region) in std::mem::take(&mut self.surveys) {
-            self.try_survey(id, region);
+        for (address, region) in std::mem::take(&mut self.surveys) {
+            self.try_survey(address, region);
         }
         self.tried_at = Instant::now();
     }
 
-    fn serve(&mut self, id: u64, request: Request) {
+    fn serve(&mut self, request: Request) {
         match request {
-            Request::Read(position, layers) => {
-                let reply = match self.writer.read(position, layers) {
+            Request::OpenWorld { id, definition, replies, answer } => {
+                // Land that waits to be written came from the world's last generator.
+                self.try_commits();
+                let is_new = !self.writer.has_world(id);
+                let records = self.writer.open_world(id, definition);
+                if records.is_ok() {
+                    self.reply_senders.insert(id, replies);
+                    if is_new {
+                        self.queue_commit(None);
+                    }
+                }
+                // The store waits for this.
+                let _ = answer.send(records);
+            }
+            Request::Read(address, position, layers) => {
+                let reply = match self.writer.read(address.world, position, layers) {
                     Ok(column) => Reply::Read(column),
                     Err(error) => Reply::Unread(position, self.note_failed_read(error)),
                 };
-                self.reply(id, reply);
+                address.send(reply);
             }
-            Request::ReadTile(position) => {
+            Request::ReadTile(address, position) => {
                 // Tiles are read only from the file.
                 if self.has_new_commit {
                     self.try_commits();
                 }
-                self.reply(id, Reply::Tile(position, self.writer.read_tile(position)));
+                let tile = self.writer.read_tile(address.world, position);
+                address.send(Reply::Tile(position, tile));
             }
-            Request::Survey(region) => self.try_survey(id, region),
-            Request::Commit(commit) => {
+            Request::Survey(address, region) => self.try_survey(address, region),
+            Request::Commit(id, commit) => {
                 self.writer.take_in(commit);
-                self.commits.push((id, Instant::now()));
-                self.has_new_commit = true;
+                self.queue_commit(id);
             }
+            Request::Close => {}
         }
+    }
+
+    fn queue_commit(&mut self, id: Option<u64>) {
+        self.commits.push((id, Instant::now()));
+        self.has_new_commit = true;
     }
 
     fn try_commits(&mut self) {
@@ -114,16 +149,17 @@ impl Service {
             _ => Duration::ZERO,
         };
         if first_came_at.elapsed() >= patience {
-            for (id, _) in std::mem::take(&mut self.commits) {
-                self.reply(id, Reply::Committed(outcome.clone()));
+            for id in self.commits.drain(..).filter_map(|(id, _)| id) {
+                // The receiver lives until this thread is joined.
+                let _ = self.outcomes.send((id, outcome.clone()));
             }
         }
     }
 
-    fn try_survey(&mut self, id: u64, region: TilePos) {
-        match self.writer.changed_columns(region) {
-            Ok(columns) => self.reply(id, Reply::Surveyed(region, columns)),
-            Err(_) => self.surveys.push((id, region)),
+    fn try_survey(&mut self, address: ReplyAddress, region: TilePos) {
+        match self.writer.changed_columns(address.world, region) {
+            Ok(columns) => address.send(Reply::Surveyed(region, columns)),
+            Err(_) => self.surveys.push((address, region)),
         }
     }
 
@@ -137,10 +173,5 @@ impl Service {
         let is_news = !outage.is_told && now - outage.began_at >= LOCK_PATIENCE;
         outage.is_told |= is_news;
         is_news.then_some(error)
-    }
-
-    fn reply(&self, id: u64, reply: Reply) {
-        // The receiver lives until this thread is joined.
-        let _ = self.replies.send((id, reply));
     }
 }

@@ -30,7 +30,7 @@ pub(crate) fn has_own_journal(save: &Path, header: &Header) -> io::Result<bool> 
     })
 }
 
-/// Removes those that cannot belong to the save with this header.
+/// Removes the side files that cannot belong to the save with this header.
 pub(crate) fn remove_stale(save: &Path, header: &Header, has_own_journal: bool) -> io::Result<()> {
     // SQLite ignores an empty one, and another program may be about to fill it.
     let journal = beside(save, JOURNAL);
@@ -43,7 +43,7 @@ pub(crate) fn remove_stale(save: &Path, header: &Header, has_own_journal: bool) 
     WRITE_AHEAD_FILES.iter().try_for_each(|suffix| disk::remove(&beside(save, suffix)))
 }
 
-/// Removes them all, before a new file takes the name.
+/// Removes all side files, before a new file takes the name.
 pub(crate) fn remove_all(save: &Path) -> io::Result<()> {
     let mut suffixes = WRITE_AHEAD_FILES.iter().chain([&JOURNAL]);
     suffixes.try_for_each(|suffix| disk::remove(&beside(save, suffix)))

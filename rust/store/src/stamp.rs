@@ -30,7 +30,7 @@ impl Header {
     const APPLICATION_ID: usize = 68;
     const VERSION_VALID_FOR: usize = 92;
 
-    /// It is 0 in a save that has never had one.
+    /// The stamp is 0 in a save that has never had one.
     pub fn stamp(&self) -> u32 {
         self.word(Self::STAMP)
     }
@@ -115,7 +115,7 @@ impl StampedFile {
         Ok(())
     }
 
-    /// Whether it has all its pages, and no trailer of another commit. Other programs drop the
+    /// Whether the file has all its pages, and no trailer of another commit. Other programs drop the
     /// trailer as they write, so whole pages alone will do.
     pub fn is_whole(&self) -> io::Result<bool> {
         let (header, length) = (self.header()?, self.file.metadata()?.len());
@@ -123,14 +123,14 @@ impl StampedFile {
             || length >= header.end() && length.is_multiple_of(header.page_bytes()))
     }
 
-    /// Whether it is as a finished commit leaves it.
+    /// Whether the file is as a finished commit leaves it.
     pub fn is_stamped(&self) -> io::Result<bool> {
         let header = self.header()?;
         Ok(self.file.metadata()?.len() == header.end() + TRAILER_BYTES
             && self.read_at(header.end())? == trailer(header.stamp()))
     }
 
-    /// Marks it as in the middle of a commit that will leave `page_count` pages.
+    /// Marks the file as in the middle of a commit that will leave `page_count` pages.
     pub fn begin_stamp(&self, stamp: u32, page_count: u32) -> io::Result<()> {
         let header = self.header()?;
         let new_end = u64::from(page_count) * header.page_bytes();
@@ -142,7 +142,7 @@ impl StampedFile {
         Ok(())
     }
 
-    /// Marks that commit as finished.
+    /// Marks the commit with this `stamp` as finished.
     pub fn finish_stamp(&self, stamp: u32) -> io::Result<()> {
         let end = self.header()?.end();
         self.write_at(end, &trailer(stamp))?;

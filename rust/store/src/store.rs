@@ -1,104 +1,110 @@
 //! A save with a thread of its own.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 
-use loam_map::{BlockTable, ColumnPos, Layers, Tile, TilePos};
+use loam_map::BlockTable;
 
+use crate::definition::{check_worlds, find_world};
 use crate::error::Context;
+use crate::key::WorldId;
 use crate::service::{Request, Service};
 use crate::writer::Writer;
-use crate::{Commit, SaveFile, StoreError, StoredColumn, WorldData};
+use crate::{Commit, SaveFile, SavedGame, StoreError, WorldData, WorldDefinition, WorldStore};
 
-/// Reads and writes a save without making its owner wait. Requests are served in order, so a read
-/// sees every commit before it, even one that still waits for another program. Dropping it
-/// finishes them, and closes the file.
+/// Writes a save without making its owner wait. Commits and all worlds' reads are served in order,
+/// so a read sees every commit before it, even one that failed or still waits for another program.
+/// Dropping the store finishes them and closes the file, whatever [`WorldStore`]s are left.
 pub struct Store {
-    requests: Option<Sender<(u64, Request)>>,
-    replies: Receiver<(u64, Reply)>,
+    path: PathBuf,
+    worlds: Vec<WorldDefinition>,
+    requests: Sender<Request>,
+    outcomes: Receiver<(u64, Result<(), StoreError>)>,
     last_id: u64,
     thread: Option<JoinHandle<()>>,
 }
 
-/// The answer to a request.
-pub enum Reply {
-    /// From [`Store::read`].
-    Read(StoredColumn),
-    /// From [`Store::read`], when a lock or the drive is in the way: ask again. If that lasts,
-    /// one of these has the cause.
-    Unread(ColumnPos, Option<StoreError>),
-    /// From [`Store::read_tile`].
-    Tile(TilePos, Option<Tile>),
-    /// From [`Store::survey`].
-    Surveyed(TilePos, Vec<ColumnPos>),
-    /// From [`Store::commit`]. After an error nothing is lost: it goes in with the next commit.
-    Committed(Result<(), StoreError>),
-}
-
 impl Store {
-    /// Takes `file` over for a world with these block types, and with the generator whose
-    /// settings are this JSON. It also gives the world's data as the file has it.
+    /// Takes `file` over for a game with these block types, whose main world is called `main_name`
+    /// from now on. Also gives what the file has for the game as a whole.
     pub fn new(
-        file: SaveFile,
+        mut file: SaveFile,
         table: Arc<BlockTable>,
-        generator: String,
-    ) -> Result<(Self, WorldData), StoreError> {
-        let ((requests, inbox), (outbox, replies)) = (channel(), channel());
+        main_name: &str,
+    ) -> Result<(Self, SavedGame), StoreError> {
+        let ((requests, inbox), (outbox, outcomes)) = (channel(), channel());
         let path = file.database.path.clone();
-        let world_data = file.world_data()?;
-        let writer = Writer::new(file, table, generator, world_data.damaged.clone())?;
+        file.definition.worlds[0].name = main_name.into();
+        let worlds = file.definition.worlds.clone();
+        check_worlds(&worlds, &path)?;
+        let game = file.game()?;
+        let writer = Writer::new(file, table)?;
         let thread = thread::Builder::new()
             .name("loam-store".into())
             .spawn(move || Service::new(writer, outbox).run(inbox))
             .during("opened", &path)?;
-        let store = Self { requests: Some(requests), replies, last_id: 0, thread: Some(thread) };
-        Ok((store, world_data))
+        Ok((Self { path, worlds, requests, outcomes, last_id: 0, thread: Some(thread) }, game))
     }
 
-    /// Asks for some layers of a column, and returns the number that the reply will have.
-    pub fn read(&mut self, position: ColumnPos, layers: Layers) -> u64 {
-        self.request(Request::Read(position, layers))
+    /// The worlds in the save, the main one first.
+    pub fn worlds(&self) -> &[WorldDefinition] {
+        &self.worlds
     }
 
-    /// Asks for a tile, and returns the number that the reply will have.
-    pub fn read_tile(&mut self, position: TilePos) -> u64 {
-        self.request(Request::ReadTile(position))
+    /// Opens the world of that name, and gives its own named records. A new world is added. One that
+    /// the save has takes the generator of `world`, and keeps its own seed and bounds. An earlier
+    /// [`WorldStore`] of the world gets no more replies. This waits for the disk.
+    pub fn open_world(
+        &mut self,
+        world: &WorldDefinition,
+    ) -> Result<(WorldStore, WorldData), StoreError> {
+        let mut worlds = self.worlds.clone();
+        let id = find_world(&worlds, &world.name).unwrap_or_else(|| {
+            worlds.push(world.clone());
+            WorldId(self.worlds.len() as u16)
+        });
+        worlds[id.index()].generator.clone_from(&world.generator);
+        check_worlds(&worlds, &self.path)?;
+
+        let ((store, replies), (answer, records)) =
+            (WorldStore::new(id, self.requests.clone()), channel());
+        let definition = worlds[id.index()].clone();
+        self.request(Request::OpenWorld { id, definition, replies, answer });
+        let records = records.recv().map_err(|_| "the save's thread hit a bug in Loam");
+        let records = records.during("read", &self.path)??;
+        self.worlds = worlds;
+        Ok((store, records))
     }
 
-    /// Asks which columns of `region` were edited, or came from another generator.
-    pub fn survey(&mut self, region: TilePos) {
-        self.request(Request::Survey(region));
-    }
-
-    /// Asks for `commit` to be written, and returns the number that the reply will have.
+    /// Asks for `commit` to be written, and returns the number that its outcome will have.
     pub fn commit(&mut self, commit: Commit) -> u64 {
-        self.request(Request::Commit(commit))
-    }
-
-    /// The next reply, if one is ready.
-    pub fn poll(&self) -> Option<(u64, Reply)> {
-        self.replies.try_recv().ok()
-    }
-
-    /// Waits for the next reply. `None` only if the thread has hit a bug.
-    pub fn wait(&self) -> Option<(u64, Reply)> {
-        self.replies.recv().ok()
-    }
-
-    fn request(&mut self, request: Request) -> u64 {
         self.last_id += 1;
-        if let Some(requests) = &self.requests {
-            // If the thread is gone, `wait` tells.
-            let _ = requests.send((self.last_id, request));
-        }
+        self.request(Request::Commit(Some(self.last_id), commit));
         self.last_id
+    }
+
+    /// The outcome of the next commit, if that is known. After an error nothing is lost: it goes in
+    /// with the next commit.
+    pub fn poll(&self) -> Option<(u64, Result<(), StoreError>)> {
+        self.outcomes.try_recv().ok()
+    }
+
+    /// Waits for the outcome of the next commit. `None` only if the thread has hit a bug.
+    pub fn wait(&self) -> Option<(u64, Result<(), StoreError>)> {
+        self.outcomes.recv().ok()
+    }
+
+    fn request(&self, request: Request) {
+        // If the thread is gone, `wait` tells.
+        let _ = self.requests.send(request);
     }
 }
 
 impl Drop for Store {
     fn drop(&mut self) {
-        self.requests = None;
+        self.request(Request::Close);
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }

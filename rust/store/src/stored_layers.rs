@@ -5,11 +5,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use crate::codec::{seal, unseal};
 use crate::error::is_damage;
-use crate::rows::Key;
-
-/// A save may lack this table, or a column's row in it.
-pub(crate) const SCHEMA: &str =
-    "CREATE TABLE IF NOT EXISTS stored_layers (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL)";
+use crate::key::{Key, WorldId};
 
 /// A set of layers, as a bit for each from the bottom of the world up.
 pub(crate) struct StoredLayers {
@@ -77,12 +73,17 @@ pub(crate) fn bottom(database: &Connection, id: i64) -> rusqlite::Result<Option<
 }
 
 /// For a rebuilt file, where any chunk that is missing above a column's bottom may have been lost.
-pub(crate) fn record_unrecorded(database: &Connection, world: Layers) -> rusqlite::Result<()> {
+pub(crate) fn record_unrecorded(
+    database: &Connection,
+    id: WorldId,
+    world: Layers,
+) -> rusqlite::Result<()> {
     let sql = "SELECT id, bottom FROM columns WHERE id NOT IN (SELECT id FROM stored_layers)
-        AND typeof(bottom) = 'integer' AND bottom BETWEEN ? AND ?";
+        AND typeof(bottom) = 'integer' AND bottom BETWEEN ? AND ? AND id BETWEEN ? AND ?";
+    let [first, last] = id.keys().map(|key| Key(key).column_id());
     let columns: Vec<(i64, i32)> = database
         .prepare(sql)?
-        .query_map([world.bottom, world.top], |row| row.try_into())?
+        .query_map(params![world.bottom, world.top, first, last], |row| row.try_into())?
         .collect::<Result<_, _>>()?;
     for (id, bottom) in columns {
         StoredLayers::empty(world).write_with(bottom..=world.top, database, id)?;
@@ -92,7 +93,7 @@ pub(crate) fn record_unrecorded(database: &Connection, world: Layers) -> rusqlit
 
 /// The layers of a column that the table `chunks` has.
 fn found(database: &Connection, id: i64, world: Layers) -> rusqlite::Result<Vec<i32>> {
-    let range = [world.bottom, world.top].map(|layer| Key::of(Key::column_of(id).chunk(layer)).0);
+    let range = [world.bottom, world.top].map(|layer| Key::in_column(id, layer).0);
     let mut query = database.prepare_cached("SELECT key FROM chunks WHERE key BETWEEN ? AND ?")?;
     query.query_map(range, |row| Ok(Key(row.get(0)?).layer()))?.collect()
 }

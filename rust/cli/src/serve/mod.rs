@@ -91,7 +91,7 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     log::install();
     let signals = StopSignals::catch()?;
 
-    let blueprint = blueprint_to_run(&options.save, options.seed)?;
+    let blueprint = blueprint_to_run(&options.save, None, options.seed)?;
     let identity = options.key.as_deref().map_or_else(|| Ok(Identity::fresh()), Identity::open)?;
     // Before the save is made, so that a mistake here leaves no file behind.
     let link = Link::host(&options.bind, options.port, options.host_config(&identity))?;

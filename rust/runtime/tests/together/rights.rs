@@ -261,7 +261,8 @@ fn a_guests_far_view_ends_where_the_host_says() {
 fn guests_who_only_look_stop_adding_to_the_save() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("world.loam");
-    let stored = || loam_store::SaveFile::open(&path).unwrap().summary().unwrap().chunks;
+    let stored =
+        || loam_store::SaveFile::open(&path).unwrap().main_world().summary().unwrap().chunks;
     let mut party = Party::flat(1, builders());
     let mut visit = |x: i32, act: fn(&mut Party, Cell)| {
         let blueprint = loam_runtime::Blueprint::default();

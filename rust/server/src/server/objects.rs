@@ -85,8 +85,8 @@ impl Server {
         for ((x, z), objects) in self.simulation.take_unsaved_objects() {
             if self.keeper.has_save() {
                 self.keeper.slow_data.push((
-                    format!("{REGION}{x} {z}"),
-                    Box::new(move || loam_objects::to_bytes(&objects)),
+                    format!("{}{x} {z}", &REGION[1..]),
+                    loam_objects::to_bytes(&objects).into(),
                 ));
             }
         }

@@ -11,7 +11,7 @@ use crate::error::Failure;
 
 /// A file numbers names in the order that it met them, and never changes a number.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct BlockNumbers {
     saved: Vec<String>,
     /// By the file's number.
     to_world: Vec<Option<BlockId>>,
@@ -20,7 +20,7 @@ pub(crate) struct Names {
     pub table: Arc<BlockTable>,
 }
 
-impl Names {
+impl BlockNumbers {
     pub fn read_saved(database: &Connection) -> Result<Vec<String>, Failure> {
         let mut query = database.prepare("SELECT name, checksum FROM blocks ORDER BY id")?;
         let rows = query.query_map([], |row| <(String, u32)>::try_from(row))?;
@@ -46,7 +46,7 @@ impl Names {
         Self { saved, to_world, to_file, table }
     }
 
-    /// For a table that has grown.
+    /// The numbers for a table that has grown.
     pub fn extended(&self, table: Arc<BlockTable>) -> Self {
         Self::new(self.saved.clone(), table)
     }
