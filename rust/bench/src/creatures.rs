@@ -71,7 +71,7 @@ pub fn release_cats(server: &mut Server, most: usize) {
         let position = Position { cell: Cell::Y * 12, ..Position::default() };
         let spawn =
             Spawn { type_name: "cat".into(), position, properties: Vec::new(), parent: None };
-        server.simulation_mut().spawn(spawn).expect("there is room");
+        server.simulation_mut().objects_mut().spawn(spawn).expect("there is room");
     }
 }
 
@@ -106,7 +106,7 @@ fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
     release_cats(&mut bench.server, most);
     let mut has_grown = |_: &u32| {
         bench.tick();
-        bench.server.simulation().population().count() >= most
+        bench.server.simulation().objects().population().count() >= most
     };
     let growing = (1..100_000).find(&mut has_grown).expect("cats multiply");
 
@@ -123,6 +123,7 @@ fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
         walking += bench
             .server
             .simulation()
+            .objects()
             .population()
             .iter()
             .filter(|it| !it.motion.is_resting)
@@ -130,7 +131,7 @@ fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
     }
     let (cpu, count) = (
         cpu.elapsed().as_secs_f64() * 1000.0 / TICKS as f64,
-        bench.server.simulation().population().count(),
+        bench.server.simulation().objects().population().count(),
     );
     millis.sort_by(f64::total_cmp);
     assert!(walking / TICKS > most * 9 / 10 && arrivals > 0, "{} walk", walking / TICKS);

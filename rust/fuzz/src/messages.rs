@@ -102,6 +102,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
             game.server.set_own_player(Some(Pose { position, ..Pose::default() }));
             game.server
                 .simulation_mut()
+                .objects_mut()
                 .order(1, Order::Set("life".into(), Value::Int(9)))
                 .expect("it is a player");
             guest.replica.iter_mut().for_each(|replica| _ = replica.sync());

@@ -9,41 +9,43 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Facts, MAX_VALUE_BYTES, Motion, Object, ObjectId, Population, weight_of};
 
-/// A [`Change::Moved`] is counted in these parts of a cell, and of a turn.
+/// How many parts of a cell, and of a turn, a [`Change::Moved`] is counted in.
 const PARTS: f32 = 256.0;
 
 /// How one object differs from what a guest last heard.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Change {
-    /// All of it, with its position and facing: it is new to the guest, or more than its properties changed.
+    /// The whole object, with its position and facing: it is new to the guest, or more than its
+    /// properties changed.
     Whole(Arc<Facts>, Position, f32),
-    /// These properties are new. A nil one is gone.
+    /// Properties that have new values. A nil one is gone.
     Properties(Vec<(Arc<str>, Value)>),
-    /// It has come to rest exactly here, or has jumped here.
+    /// The object has come to rest exactly here, or has jumped here.
     Placed(Position, f32),
-    /// It has gone about this far, and faces about this way.
+    /// The object has gone about this far, and faces about this way.
     Moved(I16Vec3, u8),
-    /// It is no more, or no longer near.
+    /// The object has ended, or is no longer near.
     Gone,
 }
 
-/// Something that a game is told.
+/// Something that a game is told about an object.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ObjectEvent {
-    /// It is new, or on a guest has come near.
+    /// The object is new, or on a guest has come near.
     Spawned(Object),
-    /// It is gone, or on a guest is no longer near. This is how it last was.
+    /// The object is gone, or on a guest is no longer near. The event holds it as it last was.
     Despawned(Object),
-    /// It has had a message that its script has no function for.
+    /// The object has had a message that its script has no function for.
     Message(ObjectId, Arc<str>, Value),
-    /// It ended before it got this message, or its function for that failed.
+    /// The object ended before it got this message, or its function for the message failed.
     Undelivered(ObjectId, Arc<str>, Value),
-    /// It has had `think`, with these in sight, and its script has no function for that.
+    /// The object has had `think` with these others in sight, and its script has no function for
+    /// that.
     Thought(ObjectId, Vec<ObjectId>),
 }
 
 impl Change {
-    /// What takes a guest from `old` to `new`, if they differ in their properties alone.
+    /// The change from `old` to `new`, if they differ in their properties alone.
     pub fn of_properties(old: &Facts, new: &Facts) -> Option<Self> {
         let is_alike = (old.kind, old.size, &old.tags, old.cells)
             == (new.kind, new.size, &new.tags, new.cells);
@@ -56,7 +58,8 @@ impl Change {
         })
     }
 
-    /// What takes a guest from `position`, which is then made to be where it ends up, to `motion`.
+    /// The change from `position` to `motion`. It sets `position` to where a guest then has the
+    /// object.
     pub fn of_motion(position: &mut Position, motion: &Motion) -> Self {
         let step = ((motion.position.point() - position.point()).as_vec3() * PARTS).round();
         if motion.is_resting || step.abs().max_element() > f32::from(i16::MAX) {
@@ -67,7 +70,7 @@ impl Change {
         Self::Moved(step.as_i16vec3(), (motion.facing / TAU * PARTS).round() as i32 as u8)
     }
 
-    /// About how many bytes it takes.
+    /// About how many bytes the change takes.
     pub fn weight(&self) -> usize {
         32 + match self {
             Self::Whole(facts, ..) => facts.weight().unwrap_or(0),
@@ -78,7 +81,8 @@ impl Change {
         }
     }
 
-    /// Makes it, and gives what the game is to be told. The outer `None` is for one that cannot be made.
+    /// Makes the change, and gives what the game is to be told. The outer `None` is for a change
+    /// that cannot be made.
     pub fn apply(self, id: ObjectId, population: &mut Population) -> Option<Option<ObjectEvent>> {
         let known = population.get(id).cloned();
         let object = match self {

@@ -7,45 +7,48 @@ use loam_map::{CellBox, MAX_NAME_BYTES, Value, WorldBounds, is_private};
 use loam_path::Agent;
 use serde::{Deserialize, Serialize};
 
-/// The most that an object's properties and tags come to, and the most in one message.
+/// The most bytes in an object's properties and tags together, and the most in one message.
 pub const MAX_VALUE_BYTES: usize = 64 << 10;
-/// Half of what a value may have, which leaves room for what it is saved in.
+/// How deep an object's values nest. It is half of a value's limit, which leaves room for what they
+/// are saved in.
 const MAX_DEPTH: usize = 32;
 
-/// The numbers are public, and saved.
+/// How an object behaves. The variants' numbers are public, and saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// It falls and walks.
+    /// A creature, which falls and walks.
     #[default]
     Mobile,
-    /// It falls, merges with its like, and is picked up.
+    /// A thing that falls, merges with its like, and is picked up.
     Item,
-    /// It stays put, and may own cells.
+    /// A thing that stays put, and may own cells.
     Building,
 }
 
-/// It is shared until it changes, so a change is known by its address.
+/// An object's type, properties and tags: all but its motion and messages. Facts are shared until
+/// they change, so a change is known by their address.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
-    /// Its type's name.
+    /// The name of the object's type.
     pub type_name: Arc<str>,
-    /// Its type's, as is the size.
+    /// The kind of the object's type.
     pub kind: Kind,
-    /// Of its box, whose underside has its position in the middle.
+    /// The size of the object's box, from its type. Its position is the middle of the box's
+    /// underside.
     pub size: Vec3,
-    /// Whose player it is, if it is one.
+    /// The peer whose player the object is, if it is a player.
     pub peer: Option<u32>,
-    /// Sorted by name. None is nil.
+    /// The properties, sorted by name. None is nil.
     pub properties: Vec<(Arc<str>, Value)>,
-    /// In no order.
+    /// The tags, in no order.
     pub tags: Vec<Arc<str>>,
-    /// Those that it owns.
+    /// The cells that a building owns.
     pub cells: Option<CellBox>,
 }
 
 impl Kind {
-    /// In the order of their numbers.
+    /// All the kinds, in the order of their numbers.
     pub const ALL: [Self; 3] = [Self::Mobile, Self::Item, Self::Building];
 }
 
@@ -58,7 +61,7 @@ impl Facts {
         self.index_of(name).map_or(&Value::Nil, |index| &self.properties[index].1)
     }
 
-    /// Nil removes it.
+    /// Sets a property. Nil removes it.
     pub fn set(&mut self, name: Arc<str>, value: Value) {
         match (self.index_of(&name), value) {
             (Ok(index), Value::Nil) => drop(self.properties.remove(index)),
@@ -68,7 +71,8 @@ impl Facts {
         }
     }
 
-    /// What a guest may know of it: all but its private properties, and the private keys of others.
+    /// The facts that a guest may know: all but the private properties, and the private keys of
+    /// others.
     pub fn public(self: &Arc<Self>) -> Arc<Self> {
         if !self.properties.iter().any(|(name, value)| is_private(name) || value.has_private_keys())
         {
@@ -79,12 +83,13 @@ impl Facts {
         Arc::new(Self { properties, ..Self::clone(self) })
     }
 
-    /// Its type's name counts as a tag, and all have the empty one.
+    /// Whether the object has `tag`. Its type's name counts as a tag, and all objects have the
+    /// empty one.
     pub fn has_tag(&self, tag: &str) -> bool {
         tag.is_empty() || *self.type_name == *tag || self.tags.iter().any(|own| **own == *tag)
     }
 
-    /// About how many bytes it takes, if that is within the limits.
+    /// About how many bytes the properties and tags take, if that is within the limits.
     pub fn weight(&self) -> Option<usize> {
         let properties =
             self.properties.iter().map(|(name, value)| Some(name.len() + weight_of(value)?));
@@ -98,7 +103,7 @@ impl Facts {
         reach.intersection(cells) == Some(cells) && cells.size().max_element() <= Self::MAX_CLAIM
     }
 
-    /// Whether those that came from outside are safe to use.
+    /// Whether facts that came from outside are safe to use.
     pub fn is_valid(&self) -> bool {
         self.type_name.len() <= MAX_NAME_BYTES
             && self.size == Agent { size: self.size, ..Agent::default() }.bounded_size()

@@ -9,81 +9,81 @@ use loam_path::Stand;
 
 use crate::{Change, Facts, ObjectId};
 
-/// A clone shares all that is large.
+/// One creature, item, building or player. A clone shares all that is large.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
-    /// Its number.
+    /// The object's number in its world.
     pub id: ObjectId,
-    /// What it is.
+    /// The object's type, properties and tags.
     pub facts: Arc<Facts>,
-    /// Where it is.
+    /// The object's place and speed.
     pub motion: Motion,
-    /// The messages that it is yet to get, in that order. Only the host has them, or the walk.
+    /// The messages that the object is yet to get, in that order. Only the host has them.
     pub mail: Arc<VecDeque<Letter>>,
-    /// Where it is going.
+    /// Where the object is walking. Only the host knows.
     pub walk: Option<Walk>,
 }
 
 /// An object's place and speed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Motion {
-    /// Its feet.
+    /// Where the object's feet are.
     pub position: Position,
-    /// In cells a second.
+    /// The velocity, in cells a second.
     pub velocity: Vec3,
-    /// Radians about Y. At 0 it faces -Z.
+    /// The angle about Y, in radians. At 0 the object faces -Z.
     pub facing: f32,
-    /// Whether it will stay as it is until something changes.
+    /// Whether the object will stay as it is until something changes.
     pub is_resting: bool,
-    /// Whether it stands or floats.
+    /// Whether the object stands or floats.
     pub is_grounded: bool,
-    /// Whether its last move was stopped sideways.
+    /// Whether the object's last move was stopped sideways.
     pub is_against_wall: bool,
 }
 
-/// A message on its way.
+/// A message on its way to an object, or a timer.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Letter {
-    /// The tick that it arrives in.
+    /// The tick that the message arrives in.
     pub due: u64,
     /// For a timer, the ticks until it comes again. Otherwise 0.
     pub period: u64,
     /// The seconds that whole ticks leave over of `due` and of `period`, for when the tick rate changes.
     pub remainders: [f32; 2],
-    /// Its name.
+    /// The message's name.
     pub message: Arc<str>,
-    /// What it brings.
+    /// What the message brings.
     pub payload: Value,
-    /// The object that sent it, if one did.
+    /// The object that sent the message, if one did.
     pub sender: Option<ObjectId>,
 }
 
-/// A mobile on its way.
+/// A mobile's walk to a goal.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Walk {
-    /// Where it was told to go.
+    /// Where the mobile was told to go.
     pub goal: Cell,
-    /// Whether the route leads there.
+    /// How far the search for a route to the goal has got.
     pub planning: Planning,
-    /// The last that it found.
+    /// The last route that was found.
     pub route: Option<Arc<[Stand]>>,
-    /// The stand of that which it is making for.
+    /// The index in the route of the stand that the mobile is making for.
     pub next: usize,
-    /// How long it has been making for that.
+    /// How long the mobile has been making for that stand.
     pub seconds: f32,
-    /// How often it has been stuck.
+    /// How often the mobile has been stuck.
     pub setbacks: u8,
 }
 
 /// How far a walk's search has got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Planning {
-    /// It is yet to begin.
+    /// The search is yet to begin.
     #[default]
     Needed,
-    /// It is a long one, which takes some ticks.
+    /// The search is a long one, which takes some ticks.
     Waiting,
-    /// It has given the route.
+    /// The search has given the route.
     Done,
 }
 
@@ -91,12 +91,12 @@ impl Motion {
     /// The highest speed along each axis.
     pub const MAX_SPEED: f32 = 100.0;
 
-    /// Standing at `position`.
+    /// The motion of an object that stands at `position`.
     pub fn at(position: Position, facing: f32) -> Self {
         Self { position, facing, ..Self::default() }
     }
 
-    /// Whether one that came from outside is safe to compute with.
+    /// Whether a motion that came from outside is safe to compute with.
     pub fn is_valid(&self) -> bool {
         self.position.is_valid()
             && self.facing.is_finite()
@@ -105,24 +105,24 @@ impl Motion {
 }
 
 impl Object {
-    /// One with no mail, that is going nowhere.
+    /// An object with no mail, that is going nowhere.
     pub fn new(id: ObjectId, facts: Arc<Facts>, motion: Motion) -> Self {
         Self { id, facts, motion, mail: Arc::default(), walk: None }
     }
 
-    /// Its feet.
+    /// Where the object's feet are, as a point.
     #[inline]
     pub fn point(&self) -> DVec3 {
         self.motion.position.point()
     }
 
-    /// That of its feet.
+    /// The column that the object's feet are in.
     #[inline]
     pub fn column(&self) -> ColumnPos {
         ColumnPos::of(self.motion.position.cell)
     }
 
-    /// The lowest and the highest corner of the cells that it owns, or else of its box.
+    /// The lowest and the highest corner of the cells that the object owns, or else of its box.
     pub fn corners(&self) -> [DVec3; 2] {
         let half = (self.facts.size / 2.0).with_y(0.0).as_dvec3();
         match self.facts.cells {
@@ -131,19 +131,19 @@ impl Object {
         }
     }
 
-    /// The cells that those span.
+    /// The cells that the object's [corners](Self::corners) span.
     pub fn cells(&self) -> CellBox {
         let [low, high] = self.corners();
         CellBox::new((low + 0.01).floor().as_ivec3(), (high - 0.01).floor().as_ivec3())
     }
 
-    /// How far `point` is from the box between those.
+    /// How far `point` is from the box between the object's [corners](Self::corners).
     pub fn distance_to(&self, point: DVec3) -> f64 {
         let [low, high] = self.corners();
         point.distance(point.clamp(low, high))
     }
 
-    /// Whether no solid block is between its eyes and those of `other`.
+    /// Whether no solid block is between this object's eyes and those of `other`.
     pub fn can_see(&self, other: &Self, map: &Map) -> bool {
         let [origin, target] =
             [self, other].map(|it| it.motion.position.shifted(Vec3::Y * it.facts.size.y * 0.9));
@@ -156,8 +156,8 @@ impl Object {
         ray.direction == DVec3::ZERO || ray.cast(map).is_none_or(|hit| is_theirs(hit.cell))
     }
 
-    /// It, with what `other` has gained since both were as `base` is. `None` unless that is only
-    /// messages, and properties that this one left alone.
+    /// This object, with what `other` has gained since both were as `base` is. `None` unless that
+    /// is only messages, and properties that this one left alone.
     pub fn merged(&self, other: &Self, base: &Self) -> Option<Self> {
         let Change::Properties(properties) = Change::of_properties(&base.facts, &other.facts)?
         else {
@@ -177,24 +177,24 @@ impl Object {
         (old.next().is_none() && merged.facts.weight().is_some()).then_some(merged)
     }
 
-    /// The tick of its next message.
+    /// The tick of the object's next message.
     #[inline]
     pub fn next_due(&self) -> Option<u64> {
         self.mail.front().map(|letter| letter.due)
     }
 
-    /// Puts `letter` after all that are due by its tick.
+    /// Puts `letter` in the mail, after all that are due by its tick.
     pub fn post(&mut self, letter: Letter) {
         let index = self.mail.partition_point(|it| it.due <= letter.due);
         Arc::make_mut(&mut self.mail).insert(index, letter);
     }
 
-    /// The place in its mail of the first message that is due by `tick`, and is no timer.
+    /// The index in the mail of the first message that is due by `tick`, and is no timer.
     pub fn message_by(&self, tick: u64) -> Option<usize> {
         self.mail.iter().take_while(|it| it.due <= tick).position(|it| it.period == 0)
     }
 
-    /// Its next message, if that is due by `tick`. A timer is set again.
+    /// Takes the next message, if that is due by `tick`. A timer is set again.
     pub fn take_due(&mut self, tick: u64) -> Option<Letter> {
         self.next_due().filter(|&due| due <= tick)?;
         let letter = Arc::make_mut(&mut self.mail).pop_front()?;

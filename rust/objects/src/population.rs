@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 
 use crate::{Letter, Object, ObjectId};
 
-/// What it lists without a stated order comes in one that depends on its history.
+/// All the objects that a peer knows of in one world, by number and by place. Lists with no stated
+/// order come in one that depends on the population's history.
 #[derive(Clone, Default)]
 pub struct Population {
     objects: FxHashMap<ObjectId, Object>,
-    /// By their feet.
+    /// The objects by the column that their feet are in.
     residents: Index,
-    /// By the cells that they own.
+    /// The buildings by the columns in which they own cells.
     owners: Index,
     revision: u64,
 }
@@ -22,15 +23,15 @@ pub struct Population {
 struct Index(FxHashMap<ColumnPos, Vec<ObjectId>>);
 
 impl Population {
-    /// The most that there can be.
+    /// The most objects that there can be.
     pub const MAX_COUNT: usize = 1 << 20;
 
-    /// How many there are.
+    /// How many objects there are.
     pub fn count(&self) -> usize {
         self.objects.len()
     }
 
-    /// It rises with every change.
+    /// A number that rises with every change.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -41,12 +42,12 @@ impl Population {
         self.objects.get(&id)
     }
 
-    /// All of them.
+    /// All the objects.
     pub fn iter(&self) -> impl Iterator<Item = &Object> {
         self.objects.values()
     }
 
-    /// Adds `object`, or replaces the one of its number, which it gives.
+    /// Adds `object`, and gives the one of its number that this replaces.
     #[inline]
     pub fn put(&mut self, object: Object) -> Option<Object> {
         let (id, new) = (object.id, Self::places(&object));
@@ -55,34 +56,34 @@ impl Population {
         old
     }
 
-    /// Takes one out.
+    /// Takes an object out.
     pub fn remove(&mut self, id: ObjectId) -> Option<Object> {
         let old = self.objects.remove(&id)?;
         self.reindex(id, Self::places(&old), (None, None));
         Some(old)
     }
 
-    /// Gives one a message, which is no change to anyone who looks.
+    /// Gives an object a message. The revision stays, since nobody can see that.
     pub fn post(&mut self, id: ObjectId, letter: Letter) {
         self.objects.entry(id).and_modify(|object| object.post(letter));
     }
 
-    /// Ends the rest of one, which is none either.
+    /// Ends an object's rest. The revision stays, since nobody can see that.
     pub fn rouse(&mut self, id: ObjectId) {
         self.objects.entry(id).and_modify(|object| object.motion.is_resting = false);
     }
 
-    /// Those whose feet are in `column`.
+    /// The objects whose feet are in `column`.
     pub fn in_column(&self, column: ColumnPos) -> impl Iterator<Item = &Object> {
         self.residents.0.get(&column).into_iter().flatten().map(|id| &self.objects[id])
     }
 
-    /// The columns that have any.
+    /// The columns that have objects.
     pub fn columns(&self) -> impl ExactSizeIterator<Item = ColumnPos> {
         self.residents.0.keys().copied()
     }
 
-    /// Those whose feet are within `radius` of `center`, with the square of how far.
+    /// The objects whose feet are within `radius` of `center`, each with the square of how far.
     pub fn within(&self, center: DVec3, radius: f64) -> impl Iterator<Item = (f64, &Object)> {
         let [low, high] = [center - radius, center + radius].map(|it| it.floor().as_ivec3());
         let near = self.residents.over(CellBox::new(low, high)).map(|id| &self.objects[&id]);
@@ -90,7 +91,8 @@ impl Population {
         measured.filter(move |&(squared, _)| squared <= radius * radius.abs())
     }
 
-    /// The nearest `limit` of those that pass `test`, the nearest and then the oldest first.
+    /// The nearest `limit` objects within `radius` that pass `test`, the nearest and then the
+    /// oldest first.
     pub fn find(
         &self,
         center: DVec3,
@@ -110,7 +112,7 @@ impl Population {
         found.into_iter().map(|(_, id)| id).collect()
     }
 
-    /// Those that are partly in `cells`, the oldest first.
+    /// The objects that are partly in `cells`, the oldest first.
     pub fn touching(&self, cells: CellBox) -> Vec<ObjectId> {
         let near = self
             .residents
@@ -119,7 +121,7 @@ impl Population {
         in_order(near.filter(|id| self.objects[id].cells().overlaps(cells)))
     }
 
-    /// Those that own any of `cells`, the oldest first.
+    /// The buildings that own any of `cells`, the oldest first.
     #[inline]
     pub fn owners_of(&self, cells: CellBox) -> Vec<ObjectId> {
         if self.owners.0.is_empty() {
@@ -128,7 +130,7 @@ impl Population {
         in_order(self.owners.over(cells).filter(|id| self.objects[id].cells().overlaps(cells)))
     }
 
-    /// The first of those that pass `test` which the line from `from` to `to` meets.
+    /// The first object that passes `test` on the line from `from` to `to`.
     pub fn first_along(
         &self,
         from: DVec3,
@@ -187,7 +189,7 @@ impl Index {
         to.into_iter().for_each(|column| self.0.entry(column).or_default().push(id));
     }
 
-    /// Those in the columns of `cells`, however large that is.
+    /// The objects in the columns of `cells`, however large that box is.
     fn over(&self, cells: CellBox) -> impl Iterator<Item = ObjectId> {
         let flat = CellBox::new(cells.min().with_y(0), cells.max().with_y(0));
         let is_small = flat.chunk_count() <= self.0.len() as u128;

@@ -61,7 +61,7 @@ impl Role {
 
     pub fn population(&self) -> &Population {
         match self {
-            Self::Host(server) => server.simulation().population(),
+            Self::Host(server) => server.simulation().objects().population(),
             Self::Guest(replica) => replica.population(),
         }
     }

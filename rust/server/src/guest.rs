@@ -296,7 +296,7 @@ impl Guest {
     ) {
         let peer = self.player.peer;
         if let Some(areas) = self.requests.take_want() {
-            simulation.claim(peer, &areas);
+            simulation.terrain_mut().claim(peer, &areas);
             self.stream.watcher.watch(&areas);
             self.stream.want(&loader.claim(Claimant::Peer(peer), &areas));
         }

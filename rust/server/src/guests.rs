@@ -299,7 +299,7 @@ impl Guests {
             for claimant in [Claimant::Peer, Claimant::Escort, Claimant::Judge] {
                 loader.claim(claimant(peer), &[]);
             }
-            simulation.claim(peer, &[]);
+            simulation.terrain_mut().claim(peer, &[]);
         }
     }
 

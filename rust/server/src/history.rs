@@ -98,13 +98,13 @@ impl Entry {
     pub fn tell(&self, simulation: &mut Simulation, map: &Map) {
         match self {
             Self::Cell(cell, [before, after]) if before.0 != after.0 => {
-                simulation.note_cell(*cell, [before.0, after.0], map);
+                simulation.terrain_mut().note_cell(*cell, [before.0, after.0], map);
             }
             Self::Cell(..) => {}
             Self::Chunks { chunks, .. } => {
-                chunks
-                    .iter()
-                    .for_each(|(&at, both)| simulation.note_chunk(at, both.each_ref(), map));
+                chunks.iter().for_each(|(&at, both)| {
+                    simulation.terrain_mut().note_chunk(at, both.each_ref(), map)
+                });
             }
         }
     }

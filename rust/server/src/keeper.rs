@@ -1,6 +1,6 @@
 //! Keeping what must outlast unloading and closing.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
@@ -69,7 +69,7 @@ pub(crate) struct Keeper {
     store: Option<WorldStore>,
     file: Option<Store>,
     /// To be changed only through [`Self::set_world_data`].
-    pub world_data: BTreeMap<String, BlockData>,
+    pub game: loam_sim::GameData,
     /// More of that for the next commit, which is not kept here.
     pub slow_data: Vec<(String, BlockData)>,
     unsaved_names: BTreeSet<String>,
@@ -91,7 +91,7 @@ impl Keeper {
         Self {
             store: Some(world),
             file: Some(store),
-            world_data: values,
+            game: loam_sim::GameData { values, ..Default::default() },
             reports,
             ..Self::default()
         }
@@ -102,14 +102,14 @@ impl Keeper {
     }
 
     pub fn world_data(&self, name: &str) -> Option<&BlockData> {
-        self.world_data.get(name)
+        self.game.values.get(name)
     }
 
     pub fn set_world_data(&mut self, name: &str, data: BlockData) {
         let old = if data.is_empty() {
-            self.world_data.remove(name)
+            self.game.values.remove(name)
         } else {
-            self.world_data.insert(name.into(), data.clone())
+            self.game.values.insert(name.into(), data.clone())
         };
         if self.store.is_some() && old.unwrap_or_default() != data {
             self.unsaved_names.insert(name.into());
@@ -234,7 +234,7 @@ impl Keeper {
         changes.records = std::mem::take(&mut self.slow_data);
         let mut commit = Commit { table: map.table().clone(), ..Commit::default() };
         for name in std::mem::take(&mut self.unsaved_names) {
-            let value = self.world_data.get(&name).cloned().unwrap_or_default();
+            let value = self.game.values.get(&name).cloned().unwrap_or_default();
             match name.strip_prefix('\0') {
                 Some(name) => changes.records.push((name.into(), value)),
                 None => commit.world_data.push((name, value)),

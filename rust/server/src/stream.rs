@@ -166,10 +166,10 @@ impl Stream {
         now: Duration,
     ) {
         let sights = Sights {
-            population: simulation.population(),
-            distance: simulation.object_settings().map_or(0, |it| it.view_distance),
+            population: simulation.objects().population(),
+            distance: simulation.objects().object_settings().map_or(0, |it| it.view_distance),
             bounds: map.bounds(),
-            own: simulation.player(peer),
+            own: simulation.objects().player(peer),
         };
         if self.unread_bytes < SIMULATION_WINDOW_BYTES && self.link_backlog < 2 * LINK_BACKLOG_BYTES
         {

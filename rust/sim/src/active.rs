@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// It changes only as a tick begins. A clone shares it.
 #[derive(Clone, Default)]
-pub(crate) struct Active(Arc<FxHashMap<ColumnPos, Layers>>);
+pub(crate) struct ActiveChunks(Arc<FxHashMap<ColumnPos, Layers>>);
 
-/// What each peer wants, on its way to being [`Active`].
+/// What each peer wants, on its way to being [`ActiveChunks`].
 #[derive(Default)]
 pub(crate) struct Claims {
     areas: BTreeMap<u32, Vec<Area>>,
@@ -22,7 +22,7 @@ pub(crate) struct Claims {
     unsettled: FxHashSet<ColumnPos>,
 }
 
-impl Active {
+impl ActiveChunks {
     #[inline]
     pub fn has(&self, chunk: ChunkPos) -> bool {
         self.layers(chunk.column()).is_some_and(|layers| layers.contains(chunk.layer()))
@@ -61,7 +61,7 @@ impl Claims {
     /// Brings `active` up to date, and gives the columns that have gained chunks, with those.
     pub fn settle(
         &mut self,
-        active: &mut Active,
+        active: &mut ActiveChunks,
         distance: u32,
         map: &Map,
     ) -> Vec<(ColumnPos, Layers)> {

@@ -1,7 +1,5 @@
 //! Seconds as ticks.
 
-use crate::Simulation;
-
 /// Turns seconds from now into ticks.
 #[derive(Clone, Copy)]
 pub(crate) struct Clock {
@@ -28,30 +26,16 @@ impl Clock {
         (self.tick + ticks, remainder)
     }
 
-    /// The same length of time as `old` has for `ticks` and a `remainder`.
-    pub fn convert_length(self, old: Self, ticks: u64, remainder: f32) -> (u64, f32) {
-        self.ticks_in(ticks as f64 / f64::from(old.rate) + f64::from(remainder))
+    /// How many seconds `ticks` and a `remainder` come to.
+    pub fn seconds_in(self, ticks: u64, remainder: f32) -> f64 {
+        ticks as f64 / f64::from(self.rate) + f64::from(remainder)
     }
 
-    /// The same moment as `old` has for `tick` and a `remainder`. One that has passed stays.
+    /// Counts in this clock the moment that `old` has as `tick` and a `remainder`. A past one stays.
     pub fn convert_moment(self, old: Self, tick: u64, remainder: f32) -> (u64, f32) {
         if tick <= old.tick {
             return (tick, remainder);
         }
-        let (ticks, remainder) = self.convert_length(old, tick - old.tick, remainder);
-        (self.tick + ticks, remainder)
-    }
-}
-
-impl Simulation {
-    /// Between ticks. All that is waiting stays as many seconds away as it was.
-    pub(crate) fn set_tick_rate(&mut self, rate: u32) {
-        let old = self.stage.clock();
-        if rate != old.rate {
-            (self.stage.tick_rate, self.state.tick_rate) = (rate, Some(rate));
-            let new = self.stage.clock();
-            self.state.schedule.convert(old, new);
-            self.convert_mail(old, new);
-        }
+        self.after(old.seconds_in(tick - old.tick, remainder))
     }
 }

@@ -3,16 +3,16 @@
 use loam_map::{Block, Cell, Chunk, ChunkPos, LocalCell, Map, Sheet};
 use rustc_hash::FxHashMap;
 
-use crate::Event;
-use crate::moves::{Manner, Move, Moves, Swath, displaced, is_swept};
-use crate::nature::Nature;
-use crate::scene::{Stage, slot};
+use crate::block_traits::BlockTraits;
+use crate::event::Event;
+use crate::moves::{Move, MoveKind, Moves, SheetCells, displaced, is_swept};
+use crate::snapshot::{TickInputs, slot};
 
 /// The active cells as they are now, edits and all. The rest, and the void, read as `None`.
 pub(crate) struct Draft<'a> {
     pub map: &'a Map,
-    pub stage: &'a Stage,
-    pub nature: &'a Nature,
+    pub inputs: &'a TickInputs,
+    pub traits: &'a BlockTraits,
     pub events: Vec<Event>,
     chunks: Vec<(ChunkPos, Option<Chunk>)>,
     indices: FxHashMap<ChunkPos, usize>,
@@ -21,9 +21,9 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(map: &'a Map, stage: &'a Stage) -> Self {
+    pub fn new(map: &'a Map, inputs: &'a TickInputs) -> Self {
         let (events, chunks, indices, recent) = Default::default();
-        Self { map, stage, nature: &stage.nature, events, chunks, indices, recent }
+        Self { map, inputs, traits: &inputs.traits, events, chunks, indices, recent }
     }
 
     #[inline]
@@ -42,10 +42,10 @@ impl<'a> Draft<'a> {
     }
 
     #[inline]
-    pub fn make(&mut self, Move { from, to, manner }: Move) -> Option<()> {
+    pub fn make(&mut self, Move { from, to, kind }: Move) -> Option<()> {
         let (moving, there) = (self.get(from)?, self.get(to)?);
-        let [left, arrived] = manner.outcome(moving, there, self.nature)?;
-        if manner == Manner::Fall {
+        let [left, arrived] = kind.outcome(moving, there, self.traits)?;
+        if kind == MoveKind::Fall {
             return self.lower(from);
         }
         self.sweep(to, there);
@@ -57,9 +57,9 @@ impl<'a> Draft<'a> {
     /// Makes all of them at once, or none if their cells differ or hold what must be reported as dropped.
     pub fn make_all(&mut self, &Moves { from, to, amount }: &Moves) -> Option<()> {
         let moving = self.block_in(from)?;
-        let there = self.block_in(to).filter(|&it| !is_swept(it, self.nature))?;
-        let [left, arrived] = Manner::Pour(amount).outcome(moving, there, self.nature)?;
-        for (Swath { corner, cells }, block) in [(from, left), (to, arrived)] {
+        let there = self.block_in(to).filter(|&it| !is_swept(it, self.traits))?;
+        let [left, arrived] = MoveKind::Pour(amount).outcome(moving, there, self.traits)?;
+        for (SheetCells { corner, cells }, block) in [(from, left), (to, arrived)] {
             self.chunk_of(corner)?.fill(&cells.at_height(corner.y), block);
         }
         Some(())
@@ -71,7 +71,7 @@ impl<'a> Draft<'a> {
         let (moving, there) = (self.get(cell)?, self.get(below)?);
         let data = self.chunk_of(cell)?.data(LocalCell::of(cell)).cloned();
         self.sweep(below, there);
-        self.set(cell, displaced(there, self.nature));
+        self.set(cell, displaced(there, self.traits));
         self.set(below, moving);
         data.map(|data| Some(self.chunk_of(below)?.set_data(LocalCell::of(below), &data)));
         Some(())
@@ -80,7 +80,7 @@ impl<'a> Draft<'a> {
     /// Tells of `block`, which is about to lose `cell`, if it is one that is dropped.
     #[inline]
     pub fn sweep(&mut self, cell: Cell, block: Block) {
-        if is_swept(block, self.nature) {
+        if is_swept(block, self.traits) {
             self.events.push(Event::Dropped(cell, block));
         }
     }
@@ -98,7 +98,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The block that every cell of `swath` has, if they are the same.
-    fn block_in(&mut self, swath: Swath) -> Option<Block> {
+    fn block_in(&mut self, swath: SheetCells) -> Option<Block> {
         let block = self.get(swath.each().next()?)?;
         let alike = Sheet::matching(self.chunk_of(swath.corner)?, swath.corner.y, |it| it == block);
         (swath.cells & !alike).is_empty().then_some(block)
@@ -117,7 +117,7 @@ impl<'a> Draft<'a> {
 
     fn index_of(&mut self, position: ChunkPos) -> usize {
         *self.indices.entry(position).or_insert_with(|| {
-            let active = self.map.chunk(position).filter(|_| self.stage.active.has(position));
+            let active = self.map.chunk(position).filter(|_| self.inputs.active.has(position));
             self.chunks.push((position, active.cloned()));
             self.chunks.len() - 1
         })

@@ -32,7 +32,7 @@ pub enum Event {
 /// A message that the game was yet to hear when the world was saved. Saves hold it as JSON.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Untold {
+pub enum PendingMessage {
     /// To a cell.
     Block(Cell, Arc<str>, Value),
     /// To an object.
@@ -41,7 +41,7 @@ pub enum Untold {
     Undelivered(ObjectId, Arc<str>, Value),
 }
 
-impl Untold {
+impl PendingMessage {
     pub(crate) fn of(event: &Event) -> Option<Self> {
         match event {
             Event::BlockMessage(cell, message, payload) => {
@@ -58,14 +58,16 @@ impl Untold {
     }
 }
 
-impl From<Untold> for Event {
-    fn from(untold: Untold) -> Self {
+impl From<PendingMessage> for Event {
+    fn from(untold: PendingMessage) -> Self {
         match untold {
-            Untold::Block(cell, message, payload) => Self::BlockMessage(cell, message, payload),
-            Untold::Object(id, message, payload) => {
+            PendingMessage::Block(cell, message, payload) => {
+                Self::BlockMessage(cell, message, payload)
+            }
+            PendingMessage::Object(id, message, payload) => {
                 Self::Object(ObjectEvent::Message(id, message, payload))
             }
-            Untold::Undelivered(id, message, payload) => {
+            PendingMessage::Undelivered(id, message, payload) => {
                 Self::Object(ObjectEvent::Undelivered(id, message, payload))
             }
         }

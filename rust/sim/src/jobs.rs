@@ -2,39 +2,21 @@
 
 use std::sync::Arc;
 
-use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Mask};
+use loam_map::{Cell, Chunk, ChunkPos, ColumnPos, Mask};
 use loam_objects::ObjectId;
+use tracing::trace_span;
 
-use crate::Event;
-use crate::agenda::Duties;
-use crate::luau::{self, Effect, Interpreter, RuleCall};
-use crate::moves::{Move, Moves};
-use crate::objects::Errand;
-use crate::objects::turn::{self, Turn};
-use crate::scene::{Scene, Stage};
+use crate::awake_chunks::ChunkTasks;
+use crate::job_message::JobMessage;
+use crate::luau::{self, Interpreter};
+use crate::snapshot::{Snapshot, TickInputs};
 use crate::systems::{collapse, fluids, gravity, growth, levelling, weather};
+use crate::turns::{self, RouteSearch, Turn};
 use crate::workspace::Workspace;
-
-/// What a job asks of the main thread.
-pub(crate) enum Message {
-    Move(Move),
-    Moves(Box<Moves>),
-    /// Puts the second block in the cell, if that still holds the first.
-    Swap(Cell, Block, Block),
-    /// The sapling here is ready to be a tree.
-    Grow(Cell),
-    /// Rain falls on each of these.
-    Rain(Vec<Cell>),
-    /// These are connected to nothing that holds them up.
-    Loosen(Vec<Cell>),
-    Script(Box<Effect>),
-    Rule(Box<RuleCall>),
-    Tell(Box<Event>),
-}
 
 pub(crate) enum Job {
     /// All the systems that are due in one chunk, one after another.
-    Chunk(ChunkPos, Duties),
+    Chunk(ChunkPos, ChunkTasks),
     /// The bodies of fluid in these chunks. No two jobs change the same.
     Level(Vec<ChunkPos>),
     /// What was held up by these cells.
@@ -42,83 +24,92 @@ pub(crate) enum Job {
     Rain(ColumnPos),
     /// Some objects, each with whether it gets its messages.
     Turns(Vec<(ObjectId, bool)>),
-    Route(Errand),
+    Route(RouteSearch),
 }
 
-pub(crate) enum Outcome {
+pub(crate) enum JobOutcome {
     Chunk(ChunkOutcome),
     /// For each body of fluid, its lowest cell and its moves.
-    Levelled(Vec<(Cell, Vec<Message>)>),
-    Messages(Vec<Message>),
+    Levelled(Vec<(Cell, Vec<JobMessage>)>),
+    Messages(Vec<JobMessage>),
     Turns(Vec<Turn>),
-    Route(Errand),
+    Route(RouteSearch),
 }
 
 pub(crate) struct ChunkOutcome {
     pub position: ChunkPos,
     /// What it was given, in case it has to be done again.
-    pub duties: Duties,
-    pub left: Duties,
+    pub tasks: ChunkTasks,
+    pub left: ChunkTasks,
     pub before: Chunk,
     pub after: Chunk,
-    pub messages: Vec<Message>,
+    pub messages: Vec<JobMessage>,
 }
 
 impl Job {
-    pub fn run(self, scene: &Arc<Scene>, interpreter: &Interpreter) -> Outcome {
+    pub fn run(self, snapshot: &Arc<Snapshot>, interpreter: &Interpreter) -> JobOutcome {
+        let _span = match self {
+            Self::Chunk(..) => trace_span!("chunk"),
+            Self::Level(_) => trace_span!("levelling"),
+            Self::Search(..) => trace_span!("cave_ins"),
+            Self::Rain(_) => trace_span!("rain"),
+            Self::Turns(_) => trace_span!("turns"),
+            Self::Route(_) => trace_span!("route"),
+        }
+        .entered();
         match self {
-            Self::Chunk(position, duties) => {
-                match run_chunk(position, duties, scene, interpreter) {
-                    Some(outcome) => Outcome::Chunk(outcome),
-                    None => Outcome::Messages(Vec::new()),
+            Self::Chunk(position, tasks) => {
+                match run_chunk(position, tasks, snapshot, interpreter) {
+                    Some(outcome) => JobOutcome::Chunk(outcome),
+                    None => JobOutcome::Messages(Vec::new()),
                 }
             }
-            Self::Level(chunks) => Outcome::Levelled(levelling::level(&chunks, scene)),
+            Self::Level(chunks) => JobOutcome::Levelled(levelling::level(&chunks, snapshot)),
             Self::Search(position, removed) => {
-                Outcome::Messages(collapse::search(position, &removed, scene))
+                JobOutcome::Messages(collapse::search(position, &removed, snapshot))
             }
-            Self::Turns(ids) => Outcome::Turns(turn::take_all(&ids, scene, interpreter)),
-            Self::Route(errand) => Outcome::Route(errand.run(scene)),
-            Self::Rain(column) => Outcome::Messages(weather::find_ponds(column, scene)),
+            Self::Turns(ids) => JobOutcome::Turns(turns::take_all(&ids, snapshot, interpreter)),
+            Self::Route(search) => JobOutcome::Route(search.run(snapshot)),
+            Self::Rain(column) => JobOutcome::Messages(weather::find_ponds(column, snapshot)),
         }
     }
 }
 
-impl Duties {
+impl ChunkTasks {
     /// Whether `chunk`, which is at `position`, has any to do in this tick.
-    pub fn are_due(&self, position: ChunkPos, chunk: &Chunk, stage: &Stage) -> bool {
+    pub fn are_due(&self, position: ChunkPos, chunk: &Chunk, inputs: &TickInputs) -> bool {
         self.loose.is_some()
-            || (self.flow_until > 0 && fluids::are_due(chunk, stage))
-            || ((self.growth || self.decay) && growth::is_due(position, stage))
-            || (self.rules && luau::are_rules_due(stage))
+            || (self.flow_until > 0 && fluids::are_due(chunk, inputs))
+            || ((self.growth || self.decay) && growth::is_due(position, inputs))
+            || (self.rules && luau::are_rules_due(inputs))
     }
 }
 
 pub(crate) fn run_chunk(
     position: ChunkPos,
-    duties: Duties,
-    scene: &Arc<Scene>,
+    tasks: ChunkTasks,
+    snapshot: &Arc<Snapshot>,
     interpreter: &Interpreter,
 ) -> Option<ChunkOutcome> {
-    let before = scene.chunk(position)?.clone();
+    let before = snapshot.chunk(position)?.clone();
     let (mut work, mut left) =
-        (Workspace::new(scene, position, before.clone()), Duties { loose: None, ..duties });
-    if let Some(cells) = duties.loose {
+        (Workspace::new(snapshot, position, before.clone()), ChunkTasks { loose: None, ..tasks });
+    if let Some(cells) = tasks.loose {
         gravity::settle(cells, &mut work);
     }
-    if duties.flow_until > 0 {
+    if tasks.flow_until > 0 {
         fluids::flow(&mut work);
     }
-    if growth::is_due(position, &scene.stage) {
-        left.growth = duties.growth && growth::grow(&mut work);
-        left.decay = duties.decay && growth::decay(&mut work);
+    if growth::is_due(position, &snapshot.inputs) {
+        left.growth = tasks.growth && growth::grow(&mut work);
+        left.decay = tasks.decay && growth::decay(&mut work);
     }
-    if duties.rules && luau::are_rules_due(&scene.stage) {
-        left.rules = luau::run_rules(&mut work, scene, interpreter);
+    if tasks.rules && luau::are_rules_due(&snapshot.inputs) {
+        left.rules = luau::run_rules(&mut work, snapshot, interpreter);
     }
     let Workspace { chunk: mut after, messages, .. } = work;
     if !after.is_snapshot_of(&before) {
         after.compact();
     }
-    Some(ChunkOutcome { position, duties, left, before, after, messages })
+    Some(ChunkOutcome { position, tasks, left, before, after, messages })
 }

@@ -9,34 +9,54 @@
 //! saves or sends a chunk. The same inputs give the same world on any number of threads.
 //!
 //! Read [`Simulation`] first, then `jobs.rs` and `commit.rs`. `systems` has what happens to the
-//! terrain, `objects` what objects do, and `luau` the scripts.
+//! terrain, `objects` keeps the objects, `turns` has what they do in a tick, and `luau` the scripts.
 
 mod active;
-mod agenda;
-mod basis;
+mod awake_chunks;
+mod block_traits;
 mod clock;
 mod commit;
+mod commit_turns;
 mod draft;
+mod effect;
 mod event;
+mod failures;
+mod game_data;
+mod job_message;
 mod jobs;
+mod limits;
 mod luau;
 mod moves;
-mod nature;
 mod objects;
-mod plan;
-mod room;
-mod scene;
+mod output;
 mod schedule;
+mod script_calls;
+mod scripts;
+mod seen_cells;
 mod settings;
 mod simulation;
+mod snapshot;
+mod state;
 mod systems;
+mod terrain;
+mod turns;
 mod waiting_edits;
+mod weather;
 mod workspace;
+mod world;
+mod world_script;
 
-pub use event::{Event, Untold};
-pub use luau::WorldValues;
-pub use objects::{ObjectError, ObjectSettings, ObjectType, Order, Region, Spawn};
+pub use event::{Event, PendingMessage};
+pub use game_data::{GameData, HostRequest};
+pub use objects::{
+    ObjectError, ObjectSettings, ObjectType, Objects, ObjectsMut, Order, Region, Spawn,
+};
+pub use output::Output;
 pub use schedule::ScheduleError;
+pub use script_calls::ScriptCalls;
 pub use settings::{Rule, Script, Settings};
-pub use simulation::{Progress, Simulation, State};
-pub use systems::weather::Weather;
+pub use simulation::{Progress, Simulation};
+pub use state::State;
+pub use terrain::TerrainState;
+pub use weather::Weather;
+pub use world_script::WorldScript;

@@ -2,31 +2,31 @@
 
 use loam_map::{Block, Cell, MAX_LEVEL, Sheet};
 
-use crate::nature::Nature;
+use crate::block_traits::BlockTraits;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
     pub from: Cell,
     pub to: Cell,
-    pub manner: Manner,
+    pub kind: MoveKind,
 }
 
 /// Pours between two swaths of as many cells: from the first to the first, and so on.
 pub(crate) struct Moves {
-    pub from: Swath,
-    pub to: Swath,
+    pub from: SheetCells,
+    pub to: SheetCells,
     pub amount: u8,
 }
 
 /// Some cells of the sheet that begins at `corner`.
 #[derive(Clone, Copy)]
-pub(crate) struct Swath {
+pub(crate) struct SheetCells {
     pub corner: Cell,
     pub cells: Sheet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Manner {
+pub(crate) enum MoveKind {
     /// Up to this much of a fluid.
     Pour(u8),
     /// One of this many shares, up to 5, of what a fluid has more than its neighbour.
@@ -41,12 +41,12 @@ impl Moves {
     }
 
     pub fn each(&self) -> impl Iterator<Item = Move> {
-        let manner = Manner::Pour(self.amount);
-        self.from.each().zip(self.to.each()).map(move |(from, to)| Move { from, to, manner })
+        let kind = MoveKind::Pour(self.amount);
+        self.from.each().zip(self.to.each()).map(move |(from, to)| Move { from, to, kind })
     }
 }
 
-impl Swath {
+impl SheetCells {
     pub fn each(mut self) -> impl Iterator<Item = Cell> {
         std::iter::from_fn(move || {
             let bit = self.cells.first()?;
@@ -56,22 +56,22 @@ impl Swath {
     }
 }
 
-impl Manner {
+impl MoveKind {
     /// What the two ends come to hold, if the move can be made while they hold `from` and `to`.
     #[inline]
-    pub fn outcome(self, from: Block, to: Block, nature: &Nature) -> Option<[Block; 2]> {
+    pub fn outcome(self, from: Block, to: Block, traits: &BlockTraits) -> Option<[Block; 2]> {
         let limit = match self {
             Self::Fall => {
-                return (nature[from].falls && nature.yields(to))
-                    .then(|| [displaced(to, nature), from]);
+                return (traits[from].falls && traits.yields(to))
+                    .then(|| [displaced(to, traits), from]);
             }
             Self::Pour(limit) | Self::Share(limit) => limit,
         };
-        let fluid = nature[from].fluid?;
-        if nature.is_spring_of(to, fluid) {
+        let fluid = traits[from].fluid?;
+        if traits.is_spring_of(to, fluid) {
             return (!fluid.is_spring).then_some([Block::AIR, to]);
         }
-        let (has, holds) = (from.level(), nature.amount_in(to, fluid)?);
+        let (has, holds) = (from.level(), traits.amount_in(to, fluid)?);
         let amount = match self {
             Self::Share(parts) if !fluid.is_spring => {
                 (has >= holds + 2).then(|| share(has, holds, parts))?
@@ -98,13 +98,13 @@ pub(crate) fn share(has: u8, holds: u8, parts: u8) -> u8 {
 }
 
 /// What `block` leaves above something that has fallen into it. A spring does not rise.
-pub(crate) fn displaced(block: Block, nature: &Nature) -> Block {
-    if nature[block].fluid.is_some_and(|fluid| !fluid.is_spring) { block } else { Block::AIR }
+pub(crate) fn displaced(block: Block, traits: &BlockTraits) -> Block {
+    if traits[block].fluid.is_some_and(|fluid| !fluid.is_spring) { block } else { Block::AIR }
 }
 
 /// Whether `block` is one that is dropped when its cell is taken.
-pub(crate) fn is_swept(block: Block, nature: &Nature) -> bool {
-    block != Block::AIR && nature[block].is_open
+pub(crate) fn is_swept(block: Block, traits: &BlockTraits) -> bool {
+    block != Block::AIR && traits[block].is_open
 }
 
 #[cfg(test)]

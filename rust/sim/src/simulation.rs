@@ -1,84 +1,49 @@
-//! The simulation of one world: what it is told, and how a tick begins.
+//! One world's ticks: how one begins and goes on, and the way to the parts that it steps.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::{Lane, LongJob, Pool, Priority, Ticket, spread};
-use loam_map::{Area, Block, Cell, CellBox, Chunk, ChunkPos, Edit, Map, Value};
-use loam_objects::ObjectId;
-use serde::{Deserialize, Serialize};
+use loam_map::{Cell, ChunkPos, Edit, Map, Value};
+use loam_objects::ObjectEvent;
+use tracing::{Span, debug_span};
 
-use crate::active::{Active, Claims};
-use crate::agenda::Agenda;
-use crate::commit::{Commit, Finale};
-use crate::jobs::{Job, Outcome};
-use crate::luau::{FailedCalls, FailureLog, Interpreter, WaitingCalls};
-use crate::nature::Nature;
-use crate::objects::{Objects, TakenItems};
-use crate::scene::{Scene, Stage};
-use crate::schedule::{Schedule, is_delay};
-use crate::systems::collapse::{Piece, Removals};
-use crate::systems::weather::Puddles;
-use crate::waiting_edits::WaitingEdits;
-use crate::{Event, ScheduleError, Settings, Untold, Weather, WorldValues};
+use crate::block_traits::BlockTraits;
+use crate::commit::Commit;
+use crate::commit_turns::deliver_players_mail;
+use crate::event::{Event, PendingMessage};
+use crate::game_data::{GameData, WorldNames};
+use crate::jobs::{Job, JobOutcome};
+use crate::luau::Interpreter;
+use crate::objects::{Objects, ObjectsMut};
+use crate::output::Output;
+use crate::schedule::{ScheduleError, is_delay};
+use crate::script_calls::ScriptCalls;
+use crate::settings::Settings;
+use crate::snapshot::TickInputs;
+use crate::state::State;
+use crate::terrain::{Cuts, TerrainState};
+use crate::weather::Weather;
+use crate::world::SimWorld;
+use crate::world_script::WorldScript;
 
-/// Its owner [begins](Self::begin) a tick, and then [advances](Self::advance) it until it is over,
-/// editing the map meanwhile as it likes.
+/// A fixed number, so that the number of threads changes nothing.
+const TURNS_PER_JOB: usize = 128;
+
+/// The ticks of one world. The owner [begins](Self::begin) a tick, and then
+/// [advances](Self::advance) it until it is over, editing the map meanwhile as it likes.
 pub struct Simulation {
-    pub(crate) stage: Stage,
-    pub(crate) state: State,
-    pub(crate) agenda: Agenda,
-    pub(crate) objects: Objects,
-    pub(crate) removals: Removals,
-    pub(crate) interpreter: Interpreter,
-    pub(crate) failures: FailureLog,
-    /// How often the world's script has been run in this tick. Each time gets other random numbers.
-    pub(crate) script_batches: i64,
-    pub(crate) output: Output,
-    /// Those for the next tick. With none, the world is static.
-    settings: Option<Arc<Settings>>,
-    claims: Claims,
+    world: SimWorld,
     phase: Phase,
-    lane: Lane<Vec<Outcome>>,
-}
-
-/// What a simulation needs besides the blocks to go on where it was. Saves hold it as JSON, so a
-/// field may be added but not renamed.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct State {
-    pub(crate) schedule: Schedule,
-    pub(crate) pieces: Vec<Piece>,
-    pub(crate) puddles: Puddles,
-    pub(crate) last_object: ObjectId,
-    /// By the name of a type, the properties that all of its objects have been given once.
-    pub(crate) given_properties: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
-    pub(crate) taken: TakenItems,
-    pub(crate) calls: WaitingCalls,
-    pub(crate) failed_calls: FailedCalls,
-    /// The rate that schedules and objects' messages are counted in.
-    pub(crate) tick_rate: Option<u32>,
-}
-
-/// What is waiting for the simulation's owner.
-#[derive(Default)]
-pub(crate) struct Output {
-    pub events: VecDeque<Event>,
-    /// From the save. They become events with the first tick, by when the game is listening.
-    pub untold: Vec<Untold>,
-    pub edits: WaitingEdits,
-    pub world_data: BTreeMap<String, Value>,
-    /// With what each was before.
-    pub changed: Vec<(ChunkPos, Chunk)>,
+    lane: Lane<Vec<JobOutcome>>,
 }
 
 /// How far a tick has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Progress {
-    /// None is running.
+    /// No tick is running.
     Idle,
-    /// The workers have it.
+    /// The workers have the tick.
     Waiting,
     /// There is more for the main thread to do.
     Busy,
@@ -86,131 +51,146 @@ pub enum Progress {
 
 enum Phase {
     Idle,
-    Working(Work, Finale),
+    Working(RunningJobs, Cuts),
     Committing(Box<Commit>),
 }
 
 /// The workers' part of a tick. Dropping it stops their scripts, so closing does not wait for those.
-struct Work {
+struct RunningJobs {
     job: Arc<LongJob>,
     _ticket: Ticket,
 }
 
-impl Drop for Work {
+impl Drop for RunningJobs {
     fn drop(&mut self) {
         self.job.cancel();
     }
 }
 
-impl State {
-    /// One that does not say which rate it counts in was saved with these `settings`.
-    pub fn saved_with(self, settings: impl FnOnce() -> Option<Settings>) -> Self {
-        Self { tick_rate: self.tick_rate.or_else(|| Some(settings()?.tick_rate)), ..self }
-    }
-}
-
 impl Simulation {
-    /// One that has run `tick` ticks, and does nothing until it has settings.
-    pub fn new(seed: i64, tick: u64, mut state: State, map: &Map, pool: &Pool) -> Self {
-        let settings = Arc::<Settings>::default();
-        let tick_rate =
-            state.tick_rate.unwrap_or(settings.tick_rate).clamp(1, Settings::MAX_TICK_RATE);
-        state.tick_rate = Some(tick_rate);
-        let (nature, scripts) = (Arc::new(Nature::new(map.table(), &settings)), Arc::default());
-        Self {
-            stage: Stage {
-                tick,
-                tick_rate,
-                seed,
-                settings,
-                nature,
-                scripts,
-                active: Active::default(),
-                top: map.bounds().cells().max().y,
-                objects: Arc::default(),
-                changed: Arc::default(),
-            },
-            objects: Objects::default(),
-            state,
-            agenda: Agenda::default(),
-            removals: Removals::default(),
-            interpreter: Interpreter::default(),
-            failures: FailureLog::default(),
-            script_batches: 0,
-            output: Output::default(),
+    /// A simulation that has run `tick` ticks. It does nothing until it has settings.
+    pub fn new(seed: i64, tick: u64, state: State, map: &Map, pool: &Pool) -> Self {
+        let inputs = TickInputs::new(seed, tick, state.tick_rate, map);
+        let clock = inputs.clock();
+        let world = SimWorld {
             settings: None,
-            claims: Claims::default(),
-            phase: Phase::Idle,
-            lane: Lane::new(pool),
-        }
+            inputs,
+            terrain: TerrainState::new(state.schedule.into(), state.pieces, state.puddles),
+            objects: Objects::new(clock, state.last_object, state.given_properties, state.taken),
+            routes: Default::default(),
+            calls: ScriptCalls {
+                has_script: false,
+                waiting: state.calls,
+                failed: state.failed_calls,
+            },
+            output: Output::default(),
+            interpreter: Interpreter::default(),
+            failures: Default::default(),
+            script_batches: 0,
+            empty_map: map.emptied(),
+        };
+        Self { world, phase: Phase::Idle, lane: Lane::new(pool) }
     }
 
-    /// Those for the next tick.
+    /// The world's objects, to read.
+    #[inline]
+    pub fn objects(&self) -> &Objects {
+        &self.world.objects
+    }
+
+    /// The world's objects, to spawn, order, move and save.
+    #[inline]
+    pub fn objects_mut(&mut self) -> ObjectsMut<'_> {
+        self.world.objects_mut()
+    }
+
+    /// What the simulation knows of the terrain, to tell it of edits and of where players are.
+    #[inline]
+    pub fn terrain_mut(&mut self) -> &mut TerrainState {
+        &mut self.world.terrain
+    }
+
+    /// The calls that wait for the world's script, to read.
+    #[inline]
+    pub fn script_calls(&self) -> &ScriptCalls {
+        &self.world.calls
+    }
+
+    /// The calls that wait for the world's script, to add to.
+    #[inline]
+    pub fn script_calls_mut(&mut self) -> &mut ScriptCalls {
+        &mut self.world.calls
+    }
+
+    /// The world's script, to run outside a tick's own calls.
+    pub fn world_script(&mut self) -> WorldScript<'_> {
+        WorldScript { is_ticking: self.progress() != Progress::Idle, world: &mut self.world }
+    }
+
+    /// What waits for the simulation's owner, to read.
+    pub fn output(&self) -> &Output {
+        &self.world.output
+    }
+
+    /// What waits for the simulation's owner, to take.
+    pub fn output_mut(&mut self) -> &mut Output {
+        &mut self.world.output
+    }
+
+    /// The settings for the next tick.
     pub fn settings(&self) -> Option<&Settings> {
-        self.settings.as_deref()
+        self.world.settings.as_deref()
     }
 
-    /// Sets them.
+    /// Sets the settings for the next tick. With none, the world is static.
     pub fn set_settings(&mut self, settings: Option<Settings>) {
-        if self.settings.is_none() {
-            // Nothing was watched meanwhile, so all that is active has to arrive afresh.
-            self.stage.active = Active::default();
-            self.claims.reconsider();
-        }
-        self.settings = settings.map(Arc::new);
+        let world = &mut self.world;
+        world.terrain.switch(settings.is_some(), &mut world.inputs.active);
+        world.calls.has_script = settings.as_ref().is_some_and(|it| it.script.is_some());
+        world.settings = settings.map(Arc::new);
+    }
+
+    /// Tells scripts the name of their `own` world, and the names of all that are `open`.
+    pub fn set_worlds(&mut self, own: Arc<str>, open: Arc<[Arc<str>]>) {
+        self.world.inputs.worlds = Arc::new(WorldNames { own, open });
     }
 
     /// How many ticks are over.
     pub fn tick(&self) -> u64 {
-        self.stage.tick - u64::from(self.progress() != Progress::Idle)
+        self.world.inputs.tick - u64::from(self.progress() != Progress::Idle)
     }
 
     /// Where it rains.
     pub fn weather(&self) -> Weather {
-        Weather {
-            seed: self.stage.seed,
-            tick: self.tick(),
-            rain: self.settings().map_or(0.0, |it| it.rain),
+        let rain = self.settings().map_or(0.0, |it| it.rain);
+        Weather { seed: self.world.inputs.seed, tick: self.tick(), rain }
+    }
+
+    /// A copy of what a save needs, besides the blocks, the objects and [`Self::untold`].
+    pub fn state(&self) -> State {
+        let SimWorld { inputs, terrain, objects, calls, .. } = &self.world;
+        State {
+            schedule: terrain.schedule.to_vec(),
+            pieces: terrain.pieces.clone(),
+            puddles: terrain.puddles.clone(),
+            last_object: objects.last_id,
+            given_properties: objects.given_properties.clone(),
+            taken: objects.picked_up.clone(),
+            calls: calls.waiting.clone(),
+            failed_calls: calls.failed.clone(),
+            tick_rate: Some(inputs.tick_rate),
         }
     }
 
-    /// For the save.
-    pub fn state(&self) -> &State {
-        &self.state
-    }
-
-    /// For the save too, since a game may close in the middle of hearing a tick's messages.
-    pub fn untold(&self) -> Vec<Untold> {
-        self.output
-            .untold
-            .iter()
-            .cloned()
-            .chain(self.output.events.iter().filter_map(Untold::of))
-            .chain(self.players_mail())
-            .collect()
-    }
-
-    /// Takes in those of a save.
-    pub fn restore_untold(&mut self, untold: Vec<Untold>) {
-        self.output.untold = untold;
-    }
-
-    /// Whether there is anything to [poll](Self::poll_event).
-    pub fn has_events(&self) -> bool {
-        !self.output.events.is_empty()
+    /// The messages that the game has yet to hear. A save needs them, since a game may close in the
+    /// middle of hearing a tick's events.
+    pub fn untold(&self) -> Vec<PendingMessage> {
+        self.world.output.pending_messages().chain(self.world.objects.players_mail()).collect()
     }
 
     /// How many chunks have something to do, or something falling through them.
     pub fn awake_count(&self) -> usize {
-        let is_watched = self.settings().is_some_and(|it| it.cave_ins || it.tree_felling);
-        let falling =
-            self.state.pieces.iter().filter(|piece| piece.is_in(&self.stage.active)).count();
-        self.agenda.count() + falling + if is_watched { self.removals.len() } else { 0 }
-    }
-
-    /// Sets the areas that `peer` has loaded, margins and all. It runs in the middle of those.
-    pub fn claim(&mut self, peer: u32, areas: &[Area]) {
-        self.claims.set(peer, areas);
+        self.world.terrain.awake_count(self.settings(), &self.world.inputs.active)
     }
 
     /// Has the block at `cell` sent `message` in `delay` seconds of ticks.
@@ -221,65 +201,44 @@ impl Simulation {
         message: Arc<str>,
         map: &Map,
     ) -> Result<(), ScheduleError> {
-        is_delay(delay).then_some(()).ok_or(ScheduleError::BadDelay)?;
-        self.state.schedule.add(cell, self.stage.clock().after(delay), message, map)
-    }
-
-    /// Takes note of an edit of one cell of `map`, which held the first block and holds the second.
-    #[inline]
-    pub fn note_cell(&mut self, cell: Cell, blocks: [Block; 2], map: &Map) {
-        self.removals.note_cell(cell, blocks, map.table());
-        self.note_changed(ChunkPos::of(cell), CellBox::of(cell), map);
-    }
-
-    /// The same for a chunk.
-    pub fn note_chunk(&mut self, position: ChunkPos, chunks: [&Chunk; 2], map: &Map) {
-        if let Some(cells) = chunks[0].difference(chunks[1]).bounds(position) {
-            self.removals.note_chunk(position, chunks, map.table());
-            self.note_changed(position, cells, map);
+        if !is_delay(delay) {
+            return Err(ScheduleError::BadDelay);
         }
+        self.world.terrain.schedule.add(cell, self.world.inputs.clock().after(delay), message, map)
     }
 
-    /// For each frame. Without settings, it forgets the edits that it was told of.
-    pub fn rest_if_off(&mut self) {
-        if self.settings.is_none() {
-            self.removals.clear();
-            self.agenda = Agenda::default();
-        }
-    }
-
-    /// Starts a tick, if none is running and it has settings. `is_altered` says which chunks are
+    /// Starts a tick, if none is running and there are settings. `is_altered` says which chunks are
     /// no longer as they were generated.
     pub fn begin(&mut self, map: &Map, is_altered: &dyn Fn(ChunkPos) -> bool) {
-        let (Phase::Idle, Some(settings)) = (&self.phase, self.settings.clone()) else { return };
+        let (Phase::Idle, Some(settings)) = (&self.phase, self.world.settings.clone()) else {
+            return;
+        };
+        let tick = self.world.inputs.tick + 1;
+        let planning = debug_span!("tick_plan", tick).entered();
         self.set_tick_rate(settings.ticks_per_second());
-        self.stage.tick += 1;
-        self.script_batches = 0;
-        self.output.events.extend(self.output.untold.drain(..).map(Event::from));
-        let has_new_nature = self.adopt(settings, map);
-        let mut arrivals =
-            self.claims.settle(&mut self.stage.active, self.stage.settings.distance, map);
-        arrivals.iter().for_each(|&(column, layers)| self.state.schedule.wake(column, layers));
-        self.wake_objects(&arrivals);
-        if has_new_nature {
-            (self.agenda, arrivals) = (Agenda::default(), self.stage.active.columns().collect());
-        }
-        self.agenda.wake_arrivals(&arrivals, is_altered, map, &self.stage);
-        self.agenda.wake_touched(map, &self.stage);
+        (self.world.inputs.tick, self.world.script_batches) = (tick, 0);
+        self.world.objects.clock = self.world.inputs.clock();
+        self.world.output.release_restored();
+        let has_new_behavior = self.adopt(settings, map);
 
-        let (jobs, finale) = self.plan(map);
-        self.phase = if jobs.is_empty() {
-            Phase::Committing(Commit::new(Vec::new(), finale))
-        } else {
-            let scene = Arc::new(Scene::new(map.shared(), self));
-            let job = Arc::new(LongJob::begin());
-            let whole = job.clone();
-            let run = move |part: Job| match whole.is_cancelled() {
-                true => Outcome::Messages(Vec::new()),
-                false => Interpreter::of_this_thread(&whole, |own| part.run(&scene, own)),
-            };
-            let _ticket = self.lane.spawn(Priority::Tick, move || spread(jobs, run));
-            Phase::Working(Work { job, _ticket }, finale)
+        let SimWorld { inputs, terrain, objects, routes, .. } = &mut self.world;
+        let arrivals = terrain.activate(inputs, map);
+        let changed = objects.wake(&arrivals, terrain.awake.touched());
+        if !(changed.is_empty() && inputs.changed.is_empty()) {
+            inputs.changed = Arc::new(changed);
+        }
+        terrain.wake(arrivals, has_new_behavior, is_altered, inputs, map);
+        let (mut jobs, cuts) = terrain.plan(inputs, map);
+        let terrain_jobs = jobs.len();
+        let turns = objects.table.take_turns(tick, |object| inputs.runs(object));
+        jobs.extend(turns.chunks(TURNS_PER_JOB).map(|turns| Job::Turns(turns.to_vec())));
+        jobs.extend(routes.take_searches(objects.population()).map(Job::Route));
+        objects.table.disturbed = (jobs.len() > terrain_jobs).then(Default::default);
+        drop(planning);
+
+        self.phase = match jobs.is_empty() {
+            true => Phase::Committing(Commit::new(Vec::new(), cuts)),
+            false => Phase::Working(self.start(jobs, map, debug_span!("tick_jobs", tick)), cuts),
         };
     }
 
@@ -293,127 +252,114 @@ impl Simulation {
     }
 
     /// Does a fraction of a millisecond of the tick, waiting for the workers if it `may_wait`. After
-    /// each call the world is whole, and what it has for its owner must be taken.
-    pub fn advance(&mut self, map: &mut Map, values: &mut WorldValues, may_wait: bool) {
-        self.follow_table(map);
+    /// each call the world is whole, and the [output](Self::output_mut) and edits must be taken.
+    pub fn advance(&mut self, map: &mut Map, game: &mut GameData, may_wait: bool) {
+        self.world.follow_table(map);
         self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
             Phase::Idle => Phase::Idle,
-            Phase::Working(work, finale) => {
+            Phase::Working(jobs, cuts) => {
                 match if may_wait { self.lane.wait() } else { self.lane.collect() } {
-                    None if self.lane.outstanding() > 0 => Phase::Working(work, finale),
+                    None if self.lane.outstanding() > 0 => Phase::Working(jobs, cuts),
                     // A job that has hit a bug gives nothing, and the pool tells of it.
-                    outcomes => {
-                        Phase::Committing(Commit::new(outcomes.unwrap_or_default(), finale))
-                    }
+                    outcomes => Phase::Committing(Commit::new(outcomes.unwrap_or_default(), cuts)),
                 }
             }
             Phase::Committing(commit) => {
-                commit.advance(self, map, values).map_or(Phase::Idle, Phase::Committing)
+                commit.advance(&mut self.world, map, game).map_or(Phase::Idle, Phase::Committing)
             }
         };
     }
 
-    /// The chunks that it has changed since the last call, as they were before.
-    pub fn take_changed(&mut self) -> Vec<(ChunkPos, Chunk)> {
-        std::mem::take(&mut self.output.changed)
+    /// Gives players, and the objects that they have interacted with, the messages that the next
+    /// tick would, and runs the world's script. A save holds no messages for players, so this comes
+    /// before a save, and before a player leaves. A tick may be running.
+    pub fn settle(&mut self, map: &mut Map, game: &mut GameData) {
+        let _span = debug_span!("settle").entered();
+        self.world.adopt_scripts(self.progress() != Progress::Idle);
+        // The script may send players something, and they may send it something.
+        let is_done = self.world_script().run_script(map, game);
+        deliver_players_mail(&mut self.world, map);
+        if is_done {
+            self.world_script().run_script(map, game);
+        }
     }
 
     /// The next edit that a script has asked for.
     pub fn poll_edit(&mut self) -> Option<Edit> {
-        self.output.edits.take(&mut self.state.schedule)
-    }
-
-    /// Says how many more edits its owner can keep for chunks that are not loaded, counting each by
-    /// its [weight](Edit::weight) for each chunk.
-    pub fn set_room_for_unloaded_edits(&mut self, room: usize) {
-        self.output.edits.unloaded_room = Some(room);
+        self.world.output.edits.take(&mut self.world.terrain.schedule)
     }
 
     /// How long slow scripts have held up this thread since the last call.
     pub fn take_stall(&mut self) -> Duration {
-        self.interpreter.take_stall()
-    }
-
-    /// The world's data that its script has set since the last call.
-    pub fn take_world_data(&mut self) -> Vec<(String, Value)> {
-        std::mem::take(&mut self.output.world_data).into_iter().collect()
+        self.world.interpreter.take_stall()
     }
 
     /// The next thing to tell the game.
     pub fn poll_event(&mut self) -> Option<Event> {
-        let event = self.output.events.pop_front()?;
-        self.note_heard(&event);
-        Some(self.readdressed(event))
+        self.take_event(0, true)
     }
 
-    /// The same where no game listens, so an item that only a game could take is put back.
+    /// The next event, where no game listens. An item that only a game could take is put back.
     pub fn poll_unheard_event(&mut self) -> Option<Event> {
-        let event = self.output.events.pop_front()?;
-        self.note_unheard(&event);
-        Some(self.readdressed(event))
+        self.take_event(0, false)
     }
 
-    /// Adds an [`Event::Warning`].
-    pub fn warn(&mut self, text: String) {
-        self.output.events.push_back(Event::Warning(text));
+    /// The first message to or from a player that waits to be polled, ahead of other events.
+    pub fn poll_player_message(&mut self) -> Option<ObjectEvent> {
+        let SimWorld { output, objects, .. } = &self.world;
+        let index = output.events.iter().position(|event| objects.concerns_player(event))?;
+        let Event::Object(message) = self.take_event(index, true)? else { return None };
+        Some(message)
     }
 
-    /// A type may be added, and put down, in the middle of a tick.
-    pub(crate) fn follow_table(&mut self, map: &Map) {
-        if self.stage.nature.type_count() != map.table().types().len() {
-            self.stage.nature = Arc::new(Nature::new(map.table(), &self.stage.settings));
+    fn take_event(&mut self, index: usize, is_heard: bool) -> Option<Event> {
+        let event = self.world.output.events.remove(index)?;
+        let Event::Object(event) = event else { return Some(event) };
+        let event = self.objects_mut().hand_to_game(event, is_heard);
+        if let ObjectEvent::Undelivered(id, message, payload) = &event {
+            self.world.calls.tell_script("message_undelivered", || {
+                vec![Value::Int(*id as i64), Value::String(message.clone()), payload.clone()]
+            });
         }
+        Some(Event::Object(event))
     }
 
-    /// Compiles the scripts of the next tick's settings. A tick that is running keeps its rules and
-    /// its types of objects.
-    pub(crate) fn adopt_scripts(&mut self) {
-        let (Phase::Idle, Some(settings)) = (&self.phase, self.settings.clone()) else {
-            return self.adopt_world_script();
+    fn start(&mut self, jobs: Vec<Job>, map: &Map, span: Span) -> RunningJobs {
+        let snapshot = Arc::new(self.world.snapshot(map.shared()));
+        let job = Arc::new(LongJob::begin());
+        let whole = job.clone();
+        let run = move |part: Job| match whole.is_cancelled() {
+            true => JobOutcome::Messages(Vec::new()),
+            false => Interpreter::of_this_thread(&whole, |own| part.run(&snapshot, own)),
         };
-        match &self.objects.settings {
-            Some(objects) => self.stage.objects = objects.clone(),
-            None if self.stage.objects.types.is_empty() => {}
-            None => self.stage.objects = Arc::default(),
-        }
-        self.compile(&settings);
+        let _ticket = self.lane.spawn(Priority::Tick, move || span.in_scope(|| spread(jobs, run)));
+        RunningJobs { job, _ticket }
     }
 
-    pub(crate) fn adopt_world_script(&mut self) {
-        self.compile(&self.stage.settings.clone());
-    }
-
-    /// With the rules of `ruling`.
-    fn compile(&mut self, ruling: &Settings) {
-        let Some(settings) = &self.settings else { return };
-        let sources = (&ruling.rules[..], settings.script.as_ref(), &*self.stage.objects);
-        if !self.stage.scripts.is_of(sources) {
-            let failures = Arc::make_mut(&mut self.stage.scripts).adopt(sources);
-            self.output.events.extend(failures.into_iter().map(Event::ScriptFailed));
+    /// Changes the rate between ticks. All that is waiting stays as many seconds away as it was.
+    fn set_tick_rate(&mut self, rate: u32) {
+        let SimWorld { inputs, terrain, objects, .. } = &mut self.world;
+        let old = inputs.clock();
+        if rate != old.rate {
+            inputs.tick_rate = rate;
+            terrain.schedule.convert(old, inputs.clock());
+            objects.convert_mail(old, inputs.clock());
         }
     }
 
-    #[inline]
-    pub(crate) fn note_changed(&mut self, position: ChunkPos, cells: CellBox, map: &Map) {
-        self.state.schedule.note_changed(position, map);
-        if self.settings.is_some() {
-            self.agenda.touch(position, cells);
-        }
-    }
-
-    /// Returns whether blocks may now do what they did not.
+    /// Makes `settings` those of this tick. Returns whether blocks may now do what they did not.
     fn adopt(&mut self, settings: Arc<Settings>, map: &Map) -> bool {
-        self.follow_table(map);
-        self.adopt_scripts();
-        if Arc::ptr_eq(&settings, &self.stage.settings) {
+        self.world.follow_table(map);
+        self.world.adopt_scripts(false);
+        let SimWorld { inputs, terrain, .. } = &mut self.world;
+        if Arc::ptr_eq(&settings, &inputs.settings) {
             return false;
         }
-        let (old, new) =
-            (std::mem::replace(&mut self.stage.settings, settings), &self.stage.settings);
+        let (old, new) = (std::mem::replace(&mut inputs.settings, settings), &inputs.settings);
         if old.distance != new.distance {
-            self.claims.reconsider();
+            terrain.claims.reconsider();
         }
-        self.stage.nature = Arc::new(Nature::new(map.table(), new));
+        inputs.traits = Arc::new(BlockTraits::new(map.table(), new));
         let switches = |it: &Settings| [it.fluids, it.falling_blocks, it.growth];
         switches(&old) != switches(new) || old.rules != new.rules
     }

@@ -5,8 +5,7 @@ use std::collections::VecDeque;
 use loam_map::{Cell, Edit, Map};
 use rustc_hash::FxHashSet;
 
-use crate::room::unloaded_weight;
-use crate::schedule::{Entry, Schedule};
+use crate::schedule::{Schedule, ScheduledMessage};
 
 #[derive(Default)]
 pub(crate) struct WaitingEdits {
@@ -16,7 +15,7 @@ pub(crate) struct WaitingEdits {
     has_large: bool,
     has_data: bool,
     /// They are for blocks that the edits may put down, and would die with the ones before.
-    schedules: Vec<Entry>,
+    schedules: Vec<ScheduledMessage>,
     /// How many more edits the owner can keep for chunks that are not loaded, if it has said.
     pub unloaded_room: Option<usize>,
 }
@@ -32,7 +31,7 @@ impl WaitingEdits {
         self.edits.push_back(edit);
     }
 
-    pub fn add_schedule(&mut self, entry: Entry) {
+    pub fn add_schedule(&mut self, entry: ScheduledMessage) {
         self.schedules.push(entry);
     }
 
@@ -73,5 +72,15 @@ impl WaitingEdits {
 
     pub fn room_for_unloaded(&self) -> usize {
         self.unloaded_room.unwrap_or(usize::MAX)
+    }
+}
+
+/// How much of the room for edits that wait for their chunks `edit` takes.
+pub(crate) fn unloaded_weight(edit: &Edit, map: &Map) -> usize {
+    match edit.single_cell() {
+        Some(cell) if map.get(cell).is_some() => 0,
+        _ => {
+            edit.chunks(map.bounds()).filter(|&at| map.chunk(at).is_none()).count() * edit.weight()
+        }
     }
 }

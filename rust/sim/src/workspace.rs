@@ -2,33 +2,33 @@
 
 use loam_map::{Block, Cell, Chunk, ChunkPos, Face, LocalCell, Mask};
 
-use crate::Event;
-use crate::jobs::Message;
-use crate::moves::{Manner, Move, is_swept};
-use crate::nature::Nature;
-use crate::scene::{Lights, Reader, Scene};
+use crate::block_traits::BlockTraits;
+use crate::event::Event;
+use crate::job_message::JobMessage;
+use crate::moves::{Move, MoveKind, is_swept};
+use crate::snapshot::{LightCache, Reader, Snapshot};
 
 pub(crate) struct Workspace<'a> {
-    pub scene: &'a Scene,
-    pub nature: &'a Nature,
+    pub snapshot: &'a Snapshot,
+    pub traits: &'a BlockTraits,
     pub position: ChunkPos,
     /// Its next state.
     pub chunk: Chunk,
-    pub messages: Vec<Message>,
-    pub lights: Lights,
+    pub messages: Vec<JobMessage>,
+    pub lights: LightCache,
     others: Reader<'a>,
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(scene: &'a Scene, position: ChunkPos, chunk: Chunk) -> Self {
-        let (nature, others) = (&*scene.stage.nature, scene.reader());
+    pub fn new(snapshot: &'a Snapshot, position: ChunkPos, chunk: Chunk) -> Self {
+        let (traits, others) = (&*snapshot.inputs.traits, snapshot.reader());
         Self {
-            scene,
-            nature,
+            snapshot,
+            traits,
             position,
             chunk,
             messages: Vec::new(),
-            lights: Lights::default(),
+            lights: LightCache::default(),
             others,
         }
     }
@@ -63,7 +63,7 @@ impl<'a> Workspace<'a> {
     pub fn beside(&self, faces: &[Face], test: impl Fn(Block) -> bool) -> Mask {
         let (own, mut found) = (self.chunk.mask_where(&test), Mask::EMPTY);
         for &face in faces {
-            let next = self.scene.chunk(ChunkPos(self.position.0 + face.normal()));
+            let next = self.snapshot.chunk(ChunkPos(self.position.0 + face.normal()));
             found |= &own.beside(face, &next.map_or(Mask::EMPTY, |next| next.mask_where(&test)));
         }
         found
@@ -71,18 +71,18 @@ impl<'a> Workspace<'a> {
 
     /// Makes a move from one of its own cells, or asks for it. Returns whether it can be made.
     #[inline]
-    pub fn try_move(&mut self, from: Cell, to: Cell, manner: Manner) -> bool {
+    pub fn try_move(&mut self, from: Cell, to: Cell, kind: MoveKind) -> bool {
         let (moving, Some(there)) = (self.chunk.get(LocalCell::of(from)), self.get(to)) else {
             return false;
         };
-        let Some([left, arrived]) = manner.outcome(moving, there, self.nature) else {
+        let Some([left, arrived]) = kind.outcome(moving, there, self.traits) else {
             return false;
         };
         if !self.owns(to) || self.chunk.data(LocalCell::of(from)).is_some() {
-            self.messages.push(Message::Move(Move { from, to, manner }));
+            self.messages.push(JobMessage::Move(Move { from, to, kind }));
             return true;
         }
-        if is_swept(there, self.nature) {
+        if is_swept(there, self.traits) {
             self.tell(Event::Dropped(to, there));
         }
         self.set(from, left);
@@ -91,6 +91,6 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn tell(&mut self, event: Event) {
-        self.messages.push(Message::Tell(Box::new(event)));
+        self.messages.push(JobMessage::Tell(Box::new(event)));
     }
 }

@@ -40,7 +40,7 @@ impl Lab {
         let position = Position { cell: cell.into(), offset: [0.5, 0.0, 0.5].into() };
         let spawn =
             Spawn { type_name: name.into(), position, properties: Vec::new(), parent: None };
-        self.server().simulation_mut().spawn(spawn).unwrap().id
+        self.server().simulation_mut().objects_mut().spawn(spawn).unwrap().id
     }
 
     pub fn objects(&self) -> Vec<Object> {
@@ -55,7 +55,7 @@ impl Lab {
     }
 
     pub fn order(&mut self, id: ObjectId, order: Order) {
-        self.server().simulation_mut().order(id, order).unwrap();
+        self.server().simulation_mut().objects_mut().order(id, order).unwrap();
     }
 
     pub fn send(&mut self, id: ObjectId, message: &str, payload: Value, delay: f64) {
@@ -119,7 +119,10 @@ fn messages_arrive_in_order_and_on_their_tick_also_after_reloading() {
     lab.ticks(30);
     lab.server().save_and_wait().unwrap();
     lab.order(gone, Order::Despawn);
-    assert_eq!(lab.server().simulation_mut().order(gone, Order::Despawn), Err(ObjectError::Gone));
+    assert_eq!(
+        lab.server().simulation_mut().objects_mut().order(gone, Order::Despawn),
+        Err(ObjectError::Gone)
+    );
     lab.server().save_and_wait().unwrap();
     drop(lab);
 

@@ -15,7 +15,7 @@ fn picked_up(path: Option<&Path>, player: ObjectType) -> (Lab, ObjectId) {
     let mut lab = open(path, player);
     lab.server().set_own_player(Some(Pose::default()));
     let (player, coin) =
-        (lab.server().simulation().player(HOST).unwrap(), lab.spawn("coin", [0; 3]));
+        (lab.server().simulation().objects().player(HOST).unwrap(), lab.spawn("coin", [0; 3]));
     lab.ticks(2);
     lab.order(player, Order::PickUp(coin));
     assert_eq!(coins(&lab), 0);

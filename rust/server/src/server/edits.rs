@@ -125,15 +125,15 @@ impl Server {
         if late.is_some() {
             self.data_guard.follow(edit, &self.map);
         }
-        if self.simulation.has_script() && author != SIMULATION {
+        if self.simulation.script_calls().has_script() && author != SIMULATION {
             let record = script::describe(&EditRecord::new(edit, author, &self.map), &self.map);
-            self.simulation.tell_script("edited", || vec![record]);
+            self.simulation.script_calls_mut().tell_script("edited", || vec![record]);
         }
         let entry = Entry::apply(edit, &mut self.map, late);
         entry.drop_data(edit, &mut self.keeper.drops, self.map.table());
         entry.tell(&mut self.simulation, &self.map);
         if author != SIMULATION {
-            self.simulation.tell_owners(edit.cells(), author);
+            self.simulation.objects_mut().tell_owners(edit.cells(), author);
             self.keeper.store_guest_land(edit.cells().columns());
         }
         if !self.guests.is_empty() {

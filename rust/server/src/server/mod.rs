@@ -57,6 +57,8 @@ pub struct Server {
     tiles: Feed,
     tile_news: VecDeque<TileNews>,
     own_player: Option<Pose>,
+    /// The peers that have objects, in order.
+    placed: Vec<PeerId>,
     /// What the game is being asked about.
     undecided: Option<(PeerId, RequestId, Wish)>,
     /// The guest whose leaving was the last notice. Its object stays while the game deals with that.
@@ -89,6 +91,7 @@ impl Server {
             tiles: Feed::default(),
             tile_news: VecDeque::new(),
             own_player: None,
+            placed: Vec::new(),
             undecided: None,
             told_leaver: None,
             notices_told_to_script: 0,
@@ -111,7 +114,7 @@ impl Server {
     pub fn want(&mut self, areas: &[Area]) {
         let wanted = self.loader.claim(Claimant::Peer(HOST), areas);
         self.keeper.store_guest_land(wanted.into_iter().map(|(column, _)| column));
-        self.simulation.claim(HOST, areas);
+        self.simulation.terrain_mut().claim(HOST, areas);
     }
 
     /// Asks for tiles for the host itself, the most wanted first. They are valid, and not too many.
@@ -241,9 +244,9 @@ impl Server {
     /// step. `link_backlog` gives the bytes that the link has yet to send to a peer.
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
         self.guests.step(&self.map, &mut self.loader, &mut self.simulation, now);
-        self.simulation.rest_if_off();
+        self.simulation.terrain_mut().rest_if_off();
         self.serve_players();
-        if self.simulation.waiting_call_count() > MAX_WAITING_CALLS {
+        if self.simulation.script_calls().waiting_call_count() > MAX_WAITING_CALLS {
             self.run_script();
         }
         self.add_guests_colors();

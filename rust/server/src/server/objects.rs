@@ -22,14 +22,14 @@ impl Server {
 
     /// Sets the types of objects. With none, those that there are sleep.
     pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
-        let is_new = self.simulation.object_settings() != settings.as_ref();
+        let is_new = self.simulation.objects().object_settings() != settings.as_ref();
         match &settings {
             None => self.keeper.set_world_data(SETTINGS, Default::default()),
             Some(settings) if is_new => store(&mut self.keeper, SETTINGS, settings),
             Some(_) => {}
         }
         if is_new {
-            self.simulation.set_object_settings(settings);
+            self.simulation.objects_mut().set_object_settings(settings);
         }
     }
 
@@ -45,7 +45,7 @@ impl Server {
         peer: PeerId,
         Interaction { object, action, payload }: Interaction,
     ) -> Result<(), ObjectError> {
-        self.simulation.interact(peer, object, action, payload)
+        self.simulation.objects_mut().interact(peer, object, action, payload)
     }
 
     pub(super) fn follow_players(&mut self) {
@@ -55,14 +55,23 @@ impl Server {
             .map(|(peer, pose)| (peer, pose.position, pose.rotation.to_euler(EulerRot::YXZ).0))
             .collect();
         players.sort_unstable_by_key(|&(peer, ..)| peer);
-        self.simulation.set_players(&players);
+        if self.simulation.objects().object_settings().is_none() {
+            players.clear();
+        }
+        let placed = std::mem::replace(&mut self.placed, players.iter().map(|it| it.0).collect());
+        for peer in placed.into_iter().filter(|peer| self.placed.binary_search(peer).is_err()) {
+            self.simulation.objects_mut().remove_player(peer, false);
+        }
+        for (peer, position, facing) in players {
+            self.simulation.objects_mut().place_player(peer, position, facing, &[]);
+        }
     }
 
     /// Delivers all that is on its way to the player of `peer`, whose object is about to go. The
     /// tick that is running may have given it something.
     pub fn see_off(&mut self, peer: PeerId) {
         self.serve_players();
-        if self.simulation.player(peer).is_some() {
+        if self.simulation.objects().player(peer).is_some() {
             self.finish_tick();
             self.settle_simulation();
         }
@@ -78,11 +87,11 @@ impl Server {
 
     pub(super) fn resume_objects(&mut self) {
         let settings = stored(&mut self.keeper, SETTINGS);
-        self.simulation.set_object_settings(settings);
+        self.simulation.objects_mut().set_object_settings(settings);
     }
 
     pub(super) fn store_objects(&mut self) {
-        for ((x, z), objects) in self.simulation.take_unsaved_objects() {
+        for ((x, z), objects) in self.simulation.objects_mut().take_unsaved_objects() {
             if self.keeper.has_save() {
                 self.keeper.slow_data.push((
                     format!("{}{x} {z}", &REGION[1..]),
@@ -96,7 +105,7 @@ impl Server {
 /// The objects that the save has.
 pub(super) fn take_saved(keeper: &mut Keeper) -> Vec<Object> {
     let mut objects = Vec::new();
-    for (name, bytes) in keeper.world_data.extract_if(.., |name, _| name.starts_with(REGION)) {
+    for (name, bytes) in keeper.game.values.extract_if(.., |name, _| name.starts_with(REGION)) {
         match loam_objects::from_bytes(&bytes) {
             Some(saved) => objects.extend(saved),
             None => keeper.reports.push_back(SaveReport::DamagedData(name)),

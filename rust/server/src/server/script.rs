@@ -12,7 +12,8 @@ const MAX_UNHEARD_DROPS: usize = 4096;
 impl Server {
     /// Has the world's script hear now of what it has yet to. Returns whether it has heard all.
     pub fn run_script(&mut self) -> bool {
-        let is_done = self.simulation.run_script(&mut self.map, &mut self.keeper.world_data);
+        let is_done =
+            self.simulation.world_script().run_script(&mut self.map, &mut self.keeper.game);
         self.follow_simulation();
         is_done
     }
@@ -26,20 +27,19 @@ impl Server {
     /// The data of the next block that has ended. The world's script is told as the game is.
     /// If neither can hear of it, it stays in the save for a game that can.
     pub fn poll_dropped_data(&mut self) -> Option<DroppedData> {
-        let script = self.simulation.settings().and_then(|it| it.script.as_ref());
         let is_heard =
-            !self.is_unattended || script.is_some_and(|it| it.source.contains(DATA_DROPPED));
+            !self.is_unattended || self.simulation.world_script().script_defines(DATA_DROPPED);
         if !is_heard && self.keeper.drops.len() <= MAX_UNHEARD_DROPS {
             return None;
         }
         let dropped = self.keeper.drops.pop()?;
         if !is_heard {
-            self.simulation.warn(format!(
+            self.simulation.output_mut().warn(format!(
                 "the data of the {} at {} is lost: the world's script has no {DATA_DROPPED}, and the save keeps only {MAX_UNHEARD_DROPS} for the game",
                 dropped.block, dropped.cell
             ));
         }
-        self.simulation.tell_script(DATA_DROPPED, || {
+        self.simulation.script_calls_mut().tell_script(DATA_DROPPED, || {
             let data = Value::from_typed_bytes(&dropped.data).unwrap_or_default();
             vec![Value::Vector3i(dropped.cell), dropped.block.as_str().into(), data]
         });
@@ -50,17 +50,21 @@ impl Server {
     pub(super) fn tell_script_of_notice(&mut self) -> bool {
         match self.guests.notices.get(self.notices_told_to_script) {
             None => return false,
-            Some(Notice::Joined(player)) => self.simulation.tell_script("peer_joined", || {
-                let key: String = player.key.iter().map(|byte| format!("{byte:02x}")).collect();
-                vec![
-                    Value::Int(player.peer.into()),
-                    player.name.as_str().into(),
-                    key.as_str().into(),
-                ]
-            }),
+            Some(Notice::Joined(player)) => {
+                self.simulation.script_calls_mut().tell_script("peer_joined", || {
+                    let key: String = player.key.iter().map(|byte| format!("{byte:02x}")).collect();
+                    vec![
+                        Value::Int(player.peer.into()),
+                        player.name.as_str().into(),
+                        key.as_str().into(),
+                    ]
+                })
+            }
             Some(&Notice::Left(peer, _)) => {
                 self.see_off(peer);
-                self.simulation.tell_script("peer_left", || vec![Value::Int(peer.into())]);
+                self.simulation
+                    .script_calls_mut()
+                    .tell_script("peer_left", || vec![Value::Int(peer.into())]);
                 // Now, while the player's object is still there.
                 self.run_script();
             }
@@ -71,9 +75,10 @@ impl Server {
     }
 
     pub(super) fn script_allows(&mut self, request: &EditRecord) -> bool {
-        let edit = self.simulation.has_script().then(|| describe(request, &self.map));
+        let edit =
+            self.simulation.script_calls().has_script().then(|| describe(request, &self.map));
         let is_allowed = edit.is_none_or(|it| {
-            self.simulation.allows(it, &mut self.map, &mut self.keeper.world_data)
+            self.simulation.world_script().allows(it, &mut self.map, &mut self.keeper.game)
         });
         self.follow_simulation();
         is_allowed

@@ -6,7 +6,7 @@ use std::time::Duration;
 use loam_jobs::Pool;
 use loam_map::{Cell, Edit, Map, Patch, PatchCause, Piece};
 use loam_protocol::SIMULATION;
-use loam_sim::{Event, Progress, ScheduleError, Settings, Simulation, State};
+use loam_sim::{Event, HostRequest, Progress, ScheduleError, Settings, Simulation, State};
 
 use super::Server;
 use super::saving::{store, stored};
@@ -93,7 +93,7 @@ impl Server {
 
     /// Has players get their messages, and the world's script its calls, without waiting for a tick.
     pub fn settle_simulation(&mut self) {
-        self.simulation.settle(&mut self.map, &mut self.keeper.world_data);
+        self.simulation.settle(&mut self.map, &mut self.keeper.game);
         self.follow_simulation();
     }
 
@@ -113,18 +113,18 @@ impl Server {
     pub(super) fn store_simulation(&mut self) {
         self.store_objects();
         if self.simulation.settings().is_some()
-            || self.simulation.object_settings().is_some()
+            || self.simulation.objects().object_settings().is_some()
             || self.simulation.tick() > 0
         {
             store(&mut self.keeper, TICK, &self.simulation.tick());
             store(&mut self.keeper, UNTOLD, &self.simulation.untold());
-            store(&mut self.keeper, STATE, self.simulation.state());
+            store(&mut self.keeper, STATE, &self.simulation.state());
         }
     }
 
     /// Tells guests what the simulation has changed, and does what its scripts have asked for.
     pub(super) fn follow_simulation(&mut self) {
-        let changed = self.simulation.take_changed();
+        let changed = self.simulation.output_mut().take_changed();
         self.keeper.drops.note_tick(&changed, &self.map);
         let changed = Some(changed).filter(|_| !self.guests.is_empty());
         for column in changed.unwrap_or_default().chunk_by(|a, b| a.0.column() == b.0.column()) {
@@ -140,10 +140,12 @@ impl Server {
             // The simulation has checked it against the limits, by all that is loaded.
             let _ = self.apply(&edit, SIMULATION);
         }
-        for (name, value) in self.simulation.take_world_data() {
-            self.keeper.set_world_data(&name, value.to_bytes().into());
+        for request in self.simulation.output_mut().take_requests() {
+            if let HostRequest::SetWorldData(name, value) = request {
+                self.keeper.set_world_data(&name, value.to_bytes().into());
+            }
         }
-        self.simulation.set_room_for_unloaded_edits(self.keeper.archive.room());
+        self.simulation.output_mut().set_room_for_unloaded_edits(self.keeper.archive.room());
     }
 
     fn begin_tick(&mut self) {
@@ -153,8 +155,8 @@ impl Server {
     }
 
     fn advance_tick(&mut self, may_wait: bool) {
-        self.simulation.set_room_for_unloaded_edits(self.keeper.archive.room());
-        self.simulation.advance(&mut self.map, &mut self.keeper.world_data, may_wait);
+        self.simulation.output_mut().set_room_for_unloaded_edits(self.keeper.archive.room());
+        self.simulation.advance(&mut self.map, &mut self.keeper.game, may_wait);
         self.follow_simulation();
     }
 }
@@ -164,7 +166,7 @@ pub(super) fn resume(seed: i64, map: &Map, keeper: &mut Keeper, pool: &Pool) -> 
     let (tick, state): (Option<u64>, Option<State>) = (stored(keeper, TICK), stored(keeper, STATE));
     let state = state.unwrap_or_default().saved_with(|| stored(keeper, SETTINGS).flatten());
     let mut simulation = Simulation::new(seed, tick.unwrap_or(0).min(1 << 62), state, map, pool);
-    simulation.restore_untold(stored(keeper, UNTOLD).unwrap_or_default());
-    simulation.restore_objects(super::objects::take_saved(keeper));
+    simulation.output_mut().restore_untold(stored(keeper, UNTOLD).unwrap_or_default());
+    simulation.objects_mut().restore_objects(super::objects::take_saved(keeper));
     simulation
 }

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use loam_map::{Random, Value};
+use loam_map::{Cell, ColumnPos, Map, Random, Value};
+use loam_objects::{Object, ObjectId};
 use mlua::Error;
+use rustc_hash::FxHashMap;
 
-use super::handles::Own;
-use super::written::Written;
-use super::{Effect, WorldValues};
-use crate::room::{Demand, Load};
-use crate::scene::{Lights, Scene};
+use crate::effect::Effect;
+use crate::game_data::{DataWrites, GameData};
+use crate::limits::{EffectCost, Usage};
+use crate::objects::{ObjectEffect, ObjectError, Order};
+use crate::snapshot::{LightCache, Snapshot};
 
 /// In one call.
 const MAX_EFFECTS: usize = 1 << 16;
@@ -19,44 +21,63 @@ const MAX_EDITED_CHUNKS: usize = 1 << 17;
 const MAX_VALUE_BYTES: usize = 64 << 20;
 
 pub(crate) struct Context {
-    pub(super) scene: Arc<Scene>,
-    pub(super) random: Random,
-    pub(super) lights: Lights,
-    pub(super) effects: Vec<Effect>,
-    pub(super) written: Written,
-    /// The world's data, which only its own script has.
-    pub(super) values: Option<WorldValues>,
-    pub(super) own: Option<Own>,
+    pub(super) snapshot: Arc<Snapshot>,
+    pub random: Random,
+    pub(super) lights: LightCache,
+    pub effects: Vec<Effect>,
+    written: Written,
+    /// The game's data, which only a world's own script has.
+    pub game: Option<GameData>,
+    pub(super) own: Option<OwnObject>,
     /// That of the message which an object is being given.
     pub(super) payload: Value,
     /// Set whenever a script reads or writes anything here.
     pub(super) is_touched: bool,
-    demand: Demand,
+    usage: Usage,
     /// How many effects there were before the call that is running, and their load.
-    before_call: (usize, Load),
+    before_call: (usize, EffectCost),
+}
+
+/// The object whose function is running, as that has left it so far.
+#[derive(Clone)]
+pub(super) struct OwnObject {
+    pub object: Object,
+    pub has_ended: bool,
+}
+
+/// What a script has changed so far, which it reads back before that has taken effect.
+#[derive(Default)]
+struct Written {
+    data: DataWrites,
+    /// Those that the world's script has changed. `None` for one that it has ended.
+    objects: FxHashMap<ObjectId, Option<Object>>,
+    /// The columns that have been edited. Most calls never read them, so edits are made here late.
+    map: Option<Map>,
+    /// How many of the scene's waiting edits and then of the effects that has had.
+    followed: usize,
 }
 
 /// What a call that fails goes back to.
 #[derive(Clone)]
 pub(super) struct Checkpoint {
     random: Random,
-    own: Option<Own>,
+    own: Option<OwnObject>,
 }
 
 impl Context {
-    pub(super) fn new(scene: Arc<Scene>, values: Option<WorldValues>) -> Self {
+    pub fn new(snapshot: Arc<Snapshot>, game: Option<GameData>) -> Self {
         Self {
-            random: scene.stage.random("script"),
-            scene,
-            lights: Lights::default(),
+            random: snapshot.inputs.random("script"),
+            snapshot,
+            lights: LightCache::default(),
             effects: Vec::new(),
             written: Written::default(),
-            values,
+            game,
             own: None,
             payload: Value::Nil,
             is_touched: false,
-            demand: Demand::default(),
-            before_call: (0, Load::default()),
+            usage: Usage::default(),
+            before_call: (0, EffectCost::default()),
         }
     }
 
@@ -67,8 +88,8 @@ impl Context {
             return Err(Error::runtime(format!("it makes more than {most} changes at once")));
         }
         let own = self.own.as_ref().map(|own| &own.object);
-        self.demand.add(&effect, &self.scene.room(), own).map_err(Error::runtime)?;
-        let (load, before) = (self.demand.load(), self.before_call.1);
+        self.usage.add(&effect, &self.snapshot.limits(), own).map_err(Error::runtime)?;
+        let (load, before) = (self.usage.load(), self.before_call.1);
         let outcome = if load.edited_chunks - before.edited_chunks > MAX_EDITED_CHUNKS {
             Err(Error::runtime(format!("it edits over {MAX_EDITED_CHUNKS} chunks at once")))
         } else if load.value_bytes - before.value_bytes > MAX_VALUE_BYTES {
@@ -81,26 +102,83 @@ impl Context {
         };
         match outcome {
             Ok(()) => self.effects.push(effect),
-            Err(_) => self.demand.remove(&effect, &self.scene.map),
+            Err(_) => self.usage.remove(&effect, &self.snapshot.map),
         }
         outcome
     }
 
+    pub(super) fn object(&self, id: ObjectId) -> Option<&Object> {
+        match self.written.objects.get(&id) {
+            Some(written) => written.as_ref(),
+            None => self
+                .own
+                .as_ref()
+                .map(|own| &own.object)
+                .filter(|own| own.id == id)
+                .or_else(|| self.snapshot.objects.get(id)),
+        }
+    }
+
+    /// The data that scripts have set and the host has yet to store, the newest first.
+    pub(super) fn data_writes(&self) -> impl Iterator<Item = &DataWrites> {
+        [&self.written.data, &*self.snapshot.waiting_data].into_iter()
+    }
+
+    /// A map that has the column of `cell` with all edits so far.
+    pub(super) fn edited_map(&mut self, cell: Cell) -> &Map {
+        let (Written { map, followed, .. }, snapshot) = (&mut self.written, &*self.snapshot);
+        let waiting = snapshot.waiting_edits.iter().skip(*followed);
+        let effects =
+            self.effects.iter().skip(followed.saturating_sub(snapshot.waiting_edits.len()));
+        let own = effects.filter_map(Effect::as_edit);
+        for edit in waiting.chain(own) {
+            let map = map.get_or_insert_with(|| snapshot.map.emptied());
+            for column in edit.cells().columns() {
+                if map.column(column).is_none() {
+                    map.load_from(&snapshot.map, column);
+                }
+            }
+            map.apply(edit);
+        }
+        *followed = snapshot.waiting_edits.len() + self.effects.len();
+        map.as_ref()
+            .filter(|map| map.column(ColumnPos::of(cell)).is_some())
+            .unwrap_or(&snapshot.map)
+    }
+
+    /// Notes what the world's script does to data and to objects. Nothing has changed if it fails.
+    fn remember(&mut self, effect: &Effect) -> Result<(), ObjectError> {
+        match *effect {
+            _ if self.game.is_none() => {}
+            Effect::Request(ref request) => self.written.data.note(request),
+            Effect::Object(ObjectEffect::Order(_, Order::PickUp(item))) => {
+                self.written.objects.insert(item, None);
+            }
+            Effect::Object(ObjectEffect::Order(id, ref order)) => {
+                let mut object = self.object(id).ok_or(ObjectError::Gone)?.clone();
+                let left = order.clone().apply(&mut object, self.snapshot.inputs.clock())?;
+                self.written.objects.insert(id, (left != Some(Order::Despawn)).then_some(object));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// How much work its effects are for the main thread.
-    pub(super) fn weight(&self) -> usize {
-        self.effects.len() + self.demand.load().weight()
+    pub fn weight(&self) -> usize {
+        self.effects.len() + self.usage.load().weight()
     }
 
     /// Gives the effects, and goes on as if there had been none.
     pub(super) fn take_effects(&mut self) -> Vec<Effect> {
         if !self.effects.is_empty() {
-            (self.demand, self.written) = Default::default();
+            (self.usage, self.written) = Default::default();
         }
         std::mem::take(&mut self.effects)
     }
 
     pub(super) fn begin_call(&mut self) -> Checkpoint {
-        self.before_call = (self.effects.len(), self.demand.load());
+        self.before_call = (self.effects.len(), self.usage.load());
         Checkpoint { random: self.random, own: self.own.clone() }
     }
 
@@ -109,7 +187,7 @@ impl Context {
         (self.random, self.own) = (checkpoint.random, checkpoint.own);
         if self.effects.len() > self.before_call.0 {
             for effect in self.effects.drain(self.before_call.0..) {
-                self.demand.remove(&effect, &self.scene.map);
+                self.usage.remove(&effect, &self.snapshot.map);
             }
             self.written = Written::default();
             let effects = std::mem::take(&mut self.effects);

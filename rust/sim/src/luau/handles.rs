@@ -3,71 +3,62 @@
 use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
-use loam_objects::{Object, ObjectId};
+use loam_objects::{Facts, Object, ObjectEvent, ObjectId};
 use mlua::{
-    Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, UserData, UserDataFields,
-    UserDataMethods, Value as LuaValue,
+    Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, Result as LuaResult, UserData,
+    UserDataFields, UserDataMethods, Value as LuaValue,
 };
 
-use super::api::{Methods, context, name_of};
+use super::context::Context;
+use super::game::open_world;
+use super::methods::{Methods, Place, context, name_of};
 use super::reading::read;
 use super::values::Plain;
 use super::vectors::Vector;
-use super::{Context, Effect};
-use crate::objects::check_pick_up;
-use crate::objects::turn::{Deed, MAX_RANGE};
-use crate::{Order, Spawn};
+use crate::effect::Effect;
+use crate::game_data::HostRequest;
+use crate::objects::{ObjectEffect, ObjectType, Order, Spawn, check_pick_up, is_news};
 
+/// The largest radius of `find`.
+const MAX_RANGE: f64 = ObjectType::MAX_SIGHT_RANGE as f64;
 /// The most that `find` gives.
 const MAX_FOUND: usize = 1024;
 
-type Outcome<T> = mlua::Result<T>;
-
 /// It is harmless once its object is gone.
 #[derive(Clone, Copy)]
-pub(super) struct Handle(pub ObjectId);
+pub(super) struct ObjectHandle(pub ObjectId);
 
-/// The object whose function is running, as that has left it so far.
-#[derive(Clone)]
-pub(super) struct Own {
-    pub object: Object,
-    pub has_ended: bool,
-}
-
-/// A vector, as a place in the world.
-struct Place(Position);
-
-pub(super) fn add_to_world(world: &Methods) -> Outcome<()> {
+pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
     world.add("get_object", |it, id: Option<ObjectId>| {
-        Ok(id.filter(|&id| it.object(id).is_some()).map(Handle))
+        Ok(id.filter(|&id| it.object(id).is_some()).map(ObjectHandle))
     })?;
-    world.add("get_count", |it, ()| Ok(it.scene.objects.count()))?;
+    world.add("get_count", |it, ()| Ok(it.snapshot.objects.count()))?;
     world.add("get_building_at", |it, Place(place)| {
-        Ok(it.scene.objects.owners_of(CellBox::of(place.cell)).pop().map(Handle))
+        Ok(it.snapshot.objects.owners_of(CellBox::of(place.cell)).pop().map(ObjectHandle))
     })?;
     world.add("find", |it, (Place(center), radius, tag): (_, f64, Option<String>)| {
-        (radius <= MAX_RANGE)
-            .then_some(())
-            .ok_or_else(|| Error::runtime(format!("a radius is at most {MAX_RANGE}")))?;
+        if radius > MAX_RANGE || radius.is_nan() {
+            return Err(Error::runtime(format!("a radius is at most {MAX_RANGE}")));
+        }
         let has_tag = |object: &Object| object.facts.has_tag(tag.as_deref().unwrap_or_default());
         Ok(it
-            .scene
+            .snapshot
             .objects
             .find(center.point(), radius, MAX_FOUND, has_tag)
             .into_iter()
-            .map(Handle)
+            .map(ObjectHandle)
             .collect::<Vec<_>>())
     })?;
     world.add("spawn", |it, (name, Place(position), Plain(properties))| {
         let parent = it.own.as_ref().map(|own| own.object.id);
         let spawn =
             Spawn { type_name: name_of(&name)?, position, properties: named(&properties)?, parent };
-        let facts = spawn.facts(&it.scene.stage.objects).map_err(Error::runtime)?;
-        it.ask(Deed::Spawn(facts.into(), position, parent))
+        let facts = spawn.facts(&it.snapshot.inputs.objects).map_err(Error::runtime)?;
+        it.ask(ObjectEffect::Spawn(facts.into(), position, parent))
     })
 }
 
-impl UserData for Handle {
+impl UserData for ObjectHandle {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("id", |_, this| Ok(this.0));
         fields.add_field_method_get("type", |lua, this| {
@@ -95,9 +86,9 @@ impl UserData for Handle {
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
         fn add_order<A: FromLuaMulti + 'static>(
-            methods: &mut impl UserDataMethods<Handle>,
+            methods: &mut impl UserDataMethods<ObjectHandle>,
             name: &str,
-            make: fn(A) -> Outcome<Order>,
+            make: fn(A) -> LuaResult<Order>,
         ) {
             methods.add_method(name, move |lua, this, arguments| {
                 context(lua)?.order(this.0, make(arguments)?)
@@ -138,7 +129,7 @@ impl UserData for Handle {
         methods.add_method("can_see", |lua, this, other: Self| {
             let context = context(lua)?;
             let both = context.object(this.0).zip(context.object(other.0));
-            Ok(both.is_some_and(|(own, other)| own.can_see(other, &context.scene.map)))
+            Ok(both.is_some_and(|(own, other)| own.can_see(other, &context.snapshot.map)))
         });
         add_order(methods, "add_tag", |tag| Ok(Order::Tag(name_of(&tag)?, true)));
         add_order(methods, "remove_tag", |tag| Ok(Order::Tag(name_of(&tag)?, false)));
@@ -157,6 +148,9 @@ impl UserData for Handle {
         add_order(methods, "claim", |(Place(from), Place(to))| {
             Ok(Order::Claim(CellBox::new(from.cell, to.cell)))
         });
+        methods.add_method("move_to", |lua, this, (world, Place(position))| {
+            context(lua)?.move_object(this.0, &world, position)
+        });
         add_order(methods, "despawn", |()| Ok(Order::Despawn));
         methods.add_method(
             "send",
@@ -171,72 +165,79 @@ impl UserData for Handle {
     }
 }
 
-impl Handle {
-    fn read<T>(&self, lua: &Lua, read: impl FnOnce(&Object) -> T) -> Outcome<Option<T>> {
+impl ObjectHandle {
+    fn read<T>(&self, lua: &Lua, read: impl FnOnce(&Object) -> T) -> LuaResult<Option<T>> {
         Ok(context(lua)?.object(self.0).map(read))
     }
 }
 
-impl FromLua for Handle {
-    fn from_lua(value: mlua::Value, _: &Lua) -> Outcome<Self> {
+impl FromLua for ObjectHandle {
+    fn from_lua(value: mlua::Value, _: &Lua) -> LuaResult<Self> {
         let handle = value.as_userdata().and_then(|it| Some(*it.borrow::<Self>().ok()?));
         handle.ok_or_else(|| Error::runtime(format!("a {} is no object", value.type_name())))
     }
 }
 
-impl FromLua for Place {
-    fn from_lua(value: mlua::Value, lua: &Lua) -> Outcome<Self> {
-        let position = Vector::from_lua(value, lua).ok().and_then(|it| Position::from_point(it.0));
-        position.map(Self).ok_or_else(|| {
-            Error::runtime("a place is a finite vector, as from vector.create(x, y, z)")
-        })
-    }
-}
-
 impl Context {
-    pub(super) fn object(&self, id: ObjectId) -> Option<&Object> {
-        match self.written.objects.get(&id) {
-            Some(written) => written.as_ref(),
-            None => self
-                .own
-                .as_ref()
-                .map(|own| &own.object)
-                .filter(|own| own.id == id)
-                .or_else(|| self.scene.objects.get(id)),
-        }
-    }
-
-    fn order(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
-        let clock = self.scene.stage.clock();
+    fn order(&mut self, id: ObjectId, order: Order) -> LuaResult<()> {
+        let clock = self.snapshot.inputs.clock();
         let Some(own) = self.own.as_mut().filter(|own| own.object.id == id) else {
             return self.order_another(id, order);
         };
         match order.apply(&mut own.object, clock) {
             Ok(None) => {}
             Ok(Some(Order::Despawn)) => own.has_ended = true,
-            Ok(Some(order)) => self.ask(Deed::Order(id, order))?,
+            Ok(Some(order)) => self.ask(ObjectEffect::Order(id, order))?,
             Err(error) => return Err(Error::runtime(error)),
         }
         Ok(())
     }
 
-    fn order_another(&mut self, id: ObjectId, order: Order) -> Outcome<()> {
-        if self.values.is_none() && !matches!(order, Order::Send(..) | Order::PickUp(_)) {
-            return Err(Error::runtime(
-                "an object can be changed only by itself: send it a message",
-            ));
+    fn order_another(&mut self, id: ObjectId, order: Order) -> LuaResult<()> {
+        if !matches!(order, Order::Send(..) | Order::PickUp(_)) {
+            self.check_may_change(id)?;
         }
-        let Some(object) = self.object(id) else { return Ok(()) };
-        order.check(&object.facts).map_err(Error::runtime)?;
-        self.ask(Deed::Order(id, order))
+        if let Some(object) = self.object(id) {
+            order.check(&object.facts).map_err(Error::runtime)?;
+            return self.ask(ObjectEffect::Order(id, order));
+        }
+        // The sender may have paid for what it sends, and the receiver left only a moment ago.
+        match order {
+            Order::Send(ref message, ref payload, ..) if !is_news(message) => {
+                order.check(&Facts::default()).map_err(Error::runtime)?;
+                let event = ObjectEvent::Undelivered(id, message.clone(), payload.clone());
+                self.ask(ObjectEffect::Tell(event))
+            }
+            _ => Ok(()),
+        }
     }
 
-    fn ask(&mut self, deed: Deed) -> Outcome<()> {
-        self.add(Effect::Object(deed))
+    fn move_object(&mut self, id: ObjectId, world: &LuaString, to: Position) -> LuaResult<()> {
+        let world = open_world(self, world)?;
+        self.check_may_change(id)?;
+        match self.object(id) {
+            None => Ok(()),
+            Some(object) if object.facts.peer.is_some() => Err(Error::runtime(
+                "a player's object only follows its player: use world:move_player",
+            )),
+            Some(_) if world == self.snapshot.inputs.worlds.own => self.order(id, Order::Place(to)),
+            Some(_) => self.add(Effect::Request(HostRequest::MoveObject(id, world, to))),
+        }
+    }
+
+    fn check_may_change(&self, id: ObjectId) -> LuaResult<()> {
+        if self.game.is_some() || self.own.as_ref().is_some_and(|own| own.object.id == id) {
+            return Ok(());
+        }
+        Err(Error::runtime("an object can be changed only by itself: send it a message"))
+    }
+
+    fn ask(&mut self, effect: ObjectEffect) -> LuaResult<()> {
+        self.add(Effect::Object(effect))
     }
 }
 
-fn named(properties: &Value) -> Outcome<Vec<(Arc<str>, Value)>> {
+fn named(properties: &Value) -> LuaResult<Vec<(Arc<str>, Value)>> {
     let named = match properties.untyped() {
         Value::Nil => Some(Vec::new()),
         Value::Array(items) if items.is_empty() => Some(Vec::new()),

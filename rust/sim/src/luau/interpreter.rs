@@ -12,11 +12,13 @@ use mlua::{
 };
 
 use super::atoms::Constants;
-use super::failures::Failure;
+use super::context::Context;
 use super::frozen::{self, Builtins, Frozen};
 use super::meter::{MAX_HEAP_BYTES, Meter, Overrun};
-use super::scripts::Compiled;
-use super::{Context, Effect, api, atoms, library};
+use super::{api, atoms, library};
+use crate::effect::Effect;
+use crate::failures::Failure;
+use crate::scripts::Compiled;
 
 /// For a script's top level.
 const MAX_LOADING_STEPS: u32 = 250_000;
@@ -64,7 +66,7 @@ enum Attempt {
 }
 
 /// An interpreter, while one job has it.
-pub(super) struct Visit<'a>(&'a Sandbox);
+pub(crate) struct Visit<'a>(&'a Sandbox);
 
 /// What came of calling a function. Only one that has returned has changed anything.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,7 +98,7 @@ impl Interpreter {
     }
 
     /// Lets `work` run scripts in `context`, and gives that back.
-    pub(super) fn visit(&self, context: Context, work: impl FnOnce(&Visit)) -> Context {
+    pub fn visit(&self, context: Context, work: impl FnOnce(&Visit)) -> Context {
         let sandbox = self.sandbox.get_or_init(|| {
             Sandbox::new().expect("a new interpreter has the memory that it needs")
         });
@@ -202,6 +204,29 @@ impl Visit<'_> {
 
     pub fn context(&self) -> AppDataRefMut<'_, Context> {
         self.0.lua.app_data_mut().expect("a visit has one")
+    }
+
+    /// The names of the functions that `script` returns. A broken script has none. `None` if its top
+    /// level fails after using the world, since it may work in another.
+    pub fn function_names(&self, script: &Arc<Compiled>) -> Option<Vec<String>> {
+        let Sandbox { lua, meter, .. } = self.0;
+        if !script.has_compiled() {
+            return Some(Vec::new());
+        }
+        meter.begin_call(false, lua);
+        meter.allow(meter.steps(), MAX_LOADING_STEPS);
+        match self.0.loaded(script).and_then(|mut loaded| self.0.start(&mut loaded, true)) {
+            Ok(table) => {
+                let entries = table.pairs::<LuaValue, LuaValue>().flatten();
+                let functions = entries.filter(|(_, value)| value.is_function());
+                Some(
+                    functions
+                        .filter_map(|(name, _)| Some(name.as_string()?.to_string_lossy()))
+                        .collect(),
+                )
+            }
+            Err(_) => (!self.context().is_touched).then(Vec::new),
+        }
     }
 
     /// Calls the function `name` of `script`, for at most so many `steps`. A failure is an effect.

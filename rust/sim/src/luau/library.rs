@@ -7,7 +7,7 @@ use super::atoms::{self, Atom};
 use super::{operators, values, vectors};
 
 /// The compiler must not put its own code in place of a call to one of these.
-pub(super) const REPLACED_BUILTINS: [&str; 2] = ["vector.create", "typeof"];
+pub(crate) const REPLACED_BUILTINS: [&str; 2] = ["vector.create", "typeof"];
 /// About as many comparisons as take a third of a second.
 const MAX_QUICK_SORT: usize = 1 << 24;
 

@@ -26,14 +26,14 @@ const STALL: Duration = Duration::from_millis(100);
 
 /// Why a call was stopped.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(super) enum Overrun {
+pub(crate) enum Overrun {
     #[error("it runs for too long: is there an endless loop?")]
     Time,
     #[error("it uses more than {} MiB of memory", MAX_MEMORY_BYTES >> 20)]
     Memory,
 }
 
-pub(super) struct Meter {
+pub(crate) struct Meter {
     /// On a worker, the tick that the calls are part of.
     job: RefCell<Option<Arc<LongJob>>>,
     steps: Cell<u64>,

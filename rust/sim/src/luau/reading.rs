@@ -10,7 +10,7 @@ use mlua::{Error, Lua, Table, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
 use super::atoms::Atom;
-use super::handles::Handle;
+use super::handles::ObjectHandle;
 use super::values::{is_key, origin_of};
 
 /// In one value. Tables may share parts, so depth alone is no bound.
@@ -56,7 +56,7 @@ impl Reader<'_> {
             LuaValue::Nil => return Ok(Value::Nil),
             &LuaValue::Boolean(it) => return Ok(Value::Bool(it)),
             LuaValue::Table(table) => return self.read_table(table, before, depth + 1),
-            LuaValue::UserData(data) => Value::Int(data.borrow::<Handle>()?.0 as i64),
+            LuaValue::UserData(data) => Value::Int(data.borrow::<ObjectHandle>()?.0 as i64),
             &LuaValue::Integer(it) => Value::Int(it),
             &LuaValue::Number(it) => Value::Float(it),
             LuaValue::String(text) => Value::String(text.to_string_lossy().into()),

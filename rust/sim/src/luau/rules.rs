@@ -8,12 +8,13 @@ use std::sync::Arc;
 use loam_map::{Cell, Edit, Map, Mask};
 use mlua::Error;
 
-use super::interpreter::Visit;
-use super::{CallOutcome, Context, Effect, Failure, Interpreter};
-use crate::Simulation;
-use crate::basis::{Basis, Verdict};
-use crate::jobs::Message;
-use crate::scene::{Scene, Stage};
+use super::context::Context;
+use super::interpreter::{CallOutcome, Interpreter, Visit};
+use crate::effect::Effect;
+use crate::failures::Failure;
+use crate::job_message::{JobMessage, RuleCall};
+use crate::seen_cells::SeenCells;
+use crate::snapshot::{Snapshot, TickInputs};
 use crate::workspace::Workspace;
 
 const UPDATE: &str = "update";
@@ -26,41 +27,34 @@ const FEW_STEPS: u32 = 2_500;
 /// A job holds about so many effects of one rule. The main thread calls it for the other cells.
 const MAX_HELD: usize = 1 << 16;
 
-/// A rule's call for one cell, which is yet to take effect.
-pub(crate) struct RuleCall {
-    rule: usize,
-    cell: Cell,
-    /// `None` if it is yet to be made.
-    made: Option<(Vec<Effect>, Basis)>,
-}
-
-pub(crate) fn are_rules_due(stage: &Stage) -> bool {
-    stage.settings.rules.iter().any(|rule| rule.is_due(stage.tick))
+pub(crate) fn are_rules_due(inputs: &TickInputs) -> bool {
+    inputs.settings.rules.iter().any(|rule| rule.is_due(inputs.tick))
 }
 
 /// Returns whether any rule has cells here.
 pub(crate) fn run_rules(
     work: &mut Workspace,
-    scene: &Arc<Scene>,
+    snapshot: &Arc<Snapshot>,
     interpreter: &Interpreter,
 ) -> bool {
-    let (stage, mut has_cells) = (&scene.stage, false);
-    let Some(chunk) = scene.chunk(work.position) else { return false };
+    let (inputs, mut has_cells) = (&snapshot.inputs, false);
+    let Some(chunk) = snapshot.chunk(work.position) else { return false };
     let rules =
-        stage.settings.rules.iter().zip(&stage.nature.rule_blocks).zip(&stage.scripts.rules);
+        inputs.settings.rules.iter().zip(&inputs.traits.rule_blocks).zip(&inputs.scripts.rules);
     for (index, ((rule, blocks), script)) in rules.enumerate() {
         let mut cells = chunk.mask_where(|block| blocks.contains(&block.id()));
-        cells &= &Mask::of_box(work.position, scene.map.bounds().cells());
+        cells &= &Mask::of_box(work.position, snapshot.map.bounds().cells());
         if cells.is_empty() || !script.has_compiled() {
             continue;
         }
         has_cells = true;
-        let (random, is_due) = (stage.random("rules").keyed(index as i64), rule.is_due(stage.tick));
+        let (random, is_due) =
+            (inputs.random("rules").keyed(index as i64), rule.is_due(inputs.tick));
         let mut chosen = (cells.cells_in(work.position).take_while(|_| is_due))
             .filter(|&cell| random.at_cell(cell).chance(rule.chance))
             .peekable();
         if chosen.peek().is_some() {
-            interpreter.visit(Context::new(scene.clone(), None), |visit| {
+            interpreter.visit(Context::new(snapshot.clone(), None), |visit| {
                 run_rule(index, chosen, work, visit)
             });
         }
@@ -69,24 +63,24 @@ pub(crate) fn run_rules(
 }
 
 fn run_rule(rule: usize, cells: impl Iterator<Item = Cell>, work: &mut Workspace, visit: &Visit) {
-    let (scene, mut held, mut overruns) = (work.scene, 0, 0);
+    let (snapshot, mut held, mut overruns) = (work.snapshot, 0, 0);
     for cell in cells {
         if held > MAX_HELD || visit.meter().stall().is_some() {
-            work.messages.push(Message::Rule(Box::new(RuleCall { rule, cell, made: None })));
+            work.messages.push(JobMessage::Rule(Box::new(RuleCall { rule, cell, made: None })));
             continue;
         }
         let steps = if overruns < MAX_OVERRUNS { MAX_STEPS } else { FEW_STEPS };
-        let outcome = update(rule, cell, steps, &scene.stage, visit);
+        let outcome = update(rule, cell, steps, &snapshot.inputs, visit);
         let mut context = visit.context();
         let (weight, effects) = (context.weight(), context.take_effects());
-        if effects.iter().all(|effect| is_plain(effect, &scene.map)) {
+        if effects.iter().all(|effect| is_plain(effect, &snapshot.map)) {
             let before = work.messages.len();
             effects.into_iter().for_each(|effect| take_effect(effect, work));
             held += work.messages.len() - before;
         } else {
-            let basis = Basis::of(&effects, &scene.map);
-            let made = Some((effects, basis));
-            work.messages.push(Message::Rule(Box::new(RuleCall { rule, cell, made })));
+            let seen_cells = SeenCells::of(&effects, &snapshot.map);
+            let made = Some((effects, seen_cells));
+            work.messages.push(JobMessage::Rule(Box::new(RuleCall { rule, cell, made })));
             held += weight;
         }
         match outcome {
@@ -97,9 +91,9 @@ fn run_rule(rule: usize, cells: impl Iterator<Item = Cell>, work: &mut Workspace
     }
 }
 
-fn update(rule: usize, cell: Cell, steps: u32, stage: &Stage, visit: &Visit) -> CallOutcome {
-    let script = &stage.scripts.rules[rule];
-    visit.context().random = stage.random("rules").keyed(rule as i64).at_cell(cell).keyed(1);
+fn update(rule: usize, cell: Cell, steps: u32, inputs: &TickInputs, visit: &Visit) -> CallOutcome {
+    let script = &inputs.scripts.rules[rule];
+    visit.context().random = inputs.random("rules").keyed(rule as i64).at_cell(cell).keyed(1);
     let outcome =
         visit.call(script, UPDATE, steps, |_| Ok((visit.world(), cell.x, cell.y, cell.z)));
     if outcome == CallOutcome::NoFunction {
@@ -121,7 +115,7 @@ fn is_plain(effect: &Effect, map: &Map) -> bool {
 
 /// A write to the rule's own chunk is made here and now. One beyond it is a message.
 fn take_effect(effect: Effect, work: &mut Workspace) {
-    let (map, position) = (&work.scene.map, work.position);
+    let (map, position) = (&work.snapshot.map, work.position);
     match effect {
         Effect::Edit(edit @ (Edit::Block { cell, .. } | Edit::Level { cell, .. }))
             if work.owns(cell) =>
@@ -129,42 +123,30 @@ fn take_effect(effect: Effect, work: &mut Workspace) {
             edit.apply(&mut work.chunk, position, map.bounds(), map.table());
         }
         Effect::Edit(Edit::Block { cell, block }) => {
-            work.messages.extend(map.get(cell).map(|old| Message::Swap(cell, old, block)));
+            work.messages.extend(map.get(cell).map(|old| JobMessage::Swap(cell, old, block)));
         }
         Effect::Failure(failure) if is_repeat(&failure, work.messages.last()) => {}
-        effect => work.messages.push(Message::Script(Box::new(effect))),
+        effect => work.messages.push(JobMessage::Script(Box::new(effect))),
     }
 }
 
-fn is_repeat(failure: &Failure, last: Option<&Message>) -> bool {
-    let Some(Message::Script(effect)) = last else { return false };
+fn is_repeat(failure: &Failure, last: Option<&JobMessage>) -> bool {
+    let Some(JobMessage::Script(effect)) = last else { return false };
     matches!(&**effect, Effect::Failure(last) if last.site == failure.site)
 }
 
-impl RuleCall {
-    pub fn verdict(&self, sim: &Simulation, map: &Map) -> Verdict {
-        match &self.made {
-            Some((effects, basis)) => sim.judge(effects, basis, None, map),
-            None => Verdict::Stale,
-        }
+/// Makes `call` in the world as it now is, if its block is still there, and gives its effects.
+pub(crate) fn call_rule_again(
+    call: &RuleCall,
+    snapshot: &Arc<Snapshot>,
+    interpreter: &Interpreter,
+) -> Vec<Effect> {
+    let blocks = &snapshot.inputs.traits.rule_blocks[call.rule];
+    if !snapshot.map.get(call.cell).is_some_and(|block| blocks.contains(&block.id())) {
+        return Vec::new();
     }
-
-    /// Its effects, for one whose verdict is that it holds.
-    pub fn into_effects(self) -> Vec<Effect> {
-        self.made.map(|(effects, _)| effects).unwrap_or_default()
-    }
-
-    /// Makes it in the world as that now is, if its block is still there.
-    pub fn make_again(self, sim: &Simulation, map: &mut Map) -> Vec<Effect> {
-        let blocks = &sim.stage.nature.rule_blocks[self.rule];
-        if !map.get(self.cell).is_some_and(|block| blocks.contains(&block.id())) {
-            return Vec::new();
-        }
-        let context = Context::new(Arc::new(Scene::lent(map, sim)), None);
-        let Context { scene, effects, .. } = sim.interpreter.visit(context, |visit| {
-            update(self.rule, self.cell, MAX_STEPS, &sim.stage, visit);
-        });
-        *map = Scene::give_back(scene);
-        effects
-    }
+    let context = interpreter.visit(Context::new(snapshot.clone(), None), |visit| {
+        update(call.rule, call.cell, MAX_STEPS, &snapshot.inputs, visit);
+    });
+    context.effects
 }

@@ -8,7 +8,7 @@ use super::atoms::Atom;
 use super::reading::read;
 
 /// A value as an argument or a result. An object becomes its number.
-pub(super) struct Plain(pub Value);
+pub(crate) struct Plain(pub Value);
 
 /// The value of each table that was made from one. It keeps no table alive.
 struct Origins(Table);

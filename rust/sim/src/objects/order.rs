@@ -25,35 +25,35 @@ pub enum Order {
     Timer(Arc<str>, Option<f64>),
     /// Sets out for a cell, or stops.
     Walk(Option<Cell>),
-    /// Puts it somewhere else.
+    /// Puts the object somewhere else.
     Place(Position),
-    /// Sets its velocity.
+    /// Sets the object's velocity.
     Push(Vec3),
-    /// Turns it.
+    /// Turns the object to an angle about Y.
     Face(f32),
     /// Has a message come in so many seconds, from that sender.
     Send(Arc<str>, Value, f64, Option<ObjectId>),
     /// Takes that item out of the world, if it is still there, and sends `picked_up`.
     PickUp(ObjectId),
-    /// Makes these cells its own, in place of any that were.
+    /// Makes these cells the building's own, in place of any that were.
     Claim(CellBox),
-    /// Ends it.
+    /// Ends the object.
     Despawn,
 }
 
 /// Why something was not done to an object. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ObjectError {
-    /// That is no fault, and is not to be logged.
+    /// The object has ended. That is no fault, and is not to be logged.
     #[error("the object is gone")]
     Gone,
-    /// The name is no type's.
+    /// No type has this name.
     #[error("there is no object type named {0:?}")]
     UnknownType(Arc<str>),
-    /// It is told once, as a warning.
+    /// The world has as many objects as it may. A warning tells of this once.
     #[error("there are {0} objects, which is max_objects, so no more are spawned")]
     TooMany(usize),
-    /// It is told once, as a warning.
+    /// Too many messages are waiting. A warning tells of this once.
     #[error(
         "{MAX_OWN_MAIL} messages are waiting for one object, or {MAX_ALL_MAIL} for all, so no more are sent"
     )]
@@ -63,19 +63,19 @@ pub enum ObjectError {
         "an object's properties and tags, and a payload, are at most {MAX_VALUE_BYTES} bytes and 32 deep, and a message's name is at most {MAX_MESSAGE_BYTES} bytes"
     )]
     TooLarge,
-    /// Another has some of the cells.
+    /// Another building owns some of the cells.
     #[error("some of those cells belong to object {0}")]
     Claimed(ObjectId),
     /// The player is too far away.
     #[error("the object is out of reach, or this peer has no player")]
     OutOfReach,
-    /// It makes no sense, as this says.
+    /// The order makes no sense, for the reason given.
     #[error("{0}")]
     Senseless(&'static str),
 }
 
 impl Order {
-    /// Whether it makes sense for one with these `facts`.
+    /// Fails if the order makes no sense for an object with these `facts`.
     pub(crate) fn check(&self, facts: &Facts) -> Result<(), ObjectError> {
         Err(match *self {
             Self::Send(ref message, ..) | Self::Timer(ref message, _)
@@ -110,7 +110,7 @@ impl Order {
         })
     }
 
-    /// Does it, if it concerns `object` alone. Otherwise it is given back.
+    /// Carries out an order that concerns `object` alone. Any other order is given back.
     pub(crate) fn apply(
         self,
         object: &mut Object,
@@ -129,9 +129,9 @@ impl Order {
                 Arc::make_mut(&mut object.mail)
                     .retain(|it| it.period == 0 || it.message != message);
                 if let Some((period, remainder)) = period.map(|seconds| clock.ticks_in(seconds)) {
-                    (object.mail.len() < MAX_OWN_MAIL)
-                        .then_some(())
-                        .ok_or(ObjectError::MailFull)?;
+                    if object.mail.len() >= MAX_OWN_MAIL {
+                        return Err(ObjectError::MailFull);
+                    }
                     object.post(Letter {
                         due: clock.tick + period,
                         period,

@@ -1,54 +1,113 @@
-//! The objects that stand for players, and what players do to others.
+//! The objects that stand for players, and what players do to other objects.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use loam_map::{Map, Position, Value};
+use loam_map::{Position, Value};
 use loam_objects::{Facts, Motion, Object, ObjectEvent, ObjectId, weight_of};
 
-use super::{ObjectError, ObjectType, turn};
-use crate::scene::Scene;
-use crate::{Event, Simulation, WorldValues};
+use super::mail::{INTERACT, SPAWNED, may_carry_goods};
+use super::order::ObjectError;
+use super::portable::{PortableLetter, SavedPlayer};
+use super::settings::ObjectType;
+use super::state::{Objects, ObjectsMut};
+use crate::clock::Clock;
+use crate::event::{Event, PendingMessage};
 
-/// A player's script may answer a message with another, and so on without end.
-const SETTLING_ROUNDS: usize = 4;
-/// Or it may be slow. Its messages then wait for the next tick.
-const MAX_SETTLING_TIME: Duration = Duration::from_millis(500);
-pub(super) const INTERACT: &str = "interact";
 /// At this many objects that were interacted with, those that have dealt with it are forgotten.
 const MAX_INTERACTED: usize = 4096;
 /// A game may have a type of this name, to give players properties and a script.
 const PLAYER: &str = "player";
 
-impl Simulation {
-    /// The object of that peer's player.
+impl Objects {
+    /// The number of the object of a peer's player.
     pub fn player(&self, peer: u32) -> Option<ObjectId> {
-        self.objects.players.get(&peer).copied()
+        self.players.get(&peer).copied()
     }
 
-    /// Gives each of these peers, which are in order, an object at its position and facing, and ends any other's.
-    pub fn set_players(&mut self, players: &[(u32, Position, f32)]) {
-        let players = if self.objects.settings.is_some() { players } else { &[] };
-        let is_gone =
-            |peer: &u32, _: &mut _| players.binary_search_by_key(peer, |it| it.0).is_err();
-        for (_, id) in self.objects.players.extract_if(.., is_gone).collect::<Vec<_>>() {
-            self.despawn(id);
-        }
-        for &(peer, position, facing) in players {
-            let motion = Motion { is_resting: true, ..Motion::at(position, facing) };
-            match self.player(peer).and_then(|id| self.population().get(id)) {
-                None => self.add_player(peer, motion),
-                // A change would copy the population that the workers are reading, and it can wait.
-                Some(object)
-                    if object.motion == motion || self.objects.register.disturbed.is_some() => {}
-                Some(object) => {
-                    _ = self
-                        .objects
-                        .register
-                        .replace(object.id, Some(Object { motion, ..object.clone() }))
-                }
+    /// What a save keeps of the object of a peer's player, if there is one: its properties, tags and
+    /// timers. The bytes are a plain [`Value`], for [`ObjectsMut::place_player`]. They stay the same
+    /// until the object changes or a timer runs.
+    pub fn saved_player(&self, peer: u32) -> Option<Vec<u8>> {
+        let player = self.table.get(self.player(peer)?)?;
+        Some(self.player_bytes(player, lasting_mail(player, self.clock)))
+    }
+
+    /// What a save says of the messages that wait for players: they come back as undelivered.
+    pub(crate) fn players_mail(&self) -> impl Iterator<Item = PendingMessage> {
+        self.players.values().filter_map(|&id| self.table.get(id)).flat_map(|player| {
+            player.mail.iter().filter(|letter| may_carry_goods(letter)).map(|letter| {
+                PendingMessage::Undelivered(
+                    player.id,
+                    letter.message.clone(),
+                    letter.payload.clone(),
+                )
+            })
+        })
+    }
+
+    /// Whether `event` is a message to a player, or a player's `interact`.
+    pub(crate) fn concerns_player(&self, event: &Event) -> bool {
+        let Event::Object(ObjectEvent::Message(id, message, _)) = event else { return false };
+        self.table.get(*id).is_some_and(|it| it.facts.peer.is_some() || **message == *INTERACT)
+    }
+
+    /// The players, and the objects that they have interacted with, that have a message by `tick`.
+    pub(crate) fn players_receivers(&self, tick: u64) -> Vec<ObjectId> {
+        let all = self.interacted.iter().chain(self.players.values()).copied();
+        all.filter(|&id| self.table.has_message_by(id, tick)).collect()
+    }
+
+    /// Stops tracking the objects that were interacted with and have no message by `tick`.
+    pub(crate) fn forget_answered_interactions(&mut self, tick: u64) {
+        self.interacted.retain(|&id| self.table.has_message_by(id, tick));
+    }
+
+    fn player_bytes(&self, player: &Object, mail: Vec<PortableLetter>) -> Vec<u8> {
+        let given = self.given_properties.get(PLAYER).into_iter().flatten().cloned().collect();
+        let Facts { properties, tags, .. } = Facts::clone(&player.facts);
+        SavedPlayer { properties, tags, given, mail }.to_bytes()
+    }
+}
+
+impl ObjectsMut<'_> {
+    /// Moves the object of a peer's player, or makes it and tells the game. Without object settings
+    /// this does nothing.
+    ///
+    /// A new object goes on from `saved`, unless that is empty. It then also gets the properties
+    /// that its type has gained since, and no `spawned`.
+    pub fn place_player(&mut self, peer: u32, position: Position, facing: f32, saved: &[u8]) {
+        let Objects { settings: Some(settings), table, players, .. } = self.objects else { return };
+        let motion = Motion { is_resting: true, ..Motion::at(position, facing) };
+        match players.get(&peer).and_then(|&id| table.get(id)) {
+            // A change would copy the population that the workers are reading, and it can wait.
+            Some(object) if object.motion == motion || table.disturbed.is_some() => {}
+            Some(object) => _ = table.replace(object.id, Some(Object { motion, ..object.clone() })),
+            None => {
+                let kind = settings.types.get(PLAYER).cloned().unwrap_or_default();
+                let object = self.add_player(peer, motion, &kind, saved);
+                self.objects.players.insert(peer, object.id);
+                self.output.tell_of(ObjectEvent::Spawned(object));
             }
         }
+    }
+
+    /// Ends the object of a peer's player and tells the game. Gives what
+    /// [`Objects::saved_player`] would, with or without object settings.
+    ///
+    /// A player who `takes_mail` to another world has all waiting messages in those bytes. Otherwise
+    /// the messages come back to the game as undelivered.
+    pub fn remove_player(&mut self, peer: u32, takes_mail: bool) -> Option<Vec<u8>> {
+        let id = self.objects.players.remove(&peer)?;
+        let (player, mail) = if takes_mail {
+            self.take_out_with_mail(id)?
+        } else {
+            let player = self.remove(id)?;
+            let mail = lasting_mail(&player, self.objects.clock);
+            (player, mail)
+        };
+        let bytes = self.objects.player_bytes(&player, mail);
+        self.output.tell_of(ObjectEvent::Despawned(player));
+        Some(bytes)
     }
 
     /// Sends the object `id` the message `interact` from the player of `peer`, if that is in reach.
@@ -59,9 +118,10 @@ impl Simulation {
         action: Arc<str>,
         payload: Value,
     ) -> Result<(), ObjectError> {
-        let object = self.population().get(id).ok_or(ObjectError::Gone)?;
-        let reach = self.object_settings().map_or(0.0, |it| it.reach).into();
-        let player = self.player(peer).and_then(|id| self.population().get(id));
+        let objects = &*self.objects;
+        let object = objects.table.get(id).ok_or(ObjectError::Gone)?;
+        let reach = objects.object_settings().map_or(0.0, |it| it.reach).into();
+        let player = objects.player(peer).and_then(|id| objects.table.get(id));
         let is_near = |player: &&Object| {
             let [low, high] = player.corners();
             object.distance_to(object.point().clamp(low, high)) <= reach
@@ -76,87 +136,40 @@ impl Simulation {
         weight_of(&request).ok_or(ObjectError::TooLarge)?;
         self.try_notify(id, INTERACT, request, Some(player))?;
         if self.objects.interacted.len() >= MAX_INTERACTED {
-            self.objects.interacted = self.with_mail(self.objects.interacted.iter()).collect();
+            self.objects.forget_answered_interactions(self.objects.clock.tick + 1);
         }
         self.objects.interacted.insert(id);
         Ok(())
     }
 
-    /// Gives players, and the objects that they have interacted with, the messages that the next
-    /// tick would, and runs the world's script. Players are not saved, so this comes before a save,
-    /// and before one leaves. A tick may be running.
-    pub fn settle(&mut self, map: &mut Map, values: &mut WorldValues) {
-        self.adopt_scripts();
-        // It may send players something, and they it.
-        let is_done = self.run_script(map, values);
-        let start = Instant::now();
-        for _ in 0..SETTLING_ROUNDS {
-            let receivers = self.objects.interacted.iter().chain(self.objects.players.values());
-            let receivers: Vec<_> = self.with_mail(receivers).collect();
-            for id in receivers.into_iter().take_while(|_| start.elapsed() < MAX_SETTLING_TIME) {
-                let scene = Arc::new(Scene::lent(map, self));
-                let turn = turn::take_mail(id, &scene, &self.interpreter);
-                *map = Scene::give_back(scene);
-                if let Some(turn) = turn {
-                    self.objects.register.replace(id, Some(turn.after));
-                    self.conclude_turn(id, turn.effects, turn.has_ended, map);
-                }
-            }
-        }
-        self.objects.interacted = self.with_mail(self.objects.interacted.iter()).collect();
-        if is_done {
-            self.run_script(map, values);
-        }
-    }
-
-    /// The first message to or from a player that is waiting to be [polled](Self::poll_event), out of its turn.
-    pub fn poll_player_message(&mut self) -> Option<ObjectEvent> {
-        let is_for_player = |event: &Event| match event {
-            Event::Object(ObjectEvent::Message(id, message, _)) => self
-                .population()
-                .get(*id)
-                .is_some_and(|it| it.facts.peer.is_some() || **message == *INTERACT),
-            _ => false,
+    fn add_player(&mut self, peer: u32, motion: Motion, kind: &ObjectType, saved: &[u8]) -> Object {
+        let bare = Facts { type_name: PLAYER.into(), peer: Some(peer), ..Facts::default() };
+        // The type's new properties are left out if the object has no room for them.
+        let complete = |facts: Facts, given: &[Arc<str>]| {
+            [true, false].into_iter().find_map(|adds| {
+                let mut facts = facts.clone();
+                kind.apply_to(&mut facts, |name| adds && !given.iter().any(|it| **it == *name));
+                facts.is_valid().then(|| Arc::new(facts))
+            })
         };
-        let index = self.output.events.iter().position(is_for_player)?;
-        let event = self.output.events.remove(index)?;
-        self.note_heard(&event);
-        let Event::Object(message) = event else { return None };
-        Some(message)
+        if let Some(SavedPlayer { properties, tags, given, mail }) = SavedPlayer::from_bytes(saved)
+            && let Some(facts) = complete(Facts { properties, tags, ..bare.clone() }, &given)
+        {
+            return self.insert(facts, motion, mail);
+        }
+        if !saved.is_empty() {
+            self.output.warn(format!(
+                "what was saved of the player of peer {peer} cannot be read, so it starts afresh"
+            ));
+        }
+        let facts = complete(Facts { tags: kind.tags.clone(), ..bare.clone() }, &[]);
+        let facts = facts.or_else(|| complete(bare, &[])).expect("facts with nothing in them fit");
+        self.create(facts, motion, None)
     }
+}
 
-    /// Those of `ids` that the next tick has a message for.
-    fn with_mail<'a>(
-        &self,
-        ids: impl Iterator<Item = &'a ObjectId>,
-    ) -> impl Iterator<Item = ObjectId> {
-        ids.copied().filter(|&id| {
-            self.population().get(id).is_some_and(|it| it.message_by(self.stage.tick + 1).is_some())
-        })
-    }
-
-    fn add_player(&mut self, peer: u32, motion: Motion) {
-        let facts_of = |kind: &ObjectType| {
-            let mut facts = Facts {
-                type_name: PLAYER.into(),
-                peer: Some(peer),
-                tags: kind.tags.clone(),
-                ..Facts::default()
-            };
-            kind.impress(&mut facts, |_| true);
-            facts
-        };
-        let own = self
-            .object_settings()
-            .and_then(|it| it.types.get(PLAYER))
-            .map(facts_of)
-            .filter(Facts::is_valid);
-        let object = self.admit(
-            own.unwrap_or_else(|| facts_of(&ObjectType::default())).into(),
-            motion,
-            None,
-        );
-        self.objects.players.insert(peer, object.id);
-        self.tell_of(ObjectEvent::Spawned(object));
-    }
+/// The mail that a player keeps between visits: its timers, and a `spawned` that it has yet to get.
+fn lasting_mail(player: &Object, clock: Clock) -> Vec<PortableLetter> {
+    let lasting = player.mail.iter().filter(|it| it.period > 0 || *it.message == *SPAWNED);
+    lasting.map(|letter| PortableLetter::of(letter, clock)).collect()
 }

@@ -9,17 +9,17 @@ use loam_objects::{Facts, Kind};
 use loam_path::Agent;
 use serde::{Deserialize, Serialize};
 
-use crate::Script;
+use crate::settings::Script;
 
-/// The types, and the limits.
+/// A world's types of objects, and the limits on its objects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ObjectSettings {
-    /// By name. An object whose type is missing is kept as it is.
+    /// The types by name. An object whose type is missing is kept as it is.
     pub types: BTreeMap<Arc<str>, ObjectType>,
     /// How far from a player's box an object may be for it to interact, in cells.
     pub reach: f32,
-    /// No more are spawned while there are this many.
+    /// No more objects are spawned while there are this many.
     pub max_objects: u32,
     /// How far round its viewers a guest is told of objects, in cells.
     pub view_distance: u32,
@@ -29,19 +29,19 @@ pub struct ObjectSettings {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ObjectType {
-    /// Which of those it is.
+    /// Whether its objects are mobiles, items or buildings.
     pub kind: Kind,
-    /// Its size, and how it walks.
+    /// An object's size, and how it walks.
     pub agent: Agent,
-    /// How fast, in cells a second.
+    /// How fast an object walks, in cells a second.
     pub speed: f32,
-    /// Those that a new one has.
+    /// The tags that a new object has.
     pub tags: Vec<Arc<str>>,
-    /// Those that a new one has. One that is added here is given to the older ones too.
+    /// The properties that a new object has. One that is added here is given to older objects too.
     pub properties: BTreeMap<Arc<str>, Value>,
     /// `think` is handed what is within this many cells.
     pub sight_range: f32,
-    /// It gives a table with a function for each message.
+    /// The script, which returns a table with a function for each message.
     pub script: Option<Script>,
 }
 
@@ -51,9 +51,9 @@ impl ObjectType {
     /// The highest `sight_range`, which is also as far as a script can `find`.
     pub const MAX_SIGHT_RANGE: f32 = 256.0;
 
-    /// Makes `facts` those of one of its objects, with those of its properties that they lack and
-    /// that `is_due` passes.
-    pub(super) fn impress(&self, facts: &mut Facts, is_due: impl Fn(&str) -> bool) {
+    /// Gives `facts` this type's kind and size, and each of its properties that they lack and that
+    /// `is_due` passes.
+    pub(super) fn apply_to(&self, facts: &mut Facts, is_due: impl Fn(&str) -> bool) {
         (facts.kind, facts.size) = (self.kind, self.agent.bounded_size());
         for (name, value) in &self.properties {
             if *facts.get(name) == Value::Nil && is_due(name) {

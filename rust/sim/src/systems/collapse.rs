@@ -9,11 +9,11 @@ use loam_objects::ObjectId;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::Event;
-use crate::active::Active;
+use crate::active::ActiveChunks;
 use crate::draft::Draft;
-use crate::jobs::Message;
-use crate::scene::{Reader, Scene};
+use crate::event::Event;
+use crate::job_message::JobMessage;
+use crate::snapshot::{Reader, Snapshot};
 
 /// What is larger than this counts as held up.
 const MAX_PIECE_CELLS: usize = 32_768;
@@ -28,7 +28,7 @@ pub struct Removals(BTreeMap<(ColumnPos, i32), Box<Mask>>);
 
 /// Solid cells that fall together, a cell each tick.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Piece {
+pub struct FallingPiece {
     /// As Y, Z and X, in order.
     cells: Vec<[i32; 3]>,
     has_fallen: bool,
@@ -80,15 +80,15 @@ impl Removals {
 }
 
 /// The pieces that touch the `removed` cells of the chunk at `position`.
-pub fn search(position: ChunkPos, removed: &Mask, scene: &Scene) -> Vec<Message> {
-    let mut search = Search { scene, reader: scene.reader(), judged: FxHashSet::default() };
+pub fn search(position: ChunkPos, removed: &Mask, snapshot: &Snapshot) -> Vec<JobMessage> {
+    let mut search = Search { snapshot, reader: snapshot.reader(), judged: FxHashSet::default() };
     let beside =
         removed.cells_in(position).flat_map(|cell| Face::ALL.map(|face| cell + face.normal()));
-    beside.filter_map(|cell| search.piece_from(cell)).map(Message::Loosen).collect()
+    beside.filter_map(|cell| search.piece_from(cell)).map(JobMessage::Loosen).collect()
 }
 
 struct Search<'a> {
-    scene: &'a Scene,
+    snapshot: &'a Snapshot,
     reader: Reader<'a>,
     /// The cells of earlier searches. A later one can only meet those that are held up.
     judged: FxHashSet<Cell>,
@@ -96,26 +96,26 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn piece_from(&mut self, start: Cell) -> Option<Vec<Cell>> {
-        let nature = &self.scene.stage.nature;
+        let traits = &self.snapshot.inputs.traits;
         self.reader
             .get(start)
-            .filter(|&it| nature[it].is_solid && !self.judged.contains(&start))?;
+            .filter(|&it| traits[it].is_solid && !self.judged.contains(&start))?;
         let mut found = FxHashSet::from_iter([start]);
         let is_loose = self.is_loose(start, &mut found);
         self.judged.extend(&found);
         // Sand falls, and leaves decay, by themselves.
         let needs_help = |&cell: &Cell| {
-            self.reader.get(cell).is_some_and(|it| !nature[it].falls && !nature[it].is_leaf())
+            self.reader.get(cell).is_some_and(|it| !traits[it].falls && !traits[it].is_leaf())
         };
         (is_loose && found.iter().any(needs_help)).then(|| found.into_iter().collect())
     }
 
     /// It goes down first, since in the ground that soon leads out of what is active.
     fn is_loose(&mut self, start: Cell, found: &mut FxHashSet<Cell>) -> bool {
-        let (nature, mut open) = (&self.scene.stage.nature, vec![start]);
+        let (traits, mut open) = (&self.snapshot.inputs.traits, vec![start]);
         while let Some(cell) = open.pop() {
             if found.len() > MAX_PIECE_CELLS
-                || self.reader.get(cell).is_none_or(|it| nature[it].is_indestructible)
+                || self.reader.get(cell).is_none_or(|it| traits[it].is_indestructible)
             {
                 return false;
             }
@@ -123,7 +123,7 @@ impl Search<'_> {
                 let next = cell + face.normal();
                 match self.reader.get(next) {
                     None if face == Face::Top && self.reader.is_void(next) => {}
-                    Some(block) if !nature[block].is_solid => {}
+                    Some(block) if !traits[block].is_solid => {}
                     Some(_) if !self.judged.contains(&next) => {
                         open.extend(found.insert(next).then_some(next))
                     }
@@ -135,7 +135,7 @@ impl Search<'_> {
     }
 }
 
-impl Piece {
+impl FallingPiece {
     pub fn new(cells: &[Cell], is_tree: bool) -> Self {
         let mut cells: Vec<[i32; 3]> = cells.iter().map(|&cell| key(cell)).collect();
         cells.sort_unstable();
@@ -148,7 +148,7 @@ impl Piece {
         few.cells().any(|cell| many.has(cell))
     }
 
-    pub fn is_in(&self, active: &Active) -> bool {
+    pub fn is_in(&self, active: &ActiveChunks) -> bool {
         self.cells().next().is_none_or(|cell| active.has(ChunkPos::of(cell)))
     }
 
@@ -169,12 +169,12 @@ impl Piece {
 
     /// Moves it down, unless it has to wait. Returns whether it is yet to land.
     pub fn fall(&mut self, draft: &mut Draft) -> bool {
-        if !self.is_in(&draft.stage.active) {
+        if !self.is_in(&draft.inputs.active) {
             return true;
         }
         // What was dug out of it is no longer part of it.
         self.cells.retain(|&[y, z, x]| {
-            draft.get(Cell::new(x, y, z)).is_none_or(|it| draft.nature[it].is_solid)
+            draft.get(Cell::new(x, y, z)).is_none_or(|it| draft.traits[it].is_solid)
         });
         let (mut is_blocked, mut must_wait) = (self.cells.is_empty(), false);
         for below in self.cells().map(|cell| cell.saturating_sub(Cell::Y)) {
@@ -182,7 +182,7 @@ impl Piece {
                 None if !draft.map.bounds().is_void(below.y) => must_wait = true,
                 there => {
                     is_blocked |=
-                        there.is_none_or(|it| !draft.nature.yields(it) && !self.has(below))
+                        there.is_none_or(|it| !draft.traits.yields(it) && !self.has(below))
                 }
             }
         }

@@ -5,10 +5,10 @@ use glam::Mat3;
 use loam_map::{Block, BlockId, Cell, CellBox, ChunkPos, Face, Mask, Orientation};
 use rustc_hash::FxHashSet;
 
-use super::collapse::Piece;
+use super::collapse::FallingPiece;
 use super::growth::LEAF_REACH;
-use crate::Event;
 use crate::draft::Draft;
+use crate::event::Event;
 
 /// What has more wood than this, or reaches further from its trunk, is no tree.
 const MAX_WOOD: usize = 512;
@@ -16,23 +16,23 @@ const MAX_REACH: i32 = 6;
 const MIN_LEAVES: usize = 4;
 
 /// Topples the trees that stood on the `removed` cells of the chunk at `position`.
-pub fn fell(position: ChunkPos, removed: &Mask, draft: &mut Draft) -> Vec<Piece> {
+pub fn fell(position: ChunkPos, removed: &Mask, draft: &mut Draft) -> Vec<FallingPiece> {
     removed.cells_in(position).filter_map(|cut| fell_at(cut, draft)).collect()
 }
 
-fn fell_at(cut: Cell, draft: &mut Draft) -> Option<Piece> {
-    let nature = draft.nature;
-    let trunk = draft.get(cut + Cell::Y).filter(|&it| nature[it].is_trunk)?.id();
-    draft.get(cut).filter(|&it| !nature[it].is_solid)?;
+fn fell_at(cut: Cell, draft: &mut Draft) -> Option<FallingPiece> {
+    let traits = draft.traits;
+    let trunk = draft.get(cut + Cell::Y).filter(|&it| traits[it].is_trunk)?.id();
+    draft.get(cut).filter(|&it| !traits[it].is_solid)?;
     let wood = wood_above(cut, trunk, draft)?;
     let crown = Some(crown_of(&wood, trunk, draft)).filter(|crown| crown.len() >= MIN_LEAVES)?;
 
     let blocks: Vec<Block> = wood.iter().filter_map(|&cell| draft.get(cell)).collect();
     wood.iter().chain(&crown).for_each(|&cell| draft.set(cell, Block::AIR));
     let is_free = |cell: Cell, draft: &mut Draft| {
-        draft.get(cell).is_some_and(|it| nature[it].is_open || nature[it].is_leaf())
+        draft.get(cell).is_some_and(|it| traits[it].is_open || traits[it].is_leaf())
     };
-    let first = draft.stage.random("felling").at_cell(cut).int(0..=3) as usize;
+    let first = draft.inputs.random("felling").at_cell(cut).int(0..=3) as usize;
     let turns = (first..first + 4).map(|side| tipping(Face::SIDES[side % 4]));
     let turn = turns.min_by_key(|turn| {
         wood.iter().filter(|&&it| !is_free(cut + turn.turn(it - cut), draft)).count()
@@ -50,7 +50,7 @@ fn fell_at(cut: Cell, draft: &mut Draft) -> Option<Piece> {
         }
     }
     draft.events.push(Event::TreeFelled(cut));
-    Some(Piece::new(&lying, true))
+    Some(FallingPiece::new(&lying, true))
 }
 
 /// The trunk and the branches above `cut`, unless something still holds them.
@@ -87,7 +87,7 @@ fn is_rooted(mut cell: Cell, trunk: BlockId, draft: &mut Draft) -> bool {
 }
 
 fn is_ground(block: Block, draft: &Draft) -> bool {
-    draft.nature[block].is_solid && !draft.nature[block].is_leaf()
+    draft.traits[block].is_solid && !draft.traits[block].is_leaf()
 }
 
 /// The leaves that `wood` feeds, but for those that other wood is as near to.
@@ -104,7 +104,7 @@ fn crown_of(wood: &[Cell], trunk: BlockId, draft: &mut Draft) -> Vec<Cell> {
     for _ in 0..LEAF_REACH {
         for (cell, is_own) in std::mem::take(&mut front) {
             for near in CellBox::of(cell).grown(1).cells() {
-                if draft.get(near).is_some_and(|it| draft.nature[it].leaf_of.contains(&trunk))
+                if draft.get(near).is_some_and(|it| draft.traits[it].leaf_of.contains(&trunk))
                     && claimed.insert(near)
                 {
                     front.push((near, is_own));

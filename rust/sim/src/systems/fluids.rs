@@ -7,9 +7,9 @@ use loam_map::{Block, Cell, Chunk, Face, MAX_LEVEL, Sheet};
 
 use super::gauge::Gauge;
 use super::spreading::Pan;
-use crate::moves::Manner;
-use crate::nature::Fluid;
-use crate::scene::{Scene, Stage};
+use crate::block_traits::Fluid;
+use crate::moves::MoveKind;
+use crate::snapshot::{Snapshot, TickInputs};
 use crate::workspace::Workspace;
 
 /// A column of fluid that is deeper than this counts as resting, whatever is under it.
@@ -27,24 +27,24 @@ impl Fluid {
     }
 }
 
-pub fn are_due(chunk: &Chunk, stage: &Stage) -> bool {
+pub fn are_due(chunk: &Chunk, inputs: &TickInputs) -> bool {
     chunk
         .palette()
         .iter()
-        .filter_map(|&it| stage.nature[it].fluid)
-        .any(|it| it.flows_at(stage.tick))
+        .filter_map(|&it| inputs.traits[it].fluid)
+        .any(|it| it.flows_at(inputs.tick))
 }
 
 pub fn flow(work: &mut Workspace) {
-    let (nature, scene, origin) = (work.nature, work.scene, work.position.origin());
-    let stage = &scene.stage;
+    let (traits, snapshot, origin) = (work.traits, work.snapshot, work.position.origin());
+    let inputs = &snapshot.inputs;
     let mut kinds: Vec<Block> = work.chunk.palette().to_vec();
-    kinds.retain(|&block| nature[block].fluid.is_some_and(|fluid| fluid.flows_at(stage.tick)));
+    kinds.retain(|&block| traits[block].fluid.is_some_and(|fluid| fluid.flows_at(inputs.tick)));
     kinds.sort_unstable_by_key(|block| block.id().0);
     kinds.dedup_by_key(|block| block.id());
-    let random = stage.random("flow");
-    for (id, fluid) in kinds.into_iter().filter_map(|it| Some((it.id(), nature[it].fluid?))) {
-        let is_other = |block: Block| nature[block].fluid.is_some_and(|it| it.full != fluid.full);
+    let random = inputs.random("flow");
+    for (id, fluid) in kinds.into_iter().filter_map(|it| Some((it.id(), traits[it].fluid?))) {
+        let is_other = |block: Block| traits[block].fluid.is_some_and(|it| it.full != fluid.full);
         if let Some(hardened) = fluid.hardens_into {
             let mut touching = work.beside(&Face::ALL, is_other);
             touching &= &work.chunk.mask_where(|block| block.id() == id);
@@ -53,10 +53,10 @@ pub fn flow(work: &mut Workspace) {
         let (start, own) = (work.chunk.clone(), work.chunk.mask_where(|block| block.id() == id));
         for corner in (0..16).map(|y| origin + Cell::Y * y) {
             let [falling, mut spreading] =
-                moving(Sheet::of(&own, corner.y), corner, &start, fluid, scene);
+                moving(Sheet::of(&own, corner.y), corner, &start, fluid, snapshot);
             falling.for_each(|bit| {
                 let cell = corner + Sheet::offset(bit);
-                let has_fallen = work.try_move(cell, cell - Cell::Y, Manner::Pour(MAX_LEVEL));
+                let has_fallen = work.try_move(cell, cell - Cell::Y, MoveKind::Pour(MAX_LEVEL));
                 spreading.set(bit, fluid.is_spring || !has_fallen);
             });
             if !spreading.is_empty() {
@@ -71,19 +71,25 @@ pub fn flow(work: &mut Workspace) {
 
 /// Those of `cells` that can fall, and at least those that can go sideways. They are in `chunk`, in
 /// the sheet that begins at `corner`.
-fn moving(cells: Sheet, corner: Cell, chunk: &Chunk, fluid: Fluid, scene: &Scene) -> [Sheet; 2] {
+fn moving(
+    cells: Sheet,
+    corner: Cell,
+    chunk: &Chunk,
+    fluid: Fluid,
+    snapshot: &Snapshot,
+) -> [Sheet; 2] {
     if cells.is_empty() {
         return [cells; 2];
     }
-    let here = Gauge::of(chunk, corner.y, fluid, scene);
-    let below = Gauge::under(chunk, corner, fluid, scene);
+    let here = Gauge::of(chunk, corner.y, fluid, snapshot);
+    let below = Gauge::under(chunk, corner, fluid, snapshot);
     let falling = below.room() | if fluid.is_spring { Sheet::EMPTY } else { below.springs };
     let mut spreading = Sheet::EMPTY;
     for side in Face::SIDES {
         let (beyond, reached) = (corner + side.normal() * 16, cells.moved(side)[1]);
         let gauge_if = |needed: Sheet, corner| match needed.is_empty() {
             true => Gauge::default(),
-            false => Gauge::at(corner, fluid, scene),
+            false => Gauge::at(corner, fluid, snapshot),
         };
         let next = gauge_if(reached, beyond);
         let next_below = gauge_if(reached & next.open, beyond - Cell::Y);

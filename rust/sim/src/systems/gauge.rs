@@ -2,8 +2,8 @@
 
 use loam_map::{Cell, Chunk, ChunkPos, Face, Sheet};
 
-use crate::nature::Fluid;
-use crate::scene::Scene;
+use crate::block_traits::Fluid;
+use crate::snapshot::Snapshot;
 
 /// What is not active is in none of its sets, so that fluid waits beside it and above it.
 #[derive(Clone, Copy, Default)]
@@ -21,35 +21,35 @@ pub struct Gauge {
 
 impl Gauge {
     /// At the height of `cell`, in its chunk.
-    pub fn at(cell: Cell, fluid: Fluid, scene: &Scene) -> Self {
-        if cell.y < scene.map.bounds().cells().min().y {
+    pub fn at(cell: Cell, fluid: Fluid, snapshot: &Snapshot) -> Self {
+        if cell.y < snapshot.map.bounds().cells().min().y {
             return Self { firm: Sheet::FULL, ..Self::default() };
         }
-        let chunk = scene.chunk(ChunkPos::of(cell));
-        chunk.map_or_else(Self::default, |chunk| Self::of(chunk, cell.y, fluid, scene))
+        let chunk = snapshot.chunk(ChunkPos::of(cell));
+        chunk.map_or_else(Self::default, |chunk| Self::of(chunk, cell.y, fluid, snapshot))
     }
 
     /// Under the sheet of `chunk` that begins at `corner`.
-    pub fn under(chunk: &Chunk, corner: Cell, fluid: Fluid, scene: &Scene) -> Self {
+    pub fn under(chunk: &Chunk, corner: Cell, fluid: Fluid, snapshot: &Snapshot) -> Self {
         match corner.y & 15 {
-            0 => Self::at(corner - Cell::Y, fluid, scene),
-            _ => Self::of(chunk, corner.y - 1, fluid, scene),
+            0 => Self::at(corner - Cell::Y, fluid, snapshot),
+            _ => Self::of(chunk, corner.y - 1, fluid, snapshot),
         }
     }
 
-    pub fn of(chunk: &Chunk, y: i32, fluid: Fluid, scene: &Scene) -> Self {
-        let (nature, mut gauge) = (&scene.stage.nature, Self::default());
-        if scene.map.bounds().is_void(y) {
+    pub fn of(chunk: &Chunk, y: i32, fluid: Fluid, snapshot: &Snapshot) -> Self {
+        let (traits, mut gauge) = (&snapshot.inputs.traits, Self::default());
+        if snapshot.map.bounds().is_void(y) {
             return gauge;
         }
         Sheet::split(chunk, y, |block, cells| {
             let is_wet = block.id() == fluid.full.id();
-            let is_spring = !is_wet && nature.is_spring_of(block, fluid);
+            let is_spring = !is_wet && traits.is_spring_of(block, fluid);
             let add_to = |set: &mut Sheet| *set = *set | cells;
             if is_wet || is_spring {
                 add_to(if is_wet { &mut gauge.wet } else { &mut gauge.springs });
                 loam_map::ones(block.level()).for_each(|bit| add_to(&mut gauge.levels[bit % 4]));
-            } else if nature[block].is_open {
+            } else if traits[block].is_open {
                 add_to(&mut gauge.open);
             }
         });

@@ -2,15 +2,15 @@
 
 use loam_map::{Block, Cell, CellBox, Face, LocalCell, Mask, Support};
 
-use crate::Event;
-use crate::moves::Manner;
+use crate::event::Event;
+use crate::moves::MoveKind;
 use crate::workspace::Workspace;
 
 /// Looks at those of `cells` that are its own. From the bottom up, so that a stack falls as one.
 pub fn settle(cells: CellBox, work: &mut Workspace) {
-    let nature = work.nature;
+    let traits = work.traits;
     let mut loose =
-        work.chunk.mask_where(|it| nature[it].falls || nature[it].support != Support::None);
+        work.chunk.mask_where(|it| traits[it].falls || traits[it].support != Support::None);
     // A block that falls frees the one above it.
     loose &= &Mask::of_box(work.position, cells.hull(CellBox::of(cells.max().with_y(i32::MAX))));
     let mut vacated = Mask::EMPTY;
@@ -19,8 +19,8 @@ pub fn settle(cells: CellBox, work: &mut Workspace) {
         let Some(block) = work.get(cell).filter(|_| is_freed || cells.contains(cell)) else {
             continue;
         };
-        let has_gone = if nature[block].falls {
-            work.try_move(cell, cell - Cell::Y, Manner::Fall)
+        let has_gone = if traits[block].falls {
+            work.try_move(cell, cell - Cell::Y, MoveKind::Fall)
         } else {
             let drops = !is_held(cell, block, work);
             if drops {
@@ -35,11 +35,11 @@ pub fn settle(cells: CellBox, work: &mut Workspace) {
 
 /// What is not active counts as holding it.
 fn is_held(cell: Cell, block: Block, work: &mut Workspace) -> bool {
-    let nature = work.nature;
+    let traits = work.traits;
     let foot = work.get(cell + block.orientation().turn_face(Face::Bottom).normal());
-    let is_firm = |there: Option<Block>| there.is_none_or(|it| nature[it].is_solid);
+    let is_firm = |there: Option<Block>| there.is_none_or(|it| traits[it].is_solid);
     is_firm(foot)
-        || match nature[block].support {
+        || match traits[block].support {
             Support::None => true,
             Support::Below => foot.map(Block::id) == Some(block.id()),
             Support::BelowOrBeside => (Face::SIDES.into_iter().chain([Face::Bottom]))

@@ -3,10 +3,10 @@
 use loam_map::{Block, Cell, CellBox, ChunkPos, Face, Mask, Random, Surroundings};
 use loam_terrain::grow_tree;
 
+use crate::block_traits::BlockTraits;
 use crate::draft::Draft;
-use crate::jobs::Message;
-use crate::nature::Nature;
-use crate::scene::Stage;
+use crate::job_message::JobMessage;
+use crate::snapshot::TickInputs;
 use crate::workspace::Workspace;
 
 const PERIOD: u64 = 10;
@@ -19,8 +19,8 @@ pub const LEAF_REACH: usize = 6;
 pub const REACH: u16 = 7;
 
 /// Chunks take turns, so that no tick has them all.
-pub fn is_due(position: ChunkPos, stage: &Stage) -> bool {
-    stage.tick.wrapping_add(Random::new(0).at_cell(position.0).bits() >> 8).is_multiple_of(PERIOD)
+pub fn is_due(position: ChunkPos, inputs: &TickInputs) -> bool {
+    inputs.tick.wrapping_add(Random::new(0).at_cell(position.0).bits() >> 8).is_multiple_of(PERIOD)
 }
 
 /// Returns whether there is more to come.
@@ -35,13 +35,13 @@ pub fn decay(work: &mut Workspace) -> bool {
 
 /// Takes those of `steps` whose time has come. Returns whether there were any to choose from.
 fn take_some(mut steps: Vec<Step>, work: &mut Workspace) -> bool {
-    let random = work.scene.stage.random("growth");
+    let random = work.snapshot.inputs.random("growth");
     let is_pending = !steps.is_empty();
     steps.retain(|step| random.at_cell(step.cell).chance(PERIOD as f32 / step.ticks as f32));
     for Step { cell, becomes, .. } in steps {
         match becomes {
             Some(block) => work.set(cell, block),
-            None => work.messages.push(Message::Grow(cell)),
+            None => work.messages.push(JobMessage::Grow(cell)),
         }
     }
     is_pending
@@ -49,8 +49,8 @@ fn take_some(mut steps: Vec<Step>, work: &mut Workspace) -> bool {
 
 /// Turns the sapling at `cell` into its tree, if there is still room.
 pub fn plant_tree(cell: Cell, draft: &mut Draft) {
-    let (seed, nature) = (draft.stage.seed, draft.nature);
-    for (cell, block) in tree_at(cell, seed, nature, |it| draft.get(it)).unwrap_or_default() {
+    let (seed, traits) = (draft.inputs.seed, draft.traits);
+    for (cell, block) in tree_at(cell, seed, traits, |it| draft.get(it)).unwrap_or_default() {
         draft.set(cell, block);
     }
 }
@@ -66,34 +66,35 @@ struct Step {
 
 /// Trunks are no cover, or each tree would kill the grass that it was planted on.
 fn withering(work: &mut Workspace) -> Vec<Step> {
-    let nature = work.nature;
-    let mut covered = work.chunk.mask_where(|it| nature[it].spreads_onto.is_some());
+    let traits = work.traits;
+    let mut covered = work.chunk.mask_where(|it| traits[it].spreads_onto.is_some());
     if !covered.is_empty() {
-        covered &= &work.beside(&[Face::Top], |it| nature[it].is_opaque && !nature[it].is_trunk);
+        covered &= &work.beside(&[Face::Top], |it| traits[it].is_opaque && !traits[it].is_trunk);
     }
     let position = work.position;
     let step = |cell| {
-        let traits = &nature[work.get(cell)?];
+        let traits = &traits[work.get(cell)?];
         Some(Step { cell, ticks: traits.growth_ticks, becomes: traits.spreads_onto })
     };
     covered.cells_in(position).filter_map(step).collect()
 }
 
 fn spreading(work: &mut Workspace) -> Vec<Step> {
-    let (nature, position) = (work.nature, work.position);
-    let mut bare = work.chunk.mask_where(|it| nature[it].is_soil);
+    let (traits, position) = (work.traits, work.position);
+    let mut bare = work.chunk.mask_where(|it| traits[it].is_soil);
     if !bare.is_empty() {
         bare &=
-            &work.beside(&[Face::Top], |it| !nature[it].is_opaque && nature[it].fluid.is_none());
+            &work.beside(&[Face::Top], |it| !traits[it].is_opaque && traits[it].fluid.is_none());
     }
     let step = |cell: Cell| {
         let soil = work.get(cell)?.id();
-        let mut near = CellBox::of(cell).grown(1).cells().filter_map(|it| work.scene.map.get(it));
-        let cover = near.find(|&it| nature[it].spreads_onto.is_some_and(|it| it.id() == soil))?;
-        let becomes = Some(work.scene.map.table().placed(cover.id(), Default::default()));
+        let mut near =
+            CellBox::of(cell).grown(1).cells().filter_map(|it| work.snapshot.map.get(it));
+        let cover = near.find(|&it| traits[it].spreads_onto.is_some_and(|it| it.id() == soil))?;
+        let becomes = Some(work.snapshot.map.table().placed(cover.id(), Default::default()));
         is_lit(cell + Cell::Y, work).then_some(Step {
             cell,
-            ticks: nature[cover].growth_ticks,
+            ticks: traits[cover].growth_ticks,
             becomes,
         })
     };
@@ -101,9 +102,9 @@ fn spreading(work: &mut Workspace) -> Vec<Step> {
 }
 
 fn decaying(work: &mut Workspace) -> Vec<Step> {
-    let (nature, map) = (work.nature, &work.scene.map);
+    let (traits, map) = (work.traits, &work.snapshot.map);
     let mut kinds: Vec<Block> =
-        work.chunk.palette().iter().copied().filter(|&it| nature[it].is_leaf()).collect();
+        work.chunk.palette().iter().copied().filter(|&it| traits[it].is_leaf()).collect();
     kinds.sort_unstable_by_key(|block| block.id().0);
     kinds.dedup_by_key(|block| block.id());
     let gather = |test: &dyn Fn(Block) -> bool| {
@@ -113,30 +114,30 @@ fn decaying(work: &mut Workspace) -> Vec<Step> {
     };
     let (mut steps, mut leaves) = (Vec::new(), None);
     for leaf in kinds {
-        let leaves = leaves.get_or_insert_with(|| gather(&|it| nature[it].is_leaf()));
-        let mut fed = gather(&|it| nature[leaf].leaf_of.contains(&it.id()));
+        let leaves = leaves.get_or_insert_with(|| gather(&|it| traits[it].is_leaf()));
+        let mut fed = gather(&|it| traits[leaf].leaf_of.contains(&it.id()));
         (0..LEAF_REACH).for_each(|_| fed.spread_within(leaves));
         let mut starved = work.chunk.mask_where(|it| it.id() == leaf.id());
         starved.remove(&fed.middle());
-        let (ticks, becomes) = (nature[leaf].growth_ticks, Some(Block::AIR));
+        let (ticks, becomes) = (traits[leaf].growth_ticks, Some(Block::AIR));
         steps.extend(starved.cells_in(work.position).map(|cell| Step { cell, ticks, becomes }));
     }
     steps
 }
 
 fn growing(work: &mut Workspace) -> Vec<Step> {
-    let (nature, seed, position) = (work.nature, work.scene.stage.seed, work.position);
+    let (traits, seed, position) = (work.traits, work.snapshot.inputs.seed, work.position);
     let young = work
         .chunk
-        .mask_where(|it| it.level() < nature[it].growth_stages || nature[it].tree.is_some());
+        .mask_where(|it| it.level() < traits[it].growth_stages || traits[it].tree.is_some());
     let step = |cell: Cell| {
         let block = work.get(cell)?;
-        let lit_from = if nature[block].is_opaque { cell + Cell::Y } else { cell };
-        let becomes = (block.level() < nature[block].growth_stages)
+        let lit_from = if traits[block].is_opaque { cell + Cell::Y } else { cell };
+        let becomes = (block.level() < traits[block].growth_stages)
             .then(|| block.with_level(block.level() + 1));
         let can = is_lit(lit_from, work)
-            && (becomes.is_some() || tree_at(cell, seed, nature, |it| work.get(it)).is_some());
-        can.then_some(Step { cell, ticks: nature[block].growth_ticks, becomes })
+            && (becomes.is_some() || tree_at(cell, seed, traits, |it| work.get(it)).is_some());
+        can.then_some(Step { cell, ticks: traits[block].growth_ticks, becomes })
     };
     young.cells_in(position).filter_map(step).collect()
 }
@@ -146,14 +147,14 @@ fn growing(work: &mut Workspace) -> Vec<Step> {
 fn tree_at(
     root: Cell,
     seed: i64,
-    nature: &Nature,
+    traits: &BlockTraits,
     mut get: impl FnMut(Cell) -> Option<Block>,
 ) -> Option<Vec<(Cell, Block)>> {
     let (tree, mut random) =
-        (nature[get(root)?].tree?, Random::new(seed).named("sapling").at_cell(root));
+        (traits[get(root)?].tree?, Random::new(seed).named("sapling").at_cell(root));
     let (height, mut blocks) = (random.int(tree.heights[0]..=tree.heights[1]), Vec::new());
     for (offset, block) in grow_tree(tree.form, height, tree.trunk, tree.leaf, &mut random) {
-        let there = &nature[get(root + offset)?];
+        let there = &traits[get(root + offset)?];
         if offset == Cell::ZERO || there.is_open || (block == tree.trunk && there.is_leaf()) {
             blocks.push((root + offset, block));
         } else if block == tree.trunk && offset.with_y(0) == Cell::ZERO {
@@ -164,7 +165,7 @@ fn tree_at(
 }
 
 fn is_lit(cell: Cell, work: &mut Workspace) -> bool {
-    let map = &work.scene.map;
+    let map = &work.snapshot.map;
     map.surface_y(cell.x, cell.z).is_none_or(|surface| cell.y >= surface) || {
         let light = work.lights.at(cell, map);
         light.block.into_iter().fold(light.sky, u8::max) >= MIN_LIGHT

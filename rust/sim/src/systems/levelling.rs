@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 use super::fluids::MAX_DEPTH;
 use super::gauge::Gauge;
 use super::surface::{Spots, Surface};
-use crate::jobs::Message;
-use crate::moves::{Manner, Move};
-use crate::nature::Fluid;
-use crate::scene::Scene;
+use crate::block_traits::Fluid;
+use crate::job_message::JobMessage;
+use crate::moves::{Move, MoveKind};
+use crate::snapshot::Snapshot;
 
 /// A body is followed for this many sheets of up to 256 cells. A larger one is levelled in parts.
 const MAX_SHEETS: usize = 1 << 16;
@@ -31,7 +31,7 @@ struct Floor {
 
 /// Finds the bodies of one fluid, a sheet of cells at a time.
 struct Survey<'a> {
-    scene: &'a Scene,
+    snapshot: &'a Snapshot,
     fluid: Fluid,
     floors: Vec<Floor>,
     numbers: FxHashMap<Cell, usize>,
@@ -41,18 +41,19 @@ struct Survey<'a> {
 }
 
 /// For each body in `chunks` whose turn it is: its lowest cell, and its moves.
-pub fn level(chunks: &[ChunkPos], scene: &Scene) -> Vec<(Cell, Vec<Message>)> {
+pub fn level(chunks: &[ChunkPos], snapshot: &Snapshot) -> Vec<(Cell, Vec<JobMessage>)> {
     let (mut surveys, mut bodies) = (Vec::<Survey>::new(), Vec::new());
-    for (position, chunk) in chunks.iter().filter_map(|&at| Some((at, scene.chunk(at)?))) {
-        let fluids = chunk.palette().iter().filter_map(|&block| scene.stage.nature[block].fluid);
+    for (position, chunk) in chunks.iter().filter_map(|&at| Some((at, snapshot.chunk(at)?))) {
+        let fluids =
+            chunk.palette().iter().filter_map(|&block| snapshot.inputs.traits[block].fluid);
         let mut fluids: Vec<Fluid> =
-            fluids.filter(|it| !it.is_spring && it.levels_at(scene.stage.tick)).collect();
+            fluids.filter(|it| !it.is_spring && it.levels_at(snapshot.inputs.tick)).collect();
         fluids.sort_unstable_by_key(|fluid| fluid.full.id().0);
         fluids.dedup_by_key(|fluid| fluid.full);
         for fluid in fluids {
             let known = surveys.iter().position(|it| it.fluid.full == fluid.full);
             let index = known.unwrap_or(surveys.len());
-            surveys.extend(known.is_none().then(|| Survey::new(fluid, scene)));
+            surveys.extend(known.is_none().then(|| Survey::new(fluid, snapshot)));
             let wet = chunk.mask_where(|block| block.id() == fluid.full.id());
             for y in (0..16).filter(|&y| !Sheet::of(&wet, y).is_empty()) {
                 surveys[index].level_bodies_in(position.origin() + Cell::Y * y, &mut bodies);
@@ -63,12 +64,12 @@ pub fn level(chunks: &[ChunkPos], scene: &Scene) -> Vec<(Cell, Vec<Message>)> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(fluid: Fluid, scene: &'a Scene) -> Self {
+    fn new(fluid: Fluid, snapshot: &'a Snapshot) -> Self {
         let (floors, numbers, body, surface) = Default::default();
-        Self { scene, fluid, floors, numbers, body, surface }
+        Self { snapshot, fluid, floors, numbers, body, surface }
     }
 
-    fn level_bodies_in(&mut self, corner: Cell, bodies: &mut Vec<(Cell, Vec<Message>)>) {
+    fn level_bodies_in(&mut self, corner: Cell, bodies: &mut Vec<(Cell, Vec<JobMessage>)>) {
         let floor = self.floor_at(corner);
         while let Some(first) = self.floors[floor].unvisited.first() {
             self.follow(floor, Sheet::single(first));
@@ -180,19 +181,19 @@ impl<'a> Survey<'a> {
     }
 
     /// Raises all that is below the surface of a spring that it touches, if anything is.
-    fn fill_from_spring(&self) -> Option<Vec<Message>> {
-        let (mut from, mut reader) = (self.surface.spring?, self.scene.reader());
-        let is_spring = |block| self.scene.stage.nature.is_spring_of(block, self.fluid);
+    fn fill_from_spring(&self) -> Option<Vec<JobMessage>> {
+        let (mut from, mut reader) = (self.surface.spring?, self.snapshot.reader());
+        let is_spring = |block| self.snapshot.inputs.traits.is_spring_of(block, self.fluid);
         while reader.get(from + Cell::Y).is_some_and(is_spring) {
             from.y += 1;
         }
-        let (mut moves, manner) = (Vec::new(), Manner::Pour(MAX_LEVEL));
+        let (mut moves, kind) = (Vec::new(), MoveKind::Pour(MAX_LEVEL));
         for Spots { corner, cells, .. } in
             self.surface.takers.iter().filter(|it| it.corner.y <= from.y)
         {
             cells.for_each(|bit| {
                 let to = corner + Sheet::offset(bit);
-                moves.push(Message::Move(Move { from, to, manner }));
+                moves.push(JobMessage::Move(Move { from, to, kind }));
             });
         }
         (!moves.is_empty()).then_some(moves)
@@ -211,7 +212,7 @@ impl<'a> Survey<'a> {
 
     fn floor_at(&mut self, corner: Cell) -> usize {
         *self.numbers.entry(corner).or_insert_with(|| {
-            let gauge = Gauge::at(corner, self.fluid, self.scene);
+            let gauge = Gauge::at(corner, self.fluid, self.snapshot);
             self.floors.push(Floor { corner, gauge, unvisited: gauge.wet, neighbors: [None; 6] });
             self.floors.len() - 1
         })

@@ -4,10 +4,10 @@ use loam_map::{Block, Cell, Face, LocalCell, MAX_LEVEL, Sheet};
 
 use super::fluids::MAX_DEPTH;
 use super::gauge::Gauge;
-use crate::Event;
-use crate::jobs::Message;
-use crate::moves::{Manner, Move, is_swept, share};
-use crate::nature::Fluid;
+use crate::block_traits::Fluid;
+use crate::event::Event;
+use crate::job_message::JobMessage;
+use crate::moves::{Move, MoveKind, is_swept, share};
 use crate::workspace::Workspace;
 
 /// One height of a chunk while a fluid spreads in it. Its levels change cell by cell as bytes, which
@@ -24,8 +24,8 @@ pub struct Pan {
 
 impl Pan {
     pub fn new(corner: Cell, fluid: Fluid, work: &Workspace) -> Self {
-        let levels = Gauge::of(&work.chunk, corner.y, fluid, work.scene).fullness();
-        let below = Gauge::under(&work.chunk, corner, fluid, work.scene);
+        let levels = Gauge::of(&work.chunk, corner.y, fluid, work.snapshot).fullness();
+        let below = Gauge::under(&work.chunk, corner, fluid, work.snapshot);
         let (over_room, on_ground) = (below.room(), below.firm);
         Self { corner, fluid, levels, is_changed: [false; 256], over_room, on_ground }
     }
@@ -56,7 +56,7 @@ impl Pan {
     /// Writes what has changed to the chunk.
     pub fn finish(self, work: &mut Workspace) {
         let mut changed = Sheet::FULL.filtered(|bit| self.is_changed[bit]);
-        let swept = Sheet::matching(&work.chunk, self.corner.y, |it| is_swept(it, work.nature));
+        let swept = Sheet::matching(&work.chunk, self.corner.y, |it| is_swept(it, work.traits));
         (swept & changed).for_each(|bit| {
             let cell = self.corner + Sheet::offset(bit);
             work.tell(Event::Dropped(cell, work.chunk.get(LocalCell::of(cell))));
@@ -84,16 +84,16 @@ impl Pan {
     /// Asks the main thread to share what the cell with this `bit` has, if any would flow that way.
     #[inline(never)]
     fn offer(&self, has: u8, bit: usize, side: Face, parts: u8, work: &mut Workspace) {
-        let (nature, fluid, from) = (work.nature, self.fluid, self.corner + Sheet::offset(bit));
+        let (traits, fluid, from) = (work.traits, self.fluid, self.corner + Sheet::offset(bit));
         let (to, inside) = (from + side.normal(), Sheet::bit_beside(bit, side));
-        let outside = || nature.amount_in(work.get(to)?, fluid);
+        let outside = || traits.amount_in(work.get(to)?, fluid);
         let Some(holds) = inside.map(|to| self.levels[to]).or_else(outside) else { return };
         let is_over_room = has == 1
             && holds == 0
-            && work.get(to - Cell::Y).is_some_and(|it| nature.has_room(it, fluid));
+            && work.get(to - Cell::Y).is_some_and(|it| traits.has_room(it, fluid));
         if is_downhill(has, holds, is_over_room) {
-            let manner = if has == 1 { Manner::Pour(1) } else { Manner::Share(parts) };
-            work.messages.push(Message::Move(Move { from, to, manner }));
+            let kind = if has == 1 { MoveKind::Pour(1) } else { MoveKind::Share(parts) };
+            work.messages.push(JobMessage::Move(Move { from, to, kind }));
         }
     }
 
@@ -112,8 +112,8 @@ fn is_downhill(has: u8, holds: u8, is_over_room: bool) -> bool {
 
 /// Whether the fluid at `cell` stands on something. Over what is not active, it waits.
 fn rests(cell: Cell, fluid: Fluid, work: &mut Workspace) -> bool {
-    let (nature, floor) = (work.nature, work.scene.map.bounds().cells().min().y);
+    let (traits, floor) = (work.traits, work.snapshot.map.bounds().cells().min().y);
     let heights = ((cell.y - MAX_DEPTH).max(floor)..cell.y).rev();
     let bed = heights.map(|y| work.get(cell.with_y(y))).find(|&block| block != Some(fluid.full));
-    bed.is_none_or(|bed| bed.is_some_and(|it| !nature.has_room(it, fluid)))
+    bed.is_none_or(|bed| bed.is_some_and(|it| !traits.has_room(it, fluid)))
 }

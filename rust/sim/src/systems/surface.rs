@@ -2,8 +2,8 @@
 
 use loam_map::{Cell, MAX_LEVEL, Sheet};
 
-use crate::jobs::Message;
-use crate::moves::{Moves, Swath};
+use crate::job_message::JobMessage;
+use crate::moves::{Moves, SheetCells};
 
 const LEVELS: i32 = MAX_LEVEL as i32;
 /// A batch rewrites whole planes of a chunk, so fewer moves than this go one by one.
@@ -36,9 +36,9 @@ impl Surface {
     }
 
     /// Brings givers down and takers up towards the height at which the two amounts meet.
-    pub fn even_out(&self) -> Vec<Message> {
+    pub fn even_out(&self) -> Vec<JobMessage> {
         let supply = |height| total(&self.givers, |it| it.above(height));
-        let demand = |height| total(&self.takers, |it| it.room_below(height));
+        let usage = |height| total(&self.takers, |it| it.room_below(height));
         let lowest = self.takers.iter().map(Spots::height).min().unwrap_or(i32::MAX - 1);
         let (mut low, mut high) =
             (lowest, self.givers.iter().map(Spots::height).max().unwrap_or(i32::MIN));
@@ -47,10 +47,10 @@ impl Surface {
         }
         while high - low > 1 {
             let middle = low.midpoint(high);
-            *(if demand(middle) <= supply(middle) { &mut low } else { &mut high }) = middle;
+            *(if usage(middle) <= supply(middle) { &mut low } else { &mut high }) = middle;
         }
         // Either all givers reach `high` and some go on to `low`, or it is the other way round.
-        let amount = demand(low).max(supply(high));
+        let amount = usage(low).max(supply(high));
         let gifts = allot(&self.givers, amount, |it| [it.above(high), it.above(low)]);
         let needs = allot(&self.takers, amount, |it| [it.room_below(low), it.room_below(high)]);
         pair_off(gifts, needs)
@@ -107,7 +107,7 @@ fn allot(all: &[Spots], amount: u64, bounds: impl Fn(&Spots) -> [u8; 2]) -> Vec<
 
 /// Pours `gifts` into `needs`, which come to the same. Both are in the order that the body was found
 /// in, so most moves are short.
-fn pair_off(mut gifts: Vec<Spots>, mut needs: Vec<Spots>) -> Vec<Message> {
+fn pair_off(mut gifts: Vec<Spots>, mut needs: Vec<Spots>) -> Vec<JobMessage> {
     let mut messages = Vec::new();
     while let Some((gift, need)) = gifts.pop().zip(needs.pop()) {
         let (count, amount) = (gift.count.min(need.count), gift.amount.min(need.amount));
@@ -115,11 +115,11 @@ fn pair_off(mut gifts: Vec<Spots>, mut needs: Vec<Spots>) -> Vec<Message> {
             let cells = spots.cells.lowest(count);
             spots.add_part(spots.cells ^ cells, spots.amount, rest);
             spots.add_part(cells, spots.amount - amount, rest);
-            Swath { corner: spots.corner, cells }
+            SheetCells { corner: spots.corner, cells }
         });
         match (Moves { from, to, amount }) {
-            few if count < MIN_TOGETHER => messages.extend(few.each().map(Message::Move)),
-            many => messages.push(Message::Moves(Box::new(many))),
+            few if count < MIN_TOGETHER => messages.extend(few.each().map(JobMessage::Move)),
+            many => messages.push(JobMessage::Moves(Box::new(many))),
         }
     }
     messages

@@ -1,18 +1,15 @@
-//! Showers, and the ponds that they leave.
+//! The ponds that rain leaves.
 
 use std::collections::BTreeMap;
 
-use loam_map::{Block, Cell, ColumnPos, Face, MAX_LEVEL, Map, Random};
+use loam_map::{Block, Cell, ColumnPos, Face, MAX_LEVEL, Random};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::draft::Draft;
-use crate::jobs::Message;
-use crate::scene::{Reader, Scene, Stage};
+use crate::job_message::JobMessage;
+use crate::snapshot::{Reader, Snapshot, TickInputs};
 
-/// About how wide a shower is, and how far the wind takes it in a tick.
-const SHOWER_CELLS: f64 = 128.0;
-const WIND: [f64; 2] = [0.1, 0.04];
 /// A pond gains a level this often under rain, and otherwise loses one half as often.
 const RAIN_PERIOD: u64 = 20;
 const DRYING_PERIOD: u64 = 40;
@@ -20,65 +17,35 @@ const DRYING_PERIOD: u64 = 40;
 const MAX_POND_CELLS: usize = 256;
 const MAX_POND_DEPTH: i32 = 2;
 
-/// All that says where it rains, so that a guest can tell too.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Weather {
-    /// The world's.
-    pub seed: i64,
-    /// Showers drift with it.
-    pub tick: u64,
-    /// The share of the sky that rains.
-    pub rain: f32,
-}
-
 /// How many levels of rain each cell has had. Only those dry up, so other water stays.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<([i32; 3], u8)>", into = "Vec<([i32; 3], u8)>")]
 pub(crate) struct Puddles(BTreeMap<[i32; 3], u8>);
 
-impl Weather {
-    /// Whether rain falls on `cell`, which must be loaded and under the open sky.
-    pub fn is_raining_at(&self, cell: Cell, map: &Map) -> bool {
-        map.column(ColumnPos::of(cell))
-            .is_some_and(|column| cell.y >= column.surface_at(cell).into())
-            && self.is_raining_over(ColumnPos::of(cell))
-    }
-
-    fn is_raining_over(&self, column: ColumnPos) -> bool {
-        let along = |at: i32, wind: f64| {
-            let at = (f64::from(at) * 16.0 - self.tick as f64 * wind) / SHOWER_CELLS;
-            (at.floor() as i32, (at - at.floor()) as f32)
-        };
-        let ((x, east), (z, south)) = (along(column.x, WIND[0]), along(column.z, WIND[1]));
-        let corner = |x, z| Random::new(self.seed).named("showers").at(x, z).unit();
-        let row = |z| corner(x, z) + (corner(x.wrapping_add(1), z) - corner(x, z)) * east;
-        let cloud = row(z) + (row(z.wrapping_add(1)) - row(z)) * south;
-        // Blending bunches the values round a half. This spreads them out, so that a share is one.
-        let even = |share: f32| share * share * (3.0 - 2.0 * share);
-        self.rain >= 1.0 || 0.85 * even(cloud) + 0.15 * even(even(cloud)) < self.rain
-    }
-}
-
-pub fn is_due(column: ColumnPos, stage: &Stage) -> bool {
+pub fn is_due(column: ColumnPos, inputs: &TickInputs) -> bool {
     let turn = Random::new(0).at(column.x, column.z).bits() >> 8;
-    (stage.tick + turn).is_multiple_of(RAIN_PERIOD) && stage.weather().is_raining_over(column)
+    (inputs.tick + turn).is_multiple_of(RAIN_PERIOD) && inputs.weather().is_raining_over(column)
 }
 
 /// The hollows whose first cell is in `column`.
-pub fn find_ponds(column: ColumnPos, scene: &Scene) -> Vec<Message> {
-    let Some(water) = scene.stage.nature.rain else { return Vec::new() };
+pub fn find_ponds(column: ColumnPos, snapshot: &Snapshot) -> Vec<JobMessage> {
+    let Some(water) = snapshot.inputs.traits.rain else { return Vec::new() };
     let mut finder =
-        PondFinder { scene, reader: scene.reader(), water, visits: FxHashMap::default() };
+        PondFinder { snapshot, reader: snapshot.reader(), water, visits: FxHashMap::default() };
     let places =
         (0..256).map(|index| column.chunk(0).origin() + Cell::new(index & 15, 0, index >> 4));
     let is_own = |pond: &Vec<Cell>| {
         pond.iter().min_by_key(|it| (it.z, it.x)).map(|&it| ColumnPos::of(it)) == Some(column)
     };
-    places.filter_map(|place| finder.pond_under(place)).filter(is_own).map(Message::Rain).collect()
+    places
+        .filter_map(|place| finder.pond_under(place))
+        .filter(is_own)
+        .map(JobMessage::Rain)
+        .collect()
 }
 
 struct PondFinder<'a> {
-    scene: &'a Scene,
+    snapshot: &'a Snapshot,
     reader: Reader<'a>,
     water: Block,
     /// For each cell that was reached, the cell that it was reached from first.
@@ -87,7 +54,7 @@ struct PondFinder<'a> {
 
 impl PondFinder<'_> {
     fn pond_under(&mut self, place: Cell) -> Option<Vec<Cell>> {
-        let top = place.with_y(self.scene.map.surface_y(place.x, place.z)? - 1);
+        let top = place.with_y(self.snapshot.map.surface_y(place.x, place.z)? - 1);
         let block = self.reader.get(top)?;
         let start =
             if block.id() == self.water.id() && block != self.water { top } else { top + Cell::Y };
@@ -96,7 +63,7 @@ impl PondFinder<'_> {
         while let Some(&cell) = pond.get(next) {
             (pond.len() <= MAX_POND_CELLS && self.can_hold_rain(cell)).then_some(())?;
             for beside in Face::SIDES.map(|side| cell + side.normal()) {
-                if !self.scene.stage.nature[self.reader.get(beside)?].is_solid {
+                if !self.snapshot.inputs.traits[self.reader.get(beside)?].is_solid {
                     match self.visits.insert(beside, start) {
                         None => pond.push(beside),
                         Some(from) => (from == start).then_some(())?,
@@ -114,13 +81,13 @@ impl PondFinder<'_> {
             self.reader.get(cell).is_some_and(|it| it == Block::AIR || it.id() == self.water.id());
         let mut below = (1..=MAX_POND_DEPTH).map(|depth| self.reader.get(cell - Cell::Y * depth));
         let bed = below.find(|&block| block != Some(self.water)).flatten();
-        is_free && bed.is_some_and(|bed| self.scene.stage.nature[bed].is_opaque)
+        is_free && bed.is_some_and(|bed| self.snapshot.inputs.traits[bed].is_opaque)
     }
 }
 
 impl Puddles {
     pub fn rain_on(&mut self, pond: &[Cell], draft: &mut Draft) {
-        let Some(water) = draft.nature.rain else { return };
+        let Some(water) = draft.traits.rain else { return };
         for &cell in pond {
             let block = draft.get(cell).filter(|&it| it == Block::AIR || it.id() == water.id());
             if let Some(level) = block.map(Block::level).filter(|&level| level < MAX_LEVEL) {
@@ -132,8 +99,8 @@ impl Puddles {
     }
 
     pub fn dry(&mut self, draft: &mut Draft) {
-        let (stage, water) = (draft.stage, draft.nature.rain);
-        let Some(water) = water.filter(|_| stage.tick.is_multiple_of(DRYING_PERIOD)) else {
+        let (inputs, water) = (draft.inputs, draft.traits.rain);
+        let Some(water) = water.filter(|_| inputs.tick.is_multiple_of(DRYING_PERIOD)) else {
             return;
         };
         self.0.retain(|&cell, rained| {
@@ -143,7 +110,7 @@ impl Puddles {
                 return false;
             }
             let is_under_more = draft.get(cell + Cell::Y).is_some_and(|it| it.id() == water.id());
-            if !is_under_more && !stage.weather().is_raining_over(ColumnPos::of(cell)) {
+            if !is_under_more && !inputs.weather().is_raining_over(ColumnPos::of(cell)) {
                 draft.set(cell, draft.map.table().normalized(block.with_level(block.level() - 1)));
                 *rained = rained.saturating_sub(1);
             }

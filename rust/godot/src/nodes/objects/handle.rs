@@ -304,6 +304,7 @@ impl LoamObject {
             .session_mut()?
             .server()?
             .simulation_mut()
+            .objects_mut()
             .order(self.id as ObjectId, order)?)
     }
 }

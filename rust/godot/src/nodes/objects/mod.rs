@@ -136,7 +136,7 @@ impl LoamObjects {
             }
             let mut node = world.bind_mut();
             let session = node.session_mut()?;
-            let object = session.server()?.simulation_mut().spawn(spawn)?;
+            let object = session.server()?.simulation_mut().objects_mut().spawn(spawn)?;
             let handle = session.handles.of(&object);
             drop(node);
             Self::tell(&world, ObjectEvent::Spawned(object));
@@ -160,7 +160,7 @@ impl LoamObjects {
         }
         let peer = u32::try_from(peer).ok()?;
         this.bind().pick(|session, _| match session.world.server() {
-            Some(server) => server.simulation().player(peer),
+            Some(server) => server.simulation().objects().player(peer),
             None => session
                 .world
                 .population()
@@ -353,8 +353,10 @@ impl LoamObjects {
         let own = self.type_named(name).map(|kind| kind.bind().read()).transpose()?;
         let mut world = world.bind_mut();
         let simulation = world.session_mut()?.server()?.simulation();
-        let known =
-            simulation.object_settings().filter(|it| it.max_objects as i32 == self.max_objects);
+        let known = simulation
+            .objects()
+            .object_settings()
+            .filter(|it| it.max_objects as i32 == self.max_objects);
         Ok(known
             .zip(own)
             .is_some_and(|(known, (name, kind))| known.types.get(&name) == Some(&kind)))

@@ -73,7 +73,7 @@ impl Step {
             let is_paused = is_paused();
             // The next tick waits until the game has heard all of the last.
             let simulate = |server: &mut Server| {
-                server.simulate(clock(), is_paused || server.simulation().has_events())
+                server.simulate(clock(), is_paused || server.simulation().output().has_events())
             };
             let has_more = self.with(|it| it.world.server().is_some_and(simulate))?;
             self.hear(|| hearing.is_spent() && self.is_over_budget())?;
@@ -115,7 +115,7 @@ impl Step {
         let node = self.node()?;
         let objects = node.bind().objects.get();
         let is_gone = objects.is_some_and(|it| it.bind().player_pose(&node).is_none());
-        let has_object = |it: &mut Session| it.world.server()?.simulation().player(HOST);
+        let has_object = |it: &mut Session| it.world.server()?.simulation().objects().player(HOST);
         if is_gone && self.with(has_object)?.is_some() {
             self.with(|session| session.world.server().map(|server| server.see_off(HOST)))?;
             self.hear_players()?;

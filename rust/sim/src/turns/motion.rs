@@ -6,8 +6,9 @@ use loam_objects::{Kind, Motion, Planning};
 use loam_path::Agent;
 
 use super::turn::Turn;
-use super::{ObjectType, walking};
-use crate::scene::Scene;
+use super::walking::{self, Stride};
+use crate::objects::ObjectType;
+use crate::snapshot::Snapshot;
 
 /// In cells a second, each second.
 const GRAVITY: f32 = 28.0;
@@ -18,36 +19,27 @@ const FRICTION: f32 = 10.0;
 /// However slow the ticks are, nothing moves in longer steps, or it could not jump.
 const MIN_STEPS_PER_SECOND: u32 = 20;
 
-/// What a walker wants of one step.
-#[derive(Clone, Copy)]
-pub(super) struct Stride {
-    /// Level, in cells a second.
-    pub velocity: Vec3,
-    /// How far above its feet it has to get, should something stop it.
-    pub rise: f32,
-}
-
-pub(super) fn advance(turn: &mut Turn, kind: &ObjectType, scene: &Scene) {
-    let rate = scene.stage.settings.ticks_per_second();
+pub(super) fn advance(turn: &mut Turn, kind: &ObjectType, snapshot: &Snapshot) {
+    let rate = snapshot.inputs.settings.ticks_per_second();
     let (steps, before) = (MIN_STEPS_PER_SECOND.div_ceil(rate), turn.after.motion.position);
     let seconds = 1.0 / (rate * steps) as f32;
-    walking::plan(turn, kind, scene);
+    walking::plan(turn, kind, snapshot);
     for _ in 0..steps {
-        let stride = walking::stride(turn, kind, scene, seconds);
-        step(&mut turn.after.motion, kind, stride, scene, seconds);
+        let stride = walking::stride(turn, kind, snapshot, seconds);
+        step(&mut turn.after.motion, kind, stride, snapshot, seconds);
     }
     let is_walking =
         turn.after.walk.as_ref().is_some_and(|walk| walk.planning != Planning::Waiting);
     let motion = &mut turn.after.motion;
     motion.is_resting = motion.position == before && motion.velocity == Vec3::ZERO && !is_walking;
-    turn.has_ended = motion.position.cell.y < scene.map.bounds().cells().min().y;
+    turn.has_ended = motion.position.cell.y < snapshot.map.bounds().cells().min().y;
 }
 
 fn step(
     motion: &mut Motion,
     kind: &ObjectType,
     stride: Option<Stride>,
-    scene: &Scene,
+    snapshot: &Snapshot,
     seconds: f32,
 ) {
     let (size, mut level) = (kind.agent.bounded_size(), motion.velocity.with_y(0.0));
@@ -66,7 +58,7 @@ fn step(
         motion.velocity.y = (2.0 * GRAVITY * (rise + 0.3)).sqrt().min(Motion::MAX_SPEED);
     }
     let depth =
-        depth_of(motion.position, size.y, scene).filter(|_| motion.velocity.y <= FLOATING_SPEED);
+        depth_of(motion.position, size.y, snapshot).filter(|_| motion.velocity.y <= FLOATING_SPEED);
     let is_afloat = kind.agent.can_swim && depth.is_some_and(|depth| depth > -0.01);
     let upwards = match depth {
         Some(depth) if is_afloat => {
@@ -83,7 +75,7 @@ fn step(
     let mut body =
         Body { position: motion.position, size, step_height: Agent::STEP_HEIGHT.min(ledge) };
     let contacts = body.slide(
-        &scene.map,
+        &snapshot.map,
         (level * seconds).with_y(ledge.min(upwards[0].midpoint(upwards[1]) * seconds)),
     );
     if contacts.floor {
@@ -96,9 +88,9 @@ fn step(
 }
 
 /// How far below where it would float one of that `height` is, if its feet are in a deep fluid.
-fn depth_of(feet: Position, height: f32, scene: &Scene) -> Option<f32> {
+fn depth_of(feet: Position, height: f32, snapshot: &Snapshot) -> Option<f32> {
     let is_deep =
-        |cell| scene.map.get(cell).is_some_and(|it| scene.stage.nature.footings.is_deep(it));
+        |cell| snapshot.map.get(cell).is_some_and(|it| snapshot.inputs.traits.footings.is_deep(it));
     let surface = is_deep(feet.cell).then(|| 0.875 + f32::from(is_deep(feet.cell + Cell::Y)))?;
     Some(surface - (height * 0.6).min(0.75) - feet.offset.y)
 }

@@ -1,12 +1,13 @@
 //! The settings' scripts, compiled.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mlua::chunk::Compiler;
 
-use super::library::REPLACED_BUILTINS;
-use crate::{ObjectSettings, Rule, Script};
+use crate::luau::REPLACED_BUILTINS;
+use crate::objects::ObjectSettings;
+use crate::settings::{Rule, Script};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 
@@ -26,6 +27,8 @@ pub(crate) struct Compiled {
     pub bytecode: Vec<u8>,
     /// A script keeps its number until it is changed.
     pub number: u64,
+    /// The names of its functions, once someone has asked. `None` if only a call can tell.
+    pub functions: OnceLock<Option<Vec<String>>>,
 }
 
 /// The rules, the world's own script, and the types of objects.
@@ -56,6 +59,7 @@ impl Scripts {
                 script: script.clone(),
                 bytecode,
                 number: self.last_number,
+                functions: OnceLock::new(),
             }));
             known[known.len() - 1].clone()
         };

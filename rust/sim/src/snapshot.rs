@@ -1,33 +1,35 @@
 //! The world as the last tick left it, which is all that a job may read.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use loam_light::{ChunkLight, Light};
-use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Edit, LocalCell, Map, Random, Value};
+use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Edit, LocalCell, Map, Random};
 use loam_objects::{Object, Population};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::active::Active;
+use crate::active::ActiveChunks;
+use crate::block_traits::BlockTraits;
 use crate::clock::Clock;
-use crate::luau::Scripts;
-use crate::nature::Nature;
-use crate::room::{Room, Vacancies};
-use crate::{ObjectSettings, Settings, Simulation, Weather};
+use crate::game_data::{DataWrites, WorldNames};
+use crate::limits::{FreeCapacity, Limits};
+use crate::objects::ObjectSettings;
+use crate::scripts::Scripts;
+use crate::settings::Settings;
+use crate::weather::Weather;
 
-pub(crate) struct Scene {
+pub(crate) struct Snapshot {
     pub map: Map,
     pub objects: Arc<Population>,
-    pub stage: Stage,
+    pub inputs: TickInputs,
     /// What scripts have asked for that the simulation's owner has yet to do. A tick begins with none.
     pub waiting_edits: Vec<Edit>,
-    pub waiting_values: BTreeMap<String, Value>,
-    vacancies: Vacancies,
+    pub waiting_data: Arc<DataWrites>,
+    pub free: FreeCapacity,
 }
 
 /// What a tick goes by, besides the blocks.
 #[derive(Clone)]
-pub(crate) struct Stage {
+pub(crate) struct TickInputs {
     /// The one that is running, or else the last.
     pub tick: u64,
     /// The rate that all which is waiting is counted in.
@@ -36,62 +38,60 @@ pub(crate) struct Stage {
     /// The world's highest Y.
     pub top: i32,
     pub settings: Arc<Settings>,
-    pub nature: Arc<Nature>,
+    pub traits: Arc<BlockTraits>,
     pub scripts: Arc<Scripts>,
-    pub active: Active,
+    pub active: ActiveChunks,
     pub objects: Arc<ObjectSettings>,
+    pub worlds: Arc<WorldNames>,
     /// The columns in or near which blocks have changed since the last tick, if there are objects.
     pub changed: Arc<FxHashSet<ColumnPos>>,
 }
 
 /// Reads active cells, remembering the last few chunks. The rest, and the void, read as `None`.
 pub(crate) struct Reader<'a> {
-    scene: &'a Scene,
+    snapshot: &'a Snapshot,
     /// Each in its [`slot`].
     recent: [(ChunkPos, Option<&'a Chunk>); 8],
 }
 
 /// Light, worked out from the blocks as it is asked for. So it is settled, whoever is watching.
 #[derive(Default)]
-pub(crate) struct Lights(FxHashMap<ChunkPos, ChunkLight>);
+pub(crate) struct LightCache(FxHashMap<ChunkPos, ChunkLight>);
 
-impl Scene {
-    pub fn new(map: Map, sim: &Simulation) -> Self {
-        Self {
-            map,
-            objects: sim.objects.register.population.clone(),
-            stage: sim.stage.clone(),
-            waiting_edits: sim.output.edits.iter().cloned().collect(),
-            waiting_values: sim.output.world_data.clone(),
-            vacancies: sim.vacancies(),
-        }
-    }
-
-    pub fn room(&self) -> Room<'_> {
-        Room { vacancies: self.vacancies, population: &self.objects, map: &self.map }
-    }
-
-    /// One that takes `map` until it is [given back](Self::give_back). Unlike a snapshot, that costs
-    /// the same in a world of any size.
-    pub fn lent(map: &mut Map, sim: &Simulation) -> Self {
-        Self::new(std::mem::replace(map, map.emptied()), sim)
-    }
-
-    pub fn give_back(this: Arc<Self>) -> Map {
-        Arc::into_inner(this).expect("the scripts that had it have returned").map
+impl Snapshot {
+    pub fn limits(&self) -> Limits<'_> {
+        Limits { free: self.free, population: &self.objects, map: &self.map }
     }
 
     #[inline]
     pub fn chunk(&self, position: ChunkPos) -> Option<&Chunk> {
-        self.map.chunk(position).filter(|_| self.stage.active.has(position))
+        self.map.chunk(position).filter(|_| self.inputs.active.has(position))
     }
 
     pub fn reader(&self) -> Reader<'_> {
-        Reader { scene: self, recent: [(ChunkPos(Cell::MAX), None); 8] }
+        Reader { snapshot: self, recent: [(ChunkPos(Cell::MAX), None); 8] }
     }
 }
 
-impl Stage {
+impl TickInputs {
+    /// The inputs of a world with default settings, in which nothing is active.
+    pub fn new(seed: i64, tick: u64, tick_rate: Option<u32>, map: &Map) -> Self {
+        let settings = Arc::<Settings>::default();
+        Self {
+            tick,
+            tick_rate: tick_rate.unwrap_or(settings.tick_rate).clamp(1, Settings::MAX_TICK_RATE),
+            seed,
+            top: map.bounds().cells().max().y,
+            traits: Arc::new(BlockTraits::new(map.table(), &settings)),
+            settings,
+            scripts: Arc::default(),
+            active: ActiveChunks::default(),
+            objects: Arc::default(),
+            worlds: Arc::default(),
+            changed: Arc::default(),
+        }
+    }
+
     /// The numbers for one `purpose` in this tick.
     pub fn random(&self, purpose: &str) -> Random {
         Random::new(self.seed).named(purpose).keyed(self.tick as i64)
@@ -121,18 +121,18 @@ impl Reader<'_> {
         let position = ChunkPos::of(cell);
         let recent = &mut self.recent[slot(position)];
         if recent.0 != position {
-            *recent = (position, self.scene.chunk(position));
+            *recent = (position, self.snapshot.chunk(position));
         }
         Some(recent.1.filter(|_| !self.is_void(cell))?.get(LocalCell::of(cell)))
     }
 
     #[inline]
     pub fn is_void(&self, cell: Cell) -> bool {
-        self.scene.map.bounds().is_void(cell.y)
+        self.snapshot.map.bounds().is_void(cell.y)
     }
 }
 
-impl Lights {
+impl LightCache {
     /// It is dark where nothing is loaded.
     pub fn at(&mut self, cell: Cell, map: &Map) -> Light {
         let position = ChunkPos::of(cell);

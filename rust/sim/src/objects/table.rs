@@ -3,43 +3,41 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use loam_map::{ChunkPos, ColumnPos, Value};
-use loam_objects::{Letter, Object, ObjectId, Population, weight_of};
+use loam_map::{ChunkPos, ColumnPos};
+use loam_objects::{Letter, Object, ObjectId, Population};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::mail::{letter_weight, mail_weight};
 use super::order::{MAX_ALL_MAIL, MAX_OWN_MAIL, ObjectError};
-use crate::scene::Stage;
 
-/// The rest wait for later ticks, the earliest first.
+/// The most messages that objects get in one tick. The rest wait, and the earliest go first.
 const MAX_LETTERS_PER_TICK: usize = 16_384;
-/// A payload counts as one more message for each so many bytes.
-const BYTES_PER_LETTER: usize = 256;
 
-/// Objects are saved by squares of 4 x 4 columns.
+/// The X and Z of a square of 4 x 4 columns. Objects are saved by region.
 pub type Region = (i32, i32);
 
-/// Every change to an object goes through it.
+/// The population with its indices. Every change to an object goes through this table.
 #[derive(Default)]
-pub(crate) struct Register {
-    /// A tick's jobs share it.
+pub(crate) struct ObjectTable {
+    /// The objects, which a tick's jobs share.
     pub population: Arc<Population>,
-    /// While they do, the objects that have changed under them, as they were before.
+    /// While a tick's turns are out, the objects that have changed under them, as they were before.
     pub disturbed: Option<FxHashMap<ObjectId, Object>>,
     /// Each object's next message. One that came due asleep is not here until it wakes.
     due: BTreeSet<(u64, ObjectId)>,
-    /// At least those that are awake and not resting. Some may be here twice.
+    /// At least the objects that are awake and not resting. Some may be here twice.
     restless: Vec<(ObjectId, ColumnPos)>,
     mail_weight: usize,
     unsaved: FxHashSet<Region>,
 }
 
-impl Register {
+impl ObjectTable {
     #[inline]
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
         self.population.get(id)
     }
 
-    /// Puts `new` in the place of the object `id`, which it gives. With none, that is removed.
+    /// Puts `new` in the place of the object `id`, or with `None` removes it. Gives the old object.
     #[inline]
     pub fn replace(&mut self, id: ObjectId, new: Option<Object>) -> Option<Object> {
         self.note_disturbed(id);
@@ -49,7 +47,7 @@ impl Register {
         let mails = [self.population.get(id), new.as_ref()].map(|object| object.map(|it| &it.mail));
         if mails[0].map(Arc::as_ptr) != mails[1].map(Arc::as_ptr) {
             let [before, after] =
-                mails.map(|it| it.map_or(0, |mail| mail.iter().map(weight).sum()));
+                [self.population.get(id), new.as_ref()].map(|it| it.map_or(0, mail_weight));
             let dues = mails.map(|it| Some(it?.front()?.due));
             self.mail_weight = self.mail_weight + after - before;
             self.reschedule(id, dues);
@@ -75,12 +73,18 @@ impl Register {
         old
     }
 
+    /// Whether the object `id` has a message by `tick` that is no timer.
+    pub fn has_message_by(&self, id: ObjectId, tick: u64) -> bool {
+        self.get(id).is_some_and(|object| object.message_by(tick).is_some())
+    }
+
     /// About how many messages are waiting for all objects.
     pub fn mail_weight(&self) -> usize {
         self.mail_weight
     }
 
-    /// Loam's own messages and the players' are urgent, and get through when others have filled the world's mail.
+    /// Posts a letter if there is room. Loam's own messages and the players' are urgent, and get
+    /// through when others have filled the world's mail.
     pub fn try_post(
         &mut self,
         id: ObjectId,
@@ -90,7 +94,7 @@ impl Register {
         let object = self.get(id).ok_or(ObjectError::Gone)?;
         let room = MAX_ALL_MAIL << usize::from(is_urgent);
         if object.mail.len() >= MAX_OWN_MAIL << usize::from(is_urgent)
-            || self.mail_weight + weight(&letter) > room
+            || self.mail_weight + letter_weight(&letter.payload) > room
         {
             return Err(ObjectError::MailFull);
         }
@@ -98,12 +102,12 @@ impl Register {
         Ok(())
     }
 
-    /// For a letter that room has been found for.
+    /// Posts a letter that there is known to be room for.
     pub fn post(&mut self, id: ObjectId, letter: Letter) {
         let Some(object) = self.population.get(id) else { return };
         let before = object.next_due();
         self.unsaved.extend(region_of(object));
-        self.mail_weight += weight(&letter);
+        self.mail_weight += letter_weight(&letter.payload);
         self.note_disturbed(id);
         self.reschedule(id, [before, Some(before.map_or(letter.due, |due| due.min(letter.due)))]);
         Arc::make_mut(&mut self.population).post(id, letter);
@@ -117,16 +121,20 @@ impl Register {
         Arc::make_mut(&mut self.population).rouse(id);
     }
 
-    /// Those that have a turn in this tick, each with whether it gets its messages. They are in the
-    /// order of their places, since neighbours read the same memory.
-    pub fn take_turns(&mut self, stage: &Stage) -> Vec<(ObjectId, bool)> {
-        let awake = |id| self.population.get(id).filter(|object| stage.runs(object));
+    /// The objects that have a turn in `tick`, each with whether it gets its messages. They are in
+    /// the order of their places, since neighbours read the same memory.
+    pub fn take_turns(
+        &mut self,
+        tick: u64,
+        runs: impl Fn(&Object) -> bool,
+    ) -> Vec<(ObjectId, bool)> {
+        let awake = |id| self.population.get(id).filter(|object| runs(object));
         let (mut turns, mut asleep, mut letters) = (Vec::new(), Vec::new(), 0);
-        for &(due, id) in self.due.range(..(stage.tick + 1, 0)) {
+        for &(due, id) in self.due.range(..(tick + 1, 0)) {
             match awake(id) {
                 _ if letters >= MAX_LETTERS_PER_TICK => break,
                 Some(object) => {
-                    letters += object.mail.partition_point(|letter| letter.due <= stage.tick);
+                    letters += object.mail.partition_point(|letter| letter.due <= tick);
                     turns.push((object.column(), id, true));
                 }
                 None => asleep.push((due, id)),
@@ -176,16 +184,7 @@ impl Register {
     }
 }
 
-fn weight(letter: &Letter) -> usize {
-    letter_weight(&letter.payload)
-}
-
-/// How many messages one with this `payload` counts as.
-pub(crate) fn letter_weight(payload: &Value) -> usize {
-    if *payload == Value::Nil { 1 } else { 1 + weight_of(payload).unwrap_or(0) / BYTES_PER_LETTER }
-}
-
-/// Players are not saved.
+/// The region that saves `object`. A player's object is in none, since it is saved by key.
 #[inline]
 fn region_of(object: &Object) -> Option<Region> {
     let ColumnPos { x, z } = object.column();

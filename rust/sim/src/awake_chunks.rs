@@ -3,23 +3,25 @@
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Map};
 use rustc_hash::FxHashMap;
 
-use crate::nature::Needs;
-use crate::scene::Stage;
+use crate::block_traits::Needs;
+use crate::snapshot::TickInputs;
 use crate::systems::growth;
 
 /// How many layers below a change its shadow is taken to fall.
 const SHADOW_LAYERS: i32 = 4;
 
+/// The chunks that have something to do, and the changes that may wake more.
 #[derive(Default)]
-pub(crate) struct Agenda {
-    awake: FxHashMap<ChunkPos, Duties>,
-    /// What has changed since the last tick began.
+pub(crate) struct AwakeChunks {
+    awake: FxHashMap<ChunkPos, ChunkTasks>,
+    /// The cells of each chunk that have changed since the last tick began.
     touched: FxHashMap<ChunkPos, CellBox>,
 }
 
+/// The systems that have work to do in one chunk.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Duties {
-    /// The first tick by which each of its fluids has had a turn to flow and one to level.
+pub(crate) struct ChunkTasks {
+    /// The first tick by which each of the chunk's fluids has had a turn to flow and one to level.
     pub flow_until: u64,
     /// Where blocks may have lost what held them.
     pub loose: Option<CellBox>,
@@ -28,7 +30,7 @@ pub(crate) struct Duties {
     pub rules: bool,
 }
 
-impl Agenda {
+impl AwakeChunks {
     pub fn touch(&mut self, position: ChunkPos, cells: CellBox) {
         self.touched.entry(position).and_modify(|it| *it = it.hull(cells)).or_insert(cells);
     }
@@ -37,7 +39,7 @@ impl Agenda {
         self.touch(ChunkPos::of(cell), CellBox::of(cell));
     }
 
-    /// What has changed since the last tick began.
+    /// The boxes of cells that have changed since the last tick began.
     pub fn touched(&self) -> impl Iterator<Item = CellBox> {
         self.touched.values().copied()
     }
@@ -47,12 +49,12 @@ impl Agenda {
     }
 
     /// Wakes what the changes since the last tick may have set going.
-    pub fn wake_touched(&mut self, map: &Map, stage: &Stage) {
+    pub fn wake_touched(&mut self, map: &Map, inputs: &TickInputs) {
         let mut reached = FxHashMap::<ColumnPos, Layers>::default();
         for (position, cells) in std::mem::take(&mut self.touched) {
             let beside = cells.grown(1);
             for column in beside.columns() {
-                self.wake(column, beside.layers(), beside, map, stage, |at, needs| Needs {
+                self.wake(column, beside.layers(), beside, map, inputs, |at, needs| Needs {
                     growth: false,
                     decay: false,
                     rules: needs.rules && at == position,
@@ -61,13 +63,13 @@ impl Agenda {
             }
             // Light and the reach of leaves go further.
             let near = cells.grown(growth::REACH);
-            for column in near.columns().filter(|_| stage.settings.growth) {
+            for column in near.columns().filter(|_| inputs.settings.growth) {
                 add_layers(&mut reached, column, near.layers());
             }
         }
         for (column, near) in reached {
             let shaded = Layers { bottom: near.bottom - SHADOW_LAYERS, ..near };
-            self.wake(column, shaded, column.cells(shaded), map, stage, |at, needs| Needs {
+            self.wake(column, shaded, column.cells(shaded), map, inputs, |at, needs| Needs {
                 growth: needs.growth,
                 decay: needs.decay && near.contains(at.layer()),
                 ..Needs::default()
@@ -82,7 +84,7 @@ impl Agenda {
         arrivals: &[(ColumnPos, Layers)],
         is_altered: &dyn Fn(ChunkPos) -> bool,
         map: &Map,
-        stage: &Stage,
+        inputs: &TickInputs,
     ) {
         let mut near = FxHashMap::<ColumnPos, Layers>::default();
         for &(column, layers) in arrivals {
@@ -92,7 +94,7 @@ impl Agenda {
         }
         for (column, layers) in near {
             let layers = layers.with_neighbors();
-            self.wake(column, layers, column.cells(layers), map, stage, |at, needs| {
+            self.wake(column, layers, column.cells(layers), map, inputs, |at, needs| {
                 let at_rest = Needs { gravity: false, growth: false, decay: false, ..needs };
                 if is_altered(at) { needs } else { at_rest }
             });
@@ -102,15 +104,15 @@ impl Agenda {
     /// Takes out the chunks that `is_due` passes, in a fixed order.
     pub fn take_due(
         &mut self,
-        stage: &Stage,
-        mut is_due: impl FnMut(ChunkPos, &Duties) -> bool,
-    ) -> Vec<(ChunkPos, Duties)> {
+        inputs: &TickInputs,
+        mut is_due: impl FnMut(ChunkPos, &ChunkTasks) -> bool,
+    ) -> Vec<(ChunkPos, ChunkTasks)> {
         let mut due = Vec::new();
-        self.awake.retain(|&position, duties| {
-            duties.flow_until *= u64::from(duties.flow_until > stage.tick);
-            let is_awake = *duties != Duties::default() && stage.active.has(position);
-            let is_due = is_awake && is_due(position, duties);
-            due.extend(is_due.then_some((position, *duties)));
+        self.awake.retain(|&position, tasks| {
+            tasks.flow_until *= u64::from(tasks.flow_until > inputs.tick);
+            let is_awake = *tasks != ChunkTasks::default() && inputs.active.has(position);
+            let is_due = is_awake && is_due(position, tasks);
+            due.extend(is_due.then_some((position, *tasks)));
             is_awake && !is_due
         });
         due.sort_unstable_by_key(|(position, _)| position.order());
@@ -118,14 +120,14 @@ impl Agenda {
     }
 
     /// Puts back what a job has left to do.
-    pub fn keep(&mut self, position: ChunkPos, left: Duties) {
-        if left != Duties::default() {
-            let duties = self.awake.entry(position).or_default();
-            duties.flow_until = duties.flow_until.max(left.flow_until);
-            duties.loose = duties.loose.into_iter().chain(left.loose).reduce(CellBox::hull);
-            duties.growth |= left.growth;
-            duties.decay |= left.decay;
-            duties.rules |= left.rules;
+    pub fn keep(&mut self, position: ChunkPos, left: ChunkTasks) {
+        if left != ChunkTasks::default() {
+            let tasks = self.awake.entry(position).or_default();
+            tasks.flow_until = tasks.flow_until.max(left.flow_until);
+            tasks.loose = tasks.loose.into_iter().chain(left.loose).reduce(CellBox::hull);
+            tasks.growth |= left.growth;
+            tasks.decay |= left.decay;
+            tasks.rules |= left.rules;
         }
     }
 
@@ -137,20 +139,21 @@ impl Agenda {
         layers: Layers,
         loose: CellBox,
         map: &Map,
-        stage: &Stage,
+        inputs: &TickInputs,
         choose: impl Fn(ChunkPos, Needs) -> Needs,
     ) {
-        let Some((column, active)) = map.column(position).zip(stage.active.layers(position)) else {
+        let Some((column, active)) = map.column(position).zip(inputs.active.layers(position))
+        else {
             return;
         };
         for layer in layers.intersection(active).iter() {
             let (Some(chunk), at) = (column.chunk(layer), position.chunk(layer)) else { continue };
             let Needs { flow_interval, gravity, growth, decay, rules } =
-                choose(at, stage.nature.needs_of(chunk));
+                choose(at, inputs.traits.needs_of(chunk));
             let flow_until =
-                if flow_interval > 0 { stage.tick + 2 * flow_interval.max(2) } else { 0 };
+                if flow_interval > 0 { inputs.tick + 2 * flow_interval.max(2) } else { 0 };
             let loose = gravity.then_some(loose);
-            self.keep(at, Duties { flow_until, loose, growth, decay, rules });
+            self.keep(at, ChunkTasks { flow_until, loose, growth, decay, rules });
         }
     }
 }

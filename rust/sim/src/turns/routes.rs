@@ -3,27 +3,26 @@
 use std::collections::VecDeque;
 
 use loam_map::Cell;
-use loam_objects::{ObjectId, Planning, Population};
+use loam_objects::{Object, ObjectId, Planning, Population};
 use loam_path::{Finding, Search};
 use rustc_hash::FxHashSet;
 
 use super::walking;
-use crate::Simulation;
-use crate::scene::Scene;
+use crate::snapshot::Snapshot;
 
 const MAX_RUNNING: usize = 16;
 const WORK_PER_TICK: u32 = 2048;
 
 #[derive(Default)]
-pub(super) struct Routes {
+pub(crate) struct Routes {
     waiting: VecDeque<ObjectId>,
-    running: Vec<Errand>,
+    running: Vec<RouteSearch>,
     /// Those in either.
     known: FxHashSet<ObjectId>,
 }
 
 /// One object's search. It goes to a worker, and comes back.
-pub(crate) struct Errand {
+pub(crate) struct RouteSearch {
     id: ObjectId,
     goal: Cell,
     search: Option<Box<Search>>,
@@ -35,12 +34,12 @@ impl Routes {
         self.waiting.extend(self.known.insert(id).then_some(id));
     }
 
-    pub fn take_errands(&mut self, population: &Population) -> impl Iterator<Item = Errand> {
+    pub fn take_searches(&mut self, population: &Population) -> impl Iterator<Item = RouteSearch> {
         while self.running.len() < MAX_RUNNING
             && let Some(id) = self.waiting.pop_front()
         {
             match awaited_goal(id, population) {
-                Some(goal) => self.running.push(Errand {
+                Some(goal) => self.running.push(RouteSearch {
                     id,
                     goal,
                     search: None,
@@ -51,47 +50,41 @@ impl Routes {
         }
         self.running.drain(..)
     }
+
+    /// Takes `search` back from its worker. If it is over and its object still waits, this gives the
+    /// object, and with it the result unless the object's goal has changed.
+    pub fn take_back(
+        &mut self,
+        search: RouteSearch,
+        population: &Population,
+    ) -> Option<(Object, Option<Finding>)> {
+        let goal = awaited_goal(search.id, population);
+        if goal == Some(search.goal) && search.finding == Finding::Unfinished {
+            self.running.push(search);
+            return None;
+        }
+        self.known.remove(&search.id);
+        Some((population.get(search.id)?.clone(), (goal? == search.goal).then_some(search.finding)))
+    }
 }
 
-impl Errand {
-    pub fn run(mut self, scene: &Scene) -> Self {
-        let object = scene.objects.get(self.id);
+impl RouteSearch {
+    pub fn run(mut self, snapshot: &Snapshot) -> Self {
+        let object = snapshot.objects.get(self.id);
         let mut search = || {
             let (object, agent) =
-                (object?, &scene.stage.objects.types.get(&object?.facts.type_name)?.agent);
+                (object?, &snapshot.inputs.objects.types.get(&object?.facts.type_name)?.agent);
             self.search = self
                 .search
                 .take()
-                .or_else(|| walking::begin_search(object, agent, scene).map(Box::new));
+                .or_else(|| walking::begin_search(object, agent, snapshot).map(Box::new));
             Some(self.search.as_mut()?.run(
-                &mut walking::terrain(scene, agent, object.motion.position.cell),
+                &mut walking::terrain(snapshot, agent, object.motion.position.cell),
                 WORK_PER_TICK,
             ))
         };
         self.finding = search().unwrap_or(Finding::NoWay);
         self
-    }
-}
-
-impl Simulation {
-    pub(super) fn take_errand(&mut self, errand: Errand) {
-        let (id, goal) = (errand.id, awaited_goal(errand.id, self.population()));
-        if goal == Some(errand.goal) && errand.finding == Finding::Unfinished {
-            return self.objects.routes.running.push(errand);
-        }
-        self.objects.routes.known.remove(&id);
-        let Some(mut object) = self.population().get(id).filter(|_| goal.is_some()).cloned() else {
-            return;
-        };
-        let deed = if goal == Some(errand.goal) && self.stage.runs(&object) {
-            walking::follow(&mut object, errand.finding)
-        } else {
-            object.walk.iter_mut().for_each(|walk| walk.planning = Planning::Needed);
-            object.motion.is_resting = false;
-            None
-        };
-        self.objects.register.replace(id, Some(object));
-        deed.into_iter().for_each(|deed| self.take_deed(deed));
     }
 }
 

@@ -5,11 +5,10 @@ use loam_map::{Cell, ColumnPos, Edit, Value};
 use loam_objects::{Object, Planning, Walk};
 use loam_path::{Agent, Finding, Search, Stand, Terrain};
 
-use super::ObjectType;
-use super::motion::Stride;
-use super::turn::{Deed, Turn};
-use crate::luau::Effect;
-use crate::scene::Scene;
+use super::turn::Turn;
+use crate::effect::Effect;
+use crate::objects::{ObjectEffect, ObjectType};
+use crate::snapshot::Snapshot;
 
 /// How much of a search is tried within a turn. Most end well before it.
 const QUICK_WORK: u32 = 192;
@@ -17,47 +16,57 @@ const QUICK_WORK: u32 = 192;
 const BUDGETS: [u32; 3] = [8192, 16, 65_536];
 const MAX_SETBACKS: u8 = 3;
 
+/// What a walker wants of one step.
+#[derive(Clone, Copy)]
+pub(super) struct Stride {
+    /// Level, in cells a second.
+    pub velocity: Vec3,
+    /// How far above its feet it has to get, should something stop it.
+    pub rise: f32,
+}
+
 /// Gives the object a route, if it needs one and that is quickly found.
-pub(super) fn plan(turn: &mut Turn, kind: &ObjectType, scene: &Scene) {
+pub(super) fn plan(turn: &mut Turn, kind: &ObjectType, snapshot: &Snapshot) {
     let Some(walk) = &mut turn.after.walk else { return };
     let ahead =
         walk.route.as_deref().map_or(&[][..], |route| &route[walk.next.saturating_sub(1)..]);
-    let (changed, feet) = (&scene.stage.changed, turn.after.motion.position.cell);
+    let (changed, feet) = (&snapshot.inputs.changed, turn.after.motion.position.cell);
     let is_affected =
         !changed.is_empty() && ahead.iter().any(|it| changed.contains(&ColumnPos::of(it.cell())));
-    if is_affected && !terrain(scene, &kind.agent, feet).allows(ahead) {
+    if is_affected && !terrain(snapshot, &kind.agent, feet).allows(ahead) {
         (walk.route, walk.planning) = (None, Planning::Needed);
     }
     if walk.planning == Planning::Needed && turn.after.motion.is_grounded {
-        let search = begin_search(&turn.after, &kind.agent, scene);
+        let search = begin_search(&turn.after, &kind.agent, snapshot);
         let finding = search.map_or(Finding::NoWay, |mut it| {
-            it.run(&mut terrain(scene, &kind.agent, feet), QUICK_WORK)
+            it.run(&mut terrain(snapshot, &kind.agent, feet), QUICK_WORK)
         });
-        let deed = follow(&mut turn.after, finding);
-        turn.effects.extend(deed.map(Effect::Object));
+        let effect = follow(&mut turn.after, finding);
+        turn.effects.extend(effect);
     }
 }
 
 /// `None` if there is nowhere to stand near its goal.
-pub(super) fn begin_search(object: &Object, agent: &Agent, scene: &Scene) -> Option<Search> {
+pub(super) fn begin_search(object: &Object, agent: &Agent, snapshot: &Snapshot) -> Option<Search> {
     let (start, [least, per_cell, most]) = (Stand::at(object.motion.position, agent), BUDGETS);
-    let goal = terrain(scene, agent, start.cell()).stand_near(object.walk.as_ref()?.goal)?.cell();
+    let goal =
+        terrain(snapshot, agent, start.cell()).stand_near(object.walk.as_ref()?.goal)?.cell();
     let squared = goal.as_dvec3().distance_squared(start.cell().as_dvec3()) as u32;
     Some(Search::new(start, goal, squared.saturating_mul(per_cell).saturating_add(least).min(most)))
 }
 
-pub(super) fn terrain<'a>(scene: &'a Scene, agent: &Agent, start: Cell) -> Terrain<'a> {
-    Terrain::new(&scene.map, &scene.stage.nature.footings, agent, start)
+pub(super) fn terrain<'a>(snapshot: &'a Snapshot, agent: &Agent, start: Cell) -> Terrain<'a> {
+    Terrain::new(&snapshot.map, &snapshot.inputs.traits.footings, agent, start)
 }
 
 /// Has `object` act on what its search has come to.
-pub(super) fn follow(object: &mut Object, finding: Finding) -> Option<Deed> {
+pub(crate) fn follow(object: &mut Object, finding: Finding) -> Option<Effect> {
     let walk = object.walk.as_mut()?;
     match finding {
         Finding::NoWay => end(object, "blocked"),
         Finding::Unfinished => {
             (walk.route, walk.planning) = (None, Planning::Waiting);
-            Some(Deed::AskTheWay(object.id))
+            Some(Effect::FindRoute(object.id))
         }
         Finding::Route(route) => {
             let next = 1.min(route.len() - 1);
@@ -78,7 +87,7 @@ pub(super) fn follow(object: &mut Object, finding: Finding) -> Option<Deed> {
 pub(super) fn stride(
     turn: &mut Turn,
     kind: &ObjectType,
-    scene: &Scene,
+    snapshot: &Snapshot,
     seconds: f32,
 ) -> Option<Stride> {
     let (motion, agent, speed) =
@@ -93,20 +102,21 @@ pub(super) fn stride(
         && reach <= if is_last { 0.01 } else { speed * seconds }
     {
         if is_last {
-            let deed = (walk.planning == Planning::Done).then(|| end(&mut turn.after, "arrived"));
-            turn.effects.extend(deed.flatten().map(Effect::Object));
+            let effect = (walk.planning == Planning::Done).then(|| end(&mut turn.after, "arrived"));
+            turn.effects.extend(effect.flatten());
             return None;
         }
         let corner = route[walk.next..].first_chunk().copied();
-        let cuts = corner.is_some_and(|it| terrain(scene, agent, motion.position.cell).can_cut(it));
+        let cuts =
+            corner.is_some_and(|it| terrain(snapshot, agent, motion.position.cell).can_cut(it));
         (walk.next, walk.seconds) = (walk.next + 1 + usize::from(cuts), 0.0);
     }
     let (target, way) = (route[walk.next], way_to(route[walk.next]));
     walk.seconds += seconds;
     if walk.seconds > 1.5 + 2.0 / speed {
         (walk.route, walk.planning, walk.setbacks) = (None, Planning::Needed, walk.setbacks + 1);
-        let deed = (walk.setbacks > MAX_SETBACKS).then(|| end(&mut turn.after, "blocked"));
-        turn.effects.extend(deed.flatten().map(Effect::Object));
+        let effect = (walk.setbacks > MAX_SETBACKS).then(|| end(&mut turn.after, "blocked"));
+        turn.effects.extend(effect.flatten());
         return None;
     }
     let level = way.with_y(0.0);
@@ -114,18 +124,21 @@ pub(super) fn stride(
         motion.facing = (-level.x).atan2(-level.z);
     }
     if agent.can_open_doors {
-        turn.effects.extend(target.cells(agent).cells().filter_map(|cell| opening(cell, scene)));
+        turn.effects.extend(target.cells(agent).cells().filter_map(|cell| opening(cell, snapshot)));
     }
     Some(Stride { velocity: Vec3::clamp_length_max(level / seconds, speed), rise: way.y })
 }
 
-fn opening(cell: Cell, scene: &Scene) -> Option<Effect> {
-    let door = scene.map.get(cell)?;
-    let block =
-        scene.map.table().placed(scene.stage.nature.footings.opened(door)?, door.orientation());
+fn opening(cell: Cell, snapshot: &Snapshot) -> Option<Effect> {
+    let door = snapshot.map.get(cell)?;
+    let block = snapshot
+        .map
+        .table()
+        .placed(snapshot.inputs.traits.footings.opened(door)?, door.orientation());
     Some(Effect::Edit(Edit::Block { cell, block }))
 }
 
-fn end(object: &mut Object, message: &'static str) -> Option<Deed> {
-    Some(Deed::Notify(object.id, message, Value::Vector3i(object.walk.take()?.goal)))
+fn end(object: &mut Object, message: &'static str) -> Option<Effect> {
+    let goal = Value::Vector3i(object.walk.take()?.goal);
+    Some(Effect::Object(ObjectEffect::Notify(object.id, message, goal)))
 }

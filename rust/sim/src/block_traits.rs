@@ -5,17 +5,17 @@ use std::ops::{BitOr, Index};
 use loam_map::{Block, BlockId, BlockTable, BlockType, Chunk, MAX_LEVEL, Support, TreeForm};
 use loam_path::Footings;
 
-use crate::Settings;
+use crate::settings::Settings;
 
-pub(crate) struct Nature {
-    traits: Vec<Traits>,
+pub(crate) struct BlockTraits {
+    types: Vec<TypeTraits>,
     /// For each of the settings' rules, the types that it is for.
     pub rule_blocks: Vec<Vec<BlockId>>,
     pub rain: Option<Block>,
     pub footings: Footings,
 }
 
-pub(crate) struct Traits {
+pub(crate) struct TypeTraits {
     /// Whether matter can take its cell: it is air, or is washed away.
     pub is_open: bool,
     pub is_solid: bool,
@@ -63,24 +63,24 @@ pub(crate) struct Needs {
     pub rules: bool,
 }
 
-impl Nature {
+impl BlockTraits {
     pub fn new(table: &BlockTable, settings: &Settings) -> Self {
         let ids = |names: &[String]| names.iter().filter_map(|name| table.id(name)).collect();
         let rule_blocks: Vec<Vec<BlockId>> =
             settings.rules.iter().map(|rule| ids(&rule.blocks)).collect();
-        let mut traits: Vec<Traits> =
-            table.types().iter().map(|kind| Traits::of(kind, table)).collect();
-        for index in 0..traits.len() {
-            traits[index]
+        let mut types: Vec<TypeTraits> =
+            table.types().iter().map(|kind| TypeTraits::of(kind, table)).collect();
+        for index in 0..types.len() {
+            types[index]
                 .leaf_of
                 .clone()
                 .iter()
-                .for_each(|trunk| traits[trunk.index()].is_trunk = true);
-            if let Some(soil) = traits[index].spreads_onto {
-                traits[soil.id().index()].is_soil = true;
+                .for_each(|trunk| types[trunk.index()].is_trunk = true);
+            if let Some(soil) = types[index].spreads_onto {
+                types[soil.id().index()].is_soil = true;
             }
         }
-        for (it, id) in traits.iter_mut().zip((0..).map(BlockId)) {
+        for (it, id) in types.iter_mut().zip((0..).map(BlockId)) {
             it.needs = Needs {
                 flow_interval: it.fluid.filter(|_| settings.fluids).map_or(0, |it| it.interval),
                 gravity: settings.falling_blocks && (it.falls || it.support != Support::None),
@@ -90,12 +90,12 @@ impl Nature {
             };
         }
         let rain = table.block(&settings.rain_block);
-        let rain = rain.and_then(|block| Some(traits[block.id().index()].fluid?.full));
-        Self { traits, rule_blocks, rain, footings: Footings::new(table) }
+        let rain = rain.and_then(|block| Some(types[block.id().index()].fluid?.full));
+        Self { types, rule_blocks, rain, footings: Footings::new(table) }
     }
 
     pub fn type_count(&self) -> usize {
-        self.traits.len()
+        self.types.len()
     }
 
     pub fn needs_of(&self, chunk: &Chunk) -> Needs {
@@ -128,16 +128,16 @@ impl Nature {
     }
 }
 
-impl Index<Block> for Nature {
-    type Output = Traits;
+impl Index<Block> for BlockTraits {
+    type Output = TypeTraits;
 
     #[inline]
-    fn index(&self, block: Block) -> &Traits {
-        &self.traits[block.id().index()]
+    fn index(&self, block: Block) -> &TypeTraits {
+        &self.types[block.id().index()]
     }
 }
 
-impl Traits {
+impl TypeTraits {
     pub fn is_leaf(&self) -> bool {
         !self.leaf_of.is_empty()
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use mlua::Error;
 use rustc_hash::FxHashMap;
 
-use super::scripts::Compiled;
 use crate::clock::Clock;
+use crate::scripts::Compiled;
 
 /// A function that keeps failing at one line is told of once in this many seconds of ticks.
 const REPORT_SECONDS: f64 = 60.0;
@@ -26,7 +26,7 @@ pub(crate) struct FailureLog(FxHashMap<Site, u64>);
 
 impl Failure {
     /// It is at `line` unless `error` knows better.
-    pub(super) fn new(script: &Compiled, function: &str, error: &Error, line: usize) -> Self {
+    pub fn new(script: &Compiled, function: &str, error: &Error, line: usize) -> Self {
         let (text, traceback) = (text_of(error), traceback_of(error));
         let first = text.lines().next().unwrap_or_default();
         let traced = || traceback.lines().find_map(|it| split_line(it.strip_prefix('\t')?));

@@ -1,0 +1,108 @@
+//! The functions of `world` that reach beyond one world: shared data, players, and other worlds.
+
+use std::sync::Arc;
+
+use loam_map::Value;
+use mlua::{Error, IntoLuaMulti, LuaString, Result as LuaResult, Value as LuaValue};
+
+use super::context::Context;
+use super::methods::{Methods, Place, dictionary, name_of};
+use super::reading::read;
+use super::values::Plain;
+use super::vectors::Vector;
+use crate::effect::Effect;
+use crate::game_data::{GameData, HostRequest};
+
+const MAX_KEY_BYTES: usize = 1024;
+const MAX_PLAYER_DATA_BYTES: usize = 1 << 20;
+
+pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
+    world.add("get_world_data", |it, key: String| world_data(it, &key).map(Plain))?;
+    world.add_with_lua("set_world_data", |it, lua, (key, value): (LuaString, LuaValue)| {
+        let key = Some(name_of(&key)?.to_string()).filter(|key| !key.contains('\0'));
+        let key = key.ok_or_else(|| Error::runtime("a key has no zero bytes"))?;
+        let value = read(&value, &world_data(it, &key)?, lua)?;
+        it.add(Effect::Request(HostRequest::SetWorldData(key, value)))
+    })?;
+    world.add("get_world_name", |it, ()| Ok(it.snapshot.inputs.worlds.own.to_string()))?;
+    world.add("move_player", |it, (peer, name, Place(position)): (i64, LuaString, _)| {
+        let name = open_world(it, &name)?;
+        match u32::try_from(peer) {
+            Ok(peer @ 1..) => {
+                it.add(Effect::Request(HostRequest::MovePlayer(peer, name, position)))
+            }
+            _ => Ok(()),
+        }
+    })?;
+    world.add("get_players", |it, ()| {
+        let own = &it.snapshot.inputs.worlds.own;
+        let here = game(it, "get_players")?.players.iter().filter(|(_, (_, world))| world == own);
+        Ok(here.map(|(&peer, _)| peer).collect::<Vec<_>>())
+    })?;
+    world.add("get_player_key", |it, peer: i64| {
+        let players = &game(it, "get_player_key")?.players;
+        Ok(u32::try_from(peer).ok().and_then(|peer| Some(players.get(&peer)?.0.clone())))
+    })?;
+    world.add("get_player_data", |it, key: LuaValue| {
+        player_data(it, &player_key(&key)?, "get_player_data").map(Plain)
+    })?;
+    world.add_with_lua("set_player_data", |it, lua, (key, data): (LuaValue, LuaValue)| {
+        let key = player_key(&key)?;
+        let before = player_data(it, &key, "set_player_data")?;
+        let data = dictionary(read(&data, &before, lua)?, "player")?;
+        if data.to_bytes().len() > MAX_PLAYER_DATA_BYTES {
+            let limit = format!("a player's data is at most {MAX_PLAYER_DATA_BYTES} bytes");
+            return Err(Error::runtime(limit));
+        }
+        it.add(Effect::Request(HostRequest::SetPlayerData(key, data)))
+    })?;
+    world.add_with_lua("get_last_place", |it, lua, key: LuaValue| {
+        match game(it, "get_last_place")?.last_places.get(&player_key(&key)?) {
+            Some((world, position)) => (&**world, Vector(position.point())).into_lua_multi(lua),
+            None => LuaValue::Nil.into_lua_multi(lua),
+        }
+    })
+}
+
+/// Checks that a world of that `name` is open, and gives the name.
+pub(super) fn open_world(context: &Context, name: &LuaString) -> LuaResult<Arc<str>> {
+    let (worlds, name) = (&context.snapshot.inputs.worlds, name.to_str()?);
+    let found = worlds.open.iter().chain([&worlds.own]).find(|open| ***open == *name);
+    found.cloned().ok_or_else(|| {
+        let open = &worlds.open;
+        Error::runtime(format!("no world named {:?} is open: the open ones are {open:?}", &*name))
+    })
+}
+
+fn game<'a>(context: &'a Context, function: &str) -> LuaResult<&'a GameData> {
+    let forbidden = || Error::runtime(format!("only the world's own script has {function}"));
+    context.game.as_ref().ok_or_else(forbidden)
+}
+
+fn world_data(context: &Context, key: &str) -> LuaResult<Value> {
+    let stored = game(context, "its data")?.values.get(key);
+    let written = context.data_writes().find_map(|writes| writes.world.get(key));
+    let stored = || Value::from_typed_bytes(stored.filter(|_| !key.contains('\0'))?);
+    Ok(written.cloned().or_else(stored).unwrap_or_default())
+}
+
+fn player_data(context: &Context, key: &str, function: &str) -> LuaResult<Value> {
+    let stored = game(context, function)?.player_data.get(key).filter(|bytes| !bytes.is_empty());
+    let data = match (context.data_writes().find_map(|writes| writes.players.get(key)), stored) {
+        (Some(written), _) => written.clone(),
+        (None, Some(bytes)) => Value::from_typed_bytes(bytes)
+            .ok_or_else(|| Error::runtime("the player's data is no plain value"))?,
+        (None, None) => Value::Nil,
+    };
+    Ok(if data == Value::Nil { Value::record([]) } else { data })
+}
+
+/// Refuses a number, which would be a peer given in place of its key.
+fn player_key(key: &LuaValue) -> LuaResult<String> {
+    let key = key.as_string().and_then(|key| Some(key.to_str().ok()?.to_string()));
+    key.filter(|key| (1..=MAX_KEY_BYTES).contains(&key.len())).ok_or_else(|| {
+        Error::runtime(format!(
+            "a player's key is a string of 1 to {MAX_KEY_BYTES} bytes, as from get_player_key"
+        ))
+    })
+}

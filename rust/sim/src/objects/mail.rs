@@ -1,0 +1,45 @@
+//! Loam's own messages to objects, and what becomes of messages that nobody deals with.
+
+use loam_map::Value;
+use loam_objects::{Letter, Object, ObjectEvent, ObjectId, weight_of};
+
+use crate::output::Output;
+
+pub(super) const SPAWNED: &str = "spawned";
+pub(super) const INTERACT: &str = "interact";
+pub(crate) const PICKED_UP: &str = "picked_up";
+/// Loam's own messages bring only news. An item that was picked up is put back instead.
+const NEWS: [&str; 8] =
+    [SPAWNED, "arrived", "blocked", "crushed", "edited", "think", INTERACT, PICKED_UP];
+/// A payload counts as one more message for each so many bytes.
+const BYTES_PER_LETTER: usize = 256;
+
+/// Gives the game back the messages of an object that has ended, since they may carry goods.
+pub(super) fn return_mail(object: &Object, output: &mut Output) {
+    for letter in object.mail.iter().filter(|letter| may_carry_goods(letter)) {
+        output.tell_of(undelivered(object.id, letter));
+    }
+}
+
+/// Whether the game is to be told if `letter` is never dealt with. A timer brings nothing.
+pub(crate) fn may_carry_goods(letter: &Letter) -> bool {
+    letter.period == 0 && !is_news(&letter.message)
+}
+
+pub(crate) fn undelivered(receiver: ObjectId, letter: &Letter) -> ObjectEvent {
+    ObjectEvent::Undelivered(receiver, letter.message.clone(), letter.payload.clone())
+}
+
+pub(crate) fn is_news(message: &str) -> bool {
+    NEWS.contains(&message)
+}
+
+/// How many messages one with this `payload` counts as, against the limit for a world.
+pub(crate) fn letter_weight(payload: &Value) -> usize {
+    if *payload == Value::Nil { 1 } else { 1 + weight_of(payload).unwrap_or(0) / BYTES_PER_LETTER }
+}
+
+/// How many messages all that wait for `object` count as.
+pub(super) fn mail_weight(object: &Object) -> usize {
+    object.mail.iter().map(|letter| letter_weight(&letter.payload)).sum()
+}

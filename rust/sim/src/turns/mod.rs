@@ -1,0 +1,147 @@
+//! Objects' part of a tick, on the workers.
+//!
+//! Each object that moves or has mail takes a [`Turn`]: its messages in order, and then its move.
+//! That changes only its own copy. The main thread puts the copies in, in a fixed order.
+
+mod motion;
+mod routes;
+mod turn;
+mod walking;
+
+use std::sync::Arc;
+
+use loam_objects::{Kind, Letter, ObjectEvent, ObjectId};
+
+pub(crate) use routes::{RouteSearch, Routes};
+pub(crate) use turn::Turn;
+pub(crate) use walking::follow;
+
+use crate::luau::{CallOutcome, Interpreter, ObjectScripts};
+use crate::objects::{ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, sum_of, undelivered};
+use crate::seen_cells::SeenCells;
+use crate::snapshot::Snapshot;
+
+/// `think` is handed the nearest so many objects.
+const MAX_SEEN: usize = 64;
+const MERGING_CELLS: f64 = 1.0;
+/// A job holds so many effects of each turn, and about so many more for all. The main thread takes
+/// any larger turns after that, one at a time, so that a runaway does not fill the memory.
+const SHARE: usize = 16;
+const MAX_HELD: usize = 16_384;
+
+/// The turns of those of `ids` that are awake. Each comes with whether it gets its messages.
+pub(crate) fn take_all(
+    ids: &[(ObjectId, bool)],
+    snapshot: &Arc<Snapshot>,
+    interpreter: &Interpreter,
+) -> Vec<Turn> {
+    let (mut turns, mut held) = (Vec::with_capacity(ids.len()), 0);
+    ObjectScripts::visit(snapshot, interpreter, |scripts| {
+        for &(id, gets_mail) in ids {
+            let Some(object) =
+                snapshot.objects.get(id).filter(|object| snapshot.inputs.runs(object))
+            else {
+                continue;
+            };
+            let mut turn = Turn::new(object, gets_mail);
+            turn.take(snapshot, scripts);
+            if turn.weight > SHARE && held > MAX_HELD {
+                turn.effects = Vec::new();
+            } else {
+                held += turn.weight.saturating_sub(SHARE);
+                turn.seen_cells = Some(SeenCells::of(&turn.effects, &snapshot.map));
+            }
+            turns.push(turn);
+        }
+    });
+    turns
+}
+
+/// A turn between ticks, in which the object `id` only gets the messages of the next.
+pub(crate) fn take_mail(
+    id: ObjectId,
+    snapshot: &Arc<Snapshot>,
+    interpreter: &Interpreter,
+) -> Option<Turn> {
+    let mut turn = Turn::new(snapshot.objects.get(id)?, true);
+    ObjectScripts::visit(snapshot, interpreter, |scripts| {
+        while scripts.has_time()
+            && let Some(index) = turn.after.message_by(snapshot.inputs.tick + 1)
+            && let Some(letter) = Arc::make_mut(&mut turn.after.mail).remove(index)
+        {
+            turn.deliver(letter, snapshot, scripts);
+        }
+        turn.weight = scripts.end_turn(&mut turn.effects);
+    });
+    Some(turn)
+}
+
+impl Turn {
+    fn take(&mut self, snapshot: &Snapshot, scripts: &mut ObjectScripts) {
+        let kind = snapshot.inputs.objects.types.get(&self.after.facts.type_name);
+        while self.gets_mail
+            && !self.has_ended
+            && scripts.has_time()
+            && let Some(letter) = self.after.take_due(snapshot.inputs.tick)
+        {
+            self.deliver(letter, snapshot, scripts);
+        }
+        self.weight = scripts.end_turn(&mut self.effects);
+        let is_still =
+            self.has_ended || self.after.motion.is_resting || self.after.facts.peer.is_some();
+        match kind.filter(|kind| !is_still && kind.kind != Kind::Building) {
+            Some(kind) => motion::advance(self, kind, snapshot),
+            None => self.after.motion.is_resting = true,
+        }
+        if !is_still
+            && !self.has_ended
+            && self.after.facts.kind == Kind::Item
+            && self.after.motion.is_resting
+        {
+            self.look_for_its_like(snapshot);
+        }
+    }
+
+    fn deliver(&mut self, letter: Letter, snapshot: &Snapshot, scripts: &mut ObjectScripts) {
+        let kind = snapshot.inputs.objects.types.get(&self.after.facts.type_name);
+        let range = kind
+            .map(|it| f64::from(ObjectType::MAX_SIGHT_RANGE.min(it.sight_range)))
+            .filter(|&it| it > 0.0 && *letter.message == *"think");
+        let seen = range.map(|range| {
+            snapshot.objects.find(self.after.point(), range, MAX_SEEN, |it| it.id != self.id)
+        });
+        let item = letter.sender.filter(|_| *letter.message == *PICKED_UP);
+        let outcome =
+            scripts.deliver(&letter, seen.as_deref(), &mut self.after, &mut self.has_ended);
+        match (outcome, item) {
+            (CallOutcome::Returned { .. }, Some(item)) => {
+                self.ask(ObjectEffect::HandOver { taker: self.id, item })
+            }
+            (CallOutcome::Failed { .. } | CallOutcome::Broken, Some(item)) => {
+                self.ask(ObjectEffect::GiveBack { taker: self.id, item })
+            }
+            (CallOutcome::Failed { .. }, None) if may_carry_goods(&letter) => {
+                self.ask(ObjectEffect::Tell(undelivered(self.id, &letter)))
+            }
+            (CallOutcome::Returned { .. } | CallOutcome::Failed { .. }, None) => {}
+            (CallOutcome::NoFunction | CallOutcome::Broken, _) => {
+                self.ask(ObjectEffect::Tell(match seen {
+                    Some(seen) => ObjectEvent::Thought(self.id, seen),
+                    None => ObjectEvent::Message(self.id, letter.message, letter.payload),
+                }))
+            }
+        }
+    }
+
+    /// The older of two takes in the newer, so that two which land together do not trade places.
+    fn look_for_its_like(&mut self, snapshot: &Snapshot) {
+        let near =
+            snapshot.objects.within(self.after.point(), MERGING_CELLS).map(|(_, other)| other);
+        let alike = near.filter(|other| {
+            other.id != self.id && sum_of(&self.after.facts, &other.facts).is_some()
+        });
+        if let Some(other) = alike.map(|other| other.id).min() {
+            self.ask(ObjectEffect::Merge(self.id.max(other), self.id.min(other)));
+        }
+    }
+}

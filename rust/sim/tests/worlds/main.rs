@@ -1,0 +1,6 @@
+//! What a game with several worlds needs of its simulations.
+
+mod moving;
+mod players;
+mod scripts;
+mod world;
