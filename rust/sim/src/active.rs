@@ -6,7 +6,8 @@ use std::sync::Arc;
 use loam_map::{Area, ChunkPos, ColumnPos, Layers, Map};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// It changes only as a tick begins. A clone shares it.
+/// The chunks in which the simulation runs. The set changes only as a tick begins, and a clone
+/// shares it.
 #[derive(Clone, Default)]
 pub(crate) struct ActiveChunks(Arc<FxHashMap<ColumnPos, Layers>>);
 
@@ -15,7 +16,7 @@ pub(crate) struct ActiveChunks(Arc<FxHashMap<ColumnPos, Layers>>);
 pub(crate) struct Claims {
     areas: BTreeMap<u32, Vec<Area>>,
     changed_peers: FxHashSet<u32>,
-    /// What each peer's areas came to.
+    /// The columns that each peer's areas came to.
     columns: BTreeMap<u32, Vec<ColumnPos>>,
     claimants: FxHashMap<ColumnPos, Vec<(u32, Layers)>>,
     /// Columns that are not yet as active as they are wanted.
@@ -33,14 +34,14 @@ impl ActiveChunks {
         self.0.get(&column).copied()
     }
 
-    /// In no order.
+    /// The active layers of each column, in no order.
     pub fn columns(&self) -> impl Iterator<Item = (ColumnPos, Layers)> {
         self.0.iter().map(|(&column, &layers)| (column, layers))
     }
 }
 
 impl Claims {
-    /// `areas` are what the peer has loaded, margins and all.
+    /// Sets the areas that a peer has loaded, margins and all.
     pub fn set(&mut self, peer: u32, areas: &[Area]) {
         match areas.is_empty() {
             true => self.areas.remove(&peer),
@@ -53,12 +54,12 @@ impl Claims {
         };
     }
 
-    /// For when the distance has changed.
+    /// Has every peer's areas worked out again, as when the distance has changed.
     pub fn reconsider(&mut self) {
         self.changed_peers.extend(self.areas.keys());
     }
 
-    /// Brings `active` up to date, and gives the columns that have gained chunks, with those.
+    /// Brings `active` up to date, and gives the layers that each column has gained.
     pub fn settle(
         &mut self,
         active: &mut ActiveChunks,

@@ -7,6 +7,7 @@ use loam_path::Footings;
 
 use crate::settings::Settings;
 
+/// How all block types behave under some settings. It is indexed by block.
 pub(crate) struct BlockTraits {
     types: Vec<TypeTraits>,
     /// For each of the settings' rules, the types that it is for.
@@ -15,8 +16,9 @@ pub(crate) struct BlockTraits {
     pub footings: Footings,
 }
 
+/// How one block type behaves.
 pub(crate) struct TypeTraits {
-    /// Whether matter can take its cell: it is air, or is washed away.
+    /// Whether matter can take the block's cell: it is air, or is washed away.
     pub is_open: bool,
     pub is_solid: bool,
     pub is_opaque: bool,
@@ -26,7 +28,7 @@ pub(crate) struct TypeTraits {
     pub support: Support,
     pub fluid: Option<Fluid>,
     pub spreads_onto: Option<Block>,
-    /// Whether something spreads onto it.
+    /// Whether some other block spreads onto this one.
     pub is_soil: bool,
     pub growth_stages: u8,
     pub tree: Option<Tree>,
@@ -37,7 +39,7 @@ pub(crate) struct TypeTraits {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Fluid {
-    /// A full cell of it. A spring's is of the fluid that it gives.
+    /// A full cell of the fluid. For a spring, this is the fluid that it gives.
     pub full: Block,
     pub is_spring: bool,
     pub interval: u64,
@@ -55,7 +57,7 @@ pub(crate) struct Tree {
 /// The systems that are on and have anything to do with some blocks.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Needs {
-    /// That of the slowest fluid, or 0.
+    /// The ticks between flows of the slowest fluid, or 0 if there is none.
     pub flow_interval: u64,
     pub gravity: bool,
     pub growth: bool,

@@ -8,7 +8,7 @@ pub(crate) struct Clock {
     pub rate: u32,
 }
 
-/// The remainder of what comes in the very next tick, at any rate.
+/// The remainder for a message that comes in the very next tick, at any rate.
 pub(crate) const AT_ONCE: f32 = -1.0;
 
 impl Clock {

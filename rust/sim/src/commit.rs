@@ -24,7 +24,7 @@ use crate::world::SimWorld;
 use crate::world_script::WorldScript;
 
 const CHUNKS_PER_SLICE: usize = 32;
-/// Each move of a batch counts, and a slice ends with the batch that reaches this.
+/// A slice ends with the message that reaches this many. Each move of a batch counts as one.
 const MESSAGES_PER_SLICE: usize = 2048;
 /// A chunk that was edited during its job has that done again on the spot, so that steady editing
 /// does not freeze it. Past this many in one tick, they wait for the next.
@@ -32,9 +32,9 @@ const MAX_REDONE: usize = 16;
 
 pub(crate) struct Commit {
     chunks: VecDeque<ChunkOutcome>,
-    /// Those of the chunks that are in.
+    /// The messages of the chunks that have been put in.
     messages: MessageQueue,
-    /// Those of the area jobs, which come after them.
+    /// The messages of the area jobs, which come after those of the chunks.
     later: MessageQueue,
     loosened: Vec<FallingPiece>,
     rule_calls: VecDeque<RuleCall>,
@@ -167,7 +167,8 @@ impl Commit {
         }
     }
 
-    /// Does a slice of them, and returns whether the slice may go on to something else.
+    /// Makes a slice of the rules' calls, and returns whether the slice may go on to something
+    /// else.
     fn take_rule_calls(&mut self, world: &mut SimWorld, map: &mut Map) -> bool {
         let mut taken = 0;
         while let Some(call) = self.rule_calls.pop_front() {

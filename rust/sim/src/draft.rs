@@ -16,7 +16,7 @@ pub(crate) struct Draft<'a> {
     pub events: Vec<Event>,
     chunks: Vec<(ChunkPos, Option<Chunk>)>,
     indices: FxHashMap<ChunkPos, usize>,
-    /// The indices of the last few, each in its [`slot`].
+    /// The indices of the last few chunks that were used, each in its [`slot`].
     recent: [usize; 8],
 }
 
@@ -54,7 +54,8 @@ impl<'a> Draft<'a> {
         Some(())
     }
 
-    /// Makes all of them at once, or none if their cells differ or hold what must be reported as dropped.
+    /// Makes all the moves at once, or none if their cells differ or hold what must be reported as
+    /// dropped.
     pub fn make_all(&mut self, &Moves { from, to, amount }: &Moves) -> Option<()> {
         let moving = self.block_in(from)?;
         let there = self.block_in(to).filter(|&it| !is_swept(it, self.traits))?;

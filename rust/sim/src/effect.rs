@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use loam_map::{BlockId, Cell, Edit, Value};
 use loam_objects::ObjectId;
+use loam_script::Failure;
 
-use crate::failures::Failure;
 use crate::game_data::HostRequest;
 use crate::objects::ObjectEffect;
 

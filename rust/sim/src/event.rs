@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 pub enum Event {
     /// The tick of this number is over. Its other events came first.
     Ticked(u64),
-    /// A schedule came due, or a script sent this to a cell.
+    /// A scheduled message came due, or a script sent a message to a cell.
     BlockMessage(Cell, Arc<str>, Value),
-    /// This block lost its support, was washed away, or had no room to fall.
+    /// A block lost its support, was washed away, or had no room to fall.
     Dropped(Cell, Block),
     /// A piece that had fallen has landed, and is within this box.
     Collapsed(CellBox),
@@ -25,7 +25,7 @@ pub enum Event {
     Object(ObjectEvent),
     /// A limit was met, and something was refused or lost.
     Warning(String),
-    /// A script printed this.
+    /// A script printed a line.
     Printed(String),
 }
 
@@ -33,11 +33,11 @@ pub enum Event {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum PendingMessage {
-    /// To a cell.
+    /// A message to a cell.
     Block(Cell, Arc<str>, Value),
-    /// To an object.
+    /// A message to an object.
     Object(ObjectId, Arc<str>, Value),
-    /// To an object that never dealt with it.
+    /// A message that its object never dealt with.
     Undelivered(ObjectId, Arc<str>, Value),
 }
 

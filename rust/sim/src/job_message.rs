@@ -15,9 +15,9 @@ pub(crate) enum JobMessage {
     Swap(Cell, Block, Block),
     /// The sapling here is ready to be a tree.
     Grow(Cell),
-    /// Rain falls on each of these.
+    /// Rain falls on each cell of a pond.
     Rain(Vec<Cell>),
-    /// These are connected to nothing that holds them up.
+    /// Cells that are connected to nothing that holds them up.
     Loosen(Vec<Cell>),
     Script(Box<Effect>),
     Rule(Box<RuleCall>),
@@ -28,6 +28,6 @@ pub(crate) enum JobMessage {
 pub(crate) struct RuleCall {
     pub rule: usize,
     pub cell: Cell,
-    /// `None` if it is yet to be made.
+    /// The call's effects and the cells that they write, or `None` if the call is yet to be made.
     pub made: Option<(Vec<Effect>, SeenCells)>,
 }

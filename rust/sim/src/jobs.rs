@@ -17,12 +17,12 @@ use crate::workspace::Workspace;
 pub(crate) enum Job {
     /// All the systems that are due in one chunk, one after another.
     Chunk(ChunkPos, ChunkTasks),
-    /// The bodies of fluid in these chunks. No two jobs change the same.
+    /// Levels the bodies of fluid in these chunks. No two jobs change the same body.
     Level(Vec<ChunkPos>),
-    /// What was held up by these cells.
+    /// Looks for what was held up by these cells of a chunk.
     Search(ChunkPos, Box<Mask>),
     Rain(ColumnPos),
-    /// Some objects, each with whether it gets its messages.
+    /// The turns of some objects, each with whether it gets its messages.
     Turns(Vec<(ObjectId, bool)>),
     Route(RouteSearch),
 }
@@ -38,7 +38,7 @@ pub(crate) enum JobOutcome {
 
 pub(crate) struct ChunkOutcome {
     pub position: ChunkPos,
-    /// What it was given, in case it has to be done again.
+    /// The tasks that the job was given, in case it has to be done again.
     pub tasks: ChunkTasks,
     pub left: ChunkTasks,
     pub before: Chunk,
@@ -76,7 +76,7 @@ impl Job {
 }
 
 impl ChunkTasks {
-    /// Whether `chunk`, which is at `position`, has any to do in this tick.
+    /// Whether `chunk`, which is at `position`, has any of these tasks to do in this tick.
     pub fn are_due(&self, position: ChunkPos, chunk: &Chunk, inputs: &TickInputs) -> bool {
         self.loose.is_some()
             || (self.flow_until > 0 && fluids::are_due(chunk, inputs))

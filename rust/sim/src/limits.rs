@@ -11,7 +11,7 @@ use crate::objects::{MAX_OWN_MAIL, ObjectEffect, ObjectError, Order, letter_weig
 use crate::schedule::ScheduleError;
 use crate::waiting_edits::unloaded_weight;
 
-/// How much more there is room for.
+/// How many more objects, messages and edits there is room for.
 #[derive(Clone, Copy)]
 pub(crate) struct FreeCapacity {
     pub max_objects: usize,
@@ -27,10 +27,10 @@ pub(crate) struct Limits<'a> {
     pub map: &'a Map,
 }
 
-/// What some effects need.
+/// How much of each resource some effects need.
 #[derive(Default)]
 pub(crate) struct Usage {
-    /// In the order of [`Resource`].
+    /// The amount of each resource, in the order of [`Resource`].
     totals: [usize; Resource::COUNT],
     letters: FxHashMap<ObjectId, usize>,
 }
@@ -48,13 +48,13 @@ enum Resource {
 /// What makes effects costly besides their number.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct EffectCost {
-    /// By edits of more than one cell.
+    /// The chunks that edits of more than one cell touch.
     pub edited_chunks: usize,
     pub value_bytes: usize,
 }
 
 impl EffectCost {
-    /// As about so many plain effects.
+    /// About how many plain effects this cost comes to.
     pub fn weight(self) -> usize {
         self.edited_chunks + self.value_bytes / 256
     }
@@ -78,7 +78,8 @@ impl Resource {
 }
 
 impl Usage {
-    /// Counts `effect` in, if there is `room` for it. `own` is newer than its copy in there.
+    /// Counts `effect` in, if it is within `limits`. `own` is newer than its copy in the
+    /// population.
     pub fn add(
         &mut self,
         effect: &Effect,
@@ -101,7 +102,7 @@ impl Usage {
         Ok(())
     }
 
-    /// The reverse.
+    /// Takes back the counting of `effect`.
     pub fn remove(&mut self, effect: &Effect, map: &Map) {
         let (needs, addressee) = needs_of(effect, map);
         needs.into_iter().for_each(|(need, amount)| self.totals[need as usize] -= amount);
@@ -141,7 +142,7 @@ impl Limits<'_> {
     }
 }
 
-/// With the object that it gives a letter, if it does.
+/// The resources that `effect` needs, and the object that it gives a letter, if it does.
 fn needs_of(effect: &Effect, map: &Map) -> ([(Resource, usize); 3], Option<ObjectId>) {
     let none = (Resource::Mail, 0);
     let ([first, second], addressee) = match effect {
@@ -182,7 +183,8 @@ fn value_bytes(effect: &Effect) -> Option<usize> {
     }
 }
 
-/// It errs on the side of no, by counting all the data as new, and as going to each of the columns.
+/// Whether the columns have room for the block data that `effects` write. This errs on the side of
+/// no, by counting all the data as new, and as going to each of the columns.
 fn has_room_for_data(effects: &[Effect], map: &Map) -> bool {
     let data = effects.iter().filter_map(|effect| match effect.as_edit()? {
         Edit::Data { cell, data } => Some((ColumnPos::of(*cell), data.len())),

@@ -11,7 +11,7 @@ pub(crate) struct Move {
     pub kind: MoveKind,
 }
 
-/// Pours between two swaths of as many cells: from the first to the first, and so on.
+/// Pours between two sets of as many cells: from the first cell to the first, and so on.
 pub(crate) struct Moves {
     pub from: SheetCells,
     pub to: SheetCells,
@@ -27,9 +27,9 @@ pub(crate) struct SheetCells {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MoveKind {
-    /// Up to this much of a fluid.
+    /// Pours up to this many levels of a fluid.
     Pour(u8),
-    /// One of this many shares, up to 5, of what a fluid has more than its neighbour.
+    /// Pours one of this many shares, up to 5, of what a cell has more than its neighbour.
     Share(u8),
     /// A block that falls, changing places with what it falls through.
     Fall,
@@ -89,7 +89,8 @@ impl MoveKind {
     }
 }
 
-/// One of `parts` shares of what a cell `has` more than its neighbour `holds`, and at least one level.
+/// The size of one of `parts` shares of what a cell `has` more than its neighbour `holds`. It is at
+/// least one level.
 #[inline]
 pub(crate) fn share(has: u8, holds: u8, parts: u8) -> u8 {
     // Dividing would be a quarter of the cost of spreading.

@@ -11,11 +11,13 @@ use crate::effect::Effect;
 #[derive(Default)]
 pub(crate) struct SeenCells(Vec<(CellBox, ChunkPos, Chunk)>);
 
+/// Whether the effects of a worker's call can be made.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Verdict {
     Holds,
-    /// Edits that bear on it have yet to be made.
+    /// Edits that bear on the call have yet to be made.
     Early,
+    /// What the call relied on has changed, so it has to be made again.
     Stale,
 }
 

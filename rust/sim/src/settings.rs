@@ -1,14 +1,16 @@
 //! What a game chooses about its simulation.
 
+pub use loam_script::Script;
 use serde::{Deserialize, Serialize};
 
-/// Saves hold it as JSON, so a field may be added but not renamed.
+/// What is simulated in a world, and how fast. Saves hold it as JSON, so a field may be added but
+/// not renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
     /// Ticks a second, from 1 to [`Self::MAX_TICK_RATE`].
     pub tick_rate: u32,
-    /// How far round each viewer it runs, in cells.
+    /// How far round each viewer the simulation runs, in cells.
     pub distance: u32,
     /// Whether fluids flow.
     pub fluids: bool,
@@ -24,7 +26,7 @@ pub struct Settings {
     pub rain: f32,
     /// The fluid that rain leaves.
     pub rain_block: String,
-    /// The game's own, which run in this order.
+    /// The game's own rules, which run in this order.
     pub rules: Vec<Rule>,
     /// The world's own script.
     pub script: Option<Script>,
@@ -33,30 +35,21 @@ pub struct Settings {
 /// A script that is called for each cell that holds one of some blocks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Rule {
-    /// Their names.
+    /// The names of the blocks that the rule is for.
     pub blocks: Vec<String>,
-    /// It runs on the ticks that are multiples of this.
+    /// The rule runs on the ticks that are multiples of this.
     pub interval: u32,
-    /// And then for each cell with this chance.
+    /// The chance that the rule is called for a cell, in a tick in which it runs.
     pub chance: f32,
-    /// It gives a table with the function `update`.
+    /// The script, which returns a table with the function `update`.
     pub script: Script,
-}
-
-/// Some Luau.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Script {
-    /// What errors call it.
-    pub name: String,
-    /// Its text.
-    pub source: String,
 }
 
 impl Settings {
     /// The highest `tick_rate`.
     pub const MAX_TICK_RATE: u32 = 240;
 
-    /// `tick_rate`, even if it came from a damaged file.
+    /// `tick_rate`, brought within its limits in case it came from a damaged file.
     pub fn ticks_per_second(&self) -> u32 {
         self.tick_rate.clamp(1, Self::MAX_TICK_RATE)
     }

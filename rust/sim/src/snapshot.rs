@@ -17,22 +17,24 @@ use crate::scripts::Scripts;
 use crate::settings::Settings;
 use crate::weather::Weather;
 
+/// A world at one moment, which jobs and scripts read.
 pub(crate) struct Snapshot {
     pub map: Map,
     pub objects: Arc<Population>,
     pub inputs: TickInputs,
-    /// What scripts have asked for that the simulation's owner has yet to do. A tick begins with none.
+    /// The edits that scripts have asked for, and the simulation's owner has yet to make. A tick
+    /// begins with none.
     pub waiting_edits: Vec<Edit>,
     pub waiting_data: Arc<DataWrites>,
     pub free: FreeCapacity,
 }
 
-/// What a tick goes by, besides the blocks.
+/// All that a tick reads besides blocks and objects: its time, settings, scripts and active chunks.
 #[derive(Clone)]
 pub(crate) struct TickInputs {
-    /// The one that is running, or else the last.
+    /// The tick that is running, or else the last.
     pub tick: u64,
-    /// The rate that all which is waiting is counted in.
+    /// The rate that schedules and objects' messages are counted in.
     pub tick_rate: u32,
     pub seed: i64,
     /// The world's highest Y.
@@ -50,7 +52,7 @@ pub(crate) struct TickInputs {
 /// Reads active cells, remembering the last few chunks. The rest, and the void, read as `None`.
 pub(crate) struct Reader<'a> {
     snapshot: &'a Snapshot,
-    /// Each in its [`slot`].
+    /// The last few chunks that were read, each in its [`slot`].
     recent: [(ChunkPos, Option<&'a Chunk>); 8],
 }
 
@@ -92,7 +94,7 @@ impl TickInputs {
         }
     }
 
-    /// The numbers for one `purpose` in this tick.
+    /// The random numbers for one `purpose` in this tick.
     pub fn random(&self, purpose: &str) -> Random {
         Random::new(self.seed).named(purpose).keyed(self.tick as i64)
     }
@@ -133,7 +135,7 @@ impl Reader<'_> {
 }
 
 impl LightCache {
-    /// It is dark where nothing is loaded.
+    /// The light in `cell`. It is dark where nothing is loaded.
     pub fn at(&mut self, cell: Cell, map: &Map) -> Light {
         let position = ChunkPos::of(cell);
         if map.chunk(position).is_none() {
@@ -146,7 +148,7 @@ impl LightCache {
     }
 }
 
-/// One of eight, which no chunk shares with one that it touches.
+/// A chunk's place in a cache of eight. No chunk shares one with a chunk that it touches.
 #[inline]
 pub(crate) fn slot(position: ChunkPos) -> usize {
     (position.0 & 1).dot(Cell::new(1, 2, 4)) as usize % 8

@@ -10,11 +10,12 @@ use crate::schedule::{Schedule, ScheduledMessage};
 #[derive(Default)]
 pub(crate) struct WaitingEdits {
     edits: VecDeque<Edit>,
-    /// Those of the edits of single cells.
+    /// The cells of the edits of single cells.
     cells: FxHashSet<Cell>,
     has_large: bool,
     has_data: bool,
-    /// They are for blocks that the edits may put down, and would die with the ones before.
+    /// Messages for blocks that the edits may put down. If they were scheduled first, they would
+    /// end with the old blocks.
     schedules: Vec<ScheduledMessage>,
     /// How many more edits the owner can keep for chunks that are not loaded, if it has said.
     pub unloaded_room: Option<usize>,
@@ -35,7 +36,7 @@ impl WaitingEdits {
         self.schedules.push(entry);
     }
 
-    /// The next one. After the last, the messages that were waiting go into `schedule`.
+    /// Takes the next edit. After the last, the messages that were waiting go into `schedule`.
     pub fn take(&mut self, schedule: &mut Schedule) -> Option<Edit> {
         if self.edits.is_empty() {
             self.cells.clear();
@@ -49,7 +50,7 @@ impl WaitingEdits {
         self.edits.iter()
     }
 
-    /// Whether they may change its cells, or the room for its data.
+    /// Whether the waiting edits may change the cells of `edit`, or the room for its data.
     pub fn bear_on(&self, edit: &Edit) -> bool {
         let is_near = |cell| self.has_large || self.cells.contains(&cell);
         let is_data = matches!(edit, Edit::Data { .. });
@@ -61,7 +62,7 @@ impl WaitingEdits {
         self.edits.is_empty()
     }
 
-    /// Whether making them may take long.
+    /// Whether making the waiting edits may take long.
     pub fn has_large(&self) -> bool {
         self.has_large
     }

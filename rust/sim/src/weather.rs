@@ -9,9 +9,9 @@ const WIND: [f64; 2] = [0.1, 0.04];
 /// All that says where it rains, so that a guest can tell too.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Weather {
-    /// The world's.
+    /// The world's seed.
     pub seed: i64,
-    /// Showers drift with it.
+    /// The tick, with which showers drift.
     pub tick: u64,
     /// The share of the sky that rains.
     pub rain: f32,

@@ -12,7 +12,7 @@ pub(crate) struct Workspace<'a> {
     pub snapshot: &'a Snapshot,
     pub traits: &'a BlockTraits,
     pub position: ChunkPos,
-    /// Its next state.
+    /// The chunk's next state.
     pub chunk: Chunk,
     pub messages: Vec<JobMessage>,
     pub lights: LightCache,
@@ -33,7 +33,8 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// Its own cells as they now are, and other active ones as they were.
+    /// The block in `cell`: as it now is in the job's own chunk, and as it was in other active
+    /// ones.
     #[inline]
     pub fn get(&mut self, cell: Cell) -> Option<Block> {
         if self.owns(cell) {
@@ -43,7 +44,7 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// For one of its own cells.
+    /// Sets a cell of the job's own chunk.
     #[inline]
     pub fn set(&mut self, cell: Cell, block: Block) {
         self.chunk.set(LocalCell::of(cell), block);
@@ -59,7 +60,7 @@ impl<'a> Workspace<'a> {
         self.others.is_void(cell)
     }
 
-    /// Its cells with an active neighbour that passes `test`, towards any of `faces`.
+    /// The chunk's cells with an active neighbour that passes `test`, towards any of `faces`.
     pub fn beside(&self, faces: &[Face], test: impl Fn(Block) -> bool) -> Mask {
         let (own, mut found) = (self.chunk.mask_where(&test), Mask::EMPTY);
         for &face in faces {
@@ -69,7 +70,8 @@ impl<'a> Workspace<'a> {
         found
     }
 
-    /// Makes a move from one of its own cells, or asks for it. Returns whether it can be made.
+    /// Makes a move from a cell of the job's own chunk, or asks the main thread for it. Returns
+    /// whether it can be made.
     #[inline]
     pub fn try_move(&mut self, from: Cell, to: Cell, kind: MoveKind) -> bool {
         let (moving, Some(there)) = (self.chunk.get(LocalCell::of(from)), self.get(to)) else {

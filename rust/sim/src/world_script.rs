@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use loam_map::{Map, Value};
+use loam_script::{CallOutcome, Plain};
 use mlua::Variadic;
 
 use crate::game_data::GameData;
-use crate::luau::{CallOutcome, Context, Plain};
+use crate::luau::Context;
 use crate::script_calls::Call;
 use crate::world::SimWorld;
 
@@ -115,7 +116,7 @@ impl WorldScript<'_> {
                 while let Some((name, arguments)) = calls.pop_front() {
                     outcome = visit.call(script, &name, MAX_STEPS, |_| {
                         let arguments = arguments.iter().cloned().map(Plain);
-                        Ok((visit.world(), Variadic::from_iter(arguments)))
+                        Ok((visit.api(), Variadic::from_iter(arguments)))
                     });
                     if matches!(outcome, CallOutcome::Failed { .. } | CallOutcome::Broken) {
                         failed.push((name, arguments));

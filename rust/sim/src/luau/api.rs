@@ -4,38 +4,36 @@ use loam_map::{
     Block, Cell, CellBox, ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Orientation, Position,
     Value,
 };
-use mlua::{Error, Lua, LuaString, Result as LuaResult, Table, Value as LuaValue, Variadic};
+use loam_script::{Plain, ScriptApi, read};
+use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value as LuaValue};
 
-use super::context::Context;
-use super::methods::{Methods, context, dictionary, name_of};
-use super::reading::read;
-use super::values::Plain;
-use super::{game, handles};
+use super::arguments::{dictionary, name_of};
+use super::context::{Context, Methods, context};
+use super::game;
+use super::handles::{self, ObjectHandle};
 use crate::effect::Effect;
 use crate::schedule::{ScheduleError, is_delay};
 
-/// Replaces `print` and `math.random`, and gives the `world`, which is a global too.
-pub(super) fn install(lua: &Lua) -> LuaResult<Table> {
-    let print = lua.create_function(|lua, parts: Variadic<mlua::Value>| {
-        let parts: Vec<String> =
-            parts.iter().map(|part| part.to_string()).collect::<LuaResult<_>>()?;
-        context(lua)?.add(Effect::Print(parts.join(" ").chars().take(1000).collect()))
-    })?;
-    lua.globals().raw_set("print", print)?;
-    let math: Table = lua.globals().get("math")?;
-    math.raw_set("random", lua.create_function(random)?)?;
-    math.raw_remove("randomseed")?;
+impl ScriptApi for Context {
+    /// Gives the `world`, which is a global too.
+    fn install(lua: &Lua) -> LuaResult<Table> {
+        let world = Methods::new(lua)?;
+        add_reads(&world)?;
+        add_writes(&world)?;
+        handles::add_to_world(&world)?;
+        game::add_to_world(&world)?;
+        let table = &world.table;
+        table.raw_set("get", table.raw_get::<LuaValue>("get_block")?)?;
+        table.raw_set("set", table.raw_get::<LuaValue>("set_block")?)?;
+        let world = world.finish();
+        lua.globals().raw_set("world", &world)?;
+        Ok(world)
+    }
 
-    let world = Methods::new(lua)?;
-    add_reads(&world)?;
-    add_writes(&world)?;
-    handles::add_to_world(&world)?;
-    game::add_to_world(&world)?;
-    world.table.raw_set("get", world.table.raw_get::<mlua::Value>("get_block")?)?;
-    world.table.raw_set("set", world.table.raw_get::<mlua::Value>("set_block")?)?;
-    let world = world.finish();
-    lua.globals().raw_set("world", &world)?;
-    Ok(world)
+    /// An object in a value becomes its number.
+    fn read_user_data(data: &AnyUserData) -> LuaResult<Value> {
+        Ok(Value::Int(data.borrow::<ObjectHandle>()?.0 as i64))
+    }
 }
 
 fn add_reads(world: &Methods) -> LuaResult<()> {
@@ -105,7 +103,8 @@ fn add_writes(world: &Methods) -> LuaResult<()> {
 }
 
 impl Context {
-    /// A rule sees the blocks as they were, so that its cells all change at once.
+    /// The block in `cell`, as this script sees it. A rule sees the blocks as they were, so that
+    /// its cells all change at once.
     #[inline]
     fn block(&mut self, cell: Cell) -> Option<Block> {
         let is_rule = self.own.is_none() && self.game.is_none();
@@ -150,7 +149,8 @@ impl Context {
         Ok(table.placed(id, turn))
     }
 
-    /// One that is outside the world does nothing, so that a rule need not mind the world's edge.
+    /// Asks for an edit. One outside the world does nothing, so that a rule need not mind the
+    /// world's edge.
     fn edit(&mut self, edit: Edit) -> LuaResult<()> {
         let (bounds, table) = (self.snapshot.map.bounds(), self.snapshot.map.table());
         if !edit.cells().overlaps(bounds.cells()) {
@@ -169,18 +169,4 @@ fn cell((x, y, z): (f64, f64, f64)) -> LuaResult<Cell> {
 
 fn seconds(delay: f64) -> LuaResult<f64> {
     Some(delay).filter(|&it| is_delay(it)).ok_or_else(|| Error::runtime(ScheduleError::BadDelay))
-}
-
-/// As Luau's own, but from the world's seed, the tick and the caller's place.
-fn random(lua: &Lua, bounds: (Option<i32>, Option<i32>)) -> LuaResult<f64> {
-    let random = &mut context(lua)?.random;
-    let (low, high) = match bounds {
-        (None, _) => return Ok((random.bits() >> 11) as f64 / (1u64 << 53) as f64),
-        (Some(high), None) => (1, i64::from(high)),
-        (Some(low), Some(high)) => (low.into(), high.into()),
-    };
-    let count = u64::try_from(high - low + 1).ok().filter(|&count| count > 0);
-    Ok((low
-        + (random.bits() % count.ok_or_else(|| Error::runtime("the interval is empty"))?) as i64)
-        as f64)
 }

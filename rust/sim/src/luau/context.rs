@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use loam_map::{Cell, ColumnPos, Map, Random, Value};
 use loam_objects::{Object, ObjectId};
-use mlua::Error;
+use loam_script::{CallContext, ContextGuard, Failure};
+use mlua::{Error, Lua};
 use rustc_hash::FxHashMap;
 
 use crate::effect::Effect;
@@ -13,13 +14,18 @@ use crate::limits::{EffectCost, Usage};
 use crate::objects::{ObjectEffect, ObjectError, Order};
 use crate::snapshot::{LightCache, Snapshot};
 
-/// In one call.
+/// The most effects in one call.
 const MAX_EFFECTS: usize = 1 << 16;
 const MAX_OBJECTS_EFFECTS: usize = 16_400;
-/// As many as the largest edit has.
+/// The most chunks that one call edits, which is as many as the largest edit has.
 const MAX_EDITED_CHUNKS: usize = 1 << 17;
 const MAX_VALUE_BYTES: usize = 64 << 20;
 
+pub(crate) type Interpreter = loam_script::Interpreter<Context>;
+pub(super) type Visit<'a> = loam_script::Visit<'a, Context>;
+pub(super) type Methods<'a> = loam_script::Methods<'a, Context>;
+
+/// The world as the scripts of one job see it, and the effects that they have asked for.
 pub(crate) struct Context {
     pub(super) snapshot: Arc<Snapshot>,
     pub random: Random,
@@ -29,12 +35,10 @@ pub(crate) struct Context {
     /// The game's data, which only a world's own script has.
     pub game: Option<GameData>,
     pub(super) own: Option<OwnObject>,
-    /// That of the message which an object is being given.
+    /// The payload of the message that an object is being given.
     pub(super) payload: Value,
-    /// Set whenever a script reads or writes anything here.
-    pub(super) is_touched: bool,
     usage: Usage,
-    /// How many effects there were before the call that is running, and their load.
+    /// How many effects there were before the call that is running, and their cost.
     before_call: (usize, EffectCost),
 }
 
@@ -49,17 +53,17 @@ pub(super) struct OwnObject {
 #[derive(Default)]
 struct Written {
     data: DataWrites,
-    /// Those that the world's script has changed. `None` for one that it has ended.
+    /// The objects that the world's script has changed. `None` for one that it has ended.
     objects: FxHashMap<ObjectId, Option<Object>>,
     /// The columns that have been edited. Most calls never read them, so edits are made here late.
     map: Option<Map>,
-    /// How many of the scene's waiting edits and then of the effects that has had.
+    /// How many of the snapshot's waiting edits, and then of the effects, `map` has had.
     followed: usize,
 }
 
 /// What a call that fails goes back to.
 #[derive(Clone)]
-pub(super) struct Checkpoint {
+pub(crate) struct Checkpoint {
     random: Random,
     own: Option<OwnObject>,
 }
@@ -75,13 +79,12 @@ impl Context {
             game,
             own: None,
             payload: Value::Nil,
-            is_touched: false,
             usage: Usage::default(),
             before_call: (0, EffectCost::default()),
         }
     }
 
-    /// Fails if `effect` is past a limit, with all that came before it.
+    /// Adds `effect`, unless it and the effects before it are past a limit.
     pub(super) fn add(&mut self, effect: Effect) -> mlua::Result<()> {
         let most = if self.own.is_some() { MAX_OBJECTS_EFFECTS } else { MAX_EFFECTS };
         if self.effects.len() - self.before_call.0 >= most {
@@ -164,7 +167,7 @@ impl Context {
         Ok(())
     }
 
-    /// How much work its effects are for the main thread.
+    /// How much work the effects so far are for the main thread.
     pub fn weight(&self) -> usize {
         self.effects.len() + self.usage.load().weight()
     }
@@ -176,14 +179,17 @@ impl Context {
         }
         std::mem::take(&mut self.effects)
     }
+}
 
-    pub(super) fn begin_call(&mut self) -> Checkpoint {
+impl CallContext for Context {
+    type Checkpoint = Checkpoint;
+
+    fn begin_call(&mut self) -> Checkpoint {
         self.before_call = (self.effects.len(), self.usage.load());
         Checkpoint { random: self.random, own: self.own.clone() }
     }
 
-    /// Forgets all that the call has done.
-    pub(super) fn roll_back(&mut self, checkpoint: Checkpoint) {
+    fn roll_back(&mut self, checkpoint: Checkpoint) {
         (self.random, self.own) = (checkpoint.random, checkpoint.own);
         if self.effects.len() > self.before_call.0 {
             for effect in self.effects.drain(self.before_call.0..) {
@@ -196,4 +202,21 @@ impl Context {
             self.effects = effects;
         }
     }
+
+    fn fail(&mut self, failure: Failure) {
+        self.effects.push(Effect::Failure(failure));
+    }
+
+    fn random(&mut self) -> &mut Random {
+        &mut self.random
+    }
+
+    fn print(&mut self, line: String) -> mlua::Result<()> {
+        self.add(Effect::Print(line))
+    }
+}
+
+/// The context of the call that is running, for a function that a script has called.
+pub(super) fn context(lua: &Lua) -> mlua::Result<ContextGuard<'_, Context>> {
+    loam_script::context(lua)
 }

@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use loam_map::Value;
+use loam_script::{Plain, Vector, read};
 use mlua::{Error, IntoLuaMulti, LuaString, Result as LuaResult, Value as LuaValue};
 
-use super::context::Context;
-use super::methods::{Methods, Place, dictionary, name_of};
-use super::reading::read;
-use super::values::Plain;
-use super::vectors::Vector;
+use super::arguments::{Place, dictionary, name_of};
+use super::context::{Context, Methods};
 use crate::effect::Effect;
 use crate::game_data::{GameData, HostRequest};
 

@@ -4,27 +4,25 @@ use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
 use loam_objects::{Facts, Object, ObjectEvent, ObjectId};
+use loam_script::{Plain, Vector, read};
 use mlua::{
     Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, Result as LuaResult, UserData,
     UserDataFields, UserDataMethods, Value as LuaValue,
 };
 
-use super::context::Context;
+use super::arguments::{Place, name_of};
+use super::context::{Context, Methods, context};
 use super::game::open_world;
-use super::methods::{Methods, Place, context, name_of};
-use super::reading::read;
-use super::values::Plain;
-use super::vectors::Vector;
 use crate::effect::Effect;
 use crate::game_data::HostRequest;
 use crate::objects::{ObjectEffect, ObjectType, Order, Spawn, check_pick_up, is_news};
 
 /// The largest radius of `find`.
 const MAX_RANGE: f64 = ObjectType::MAX_SIGHT_RANGE as f64;
-/// The most that `find` gives.
+/// The most objects that `find` gives.
 const MAX_FOUND: usize = 1024;
 
-/// It is harmless once its object is gone.
+/// An object as a script holds it. A handle is harmless once its object is gone.
 #[derive(Clone, Copy)]
 pub(super) struct ObjectHandle(pub ObjectId);
 

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use loam_objects::{Letter, Object, ObjectId};
+use loam_script::{CallOutcome, Plain};
 use mlua::IntoLua;
 
-use super::context::{Context, OwnObject};
+use super::context::{Context, Interpreter, OwnObject, Visit};
 use super::handles::ObjectHandle;
-use super::interpreter::{CallOutcome, Interpreter, Visit};
-use super::values::Plain;
 use crate::effect::Effect;
 use crate::snapshot::Snapshot;
 
-/// For one message.
+/// The most steps for one message.
 const MAX_STEPS: u32 = 250_000;
 /// An object that has done this much in a turn gets the rest of its messages in the next tick.
 const STEPS_PER_TURN: u64 = 1_000_000;

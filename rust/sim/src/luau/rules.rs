@@ -6,19 +6,18 @@
 use std::sync::Arc;
 
 use loam_map::{Cell, Edit, Map, Mask};
+use loam_script::{CallContext, CallOutcome, Failure};
 use mlua::Error;
 
-use super::context::Context;
-use super::interpreter::{CallOutcome, Interpreter, Visit};
+use super::context::{Context, Interpreter, Visit};
 use crate::effect::Effect;
-use crate::failures::Failure;
 use crate::job_message::{JobMessage, RuleCall};
 use crate::seen_cells::SeenCells;
 use crate::snapshot::{Snapshot, TickInputs};
 use crate::workspace::Workspace;
 
 const UPDATE: &str = "update";
-/// For one cell.
+/// The most steps for one cell.
 const MAX_STEPS: u32 = 250_000;
 /// After so many endless loops in a row in one chunk, the next calls get few steps until one
 /// returns. Or a single chunk would take a minute.
@@ -31,7 +30,7 @@ pub(crate) fn are_rules_due(inputs: &TickInputs) -> bool {
     inputs.settings.rules.iter().any(|rule| rule.is_due(inputs.tick))
 }
 
-/// Returns whether any rule has cells here.
+/// Runs the rules that are due in one chunk. Returns whether any rule has cells there.
 pub(crate) fn run_rules(
     work: &mut Workspace,
     snapshot: &Arc<Snapshot>,
@@ -94,11 +93,10 @@ fn run_rule(rule: usize, cells: impl Iterator<Item = Cell>, work: &mut Workspace
 fn update(rule: usize, cell: Cell, steps: u32, inputs: &TickInputs, visit: &Visit) -> CallOutcome {
     let script = &inputs.scripts.rules[rule];
     visit.context().random = inputs.random("rules").keyed(rule as i64).at_cell(cell).keyed(1);
-    let outcome =
-        visit.call(script, UPDATE, steps, |_| Ok((visit.world(), cell.x, cell.y, cell.z)));
+    let outcome = visit.call(script, UPDATE, steps, |_| Ok((visit.api(), cell.x, cell.y, cell.z)));
     if outcome == CallOutcome::NoFunction {
         let error = Error::runtime("a rule must return a table with the function update");
-        visit.context().effects.push(Effect::Failure(Failure::new(script, UPDATE, &error, 1)));
+        visit.context().fail(Failure::new(script, UPDATE, &error, 1));
     }
     outcome
 }

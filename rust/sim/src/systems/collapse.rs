@@ -15,9 +15,9 @@ use crate::event::Event;
 use crate::job_message::JobMessage;
 use crate::snapshot::{Reader, Snapshot};
 
-/// What is larger than this counts as held up.
+/// A piece that is larger than this counts as held up.
 const MAX_PIECE_CELLS: usize = 32_768;
-/// The rest wait for later ticks.
+/// The most chunks whose removals are searched round in one tick. The rest wait.
 const SEARCHED_CHUNKS_PER_TICK: usize = 64;
 /// Removals in more chunks than this go unnoticed.
 const MAX_WAITING_CHUNKS: usize = 8192;
@@ -29,12 +29,12 @@ pub struct Removals(BTreeMap<(ColumnPos, i32), Box<Mask>>);
 /// Solid cells that fall together, a cell each tick.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct FallingPiece {
-    /// As Y, Z and X, in order.
+    /// The piece's cells as Y, Z and X, in order.
     cells: Vec<[i32; 3]>,
     has_fallen: bool,
-    /// A tree is told of as it topples, and not as it lands.
+    /// Whether the piece is a tree, which is told of as it topples and not as it lands.
     is_tree: bool,
-    /// The objects that it has come down on.
+    /// The objects that the piece has come down on.
     #[serde(default)]
     struck: Vec<ObjectId>,
 }
@@ -66,7 +66,7 @@ impl Removals {
         self.0.clear();
     }
 
-    /// This tick's share.
+    /// Takes the removals that this tick looks round.
     pub fn take_some(&mut self) -> Vec<(ChunkPos, Box<Mask>)> {
         let first = std::iter::from_fn(|| self.0.pop_first()).take(SEARCHED_CHUNKS_PER_TICK);
         first.map(|((column, layer), cells)| (column.chunk(layer), cells)).collect()
@@ -110,7 +110,8 @@ impl Search<'_> {
         (is_loose && found.iter().any(needs_help)).then(|| found.into_iter().collect())
     }
 
-    /// It goes down first, since in the ground that soon leads out of what is active.
+    /// Whether nothing holds up `start`. The search goes down first, since in the ground that soon
+    /// leads out of what is active.
     fn is_loose(&mut self, start: Cell, found: &mut FxHashSet<Cell>) -> bool {
         let (traits, mut open) = (&self.snapshot.inputs.traits, vec![start]);
         while let Some(cell) = open.pop() {
@@ -160,14 +161,15 @@ impl FallingPiece {
         self.has_fallen || self.is_tree
     }
 
-    /// Whether it is in any of `cells`, which are those of the object `id`, for the first time.
+    /// Whether the piece is for the first time in any of `cells`, which are those of the object
+    /// `id`.
     pub fn strikes(&mut self, id: ObjectId, cells: CellBox) -> bool {
         let strikes = !self.struck.contains(&id) && cells.cells().any(|cell| self.has(cell));
         self.struck.extend(strikes.then_some(id));
         strikes
     }
 
-    /// Moves it down, unless it has to wait. Returns whether it is yet to land.
+    /// Moves the piece down, unless it has to wait. Returns whether it is yet to land.
     pub fn fall(&mut self, draft: &mut Draft) -> bool {
         if !self.is_in(&draft.inputs.active) {
             return true;
@@ -199,7 +201,7 @@ impl FallingPiece {
         !is_blocked
     }
 
-    /// From the bottom up.
+    /// The piece's cells, from the bottom up.
     fn cells(&self) -> impl Iterator<Item = Cell> {
         self.cells.iter().map(|&[y, z, x]| Cell::new(x, y, z))
     }

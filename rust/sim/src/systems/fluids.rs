@@ -12,12 +12,9 @@ use crate::moves::MoveKind;
 use crate::snapshot::{Snapshot, TickInputs};
 use crate::workspace::Workspace;
 
-/// A column of fluid that is deeper than this counts as resting, whatever is under it.
-pub const MAX_DEPTH: i32 = 64;
-
 impl Fluid {
-    /// It levels half as often as it flows, and never in the same tick, so that each works from
-    /// what the other has left.
+    /// Whether the fluid levels in `tick`. It levels half as often as it flows, and never in the
+    /// same tick, so that each works from what the other has left.
     pub fn levels_at(self, tick: u64) -> bool {
         tick % (2 * self.interval.max(2)) == 1
     }
@@ -69,8 +66,8 @@ pub fn flow(work: &mut Workspace) {
     }
 }
 
-/// Those of `cells` that can fall, and at least those that can go sideways. They are in `chunk`, in
-/// the sheet that begins at `corner`.
+/// The cells among `cells` that can fall, and at least those that can go sideways. They are in
+/// `chunk`, in the sheet that begins at `corner`.
 fn moving(
     cells: Sheet,
     corner: Cell,

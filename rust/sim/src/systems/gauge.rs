@@ -5,22 +5,26 @@ use loam_map::{Cell, Chunk, ChunkPos, Face, Sheet};
 use crate::block_traits::Fluid;
 use crate::snapshot::Snapshot;
 
-/// What is not active is in none of its sets, so that fluid waits beside it and above it.
+/// A column of fluid that is deeper than this counts as resting, whatever is under it.
+pub const MAX_DEPTH: i32 = 64;
+
+/// One height of a chunk as one fluid sees it. A cell that is not active is in none of the sets, so
+/// that fluid waits beside it and above it.
 #[derive(Clone, Copy, Default)]
 pub struct Gauge {
     /// The cells of the fluid itself.
     pub wet: Sheet,
     pub springs: Sheet,
-    /// Those that it may take: air, and what it washes away.
+    /// The cells that the fluid may take: air, and what it washes away.
     pub open: Sheet,
-    /// Those that it can stand on.
+    /// The cells that the fluid can stand on.
     pub firm: Sheet,
     /// The bits of the levels of `wet` and `springs`, the lowest first.
     levels: [Sheet; 4],
 }
 
 impl Gauge {
-    /// At the height of `cell`, in its chunk.
+    /// The gauge at the height of `cell`, in its chunk.
     pub fn at(cell: Cell, fluid: Fluid, snapshot: &Snapshot) -> Self {
         if cell.y < snapshot.map.bounds().cells().min().y {
             return Self { firm: Sheet::FULL, ..Self::default() };
@@ -29,7 +33,7 @@ impl Gauge {
         chunk.map_or_else(Self::default, |chunk| Self::of(chunk, cell.y, fluid, snapshot))
     }
 
-    /// Under the sheet of `chunk` that begins at `corner`.
+    /// The gauge under the sheet of `chunk` that begins at `corner`.
     pub fn under(chunk: &Chunk, corner: Cell, fluid: Fluid, snapshot: &Snapshot) -> Self {
         match corner.y & 15 {
             0 => Self::at(corner - Cell::Y, fluid, snapshot),

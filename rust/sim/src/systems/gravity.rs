@@ -6,7 +6,8 @@ use crate::event::Event;
 use crate::moves::MoveKind;
 use crate::workspace::Workspace;
 
-/// Looks at those of `cells` that are its own. From the bottom up, so that a stack falls as one.
+/// Drops what is loose among the job's own `cells`. It goes from the bottom up, so that a stack
+/// falls as one.
 pub fn settle(cells: CellBox, work: &mut Workspace) {
     let traits = work.traits;
     let mut loose =
@@ -33,7 +34,7 @@ pub fn settle(cells: CellBox, work: &mut Workspace) {
     }
 }
 
-/// What is not active counts as holding it.
+/// Whether the block at `cell` has its support. A cell that is not active counts as holding it.
 fn is_held(cell: Cell, block: Block, work: &mut Workspace) -> bool {
     let traits = work.traits;
     let foot = work.get(cell + block.orientation().turn_face(Face::Bottom).normal());

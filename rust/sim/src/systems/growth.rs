@@ -18,22 +18,23 @@ pub const LEAF_REACH: usize = 6;
 /// falls from 15 to [`MIN_LIGHT`], and one more for the cell below what is lit.
 pub const REACH: u16 = 7;
 
-/// Chunks take turns, so that no tick has them all.
+/// Whether a chunk grows in this tick. Chunks take turns, so that no tick has them all.
 pub fn is_due(position: ChunkPos, inputs: &TickInputs) -> bool {
     inputs.tick.wrapping_add(Random::new(0).at_cell(position.0).bits() >> 8).is_multiple_of(PERIOD)
 }
 
-/// Returns whether there is more to come.
+/// Spreads and grows the plants of one chunk. Returns whether there is more to come.
 pub fn grow(work: &mut Workspace) -> bool {
     take_some([withering(work), spreading(work), growing(work)].concat(), work)
 }
 
-/// The same for leaves, which are apart because finding their trunks is the most work.
+/// Decays the leaves of one chunk, and returns whether there is more to come. This is apart from
+/// growth, because finding the trunks is the most work.
 pub fn decay(work: &mut Workspace) -> bool {
     take_some(decaying(work), work)
 }
 
-/// Takes those of `steps` whose time has come. Returns whether there were any to choose from.
+/// Takes the `steps` whose time has come. Returns whether there were any to choose from.
 fn take_some(mut steps: Vec<Step>, work: &mut Workspace) -> bool {
     let random = work.snapshot.inputs.random("growth");
     let is_pending = !steps.is_empty();
@@ -60,11 +61,12 @@ pub fn plant_tree(cell: Cell, draft: &mut Draft) {
 struct Step {
     cell: Cell,
     ticks: u32,
-    /// With no block, it becomes a tree.
+    /// The block that the cell gets. With none, it becomes a tree.
     becomes: Option<Block>,
 }
 
-/// Trunks are no cover, or each tree would kill the grass that it was planted on.
+/// The steps by which covered grass dies. Trunks are no cover, or each tree would kill the grass
+/// that it was planted on.
 fn withering(work: &mut Workspace) -> Vec<Step> {
     let traits = work.traits;
     let mut covered = work.chunk.mask_where(|it| traits[it].spreads_onto.is_some());

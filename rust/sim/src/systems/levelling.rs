@@ -8,8 +8,7 @@ use std::num::NonZeroU32;
 use loam_map::{Cell, ChunkPos, Face, MAX_LEVEL, Sheet};
 use rustc_hash::FxHashMap;
 
-use super::fluids::MAX_DEPTH;
-use super::gauge::Gauge;
+use super::gauge::{Gauge, MAX_DEPTH};
 use super::surface::{Spots, Surface};
 use crate::block_traits::Fluid;
 use crate::job_message::JobMessage;
@@ -22,7 +21,7 @@ const MAX_SHEETS: usize = 1 << 16;
 /// One height of a chunk.
 struct Floor {
     corner: Cell,
-    /// Its `open` loses the cells that a body has claimed.
+    /// The floor as the fluid sees it. `open` loses the cells that a body has claimed.
     gauge: Gauge,
     unvisited: Sheet,
     /// For each face, one more than the number of the floor that way, once it is known.
@@ -149,7 +148,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Those of `cells` that stand on something, through any full cells below them.
+    /// The cells among `cells` that stand on something, through any full cells below them.
     fn resting(&mut self, mut floor: usize, cells: Sheet) -> Sheet {
         let (mut resting, mut afloat) = (Sheet::EMPTY, cells);
         for _ in 0..MAX_DEPTH {
@@ -180,7 +179,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Raises all that is below the surface of a spring that it touches, if anything is.
+    /// Raises all of the body that is below the surface of a spring that it touches, if any is.
     fn fill_from_spring(&self) -> Option<Vec<JobMessage>> {
         let (mut from, mut reader) = (self.surface.spring?, self.snapshot.reader());
         let is_spring = |block| self.snapshot.inputs.traits.is_spring_of(block, self.fluid);

@@ -2,8 +2,7 @@
 
 use loam_map::{Block, Cell, Face, LocalCell, MAX_LEVEL, Sheet};
 
-use super::fluids::MAX_DEPTH;
-use super::gauge::Gauge;
+use super::gauge::{Gauge, MAX_DEPTH};
 use crate::block_traits::Fluid;
 use crate::event::Event;
 use crate::job_message::JobMessage;
@@ -15,7 +14,7 @@ use crate::workspace::Workspace;
 pub struct Pan {
     corner: Cell,
     fluid: Fluid,
-    /// A cell that can hold none counts as full, so none flows to it.
+    /// Each cell's level. A cell that can hold none counts as full, so none flows to it.
     levels: [u8; 256],
     is_changed: [bool; 256],
     over_room: Sheet,
@@ -104,7 +103,8 @@ impl Pan {
     }
 }
 
-/// A fluid needs two levels more than its neighbour. Over an edge even the last drop goes.
+/// Whether fluid flows to a neighbour. It needs two levels more, but over an edge even the last
+/// drop goes.
 #[inline]
 fn is_downhill(has: u8, holds: u8, is_over_room: bool) -> bool {
     has >= holds + 2 - u8::from(is_over_room & (holds == 0))

@@ -16,7 +16,7 @@ pub struct Spots {
     pub corner: Cell,
     pub cells: Sheet,
     count: u32,
-    /// What each holds, or once [allotted](allot) what it is to give or get.
+    /// The levels that each cell holds, or once [allotted](allot) those that it is to give or get.
     amount: u8,
 }
 
@@ -24,7 +24,7 @@ pub struct Spots {
 pub struct Surface {
     pub givers: Vec<Spots>,
     pub takers: Vec<Spots>,
-    /// The highest spring that it touches.
+    /// The highest spring that the body touches.
     pub spring: Option<Cell>,
 }
 
@@ -38,7 +38,7 @@ impl Surface {
     /// Brings givers down and takers up towards the height at which the two amounts meet.
     pub fn even_out(&self) -> Vec<JobMessage> {
         let supply = |height| total(&self.givers, |it| it.above(height));
-        let usage = |height| total(&self.takers, |it| it.room_below(height));
+        let demand = |height| total(&self.takers, |it| it.room_below(height));
         let lowest = self.takers.iter().map(Spots::height).min().unwrap_or(i32::MAX - 1);
         let (mut low, mut high) =
             (lowest, self.givers.iter().map(Spots::height).max().unwrap_or(i32::MIN));
@@ -47,10 +47,10 @@ impl Surface {
         }
         while high - low > 1 {
             let middle = low.midpoint(high);
-            *(if usage(middle) <= supply(middle) { &mut low } else { &mut high }) = middle;
+            *(if demand(middle) <= supply(middle) { &mut low } else { &mut high }) = middle;
         }
         // Either all givers reach `high` and some go on to `low`, or it is the other way round.
-        let amount = usage(low).max(supply(high));
+        let amount = demand(low).max(supply(high));
         let gifts = allot(&self.givers, amount, |it| [it.above(high), it.above(low)]);
         let needs = allot(&self.takers, amount, |it| [it.room_below(low), it.room_below(high)]);
         pair_off(gifts, needs)
@@ -58,7 +58,7 @@ impl Surface {
 }
 
 impl Spots {
-    /// `cells`, of the sheet that begins at `corner`, if there are any.
+    /// The spots for `cells` of the sheet that begins at `corner`, if there are any.
     #[inline]
     pub fn new(corner: Cell, cells: Sheet, amount: u8) -> Option<Self> {
         (!cells.is_empty()).then(|| Self { corner, cells, count: cells.count(), amount })
@@ -72,7 +72,7 @@ impl Spots {
         }
     }
 
-    /// Of their surface, in levels.
+    /// The height of the cells' surface, in levels.
     fn height(&self) -> i32 {
         self.corner.y * LEVELS + i32::from(self.amount)
     }

@@ -13,7 +13,8 @@ use crate::snapshot::{Reader, Snapshot, TickInputs};
 /// A pond gains a level this often under rain, and otherwise loses one half as often.
 const RAIN_PERIOD: u64 = 20;
 const DRYING_PERIOD: u64 = 40;
-/// What is wider or deeper is no hollow, and the rain runs off or is lost in it.
+/// The most cells in a pond. What is wider or deeper is no hollow, and the rain runs off or is lost
+/// in it.
 const MAX_POND_CELLS: usize = 256;
 const MAX_POND_DEPTH: i32 = 2;
 
@@ -75,7 +76,8 @@ impl PondFinder<'_> {
         Some(pond)
     }
 
-    /// A hollow with plants in it drains, so that rain washes nothing away.
+    /// Whether rain stays in `cell`. A hollow with plants in it drains, so that rain washes nothing
+    /// away.
     fn can_hold_rain(&mut self, cell: Cell) -> bool {
         let is_free =
             self.reader.get(cell).is_some_and(|it| it == Block::AIR || it.id() == self.water.id());

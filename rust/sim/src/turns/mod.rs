@@ -11,12 +11,13 @@ mod walking;
 use std::sync::Arc;
 
 use loam_objects::{Kind, Letter, ObjectEvent, ObjectId};
+use loam_script::CallOutcome;
 
 pub(crate) use routes::{RouteSearch, Routes};
 pub(crate) use turn::Turn;
 pub(crate) use walking::follow;
 
-use crate::luau::{CallOutcome, Interpreter, ObjectScripts};
+use crate::luau::{Interpreter, ObjectScripts};
 use crate::objects::{ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, sum_of, undelivered};
 use crate::seen_cells::SeenCells;
 use crate::snapshot::Snapshot;
@@ -29,7 +30,8 @@ const MERGING_CELLS: f64 = 1.0;
 const SHARE: usize = 16;
 const MAX_HELD: usize = 16_384;
 
-/// The turns of those of `ids` that are awake. Each comes with whether it gets its messages.
+/// Takes the turns of the objects in `ids` that are awake. Each comes with whether it gets its
+/// messages.
 pub(crate) fn take_all(
     ids: &[(ObjectId, bool)],
     snapshot: &Arc<Snapshot>,
@@ -133,7 +135,8 @@ impl Turn {
         }
     }
 
-    /// The older of two takes in the newer, so that two which land together do not trade places.
+    /// Merges a resting item with a like one nearby. The older takes in the newer, so that two
+    /// which land together do not trade places.
     fn look_for_its_like(&mut self, snapshot: &Snapshot) {
         let near =
             snapshot.objects.within(self.after.point(), MERGING_CELLS).map(|(_, other)| other);

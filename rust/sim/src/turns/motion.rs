@@ -10,11 +10,11 @@ use super::walking::{self, Stride};
 use crate::objects::ObjectType;
 use crate::snapshot::Snapshot;
 
-/// In cells a second, each second.
+/// How fast a fall speeds up, in cells a second each second.
 const GRAVITY: f32 = 28.0;
 const MAX_FALL_SPEED: f32 = 60.0;
 const FLOATING_SPEED: f32 = 2.5;
-/// How quickly one that is not walking slows down on the ground, a second.
+/// How quickly an object that is not walking slows down on the ground, a second.
 const FRICTION: f32 = 10.0;
 /// However slow the ticks are, nothing moves in longer steps, or it could not jump.
 const MIN_STEPS_PER_SECOND: u32 = 20;
@@ -87,7 +87,8 @@ fn step(
     (motion.is_grounded, motion.is_against_wall) = (contacts.floor || is_afloat, contacts.wall);
 }
 
-/// How far below where it would float one of that `height` is, if its feet are in a deep fluid.
+/// How far an object of that `height` is below where it would float, if its feet are in a deep
+/// fluid.
 fn depth_of(feet: Position, height: f32, snapshot: &Snapshot) -> Option<f32> {
     let is_deep =
         |cell| snapshot.map.get(cell).is_some_and(|it| snapshot.inputs.traits.footings.is_deep(it));

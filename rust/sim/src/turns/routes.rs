@@ -17,7 +17,7 @@ const WORK_PER_TICK: u32 = 2048;
 pub(crate) struct Routes {
     waiting: VecDeque<ObjectId>,
     running: Vec<RouteSearch>,
-    /// Those in either.
+    /// The objects whose searches are waiting or running.
     known: FxHashSet<ObjectId>,
 }
 

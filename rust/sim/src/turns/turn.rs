@@ -13,9 +13,9 @@ pub(crate) struct Turn {
     pub after: Object,
     pub has_ended: bool,
     pub effects: Vec<Effect>,
-    /// About how many plain effects those of its script come to.
+    /// About how many plain effects the script's effects come to.
     pub weight: usize,
-    /// `None` if it has to be taken again in any case.
+    /// The cells that the effects write, or `None` if the turn has to be taken again in any case.
     pub seen_cells: Option<SeenCells>,
 }
 

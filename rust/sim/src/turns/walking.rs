@@ -12,16 +12,16 @@ use crate::snapshot::Snapshot;
 
 /// How much of a search is tried within a turn. Most end well before it.
 const QUICK_WORK: u32 = 192;
-/// A search's budget is this, and so much for the square of its distance, up to the third.
+/// A search's least budget, what it gains for the square of its distance, and its greatest.
 const BUDGETS: [u32; 3] = [8192, 16, 65_536];
 const MAX_SETBACKS: u8 = 3;
 
 /// What a walker wants of one step.
 #[derive(Clone, Copy)]
 pub(super) struct Stride {
-    /// Level, in cells a second.
+    /// The horizontal velocity, in cells a second.
     pub velocity: Vec3,
-    /// How far above its feet it has to get, should something stop it.
+    /// How far above its feet the walker has to get, should something stop it.
     pub rise: f32,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn plan(turn: &mut Turn, kind: &ObjectType, snapshot: &Snapshot) {
     }
 }
 
-/// `None` if there is nowhere to stand near its goal.
+/// Begins a search for the object's goal. `None` if there is nowhere to stand near that.
 pub(super) fn begin_search(object: &Object, agent: &Agent, snapshot: &Snapshot) -> Option<Search> {
     let (start, [least, per_cell, most]) = (Stand::at(object.motion.position, agent), BUDGETS);
     let goal =

@@ -11,7 +11,7 @@ use glam::DVec3;
 use mlua::{AppDataRefMut, Error, FromLua, IntoLua, LightUserData, Lua, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
-/// In one call.
+/// The most atoms in one call.
 const MAX_ATOMS: usize = 1 << 20;
 /// `vector.zero` and `vector.one`, which keep their numbers.
 const BUILT_IN: [DVec3; 2] = [DVec3::ZERO, DVec3::ONE];
@@ -19,24 +19,24 @@ const BUILT_IN: [DVec3; 2] = [DVec3::ZERO, DVec3::ONE];
 const MAX_EXACT_INTEGER: u64 = 1 << 53;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Atom {
-    /// The bits of its coordinates.
+pub(crate) enum Atom {
+    /// A vector, as the bits of its coordinates.
     Vector([u64; 3]),
     Integer(i64),
     /// The bytes of a value that is only passed on.
     Opaque(Arc<[u8]>),
 }
 
-/// With whether it first came as a `Vector3i`, once it has come at all.
+/// An atom, with whether it first came as a `Vector3i`, once it has come at all.
 type Listed = (Atom, Option<bool>);
 
-/// Those that a script's top level has made.
+/// The atoms that a script's top level has made.
 #[derive(Clone)]
-pub(super) struct Constants(Rc<[Listed]>);
+pub(crate) struct Constants(Rc<[Listed]>);
 
 struct Atoms {
     list: Vec<Listed>,
-    /// Of all but the first few, which every script has.
+    /// Each atom's place in the list, but for the first few, which every script has.
     numbers: FxHashMap<Atom, usize>,
     /// What the list begins with.
     constants: Constants,
@@ -48,7 +48,7 @@ impl Default for Constants {
     }
 }
 
-pub(super) fn install(lua: &Lua) {
+pub(crate) fn install(lua: &Lua) {
     let constants = Constants::default();
     lua.set_app_data(Atoms {
         list: constants.0.to_vec(),
@@ -57,13 +57,13 @@ pub(super) fn install(lua: &Lua) {
     });
 }
 
-/// All that there are.
-pub(super) fn constants(lua: &Lua) -> Constants {
+/// All the atoms that there are, to keep as a top level's constants.
+pub(crate) fn constants(lua: &Lua) -> Constants {
     Constants(atoms(lua).list[..].into())
 }
 
 /// Forgets all but `kept`. For between calls, when no script holds any other.
-pub(super) fn reset(lua: &Lua, kept: &Constants) {
+pub(crate) fn reset(lua: &Lua, kept: &Constants) {
     const FEW: usize = 256;
     let Atoms { list, numbers, constants } = &mut *atoms(lua);
     if Rc::ptr_eq(&constants.0, &kept.0) && list.len() < kept.0.len() + FEW {
@@ -81,12 +81,12 @@ impl Atom {
         Self::Vector((vector + 0.0).to_array().map(f64::to_bits))
     }
 
-    /// `None` for one that a number holds exactly.
+    /// The atom for an integer, or `None` if a number holds it exactly.
     pub fn integer(integer: i64) -> Option<Self> {
         (integer.unsigned_abs() > MAX_EXACT_INTEGER).then_some(Self::Integer(integer))
     }
 
-    /// The one that `value` is, and whether it came as a `Vector3i`.
+    /// The atom that `value` is, and whether it came as a `Vector3i`.
     pub fn of(value: &LuaValue, lua: &Lua) -> Option<(Self, bool)> {
         let number = value.as_light_userdata()?.0.addr().checked_sub(1)?;
         atoms(lua).list.get(number).map(|(atom, is_cell)| (atom.clone(), *is_cell == Some(true)))
@@ -105,7 +105,7 @@ impl Atom {
         }
     }
 
-    /// Gives it to the script. If it `is_cell`, it goes back as a `Vector3i`.
+    /// Gives the atom to the script. If it `is_cell`, it goes back as a `Vector3i`.
     pub fn intern(self, lua: &Lua, is_cell: bool) -> mlua::Result<LuaValue> {
         let Atoms { list, numbers, .. } = &mut *atoms(lua);
         let number = match list[..BUILT_IN.len()].iter().position(|(atom, _)| *atom == self) {
@@ -139,8 +139,8 @@ impl FromLua for Atom {
     }
 }
 
-/// As `typeof` has it, for errors.
-pub(super) fn type_name(value: &LuaValue, lua: &Lua) -> &'static str {
+/// The name that `typeof` has for the type of `value`, for errors.
+pub(crate) fn type_name(value: &LuaValue, lua: &Lua) -> &'static str {
     match Atom::of(value, lua) {
         Some((atom, _)) => atom.type_name(),
         None if value.is_integer() => "number",

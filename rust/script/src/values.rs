@@ -2,19 +2,18 @@
 //! `reading.rs` can give back what the script left alone exactly as it was.
 
 use loam_map::Value;
-use mlua::{FromLua, IntoLua, Lua, Table, UserDataRef, Value as LuaValue};
+use mlua::{IntoLua, Lua, Table, UserDataRef, Value as LuaValue};
 
-use super::atoms::Atom;
-use super::reading::read;
+use crate::atoms::Atom;
 
-/// A value as an argument or a result. An object becomes its number.
-pub(crate) struct Plain(pub Value);
+/// A value as an argument or a result.
+pub struct Plain(pub Value);
 
 /// The value of each table that was made from one. It keeps no table alive.
 struct Origins(Table);
 
 /// Gives the table of origins.
-pub(super) fn install(lua: &Lua) -> mlua::Result<Table> {
+pub(crate) fn install(lua: &Lua) -> mlua::Result<Table> {
     let origins = lua.create_table()?;
     origins.set_metatable(Some(lua.create_table_from([("__mode", "k")])?))?;
     lua.set_app_data(Origins(origins.clone()));
@@ -22,13 +21,13 @@ pub(super) fn install(lua: &Lua) -> mlua::Result<Table> {
 }
 
 /// The value that `table` was made from, if any.
-pub(super) fn origin_of(table: &Table, lua: &Lua) -> mlua::Result<Option<Value>> {
+pub(crate) fn origin_of(table: &Table, lua: &Lua) -> mlua::Result<Option<Value>> {
     let origin: Option<UserDataRef<Value>> = origins(lua).raw_get(table)?;
     Ok(origin.map(|it| it.clone()))
 }
 
 /// Whether a table can have `value` as a key.
-pub(super) fn is_key(value: &Value) -> bool {
+pub(crate) fn is_key(value: &Value) -> bool {
     !matches!(value, Value::Nil) && !matches!(value, Value::Float(it) if it.is_nan())
 }
 
@@ -55,12 +54,6 @@ impl IntoLua for Plain {
         };
         origins(lua).raw_set(&table, lua.create_any_userdata(self.0)?)?;
         Ok(LuaValue::Table(table))
-    }
-}
-
-impl FromLua for Plain {
-    fn from_lua(value: LuaValue, lua: &Lua) -> mlua::Result<Self> {
-        read(&value, &Value::Nil, lua).map(Self)
     }
 }
 

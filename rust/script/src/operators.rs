@@ -3,8 +3,8 @@
 use glam::DVec3;
 use mlua::{Error, IntoLua, LightUserData, Lua, LuaString, Value as LuaValue};
 
-use super::atoms::{self, Atom};
-use super::vectors::Vector;
+use crate::atoms::{self, Atom};
+use crate::vectors::Vector;
 
 #[derive(Clone, Copy)]
 enum Operand {
@@ -16,7 +16,7 @@ enum Operand {
 struct Operator {
     name: &'static str,
     float: fn(f64, f64) -> f64,
-    /// `None` if the result is no integer, or too large for one.
+    /// The operator on integers. It gives `None` if the result is no integer, or too large for one.
     exact: fn(i64, i64) -> Option<i64>,
 }
 
@@ -34,7 +34,7 @@ const OPERATORS: [Operator; 7] = [
     },
 ];
 
-pub(super) fn install(lua: &Lua) -> mlua::Result<()> {
+pub(crate) fn install(lua: &Lua) -> mlua::Result<()> {
     let table = lua.create_table()?;
     for operator in OPERATORS {
         let name = format!("__{}", operator.name);

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use loam_jobs::LongJob;
 use mlua::{Error, Lua, VmState};
 
-/// What is still in use after garbage has been collected.
+/// The most memory that may still be in use after garbage has been collected.
 const MAX_MEMORY_BYTES: usize = 64 << 20;
-/// With garbage, and with what one step takes before it can be checked.
-pub(super) const MAX_HEAP_BYTES: usize = 4 * MAX_MEMORY_BYTES;
+/// The most memory with garbage, and with what one step takes before it can be checked.
+pub(crate) const MAX_HEAP_BYTES: usize = 4 * MAX_MEMORY_BYTES;
 /// A call begins with at most so much garbage.
 const MAX_LEFTOVER_BYTES: usize = 4 << 20;
 /// Counting steps misses slow built-in functions, for which these are the last resort.
@@ -33,8 +33,9 @@ pub(crate) enum Overrun {
     Memory,
 }
 
-pub(crate) struct Meter {
-    /// On a worker, the tick that the calls are part of.
+/// Counts the steps, the time and the memory of one sandbox's calls.
+pub struct Meter {
+    /// On a worker, the job that the calls are part of.
     job: RefCell<Option<Arc<LongJob>>>,
     steps: Cell<u64>,
     last_step: Cell<u64>,
@@ -43,7 +44,7 @@ pub(crate) struct Meter {
     visit_time: Cell<Duration>,
     /// The size of the heap at which garbage is collected, to see how much is in use.
     collect_at: Cell<usize>,
-    /// Its size when garbage was last collected between calls.
+    /// The size of the heap when garbage was last collected between calls.
     clean_bytes: Cell<usize>,
     overrun: Cell<Option<Overrun>>,
     is_tracing: Cell<bool>,
@@ -51,7 +52,7 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             job: RefCell::default(),
             steps: Cell::default(),
@@ -67,7 +68,7 @@ impl Meter {
         }
     }
 
-    pub fn begin_visit(&self, job: Option<Arc<LongJob>>) {
+    pub(crate) fn begin_visit(&self, job: Option<Arc<LongJob>>) {
         self.job.replace(job);
         self.next_check.set(Instant::now() + CHECK_INTERVAL);
         self.visit_time.take();
@@ -75,7 +76,7 @@ impl Meter {
     }
 
     /// A call that `is_traced` notes the line of each step, which is slow.
-    pub fn begin_call(&self, is_traced: bool, lua: &Lua) {
+    pub(crate) fn begin_call(&self, is_traced: bool, lua: &Lua) {
         // Within a call, stale slots of the stack could keep the last call's garbage alive.
         if lua.used_memory() > self.clean_bytes.get() + MAX_LEFTOVER_BYTES
             && lua.gc_collect().is_ok()
@@ -90,12 +91,12 @@ impl Meter {
     }
 
     /// Counts on `from` a number of steps, and stops the call after so many `more`.
-    pub fn allow(&self, from: u64, more: u32) {
+    pub(crate) fn allow(&self, from: u64, more: u32) {
         self.steps.set(from);
         self.last_step.set(from + u64::from(more));
     }
 
-    /// Since the visit began.
+    /// How many steps have been taken since the visit began.
     pub fn steps(&self) -> u64 {
         self.steps.get()
     }
@@ -105,21 +106,22 @@ impl Meter {
         Some(self.visit_time.get()).filter(|&time| time > STALL && self.job.borrow().is_none())
     }
 
-    pub fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.job.borrow().as_ref().is_some_and(|job| job.is_cancelled())
     }
 
-    pub fn overrun(&self) -> Option<Overrun> {
+    pub(crate) fn overrun(&self) -> Option<Overrun> {
         self.overrun.get()
     }
 
     /// Where the call was stopped, or where a traced one last was.
-    pub fn line(&self) -> usize {
+    pub(crate) fn line(&self) -> usize {
         self.line.get()
     }
 
-    /// Once a limit is passed it fails every time, so that `pcall` cannot hold it off.
-    pub fn step(&self, lua: &Lua) -> mlua::Result<VmState> {
+    /// Counts one step. Once a limit is passed this fails every time, so that `pcall` cannot hold
+    /// it off.
+    pub(crate) fn step(&self, lua: &Lua) -> mlua::Result<VmState> {
         if self.overrun.get().is_none() {
             self.overrun.set(self.check(lua).err());
             if self.overrun.get().is_some() || self.is_tracing.get() {

@@ -6,14 +6,13 @@
 use std::sync::Arc;
 
 use loam_map::Value;
-use mlua::{Error, Lua, Table, Value as LuaValue};
+use mlua::{AnyUserData, Error, FromLua, Lua, Table, Value as LuaValue};
 use rustc_hash::FxHashMap;
 
-use super::atoms::Atom;
-use super::handles::ObjectHandle;
-use super::values::{is_key, origin_of};
+use crate::atoms::Atom;
+use crate::values::{Plain, is_key, origin_of};
 
-/// In one value. Tables may share parts, so depth alone is no bound.
+/// The most bytes in one value. Tables may share parts, so depth alone is no bound.
 const MAX_BYTES: usize = 1 << 20;
 
 /// A value as a script sees it.
@@ -24,6 +23,9 @@ enum Likeness {
     Atom(Atom),
     Bytes(Vec<u8>),
 }
+
+/// Gives the plain value for the userdata of a sandbox's API.
+pub(crate) struct UserDataReader(pub fn(&AnyUserData) -> mlua::Result<Value>);
 
 struct Reader<'a> {
     lua: &'a Lua,
@@ -39,14 +41,22 @@ struct Entries {
 struct OldEntry {
     key: Value,
     before: Value,
-    /// A table cannot show a nil value, a nil key, or both of two keys that are alike.
+    /// Whether the script could see the entry. A table cannot show a nil value, a nil key, or both
+    /// of two keys that are alike.
     is_shown: bool,
     now: Option<Value>,
 }
 
-/// What `value` comes to, where it takes the place of `before`.
-pub(super) fn read(value: &LuaValue, before: &Value, lua: &Lua) -> mlua::Result<Value> {
+/// The plain value that `value` comes to where it takes the place of `before`. Parts that the
+/// script left alone keep their exact types.
+pub fn read(value: &LuaValue, before: &Value, lua: &Lua) -> mlua::Result<Value> {
     Reader { lua, bytes: 0 }.read(value, before, 0)
+}
+
+impl FromLua for Plain {
+    fn from_lua(value: LuaValue, lua: &Lua) -> mlua::Result<Self> {
+        read(&value, &Value::Nil, lua).map(Self)
+    }
 }
 
 impl Reader<'_> {
@@ -56,7 +66,10 @@ impl Reader<'_> {
             LuaValue::Nil => return Ok(Value::Nil),
             &LuaValue::Boolean(it) => return Ok(Value::Bool(it)),
             LuaValue::Table(table) => return self.read_table(table, before, depth + 1),
-            LuaValue::UserData(data) => Value::Int(data.borrow::<ObjectHandle>()?.0 as i64),
+            LuaValue::UserData(data) => {
+                let reader = self.lua.app_data_ref::<UserDataReader>();
+                reader.expect("a sandbox has one from the start").0(data)?
+            }
             &LuaValue::Integer(it) => Value::Int(it),
             &LuaValue::Number(it) => Value::Float(it),
             LuaValue::String(text) => Value::String(text.to_string_lossy().into()),
@@ -170,7 +183,8 @@ impl Entries {
         Value::Dictionary(self.old.into_iter().filter_map(kept).chain(self.added).collect())
     }
 
-    /// One that had empty slots keeps its length. With keys that no array has, it is a dictionary.
+    /// Makes an array of the entries. One that had empty slots keeps its length. With keys that no
+    /// array has, it is a dictionary.
     fn into_array(mut self) -> Value {
         if !sort_if_counting(&mut self.added, self.old.len()) {
             return Value::Dictionary(self.present().into());
@@ -196,7 +210,7 @@ impl Likeness {
         }
     }
 
-    /// Of `value`, which has been read as `plain`.
+    /// The likeness of `value`, which has been read as `plain`.
     fn seen(value: &LuaValue, plain: &Value) -> Self {
         value.as_integer().map_or_else(|| Self::of(plain), |it| Self::number(it as f64))
     }

@@ -4,13 +4,13 @@
 use glam::DVec3;
 use mlua::{Error, FromLua, FromLuaMulti, IntoLua, Lua, Table, Value as LuaValue, Variadic};
 
-use super::atoms::{self, Atom};
+use crate::atoms::{self, Atom};
 
 /// A vector as an argument or a result.
 #[derive(Clone, Copy)]
-pub(super) struct Vector(pub DVec3);
+pub struct Vector(pub DVec3);
 
-pub(super) fn install(lua: &Lua) -> mlua::Result<()> {
+pub(crate) fn install(lua: &Lua) -> mlua::Result<()> {
     fn add<A: FromLuaMulti + 'static, R: IntoLua + 'static>(
         (lua, table): (&Lua, &Table),
         name: &str,

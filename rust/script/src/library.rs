@@ -3,15 +3,15 @@
 use mlua::chunk::Compiler;
 use mlua::{Function, Lua, Table, Value as LuaValue};
 
-use super::atoms::{self, Atom};
-use super::{operators, values, vectors};
+use crate::atoms::{self, Atom};
+use crate::{operators, values, vectors};
 
-/// The compiler must not put its own code in place of a call to one of these.
+/// The built-in functions for whose calls the compiler must not put in its own code.
 pub(crate) const REPLACED_BUILTINS: [&str; 2] = ["vector.create", "typeof"];
 /// About as many comparisons as take a third of a second.
 const MAX_QUICK_SORT: usize = 1 << 24;
 
-pub(super) fn install(lua: &Lua) -> mlua::Result<()> {
+pub(crate) fn install(lua: &Lua) -> mlua::Result<()> {
     atoms::install(lua);
     operators::install(lua)?;
     vectors::install(lua)?;

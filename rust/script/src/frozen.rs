@@ -8,27 +8,28 @@ use std::ffi::c_int;
 use mlua::{Function, Lua, MultiValue, Table, Value as LuaValue, ffi};
 use rustc_hash::FxHashSet;
 
-use super::atoms::{self, Constants};
+use crate::atoms::{self, Constants};
 
-/// In entries of tables and in 16 bytes of text. What is kept counts as every script's memory.
+/// The most that is frozen, in entries of tables and in 16 bytes of text. What is kept counts as
+/// every script's memory.
 const MAX_SIZE: usize = 1 << 16;
-/// With these a script could notice that its tables are frozen, and go on.
+/// Words for the ways in which a script could notice that its tables are frozen, and go on.
 const REVEALING: [&str; 3] = ["pcall", "coroutine", "isfrozen"];
 
-pub(super) struct Frozen {
+pub(crate) struct Frozen {
     pub functions: Table,
     pub constants: Constants,
     /// For each local that a function uses, that function and then the local's value.
     watched: Table,
-    /// The number that each has in its function.
+    /// The number that each watched local has in its function.
     numbers: Vec<c_int>,
 }
 
 /// The addresses of the tables and functions that all scripts share, which keep no state.
-pub(super) type Builtins = FxHashSet<usize>;
+pub(crate) type Builtins = FxHashSet<usize>;
 
-/// Those in `globals`, and in the libraries there.
-pub(super) fn builtins(globals: &Table) -> mlua::Result<Builtins> {
+/// The built-ins in `globals`, and in the libraries there.
+pub(crate) fn builtins(globals: &Table) -> mlua::Result<Builtins> {
     let (mut found, mut tables) = (Builtins::default(), vec![globals.clone()]);
     while let Some(table) = tables.pop() {
         table.for_each(|_: LuaValue, value: LuaValue| {
@@ -41,7 +42,7 @@ pub(super) fn builtins(globals: &Table) -> mlua::Result<Builtins> {
     Ok(found)
 }
 
-pub(super) fn may_be_frozen(source: &str) -> bool {
+pub(crate) fn may_be_frozen(source: &str) -> bool {
     !REVEALING.iter().any(|word| source.contains(word))
 }
 

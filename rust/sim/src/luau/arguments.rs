@@ -1,0 +1,37 @@
+//! Reading the arguments that several of the scripts' functions take.
+
+use std::sync::Arc;
+
+use loam_map::{Position, Value};
+use loam_script::Vector;
+use mlua::{Error, FromLua, Lua, LuaString, Result as LuaResult};
+
+use crate::schedule::MAX_MESSAGE_BYTES as MAX_NAME_BYTES;
+
+/// A vector, as a place in the world.
+pub(super) struct Place(pub Position);
+
+pub(super) fn name_of(text: &LuaString) -> LuaResult<Arc<str>> {
+    let name =
+        Some(text.to_str()?).filter(|name| name.len() <= MAX_NAME_BYTES).map(|name| (*name).into());
+    name.ok_or_else(|| Error::runtime(format!("a name is at most {MAX_NAME_BYTES} bytes long")))
+}
+
+/// Checks that the data of a block or a player, as `owner` says, is a dictionary. An empty one is nil.
+pub(super) fn dictionary(value: Value, owner: &str) -> LuaResult<Value> {
+    match value.untyped() {
+        Value::Array(items) if items.is_empty() => Ok(Value::Nil),
+        Value::Dictionary(entries) if entries.is_empty() => Ok(Value::Nil),
+        Value::Nil | Value::Dictionary(_) => Ok(value),
+        _ => Err(Error::runtime(format!("a {owner}'s data is a table of names and values"))),
+    }
+}
+
+impl FromLua for Place {
+    fn from_lua(value: mlua::Value, lua: &Lua) -> LuaResult<Self> {
+        let position = Vector::from_lua(value, lua).ok().and_then(|it| Position::from_point(it.0));
+        position.map(Self).ok_or_else(|| {
+            Error::runtime("a place is a finite vector, as from vector.create(x, y, z)")
+        })
+    }
+}
