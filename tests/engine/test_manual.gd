@@ -166,6 +166,50 @@ func test_sculpting() -> void:
 	equal(world.get_block(Vector3i(41, 4, 0)), &"glass")
 
 
+func test_dimensions() -> void:
+	var page: String = "docs/dimensions.md"
+	var host: LoamNetwork = hosting()
+	var guest: LoamNetwork = offline()
+	var caverns: Array[LoamWorld] = []
+	var objects: Array[LoamObjects] = []
+	for network: LoamNetwork in [host, guest]:
+		network.local_player = add(Node3D.new())
+		caverns.append((await run(example(page, "world_name"), {"world": network.world})).cavern)
+	var portal: LoamObjectType = LoamObjectType.new()
+	portal.name = &"portal"
+	portal.luau = LoamLuau.new()
+	portal.luau.source = example(page, "interact")
+	for world: LoamWorld in [host.world, caverns[0]]:
+		add(LoamSimulation.new(), {}, world)
+		objects.append(add(LoamObjects.new(), {"types": [portal]}, world))
+
+	var label: Label = add(Label.new())
+	await run(example(page, "label.text"), {"cavern": caverns[0], "label": label})
+	await frames(2)
+	equal([label.text, host.local_player.position.y], ["1 is in the cavern.", 2.0])
+	var given: Dictionary = {
+		"cavern": caverns[0], "cat": objects[0].spawn(&"portal", Vector3.ZERO, {})
+	}
+	equal((await run(example(page, "cat.move_to"), given)).moved.position.x, 3.5)
+	host.world.move_player(1, Vector3.ZERO)
+	await host.world.load_area(FROM, TO)
+	objects[0].interact(objects[0].spawn(&"portal", Vector3.ZERO, {}), &"enter", null)
+	await caverns[0].player_entered
+
+	var game: Node = attach(example(page, "visits"), {"world": host.world, "network": host})
+	host.peer_joined.connect(game._on_peer_joined)
+	await guest.join(LOOPBACK, host.get_port())
+	var key: String = guest.get_peer_key(guest.get_peer_id())
+	caverns[0].move_player(guest.get_peer_id(), Vector3.ONE)
+	await guest.teleported
+	guest.leave()
+	await host.peer_left
+	guest.local_player.position = Vector3.ZERO
+	guest.join(LOOPBACK, host.get_port())
+	await guest.teleported
+	equal([guest.local_player.position, host.world.get_player_data(key).visits], [Vector3.ONE, 2])
+
+
 func test_the_far_view_and_drawing() -> void:
 	var shader: Shader = Shader.new()
 	shader.code = example("docs/drawing.md", "shader_type")

@@ -7,7 +7,7 @@ use loam_map::{Cell, CellBox, Map, Position, Random};
 use loam_objects::ObjectEvent;
 use loam_path::{Agent, Footings, Terrain};
 use loam_runtime::{Blueprint, find_path};
-use loam_server::Server;
+use loam_server::Grid;
 use loam_sim::{Event, ObjectSettings, ObjectType, Script, Spawn};
 
 use crate::living::SimulatedWorld;
@@ -51,19 +51,19 @@ return {
 pub fn run() {
     let cells = CellBox::new(Cell::new(-384, -32, -384), Cell::new(383, 200, 383));
     let bench = |threads| SimulatedWorld::new(Blueprint::default(), cells, threads);
-    paths(bench(2).server.map());
+    paths(bench(2).grid().map());
     crowd("A tick of 10,000 walking cats, of 50 ms", 10_000, bench(2));
     crowd("  on one thread", 10_000, bench(1));
     crowd("  of a tenth as many", 1000, bench(2));
 }
 
 /// Puts two cats at the origin, which will become about `most`.
-pub fn release_cats(server: &mut Server, most: usize) {
+pub fn release_cats(grid: &mut Grid, most: usize) {
     let agent = Agent { size: [0.5; 3].into(), can_swim: true, ..Agent::default() };
     let script =
         Some(Script { name: "cat".into(), source: CAT.replace("MOST", &most.to_string()) });
     let cat = ObjectType { agent, speed: 1.6, sight_range: 16.0, script, ..ObjectType::default() };
-    server.set_object_settings(Some(ObjectSettings {
+    grid.set_object_settings(Some(ObjectSettings {
         types: [("cat".into(), cat)].into(),
         ..ObjectSettings::default()
     }));
@@ -71,7 +71,7 @@ pub fn release_cats(server: &mut Server, most: usize) {
         let position = Position { cell: Cell::Y * 12, ..Position::default() };
         let spawn =
             Spawn { type_name: "cat".into(), position, properties: Vec::new(), parent: None };
-        server.simulation_mut().objects_mut().spawn(spawn).expect("there is room");
+        grid.simulation_mut().objects_mut().spawn(spawn).expect("there is room");
     }
 }
 
@@ -103,10 +103,10 @@ fn paths(map: &Map) {
 }
 
 fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
-    release_cats(&mut bench.server, most);
+    release_cats(bench.grid(), most);
     let mut has_grown = |_: &u32| {
         bench.tick();
-        bench.server.simulation().objects().population().count() >= most
+        bench.grid().simulation().objects().population().count() >= most
     };
     let growing = (1..100_000).find(&mut has_grown).expect("cats multiply");
 
@@ -121,7 +121,7 @@ fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
             .filter(|it| matches!(it, Event::Object(ObjectEvent::Message(..))))
             .count();
         walking += bench
-            .server
+            .grid()
             .simulation()
             .objects()
             .population()
@@ -131,7 +131,7 @@ fn crowd(work: &str, most: usize, mut bench: SimulatedWorld) {
     }
     let (cpu, count) = (
         cpu.elapsed().as_secs_f64() * 1000.0 / TICKS as f64,
-        bench.server.simulation().objects().population().count(),
+        bench.grid().simulation().objects().population().count(),
     );
     millis.sort_by(f64::total_cmp);
     assert!(walking / TICKS > most * 9 / 10 && arrivals > 0, "{} walk", walking / TICKS);

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use cpu_time::ProcessTime;
 use loam_jobs::Pool;
 use loam_map::{Area, Cell, CellBox, Edit, WorldBounds};
+use loam_protocol::{GridId, HOST};
 use loam_runtime::Blueprint;
-use loam_server::Server;
+use loam_server::{Grid, Host};
 use loam_sim::{Event, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
@@ -26,11 +27,21 @@ pub fn run() {
 
 /// A world of stone below 0 that simulates `cells`, with no light and no meshes.
 pub struct SimulatedWorld {
-    pub server: Server,
+    host: Host,
     cells: CellBox,
 }
 
+/// Loads and unloads, with nobody to light or send the changes.
+pub fn step(host: &mut Host) {
+    host.step(Duration::ZERO, |_| 0);
+    host.grid_mut(GridId::MAIN).take_changes();
+}
+
 impl SimulatedWorld {
+    pub fn grid(&mut self) -> &mut Grid {
+        self.host.grid_mut(GridId::MAIN)
+    }
+
     pub fn flat(cells: CellBox, threads: usize) -> Self {
         let generator = GeneratorSettings::Flat(FlatSettings { block: "stone".into(), height: 0 });
         let bounds = WorldBounds::new(-16, 79).expect("it is a range");
@@ -39,42 +50,42 @@ impl SimulatedWorld {
 
     pub fn new(blueprint: Blueprint, cells: CellBox, threads: usize) -> Self {
         let pool = Pool::new(threads).expect("threads can be started");
-        let mut server = blueprint.open(None, &pool).expect("the settings are valid");
-        server.set_simulation(Some(Settings::default()));
-        server.want(&[Area::covering(cells).with_neighbors()]);
-        while !server.map().holds(cells.grown(16)) {
-            server.step(Duration::ZERO, |_| 0);
+        let mut host = blueprint.open(None, &pool).expect("the settings are valid");
+        host.grid_mut(GridId::MAIN).set_simulation(Some(Settings::default()));
+        host.grid_mut(GridId::MAIN).want(HOST, &[Area::covering(cells).with_neighbors()]);
+        while !host.grid_mut(GridId::MAIN).map().holds(cells.grown(16)) {
+            step(&mut host);
             std::thread::yield_now();
         }
-        let mut bench = Self { server, cells };
+        let mut bench = Self { host, cells };
         bench.settle();
         bench
     }
 
     pub fn tick(&mut self) -> Vec<Event> {
-        self.server.run_tick();
-        self.server.step(Duration::ZERO, |_| 0);
-        std::iter::from_fn(|| self.server.poll_simulation()).collect()
+        self.host.run_tick(GridId::MAIN);
+        step(&mut self.host);
+        std::iter::from_fn(|| self.grid().poll_simulation()).collect()
     }
 
     fn fill(&mut self, from: [i32; 3], to: [i32; 3], name: &str) {
-        let block = self.server.map().table().block(name).expect("a starter block");
+        let block = self.grid().map().table().block(name).expect("a starter block");
         let edit = Edit::Box { cells: CellBox::new(from.into(), to.into()), block };
-        self.server.edit(&edit, 0).expect("it is in the world");
+        self.host.edit(GridId::MAIN, &edit, 0).expect("it is in the world");
     }
 
     /// Ticks until nothing is awake, and gives the ticks that it took.
     fn settle(&mut self) -> u32 {
         let mut is_asleep = |_: &u32| {
             self.tick();
-            self.server.simulation().awake_count() == 0
+            self.grid().simulation().awake_count() == 0
         };
         (1..100_000).find(&mut is_asleep).expect("it comes to rest")
     }
 
     /// The wet cells, and the sum of their levels.
     fn water(&self) -> (u64, u64) {
-        let (map, mut sums) = (self.server.map(), (0, 0));
+        let (map, mut sums) = (self.host.grids()[0].map(), (0, 0));
         for chunk in self.cells.chunks().filter_map(|position| map.chunk(position)) {
             for &block in
                 chunk.palette().iter().filter(|it| Some(it.id()) == map.table().id("water"))
@@ -128,8 +139,8 @@ fn rest() {
         let mut bench = SimulatedWorld::new(Blueprint::default(), cells, 1);
         let (time, ()) = best_of(20, || {
             (0..1000).for_each(|_| {
-                bench.server.run_tick();
-                assert!(bench.server.poll_simulation().is_some());
+                bench.host.run_tick(GridId::MAIN);
+                assert!(bench.grid().poll_simulation().is_some());
             })
         });
         micros_each(time, 1000)

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use loam_jobs::Pool;
 use loam_map::{Area, CellBox, WorldBounds};
+use loam_protocol::{GridId, HOST};
 use loam_runtime::Blueprint;
-use loam_server::Server;
+use loam_server::Host;
 use loam_terrain::GeneratorSettings;
 
 use crate::loading::LANDSCAPE;
@@ -18,12 +19,12 @@ pub fn run() {
     let bounds = WorldBounds::new(cells.min().y, cells.max().y).expect("the heights are in range");
     let mut original = load(Blueprint { bounds, ..Blueprint::default() }, &path, cells);
     original.save_and_wait().expect("the disk has room");
-    let blocks = original.map().clone();
+    let blocks = original.grids()[0].map().clone();
     drop(original);
 
     // With a generator of air, whatever comes back was read from the file.
     let empty = Blueprint { generator: GeneratorSettings::Empty, ..Blueprint::default() };
-    let (time, loaded) = best_of(5, || load(empty.clone(), &path, cells).map().clone());
+    let (time, loaded) = best_of(5, || load(empty.clone(), &path, cells).grids()[0].map().clone());
     assert!(cells.chunks().all(|at| loaded.chunk(at) == blocks.chunk(at)));
 
     let count = cells.chunks().count();
@@ -38,13 +39,13 @@ pub fn run() {
     cost("Size of a save, for each chunk", bytes, "B", luanti("saved_bytes_per_chunk", 249.0));
 }
 
-fn load(blueprint: Blueprint, path: &Path, cells: CellBox) -> Server {
+fn load(blueprint: Blueprint, path: &Path, cells: CellBox) -> Host {
     let pool = Pool::new(1).expect("a thread can be started");
-    let mut server = blueprint.open(Some(path), &pool).expect("the save opens");
-    server.want(&[Area::covering(cells)]);
-    while server.backlog() > 0 {
-        server.step(Duration::ZERO, |_| 0);
+    let mut host = blueprint.open(Some(path), &pool).expect("the save opens");
+    host.grid_mut(GridId::MAIN).want(HOST, &[Area::covering(cells)]);
+    while host.grids()[0].backlog() > 0 {
+        crate::living::step(&mut host);
         std::thread::sleep(Duration::from_micros(200));
     }
-    server
+    host
 }

@@ -3,6 +3,7 @@
 use std::sync::mpsc::channel;
 
 use loam_jobs::Pool;
+use loam_protocol::GridId;
 use loam_runtime::Blueprint;
 use loam_sim::{Script, Settings};
 
@@ -27,18 +28,18 @@ pub fn run() {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
     let (path, pool) =
         (folder.path().join("w.loam"), Pool::new(1).expect("a thread can be started"));
-    let mut server = Blueprint::default().open(Some(&path), &pool).expect("the save can be made");
+    let mut host = Blueprint::default().open(Some(&path), &pool).expect("the save can be made");
     let script = Some(Script { name: "mischief".into(), source: MISCHIEF.into() });
-    server.set_simulation(Some(Settings {
+    host.grid_mut(GridId::MAIN).set_simulation(Some(Settings {
         cave_ins: true,
         tree_felling: true,
         rain: 0.3,
         script,
         ..Settings::default()
     }));
-    release_cats(&mut server, CATS);
-    server.save_and_wait().expect("the disk has room");
-    drop(server);
+    release_cats(host.grid_mut(GridId::MAIN), CATS);
+    host.save_and_wait().expect("the disk has room");
+    drop(host);
 
     let (sizes, samples) = channel();
     let watch = move |id| {

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::{anyhow, bail};
 use loam_jobs::Pool;
 use loam_map::{Area, CHUNK_SIZE, Cell, CellBox, WorldBounds};
+use loam_protocol::{GridId, HOST};
 use loam_runtime::one_line;
-use loam_server::{SaveReport, Server};
+use loam_server::{Host, SaveProblem};
 
-use crate::reading::{blueprint_to_run, progress_bar};
+use crate::reading::{blueprints_to_run, progress_bar};
 
 /// The largest radius in cells, which comes to about 40 GB of the starter terrain.
 pub const MAX_RADIUS: u32 = 32_768;
@@ -17,22 +18,24 @@ pub const MAX_RADIUS: u32 = 32_768;
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub fn run(path: &Path, world: Option<&str>, radius: u32, seed: Option<i64>) -> anyhow::Result<()> {
-    let blueprint = blueprint_to_run(path, world, seed)?;
-    let strips = strips(radius as i32, blueprint.bounds);
+    let (blueprints, index) = blueprints_to_run(path, world, seed)?;
+    let strips = strips(radius as i32, blueprints[index].bounds);
     let total = strips.iter().map(|strip| strip.column_bound() as usize).sum();
     let pool = Pool::new(std::thread::available_parallelism().map_or(1, usize::from))?;
-    let mut server = blueprint.open_world(Some(path), world, &pool)?;
-    server.set_autosave_interval(Some(COMMIT_INTERVAL));
+    let mut host = blueprints[0].clone().open(Some(path), &pool)?;
+    let grid =
+        if index == 0 { GridId::MAIN } else { blueprints[index].clone().add_to(&mut host)? };
+    host.storage.set_autosave_interval(Some(COMMIT_INTERVAL));
     let (progress, start) = (progress_bar(total)?, Instant::now());
     for strip in strips {
-        server.want(&[strip]);
-        while server.backlog() > 0 {
+        host.grid_mut(grid).want(HOST, &[strip]);
+        while host.grid_mut(grid).backlog() > 0 {
             std::thread::sleep(Duration::from_micros(500));
-            step(&mut server, &pool, start.elapsed())?;
+            step(&mut host, grid, start.elapsed())?;
         }
         progress.inc(strip.column_bound());
     }
-    server.save_and_wait().map_err(|cause| anyhow!(cause))?;
+    host.save_and_wait().map_err(|cause| anyhow!(cause))?;
     progress.finish_and_clear();
     println!("{total} columns of chunks within {radius} cells of the origin are stored");
     Ok(())
@@ -49,19 +52,21 @@ fn strips(radius: i32, bounds: WorldBounds) -> Vec<Area> {
     ((-radius).div_euclid(CHUNK_SIZE)..=radius / CHUNK_SIZE).map(strip).collect()
 }
 
-fn step(server: &mut Server, pool: &Pool, now: Duration) -> anyhow::Result<()> {
-    server.step(now, |_| 0);
-    while let Some(report) = server.poll_save_report() {
-        match report {
-            SaveReport::Committed(_, outcome) => outcome.map_err(|cause| anyhow!(cause))?,
-            SaveReport::Unreadable(cause) => bail!(cause),
-            SaveReport::DamagedData(name) => {
-                eprintln!("loam: the world data {name:?} is damaged, and is left as it is")
-            }
-            SaveReport::Damaged(chunk, cause) => {
-                eprintln!("loam: {chunk} is damaged, and is left as it is: {}", one_line(cause))
-            }
+/// Loads and saves. Nothing is simulated, lit or sent, so this needs no whole frame.
+fn step(host: &mut Host, grid: GridId, now: Duration) -> anyhow::Result<()> {
+    if host.storage.take_due(now) {
+        host.save();
+    }
+    host.step(now, |_| 0);
+    host.grid_mut(grid).take_changes();
+    while let Some((_, outcome)) = host.storage.poll_commit() {
+        outcome.map_err(|cause| anyhow!(cause))?;
+    }
+    while let Some((_, problem)) = host.poll_save_problem() {
+        match problem {
+            SaveProblem::Unreadable(cause) => bail!(cause),
+            problem => eprintln!("loam: {}", one_line(problem)),
         }
     }
-    pool.take_panic().map_or(Ok(()), |panic| Err(anyhow!("a worker hit a bug: {panic}")))
+    host.pool().take_panic().map_or(Ok(()), |panic| Err(anyhow!("a worker hit a bug: {panic}")))
 }

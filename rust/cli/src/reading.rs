@@ -47,22 +47,28 @@ pub fn extent(columns: &[ColumnPos], bounds: WorldBounds) -> Option<CellBox> {
     cells.intersection(bounds.cells())
 }
 
-/// A world of the save at `path`, or a starter world if there is no save, to run without its game.
-pub fn blueprint_to_run(
+/// The worlds of the save at `path`, the main one first, or a starter world if there is no save.
+/// They are to be run without their game, so the one called `world`, or else the main one, has to
+/// have no scripted generator, and any `seed` that is given. This also gives that one's place in the list.
+pub fn blueprints_to_run(
     path: &Path,
     world: Option<&str>,
     seed: Option<i64>,
-) -> anyhow::Result<Blueprint> {
-    let blueprint = if path.exists() {
+) -> anyhow::Result<(Vec<Blueprint>, usize)> {
+    let (blueprints, index) = if path.exists() {
         let save = OpenSave::open(path)?;
-        save.blueprint(save.world(world)?)?
+        let (definition, chosen) = (save.file.definition(), save.world(world)?.definition());
+        let blueprints = definition.worlds.iter().map(|world| Blueprint::of(definition, world));
+        let index = definition.worlds.iter().position(|world| world.name == chosen.name);
+        (blueprints.collect::<Result<_, _>>()?, index.unwrap_or_default())
     } else if let Some(world) = world {
         bail!(
             "{path:?} does not exist, so it has no world named {world:?}: leave --world out to make it"
         );
     } else {
-        Blueprint { seed: seed.unwrap_or_default(), ..Blueprint::default() }
+        (vec![Blueprint { seed: seed.unwrap_or_default(), ..Blueprint::default() }], 0)
     };
+    let blueprint = &blueprints[index];
     if blueprint.is_scripted {
         bail!("{path:?} has a scripted generator, which only its game can run");
     }
@@ -72,7 +78,7 @@ pub fn blueprint_to_run(
             blueprint.seed
         );
     }
-    Ok(blueprint)
+    Ok((blueprints, index))
 }
 
 /// A progress bar, which shows only on a terminal.

@@ -7,6 +7,7 @@ use std::process::Command;
 
 use loam_jobs::Pool;
 use loam_map::{Cell, Edit, starter};
+use loam_protocol::GridId;
 use loam_runtime::Blueprint;
 use loam_store::{Commit, SaveFile, SavedPlayer, Store, WorldDefinition};
 use serde_json::{Value, json};
@@ -67,11 +68,11 @@ fn check_names_each_damaged_chunk() {
 #[test]
 fn a_backup_of_an_open_world_has_its_last_commit() {
     let folder = generated();
-    let mut server =
+    let mut host =
         Blueprint::default().open(Some(&folder.path().join("w.loam")), &Pool::inline()).unwrap();
-    let block = server.map().table().block("lamp").unwrap();
-    server.edit(&Edit::Block { cell: Cell::ZERO, block }, 0).unwrap();
-    server.save_and_wait().unwrap();
+    let block = host.table().block("lamp").unwrap();
+    host.edit(GridId::MAIN, &Edit::Block { cell: Cell::ZERO, block }, 0).unwrap();
+    host.save_and_wait().unwrap();
 
     assert_eq!(loam(&folder, "backup w.loam copy.loam").0, 0);
     assert_eq!(info(&folder, "copy.loam"), info(&folder, "w.loam"));
@@ -81,9 +82,9 @@ fn a_backup_of_an_open_world_has_its_last_commit() {
     );
     assert_fails(&folder, "backup w.loam copy.loam", "exists already");
     assert_fails(&folder, "generate w.loam --radius 9", "open in another");
-    server.set_world_data("still", [1].into());
-    server.set_simulation(Some(Default::default()));
-    server.save_and_wait().unwrap();
+    host.storage.set_world_data("still", [1].into());
+    host.grid_mut(GridId::MAIN).set_simulation(Some(Default::default()));
+    host.save_and_wait().unwrap();
     assert_eq!(info(&folder, "w.loam")["world_data"], json!(["still"]));
 }
 
@@ -91,14 +92,14 @@ fn a_backup_of_an_open_world_has_its_last_commit() {
 fn commands_cost_no_save_to_a_game_that_has_read_its_own_file() {
     let folder = generated();
     let path = folder.path().join("w.loam");
-    let mut server = Blueprint::default().open(Some(&path), &Pool::inline()).unwrap();
+    let mut host = Blueprint::default().open(Some(&path), &Pool::inline()).unwrap();
     for command in ["backup w.loam backup", "info w.loam", "check w.loam", "map w.loam map.png"] {
-        server.save_and_wait().unwrap();
+        host.save_and_wait().unwrap();
         // On Linux and macOS this drops SQLite's locks.
         fs::read(&path).unwrap();
         assert_eq!(loam(&folder, command).0, 0);
-        server.set_world_data(command, [1].into());
-        server.save_and_wait().unwrap();
+        host.storage.set_world_data(command, [1].into());
+        host.save_and_wait().unwrap();
         fs::copy(&path, folder.path().join("copy")).unwrap();
         assert!(info(&folder, "copy")["world_data"].as_array().unwrap().contains(&json!(command)));
     }
@@ -122,10 +123,10 @@ fn a_save_that_cannot_grow_says_so_and_stays_sound() {
 #[test]
 fn names_in_a_save_cannot_steer_the_terminal() {
     let (folder, name) = (generated(), "é\n\u{1b}[2J\u{7f}\u{9b}\u{2028}\u{202e}");
-    let mut server =
+    let mut host =
         Blueprint::default().open(Some(&folder.path().join("w.loam")), &Pool::inline()).unwrap();
-    server.set_world_data(name, [1].into());
-    server.save_and_wait().unwrap();
+    host.storage.set_world_data(name, [1].into());
+    host.save_and_wait().unwrap();
     for command in ["info w.loam", "info w.loam --json"] {
         let said = loam(&folder, command).1;
         assert!(

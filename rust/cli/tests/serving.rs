@@ -10,11 +10,13 @@ use std::time::Duration;
 use loam_jobs::Pool;
 use loam_link::{GuestConfig, Link};
 use loam_map::{Cell, CellBox, Edit, Position};
-use loam_protocol::Pose;
-use loam_runtime::{Blueprint, Event, JoinProgress, Joining, WaitId, World};
+use loam_protocol::{GridId, Pose};
+use loam_runtime::{Blueprint, Event, Frame, Game, JoinProgress, Joining, Prompt, WaitId};
 use loam_sim::{Script, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
+
+const MAIN: GridId = GridId::MAIN;
 
 fn loam(folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_loam"));
@@ -58,13 +60,17 @@ impl Serving {
         log
     }
 
-    fn join(&self, name: &str) -> World {
-        let link = Link::join("localhost", self.port, GuestConfig::default()).unwrap();
+    fn join(&self, name: &str) -> Game {
+        self.join_as(name, GuestConfig::default())
+    }
+
+    fn join_as(&self, name: &str, config: GuestConfig) -> Game {
+        let link = Link::join("localhost", self.port, config).unwrap();
         let mut joining = Joining::new(Box::new(link), name.into(), None, Pool::new(1).unwrap());
         loop {
             match joining.step() {
                 JoinProgress::Waiting(still) => joining = still,
-                JoinProgress::Joined(world, _) => return *world,
+                JoinProgress::Joined(game, _) => return *game,
                 JoinProgress::Failed(why) => panic!("{why}"),
             }
             thread::sleep(Duration::from_millis(2));
@@ -79,12 +85,11 @@ impl Drop for Serving {
 }
 
 /// Gives why the host was lost, if that came first.
-fn run_until(world: &mut World, wait: Option<WaitId>) -> Option<String> {
+fn run_until(game: &mut Game, wait: Option<WaitId>) -> Option<String> {
     loop {
-        world.receive(Duration::ZERO);
-        world.advance(Duration::ZERO);
-        world.finish_step(true);
-        while let Some(event) = world.poll_event(Duration::ZERO) {
+        let mut frame = Frame::new(Duration::ZERO, Duration::MAX);
+        while let Some((_, prompt)) = frame.poll(game, || Duration::ZERO) {
+            let Prompt::Event(event) = prompt else { continue };
             match event {
                 Event::Finished(id) if Some(id) == wait => return None,
                 Event::Disconnected(why) => return Some(why.to_string()),
@@ -104,10 +109,10 @@ fn a_signal_saves_what_guests_did_and_tells_them() {
     for (signal, cell) in [("-INT", far), ("-TERM", far + Cell::X), (hang_up, far + Cell::Z)] {
         let server = Serving::start(&folder, "--seed 7 --guest-rights builder");
         let mut guest = server.join("Eve\n\u{1b}[2J");
-        let block = guest.map().table().block("lamp").unwrap();
-        guest.edit(&Edit::Block { cell, block }, 0).unwrap();
-        let wait = guest.flush();
-        assert_eq!((guest.seed(), run_until(&mut guest, Some(wait))), (7, None));
+        let block = guest.map(MAIN).table().block("lamp").unwrap();
+        guest.edit(MAIN, &Edit::Block { cell, block }, 0).unwrap();
+        let wait = guest.world_mut(MAIN).flush();
+        assert_eq!((guest.info(MAIN).seed, run_until(&mut guest, Some(wait))), (7, None));
 
         let log = server.stop(signal);
         assert!(log[0].contains(r#""Eve\n\u{1b}[2J" joined as peer 2, key "#), "{log:?}");
@@ -116,12 +121,12 @@ fn a_signal_saves_what_guests_did_and_tells_them() {
     }
     let pool = Pool::new(1).unwrap();
     let server = Blueprint::default().open(Some(&folder.path().join("w.loam")), &pool).unwrap();
-    let mut world = World::new(server, pool);
-    let wait = world.hold(CellBox::of(far)).unwrap();
-    run_until(&mut world, Some(wait));
+    let mut game = Game::new(server);
+    let wait = game.world_mut(MAIN).hold(CellBox::of(far)).unwrap();
+    run_until(&mut game, Some(wait));
     assert_eq!(
-        [far, far + Cell::X, far + Cell::Z].map(|cell| world.map().get(cell)),
-        [world.map().table().block("lamp"); 3]
+        [far, far + Cell::X, far + Cell::Z].map(|cell| game.map(MAIN).get(cell)),
+        [game.map(MAIN).table().block("lamp"); 3]
     );
 }
 
@@ -134,25 +139,70 @@ fn a_saved_games_luau_rules_its_server() {
     let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
     let mut made = Blueprint::default().open(Some(&folder.path().join("w.loam")), &pool).unwrap();
     let script = Some(Script { name: "game".into(), source: source.into() });
-    made.set_simulation(Some(Settings { script, ..Settings::default() }));
+    made.grid_mut(MAIN).set_simulation(Some(Settings { script, ..Settings::default() }));
     made.save_and_wait().unwrap();
     drop(made);
 
     let server = Serving::start(&folder, "--guest-rights builder");
     let (mut guest, cell) = (server.join("Ada"), Cell::Y * 200);
-    let table = guest.map().table().clone();
+    let table = guest.map(MAIN).table().clone();
     for name in ["brick", "lava"] {
-        guest.edit(&Edit::Block { cell, block: table.block(name).unwrap() }, 0).unwrap();
+        guest.edit(MAIN, &Edit::Block { cell, block: table.block(name).unwrap() }, 0).unwrap();
     }
-    guest.hold(CellBox::of(cell)).unwrap();
-    while guest.map().get(cell + Cell::Y) != table.block("sand") {
-        let wait = guest.flush();
+    guest.world_mut(MAIN).hold(CellBox::of(cell)).unwrap();
+    while guest.map(MAIN).get(cell + Cell::Y) != table.block("sand") {
+        let wait = guest.world_mut(MAIN).flush();
         assert_eq!(run_until(&mut guest, Some(wait)), None);
     }
-    assert_eq!(guest.map().get(cell), table.block("brick"));
+    assert_eq!(guest.map(MAIN).get(cell), table.block("brick"));
     let log = server.stop("-TERM");
     let key = log[0].rsplit_once("key ").unwrap().1;
     assert!(log[1].contains(key), "{log:?}");
+}
+
+#[test]
+fn luau_takes_a_guest_to_another_world_and_back_to_it_after_a_restart() {
+    let source = "return { peer_joined = function(world, peer, name, key)
+        local visits = (world:get_player_data(key).visits or 0) + 1
+        world:set_player_data(key, { visits = visits })
+        local last, place = world:get_last_place(key)
+        world:move_player(peer, last or 'cavern', (place or vector.zero) + vector.create(10, 0, 0))
+        print(`visit {visits}`)
+    end }";
+    let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
+    let mut made = Blueprint::default().open(Some(&folder.path().join("w.loam")), &pool).unwrap();
+    let script = Some(Script { name: "game".into(), source: source.into() });
+    made.grid_mut(MAIN).set_simulation(Some(Settings { script, ..Settings::default() }));
+    for (name, is_scripted) in [("unservable", true), ("cavern", false)] {
+        let world = Blueprint { name: name.into(), seed: 5, is_scripted, ..Blueprint::default() };
+        world.add_to(&mut made).unwrap();
+    }
+    made.save_and_wait().unwrap();
+    drop(made);
+
+    let config = GuestConfig::default();
+    for visit in 1..=2 {
+        let server = Serving::start(&folder, "--seed 0");
+        let mut guest = server.join_as("Ada", config.clone());
+        while guest.own_grid() == MAIN {
+            let wait = guest.world_mut(MAIN).flush();
+            assert_eq!(run_until(&mut guest, Some(wait)), None);
+        }
+        let cavern = guest.own_grid();
+        assert_eq!((&*guest.info(cavern).name, guest.info(cavern).seed), ("cavern", 5));
+        assert_eq!(guest.locations(), [(2, cavern)]);
+
+        // A player reaches 16 cells, so the edit shows where the host has put it.
+        let (cell, block) =
+            (Cell::new(10 * visit + 14, 0, 0), guest.map(MAIN).table().block("lamp"));
+        guest.edit(cavern, &Edit::Block { cell, block: block.unwrap() }, 0).unwrap();
+        let wait = guest.world_mut(cavern).hold(CellBox::new(Cell::X * 24, cell)).unwrap();
+        assert_eq!(run_until(&mut guest, Some(wait)), None);
+        assert_eq!([Cell::X * 24, cell].map(|cell| guest.map(cavern).get(cell)), [block; 2]);
+        let log = server.stop("-TERM").join("\n");
+        assert!(log.contains(&format!("visit {visit}")), "{log}");
+        assert!(log.contains(r#""unservable" stays closed"#), "{log}");
+    }
 }
 
 #[test]
@@ -165,16 +215,16 @@ fn guests_are_players_unless_the_server_is_told_otherwise() {
         let server = Serving::start(&folder, options);
         let mut guest = server.join("Ada");
         let (block, position) = (
-            guest.map().table().block("lamp").unwrap(),
+            guest.map(MAIN).table().block("lamp").unwrap(),
             Position { cell: near, ..Position::default() },
         );
-        guest.report_pose(Pose { position, ..Pose::default() }, Duration::ZERO);
+        guest.report_pose(Some(Pose { position, ..Pose::default() }), Duration::ZERO);
         for cell in [near, far] {
-            guest.edit(&Edit::Block { cell, block }, 0).unwrap();
+            guest.edit(MAIN, &Edit::Block { cell, block }, 0).unwrap();
         }
-        let wait = guest.hold(CellBox::new(near, far)).unwrap();
+        let wait = guest.world_mut(MAIN).hold(CellBox::new(near, far)).unwrap();
         assert_eq!(run_until(&mut guest, Some(wait)), None);
-        assert_eq!([near, far].map(|cell| guest.map().get(cell) == Some(block)), built);
+        assert_eq!([near, far].map(|cell| guest.map(MAIN).get(cell) == Some(block)), built);
         server.stop("-TERM");
     }
 }

@@ -5,31 +5,32 @@ use std::sync::Arc;
 
 use loam_map::{BlockTable, BlockType};
 use loam_protocol::{
-    HOST, Message, Packet, PeerId, Player, PlayerKey, Rights, ToGuest, ToHost, VERSION, Welcome,
+    HOST, Message, Packet, PeerId, PlayerKey, TerrainLimits, ToGuest, ToHost, VERSION, Welcome,
 };
 
-use crate::{ProtocolError, Replica};
+use crate::block_numbers::BlockNumbers;
+use crate::{Guest, ProtocolError};
 
 /// A guest that is connected and not yet admitted.
 pub struct Handshake {
     peer: PeerId,
-    /// Until it has been sent.
+    /// The player's name, until it has been sent.
     name: Option<String>,
     host_key: PlayerKey,
-    library: Option<Arc<BlockTable>>,
-    stage: Stage,
+    blocks: BlockNumbers,
+    awaited: Awaited,
+    admitted: Option<Guest>,
     is_authenticating: bool,
     packets: VecDeque<Packet>,
     read_bytes: usize,
 }
 
-/// What it is waiting for.
-enum Stage {
+/// The message that a handshake is waiting for.
+enum Awaited {
     Version,
     /// With the host's block types so far.
     Welcome(Vec<BlockType>),
-    Admission(Box<Replica>),
-    Admitted(Box<Replica>),
+    Admission(TerrainLimits),
 }
 
 /// Why a guest cannot join.
@@ -47,8 +48,8 @@ pub enum HandshakeError {
 }
 
 impl Handshake {
-    /// For the guest numbered `peer`, which knows the block types in `library`. With none, it
-    /// takes the host's.
+    /// Begins for the guest numbered `peer`, which knows the block types in `library`. With none,
+    /// it takes the host's.
     pub fn new(
         peer: PeerId,
         name: String,
@@ -59,8 +60,9 @@ impl Handshake {
             peer,
             name: Some(name),
             host_key,
-            library,
-            stage: Stage::Version,
+            blocks: BlockNumbers::new(library),
+            awaited: Awaited::Version,
+            admitted: None,
             is_authenticating: false,
             packets: VecDeque::new(),
             read_bytes: 0,
@@ -72,48 +74,43 @@ impl Handshake {
         let message = ToGuest::decode(bytes).map_err(ProtocolError::from)?;
         self.read_bytes += bytes.len();
         let mut reply = None;
-        self.stage = match (std::mem::replace(&mut self.stage, Stage::Version), message) {
-            (Stage::Version, ToGuest::Version(VERSION)) => Stage::Welcome(Vec::new()),
-            (Stage::Version, ToGuest::Version(other)) => {
+        match (&mut self.awaited, message) {
+            (Awaited::Version, ToGuest::Version(VERSION)) => {
+                self.awaited = Awaited::Welcome(Vec::new());
+            }
+            (Awaited::Version, ToGuest::Version(other)) => {
                 return Err(HandshakeError::OtherVersion(other));
             }
-            (stage @ Stage::Welcome(_), ToGuest::Authenticate) => {
+            (Awaited::Welcome(_), ToGuest::Authenticate) => {
                 (reply, self.is_authenticating) = (self.name.take(), true);
-                stage
             }
-            (stage, ToGuest::Packet(packet)) if self.is_authenticating => {
+            (_, ToGuest::Packet(packet)) if self.is_authenticating => {
                 self.packets.push_back(Packet { peer: HOST, ..packet });
-                stage
             }
-            (Stage::Welcome(mut known), ToGuest::NewBlocks(types))
+            (Awaited::Welcome(known), ToGuest::NewBlocks(types))
                 if known.len() + types.len() < BlockTable::MAX_TYPES =>
             {
                 known.extend(types);
-                Stage::Welcome(known)
             }
-            (Stage::Welcome(types), ToGuest::Welcome(welcome)) => {
-                reply = self.name.take();
-                Stage::Admission(Box::new(self.replica_of(&welcome, types)?))
+            (Awaited::Welcome(types), ToGuest::Welcome(welcome)) => {
+                check_blocks(types, &welcome, &self.blocks)?;
+                self.blocks.add_hosts(std::mem::take(types)).map_err(ProtocolError::from)?;
+                (reply, self.awaited) = (self.name.take(), Awaited::Admission(welcome.limits));
             }
-            (Stage::Admission(mut replica), ToGuest::NewBlocks(types)) => {
-                replica.add_blocks(types)?;
-                Stage::Admission(replica)
+            (Awaited::Admission(_), ToGuest::NewBlocks(types)) => {
+                self.blocks.add_hosts(types).map_err(ProtocolError::from)?;
             }
-            (
-                Stage::Admission(mut replica),
-                ToGuest::Admitted { daylight, rights, host_name, guests },
-            ) => {
-                let host = Player {
-                    peer: HOST,
-                    name: host_name,
-                    key: self.host_key,
-                    rights: Rights::Builder,
-                };
-                replica.start(daylight, rights, [host].into_iter().chain(guests), self.read_bytes);
-                Stage::Admitted(replica)
+            (&mut Awaited::Admission(limits), ToGuest::Admitted(mut admission)) => {
+                // The link has proved this key.
+                for host in admission.players.iter_mut().filter(|player| player.peer == HOST) {
+                    host.key = self.host_key;
+                }
+                let blocks = std::mem::take(&mut self.blocks);
+                self.admitted =
+                    Some(Guest::new(self.peer, admission, limits, blocks, self.read_bytes)?);
             }
             _ => return Err(ProtocolError::OutOfPlace.into()),
-        };
+        }
         Ok(reply.map(|name| ToHost::Join(name).encode()))
     }
 
@@ -122,42 +119,29 @@ impl Handshake {
         self.is_authenticating.then_some(self.peer)
     }
 
-    /// The next packet that the host's game has sent meanwhile.
+    /// The next packet that the host's game has sent during the handshake.
     pub fn poll_packet(&mut self) -> Option<Packet> {
         self.packets.pop_front()
     }
 
-    /// The replica, once the host has admitted this guest. Later messages go to that.
-    pub fn take_replica(&mut self) -> Option<Replica> {
-        match std::mem::replace(&mut self.stage, Stage::Version) {
-            Stage::Admitted(replica) => return Some(*replica),
-            earlier => self.stage = earlier,
-        }
-        None
-    }
-
-    fn replica_of(
-        &self,
-        welcome: &Welcome,
-        types: Vec<BlockType>,
-    ) -> Result<Replica, HandshakeError> {
-        let is_missing = |name: &&String| {
-            self.library.as_ref().is_some_and(|library| library.id(name).is_none())
-                && !welcome.placeholders.contains(name)
-                && BlockType::of_color(name).is_none()
-        };
-        let missing = types.iter().map(|it| &it.name).filter(is_missing);
-        let missing: Vec<String> = missing.cloned().collect();
-        if !missing.is_empty() {
-            return Err(HandshakeError::MissingBlocks(missing));
-        }
-        let mut replica = Replica::new(self.peer, welcome, self.library.clone());
-        replica.add_blocks(types)?;
-        Ok(replica)
+    /// The guest, once the host has admitted it. Later messages go to that.
+    pub fn take_guest(&mut self) -> Option<Guest> {
+        self.admitted.take()
     }
 }
 
-/// Quoted, since they are another peer's text, and few enough to show to a player.
+fn check_blocks(
+    types: &[BlockType],
+    welcome: &Welcome,
+    blocks: &BlockNumbers,
+) -> Result<(), HandshakeError> {
+    let is_missing = |name: &&String| !blocks.knows(name) && !welcome.placeholders.contains(name);
+    let missing: Vec<String> =
+        types.iter().map(|it| &it.name).filter(is_missing).cloned().collect();
+    if missing.is_empty() { Ok(()) } else { Err(HandshakeError::MissingBlocks(missing)) }
+}
+
+/// Lists `names`, quoted since they are another peer's text, and few enough to show to a player.
 fn list(names: &[String]) -> String {
     const SHOWN: usize = 12;
     let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("{name:.128?}")).collect();

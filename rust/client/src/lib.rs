@@ -1,11 +1,14 @@
-//! What a player's own machine does: keep a replica, predict edits, and choose what to mesh.
+//! What a player's own machine does: keep replicas, predict edits, and choose what to mesh.
 //!
 //! These are state machines with no sockets, no clock and no Godot in them. A host has a [`View`]
-//! of its server's own map, and only a guest has a [`Replica`].
+//! of its own maps, and only a [`Guest`] has a [`Replica`] of each.
 //!
-//! Read [`Replica`] and [`View`] first. A [`Horizon`] is the view beyond that.
+//! Read [`Guest`] and [`View`] first. A [`Horizon`] is the view beyond that.
 
+mod block_numbers;
 mod cover;
+mod error;
+mod guest;
 mod handshake;
 mod horizon;
 mod mesh_job;
@@ -16,9 +19,12 @@ mod prediction;
 mod replica;
 mod tiles;
 mod view;
+mod whereabouts;
 
+pub use error::{GuestEditError, ProtocolError};
+pub use guest::Guest;
 pub use handshake::{Handshake, HandshakeError};
 pub use horizon::{Horizon, Lookout};
-pub use players::Players;
-pub use replica::{ProtocolError, Replica, ReplicaEditError};
+pub use players::RemotePlayers;
+pub use replica::Replica;
 pub use view::{Delivery, View};

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use loam_map::{Block, BlockId, Cell, CellBox, Position};
+use loam_map::{CellBox, Position};
 use loam_protocol::{
-    Courier, LINK_BACKLOG_BYTES, Message, Move, Outgoing, Packet, RequestId, Rewind, Shipment,
-    ToHost, Unreliable,
+    EditSender, GridId, GridRequest, LINK_BACKLOG_BYTES, Message, Move, Outgoing, PackedEdit,
+    Packet, RequestId, ToHost, Unreliable,
 };
 
 /// Credit goes out once this much is owed, or [`CREDIT_INTERVAL`] has passed.
@@ -17,7 +17,7 @@ pub(crate) struct Outbox {
     /// Bytes of the host's stream that have been dealt with.
     pub uncredited_bytes: usize,
     queue: Vec<Outgoing>,
-    courier: Courier<ToHost>,
+    edits: EditSender<ToHost>,
     has_edits: bool,
     credited_at: Duration,
     newest_move: Option<Move>,
@@ -28,48 +28,44 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn send(&mut self, message: &ToHost) {
-        self.has_edits |= matches!(
-            message,
-            ToHost::Edit(..) | ToHost::Build(..) | ToHost::Rewind(..) | ToHost::Interact(_)
-        );
+        use GridRequest::{Build, Edit, Interact, Rewind};
+        self.has_edits |=
+            matches!(message, ToHost::Grid(_, Edit(..) | Build(..) | Rewind(..) | Interact(_)));
         self.queue.push(Outgoing::Reliable(message.encode()));
     }
 
-    pub fn send_edit(&mut self, id: RequestId, shipment: &Shipment) {
-        let message = self.courier.send_edit(id, shipment);
-        message.iter().for_each(|message| self.send(message));
+    pub fn send_edit(&mut self, grid: GridId, id: RequestId, edit: &PackedEdit) {
+        if let Some(message) = self.edits.send_edit((grid, id), edit) {
+            self.send(&message);
+        }
     }
 
-    /// For an edit that puts `block` at `cell`, where the player has `seen` nothing solid.
-    pub fn send_build(&mut self, id: RequestId, cell: Cell, block: Block, seen: BlockId) {
-        let message =
-            self.courier.send_change(ToHost::Build(id, cell, block, seen), CellBox::of(cell));
-        message.iter().for_each(|message| self.send(message));
+    /// Sends a request that changes `cells`, and so keeps its place among the edits of them.
+    pub fn send_change(&mut self, grid: GridId, request: GridRequest, cells: CellBox) {
+        if let Some(message) = self.edits.send_change(ToHost::Grid(grid, request), cells) {
+            self.send(&message);
+        }
     }
 
-    /// Nobody here knows which cells it will change, so it keeps its place among all edits.
-    pub fn send_rewind(&mut self, id: RequestId, way: Rewind) {
-        let message = self.courier.send_change(ToHost::Rewind(id, way), CellBox::EVERYWHERE);
-        message.iter().for_each(|message| self.send(message));
-    }
-
-    pub fn send_sync(&mut self, id: RequestId) {
-        let message = self.courier.send_after_all(ToHost::Sync(id));
-        message.iter().for_each(|message| self.send(message));
+    pub fn send_sync(&mut self, grid: GridId, id: RequestId) {
+        if let Some(message) = self.edits.send_after_all(ToHost::Grid(grid, GridRequest::Sync(id)))
+        {
+            self.send(&message);
+        }
     }
 
     /// Sends the edits that waited, while the link, which has `backlog` bytes to send, has room.
-    pub fn send_cargo(&mut self, mut backlog: usize) {
+    pub fn send_attachments(&mut self, mut backlog: usize) {
         while backlog < LINK_BACKLOG_BYTES
-            && let Some(message) = self.courier.next_waiting()
+            && let Some(message) = self.edits.next_waiting()
         {
             backlog += if let ToHost::Part(bytes) = &message { bytes.len() } else { 0 };
             self.send(&message);
         }
     }
 
-    pub fn send_all_cargo(&mut self) {
-        while let Some(message) = self.courier.next_waiting() {
+    pub fn send_all_attachments(&mut self) {
+        while let Some(message) = self.edits.next_waiting() {
             self.send(&message);
         }
     }
@@ -88,6 +84,13 @@ impl Outbox {
         if is_due {
             self.queue.push(Outgoing::Unreliable(Unreliable::Moves(vec![moved]).encode()));
         }
+    }
+
+    pub fn report_vanished(&mut self, time_ms: u64) {
+        // The edits that are queued were made from where the player still stood.
+        let queued = self.drain().collect();
+        (self.queue, self.newest_move, self.stand) = (queued, None, None);
+        self.send(&ToHost::Vanish(time_ms));
     }
 
     pub fn note_placed(&mut self) {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 /// Players are shown this far in the past, so that the next pose has usually arrived.
 const DELAY_S: f64 = 0.1;
-/// When it has not, a player keeps its speed for this long and then waits.
+/// When the next pose is late, a player keeps its speed for this long and then waits.
 const MAX_GUESS_S: f64 = 0.1;
 /// A step longer than this many cells is a teleport, and is not glided along.
 const TELEPORT_CELLS: f64 = 32.0;
@@ -16,21 +16,26 @@ const TELEPORT_CELLS: f64 = 32.0;
 const CLOCK_DRIFT: f64 = 0.005;
 const KEPT_POSES: usize = 16;
 
-/// Everyone in the game but oneself.
+/// The motion of everyone in the game but oneself.
 #[derive(Default)]
-pub struct Players(FxHashMap<PeerId, Player>);
+pub struct RemotePlayers(FxHashMap<PeerId, Track>);
 
-struct Player {
+struct Track {
     /// With the sender's time in seconds, the oldest first.
     poses: VecDeque<(f64, Pose)>,
     /// Our clock less theirs, by the quickest pose so far.
     clock_offset_s: f64,
+    /// Moves from before this time of the sender's are stale.
+    first_ms: u64,
 }
 
-impl Players {
+impl RemotePlayers {
     /// Adds a player.
     pub fn add(&mut self, peer: PeerId) {
-        self.0.insert(peer, Player { poses: VecDeque::new(), clock_offset_s: f64::INFINITY });
+        self.0.insert(
+            peer,
+            Track { poses: VecDeque::new(), clock_offset_s: f64::INFINITY, first_ms: 0 },
+        );
     }
 
     /// Removes a player.
@@ -38,7 +43,15 @@ impl Players {
         self.0.remove(&peer);
     }
 
-    /// Their numbers, in order.
+    /// Leaves a player with no pose until one arrives that was sent at `first_ms` or later.
+    pub fn forget_poses(&mut self, peer: PeerId, first_ms: u64) {
+        if let Some(player) = self.0.get_mut(&peer) {
+            player.poses.clear();
+            player.first_ms = player.first_ms.max(first_ms);
+        }
+    }
+
+    /// The players' numbers, in order.
     pub fn peers(&self) -> impl Iterator<Item = PeerId> {
         let mut peers = Vec::from_iter(self.0.keys().copied());
         peers.sort_unstable();
@@ -49,7 +62,9 @@ impl Players {
     pub fn record(&mut self, moved: Move, now: Duration) {
         let Some(player) = self.0.get_mut(&moved.peer) else { return };
         let sent_s = moved.time_ms as f64 / 1000.0;
-        if player.poses.back().is_some_and(|&(newest_s, _)| newest_s >= sent_s) {
+        if moved.time_ms < player.first_ms
+            || player.poses.back().is_some_and(|&(newest_s, _)| newest_s >= sent_s)
+        {
             return;
         }
         let offset_s = now.as_secs_f64() - sent_s;
@@ -96,7 +111,7 @@ mod tests {
     #[test]
     fn a_steady_walk_stays_steady_through_jitter_and_loss() {
         let start = Position { cell: Cell::X * 1_000_000, offset: Vec3::ZERO };
-        let mut players = Players::default();
+        let mut players = RemotePlayers::default();
         players.add(2);
         let mut shown = Vec::new();
         for now_ms in (5000..9000).step_by(10) {
@@ -105,7 +120,13 @@ mod tests {
                     let position = start.shifted(Vec3::X * sent as f32 * 0.2);
                     let pose = Pose { position, velocity: Vec3::X * 4.0, ..Pose::default() };
                     players.record(
-                        Move { peer: 2, time_ms: sent * 50, placements: 0, pose },
+                        Move {
+                            peer: 2,
+                            time_ms: sent * 50,
+                            placements: 0,
+                            grid: Default::default(),
+                            pose,
+                        },
                         Duration::from_millis(now_ms),
                     );
                 }

@@ -1,15 +1,13 @@
 //! The tiles that a guest has asked its host for.
 
-use std::collections::VecDeque;
-
 use loam_map::{Map, Tile, TilePos};
 use loam_protocol::{DecodeError, PackedTile, TileNews};
 use rustc_hash::FxHashMap;
 
 #[derive(Default)]
 pub(crate) struct Tiles {
-    pub news: VecDeque<TileNews>,
-    /// With the last that came, which later pillars go into.
+    pub news: Vec<TileNews>,
+    /// Each with the last copy that came, which later pillars go into.
     wanted: FxHashMap<TilePos, Option<Tile>>,
 }
 
@@ -34,7 +32,7 @@ impl Tiles {
             self.wanted.get_mut(&position).filter(|held| held.is_some() || packed.is_whole());
         if let Some(held) = held {
             let tile = packed.unpack(held.as_ref(), map)?;
-            self.news.push_back(TileNews::Fresh(position, held.insert(tile).clone()));
+            self.news.push(TileNews::Fresh(position, held.insert(tile).clone()));
         }
         Ok(())
     }

@@ -4,21 +4,22 @@
 
 use std::time::Duration;
 
-use loam_client::{Handshake, Replica};
+use loam_client::Handshake;
 use loam_jobs::Pool;
-use loam_map::{
-    Area, BlockType, Cell, CellBox, ChunkPos, Map, Position, TilePos, Value, WorldBounds,
-};
+use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Position, TilePos, Value, WorldBounds};
 use loam_protocol::{
-    HOST, Interaction, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind, Rights, ToGuest,
-    ToHost, Unreliable,
+    GridId, GridRequest, HOST, Interaction, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind,
+    Rights, ToGuest, ToHost, Unreliable,
 };
-use loam_server::{GuestRules, Server, Source};
+use loam_server::{GridSetup, GuestRules, Host, LandSource, Storage};
 use loam_sim::{ObjectSettings, Order};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use crate::steps::{join_each, split};
 use crate::world::{self, TABLE, assert_sound};
+
+const MAIN: GridId = GridId::MAIN;
+const CAVERN: GridId = GridId(1);
 
 const RELIABLE: u8 = 0;
 const UNRELIABLE: u8 = 1;
@@ -33,7 +34,7 @@ const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 /// blocks. The input is valid if its guest was not dropped.
 pub fn check_host(bytes: &[u8]) -> bool {
     let mut game = Game::new();
-    game.server.handle_connect(GUEST, [2; 32], game.now);
+    game.host.handle_connect(GUEST, [2; 32], game.now);
     for step in split(bytes) {
         game.tell_host(GUEST, step);
         game.step();
@@ -47,13 +48,16 @@ pub fn check_host(bytes: &[u8]) -> bool {
 pub fn check_guest(bytes: &[u8]) -> bool {
     let mut guest = Guest::new(GUEST);
     let has_taken_all = split(bytes).into_iter().all(|step| guest.take(step).is_ok());
-    let Some(map) = guest.replica.as_ref().map(Replica::map) else { return false };
-    for (column, _) in map.columns() {
-        for layer in map.loaded_layers(column).iter() {
-            assert_sound(map.chunk(column.chunk(layer)).expect("it is loaded"), map.table());
+    let maps: Vec<_> =
+        guest.admitted.iter().flat_map(|it| it.replicas()).map(|it| it.map()).collect();
+    for map in &maps {
+        for (column, _) in map.columns() {
+            for layer in map.loaded_layers(column).iter() {
+                assert_sound(map.chunk(column.chunk(layer)).expect("it is loaded"), map.table());
+            }
         }
     }
-    has_taken_all && map.columns().next().is_some()
+    has_taken_all && maps.iter().any(|map| map.columns().next().is_some())
 }
 
 pub fn host_samples() -> Vec<Vec<u8>> {
@@ -68,47 +72,57 @@ pub fn guest_samples() -> Vec<Vec<u8>> {
 fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     let (mut game, mut guest) = (Game::new(), Guest::new(GUEST));
     let (mut said, mut heard) = (Vec::new(), Vec::new());
-    game.server.handle_connect(GUEST, [2; 32], game.now);
+    game.host.handle_connect(GUEST, [2; 32], game.now);
     for round in 0..40 {
-        if let (30, Some(replica)) = (round, &mut guest.replica) {
-            replica.want(&[Area::around(Cell::ZERO, 0)]);
-            for edit in world::edits() {
-                game.server.edit(&edit, HOST).expect("the edit is valid");
+        let host = &mut game.host;
+        match (round, &mut guest.admitted) {
+            (30, Some(guest)) => {
+                guest.request(MAIN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
+                for edit in world::edits() {
+                    host.edit(MAIN, &edit, HOST).expect("the edit is valid");
+                }
+
+                host.add_block_types(vec![BlockType::cube("new")]).expect("the name is free");
+                host.grid_mut(MAIN).set_daylight(0.5);
+                host.peers.set_rights(GUEST, Rights::Player);
+                host.peers.report_own_move(standing(HOST, 1), true);
+                host.move_player(GUEST, MAIN, Position::default()).expect("the guest is in");
+                guest.request(MAIN, GridRequest::DropTiles(vec![TilePos::of(Cell::ZERO, 2)]));
+                host.grid_mut(MAIN).set_object_settings(Some(ObjectSettings::default()));
+                host.follow_players();
+                let wave = Interaction { object: 1, action: "wave".into(), payload: Value::Int(2) };
+                guest.request(MAIN, GridRequest::Interact(wave));
+                guest.request(MAIN, GridRequest::Audit(ChunkPos::of(Cell::ZERO)));
+                guest.report_move(standing(GUEST, 50), true);
+                for (peer, is_reliable) in [(HOST, true), (BYSTANDER, false)] {
+                    let packet = Packet { peer, channel: 1, bytes: vec![1, 2, 3] };
+                    guest.send_packet(packet.clone(), is_reliable);
+                    host.peers.send_packet(Packet { peer: GUEST, ..packet }, is_reliable);
+                }
             }
-            replica.ask_for_colors(vec![[1, 2, 3]]);
-            game.server.add_block_type(BlockType::cube("new")).expect("the name is free");
-            game.server.set_daylight(0.5);
-            game.server.set_rights(GUEST, Rights::Player);
-            game.server.report_move(standing(HOST, 1));
-            game.server.place(GUEST, Position::default());
-            replica.drop_tiles(&[TilePos::of(Cell::ZERO, 2)]);
-            game.server.set_object_settings(Some(ObjectSettings::default()));
-            game.server.set_own_player(Some(Pose::default()));
-            replica.interact(Interaction {
-                object: 1,
-                action: "wave".into(),
-                payload: Value::Int(2),
-            });
-            replica.audit(ChunkPos::of(Cell::ZERO));
-            replica.report_move(standing(GUEST, 50), true);
-            for (peer, is_reliable) in [(HOST, true), (BYSTANDER, false)] {
-                let packet = Packet { peer, channel: 1, bytes: vec![1, 2, 3] };
-                replica.send_packet(packet.clone(), is_reliable);
-                game.server.send_packet(Packet { peer: GUEST, ..packet }, is_reliable);
+            (33, Some(guest)) => {
+                let pose = Pose {
+                    position: Position { cell: Cell::X, ..Position::default() },
+                    ..Pose::default()
+                };
+                host.peers.report_own_move(Move { pose, ..standing(HOST, 2) }, true);
+                let life = Order::Set("life".into(), Value::Int(9));
+                host.grid_mut(MAIN)
+                    .simulation_mut()
+                    .objects_mut()
+                    .order(1, life)
+                    .expect("it is a player");
+                guest.request(CAVERN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
+                guest.sync(MAIN);
             }
-        }
-        if round == 33 {
-            let position = Position { cell: Cell::X, ..Position::default() };
-            game.server.set_own_player(Some(Pose { position, ..Pose::default() }));
-            game.server
-                .simulation_mut()
-                .objects_mut()
-                .order(1, Order::Set("life".into(), Value::Int(9)))
-                .expect("it is a player");
-            guest.replica.iter_mut().for_each(|replica| _ = replica.sync());
-        }
-        if round == 35 {
-            game.server.kick(BYSTANDER, SENT_AWAY);
+            (35, Some(guest)) => {
+                host.peers.kick(BYSTANDER, SENT_AWAY);
+                host.move_player(HOST, CAVERN, Position::default()).expect("the cavern is open");
+                host.peers.report_own_vanished(3);
+                guest.report_vanished(60);
+            }
+            (38, _) => host.close_grid(CAVERN),
+            _ => {}
         }
         for step in game.step() {
             guest.take(&step).expect("the host is honest");
@@ -122,11 +136,11 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
     (said, heard)
 }
 
-/// A host of a low, flat world, and an honest guest.
+/// A host of two low, flat worlds, and an honest guest.
 struct Game {
     now: Duration,
     pool: Pool,
-    server: Server,
+    host: Host,
     bystander: Guest,
     has_dropped_guest: bool,
 }
@@ -135,24 +149,31 @@ impl Game {
     fn new() -> Self {
         let bounds = WorldBounds::new(-16, 15).expect("it is a range");
         let generator = GeneratorSettings::Flat(FlatSettings::default()).build(0, bounds, &TABLE);
-        let source = Source { generator: generator.expect("stone is known"), is_scripted: false };
+        let source =
+            LandSource { generator: generator.expect("stone is known"), is_scripted: false };
         let (now, pool) = (Duration::ZERO, Pool::inline());
-        let mut server = Server::new(Map::new(bounds, TABLE.clone()), 0, source, None, &pool);
-        server.set_rules(GuestRules {
+        let setup = |name: &str| GridSetup {
+            name: name.into(),
+            seed: 0,
+            bounds,
+            source: source.clone(),
+            save: None,
+        };
+        let mut host = Host::new(setup("main"), TABLE.clone(), Storage::default(), pool.clone());
+        host.add_grid(setup("cavern"));
+        host.peers.set_rules(GuestRules {
             rights: Rights::Builder,
             reach: 64.0,
             max_speed: 8.0,
             ..GuestRules::default()
         });
-        server.handle_connect(BYSTANDER, [3; 32], now);
-        Self { now, pool, server, bystander: Guest::new(BYSTANDER), has_dropped_guest: false }
+        host.handle_connect(BYSTANDER, [3; 32], now);
+        Self { now, pool, host, bystander: Guest::new(BYSTANDER), has_dropped_guest: false }
     }
 
     fn tell_host(&mut self, peer: PeerId, step: &[u8]) {
-        match read_step::<ToHost>(step) {
-            (RELIABLE, message) => self.server.handle_message(peer, message, self.now),
-            (_, message) => self.server.handle_unreliable(peer, message, self.now),
-        }
+        let (channel, message) = read_step::<ToHost>(step);
+        self.host.handle_message(peer, message, channel == RELIABLE, self.now);
     }
 
     /// Runs a frame, and gives what the host sends to [`GUEST`].
@@ -161,15 +182,18 @@ impl Game {
         for step in std::mem::take(&mut self.bystander.outbox) {
             self.tell_host(BYSTANDER, &step);
         }
-        while let Some(request) = self.server.next_request() {
+        while let Some(request) = self.host.next_request() {
             // Some are refused, so that guests take them back.
-            self.server.decide(request.edit.block() != Some(world::block("dirt")));
+            let is_allowed =
+                self.host.describe(&request).edit.block() != Some(world::block("dirt"));
+            _ = self.host.decide(request, is_allowed);
         }
-        self.server.step(self.now, |_| 0);
+        while self.host.poll_notice().is_some() {}
+        self.host.step(self.now, |_| 0);
         self.pool.run_seeded(self.now.as_millis() as u64);
 
         let mut to_guest = Vec::new();
-        for (peer, outgoing) in self.server.drain_outgoing() {
+        for (peer, outgoing) in self.host.peers.drain_outgoing() {
             match (peer, step_of(outgoing)) {
                 (GUEST, Ok(step)) => to_guest.push(step),
                 (GUEST, Err(_)) => self.has_dropped_guest = true,
@@ -187,8 +211,9 @@ impl Game {
         let cells = CellBox::new(Cell::splat(-4), Cell::splat(4));
         let is_settled = (0..1000).any(|_| {
             self.step();
-            let seen = self.bystander.replica.as_ref().and_then(|it| it.map().hash(cells));
-            seen.is_some() && seen == self.server.map().hash(cells)
+            let seen =
+                self.bystander.admitted.as_ref().and_then(|it| it.replicas()[0].map().hash(cells));
+            seen.is_some() && seen == self.host.grids()[0].map().hash(cells)
         });
         assert!(is_settled, "a bystander does not get the host's blocks");
     }
@@ -197,7 +222,7 @@ impl Game {
 /// A guest that asks for one thing of each kind as soon as it is admitted.
 struct Guest {
     handshake: Handshake,
-    replica: Option<Replica>,
+    admitted: Option<loam_client::Guest>,
     now: Duration,
     outbox: Vec<Vec<u8>>,
 }
@@ -205,14 +230,14 @@ struct Guest {
 impl Guest {
     fn new(peer: PeerId) -> Self {
         let handshake = Handshake::new(peer, "guest".into(), [1; 32], Some(TABLE.clone()));
-        Self { handshake, replica: None, now: Duration::ZERO, outbox: Vec::new() }
+        Self { handshake, admitted: None, now: Duration::ZERO, outbox: Vec::new() }
     }
 
     fn take(&mut self, step: &[u8]) -> Result<(), String> {
         let (channel, message) = read_step::<ToGuest>(step);
-        let outcome = match (&mut self.replica, channel) {
-            (Some(replica), RELIABLE) => replica.handle_message(message),
-            (Some(replica), _) => replica.handle_unreliable(message),
+        let outcome = match (&mut self.admitted, channel) {
+            (Some(guest), RELIABLE) => guest.handle_message(message),
+            (Some(guest), _) => guest.handle_unreliable(message),
             (None, RELIABLE) => return self.take_in_handshake(message),
             (None, _) => Ok(()),
         };
@@ -223,35 +248,40 @@ impl Guest {
     fn take_in_handshake(&mut self, message: &[u8]) -> Result<(), String> {
         let reply = self.handshake.handle_message(message).map_err(|error| error.to_string())?;
         self.outbox.extend(reply.map(Outgoing::Reliable).into_iter().flat_map(step_of));
-        self.replica = self.handshake.take_replica();
-        if let Some(replica) = &mut self.replica {
-            replica.want(&[Area::around(Cell::ZERO, 0).with_neighbors()]);
+        self.admitted = self.handshake.take_guest();
+        if let Some(guest) = &mut self.admitted {
+            guest.request(
+                MAIN,
+                GridRequest::Want(vec![Area::around(Cell::ZERO, 0).with_neighbors()]),
+            );
             for edit in &world::edits()[..7] {
                 // The host's world may have no such place or block.
-                replica.edit(edit).ok();
+                guest.edit(MAIN, edit).ok();
             }
-            replica.rewind(Rewind::Undo).ok();
-            if replica.peer() == GUEST {
-                replica.want_tiles(&[TilePos::of(Cell::ZERO, 1)]);
+            guest.rewind(MAIN, Rewind::Undo).ok();
+            if guest.peer() == GUEST {
+                guest.request(MAIN, GridRequest::WantTiles(vec![TilePos::of(Cell::ZERO, 1)]));
             }
-            replica.sync();
-            replica.report_move(standing(replica.peer(), 1), true);
+            // The host's table may be full.
+            guest.add_colors(&["#010203".into()]).ok();
+            guest.sync(MAIN);
+            guest.report_move(standing(guest.peer(), 1), true);
         }
         self.step();
         Ok(())
     }
 
     fn step(&mut self) {
-        let Some(replica) = &mut self.replica else { return };
+        let Some(guest) = &mut self.admitted else { return };
         self.now += Duration::from_millis(200);
-        replica.settle();
-        replica.step(self.now, 0);
-        self.outbox.extend(replica.drain_outgoing().flat_map(step_of));
+        guest.settle();
+        guest.step(self.now, 0);
+        self.outbox.extend(guest.drain_outgoing().flat_map(step_of));
     }
 }
 
 fn standing(peer: PeerId, time_ms: u64) -> Move {
-    Move { peer, time_ms, placements: 0, pose: Pose::default() }
+    Move { peer, time_ms, placements: 0, grid: MAIN, pose: Pose::default() }
 }
 
 /// An outgoing message as a step. The error is the reason for a disconnection.

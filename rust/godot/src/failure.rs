@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use godot::global::Error;
 use loam_map::{EditError, VolumeError};
-use loam_runtime::{HoldError, OpenError, WorldEditError};
+use loam_runtime::{GameEditError, HoldError, OpenError};
+use loam_server::{HostEditError, MoveError};
 use loam_sim::ObjectError;
 use loam_store::StoreError;
 use loam_terrain::SettingsError;
@@ -65,13 +66,32 @@ impl<T> Report<T> for Result<T, Failure> {
     }
 }
 
-impl From<WorldEditError> for Failure {
-    fn from(error: WorldEditError) -> Self {
+impl From<GameEditError> for Failure {
+    fn from(error: GameEditError) -> Self {
         match error.fault() {
             Some(EditError::NotLoaded(_) | EditError::UnreadData(_)) => {
                 Self::new(Error::ERR_UNAVAILABLE, error)
             }
             _ => Self::out_of_range(error),
+        }
+    }
+}
+
+impl From<HostEditError> for Failure {
+    fn from(error: HostEditError) -> Self {
+        match error {
+            HostEditError::ScriptBehind => Self::new(Error::ERR_BUSY, error),
+            _ => GameEditError::from(error).into(),
+        }
+    }
+}
+
+impl From<MoveError> for Failure {
+    fn from(error: MoveError) -> Self {
+        match error {
+            MoveError::NoPlayer(_) => Self::new(Error::ERR_DOES_NOT_EXIST, error),
+            MoveError::Closed => Self::new(Error::ERR_UNAVAILABLE, error),
+            MoveError::Object(error) => error.into(),
         }
     }
 }
@@ -110,6 +130,9 @@ impl From<OpenError> for Failure {
             OpenError::Save(StoreError::Damaged(..) | StoreError::Torn(_))
             | OpenError::Library(_)
             | OpenError::Settings(_) => Error::ERR_FILE_CORRUPT,
+            OpenError::BadName(_) => Error::ERR_INVALID_PARAMETER,
+            OpenError::NameInUse(_) => Error::ERR_ALREADY_EXISTS,
+            OpenError::TooManyWorlds => Error::ERR_PARAMETER_RANGE_ERROR,
             OpenError::Save(_) => Error::ERR_FILE_CANT_OPEN,
         };
         Self::new(code, error)

@@ -13,13 +13,13 @@ pub struct DecodeError(pub(crate) String);
 
 /// Something that crosses the wire.
 pub trait Message: Serialize + DeserializeOwned {
-    /// Its bytes.
+    /// The bytes of the message.
     fn encode(&self) -> Vec<u8> {
         bincode::serde::encode_to_vec(self, bincode::config::standard())
             .expect("messages hold only what bincode can encode")
     }
 
-    /// The reverse, for bytes from anyone.
+    /// The message in `bytes`, which may come from anyone.
     fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let config = bincode::config::standard().with_limit::<LIMIT_BYTES>();
         match bincode::serde::decode_from_slice(bytes, config) {

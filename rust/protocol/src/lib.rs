@@ -1,36 +1,43 @@
 //! The messages between a host and its guests, and their bounded encoding.
 //!
 //! This crate says what can be said. It never touches a socket, and its only state is what
-//! both ends must keep alike to [ship](Courier) edits.
+//! both ends must keep alike to [send](EditSender) edits.
 //!
-//! Read [`ToHost`] and [`ToGuest`] first. One reliable, ordered stream each way carries them, so
+//! Read [`ToHost`] and [`ToGuest`] first, and then [`GridRequest`] and [`GridUpdate`].
+//! One reliable, ordered stream each way carries them, so
 //! requests, terrain and edits cannot overtake each other. The rest is [`Unreliable`].
 
 mod codec;
 mod compress;
+mod edits;
+mod grid;
 mod limits;
 mod messages;
 mod notice;
 mod packet;
 mod pose;
 mod rights;
-mod shipping;
+
 mod terrain;
 mod tiles;
 
 pub use codec::{DecodeError, Message};
+pub use edits::{
+    Attachment, Bytes, EditMessage, EditReceiver, EditSender, MAX_ATTACHMENT_BYTES, PackedEdit,
+    VolumeTooLarge, WireEdit,
+};
+pub use grid::{
+    GridId, GridInfo, GridRequest, GridUpdate, Interaction, MAX_PENDING_REQUESTS, RequestId, Rewind,
+};
 pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};
 pub use messages::{
-    Interaction, MAX_PENDING_REQUESTS, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, RequestId, Rewind,
-    ToGuest, ToHost, Unreliable, VERSION, Welcome,
+    Admission, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, ToGuest, ToHost, Unreliable, VERSION,
+    Welcome,
 };
 pub use notice::{EditKind, EditRecord, Notice, Outgoing};
 pub use packet::Packet;
 pub use pose::{Move, Pose};
 pub use rights::Rights;
-pub use shipping::{
-    Bytes, Cargo, Courier, Dock, MAX_CARGO_BYTES, Shipment, Ships, TooBulky, WireEdit,
-};
 pub use terrain::{PackedChunks, Terrain};
 pub use tiles::{MAX_WANTED_TILES, PackedTile, TileNews};
 

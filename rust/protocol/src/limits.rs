@@ -3,18 +3,18 @@
 use loam_map::{Area, Cell, TilePos};
 use serde::{Deserialize, Serialize};
 
-/// Terrain, tiles and large cargo are chosen only while the link has less than this waiting, so
+/// Terrain, tiles and large attachments are chosen only while the link has less than this waiting, so
 /// that no edit waits behind more.
 pub const LINK_BACKLOG_BYTES: usize = 48 << 10;
 
 /// A host's limits on terrain. A guest is told them, and one that asks for more is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TerrainLimits {
-    /// How far its viewers see in full detail, in cells.
+    /// How far a guest's viewers see in full detail, in cells.
     pub view_distance: u32,
-    /// How far its far view reaches, in cells.
+    /// How far a guest's far view reaches, in cells.
     pub far_distance: u32,
-    /// The columns that it holds besides, counting each area on its own with the columns round it.
+    /// The columns that a guest holds besides, counting each area on its own with the columns round it.
     pub held_columns: u32,
 }
 

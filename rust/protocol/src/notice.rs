@@ -3,9 +3,10 @@
 use loam_map::{Block, BlockData, ChunkPos, Edit, Map, PatchCause, Position};
 use loam_objects::ObjectEvent;
 
-use crate::{Move, Packet, PeerId, Player, Rights};
+use crate::{GridId, Move, Packet, PeerId, Player, Rights};
 
-/// Something that the game is told, alike on a host and on a guest.
+/// Something that the game is told, alike on a host and on a guest. Each comes with the grid that it
+/// concerns, or else with the main one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
     /// The host applied an edit.
@@ -14,23 +15,35 @@ pub enum Notice {
     EditRefused(EditRecord),
     /// A peer waits for the host's game to let it in.
     Authenticating(Player),
-    /// A peer that was waiting so is gone.
+    /// A peer that was waiting to be let in is gone.
     TurnedAway(PeerId),
     /// A guest has other rights.
     Rights(PeerId, Rights),
     /// A peer is in the game.
     Joined(Player),
+    /// A peer is about to go. What its game sent is to be dealt with now.
+    Leaving(PeerId),
     /// A peer is gone. Only the host learns why, in words that may be that peer's own.
     Left(PeerId, String),
     /// Another player moved.
     Moved(Move),
-    /// The host has put this guest's player here.
+    /// Another peer has had no player since this [time](Move::time_ms).
+    Vanished(PeerId, u64),
+    /// A player, perhaps this peer's, has come into the grid.
+    Entered(PeerId),
+    /// A player, perhaps this peer's, has gone out of the grid.
+    Exited(PeerId),
+    /// The host has put this peer's player here, and heeds its moves only from there.
     Placed(Position),
+    /// The host has opened the grid, or closed it.
+    GridChanged,
+    /// The host did not add the colours that an edit of this guest's needs, so that was not made.
+    ColorsRefused,
     /// Another peer's game sent this, reliably or not.
     Packet(Packet, bool),
     /// Whether this guest's copy of a chunk that it asked about is the same as the host's.
     Audited(ChunkPos, bool),
-    /// An object has come near this guest, or gone.
+    /// Something happened to an object.
     Object(ObjectEvent),
 }
 
@@ -43,7 +56,7 @@ pub struct EditRecord {
     pub author: PeerId,
     /// For a single cell that is loaded, the block before.
     pub previous: Option<Block>,
-    /// That block's data.
+    /// The data of the block before.
     pub previous_data: Option<BlockData>,
 }
 
@@ -61,8 +74,21 @@ pub enum EditKind {
     Redo,
 }
 
+impl Notice {
+    /// What the game is told when the player of `peer` goes from one grid, or none, to another.
+    pub fn of_move(
+        peer: PeerId,
+        from: Option<GridId>,
+        to: Option<GridId>,
+    ) -> impl Iterator<Item = (GridId, Self)> {
+        let exited = from.map(|grid| (grid, Self::Exited(peer)));
+        let entered = to.map(|grid| (grid, Self::Entered(peer)));
+        exited.into_iter().chain(entered).filter(move |_| from != to)
+    }
+}
+
 impl EditRecord {
-    /// What it is.
+    /// Which kind of edit it was.
     pub fn kind(&self) -> EditKind {
         match self.edit {
             Edit::Block { .. } => EditKind::Block,

@@ -16,7 +16,7 @@ pub struct Terrain {
     pub column: ColumnPos,
     /// The layers.
     pub layers: Layers,
-    /// Their chunks, the highest first, as they were when a worker packed them.
+    /// The chunks of the layers, the highest first, as they were when a worker packed them.
     pub chunks: PackedChunks,
     /// The edits made since, for these chunks alone.
     pub edits: Vec<Edit>,
@@ -46,7 +46,7 @@ impl PackedChunks {
         Self(compress(&bytes).into())
     }
 
-    /// The `count` chunks in it, if that is exactly what it holds and their blocks are of `table`.
+    /// The `count` packed chunks, if there are exactly that many and their blocks are of `table`.
     pub fn unpack(&self, count: usize, table: &BlockTable) -> Result<Vec<Chunk>, DecodeError> {
         let malformed = || DecodeError("its chunks cannot be read".into());
         let bytes = decompress(&self.0, Self::MAX_BYTES);

@@ -15,9 +15,9 @@ pub const MAX_WANTED_TILES: usize = 4096;
 /// What becomes of a tile that was asked for, alike on a host and on a guest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum TileNews {
-    /// Here it is.
+    /// The tile has come.
     Fresh(TilePos, Tile),
-    /// The world beneath it has changed, and a fresh one will follow.
+    /// The land beneath the tile has changed, and a fresh one will follow.
     Outdated(TilePos),
 }
 
@@ -36,7 +36,7 @@ impl PackedTile {
         Self { is_whole: *pillars == PillarSet::ALL, bytes }
     }
 
-    /// Whether it needs no earlier tile to make sense.
+    /// Whether the pillars need no earlier tile to make sense.
     pub fn is_whole(&self) -> bool {
         self.is_whole
     }

@@ -3,7 +3,8 @@
 use glam::{Quat, Vec3};
 use loam_map::{Area, Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Position, starter};
 use loam_protocol::{
-    Message, Move, PackedChunks, Packet, Pose, TerrainLimits, ToGuest, ToHost, Unreliable, WireEdit,
+    GridId, GridRequest, Message, Move, PackedChunks, Packet, Pose, TerrainLimits, ToGuest, ToHost,
+    Unreliable, WireEdit,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -25,12 +26,13 @@ proptest! {
     })]
 
     #[test]
-    fn what_junk_decodes_to_is_safe_to_check(variant in 0u8..20, junk: Vec<u8>) {
-        let bytes = [&[variant], &junk[..]].concat();
+    fn what_junk_decodes_to_is_safe_to_check(variant in 0u8..20, is_for_grid: bool, junk: Vec<u8>) {
+        let head: &[u8] = if is_for_grid { &[1, 0, variant] } else { &[variant] };
+        let bytes = [head, &junk[..]].concat();
         for length in 0..bytes.len() {
             let _ = (ToGuest::decode(&bytes[..length]), Unreliable::decode(&bytes[..length]));
             match ToHost::decode(&bytes[..length]) {
-                Ok(ToHost::Want(areas)) if TerrainLimits::default().allow(&areas) => {
+                Ok(ToHost::Grid(_, GridRequest::Want(areas))) if TerrainLimits::default().allow(&areas) => {
                     prop_assert!(Area::merge(&areas, Default::default()).len() < 20_000);
                 }
                 Ok(message) => prop_assert!(ToHost::decode(&message.encode()).is_ok()),
@@ -44,7 +46,7 @@ proptest! {
         let (cells, block) = (CellBox::new(from.into(), to.into()), Block::AIR);
         for edit in [Edit::Box { cells, block }, Edit::Sphere { center: from.into(), radius, block }] {
             let _ = edit.check(Default::default(), &BlockTable::default());
-            let message = ToHost::Edit(7, WireEdit::Plain(edit));
+            let message = ToHost::Grid(GridId(2), GridRequest::Edit(7, WireEdit::Plain(edit)));
             prop_assert_eq!(ToHost::decode(&message.encode()), Ok(message));
         }
     }
@@ -54,7 +56,7 @@ proptest! {
 fn a_claimed_length_and_trailing_bytes_are_refused() {
     let huge_name = [&[0, 253], &u64::MAX.to_le_bytes()[..]].concat();
     assert!(ToHost::decode(&huge_name).is_err());
-    assert!(ToHost::decode(&[ToHost::Sync(1).encode(), vec![0]].concat()).is_err());
+    assert!(ToHost::decode(&[ToHost::Credit(1).encode(), vec![0]].concat()).is_err());
 }
 
 #[test]
@@ -70,7 +72,13 @@ fn chunks_unpack_only_as_what_they_are() {
 fn the_longest_unreliable_messages_fit_a_datagram() {
     let position = Position { cell: Cell::MIN, offset: Vec3::ONE };
     let pose = Pose { position, rotation: Quat::IDENTITY, velocity: Vec3::ONE };
-    let moved = Move { peer: u32::MAX, time_ms: u64::MAX, placements: u8::MAX, pose };
+    let moved = Move {
+        peer: u32::MAX,
+        time_ms: u64::MAX,
+        placements: u8::MAX,
+        grid: GridId(u16::MAX),
+        pose,
+    };
     let bytes = vec![u8::MAX; Packet::MAX_UNRELIABLE_BYTES];
     let packet = Packet { peer: u32::MAX, channel: u32::MAX, bytes };
     for message in [Unreliable::Moves(vec![moved; Move::PER_DATAGRAM]), Unreliable::Packet(packet)]

@@ -1,45 +1,60 @@
-//! From a description of a world, and its save, to a server.
+//! From a description of a world, and its save, to a host or to a further grid of one.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use loam_jobs::Pool;
-use loam_map::{BlockTable, Map, TableError, WorldBounds, starter};
-use loam_server::{Save, Server, Source};
+use loam_map::{BlockTable, TableError, WorldBounds, starter};
+use loam_protocol::GridId;
+use loam_server::{GridSave, GridSetup, Host, LandSource, Storage};
 use loam_store::{Definition, SaveFile, Store, StoreError, WorldDefinition};
 use loam_terrain::{Generator, GeneratorSettings, SettingsError};
 use serde::{Deserialize, Serialize};
 
+/// The longest name of a world.
+const MAX_NAME_BYTES: usize = 64;
+
 /// What a world is made from. The default is the starter world.
 #[derive(Clone, Debug)]
 pub struct Blueprint {
-    /// A save's own wins.
+    /// What saves, guests and scripts know the world by.
+    pub name: String,
+    /// The seed, unless the save has this world already.
     pub seed: i64,
-    /// A save's own win.
+    /// The height, unless the save has this world already.
     pub bounds: WorldBounds,
-    /// The block types.
+    /// The block types, if this is a game's main world. The others share those.
     pub library: BlockTable,
     /// The native generator.
     pub generator: GeneratorSettings,
-    /// Whether a script reworks what that makes.
+    /// Whether a script reworks what the native generator makes.
     pub is_scripted: bool,
 }
 
 /// Why a world cannot be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
-    /// Its generator is at fault.
+    /// The generator is at fault.
     #[error(transparent)]
     Generator(#[from] SettingsError),
-    /// Its save is.
+    /// The save is at fault.
     #[error(transparent)]
     Save(#[from] StoreError),
-    /// The block types in its save make no library.
+    /// The block types in the save make no library.
     #[error("the save's block types are damaged: {0}")]
     Library(#[from] TableError),
-    /// The generator in its save cannot be read.
+    /// The generator in the save cannot be read.
     #[error("the save's generator settings are damaged: {0}")]
     Settings(#[from] serde_json::Error),
+    /// The name is empty or too long.
+    #[error("a world_name has 1 to {MAX_NAME_BYTES} bytes, and {0:.80?} does not")]
+    BadName(String),
+    /// Another of the game's worlds has the name.
+    #[error("the game has a world named {0:?} already: give each its own world_name")]
+    NameInUse(String),
+    /// The game has no room for another world.
+    #[error("a game opens at most {} worlds", GridId::MAX_COUNT)]
+    TooManyWorlds,
 }
 
 /// A generator as a save has it. Chunks from equal ones are equal, unless they are scripted.
@@ -51,59 +66,77 @@ struct SavedGenerator {
 }
 
 impl Blueprint {
-    /// The world that a save was last opened as, for a program that has no game to ask.
-    pub fn of(definition: &Definition, world: &WorldDefinition) -> Result<Self, OpenError> {
+    /// The name of a main world that was given none.
+    pub const MAIN_NAME: &str = "main";
+
+    /// A `world` of a save as it was last opened, for a program that has no game to ask.
+    pub fn of(save: &Definition, world: &WorldDefinition) -> Result<Self, OpenError> {
         let generator: SavedGenerator = serde_json::from_str(&world.generator)?;
         Ok(Self {
+            name: world.name.clone(),
             seed: world.seed,
             bounds: world.bounds,
-            library: BlockTable::new(definition.blocks.iter().cloned())?,
+            library: BlockTable::new(save.blocks.iter().cloned())?,
             generator: generator.native,
             is_scripted: generator.scripted,
         })
     }
 
-    /// A server that keeps its edits in memory, or in the save at `path`, which is made if it is
-    /// missing. On failure no file is made or changed.
-    pub fn open(self, path: Option<&Path>, pool: &Pool) -> Result<Server, OpenError> {
-        self.open_world(path, None, pool)
-    }
-
-    /// A server for the save's world called `name`, or else for its main world.
-    pub fn open_world(
-        mut self,
-        path: Option<&Path>,
-        name: Option<&str>,
-        pool: &Pool,
-    ) -> Result<Server, OpenError> {
+    /// A host with this as its main world. It keeps its edits in memory, or in the save at `path`,
+    /// which is made if it is missing. On failure no file is made or changed.
+    pub fn open(mut self, path: Option<&Path>, pool: &Pool) -> Result<Host, OpenError> {
+        self.check_name()?;
         let existing = match path.map(SaveFile::open) {
             None | Some(Err(StoreError::Missing(_))) => None,
             Some(file) => Some(file?),
         };
-        let mut own_name = name.unwrap_or("main").to_owned();
-        if let Some(file) = &existing {
-            let world = name.map_or(Ok(file.main_world()), |name| file.world(name))?.definition();
-            (self.seed, self.bounds, own_name) = (world.seed, world.bounds, world.name.clone());
+        if let Some(main) = existing.as_ref().and_then(|file| file.definition().worlds.first()) {
+            (self.seed, self.bounds) = (main.seed, main.bounds);
         }
-        let generator = self.build_generator()?;
-        let source = Source { generator, is_scripted: self.is_scripted };
-        let Some(path) = path else {
-            let map = Map::new(self.bounds, Arc::new(self.library));
-            return Ok(Server::new(map, self.seed, source, None, pool));
+        let source = self.build_source()?;
+        let (table, mut storage) = match path {
+            None => (Arc::new(self.library.clone()), Storage::default()),
+            Some(path) => {
+                let blocks = self.library.types()[1..].to_vec();
+                let definition = Definition { blocks, worlds: vec![self.definition()?] };
+                let file = existing.map_or_else(|| SaveFile::create(path, &definition), Ok)?;
+                // Placeholders come after the library's types, so the generator's blocks stay right.
+                let table = Arc::new(file.table_for(self.library.clone())?);
+                let (store, saved) = Store::new(file, table.clone(), &self.name)?;
+                (table, Storage::new(store, saved))
+            }
         };
-
-        let definition = self.definition(own_name)?;
-        let file = existing.map_or_else(|| SaveFile::create(path, &definition), Ok)?;
-        // Placeholders come after the library's types, so the generator's blocks stay right.
-        let table = Arc::new(file.table_for(self.library)?);
-        let main_name = file.definition().worlds[0].name.clone();
-        let (mut store, game) = Store::new(file, table.clone(), &main_name)?;
-        let (world, records) = store.open_world(&definition.worlds[0])?;
-        let save = Save { store, world_data: game.world_data, world, records };
-        Ok(Server::new(Map::new(self.bounds, table), self.seed, source, Some(save), pool))
+        Ok(Host::new(self.setup(source, &mut storage)?, table, storage, pool.clone()))
     }
 
-    /// Adds the plain colours that the generator names to the library, and makes that.
+    /// Opens this as a further world of `host`, with that one's block types and save.
+    pub fn add_to(mut self, host: &mut Host) -> Result<GridId, OpenError> {
+        self.check_name()?;
+        let closed = host.grid_named(&self.name);
+        let mut saved = host.storage.store().into_iter().flat_map(|store| store.worlds());
+        let saved = saved.find(|it| it.name == self.name).map(|it| (it.seed, it.bounds));
+        (self.seed, self.bounds) = match closed.map(|grid| host.grids()[grid.index()].info()) {
+            Some(info) if info.is_open => return Err(OpenError::NameInUse(self.name)),
+            Some(info) => (info.seed, info.bounds),
+            None if host.grids().len() == GridId::MAX_COUNT => {
+                return Err(OpenError::TooManyWorlds);
+            }
+            None => saved.unwrap_or((self.seed, self.bounds)),
+        };
+        self.library = BlockTable::clone(host.table());
+        let source = self.build_source()?;
+        host.add_block_types(self.library.types()[host.table().types().len()..].to_vec())?;
+        let setup = self.setup(source, &mut host.storage)?;
+        Ok(match closed {
+            Some(grid) => {
+                host.reopen_grid(grid, setup.source);
+                grid
+            }
+            None => host.add_grid(setup),
+        })
+    }
+
+    /// Adds the plain colours that the generator names to the library, and makes that generator.
     pub fn build_generator(&mut self) -> Result<Arc<dyn Generator>, SettingsError> {
         let build = |this: &Self| this.generator.build(this.seed, this.bounds, &this.library);
         match build(self) {
@@ -114,13 +147,39 @@ impl Blueprint {
         }
     }
 
-    fn definition(&self, name: String) -> serde_json::Result<Definition> {
+    fn check_name(&self) -> Result<(), OpenError> {
+        match self.name.len() {
+            1..=MAX_NAME_BYTES => Ok(()),
+            _ => Err(OpenError::BadName(self.name.clone())),
+        }
+    }
+
+    fn build_source(&mut self) -> Result<LandSource, SettingsError> {
+        Ok(LandSource { generator: self.build_generator()?, is_scripted: self.is_scripted })
+    }
+
+    fn setup(&self, source: LandSource, storage: &mut Storage) -> Result<GridSetup, OpenError> {
+        let definition = self.definition()?;
+        let opened = storage.store().map(|store| store.open_world(&definition)).transpose()?;
+        let save = opened.map(|(store, records)| GridSave { store, records });
+        Ok(GridSetup {
+            name: (*self.name).into(),
+            seed: self.seed,
+            bounds: self.bounds,
+            source,
+            save,
+        })
+    }
+
+    fn definition(&self) -> serde_json::Result<WorldDefinition> {
         let (revision, native) = (GeneratorSettings::REVISION, self.generator.clone());
         let generator = SavedGenerator { revision, scripted: self.is_scripted, native };
         let generator = serde_json::to_string(&generator)?;
-        Ok(Definition {
-            blocks: self.library.types()[1..].to_vec(),
-            worlds: vec![WorldDefinition { name, seed: self.seed, bounds: self.bounds, generator }],
+        Ok(WorldDefinition {
+            name: self.name.clone(),
+            seed: self.seed,
+            bounds: self.bounds,
+            generator,
         })
     }
 }
@@ -128,6 +187,7 @@ impl Blueprint {
 impl Default for Blueprint {
     fn default() -> Self {
         Self {
+            name: Self::MAIN_NAME.into(),
             seed: 0,
             bounds: WorldBounds::default(),
             library: starter::table(),

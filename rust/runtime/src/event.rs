@@ -1,4 +1,4 @@
-//! What a world tells its game.
+//! What a running game tells its driver.
 
 use std::fmt;
 
@@ -6,12 +6,13 @@ use loam_client::HandshakeError;
 use loam_link::Cause;
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Position};
 use loam_objects::ObjectEvent;
-use loam_protocol::{EditRecord, Packet, PeerId, Player, Rights};
-use loam_server::{DroppedData, SaveReport};
+use loam_protocol::{EditRecord, Notice, Packet, PeerId, Player, Rights};
+use loam_server::{CommitId, DroppedData, SaveProblem};
 
 use crate::{PathId, WaitId};
 
-/// Something that happened during a step.
+/// Something that happened during a frame. Each comes with the grid that it concerns, or else with
+/// the main one.
 #[derive(Debug)]
 pub enum Event {
     /// Another peer's edit was applied, or the host accepted one of this guest's.
@@ -24,27 +25,37 @@ pub enum Event {
     AreaChanged(CellBox),
     /// These chunks have their blocks and light.
     Loaded(ColumnPos, Layers),
-    /// These chunks no longer have.
+    /// These chunks no longer have their blocks and light.
     Unloaded(ColumnPos, Layers),
     /// What was waited for is done.
     Finished(WaitId),
-    /// A peer waits for the host's game to [let it in](loam_server::Server::let_in).
+    /// A peer waits for the host's game to [let it in](loam_server::Host::let_in).
     PeerAuthenticating(Player),
-    /// A peer that was waiting so is gone.
+    /// A peer that was waiting to be let in is gone.
     PeerTurnedAway(PeerId),
     /// A guest, perhaps this one, has other rights.
     RightsChanged(PeerId, Rights),
     /// A peer is in the game.
     PeerJoined(Player),
+    /// A peer is about to go. What its game sent is to be dealt with now.
+    PeerLeaving(PeerId),
     /// A peer is gone. Only the host learns why, in words that may be that peer's own.
     PeerLeft(PeerId, String),
+    /// A player, perhaps this peer's, has come into the grid.
+    PlayerEntered(PeerId),
+    /// A player, perhaps this peer's, has gone out of the grid.
+    PlayerExited(PeerId),
+    /// This guest's host has opened the grid, or closed it. All that was held of it is to be released.
+    GridChanged,
+    /// The host did not add the colours that an edit of this guest's needs, so that was not made.
+    ColorsRefused,
     /// Another peer's game sent this, reliably or not.
     Packet(Packet, bool),
-    /// The host has put this guest's player here, and heeds its moves only from there.
+    /// The host has put this peer's player here, and heeds its moves only from there.
     Placed(Position),
     /// Whether a chunk that this guest asked about is the same as the host's.
     Audited(ChunkPos, bool),
-    /// This guest has lost its host. The world is of no more use.
+    /// This guest has lost its host. The game is of no more use.
     Disconnected(Parting),
     /// Something happened in a tick. Only the host is told.
     Simulated(loam_sim::Event),
@@ -52,8 +63,10 @@ pub enum Event {
     Object(ObjectEvent),
     /// The cells of a path that was asked for, or none if there is no way.
     Path(PathId, Vec<Cell>),
-    /// A commit has ended, or a saved chunk is damaged.
-    Save(SaveReport),
+    /// A commit has ended: see [`Storage::poll_commit`](loam_server::Storage::poll_commit).
+    Saved(CommitId, Result<(), String>),
+    /// Something in the save cannot be read.
+    SaveProblem(SaveProblem),
     /// A worker hit a bug, and some part of the world will never arrive.
     Failed(String),
 }
@@ -67,6 +80,31 @@ pub enum Parting {
     Unauthorized(String),
     /// The two could not agree, or the host broke the protocol.
     Protocol(HandshakeError),
+}
+
+impl Event {
+    /// The event that tells of `notice`, if the driver is told of it.
+    pub(crate) fn of(notice: Notice) -> Option<Self> {
+        Some(match notice {
+            Notice::Moved(_) | Notice::Vanished(..) => return None,
+            Notice::Edited(record) => Self::Edited(record),
+            Notice::EditRefused(record) => Self::EditRefused(record),
+            Notice::Authenticating(player) => Self::PeerAuthenticating(player),
+            Notice::TurnedAway(peer) => Self::PeerTurnedAway(peer),
+            Notice::Rights(peer, rights) => Self::RightsChanged(peer, rights),
+            Notice::Joined(player) => Self::PeerJoined(player),
+            Notice::Leaving(peer) => Self::PeerLeaving(peer),
+            Notice::Left(peer, why) => Self::PeerLeft(peer, why),
+            Notice::Entered(peer) => Self::PlayerEntered(peer),
+            Notice::Exited(peer) => Self::PlayerExited(peer),
+            Notice::Placed(position) => Self::Placed(position),
+            Notice::GridChanged => Self::GridChanged,
+            Notice::ColorsRefused => Self::ColorsRefused,
+            Notice::Packet(packet, is_reliable) => Self::Packet(packet, is_reliable),
+            Notice::Audited(chunk, is_equal) => Self::Audited(chunk, is_equal),
+            Notice::Object(event) => Self::Object(event),
+        })
+    }
 }
 
 impl fmt::Display for Parting {

@@ -19,18 +19,18 @@ pub enum IdentityError {
     /// The system refused.
     #[error("the key file {0:?} cannot be used: {1}")]
     File(PathBuf, io::Error),
-    /// It holds something else.
+    /// The file holds something else.
     #[error("{0:?} is no key file: restore it, or delete it to become a new player")]
     Foreign(PathBuf),
 }
 
 impl Identity {
-    /// One that lasts no longer than this value.
+    /// An identity that lasts no longer than this value.
     pub fn fresh() -> Self {
         Self { key: PrivateKey::generate(), _file: None }
     }
 
-    /// The one at `path`, which is made if it is missing. While that is in use it is the one at
+    /// The identity at `path`, which is made if it is missing. While that is in use it is the one at
     /// `path.2`, and so on, so that games tried side by side are different players.
     pub fn open(path: &Path) -> Result<Self, IdentityError> {
         let mut spares = (2..).map(|number: u32| path.with_added_extension(number.to_string()));

@@ -11,23 +11,23 @@ const SLACK_CELLS: u16 = 4;
 /// A place that the world is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Viewer {
-    /// Tells it from the others, from step to step.
+    /// Tells the viewer from the others, from step to step.
     pub id: i64,
-    /// Where it is.
+    /// Where the viewer is.
     pub cell: Cell,
-    /// How far it sees in full detail, in cells.
+    /// How far the viewer sees in full detail, in cells.
     pub distance: u32,
-    /// How far it sees at all. Beyond `distance`, that is the far view.
+    /// How far the viewer sees at all. Beyond `distance`, that is the far view.
     pub far_distance: u32,
 }
 
 /// Why an area cannot be held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum HoldError {
-    /// None of it is in the world.
+    /// None of the area is in the world.
     #[error("{0} is outside the world, which spans {1}")]
     Outside(CellBox, CellBox),
-    /// It is past the limit for one area.
+    /// The area is past the limit for one area.
     #[error("{0} is too large: one area covers at most {max} columns of chunks, which is 2048 x 2048 cells", max = Area::MAX_COLUMNS)]
     TooLarge(CellBox),
     /// Too much is held already.
@@ -40,10 +40,10 @@ pub enum HoldError {
 
 #[derive(Default)]
 pub(crate) struct Interest {
-    /// On a guest, its host's.
+    /// On a guest, its host's limits.
     limits: Option<TerrainLimits>,
     viewers: Vec<Viewer>,
-    /// With how often each is held.
+    /// The held areas, with how often each is held.
     holds: Vec<(Area, usize)>,
     has_changed: bool,
 }
@@ -90,7 +90,7 @@ impl Interest {
         Ok(area)
     }
 
-    /// Returns whether it was held.
+    /// Undoes one hold, and returns whether there was one.
     pub fn release(&mut self, cells: CellBox, bounds: WorldBounds) -> bool {
         let area = area_of(cells, bounds);
         let Some(index) = self.holds.iter().position(|&(held, _)| Ok(held) == area) else {
@@ -102,6 +102,10 @@ impl Interest {
             self.has_changed = true;
         }
         true
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self { has_changed: true, ..Self::new(self.limits) };
     }
 
     pub fn is_held(&self, area: Area) -> bool {

@@ -1,4 +1,4 @@
-//! A guest on its way into a world.
+//! A guest on its way into a game.
 
 use std::sync::Arc;
 
@@ -8,9 +8,9 @@ use loam_link::{Cause, Event as LinkEvent, Transport};
 use loam_map::BlockTable;
 use loam_protocol::{HOST, Message, Packet, PeerId, ToHost};
 
-use crate::{Parting, World};
+use crate::{Game, Parting};
 
-/// Connects and agrees on the world, and then becomes a [`World`].
+/// Connects and agrees on the blocks, and then becomes a [`Game`].
 pub struct Joining {
     link: Box<dyn Transport>,
     name: String,
@@ -22,11 +22,11 @@ pub struct Joining {
 
 /// How far a [`Joining`] has got.
 pub enum JoinProgress {
-    /// Step it again later.
+    /// The guest is not in yet: step this again later.
     Waiting(Box<Joining>),
     /// The guest is in. The packets are those of the host's game that were not yet polled.
-    Joined(Box<World>, Vec<Packet>),
-    /// It will not get in.
+    Joined(Box<Game>, Vec<Packet>),
+    /// The guest will not get in.
     Failed(Parting),
 }
 
@@ -54,12 +54,12 @@ impl Joining {
         self.handshake.as_ref()?.authenticating_as()
     }
 
-    /// Sends the host's game a packet meanwhile.
+    /// Sends the host's game a packet while that decides.
     pub fn send_packet(&mut self, packet: Packet) {
         self.link.send(HOST, &ToHost::Packet(packet).encode());
     }
 
-    /// The next packet that the host's game has sent meanwhile.
+    /// The next packet that the host's game has sent while it decides.
     pub fn poll_packet(&mut self) -> Option<Packet> {
         self.handshake.as_mut()?.poll_packet()
     }
@@ -96,10 +96,10 @@ impl Joining {
                         Ok(None) => {}
                         Err(error) => return JoinProgress::Failed(Parting::Protocol(error)),
                     }
-                    if let Some(replica) = handshake.take_replica() {
+                    if let Some(guest) = handshake.take_guest() {
                         let packets = std::iter::from_fn(|| handshake.poll_packet()).collect();
-                        let world = World::guest(replica, self.link, self.pool);
-                        return JoinProgress::Joined(Box::new(world), packets);
+                        let game = Game::joined(guest, self.link, self.pool);
+                        return JoinProgress::Joined(Box::new(game), packets);
                     }
                 }
                 // Poses can overtake the admission.

@@ -18,7 +18,7 @@ pub(crate) struct Paths {
     waiting: VecDeque<(PathId, Cell, Cell, Agent)>,
     running: BTreeMap<PathId, Ticket>,
     lane: Lane<(PathId, Vec<Cell>)>,
-    /// With how many types they are for.
+    /// How blocks are stood on, with how many types that was worked out for.
     footings: Option<(usize, Arc<Footings>)>,
     last_id: u64,
 }
@@ -40,7 +40,7 @@ impl Paths {
         PathId(self.last_id)
     }
 
-    /// Starts those that there is room for, all on one snapshot.
+    /// Starts the searches that there is room for, all on one snapshot.
     pub fn step(&mut self, map: &Map) {
         let (count, types) = (self.waiting.len().min(self.lane.room()), map.table().types().len());
         if count == 0 {

@@ -1,184 +1,100 @@
-//! What a host and a guest each do for the same call.
+//! Where a game's blocks come from: its own host, or a guest's replicas.
 
 use std::time::Duration;
 
-use loam_client::{Replica, ReplicaEditError};
-use loam_map::{Area, BlockType, Changes, Edit, EditError, Map, TableError, TilePos};
-use loam_objects::Population;
-use loam_protocol::{HOST, Move, Notice, Packet, PeerId, RequestId, TerrainLimits, TileNews};
-use loam_server::{Server, ServerEditError};
-use loam_sim::Weather;
+use loam_client::{Guest, GuestEditError};
+use loam_map::{Area, Changes, EditError, Map, TilePos};
+use loam_protocol::{GridId, GridRequest, HOST, Notice, RequestId, TileNews};
+use loam_server::{Host, HostEditError};
 
 pub(crate) enum Role {
-    Host(Box<Server>),
-    Guest(Box<Replica>),
+    Host(Box<Host>),
+    Guest(Box<Guest>),
 }
 
 /// Why an edit was not made. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum WorldEditError {
+pub enum GameEditError {
     /// On a host.
     #[error(transparent)]
-    Host(#[from] ServerEditError),
+    Host(#[from] HostEditError),
     /// On a guest.
     #[error(transparent)]
-    Guest(#[from] ReplicaEditError),
+    Guest(#[from] GuestEditError),
 }
 
-impl WorldEditError {
+impl GameEditError {
     /// What is wrong with the edit itself, if that is the cause.
     pub fn fault(&self) -> Option<&EditError> {
         match self {
-            Self::Host(ServerEditError::Invalid(fault))
-            | Self::Guest(ReplicaEditError::Invalid(fault)) => Some(fault),
+            Self::Host(HostEditError::Invalid(fault))
+            | Self::Guest(GuestEditError::Invalid(fault)) => Some(fault),
             _ => None,
         }
     }
 }
 
 impl Role {
-    #[inline]
-    pub fn map(&self) -> &Map {
+    pub fn grid_count(&self) -> usize {
         match self {
-            Self::Host(server) => server.map(),
-            Self::Guest(replica) => replica.map(),
-        }
-    }
-
-    pub fn peer(&self) -> PeerId {
-        match self {
-            Self::Host(_) => HOST,
-            Self::Guest(replica) => replica.peer(),
-        }
-    }
-
-    pub fn seed(&self) -> i64 {
-        match self {
-            Self::Host(server) => server.seed(),
-            Self::Guest(replica) => replica.seed(),
-        }
-    }
-
-    pub fn population(&self) -> &Population {
-        match self {
-            Self::Host(server) => server.simulation().objects().population(),
-            Self::Guest(replica) => replica.population(),
-        }
-    }
-
-    /// How much terrain a guest may ask for.
-    pub fn limits(&self) -> Option<TerrainLimits> {
-        match self {
-            Self::Host(_) => None,
-            Self::Guest(replica) => Some(replica.limits()),
-        }
-    }
-
-    /// How many columns a host is yet to load.
-    pub fn backlog(&self) -> usize {
-        match self {
-            Self::Host(server) => server.backlog(),
-            Self::Guest(_) => 0,
-        }
-    }
-
-    pub fn weather(&self) -> Weather {
-        match self {
-            Self::Host(server) => server.simulation().weather(),
-            Self::Guest(replica) => {
-                let (tick, rain) = replica.clock();
-                Weather { seed: replica.seed(), tick, rain }
-            }
+            Self::Host(host) => host.grids().len(),
+            Self::Guest(guest) => guest.replicas().len(),
         }
     }
 
     #[inline]
-    pub fn edit(&mut self, edit: &Edit, author: PeerId) -> Result<(), WorldEditError> {
+    pub fn map(&self, grid: GridId) -> &Map {
         match self {
-            Self::Host(server) => Ok(server.edit(edit, author)?),
-            Self::Guest(replica) => Ok(replica.edit(edit)?),
+            Self::Host(host) => host.grids()[grid.index()].map(),
+            Self::Guest(guest) => guest.replicas()[grid.index()].map(),
         }
     }
 
-    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+    pub fn want(&mut self, grid: GridId, areas: &[Area]) {
         match self {
-            Self::Host(server) => server.add_block_type(block_type),
-            Self::Guest(replica) => replica.add_block_type(block_type),
+            Self::Host(host) => drop(host.grid_mut(grid).want(HOST, areas)),
+            Self::Guest(guest) => guest.request(grid, GridRequest::Want(areas.to_vec())),
         }
     }
 
-    pub fn want(&mut self, areas: &[Area]) {
+    pub fn trade_tiles(
+        &mut self,
+        grid: GridId,
+        dropped: Vec<TilePos>,
+        asked: Vec<TilePos>,
+        now: Duration,
+    ) {
         match self {
-            Self::Host(server) => server.want(areas),
-            Self::Guest(replica) => replica.want(areas),
-        }
-    }
-
-    pub fn trade_tiles(&mut self, withdrawn: &[TilePos], asked: &[TilePos], now: Duration) {
-        match self {
-            Self::Host(server) => {
-                server.drop_tiles(withdrawn);
-                server.want_tiles(asked, now);
-            }
-            Self::Guest(replica) => {
-                if !withdrawn.is_empty() {
-                    replica.drop_tiles(withdrawn);
-                }
-                if !asked.is_empty() {
-                    replica.want_tiles(asked);
-                }
+            _ if dropped.is_empty() && asked.is_empty() => {}
+            Self::Host(host) => host.trade_tiles(grid, &dropped, &asked, now),
+            Self::Guest(guest) => {
+                guest.request(grid, GridRequest::DropTiles(dropped));
+                guest.request(grid, GridRequest::WantTiles(asked));
             }
         }
     }
 
-    pub fn poll_tile(&mut self) -> Option<TileNews> {
+    /// Asks a guest's host to say when it has sent all that it has. A host is always in step with itself.
+    pub fn sync(&mut self, grid: GridId) -> RequestId {
+        if let Self::Guest(guest) = self { guest.sync(grid) } else { 0 }
+    }
+
+    pub fn has_synced(&self, grid: GridId, sync: RequestId) -> bool {
+        !matches!(self, Self::Guest(guest) if !guest.replicas()[grid.index()].has_synced(sync))
+    }
+
+    /// All that has happened to a grid's blocks and tiles in the last step.
+    pub fn take_changes(&mut self, grid: GridId, now: Duration) -> (Changes, Vec<TileNews>) {
         match self {
-            Self::Host(server) => server.poll_tile(),
-            Self::Guest(replica) => replica.poll_tile(),
+            Self::Host(host) => (host.grid_mut(grid).take_changes(), host.take_tiles(grid, now)),
+            Self::Guest(guest) => guest.replica_mut(grid).take_changes(),
         }
     }
 
-    pub fn report_move(&mut self, moved: Move, is_due: bool) {
+    pub fn poll_notice(&mut self) -> Option<(GridId, Notice)> {
         match self {
-            Self::Host(server) if is_due => server.report_move(moved),
-            Self::Host(_) => {}
-            Self::Guest(replica) => replica.report_move(moved, is_due),
-        }
-    }
-
-    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
-        match self {
-            Self::Host(server) => server.send_packet(packet, is_reliable),
-            Self::Guest(replica) => replica.send_packet(packet, is_reliable),
-        }
-    }
-
-    /// `None` on a host, which is always in step with itself.
-    pub fn sync(&mut self) -> Option<RequestId> {
-        match self {
-            Self::Host(_) => None,
-            Self::Guest(replica) => Some(replica.sync()),
-        }
-    }
-
-    pub fn has_synced(&self, request: RequestId) -> bool {
-        match self {
-            Self::Host(_) => true,
-            Self::Guest(replica) => replica.has_synced(request),
-        }
-    }
-
-    pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) -> Changes {
-        match self {
-            Self::Host(server) => server.step(now, link_backlog),
-            Self::Guest(replica) => replica.step(now, link_backlog(HOST)),
-        }
-    }
-
-    pub fn poll_notice(&mut self) -> Option<Notice> {
-        match self {
-            Self::Host(server) => server.poll_notice(),
-            Self::Guest(replica) => replica.poll_notice(),
+            Self::Host(host) => host.poll_notice(),
+            Self::Guest(guest) => guest.poll_notice(),
         }
     }
 }

@@ -2,11 +2,10 @@
 
 use loam_client::{Horizon, View};
 use loam_light::{Lighting, Mark};
-use loam_map::Area;
+use loam_map::{Area, WorldBounds};
 use loam_protocol::RequestId;
 
 use crate::interest::Interest;
-use crate::role::Role;
 
 /// Names a wait in [`Event::Finished`](crate::Event::Finished).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,11 +19,11 @@ pub(crate) enum Goal {
     Flushed,
 }
 
-/// Each stage waits only for what came before it began, so steady editing cannot hold it up.
+/// Each state waits only for what came before it began, so steady editing cannot hold it up.
 #[derive(Clone, Copy)]
-enum Stage {
+enum WaitState {
     New,
-    /// On a guest, for the host's answer. For a load, that settles which columns stay.
+    /// A guest waits for its host's answer. For a load, that settles which columns stay.
     Syncing(RequestId),
     Loading,
     Lighting(Mark),
@@ -34,14 +33,14 @@ enum Stage {
 
 #[derive(Default)]
 pub(crate) struct Waits {
-    pub is_held_back: bool,
     last_id: u64,
-    waiting: Vec<(WaitId, Goal, Stage)>,
+    waiting: Vec<(WaitId, Goal, WaitState)>,
 }
 
 /// What waits are judged by.
 pub(crate) struct Progress<'a> {
-    pub role: &'a Role,
+    pub has_synced: &'a dyn Fn(RequestId) -> bool,
+    pub bounds: WorldBounds,
     pub interest: &'a Interest,
     pub lighting: &'a Lighting,
     pub view: &'a View,
@@ -53,66 +52,69 @@ pub(crate) struct Progress<'a> {
 impl Waits {
     pub fn add(&mut self, goal: Goal) -> WaitId {
         self.last_id += 1;
-        self.waiting.push((WaitId(self.last_id), goal, Stage::New));
+        self.waiting.push((WaitId(self.last_id), goal, WaitState::New));
         WaitId(self.last_id)
     }
 
-    /// Starts the waits that were added before this step. `sync` gives `None` on a host.
-    pub fn begin(&mut self, mut sync: impl FnMut() -> Option<RequestId>) {
-        if self.is_held_back {
-            return;
-        }
-        let mut first_stage = None;
-        for (_, _, stage) in
-            self.waiting.iter_mut().filter(|(.., stage)| matches!(stage, Stage::New))
+    pub fn clear(&mut self) {
+        self.waiting.clear();
+    }
+
+    /// Starts the waits that were added before this step, which share one `sync`.
+    pub fn begin(&mut self, mut sync: impl FnMut() -> RequestId) {
+        let mut first_state = None;
+        for (_, _, state) in
+            self.waiting.iter_mut().filter(|(.., state)| matches!(state, WaitState::New))
         {
-            *stage =
-                *first_stage.get_or_insert_with(|| sync().map_or(Stage::Loading, Stage::Syncing));
+            *state = *first_state.get_or_insert_with(|| WaitState::Syncing(sync()));
         }
     }
 
-    /// Those that are done, in the order they were added.
+    /// The waits that are done, in the order they were added.
     pub fn take_finished(&mut self, progress: &Progress) -> impl Iterator<Item = WaitId> {
-        for (_, goal, stage) in &mut self.waiting {
-            while let Some(next) = progress.stage_after(*goal, *stage) {
-                *stage = next;
+        for (_, goal, state) in &mut self.waiting {
+            while let Some(next) = progress.state_after(*goal, *state) {
+                *state = next;
             }
         }
-        self.waiting.extract_if(.., |(.., stage)| matches!(stage, Stage::Done)).map(|(id, ..)| id)
+        self.waiting
+            .extract_if(.., |(.., state)| matches!(state, WaitState::Done))
+            .map(|(id, ..)| id)
     }
 }
 
 impl Progress<'_> {
-    fn stage_after(&self, goal: Goal, stage: Stage) -> Option<Stage> {
+    fn state_after(&self, goal: Goal, state: WaitState) -> Option<WaitState> {
         let now = self.lighting.now();
-        match (stage, goal) {
-            (Stage::New | Stage::Done, _) => None,
-            (Stage::Syncing(request), _) => self.role.has_synced(request).then_some(Stage::Loading),
-            (Stage::Loading, Goal::Loaded(area)) => {
-                let is_over =
-                    !self.interest.is_held(area) || is_lit(area, self.role, self.lighting);
-                is_over.then_some(Stage::Lighting(now))
+        match (state, goal) {
+            (WaitState::New | WaitState::Done, _) => None,
+            (WaitState::Syncing(request), _) => {
+                (self.has_synced)(request).then_some(WaitState::Loading)
             }
-            (Stage::Loading, Goal::Flushed) => {
+            (WaitState::Loading, Goal::Loaded(area)) => {
+                let is_over =
+                    !self.interest.is_held(area) || is_lit(area, self.bounds, self.lighting);
+                is_over.then_some(WaitState::Lighting(now))
+            }
+            (WaitState::Loading, Goal::Flushed) => {
                 let is_idle = !self.lighting.has_unlit()
                     && self.view.backlog() == 0
                     && self.horizon.fits(self.view);
-                is_idle.then_some(Stage::Lighting(now))
+                is_idle.then_some(WaitState::Lighting(now))
             }
-            (Stage::Lighting(mark), Goal::Loaded(_)) => {
-                self.lighting.has_followed(mark).then_some(Stage::Done)
+            (WaitState::Lighting(mark), Goal::Loaded(_)) => {
+                self.lighting.has_followed(mark).then_some(WaitState::Done)
             }
-            (Stage::Lighting(mark), Goal::Flushed) => {
-                self.lighting.has_followed(mark).then_some(Stage::Meshing(now))
+            (WaitState::Lighting(mark), Goal::Flushed) => {
+                self.lighting.has_followed(mark).then_some(WaitState::Meshing(now))
             }
-            (Stage::Meshing(mark), _) => {
-                (self.view.has_shown(mark) && self.is_presented).then_some(Stage::Done)
+            (WaitState::Meshing(mark), _) => {
+                (self.view.has_shown(mark) && self.is_presented).then_some(WaitState::Done)
             }
         }
     }
 }
 
-pub(crate) fn is_lit(area: Area, role: &Role, lighting: &Lighting) -> bool {
-    let bounds = role.map().bounds();
+pub(crate) fn is_lit(area: Area, bounds: WorldBounds, lighting: &Lighting) -> bool {
     area.unordered_columns(bounds).all(|at| lighting.light().covers(at, area.layers(bounds)))
 }

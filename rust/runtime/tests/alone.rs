@@ -4,15 +4,20 @@ mod common;
 
 use std::time::Duration;
 
-use common::{Game, appearances};
+use common::{TestGame, appearances};
 use loam_jobs::Pool;
 use loam_map::{Cell, CellBox, Edit, WorldBounds};
 use loam_mesh::{ChunkSet, SectionPos, mesh_section};
 use loam_runtime::{Event, Viewer};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-fn flat(pool: Pool) -> Game {
-    Game::alone(&GeneratorSettings::Flat(FlatSettings::default()), 0, WorldBounds::default(), pool)
+fn flat(pool: Pool) -> TestGame {
+    TestGame::alone(
+        &GeneratorSettings::Flat(FlatSettings::default()),
+        0,
+        WorldBounds::default(),
+        pool,
+    )
 }
 
 #[test]
@@ -20,16 +25,17 @@ fn one_seed_gives_one_world_on_one_and_four_threads_from_opposite_sides() {
     let middle = CellBox::new(Cell::new(-40, -128, -40), Cell::new(40, 200, 40));
     let approach = |threads, side: i32| {
         let pool = Pool::new(threads).unwrap();
-        let mut game = Game::alone(&GeneratorSettings::default(), 42, WorldBounds::default(), pool);
+        let mut game =
+            TestGame::alone(&GeneratorSettings::default(), 42, WorldBounds::default(), pool);
         for step in (0..4).rev() {
             game.look_from(Cell::new(50, 20, 30) * side * step, 64);
             game.flush();
         }
-        let wait = game.world.hold(middle).unwrap();
+        let wait = game.world().hold(middle).unwrap();
         game.wait_for(wait);
         let light: Vec<_> =
-            middle.chunks().map(|at| game.world.light().chunk(at).unwrap().clone()).collect();
-        (game.world.map().hash(middle).unwrap(), light)
+            middle.chunks().map(|at| game.light().chunk(at).unwrap().clone()).collect();
+        (game.map().hash(middle).unwrap(), light)
     };
     assert!(approach(1, 1) == approach(4, -1));
 }
@@ -39,23 +45,23 @@ fn edits_wait_in_order_for_unloaded_space_and_outlast_unloading() {
     let mut game = flat(Pool::new(2).unwrap());
     let far = Cell::new(5000, 0, -5000);
     let cells = CellBox::of(far).grown(20);
-    game.world.edit(&Edit::Box { cells, block: game.block("brick") }, 0).unwrap();
-    game.world.edit(&Edit::Sphere { center: far, radius: 5, block: game.block("air") }, 0).unwrap();
+    game.edit(&Edit::Box { cells, block: game.block("brick") }, 0).unwrap();
+    game.edit(&Edit::Sphere { center: far, radius: 5, block: game.block("air") }, 0).unwrap();
     game.set(far, "lamp");
-    assert_eq!(game.world.map().get(far), None);
+    assert_eq!(game.map().get(far), None);
 
     for (visit, name) in ["glass", "sand"].into_iter().enumerate() {
-        let wait = game.world.hold(cells).unwrap();
+        let wait = game.world().hold(cells).unwrap();
         game.wait_for(wait);
         let expected =
             ["lamp", "air", "brick", ["brick", "glass"][visit]].map(|name| Some(game.block(name)));
-        assert_eq!([0, 5, 6, 7].map(|x| game.world.map().get(far + Cell::X * x)), expected);
-        assert_eq!(game.world.light().get(far + Cell::X).unwrap().block[0], 14);
+        assert_eq!([0, 5, 6, 7].map(|x| game.map().get(far + Cell::X * x)), expected);
+        assert_eq!(game.light().get(far + Cell::X).unwrap().block[0], 14);
 
         game.set(far + Cell::X * 7, name);
-        assert!(game.world.release(cells));
+        assert!(game.world().release(cells));
         game.flush();
-        assert_eq!(game.world.statistics().memory_bytes, 0);
+        assert_eq!(game.statistics().memory_bytes, 0);
     }
 }
 
@@ -69,8 +75,9 @@ fn terrain_follows_several_viewers_and_comes_nearest_first() {
         distance: 256,
         far_distance: 0,
     });
-    game.world.set_viewers(&viewers);
-    let is_loaded = |game: &Game, x| game.world.is_loaded(CellBox::of(Cell::X * x));
+    game.world().set_viewers(&viewers);
+    let is_loaded =
+        |game: &TestGame, x| game.game.world(game.at).is_loaded(CellBox::of(Cell::X * x));
     for seed in 0.. {
         game.frame(Duration::ZERO);
         pool.run_seeded(seed);
@@ -79,7 +86,7 @@ fn terrain_follows_several_viewers_and_comes_nearest_first() {
         }
     }
     assert!(!is_loaded(&game, 250) && !is_loaded(&game, 4250));
-    game.world.set_viewers(&viewers[1..]);
+    game.world().set_viewers(&viewers[1..]);
     game.frame(Duration::ZERO);
     assert!(!is_loaded(&game, 0) && is_loaded(&game, 4000));
 }
@@ -95,7 +102,7 @@ fn every_chunk_that_is_announced_is_taken_back_once() {
             game.flush();
         }
     }
-    game.world.set_viewers(&[]);
+    game.world().set_viewers(&[]);
     game.flush();
     let (mut loaded, mut count) = (std::collections::HashSet::new(), 0);
     for event in &game.events {
@@ -118,12 +125,12 @@ fn meshes_follow_edits_together_and_end_up_current() {
     for seed in 0..6 {
         let (pool, mut random) = (Pool::inline(), fastrand::Rng::with_seed(seed));
         let mut game = flat(pool.clone());
-        let run = |game: &mut Game, random: &mut fastrand::Rng| {
+        let run = |game: &mut TestGame, random: &mut fastrand::Rng| {
             pool.run_seeded(random.u64(..));
             game.frame(Duration::ZERO);
         };
-        let flush = |game: &mut Game, random: &mut fastrand::Rng| {
-            let wait = game.world.flush();
+        let flush = |game: &mut TestGame, random: &mut fastrand::Rng| {
+            let wait = game.world().flush();
             while !game.has_finished(wait) {
                 run(game, random);
             }
@@ -144,15 +151,13 @@ fn meshes_follow_edits_together_and_end_up_current() {
             let center = Cell::new(random.i32(-40..40), random.i32(-20..10), random.i32(-40..40));
             let block =
                 game.block(random.choice(["air", "air", "torch", "brick", "water"]).unwrap());
-            game.world
-                .edit(&Edit::Sphere { center, radius: random.u16(..8) / 3 * 3, block }, 0)
-                .unwrap();
+            game.edit(&Edit::Sphere { center, radius: random.u16(..8) / 3 * 3, block }, 0).unwrap();
             game.look_from(center * 3 * i32::from(random.u8(..30) == 0), 64);
             run(&mut game, &mut random);
         }
         game.look_from(Cell::ZERO, 64);
         flush(&mut game, &mut random);
-        let (map, light) = (game.world.map(), game.world.light());
+        let (map, light) = (game.map(), game.light());
         for section in SectionPos::touching(CellBox::new(Cell::splat(-32), Cell::splat(31))) {
             let fresh = mesh_section(map, light, &appearances(map), section, ChunkSet::ALL);
             assert!(game.shown.get(&section).cloned().unwrap_or_default() == fresh, "seed {seed}");

@@ -9,16 +9,16 @@ use loam_map::{
     Orientation, Volume, WorldBounds,
 };
 use loam_protocol::Rewind::{Redo, Undo};
-use loam_runtime::{Blueprint, Event, WorldEditError};
+use loam_runtime::{Blueprint, Event, GameEditError};
 use loam_sim::Settings;
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use common::Game;
+use common::TestGame;
 
 const CHEST: Cell = Cell::new(5, 0, 5);
 
 /// Ways to end the chest.
-const ENDINGS: [fn(&mut Game); 6] = [
+const ENDINGS: [fn(&mut TestGame); 6] = [
     |game| game.set(CHEST, "air"),
     |game| edit(game, Edit::Box { cells: place(), block: game.block("brick") }).unwrap(),
     |game| edit(game, Edit::Sphere { center: CHEST, radius: 20, block: Block::AIR }).unwrap(),
@@ -31,27 +31,27 @@ fn place() -> CellBox {
     CellBox::of(Cell::ZERO).grown(31)
 }
 
-fn open(path: &Path) -> Game {
+fn open(path: &Path) -> TestGame {
     let generator = GeneratorSettings::Flat(FlatSettings { block: "stone".into(), height: 0 });
     let bounds = WorldBounds::new(-256, 63).unwrap();
-    Game::saved(&Blueprint { generator, bounds, ..Blueprint::default() }, path)
+    TestGame::saved(&Blueprint { generator, bounds, ..Blueprint::default() }, path)
 }
 
-fn reopen(mut game: Game, path: &Path) -> Game {
-    game.server().save_and_wait().unwrap();
+fn reopen(mut game: TestGame, path: &Path) -> TestGame {
+    game.host().save_and_wait().unwrap();
     drop(game);
     open(path)
 }
 
-fn edit(game: &mut Game, edit: Edit) -> Result<(), WorldEditError> {
-    game.world.edit(&edit, 0)
+fn edit(game: &mut TestGame, edit: Edit) -> Result<(), GameEditError> {
+    game.edit(&edit, 0)
 }
 
-fn write(game: &mut Game, cell: Cell, data: &[u8]) -> Result<(), WorldEditError> {
+fn write(game: &mut TestGame, cell: Cell, data: &[u8]) -> Result<(), GameEditError> {
     edit(game, Edit::Data { cell, data: data.into() })
 }
 
-fn with_chest(path: &Path) -> Game {
+fn with_chest(path: &Path) -> TestGame {
     let mut game = open(path);
     game.load(place());
     game.set(CHEST, "planks");
@@ -59,14 +59,14 @@ fn with_chest(path: &Path) -> Game {
     game
 }
 
-fn unload(game: &mut Game) {
-    game.world.release(place());
+fn unload(game: &mut TestGame) {
+    game.world().release(place());
     game.flush();
-    assert_eq!(game.world.map().get(CHEST), None);
+    assert_eq!(game.map().get(CHEST), None);
 }
 
-fn chest_volume(game: &Game, name: &str, data: &[u8]) -> Volume {
-    let mut map = game.world.map().emptied();
+fn chest_volume(game: &TestGame, name: &str, data: &[u8]) -> Volume {
+    let mut map = game.map().emptied();
     let layers = map.bounds().layers().iter().count();
     map.load(loam_map::ColumnPos::of(CHEST), vec![loam_map::Chunk::AIR; layers]);
     map.apply(&Edit::Block { cell: CHEST, block: game.block(name) });
@@ -75,7 +75,7 @@ fn chest_volume(game: &Game, name: &str, data: &[u8]) -> Volume {
 }
 
 /// What the game has been handed since the last call.
-fn dropped(game: &mut Game) -> Vec<(Cell, String, Vec<u8>)> {
+fn dropped(game: &mut TestGame) -> Vec<(Cell, String, Vec<u8>)> {
     game.flush();
     let of = |event| match event {
         Event::DataDropped(it) => Some((it.cell, it.block, it.data.to_vec())),
@@ -88,8 +88,8 @@ fn the_chest() -> [(Cell, String, Vec<u8>); 1] {
     [(CHEST, "planks".into(), vec![100])]
 }
 
-fn kept(game: &Game) -> Option<Vec<u8>> {
-    game.world.map().data(CHEST).map(|data| data.to_vec())
+fn kept(game: &TestGame) -> Option<Vec<u8>> {
+    game.map().data(CHEST).map(|data| data.to_vec())
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn every_ending_hands_the_data_over_once_wherever_the_chunk_is() {
                 unload(&mut game);
             }
             if matches!(state, "saved" | "reopened") {
-                game.server().save_and_wait().unwrap();
+                game.host().save_and_wait().unwrap();
             }
             end(&mut game);
             if matches!(state, "reopened" | "unheard") {
@@ -124,7 +124,7 @@ fn a_server_with_no_game_and_no_handler_keeps_dropped_data_for_the_game() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("world.loam");
     let mut game = with_chest(&path);
-    game.server().resume_simulation();
+    game.host().run_unattended();
     game.set(CHEST, "air");
     assert_eq!(dropped(&mut game), []);
     assert_eq!(dropped(&mut reopen(game, &path)), the_chest());
@@ -134,8 +134,7 @@ fn a_server_with_no_game_and_no_handler_keeps_dropped_data_for_the_game() {
 fn a_block_that_is_turned_written_or_pasted_as_it_is_drops_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let mut game = with_chest(&folder.path().join("world.loam"));
-    let turned =
-        game.world.map().table().placed(game.block("planks").id(), Orientation::new(5).unwrap());
+    let turned = game.map().table().placed(game.block("planks").id(), Orientation::new(5).unwrap());
     edit(&mut game, Edit::Block { cell: CHEST, block: turned }).unwrap();
     edit(&mut game, Edit::Level { cell: CHEST, level: 3 }).unwrap();
     for data in [&[][..], &[100]] {
@@ -145,7 +144,7 @@ fn a_block_that_is_turned_written_or_pasted_as_it_is_drops_nothing() {
     for _ in 0..4 {
         assert_eq!(game.rewind(Undo), Ok(true));
     }
-    assert_eq!(game.world.map().get(CHEST), Some(game.block("planks")));
+    assert_eq!(game.map().get(CHEST), Some(game.block("planks")));
     assert_eq!((dropped(&mut game), kept(&game)), (vec![], Some(vec![50])));
 }
 
@@ -158,7 +157,7 @@ fn undo_and_redo_bring_back_blocks_and_never_data() {
         for way in [Undo, Redo, Undo] {
             assert_eq!(game.rewind(way), Ok(true));
         }
-        assert_eq!(game.world.map().get(CHEST), Some(game.block("planks")));
+        assert_eq!(game.map().get(CHEST), Some(game.block("planks")));
         assert_eq!((dropped(&mut game), kept(&game)), (the_chest().into(), None), "{index}");
 
         // The placing of the chest is next, since the write is in no history.
@@ -173,7 +172,7 @@ fn data_falls_with_its_block_and_is_dropped_when_that_ends() {
     let folder = tempfile::tempdir().unwrap();
     let mut game = open(&folder.path().join("world.loam"));
     game.load(place());
-    game.server().set_simulation(Some(Settings::default()));
+    game.grid().set_simulation(Some(Settings::default()));
     let torch = Cell::new(1, 0, 1);
     // Alike, and falling through the border of a chunk.
     for (cell, name) in [(CHEST.with_y(20), "sand"), (CHEST.with_y(21), "sand"), (torch, "torch")] {
@@ -181,9 +180,9 @@ fn data_falls_with_its_block_and_is_dropped_when_that_ends() {
         write(&mut game, cell, &[100]).unwrap();
     }
     game.set(torch - Cell::Y, "air");
-    (0..100).for_each(|_| game.server().run_tick());
+    (0..100).for_each(|_| game.run_tick());
     assert_eq!(dropped(&mut game), [(torch, "torch".into(), vec![100])]);
-    assert!([0, 1].iter().all(|&y| game.world.map().data(CHEST.with_y(y)).is_some()));
+    assert!([0, 1].iter().all(|&y| game.map().data(CHEST.with_y(y)).is_some()));
 }
 
 #[test]
@@ -219,8 +218,7 @@ fn a_columns_limit_counts_what_is_not_loaded() {
         accepted += match y % 2 {
             0 => write(&mut game, CHEST.with_y(y), &full),
             _ => {
-                let volume =
-                    chest_volume(&game, "log", &full).to_patch(game.world.map().table(), true);
+                let volume = chest_volume(&game, "log", &full).to_patch(game.map().table(), true);
                 let (volume, turn) = (volume.unwrap().into(), Orientation::new(7).unwrap());
                 edit(&mut game, Edit::Paste { volume, at: CHEST.with_y(y), turn })
             }

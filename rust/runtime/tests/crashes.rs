@@ -8,10 +8,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use common::Game;
+use common::TestGame;
 use loam_map::{Cell, CellBox, Edit, WorldBounds};
 use loam_runtime::{Blueprint, Event};
-use loam_server::SaveReport;
+
 use loam_store::{SaveFile, StoreError};
 use loam_terrain::GeneratorSettings;
 
@@ -33,25 +33,26 @@ fn cube() -> CellBox {
     CellBox::new(Cell::new(-8, 0, -8), Cell::new(55, 63, 55))
 }
 
-fn edits_in(game: &mut Game) -> u32 {
-    game.server()
+fn edits_in(game: &mut TestGame) -> u32 {
+    game.host()
+        .storage
         .world_data("edits")
         .map_or(0, |bytes| u32::from_le_bytes(bytes[..].try_into().unwrap()))
 }
 
 /// Each moment is a fill of the cube, and its number in a block's data and in the world's.
 fn write_until_killed(path: &Path) {
-    let mut game = Game::saved(&blueprint(), path);
-    game.server().set_autosave_interval(Some(EDIT_TIME * EDITS_PER_AUTOSAVE));
+    let mut game = TestGame::saved(&blueprint(), path);
+    game.host().storage.set_autosave_interval(Some(EDIT_TIME * EDITS_PER_AUTOSAVE));
     game.load(CellBox::of(Cell::ZERO));
     let (first, mut commits) = (edits_in(&mut game), 0);
     for step in 1..2000 {
         let (number, now) = (first + step, EDIT_TIME * step);
         let (block, data) =
             (game.block(NAMES[number as usize % NAMES.len()]), number.to_le_bytes());
-        game.world.edit(&Edit::Box { cells: cube(), block }, 0).unwrap();
-        game.world.edit(&Edit::Data { cell: cube().max(), data: data.into() }, 0).unwrap();
-        game.server().set_world_data("edits", data.into());
+        game.edit(&Edit::Box { cells: cube(), block }, 0).unwrap();
+        game.edit(&Edit::Data { cell: cube().max(), data: data.into() }, 0).unwrap();
+        game.host().storage.set_world_data("edits", data.into());
         println!("edited {number}");
         game.frame(now);
         // A commit has one interval of that clock to finish in.
@@ -59,14 +60,13 @@ fn write_until_killed(path: &Path) {
             && commits < step / EDITS_PER_AUTOSAVE
         {
             game.frame(now);
-            let is_commit =
-                |event: &Event| matches!(event, Event::Save(SaveReport::Committed(_, Ok(()))));
+            let is_commit = |event: &Event| matches!(event, Event::Saved(_, Ok(())));
             commits += game.events.drain(..).filter(is_commit).count() as u32;
         }
         if number % 23 == 0 {
-            game.server().save_and_wait().unwrap();
+            game.host().save_and_wait().unwrap();
             println!("saved {number}");
-            while game.server().poll_save_report().is_some() {}
+            while game.host().storage.poll_commit().is_some() {}
             game.events.clear();
             commits = step / EDITS_PER_AUTOSAVE;
         }
@@ -142,7 +142,7 @@ fn a_killed_writer_loses_no_more_than_it_may() {
         let (edited, saved) = (last("edited ").unwrap_or(0), last("saved ").unwrap_or(0));
 
         let left = fs::read(&path).and_then(|save| Ok((save, fs::read(&journal)?)));
-        let mut game = Game::saved(&blueprint(), &path);
+        let mut game = TestGame::saved(&blueprint(), &path);
         let kept = edits_in(&mut game);
         if let Ok((crashed, journal)) = left {
             mishandle(&crashed, &journal, &backups[backups.len().saturating_sub(6)..], kept);
@@ -157,15 +157,15 @@ fn a_killed_writer_loses_no_more_than_it_may() {
 
         game.load(cube());
         let block = game.block(if kept == 0 { "air" } else { NAMES[kept as usize % NAMES.len()] });
-        let mut cursor = game.world.map().cursor();
+        let mut cursor = game.map().cursor();
         assert_eq!(
             cube().cells().filter(|&cell| cursor.get(cell) == Some(block)).count(),
             262_144,
             "seed {seed}"
         );
-        let data = game.world.map().data(cube().max()).map(|bytes| bytes.to_vec());
+        let data = game.map().data(cube().max()).map(|bytes| bytes.to_vec());
         assert_eq!(data, (kept > 0).then(|| kept.to_le_bytes().to_vec()), "seed {seed}");
-        game.server().save_and_wait().unwrap();
+        game.host().save_and_wait().unwrap();
         backups.push((fs::read(&path).unwrap(), kept));
     }
     assert!(losses > 30, "only {losses} kills came while anything was unsaved");

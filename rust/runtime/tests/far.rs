@@ -11,7 +11,7 @@ use loam_map::{Cell, CellBox, Edit, Tile, TilePos, WorldBounds};
 use loam_runtime::Blueprint;
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use common::Game;
+use common::TestGame;
 
 fn flat(block: &str) -> Blueprint {
     let generator = GeneratorSettings::Flat(FlatSettings { block: block.into(), height: 0 });
@@ -19,16 +19,16 @@ fn flat(block: &str) -> Blueprint {
 }
 
 /// Its clock runs fast, since tiles are renewed only so often.
-struct Sitting(Game, Duration);
+struct Sitting(TestGame, Duration);
 
 impl Sitting {
     fn open(blueprint: &Blueprint, path: &Path, far_distance: u32) -> Self {
-        let mut game = Game { far_distance, ..Game::saved(blueprint, path) };
+        let mut game = TestGame { far_distance, ..TestGame::saved(blueprint, path) };
         game.look_from(Cell::ZERO, 32);
         Self(game, Duration::ZERO)
     }
 
-    fn settle(&mut self) -> &mut Game {
+    fn settle(&mut self) -> &mut TestGame {
         for _ in 0..60_000 {
             self.1 += Duration::from_millis(100);
             self.0.frame(self.1);
@@ -42,7 +42,7 @@ impl Sitting {
 
     fn build_cube(&mut self, x: i32, name: &str) {
         let cells = CellBox::new(Cell::new(x, 0, 0), Cell::new(x + 31, 31, 31));
-        self.0.world.edit(&Edit::Box { cells, block: self.0.block(name) }, 0).unwrap();
+        self.0.edit(&Edit::Box { cells, block: self.0.block(name) }, 0).unwrap();
     }
 
     fn tops(&mut self, xs: [i32; 3]) -> [(i16, String); 3] {
@@ -50,7 +50,7 @@ impl Sitting {
     }
 
     fn close(mut self) {
-        self.0.server().save_and_wait().unwrap();
+        self.0.host().save_and_wait().unwrap();
     }
 }
 
@@ -110,9 +110,9 @@ fn land_that_an_earlier_generator_made_shows_as_it_was_stored() {
 fn in_flight_what_is_shown_never_overlaps_and_never_opens_a_hole() {
     const FAR: u32 = 1500;
     let (pool, blueprint) = (Pool::inline(), flat("stone"));
-    let mut game = Game {
+    let mut game = TestGame {
         far_distance: FAR,
-        ..Game::alone(&blueprint.generator, 0, blueprint.bounds, pool.clone())
+        ..TestGame::alone(&blueprint.generator, 0, blueprint.bounds, pool.clone())
     };
     let mut last = BTreeMap::<TilePos, Tile>::new();
     for frame in 0..400 {

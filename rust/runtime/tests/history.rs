@@ -9,14 +9,14 @@ use loam_protocol::Rewind::{Redo, Undo};
 use loam_runtime::Blueprint;
 use loam_terrain::GeneratorSettings;
 
-use common::{Game, noisy_volume};
+use common::{TestGame, noisy_volume};
 
 fn place() -> CellBox {
     CellBox::of(Cell::ZERO).grown(40)
 }
 
-fn loaded_game() -> Game {
-    let mut game = Game::alone(
+fn loaded_game() -> TestGame {
+    let mut game = TestGame::alone(
         &GeneratorSettings::default(),
         0,
         WorldBounds::default(),
@@ -26,16 +26,16 @@ fn loaded_game() -> Game {
     game
 }
 
-fn chunks(game: &Game) -> Vec<Chunk> {
-    place().chunks().map(|at| game.world.map().chunk(at).unwrap().clone()).collect()
+fn chunks(game: &TestGame) -> Vec<Chunk> {
+    place().chunks().map(|at| game.map().chunk(at).unwrap().clone()).collect()
 }
 
-fn blocks(game: &Game) -> Vec<Chunk> {
+fn blocks(game: &TestGame) -> Vec<Chunk> {
     chunks(game).iter().map(Chunk::without_data).collect()
 }
 
 /// Of the first `kinds` kinds, of which the last needs loaded cells.
-fn sculpt(game: &mut Game, kinds: u8, random: &mut Rng) {
+fn sculpt(game: &mut TestGame, kinds: u8, random: &mut Rng) {
     let mut cell = || Cell::from([(); 3].map(|()| random.i32(-12..12)));
     let (from, to, brick) = (cell(), cell(), game.block("brick"));
     let replaced = vec![game.block("dirt").id(), brick.id()];
@@ -61,9 +61,7 @@ fn undoing_and_redoing_goes_through_every_state_again() {
     for _ in 0..40 {
         sculpt(&mut game, 7, random);
         states.push(blocks(&game));
-        game.world
-            .edit(&Edit::Data { cell: Cell::X * random.i32(-9..9), data: [3].into() }, 0)
-            .unwrap();
+        game.edit(&Edit::Data { cell: Cell::X * random.i32(-9..9), data: [3].into() }, 0).unwrap();
     }
     for state in states.iter().rev().skip(1) {
         assert!(game.rewind(Undo).unwrap() && blocks(&game) == *state);
@@ -82,7 +80,7 @@ fn history_is_bounded_and_waits_for_its_cells_to_be_loaded() {
     (0..3000).for_each(|index| {
         game.set(Cell::new(index % 30, 30, index / 100), ["brick", "log"][index as usize / 30 % 2])
     });
-    game.world.release(place());
+    game.world().release(place());
     game.flush();
     assert!(matches!(game.rewind(Undo).unwrap_err().fault(), Some(EditError::NotLoaded(_))));
     game.load(place());
@@ -93,7 +91,7 @@ fn history_is_bounded_and_waits_for_its_cells_to_be_loaded() {
 fn an_edit_where_nothing_was_loaded_is_undone_whole_or_not_at_all() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("world.loam");
-    let (mut loaded, mut partly) = (loaded_game(), Game::saved(&Blueprint::default(), &path));
+    let (mut loaded, mut partly) = (loaded_game(), TestGame::saved(&Blueprint::default(), &path));
     let mut states = vec![blocks(&loaded)];
     partly.load(CellBox::of(Cell::X * 20));
     for seed in 0..30 {
@@ -101,12 +99,12 @@ fn an_edit_where_nothing_was_loaded_is_undone_whole_or_not_at_all() {
         sculpt(&mut partly, 6, &mut Rng::with_seed(seed));
         states.push(blocks(&loaded));
         if seed % 7 == 0 {
-            partly.server().save_and_wait().unwrap();
+            partly.host().save_and_wait().unwrap();
         }
     }
-    partly.world.edit(&Edit::Box { cells: place(), block: Block::AIR }, 0).unwrap();
+    partly.edit(&Edit::Box { cells: place(), block: Block::AIR }, 0).unwrap();
     assert!(matches!(partly.rewind(Undo).unwrap_err().fault(), Some(EditError::NotLoaded(_))));
-    assert_eq!(partly.world.map().get(Cell::new(20, -5, 0)), Some(Block::AIR));
+    assert_eq!(partly.map().get(Cell::new(20, -5, 0)), Some(Block::AIR));
     partly.load(place());
     for state in states.iter().rev() {
         assert!(partly.rewind(Undo).unwrap() && blocks(&partly) == *state);
@@ -117,14 +115,14 @@ fn an_edit_where_nothing_was_loaded_is_undone_whole_or_not_at_all() {
 fn what_is_sculpted_in_unloaded_space_is_saved_and_comes_to_the_same() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("world.loam");
-    let (mut loaded, mut unloaded) = (loaded_game(), Game::saved(&Blueprint::default(), &path));
+    let (mut loaded, mut unloaded) = (loaded_game(), TestGame::saved(&Blueprint::default(), &path));
     for game in [&mut loaded, &mut unloaded] {
         let random = &mut Rng::with_seed(2);
         (0..40).for_each(|_| sculpt(game, 6, random));
     }
-    unloaded.server().save_and_wait().unwrap();
+    unloaded.host().save_and_wait().unwrap();
     drop(unloaded);
-    let mut reopened = Game::saved(&Blueprint::default(), &path);
+    let mut reopened = TestGame::saved(&Blueprint::default(), &path);
     reopened.load(place());
     assert!(chunks(&reopened) == chunks(&loaded));
 }
@@ -133,12 +131,12 @@ fn what_is_sculpted_in_unloaded_space_is_saved_and_comes_to_the_same() {
 fn edits_that_pile_up_in_unloaded_space_become_chunks() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("world.loam");
-    let mut game = Game::saved(&Blueprint::default(), &path);
+    let mut game = TestGame::saved(&Blueprint::default(), &path);
     for stroke in 0..2000 {
         let block = [Block::AIR, game.block("brick")][stroke % 2];
         game.brush(BrushMode::Set(block), 20, Cell::X * 3000, Cell::X * 3004).unwrap();
         if stroke % 10 == 0 {
-            game.server().save_and_wait().unwrap();
+            game.host().save_and_wait().unwrap();
             game.flush();
         }
     }

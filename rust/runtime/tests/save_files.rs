@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use common::Game;
+use common::TestGame;
 use loam_map::{Cell, CellBox, Chunk, ChunkPos, ColumnPos, WorldBounds, starter};
 use loam_runtime::{Blueprint, Event};
-use loam_server::SaveReport;
+use loam_server::SaveProblem;
 use loam_store::{Commit, Origin, SaveFile, Store, StoreError};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 use rusqlite::Connection;
@@ -31,11 +31,11 @@ fn paths() -> (TempDir, PathBuf, PathBuf) {
 }
 
 /// Saves `moment` in two values, each of so many `bytes`.
-fn save_moment(game: &mut Game, moment: u8, bytes: usize) {
+fn save_moment(game: &mut TestGame, moment: u8, bytes: usize) {
     for name in ["chest", "purse"] {
-        game.server().set_world_data(name, vec![moment; bytes].into());
+        game.host().storage.set_world_data(name, vec![moment; bytes].into());
     }
-    game.server().save_and_wait().unwrap();
+    game.host().save_and_wait().unwrap();
 }
 
 fn moment_in(path: &Path) -> Result<u8, StoreError> {
@@ -46,15 +46,15 @@ fn moment_in(path: &Path) -> Result<u8, StoreError> {
     Ok(data.values["chest"][0])
 }
 
-fn reports(game: &Game) -> Vec<&SaveReport> {
+fn reports(game: &TestGame) -> Vec<&SaveProblem> {
     let reports = game.events.iter().filter_map(|event| match event {
-        Event::Save(report) => Some(report),
+        Event::SaveProblem(problem) => Some(problem),
         _ => None,
     });
-    reports.filter(|report| !matches!(report, SaveReport::Committed(..))).collect()
+    reports.collect()
 }
 
-fn run_until(game: &mut Game, is_done: impl Fn(&Game) -> bool) {
+fn run_until(game: &mut TestGame, is_done: impl Fn(&TestGame) -> bool) {
     while !is_done(game) {
         game.frame(Duration::ZERO);
         std::thread::sleep(Duration::from_millis(1));
@@ -75,7 +75,7 @@ fn crash_with_log(from: &Path, to: &Path, sql: &str) {
 #[test]
 fn the_file_alone_is_whole_after_each_save() {
     let (folder, path, copy) = paths();
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     for moment in 1..5 {
         save_moment(&mut game, moment, 9000);
         fs::copy(&path, &copy).unwrap();
@@ -87,7 +87,7 @@ fn the_file_alone_is_whole_after_each_save() {
 #[test]
 fn a_copy_with_parts_of_two_saves_or_without_its_end_is_refused_and_left_as_it_is() {
     let (_folder, path, copy) = paths();
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     save_moment(&mut game, 1, 30_000);
     // The file keeps its size, and then grows.
     for bytes in [30_000, 90_000] {
@@ -110,7 +110,7 @@ fn a_copy_with_parts_of_two_saves_or_without_its_end_is_refused_and_left_as_it_i
 #[test]
 fn copies_and_backups_that_race_with_saves_are_whole_or_refused() {
     let (_folder, path, copy) = paths();
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     save_moment(&mut game, 0, 1);
     std::thread::scope(|scope| {
         let copier = scope.spawn(|| {
@@ -134,7 +134,7 @@ fn copies_and_backups_that_race_with_saves_are_whole_or_refused() {
 #[test]
 fn a_write_ahead_log_is_not_applied_to_a_restored_save() {
     let (folder, path, copy) = paths();
-    save_moment(&mut Game::saved(&flat(), &path), 1, 10);
+    save_moment(&mut TestGame::saved(&flat(), &path), 1, 10);
     let backup = fs::read(&path).unwrap();
     crash_with_log(&path, &copy, "DELETE FROM world_data");
     fs::write(&copy, backup).unwrap();
@@ -149,7 +149,7 @@ fn a_released_games_crashed_save_keeps_what_is_in_its_own_log() {
         let formats = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats");
         fs::copy(formats.join(released), &path).unwrap();
         crash_with_log(&path, &copy, "INSERT INTO damaged VALUES (1, 'chunks', NULL)");
-        let mut game = Game::saved(&flat(), &copy);
+        let mut game = TestGame::saved(&flat(), &copy);
         save_moment(&mut game, 1, 10);
 
         let alone = folder.path().join("alone");
@@ -165,7 +165,7 @@ fn a_save_that_another_program_has_changed_still_opens() {
     let (_folder, path, _) = paths();
     let grow = "INSERT INTO damaged VALUES (1, 'chunks', zeroblob(99999))";
     for sql in [grow, "DELETE FROM damaged", "VACUUM", "PRAGMA journal_mode = WAL"] {
-        save_moment(&mut Game::saved(&flat(), &path), 1, 10);
+        save_moment(&mut TestGame::saved(&flat(), &path), 1, 10);
         Connection::open(&path).unwrap().execute_batch(sql).unwrap();
         assert_eq!(moment_in(&path).unwrap(), 1, "{sql}");
     }
@@ -174,21 +174,21 @@ fn a_save_that_another_program_has_changed_still_opens() {
 #[test]
 fn a_save_waits_for_a_reader_while_land_goes_on_loading() {
     let (_folder, path, _) = paths();
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     save_moment(&mut game, 1, 10);
     let reader = SaveFile::open_to_read(&path).unwrap();
     let slow_reader = SaveFile::open_to_read_slowly(&path).unwrap();
-    game.server().set_world_data("chest", [2].into());
-    let commit = game.server().save().unwrap();
+    game.host().storage.set_world_data("chest", [2].into());
+    let commit = game.host().storage.ask_to_save().unwrap();
+    game.host().save();
     game.load(CellBox::of(FAR));
-    let has_saved = |game: &Game| {
-        let saved = SaveReport::Committed(commit, Ok(()));
-        game.events.iter().any(|event| matches!(event, Event::Save(it) if *it == saved))
+    let has_saved = |game: &TestGame| {
+        game.events.iter().any(|event| matches!(event, Event::Saved(it, Ok(())) if *it == commit))
     };
     assert!(!has_saved(&game));
 
     drop(reader);
-    game.server().save_and_wait().unwrap();
+    game.host().save_and_wait().unwrap();
     game.frame(Duration::ZERO);
     assert!(has_saved(&game));
     assert_eq!(slow_reader.world_data().unwrap().values["chest"][0], 1);
@@ -197,43 +197,43 @@ fn a_save_waits_for_a_reader_while_land_goes_on_loading() {
 #[test]
 fn a_lock_is_named_as_the_cause_and_costs_nothing() {
     let (_folder, path, _) = paths();
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     game.load(CellBox::of(FAR));
     game.set(FAR, "brick");
-    game.server().save_and_wait().unwrap();
+    game.host().save_and_wait().unwrap();
     drop(game);
     let other = Connection::open(&path).unwrap();
     other.execute_batch("BEGIN EXCLUSIVE").unwrap();
     assert!(matches!(SaveFile::open(&path), Err(StoreError::Locked(_))));
     other.execute_batch("COMMIT").unwrap();
 
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     other.execute_batch("BEGIN EXCLUSIVE").unwrap();
     game.set(FAR + Cell::Y, "glass");
     let write = loam_map::Edit::Data { cell: FAR, data: [1].into() };
-    assert!(game.world.edit(&write, 0).is_err(), "nobody knows what that would replace");
-    let wait = game.world.hold(CellBox::of(FAR)).unwrap();
+    assert!(game.edit(&write, 0).is_err(), "nobody knows what that would replace");
+    let wait = game.world().hold(CellBox::of(FAR)).unwrap();
     run_until(&mut game, |game| !reports(game).is_empty());
-    assert!(game.server().save_and_wait().unwrap_err().contains("locked by another program"));
-    assert_eq!(game.world.map().get(FAR), None, "nothing stands in for it");
+    assert!(game.host().save_and_wait().unwrap_err().contains("locked by another program"));
+    assert_eq!(game.map().get(FAR), None, "nothing stands in for it");
 
     other.execute_batch("COMMIT").unwrap();
     game.wait_for(wait);
-    game.server().save_and_wait().unwrap();
-    let blocks = [FAR, FAR + Cell::Y].map(|cell| game.world.map().get(cell).unwrap());
+    game.host().save_and_wait().unwrap();
+    let blocks = [FAR, FAR + Cell::Y].map(|cell| game.map().get(cell).unwrap());
     assert_eq!(blocks, ["brick", "glass"].map(|name| game.block(name)));
-    assert!(matches!(reports(&game)[..], [SaveReport::Unreadable(it)] if it.contains("locked")));
+    assert!(matches!(reports(&game)[..], [SaveProblem::Unreadable(it)] if it.contains("locked")));
 }
 
 #[cfg(unix)]
 #[test]
 fn a_save_that_is_moved_while_open_is_left_alone_until_it_is_back() {
     let (_folder, path, moved) = paths();
-    let mut game = Game::saved(&flat(), &path);
+    let mut game = TestGame::saved(&flat(), &path);
     save_moment(&mut game, 1, 10);
     fs::rename(&path, &moved).unwrap();
-    game.server().set_world_data("chest", [2].into());
-    assert!(game.server().save_and_wait().unwrap_err().contains("was moved"));
+    game.host().storage.set_world_data("chest", [2].into());
+    assert!(game.host().save_and_wait().unwrap_err().contains("was moved"));
     assert_eq!(moment_in(&moved).unwrap(), 1);
     fs::rename(&moved, &path).unwrap();
     save_moment(&mut game, 3, 10);
@@ -252,7 +252,7 @@ fn damaged_layers(path: &Path) -> Vec<i32> {
 #[test]
 fn any_few_chunks_of_a_column_may_be_stored_and_only_a_lost_one_is_damage() {
     let (_folder, path, _) = paths();
-    drop(Game::saved(&flat(), &path));
+    drop(TestGame::saved(&flat(), &path));
     let store_layers = |layers: &[i32]| {
         let (file, table) = (SaveFile::open(&path).unwrap(), Arc::new(starter::table()));
         let definition = file.definition().worlds[0].clone();

@@ -7,13 +7,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use common::Game;
+use common::TestGame;
 use loam_jobs::Pool;
 use loam_map::{
     Block, BlockTable, BlockType, Cell, CellBox, ChunkPos, Edit, Orientation, WorldBounds, starter,
 };
 use loam_runtime::{Blueprint, Event};
-use loam_server::SaveReport;
+use loam_server::SaveProblem;
 use loam_terrain::{FlatSettings, GeneratorSettings};
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -39,22 +39,22 @@ fn new_path() -> (TempDir, PathBuf) {
     (folder, path)
 }
 
-fn close(mut game: Game) {
-    game.server().save_and_wait().unwrap();
+fn close(mut game: TestGame) {
+    game.host().save_and_wait().unwrap();
 }
 
-fn name_at(game: &mut Game, cell: Cell) -> String {
+fn name_at(game: &mut TestGame, cell: Cell) -> String {
     game.load(CellBox::of(cell));
-    game.world.map().table()[game.world.map().get(cell).unwrap()].name.clone()
+    game.map().table()[game.map().get(cell).unwrap()].name.clone()
 }
 
 fn refusal(path: &Path) -> String {
     flat("stone").open(Some(path), &Pool::inline()).err().unwrap().to_string()
 }
 
-fn damage_reports(game: &Game) -> Vec<ChunkPos> {
+fn damage_reports(game: &TestGame) -> Vec<ChunkPos> {
     let damaged = |event: &Event| match event {
-        Event::Save(SaveReport::Damaged(chunk, _)) => Some(*chunk),
+        Event::SaveProblem(SaveProblem::DamagedChunk(chunk, _)) => Some(*chunk),
         _ => None,
     };
     game.events.iter().filter_map(damaged).collect()
@@ -66,9 +66,13 @@ fn a_saved_world_ends_equal_to_one_that_was_always_loaded() {
     let all = CellBox::new(Cell::new(-48, -64, -16), Cell::new(47, 63, 15));
     for seed in 0..8 {
         let ((_folder, path), mut random) = (new_path(), fastrand::Rng::with_seed(seed));
-        let mut game = Game::saved(&flat("stone"), &path);
-        let mut model =
-            Game::alone(&flat("stone").generator, 0, flat("stone").bounds, Pool::new(1).unwrap());
+        let mut game = TestGame::saved(&flat("stone"), &path);
+        let mut model = TestGame::alone(
+            &flat("stone").generator,
+            0,
+            flat("stone").bounds,
+            Pool::new(1).unwrap(),
+        );
         model.load(all);
         for _ in 0..1500 {
             let cell = Cell::new(random.i32(-2..2) * 15, random.i32(-2..2) * 15, random.i32(-1..1));
@@ -81,28 +85,28 @@ fn a_saved_world_ends_equal_to_one_that_was_always_loaded() {
                 _ => Edit::Block { cell, block },
             };
             let would_wipe = matches!(edit, Edit::Data { .. })
-                && game.world.map().get(cell).is_none()
-                && model.world.map().data(cell).is_some();
-            assert_eq!(game.world.edit(&edit, 0).is_err(), would_wipe, "seed {seed}");
+                && game.map().get(cell).is_none()
+                && model.map().data(cell).is_some();
+            assert_eq!(game.edit(&edit, 0).is_err(), would_wipe, "seed {seed}");
             if !would_wipe {
-                model.world.edit(&edit, 0).unwrap();
+                model.edit(&edit, 0).unwrap();
             }
             match random.u8(..100) {
                 0 => {
                     close(game);
-                    game = Game::saved(&flat("stone"), &path);
+                    game = TestGame::saved(&flat("stone"), &path);
                 }
                 1..10 => game.look_from(cell * random.i32(0..5), 0),
-                10..30 => drop(game.server().save()),
-                30..40 => game.server().save_and_wait().unwrap(),
+                10..30 => game.host().save(),
+                30..40 => game.host().save_and_wait().unwrap(),
                 _ => game.frame(Duration::ZERO),
             }
         }
         close(game);
-        let mut game = Game::saved(&flat("stone"), &path);
+        let mut game = TestGame::saved(&flat("stone"), &path);
         game.load(all);
         assert!(
-            all.chunks().all(|at| game.world.map().chunk(at) == model.world.map().chunk(at)),
+            all.chunks().all(|at| game.map().chunk(at) == model.map().chunk(at)),
             "seed {seed}"
         );
     }
@@ -111,36 +115,36 @@ fn a_saved_world_ends_equal_to_one_that_was_always_loaded() {
 #[test]
 fn explored_land_keeps_its_shape_seed_and_height_when_the_game_changes() {
     let (folder, path) = new_path();
-    let mut game = Game::saved(&Blueprint { seed: -9, ..flat("stone") }, &path);
+    let mut game = TestGame::saved(&Blueprint { seed: -9, ..flat("stone") }, &path);
     assert_eq!(name_at(&mut game, Cell::NEG_Y), "stone");
     close(game);
     assert_eq!(fs::read_dir(folder.path().join("not yet")).unwrap().count(), 1, "it is one file");
 
     let mut game =
-        Game::saved(&Blueprint { bounds: WorldBounds::default(), ..flat("sand") }, &path);
-    assert_eq!((game.world.seed(), game.world.map().bounds()), (-9, flat("sand").bounds));
+        TestGame::saved(&Blueprint { bounds: WorldBounds::default(), ..flat("sand") }, &path);
+    assert_eq!((game.grid().info().seed, game.map().bounds()), (-9, flat("sand").bounds));
     assert_eq!([0, 900].map(|x| name_at(&mut game, Cell::new(x, -1, 0))), ["stone", "sand"]);
 }
 
 #[test]
 fn blocks_survive_their_type_being_moved_removed_and_renamed() {
     let (_folder, path) = new_path();
-    let mut game = Game::saved(&flat("stone"), &path);
+    let mut game = TestGame::saved(&flat("stone"), &path);
     game.load(CellBox::of(Cell::ZERO));
     let turned = Block::new(game.block("stairs").id(), Orientation::YAWS[1], 5);
     for cell in [Cell::ZERO, Cell::X * 900] {
-        game.world.edit(&Edit::Block { cell, block: turned }, 0).unwrap();
+        game.edit(&Edit::Block { cell, block: turned }, 0).unwrap();
     }
     game.set(Cell::X, "brick");
     close(game);
 
     let check = |blueprint: Blueprint, name: &str, is_placeholder: bool| {
-        let mut game = Game::saved(&blueprint, &path);
+        let mut game = TestGame::saved(&blueprint, &path);
         for cell in [Cell::ZERO, Cell::X * 900] {
             assert_eq!(name_at(&mut game, cell), name);
-            let block = game.world.map().get(cell).unwrap();
+            let block = game.map().get(cell).unwrap();
             assert_eq!((block.orientation(), block.level()), (Orientation::YAWS[1], 5));
-            assert_eq!(game.world.map().table()[block].is_placeholder, is_placeholder);
+            assert_eq!(game.map().table()[block].is_placeholder, is_placeholder);
             // So that the chunk is written again.
             game.set(cell + Cell::Y, ["glass", "air"][usize::from(is_placeholder)]);
             game.set(cell + Cell::Z, ["air", "glass"][usize::from(is_placeholder)]);
@@ -161,7 +165,7 @@ fn blocks_survive_their_type_being_moved_removed_and_renamed() {
 #[test]
 fn a_failed_write_is_told_and_its_edits_are_kept_until_it_can_be_done() {
     let (_folder, path) = new_path();
-    let mut game = Game::saved(&flat("stone"), &path);
+    let mut game = TestGame::saved(&flat("stone"), &path);
     let other = Connection::open(&path).unwrap();
     let refuse =
         "CREATE TRIGGER full BEFORE INSERT ON world_data BEGIN SELECT RAISE(ABORT, 'no room'); END";
@@ -169,28 +173,28 @@ fn a_failed_write_is_told_and_its_edits_are_kept_until_it_can_be_done() {
 
     game.load(CellBox::of(Cell::ZERO));
     game.set(Cell::ZERO, "brick");
-    game.server().set_world_data("score", [7].into());
-    assert!(game.server().save_and_wait().unwrap_err().contains("no room"));
+    game.host().storage.set_world_data("score", [7].into());
+    assert!(game.host().save_and_wait().unwrap_err().contains("no room"));
     assert_eq!(
         other.query_row("SELECT count(*) FROM chunks", [], |row| row.get(0)),
         Ok(0),
         "half a commit"
     );
 
-    game.world.release(CellBox::of(Cell::ZERO));
+    game.world().release(CellBox::of(Cell::ZERO));
     game.flush();
     assert_eq!(name_at(&mut game, Cell::ZERO), "brick");
     other.execute_batch("DROP TRIGGER full").unwrap();
     close(game);
-    let mut game = Game::saved(&flat("stone"), &path);
+    let mut game = TestGame::saved(&flat("stone"), &path);
     assert_eq!(name_at(&mut game, Cell::ZERO), "brick");
-    assert_eq!(game.server().world_data("score"), Some(&[7].into()));
+    assert_eq!(game.host().storage.world_data("score"), Some(&[7].into()));
 }
 
 #[test]
 fn one_damaged_chunk_gives_one_report_and_its_bytes_are_kept() {
     let (_folder, path) = new_path();
-    let mut game = Game::saved(&flat("sand"), &path);
+    let mut game = TestGame::saved(&flat("sand"), &path);
     game.load(CellBox::of(Cell::NEG_Y));
     game.set(Cell::NEG_Y, "brick");
     close(game);
@@ -201,13 +205,13 @@ fn one_damaged_chunk_gives_one_report_and_its_bytes_are_kept() {
         file.query_row(&count, [], |row| row.get::<_, i64>(0)).unwrap()
     };
 
-    let mut game = Game::saved(&flat("stone"), &path);
+    let mut game = TestGame::saved(&flat("stone"), &path);
     for _ in 0..2 {
         assert_eq!([-1, -17].map(|y| name_at(&mut game, Cell::Y * y)), ["stone", "sand"]);
-        assert!([-1, -17].iter().all(|&y| game.world.release(CellBox::of(Cell::Y * y))));
+        assert!([-1, -17].iter().all(|&y| game.world().release(CellBox::of(Cell::Y * y))));
         game.flush();
     }
-    game.server().save_and_wait().unwrap();
+    game.host().save_and_wait().unwrap();
     assert_eq!(damage_reports(&game), [ChunkPos::of(Cell::NEG_Y)]);
     assert_eq!(["chunks", "damaged"].map(copies_in), [1, 0]);
 
@@ -223,9 +227,9 @@ fn no_damage_to_a_page_goes_untold_or_stops_saving() {
     let (_folder, path) = new_path();
     let area = CellBox::new(Cell::new(0, -64, 0), Cell::new(63, 63, 63));
     let mut game =
-        Game::saved(&Blueprint { bounds: flat("stone").bounds, ..Blueprint::default() }, &path);
+        TestGame::saved(&Blueprint { bounds: flat("stone").bounds, ..Blueprint::default() }, &path);
     game.load(area);
-    let original = game.world.map().clone();
+    let original = game.map().clone();
     close(game);
     let (sound, mut repairs) = (fs::read(&path).unwrap(), 0);
     // A page's type, its count of rows, and its end, where the rows are.
@@ -237,24 +241,23 @@ fn no_damage_to_a_page_goes_untold_or_stops_saving() {
         let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
         let path = folder.path().join("w");
         fs::write(&path, spoilt).unwrap();
-        let Ok(server) = flat("stone").open(Some(&path), &pool) else { continue };
-        let mut game = Game::new(loam_runtime::World::new(server, pool));
+        let Ok(host) = flat("stone").open(Some(&path), &pool) else { continue };
+        let mut game = TestGame::new(loam_runtime::Game::new(host));
         game.load(area);
         let reported = damage_reports(&game);
-        let is_whole =
-            |at| game.world.map().chunk(at) == original.chunk(at) || reported.contains(&at);
+        let is_whole = |at| game.map().chunk(at) == original.chunk(at) || reported.contains(&at);
         assert!(area.chunks().all(is_whole), "page {page}, bytes {bytes:?}");
 
         // Only these are written again, so the rest has to come through a repair by itself.
         let rewritten = reported.iter().copied().chain(area.chunks().step_by(7));
         rewritten.for_each(|at| game.set(at.origin(), "lamp"));
-        let edited = game.world.map().clone();
-        assert_eq!(game.server().save_and_wait(), Ok(()), "page {page}, bytes {bytes:?}");
+        let edited = game.map().clone();
+        assert_eq!(game.host().save_and_wait(), Ok(()), "page {page}, bytes {bytes:?}");
         drop(game);
-        let mut game = Game::saved(&flat("stone"), &path);
+        let mut game = TestGame::saved(&flat("stone"), &path);
         game.load(area);
         assert!(
-            area.chunks().all(|at| game.world.map().chunk(at) == edited.chunk(at)),
+            area.chunks().all(|at| game.map().chunk(at) == edited.chunk(at)),
             "page {page}, bytes {bytes:?}"
         );
         repairs += usize::from(folder.path().join("w-damaged-1").exists());
@@ -265,15 +268,15 @@ fn no_damage_to_a_page_goes_untold_or_stops_saving() {
 #[test]
 fn changed_world_data_names_and_seeds_are_noticed() {
     let (_folder, path) = new_path();
-    let mut game = Game::saved(&flat("stone"), &path);
-    game.server().set_world_data("gold", [7].into());
+    let mut game = TestGame::saved(&flat("stone"), &path);
+    game.host().storage.set_world_data("gold", [7].into());
     close(game);
     let file = Connection::open(&path).unwrap();
     file.execute_batch("UPDATE world_data SET bytes = x'09'").unwrap();
-    let mut game = Game::saved(&flat("stone"), &path);
-    assert_eq!(game.server().world_data("gold"), None);
-    assert_eq!(game.server().poll_save_report(), Some(SaveReport::DamagedData("gold".into())));
-    game.server().set_world_data("gold", [1].into());
+    let mut game = TestGame::saved(&flat("stone"), &path);
+    assert_eq!(game.host().storage.world_data("gold"), None);
+    assert_eq!(game.host().poll_save_problem().unwrap().1, SaveProblem::DamagedData("gold".into()));
+    game.host().storage.set_world_data("gold", [1].into());
     close(game);
     assert_eq!(file.query_row("SELECT bytes FROM damaged", [], |row| row.get(0)), Ok(vec![9u8]));
 
@@ -286,12 +289,12 @@ fn changed_world_data_names_and_seeds_are_noticed() {
 #[test]
 fn a_second_writer_is_refused_until_the_first_closes() {
     let (_folder, path) = new_path();
-    let game = Game::saved(&flat("stone"), &path);
+    let game = TestGame::saved(&flat("stone"), &path);
     assert!(
         refusal(&path.parent().unwrap().join("..").join(AWKWARD_PATH)).contains("open in another")
     );
     close(game);
-    close(Game::saved(&flat("stone"), &path));
+    close(TestGame::saved(&flat("stone"), &path));
 }
 
 #[test]
@@ -302,7 +305,7 @@ fn foreign_and_newer_files_are_refused_and_left_byte_for_byte() {
     fs::write(path("text"), "Dear diary, ".repeat(500)).unwrap();
     let other = "PRAGMA journal_mode = WAL; CREATE TABLE chunks (x); INSERT INTO chunks VALUES (1)";
     Connection::open(path("sqlite")).unwrap().execute_batch(other).unwrap();
-    close(Game::saved(&flat("stone"), &path("newer")));
+    close(TestGame::saved(&flat("stone"), &path("newer")));
     Connection::open(path("newer")).unwrap().pragma_update(None, "user_version", 99).unwrap();
 
     let contents = || {

@@ -1,36 +1,22 @@
-//! The authority over a world: what is loaded, the order of edits, what is saved, and who is
-//! sent what.
+//! The authority over a game: what is loaded, the order of edits, what is saved, and who is sent what.
 //!
 //! It is a state machine with no sockets, no clock and no Godot in it. Time and messages go in,
-//! and messages and notices come out. Single player is a server with no guests.
+//! and messages and notices come out. Single player is a host with no guests.
 //!
-//! Read [`Server`] first, then `loader.rs`, `guests.rs` and `stream.rs`.
+//! A [`Host`] owns the [`Peers`], the [`Storage`] and a [`Grid`] for each world. Each module uses
+//! only those before it: `land`, `far`, `grid`, `storage`, `peer`, `host`. Read [`Host`] first.
 
-mod allowance;
-mod archive;
-mod atlas;
-mod crowd;
-mod data_guard;
-mod drops;
-mod fetched;
-mod guest;
-mod guest_land;
-mod guests;
-mod history;
-mod keeper;
-mod late_changes;
-mod loader;
-mod parcels;
-mod requests;
-mod rules;
-mod server;
-mod stream;
-mod walker;
-mod watcher;
+mod far;
+mod grid;
+mod host;
+mod land;
+mod peer;
+mod storage;
 
-pub use archive::ArchiveFull;
-pub use drops::DroppedData;
-pub use keeper::{CommitId, Save, SaveReport};
-pub use loader::{ScriptTask, Source};
-pub use rules::GuestRules;
-pub use server::{Server, ServerEditError};
+pub use grid::{Grid, GridSetup, HostEditError};
+pub use host::{Host, MoveError, Refusal};
+pub use land::{
+    DroppedData, GeneratorTask, GridSave, LandSource, SaveProblem, TooManyWaitingEdits,
+};
+pub use peer::{EditRequest, GuestRules, Peers};
+pub use storage::{CommitId, Storage};

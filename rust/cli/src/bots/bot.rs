@@ -8,8 +8,8 @@ use anyhow::bail;
 use fastrand::Rng;
 use glam::{Quat, Vec3};
 use loam_map::{Area, Block, Body, Cell, ChunkPos, Contacts, Edit, Position};
-use loam_protocol::Pose;
-use loam_runtime::{Event, World};
+use loam_protocol::{GridId, GridRequest, Pose};
+use loam_runtime::{Event, Frame, Game, Prompt};
 
 use super::tally::Tally;
 
@@ -25,12 +25,12 @@ const EDIT_INTERVAL: Duration = Duration::from_millis(500);
 pub enum Phase {
     Loading,
     Playing,
-    /// It fills its last hole in.
+    /// The bot fills its last hole in.
     Finishing,
 }
 
 pub struct Bot {
-    world: World,
+    game: Game,
     random: Rng,
     view_distance: u32,
     view: Option<Area>,
@@ -48,15 +48,15 @@ pub struct Bot {
 }
 
 impl Bot {
-    pub fn new(world: World, seed: u64, spread: u32, view_distance: u32) -> Self {
+    pub fn new(game: Game, seed: u64, spread: u32, view_distance: u32) -> Self {
         let mut random = Rng::with_seed(seed);
         let [x, z] = [(); 2].map(|()| random.u32(..spread) as i32 - spread as i32 / 2);
-        let heights = world.map().bounds().cells();
+        let heights = game.map(GridId::MAIN).bounds().cells();
         let cell = Cell::new(x, 0.clamp(heights.min().y, heights.max().y), z);
         let position = Position { cell, offset: Vec3::new(0.5, 0.0, 0.5) };
-        let allowed = world.replica().map_or(0, |replica| replica.limits().view_distance);
+        let allowed = game.guest().map_or(0, |guest| guest.limits().view_distance);
         Self {
-            world,
+            game,
             heading: Quat::from_rotation_y(random.f32() * TAU),
             random,
             view_distance: view_distance.min(allowed),
@@ -73,7 +73,8 @@ impl Bot {
     }
 
     pub fn has_view(&self) -> bool {
-        self.has_landed && self.view.is_some_and(|view| self.world.map().holds_area(view))
+        self.has_landed
+            && self.view.is_some_and(|view| self.game.map(self.game.own_grid()).holds_area(view))
     }
 
     pub fn is_done(&self) -> bool {
@@ -81,10 +82,18 @@ impl Bot {
     }
 
     pub fn step(&mut self, phase: Phase, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
-        self.world.receive(now);
-        while let Some(event) = self.world.poll_event(now) {
-            self.note(event, now, tally)?;
+        let mut frame = Frame::new(now, Duration::ZERO);
+        while let Some((grid, prompt)) = frame.poll(&mut self.game, || Duration::ZERO) {
+            match prompt {
+                Prompt::Event(event) => self.note(event, now, tally)?,
+                Prompt::Look if grid == self.game.own_grid() => self.act(phase, now, tally)?,
+                _ => {}
+            }
         }
+        Ok(())
+    }
+
+    fn act(&mut self, phase: Phase, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
         let seconds = (now - std::mem::replace(&mut self.stepped_at, now)).as_secs_f32().min(0.1);
         if !self.has_landed {
             self.land();
@@ -95,20 +104,20 @@ impl Bot {
         if self.has_landed {
             let pose =
                 Pose { position: self.body.position, rotation: self.heading, ..Pose::default() };
-            self.world.report_pose(pose, now);
+            self.game.report_pose(Some(pose), now);
         }
         if let Some(edit) = self.next_edit(phase, now) {
-            self.world.edit(&edit, self.world.peer())?;
+            self.game.edit(self.game.own_grid(), &edit, self.game.peer())?;
             self.unanswered.push_back(now);
         }
-        self.world.advance(now);
+
         Ok(())
     }
 
     fn note(&mut self, event: Event, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
         match event {
             Event::Edited(ref record) | Event::EditRefused(ref record)
-                if record.author == self.world.peer() =>
+                if record.author == self.game.peer() =>
             {
                 tally.delays.extend(self.unanswered.pop_front().map(|asked_at| now - asked_at));
                 tally.refused_edits += usize::from(matches!(event, Event::EditRefused(_)));
@@ -124,7 +133,7 @@ impl Bot {
                 tally.wrong_chunks.extend((!is_equal).then_some(chunk));
             }
             Event::Placed(position) => {
-                self.body.position = position;
+                (self.body.position, self.view) = (position, None);
                 tally.corrections += 1;
             }
             Event::Disconnected(why) => bail!("it was disconnected: {:?}", why.to_string()),
@@ -134,26 +143,29 @@ impl Bot {
     }
 
     fn audit(&mut self, cell: Cell) {
-        if let Some(replica) = self.world.replica_mut() {
-            replica.audit(ChunkPos::of(cell));
+        self.request(GridRequest::Audit(ChunkPos::of(cell)));
+    }
+
+    fn request(&mut self, request: GridRequest) {
+        let grid = self.game.own_grid();
+        if let Some(guest) = self.game.guest_mut() {
+            guest.request(grid, request);
         }
     }
 
     fn land(&mut self) {
-        let (map, cell) = (self.world.map(), &mut self.body.position.cell);
+        let (map, cell) = (self.game.map(self.game.own_grid()), &mut self.body.position.cell);
         if map.get(*cell).is_some() {
             cell.y = map.surface_y(cell.x, cell.z).unwrap_or(cell.y);
             self.has_landed = true;
         }
     }
 
-    /// It asks for what a viewer's meshes would need, and so loads the server as a player does.
+    /// Asks for what a viewer's meshes would need, and so loads the server as a player does.
     fn look_around(&mut self) {
         let view = Area::around(self.body.position.cell, self.view_distance).loaded_to_mesh();
-        if self.view.replace(view) != Some(view)
-            && let Some(replica) = self.world.replica_mut()
-        {
-            replica.want(&[view]);
+        if self.view.replace(view) != Some(view) {
+            self.request(GridRequest::Want(vec![view]));
         }
     }
 
@@ -171,7 +183,7 @@ impl Bot {
         };
         let from = self.body.position.point();
         let velocity = (self.heading * Vec3::NEG_Z * WALK_SPEED).with_y(self.rise);
-        self.contacts = self.body.slide(self.world.map(), velocity * seconds);
+        self.contacts = self.body.slide(self.game.map(self.game.own_grid()), velocity * seconds);
         (self.body.position.point() - from).with_y(0.0).length()
     }
 
@@ -189,11 +201,13 @@ impl Bot {
         self.mending.take().or_else(|| self.dig())
     }
 
-    /// Just behind itself, so as not to fall in. Blocks with data are left alone, as are those
+    /// Digs just behind the bot, so as not to fall in. Blocks with data are left alone, as are those
     /// that a player may not dig or could not put back.
     fn dig(&mut self) -> Option<Edit> {
-        let (map, behind) =
-            (self.world.map(), self.body.position.shifted(self.heading * Vec3::Z * 1.5).cell);
+        let (map, behind) = (
+            self.game.map(self.game.own_grid()),
+            self.body.position.shifted(self.heading * Vec3::Z * 1.5).cell,
+        );
         let is_plain = |&(cell, block): &(Cell, Block)| {
             block != Block::AIR && map.data(cell).is_none() && map.table().is_placeable(block)
         };

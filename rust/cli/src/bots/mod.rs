@@ -84,17 +84,17 @@ impl Swarm {
             let link = CarriedLink::join(Socket::towards(options.server)?, &config);
             let name = format!("Bot {number}");
             let mut joining = Joining::new(Box::new(link), name, None, pool.clone());
-            let world = loop {
+            let game = loop {
                 match joining.step() {
                     JoinProgress::Waiting(still) => joining = still,
-                    JoinProgress::Joined(world, _) => break *world,
+                    JoinProgress::Joined(game, _) => break *game,
                     JoinProgress::Failed(why) => {
                         bail!("bot {number} cannot join: {:?}", why.to_string())
                     }
                 }
                 self.step(Phase::Loading)?;
             };
-            self.bots.push(Bot::new(world, number.into(), options.spread, options.view_distance));
+            self.bots.push(Bot::new(game, number.into(), options.spread, options.view_distance));
         }
         Ok(())
     }

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant, SystemTime};
 use cpu_time::ProcessTime;
 use loam_link::{PublicKey, Statistics};
 use loam_protocol::PeerId;
-use loam_runtime::{Event, World, one_line};
-use loam_server::SaveReport;
+use loam_runtime::{Event, Game, one_line};
+
 use loam_sim::Event as Simulated;
 
 /// Prints each `tracing` event from now on to standard output, after the time.
@@ -69,19 +69,20 @@ impl Log {
                 self.line(format_args!("a script says {text:?}"))
             }
             Event::Simulated(Simulated::Warning(text)) => tracing::warn!("{text}"),
-            Event::Save(report) => self.note_save(report),
+            Event::Saved(_, outcome) => self.note_commit(outcome),
+            Event::SaveProblem(problem) => tracing::error!("{problem}"),
             Event::Failed(panic) => tracing::error!("a worker hit a bug in Loam: {panic}"),
             _ => {}
         }
     }
 
-    pub fn note_step(&mut self, world: &mut World, took: Duration) {
+    pub fn note_step(&mut self, game: &Game, took: Duration) {
         let period = &mut self.period;
         period.longest_step = period.longest_step.max(took);
         if period.start.elapsed() < self.report_interval {
             return;
         }
-        let traffic = world.link().map(|link| link.statistics()).unwrap_or_default();
+        let traffic = game.link().map(|link| link.statistics()).unwrap_or_default();
         let period = std::mem::replace(period, Period::new(traffic));
         let rate = |amount: f64| amount / period.start.elapsed().as_secs_f64();
         self.line(format_args!(
@@ -90,33 +91,20 @@ impl Log {
             self.names.len(),
             rate(period.cpu_start.elapsed().as_secs_f64()) * 100.0,
             period.longest_step.as_secs_f64() * 1000.0,
-            world.statistics().memory_bytes >> 20,
-            world.server().map_or(0, |server| server.simulation().awake_count()),
+            game.open_grids().map(|grid| game.statistics(grid).memory_bytes).sum::<usize>() >> 20,
+game.host().into_iter().flat_map(|host| host.grids()).map(|it| it.simulation().awake_count()).sum::<usize>(),
             rate(period.edits as f64),
             rate((traffic.bytes_sent - period.traffic_start.bytes_sent) as f64) / 1000.0,
             rate((traffic.bytes_received - period.traffic_start.bytes_received) as f64) / 1000.0,
         ));
     }
 
-    fn note_save(&mut self, report: SaveReport) {
-        match report {
-            SaveReport::Committed(_, outcome) => {
-                let before = std::mem::replace(&mut self.save_problem, outcome.err());
-                match &self.save_problem {
-                    problem if *problem == before => {}
-                    Some(cause) => tracing::error!("saving fails, and is retried: {cause}"),
-                    None => self.line(format_args!("saving works again")),
-                }
-            }
-            SaveReport::Damaged(chunk, cause) => {
-                tracing::error!("{chunk} is damaged, and is generated afresh: {cause}");
-            }
-            SaveReport::Unreadable(cause) => {
-                tracing::error!("loading waits, and is retried: {cause}");
-            }
-            SaveReport::DamagedData(name) => {
-                tracing::error!("the world data {name:?} is damaged");
-            }
+    fn note_commit(&mut self, outcome: Result<(), String>) {
+        let before = std::mem::replace(&mut self.save_problem, outcome.err());
+        match &self.save_problem {
+            problem if *problem == before => {}
+            Some(cause) => tracing::error!("saving fails, and is retried: {cause}"),
+            None => self.line(format_args!("saving works again")),
         }
     }
 }

@@ -9,11 +9,11 @@ use anyhow::{Context, anyhow};
 use loam_jobs::Pool;
 use loam_link::{HostConfig, Link};
 use loam_protocol::{Rights, TerrainLimits};
-use loam_runtime::{Identity, World};
-use loam_server::{GuestRules, Server};
+use loam_runtime::{Frame, Game, Identity, Prompt};
+use loam_server::{GuestRules, Host};
 use loam_signals::StopSignals;
 
-use crate::reading::blueprint_to_run;
+use crate::reading::blueprints_to_run;
 use log::Log;
 
 const STEP: Duration = Duration::from_millis(16);
@@ -91,65 +91,63 @@ pub fn run(options: &Options) -> anyhow::Result<()> {
     log::install();
     let signals = StopSignals::catch()?;
 
-    let blueprint = blueprint_to_run(&options.save, None, options.seed)?;
+    let (mut blueprints, _) = blueprints_to_run(&options.save, None, options.seed)?;
     let identity = options.key.as_deref().map_or_else(|| Ok(Identity::fresh()), Identity::open)?;
     // Before the save is made, so that a mistake here leaves no file behind.
     let link = Link::host(&options.bind, options.port, options.host_config(&identity))?;
-    let pool = Pool::new(0)?;
-    let mut server = blueprint.open(Some(&options.save), &pool)?;
-    server.set_rules(options.rules());
-    server.resume_simulation();
-    server.set_autosave_interval(Some(AUTOSAVE_INTERVAL));
-
+    let main = blueprints.remove(0);
+    let seed = main.seed;
+    let mut host = main.open(Some(&options.save), &Pool::new(0)?)?;
+    let (scripted, native): (Vec<_>, _) =
+        blueprints.into_iter().partition(|world| world.is_scripted);
+    for world in native {
+        world.add_to(&mut host)?;
+    }
+    host.run_unattended();
+    host.peers.set_rules(options.rules());
+    host.storage.set_autosave_interval(Some(AUTOSAVE_INTERVAL));
     let mut log = Log::new(Duration::from_secs(options.report_interval.into()));
     log.line(format_args!(
-        "serving {:?} with seed {} on {} port {}",
+        "serving {:?} with seed {seed} on {} port {}",
         options.save,
-        server.seed(),
         options.bind,
         link.port()
     ));
-    let mut world = World::new(server, pool);
-    world.start_hosting(Box::new(link));
+    for world in scripted {
+        tracing::warn!(
+            "the world {:?} stays closed: it has a scripted generator, which only its game can run",
+            world.name
+        );
+    }
+    let mut game = Game::new(host);
+    game.start_hosting(Box::new(link));
     let start = Instant::now();
     while !signals.is_requested() {
         let now = start.elapsed();
-        step(&mut world, now, &mut log);
+        step(&mut game, now, &mut log);
         let took = start.elapsed() - now;
-        log.note_step(&mut world, took);
+        log.note_step(&game, took);
         std::thread::sleep(STEP.saturating_sub(took));
     }
 
     // The guests go first, so that nothing they are told was accepted is left unsaved.
-    world.stop_hosting();
-    step(&mut world, start.elapsed(), &mut log);
-    let saved = world.server().map_or(Ok(()), Server::save_and_wait);
+    game.stop_hosting();
+    step(&mut game, start.elapsed(), &mut log);
+    let saved = game.host_mut().map_or(Ok(()), Host::save_and_wait);
     saved.map_err(|cause| anyhow!(cause)).context("the world could not be saved")?;
     log.line(format_args!("saved and stopped"));
     Ok(())
 }
 
-fn step(world: &mut World, now: Duration, log: &mut Log) {
-    world.receive(now);
-    while world.server().and_then(Server::next_request).is_some() {
-        // The world's script learns of arrivals and of dropped data as they are polled.
-        note_events(world, now, log);
-        if let Some(server) = world.server() {
-            server.decide(true);
+fn step(game: &mut Game, now: Duration, log: &mut Log) {
+    let (mut frame, start) = (Frame::new(now, STEP / 2), Instant::now());
+    while let Some((_, prompt)) = frame.poll(game, || start.elapsed()) {
+        match prompt {
+            Prompt::Event(event) => log.note_event(event),
+            // Only the world's Luau script has a filter here.
+            Prompt::Judge(_) => frame.decide(true),
+            Prompt::Generate(_) | Prompt::Look | Prompt::Draw => {}
         }
-    }
-    note_events(world, now, log);
-    if let Some(server) = world.server() {
-        let start = Instant::now();
-        while server.simulate(now, false) && start.elapsed() < STEP / 2 {}
-    }
-    world.advance(now);
-    note_events(world, now, log);
-}
-
-fn note_events(world: &mut World, now: Duration, log: &mut Log) {
-    while let Some(event) = world.poll_event(now) {
-        log.note_event(event);
     }
 }
 

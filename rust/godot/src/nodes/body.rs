@@ -19,7 +19,8 @@ use crate::failure::{Failure, Report};
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
 pub struct LoamBody {
-    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only one in the tree.
+    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only main world in the
+    /// tree. The body of this peer's player follows that player from world to world.
     #[var(get, set)]
     #[export]
     world: PhantomVar<Option<Gd<LoamWorld>>>,
@@ -83,8 +84,8 @@ impl LoamBody {
 
     /// The same as reading `world`.
     #[func]
-    fn get_world(&self) -> Option<Gd<LoamWorld>> {
-        self.link.property(&self.base())
+    pub(super) fn get_world(&self) -> Option<Gd<LoamWorld>> {
+        self.link.follow(&self.to_gd().upcast(), false)
     }
 
     /// The same as setting `world`.
@@ -97,7 +98,10 @@ impl LoamBody {
 impl LoamBody {
     fn slide(&mut self) -> Result<(), Failure> {
         self.check()?;
-        let node = self.link.resolve(&self.base()).ok_or_else(|| Failure::invalid(NO_WORLD))?;
+        let node = self
+            .link
+            .follow(&self.to_gd().upcast(), false)
+            .ok_or_else(|| Failure::invalid(NO_WORLD))?;
         let (placement, start) = (Placement::of(&node), self.base().get_global_position());
         let position = match self.last_stop {
             Some((at, then, exact)) if at == start && then == placement => exact,
@@ -106,7 +110,8 @@ impl LoamBody {
         let mut body = Body { position, size: self.size.to_loam(), step_height: self.step_height };
         let velocity = placement.local_vector(self.velocity);
         let motion = (velocity * self.frame_seconds()).as_vec3();
-        let contacts = node.bind().session().map(|session| body.slide(session.world.map(), motion));
+        let contacts =
+            node.bind().session().map(|session| body.slide(&session.world.map(), motion));
         self.contacts = contacts.unwrap_or(Contacts::WAITING);
 
         if self.contacts.stopped.any() {

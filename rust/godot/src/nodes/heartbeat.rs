@@ -1,10 +1,10 @@
 //! Stepping a world once a frame.
 
-use godot::classes::Engine;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
-use super::world::LoamWorld;
+use super::scenes::scene_tree;
+use super::world::Driver;
 
 /// A hidden child of each `LoamWorld`. Being its own node, it runs while the tree is paused and
 /// whatever a script on the world overrides.
@@ -20,7 +20,7 @@ impl INode for LoamHeartbeat {
         // Deferred, so that it sees all that scripts did this frame, and so that no borrow is
         // held when it calls them.
         let world = self.base().get_parent().map(|world| world.instance_id());
-        let step = move |_: &[&Variant]| world.into_iter().for_each(LoamWorld::step);
+        let step = move |_: &[&Variant]| world.into_iter().for_each(Driver::step);
         Callable::from_fn("step", step).call_deferred(&[]);
     }
 }
@@ -35,12 +35,10 @@ impl LoamHeartbeat {
         let id = world.instance_id();
         let step_outside = move |_: &[&Variant]| {
             if Gd::<Node>::try_from_instance_id(id).is_ok_and(|world| !world.is_inside_tree()) {
-                LoamWorld::step(id);
+                Driver::step(id);
             }
         };
-        let tree =
-            Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
-        if let Some(mut tree) = tree {
+        if let Some(mut tree) = scene_tree() {
             // gdext's own `connect` warns of hot reloading, which Loam never does, as the editor closes.
             let step = Callable::from_linked_fn("step", &world, step_outside);
             tree.call("connect", vslice!["process_frame", step]);

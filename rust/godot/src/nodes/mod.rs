@@ -1,4 +1,7 @@
 //! What a developer puts in a scene.
+//!
+//! `world` and the other nodes import one another, as their classes do in a game: each node calls its
+//! `LoamWorld`, whose frame reads their settings and emits their signals.
 
 mod body;
 mod heartbeat;
@@ -10,13 +13,4 @@ mod viewer;
 mod world;
 mod world_link;
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
-
 pub use objects::Handles;
-
-/// The time that worlds run on. Unlike a game's own, it neither pauses nor scales.
-pub fn clock() -> Duration {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
-}

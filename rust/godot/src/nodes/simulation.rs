@@ -44,8 +44,8 @@ pub struct LoamSimulation {
     #[export]
     rules: List<LoamRule>,
     /// The world's own script. It runs at the end of each tick, in `loam serve` too, and may change
-    /// anything. Its functions are `tick`, `block_message`, `edited`, `edit_filter`, `peer_joined`
-    /// and `peer_left`.
+    /// anything. Its functions are `tick`, `block_message`, `edited`, `edit_filter`,
+    /// `player_entered` and `player_exited`, and in a main world `peer_joined` and `peer_left`.
     #[export]
     luau: Option<Gd<LoamLuau>>,
 
@@ -146,16 +146,19 @@ impl LoamSimulation {
     /// How many ticks the world has had. A guest's count is up to a second behind.
     #[func]
     fn get_tick(&self) -> i64 {
-        self.with_session(|session| Ok(session.world.weather().tick as i64)).unwrap_or(0)
+        self.with_session(
+            |session| Ok(session.world.game().weather(session.world.grid).tick as i64),
+        )
+        .unwrap_or(0)
     }
 
     /// Whether a shower is over `cell`, and that is under the open sky.
     #[func]
     fn is_raining_at(&self, cell: Vector3i) -> bool {
         let is_raining = |session: &mut Session| {
-            let mut weather = session.world.weather();
-            weather.rain = if session.world.server().is_some() { self.rain } else { weather.rain };
-            Ok(weather.is_raining_at(cell.to_loam(), session.world.map()))
+            let mut weather = session.world.game().weather(session.world.grid);
+            weather.rain = if session.world.is_host() { self.rain } else { weather.rain };
+            Ok(weather.is_raining_at(cell.to_loam(), &session.world.map()))
         };
         self.with_session(is_raining).unwrap_or(false)
     }
@@ -166,9 +169,9 @@ impl LoamSimulation {
     #[func]
     fn schedule(&self, cell: Vector3i, delay: f64, message: StringName) -> Error {
         let schedule = |session: &mut Session| {
-            let server = session.server()?;
-            server.set_simulation(Some(self.settings()));
-            server.schedule(cell.to_loam(), delay, &message.to_string()).map_err(
+            let mut grid = session.world.hosted()?;
+            grid.set_simulation(Some(self.settings()));
+            grid.schedule(cell.to_loam(), delay, &message.to_string()).map_err(
                 |error| match error {
                     ScheduleError::NotLoaded(_) => Failure::new(Error::ERR_UNAVAILABLE, error),
                     _ => Failure::out_of_range(error),
@@ -181,7 +184,7 @@ impl LoamSimulation {
     /// How many chunks have something to do. It is 0 in a world at rest, and on a guest.
     #[func]
     fn get_awake_chunk_count(&self) -> i64 {
-        self.with_session(|session| Ok(session.server()?.simulation().awake_count() as i64))
+        self.with_session(|session| Ok(session.world.hosted()?.simulation().awake_count() as i64))
             .unwrap_or(0)
     }
 
@@ -235,8 +238,12 @@ impl LoamSimulation {
         idle.chain(scripts.filter_map(Script::syntax_error)).map(|it| GString::from(&it)).collect()
     }
 
+    pub(super) fn has_script(&self) -> bool {
+        self.luau.is_some()
+    }
+
     pub(super) fn is_paused(&self) -> bool {
-        self.paused || !self.base().can_process()
+        self.paused || !(self.base().is_inside_tree() && self.base().can_process())
     }
 
     /// Emits the signal for `event`. `name` is that of the block that it is about, if it is.

@@ -7,8 +7,9 @@ use godot::register::info::PropertyInfo;
 use loam_map::{Area, Cell, TilePos};
 use loam_runtime::Viewer;
 
+use super::body::LoamBody;
 use super::world::LoamWorld;
-use super::world::preview::{editor_camera, is_editor};
+use super::world::preview::{editor_camera, is_editor, is_previewed};
 use super::world_link::WorldLink;
 use crate::convert::Placement;
 use crate::failure::Failure;
@@ -27,7 +28,9 @@ const MAX_COLLISION_DISTANCE: i32 = 256;
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
 pub struct LoamViewer {
-    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only one in the tree.
+    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only main world in the
+    /// tree. A viewer of the main world follows this peer's player from world to world, unless it was set
+    /// here and is not below that player.
     #[var(get, set)]
     #[export]
     world: PhantomVar<Option<Gd<LoamWorld>>>,
@@ -71,7 +74,7 @@ impl LoamViewer {
     /// The same as reading `world`.
     #[func]
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
-        self.link.property(&self.base())
+        self.link.follow(&self.to_gd().upcast(), true)
     }
 
     /// The same as setting `world`.
@@ -109,13 +112,13 @@ pub struct Audience {
 }
 
 impl Audience {
-    pub fn of(world: &Gd<LoamWorld>, placement: &Placement) -> Self {
-        let mut audience = Self::default();
+    pub fn of(world: &Gd<LoamWorld>) -> Self {
+        let (mut audience, placement) = (Self::default(), Placement::of(world));
         let Some(tree) = world.get_tree_or_null() else { return audience };
         let cell_of = |point| placement.position(point).ok().map(|position| position.cell);
         if is_editor() {
             let view = world.bind().preview_distance.clamp(0, Area::MAX_DISTANCE as i32);
-            if let Some(camera) = editor_camera()
+            if let Some(camera) = editor_camera().filter(|_| is_previewed(world))
                 && let Some(eye) = cell_of(camera.get_global_position())
             {
                 audience.add(camera.instance_id(), eye, [view, 8 * view, 0]);
@@ -125,7 +128,7 @@ impl Audience {
         for node in tree.get_nodes_in_group(VIEWERS).iter_shared() {
             let Ok(node) = node.try_cast::<LoamViewer>() else { continue };
             let viewer = node.bind();
-            if viewer.link.resolve(&node).as_ref() == Some(world)
+            if viewer.link.follow(&node.clone().upcast(), true).as_ref() == Some(world)
                 && let Some(cell) = cell_of(node.get_global_position())
             {
                 let distances =
@@ -139,7 +142,12 @@ impl Audience {
             return audience;
         };
         let Some(eye) = cell_of(camera.get_camera_transform().origin) else { return audience };
-        if audience.viewers.is_empty() && DisplayServer::singleton().get_name() != "headless" {
+        let is_own =
+            world.bind().session().is_some_and(|it| it.world.game().own_grid() == it.world.grid);
+        if is_own
+            && audience.viewers.is_empty()
+            && DisplayServer::singleton().get_name() != "headless"
+        {
             let distances =
                 [DEFAULT_VIEW_DISTANCE, DEFAULT_FAR_DISTANCE, DEFAULT_COLLISION_DISTANCE];
             audience.add(camera.instance_id(), eye, distances);
@@ -150,6 +158,20 @@ impl Audience {
             audience.eyes = others.map(|viewer| viewer.cell).chain([eye]).collect();
         }
         audience
+    }
+
+    /// The body that carries a viewer of the game of `main`, or else the current camera.
+    pub fn viewing_body(main: &Gd<LoamWorld>) -> Option<Gd<Node3D>> {
+        let viewers = main.get_tree_or_null()?.get_nodes_in_group(VIEWERS);
+        let camera = main.get_viewport().and_then(|viewport| viewport.get_camera_3d());
+        let eyes = viewers.iter_shared().chain(camera.map(Gd::upcast));
+        let carriers =
+            eyes.flat_map(|eye| std::iter::successors(eye.get_parent(), |it| it.get_parent()));
+        let mut bodies = carriers.filter_map(|node| node.try_cast::<LoamBody>().ok());
+        let is_ours = |body: &Gd<LoamBody>| {
+            body.bind().get_world().map(LoamWorld::main_of).as_ref() == Some(main)
+        };
+        bodies.find(is_ours).map(Gd::upcast)
     }
 
     fn add(&mut self, id: InstanceId, cell: Cell, [view, far, collision]: [i32; 3]) {

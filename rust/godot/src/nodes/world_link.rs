@@ -42,16 +42,46 @@ impl<T> Clone for Weak<T> {
 }
 
 impl WorldLink {
-    /// The world that was set, else the nearest ancestor of `node`, else the only one in the tree.
+    /// The world that was set, else the nearest ancestor of `node`, else the only main world in the tree.
     pub fn resolve(&self, node: &Node) -> Option<Gd<LoamWorld>> {
         let ancestors =
             || std::iter::successors(node.get_parent(), |ancestor| ancestor.get_parent());
         self.get().or_else(|| ancestors().find_map(|ancestor| ancestor.try_cast().ok())).or_else(
             || {
                 let worlds = node.get_tree_or_null()?.get_nodes_in_group(WORLDS);
-                worlds.front().filter(|_| worlds.len() == 1)?.try_cast().ok()
+                let worlds =
+                    worlds.iter_shared().filter_map(|world| world.try_cast::<LoamWorld>().ok());
+                let mut mains = worlds.filter(|world| world.bind().get_main_world().is_none());
+                mains.next().filter(|_| mains.next().is_none())
             },
         )
+    }
+
+    /// The world that a body or a viewer is in. One that belongs to this peer's player follows that from
+    /// world to world, unless it names a further world. So does one that `roams` and names none.
+    pub fn follow(&self, node: &Gd<Node>, roams: bool) -> Option<Gd<LoamWorld>> {
+        let node_world = self.resolve(node)?;
+        let world = node_world.bind();
+        let Some(open) = world.session().map(|session| &session.world) else {
+            return Some(node_world.clone());
+        };
+        let (own_grid, is_named) = (open.game().own_grid(), self.get().is_some());
+        let is_players = || {
+            let player = open
+                .shared
+                .local_player
+                .get()
+                .and_then(|id| Gd::<Node>::try_from_instance_id(id).ok());
+            player.is_some_and(|it| {
+                it == *node || it.is_ancestor_of(node) || node.is_ancestor_of(&it)
+            })
+        };
+        let follows = own_grid != open.grid
+            && match world.is_main() {
+                true => (roams && !is_named) || is_players(),
+                false => !is_named && is_players(),
+            };
+        if follows { open.shared.node(own_grid) } else { Some(node_world.clone()) }
     }
 
     /// The first node of `group` in the tree whose `link` leads to `world`.
@@ -83,5 +113,5 @@ impl WorldLink {
     }
 }
 
-/// For when [`WorldLink::resolve`] finds none.
+/// The error for when [`WorldLink::resolve`] finds none.
 pub const NO_WORLD: &str = "there is no LoamWorld above this node, and not exactly one in the tree: set its world property";

@@ -13,9 +13,8 @@ mod surface;
 use godot::classes::Os;
 use godot::prelude::*;
 use loam_client::{Horizon, View};
-use loam_map::{ChunkPos, TilePos, WorldBounds};
+use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
 use loam_mesh::SectionPos;
-use loam_runtime::World;
 
 pub use instances::{Counts, Stage};
 pub use looks::mean_color;
@@ -58,28 +57,26 @@ impl Renderer {
         }
     }
 
-    /// Gives each block type its textures. This must come before the world is advanced.
-    pub fn dress(&mut self, world: &mut World, catalog: &Catalog) {
-        let table = world.map().table().clone();
-        if std::mem::replace(&mut self.type_count, table.types().len()) == table.types().len() {
-            return;
-        }
+    /// Gives each block type its textures, and returns what is wrong with those.
+    /// This must come before the world is advanced.
+    pub fn dress(&mut self, view: &mut View, table: &BlockTable, catalog: &Catalog) -> Vec<String> {
         let mut faults = Vec::new();
-        let (looks, appearances) = Looks::new(&table, catalog, &mut faults);
-        // Its textures have been stripped, and nobody is looking.
-        if !Os::singleton().has_feature("dedicated_server") {
-            faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
+        if std::mem::replace(&mut self.type_count, table.types().len()) != table.types().len() {
+            let (looks, appearances) = Looks::new(table, catalog, &mut faults);
+            self.materials.set_looks(looks);
+            view.set_appearances(appearances);
+            // A dedicated server's textures have been stripped, and nobody is looking.
+            faults.retain(|_| !Os::singleton().has_feature("dedicated_server"));
         }
-        self.materials.set_looks(looks);
-        world.view().set_appearances(appearances);
+        faults
     }
 
     /// Submits the meshes that are ready, and hides those that none of `eyes` can see.
-    pub fn update(&mut self, world: &mut World, style: &Style, eyes: &[ChunkPos], budget: Budget) {
+    pub fn update(&mut self, view: &mut View, style: &Style, eyes: &[ChunkPos], budget: Budget) {
         let materials: [Rid; 3] = self.materials.apply(style);
         self.instances.set_materials(materials);
         self.far.set_materials(materials);
-        let view = world.view();
+
         // First, so that a camera's move comes out of the budget, and again for what an edit has opened.
         self.cull(view, eyes);
         // An edit never waits for a quieter step.

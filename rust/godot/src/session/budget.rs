@@ -18,11 +18,19 @@ impl Budget {
         }
     }
 
+    pub fn times(self, factor: f32) -> Self {
+        Self { length: self.length.mul_f32(factor), ..self }
+    }
+
+    pub fn length(self) -> Duration {
+        self.length
+    }
+
     pub fn is_spent(self) -> bool {
         self.used() >= self.length
     }
 
-    /// For work that comes in large pieces, and so must not begin late.
+    /// Whether it is too late to begin work that comes in large pieces.
     pub fn is_half_spent(self) -> bool {
         self.used() >= self.length / 2
     }

@@ -1,45 +1,42 @@
 //! Seeing a guest's last edits through after its world has closed.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_protocol::{HOST, RequestId};
-use loam_runtime::Event;
+use loam_protocol::HOST;
+use loam_runtime::Frame;
 
-use super::{Colliders, Session};
+use super::{SharedGame, clock};
 use crate::completion::Completion;
-use crate::nodes::{Handles, clock};
 
 /// A game that is quitting waits for its host this long after anything last got through.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The connection of a guest that has left, kept until the host has answered all that it asked.
 pub struct Departure {
-    session: Box<Session>,
-    /// Asked for once no edit is postponed any more.
-    sync: Option<RequestId>,
-    /// `None` once it is over.
+    shared: Rc<SharedGame>,
+    /// `None` once the departure is over.
     completion: Option<Completion>,
 }
 
 impl Departure {
-    /// Takes a closed world's `session` over, unless there is nothing to wait for.
-    pub fn new(mut session: Box<Session>, node: InstanceId) -> Option<Self> {
-        let is_waiting =
-            session.world.replica()?.has_open_requests() || session.colors.has_postponed();
-        if !is_waiting || session.world.link().is_none() {
+    /// Takes a closed game over, unless there is nothing to wait for.
+    pub fn new(shared: Rc<SharedGame>) -> Option<Self> {
+        let mut game = shared.game.borrow_mut();
+        if !game.guest()?.has_open_requests() || game.link().is_none() {
             return None;
         }
-        session.renderer = None;
-        (session.colliders, session.handles) = (Colliders::new(node), Handles::new(node));
-        session.waits.clear();
-        session.paths.clear();
-        session.world.set_viewers(&[]);
+        for grid in game.open_grids().collect::<Vec<_>>() {
+            game.world_mut(grid).set_viewers(&[]);
+        }
+        game.guest_mut()?.sync_all();
+        drop(game);
         let completion = Some(Completion::yielding(Error::ERR_CONNECTION_ERROR));
-        let mut departure = Self { session, sync: None, completion };
+        let mut departure = Self { shared, completion };
         // At once, since a game may close the peer that carries it next.
-        departure.send();
+        departure.run(Frame::loading(clock()));
         Some(departure)
     }
 
@@ -50,37 +47,30 @@ impl Departure {
 
     /// Returns whether there is more to wait for.
     pub fn step(&mut self) -> bool {
-        let session = &mut *self.session;
-        session.world.receive(clock());
-        session.names.extend_to(session.world.map().table());
-        self.send();
-        while let Some(event) = self.session.world.poll_event(clock()) {
-            if matches!(event, Event::Disconnected(_)) {
-                self.completion = None;
-            }
-        }
+        self.run(Frame::new(clock(), Duration::ZERO));
         self.completion.is_some()
     }
 
-    fn send(&mut self) {
-        let session = &mut *self.session;
-        session.make_postponed_edits();
-        if let Some(replica) = session.world.replica_mut() {
-            replica.send_all_cargo();
-            self.sync =
-                self.sync.or_else(|| (!session.colors.has_postponed()).then(|| replica.sync()));
-            if let Some(completion) =
-                self.completion.take_if(|_| self.sync.is_some_and(|it| replica.has_synced(it)))
-            {
-                completion.finish(Error::OK);
+    fn run(&mut self, mut frame: Frame) {
+        let mut game = self.shared.game.borrow_mut();
+        while let Some(guest) = game.guest_mut() {
+            guest.send_all_attachments();
+            if frame.poll(&mut game, || Duration::ZERO).is_none() {
+                break;
             }
         }
-        session.world.advance(clock());
+        let is_answered = game.guest().is_some_and(|guest| !guest.has_open_requests());
+        match self.completion.take_if(|_| is_answered || game.link().is_none()) {
+            Some(completion) if is_answered => completion.finish(Error::OK),
+            _ => {}
+        }
     }
 
-    fn unsent(&self) -> (bool, usize) {
-        let bytes = self.session.world.link().map_or(0, |link| link.backlog_bytes(HOST));
-        (self.session.colors.has_postponed(), bytes)
+    /// How many edits wait for new colours, and how many bytes for the link.
+    fn unsent(&self) -> (usize, usize) {
+        let game = self.shared.game.borrow();
+        let bytes = game.link().map_or(0, |link| link.backlog_bytes(HOST));
+        (game.guest().map_or(0, |guest| guest.postponed_count()), bytes)
     }
 }
 

@@ -2,55 +2,58 @@
 
 mod budget;
 mod colliders;
-mod colors;
 mod departure;
 mod names;
 mod pace;
 mod saves;
+mod shared;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{Block, BlockId};
-use loam_runtime::{PathId, WaitId, World};
-use loam_server::Server;
+use loam_runtime::{PathId, WaitId};
 
 pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
-use colors::Colors;
 pub use departure::Departure;
 pub use names::Names;
 pub use pace::Pace;
-
-use saves::Saves;
+pub use shared::{SharedGame, WorldHandle};
 
 use crate::completion::Completion;
 use crate::failure::Failure;
 use crate::nodes::Handles;
 use crate::render::Renderer;
-use crate::resources::{self, Catalog, LoamScriptGenerator};
+use crate::resources::{self, LoamScriptGenerator};
 
-/// All that a `LoamWorld` has only while it is open. Dropping it closes the world.
+/// The time that games run on. Unlike a scene's own, it neither pauses nor scales.
+pub fn clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}
+
+/// All that a `LoamWorld` has only while it is open.
 pub struct Session {
-    pub world: World,
-    pub catalog: Catalog,
+    pub world: WorldHandle,
     pub names: Names,
     pub script: Option<Gd<LoamScriptGenerator>>,
     /// Made for the first viewer, so that a dedicated server needs no textures.
     pub renderer: Option<Renderer>,
     pub colliders: Colliders,
-    pub saves: Saves,
-    pub colors: Colors,
     pub paths: BTreeMap<PathId, Completion>,
     pub handles: Handles,
     /// While `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
     pub is_telling_drops: bool,
-    /// The same for the messages to players that are emitted before those go.
-    pub is_hearing_players: bool,
-    /// Until its first view is there.
-    opened_at: Option<Instant>,
+    /// Whether the world had any viewer in the last frame.
+    pub is_seen: bool,
+    /// When the settings of its simulation and its objects were last read.
+    pub settings_read_at: Option<Duration>,
+    /// When the world opened or came into sight, until its first view is there.
+    arrived_at: Option<Instant>,
     /// Problems that would otherwise be logged for every chunk.
     reported: Vec<String>,
     waits: BTreeMap<WaitId, Completion>,
@@ -58,62 +61,71 @@ pub struct Session {
 
 impl Session {
     pub fn new(
-        world: World,
-        catalog: Catalog,
+        world: WorldHandle,
         script: Option<Gd<LoamScriptGenerator>>,
         node: InstanceId,
     ) -> Self {
         let mut names = Names::default();
         names.extend_to(world.map().table());
+        world.shared.nodes.borrow_mut().insert(world.grid, node);
         Self {
             world,
-            catalog,
             names,
             script,
             renderer: None,
             colliders: Colliders::new(node),
-            saves: Saves::default(),
-            colors: Colors::default(),
             paths: BTreeMap::new(),
             handles: Handles::new(node),
             is_telling_drops: false,
-            is_hearing_players: false,
-            opened_at: Some(Instant::now()),
+            is_seen: false,
+            settings_read_at: None,
+            arrived_at: Some(Instant::now()),
             reported: Vec::new(),
             waits: BTreeMap::new(),
         }
     }
 
-    /// Whether it has only just opened, and its first view is not yet there.
+    /// Notes that this peer's player has just come into the world, and is waiting to see it.
+    pub fn note_arrival(&mut self) {
+        self.arrived_at = Some(Instant::now());
+    }
+
+    /// Whether the player has only just come, and its first view is not yet there.
     pub fn is_arriving(&mut self) -> bool {
         const LONGEST: Duration = Duration::from_secs(10);
-        let is_shown = self.renderer.is_some() && self.world.view().backlog() == 0;
-        self.opened_at.take_if(|opened_at| is_shown || opened_at.elapsed() > LONGEST);
-        self.opened_at.is_some()
+        let is_shown = self.is_seen && self.world.local().view.backlog() == 0;
+        self.arrived_at.take_if(|arrived_at| is_shown || arrived_at.elapsed() > LONGEST);
+        self.arrived_at.is_some()
     }
 
     /// The block that a script means by `name` and `orientation`.
     #[inline]
     pub fn block(&mut self, name: &StringName, orientation: i64) -> Result<Block, Failure> {
         let id = self.names.id(name).map_or_else(|| self.newly_added(name), Ok)?;
-        Ok(self.world.map().table().placed(id, resources::orientation(orientation)?))
-    }
-
-    /// The authority, for what only a host may do.
-    pub fn server(&mut self) -> Result<&mut Server, Failure> {
-        self.world
-            .server()
-            .ok_or_else(|| Failure::new(Error::ERR_UNAUTHORIZED, "only the host may"))
+        Ok(self.world.game().table_for_edits().placed(id, resources::orientation(orientation)?))
     }
 
     /// Takes in the types that were added to the library, or that the host has added.
     pub fn learn_new_types(&mut self) {
         let mut faults = Vec::new();
-        for block_type in self.catalog.read_new_types(&mut faults) {
-            faults
-                .extend(self.world.add_block_type(block_type).err().map(|error| error.to_string()));
+        let new_types = self.world.shared.catalog.borrow_mut().read_new_types(&mut faults);
+        for block_type in new_types {
+            let outcome = self.world.game_mut().add_block_type(block_type);
+            faults.extend(outcome.err().map(|error| error.to_string()));
         }
         faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
+        self.learn_names();
+    }
+
+    /// Lets edits use the plain colours among `names`.
+    pub fn learn_colors(&mut self, names: &[String]) -> Result<(), Failure> {
+        self.world.game_mut().add_colors(names).map_err(Failure::out_of_range)?;
+        self.learn_names();
+        Ok(())
+    }
+
+    /// Catches up with the block table, which the host or another world may have extended.
+    pub fn learn_names(&mut self) {
         self.names.extend_to(self.world.map().table());
     }
 
@@ -128,15 +140,7 @@ impl Session {
         }
     }
 
-    /// Waits until all is on disk, if there is a save. Gives what went wrong.
-    pub fn save_and_wait(&mut self) -> Option<String> {
-        let server = self.world.server()?;
-        self.saves.begin(server);
-        let outcome = server.save_and_wait();
-        self.saves.finish(None, outcome)
-    }
-
-    /// For when what they wait for will never come.
+    /// Ends every wait with an error, since what it waits for will never come.
     pub fn fail_waits(&mut self) {
         self.paths.clear();
         std::mem::take(&mut self.waits).into_values().for_each(|wait| wait.finish(Error::ERR_BUG));
@@ -155,12 +159,18 @@ impl Session {
 
     #[cold]
     fn newly_added(&mut self, name: &StringName) -> Result<BlockId, Failure> {
+        let name = name.to_string();
         self.learn_new_types();
-        self.learn_colors(&[name.to_string()])?;
-        self.names.id(name).ok_or_else(|| {
-            let message =
-                format!("there is no block named {:?} in the world's library", name.to_string());
+        self.learn_colors(std::slice::from_ref(&name))?;
+        self.world.game().table_for_edits().id(&name).ok_or_else(|| {
+            let message = format!("there is no block named {name:?} in the world's library");
             Failure::new(Error::ERR_DOES_NOT_EXIST, message)
         })
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.world.shared.nodes.borrow_mut().remove(&self.world.grid);
     }
 }

@@ -2,40 +2,24 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_server::{CommitId, Server};
+use loam_server::CommitId;
 
 use crate::completion::Completion;
 
 #[derive(Default)]
 pub struct Saves {
-    /// Those whose commit has yet to begin.
-    asked: Vec<Completion>,
     awaited: Vec<(CommitId, Completion)>,
     /// Autosave tries again and again, and a cause that lasts is told only once.
     lasting_cause: Option<String>,
 }
 
 impl Saves {
-    /// Asks for a save. It begins once no script is running, since a handler that calls `save` may
-    /// be halfway through moving something.
-    pub fn ask(&mut self) -> Signal {
+    /// The signal of a commit that has been asked for.
+    pub fn signal_for(&mut self, commit: CommitId) -> Signal {
         let completion = Completion::new();
         let signal = completion.signal();
-        self.asked.push(completion);
+        self.awaited.push((commit, completion));
         signal
-    }
-
-    pub fn is_asked_for(&self) -> bool {
-        !self.asked.is_empty()
-    }
-
-    /// Begins a commit for those who have asked, if any have.
-    pub fn begin(&mut self, server: &mut Server) {
-        if self.is_asked_for()
-            && let Some(commit) = server.save()
-        {
-            self.awaited.extend(self.asked.drain(..).map(|completion| (commit, completion)));
-        }
     }
 
     /// Ends the waits for `commit` and those before it, or with `None` all of them. Gives what to

@@ -15,7 +15,7 @@ fn sand_falls_with_its_data_and_plants_and_torches_drop() {
     let mut lab = Lab::new(Settings::default());
     lab.fill([0, 0, 0], [0, 19, 0], "planks");
     lab.fill([0, 20, 0], [0, 23, 0], "gravel");
-    lab.world.edit(&Edit::Data { cell: Cell::Y * 22, data: [5].into() }, 0).unwrap();
+    lab.edit(&Edit::Data { cell: Cell::Y * 22, data: [5].into() }, 0).unwrap();
     lab.set(Cell::Y * 24, "flower");
     lab.set(Cell::new(1, 9, 0), "torch");
     lab.set(Cell::new(1, 0, 0), "torch");
@@ -24,7 +24,7 @@ fn sand_falls_with_its_data_and_plants_and_torches_drop() {
     lab.fill([0, 0, 0], [0, 19, 0], "air");
     lab.settle();
     assert_eq!(lab.find("gravel", cells([0, 0, 0], [0, 3, 0])).len(), 4);
-    assert_eq!(lab.world.map().data(Cell::Y * 2).map(|it| &**it), Some(&[5][..]));
+    assert_eq!(lab.map().data(Cell::Y * 2).map(|it| &**it), Some(&[5][..]));
     assert_eq!((lab.count("torch"), lab.count("flower"), lab.events.len()), (1, 0, 2));
     assert!(lab.events.contains(&Event::Dropped(Cell::new(1, 9, 0), lab.block("torch"))));
 }
@@ -74,7 +74,7 @@ fn a_cut_tree_topples_and_its_neighbour_and_a_log_house_stay() {
         for wanted in [leaves, log] {
             for (root, blocks) in &trees {
                 for &(offset, block) in blocks.iter().filter(|it| it.1 == wanted) {
-                    lab.world.edit(&Edit::Block { cell: root + offset, block }, 0).unwrap();
+                    lab.edit(&Edit::Block { cell: root + offset, block }, 0).unwrap();
                 }
             }
         }

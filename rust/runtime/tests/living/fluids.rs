@@ -25,7 +25,7 @@ fn dig_caves(lab: &mut Lab, random: &mut Rng) {
     for name in ["air"; 24].into_iter().chain(["water"; 8]).chain(["sand"; 2]) {
         let center = Cell::new(random.i32(-18..18), random.i32(-24..-9), random.i32(-18..18));
         let edit = Edit::Sphere { center, radius: random.u16(2..7), block: lab.block(name) };
-        lab.world.edit(&edit, 0).unwrap();
+        lab.edit(&edit, 0).unwrap();
     }
 }
 
@@ -42,7 +42,7 @@ fn in_closed_caves_no_water_is_made_or_lost_and_all_comes_to_rest() {
         lab.settle();
         assert_eq!((lab.water(), lab.count("sand")), (water, sand), "seed {seed}");
         for (cell, _) in lab.find("water", place()) {
-            let below = lab.world.map().get(cell - Cell::Y).unwrap();
+            let below = lab.map().get(cell - Cell::Y).unwrap();
             assert!(
                 below != Block::AIR
                     && (below.id() != lab.block("water").id() || below.level() == 15)
@@ -56,10 +56,10 @@ fn an_edit_in_the_middle_of_a_tick_wins_and_adds_no_water() {
     let (mut lab, random) = (Lab::new(Settings::default()), &mut Rng::with_seed(9));
     dig_caves(&mut lab, random);
     let (mut water, mut mid_tick, mut now) = (lab.water(), 0, Duration::ZERO);
-    while lab.server().simulation().tick() < 60 {
+    while lab.grid().simulation().tick() < 60 {
         now += Duration::from_secs(1);
-        lab.server().simulate(now, false);
-        mid_tick += u32::from(lab.server().simulation().progress() != Progress::Idle);
+        lab.simulate(now);
+        mid_tick += u32::from(lab.grid().simulation().progress() != Progress::Idle);
         // A bucket takes the water, or a block shuts it out.
         let wet = lab.find("water", place());
         let (cell, level) = wet[random.usize(..wet.len())];
@@ -67,7 +67,7 @@ fn an_edit_in_the_middle_of_a_tick_wins_and_adds_no_water() {
         lab.set(cell, name);
         water -= u64::from(level);
         if random.u8(..3) == 0 {
-            lab.server().finish_tick();
+            lab.finish_tick();
             assert!(name == "air" || lab.name_at(cell.into()) == "brick");
         }
         assert_eq!(lab.water(), water);
@@ -101,17 +101,17 @@ fn a_flood_drops_each_flower_once() {
 fn blocks_put_in_the_way_of_a_flood_in_the_middle_of_its_ticks_all_stay() {
     let ((mut lab, floor), random) = (basin(), &mut Rng::with_seed(3));
     let (mut now, mut placed, mut mid_tick) = (Duration::ZERO, 0, 0);
-    while lab.server().simulation().tick() < 60 {
+    while lab.grid().simulation().tick() < 60 {
         now += Duration::from_secs(1);
-        lab.server().simulate(now, false);
-        mid_tick += u32::from(lab.server().simulation().progress() != Progress::Idle);
+        lab.simulate(now);
+        mid_tick += u32::from(lab.grid().simulation().progress() != Progress::Idle);
         for _ in 0..4 {
             let cell = Cell::new(random.i32(-20..=20), 0, random.i32(-20..=20));
             placed += usize::from(lab.name_at(cell.into()) != "planks");
             lab.set(cell, "planks");
         }
         let water = lab.water();
-        lab.server().finish_tick();
+        lab.finish_tick();
         assert_eq!((lab.water(), lab.find("planks", floor).len()), (water, placed));
     }
     assert!(mid_tick > 30, "{mid_tick}");
@@ -170,10 +170,10 @@ fn a_flow_that_is_saved_halfway_finishes_after_reloading() {
     lab.fill([25, 20, 25], [25, 22, 25], "sand");
     lab.fill([-25, 20, 25], [-24, 21, 25], "brick");
     lab.set(Cell::new(-24, 20, 25), "air");
-    lab.server().schedule(Cell::NEG_Y * 9, 2.0, "ring").unwrap();
+    lab.grid().schedule(Cell::NEG_Y * 9, 2.0, "ring").unwrap();
     let water = lab.water();
     lab.ticks(6);
-    lab.server().save_and_wait().unwrap();
+    lab.host().save_and_wait().unwrap();
     drop(lab);
 
     let mut lab = open();
@@ -198,7 +198,7 @@ fn a_sea_refills_a_hole_without_waking_the_rest() {
     lab.fill([8, -9, 3], [8, -1, 3], "air");
     lab.set(Cell::new(-9, -1, 5), "air");
     lab.ticks(3);
-    assert!(lab.server().simulation().awake_count() <= 6);
+    assert!(lab.grid().simulation().awake_count() <= 6);
     lab.settle();
     assert_eq!(lab.water(), 15 * (9 + 8 + 1), "up to the sea's own level, and no further");
 }
@@ -212,7 +212,7 @@ fn lava_is_slow_hardens_against_water_and_leaves_no_light() {
     assert_eq!(lab.count("lava"), 4);
     lab.settle();
     lab.flush();
-    let glow = |lab: &Lab| lab.world.light().get(Cell::new(8, -8, 0)).unwrap().block;
+    let glow = |lab: &Lab| lab.light().get(Cell::new(8, -8, 0)).unwrap().block;
     assert!(lab.name_at([5, -9, 0]) == "lava" && glow(&lab)[0] > 9);
     lab.fill([-9, -8, 0], [9, -8, 0], "water");
     lab.settle();
@@ -228,12 +228,12 @@ fn rain_collects_in_open_hollows_and_only_that_dries_up() {
     lab.fill([20, -1, 20], [20, -1, 20], "water");
     lab.ticks(400);
     assert_eq!((lab.count("water"), lab.water()), (37, 37 * 15));
-    let weather = lab.world.weather();
+    let weather = lab.weather();
     assert!(
-        weather.is_raining_at(Cell::ZERO, lab.world.map())
-            && !weather.is_raining_at(Cell::new(11, -2, 11), lab.world.map())
+        weather.is_raining_at(Cell::ZERO, lab.map())
+            && !weather.is_raining_at(Cell::new(11, -2, 11), lab.map())
     );
-    lab.server().set_simulation(Some(Settings::default()));
+    lab.grid().set_simulation(Some(Settings::default()));
     lab.ticks(700);
     assert_eq!(lab.find("water", place()), [(Cell::new(20, -1, 20), 15)]);
 }
@@ -243,7 +243,7 @@ fn about_the_chosen_share_of_the_sky_rains_and_showers_drift() {
     let lab = Lab::new(Settings::default());
     for rain in [0.0, 0.1, 0.5, 0.8] {
         let is_wet = |tick: &u64| {
-            Weather { seed: 3, tick: tick * 500, rain }.is_raining_at(Cell::Y, lab.world.map())
+            Weather { seed: 3, tick: tick * 500, rain }.is_raining_at(Cell::Y, lab.map())
         };
         let share = (0..4000).filter(is_wet).count() as f32 / 4000.0;
         assert!((share - rain).abs() <= 0.06 * rain.ceil(), "{share} for {rain}");

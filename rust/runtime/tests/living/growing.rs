@@ -98,10 +98,10 @@ fn the_generated_landscape_is_at_rest() {
     let land = cells([-160, -128, -160], [160, 140, 160]);
     let mut lab = Lab::open(Blueprint::default(), None, 2, Settings::default());
     lab.load(land);
-    let before = lab.world.map().shared();
+    let before = lab.map().shared();
     assert!(lab.settle() < 50);
     let changed: Vec<_> =
-        land.chunks().filter(|&at| before.chunk(at) != lab.world.map().chunk(at)).collect();
+        land.chunks().filter(|&at| before.chunk(at) != lab.map().chunk(at)).collect();
     assert_eq!(changed, []);
 
     // Digging wakes the trees and the grass round it, and they too are as they should be.
@@ -118,6 +118,6 @@ fn the_generated_landscape_is_at_rest() {
             .sum::<usize>()
     };
     for name in ["leaves", "pine_leaves", "birch_leaves"] {
-        assert!(count(lab.world.map(), name) * 100 >= count(&before, name) * 99, "{name}");
+        assert!(count(lab.map(), name) * 100 >= count(&before, name) * 99, "{name}");
     }
 }

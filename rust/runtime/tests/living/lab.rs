@@ -5,14 +5,14 @@ use std::path::Path;
 
 use loam_jobs::Pool;
 use loam_map::{Cell, CellBox, Edit, Value, WorldBounds};
-use loam_runtime::{Blueprint, World};
+use loam_runtime::{Blueprint, Game};
 use loam_sim::{Event, Rule, Script, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use crate::common::Game;
+use crate::common::TestGame;
 
 pub struct Lab {
-    game: Game,
+    inner: TestGame,
     pub events: Vec<Event>,
 }
 
@@ -58,24 +58,24 @@ impl Lab {
         settings: Settings,
     ) -> Self {
         let pool = Pool::new(threads).unwrap();
-        Self::of(Game::new(World::new(blueprint.open(path, &pool).unwrap(), pool)), settings)
+        Self::of(TestGame::new(Game::new(blueprint.open(path, &pool).unwrap())), settings)
     }
 
-    pub fn of(mut game: Game, settings: Settings) -> Self {
-        game.server().set_simulation(Some(settings));
+    pub fn of(mut game: TestGame, settings: Settings) -> Self {
+        game.grid().set_simulation(Some(settings));
         game.load(place());
-        Self { game, events: Vec::new() }
+        Self { inner: game, events: Vec::new() }
     }
 
     pub fn fill(&mut self, from: [i32; 3], to: [i32; 3], name: &str) {
         let edit = Edit::Box { cells: cells(from, to), block: self.block(name) };
-        self.world.edit(&edit, 0).unwrap();
+        self.edit(&edit, 0).unwrap();
     }
 
     pub fn ticks(&mut self, count: u32) {
         for _ in 0..count {
-            self.game.server().run_tick();
-            self.events.extend(std::iter::from_fn(|| self.game.server().poll_simulation()));
+            self.inner.run_tick();
+            self.events.extend(std::iter::from_fn(|| self.inner.grid().poll_simulation()));
         }
         self.events.retain(|event| !matches!(event, Event::Ticked(_)));
     }
@@ -84,7 +84,7 @@ impl Lab {
     pub fn settle(&mut self) -> u32 {
         let mut is_asleep = |_: &u32| {
             self.ticks(1);
-            self.server().simulation().awake_count() == 0
+            self.grid().simulation().awake_count() == 0
         };
         (1..5000).find(&mut is_asleep).expect("it never came to rest")
     }
@@ -98,24 +98,22 @@ impl Lab {
     }
 
     pub fn set_data(&mut self, cell: [i32; 3], data: &Value) {
-        self.world
-            .edit(&Edit::Data { cell: cell.into(), data: data.to_bytes().into() }, 0)
-            .unwrap();
+        self.edit(&Edit::Data { cell: cell.into(), data: data.to_bytes().into() }, 0).unwrap();
     }
 
     pub fn data_at(&self, cell: [i32; 3]) -> Value {
-        let bytes = self.world.map().data(cell.into());
+        let bytes = self.map().data(cell.into());
         bytes.map_or(Value::Nil, |bytes| Value::from_typed_bytes(bytes).unwrap())
     }
 
     pub fn name_at(&self, cell: [i32; 3]) -> &str {
-        let map = self.world.map();
+        let map = self.map();
         map.get(cell.into()).map_or("", |block| &map.table()[block].name)
     }
 
     /// The cells that hold `name`, with their levels.
     pub fn find(&self, name: &str, within: CellBox) -> Vec<(Cell, u8)> {
-        let (map, id) = (self.world.map(), self.block(name).id());
+        let (map, id) = (self.map(), self.block(name).id());
         let mut found = Vec::new();
         for (position, chunk) in within.chunks().filter_map(|at| Some((at, map.chunk(at)?))) {
             let holding = chunk.mask_where(|block| block.id() == id);
@@ -135,15 +133,15 @@ impl Lab {
 }
 
 impl Deref for Lab {
-    type Target = Game;
+    type Target = TestGame;
 
-    fn deref(&self) -> &Game {
-        &self.game
+    fn deref(&self) -> &TestGame {
+        &self.inner
     }
 }
 
 impl DerefMut for Lab {
-    fn deref_mut(&mut self) -> &mut Game {
-        &mut self.game
+    fn deref_mut(&mut self) -> &mut TestGame {
+        &mut self.inner
     }
 }

@@ -28,7 +28,7 @@ fn walker(agent: Agent) -> ObjectType {
 impl Lab {
     pub fn with_types<const N: usize>(mut self, types: [(&str, ObjectType); N]) -> Self {
         let types = types.into_iter().map(|(name, kind)| (name.into(), kind)).collect();
-        self.server().set_object_settings(Some(ObjectSettings {
+        self.grid().set_object_settings(Some(ObjectSettings {
             types,
             max_objects: 500,
             ..ObjectSettings::default()
@@ -40,11 +40,11 @@ impl Lab {
         let position = Position { cell: cell.into(), offset: [0.5, 0.0, 0.5].into() };
         let spawn =
             Spawn { type_name: name.into(), position, properties: Vec::new(), parent: None };
-        self.server().simulation_mut().objects_mut().spawn(spawn).unwrap().id
+        self.grid().simulation_mut().objects_mut().spawn(spawn).unwrap().id
     }
 
     pub fn objects(&self) -> Vec<Object> {
-        let mut all: Vec<Object> = self.world.population().iter().cloned().collect();
+        let mut all: Vec<Object> = self.population().iter().cloned().collect();
         all.sort_by_key(|object| object.id);
         all
     }
@@ -55,7 +55,7 @@ impl Lab {
     }
 
     pub fn order(&mut self, id: ObjectId, order: Order) {
-        self.server().simulation_mut().objects_mut().order(id, order).unwrap();
+        self.grid().simulation_mut().objects_mut().order(id, order).unwrap();
     }
 
     pub fn send(&mut self, id: ObjectId, message: &str, payload: Value, delay: f64) {
@@ -63,11 +63,11 @@ impl Lab {
     }
 
     pub fn get(&self, id: ObjectId, name: &str) -> Value {
-        self.world.population().get(id).unwrap().facts.get(name).clone()
+        self.population().get(id).unwrap().facts.get(name).clone()
     }
 
     pub fn cell_of(&self, id: ObjectId) -> [i32; 3] {
-        self.world.population().get(id).unwrap().motion.position.cell.into()
+        self.population().get(id).unwrap().motion.position.cell.into()
     }
 
     /// Takes those that no script had a function for.
@@ -117,17 +117,17 @@ fn messages_arrive_in_order_and_on_their_tick_also_after_reloading() {
     lab.order(id, Order::Timer("ring".into(), Some(0.5)));
     lab.order(id, Order::Walk(Some(Cell::Z * 20)));
     lab.ticks(30);
-    lab.server().save_and_wait().unwrap();
+    lab.host().save_and_wait().unwrap();
     lab.order(gone, Order::Despawn);
     assert_eq!(
-        lab.server().simulation_mut().objects_mut().order(gone, Order::Despawn),
+        lab.grid().simulation_mut().objects_mut().order(gone, Order::Despawn),
         Err(ObjectError::Gone)
     );
-    lab.server().save_and_wait().unwrap();
+    lab.host().save_and_wait().unwrap();
     drop(lab);
 
     let mut lab = open();
-    lab.server().resume_simulation();
+    lab.host().run_unattended();
     lab.ticks(100);
     assert_eq!(
         [lab.get(id, "log"), lab.get(id, "rings")],
@@ -188,12 +188,12 @@ fn what_the_game_does_in_the_middle_of_a_tick_wins_and_loses_nothing() {
     let mut lab = Lab::peopled([("giver", giver), ("coin", item())]);
     let [rich, gone, named] = [0, 9, 18].map(|x| lab.spawn("giver", [x, 0, 0]));
     [rich, gone, named].into_iter().for_each(|id| lab.send(id, "give", Value::Nil, 0.0));
-    lab.server().simulate(std::time::Duration::ZERO, false);
+    lab.simulate(std::time::Duration::ZERO);
     lab.order(rich, Order::Set("gold".into(), Value::Int(100)));
     lab.order(gone, Order::Despawn);
     lab.order(named, Order::Set("name".into(), "Ada".into()));
     lab.send(named, "give", Value::Nil, 0.0);
-    lab.server().finish_tick();
+    lab.finish_tick();
     assert_eq!((lab.get(rich, "gold"), lab.objects().len()), (Value::Int(99), 4));
     lab.ticks(1);
     assert_eq!([lab.get(named, "gold"), lab.get(named, "name")], [Value::Int(3), "Ada".into()]);
@@ -232,7 +232,7 @@ fn walkers_arrive_over_random_ground_wherever_a_path_leads() {
         }
         lab.fill([-12, 0, -32], [12, 9, -9], "brick");
         lab.fill([-12, 0, 9], [12, 9, 31], "brick");
-        let (map, [from, to]) = (lab.world.map(), [[-14, 0, 0], [14, 0, 0]]);
+        let (map, [from, to]) = (lab.map(), [[-14, 0, 0], [14, 0, 0]]);
         let path = loam_runtime::find_path(
             map,
             &loam_path::Footings::new(map.table()),
@@ -361,11 +361,11 @@ fn a_reload_keeps_a_full_item_that_was_just_picked_up_and_what_the_game_had_not_
     let mut lab = open(&["loot"]);
     let [cat, coin] = ["cat", "coin"].map(|name| lab.spawn(name, [0; 3]));
     lab.send(cat, "unheard", Value::Nil, 0.0);
-    lab.server().run_tick();
+    lab.run_tick();
     lab.order(coin, Order::Set("a".into(), "x".repeat(65_504).as_str().into()));
     lab.order(cat, Order::PickUp(coin));
     lab.order(cat, Order::Set("loot".into(), Value::Nil));
-    lab.server().save_and_wait().unwrap();
+    lab.host().save_and_wait().unwrap();
     drop(lab);
 
     let mut lab = open(&["loot", "new"]);
@@ -395,7 +395,7 @@ fn the_worlds_script_reads_what_it_did_to_an_object_unless_that_failed() {
     let mut lab = Lab::new(settings).with_types([("chest", ObjectType::default())]);
     let id = lab.spawn("chest", [0; 3]);
     (1..=5).for_each(|x| lab.set(Cell::X * x, "brick"));
-    lab.server().schedule(Cell::X, 0.0, "ring").unwrap();
+    lab.grid().schedule(Cell::X, 0.0, "ring").unwrap();
     lab.ticks(1);
     assert_eq!([lab.get(id, "n"), lab.get(id, "seen")], [Value::Int(5), Value::Int(5)]);
 }

@@ -13,9 +13,9 @@ use crate::objects::{item, scripted};
 /// With a player of that type, who has just picked up a coin.
 fn picked_up(path: Option<&Path>, player: ObjectType) -> (Lab, ObjectId) {
     let mut lab = open(path, player);
-    lab.server().set_own_player(Some(Pose::default()));
+    lab.set_pose(Some(Pose::default()));
     let (player, coin) =
-        (lab.server().simulation().objects().player(HOST).unwrap(), lab.spawn("coin", [0; 3]));
+        (lab.grid().simulation().objects().player(HOST).unwrap(), lab.spawn("coin", [0; 3]));
     lab.ticks(2);
     lab.order(player, Order::PickUp(coin));
     assert_eq!(coins(&lab), 0);
@@ -48,14 +48,14 @@ fn a_save_has_the_item_until_the_game_has_heard_of_it() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("w.loam");
         let (mut lab, _) = picked_up(Some(&path), ObjectType::default());
-        (0..ticks).for_each(|_| lab.server().run_tick());
-        while is_heard && lab.server().poll_simulation().is_some() {}
-        lab.server().save_and_wait().unwrap();
+        (0..ticks).for_each(|_| lab.run_tick());
+        while is_heard && lab.grid().poll_simulation().is_some() {}
+        lab.host().save_and_wait().unwrap();
         drop(lab);
         for _ in 0..2 {
             let mut lab = open(Some(&path), ObjectType::default());
             assert_eq!((told(&mut lab), coins(&lab)), (0, usize::from(!is_heard)));
-            lab.server().save_and_wait().unwrap();
+            lab.host().save_and_wait().unwrap();
         }
     }
 }
@@ -64,8 +64,9 @@ fn a_save_has_the_item_until_the_game_has_heard_of_it() {
 fn the_item_goes_back_if_its_taker_leaves_before_the_game_has_heard() {
     for ticks in 0..2 {
         let (mut lab, _) = picked_up(None, ObjectType::default());
-        (0..ticks).for_each(|_| lab.server().run_tick());
-        lab.server().set_own_player(None);
+        (0..ticks).for_each(|_| lab.run_tick());
+        lab.grid().hears_messages = false;
+        lab.set_pose(None);
         assert_eq!((told(&mut lab), coins(&lab)), (0, 1));
     }
 }
@@ -87,14 +88,15 @@ fn settling_delivers_once_what_is_due_also_in_the_middle_of_a_tick() {
         let (mut lab, player) = picked_up(None, scripted(player));
         lab.send(player, "later", Value::Nil, 1.0);
         if is_running {
-            lab.server().simulate(std::time::Duration::ZERO, false);
+            lab.simulate(std::time::Duration::ZERO);
         }
-        lab.server().settle_simulation();
-        let purse = |lab: &mut Lab| Value::from_bytes(lab.server().world_data("purse").unwrap());
+        lab.host().settle();
+        let purse =
+            |lab: &mut Lab| Value::from_bytes(lab.host().storage.world_data("purse").unwrap());
         assert_eq!(purse(&mut lab), Some(Value::Int(1)));
         lab.ticks(3);
         assert_eq!(lab.get(player, "early"), Value::Nil);
-        lab.server().set_own_player(None);
+        lab.set_pose(None);
         assert_eq!((purse(&mut lab), coins(&lab)), (Some(Value::Int(1)), 0));
     }
 }
@@ -103,7 +105,7 @@ fn settling_delivers_once_what_is_due_also_in_the_middle_of_a_tick() {
 fn with_no_game_to_hear_of_it_an_item_goes_back() {
     let folder = tempfile::tempdir().unwrap();
     let (mut lab, _) = picked_up(Some(&folder.path().join("w.loam")), ObjectType::default());
-    lab.server().resume_simulation();
+    lab.host().run_unattended();
     lab.ticks(2);
     assert_eq!(coins(&lab), 1);
 }

@@ -118,7 +118,7 @@ fn a_rule_that_fails_is_told_of_once_and_the_world_goes_on() {
             "{body}: {:?}",
             lab.events
         );
-        assert_eq!(lab.world.map().get(Cell::Y).unwrap().level(), 5, "{body}");
+        assert_eq!(lab.map().get(Cell::Y).unwrap().level(), 5, "{body}");
     }
 }
 
@@ -149,14 +149,14 @@ fn the_worlds_script_hears_messages_and_changes_anything() {
     lab.set(Cell::new(1, -1, 0), "dirt");
     lab.set(Cell::new(1, -1, 0), "stone");
     lab.ticks(20);
-    let stored =
-        ["found", "later"].map(|key| Value::from_bytes(lab.server().world_data(key).unwrap()));
+    let stored = ["found", "later"]
+        .map(|key| Value::from_bytes(lab.host().storage.world_data(key).unwrap()));
     assert_eq!(
         stored,
         [Some(Value::Int(6)), Some(Value::Int(100))],
         "one schedule died with its block"
     );
-    let data = Value::from_bytes(lab.world.map().data(Cell::ZERO).unwrap());
+    let data = Value::from_bytes(lab.map().data(Cell::ZERO).unwrap());
     assert_eq!(data, Some(Value::record([("was", "planks".into())])));
     lab.load(crate::lab::cells([500, 0, 0], [500, 0, 1]));
     assert_eq!(lab.name_at([500, 0, 1]), "lamp");
@@ -193,7 +193,7 @@ fn an_object_and_the_world_get_the_call_after_one_that_failed() {
         lab.ticks(1);
     }
     assert_eq!((lab.get(shop, "sold"), lab.failures().len()), (Value::Int(6), 2));
-    assert_eq!(Value::from_bytes(lab.server().world_data("n").unwrap()), Some(Value::Int(4)));
+    assert_eq!(Value::from_bytes(lab.host().storage.world_data("n").unwrap()), Some(Value::Int(4)));
 }
 
 #[test]

@@ -18,11 +18,11 @@ fn land_loads_and_the_world_saves_and_closes_during_a_slow_tick_on_one_worker() 
         let source = format!("return {{ update = function(world, x, y, z) {body} end }}");
         let settings = Settings { rules: vec![rule("stone", &source)], ..Settings::default() };
         let mut lab = Lab::open(blueprint(), Some(&folder.path().join("w.loam")), 1, settings);
-        lab.server().simulate(Duration::ZERO, false);
+        lab.simulate(Duration::ZERO);
         lab.load(cells([900, 0, 900], [900, 0, 900]));
         lab.set(Cell::ZERO, "brick");
-        lab.server().save_and_wait().unwrap();
-        assert_eq!(lab.server().simulation().progress(), Progress::Waiting);
+        lab.host().save_and_wait().unwrap();
+        assert_eq!(lab.grid().simulation().progress(), Progress::Waiting);
     }
 }
 
@@ -34,10 +34,10 @@ fn slow_built_in_functions_end_a_call_of_the_worlds_script_and_frames_get_time_a
     lab.ticks(1);
     assert_eq!(lab.failures(), ["test:1: it runs for too long: is there an endless loop?"]);
     for millis in [0, 1000] {
-        lab.server().simulate(Duration::from_millis(millis), false);
-        assert_eq!(lab.server().simulation().progress(), Progress::Idle);
+        lab.simulate(Duration::from_millis(millis));
+        assert_eq!(lab.grid().simulation().progress(), Progress::Idle);
     }
-    assert_eq!(lab.server().simulation().tick(), 1);
+    assert_eq!(lab.grid().simulation().tick(), 1);
 }
 
 #[test]
@@ -50,14 +50,15 @@ fn many_calls_of_the_worlds_script_are_spread_over_slices_and_none_is_lost_by_a_
         let settings = Settings { script: Some(script(source)), ..Settings::default() };
         Lab::open(blueprint(), Some(&folder.path().join("w.loam")), 1, settings)
     };
-    let count = |lab: &mut Lab| lab.server().world_data("n").and_then(|it| Value::from_bytes(it));
+    let count =
+        |lab: &mut Lab| lab.host().storage.world_data("n").and_then(|it| Value::from_bytes(it));
     let mut lab = open();
     (0..20).for_each(|x| lab.set(Cell::X * x, "brick"));
     while count(&mut lab).is_none() {
-        lab.server().simulate(Duration::ZERO, false);
+        lab.simulate(Duration::ZERO);
     }
     assert_eq!(count(&mut lab), Some(Value::Int(1)));
-    lab.server().save_and_wait().unwrap();
+    lab.host().save_and_wait().unwrap();
     drop(lab);
 
     let mut lab = open();

@@ -40,14 +40,14 @@ fn timers_delays_and_schedules_keep_their_seconds_at_run_time_and_over_a_reload(
         lab.ticks(1);
         lab.order(id, Order::Timer("ring".into(), Some(1.75)));
         lab.send(id, "letter", Value::Nil, 2.25);
-        lab.server().schedule(Cell::NEG_Y, 2.9, "fuse").unwrap();
+        lab.grid().schedule(Cell::NEG_Y, 2.9, "fuse").unwrap();
         assert_eq!(messages(&mut lab, 1), [""; 0]);
         if is_reloaded {
-            lab.server().save_and_wait().unwrap();
+            lab.host().save_and_wait().unwrap();
             drop(lab);
             lab = open(40);
         } else {
-            lab.server().set_simulation(Some(at(40)));
+            lab.grid().set_simulation(Some(at(40)));
         }
         assert_eq!(messages(&mut lab, 110), ["ring 30", "letter 50", "fuse 76", "ring 100"]);
     }
@@ -59,12 +59,12 @@ fn a_save_that_does_not_name_its_rate_counts_in_that_of_its_settings() {
         r#"{"schedule": [{"tick": 10, "cell": [0, -1, 0], "block": "stone", "message": "fuse"}]}"#;
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("w.loam");
-    let mut lab = Lab::open(blueprint(), Some(&path), 1, at(10));
-    lab.server().set_simulation(None);
-    let server = lab.server();
-    server.set_world_data("\0simulation state", json.as_bytes().into());
-    server.set_world_data("\0simulation settings", br#"{"tick_rate": 10}"#[..].into());
-    server.save_and_wait().unwrap();
-    drop(lab);
+    let mut host = blueprint().open(Some(&path), &loam_jobs::Pool::inline()).unwrap();
+    let (table, store) = (host.table().clone(), host.storage.store().unwrap());
+    let mut changes = store.open_world(&store.worlds()[0].clone()).unwrap().0.changes();
+    changes.records.push(("simulation state".into(), json.as_bytes().into()));
+    changes.records.push(("simulation settings".into(), br#"{"tick_rate": 10}"#[..].into()));
+    store.commit(loam_store::Commit { table, worlds: vec![changes], ..Default::default() });
+    drop(host);
     assert_eq!(messages(&mut Lab::open(blueprint(), Some(&path), 1, at(60)), 70), ["fuse 60"]);
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use loam_map::{Cell, Value};
 use loam_objects::ObjectId;
-use loam_protocol::{HOST, Interaction, Pose};
+use loam_protocol::{GridId, HOST, Interaction, Pose};
 use loam_sim::{Event, ObjectError, ObjectType, Settings};
 
 use crate::lab::{Lab, rule};
@@ -98,7 +98,7 @@ fn a_full_schedule_fails_the_call_and_a_block_that_was_just_set_gets_its_message
         "return { edited = function(world, edit)
             world:set(edit.to.x, 1, 0, 'lamp'); world:schedule(edit.to.x, 1, 0, 0.1, 'fuse') end }",
     );
-    (1..1 << 18).for_each(|_| lab.server().schedule(Cell::splat(-20), 99.0, "late").unwrap());
+    (1..1 << 18).for_each(|_| lab.grid().schedule(Cell::splat(-20), 99.0, "late").unwrap());
     (0..2).for_each(|x| lab.set(Cell::X * x, "brick"));
     lab.ticks(5);
     assert!(matches!(&lab.failures()[..], [why] if why.contains("are scheduled")));
@@ -138,7 +138,7 @@ fn hoppers_and_a_player_who_empty_one_chest_together_double_nothing() {
     hoppers.into_iter().for_each(|cell| lab.set(cell.into(), "brick"));
     lab.ticks(2);
     assert_eq!(lab.data_at(CHEST), gold(94));
-    lab.server().simulate(Duration::ZERO, false);
+    lab.simulate(Duration::ZERO);
     lab.set_data(CHEST, &gold(0));
     lab.ticks(2);
     assert_eq!(lab.data_at(CHEST), gold(0));
@@ -150,7 +150,7 @@ fn the_worlds_script_does_not_read_the_data_of_a_block_that_it_has_just_ended() 
     let source = "return { block_message = function(world)
         print(world:get_block_data(15, 0, 0).gold); world:fill_box(14, 0, 0, 16, 0, 0, 'air') end }";
     let mut lab = with_chest(Lab::scripted(source), 5);
-    (0..2).for_each(|_| lab.server().schedule(Cell::NEG_Y, 0.0, "loot").unwrap());
+    (0..2).for_each(|_| lab.grid().schedule(Cell::NEG_Y, 0.0, "loot").unwrap());
     lab.ticks(1);
     lab.events.retain(|it| matches!(it, Event::Printed(_)));
     assert_eq!(lab.events, ["5", "nil"].map(|it| Event::Printed(it.into())));
@@ -160,9 +160,10 @@ fn the_worlds_script_does_not_read_the_data_of_a_block_that_it_has_just_ended() 
 fn each_interaction_that_was_accepted_arrives() {
     let mut lab = Lab::new(Settings::default()).with_types([("bell", ObjectType::default())]);
     let object = lab.spawn("bell", [0; 3]);
-    lab.server().set_own_player(Some(Pose::default()));
+    lab.set_pose(Some(Pose::default()));
     let ring = || Interaction { object, action: "ring".into(), payload: Value::Nil };
-    let outcomes: Vec<_> = (0..9000).map(|_| lab.server().interact(HOST, ring())).collect();
+    let outcomes: Vec<_> =
+        (0..9000).map(|_| lab.host().interact(HOST, GridId::MAIN, ring())).collect();
     lab.ticks(2);
     assert_eq!(outcomes.last(), Some(&Err(ObjectError::MailFull)));
     assert_eq!(lab.heard(object).len(), outcomes.iter().flatten().count());

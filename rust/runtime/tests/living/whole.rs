@@ -8,7 +8,7 @@ use loam_map::{Cell, starter};
 use loam_runtime::{Event as WorldEvent, JoinProgress, Joining};
 use loam_sim::{Event, ObjectType, Rule, Settings};
 
-use crate::common::Game;
+use crate::common::TestGame;
 use crate::lab::{Lab, blueprint, place, rule, script};
 use crate::objects::{item, scripted};
 
@@ -46,16 +46,16 @@ fn scenario(threads: usize) -> Lab {
     lab
 }
 
-fn frame(game: &mut Game, network: &FaultyNetwork) {
+fn frame(game: &mut TestGame, network: &FaultyNetwork) {
     network.advance(Duration::from_millis(20));
     game.frame(network.elapsed());
 }
 
 /// Has a guest join over a lossy network, and hold the same place.
-fn visit(lab: &mut Lab) -> (FaultyNetwork, Game) {
+fn visit(lab: &mut Lab) -> (FaultyNetwork, TestGame) {
     let faults = Faults { latency: Duration::from_millis(40), loss: 0.05, ..Faults::default() };
     let network = FaultyNetwork::new(1, faults);
-    lab.world.start_hosting(Box::new(network.host(HostConfig::default())));
+    lab.game.start_hosting(Box::new(network.host(HostConfig::default())));
     let link = Box::new(network.join(GuestConfig::default()));
     let mut joining =
         Joining::new(link, "guest".into(), Some(starter::table()), Pool::new(1).unwrap());
@@ -63,16 +63,16 @@ fn visit(lab: &mut Lab) -> (FaultyNetwork, Game) {
         frame(lab, &network);
         match joining.step() {
             JoinProgress::Waiting(still) => joining = still,
-            JoinProgress::Joined(world, _) => break Game::new(*world),
+            JoinProgress::Joined(world, _) => break TestGame::new(*world),
             JoinProgress::Failed(why) => panic!("{why}"),
         }
     };
-    guest.world.hold(place()).unwrap();
+    guest.world().hold(place()).unwrap();
     (network, guest)
 }
 
-fn catch_up(lab: &mut Lab, guest: &mut Game, network: &FaultyNetwork) {
-    let wait = guest.world.flush();
+fn catch_up(lab: &mut Lab, guest: &mut TestGame, network: &FaultyNetwork) {
+    let wait = guest.world().flush();
     while !guest.has_finished(wait) {
         frame(lab, network);
         frame(guest, network);
@@ -100,7 +100,7 @@ fn play(lab: &mut Lab, mut between: impl FnMut(&mut Lab)) -> u64 {
             && lab.count("gravel") == 20
             && lab.name_at([21, -1, 21]) == "water"
     );
-    lab.world.map().hash(place()).unwrap()
+    lab.map().hash(place()).unwrap()
 }
 
 #[test]
@@ -110,11 +110,11 @@ fn the_world_is_the_same_on_one_two_and_eight_threads_and_on_a_guest() {
 
     let mut lab = scenario(2);
     let (network, mut guest) = visit(&mut lab);
-    let frame = |game: &mut Game| frame(game, &network);
+    let frame = |game: &mut TestGame| frame(game, &network);
     let with_guest = play(&mut lab, |lab| [&mut **lab, &mut guest].into_iter().for_each(frame));
     catch_up(&mut lab, &mut guest, &network);
-    assert_eq!([Some(with_guest), guest.world.map().hash(place())], [Some(hash); 2]);
-    assert_eq!(guest.world.weather(), lab.world.weather());
+    assert_eq!([Some(with_guest), guest.map().hash(place())], [Some(hash); 2]);
+    assert_eq!(guest.weather(), lab.weather());
     assert!(guest.events.iter().filter(|it| matches!(it, WorldEvent::Edited(_))).count() <= 2);
 }
 
@@ -153,7 +153,7 @@ fn a_crowd_is_the_same_on_one_two_and_eight_threads_and_on_a_guest_who_joins_lat
         let mut lab = crowd(threads);
         lab.ticks(1000);
         assert!(!lab.events.iter().any(|it| matches!(it, Event::ScriptFailed(_))));
-        (lab.objects(), lab.world.map().hash(place()))
+        (lab.objects(), lab.map().hash(place()))
     });
     assert!(alone == many && alone.0.iter().any(|it| it.id > 1000), "{:?}", alone.0.last());
 
@@ -169,12 +169,9 @@ fn a_crowd_is_the_same_on_one_two_and_eight_threads_and_on_a_guest_who_joins_lat
     catch_up(&mut lab, &mut guest, &network);
     let near: Vec<_> =
         alone.0.iter().filter(|it| place().contains(it.motion.position.cell)).collect();
-    assert_eq!(
-        (guest.world.population().count(), guest.world.population().get(far)),
-        (near.len(), None)
-    );
+    assert_eq!((guest.population().count(), guest.population().get(far)), (near.len(), None));
     for object in near {
-        let seen = guest.world.population().get(object.id).unwrap();
+        let seen = guest.population().get(object.id).unwrap();
         assert!(seen.facts == object.facts && seen.point().distance(object.point()) < 0.005);
     }
 }
@@ -186,12 +183,12 @@ fn objects_that_change_faster_than_they_can_be_sent_all_reach_a_guest() {
     let mut lab = Lab::new(Settings::default()).with_types([("crier", scripted(source))]);
     (0..400).for_each(|index| _ = lab.spawn("crier", [index % 20, 0, index / 20]));
     let (network, mut guest) = visit(&mut lab);
-    let wait = guest.world.flush();
+    let wait = guest.world().flush();
     let mut has_finished = |_: u32| {
         lab.ticks(1);
         [&mut *lab, &mut guest].into_iter().for_each(|game| frame(game, &network));
         guest.has_finished(wait)
     };
     assert!((0..3000).any(&mut has_finished));
-    assert_eq!(guest.world.population().count(), 400);
+    assert_eq!(guest.population().count(), 400);
 }

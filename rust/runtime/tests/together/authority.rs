@@ -5,6 +5,7 @@ use std::time::Duration;
 use glam::DVec3;
 use loam_link::{Faults, GuestConfig, Transport};
 use loam_map::{Area, BlockTable, Cell, CellBox, Edit, Position, starter};
+use loam_protocol::{GridId, GridRequest};
 use loam_protocol::{HOST, Packet, TerrainLimits};
 use loam_runtime::{Event, HoldError, Viewer};
 use loam_server::GuestRules;
@@ -36,7 +37,7 @@ fn a_peer_that_sends_junk_is_dropped_and_nobody_else_notices() {
     let last = std::iter::from_fn(|| rogue.poll()).last();
     assert!(matches!(last, Some(loam_link::Event::Disconnected { .. })));
     party.flush(1);
-    assert_eq!(party.games[0].world.players().peers().collect::<Vec<_>>(), [2]);
+    assert_eq!(party.games[0].game.players().peers().collect::<Vec<_>>(), [2]);
 }
 
 /// Whether each of the guest's edits so far was accepted.
@@ -61,7 +62,7 @@ fn an_edit_must_be_within_reach_of_where_it_was_made() {
     [5, 6, -5, -6].into_iter().for_each(|x| party.games[1].set(Cell::X * x, "brick"));
     let block = party.games[1].block("brick");
     let long = Edit::Box { cells: CellBox::new(Cell::ZERO, Cell::X * 40), block };
-    party.games[1].world.edit(&long, 0).unwrap();
+    party.games[1].edit(&long, 0).unwrap();
     party.frame();
     party.stand(1, DVec3::X * 100.0);
     [0, 100].into_iter().for_each(|x| party.games[1].set(Cell::X * x, "brick"));
@@ -92,7 +93,7 @@ fn with_speed_limit() -> (Party, DVec3) {
 }
 
 fn as_the_host_sees(party: &Party) -> DVec3 {
-    party.games[0].world.players().pose(2, party.network.elapsed()).unwrap().position.point()
+    party.games[0].game.players().pose(2, party.network.elapsed()).unwrap().position.point()
 }
 
 #[test]
@@ -137,13 +138,16 @@ fn a_player_gets_no_further_by_speeding_jumping_or_going_through_blocks() {
     party.stand(1, place);
     party.games[1].set(place.as_ivec3(), "brick");
     assert_eq!(answers(&mut party), [false]);
-    party.games[0].server().place(2, Position::from_point(start).unwrap());
+    party.games[0]
+        .host()
+        .move_player(2, GridId::MAIN, Position::from_point(start).unwrap())
+        .unwrap();
     assert_eq!((walk(&mut party, &mut place, DVec3::ZERO, 1.0), place), (1, start));
 
     // The guest has asked for no terrain, so the host has to load it on its own account.
     let (corner, block) = (start.as_ivec3().with_x(3), party.games[0].block("glass"));
     let wall = CellBox::new(corner - Cell::Z * 9, corner + Cell::new(0, 9, 9));
-    party.games[0].world.edit(&Edit::Box { cells: wall, block }, 0).unwrap();
+    party.games[0].edit(&Edit::Box { cells: wall, block }, 0).unwrap();
     for velocity in [DVec3::X * 4.0, DVec3::NEG_Y * 4.0] {
         assert!(walk(&mut party, &mut place, velocity, 5.0) > 1);
         let seen = as_the_host_sees(&party);
@@ -172,19 +176,19 @@ fn a_guest_sees_and_holds_only_what_the_host_allows() {
     let terrain = TerrainLimits { view_distance: 32, held_columns: 20, ..TerrainLimits::default() };
     let mut party = Party::flat(5, GuestRules { terrain, ..builders() });
     party.games[1].look_from(Cell::ZERO, 256);
-    party.games[1].world.hold(CellBox::of(Cell::Z * 900)).unwrap();
+    party.games[1].world().hold(CellBox::of(Cell::Z * 900)).unwrap();
     let wide = CellBox::new(Cell::ZERO, Cell::X * 40);
-    assert_eq!(party.games[1].world.hold(wide), Err(HoldError::TooMany(wide, 20)));
+    assert_eq!(party.games[1].world().hold(wide), Err(HoldError::TooMany(wide, 20)));
     party.flush(1);
-    let has = |party: &Party, cell| party.games[1].world.map().get(cell).is_some();
+    let has = |party: &Party, cell| party.games[1].map().get(cell).is_some();
     assert!(has(&party, Cell::X * 32) && !has(&party, Cell::X * 80) && has(&party, Cell::Z * 900));
 
     let viewer = |id| Viewer { id, cell: Cell::X * 500 * id as i32, distance: 32, far_distance: 0 };
-    party.games[1].world.set_viewers(&(0..5).map(viewer).collect::<Vec<_>>());
+    party.games[1].world().set_viewers(&(0..5).map(viewer).collect::<Vec<_>>());
     party.flush(1);
     assert!(has(&party, Cell::X * 2000) && party.parting(1).is_none());
 
-    party.games[1].world.replica_mut().unwrap().want(&[Area::around(Cell::ZERO, 48)]);
+    party.games[1].ask(GridRequest::Want(vec![Area::around(Cell::ZERO, 48)]));
     party.frames(10);
     assert!(party.parting(1).unwrap().contains("too much terrain"));
 }
@@ -195,7 +199,7 @@ fn a_guest_that_floods_another_with_packets_is_the_one_dropped() {
     party.join();
     for _ in 0..20 {
         party.games[1]
-            .world
+            .game
             .send_packet(Packet { peer: 3, channel: 0, bytes: vec![0; 900_000] }, true);
     }
     party.until("the flooder dropped", |party| party.parting(1).is_some());

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use loam_map::{Cell, CellBox, Edit, TilePos};
+use loam_protocol::GridRequest;
 
 use crate::common::builders;
 use crate::party::Party;
@@ -20,7 +21,7 @@ fn cubes_built_far_off_show_to_a_guest_who_watches_and_to_one_who_comes_later() 
     for (author, x) in [(0, -1000), (1, 1000)] {
         let cells = CellBox::new(Cell::new(x, 0, 0), Cell::new(x + 31, 31, 31));
         let block = party.games[author].block("brick");
-        party.games[author].world.edit(&Edit::Box { cells, block }, 0).unwrap();
+        party.games[author].edit(&Edit::Box { cells, block }, 0).unwrap();
     }
     party.join();
     for index in [1, 2] {
@@ -28,7 +29,7 @@ fn cubes_built_far_off_show_to_a_guest_who_watches_and_to_one_who_comes_later() 
         for x in [-984, 1016] {
             assert_eq!(party.games[index].far_top(Cell::new(x, 0, 16)), (32, "brick".into()));
         }
-        assert_eq!(party.games[index].world.map().get(Cell::X * 1000), None);
+        assert_eq!(party.games[index].map().get(Cell::X * 1000), None);
         party.assert_far_view_equals_host(index);
     }
 }
@@ -67,13 +68,12 @@ fn a_guest_may_hold_only_so_many_tiles_and_gets_none_that_it_has_withdrawn() {
     let mut party = Party::flat(30, builders());
     let tiles: Vec<TilePos> = (0..4097).map(|x| TilePos { depth: 1, x, z: 0 }).collect();
     let bytes = party.bytes_for(|party| {
-        let replica = party.games[1].world.replica_mut().unwrap();
-        replica.want_tiles(&tiles[..4096]);
-        replica.drop_tiles(&tiles[..4096]);
+        party.games[1].ask(GridRequest::WantTiles(tiles[..4096].into()));
+        party.games[1].ask(GridRequest::DropTiles(tiles[..4096].into()));
         party.frames(120);
     });
     assert!(bytes[1] == 0 && party.parting(1).is_none(), "{bytes:?}");
-    party.games[1].world.replica_mut().unwrap().want_tiles(&tiles);
+    party.games[1].ask(GridRequest::WantTiles(tiles));
     party.until("the parting", |party| party.parting(1).is_some());
     assert!(party.parting(1).unwrap().contains("too many tiles"));
 }

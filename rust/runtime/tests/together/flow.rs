@@ -7,10 +7,11 @@ use glam::DVec3;
 use loam_jobs::Pool;
 use loam_link::{Faults, GuestConfig, HostConfig, Link};
 use loam_map::{Cell, CellBox, WorldBounds, starter};
+use loam_protocol::GridRequest;
 use loam_runtime::{Event, JoinProgress, Joining};
 use loam_terrain::GeneratorSettings;
 
-use crate::common::Game;
+use crate::common::TestGame;
 use crate::party::{FRAME, Party};
 
 #[test]
@@ -43,7 +44,7 @@ fn a_guest_that_grants_no_credit_for_a_minute_is_dropped_with_a_reason() {
     party.frame();
     let mut stall = |seconds: u32| {
         (0..seconds * 1000 / 16).for_each(|_| party.frame_of(|index| index == 0));
-        party.games[0].world.players().peers().count()
+        party.games[0].game.players().peers().count()
     };
     assert_eq!((stall(55), stall(10)), (1, 0));
     (0..20).for_each(|_| party.frame());
@@ -61,9 +62,9 @@ fn on_a_narrow_link(guests: usize) -> Party {
 }
 
 /// Asks for what a viewer would, without the work of lighting and meshing it.
-fn want_view(game: &mut Game, cell: Cell) {
+fn want_view(game: &mut TestGame, cell: Cell) {
     let view = loam_map::Area::around(cell, 256).loaded_to_mesh();
-    game.world.replica_mut().unwrap().want(&[view]);
+    game.ask(GridRequest::Want(vec![view]));
 }
 
 #[test]
@@ -77,9 +78,9 @@ fn after_a_long_flight_on_a_narrow_link_an_edit_is_confirmed_within_a_second() {
             want_view(&mut party.games[1], place.as_ivec3());
         }
         party.frame();
-        longest_queue = longest_queue.max(party.games[0].world.link().unwrap().backlog_bytes(2));
+        longest_queue = longest_queue.max(party.games[0].game.link().unwrap().backlog_bytes(2));
     }
-    let sent = party.games[0].world.link().unwrap().statistics().bytes_sent;
+    let sent = party.games[0].game.link().unwrap().statistics().bytes_sent;
     assert!(sent > 6_000_000, "the link was not kept busy: {sent}");
     assert!(longest_queue < 100_000, "{longest_queue}");
 
@@ -89,7 +90,7 @@ fn after_a_long_flight_on_a_narrow_link_an_edit_is_confirmed_within_a_second() {
     let delay = party.until("the edit confirmed", is_confirmed);
     assert!(delay < Duration::from_secs(1), "{delay:?}");
     // The link cannot carry all that it flew past, and what it did carry is what is nearest.
-    assert!(party.games[1].world.map().get(place.as_ivec3()).is_some());
+    assert!(party.games[1].map().get(place.as_ivec3()).is_some());
 }
 
 #[test]
@@ -100,7 +101,7 @@ fn guests_share_a_narrow_link_fairly() {
     }
     party.frames(600);
     let received =
-        party.games[1..].iter().map(|it| it.world.link().unwrap().statistics().bytes_received);
+        party.games[1..].iter().map(|it| it.game.link().unwrap().statistics().bytes_received);
     let (least, most) = (received.clone().min().unwrap(), received.max().unwrap());
     assert!(least > 300_000 && most < 2 * least, "{least} to {most}");
 }
@@ -111,18 +112,18 @@ fn a_stall_of_twenty_seconds_on_either_side_drops_nobody() {
     let stall = |stalled: usize| {
         let (start, pool) = (Instant::now(), Pool::new(1).unwrap());
         let mut host =
-            Game::alone(&GeneratorSettings::default(), 0, WorldBounds::default(), pool.clone());
+            TestGame::alone(&GeneratorSettings::default(), 0, WorldBounds::default(), pool.clone());
         let link = Link::host("127.0.0.1", 0, HostConfig::default()).unwrap();
         let guest_link = Link::join("127.0.0.1", link.port(), GuestConfig::default()).unwrap();
-        host.server().set_rules(crate::common::builders());
-        host.world.start_hosting(Box::new(link));
+        host.host().peers.set_rules(crate::common::builders());
+        host.game.start_hosting(Box::new(link));
         let mut joining =
             Joining::new(Box::new(guest_link), "guest".into(), Some(starter::table()), pool);
         let guest = loop {
             host.frame(start.elapsed());
             match joining.step() {
                 JoinProgress::Waiting(still) => joining = still,
-                JoinProgress::Joined(world, _) => break Game::new(*world),
+                JoinProgress::Joined(world, _) => break TestGame::new(*world),
                 JoinProgress::Failed(why) => panic!("{why}"),
             }
         };
@@ -130,7 +131,8 @@ fn a_stall_of_twenty_seconds_on_either_side_drops_nobody() {
         let mut games = [host, guest];
         games[1].look_from(Cell::ZERO, 48);
         games[1].set(Cell::ZERO, "brick");
-        let (wait, stall_end) = (games[1].world.flush(), start.elapsed() + Duration::from_secs(20));
+        let (wait, stall_end) =
+            (games[1].world().flush(), start.elapsed() + Duration::from_secs(20));
         games[1].frame(start.elapsed());
         while start.elapsed() < stall_end || !games[1].has_finished(wait) {
             for (index, game) in games.iter_mut().enumerate() {
@@ -146,7 +148,7 @@ fn a_stall_of_twenty_seconds_on_either_side_drops_nobody() {
             }
             thread::sleep(FRAME);
         }
-        assert_eq!(games[0].world.map().get(Cell::ZERO), Some(games[0].block("brick")));
+        assert_eq!(games[0].map().get(Cell::ZERO), Some(games[0].block("brick")));
     };
     thread::scope(|scope| [0, 1].map(|stalled| scope.spawn(move || stall(stalled))).map(drop));
 }

@@ -11,3 +11,4 @@ mod prediction;
 mod rights;
 mod sculpting;
 mod simulation;
+mod worlds;

@@ -6,20 +6,20 @@ use fastrand::Rng;
 use glam::DVec3;
 use loam_jobs::Pool;
 use loam_link::{Faults, FaultyNetwork, GuestConfig, HostConfig};
-use loam_map::{BlockTable, CellBox, Position, WorldBounds, starter};
+use loam_map::{BlockTable, CellBox, Chunk, Position, WorldBounds, starter};
 use loam_protocol::{Pose, TileNews};
-use loam_runtime::{Event, JoinProgress, Joining, Parting, World};
-use loam_server::{GuestRules, Server};
+use loam_runtime::{Event, Game, JoinProgress, Joining, Parting};
+use loam_server::{GuestRules, Host};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use crate::common::{Game, builders};
+use crate::common::{TestGame, builders};
 
 pub const FRAME: Duration = Duration::from_millis(16);
 
 pub struct Party {
     pub network: FaultyNetwork,
     /// The host first.
-    pub games: Vec<Game>,
+    pub games: Vec<TestGame>,
     pool: Pool,
     random: Rng,
 }
@@ -39,7 +39,7 @@ impl Party {
     pub fn flat(latency_ms: u64, rules: GuestRules) -> Self {
         let flat = GeneratorSettings::Flat(FlatSettings { block: "stone".into(), height: 0 });
         let mut party = Self::with(0, latency_ms, &flat, WorldBounds::new(-64, 63).unwrap());
-        party.games[0].server().set_rules(rules);
+        party.games[0].host().peers.set_rules(rules);
         party.join();
         party
     }
@@ -53,18 +53,18 @@ impl Party {
         let latency = Duration::from_millis(latency_ms);
         let network = FaultyNetwork::new(seed, Faults { latency, ..Faults::default() });
         let pool = Pool::inline();
-        let mut host = Game::alone(settings, seed as i64, bounds, pool.clone());
-        host.server().set_rules(builders());
-        host.world.start_hosting(Box::new(network.host(HostConfig::default())));
+        let mut host = TestGame::alone(settings, seed as i64, bounds, pool.clone());
+        host.host().peers.set_rules(builders());
+        host.game.start_hosting(Box::new(network.host(HostConfig::default())));
         Self { network, pool, random: Rng::with_seed(seed), games: vec![host] }
     }
 
-    /// Ends every game, and has `server` host a new one. It is to be made with [`Self::pool`].
-    pub fn replace_host(&mut self, server: Server) {
+    /// Ends every game, and has `host` host a new one. It is to be made with [`Self::pool`].
+    pub fn replace_host(&mut self, host: Host) {
         self.games.clear();
         self.network = FaultyNetwork::new(0, Faults::default());
-        let mut host = Game::new(World::new(server, self.pool()));
-        host.world.start_hosting(Box::new(self.network.host(HostConfig::default())));
+        let mut host = TestGame::new(Game::new(host));
+        host.game.start_hosting(Box::new(self.network.host(HostConfig::default())));
         self.games.push(host);
     }
 
@@ -92,7 +92,7 @@ impl Party {
             self.frame();
             match joining.step() {
                 JoinProgress::Waiting(still) => joining = still,
-                JoinProgress::Joined(world, _) => break self.games.push(Game::new(*world)),
+                JoinProgress::Joined(world, _) => break self.games.push(TestGame::new(*world)),
                 JoinProgress::Failed(parting) => return Err(parting),
             }
         }
@@ -126,19 +126,19 @@ impl Party {
     }
 
     pub fn flush(&mut self, index: usize) {
-        let wait = self.games[index].world.flush();
+        let wait = self.games[index].world().flush();
         self.until("a flush end", |party| party.games[index].has_finished(wait));
     }
 
     pub fn stand(&mut self, index: usize, point: DVec3) {
         let pose = Pose { position: Position::from_point(point).unwrap(), ..Pose::default() };
-        self.games[index].world.report_pose(pose, self.network.elapsed());
+        self.games[index].game.report_pose(Some(pose), self.network.elapsed());
     }
 
     /// The bytes of the messages that each game has received while `play` ran.
     pub fn bytes_for(&mut self, play: impl FnOnce(&mut Self)) -> Vec<u64> {
         let received = |party: &Self| -> Vec<u64> {
-            party.games.iter().map(|it| it.world.traffic().received).collect()
+            party.games.iter().map(|it| it.game.traffic().received).collect()
         };
         let before = received(self);
         play(self);
@@ -150,16 +150,18 @@ impl Party {
         self.flush(index);
         self.until("the far view", |party| party.games[index].has_far_view());
         let (mut shown, now) = (self.games[index].far_view(), self.network.elapsed());
-        let (host, positions) = (self.games[0].server(), Vec::from_iter(shown.keys().copied()));
-        host.want_tiles(&positions, now);
+        let grid = self.games[index].at;
+        let (host, positions) = (self.games[0].host(), Vec::from_iter(shown.keys().copied()));
+        host.trade_tiles(grid, &[], &positions, now);
         while !shown.is_empty() {
             self.pool.run_seeded(self.random.u64(..));
             host.step(now, |_| 0);
-            while let Some(TileNews::Fresh(position, tile)) = host.poll_tile() {
+            for news in host.take_tiles(grid, now) {
+                let TileNews::Fresh(position, tile) = news else { continue };
                 assert!(shown.remove(&position) == Some(tile), "guest {index}: {position:?}");
             }
         }
-        host.drop_tiles(&positions);
+        host.trade_tiles(grid, &positions, &[], now);
     }
 
     /// Why that guest lost its host, if it has.
@@ -170,16 +172,19 @@ impl Party {
         })
     }
 
-    /// The guest has `cells` with the host's light, and every chunk that it holds is the host's.
+    /// The guest has `cells` with the host's light, and every chunk that it holds is what it may
+    /// know of the host's.
     pub fn assert_guest_equals_host(&mut self, index: usize, cells: CellBox) {
-        self.games[0].world.hold(cells).unwrap();
+        self.games[0].at = self.games[index].at;
+        self.games[0].world().hold(cells).unwrap();
         self.flush(0);
         self.flush(index);
-        let (host, guest) = (&self.games[0].world, &self.games[index].world);
-        assert!(guest.is_loaded(cells), "guest {index} lacks some of {cells}");
+        let (host, guest) = (&self.games[0], &self.games[index]);
+        assert!(guest.game.world(guest.at).is_loaded(cells), "guest {index} lacks some of {cells}");
         for (position, column) in guest.map().columns() {
             for at in column.layers().iter().map(|layer| position.chunk(layer)) {
-                assert!(guest.map().chunk(at) == host.map().chunk(at), "guest {index}: {at}");
+                let public = host.map().chunk(at).map(Chunk::public);
+                assert!(guest.map().chunk(at) == public.as_ref(), "guest {index}: {at}");
             }
         }
         for at in cells.chunks() {

@@ -16,17 +16,17 @@ fn everyone_sees_where_everyone_else_is() {
         |peer: u32| Position { cell: Cell::X * 1_000_000 * peer as i32, ..Position::default() };
     for _ in 0..60 {
         for game in &mut party.games {
-            let pose = Pose { position: place(game.world.peer()), ..Pose::default() };
-            game.world.report_pose(pose, party.network.elapsed());
+            let pose = Pose { position: place(game.game.peer()), ..Pose::default() };
+            game.game.report_pose(Some(pose), party.network.elapsed());
         }
         party.frame();
     }
-    for world in party.games.iter().map(|game| &game.world) {
-        let others: Vec<_> = (1..=3).filter(|&peer| peer != world.peer()).collect();
-        assert_eq!(world.players().peers().collect::<Vec<_>>(), others);
+    for game in party.games.iter().map(|game| &game.game) {
+        let others: Vec<_> = (1..=3).filter(|&peer| peer != game.peer()).collect();
+        assert_eq!(game.players().peers().collect::<Vec<_>>(), others);
         for peer in others {
             assert_eq!(
-                world.players().pose(peer, party.network.elapsed()).unwrap().position,
+                game.players().pose(peer, party.network.elapsed()).unwrap().position,
                 place(peer)
             );
         }
@@ -49,13 +49,13 @@ fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
         (0..party.games.len()).for_each(|index| party.stand(index, place(index, frame)));
         party.frame();
     }
-    let (world, now) = (&party.games[1].world, party.network.elapsed());
+    let (game, now) = (&party.games[1].game, party.network.elapsed());
     let lag = |index: usize| {
-        let seen = world.players().pose(index as u32 + 1, now).unwrap().position;
+        let seen = game.players().pose(index as u32 + 1, now).unwrap().position;
         seen.point().distance(place(index, 299))
     };
     assert!(lag(2) < 1.2 && lag(31) < 15.0, "{} and {}", lag(2), lag(31));
     // Every move of everyone would be 30 x 21 x 45 bytes a second.
-    let rate = world.link().unwrap().statistics().bytes_received as f64 / 4.8;
+    let rate = game.link().unwrap().statistics().bytes_received as f64 / 4.8;
     assert!(rate < 27_000.0, "{rate}");
 }

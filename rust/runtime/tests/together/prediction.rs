@@ -21,12 +21,12 @@ fn a_guest_sees_its_edit_at_once_and_a_refused_one_is_taken_back() {
     party.games[0].set(allowed, "glass");
     party.games[1].set(allowed, "brick");
     party.games[1].set(refused, "brick");
-    assert_eq!(party.games[1].world.map().get(refused), brick);
+    assert_eq!(party.games[1].map().get(refused), brick);
     for _ in 0..30 {
         party.frame();
-        assert_eq!(party.games[1].world.map().get(allowed), brick, "the host's older edit showed");
+        assert_eq!(party.games[1].map().get(allowed), brick, "the host's older edit showed");
     }
-    assert_eq!(party.games[1].world.map().get(refused), air);
+    assert_eq!(party.games[1].map().get(refused), air);
 
     let answers = party.games[1].events.iter().filter_map(|event| match event {
         Event::Edited(record) => Some((true, record.author, record.previous)),
@@ -43,14 +43,13 @@ fn a_refused_torch_is_lit_at_once_and_gone_within_a_round_trip_and_two_frames() 
     party.games[0].filter = |_| false;
     party.games[1].look_from(Cell::ZERO, 16);
     party.flush(1);
-    let red = |party: &Party| party.games[1].world.light().get(Cell::X).unwrap().block[0];
+    let red = |party: &Party| party.games[1].light().get(Cell::X).unwrap().block[0];
 
     // A script's edit is sent by the step of its own frame.
     party.games[1].set(Cell::ZERO, "torch");
     party.frame();
     assert_eq!(red(&party), 13);
-    let is_gone =
-        |party: &mut Party| party.games[1].world.map().get(Cell::ZERO) == Some(Block::AIR);
+    let is_gone = |party: &mut Party| party.games[1].map().get(Cell::ZERO) == Some(Block::AIR);
     let shown_for = party.until("the torch go", is_gone);
     let round_trip = Duration::from_millis(200);
     assert!((round_trip..=round_trip + 2 * FRAME).contains(&shown_for), "{shown_for:?}");
@@ -76,7 +75,7 @@ fn cells_dug_in_a_chunk_that_is_being_resent_never_show_again() {
                 party.games[1].set(dug[dug.len() - 1], "air");
             }
             party.frame();
-            let map = party.games[1].world.map();
+            let map = party.games[1].map();
             assert!(
                 dug.iter().all(|&cell| map.get(cell).is_none_or(|it| it == Block::AIR)),
                 "{delay}"
@@ -84,7 +83,7 @@ fn cells_dug_in_a_chunk_that_is_being_resent_never_show_again() {
             was_unloaded |= map.get(dug[0]).is_none();
         }
         assert!(was_unloaded || delay > 12, "{delay}");
-        assert_eq!(party.games[1].world.map().get(dug[9]), Some(Block::AIR));
+        assert_eq!(party.games[1].map().get(dug[9]), Some(Block::AIR));
     }
 }
 
@@ -96,10 +95,10 @@ fn cells_dug_while_a_fresh_copy_replaces_their_chunk_never_show_again() {
     // This much is not passed on, and the column is sent afresh once the guest has caught up.
     for round in 0..200 {
         let data = vec![round; 30_000].into();
-        party.games[0].world.edit(&Edit::Data { cell: Cell::NEG_Y, data }, 0).unwrap();
+        party.games[0].edit(&Edit::Data { cell: Cell::NEG_Y, data }, 0).unwrap();
     }
     let mut dug = Vec::new();
-    while party.games[1].world.map().data(Cell::NEG_Y).is_none_or(|data| data[0] < 199) {
+    while party.games[1].map().data(Cell::NEG_Y).is_none_or(|data| data[0] < 199) {
         dug.push(Cell::new(
             dug.len() as i32 % 16,
             -2 - dug.len() as i32 / 256,
@@ -107,7 +106,7 @@ fn cells_dug_while_a_fresh_copy_replaces_their_chunk_never_show_again() {
         ));
         party.games[1].set(dug[dug.len() - 1], "air");
         party.frame();
-        assert!(dug.iter().all(|&cell| party.games[1].world.map().get(cell) == Some(Block::AIR)));
+        assert!(dug.iter().all(|&cell| party.games[1].map().get(cell) == Some(Block::AIR)));
     }
     let is_data = |event: &&Event| matches!(event, Event::Edited(record) if record.author == 0);
     assert!(party.games[1].events.iter().filter(is_data).count() < 200 && dug.len() >= 10);
@@ -121,19 +120,19 @@ fn what_a_guest_did_just_before_leaving_still_counts() {
     party.games[1].set(Cell::ZERO, "lamp");
     party.games.pop();
     party.network.advance(Duration::from_secs(1));
-    party.games[0].world.hold(CellBox::of(Cell::ZERO)).unwrap();
+    party.games[0].world().hold(CellBox::of(Cell::ZERO)).unwrap();
     party.flush(0);
-    assert_eq!(party.games[0].world.map().get(Cell::ZERO), Some(party.games[0].block("lamp")));
-    assert_eq!(party.games[0].world.players().peers().count(), 0);
+    assert_eq!(party.games[0].map().get(Cell::ZERO), Some(party.games[0].block("lamp")));
+    assert_eq!(party.games[0].game.players().peers().count(), 0);
 }
 
 #[test]
 fn a_type_added_in_mid_game_reaches_the_guests() {
     let mut party = Party::new(5, 5);
     party.join();
-    party.games[1].world.hold(CellBox::of(Cell::ZERO)).unwrap();
-    party.games[0].world.add_block_type(loam_map::BlockType::cube("marble")).unwrap();
+    party.games[1].world().hold(CellBox::of(Cell::ZERO)).unwrap();
+    party.games[0].game.add_block_type(loam_map::BlockType::cube("marble")).unwrap();
     party.games[0].set(Cell::ZERO, "marble");
     party.flush(1);
-    assert_eq!(party.games[1].world.map().get(Cell::ZERO), Some(party.games[1].block("marble")));
+    assert_eq!(party.games[1].map().get(Cell::ZERO), Some(party.games[1].block("marble")));
 }

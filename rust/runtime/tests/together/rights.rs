@@ -7,11 +7,12 @@ use loam_map::{
     Aabb, Block, BlockTable, BlockType, BrushMode, Cell, CellBox, Edit, Orientation, Shape,
     TilePos, Value, Volume, starter,
 };
+use loam_protocol::GridRequest;
 use loam_protocol::{Packet, Rewind, Rights, TerrainLimits};
 use loam_runtime::{Event, JoinProgress, Parting};
 use loam_server::GuestRules;
 
-use crate::common::{Game, builders};
+use crate::common::{TestGame, builders};
 use crate::party::Party;
 
 const NEAR: Cell = Cell::new(3, 0, 3);
@@ -23,7 +24,7 @@ fn standing_player() -> Party {
 }
 
 /// Whether the host accepts what `act` has the guest ask for.
-fn is_accepted(party: &mut Party, act: impl FnOnce(&mut Game)) -> bool {
+fn is_accepted(party: &mut Party, act: impl FnOnce(&mut TestGame)) -> bool {
     party.games[1].events.clear();
     act(&mut party.games[1]);
     party.flush(1);
@@ -35,8 +36,8 @@ fn is_accepted(party: &mut Party, act: impl FnOnce(&mut Game)) -> bool {
     party.games[1].events.iter().find_map(is_answer).expect("an answer")
 }
 
-fn edit(edit: Edit) -> impl FnOnce(&mut Game) {
-    move |game| game.world.edit(&edit, 0).unwrap()
+fn edit(edit: Edit) -> impl FnOnce(&mut TestGame) {
+    move |game| game.edit(&edit, 0).unwrap()
 }
 
 #[test]
@@ -69,7 +70,7 @@ fn a_player_changes_one_ordinary_block_in_reach_and_nothing_else() {
     assert!(!is_accepted(&mut party, |it| it.brush(BrushMode::Set(brick), 0, NEAR, NEAR).unwrap()));
     assert!(!is_accepted(&mut party, |it| _ = it.rewind(Rewind::Undo)));
     party.frames(2);
-    assert_eq!(party.games[0].world.map().columns().count(), 0, "it lets go of what it loaded");
+    assert_eq!(party.games[0].map().columns().count(), 0, "it lets go of what it loaded");
 }
 
 #[test]
@@ -77,16 +78,16 @@ fn rights_are_given_to_all_or_to_one_and_everyone_is_told() {
     let mut party = standing_player();
     party.join();
     let fill = Edit::Box { cells: CellBox::of(Cell::X * 900).grown(2), block: Block::AIR };
-    party.games[0].server().set_rights(2, Rights::Builder);
-    party.games[0].server().set_rules(GuestRules { rights: Rights::Visitor, ..builders() });
+    party.games[0].host().peers.set_rights(2, Rights::Builder);
+    party.games[0].host().peers.set_rules(GuestRules { rights: Rights::Visitor, ..builders() });
     assert!(is_accepted(&mut party, edit(fill)));
     party.flush(2);
-    let own = [1, 2].map(|index| party.games[index].world.replica().unwrap().rights());
+    let own = [1, 2].map(|index| party.games[index].game.guest().unwrap().rights());
     assert_eq!(own, [Rights::Builder, Rights::Visitor]);
     let is_news = |it: &Event| matches!(it, Event::RightsChanged(2, Rights::Builder));
     assert!(party.games[2].events.iter().any(is_news));
 
-    party.games[0].server().set_rights(2, Rights::Visitor);
+    party.games[0].host().peers.set_rights(2, Rights::Visitor);
     assert!(!is_accepted(&mut party, |it| it.set(NEAR, "brick")));
 }
 
@@ -96,14 +97,14 @@ fn of_two_players_who_build_in_one_cell_the_second_is_refused() {
     party.join();
     for index in [1, 2] {
         party.stand(index, DVec3::ZERO);
-        party.games[index].world.hold(CellBox::of(NEAR)).unwrap();
+        party.games[index].world().hold(CellBox::of(NEAR)).unwrap();
         party.flush(index);
     }
     party.games[2].set(NEAR, "torch");
     party.frame_of(|index| index != 1);
     party.frame_of(|index| index != 1);
     assert!(!is_accepted(&mut party, |it| it.set(NEAR, "brick")));
-    assert_eq!(party.games[1].world.map().get(NEAR), Some(party.games[1].block("torch")));
+    assert_eq!(party.games[1].map().get(NEAR), Some(party.games[1].block("torch")));
     assert!(is_accepted(&mut party, |it| it.set(NEAR, "brick")), "now it has seen the torch");
 }
 
@@ -122,26 +123,26 @@ fn private_keys_reach_a_guest_by_no_road() {
         edit(Edit::Data { cell, data: data(gold).to_bytes().into() })(&mut party.games[0]);
     };
     let place = CellBox::of(Cell::ZERO).grown(8);
-    party.games[0].world.hold(place).unwrap();
+    party.games[0].world().hold(place).unwrap();
     write(&mut party, Cell::ZERO, 1);
-    party.games[1].world.hold(place).unwrap();
+    party.games[1].world().hold(place).unwrap();
     party.flush(1);
     write(&mut party, Cell::X, 2);
-    let copy = Volume::copy(party.games[0].world.map(), CellBox::of(Cell::X)).unwrap();
+    let copy = Volume::copy(party.games[0].map(), CellBox::of(Cell::X)).unwrap();
     party.games[0].paste(&copy, Cell::X * 2, Orientation::UPRIGHT);
     write(&mut party, Cell::new(3, 2, 0), 3);
-    party.games[0].server().set_simulation(Some(Default::default()));
+    party.games[0].grid().set_simulation(Some(Default::default()));
     for _ in 0..20 {
-        party.games[0].server().simulate(party.network.elapsed(), false);
+        party.games[0].simulate(party.network.elapsed());
         party.frames(4);
     }
     party.until("the sand land", |party| {
-        party.games[0].server().simulate(party.network.elapsed(), false);
-        party.games[1].world.map().data(Cell::X * 3).is_some()
+        party.games[0].simulate(party.network.elapsed());
+        party.games[1].map().data(Cell::X * 3).is_some()
     });
 
     for (x, gold) in [(0, 1), (1, 2), (2, 2), (3, 3)] {
-        let seen = [0, 1].map(|it| party.games[it].world.map().data(Cell::X * x).unwrap().to_vec());
+        let seen = [0, 1].map(|it| party.games[it].map().data(Cell::X * x).unwrap().to_vec());
         let public = Value::record([("gold", Value::Int(gold))]);
         assert_eq!(seen, [data(gold).to_bytes(), public.to_bytes()], "{x}");
     }
@@ -150,9 +151,9 @@ fn private_keys_reach_a_guest_by_no_road() {
 #[test]
 fn a_guest_learns_nothing_until_the_game_lets_it_in() {
     let mut party = Party::flat(5, builders());
-    party.games[0].server().set_rules(GuestRules { authenticates: true, ..builders() });
+    party.games[0].host().peers.set_rules(GuestRules { authenticates: true, ..builders() });
     for (peer, is_let_in) in [(3, false), (4, true)] {
-        let sent = party.games[0].world.traffic().sent;
+        let sent = party.games[0].game.traffic().sent;
         let mut joining = party.start_joining();
         // Longer than a guest may otherwise take to join.
         for _ in 0..4000 {
@@ -161,13 +162,13 @@ fn a_guest_learns_nothing_until_the_game_lets_it_in() {
             joining = still;
         }
         assert_eq!(joining.authenticating_as(), Some(peer));
-        assert!(party.games[0].world.traffic().sent < sent + 100);
+        assert!(party.games[0].game.traffic().sent < sent + 100);
 
         // It may talk to the host's game, and to nobody else.
         joining.send_packet(Packet { peer: 2, channel: 0, bytes: vec![7] });
         let JoinProgress::Waiting(joining) = joining.step() else { panic!("it did not wait") };
         party.frames(5);
-        let has_packet = |game: &mut Game| {
+        let has_packet = |game: &mut TestGame| {
             game.events
                 .drain(..)
                 .any(|it| matches!(it, Event::Packet(packet, _) if packet.peer == peer))
@@ -175,15 +176,15 @@ fn a_guest_learns_nothing_until_the_game_lets_it_in() {
         assert_eq!([0, 1].map(|index| has_packet(&mut party.games[index])), [true, false]);
 
         match is_let_in {
-            true => party.games[0].server().let_in(peer),
-            false => party.games[0].server().kick(peer, "No."),
+            true => party.games[0].host().let_in(peer),
+            false => party.games[0].host().peers.kick(peer, "No."),
         }
         match party.finish_joining(joining) {
             Ok(()) => assert!(is_let_in),
             Err(parting) => assert!(!is_let_in && matches!(parting, Parting::Unauthorized(_))),
         }
     }
-    party.games[2].world.hold(CellBox::of(Cell::ZERO)).unwrap();
+    party.games[2].world().hold(CellBox::of(Cell::ZERO)).unwrap();
     party.assert_guest_equals_host(2, CellBox::of(Cell::ZERO));
 }
 
@@ -201,7 +202,7 @@ fn the_largest_library_can_be_joined() {
     let blueprint = loam_runtime::Blueprint { library: library.clone(), ..Default::default() };
     party.replace_host(blueprint.open(None, &party.pool()).unwrap());
     party.finish_joining(party.start_joining_with(library)).unwrap();
-    let [host, guest] = [0, 1].map(|index| Arc::clone(party.games[index].world.map().table()));
+    let [host, guest] = [0, 1].map(|index| Arc::clone(party.games[index].map().table()));
     assert!(host.types() == guest.types());
 }
 
@@ -251,7 +252,7 @@ fn a_guests_far_view_ends_where_the_host_says() {
     // A changed game may ask for more.
     let far = TilePos::of(Cell::X * 2000, 1);
     let bytes = party.bytes_for(|party| {
-        party.games[1].world.replica_mut().unwrap().want_tiles(&[far]);
+        party.games[1].ask(GridRequest::WantTiles(vec![far]));
         party.frames(100);
     });
     assert_eq!(bytes[1], 0);
@@ -267,18 +268,18 @@ fn guests_who_only_look_stop_adding_to_the_save() {
     let mut visit = |x: i32, act: fn(&mut Party, Cell)| {
         let blueprint = loam_runtime::Blueprint::default();
         party.replace_host(blueprint.open(Some(&path), &party.pool()).unwrap());
-        party.games[0].server().set_rules(GuestRules { max_land_bytes: 1, ..builders() });
+        party.games[0].host().peers.set_rules(GuestRules { max_land_bytes: 1, ..builders() });
         party.join();
-        let wait = party.games[1].world.hold(CellBox::of(Cell::X * x)).unwrap();
+        let wait = party.games[1].world().hold(CellBox::of(Cell::X * x)).unwrap();
         party.until("the land", |party| {
             // The save has a thread of its own, and real time.
-            party.games[0].server().save_and_wait().unwrap();
+            party.games[0].host().save_and_wait().unwrap();
             party.games[1].has_finished(wait)
         });
         act(&mut party, Cell::X * x);
         party.frames(10);
-        party.games[0].server().save_and_wait().unwrap();
-        let column = party.games[0].world.map().loaded_layers(loam_map::ColumnPos::of(Cell::X * x));
+        party.games[0].host().save_and_wait().unwrap();
+        let column = party.games[0].map().loaded_layers(loam_map::ColumnPos::of(Cell::X * x));
         party.games.clear();
         (stored(), column.iter().count() as i64)
     };
@@ -287,6 +288,6 @@ fn guests_who_only_look_stop_adding_to_the_save() {
     assert_eq!(visit(1000, |_, _| {}).0, first, "the budget holds across sessions");
     let edited = visit(2000, |party, cell| party.games[1].set(cell, "brick")).0;
     assert_eq!(edited, first + layers, "the whole column round an edit");
-    let wanted = visit(3000, |party, cell| _ = party.games[0].world.hold(CellBox::of(cell))).0;
+    let wanted = visit(3000, |party, cell| _ = party.games[0].world().hold(CellBox::of(cell))).0;
     assert_eq!(wanted, edited + 9 * layers, "all that the host wants too");
 }

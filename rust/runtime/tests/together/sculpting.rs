@@ -25,7 +25,7 @@ fn sculptors() -> Party {
     let mut party = Party::flat(20, GuestRules { max_edit_cells: 0, ..builders() });
     party.join();
     for index in [1, 2] {
-        party.games[index].world.hold(place()).unwrap();
+        party.games[index].world().hold(place()).unwrap();
         party.flush(index);
     }
     party.frames(120);
@@ -63,7 +63,7 @@ fn a_carve_of_radius_64_costs_under_100_bytes() {
     };
     let bytes = cost_of(&mut party, carve);
     assert!(bytes.iter().all(|bytes| bytes + ENVELOPE < 100), "{bytes:?}");
-    assert_eq!(party.games[2].world.map().get(Cell::NEG_Y * 60), Some(Block::AIR));
+    assert_eq!(party.games[2].map().get(Cell::NEG_Y * 60), Some(Block::AIR));
     assert_all_equal(&mut party);
 }
 
@@ -112,7 +112,7 @@ fn a_large_paste_holds_up_only_the_edits_that_overlap_it() {
 
         party.games[author].rewind(Undo).unwrap();
         assert_all_equal(&mut party);
-        let blocks = [outside, inside].map(|cell| party.games[2].world.map().get(cell));
+        let blocks = [outside, inside].map(|cell| party.games[2].map().get(cell));
         assert_eq!(blocks, ["stone", "lamp"].map(|name| Some(party.games[2].block(name))));
     }
 }
@@ -125,12 +125,12 @@ fn a_paste_too_large_to_ship_is_refused_on_a_guest_and_reaches_guests_as_terrain
         .fill(volume.cells(), VolumeBlock { name: "brick".into(), ..VolumeBlock::default() })
         .unwrap();
     let at = Cell::new(-1500, 3, -1500);
-    let patch = volume.to_patch(party.games[1].world.map().table(), false).unwrap().into();
-    let refusal = party.games[1].world.edit(&Edit::Paste { volume: patch, at, turn: UPRIGHT }, 0);
+    let patch = volume.to_patch(party.games[1].map().table(), false).unwrap().into();
+    let refusal = party.games[1].edit(&Edit::Paste { volume: patch, at, turn: UPRIGHT }, 0);
     assert!(refusal.unwrap_err().to_string().contains("paste it in parts"));
     party.games[0].paste(&volume, at, UPRIGHT);
     assert_all_equal(&mut party);
-    assert_eq!(party.games[2].world.map().get(Cell::Y * 3), Some(party.games[2].block("brick")));
+    assert_eq!(party.games[2].map().get(Cell::Y * 3), Some(party.games[2].block("brick")));
 }
 
 #[test]
@@ -144,12 +144,12 @@ fn each_peer_undoes_its_own_edits_where_nobody_has_built_since() {
     assert_all_equal(&mut party);
     let seen = |party: &mut Party| {
         assert_all_equal(party);
-        let map = party.games[2].world.map();
+        let map = party.games[2].map();
         [kept, undone, pillar].map(|cell| map.table()[map.get(cell).unwrap()].name.clone())
     };
 
     party.games[1].rewind(Undo).unwrap();
-    assert_eq!(party.games[1].world.map().get(undone), Some(Block::AIR), "it is not predicted");
+    assert_eq!(party.games[1].map().get(undone), Some(Block::AIR), "it is not predicted");
     assert_eq!(seen(&mut party), ["lamp", "stone", "brick"]);
     party.games[1].rewind(Undo).unwrap();
     party.games[1].rewind(Redo).unwrap();
@@ -166,7 +166,7 @@ fn each_peer_undoes_its_own_edits_where_nobody_has_built_since() {
 #[test]
 fn undo_keeps_to_a_guests_reach() {
     let mut party = Party::flat(20, GuestRules { reach: 8.0, ..builders() });
-    party.games[0].world.hold(place()).unwrap();
+    party.games[0].world().hold(place()).unwrap();
     party.flush(0);
     party.stand(1, DVec3::ZERO);
     party.games[1].set(Cell::ONE, "lamp");
@@ -177,7 +177,7 @@ fn undo_keeps_to_a_guests_reach() {
             party.games[1].rewind(Undo).unwrap();
         }
         party.flush(1);
-        assert_eq!(party.games[0].world.map().get(Cell::ONE), Some(party.games[0].block(left)));
+        assert_eq!(party.games[0].map().get(Cell::ONE), Some(party.games[0].block(left)));
     }
 }
 
@@ -186,9 +186,9 @@ fn a_guest_that_pastes_block_data_is_dropped() {
     let mut party = sculptors();
     let mut volume = noisy_volume(4, 3);
     volume.cells().cells().for_each(|cell| _ = volume.set_data(cell, [1].into()));
-    let volume = volume.to_patch(party.games[1].world.map().table(), true).unwrap().into();
-    party.games[1].world.edit(&Edit::Paste { volume, at: Cell::ZERO, turn: UPRIGHT }, 0).unwrap();
+    let volume = volume.to_patch(party.games[1].map().table(), true).unwrap().into();
+    party.games[1].edit(&Edit::Paste { volume, at: Cell::ZERO, turn: UPRIGHT }, 0).unwrap();
     party.until("the parting", |party| party.parting(1).is_some());
     assert!(party.parting(1).unwrap().contains("block data"));
-    assert_eq!(party.games[0].world.map().get(Cell::ZERO), Some(Block::AIR));
+    assert_eq!(party.games[0].map().get(Cell::ZERO), Some(Block::AIR));
 }

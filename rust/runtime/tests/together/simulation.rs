@@ -1,4 +1,4 @@
-//! Eight guests do their worst over a bad network, and then all must agree with the host.
+//! Eight guests do their worst in three worlds over a bad network, and then all must agree with the host.
 //!
 //! `LOAM_SEEDS=100..200` picks the seeds, as `cargo xtask simulate` does.
 
@@ -9,15 +9,18 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use loam_link::Faults;
-use loam_map::{BrushMode, Cell, CellBox, Edit, EditError, Orientation};
-use loam_protocol::{HOST, Packet, Rewind};
-use loam_runtime::{Event, JoinProgress, Joining, WorldEditError};
+use loam_map::{BrushMode, Cell, CellBox, Edit, EditError, Orientation, Position, WorldBounds};
+use loam_protocol::{GridId, HOST, Packet, Pose, Rewind};
+use loam_runtime::{Blueprint, Event, GameEditError, JoinProgress, Joining};
 use loam_server::GuestRules;
+use loam_sim::ObjectSettings;
+use loam_terrain::{FlatSettings, GeneratorSettings};
 
-use crate::common::{Game, builders, noisy_volume};
+use crate::common::{TestGame, builders, noisy_volume};
 use crate::party::{FRAME, Party};
 
 const GUESTS: usize = 8;
+const WORLDS: u16 = 3;
 const FRAMES: u32 = 900;
 const VIEW_DISTANCE: u16 = 16;
 /// The first guest's in one seed of four, and enough for tiles of two depths. The rest see less.
@@ -29,7 +32,7 @@ const WRAPPING_SEEDS: u64 = 100;
 const WRAPPING_BYTES: usize = 70_000 * 1150;
 
 #[test]
-fn guests_who_edit_roam_come_and_go_end_equal_to_the_host() {
+fn guests_who_edit_roam_cross_worlds_come_and_go_end_equal_to_the_host() {
     let seeds = Mutex::new(seeds());
     let next = || seeds.lock().unwrap().next();
     let failed = Mutex::new(Vec::new());
@@ -64,6 +67,7 @@ struct Run {
     joining: Vec<Joining>,
     chatter: Chatter,
     refusals: usize,
+    crossings: usize,
 }
 
 /// Numbered packets both ways between the host and the first guest, who never leaves.
@@ -89,7 +93,26 @@ impl Run {
         };
         let mut party = Party::new(seed, faults.latency.as_millis() as u64);
         party.games[0].filter = |request| request.edit.cells().min().x % 5 != 0;
-        party.games[0].server().set_rules(GuestRules { max_packet_rate: 0.0, ..builders() });
+        party.games[0].host().peers.set_rules(GuestRules { max_packet_rate: 0.0, ..builders() });
+        let flat = GeneratorSettings::Flat(FlatSettings { block: "sand".into(), height: -3 });
+        for (name, generator, top) in
+            [("cavern", flat, 31), ("hills", GeneratorSettings::default(), 63)]
+        {
+            let bounds = WorldBounds::new(-48, top).unwrap();
+            party.games[0].open_world(Blueprint {
+                name: name.into(),
+                seed: !seed as i64,
+                bounds,
+                generator,
+                ..Blueprint::default()
+            });
+        }
+        for grid in (0..WORLDS).map(GridId) {
+            party.games[0]
+                .host()
+                .grid_mut(grid)
+                .set_object_settings(Some(ObjectSettings::default()));
+        }
         (0..random.usize(2..=GUESTS)).for_each(|_| party.join());
         party.games[1].far_distance = if seed % 4 == 1 { FAR_DISTANCE } else { FAR_DISTANCE / 8 };
         let count = if seed.is_multiple_of(WRAPPING_SEEDS) {
@@ -98,7 +121,7 @@ impl Run {
             4
         };
         let chatter = Chatter { count, ..Chatter::default() };
-        Self { party, random, faults, joining: Vec::new(), chatter, refusals: 0 }
+        Self { party, random, faults, joining: Vec::new(), chatter, refusals: 0, crossings: 0 }
     }
 
     fn play(mut self) {
@@ -116,22 +139,63 @@ impl Run {
             self.take_events();
         }
         assert_eq!(self.chatter.received, [self.chatter.count; 2]);
-        assert!(self.refusals > 0);
+        assert!(self.refusals > 0 && self.crossings > 0);
 
         self.party.network.set_faults(Faults::default());
         self.joining.clear();
         (self.party.games.len()..=GUESTS).for_each(|_| self.party.join());
-        (1..=GUESTS).for_each(|index| self.party.flush(index));
+        for _ in 0..2 {
+            // The first time brings each guest's last crossing, and the second all of its new world.
+            (1..=GUESTS).for_each(|index| self.party.flush(index));
+            self.take_events();
+        }
+        self.assert_all_agree_on_who_is_where();
         for index in 1..=GUESTS {
             // Each stays where it was, since moving would send it fresh terrain.
             let eye = self.party.games[index].eye.unwrap_or_default();
             go_to(&mut self.party.games[index], eye);
             self.party.assert_guest_equals_host(index, CellBox::of(eye).grown(12));
+            let guest = &self.party.games[index].game;
+            let mut left = guest.open_grids().filter(|&grid| grid != guest.own_grid());
+            assert!(left.all(|grid| guest.map(grid).columns().count() == 0));
         }
         self.party.assert_far_view_equals_host(1);
     }
 
+    /// Each player's object is in the world that the player is in, and in no other.
+    fn assert_all_agree_on_who_is_where(&mut self) {
+        let count = self.party.games.len();
+        self.party
+            .until("those who left go", |party| party.games[0].game.locations().len() == count);
+        for _ in 0..30 {
+            self.report_poses();
+            self.party.frame();
+        }
+        let host = &self.party.games[0].game;
+        let mut objects = Vec::new();
+        for grid in (0..WORLDS).map(GridId) {
+            objects
+                .extend(host.population(grid).iter().filter_map(|it| Some((it.facts.peer?, grid))));
+        }
+        objects.sort_unstable();
+        assert_eq!(objects, host.locations());
+        for game in &self.party.games {
+            assert_eq!(game.game.locations(), host.locations());
+        }
+    }
+
+    fn report_poses(&mut self) {
+        for game in &mut self.party.games {
+            let position = Position { cell: game.eye.unwrap_or_default(), ..Position::default() };
+            game.game.report_pose(
+                Some(Pose { position, ..Pose::default() }),
+                self.party.network.elapsed(),
+            );
+        }
+    }
+
     fn act(&mut self) {
+        self.report_poses();
         let random = &mut self.random;
         let index = random.usize(..self.party.games.len());
         let game = &mut self.party.games[index];
@@ -141,6 +205,18 @@ impl Run {
             1..3 => go_to(game, cell.with_x(cell.x * *random.choice(&[5, 30, 200]).unwrap())),
             3..8 => go_to(game, cell),
             8..20 => sculpt_at_random(game, cell, random),
+            20..23 => {
+                let (peer, grid) = (game.game.peer(), GridId(random.u16(..WORLDS)));
+                let position = Position { cell, ..Position::default() };
+                self.party.games[0].host().move_player(peer, grid, position).unwrap();
+            }
+            23..25 => game.game.report_pose(None, self.party.network.elapsed()),
+            25..30 => {
+                // In a world that it may not be in.
+                let own = std::mem::replace(&mut game.at, GridId(random.u16(..WORLDS)));
+                edit_at_random(game, cell, random);
+                game.at = own;
+            }
             _ => edit_at_random(game, cell, random),
         }
         self.chatter.send(&mut self.party.games);
@@ -153,7 +229,7 @@ impl Run {
         for joining in std::mem::take(&mut self.joining) {
             match Box::new(joining).step() {
                 JoinProgress::Waiting(still) => self.joining.push(*still),
-                JoinProgress::Joined(world, _) => self.party.games.push(Game::new(*world)),
+                JoinProgress::Joined(world, _) => self.party.games.push(TestGame::new(*world)),
                 // An outage may outlast its patience.
                 JoinProgress::Failed(why) => assert!(why.to_string().contains("reach"), "{why}"),
             }
@@ -162,6 +238,10 @@ impl Run {
 
     fn take_events(&mut self) {
         for (index, game) in self.party.games.iter_mut().enumerate() {
+            if game.at != game.game.own_grid() {
+                self.crossings += 1;
+                follow_player(game);
+            }
             for event in game.events.drain(..) {
                 match event {
                     Event::Packet(packet, _) => self.chatter.receive(index, &packet),
@@ -174,30 +254,41 @@ impl Run {
     }
 }
 
+/// Lets go of the world that a game's player has left, and looks at the same place in its new one.
+fn follow_player(game: &mut TestGame) {
+    game.world().set_viewers(&[]);
+    let eye = game.eye.take();
+    if let Some(eye) = eye {
+        game.world().release(CellBox::of(eye).grown(VIEW_DISTANCE));
+    }
+    game.at = game.game.own_grid();
+    go_to(game, eye.unwrap_or_default());
+}
+
 /// Meshing would take most of the time, so one guest has a viewer and the others hold an area.
-fn go_to(game: &mut Game, cell: Cell) {
-    if game.world.peer() == HOST + 1 {
+fn go_to(game: &mut TestGame, cell: Cell) {
+    if game.game.peer() == HOST + 1 {
         return game.look_from(cell, VIEW_DISTANCE.into());
     }
-    game.world.hold(CellBox::of(cell).grown(VIEW_DISTANCE)).unwrap();
+    game.world().hold(CellBox::of(cell).grown(VIEW_DISTANCE)).unwrap();
     if let Some(left) = game.eye.replace(cell) {
-        game.world.release(CellBox::of(left).grown(VIEW_DISTANCE));
+        game.world().release(CellBox::of(left).grown(VIEW_DISTANCE));
     }
 }
 
-fn edit_at_random(game: &mut Game, cell: Cell, random: &mut Rng) {
+fn edit_at_random(game: &mut TestGame, cell: Cell, random: &mut Rng) {
     let block = game.block(random.choice(["air", "air", "brick", "torch", "water"]).unwrap());
     let edit = match random.u8(..24) {
         0 => Edit::Sphere { center: cell, radius: 9, block },
         1 => Edit::Box { cells: CellBox::new(cell, cell.with_y(0) + 3), block },
         2 => Edit::Level { cell, level: random.u8(..16) },
-        3..9 if game.world.peer() == HOST => Edit::Data { cell, data: [random.u8(..)].into() },
+        3..9 if game.game.peer() == HOST => Edit::Data { cell, data: [random.u8(..)].into() },
         _ => Edit::Block { cell, block },
     };
-    game.world.edit(&edit, 0).unwrap();
+    game.edit(&edit, 0).unwrap();
 }
 
-fn sculpt_at_random(game: &mut Game, cell: Cell, random: &mut Rng) {
+fn sculpt_at_random(game: &mut TestGame, cell: Cell, random: &mut Rng) {
     let (block, radius, to) = (
         game.block(random.choice(["air", "sand"]).unwrap()),
         random.u8(..9),
@@ -220,7 +311,7 @@ fn sculpt_at_random(game: &mut Game, cell: Cell, random: &mut Rng) {
     allow_unloaded(game.brush(mode, radius, cell, to));
 }
 
-fn allow_unloaded<T>(outcome: Result<T, WorldEditError>) {
+fn allow_unloaded<T>(outcome: Result<T, GameEditError>) {
     assert!(
         outcome.err().is_none_or(|error| matches!(error.fault(), Some(EditError::NotLoaded(_))))
     );
@@ -230,13 +321,13 @@ impl Chatter {
     const BYTES: usize = 20_000;
     const IN_FLIGHT: usize = 40;
 
-    fn send(&mut self, games: &mut [Game]) {
+    fn send(&mut self, games: &mut [TestGame]) {
         for (from, to) in [(0, 1), (1, 0)] {
             while self.sent[to] < self.count.min(self.received[to] + Self::IN_FLIGHT) {
                 let mut bytes = self.sent[to].to_le_bytes().to_vec();
                 bytes.resize(Self::BYTES, 0);
-                let packet = Packet { peer: games[to].world.peer(), channel: 0, bytes };
-                games[from].world.send_packet(packet, true);
+                let packet = Packet { peer: games[to].game.peer(), channel: 0, bytes };
+                games[from].game.send_packet(packet, true);
                 self.sent[to] += 1;
             }
         }

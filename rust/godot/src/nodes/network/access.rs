@@ -3,7 +3,7 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_protocol::{HOST, Packet, PeerId, Player, Rights};
-use loam_server::Server;
+use loam_server::Host;
 
 use super::LoamNetwork;
 use super::avatars::Avatar;
@@ -19,7 +19,7 @@ impl LoamNetwork {
             let rights = rights_of(rights).ok_or_else(|| {
                 Failure::out_of_range(format!("{rights} is none of the RIGHTS_ constants"))
             })?;
-            world.bind_mut().session_mut()?.server()?.set_rights(peer as PeerId, rights);
+            world.bind_mut().session_mut()?.world.host()?.peers.set_rights(peer as PeerId, rights);
             Ok(())
         });
         outcome.code("LoamNetwork.set_peer_rights")
@@ -31,15 +31,13 @@ impl LoamNetwork {
     fn get_peer_rights(&self, peer: i64) -> i64 {
         let current = self.connected.get().and_then(|mut world| {
             let mut world = world.bind_mut();
-            let world = &mut world.session_mut().ok()?.world;
-            match world.server() {
-                Some(server) => {
-                    server.set_rules(self.rules());
-                    server.rights(peer.try_into().ok()?)
+            let mut game = world.session_mut().ok()?.world.game_mut();
+            match game.host_mut() {
+                Some(host) => {
+                    host.peers.set_rules(self.rules());
+                    host.peers.rights(peer.try_into().ok()?)
                 }
-                None => {
-                    world.replica().filter(|_| peer == self.get_peer_id()).map(|it| it.rights())
-                }
+                None => game.guest().filter(|_| peer == self.get_peer_id()).map(|it| it.rights()),
             }
         });
         let hosts = (peer == i64::from(HOST)).then_some(Rights::Builder);
@@ -77,14 +75,14 @@ impl LoamNetwork {
     }
 
     /// Admits the guests that Godot's multiplayer has finished authenticating.
-    pub(super) fn let_in_authenticated(&self, server: &mut Server) {
+    pub fn let_in_authenticated(&self, host: &mut Host) {
         if self.authenticating.is_empty() {
             return;
         }
         let trusted =
             self.multiplayer_peer.bind().api().map(|api| api.get_peers()).unwrap_or_default();
         for &peer in self.authenticating.keys().filter(|&&peer| trusted.contains(peer as i32)) {
-            server.let_in(peer);
+            host.let_in(peer);
         }
     }
 }

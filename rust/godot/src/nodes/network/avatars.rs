@@ -1,6 +1,7 @@
 //! Players' nodes: the local one's pose going out, and the others' coming in.
 
 use glam::{Mat3, Quat, Vec3};
+use godot::classes::node::ProcessMode;
 use godot::prelude::*;
 use loam_link::PublicKey;
 use loam_protocol::{PeerId, Player, Pose, Rights};
@@ -15,14 +16,16 @@ pub struct Avatar {
     pub key: PublicKey,
     pub rights: Rights,
     pub node: Weak<Node3D>,
-    /// In global space, once a pose has arrived.
+    /// The player's motion in global space, while it has a pose.
     pub motion: Option<Motion>,
-    /// While `peer_left` is being handled.
+    /// Whether the node was last shown.
+    pub is_shown: bool,
+    /// Whether `peer_left` is being handled.
     pub is_leaving: bool,
 }
 
 impl Avatar {
-    /// One that is not shown yet.
+    /// An avatar that is not shown yet.
     pub fn new(player: &Player) -> Self {
         Self {
             name: GString::from(&player.name),
@@ -30,6 +33,7 @@ impl Avatar {
             rights: player.rights,
             node: Weak::default(),
             motion: None,
+            is_shown: false,
             is_leaving: false,
         }
     }
@@ -44,8 +48,9 @@ pub struct Motion {
 /// A player's node, and where it is to go.
 pub struct NodeMove {
     pub node: Weak<Node3D>,
-    pub to: Transform3D,
-    pub is_first: bool,
+    pub to: Option<Transform3D>,
+    /// Whether the node is now to be shown, if that is a change.
+    pub is_shown: Option<bool>,
 }
 
 impl Motion {
@@ -61,10 +66,21 @@ impl Motion {
 
 impl NodeMove {
     pub fn apply(self) {
-        if let Some(mut node) = scenes::place(&self.node, self.to)
-            && self.is_first
-        {
-            node.show();
+        if let Some(to) = self.to {
+            scenes::place(&self.node, to);
+        }
+        if let Some((mut node, is_shown)) = self.node.get().zip(self.is_shown) {
+            node.set_visible(is_shown);
+            // All worlds share one physics space, so a hidden avatar's bodies have to leave it too.
+            const MODE: &str = "_loam_process_mode";
+            if !is_shown {
+                let mode = node.get_process_mode();
+                node.set_meta(MODE, &mode.to_variant());
+                node.set_process_mode(ProcessMode::DISABLED);
+            } else if node.has_meta(MODE) {
+                let mode = node.get_meta(MODE).try_to().unwrap_or(ProcessMode::INHERIT);
+                node.set_process_mode(mode);
+            }
         }
     }
 }

@@ -68,7 +68,7 @@ impl LoamNetwork {
         };
         let reason = given.as_deref().unwrap_or(usual);
         let outcome = self.hosted_world(peer).and_then(|mut world| {
-            world.bind_mut().session_mut()?.server()?.kick(peer as PeerId, reason);
+            world.bind_mut().session_mut()?.world.host()?.peers.kick(peer as PeerId, reason);
             Ok(())
         });
         outcome.code("LoamNetwork.kick")
@@ -129,7 +129,7 @@ impl LoamNetwork {
         port: u16,
     ) -> Result<(), Failure> {
         let mut world = node.bind_mut();
-        world.session_mut()?.world.start_hosting(link);
+        world.session_mut()?.world.game_mut().start_hosting(link);
         world.network = Weak::new(Some(&self.to_gd()));
         drop(world);
         self.go_online(&node, port, Some(HOST));
@@ -161,8 +161,11 @@ impl LoamNetwork {
         let now = this.bind().connection_settings();
         let before = std::mem::replace(&mut this.bind_mut().connected_with, now.clone());
         for ((name, _), _) in before.iter().zip(&now).filter(|(before, now)| before != now) {
-            godot_warn!(
-                "LoamNetwork: {name} was changed while connected, and has no effect until the next host() or join()"
+            crate::log::warning(
+                "LoamNetwork",
+                format!(
+                    "{name} was changed while connected, and has no effect until the next host() or join()"
+                ),
             );
         }
     }
@@ -198,7 +201,7 @@ impl LoamNetwork {
         }
     }
 
-    /// With the address to bind to.
+    /// The address to bind to, and the host's settings.
     fn host_config(&mut self) -> (String, HostConfig) {
         let config = HostConfig {
             password: self.password.to_string(),
@@ -214,8 +217,8 @@ impl LoamNetwork {
     }
 
     fn free_world(&self) -> Result<Gd<LoamWorld>, Failure> {
-        let world = self.link.resolve(&self.base());
-        let world = world.ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;
+        let world =
+            self.main_world().ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;
         if self.connected.get().is_some() || world.bind().network.get().is_some() {
             return Err(Failure::new(
                 Error::ERR_ALREADY_IN_USE,

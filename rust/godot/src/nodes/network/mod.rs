@@ -25,6 +25,7 @@ use crate::completion::Completion;
 use avatars::Avatar;
 pub use avatars::pose_of;
 use peer::LoamMultiplayerPeer;
+pub use players::offline_key;
 
 const NETWORKS: &str = "_loam_networks";
 
@@ -46,7 +47,8 @@ pub struct LoamNetwork {
     #[export_group(name = "Players")]
     #[export]
     player_name: GString,
-    /// This peer's player. Its position, rotation and speed are sent to the others.
+    /// This peer's player. Its position, rotation and speed are sent to the others. While it is
+    /// null, the others see no avatar and it has no object.
     #[var(get, set)]
     #[export]
     local_player: PhantomVar<Option<Gd<Node3D>>>,
@@ -58,7 +60,7 @@ pub struct LoamNetwork {
     /// The file with the secret behind this player's `get_peer_key`, which is made if it is missing.
     /// Left empty, it is "user://loam/player.key", or "user://loam/server.key" for a headless host.
     #[export]
-    key_path: GString,
+    pub(super) key_path: GString,
     /// Whether `host` and `join` put `get_multiplayer_peer()` on this node's `multiplayer`, unless
     /// that has a connection already.
     #[export]
@@ -192,9 +194,9 @@ impl LoamNetwork {
     fn disconnected(reason: GString);
 
     /// `local_player` has been put at `position`, in global space, and its `velocity` zeroed: by
-    /// `teleport`, or because the host did not accept its move.
+    /// `teleport` or `LoamWorld.move_player`, or because the host did not accept its move.
     #[signal]
-    fn teleported(position: Vector3);
+    pub(super) fn teleported(position: Vector3);
 
     /// The host's port. It is 0 when offline, and after `use_multiplayer`.
     #[func]
@@ -228,8 +230,8 @@ impl LoamNetwork {
     fn get_statistics(&self) -> VarDictionary {
         let of = |world: Gd<LoamWorld>| {
             let world = world.bind();
-            let world = &world.session()?.world;
-            Some((world.link()?.statistics(), world.traffic()))
+            let game = world.session()?.world.game();
+            Some((game.link()?.statistics(), game.traffic()))
         };
         let (statistics, messages) = self.connected.get().and_then(of).unwrap_or_default();
         vdict! {
@@ -255,7 +257,7 @@ impl LoamNetwork {
 
     /// The same as reading `local_player`.
     #[func]
-    fn get_local_player(&self) -> Option<Gd<Node3D>> {
+    pub(super) fn get_local_player(&self) -> Option<Gd<Node3D>> {
         self.player.get()
     }
 
@@ -267,9 +269,18 @@ impl LoamNetwork {
 }
 
 impl LoamNetwork {
-    /// The `local_player` of the first in the tree that belongs to `world`, connected or not.
-    pub fn player_in(world: &Gd<LoamWorld>) -> Option<Gd<Node3D>> {
-        WorldLink::find(world, NETWORKS, |it: &Self| &it.link)?.bind().player.get()
+    /// The network that a `main` world is connected through, or else the first in the tree that belongs to it.
+    pub fn of(main: &Gd<LoamWorld>) -> Option<Gd<Self>> {
+        let is_its = |network: &Gd<Self>| network.bind().main_world().as_ref() == Some(main);
+        let connected = main.bind().network.get();
+        connected.or_else(|| {
+            let networks = main.get_tree_or_null()?.get_nodes_in_group(NETWORKS);
+            networks.iter_shared().filter_map(|node| node.try_cast().ok()).find(is_its)
+        })
+    }
+
+    fn main_world(&self) -> Option<Gd<LoamWorld>> {
+        self.link.resolve(&self.base()).map(LoamWorld::main_of)
     }
 
     fn rules(&self) -> GuestRules {

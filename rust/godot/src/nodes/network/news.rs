@@ -6,44 +6,52 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_link::Cause;
 use loam_protocol::{HOST, Packet, PeerId, Player};
-use loam_runtime::{Parting, World};
+use loam_runtime::Parting;
 
 use super::LoamNetwork;
 use super::avatars::{self, Avatar, Motion, NodeMove};
 use super::peer::LoamMultiplayerPeer;
 use crate::completion::Completion;
 use crate::convert::Placement;
-use crate::nodes::clock;
+use crate::nodes::world::Driver;
 use crate::nodes::world_link::Weak;
+use crate::session::clock;
 
 impl LoamNetwork {
-    /// Gives `world` the rules and the local pose, and takes the others' poses from it. Moving a
-    /// node can run a script, so that is left to the caller.
-    pub fn exchange(&mut self, world: &mut World, placement: &Placement) -> Vec<NodeMove> {
-        if let Some(server) = world.server() {
-            server.set_rules(self.rules());
-            self.let_in_authenticated(server);
-        }
-        self.report_pose(world, placement);
+    /// Gives a host the rules, and takes the other players' poses from the game. Moving a node can run
+    /// a script, so that is left to the caller.
+    pub fn exchange(&mut self, driver: &Driver) -> Vec<NodeMove> {
         let mut moves = Vec::new();
-        for (&peer, avatar) in &mut self.avatars {
-            let Some(pose) = world.players().pose(peer, clock()) else { continue };
-            let motion = Motion::of(pose, placement);
-            let is_first = avatar.motion.replace(motion).is_none();
-            moves.push(NodeMove { node: avatar.node.clone(), to: motion.transform, is_first });
-        }
+        driver.with(|shared| {
+            if let Some(host) = shared.game.borrow_mut().host_mut() {
+                host.peers.set_rules(self.rules());
+                self.let_in_authenticated(host);
+            }
+            let game = shared.game.borrow();
+            let has_own_player = shared.local_player.get().is_some();
+            for (peer, grid) in game.locations() {
+                let Some(avatar) = self.avatars.get_mut(&peer) else { continue };
+                let world = driver.node(grid);
+                let pose = game.players().pose(peer, clock()).zip(world.as_ref());
+                avatar.motion = pose.map(|(pose, world)| Motion::of(pose, &Placement::of(world)));
+                // A dedicated server is in no world, and keeps every avatar.
+                let is_seen = grid == game.own_grid()
+                    || (game.host().is_some() && !has_own_player)
+                    || world.is_some_and(|it| it.bind().session().is_some_and(|it| it.is_seen));
+                let is_shown = is_seen && avatar.motion.is_some();
+                let is_change = std::mem::replace(&mut avatar.is_shown, is_shown) != is_shown;
+                let to = avatar.motion.map(|motion| motion.transform);
+                moves.push(NodeMove {
+                    node: avatar.node.clone(),
+                    to,
+                    is_shown: is_change.then_some(is_shown),
+                });
+            }
+        });
         moves
     }
 
-    pub fn report_pose(&self, world: &mut World, placement: &Placement) {
-        if let Some(pose) =
-            self.player.get().and_then(|player| avatars::pose_of(&player, placement))
-        {
-            world.report_pose(pose, clock());
-        }
-    }
-
-    /// `packets` are the last that the host's game sent while it was authenticating this guest.
+    /// Notes that the host has let this guest in. `packets` are the last that the host's game sent while it was authenticating this guest.
     pub fn on_admitted(&mut self, peer: PeerId, packets: Vec<Packet>) {
         self.peer = peer;
         self.multiplayer_peer.bind_mut().admit(peer);
@@ -130,7 +138,7 @@ pub struct Farewell {
 }
 
 impl Farewell {
-    /// It was this side's own choice, unless there is a `parting`.
+    /// Emits the signals. Leaving was this side's own choice, unless there is a `parting`.
     pub fn tell(mut self, parting: Option<&Parting>) {
         self.tell_multiplayer(parting.is_some());
         for peer in self.peers {

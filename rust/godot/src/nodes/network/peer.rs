@@ -29,9 +29,9 @@ pub struct LoamMultiplayerPeer {
     status: ConnectionStatus,
     own_id: PeerId,
     members: BTreeSet<PeerId>,
-    /// Those that Godot has been told of. It may start to listen after they have joined.
+    /// The peers that Godot has been told of. It may start to listen after they have joined.
     announced: BTreeSet<PeerId>,
-    /// With whether each came reliably.
+    /// The packets that have arrived, with whether each came reliably.
     inbox: VecDeque<(Packet, bool)>,
     inbox_bytes: usize,
     target: i32,
@@ -144,14 +144,14 @@ impl LoamMultiplayerPeer {
             });
             return Ok(());
         }
-        let world = &mut world.session_mut().map_err(|_| offline())?.world;
+        let mut game = world.session_mut().map_err(|_| offline())?.world.game_mut();
         let is_target = |&&peer: &&PeerId| match self.target {
             1.. => peer == self.target.unsigned_abs(),
             _ => peer != self.target.unsigned_abs(),
         };
         for &peer in self.members.iter().filter(is_target) {
             let packet = Packet { peer, channel: self.channel as u32, bytes: bytes.to_vec() };
-            world.send_packet(packet, self.mode == TransferMode::RELIABLE);
+            game.send_packet(packet, self.mode == TransferMode::RELIABLE);
         }
         Ok(())
     }

@@ -1,16 +1,19 @@
 //! Who is in the game, and where.
 
+use std::path::{Path, PathBuf};
+
 use godot::classes::DisplayServer;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_link::PrivateKey;
-use loam_protocol::{HOST, MAX_PLAYER_NAME_BYTES, PeerId};
+use loam_protocol::{HOST, MAX_PLAYER_NAME_BYTES, PlayerKey};
 use loam_runtime::Identity;
 
 use super::LoamNetwork;
 use super::avatars::Avatar;
-use crate::convert::{Placement, system_path};
+use crate::convert::system_path;
 use crate::failure::{Failure, Report};
+use crate::nodes::world::{Driver, LoamWorld};
 
 #[godot_api(secondary)]
 impl LoamNetwork {
@@ -56,56 +59,30 @@ impl LoamNetwork {
         self.avatar(peer).and_then(|avatar| avatar.motion).map_or(Vector3::ZERO, |it| it.velocity)
     }
 
-    /// Puts a peer's `local_player` at `position`, in global space. With a `guest_max_speed`, it is
-    /// the only way for a guest to jump from place to place. Only the host may.
+    /// Puts a peer's `local_player` at `position`, in global space and in the world that it is in. With a
+    /// `guest_max_speed`, a guest jumps from place to place only by this or `LoamWorld.move_player`. Only the host may.
     #[func(gd_self)]
     fn teleport(this: Gd<Self>, peer: i64, position: Vector3) -> Error {
-        if peer == i64::from(HOST) && this.bind().is_host() && position.is_finite() {
-            Self::put_player(this, position);
-            return Error::OK;
-        }
-        let outcome = this.bind().hosted_world(peer).and_then(|mut world| {
-            let position = Placement::of(&world).position(position)?;
-            let mut world = world.bind_mut();
-            let server = world.session_mut()?.server()?;
-            // Godot's `peer_connected` comes a moment before Loam's own admission.
-            this.bind().let_in_authenticated(server);
-            server.place(peer as PeerId, position);
-            Ok::<_, Failure>(())
-        });
-        outcome.code("LoamNetwork.teleport")
+        let teleport = || {
+            let main = match peer == i64::from(HOST) && this.bind().is_host() {
+                true => this.bind().main_world(),
+                false => Some(this.bind().hosted_world(peer)?),
+            };
+            let driver = main.as_ref().and_then(Driver::of).ok_or_else(Failure::closed)?;
+            let locations = driver.with(|it| it.game.borrow().locations()).unwrap_or_default();
+            let grid = locations.into_iter().find(|&(other, _)| i64::from(other) == peer);
+            let world = driver.node(grid.unwrap_or_default().1).ok_or_else(Failure::closed)?;
+            LoamWorld::try_moving_player(world, peer, position)
+        };
+        teleport().code("LoamNetwork.teleport")
     }
 }
 
 impl LoamNetwork {
-    pub fn put_player(this: Gd<Self>, position: Vector3) {
-        let player = this.bind().player.get();
-        if let Some(mut player) = player.filter(|player| player.is_inside_tree()) {
-            player.set_global_position(position);
-            player.reset_physics_interpolation();
-            if player.get("velocity").get_type() == VariantType::VECTOR3 {
-                player.set("velocity", &Vector3::ZERO.to_variant());
-            }
-        }
-        this.signals().teleported().emit(position);
-    }
-
     pub(super) fn own_key(&mut self, is_host: bool) -> PrivateKey {
-        // Otherwise a server on a player's own machine could take that player's key.
-        let is_server = is_host && DisplayServer::singleton().get_name() == "headless";
-        let path = match (self.key_path.is_empty(), is_server) {
-            (false, _) => self.key_path.clone(),
-            (true, false) => "user://loam/player.key".into(),
-            (true, true) => "user://loam/server.key".into(),
-        };
-        let path = system_path(&path);
+        let path = key_file(&self.key_path, is_host);
         let kept = self.identity.take().filter(|(kept, _)| *kept == path);
-        let identity = kept.map(|(_, identity)| identity).unwrap_or_else(|| {
-            Identity::open(&path).unwrap_or_else(|error| {
-                godot_error!("LoamNetwork: {error}. Until then this player has a temporary key");
-                Identity::fresh()
-            })
-        });
+        let identity = kept.map_or_else(|| open_identity(&path), |(_, identity)| identity);
         self.identity.insert((path, identity)).1.key.clone()
     }
 
@@ -119,4 +96,35 @@ impl LoamNetwork {
         let peer = peer.try_into().ok()?;
         self.avatars.get(&peer).or_else(|| self.authenticating.get(&peer))
     }
+}
+
+/// The key that this machine hosts with through `network`, or would. This does not lock its file, so
+/// that a game that stays offline takes no key from another on the same machine.
+pub fn offline_key(network: Option<Gd<LoamNetwork>>) -> PlayerKey {
+    let network = network.as_ref().map(Gd::bind);
+    let path = key_file(network.as_ref().map_or(&GString::new(), |it| &it.key_path), true);
+    let held =
+        network.as_ref().and_then(|it| it.identity.as_ref().filter(|(held, _)| *held == path));
+    let key = held.map_or_else(|| open_identity(&path).key, |(_, identity)| identity.key.clone());
+    key.public_key().to_bytes()
+}
+
+fn key_file(key_path: &GString, is_host: bool) -> PathBuf {
+    // Otherwise a server on a player's own machine could take that player's key.
+    let is_server = is_host && DisplayServer::singleton().get_name() == "headless";
+    system_path(&match (key_path.is_empty(), is_server) {
+        (false, _) => key_path.clone(),
+        (true, false) => "user://loam/player.key".into(),
+        (true, true) => "user://loam/server.key".into(),
+    })
+}
+
+fn open_identity(path: &Path) -> Identity {
+    Identity::open(path).unwrap_or_else(|error| {
+        crate::log::error(
+            "LoamNetwork",
+            format!("{error}. Until then this player has a temporary key"),
+        );
+        Identity::fresh()
+    })
 }

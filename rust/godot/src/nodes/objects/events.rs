@@ -26,7 +26,7 @@ impl LoamObjects {
             ObjectEvent::Despawned(object) if is_heard("despawned") => {
                 ("despawned", handles.of(last.insert(object)), vec![])
             }
-            ObjectEvent::Despawned(object) => return handles.forget(object.id, population),
+            ObjectEvent::Despawned(object) => return handles.forget(object.id, &population),
             // An earlier handler may have ended it.
             ObjectEvent::Message(id, message, payload) if is_heard("message_received") => {
                 let Some(object) = population.get(id) else { return };
@@ -43,11 +43,12 @@ impl LoamObjects {
                     handles.of(object),
                     vec![
                         StringName::from("think").to_variant(),
-                        handles.list(&seen, population).to_variant(),
+                        handles.list(&seen, &population).to_variant(),
                     ],
                 )
             }
             ObjectEvent::Undelivered(id, message, payload) => {
+                drop(population);
                 drop(node);
                 if let Some(this) = this {
                     let (message, payload) =
@@ -58,6 +59,7 @@ impl LoamObjects {
             }
             _ => return,
         };
+        drop(population);
         drop(node);
         let arguments: Vec<Variant> = [handle.to_variant()].into_iter().chain(arguments).collect();
         LoamObject::lend(handle, last, || {

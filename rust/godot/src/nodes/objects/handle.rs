@@ -168,7 +168,7 @@ impl LoamObject {
             let world = world.bind();
             let (session, population) = (world.session()?, world.session()?.world.population());
             let other = population.get(session.handles.id_of(other.as_ref()?)?)?;
-            Some(population.get(self.id as ObjectId)?.can_see(other, session.world.map()))
+            Some(population.get(self.id as ObjectId)?.can_see(other, &session.world.map()))
         };
         self.world().and_then(look) == Some(true)
     }
@@ -200,6 +200,19 @@ impl LoamObject {
     #[func(gd_self)]
     fn despawn(this: Gd<Self>) -> Error {
         Self::order(this, "despawn", |_| Ok(Order::Despawn))
+    }
+
+    /// Moves the object to `position`, in global space, in another of the game's worlds, with its
+    /// properties, tags, timers and waiting messages. There it has a new handle and `id`, which this gives.
+    /// `despawned` and `spawned` fire. It gives null and changes nothing if that world's `LoamObjects` has
+    /// no room or no type of its name. A player goes by `LoamWorld.move_player`.
+    #[func(gd_self)]
+    fn move_to(
+        this: Gd<Self>,
+        world: Option<Gd<LoamWorld>>,
+        position: Vector3,
+    ) -> Option<Gd<LoamObject>> {
+        Self::travel(this, world, position).logged("LoamObject.move_to")
     }
 
     /// Its copy of its type's `scene`, or null if it is not shown as one.
@@ -260,7 +273,7 @@ impl LoamObject {
         if let Some(mut world) = world
             && let Ok(session) = world.bind_mut().session_mut()
         {
-            session.handles.forget(id, session.world.population());
+            session.handles.forget(id, &session.world.population());
         }
     }
 
@@ -277,7 +290,35 @@ impl LoamObject {
         ))
     }
 
-    /// It takes the handle and not `self`, so that no borrow is held while `despawned` is handled.
+    fn travel(
+        this: Gd<Self>,
+        to: Option<Gd<LoamWorld>>,
+        position: Vector3,
+    ) -> Result<Gd<Self>, Failure> {
+        let mut to = to.ok_or_else(|| Failure::invalid("the world is null"))?;
+        let (id, from) =
+            (this.bind().id as ObjectId, this.bind().world().ok_or(ObjectError::Gone)?);
+        let position = Placement::of(&to).position(position)?;
+        LoamWorld::catch_up(&mut to)?;
+        let (old, new) = {
+            let (from, to) = (from.bind(), to.bind());
+            let (from, to) = from.session().zip(to.session()).ok_or_else(Failure::closed)?;
+            if !from.world.shares_game_with(&to.world) {
+                return Err(Failure::invalid("that world is of another game: set its main_world"));
+            }
+            from.world.host()?.move_object(from.world.grid, id, to.world.grid, position)?
+        };
+        let handle = to.bind_mut().session_mut()?.handles.of(&new);
+        if from != to {
+            LoamObjects::tell(&from, ObjectEvent::Despawned(old));
+            if to.is_instance_valid() {
+                LoamObjects::tell(&to, ObjectEvent::Spawned(new));
+            }
+        }
+        Ok(handle)
+    }
+
+    /// Has the object obey an order. This takes the handle and not `self`, so that no borrow is held while `despawned` is handled.
     fn order(
         this: Gd<Self>,
         call: &str,
@@ -302,7 +343,8 @@ impl LoamObject {
         Ok(world
             .bind_mut()
             .session_mut()?
-            .server()?
+            .world
+            .hosted()?
             .simulation_mut()
             .objects_mut()
             .order(self.id as ObjectId, order)?)
@@ -353,7 +395,7 @@ impl Handles {
     }
 
     /// Tells this opening of the world from any other.
-    pub(super) fn token(&self) -> rc::Weak<InstanceId> {
+    pub fn token(&self) -> rc::Weak<InstanceId> {
         Rc::downgrade(&self.world)
     }
 }

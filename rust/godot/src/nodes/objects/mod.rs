@@ -11,10 +11,9 @@ use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use loam_map::{CellBox, Ray, RayTargets};
 use loam_objects::{ObjectEvent, ObjectId, Population};
-use loam_protocol::{HOST, Interaction, Pose};
+use loam_protocol::{GridRequest, HOST, Interaction};
 use loam_sim::{ObjectError, ObjectSettings, Spawn};
 
-use super::network::{LoamNetwork, pose_of};
 use super::simulation::LoamSimulation;
 use super::world::LoamWorld;
 use super::world_link::{Weak, WorldLink};
@@ -124,7 +123,7 @@ impl LoamObjects {
     ) -> Option<Gd<LoamObject>> {
         let spawn = || {
             let mut world = this.bind().link.require(&this)?;
-            world.bind_mut().session_mut()?.server()?;
+            world.bind_mut().session_mut()?.world.host()?;
             let spawn = Spawn {
                 type_name: type_name.to_string().into(),
                 position: Placement::of(&world).position(position)?,
@@ -132,11 +131,11 @@ impl LoamObjects {
                 parent: None,
             };
             if !this.bind().has_handed_over(&type_name, &mut world)? {
-                LoamWorld::find_simulators(&mut world)?;
+                LoamWorld::catch_up(&mut world)?;
             }
             let mut node = world.bind_mut();
             let session = node.session_mut()?;
-            let object = session.server()?.simulation_mut().objects_mut().spawn(spawn)?;
+            let object = session.world.hosted()?.simulation_mut().objects_mut().spawn(spawn)?;
             let handle = session.handles.of(&object);
             drop(node);
             Self::tell(&world, ObjectEvent::Spawned(object));
@@ -156,11 +155,13 @@ impl LoamObjects {
     fn get_player_object(this: Gd<Self>, peer: i64) -> Option<Gd<LoamObject>> {
         let mut world = this.bind().link.resolve(&this)?;
         if peer == i64::from(HOST) {
-            LoamWorld::find_simulators(&mut world).ok()?;
+            LoamWorld::catch_up(&mut world).ok()?;
         }
         let peer = u32::try_from(peer).ok()?;
-        this.bind().pick(|session, _| match session.world.server() {
-            Some(server) => server.simulation().objects().player(peer),
+        this.bind().pick(|session, _| match session.world.game().host() {
+            Some(host) => {
+                host.grids()[session.world.grid.index()].simulation().objects().player(peer)
+            }
             None => session
                 .world
                 .population()
@@ -200,7 +201,7 @@ impl LoamObjects {
                 .world
                 .population()
                 .find(center, radius, usize::MAX, |it| it.facts.has_tag(&tag));
-            Ok(session.handles.list(&ids, session.world.population()))
+            Ok(session.handles.list(&ids, &session.world.population()))
         };
         self.with_session(find).logged("LoamObjects.find").unwrap_or_default()
     }
@@ -223,8 +224,8 @@ impl LoamObjects {
             (direction.is_finite() && distance > 0.0).then_some(())?;
             let ray = Ray { origin, direction, distance, targets: RayTargets::SOLID };
             // A little way in, so that it meets the building that the block belongs to.
-            let free = ray.cast(session.world.map()).map_or(distance, |hit| hit.distance + 0.001);
-            let own = Some(session.world.peer());
+            let free = ray.cast(&session.world.map()).map_or(distance, |hit| hit.distance + 0.001);
+            let own = Some(session.world.game().peer());
             session.world.population().first_along(
                 origin.point(),
                 origin.point() + direction * free,
@@ -246,7 +247,7 @@ impl LoamObjects {
         let interact = || {
             let object = object.ok_or_else(|| Failure::invalid("the object is null"))?;
             let mut world = this.bind().link.require(&this)?;
-            LoamWorld::find_simulators(&mut world)?;
+            LoamWorld::catch_up(&mut world)?;
             let mut world = world.bind_mut();
             let session = world.session_mut()?;
             let object = session.handles.id_of(&object).ok_or(ObjectError::Gone)?;
@@ -261,11 +262,12 @@ impl LoamObjects {
                     Interaction::MAX_BYTES
                 ))
             })?;
-            match session.world.replica_mut() {
-                Some(replica) => replica.interact(interaction),
-                None => session.server()?.interact(HOST, interaction)?,
+            let grid = session.world.grid;
+            if let Some(guest) = session.world.game_mut().guest_mut() {
+                guest.request(grid, GridRequest::Interact(interaction));
+                return Ok(());
             }
-            Ok(())
+            Ok(session.world.host()?.interact(HOST, grid, interaction)?)
         };
         interact().code("LoamObjects.interact")
     }
@@ -284,7 +286,7 @@ impl LoamObjects {
 
     /// The same as reading `local_player`.
     #[func]
-    fn get_local_player(&self) -> Option<Gd<Node3D>> {
+    pub(super) fn get_local_player(&self) -> Option<Gd<Node3D>> {
         self.player.get()
     }
 
@@ -296,12 +298,12 @@ impl LoamObjects {
 }
 
 impl LoamObjects {
-    /// The first in the tree that belongs to `world`.
+    /// The first `LoamObjects` in the tree that belongs to `world`.
     pub(super) fn of(world: &Gd<LoamWorld>) -> Option<Gd<Self>> {
         WorldLink::find(world, MANAGERS, |it: &Self| &it.link)
     }
 
-    /// A type that is left out is one of the `faults`.
+    /// The types and the limits. A type that is left out is one of the `faults`.
     pub(super) fn settings(&self, faults: &mut Vec<String>) -> ObjectSettings {
         let mut settings = ObjectSettings {
             reach: 1e6f32.min(0f32.max(self.reach)),
@@ -339,11 +341,6 @@ impl LoamObjects {
         faults.iter().map(GString::from).collect()
     }
 
-    pub(super) fn player_pose(&self, world: &Gd<LoamWorld>) -> Option<Pose> {
-        let player = LoamNetwork::player_in(world).or_else(|| self.player.get())?;
-        pose_of(&player, &Placement::of(world))
-    }
-
     /// Whether the host of `world` has the type of that name as it now is. It is quicker than reading them all.
     fn has_handed_over(
         &self,
@@ -352,7 +349,8 @@ impl LoamObjects {
     ) -> Result<bool, Failure> {
         let own = self.type_named(name).map(|kind| kind.bind().read()).transpose()?;
         let mut world = world.bind_mut();
-        let simulation = world.session_mut()?.server()?.simulation();
+        let grid = world.session_mut()?.world.hosted()?;
+        let simulation = grid.simulation();
         let known = simulation
             .objects()
             .object_settings()
@@ -371,9 +369,8 @@ impl LoamObjects {
         choose: impl FnOnce(&mut Session, Placement) -> Option<ObjectId>,
     ) -> Option<Gd<LoamObject>> {
         let pick = |session: &mut Session, placement| {
-            let object =
-                choose(session, placement).and_then(|id| session.world.population().get(id));
-            Ok(object.map(|object| session.handles.of(object)))
+            let (id, population) = (choose(session, placement), session.world.population());
+            Ok(id.and_then(|id| population.get(id)).map(|object| session.handles.of(object)))
         };
         self.with_session(pick).ok()?
     }

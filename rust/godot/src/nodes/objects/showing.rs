@@ -17,11 +17,12 @@ use super::LoamObjects;
 use super::crowd::Crowd;
 use super::handle::LoamObject;
 use crate::convert::Placement;
+use crate::nodes::scenes;
 use crate::nodes::viewer::Audience;
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
-use crate::nodes::{clock, scenes};
 use crate::session::Session;
+use crate::session::clock;
 
 /// A guest hears of moves about this often, and a little more hides the jitter.
 const GUEST_GLIDE: Duration = Duration::from_millis(150);
@@ -114,7 +115,7 @@ impl LoamObjects {
     /// `None` if the world is closed.
     fn direct(&self, stage: &mut Stage, mut node: Gd<LoamWorld>) -> Option<Cues> {
         let placement = Placement::of(&node);
-        let (viewers, daylight) = (Audience::of(&node, &placement).viewers, node.bind().daylight);
+        let (viewers, daylight) = (Audience::of(&node).viewers, node.bind().daylight);
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
         if !stage.token.ptr_eq(&session.handles.token()) {
@@ -122,10 +123,12 @@ impl LoamObjects {
         }
         let rate = session
             .world
-            .server()
+            .hosted()
+            .ok()
             .map(|it| it.simulation().settings().map_or(20, |it| it.ticks_per_second()));
         let glide = rate.map_or(GUEST_GLIDE, |rate| Duration::from_millis(1200) / rate);
-        let (now, tick, mut cues) = (clock(), session.world.weather().tick, Cues::default());
+        let (now, tick, mut cues) =
+            (clock(), session.world.game().weather(session.world.grid).tick, Cues::default());
         let frame = Frame {
             now,
             elapsed: now - std::mem::replace(&mut stage.shown_at, now),
@@ -191,9 +194,16 @@ impl LoamObjects {
                     }
                     _ => {
                         actor.node = None;
-                        actor.extra = mesh
-                            .as_ref()
-                            .map(|_| (number, light_on(object, &session.world, frame.daylight)));
+                        actor.extra = mesh.as_ref().map(|_| {
+                            (
+                                number,
+                                light_on(
+                                    object,
+                                    session.world.game().world(session.world.grid),
+                                    frame.daylight,
+                                ),
+                            )
+                        });
                     }
                 }
             }

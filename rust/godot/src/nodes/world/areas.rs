@@ -14,7 +14,7 @@ impl LoamWorld {
     #[func]
     fn load_area(&mut self, from: Vector3i, to: Vector3i) -> Signal {
         let signal = self.session_mut().and_then(|session| {
-            let wait = session.world.hold(cell_box(from, to))?;
+            let wait = session.world.local().hold(cell_box(from, to))?;
             Ok(session.signal_for(wait))
         });
         signal.unwrap_or_else(|failure| Completion::finished(failure.log("LoamWorld.load_area")))
@@ -24,7 +24,7 @@ impl LoamWorld {
     #[func]
     fn release_area(&mut self, from: Vector3i, to: Vector3i) {
         let cells = cell_box(from, to);
-        if self.session_mut().is_ok_and(|session| !session.world.release(cells)) {
+        if self.session_mut().is_ok_and(|session| !session.world.local().release(cells)) {
             godot_warn!("LoamWorld.release_area: {cells} is not held by load_area");
         }
     }
@@ -32,7 +32,7 @@ impl LoamWorld {
     /// Whether all of a box that is within the world has its blocks and light.
     #[func]
     fn is_area_loaded(&self, from: Vector3i, to: Vector3i) -> bool {
-        self.session().is_some_and(|session| session.world.is_loaded(cell_box(from, to)))
+        self.session().is_some_and(|session| session.world.local().is_loaded(cell_box(from, to)))
     }
 
     /// Ends when all earlier edits are confirmed, lit and meshed, and the held areas and what the
@@ -42,7 +42,7 @@ impl LoamWorld {
         let Ok(session) = self.session_mut() else {
             return Completion::finished(Failure::closed().code);
         };
-        let wait = session.world.flush();
+        let wait = session.world.local().flush();
         session.signal_for(wait)
     }
 }

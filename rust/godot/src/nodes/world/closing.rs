@@ -3,24 +3,28 @@
 //! Most steps run scripts, which may close, reopen or free the world. So they name it by its id, and
 //! hold no borrow meanwhile.
 
-use godot::classes::Engine;
 use godot::global::Error;
 use godot::prelude::*;
+use loam_protocol::GridId;
 use loam_runtime::Parting;
 
-use super::LoamWorld;
+use super::driver::Driver;
 use super::preview::is_editor;
-use super::step::Step;
+use super::{LoamWorld, players, with_session};
+
 use crate::completion::Completion;
-use crate::convert::Placement;
+
 use crate::failure::Failure;
-use crate::session::{Departure, Session};
+use crate::nodes::scenes::scene_tree;
+use crate::session::{Departure, Session, SharedGame};
 
 /// The signals that are owed once a world has closed.
 pub(super) struct Ending {
-    /// Why its last save failed.
+    /// Why the last save failed.
     problem: Option<String>,
     departure: Option<Signal>,
+    /// The game's other worlds, which have closed with it.
+    further: Vec<Gd<LoamWorld>>,
 }
 
 impl Ending {
@@ -29,7 +33,7 @@ impl Ending {
         if let Some(problem) = self.problem {
             LoamWorld::tell_failure(world, &problem);
         }
-        if world.is_instance_valid() {
+        for world in self.further.iter().chain([world]).filter(|it| it.is_instance_valid()) {
             world.signals().closed().emit();
         }
         self.departure
@@ -43,6 +47,9 @@ impl LoamWorld {
     ///
     /// On a guest it yields once the host has answered every edit, or `ERR_CONNECTION_ERROR` if the
     /// host is lost first.
+    ///
+    /// A world with a `main_world` closes alone. Its players go back to the main world, and its changes
+    /// are saved with that.
     #[func(gd_self)]
     fn close(this: Gd<Self>) -> Signal {
         match Self::close_if_saved(this.instance_id()) {
@@ -54,7 +61,7 @@ impl LoamWorld {
 
 impl LoamWorld {
     pub(super) fn on_exit_tree(mut this: Gd<Self>) {
-        let (id, auto_open) = (this.instance_id(), this.bind().auto_open);
+        let (id, auto_open) = (this.instance_id(), this.bind().closes_with_tree());
         this.bind_mut().place(None);
         if is_editor() || (auto_open && this.bind().is_being_freed) {
             Self::shut(id, None);
@@ -63,31 +70,29 @@ impl LoamWorld {
         // It closes after its ancestors have left too, by when the game's nodes may be gone.
         Self::warn_of_late_settings(&mut this);
         wind_down(id);
-        if auto_open {
+        if auto_open && node(id).is_some_and(|world| world.bind().is_main()) {
             // An ancestor may copy the save as it leaves. Closing tells of any failure.
-            Step::unhurried(id).with(|it| it.world.server().map(|server| server.save_and_wait()));
+            with_session(&this, |it| it.world.host().map(|mut host| host.save_and_wait()));
         }
     }
 
     pub(super) fn on_predelete(mut this: Gd<Self>) {
         this.bind_mut().is_being_freed = true;
         // Leaving the tree comes next, and its children may still use it as they leave.
-        if !(this.bind().auto_open && this.is_inside_tree()) {
+        if !(this.bind().closes_with_tree() && this.is_inside_tree()) {
             Self::shut(this.instance_id(), None);
         }
     }
 
-    /// Has it closed once its branch has left the tree, and when the game quits.
+    /// Has the world closed once its branch has left the tree, and when the game quits.
     pub(super) fn close_with_tree(this: &Gd<Self>) {
         after_exit(this, this.clone().upcast(), |world| {
-            if world.bind().auto_open && !world.is_inside_tree() {
+            if world.bind().closes_with_tree() && !world.is_inside_tree() {
                 // If it cannot be saved, it stays open for as long as the node lasts.
                 _ = Self::close_if_saved(world.instance_id());
             }
         });
-        let tree =
-            Engine::singleton().get_main_loop().and_then(|it| it.try_cast::<SceneTree>().ok());
-        let Some(root) = tree.and_then(|tree| tree.get_root()) else { return };
+        let Some(root) = scene_tree().and_then(|tree| tree.get_root()) else { return };
         // Godot never frees a node that is outside the tree.
         after_exit(this, root.clone().upcast(), move |world| {
             let id = world.instance_id();
@@ -101,25 +106,24 @@ impl LoamWorld {
     /// Waits until all is on disk, and tells the game if that fails.
     pub(super) fn save_before_closing(id: InstanceId) -> Result<(), Failure> {
         wind_down(id);
-        let problem = Step::unhurried(id).with(Session::save_and_wait).flatten();
+        let problem = driver(id).and_then(|driver| driver.with(SharedGame::save_and_wait)?);
         let Some((problem, world)) = problem.zip(node(id)) else { return Ok(()) };
         Self::tell_failure(&world, &problem);
         Err(Failure::new(Error::ERR_FILE_CANT_WRITE, problem))
     }
 
-    /// Closes it whatever happens. `parting` is why a guest has to. If a guest has edits to see
+    /// Closes the world whatever happens. `parting` is why a guest has to. If a guest has edits to see
     /// through, it gives the signal of that.
     pub(super) fn shut(id: InstanceId, parting: Option<&Parting>) -> Option<Signal> {
         stop_hosting(id);
         wind_down(id);
+        if let Some(driver) = driver(id).filter(|_| is_guest(id)) {
+            // A guest's last edits are judged by where its player now is.
+            players::report_local_player(&driver);
+        }
         let mut this = node(id)?;
-        let placement = Placement::of(&this);
         let mut world = this.bind_mut();
         let network = std::mem::take(&mut world.network).get();
-        if let (Some(network), Ok(session)) = (&network, world.session_mut()) {
-            // A guest's last edits are judged by where its player now is.
-            network.bind().report_pose(&mut session.world, &placement);
-        }
         world.joining = None;
         let ending = world.end_session();
         let farewell = network.map(|mut network| network.bind_mut().go_offline());
@@ -132,30 +136,35 @@ impl LoamWorld {
         departure
     }
 
-    /// Saves and closes it, if it is open. No script runs until the ending is told.
+    /// Closes the world, if it is open. A main world saves, and closes the others too. No script runs
+    /// until the ending is told.
     pub(super) fn end_session(&mut self) -> Option<Ending> {
-        let mut session = self.session.take()?;
-        let problem = session.save_and_wait();
-        (self.monitors, self.opened_with) = Default::default();
-        if let Some(own) = self.set_aside.take() {
-            (self.seed, self.min_y, self.max_y, self.daylight) = own;
+        let shared = self.session()?.world.shared.clone();
+        if !self.is_main() {
+            self.leave_main_world();
+            self.drop_session();
+            return Some(Ending { problem: None, departure: None, further: Vec::new() });
         }
-        let departure = Departure::new(session, self.base().instance_id());
+        let problem = shared.save_and_wait();
+        self.drop_session();
+        let mut further: Vec<Gd<Self>> = shared.all_nodes();
+        further.iter_mut().for_each(|world| world.bind_mut().drop_session());
+        let departure = Departure::new(shared);
         let signal = departure.as_ref().and_then(Departure::signal);
         self.departures.extend(departure);
-        Some(Ending { problem, departure: signal })
+        Some(Ending { problem, departure: signal, further })
     }
 
     pub(in crate::nodes) fn leave_network(this: Gd<Self>) {
         let id = this.instance_id();
-        if this.bind().session().is_none_or(|it| it.world.replica().is_some()) {
+        if this.bind().session().is_none_or(|it| !it.world.is_host()) {
             Self::shut(id, None);
         } else if !stop_hosting(id) {
             Self::go_on_alone(this, None);
         }
     }
 
-    /// Ends its hosting or joining, and leaves its own world as it is.
+    /// Ends the hosting or the joining, and leaves this peer's own world as it is.
     pub(super) fn go_on_alone(mut this: Gd<Self>, parting: Option<&Parting>) {
         this.bind_mut().joining = None;
         let network = std::mem::take(&mut this.bind_mut().network).get();
@@ -167,13 +176,34 @@ impl LoamWorld {
 
     /// As [`Self::shut`], unless it cannot be saved. Then its guests stay too.
     fn close_if_saved(id: InstanceId) -> Result<Option<Signal>, Failure> {
-        Self::save_before_closing(id)?;
+        if node(id).is_some_and(|world| world.bind().is_main()) {
+            Self::save_before_closing(id)?;
+        }
         if stop_hosting(id) {
             // The game may have stored its guests' things.
             Self::save_before_closing(id)?;
         }
         Ok(Self::shut(id, None))
     }
+
+    fn closes_with_tree(&self) -> bool {
+        self.auto_open || !self.is_main()
+    }
+
+    fn drop_session(&mut self) {
+        (self.session, self.monitors, self.opened_with) = Default::default();
+        if let Some(own) = self.set_aside.take() {
+            (self.seed, self.min_y, self.max_y, self.daylight) = own;
+        }
+    }
+}
+
+fn driver(id: InstanceId) -> Option<Driver> {
+    Driver::of(&node(id)?)
+}
+
+fn is_guest(id: InstanceId) -> bool {
+    node(id).and_then(|world| with_session(&world, |it| !it.world.is_host())) == Some(true)
 }
 
 fn node(id: InstanceId) -> Option<Gd<LoamWorld>> {
@@ -183,9 +213,11 @@ fn node(id: InstanceId) -> Option<Gd<LoamWorld>> {
 /// Sends the guests away while the game can still store their things. Returns whether it was hosting.
 fn stop_hosting(id: InstanceId) -> bool {
     let stop = |Session { world, .. }: &mut Session| {
-        (world.replica().is_none() && world.link().is_some()).then(|| world.stop_hosting())
+        let is_hosting =
+            world.grid == GridId::MAIN && world.is_host() && world.game().link().is_some();
+        is_hosting.then(|| world.game_mut().stop_hosting())
     };
-    if Step::unhurried(id).with(stop).flatten().is_none() {
+    if node(id).and_then(|world| with_session(&world, stop)?).is_none() {
         return false;
     }
     wind_down(id);
@@ -199,8 +231,8 @@ fn stop_hosting(id: InstanceId) -> bool {
 fn wind_down(id: InstanceId) {
     if let Some(world) = node(id) {
         LoamWorld::tell_opening(world);
-        Step::unhurried(id).hear_players();
     }
+    driver(id).and_then(|driver| driver.wind_down());
 }
 
 /// Calls `react` with `world` each time that `watched` and all that left with it are out of the tree.

@@ -3,11 +3,12 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Edit;
-use loam_protocol::{EditRecord, HOST, NOBODY, PeerId};
+use loam_protocol::{EditRecord, NOBODY};
+use loam_server::Refusal;
 
-use super::LoamWorld;
 use super::receipt::Receipt;
-use super::step::Step;
+use super::{LoamWorld, events, with_session};
+
 use crate::convert::{ToLoam, cell_box};
 use crate::failure::Failure;
 use crate::records::LoamEdit;
@@ -25,13 +26,13 @@ impl LoamWorld {
         block: StringName,
         #[opt(default = 0)] orientation: i64,
     ) -> Receipt {
-        self.edit("LoamWorld.set_block", NOBODY, move |session| {
+        self.edit("LoamWorld.set_block", |session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
         })
     }
 
-    /// A player's own dig or placement. It is as `set_block`, but `edit_filter` is asked on the
-    /// host too, where a refusal gives `ERR_UNAUTHORIZED`. So one script serves every peer.
+    /// A player's own dig or placement. It is as `set_block`, but `edit_filter` and Luau's are asked
+    /// on the host too, where a refusal gives `ERR_UNAUTHORIZED`. So one script serves every peer.
     #[func(gd_self)]
     fn request_block(
         mut this: Gd<Self>,
@@ -43,38 +44,17 @@ impl LoamWorld {
         let make = move |session: &mut Session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
         };
-        let request = this.bind_mut().session_mut().and_then(|session| {
-            let Some(edit) =
-                session.world.replica().is_none().then(|| make(session)).transpose()?
-            else {
-                return Ok(None);
-            };
-            // The filter may read what the world's script has made of the last request.
-            if !session.server()?.run_script() {
-                return Err(Failure::new(
-                    Error::ERR_BUSY,
-                    "the world's Luau script is too slow: it has yet to hear of earlier edits",
-                ));
-            }
-            let map = session.world.map();
-            edit.check(map.bounds(), map.table()).map_err(Failure::out_of_range)?;
-            Ok(Some(EditRecord::new(&edit, HOST, map)))
-        });
-        match request {
-            Err(failure) => Receipt::failed(failure, CALL),
-            Ok(Some(record)) if !Self::allows(&this, &record) => {
-                Self::tell_edit(&this, &"edit_refused".into(), &record);
-                Error::ERR_UNAUTHORIZED.into()
-            }
-            Ok(_) => this.bind_mut().edit(CALL, HOST, make),
+        if with_session(&this, |session| session.world.is_host()) != Some(true) {
+            return this.bind_mut().edit(CALL, make);
         }
+        Self::request_as_host(this, make).unwrap_or_else(|failure| Receipt::failed(failure, CALL))
     }
 
     /// Sets the amount of the fluid at `cell`, or another block's growth stage: 0 to 15. A fluid
     /// at 0 becomes air.
     #[func]
     fn set_level(&mut self, cell: Vector3i, level: i64) -> Receipt {
-        self.edit("LoamWorld.set_level", NOBODY, move |_| {
+        self.edit("LoamWorld.set_level", |_| {
             Ok(Edit::Level { cell: cell.to_loam(), level: resources::level(level)? })
         })
     }
@@ -82,7 +62,7 @@ impl LoamWorld {
     /// Puts `block` in a box of up to 268,435,456 cells, loaded or not.
     #[func]
     fn fill_box(&mut self, from: Vector3i, to: Vector3i, block: StringName) -> Receipt {
-        self.edit("LoamWorld.fill_box", NOBODY, move |session| {
+        self.edit("LoamWorld.fill_box", |session| {
             Ok(Edit::Box { cells: cell_box(from, to), block: session.block(&block, 0)? })
         })
     }
@@ -93,7 +73,7 @@ impl LoamWorld {
     fn fill_sphere(&mut self, center: Vector3i, radius: i64, block: StringName) -> Receipt {
         // The largest whose box is within the limit for any edit.
         const MAX_RADIUS: u16 = 322;
-        self.edit("LoamWorld.fill_sphere", NOBODY, move |session| {
+        self.edit("LoamWorld.fill_sphere", |session| {
             let fitting = u16::try_from(radius).ok().filter(|&radius| radius <= MAX_RADIUS);
             let radius = fitting.ok_or_else(|| {
                 Failure::out_of_range(format!(
@@ -128,17 +108,47 @@ impl LoamWorld {
     }
 
     /// Emits `block_data_dropped` for a script's edit, unless a handler of that made the edit.
-    pub(super) fn tell_own_drops(world: InstanceId) -> Option<()> {
-        let step = Step::unhurried(world);
-        let is_due = |it: &mut Session| {
-            !it.is_telling_drops && it.world.server().is_some_and(|it| it.has_dropped_data())
-        };
-        if step.with(is_due)? {
+    pub(super) fn tell_own_drops(world: &Gd<Self>) -> Option<()> {
+        let is_due = |it: &mut Session| !it.is_telling_drops && it.world.has_dropped_data();
+        if with_session(world, is_due)? {
             // The world's script is told too, and may be new since the last frame.
-            Self::find_simulators(&mut step.node()?).ok()?;
-            step.tell_drops(step.with(|it| it.world.server()?.poll_dropped_data())??)?;
+            Self::catch_up(&mut world.clone()).ok()?;
+            let first = with_session(world, |it| it.world.hosted().ok()?.poll_dropped_data())??;
+            events::tell_drops(world, first)?;
         }
         Some(())
+    }
+
+    /// Has a request of the host's own player judged and applied, as a guest's is in a frame.
+    fn request_as_host(
+        mut this: Gd<Self>,
+        make: impl Fn(&mut Session) -> Result<Edit, Failure>,
+    ) -> Result<Receipt, Failure> {
+        // The world's script is a filter too, and may be new since the last frame.
+        Self::catch_up(&mut this)?;
+        let (request, record, opening) = {
+            let mut node = this.bind_mut();
+            let session = node.session_mut()?;
+            let edit = make(session)?;
+            let mut host = session.world.host()?;
+            let request = host.own_request(session.world.grid, edit)?;
+            let record = host.describe(&request);
+            (request, record, session.handles.token())
+        };
+        let is_allowed = Self::allows(&this, &record);
+        let decide =
+            |it: &mut Session| it.world.host().map(|mut host| host.decide(request, is_allowed));
+        // The filter may have closed the world, or opened it again.
+        let outcome = (opening.strong_count() > 0).then(|| with_session(&this, decide)).flatten();
+        match outcome {
+            Some(Ok(Ok(record))) => Ok(Receipt::edited(this, Some(record))),
+            Some(Ok(Err(Refusal::Failed(error)))) => Err(error.into()),
+            None if is_allowed => Err(Failure::closed()),
+            _ => {
+                Self::tell_edit(&this, &"edit_refused".into(), &record);
+                Ok(Error::ERR_UNAUTHORIZED.into())
+            }
+        }
     }
 
     fn describe(&self, record: &EditRecord) -> Option<Gd<LoamEdit>> {
@@ -150,21 +160,16 @@ impl LoamWorld {
     pub(super) fn edit(
         &mut self,
         call: &'static str,
-        author: PeerId,
-        make: impl Fn(&mut Session) -> Result<Edit, Failure> + 'static,
+        make: impl FnOnce(&mut Session) -> Result<Edit, Failure>,
     ) -> Receipt {
         let is_heard = self.base().has_connections(&self.edited_signal);
         let news = self.session_mut().and_then(|session| {
-            let edit = match make(session) {
-                Ok(edit) if !session.colors.has_postponed() => edit,
-                outcome => return session.postpone(outcome, Box::new(make)).map(|()| None),
-            };
+            let (edit, world) = (make(session)?, &session.world);
             // A guest is told of its own edit only once the host has accepted it.
-            let is_told = is_heard && session.world.replica().is_none();
-            let record = is_told.then(|| EditRecord::new(&edit, author, session.world.map()));
-            session.world.edit(&edit, author)?;
-            let has_dropped = session.world.server().is_some_and(|it| it.has_dropped_data());
-            Ok((record.is_some() || has_dropped).then_some(record))
+            let is_told = is_heard && world.is_host();
+            let record = is_told.then(|| EditRecord::new(&edit, NOBODY, &world.map()));
+            world.game_mut().edit(world.grid, &edit, NOBODY)?;
+            Ok((record.is_some() || world.has_dropped_data()).then_some(record))
         });
         match news {
             Ok(Some(record)) => Receipt::edited(self.to_gd(), record),

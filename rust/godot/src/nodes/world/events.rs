@@ -1,161 +1,130 @@
-//! Turning what happened in a step into signals.
+//! Turning what happened in a frame into signals.
 
 use godot::prelude::*;
 use loam_map::{ColumnPos, Layers};
+use loam_protocol::GridId;
 use loam_runtime::Event;
-use loam_server::{DroppedData, SaveReport};
+use loam_server::DroppedData;
 
-use super::LoamWorld;
-use super::step::Step;
-use crate::convert::{Placement, ToEngine};
-use crate::nodes::clock;
+use super::driver::Driver;
+use super::{LoamWorld, players, with_session};
+use crate::convert::ToEngine;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
+use crate::nodes::simulation::LoamSimulation;
 use crate::plain;
 use crate::session::Session;
 
-impl Step {
-    /// Gives whether there were any.
-    pub(super) fn tell_events(&self) -> Option<bool> {
-        let mut had_any = false;
-        while let Some(event) = self.with(|session| session.world.poll_unsimulated(clock()))? {
-            had_any = true;
-            self.tell(event)?;
+/// Tells the node that it concerns of an `event` in `grid`.
+pub(super) fn tell(driver: &Driver, grid: GridId, event: Event) -> Option<()> {
+    match event {
+        Event::PeerAuthenticating(it) => LoamNetwork::on_peer_authenticating(driver.network()?, it),
+        Event::PeerTurnedAway(peer) => LoamNetwork::on_peer_turned_away(driver.network()?, peer),
+        Event::RightsChanged(peer, it) => {
+            LoamNetwork::on_rights_changed(driver.network()?, peer, it)
         }
-        Some(had_any)
+        Event::PeerJoined(player) => LoamNetwork::on_peer_joined(driver.network()?, player),
+        Event::PeerLeaving(_) => _ = driver.deliver_packets(),
+        Event::PeerLeft(peer, _) => LoamNetwork::on_peer_left(driver.network()?, peer),
+        Event::Packet(packet, it) => driver.network()?.bind_mut().on_packet(packet, it),
+        Event::Placed(position) => players::put_local_player(driver, grid, position)?,
+        Event::GridChanged => LoamWorld::follow_host(driver, grid)?,
+        Event::Disconnected(parting) => {
+            driver.deliver_packets();
+            LoamWorld::shut(driver.node(GridId::MAIN)?.instance_id(), Some(&parting));
+        }
+        Event::Saved(commit, outcome) => {
+            let problem =
+                driver.with(|it| it.saves.borrow_mut().finish(Some(commit), outcome))??;
+            LoamWorld::tell_failure(&driver.node(GridId::MAIN)?, &problem);
+        }
+        Event::SaveProblem(problem) => {
+            let world = driver.node(grid).or_else(|| driver.node(GridId::MAIN))?;
+            LoamWorld::tell_failure(&world, &problem.to_string());
+        }
+        Event::Failed(panic) => {
+            driver.nodes().iter().for_each(|world| _ = with_session(world, Session::fail_waits));
+            let problem =
+                format!("a worker hit a bug in Loam, so part of the world is missing: {panic}");
+            fail_once(&driver.node(GridId::MAIN)?, &problem)?;
+        }
+        event => tell_world(&driver.node(grid)?, event)?,
     }
+    Some(())
+}
 
-    /// Gives whether there were any.
-    pub(super) fn deliver_packets(&self) -> Option<bool> {
-        let network = self.node()?.bind().network.get();
-        Some(network.is_some_and(|network| LoamNetwork::deliver_packets(&network)))
+/// Emits `block_data_dropped` for `first`, and for all that has dropped or drops meanwhile.
+pub(super) fn tell_drops(world: &Gd<LoamWorld>, first: DroppedData) -> Option<()> {
+    let was_telling = with_session(world, |it| std::mem::replace(&mut it.is_telling_drops, true))?;
+    let mut next = Some(first);
+    while let Some(DroppedData { cell, block, data }) = next {
+        let data = plain::decode_dictionary(Some(&data));
+        world.signals().block_data_dropped().emit(
+            cell.to_engine(),
+            &StringName::from(&block),
+            &data,
+        );
+        next = with_session(world, |session| session.world.hosted().ok()?.poll_dropped_data())?;
     }
+    with_session(world, |session| session.is_telling_drops = was_telling)
+}
 
-    pub(super) fn tell(&self, event: Event) -> Option<()> {
-        if matches!(event, Event::PeerLeft(..) | Event::Disconnected(_)) {
-            self.deliver_packets()?;
-            self.hear_players()?;
-        }
-        let node = self.node()?;
-        let network = || node.bind().network.get();
-        match event {
-            Event::Edited(record) => LoamWorld::tell_edit(&node, &"edited".into(), &record),
-            Event::EditRefused(record) => {
-                LoamWorld::tell_edit(&node, &"edit_refused".into(), &record)
-            }
-            Event::DataDropped(dropped) => self.tell_drops(dropped)?,
-            Event::AreaChanged(cells) => {
-                node.signals()
-                    .area_changed()
-                    .emit(cells.min().to_engine(), cells.max().to_engine());
-            }
-            Event::Loaded(column, layers) => self.tell_chunks("chunk_loaded", column, layers)?,
-            Event::Unloaded(column, layers) => {
-                self.tell_chunks("chunk_unloaded", column, layers)?
-            }
-            Event::Finished(wait) => self.with(|session| session.finish(wait))?,
-            Event::PeerAuthenticating(player) => {
-                if let Some(network) = network() {
-                    LoamNetwork::on_peer_authenticating(network, player)
-                }
-            }
-            Event::PeerTurnedAway(peer) => {
-                if let Some(network) = network() {
-                    LoamNetwork::on_peer_turned_away(network, peer)
-                }
-            }
-            Event::RightsChanged(peer, rights) => {
-                if let Some(network) = network() {
-                    LoamNetwork::on_rights_changed(network, peer, rights)
-                }
-            }
-            Event::PeerJoined(player) => {
-                if let Some(network) = network() {
-                    LoamNetwork::on_peer_joined(network, player)
-                }
-            }
-            Event::Packet(packet, is_reliable) => {
-                if let Some(mut network) = network() {
-                    network.bind_mut().on_packet(packet, is_reliable)
-                }
-            }
-            Event::Placed(position) => {
-                let position = Placement::of(&node).global_point(position.point());
-                network().into_iter().for_each(|it| LoamNetwork::put_player(it, position));
-            }
-            Event::Simulated(event) => self.tell_simulated(event)?,
-            Event::Object(event) => LoamObjects::tell(&node, event),
-            Event::Path(id, cells) => {
-                let cells: Array<Vector3i> = cells.into_iter().map(ToEngine::to_engine).collect();
-                self.with(|session| session.paths.remove(&id))?
-                    .into_iter()
-                    .for_each(|it| it.finish(cells.clone()));
-            }
-            Event::Audited(..) => {}
-            Event::PeerLeft(peer, _) => {
-                network().into_iter().for_each(|it| LoamNetwork::on_peer_left(it, peer))
-            }
-            Event::Disconnected(parting) => _ = LoamWorld::shut(node.instance_id(), Some(&parting)),
-            Event::Save(SaveReport::Committed(commit, outcome)) => {
-                let problem = self.with(|session| session.saves.finish(Some(commit), outcome))?;
-                problem.iter().for_each(|problem| LoamWorld::tell_failure(&node, problem));
-            }
-            Event::Save(SaveReport::Unreadable(cause)) => {
-                LoamWorld::tell_failure(&node, &format!("loading waits, and is retried: {cause}"));
-            }
-            Event::Save(SaveReport::DamagedData(key)) => {
-                let problem = format!(
-                    "the saved world data {key:?} is damaged. Its bytes are kept, and it reads as null"
-                );
-                LoamWorld::tell_failure(&node, &problem);
-            }
-            Event::Save(SaveReport::Damaged(chunk, cause)) => {
-                let problem = format!(
-                    "the saved {chunk} is damaged ({cause}). Its bytes are kept, and the generator's chunk stands in for what cannot be read"
-                );
-                LoamWorld::tell_failure(&node, &problem);
-            }
-            Event::Failed(panic) => {
-                self.with(Session::fail_waits)?;
-                self.fail(&format!(
-                    "a worker hit a bug in Loam, so part of the world is missing: {panic}"
-                ))?;
-            }
-        }
-        Some(())
-    }
+/// Logs `problem` and emits `failed`, unless the world has had that problem before.
+pub(super) fn fail_once(world: &Gd<LoamWorld>, problem: &str) -> Option<()> {
+    with_session(world, |it| it.is_news(problem))?.then(|| LoamWorld::tell_failure(world, problem))
+}
 
-    /// Emits `block_data_dropped` for `first`, and for all that has dropped or drops meanwhile.
-    pub(super) fn tell_drops(&self, first: DroppedData) -> Option<()> {
-        let was_telling = self.with(|it| std::mem::replace(&mut it.is_telling_drops, true))?;
-        let mut next = Some(first);
-        while let Some(DroppedData { cell, block, data }) = next {
-            let data = plain::decode_dictionary(Some(&data));
-            self.node()?.signals().block_data_dropped().emit(
-                cell.to_engine(),
-                &StringName::from(&block),
-                &data,
-            );
-            next = self.with(|session| session.world.server()?.poll_dropped_data())?;
+fn tell_world(world: &Gd<LoamWorld>, event: Event) -> Option<()> {
+    let mut signals = world.signals();
+    match event {
+        Event::Edited(record) => LoamWorld::tell_edit(world, &"edited".into(), &record),
+        Event::EditRefused(record) => LoamWorld::tell_edit(world, &"edit_refused".into(), &record),
+        Event::DataDropped(dropped) => tell_drops(world, dropped)?,
+        Event::AreaChanged(cells) => {
+            signals.area_changed().emit(cells.min().to_engine(), cells.max().to_engine());
         }
-        self.with(|session| session.is_telling_drops = was_telling)
-    }
-
-    fn tell_chunks(&self, signal: &str, column: ColumnPos, layers: Layers) -> Option<()> {
-        let signal = StringName::from(signal);
-        if self.node()?.has_connections(&signal) {
-            for layer in layers.iter() {
-                let mut node = self.node().filter(|node| node.bind().session().is_some())?;
-                node.emit_signal(&signal, vslice![column.chunk(layer).0.to_engine()]);
+        Event::Loaded(column, layers) => tell_chunks(world, "chunk_loaded", column, layers)?,
+        Event::Unloaded(column, layers) => tell_chunks(world, "chunk_unloaded", column, layers)?,
+        Event::Finished(wait) => with_session(world, |session| session.finish(wait))?,
+        Event::PlayerEntered(peer) => signals.player_entered().emit(i64::from(peer)),
+        Event::PlayerExited(peer) => signals.player_exited().emit(i64::from(peer)),
+        Event::Object(event) => LoamObjects::tell(world, event),
+        Event::Simulated(event) => {
+            let is_tick_over = matches!(event, loam_sim::Event::Ticked(_));
+            let block = if let loam_sim::Event::Dropped(_, it) = event { Some(it) } else { None };
+            let name = with_session(world, |session| session.names.of(block))?;
+            let simulation = world.bind().simulation.get()?;
+            LoamSimulation::tell(&simulation, event, name);
+            if is_tick_over {
+                // A handler may have paused the simulation, or freed it.
+                LoamWorld::note_listeners(world);
             }
         }
-        Some(())
-    }
-
-    pub(super) fn fail(&self, problem: &str) -> Option<()> {
-        if self.with(|session| session.is_news(problem))? {
-            LoamWorld::tell_failure(&self.node()?, problem);
+        Event::Path(id, cells) => {
+            let cells: Array<Vector3i> = cells.into_iter().map(ToEngine::to_engine).collect();
+            with_session(world, |session| session.paths.remove(&id))??.finish(cells);
         }
-        Some(())
+        Event::ColorsRefused => crate::log::error(
+            "LoamWorld",
+            "the host has no room for more of its guests' plain colors, or takes none from a visitor",
+        ),
+        _ => {}
     }
+    Some(())
+}
+
+fn tell_chunks(
+    world: &Gd<LoamWorld>,
+    signal: &str,
+    column: ColumnPos,
+    layers: Layers,
+) -> Option<()> {
+    let signal = StringName::from(signal);
+    for layer in
+        layers.iter().filter(|_| world.is_instance_valid() && world.has_connections(&signal))
+    {
+        with_session(world, |_| ())?;
+        world.clone().emit_signal(&signal, vslice![column.chunk(layer).0.to_engine()]);
+    }
+    Some(())
 }

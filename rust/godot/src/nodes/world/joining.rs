@@ -2,21 +2,22 @@
 
 use godot::prelude::*;
 use loam_link::{Cause, Transport};
-use loam_protocol::Packet;
-use loam_runtime::{JoinProgress, Joining, Parting, World};
+use loam_protocol::{GridId, Packet};
+use loam_runtime::{Game, JoinProgress, Joining, Parting};
 
 use super::LoamWorld;
 use crate::failure::Failure;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::world_link::Weak;
 use crate::resources::Catalog;
+use crate::session::{SharedGame, WorldHandle};
 
-/// `seed`, `min_y`, `max_y` and `daylight`.
+/// A world's `seed`, `min_y`, `max_y` and `daylight`.
 pub type OwnSettings = (i64, i32, i32, f32);
 
 pub enum Join {
     Waiting(Box<Joining>, Box<Catalog>),
-    /// It is admitted, and the game is being told that its own world has closed.
+    /// The guest is admitted, and the game is being told that its own world has closed.
     Swapping,
 }
 
@@ -69,10 +70,10 @@ impl LoamWorld {
                     LoamNetwork::on_challenged(&network, peer, packets);
                 }
             }
-            JoinProgress::Joined(world, packets) => {
+            JoinProgress::Joined(game, packets) => {
                 node.joining = Some(Join::Swapping);
                 drop(node);
-                Self::become_replica(this, *world, *catalog, packets);
+                Self::become_replica(this, *game, *catalog, packets);
             }
             JoinProgress::Failed(parting) => {
                 drop(node);
@@ -81,7 +82,7 @@ impl LoamWorld {
         }
     }
 
-    fn become_replica(mut this: Gd<Self>, replica: World, catalog: Catalog, packets: Vec<Packet>) {
+    fn become_replica(mut this: Gd<Self>, game: Game, catalog: Catalog, packets: Vec<Packet>) {
         // Each script that runs here may call the joining off, or free the world.
         let is_wanted = |this: &Gd<Self>| {
             this.is_instance_valid() && matches!(this.bind().joining, Some(Join::Swapping))
@@ -101,10 +102,15 @@ impl LoamWorld {
         }
         let mut node = this.bind_mut();
         node.joining = None;
-        node.set_aside = Some((node.seed, node.min_y, node.max_y, node.daylight));
+
         if let Some(mut network) = node.network.get() {
-            network.bind_mut().on_admitted(replica.peer(), packets);
+            network.bind_mut().on_admitted(game.peer(), packets);
         }
-        node.enter(replica, catalog, None);
+        node.enter(
+            WorldHandle { shared: SharedGame::new(game, catalog), grid: GridId::MAIN },
+            None,
+        );
+        drop(node);
+        Self::recall_further_worlds(&this);
     }
 }

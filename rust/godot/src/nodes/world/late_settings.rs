@@ -9,8 +9,8 @@ use crate::resources::Recipe;
 
 /// What a world of this peer's own was opened with, or was last warned of.
 pub struct OpeningSettings {
-    properties: [(&'static str, Variant); 7],
-    /// Until the first step, by when every `_ready` has run. What is inside the generator and the
+    properties: [(&'static str, Variant); 9],
+    /// The generator's settings, until the first step, by when every `_ready` has run. What is inside the generator and the
     /// library is looked at only then, since it is too much to read every frame.
     generator: Option<GeneratorSettings>,
 }
@@ -29,14 +29,16 @@ impl OpeningSettings {
         if generator(world) != Some(opened_with) && !names.iter().any(|it| it == "generator") {
             names.push("generator".into());
         }
-        let changed_type = world.session().and_then(|session| session.catalog.changed_type());
+        let changed_type = world.session().and_then(|session| {
+            session.world.shared.catalog.borrow().changed_type().map(|name| name.to_string())
+        });
         names.extend(changed_type.map(|name| format!("the block type {name:?}")));
         names
     }
 }
 
 impl LoamWorld {
-    /// It does not warn in the setters, since a game may set these just before it reopens the world.
+    /// Warns of each setting that has changed. The setters do not, since a game may set these just before it reopens the world.
     pub(super) fn warn_of_late_settings(this: &mut Gd<Self>) {
         let mut world = this.bind_mut();
         let (mut settings, network) = (world.opened_with.take(), world.network.get());
@@ -47,16 +49,21 @@ impl LoamWorld {
             LoamNetwork::warn_of_late_settings(network);
         }
         for name in names {
-            godot_warn!(
-                "LoamWorld: {name} was changed while the world is open, and has no effect until it opens again. Set it before the world enters the tree, or turn auto_open off and call open()"
+            crate::log::warning(
+                "LoamWorld",
+                format!(
+                    "{name} was changed while the world is open, and has no effect until it opens again. Set it before the world enters the tree, or turn auto_open off and call open()"
+                ),
             );
         }
     }
 }
 
-fn properties(world: &LoamWorld) -> [(&'static str, Variant); 7] {
+fn properties(world: &LoamWorld) -> [(&'static str, Variant); 9] {
     [
         ("save_path", world.save_path.to_variant()),
+        ("main_world", world.get_main_world().to_variant()),
+        ("world_name", world.world_name.to_variant()),
         ("seed", world.seed.to_variant()),
         ("min_y", world.min_y.to_variant()),
         ("max_y", world.max_y.to_variant()),

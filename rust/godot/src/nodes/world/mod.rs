@@ -2,19 +2,23 @@
 
 mod areas;
 mod closing;
+mod drawing;
+mod driver;
 mod edits;
 mod events;
+mod further_worlds;
 mod joining;
 mod late_settings;
 mod opening;
 mod paths;
+mod players;
 pub(super) mod preview;
 mod reads;
 mod receipt;
 mod saving;
 mod sculpting;
 mod statistics;
-mod step;
+
 mod ticks;
 
 use godot::classes::ShaderMaterial;
@@ -30,6 +34,7 @@ use crate::failure::Failure;
 use crate::records::LoamEdit;
 use crate::resources::{LoamGenerator, LoamLibrary};
 use crate::session::{Departure, Session};
+pub(super) use driver::Driver;
 use statistics::Monitors;
 
 /// A block world: lit, editable, and shared through a `LoamNetwork`.
@@ -49,6 +54,16 @@ use statistics::Monitors;
 #[derive(GodotClass)]
 #[class(init, tool, base = Node3D)]
 pub struct LoamWorld {
+    /// Makes this world a further one of another's game: a second dimension. It then shares that
+    /// world's save, library, workers, world data, players and connection, and opens and closes with
+    /// it. Set it, and `world_name`, before this world enters the tree.
+    #[var(get, set)]
+    #[export]
+    main_world: PhantomVar<Option<Gd<LoamWorld>>>,
+    /// What the save, guests and Luau know this world by: up to 64 bytes. A world with a `main_world`
+    /// needs one of its own. A main world with none is `&"main"`. Read as the world opens.
+    #[export]
+    world_name: StringName,
     /// The block types. With none, it is the starter library. Read as the world opens.
     #[var(set)]
     #[export]
@@ -87,8 +102,8 @@ pub struct LoamWorld {
     #[export(flags_3d_physics)]
     #[init(val = 1)]
     collision_layer: u32,
-    /// `func(edit: LoamEdit) -> bool`. The host asks it about every guest's edit, and about its
-    /// own `request_block`. Anything but `true` refuses the edit.
+    /// `func(edit: LoamEdit) -> bool`. The host asks it about every guest's edit of this world, and
+    /// about its own `request_block`. Anything but `true` refuses the edit.
     #[var]
     #[init(val = Callable::invalid())]
     edit_filter: Callable,
@@ -142,20 +157,23 @@ pub struct LoamWorld {
     #[init(val = true)]
     occlusion_culling: bool,
 
-    /// While it is open.
+    /// What the world has only while it is open.
     session: Option<Box<Session>>,
-    /// While it is joining a host. Its own world stays open meanwhile.
+    /// The connection to a host that is being joined. Its own world stays open meanwhile.
     joining: Option<joining::Join>,
     departures: Vec<Departure>,
     opened_with: Option<late_settings::OpeningSettings>,
     is_being_freed: bool,
-    /// While it is hosting, joining or a guest.
+    kin: further_worlds::Kin,
+    /// What the host's own key was last taken from: a `key_path`, or with none the connection.
+    key_source: Option<Option<GString>>,
+    /// The network that the world is hosted or joined through.
     pub(super) network: Weak<LoamNetwork>,
-    /// As of the last step.
+    /// The nodes that simulate the world, as of the last frame.
     simulation: Weak<LoamSimulation>,
     pub(super) objects: Weak<LoamObjects>,
     monitors: Monitors,
-    /// A guest's own, while its properties say its host's.
+    /// A guest's own settings, while its properties say its host's.
     set_aside: Option<joining::OwnSettings>,
     has_heartbeat: bool,
     watch: preview::Preview,
@@ -231,14 +249,36 @@ impl LoamWorld {
     #[signal]
     fn chunk_unloaded(chunk: Vector3i);
 
-    /// The same as setting `library`.
+    /// A peer's player has come into this world: by `move_player`, or as its visit begins in the main
+    /// world. It fires on every peer, for this peer's own player too.
+    #[signal]
+    fn player_entered(peer: i64);
+
+    /// A peer's player has gone from this world to another, or has left the game. It fires on every peer.
+    #[signal]
+    fn player_exited(peer: i64);
+
+    /// Gives `main_world`.
+    #[func]
+    pub(super) fn get_main_world(&self) -> Option<Gd<LoamWorld>> {
+        self.kin.main()
+    }
+
+    /// Sets `main_world`.
+    #[func]
+    fn set_main_world(&mut self, world: Option<Gd<LoamWorld>>) {
+        self.belong_to(world);
+        self.base_mut().update_configuration_warnings();
+    }
+
+    /// Sets `library`.
     #[func]
     fn set_library(&mut self, library: Option<Gd<LoamLibrary>>) {
         self.library = library;
         self.base_mut().update_configuration_warnings();
     }
 
-    /// The same as setting `generator`.
+    /// Sets `generator`.
     #[func]
     fn set_generator(&mut self, generator: Option<Gd<LoamGenerator>>) {
         self.generator = generator;
@@ -256,4 +296,10 @@ impl LoamWorld {
     pub(super) fn session_mut(&mut self) -> Result<&mut Session, Failure> {
         self.session.as_deref_mut().ok_or_else(Failure::closed)
     }
+}
+
+/// Does some `work` that runs no script, unless `world` has closed or has been freed.
+fn with_session<T>(world: &Gd<LoamWorld>, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+    let mut world = world.is_instance_valid().then(|| world.clone())?;
+    world.bind_mut().session_mut().ok().map(work)
 }

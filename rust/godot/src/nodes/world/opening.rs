@@ -6,7 +6,8 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_jobs::Pool;
 use loam_map::WorldBounds;
-use loam_runtime::{Blueprint, World};
+use loam_protocol::GridId;
+use loam_runtime::{Blueprint, Game};
 
 use super::LoamWorld;
 use super::late_settings::OpeningSettings;
@@ -15,15 +16,15 @@ use crate::convert::system_path;
 use crate::failure::Failure;
 use crate::nodes::heartbeat::LoamHeartbeat;
 use crate::nodes::world_link::WORLDS;
-use crate::resources::{Catalog, LoamScriptGenerator, Recipe};
-use crate::session::Session;
+use crate::resources::{Catalog, LoamLibrary, LoamScriptGenerator, Recipe};
+use crate::session::{Session, SharedGame, WorldHandle};
 
 const MAX_THREADS: i32 = 64;
 
 #[godot_api(secondary)]
 impl LoamWorld {
     /// Opens the world with the present `library`, `generator`, `seed`, height and `save_path`.
-    /// On failure, `failed` gives the cause.
+    /// Its further worlds open too. On failure, `failed` gives the cause.
     #[func(gd_self)]
     fn open(mut this: Gd<Self>) -> Error {
         if this.bind().is_open() {
@@ -36,13 +37,16 @@ impl LoamWorld {
         Self::ensure_heartbeat(&mut this);
         let outcome = this.bind_mut().start();
         let code = outcome.as_ref().map_or_else(|failure| failure.code, |()| Error::OK);
+        if code == Error::OK {
+            Self::recall_further_worlds(&this);
+        }
         Self::tell_opening(this);
         code
     }
 
-    /// Whether it is open.
+    /// Whether the world is open.
     #[func]
-    fn is_open(&self) -> bool {
+    pub(super) fn is_open(&self) -> bool {
         self.session.is_some()
     }
 
@@ -51,13 +55,16 @@ impl LoamWorld {
     #[func]
     pub(super) fn get_warnings(&self) -> PackedStringArray {
         let mut faults = Vec::new();
-        let catalog = Catalog::new(self.library.clone(), &mut faults);
+        let catalog = Catalog::new(self.game_library(), &mut faults);
         let generator = self.blueprint(&catalog).and_then(|(mut it, _)| Ok(it.build_generator()?));
         faults.extend(generator.err().map(|it| format!("It cannot open: {}.", it.message)));
         let script =
             self.generator.as_ref().and_then(|it| it.clone().upcast::<Resource>().get_script());
         if is_editor() && self.preview && script.is_some_and(|script| !script.is_tool()) {
             faults.push("The preview leaves the generator's script out: add @tool to that to see its work here.".into());
+        }
+        if self.get_main_world().is_some() && self.world_name.is_empty() {
+            faults.push("It cannot open: a world with a main_world needs a world_name.".into());
         }
         if self.save_path.begins_with("res://") {
             faults.push(
@@ -73,10 +80,14 @@ impl LoamWorld {
         this.add_to_group(WORLDS);
         Self::ensure_heartbeat(&mut this);
         let mut world = this.bind_mut();
-        world.watch = Default::default();
-        if world.auto_open && !is_editor() && !world.is_open() && world.joining.is_none() {
-            // The outcome is logged, and is told at the first step.
-            let _ = world.start();
+        (world.watch, world.kin.is_dismissed) = Default::default();
+        let is_due = world.auto_open && !is_editor() && !world.is_open() && world.joining.is_none();
+        // The outcome is logged, and is told at the first step.
+        let has_opened = world.is_main() && is_due && world.start().is_ok();
+        drop(world);
+        match has_opened {
+            true => Self::recall_further_worlds(&this),
+            false => Self::open_further_worlds(&Self::main_of(this)),
         }
     }
 
@@ -95,7 +106,7 @@ impl LoamWorld {
         this.signals().failed().emit(problem);
     }
 
-    /// Has it stepped from now on, and closed when its branch has left the tree or the game quits.
+    /// Has the world stepped from now on, and closed when its branch has left the tree or the game quits.
     pub(super) fn ensure_heartbeat(this: &mut Gd<Self>) {
         if !std::mem::replace(&mut this.bind_mut().has_heartbeat, true) {
             LoamHeartbeat::start(this.clone().upcast());
@@ -103,60 +114,69 @@ impl LoamWorld {
         }
     }
 
-    /// What is wrong is not logged, since the node's warnings say it.
+    /// Opens the editor's preview. What is wrong is not logged, since the node's warnings say it.
     pub(super) fn start_preview(&mut self) {
-        let catalog = Catalog::new(self.library.clone(), &mut Vec::new());
-        if let Ok((world, script)) = self.new_world(&catalog) {
-            self.enter(world, catalog, script);
-        }
+        _ = self.start_game(Catalog::new(self.game_library(), &mut Vec::new()));
     }
 
-    /// Opens a world of this peer's own.
-    fn start(&mut self) -> Result<(), Failure> {
-        let catalog = self.read_library();
-        let (world, script) = self.new_world(&catalog).inspect_err(|failure| {
+    /// Opens a game of this peer's own, or a further world of an open game.
+    pub(super) fn start(&mut self) -> Result<(), Failure> {
+        self.kin.is_dismissed = false;
+        let outcome = match self.is_main() {
+            true => self.start_game(self.read_library()),
+            false => self.join_main_world(),
+        };
+        if let Err(failure) = &outcome {
             failure.log("LoamWorld.open");
-            self.untold = Some(Err(failure.clone()));
-        })?;
-        self.enter(world, catalog, script);
-        self.opened_with = Some(OpeningSettings::of(self));
-        Ok(())
+            (self.untold, self.kin.is_dismissed) = (Some(Err(failure.clone())), true);
+        } else if self.session().is_some_and(|session| session.world.is_host()) {
+            self.opened_with = Some(OpeningSettings::of(self));
+        }
+        outcome
     }
 
-    fn new_world(
-        &self,
-        catalog: &Catalog,
-    ) -> Result<(World, Option<Gd<LoamScriptGenerator>>), Failure> {
-        let (mut blueprint, script) = self.blueprint(catalog)?;
+    fn start_game(&mut self, catalog: Catalog) -> Result<(), Failure> {
+        let (mut blueprint, script) = self.blueprint(&catalog)?;
         let path = (!self.save_path.is_empty() && !is_editor()).then(|| {
             blueprint.library = catalog.colored_table();
             system_path(&self.save_path)
         });
-        let pool = self.new_pool()?;
-        Ok((World::new(blueprint.open(path.as_deref(), &pool)?, pool), script))
+        let game = Game::new(blueprint.open(path.as_deref(), &self.new_pool()?)?);
+        self.enter(
+            WorldHandle { shared: SharedGame::new(game, catalog), grid: GridId::MAIN },
+            script,
+        );
+        Ok(())
     }
 
-    pub(super) fn enter(
-        &mut self,
-        world: World,
-        catalog: Catalog,
-        script: Option<Gd<LoamScriptGenerator>>,
-    ) {
-        let (id, cells) = (self.base().instance_id(), world.map().bounds().cells());
-        (self.seed, self.min_y, self.max_y) = (world.seed(), cells.min().y, cells.max().y);
-        self.session = Some(Box::new(Session::new(world, catalog, script, id)));
-        self.monitors = super::Monitors::new(id);
+    /// Makes this node stand for `world`.
+    pub(super) fn enter(&mut self, world: WorldHandle, script: Option<Gd<LoamScriptGenerator>>) {
+        let (id, info) = (self.base().instance_id(), world.game().info(world.grid).clone());
+        if !world.is_host() {
+            self.set_aside = Some((self.seed, self.min_y, self.max_y, self.daylight));
+            self.daylight = info.daylight;
+        }
+        let cells = info.bounds.cells();
+        (self.seed, self.min_y, self.max_y) = (info.seed, cells.min().y, cells.max().y);
+        self.session = Some(Box::new(Session::new(world, script, id)));
+        (self.monitors, self.key_source) = (super::Monitors::new(id), None);
         self.untold = Some(Ok(()));
+    }
+
+    /// The library of the game's main world.
+    pub(super) fn game_library(&self) -> Option<Gd<LoamLibrary>> {
+        self.get_main_world()
+            .map_or_else(|| self.library.clone(), |main| main.bind().library.clone())
     }
 
     pub(super) fn read_library(&self) -> Catalog {
         let mut faults = Vec::new();
         let catalog = Catalog::new(self.library.clone(), &mut faults);
-        faults.iter().for_each(|fault| godot_warn!("LoamWorld: {fault}"));
+        faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
         catalog
     }
 
-    fn blueprint(
+    pub(super) fn blueprint(
         &self,
         catalog: &Catalog,
     ) -> Result<(Blueprint, Option<Gd<LoamScriptGenerator>>), Failure> {
@@ -165,7 +185,10 @@ impl LoamWorld {
         let script =
             script.filter(|it| !is_editor() || it.get_script().is_some_and(|it| it.is_tool()));
         let (seed, library, is_scripted) = (self.seed, catalog.table().clone(), script.is_some());
-        Ok((Blueprint { seed, bounds, library, generator, is_scripted }, script))
+        Ok((
+            Blueprint { name: self.name_in_game(), seed, bounds, library, generator, is_scripted },
+            script,
+        ))
     }
 
     pub(super) fn new_pool(&self) -> Result<Pool, Failure> {

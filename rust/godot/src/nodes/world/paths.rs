@@ -30,9 +30,8 @@ impl LoamWorld {
                 )));
             }
             let agent = agent.map(|agent| agent.bind().read()).unwrap_or_default();
-            session
-                .paths
-                .insert(session.world.find_path(from.to_loam(), to.to_loam(), agent), completion);
+            let id = session.world.local().find_path(from.to_loam(), to.to_loam(), agent);
+            session.paths.insert(id, completion);
             Ok(())
         };
         self.session_mut().and_then(ask).code("LoamWorld.find_path");

@@ -8,9 +8,9 @@ use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
 use super::LoamWorld;
-use crate::nodes::clock;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
+use crate::session::clock;
 
 /// No signal tells of a change deep within a resource, so they are looked through this often.
 const INTERVAL: Duration = Duration::from_millis(300);
@@ -20,7 +20,7 @@ const MAX_DEPTH: usize = 6;
 #[derive(Default)]
 pub(super) struct Preview {
     next_look_at: Duration,
-    /// Of all that the world was last opened with, and of the warnings of the nodes round it.
+    /// Hashes of all that the world was last opened with, and of the warnings of the nodes round it.
     fingerprints: [Option<u64>; 2],
 }
 
@@ -28,7 +28,19 @@ pub fn is_editor() -> bool {
     Engine::singleton().is_editor_hint()
 }
 
-/// That of the first 3D view. It is found by name, since an exported game lacks the editor's classes.
+/// Whether the editor shows `world`. Of a game's worlds it shows the one that is selected, or else the main one.
+pub fn is_previewed(world: &Gd<LoamWorld>) -> bool {
+    let main = LoamWorld::main_of(world.clone());
+    let selection = Engine::singleton().get_singleton("EditorInterface").and_then(|mut editor| {
+        let mut selection = editor.call("get_selection", &[]).try_to::<Gd<Object>>().ok()?;
+        selection.call("get_selected_nodes", &[]).try_to::<Array<Gd<Node>>>().ok()?.front()
+    });
+    let selected = std::iter::successors(selection, |node| node.get_parent())
+        .find_map(|node| node.try_cast::<LoamWorld>().ok());
+    *world == selected.filter(|it| LoamWorld::main_of(it.clone()) == main).unwrap_or(main)
+}
+
+/// The camera of the first 3D view. It is found by name, since an exported game lacks the editor's classes.
 pub fn editor_camera() -> Option<Gd<Camera3D>> {
     let view = Engine::singleton()
         .get_singleton("EditorInterface")?
@@ -41,8 +53,13 @@ impl LoamWorld {
         if clock() < this.bind().watch.next_look_at || !this.is_inside_tree() {
             return;
         }
-        let names = ["preview", "seed", "min_y", "max_y", "thread_count", "library", "generator"];
-        let own = fingerprint(names.map(|name| this.get(name)));
+        let names =
+            ["preview", "seed", "min_y", "max_y", "thread_count", "world_name", "generator"];
+        let shared = [
+            this.bind().game_library().to_variant(),
+            this.bind().get_main_world().is_some().to_variant(),
+        ];
+        let own = fingerprint(names.map(|name| this.get(name)).into_iter().chain(shared));
         let (simulation, objects) = (LoamSimulation::of(&this), LoamObjects::of(&this));
         let warnings = [
             simulation.as_ref().map(|it| it.bind().warnings()),

@@ -77,7 +77,7 @@ impl LoamWorld {
         let placement = Placement::of(&self.base());
         let ray = ray(&placement, origin, direction, distance, mask).logged("LoamWorld.raycast")?;
         let session = self.session()?;
-        let hit = ray.cast(session.world.map())?;
+        let hit = ray.cast(&session.world.map())?;
         Some(Gd::from_object(LoamHit {
             cell: hit.cell.to_engine(),
             previous_cell: (hit.cell + hit.normal).to_engine(),
@@ -133,6 +133,7 @@ impl LoamWorld {
             return Light::default();
         };
         let is_above = cell.y > world.map().bounds().cells().max().y;
+        let world = world.local();
         let is_open_sky = is_above && world.light().layers(ColumnPos::of(cell.to_loam())).is_some();
         let open_sky = || is_open_sky.then_some(Light { block: [0; 3], sky: MAX_LIGHT });
         world.light().get(cell.to_loam()).or_else(open_sky).unwrap_or_default()

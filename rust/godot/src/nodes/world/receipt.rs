@@ -15,7 +15,7 @@ use loam_protocol::EditRecord;
 use super::LoamWorld;
 use crate::failure::Failure;
 
-/// To a script it is an `Error`. It must not be dropped while its world is borrowed.
+/// The outcome of an edit, which to a script is an `Error`. It must not be dropped while its world is borrowed.
 pub struct Receipt {
     code: Error,
     untold: Option<Box<News>>,
@@ -27,12 +27,12 @@ enum News {
 }
 
 impl Receipt {
-    /// For an edit that `world` is to tell of, if there is a `record`, and whose dropped data it is.
+    /// A success. `world` is to tell of any `record`, and of the data that the edit has dropped.
     pub fn edited(world: Gd<LoamWorld>, record: Option<EditRecord>) -> Self {
         Self { code: Error::OK, untold: Some(Box::new(News::Edited(world, record))) }
     }
 
-    /// For a failure that is to be logged as the fault of the method `call`.
+    /// A failure that is to be logged as the fault of the method `call`.
     pub fn failed(failure: Failure, call: &'static str) -> Self {
         Self { code: failure.code, untold: Some(Box::new(News::Failed(failure, call))) }
     }
@@ -53,7 +53,7 @@ impl Drop for Receipt {
                 if let Some(record) = record {
                     LoamWorld::tell_edit(world, &"edited".into(), record);
                 }
-                LoamWorld::tell_own_drops(world.instance_id_unchecked());
+                LoamWorld::tell_own_drops(world);
             }
             Some(News::Failed(failure, call)) => _ = failure.log(call),
             None => {}

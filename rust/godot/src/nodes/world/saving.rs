@@ -3,7 +3,6 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Edit;
-use loam_protocol::NOBODY;
 
 use super::LoamWorld;
 use super::receipt::Receipt;
@@ -11,26 +10,24 @@ use crate::completion::Completion;
 use crate::convert::ToLoam;
 use crate::failure::{Failure, Report};
 use crate::plain;
-use crate::session::Session;
 
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_WORLD_DATA_BYTES: usize = 64 << 20;
 
 #[godot_api(secondary)]
 impl LoamWorld {
-    /// Ends when all earlier edits and data are safely on disk. Await it. If it yields
+    /// Ends when all earlier edits and data of all the game's worlds are safely on disk. Await it.
+    /// If it yields
     /// `ERR_FILE_CANT_WRITE`, `failed` gives the cause, and they are kept for the next try. It
     /// yields `ERR_UNCONFIGURED` without a `save_path`, and `ERR_UNAUTHORIZED` on a guest.
     #[func]
     fn save(&mut self) -> Signal {
         let signal = self.session_mut().and_then(|session| {
-            if !session.server()?.has_save() {
-                return Err(Failure::new(
-                    Error::ERR_UNCONFIGURED,
-                    "the world was opened without a save_path",
-                ));
-            }
-            Ok(session.saves.ask())
+            // It begins once no script is running, since this one may be halfway through moving something.
+            let commit = session.world.host()?.storage.ask_to_save().ok_or_else(|| {
+                Failure::new(Error::ERR_UNCONFIGURED, "the world was opened without a save_path")
+            })?;
+            Ok(session.world.shared.saves.borrow_mut().signal_for(commit))
         });
         signal.unwrap_or_else(|failure| Completion::finished(failure.log("LoamWorld.save")))
     }
@@ -39,7 +36,9 @@ impl LoamWorld {
     /// loaded.
     #[func]
     fn get_block_data(&self, cell: Vector3i) -> VarDictionary {
-        plain::decode_dictionary(self.session().and_then(|it| it.world.map().data(cell.to_loam())))
+        plain::decode_dictionary(
+            self.session().and_then(|it| it.world.map().data(cell.to_loam()).cloned()).as_ref(),
+        )
     }
 
     /// Keeps plain values with the block at `cell`, such as a chest's contents: up to 32 KiB. They
@@ -49,25 +48,27 @@ impl LoamWorld {
     /// If the cell is not loaded and has data already, it gives `ERR_UNAVAILABLE` and changes nothing.
     #[func]
     fn set_block_data(&mut self, cell: Vector3i, data: AnyDictionary) -> Receipt {
-        self.edit("LoamWorld.set_block_data", NOBODY, move |session| {
-            session.server()?;
-
+        self.edit("LoamWorld.set_block_data", |session| {
+            session.world.host()?;
             Ok(Edit::Data { cell: cell.to_loam(), data: plain::encode_dictionary(&data)? })
         })
     }
 
     /// A copy of what is stored under `key`, or null. A guest always gets null.
     #[func]
-    fn get_world_data(&mut self, key: GString) -> Variant {
-        let server = self.session_mut().ok().and_then(|session| session.world.server());
-        plain::decode(server.and_then(|server| server.world_data(&key.to_string())))
+    fn get_world_data(&self, key: GString) -> Variant {
+        let host = self.session().and_then(|session| session.world.host().ok());
+        plain::decode(
+            host.and_then(|host| host.storage.world_data(&key.to_string()).cloned()).as_ref(),
+        )
     }
 
     /// Stores a plain value of up to 64 MiB under `key`, to be saved in the same moment as the
     /// blocks. Null removes it. Only the host may.
     #[func]
     fn set_world_data(&mut self, key: GString, value: Variant) -> Error {
-        let outcome = self.session_mut().and_then(Session::server).and_then(|server| {
+        let outcome = self.session_mut().and_then(|session| {
+            session.world.host()?;
             let (key, data) = (key.to_string(), plain::encode(&value)?);
             if key.len() > MAX_KEY_BYTES || data.len() > MAX_WORLD_DATA_BYTES {
                 let limits = format!(
@@ -75,7 +76,7 @@ impl LoamWorld {
                 );
                 return Err(Failure::out_of_range(limits));
             }
-            server.set_world_data(&key, data);
+            session.world.host()?.storage.set_world_data(&key, data);
             Ok(())
         });
         outcome.code("LoamWorld.set_world_data")

@@ -6,7 +6,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{BlockType, Edit, Stroke, Volume};
 use loam_protocol::{EditRecord, NOBODY, Rewind};
-use loam_runtime::WorldEditError;
+use loam_runtime::GameEditError;
 
 use super::LoamWorld;
 use super::receipt::Receipt;
@@ -41,7 +41,8 @@ impl LoamWorld {
     fn copy(&self, from: Vector3i, to: Vector3i) -> Option<Gd<LoamVolume>> {
         let (map, cells) = (self.session()?.world.map(), cell_box(from, to));
         let is_loaded = cells.overlaps(map.bounds().cells()) && map.holds(cells);
-        let volume = is_loaded.then(|| Volume::copy(map, cells).map_err(Failure::from))?;
+        let volume = is_loaded.then(|| Volume::copy(&map, cells).map_err(Failure::from))?;
+        drop(map);
         volume.logged("LoamWorld.copy").map(LoamVolume::wrap)
     }
 
@@ -55,13 +56,14 @@ impl LoamWorld {
         at: Vector3i,
         #[opt(default = 0)] orientation: i64,
     ) -> Receipt {
-        self.edit("LoamWorld.paste", NOBODY, move |session| {
+        self.edit("LoamWorld.paste", |session| {
             let volume = volume.as_ref().ok_or_else(|| Failure::invalid("the volume is null"))?;
             let turn = resources::orientation(orientation)?;
             session.learn_new_types();
-            let (volume, is_host) = (&volume.bind().volume, session.world.replica().is_none());
-            let to_patch =
-                |session: &Session| volume.to_patch(session.world.map().table(), is_host);
+            let (volume, is_host) = (&volume.bind().volume, session.world.is_host());
+            let to_patch = |session: &Session| {
+                volume.to_patch(session.world.game().table_for_edits(), is_host)
+            };
             let lacking = |names: Vec<String>| {
                 let names: Vec<_> =
                     names.into_iter().filter(|name| BlockType::of_color(name).is_none()).collect();
@@ -110,29 +112,23 @@ impl LoamWorld {
         from: Vector3i,
         to: Vector3i,
     ) -> Receipt {
-        self.edit(call, NOBODY, move |session| {
+        self.edit(call, |session| {
             let brush = brush.as_ref().ok_or_else(|| Failure::invalid("the brush is null"))?;
             let brush = brush.bind().read(session)?;
             Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
         })
     }
 
-    /// Running out of edits is no fault, so that code is not logged.
+    /// Undoes or redoes. Running out of edits is no fault, so that code is not logged.
     fn rewind(&mut self, way: Rewind) -> Result<Receipt, Failure> {
-        let session = self.session_mut()?;
-        if session.colors.has_postponed() {
-            return Err(Failure::new(
-                Error::ERR_BUSY,
-                "an edit is waiting for new colors: await flush()",
-            ));
-        }
-        if let Some(replica) = session.world.replica_mut() {
-            replica.rewind(way).map_err(WorldEditError::from)?;
+        let world = &self.session_mut()?.world;
+        if let Some(guest) = world.game_mut().guest_mut() {
+            guest.rewind(world.grid, way).map_err(GameEditError::from)?;
             return Ok(Error::OK.into());
         }
-        let edit = session.server()?.rewind(way, NOBODY).map_err(WorldEditError::from)?;
+        let edit = world.host()?.rewind(world.grid, way, NOBODY)?;
         let Some(edit) = edit else { return Ok(Error::ERR_DOES_NOT_EXIST.into()) };
-        let record = EditRecord::new(&edit, NOBODY, session.world.map());
+        let record = EditRecord::new(&edit, NOBODY, &world.map());
         Ok(Receipt::edited(self.to_gd(), Some(record)))
     }
 }

@@ -44,7 +44,7 @@ impl LoamWorld {
     #[func]
     fn get_statistics(&self) -> VarDictionary {
         let session = self.session();
-        let world = session.map(|session| session.world.statistics()).unwrap_or_default();
+        let world = session.map(|it| it.world.game().statistics(it.world.grid)).unwrap_or_default();
         let [drawn, far] =
             session.and_then(|it| Some(it.renderer.as_ref()?.counts())).unwrap_or_default();
         let values: [usize; KEYS.len()] = [

@@ -1,0 +1,415 @@
+//! A guest in a host's game: its connection, its block table and a replica of each grid.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_map::{Block, BlockTable, BlockType, Cell, CellBox, Edit, TableError};
+use loam_protocol::{
+    Admission, EditReceiver, GridId, GridInfo, GridRequest, GridUpdate, MAX_PENDING_REQUESTS,
+    Message, Move, Notice, Outgoing, PackedEdit, Packet, PeerId, RequestId, Rewind, Rights,
+    TerrainLimits, ToGuest, ToHost, Unreliable,
+};
+
+use crate::block_numbers::{BlockNumbers, renumbered};
+use crate::outbox::Outbox;
+use crate::whereabouts::Whereabouts;
+use crate::{GuestEditError, ProtocolError, Replica};
+
+/// Unpacking more columns and tiles than this in one frame would be felt.
+const COLUMNS_PER_STEP: usize = 24;
+
+/// A peer in another's game. It holds what the host has sent, asks for edits, and shows them at once.
+pub struct Guest {
+    peer: PeerId,
+    rights: Rights,
+    limits: TerrainLimits,
+    blocks: BlockNumbers,
+    replicas: Vec<Replica>,
+    whereabouts: Whereabouts,
+    edits: EditReceiver,
+    outbox: Outbox,
+    last_request: RequestId,
+    /// The requests that wait for the numbers of new colours, in order.
+    postponed: VecDeque<(GridId, Postponed)>,
+    /// For each unanswered request for colours, how many of those it lets go on.
+    color_requests: VecDeque<usize>,
+    columns_this_step: usize,
+    notices: VecDeque<(GridId, Notice)>,
+}
+
+enum Postponed {
+    /// In provisional numbers, or `None` once one of its colours has been crowded out.
+    Edit(Option<Edit>),
+    Rewind(Rewind),
+    Sync(RequestId),
+}
+
+impl Guest {
+    /// Takes over the host's stream, of which `read_bytes` went into being admitted.
+    pub(crate) fn new(
+        peer: PeerId,
+        admission: Admission,
+        limits: TerrainLimits,
+        blocks: BlockNumbers,
+        read_bytes: usize,
+    ) -> Result<Self, ProtocolError> {
+        let mut guest = Self {
+            peer,
+            rights: admission.rights,
+            limits,
+            blocks,
+            replicas: Vec::new(),
+            whereabouts: Whereabouts::default(),
+            edits: EditReceiver::default(),
+            outbox: Outbox::default(),
+            last_request: 0,
+            postponed: VecDeque::new(),
+            color_requests: VecDeque::new(),
+            columns_this_step: 0,
+            notices: VecDeque::new(),
+        };
+        guest.outbox.uncredited_bytes = read_bytes;
+        for (info, grid) in admission.grids.into_iter().zip(GridId::up_to(GridId::MAX_COUNT)) {
+            guest.set_info(grid, info)?;
+        }
+        guest.notices.clear();
+        for player in admission.players {
+            guest.handle(ToGuest::Joined(player))?;
+        }
+        guest.handle(ToGuest::Entered(peer, GridId::MAIN))?;
+        Ok(guest)
+    }
+
+    /// This guest's number.
+    pub fn peer(&self) -> PeerId {
+        self.peer
+    }
+
+    /// What the host lets this guest change.
+    pub fn rights(&self) -> Rights {
+        self.rights
+    }
+
+    /// How much terrain the host lets this guest ask for in each grid.
+    pub fn limits(&self) -> TerrainLimits {
+        self.limits
+    }
+
+    /// The copy of each grid, in the order of their numbers.
+    #[inline]
+    pub fn replicas(&self) -> &[Replica] {
+        &self.replicas
+    }
+
+    /// The copy of `grid`, to take its changes.
+    pub fn replica_mut(&mut self, grid: GridId) -> &mut Replica {
+        &mut self.replicas[grid.index()]
+    }
+
+    /// Each player and the grid that it is in, in the order of their numbers.
+    pub fn locations(&self) -> impl Iterator<Item = (PeerId, GridId)> {
+        self.whereabouts.iter()
+    }
+
+    /// Whether it has asked for anything that the host may not have dealt with yet.
+    pub fn has_open_requests(&self) -> bool {
+        !self.postponed.is_empty() || self.replicas.iter().any(Replica::has_open_requests)
+    }
+
+    /// The table that edits are made in: the host's, and then the colours that it is yet to add.
+    pub fn table_for_edits(&self) -> &Arc<BlockTable> {
+        self.blocks.for_edits()
+    }
+
+    /// Lets edits use the plain colours among `names`. Such edits wait until the host has added
+    /// those, and later ones wait behind them.
+    pub fn add_colors(&mut self, names: &[String]) -> Result<(), TableError> {
+        self.blocks.add_colors(names)
+    }
+
+    /// Learns a type, for when the host adds one of its name.
+    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+        self.blocks.learn(block_type)
+    }
+
+    /// Asks the host for `edit`, and shows it unless it smooths.
+    pub fn edit(&mut self, grid: GridId, edit: &Edit) -> Result<(), GuestEditError> {
+        let map = self.replicas[grid.index()].map();
+        edit.check(map.bounds(), self.blocks.for_edits())?;
+        edit.smoothing().map_or(Ok(()), |stroke| stroke.check_loaded(map))?;
+        let packed = PackedEdit::new(edit)?;
+        self.check_room()?;
+        match self.blocks.has_provisional() {
+            true => self.postponed.push_back((grid, Postponed::Edit(Some(edit.clone())))),
+            false => self.send_edit(grid, edit.clone(), &packed),
+        }
+        Ok(())
+    }
+
+    /// Asks the host to undo or redo this guest's last edit in `grid`.
+    pub fn rewind(&mut self, grid: GridId, way: Rewind) -> Result<(), GuestEditError> {
+        self.check_room()?;
+        self.send_in_order(grid, Postponed::Rewind(way));
+        Ok(())
+    }
+
+    /// Asks the host to say when all that it has now is sent. See [`Replica::has_synced`].
+    pub fn sync(&mut self, grid: GridId) -> RequestId {
+        self.last_request += 1;
+        self.send_in_order(grid, Postponed::Sync(self.last_request));
+        self.last_request
+    }
+
+    /// Asks for a sync of every grid, after which [`Self::has_open_requests`] comes to be false.
+    pub fn sync_all(&mut self) {
+        for grid in GridId::up_to(self.replicas.len()) {
+            self.replicas[grid.index()].awaited_sync = self.sync(grid);
+        }
+    }
+
+    /// How many requests wait for the numbers of new colours.
+    pub fn postponed_count(&self) -> usize {
+        self.postponed.len()
+    }
+
+    /// Asks for terrain, tiles, an audit or an interaction. Edits and syncs have methods of their own.
+    pub fn request(&mut self, grid: GridId, request: GridRequest) {
+        let replica = &mut self.replicas[grid.index()];
+        match &request {
+            GridRequest::WantTiles(tiles) => replica.tiles.want(tiles),
+            GridRequest::DropTiles(tiles) => replica.tiles.withdraw(tiles),
+            GridRequest::Interact(_) => replica.awaited_sync = self.last_request + 1,
+            _ => {}
+        }
+        self.outbox.send(&ToHost::Grid(grid, request));
+    }
+
+    /// Notes where this guest's player is, which its edits are made from, and sends that if it `is_due`.
+    pub fn report_move(&mut self, moved: Move, is_due: bool) {
+        self.outbox.report_move(moved, is_due);
+    }
+
+    /// Tells the host that this guest has had no player since `time_ms`.
+    pub fn report_vanished(&mut self, time_ms: u64) {
+        self.outbox.report_vanished(time_ms);
+    }
+
+    /// Sends one of the game's own packets.
+    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+        self.outbox.send_packet(packet, is_reliable);
+    }
+
+    /// Whether further messages should wait for the next step.
+    pub fn has_had_enough(&self) -> bool {
+        self.columns_this_step >= COLUMNS_PER_STEP
+    }
+
+    /// Takes a message of the host's ordered stream.
+    pub fn handle_message(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
+        self.outbox.uncredited_bytes += bytes.len();
+        self.handle(ToGuest::decode(bytes)?)
+    }
+
+    /// Takes an unreliable message of the host.
+    pub fn handle_unreliable(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
+        match Unreliable::decode(bytes)? {
+            Unreliable::Moves(moves) => {
+                // A move can overtake the news that its player has changed grids, or trail it.
+                let is_current = |moved: &Move| {
+                    moved.pose.is_valid() && self.whereabouts.of(moved.peer) == Some(moved.grid)
+                };
+                let moves = moves.into_iter().filter(is_current);
+                self.notices.extend(moves.map(|moved| (moved.grid, Notice::Moved(moved))));
+            }
+            Unreliable::Packet(packet) => self.tell(Notice::Packet(packet, false)),
+        }
+        Ok(())
+    }
+
+    /// Makes the maps show the messages handled so far. Call it before anyone reads them.
+    pub fn settle(&mut self) {
+        self.replicas.iter_mut().for_each(|replica| replica.maps.settle());
+    }
+
+    /// Sends what has waited, and grants credit. `link_backlog` is the bytes that the link has yet
+    /// to send.
+    pub fn step(&mut self, now: Duration, link_backlog: usize) {
+        self.ask_for_colors();
+        self.outbox.send_attachments(link_backlog);
+        self.columns_this_step = 0;
+        self.outbox.grant_credit(now);
+    }
+
+    /// Sends the large pastes that are waiting, however full the link is, as before leaving.
+    pub fn send_all_attachments(&mut self) {
+        self.outbox.send_all_attachments();
+    }
+
+    /// The next thing to tell the game.
+    pub fn poll_notice(&mut self) -> Option<(GridId, Notice)> {
+        self.notices.pop_front()
+    }
+
+    /// What the link is to send to the host.
+    pub fn drain_outgoing(&mut self) -> impl Iterator<Item = Outgoing> {
+        self.outbox.drain()
+    }
+
+    fn handle(&mut self, message: ToGuest) -> Result<(), ProtocolError> {
+        let is_grid = |grid: GridId| grid.index() < self.replicas.len();
+        match message {
+            ToGuest::Grid(grid, update) if is_grid(grid) => {
+                let is_heavy = matches!(update, GridUpdate::Terrain(_) | GridUpdate::Tile(..));
+                self.columns_this_step += usize::from(is_heavy);
+                let tell = |notice| self.notices.push_back((grid, notice));
+                self.replicas[grid.index()].update(update, self.peer, &mut self.edits, tell)?;
+            }
+            ToGuest::GridChanged(grid, info) => self.set_info(grid, info)?,
+            ToGuest::NewBlocks(types) => self.add_blocks(types)?,
+            ToGuest::ColorsAnswered => self.send_postponed()?,
+            ToGuest::Part(bytes) => self.edits.take_part(&bytes)?,
+            ToGuest::Joined(player) if player.grid.is_none_or(is_grid) => {
+                let (peer, grid) = (player.peer, player.grid);
+                self.tell(Notice::Joined(player));
+                self.notices.extend(self.whereabouts.set(peer, grid));
+            }
+            ToGuest::Left(peer) => {
+                self.tell(Notice::Leaving(peer));
+                self.notices.extend(self.whereabouts.set(peer, None));
+                self.tell(Notice::Left(peer, String::new()));
+            }
+            ToGuest::Entered(peer, grid) if is_grid(grid) => {
+                self.notices.extend(self.whereabouts.set(peer, Some(grid)));
+            }
+            ToGuest::Place(grid, position) if is_grid(grid) && position.is_valid() => {
+                self.outbox.note_placed();
+                self.notices.push_back((grid, Notice::Placed(position)));
+                self.notices.extend(self.whereabouts.set(self.peer, Some(grid)));
+            }
+            ToGuest::Vanished(peer, time_ms) => self.tell(Notice::Vanished(peer, time_ms)),
+            ToGuest::Rights(peer, rights) => {
+                if peer == self.peer {
+                    self.rights = rights;
+                }
+                self.tell(Notice::Rights(peer, rights));
+            }
+            ToGuest::Packet(packet) => self.tell(Notice::Packet(packet, true)),
+            _ => return Err(ProtocolError::OutOfPlace),
+        }
+        Ok(())
+    }
+
+    fn tell(&mut self, notice: Notice) {
+        self.notices.push_back((GridId::MAIN, notice));
+    }
+
+    fn set_info(&mut self, grid: GridId, info: GridInfo) -> Result<(), ProtocolError> {
+        let is_next = grid.index() == self.replicas.len() && grid.index() < GridId::MAX_COUNT;
+        match self.replicas.get_mut(grid.index()) {
+            _ if !info.daylight.is_finite() => return Err(ProtocolError::OutOfPlace),
+            Some(replica) if replica.info.bounds == info.bounds && grid != GridId::MAIN => {
+                replica.info = info;
+            }
+            None if is_next => {
+                self.replicas.push(Replica::new(info, self.blocks.confirmed().clone()));
+            }
+            _ => return Err(ProtocolError::OutOfPlace),
+        }
+        self.notices.push_back((grid, Notice::GridChanged));
+        Ok(())
+    }
+
+    fn add_blocks(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
+        let old = self.blocks.for_edits().clone();
+        self.blocks.add_hosts(types)?;
+        for replica in &mut self.replicas {
+            replica.maps.set_table(self.blocks.confirmed().clone());
+        }
+        for (_, request) in &mut self.postponed {
+            if let Postponed::Edit(edit) = request {
+                *edit = edit.as_ref().and_then(|it| renumbered(it, &old, self.blocks.for_edits()));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_room(&self) -> Result<(), GuestEditError> {
+        let unanswered: usize = self.replicas.iter().map(|it| it.maps.unanswered_count()).sum();
+        match unanswered + self.postponed.len() < MAX_PENDING_REQUESTS {
+            true => Ok(()),
+            false => Err(GuestEditError::Busy),
+        }
+    }
+
+    /// Asks for a step's new colours together, since each request counts against the guest's rate.
+    fn ask_for_colors(&mut self) {
+        let colors = self.blocks.take_unasked_colors();
+        let unclaimed = self.postponed.len() - self.color_requests.iter().sum::<usize>();
+        if !colors.is_empty() {
+            self.outbox.send(&ToHost::Colors(colors));
+            self.color_requests.push_back(unclaimed);
+        } else if let Some(last) = self.color_requests.back_mut() {
+            *last += unclaimed;
+        }
+    }
+
+    /// Sends the requests that waited for the colours which the host has just answered for.
+    fn send_postponed(&mut self) -> Result<(), ProtocolError> {
+        self.ask_for_colors();
+        let count = self.color_requests.pop_front().ok_or(ProtocolError::OutOfPlace)?;
+        for (grid, request) in self.postponed.drain(..count).collect::<Vec<_>>() {
+            self.send(grid, request);
+        }
+        if self.color_requests.is_empty() {
+            self.blocks.forget_provisional();
+        }
+        Ok(())
+    }
+
+    fn send_in_order(&mut self, grid: GridId, request: Postponed) {
+        match self.blocks.has_provisional() {
+            true => self.postponed.push_back((grid, request)),
+            false => self.send(grid, request),
+        }
+    }
+
+    fn send(&mut self, grid: GridId, request: Postponed) {
+        match request {
+            Postponed::Edit(edit) => {
+                let (from, to) = (self.blocks.for_edits(), self.blocks.confirmed());
+                let edit = edit.and_then(|edit| renumbered(&edit, from, to));
+                match edit.and_then(|edit| Some((PackedEdit::new(&edit).ok()?, edit))) {
+                    Some((packed, edit)) => self.send_edit(grid, edit, &packed),
+                    None => self.notices.push_back((grid, Notice::ColorsRefused)),
+                }
+            }
+            Postponed::Rewind(way) => {
+                let id = self.predict(grid, way.outline(CellBox::of(Cell::ZERO)));
+                // Nobody here knows which cells it will change, so it keeps its place among all edits.
+                self.outbox.send_change(grid, GridRequest::Rewind(id, way), CellBox::EVERYWHERE);
+            }
+            Postponed::Sync(id) => self.outbox.send_sync(grid, id),
+        }
+    }
+
+    fn send_edit(&mut self, grid: GridId, edit: Edit, packed: &PackedEdit) {
+        let map = self.replicas[grid.index()].map();
+        let seen = edit.single_cell().and_then(|cell| map.get(cell));
+        let seen = seen.filter(|&seen| !map.table()[seen].stops_bodies());
+        let id = self.predict(grid, edit.clone());
+        match (edit, seen) {
+            (Edit::Block { cell, block }, Some(seen)) if block != Block::AIR => {
+                let request = GridRequest::Build(id, cell, block, seen.id());
+                self.outbox.send_change(grid, request, CellBox::of(cell));
+            }
+            _ => self.outbox.send_edit(grid, id, packed),
+        }
+    }
+
+    fn predict(&mut self, grid: GridId, edit: Edit) -> RequestId {
+        self.last_request += 1;
+        self.replicas[grid.index()].maps.predict(self.last_request, edit);
+        self.last_request
+    }
+}

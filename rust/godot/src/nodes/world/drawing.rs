@@ -1,0 +1,81 @@
+//! A world's meshes and physics shapes, from frame to frame. No script runs here.
+
+use godot::classes::World3D;
+use godot::prelude::*;
+use loam_map::ChunkPos;
+
+use super::LoamWorld;
+use crate::convert::Placement;
+use crate::nodes::viewer::Audience;
+use crate::render::{Renderer, Stage, Style};
+use crate::session::{Budget, Session};
+
+impl LoamWorld {
+    /// Has the land round `audience` loaded and meshed.
+    pub(super) fn look(this: &mut Gd<Self>, audience: &Audience) -> Option<()> {
+        let scene = this.is_inside_tree().then(|| this.get_world_3d()).flatten();
+        let mut node = this.bind_mut();
+        let session = node.session_mut().ok()?;
+        session.is_seen = !audience.viewers.is_empty();
+        let table = session.world.map().table().clone();
+        if session.renderer.is_none() && session.is_seen {
+            session.renderer = Some(Renderer::new(session.world.map().bounds()));
+        }
+        let faults = session.renderer.as_mut().map(|renderer| {
+            let catalog = session.world.shared.catalog.borrow();
+            renderer.dress(&mut session.world.local().view, &table, &catalog)
+        });
+        session.world.local().set_viewers(&audience.viewers);
+        node.place(scene);
+        faults.iter().flatten().for_each(|fault| crate::log::warning("LoamWorld", fault));
+        Some(())
+    }
+
+    /// Submits the physics shapes and the meshes that are ready.
+    pub(super) fn draw(&mut self, audience: &Audience, budget: Budget) -> Option<()> {
+        let (style, is_culled) = (self.style(), self.occlusion_culling);
+        let Session { world, renderer, colliders, .. } = self.session_mut().ok()?;
+        // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
+        let has_caught_up = colliders.update(&world.map(), &audience.reaches, budget);
+        world.local().is_presented = has_caught_up;
+
+        // From inside the ground one sees through it, so then nothing is hidden.
+        let is_buried = |&eye: &_| {
+            let map = world.map();
+            map.get(eye).is_some_and(|block| map.table()[block].is_opaque_cube())
+        };
+        let is_culled = is_culled && !audience.eyes.iter().any(is_buried);
+        let eyes = audience.eyes.iter().filter(|_| is_culled);
+        let eyes: Vec<ChunkPos> = eyes.map(|&eye| ChunkPos::of(eye)).collect();
+        let (renderer, mut world) = (renderer.as_mut()?, world.local());
+        renderer.update(&mut world.view, &style, &eyes, budget);
+        renderer.update_far(&mut world.horizon, budget);
+        Some(())
+    }
+
+    /// Puts the meshes and the physics shapes in `scene`, or takes them out of any.
+    pub(super) fn place(&mut self, scene: Option<Gd<World3D>>) {
+        let (placement, layer) = (Placement::of(&self.base()), self.collision_layer);
+        let is_visible = scene.is_some() && self.base().is_visible_in_tree();
+        let Ok(session) = self.session_mut() else { return };
+        // A world that the player has left goes at once, and not piece by piece as it is unloaded.
+        let scene = scene.filter(|_| session.is_seen);
+        let space = scene.as_ref().map_or(Rid::Invalid, |it| it.get_space());
+        session.colliders.place(space, placement, layer);
+        if let Some(renderer) = &mut session.renderer {
+            let scenario =
+                scene.filter(|_| is_visible).map_or(Rid::Invalid, |it| it.get_scenario());
+            renderer.place(Stage { scenario, placement });
+        }
+    }
+
+    fn style(&self) -> Style {
+        Style {
+            overrides: [&self.opaque_material, &self.cutout_material, &self.blended_material]
+                .map(Clone::clone),
+            daylight: self.daylight,
+            sky_color: self.sky_color,
+            minimum_light: self.minimum_light,
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The players in a game's worlds, and what is saved of them.
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_map::Position;
+use loam_protocol::{GridId, HOST, PeerId};
+
+use super::driver::Driver;
+use super::{LoamWorld, with_session};
+use crate::convert::Placement;
+use crate::failure::{Failure, Report};
+use crate::nodes::network::{LoamNetwork, offline_key, pose_of};
+use crate::nodes::viewer::Audience;
+use crate::plain;
+use crate::session::{Session, clock};
+
+const MAX_KEY_BYTES: usize = 1024;
+const MAX_PLAYER_DATA_BYTES: usize = 1 << 20;
+
+#[godot_api(secondary)]
+impl LoamWorld {
+    /// Brings a peer's player into this world, at `position` in global space. Its object, its body and
+    /// its viewers come along. Only the host may, and it is peer 1 with or without a network.
+    #[func(gd_self)]
+    pub(in crate::nodes) fn move_player(this: Gd<Self>, peer: i64, position: Vector3) -> Error {
+        Self::try_moving_player(this, peer, position).code("LoamWorld.move_player")
+    }
+
+    /// The numbers of the peers whose players are in this world, this peer's included.
+    #[func]
+    fn get_players(&self) -> PackedInt32Array {
+        let Some(world) = self.session().map(|it| &it.world) else {
+            return PackedInt32Array::new();
+        };
+        let inside = world.game().locations().into_iter().filter(|&(_, grid)| grid == world.grid);
+        inside.map(|(peer, _)| peer as i32).collect()
+    }
+
+    /// What a peer's player is saved under: 64 hexadecimal digits, as from `LoamNetwork.get_peer_key`.
+    /// Offline, peer 1 has the key that it would host with. It is empty if there is no such peer, and
+    /// on a guest.
+    #[func(gd_self)]
+    fn get_player_key(this: Gd<Self>, peer: i64) -> GString {
+        let key = || {
+            let peer = PeerId::try_from(peer).ok()?;
+            if peer == HOST {
+                identify(&Driver::of(&this)?);
+            }
+            with_session(&this, |it| Some(GString::from(it.world.host().ok()?.peers.key(peer)?)))?
+        };
+        key().unwrap_or_default()
+    }
+
+    /// A copy of what is stored for the player of `key`, whether or not it is in the game. It is empty
+    /// if there is nothing, and on a guest.
+    #[func]
+    fn get_player_data(&self, key: GString) -> VarDictionary {
+        let host = self.session().and_then(|session| session.world.host().ok());
+        let data = host.and_then(|host| host.storage.player_data(&key.to_string()).cloned());
+        plain::decode_dictionary(data.as_ref())
+    }
+
+    /// Stores up to 1 MiB of plain values for the player of `key`, to be saved in the same moment as
+    /// the blocks. All of a game's worlds share them, and no guest is sent them. Only the host may.
+    #[func]
+    fn set_player_data(&mut self, key: GString, data: AnyDictionary) -> Error {
+        let outcome = self.session_mut().and_then(|session| {
+            session.world.host()?;
+            let (key, data) = (key.to_string(), plain::encode_dictionary(&data)?);
+            if key.is_empty() {
+                return Err(Failure::invalid("the key is empty, as for a peer that is not in the game"));
+            }
+            if key.len() > MAX_KEY_BYTES || data.len() > MAX_PLAYER_DATA_BYTES {
+                return Err(Failure::out_of_range(format!(
+                    "a key has at most {MAX_KEY_BYTES} bytes, and a player's data {MAX_PLAYER_DATA_BYTES}"
+                )));
+            }
+            session.world.host()?.storage.set_player_data(&key, data);
+            Ok(())
+        });
+        outcome.code("LoamWorld.set_player_data")
+    }
+
+    /// Where the player of `key` was as its last visit ended: a `world`, which is a `LoamWorld`, and a
+    /// `position` in global space. Hand those to `move_player` to let it go on from there. It is empty
+    /// for a new player, if that world is not open, and on a guest.
+    #[func(gd_self)]
+    fn get_last_place(this: Gd<Self>, key: GString) -> VarDictionary {
+        let place = with_session(&this, |session| {
+            let host = session.world.host().ok()?;
+            let (name, position) = host.storage.last_place(&key.to_string())?;
+            Some((session.world.shared.node::<Self>(host.grid_named(name)?)?, *position))
+        });
+        let Some((world, position)) = place.flatten() else { return VarDictionary::new() };
+        vdict! { "position" => Placement::of(&world).global_point(position.point()), "world" => &world }
+    }
+}
+
+impl LoamWorld {
+    pub(in crate::nodes) fn try_moving_player(
+        mut this: Gd<Self>,
+        peer: i64,
+        position: Vector3,
+    ) -> Result<(), Failure> {
+        this.bind_mut().session_mut()?.world.host()?;
+        let position = Placement::of(&this).position(position)?;
+        let no_player =
+            |_| Failure::new(Error::ERR_DOES_NOT_EXIST, format!("there is no player {peer}"));
+        let peer = PeerId::try_from(peer).map_err(no_player)?;
+        Self::catch_up(&mut this)?;
+        let driver = Driver::of(&this).ok_or_else(Failure::closed)?;
+        let network = driver.network();
+        if peer == HOST {
+            identify(&driver);
+        }
+        let placement = with_session(&this, |session| {
+            let mut host = session.world.host()?;
+            // Godot's `peer_connected` comes a moment before Loam's own admission.
+            network.inspect(|network| network.bind().let_in_authenticated(&mut host));
+            host.move_player(peer, session.world.grid, position)?;
+            Ok::<_, Failure>(host.peers.take_own_placement())
+        });
+        if let Some((grid, position)) = placement.ok_or_else(Failure::closed)?? {
+            put_local_player(&driver, grid, position);
+        }
+        Ok(())
+    }
+}
+
+/// Tells the game where this peer's player is, or that it has none.
+pub(super) fn report_local_player(driver: &Driver) -> Option<()> {
+    let player = local_player(driver);
+    let world = driver.own_world();
+    let pose =
+        player.zip(world).and_then(|(player, world)| pose_of(&player, &Placement::of(&world)));
+    let is_scripted = |world: &Gd<LoamWorld>| {
+        world.bind().simulation.get().is_some_and(|simulation| simulation.bind().has_script())
+    };
+    // A game that has no use for a key gets no key file.
+    if pose.is_some() || driver.network().is_some() || driver.nodes().iter().any(is_scripted) {
+        identify(driver);
+    }
+    driver.with(|it| it.game.borrow_mut().report_pose(pose, clock()))
+}
+
+/// Puts this peer's player where the host has said.
+pub(super) fn put_local_player(driver: &Driver, grid: GridId, position: Position) -> Option<()> {
+    let Some(world) = driver.node(grid) else {
+        let name = driver.with(|it| it.game.borrow().info(grid).name.clone())?;
+        let problem = format!(
+            "the host has put this player in the world {name:?}, which is not open here: add a LoamWorld with that world_name and a main_world"
+        );
+        LoamWorld::tell_failure(&driver.node(GridId::MAIN)?, &problem);
+        return None;
+    };
+    with_session(&world, |session| (!session.is_seen).then(|| Session::note_arrival(session)));
+    let position = Placement::of(&world).global_point(position.point());
+    local_player(driver);
+    let body = driver.with(|it| Gd::<Node3D>::try_from_instance_id(it.local_player.get()?).ok())?;
+    let network = LoamNetwork::of(&driver.node(GridId::MAIN)?);
+    if let Some(mut body) = body.filter(|body| body.is_inside_tree()) {
+        body.set_global_position(position);
+        body.reset_physics_interpolation();
+        if body.get("velocity").get_type() == VariantType::VECTOR3 {
+            body.set("velocity", &Vector3::ZERO.to_variant());
+        }
+    }
+    network.filter(Gd::is_instance_valid)?.signals().teleported().emit(position);
+    Some(())
+}
+
+/// The `local_player` of the game's network, or else of its objects. This also notes what is to follow
+/// the player from world to world: that node, or with none the body that the view is from.
+fn local_player(driver: &Driver) -> Option<Gd<Node3D>> {
+    let worlds = driver.nodes();
+    let own = |world: &Gd<LoamWorld>| world.bind().objects.get()?.bind().get_local_player();
+    let player = LoamNetwork::of(worlds.first()?).and_then(|it| it.bind().get_local_player());
+    let player = player.or_else(|| worlds.iter().find_map(own));
+    let follower = player
+        .clone()
+        .or_else(|| Audience::viewing_body(worlds.first().filter(|_| worlds.len() > 1)?));
+    driver.with(|it| it.local_player.set(follower.map(|node| node.instance_id())));
+    player
+}
+
+/// Gives a host the key of its own player, if what that depends on has changed.
+fn identify(driver: &Driver) -> Option<()> {
+    let mut main = driver.node(GridId::MAIN)?;
+    with_session(&main, |session| session.world.is_host().then_some(()))??;
+    let network = LoamNetwork::of(&main);
+    let key_path = network.as_ref().map(|it| it.bind().key_path.clone()).unwrap_or_default();
+    let is_online = driver.network().is_some();
+    // While it is hosting, a change of path has no effect.
+    let source = (!is_online).then_some(key_path);
+    if main.bind_mut().key_source.replace(source.clone()) == Some(source) {
+        return Some(());
+    }
+    let key = offline_key(network);
+    with_session(&main, |it| it.world.host().map(|mut host| host.set_own_key(key)))?.ok()
+}

@@ -1,0 +1,168 @@
+//! The sending end: what goes now, and what waits behind a large attachment.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use loam_map::{CellBox, Edit};
+
+use super::cache::AttachmentCache;
+use super::{Attachment, Bytes, PackedEdit, WireEdit};
+
+/// Attachment up to this size goes with its edit.
+const PART_BYTES: usize = 8 << 10;
+/// About what a message that waits takes, besides its attachment.
+const MESSAGE_BYTES: usize = 128;
+
+/// The messages of a stream that carries edits.
+pub trait EditMessage {
+    /// What an edit is sent with: its author, or its number.
+    type Label;
+
+    /// The message of an edit.
+    fn edit(label: Self::Label, edit: WireEdit) -> Self;
+
+    /// The message of some bytes that go ahead of their edit.
+    fn part(bytes: Vec<u8>) -> Self;
+}
+
+/// Puts edits in order on a stream. Each method gives the message to send, unless that has to wait for [`Self::next_waiting`].
+pub struct EditSender<M: EditMessage> {
+    cache: AttachmentCache<Arc<[u8]>>,
+    backlogs: VecDeque<Backlog<M>>,
+    /// Of the first backlog's attachment.
+    sent_bytes: usize,
+    waiting_bytes: usize,
+}
+
+/// An edit with a large attachment, and all that waits for it.
+struct Backlog<M: EditMessage> {
+    messages: VecDeque<Waiting<M>>,
+    /// Holds all that they change.
+    cells: CellBox,
+}
+
+enum Waiting<M: EditMessage> {
+    Edit(M::Label, PackedEdit),
+    Other(M),
+}
+
+impl<M: EditMessage> EditSender<M> {
+    /// Sends an edit.
+    pub fn send_edit(&mut self, label: M::Label, packed: &PackedEdit) -> Option<M> {
+        let (cells, is_large) = (packed.cells(), packed.bytes().len() > PART_BYTES);
+        if !self.blocks(cells) && (!is_large || self.number_of(packed).is_some()) {
+            return Some(M::edit(label, self.load(packed, 0)));
+        }
+        if is_large {
+            self.backlogs.push_back(Backlog { messages: VecDeque::new(), cells });
+        }
+        self.hold(Waiting::Edit(label, packed.clone()), cells, Some(cells));
+        None
+    }
+
+    /// Sends a message that changes `cells`, and so keeps its place among the edits of them.
+    pub fn send_change(&mut self, message: M, cells: CellBox) -> Option<M> {
+        if !self.blocks(cells) {
+            return Some(message);
+        }
+        self.hold(Waiting::Other(message), cells, Some(cells));
+        None
+    }
+
+    /// Sends a message that follows all earlier edits, and holds up no later one.
+    pub fn send_after_all(&mut self, message: M) -> Option<M> {
+        if self.backlogs.is_empty() {
+            return Some(message);
+        }
+        self.hold(Waiting::Other(message), CellBox::EVERYWHERE, None);
+        None
+    }
+
+    /// Whether an edit of any of `cells` is yet to be sent.
+    pub fn blocks(&self, cells: CellBox) -> bool {
+        self.backlogs.iter().any(|backlog| backlog.cells.overlaps(cells))
+    }
+
+    /// About how much is waiting behind the attachment that is being sent.
+    pub fn backlog_bytes(&self) -> usize {
+        let first = self.backlogs.front().and_then(|backlog| backlog.messages.front());
+        self.waiting_bytes - first.map_or(0, Waiting::bytes)
+    }
+
+    /// The next of what waits. Call it while the link has room.
+    pub fn next_waiting(&mut self) -> Option<M> {
+        if let Waiting::Edit(_, packed) = self.backlogs.front()?.messages.front()?
+            && let rest = &packed.bytes()[self.sent_bytes..]
+            && rest.len() > PART_BYTES
+            && self.number_of(packed).is_none()
+        {
+            let part = rest[..PART_BYTES].to_vec();
+            self.sent_bytes += PART_BYTES;
+            return Some(M::part(part));
+        }
+        let waiting = self.backlogs.front_mut()?.messages.pop_front()?;
+        self.backlogs.pop_front_if(|backlog| backlog.messages.is_empty());
+        self.waiting_bytes -= waiting.bytes();
+        let sent_bytes = std::mem::take(&mut self.sent_bytes);
+        Some(match waiting {
+            Waiting::Edit(label, packed) => M::edit(label, self.load(&packed, sent_bytes)),
+            Waiting::Other(message) => message,
+        })
+    }
+
+    /// Puts `waiting` behind the last backlog that touches `behind`.
+    fn hold(&mut self, waiting: Waiting<M>, behind: CellBox, changed: Option<CellBox>) {
+        let backlog = self.backlogs.iter_mut().rfind(|backlog| backlog.cells.overlaps(behind));
+        let backlog = backlog.expect("a message is held only behind a backlog");
+        backlog.cells = changed.map_or(backlog.cells, |changed| changed.hull(backlog.cells));
+        self.waiting_bytes += waiting.bytes();
+        backlog.messages.push_back(waiting);
+    }
+
+    fn number_of(&self, packed: &PackedEdit) -> Option<u8> {
+        let is_kept = !matches!(packed.edit, Edit::Patch(_));
+        is_kept.then(|| self.cache.find(|known| **known == *packed.bytes()))?
+    }
+
+    /// The edit as it is sent next, once `sent_bytes` of its attachment have gone ahead.
+    fn load(&mut self, packed: &PackedEdit, sent_bytes: usize) -> WireEdit {
+        let bytes = || match packed.bytes()[sent_bytes..].to_vec() {
+            whole if sent_bytes == 0 => Bytes::Whole(whole),
+            rest => Bytes::Rest(rest),
+        };
+        let mut attachment = || match self.number_of(packed) {
+            Some(number) => {
+                self.cache.take_up(number);
+                Attachment::Known(number)
+            }
+            None => {
+                self.cache.insert(packed.attachment.clone().unwrap_or_default(), packed.weight);
+                Attachment::New(bytes())
+            }
+        };
+        match packed.edit {
+            Edit::Stroke(ref it) => {
+                WireEdit::Stroke { brush: attachment(), from: it.from, to: it.to }
+            }
+            Edit::Paste { at, turn, .. } => WireEdit::Paste { volume: attachment(), at, turn },
+            Edit::Patch(_) => WireEdit::Patch(bytes()),
+            ref plain => WireEdit::Plain(plain.clone()),
+        }
+    }
+}
+
+impl<M: EditMessage> Waiting<M> {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Edit(_, packed) => packed.weight + MESSAGE_BYTES * packed.edit.weight(),
+            Self::Other(_) => MESSAGE_BYTES,
+        }
+    }
+}
+
+impl<M: EditMessage> Default for EditSender<M> {
+    fn default() -> Self {
+        let (cache, backlogs) = Default::default();
+        Self { cache, backlogs, sent_bytes: 0, waiting_bytes: 0 }
+    }
+}

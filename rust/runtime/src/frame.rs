@@ -1,0 +1,259 @@
+//! One frame of a game. Godot, `loam serve` and the tests all run this.
+
+use std::time::Duration;
+
+use loam_protocol::{EditRecord, GridId};
+use loam_server::{EditRequest, GeneratorTask};
+use tracing::debug_span;
+
+use crate::{Event, Game};
+
+/// Guests' edits that are decided each frame even when the budget is spent.
+const MIN_REQUESTS: usize = 512;
+/// The handlers of the simulation's events get this much of each frame, even when the budget is spent.
+const MIN_HEARING: Duration = Duration::from_millis(6);
+
+/// What a frame needs of its driver. No borrow of the game is held meanwhile, so the driver may run
+/// scripts that do anything to it.
+#[derive(Debug)]
+pub enum Prompt {
+    /// Tell the game of this.
+    Event(Event),
+    /// Ask the game's filter about a player's edit, and call [`Frame::decide`]. If not, it is refused.
+    Judge(EditRecord),
+    /// Have the generator's script rework a chunk, and [hand it back](loam_server::Grid::finish_generator_task).
+    Generate(GeneratorTask),
+    /// Set the world's viewers.
+    Look,
+    /// Take the world's meshes.
+    Draw,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Phase {
+    Receive,
+    /// Each edit's handlers run before the next is judged, so that no item is spent twice.
+    Requests,
+    Generate,
+    Simulate,
+    /// Tells of all that the simulations have to tell, and moves none of them on.
+    HearTicks,
+    HearPlayers,
+    /// Tells a host's game of its peers and their objects, and of nothing else.
+    PeerNews,
+    /// Goes on to the next three phases only if a save is due.
+    CheckSave,
+    Save,
+    Look,
+    Advance,
+    Draw,
+    EndWaits,
+    News,
+}
+
+/// A game's way through one frame, or through a part of one. Its driver [polls](Self::poll) it to the end.
+pub struct Frame {
+    now: Duration,
+    budget: Duration,
+    phases: &'static [Phase],
+    /// How far the first of those has got: the next grid, or how many requests were judged.
+    progress: usize,
+    /// Whether that has done the least that it does whatever the budget.
+    has_begun: bool,
+    /// When the simulations' events began to be told, and whether a tick has more to do at once.
+    simulating: Option<(Duration, bool)>,
+    /// The request that the driver was last asked about, and its answer.
+    judged: Option<(EditRequest, Option<bool>)>,
+}
+
+impl Frame {
+    /// A whole frame at `now`. Work that can wait stops once `budget` is spent. It may save, so no
+    /// script may be running, since that may be halfway through moving something.
+    pub fn new(now: Duration, budget: Duration) -> Self {
+        use Phase::*;
+        const ALL: &[Phase] = &[
+            Receive,
+            Requests,
+            Generate,
+            Simulate,
+            News,
+            CheckSave,
+            HearPlayers,
+            News,
+            Save,
+            Look,
+            Advance,
+            Draw,
+            EndWaits,
+            News,
+        ];
+        Self { budget, ..Self::of(ALL, now) }
+    }
+
+    /// Just the loading, for a script that has chosen to wait for it.
+    pub fn loading(now: Duration) -> Self {
+        use Phase::*;
+        Self::of(&[Generate, Look, Advance, Draw, EndWaits, News], now)
+    }
+
+    /// Just the telling of what has happened, after a tick that a script has asked for.
+    pub fn after_tick(now: Duration) -> Self {
+        Self::of(&[Phase::HearTicks, Phase::News], now)
+    }
+
+    /// Just what the game must hear before it closes, or its guests go.
+    pub fn winding_down(now: Duration) -> Self {
+        Self::of(&[Phase::HearPlayers, Phase::PeerNews], now)
+    }
+
+    /// Moves the frame on until it needs something of its driver, for the grid that comes with that.
+    /// `spent` gives the time since the frame began.
+    pub fn poll(
+        &mut self,
+        game: &mut Game,
+        spent: impl Fn() -> Duration,
+    ) -> Option<(GridId, Prompt)> {
+        while let Some((&phase, later)) = self.phases.split_first() {
+            let _span = debug_span!("frame", ?phase).entered();
+            if let Some(prompt) = self.run(phase, game, &spent) {
+                return Some(prompt);
+            }
+            let is_skipped = matches!(phase, Phase::CheckSave)
+                && !game.host_mut().is_some_and(|host| host.storage.take_due(self.now));
+            self.phases = if is_skipped { &later[3..] } else { later };
+            (self.progress, self.has_begun) = (0, false);
+        }
+        None
+    }
+
+    /// Answers the last [`Prompt::Judge`].
+    pub fn decide(&mut self, is_allowed: bool) {
+        if let Some((_, verdict)) = &mut self.judged {
+            *verdict = Some(is_allowed);
+        }
+    }
+
+    /// Has the last [`Prompt::Judge`] come again, since something has happened that may bear on it.
+    pub fn ask_again(&mut self) {
+        if let Some((_, verdict)) = &mut self.judged {
+            *verdict = None;
+        }
+    }
+
+    fn of(phases: &'static [Phase], now: Duration) -> Self {
+        let budget = Duration::MAX;
+        Self { now, budget, phases, progress: 0, has_begun: false, simulating: None, judged: None }
+    }
+
+    /// Gives `None` once `phase` is over.
+    fn run(
+        &mut self,
+        phase: Phase,
+        game: &mut Game,
+        spent: &impl Fn() -> Duration,
+    ) -> Option<(GridId, Prompt)> {
+        match phase {
+            Phase::Receive => game.receive(self.now),
+            Phase::Requests => return self.judge_requests(game, spent),
+            Phase::Generate => return self.generate(game, spent),
+            Phase::Simulate => return self.simulate(game, spent),
+            Phase::HearTicks => return game.poll_simulation().map(told),
+            Phase::HearPlayers => game.host_mut()?.hear_players(),
+            Phase::PeerNews if game.host().is_some() => {
+                return game.poll_peer_news(self.now).map(told);
+            }
+            Phase::CheckSave | Phase::PeerNews => {}
+            Phase::Save => game.host_mut()?.save(),
+            Phase::Look => return Some((self.next_open_grid(game)?, Prompt::Look)),
+            Phase::Advance => game.advance(self.now),
+            Phase::Draw => return Some((self.next_open_grid(game)?, Prompt::Draw)),
+            Phase::EndWaits => game.end_waits(),
+            Phase::News => return game.poll_news(self.now).map(told),
+        }
+        None
+    }
+
+    fn judge_requests(
+        &mut self,
+        game: &mut Game,
+        spent: &impl Fn() -> Duration,
+    ) -> Option<(GridId, Prompt)> {
+        match self.judged.take() {
+            Some((request, Some(is_allowed))) => {
+                let grid = request.grid;
+                if let Ok(record) = game.host_mut()?.decide(request, is_allowed) {
+                    return Some(told((grid, Event::Edited(record))));
+                }
+            }
+            Some((request, None)) => game.host_mut()?.postpone(request),
+            None => {}
+        }
+        if let Some(news) = game.poll_news(self.now) {
+            return Some(told(news));
+        }
+        let is_over = self.progress >= MIN_REQUESTS && spent() >= self.budget;
+        let request = game.host_mut().filter(|_| !is_over)?.next_request();
+        // What came before the request, such as an RPC, may change the filter's mind.
+        let (news, host) = (game.poll_news(self.now), game.host_mut()?);
+        if news.is_some() {
+            request.into_iter().for_each(|request| host.postpone(request));
+            return news.map(told);
+        }
+        self.progress += 1;
+        let (request, _) = self.judged.insert((request?, Some(false)));
+        Some((request.grid, Prompt::Judge(host.describe(request))))
+    }
+
+    fn generate(
+        &mut self,
+        game: &mut Game,
+        spent: &impl Fn() -> Duration,
+    ) -> Option<(GridId, Prompt)> {
+        let host = game.host_mut()?;
+        while self.progress < host.grids().len() {
+            let id = GridId(self.progress as u16);
+            let has_time = !std::mem::replace(&mut self.has_begun, true) || spent() < self.budget;
+            let grid = Some(host.grid_mut(id)).filter(|grid| has_time && grid.info().is_open);
+            if let Some(task) = grid.and_then(|grid| grid.next_generator_task()) {
+                return Some((id, Prompt::Generate(task)));
+            }
+            (self.progress, self.has_begun) = (self.progress + 1, false);
+        }
+        None
+    }
+
+    fn simulate(
+        &mut self,
+        game: &mut Game,
+        spent: &impl Fn() -> Duration,
+    ) -> Option<(GridId, Prompt)> {
+        loop {
+            let spent = spent();
+            let is_over_budget = spent >= self.budget;
+            if let Some((began, has_more)) = self.simulating {
+                let has_time = !std::mem::replace(&mut self.has_begun, true)
+                    || !is_over_budget
+                    || spent < began + MIN_HEARING;
+                if let Some(event) = has_time.then(|| game.poll_simulation()).flatten() {
+                    return Some(told(event));
+                }
+                if !has_more || is_over_budget {
+                    return None;
+                }
+            }
+            let began = self.simulating.map_or(spent, |(began, _)| began);
+            self.simulating = Some((began, game.host_mut()?.simulate(self.now + spent)));
+            self.has_begun = false;
+        }
+    }
+
+    fn next_open_grid(&mut self, game: &Game) -> Option<GridId> {
+        let grid = game.open_grids().find(|grid| grid.index() >= self.progress)?;
+        self.progress = grid.index() + 1;
+        Some(grid)
+    }
+}
+
+fn told((grid, event): (GridId, Event)) -> (GridId, Prompt) {
+    (grid, Prompt::Event(event))
+}

@@ -1,0 +1,142 @@
+//! Applying edits to a grid, and handing out the data that they end.
+
+use std::sync::Arc;
+
+use loam_map::{Block, Edit, EditError, Map, Patch, Value};
+use loam_protocol::{EditRecord, PeerId, Rewind, SIMULATION};
+
+use super::Grid;
+use super::history::{Entry, History};
+use crate::land::{DroppedData, TooManyWaitingEdits};
+
+const DATA_DROPPED: &str = "block_data_dropped";
+const MAX_UNHEARD_DROPS: usize = 4096;
+
+/// Why a host did not apply an edit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum HostEditError {
+    /// The edit itself is at fault.
+    #[error(transparent)]
+    Invalid(#[from] EditError),
+    /// Too many edits are waiting already.
+    #[error(transparent)]
+    Full(#[from] TooManyWaitingEdits),
+    /// A player's edit cannot be judged yet.
+    #[error("the world's Luau script is too slow: it has yet to hear of earlier edits")]
+    ScriptBehind,
+}
+
+impl Grid {
+    /// Whether there is anything to [poll](Self::poll_dropped_data).
+    #[inline]
+    pub fn has_dropped_data(&self) -> bool {
+        !self.persistence.drops.is_empty()
+    }
+
+    /// The data of the next block that has ended. The world's script is told as the game is.
+    /// If neither can hear of it, it stays in the save for a game that can.
+    pub fn poll_dropped_data(&mut self) -> Option<DroppedData> {
+        let count = self.persistence.drops.len();
+        let is_heard = count > 0
+            && (!self.is_unattended || self.simulation.world_script().script_defines(DATA_DROPPED));
+        if !is_heard && count <= MAX_UNHEARD_DROPS {
+            return None;
+        }
+        let dropped = self.persistence.drops.pop()?;
+        if !is_heard {
+            self.simulation.output_mut().warn(format!(
+                "the data of the {} at {} is lost: the world's script has no {DATA_DROPPED}, and the save keeps only {MAX_UNHEARD_DROPS} for the game",
+                dropped.block, dropped.cell
+            ));
+        }
+        self.simulation.script_calls_mut().tell_script(DATA_DROPPED, || {
+            let data = Value::from_typed_bytes(&dropped.data).unwrap_or_default();
+            vec![Value::Vector3i(dropped.cell), dropped.block.as_str().into(), data]
+        });
+        Some(dropped)
+    }
+
+    /// Applies `edit` now where the map is loaded, and elsewhere when it is. It goes into `history`.
+    #[inline]
+    pub(crate) fn edit(
+        &mut self,
+        edit: &Edit,
+        author: PeerId,
+        history: &mut History,
+    ) -> Result<(), HostEditError> {
+        edit.check(self.map.bounds(), self.map.table())?;
+        let entry = match edit.smoothing() {
+            Some(stroke) => {
+                self.apply(&Edit::Patch(Arc::new(Patch::smoothing(stroke, &self.map)?)), author)?
+            }
+            None => self.apply(edit, author)?,
+        };
+        // Undoing a write would give back what the game has taken out.
+        if !matches!(edit, Edit::Data { .. }) {
+            history.record(entry);
+        }
+        Ok(())
+    }
+
+    /// Undoes or redoes an edit of `history`, and gives the edit that this came to, if there was one.
+    pub(crate) fn rewind(
+        &mut self,
+        way: Rewind,
+        author: PeerId,
+        history: &mut History,
+    ) -> Result<Option<Edit>, HostEditError> {
+        let Some(patch) = history.reversal(way, &self.map) else { return Ok(None) };
+        let edit = Edit::Patch(Arc::new(patch?));
+        history.note_rewound(way, self.apply(&edit, author)?);
+        Ok(Some(edit))
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, HostEditError> {
+        let persistence = &mut self.persistence;
+        // A script's edit was checked as it was made, and the rest of its call has taken effect.
+        if author != SIMULATION {
+            self.data_guard.check(edit, &self.map, &self.loader, persistence)?;
+        }
+        let late = persistence.unsaved.defer(edit, &self.map, &mut persistence.drops)?;
+        if late.is_some() {
+            self.data_guard.follow(edit, &self.map);
+        }
+        if self.simulation.script_calls().has_script() && author != SIMULATION {
+            let record = for_script(&EditRecord::new(edit, author, &self.map), &self.map);
+            self.simulation.script_calls_mut().tell_script("edited", || vec![record]);
+        }
+        let entry = Entry::apply(edit, &mut self.map, late);
+        entry.drop_data(edit, &mut persistence.drops, self.map.table());
+        entry.tell(&mut self.simulation, &self.map);
+        if author != SIMULATION {
+            self.simulation.objects_mut().tell_owners(edit.cells(), author);
+            persistence.store_guest_land(edit.cells().columns());
+        }
+        if self.claims.has_guests() {
+            self.queue_for_guests(edit, author);
+        }
+        Ok(entry)
+    }
+
+    /// Queues as much of `edit` as guests may know.
+    pub(super) fn queue_for_guests(&mut self, edit: &Edit, author: PeerId) {
+        let edit = Edit::clone(&edit.public());
+        self.packed_columns.follow(&edit);
+        self.unrelayed.push((author, edit));
+    }
+}
+
+/// An edit as Luau sees it: as a `LoamEdit` has it, with the kind as a word.
+pub(super) fn for_script(record: &EditRecord, map: &Map) -> Value {
+    let name = |block: Option<Block>| block.map_or("", |block| &map.table()[block].name).into();
+    let (edit, cells) = (&record.edit, record.edit.cells());
+    Value::record([
+        ("kind", format!("{:?}", record.kind()).to_lowercase().as_str().into()),
+        ("peer", Value::Int(record.author.into())),
+        ("from", Value::Vector3i(cells.min())),
+        ("to", Value::Vector3i(cells.max())),
+        ("block", name(edit.block())),
+        ("previous_block", name(record.previous)),
+    ])
+}

@@ -1,0 +1,211 @@
+//! What one peer's edits changed, so that they can be undone and redone.
+
+use std::collections::VecDeque;
+
+use loam_map::{
+    BlockTable, Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map, Patch,
+    Piece,
+};
+use loam_protocol::{RequestId, Rewind};
+use loam_sim::Simulation;
+use rustc_hash::FxHashMap;
+
+use crate::land::{Drops, SharedChanges};
+
+/// The limits of a history in each direction. Past either, the oldest edits are forgotten, though never the last.
+const MAX_ENTRIES: usize = 1024;
+const MAX_BYTES: usize = 32 << 20;
+/// What a chunk that was not loaded counts as, since its size is not known in time.
+const LATE_CHUNK_BYTES: usize = 2 << 10;
+
+#[derive(Default)]
+pub(crate) struct History {
+    /// What can be undone and what can be redone, by [`Rewind`].
+    stacks: [Stack; 2],
+    /// The numbers that a guest gave its last edits, in order.
+    numbers: VecDeque<RequestId>,
+}
+
+#[derive(Default)]
+struct Stack {
+    entries: VecDeque<Entry>,
+    bytes: usize,
+}
+
+/// What one edit did to its cells, each as it was before and after.
+pub(crate) enum Entry {
+    /// An edit of one cell. It keeps no snapshots, which would have the next edit copy its chunk.
+    Cell(Cell, [Contents; 2]),
+    Chunks {
+        cells: CellBox,
+        /// The edit's chunks that were loaded, before and after it.
+        chunks: FxHashMap<ChunkPos, [Chunk; 2]>,
+        late: Option<SharedChanges>,
+        bytes: usize,
+    },
+}
+
+impl Entry {
+    /// Applies `edit` to `map`, and notes what that does. What it does elsewhere comes `late`.
+    #[inline(always)]
+    pub fn apply(edit: &Edit, map: &mut Map, late: Option<SharedChanges>) -> Self {
+        if let Some(cell) = edit.single_cell()
+            && let Some(states) = map.apply_to_cell(edit, cell)
+        {
+            return Self::Cell(cell, states);
+        }
+        let loaded = |position| Some((position, map.chunk(position)?.clone()));
+        let before: Vec<_> = edit.chunks(map.bounds()).filter_map(loaded).collect();
+        map.apply(edit);
+        let changed = |(position, before): (ChunkPos, Chunk)| {
+            let after = map.chunk(position).filter(|after| !after.is_snapshot_of(&before))?;
+            Some((position, [before, after.clone()]))
+        };
+        let chunks: FxHashMap<_, _> = before.into_iter().filter_map(changed).collect();
+        let late_count =
+            late.as_ref().map_or(0, |it| it.borrow().waiting + it.borrow().chunks.len());
+        let bytes: usize =
+            chunks.values().flatten().map(|it| size_of::<Chunk>() * 2 + it.heap_bytes()).sum();
+        Self::Chunks {
+            cells: edit.cells(),
+            chunks,
+            late,
+            bytes: bytes + late_count * LATE_CHUNK_BYTES,
+        }
+    }
+
+    /// Gives `drops` the data that `edit`, which this is the entry of, ended in loaded cells.
+    #[inline(always)]
+    pub fn drop_data(&self, edit: &Edit, drops: &mut Drops, table: &BlockTable) {
+        match self {
+            &Self::Cell(cell, [(before, Some(ref data)), (after, _)])
+                if before.id() != after.id() =>
+            {
+                drops.push(cell, before, data, table);
+            }
+            Self::Cell(..) => {}
+            Self::Chunks { chunks, .. } => {
+                chunks
+                    .iter()
+                    .for_each(|(&at, both)| drops.note_edit(edit, at, both.each_ref(), table));
+            }
+        }
+    }
+
+    /// Tells `simulation` what the edit did to `map`.
+    #[inline(always)]
+    pub fn tell(&self, simulation: &mut Simulation, map: &Map) {
+        match self {
+            Self::Cell(cell, [before, after]) if before.0 != after.0 => {
+                simulation.terrain_mut().note_cell(*cell, [before.0, after.0], map);
+            }
+            Self::Cell(..) => {}
+            Self::Chunks { chunks, .. } => {
+                chunks.iter().for_each(|(&at, both)| {
+                    simulation.terrain_mut().note_chunk(at, both.each_ref(), map)
+                });
+            }
+        }
+    }
+
+    fn cells(&self) -> CellBox {
+        match *self {
+            Self::Cell(cell, _) => CellBox::of(cell),
+            Self::Chunks { cells, .. } => cells,
+        }
+    }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Cell(_, states) => {
+                states.iter().flat_map(|(_, data)| data).map(|it| it.len()).sum()
+            }
+            Self::Chunks { bytes, .. } => *bytes,
+        }
+    }
+
+    /// Whether it is not yet known what the edit does to some chunk.
+    fn is_waiting(&self) -> bool {
+        matches!(self, Self::Chunks { late: Some(late), .. } if late.borrow().waiting > 0)
+    }
+
+    /// The blocks of a chunk that the edit changed. Their data is left out: the game was handed that.
+    fn changed(&self, position: ChunkPos) -> Option<[Chunk; 2]> {
+        match self {
+            Self::Chunks { chunks, late, .. } => {
+                let both = chunks.get(&position).cloned();
+                let both =
+                    both.or_else(|| late.as_ref()?.borrow().chunks.get(&position).cloned())?;
+                Some(both.map(|chunk| chunk.without_data()))
+            }
+            Self::Cell(cell, states) => Some(states.each_ref().map(|&(block, _)| {
+                let mut chunk = Chunk::AIR;
+                chunk.set(LocalCell::of(*cell), block);
+                chunk
+            })),
+        }
+    }
+}
+
+impl History {
+    /// Notes a new edit, after which nothing can be redone.
+    #[inline]
+    pub fn record(&mut self, entry: Entry) {
+        self.stacks[Rewind::Undo as usize].push(entry);
+        if !self.stacks[Rewind::Redo as usize].entries.is_empty() {
+            self.stacks[Rewind::Redo as usize] = Stack::default();
+        }
+    }
+
+    /// Puts the last entry where the guest that gave it this `number` has it. A large paste is
+    /// overtaken by the edits that do not overlap it, and must still be undone after them.
+    pub fn note_number(&mut self, number: RequestId) {
+        let entries = &mut self.stacks[Rewind::Undo as usize].entries;
+        let later = self.numbers.iter().rev().take_while(|&&it| it > number).count();
+        self.numbers.insert(self.numbers.len() - later, number);
+        self.numbers.drain(..self.numbers.len().saturating_sub(MAX_ENTRIES));
+        if let Some(last) = entries.pop_back() {
+            entries.insert(entries.len().saturating_sub(later), last);
+        }
+    }
+
+    /// The box of the edit that is next in that `way`, if there is one.
+    pub fn next_cells(&self, way: Rewind) -> Option<CellBox> {
+        self.stacks[way as usize].entries.back().map(Entry::cells)
+    }
+
+    /// The patch that takes the next edit back, in the cells that still hold the blocks it wrote.
+    pub fn reversal(&self, way: Rewind, map: &Map) -> Option<Result<Patch, EditError>> {
+        let entry = self.stacks[way as usize].entries.back()?;
+        let mut is_loaded = !entry.is_waiting();
+        let patch = Patch::new(way.cause(), entry.cells(), |position| {
+            let [before, after] = entry.changed(position)?;
+            is_loaded &= map.chunk(position).is_some();
+            let mut cells = before.difference(&after);
+            cells.remove(&after.difference(&map.chunk(position)?.without_data()));
+            Piece::cut(&before, cells)
+        });
+        Some(is_loaded.then_some(patch).ok_or(EditError::NotLoaded(entry.cells())))
+    }
+
+    /// Notes that the [reversal](Self::reversal) was applied, and did this.
+    pub fn note_rewound(&mut self, way: Rewind, entry: Entry) {
+        let stack = &mut self.stacks[way as usize];
+        stack.bytes -= stack.entries.pop_back().map_or(0, |entry| entry.bytes());
+        self.stacks[1 - way as usize].push(entry);
+    }
+}
+
+impl Stack {
+    #[inline]
+    fn push(&mut self, entry: Entry) {
+        self.bytes += entry.bytes();
+        while (self.entries.len() >= MAX_ENTRIES || self.bytes > MAX_BYTES)
+            && let Some(oldest) = self.entries.pop_front()
+        {
+            self.bytes -= oldest.bytes();
+        }
+        self.entries.push_back(entry);
+    }
+}

@@ -1,0 +1,194 @@
+//! One world of a game: its blocks, its far view and its simulation. It knows nothing of connections.
+
+mod edits;
+mod history;
+mod packed_columns;
+mod ticks;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_map::{Area, BlockTable, Changes, ColumnPos, Edit, Layers, Map, TilePos, WorldBounds};
+use loam_protocol::{GridInfo, HOST, PeerId};
+use loam_sim::Simulation;
+use loam_store::WorldChanges;
+
+pub use edits::HostEditError;
+pub(crate) use history::History;
+use packed_columns::PackedColumnCache;
+
+use crate::far::FarTiles;
+use crate::land::{
+    Claimant, Claims, DataGuard, GeneratorTask, GridSave, LandSource, Loader, Persistence,
+};
+
+/// All that a grid is made from.
+pub struct GridSetup {
+    /// What the game calls the grid.
+    pub name: Arc<str>,
+    /// The seed of its land and its simulation.
+    pub seed: i64,
+    /// The cells that it spans.
+    pub bounds: WorldBounds,
+    /// Where its new chunks come from.
+    pub source: LandSource,
+    /// Its part of the game's save, if there is one.
+    pub save: Option<GridSave>,
+}
+
+/// One world as its host has it. What involves players or scripts is done through the
+/// [`Host`](crate::Host).
+pub struct Grid {
+    pub(crate) info: GridInfo,
+    pub(crate) map: Map,
+    pub(crate) claims: Claims,
+    pub(crate) persistence: Persistence,
+    pub(crate) packed_columns: PackedColumnCache,
+    pub(crate) far: FarTiles,
+    pub(crate) simulation: Simulation,
+    /// The edits that guests are yet to be sent, each with its author.
+    pub(crate) unrelayed: Vec<(PeerId, Edit)>,
+    /// The tiles that the last step found changed.
+    pub(crate) outdated_tiles: Vec<TilePos>,
+    /// Whether ticks come only on request.
+    pub is_paused: bool,
+    /// Whether the game listens to messages for objects. If not, an item that a player has picked
+    /// up is put back as the player goes.
+    pub hears_messages: bool,
+    loader: Loader,
+    data_guard: DataGuard,
+    /// What is loaded on nobody's account.
+    upkeep_areas: Vec<Area>,
+    next_tick_at: Duration,
+    /// Whether no game listens, so that only Luau can take what is handed out.
+    is_unattended: bool,
+}
+
+impl Grid {
+    pub(crate) fn new(setup: GridSetup, table: Arc<BlockTable>, pool: &Pool) -> Self {
+        let GridSetup { name, seed, bounds, source, save } = setup;
+        let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
+        Self {
+            info: GridInfo { name, seed, bounds, daylight: 1.0, is_open: true },
+            simulation: ticks::resume(seed, &map, &mut persistence, pool),
+            map,
+            claims: Claims::default(),
+            persistence,
+            packed_columns: PackedColumnCache::new(pool),
+            far: FarTiles::new(source.clone(), pool),
+            unrelayed: Vec::new(),
+            outdated_tiles: Vec::new(),
+            is_paused: false,
+            hears_messages: true,
+            loader: Loader::new(source, pool),
+            data_guard: DataGuard::default(),
+            upkeep_areas: Vec::new(),
+            next_tick_at: Duration::ZERO,
+            is_unattended: false,
+        }
+    }
+
+    /// The grid's name, seed and daylight.
+    pub fn info(&self) -> &GridInfo {
+        &self.info
+    }
+
+    /// The blocks.
+    #[inline]
+    pub fn map(&self) -> &Map {
+        &self.map
+    }
+
+    /// Sets the strength of sky light that guests follow.
+    pub fn set_daylight(&mut self, daylight: f32) {
+        self.info.daylight = if daylight.is_finite() { daylight } else { 1.0 };
+    }
+
+    /// How many columns are yet to be loaded.
+    pub fn backlog(&self) -> usize {
+        self.claims.backlog()
+    }
+
+    /// Replaces what `peer` wants loaded and simulated, and gives those columns, the nearest first.
+    pub fn want(&mut self, peer: PeerId, areas: &[Area]) -> Vec<(ColumnPos, Layers)> {
+        let areas = if self.info.is_open { areas } else { &[] };
+        let wanted = self.claim(Claimant::Peer(peer), areas);
+        self.simulation.terrain_mut().claim(peer, areas);
+        if peer == HOST {
+            self.persistence.store_guest_land(wanted.iter().map(|&(column, _)| column));
+        } else if !self.claims.has_guests() {
+            // Nothing keeps these current while no guest is here.
+            self.packed_columns.clear();
+        }
+        wanted
+    }
+
+    /// The next chunk for the generator's script, if it has one.
+    pub fn next_generator_task(&mut self) -> Option<GeneratorTask> {
+        self.loader.next_task().or_else(|| self.far.next_task())
+    }
+
+    /// Takes back what the generator's script made of a chunk.
+    pub fn finish_generator_task(&mut self, task: GeneratorTask) {
+        match task.step {
+            1 => self.loader.finish_task(task, &mut self.map, &self.claims, &mut self.persistence),
+            _ => self.far.finish_task(task, &self.map),
+        }
+    }
+
+    /// All that has happened to the map since the last call.
+    pub fn take_changes(&mut self) -> Changes {
+        self.note_edits();
+        self.map.take_changes()
+    }
+
+    /// Replaces what `claimant` wants loaded, and gives those columns, the nearest first.
+    pub(crate) fn claim(&mut self, claimant: Claimant, areas: &[Area]) -> Vec<(ColumnPos, Layers)> {
+        let wanted = Area::merge(areas, self.info.bounds);
+        self.claims.set(claimant, &wanted);
+        wanted
+    }
+
+    /// Opens a closed grid again, whose new land now comes from `source`.
+    pub(crate) fn reopen(&mut self, source: LandSource, pool: &Pool) {
+        self.far.set_source(source.clone(), pool);
+        (self.loader, self.info.is_open) = (Loader::new(source, pool), true);
+    }
+
+    /// Loads and unloads, and moves the far view on.
+    pub(crate) fn step(&mut self) {
+        self.simulation.terrain_mut().rest_if_off();
+        self.note_edits();
+        for position in self.loader.step(&mut self.map, &mut self.claims, &mut self.persistence) {
+            self.packed_columns.forget(position);
+            self.data_guard.forget(position);
+        }
+        self.packed_columns.collect();
+
+        let mut areas = self.far.step(&self.map, &mut self.persistence);
+        areas.extend(self.persistence.unsaved.overdue_areas(&self.map));
+        if areas != self.upkeep_areas {
+            self.claim(Claimant::Upkeep, &areas);
+            self.upkeep_areas = areas;
+        }
+        self.outdated_tiles = self.far.take_outdated();
+    }
+
+    /// Takes all that the save lacks, if there is a save.
+    pub(crate) fn take_unsaved(&mut self) -> Option<WorldChanges> {
+        self.note_edits();
+        self.store_simulation();
+        let is_loading = |column| self.loader.is_loading(column);
+        let mut changes = self.persistence.take_changes(&self.map, is_loading)?;
+        changes.tiles = self.far.hand_over();
+        Some(changes)
+    }
+
+    /// Tells the unsaved changes and the far view where the map has been edited.
+    fn note_edits(&mut self) {
+        self.persistence.unsaved.note_edits(&self.map);
+        let loaded = self.map.changes().edited.keys().map(|chunk| chunk.column());
+        self.far.note_edited(loaded.chain(self.persistence.unsaved.take_deferred()));
+    }
+}

@@ -1,0 +1,173 @@
+//! Running a grid's simulation: when a tick begins, what it leads to, and what is saved of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_map::{Cell, Edit, Map, Patch, PatchCause, Piece};
+use loam_protocol::{EditRecord, SIMULATION};
+use loam_sim::{
+    Event, GameData, ObjectSettings, Progress, ScheduleError, Settings, Simulation, State,
+};
+
+use super::Grid;
+use super::edits::for_script;
+use crate::land::Persistence;
+
+/// The names of records in the save.
+const SETTINGS: &str = "simulation settings";
+const OBJECT_SETTINGS: &str = "object settings";
+const STATE: &str = "simulation state";
+const UNTOLD: &str = "simulation untold";
+/// A region's X and Z follow this.
+const OBJECTS: &str = "objects ";
+const TICK: &str = "simulation tick";
+
+/// After a script has held up the main thread, frames get this many times as long before the next tick.
+const REST_PER_STALL: u32 = 4;
+const MAX_REST: Duration = Duration::from_secs(4);
+
+impl Grid {
+    /// The simulation, to read.
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    /// The simulation, to spawn objects and give them orders.
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.simulation
+    }
+
+    /// Sets what is simulated from the next tick on. With none, the grid is static.
+    pub fn set_simulation(&mut self, settings: Option<Settings>) {
+        let is_new = self.simulation.settings() != settings.as_ref();
+        // A grid that has no record is served with the defaults, so "none" is stored too.
+        if is_new || settings.is_none() {
+            self.persistence.set_record(SETTINGS, &settings);
+        }
+        if is_new {
+            self.simulation.set_settings(settings);
+        }
+    }
+
+    /// Sets the types of objects. With none, the objects that there are sleep.
+    pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
+        let is_new = self.simulation.objects().object_settings() != settings.as_ref();
+        if is_new || settings.is_none() {
+            self.persistence.set_record(OBJECT_SETTINGS, &settings);
+        }
+        if is_new {
+            self.simulation.objects_mut().set_object_settings(settings);
+        }
+    }
+
+    /// Has the block at `cell` sent `message` in `delay` seconds of ticks.
+    pub fn schedule(&mut self, cell: Cell, delay: f64, message: &str) -> Result<(), ScheduleError> {
+        self.simulation.schedule(cell, delay, message.into(), &self.map)
+    }
+
+    /// The next news of the simulation.
+    pub fn poll_simulation(&mut self) -> Option<Event> {
+        match self.is_unattended {
+            true => self.simulation.poll_unheard_event(),
+            false => self.simulation.poll_event(),
+        }
+    }
+
+    /// Simulates as the game that last had this grid did. If none ever has, that is the default.
+    pub(crate) fn run_unattended(&mut self) {
+        self.is_unattended = true;
+        self.hears_messages = false;
+        let settings = self.persistence.record(SETTINGS).unwrap_or(Some(Settings::default()));
+        self.set_simulation(settings);
+        self.simulation
+            .objects_mut()
+            .set_object_settings(self.persistence.record(OBJECT_SETTINGS).flatten());
+    }
+
+    /// Whether to begin a tick now. The next waits until the game has heard all of the last, and
+    /// ticks that are missed are not made up for.
+    pub(crate) fn take_tick_due(&mut self, now: Duration) -> bool {
+        let rest = MAX_REST.min(self.simulation.take_stall() * REST_PER_STALL);
+        if !rest.is_zero() {
+            self.next_tick_at = now + rest;
+        }
+        let Some(rate) = self.simulation.settings().map(Settings::ticks_per_second) else {
+            return false;
+        };
+        let is_due = now >= self.next_tick_at
+            && !(self.is_paused || self.is_ticking() || self.simulation.output().has_events());
+        if is_due {
+            let period = Duration::from_secs(1) / rate;
+            self.next_tick_at = self.next_tick_at.max(now.saturating_sub(period)) + period;
+        }
+        is_due
+    }
+
+    pub(crate) fn is_ticking(&self) -> bool {
+        self.simulation.progress() != Progress::Idle
+    }
+
+    pub(crate) fn begin_tick(&mut self) {
+        let unsaved = &mut self.persistence.unsaved;
+        unsaved.note_edits(&self.map);
+        self.simulation.begin(&self.map, &|position| unsaved.is_altered(position));
+    }
+
+    /// Lets the simulation `work` on the map, and applies the edits that its scripts ask for.
+    pub(crate) fn simulate<T>(&mut self, work: impl FnOnce(&mut Simulation, &mut Map) -> T) -> T {
+        self.simulation.output_mut().set_room_for_unloaded_edits(self.persistence.unsaved.room());
+        let outcome = work(&mut self.simulation, &mut self.map);
+        let changed = self.simulation.output_mut().take_changed();
+        self.persistence.drops.note_tick(&changed, &self.map);
+        let watched = if self.claims.has_guests() { &changed[..] } else { &[] };
+        for column in watched.chunk_by(|a, b| a.0.column() == b.0.column()) {
+            let cells = column[0].0.cells().hull(column[column.len() - 1].0.cells());
+            let patch = Patch::new(PatchCause::Simulation, cells, |position| {
+                let ((_, before), after) =
+                    column.iter().find(|(at, _)| *at == position).zip(self.map.chunk(position))?;
+                Piece::cut(after, after.difference(before))
+            });
+            self.queue_for_guests(&Edit::Patch(Arc::new(patch)), SIMULATION);
+        }
+        while let Some(edit) = self.simulation.poll_edit() {
+            // The simulation has checked it against the limits, by all that is loaded.
+            let _ = self.apply(&edit, SIMULATION);
+        }
+        outcome
+    }
+
+    /// Whether the world's script lets a player's edit through.
+    pub(crate) fn script_allows(&mut self, request: &EditRecord, data: &mut GameData) -> bool {
+        self.simulate(|simulation, map| {
+            !simulation.script_calls().has_script()
+                || simulation.world_script().allows(for_script(request, map), map, data)
+        })
+    }
+
+    pub(super) fn store_simulation(&mut self) {
+        let Self { simulation, persistence, .. } = self;
+        persistence.set_record(TICK, &simulation.tick());
+        persistence.set_record(UNTOLD, &simulation.untold());
+        persistence.set_record(STATE, &simulation.state());
+        for ((x, z), objects) in simulation.objects_mut().take_unsaved_objects() {
+            persistence
+                .set_bytes(&format!("{OBJECTS}{x} {z}"), loam_objects::to_bytes(&objects).into());
+        }
+    }
+}
+
+/// The simulation where the save left it.
+pub(super) fn resume(seed: i64, map: &Map, saved: &mut Persistence, pool: &Pool) -> Simulation {
+    let tick = saved.record::<u64>(TICK).unwrap_or(0).min(1 << 62);
+    let state = saved
+        .record::<State>(STATE)
+        .unwrap_or_default()
+        .saved_with(|| saved.record(SETTINGS).flatten());
+    let mut simulation = Simulation::new(seed, tick, state, map, pool);
+    simulation.output_mut().restore_untold(saved.record(UNTOLD).unwrap_or_default());
+    simulation.objects_mut().restore_objects(
+        saved.take_records(OBJECTS, loam_objects::from_bytes).into_iter().flatten(),
+    );
+    simulation
+}

@@ -1,0 +1,324 @@
+//! The owner of a game: its grids, its peers and its save, put together.
+
+mod edits;
+mod players;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_jobs::Pool;
+use loam_map::{BlockTable, BlockType, Map, TableError, TilePos};
+use loam_protocol::{GridId, PeerId, PlayerKey, TileNews, ToGuest};
+use loam_sim::{Event, GameData, HostRequest, Progress, Simulation};
+use tracing::debug_span;
+
+pub use edits::Refusal;
+pub use players::MoveError;
+
+use crate::grid::{Grid, GridSetup};
+use crate::land::{LandSource, SaveProblem};
+use crate::peer::{EditRequest, Peers};
+use crate::storage::Storage;
+
+/// Past this many, a world's script is called without waiting for a tick, which may be paused.
+const MAX_WAITING_CALLS: usize = 1 << 16;
+
+/// The peer that owns a game. The `runtime` crate's frame says in which order to drive it.
+pub struct Host {
+    /// The host's own player and its guests.
+    pub peers: Peers,
+    /// The game's data and its save.
+    pub storage: Storage,
+    grids: Vec<Grid>,
+    table: Arc<BlockTable>,
+    /// A guest's request that waits for its world's script to catch up.
+    postponed: Option<EditRequest>,
+    /// The grid whose simulation was last heard from. They take turns.
+    last_heard: usize,
+    pool: Pool,
+}
+
+impl Host {
+    /// A game with these block types and one grid, which is yet to load anything.
+    pub fn new(main: GridSetup, table: Arc<BlockTable>, storage: Storage, pool: Pool) -> Self {
+        let (peers, grids) = (Peers::new(), Vec::new());
+        let mut host = Self { peers, storage, grids, table, postponed: None, last_heard: 0, pool };
+        host.add_grid(main);
+        host
+    }
+
+    /// The workers that all the grids share.
+    pub fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    /// The block types that all the grids share.
+    pub fn table(&self) -> &Arc<BlockTable> {
+        &self.table
+    }
+
+    /// The grids, open or closed, in the order of their numbers.
+    #[inline]
+    pub fn grids(&self) -> &[Grid] {
+        &self.grids
+    }
+
+    /// The grid of that number.
+    #[inline]
+    pub fn grid_mut(&mut self, id: GridId) -> &mut Grid {
+        &mut self.grids[id.index()]
+    }
+
+    /// The number of the grid of that name, open or closed.
+    pub fn grid_named(&self, name: &str) -> Option<GridId> {
+        self.grid_ids().find(|id| *self.grids[id.index()].info.name == *name)
+    }
+
+    /// Adds a grid whose name is new, to a game that has fewer than [`GridId::MAX_COUNT`].
+    pub fn add_grid(&mut self, setup: GridSetup) -> GridId {
+        let id = GridId(self.grids.len() as u16);
+        self.grids.push(Grid::new(setup, self.table.clone(), &self.pool));
+        self.announce_grid(id);
+        id
+    }
+
+    /// Opens a closed grid again, whose new land now comes from `source`.
+    pub fn reopen_grid(&mut self, id: GridId, source: LandSource) {
+        self.grids[id.index()].reopen(source, &self.pool);
+        self.announce_grid(id);
+    }
+
+    /// Unloads a grid other than the main one. Its changes are kept, and saved with the rest. Its players
+    /// go back to the main one in the next step, so a game that closes first saves them where they were.
+    pub fn close_grid(&mut self, id: GridId) {
+        self.finish_tick(id);
+
+        let grid = &mut self.grids[id.index()];
+        (grid.info.is_open, grid.hears_messages) = (false, false);
+        self.peers.all.values_mut().for_each(|peer| peer.release(id, grid));
+        self.announce_grid(id);
+    }
+
+    /// Whether nobody is in a grid or holds any of it, so that it need not tick. The main one always does.
+    pub fn is_vacant(&self, id: GridId) -> bool {
+        id != GridId::MAIN
+            && !self.grids[id.index()].claims.has_peers()
+            && self.peers.locations().all(|(_, grid)| grid != id)
+    }
+
+    /// Has the grids simulate as the game that last had them did, for a program with no game in it.
+    /// What only a game could take is kept or put back, and the host is no player.
+    pub fn run_unattended(&mut self) {
+        self.grids.iter_mut().for_each(Grid::run_unattended);
+        self.peers.own().player.grid = None;
+        self.peers.pending.clear();
+    }
+
+    /// Extends the block table, here and on the guests. If any type does not fit, none is added.
+    pub fn add_block_types(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
+        if !types.is_empty() {
+            let mut table = BlockTable::clone(&self.table);
+            types.iter().try_for_each(|kind| table.add(kind.clone()).map(drop))?;
+            self.table = Arc::new(table);
+            self.grids.iter_mut().for_each(|grid| grid.map.set_table(self.table.clone()));
+            self.peers.tell_new_blocks(&types);
+        }
+        Ok(())
+    }
+
+    /// Adds the plain colours among `names` that the block table lacks.
+    pub fn add_colors(&mut self, names: &[String]) -> Result<(), TableError> {
+        self.add_block_types(self.table.missing_colors(names)?)
+    }
+
+    /// Notes that a peer has connected, and has proved that `key` is its own.
+    pub fn handle_connect(&mut self, peer: PeerId, key: PlayerKey, now: Duration) {
+        self.peers.connect(peer, key, &self.grids, now);
+    }
+
+    /// Takes a message of a guest's. A guest that breaks the protocol is dropped.
+    pub fn handle_message(&mut self, peer: PeerId, bytes: &[u8], is_reliable: bool, now: Duration) {
+        self.peers.receive(peer, bytes, is_reliable, &self.grids, now);
+    }
+
+    /// Admits a guest that is [authenticating](loam_protocol::Notice::Authenticating).
+    pub fn let_in(&mut self, peer: PeerId) {
+        self.peers.let_in(peer, &self.grids);
+    }
+
+    /// Withdraws some of the host's own requests for tiles, and makes others, the most wanted first.
+    pub fn trade_tiles(
+        &mut self,
+        id: GridId,
+        dropped: &[TilePos],
+        asked: &[TilePos],
+        now: Duration,
+    ) {
+        let tiles = &mut self.peers.own().subscription(id).tiles;
+        tiles.withdraw(dropped);
+        let outcome = tiles.want(asked, &self.grids[id.index()].far, now);
+        outcome.expect("the host's own view keeps to the limits");
+    }
+
+    /// What has become of the host's own tiles. Call it once after each [step](Self::step).
+    pub fn take_tiles(&mut self, id: GridId, now: Duration) -> Vec<TileNews> {
+        self.peers.own().subscription(id).take_own_tiles(&mut self.grids[id.index()], now)
+    }
+
+    /// Begins the ticks that are due, and does a slice of each that is running. Returns whether
+    /// there is more to do at once.
+    pub fn simulate(&mut self, now: Duration) -> bool {
+        let mut has_more = false;
+        for id in self.grid_ids() {
+            if self.is_vacant(id) {
+                // No tick is coming to make the calls that wait.
+                self.run_script(id);
+            } else if self.grid_mut(id).take_tick_due(now) {
+                self.begin_tick(id);
+            }
+            if self.grid_mut(id).is_ticking() {
+                self.run(id, |simulation, map, data| simulation.advance(map, data, false));
+                has_more |= self.grid_mut(id).simulation.progress() != Progress::Waiting;
+            }
+        }
+        has_more
+    }
+
+    /// The next news of any open grid's simulation.
+    pub fn poll_simulation(&mut self) -> Option<(GridId, Event)> {
+        (0..self.grids.len()).find_map(|_| {
+            self.last_heard = (self.last_heard + 1) % self.grids.len();
+            let grid = Some(&mut self.grids[self.last_heard]).filter(|grid| grid.info.is_open)?;
+            Some((GridId(self.last_heard as u16), grid.poll_simulation()?))
+        })
+    }
+
+    /// Ends the tick that is running in a grid, if one is, waiting for the workers.
+    pub fn finish_tick(&mut self, id: GridId) {
+        while self.grid_mut(id).is_ticking() {
+            self.run(id, |simulation, map, data| simulation.advance(map, data, true));
+        }
+    }
+
+    /// Ends the tick that is running in a grid, and then runs one whole tick more.
+    pub fn run_tick(&mut self, id: GridId) {
+        self.finish_tick(id);
+        self.begin_tick(id);
+        self.finish_tick(id);
+    }
+
+    /// Has players get their messages, and the worlds' scripts their calls, without waiting for a tick.
+    pub fn settle(&mut self) {
+        self.follow_players();
+        for id in self.grid_ids() {
+            if self.grid_mut(id).info.is_open {
+                self.run(id, Simulation::settle);
+            }
+        }
+    }
+
+    /// Loads, unloads and streams. `link_backlog` gives the bytes that the link has yet to send to a peer.
+    pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) {
+        self.evacuate_closed_grids();
+        self.peers.step(&mut self.grids, now);
+        self.follow_players();
+        for id in self.grid_ids() {
+            let _span = debug_span!("load", grid = id.0).entered();
+            if self.grid_mut(id).simulation.script_calls().waiting_call_count() > MAX_WAITING_CALLS
+            {
+                self.run_script(id);
+            }
+            let grid = &mut self.grids[id.index()];
+            grid.persistence.guest_land.budget_bytes = self.peers.rules().max_land_bytes;
+            grid.step();
+        }
+        debug_span!("stream").in_scope(|| self.peers.stream(&mut self.grids, link_backlog));
+    }
+
+    /// Starts saving this moment of the game, with all its grids and players, if there is a save.
+    pub fn save(&mut self) {
+        if self.storage.store().is_some() {
+            let _span = debug_span!("save").entered();
+            self.settle();
+            self.store_players();
+            let changes = self.grids.iter_mut().filter_map(Grid::take_unsaved).collect();
+            self.storage.commit(self.table.clone(), changes);
+        }
+    }
+
+    /// [Saves](Self::save), and waits for the disk. The error is the cause.
+    pub fn save_and_wait(&mut self) -> Result<(), String> {
+        self.save();
+        self.storage.wait_for_commits()
+    }
+
+    /// The next thing in the save that could not be read, with the grid that it concerns.
+    pub fn poll_save_problem(&mut self) -> Option<(GridId, SaveProblem)> {
+        let shared = self.storage.problems.pop_front().map(|problem| (GridId::MAIN, problem));
+        let mut grids = self.grid_ids().zip(&mut self.grids);
+        shared
+            .or_else(|| grids.find_map(|(id, it)| Some((id, it.persistence.problems.pop_front()?))))
+    }
+
+    fn grid_ids(&self) -> impl Iterator<Item = GridId> + use<> {
+        GridId::up_to(self.grids.len())
+    }
+
+    /// Tells the guests and the scripts that a grid has opened or closed.
+    fn announce_grid(&mut self, id: GridId) {
+        self.peers.tell_guests(&ToGuest::GridChanged(id, self.grids[id.index()].info.clone()));
+        let open = self.grids.iter().filter(|grid| grid.info.is_open);
+        let open: Arc<[Arc<str>]> = open.map(|grid| grid.info.name.clone()).collect();
+        for grid in &mut self.grids {
+            grid.simulation.set_worlds(grid.info.name.clone(), open.clone());
+        }
+    }
+
+    fn begin_tick(&mut self, id: GridId) {
+        self.follow_players();
+        self.grid_mut(id).begin_tick();
+    }
+
+    /// Has a world's script hear now of what it has yet to. Returns whether it has heard all.
+    fn run_script(&mut self, id: GridId) -> bool {
+        let grid = self.grid_mut(id);
+        !grid.info.is_open
+            || grid.simulation.script_calls().waiting_call_count() == 0
+            || self.run(id, |simulation, map, data| simulation.world_script().run_script(map, data))
+    }
+
+    /// Lets a grid's simulation `work`, which may run scripts.
+    fn run<T>(
+        &mut self,
+        id: GridId,
+        work: impl FnOnce(&mut Simulation, &mut Map, &mut GameData) -> T,
+    ) -> T {
+        let data = &mut self.storage.data;
+        let outcome =
+            self.grids[id.index()].simulate(|simulation, map| work(simulation, map, data));
+        self.follow_scripts(id);
+        outcome
+    }
+
+    /// Does what a grid's scripts have asked for beyond it, so that no save sees half of a call.
+    fn follow_scripts(&mut self, id: GridId) {
+        self.peers.relay(id, &mut self.grids[id.index()]);
+        for request in self.grid_mut(id).simulation.output_mut().take_requests() {
+            match request {
+                HostRequest::SetWorldData(name, value) => {
+                    self.storage.set_world_data(&name, value.to_bytes().into());
+                }
+                HostRequest::SetPlayerData(key, value) => {
+                    self.storage.set_player_data(&key, value.to_bytes().into());
+                }
+                HostRequest::MovePlayer(peer, name, position) => {
+                    // The player may have left since the script looked.
+                    _ = self.grid_named(&name).map(|to| self.move_player(peer, to, position));
+                }
+                HostRequest::MoveObject(object, name, position) => {
+                    self.move_object_for_script(id, object, &name, position);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Who wants which columns. It decides what is loaded, and who is sent an edit.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use loam_map::{CellBox, ColumnPos, Layers, Map};
+use loam_protocol::{HOST, PeerId};
+use rustc_hash::FxHashMap;
+
+/// On whose account terrain is loaded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Claimant {
+    /// The peer has asked for it.
+    Peer(PeerId),
+    /// The host checks that guest's moves against it.
+    MoveCheck(PeerId),
+    /// The host has to see a cell to judge that guest's edit.
+    EditCheck(PeerId),
+    /// Tiles are being made from it, or too many edits wait for it.
+    Upkeep,
+}
+
+#[derive(Default)]
+pub(crate) struct Claims {
+    by_claimant: BTreeMap<Claimant, Claim>,
+    by_column: FxHashMap<ColumnPos, Vec<Claimant>>,
+    /// The columns that have lost their last claimant.
+    released: Vec<ColumnPos>,
+}
+
+struct Claim {
+    columns: Vec<ColumnPos>,
+    /// Each with the layer that it must reach, the nearest first.
+    unloaded: VecDeque<(ColumnPos, i32)>,
+}
+
+impl Claims {
+    /// Replaces what `claimant` wants with `wanted`, which is in the order to load it in.
+    pub fn set(&mut self, claimant: Claimant, wanted: &[(ColumnPos, Layers)]) {
+        for position in self.by_claimant.remove(&claimant).into_iter().flat_map(|old| old.columns) {
+            let claimants = self.by_column.entry(position).or_default();
+            claimants.retain(|&other| other != claimant);
+            if claimants.is_empty() {
+                self.released.push(position);
+            }
+        }
+        for &(position, _) in wanted {
+            self.by_column.entry(position).or_default().push(claimant);
+        }
+        if !wanted.is_empty() {
+            let columns = wanted.iter().map(|&(position, _)| position).collect();
+            let unloaded = wanted.iter().map(|&(at, layers)| (at, layers.bottom)).collect();
+            self.by_claimant.insert(claimant, Claim { columns, unloaded });
+        }
+    }
+
+    /// Takes the columns that nobody wants any more.
+    pub fn take_released(&mut self) -> Vec<ColumnPos> {
+        let mut released = std::mem::take(&mut self.released);
+        released.retain(|at| {
+            self.by_column.get(at).is_some_and(Vec::is_empty) && self.by_column.remove(at).is_some()
+        });
+        released
+    }
+
+    /// The guests who have asked for any column of `cells`.
+    pub fn guests_at(&self, cells: CellBox) -> BTreeSet<PeerId> {
+        let claimants = cells.columns().filter_map(|at| self.by_column.get(&at)).flatten();
+        claimants.filter_map(|claimant| claimant.guest()).collect()
+    }
+
+    /// Whether any peer has asked for anything.
+    pub fn has_peers(&self) -> bool {
+        matches!(self.by_claimant.keys().next(), Some(Claimant::Peer(_)))
+    }
+
+    pub fn has_guests(&self) -> bool {
+        self.by_claimant.keys().take(2).any(|claimant| claimant.guest().is_some())
+    }
+
+    /// Whether a column is wanted on guests' account alone.
+    pub fn is_for_guests(&self, position: ColumnPos) -> bool {
+        let is_own = |it: &Claimant| matches!(it, Claimant::Peer(HOST) | Claimant::Upkeep);
+        self.by_column.get(&position).is_some_and(|claimants| !claimants.iter().any(is_own))
+    }
+
+    /// How many columns are yet to be loaded, counting some twice where claims overlap.
+    pub fn backlog(&self) -> usize {
+        self.by_claimant.values().map(|claim| claim.unloaded.len()).sum()
+    }
+
+    /// What each claimant wants that `map` lacks: columns, each with the layer that it must reach.
+    pub fn unloaded(
+        &mut self,
+        map: &Map,
+    ) -> impl Iterator<Item = (Claimant, &VecDeque<(ColumnPos, i32)>)> {
+        self.by_claimant.iter_mut().map(|(&claimant, claim)| {
+            claim.unloaded.retain(|&(position, layer)| !map.reaches(position, layer));
+            (claimant, &claim.unloaded)
+        })
+    }
+}
+
+impl Claimant {
+    fn guest(self) -> Option<PeerId> {
+        match self {
+            Self::Peer(peer) if peer != HOST => Some(peer),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The data of blocks that have ended, on its way to the game.
+
+use std::collections::VecDeque;
+
+use loam_map::{Block, BlockData, BlockTable, Cell, Chunk, ChunkPos, Edit, Map};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+/// What a block held when it ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DroppedData {
+    /// Where the block was.
+    pub cell: Cell,
+    /// The name of the block's type.
+    pub block: String,
+    /// The data that the block held.
+    pub data: BlockData,
+}
+
+/// The dropped data that the game has yet to be told of. It is saved with the blocks, as JSON.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Drops(VecDeque<DroppedData>);
+
+impl Drops {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn pop(&mut self) -> Option<DroppedData> {
+        self.0.pop_front()
+    }
+
+    pub fn push(&mut self, cell: Cell, block: Block, data: &BlockData, table: &BlockTable) {
+        self.0.push_back(DroppedData {
+            cell,
+            block: table[block].name.clone(),
+            data: data.clone(),
+        });
+    }
+
+    /// Takes in the data that `edit` ended in a chunk, given as it was before and after. Data that
+    /// the game itself replaces is not dropped, since the game has it.
+    pub fn note_edit(
+        &mut self,
+        edit: &Edit,
+        position: ChunkPos,
+        chunks: [&Chunk; 2],
+        table: &BlockTable,
+    ) {
+        if !matches!(edit, Edit::Data { .. }) {
+            missing(position, chunks)
+                .for_each(|(cell, block, data)| self.push(cell, block, data, table));
+        }
+    }
+
+    /// Takes in the data that a slice of a tick ended, given the chunks of `map` that it changed as they were
+    /// before. Data that turns up lower down has fallen with its block, and has not ended.
+    pub fn note_tick(&mut self, changed: &[(ChunkPos, Chunk)], map: &Map) {
+        let (mut gone, mut arrived) = (Vec::new(), FxHashMap::<_, usize>::default());
+        for (position, before) in changed {
+            let Some(after) = map.chunk(*position) else { continue };
+            gone.extend(missing(*position, [before, after]));
+            for (cell, block, data) in missing(*position, [after, before]) {
+                *arrived.entry((cell.x, cell.z, block.id(), data)).or_default() += 1;
+            }
+        }
+        // Of several that are alike, it is the lowest that had no room to fall.
+        gone.sort_by_key(|(cell, ..)| std::cmp::Reverse(cell.y));
+        for (cell, block, data) in gone {
+            match arrived.get_mut(&(cell.x, cell.z, block.id(), data)) {
+                Some(count @ 1..) => *count -= 1,
+                _ => self.push(cell, block, data, map.table()),
+            }
+        }
+    }
+}
+
+/// The blocks with data that `from` has, and that `to` does not have in the same cells.
+fn missing(
+    position: ChunkPos,
+    [from, to]: [&Chunk; 2],
+) -> impl Iterator<Item = (Cell, Block, &BlockData)> {
+    from.all_data()
+        .filter(move |&(cell, data)| {
+            to.data(cell) != Some(data) || to.get(cell).id() != from.get(cell).id()
+        })
+        .map(move |(cell, data)| (position.origin() + cell.offset(), from.get(cell), data))
+}

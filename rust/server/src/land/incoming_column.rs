@@ -1,0 +1,107 @@
+//! Some layers of a column, on their way into the map.
+
+use loam_map::{Block, Chunk, ChunkPos, ColumnPos, Layers, Map, Mask, WorldBounds};
+use loam_store::{StoredChunk, StoredColumn};
+use loam_terrain::Generator;
+
+use super::persistence::Persistence;
+use super::unsaved::UnsavedChanges;
+
+pub(crate) struct IncomingColumn {
+    pub position: ColumnPos,
+    /// The layers, the highest first.
+    slots: Vec<Slot>,
+    /// How many slots, from the first, a script has seen or has no need to.
+    scripted: usize,
+}
+
+struct Slot {
+    position: ChunkPos,
+    chunk: Chunk,
+    is_generated: bool,
+    /// What the save had, without its chunk.
+    stored: StoredChunk,
+}
+
+impl IncomingColumn {
+    /// Decodes what is `stored`, and generates the rest. This is a worker's job.
+    pub fn new(
+        position: ColumnPos,
+        layers: Layers,
+        stored: Option<StoredColumn>,
+        generator: &dyn Generator,
+        bounds: WorldBounds,
+    ) -> Self {
+        let mut stored = stored.map(|column| column.decode(bounds)).unwrap_or_default().into_iter();
+        let slot = |layer| {
+            let mut stored = stored.next().unwrap_or_default();
+            let (is_generated, chunk) = (stored.chunk.is_none(), stored.chunk.take());
+            Slot {
+                position: position.chunk(layer),
+                chunk: chunk.unwrap_or(Chunk::AIR),
+                is_generated,
+                stored,
+            }
+        };
+        let mut slots: Vec<Slot> = layers.iter().rev().map(slot).collect();
+        let missing =
+            slots.iter().filter(|slot| slot.is_generated).map(|it| it.position.cells().layers());
+        if let Some(missing) = missing.reduce(Layers::hull) {
+            let from_first = slots.iter_mut().skip((layers.top - missing.top) as usize);
+            for (slot, chunk) in from_first.zip(generator.generate(position, missing)) {
+                if slot.is_generated {
+                    slot.chunk = chunk;
+                }
+            }
+        }
+        Self { position, slots, scripted: 0 }
+    }
+
+    /// The next generated chunk that a script has not reworked.
+    pub fn unscripted(&mut self) -> Option<(ChunkPos, &mut Chunk)> {
+        self.scripted +=
+            self.slots[self.scripted..].iter().take_while(|it| !it.is_generated).count();
+        self.slots.get_mut(self.scripted).map(|slot| (slot.position, &mut slot.chunk))
+    }
+
+    pub fn note_scripted(&mut self) {
+        self.scripted += 1;
+    }
+
+    /// The chunks as they would be loaded, but for what a generator's script would do to them.
+    pub fn preview(self, map: &Map, unsaved: &UnsavedChanges) -> Vec<(ChunkPos, Chunk)> {
+        let current = |Slot { position, chunk, stored, .. }| {
+            (position, unsaved.preview(position, chunk, &stored.edits, map))
+        };
+        self.slots.into_iter().map(current).collect()
+    }
+
+    /// Applies the edits that waited for the column, and loads it. Gives how many those were.
+    pub fn admit(self, map: &mut Map, persistence: &mut Persistence, is_for_guests: bool) -> usize {
+        let (world, mut replayed) = (map.bounds(), 0);
+        let settle = |Slot { position, mut chunk, is_generated, mut stored }| {
+            if world.is_void(position.origin().y) || world.is_void(position.cells().max().y) {
+                chunk.fill(&!Mask::of_box(position, world.cells()), Block::AIR);
+            }
+            let edits = persistence.unsaved.restore(
+                position,
+                &mut chunk,
+                &mut stored,
+                map,
+                &mut persistence.drops,
+            );
+            replayed += edits.unwrap_or(0);
+            match stored.damage {
+                Some(cause) => persistence.note_damaged(position, cause),
+                None if is_generated && edits.is_none() => {
+                    persistence.note_generated(position, &chunk, is_for_guests)
+                }
+                None => {}
+            }
+            chunk
+        };
+        let chunks = self.slots.into_iter().map(settle).collect();
+        map.load(self.position, chunks);
+        replayed
+    }
+}

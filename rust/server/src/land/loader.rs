@@ -1,0 +1,217 @@
+//! Loading what is wanted, nearest first, and unloading the rest.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_map::{Cell, Chunk, ChunkPos, ColumnPos, Layers, Map};
+
+use loam_store::StoredColumn;
+use loam_terrain::Generator;
+use rustc_hash::FxHashMap;
+
+use super::claims::{Claimant, Claims};
+use super::incoming_column::IncomingColumn;
+use super::persistence::{Persistence, Unreadable};
+
+/// Once this many edits that waited have been applied, other columns wait for the next step.
+const REPLAYED_EDITS_PER_STEP: usize = 512;
+
+/// Where new chunks come from.
+#[derive(Clone)]
+pub struct LandSource {
+    /// The native generator, which runs on the workers.
+    pub generator: Arc<dyn Generator>,
+    /// Whether each chunk then goes to a script on the main thread, as a [`GeneratorTask`].
+    pub is_scripted: bool,
+}
+
+/// A generated chunk for a script to rework.
+#[derive(Clone, Debug)]
+pub struct GeneratorTask {
+    /// The cell that the chunk's lowest stands for.
+    pub origin: Cell,
+    /// How many cells apart the chunk's own are: 1, or more for the far view.
+    pub step: i32,
+    /// The chunk's blocks.
+    pub chunk: Chunk,
+}
+
+pub(crate) struct Loader {
+    source: LandSource,
+
+    /// Columns whose next layers are being read, generated or scripted.
+    underway: FxHashMap<ColumnPos, Underway>,
+    lane: Lane<IncomingColumn>,
+    unscripted: VecDeque<IncomingColumn>,
+    /// Whose turn was the last, so that no claim waits for another to be done.
+    last_served: Claimant,
+}
+
+enum Underway {
+    /// The save is asked, under this number.
+    Reading(u64),
+    /// With a worker, or with the script after that.
+    Working(#[expect(dead_code, reason = "dropping it cancels the job")] Ticket),
+}
+
+impl Loader {
+    pub fn new(source: LandSource, pool: &Pool) -> Self {
+        Self {
+            source,
+
+            underway: FxHashMap::default(),
+            lane: Lane::new(pool),
+            unscripted: VecDeque::new(),
+            last_served: Claimant::Peer(0),
+        }
+    }
+
+    /// Loads what `claims` want and unloads the rest. Returns the columns that it unloaded.
+    pub fn step(
+        &mut self,
+        map: &mut Map,
+        claims: &mut Claims,
+        persistence: &mut Persistence,
+    ) -> Vec<ColumnPos> {
+        let released = claims.take_released();
+        let mut unloaded = Vec::new();
+        for &position in &released {
+            self.underway.remove(&position);
+            if let Some(column) = map.unload(position) {
+                persistence.unsaved.keep(position, &column);
+                persistence.guest_land.take_unstored(position);
+                unloaded.push(column);
+            }
+        }
+        if !unloaded.is_empty() {
+            self.lane.discard(unloaded);
+        }
+        self.unscripted.retain(|incoming| self.underway.contains_key(&incoming.position));
+
+        while let Some((id, stored)) = persistence.next_arrival() {
+            if matches!(self.underway.get(&stored.position), Some(&Underway::Reading(awaited)) if awaited == id)
+            {
+                self.fetch(stored.position, stored.layers, Some(stored), map);
+            }
+        }
+        for (id, position) in persistence.unread.drain(..) {
+            if matches!(self.underway.get(&position), Some(&Underway::Reading(awaited)) if awaited == id)
+            {
+                self.underway.remove(&position);
+            }
+        }
+        let mut replayed = 0;
+        while replayed < REPLAYED_EDITS_PER_STEP
+            && let Some(mut incoming) = self.lane.collect()
+        {
+            if self.source.is_scripted && incoming.unscripted().is_some() {
+                self.unscripted.push_back(incoming);
+            } else {
+                replayed += self.admit(incoming, map, claims, persistence);
+            }
+        }
+        self.start_more(map, claims, persistence);
+        released
+    }
+
+    /// The chunks of a column that are not loaded, for a look at their data. It waits for the disk.
+    pub fn peek(
+        &self,
+        position: ColumnPos,
+        map: &Map,
+        persistence: &mut Persistence,
+    ) -> Result<Vec<(ChunkPos, Chunk)>, Unreadable> {
+        let layers =
+            Layers { top: map.loaded_layers(position).bottom - 1, ..map.bounds().layers() };
+        if layers.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stored = persistence.read_now(position, layers)?;
+        let incoming =
+            IncomingColumn::new(position, layers, stored, &*self.source.generator, map.bounds());
+        Ok(incoming.preview(map, &persistence.unsaved))
+    }
+
+    pub fn is_loading(&self, position: ColumnPos) -> bool {
+        self.underway.contains_key(&position)
+    }
+
+    pub fn next_task(&mut self) -> Option<GeneratorTask> {
+        let (position, chunk) = self.unscripted.front_mut()?.unscripted()?;
+        Some(GeneratorTask { origin: position.origin(), step: 1, chunk: chunk.clone() })
+    }
+
+    pub fn finish_task(
+        &mut self,
+        task: GeneratorTask,
+        map: &mut Map,
+        claims: &Claims,
+        persistence: &mut Persistence,
+    ) {
+        let Some(next) = self.unscripted.front_mut() else { return };
+        let Some((_, chunk)) = next.unscripted().filter(|&(at, _)| at.origin() == task.origin)
+        else {
+            return;
+        };
+        *chunk = task.chunk;
+        next.note_scripted();
+        if let Some(done) = self.unscripted.pop_front_if(|next| next.unscripted().is_none()) {
+            self.admit(done, map, claims, persistence);
+        }
+    }
+
+    fn admit(
+        &mut self,
+        incoming: IncomingColumn,
+        map: &mut Map,
+        claims: &Claims,
+        persistence: &mut Persistence,
+    ) -> usize {
+        self.underway.remove(&incoming.position);
+        let is_for_guests = claims.is_for_guests(incoming.position);
+        incoming.admit(map, persistence, is_for_guests)
+    }
+
+    /// Gives each claim one column in turn, while the workers have room.
+    fn start_more(&mut self, map: &Map, claims: &mut Claims, persistence: &mut Persistence) {
+        let mut turns: VecDeque<_> =
+            claims.unloaded(map).map(|(claimant, columns)| (claimant, columns.iter())).collect();
+        turns.rotate_left(
+            turns.iter().take_while(|(claimant, _)| *claimant <= self.last_served).count(),
+        );
+
+        // A script is slow, and what queues for it cannot be reordered when a viewer moves.
+        const MAX_AHEAD_OF_SCRIPT: usize = 16;
+        let limit =
+            if self.source.is_scripted { MAX_AHEAD_OF_SCRIPT } else { self.lane.capacity() };
+        while let Some((claimant, mut columns)) =
+            turns.pop_front().filter(|_| self.underway.len() < limit)
+        {
+            let Some(&(position, bottom)) = columns.next() else {
+                continue;
+            };
+            if !self.underway.contains_key(&position) {
+                let layers = Layers { bottom, top: map.loaded_layers(position).bottom - 1 };
+                match persistence.read(position, layers, map) {
+                    Some(id) => self.underway.extend([(position, Underway::Reading(id))]),
+                    None => self.fetch(position, layers, None, map),
+                }
+                self.last_served = claimant;
+            }
+            turns.push_back((claimant, columns));
+        }
+    }
+
+    fn fetch(
+        &mut self,
+        position: ColumnPos,
+        layers: Layers,
+        stored: Option<StoredColumn>,
+        map: &Map,
+    ) {
+        let (generator, bounds) = (self.source.generator.clone(), map.bounds());
+        let job = move || IncomingColumn::new(position, layers, stored, &*generator, bounds);
+        self.underway.insert(position, Underway::Working(self.lane.spawn(Priority::Generate, job)));
+    }
+}

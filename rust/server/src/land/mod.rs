@@ -1,0 +1,22 @@
+//! A grid's blocks on their way between the generator, the map and the save.
+
+mod claims;
+mod data_guard;
+mod drops;
+mod guest_land;
+mod incoming_column;
+mod late_changes;
+mod loader;
+mod persistence;
+mod unsaved;
+
+pub(crate) use claims::{Claimant, Claims};
+pub(crate) use data_guard::DataGuard;
+pub use drops::DroppedData;
+pub(crate) use drops::Drops;
+pub(crate) use late_changes::SharedChanges;
+pub(crate) use loader::Loader;
+pub use loader::{GeneratorTask, LandSource};
+pub use persistence::{GridSave, SaveProblem};
+pub(crate) use persistence::{Persistence, TileReply};
+pub use unsaved::TooManyWaitingEdits;

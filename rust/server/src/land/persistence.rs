@@ -1,0 +1,248 @@
+//! What one grid keeps through unloading and closing, and its part of the save.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
+use loam_store::{Origin, Reply, StoredColumn, WorldChanges, WorldData, WorldStore};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::drops::Drops;
+use super::guest_land::GuestLand;
+use super::unsaved::UnsavedChanges;
+
+/// This many new chunks are stored at once, due or not, so that they do not fill the memory.
+const MAX_UNSAVED_CHUNKS: usize = 1 << 16;
+
+/// The names of records in the save.
+const DROPS: &str = "dropped data";
+const GUEST_LAND: &str = "guest land";
+
+/// One grid's part of a save.
+pub struct GridSave {
+    /// Reads the grid's land.
+    pub store: WorldStore,
+    /// What Loam stored for the grid by name.
+    pub records: WorldData,
+}
+
+/// Something in the save that cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SaveProblem {
+    /// A chunk, for this reason.
+    #[error(
+        "the saved {0} is damaged ({1}). Its bytes are kept, and the generator's chunk stands in for what cannot be read"
+    )]
+    DamagedChunk(ChunkPos, String),
+    /// The game's world data of this name.
+    #[error("the saved world data {0:?} is damaged. Its bytes are kept, and it reads as null")]
+    DamagedData(String),
+    /// The player of this key.
+    #[error("the saved player {0:?} is damaged. Its bytes are kept, and it counts as new")]
+    DamagedPlayer(String),
+    /// One of Loam's own records.
+    #[error("the saved record {0:?} is damaged, and counts as absent")]
+    DamagedRecord(String),
+    /// Land, for a reason that may pass, such as a lock.
+    #[error("loading waits, and is retried: {0}")]
+    Unreadable(String),
+}
+
+/// The save cannot be read just now. If that lasts, a [`SaveProblem`] gives the cause.
+pub(crate) struct Unreadable;
+
+/// What the save has for the far view.
+pub(crate) enum TileReply {
+    /// From [`Persistence::survey`].
+    Surveyed(TilePos, Vec<ColumnPos>),
+    /// From [`Persistence::read_tile`].
+    Read(u64, TilePos, Option<Tile>),
+}
+
+/// A grid's unsaved changes, and the save that they go to, if there is one.
+#[derive(Default)]
+pub(crate) struct Persistence {
+    pub unsaved: UnsavedChanges,
+    pub drops: Drops,
+    pub guest_land: GuestLand,
+    pub problems: VecDeque<SaveProblem>,
+    /// The reads that failed, each with its number, for the loader to ask again.
+    pub unread: Vec<(u64, ColumnPos)>,
+    store: Option<WorldStore>,
+    records: BTreeMap<String, BlockData>,
+    unsaved_records: BTreeMap<String, BlockData>,
+    generated: Vec<(ChunkPos, Chunk, Origin)>,
+    generated_columns: FxHashSet<ColumnPos>,
+    arrived: VecDeque<(u64, StoredColumn)>,
+    tile_replies: VecDeque<TileReply>,
+}
+
+impl Persistence {
+    pub fn new(save: Option<GridSave>) -> Self {
+        let (store, records) = save.map(|save| (save.store, save.records)).unzip();
+        let WorldData { values: records, damaged } = records.unwrap_or_default();
+        let problems = damaged.into_iter().map(SaveProblem::DamagedRecord).collect();
+        let mut this = Self { store, records, problems, ..Self::default() };
+        this.drops = this.record(DROPS).unwrap_or_default();
+        this.guest_land.stored_bytes = this.record(GUEST_LAND).unwrap_or(0);
+        this
+    }
+
+    /// The value that was stored under `name`, as JSON.
+    pub fn record<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {
+        let value = serde_json::from_slice(self.records.get(name)?);
+        value.inspect_err(|_| self.problems.push_back(SaveProblem::DamagedRecord(name.into()))).ok()
+    }
+
+    /// Stores `value` under `name` with the next commit, if there is a save.
+    pub fn set_record(&mut self, name: &str, value: &impl Serialize) {
+        if self.store.is_some() {
+            let json: BlockData = serde_json::to_vec(value).expect("records suit JSON").into();
+            if self.records.insert(name.into(), json.clone()).as_ref() != Some(&json) {
+                self.unsaved_records.insert(name.into(), json);
+            }
+        }
+    }
+
+    /// Stores `bytes` under `name` with the next commit, if there is a save.
+    pub fn set_bytes(&mut self, name: &str, bytes: BlockData) {
+        self.unsaved_records.extend(self.store.is_some().then(|| (name.into(), bytes)));
+    }
+
+    /// Takes the records whose names begin with `prefix`.
+    pub fn take_records<T>(&mut self, prefix: &str, decode: fn(&[u8]) -> Option<T>) -> Vec<T> {
+        let mut values = Vec::new();
+        for (name, bytes) in self.records.extract_if(.., |name, _| name.starts_with(prefix)) {
+            match decode(&bytes) {
+                Some(value) => values.push(value),
+                None => self.problems.push_back(SaveProblem::DamagedRecord(name)),
+            }
+        }
+        values
+    }
+
+    /// Asks the save, if there is one, for some layers. Gives the number they will arrive with.
+    pub fn read(&mut self, position: ColumnPos, layers: Layers, map: &Map) -> Option<u64> {
+        // A script may not make the same chunks twice, so the read has to find the first ones.
+        if self.generated_columns.contains(&position) || self.generated.len() >= MAX_UNSAVED_CHUNKS
+        {
+            let chunks = self.take_generated();
+            self.store.as_mut()?.add_land(map.table().clone(), chunks);
+        }
+        let id = self.store.as_mut()?.read(position, layers);
+        self.unsaved.begin_read(position, layers);
+        Some(id)
+    }
+
+    /// Some layers as the save has them, if there is one. It waits for the disk.
+    pub fn read_now(
+        &mut self,
+        position: ColumnPos,
+        layers: Layers,
+    ) -> Result<Option<StoredColumn>, Unreadable> {
+        let Some(awaited) = self.store.as_mut().map(|store| store.read(position, layers)) else {
+            return Ok(None);
+        };
+        loop {
+            match self.store.as_ref().and_then(WorldStore::wait).ok_or(Unreadable)? {
+                (id, Reply::Read(column)) if id == awaited => return Ok(Some(column)),
+                (id, reply) => {
+                    self.take_reply(id, reply);
+                    if id == awaited {
+                        return Err(Unreadable);
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn next_arrival(&mut self) -> Option<(u64, StoredColumn)> {
+        while let Some((id, reply)) = self.store.as_ref()?.poll() {
+            self.take_reply(id, reply);
+        }
+        self.arrived.pop_front()
+    }
+
+    /// Asks the save which columns of `region` it has changes in. Returns whether there is a save.
+    pub fn survey(&mut self, region: TilePos) -> bool {
+        self.store.as_mut().map(|store| store.survey(region)).is_some()
+    }
+
+    /// Asks the save, if there is one, for a tile. Gives the number that it will arrive with.
+    pub fn read_tile(&mut self, position: TilePos) -> Option<u64> {
+        Some(self.store.as_mut()?.read_tile(position))
+    }
+
+    /// The next reply for the far view that came in with the last [arrivals](Self::next_arrival).
+    pub fn next_tile_reply(&mut self) -> Option<TileReply> {
+        self.tile_replies.pop_front()
+    }
+
+    /// Stores a chunk as it was first made, so that it stays so when the generator changes. Chunks
+    /// that only guests want are stored while there is a budget for them.
+    pub fn note_generated(&mut self, position: ChunkPos, chunk: &Chunk, is_for_guests: bool) {
+        if self.store.is_some() && (!is_for_guests || self.guest_land.admit(position, chunk)) {
+            self.generated.push((position, chunk.clone(), Origin::Generated));
+            self.generated_columns.insert(position.column());
+        }
+    }
+
+    /// Stores what the guests' budget left out of `columns`, which the host wants or somebody edits.
+    #[inline]
+    pub fn store_guest_land(&mut self, columns: impl Iterator<Item = ColumnPos>) {
+        if !self.guest_land.has_unstored() {
+            return;
+        }
+        for column in columns {
+            for (position, chunk) in self.guest_land.take_unstored(column) {
+                // The save may have a newer one by now.
+                if !self.unsaved.is_altered(position) {
+                    self.note_generated(position, &chunk, false);
+                }
+            }
+        }
+    }
+
+    pub fn note_damaged(&mut self, position: ChunkPos, cause: String) {
+        if self.unsaved.note_damaged(position) {
+            self.problems.push_back(SaveProblem::DamagedChunk(position, cause));
+        }
+    }
+
+    /// Takes all that the save lacks of the land and the records, if there is a save.
+    pub fn take_changes(
+        &mut self,
+        map: &Map,
+        is_loading: impl Fn(ColumnPos) -> bool,
+    ) -> Option<WorldChanges> {
+        let mut changes = self.store.as_ref()?.changes();
+        let (drops, land_bytes) = (std::mem::take(&mut self.drops), self.guest_land.stored_bytes);
+        self.set_record(DROPS, &drops);
+        self.set_record(GUEST_LAND, &land_bytes);
+        self.drops = drops;
+        changes.records.extend(std::mem::take(&mut self.unsaved_records));
+        changes.chunks = self.take_generated();
+        self.unsaved.hand_over(&mut changes, map, is_loading);
+        Some(changes)
+    }
+
+    fn take_generated(&mut self) -> Vec<(ChunkPos, Chunk, Origin)> {
+        self.generated_columns.clear();
+        std::mem::take(&mut self.generated)
+    }
+
+    fn take_reply(&mut self, id: u64, reply: Reply) {
+        match reply {
+            Reply::Read(column) => self.arrived.push_back((id, column)),
+            Reply::Unread(position, cause) => {
+                self.unread.push((id, position));
+                self.problems.extend(cause.map(|it| SaveProblem::Unreadable(it.to_string())));
+            }
+            Reply::Tile(at, tile) => self.tile_replies.push_back(TileReply::Read(id, at, tile)),
+            Reply::Surveyed(region, columns) => {
+                self.tile_replies.push_back(TileReply::Surveyed(region, columns))
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The peers in a game: the host's own player and its guests.
+
+mod connection;
+mod crowd;
+mod member;
+mod move_validator;
+mod object_feed;
+mod rate_limit;
+mod request_queue;
+mod roster;
+mod rules;
+mod subscription;
+
+pub(crate) use member::{Peer, Standing};
+pub use request_queue::EditRequest;
+pub(crate) use request_queue::{Change, Due};
+pub use roster::Peers;
+pub(crate) use roster::Pending;
+pub use rules::GuestRules;

@@ -1,0 +1,153 @@
+//! What one guest knows of the objects near it.
+//!
+//! The guest is sent how the objects differ from that, and only when it has room. So a slow guest gets fewer
+//! rounds, and never a backlog.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use loam_map::{Area, ColumnPos, Position, WorldBounds};
+use loam_objects::{Change, Facts, Motion, Object, ObjectId, Population};
+use rustc_hash::FxHashMap;
+
+const ROUND: Duration = Duration::from_millis(100);
+/// Further properties wait for the next step.
+const MAX_BYTES_PER_STEP: usize = 32 << 10;
+
+#[derive(Default)]
+pub(crate) struct ObjectFeed {
+    areas: Vec<Area>,
+    near: FxHashMap<ObjectId, Known>,
+    /// The objects whose facts the guest lacks. They take turns, so that busy ones cannot starve the rest.
+    queue: VecDeque<ObjectId>,
+    /// How many at the front of the queue a sync waits for. `None` until the round that it has asked for.
+    awaited: Option<usize>,
+    /// The population's revision and the distance in the last round.
+    as_of: (u64, u32),
+    round: u64,
+    next_round_at: Duration,
+}
+
+#[derive(Default)]
+struct Known {
+    /// `None` until the guest is told of it.
+    facts: Option<Arc<Facts>>,
+    is_queued: bool,
+    /// Where the guest has it, which is rounded while it moves.
+    position: Position,
+    /// Where the object then was, and which way it faced.
+    pose: (Position, f32),
+    round: u64,
+}
+
+type News = Vec<(ObjectId, Change)>;
+
+/// The objects that a guest may be told of.
+pub(crate) struct VisibleObjects<'a> {
+    pub population: &'a Population,
+    pub distance: u32,
+    pub bounds: WorldBounds,
+    /// The object of the guest's own player, which it is told of wherever that is.
+    pub own: Option<ObjectId>,
+}
+
+impl ObjectFeed {
+    pub fn watch(&mut self, areas: &[Area]) {
+        (self.areas, self.awaited) = (areas.to_vec(), None);
+    }
+
+    pub fn begin_sync(&mut self) {
+        self.awaited = None;
+    }
+
+    /// Whether the guest has been sent every object as it was at the last change of areas or sync, or later.
+    pub fn is_synced(&self) -> bool {
+        self.awaited == Some(0)
+    }
+
+    pub fn news(&mut self, sights: &VisibleObjects, now: Duration) -> News {
+        let as_of = (sights.population.revision(), sights.distance);
+        let mut news = Vec::new();
+        if self.awaited.is_none() || (now >= self.next_round_at && self.as_of != as_of) {
+            (self.round, self.next_round_at, self.as_of) = (self.round + 1, now + ROUND, as_of);
+            news = self.look_round(sights);
+        }
+        let (mut awaited, mut bytes) = (self.awaited.unwrap_or(self.queue.len()), 0);
+        while bytes < MAX_BYTES_PER_STEP
+            && let Some(id) = self.queue.pop_front()
+        {
+            awaited = awaited.saturating_sub(1);
+            let both = self
+                .near
+                .get_mut(&id)
+                .filter(|known| known.is_queued)
+                .zip(sights.population.get(id));
+            let change = both.and_then(|(known, object)| known.catch_up(object));
+            bytes += change.as_ref().map_or(0, Change::weight);
+            news.extend(change.map(|change| (id, change)));
+        }
+        self.awaited = Some(awaited);
+        news
+    }
+
+    /// Gives the moves and the departures, and queues the rest.
+    fn look_round(&mut self, sights: &VisibleObjects) -> News {
+        let near =
+            self.columns(sights).into_iter().flat_map(|column| sights.population.in_column(column));
+        let mut news = Vec::new();
+        for object in sights.own.and_then(|id| sights.population.get(id)).into_iter().chain(near) {
+            let known = self.near.entry(object.id).or_default();
+            known.round = self.round;
+            if !known.is_queued
+                && !known.facts.as_ref().is_some_and(|it| Arc::ptr_eq(it, &object.facts))
+            {
+                known.is_queued = true;
+                self.queue.push_back(object.id);
+            }
+            news.extend(known.follow(&object.motion).map(|change| (object.id, change)));
+        }
+        let gone = self.near.extract_if(|_, known| known.round != self.round);
+        news.extend(
+            gone.filter(|(_, known)| known.facts.is_some()).map(|(id, _)| (id, Change::Gone)),
+        );
+        news
+    }
+
+    fn columns(&self, sights: &VisibleObjects) -> Vec<ColumnPos> {
+        let mut columns = Vec::new();
+        for area in self.areas.iter().map(|area| area.trimmed(sights.distance)) {
+            let peopled = sights.population.columns();
+            match (peopled.len() as u64) < area.column_bound() {
+                true => columns.extend(peopled.filter(|&column| area.has_column(column))),
+                false => columns.extend(area.unordered_columns(sights.bounds)),
+            }
+        }
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    }
+}
+
+impl Known {
+    /// `None` if only what is private has changed.
+    fn catch_up(&mut self, Object { facts, motion, .. }: &Object) -> Option<Change> {
+        self.is_queued = false;
+        let (old, new) = (self.facts.replace(facts.clone()), facts.public());
+        match old.and_then(|old| Change::of_properties(&old.public(), &new)) {
+            Some(Change::Properties(changed)) if changed.is_empty() => None,
+            Some(change) => Some(change),
+            None => {
+                (self.position, self.pose) = (motion.position, (motion.position, motion.facing));
+                Some(Change::Whole(new, motion.position, motion.facing))
+            }
+        }
+    }
+
+    fn follow(&mut self, motion: &Motion) -> Option<Change> {
+        let pose = (motion.position, motion.facing);
+        let has_moved = std::mem::replace(&mut self.pose, pose) != pose;
+        let is_due = has_moved || (motion.is_resting && self.position != motion.position);
+        (is_due && self.facts.is_some()).then(|| Change::of_motion(&mut self.position, motion))
+    }
+}

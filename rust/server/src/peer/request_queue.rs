@@ -1,0 +1,161 @@
+//! What one guest has asked for, in order, and how fast that is let through.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use glam::USizeVec2;
+use loam_map::{Area, BlockId, CellBox, Edit, Position};
+use loam_protocol::{
+    GridId, GridRequest, Interaction, MAX_ATTACHMENT_BYTES, MAX_PENDING_REQUESTS, Packet, PeerId,
+    RequestId, Rewind,
+};
+
+use super::GuestRules;
+use super::rate_limit::RateLimit;
+
+/// Twice the limit leaves a guest that keeps to it room for its syncs.
+const MAX_QUEUED: usize = 2 * MAX_PENDING_REQUESTS;
+/// The most bytes of the game's own packets, and of volumes.
+const MAX_QUEUED_BYTES: USizeVec2 = USizeVec2::new(8 << 20, 2 * MAX_ATTACHMENT_BYTES);
+/// A large edit counts against the rate as one for this many chunks.
+const CHUNKS_PER_EDIT: f64 = 8.0;
+/// Smoothing a chunk is as much work as filling this many, and so is pasting one with few kinds of
+/// block in it.
+const SLOW_CHUNK: usize = 4;
+/// Unpacking this much of a volume counts as one edit.
+const UNPACKED_BYTES_PER_EDIT: f64 = 16_384.0;
+/// A change to the block table is work for every peer.
+const EDITS_PER_NEW_COLORS: f64 = 64.0;
+/// What a packet costs beyond its bytes, so that empty ones are not free.
+const PACKET_OVERHEAD_BYTES: usize = 32;
+/// Changing what a guest wants takes a look at each column. This is ten times a fast flight's.
+const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
+
+/// What must wait its turn behind a guest's earlier edits.
+pub(crate) enum Queued {
+    /// With where the player stood in that grid, if it did.
+    Grid(GridId, GridRequest, Option<Position>),
+    Part(Vec<u8>),
+    Packet(Packet),
+    Colors(Vec<[u8; 3]>),
+}
+
+/// A request whose turn has come, and that involves more than its own peer.
+pub(crate) enum Due {
+    Edit(EditRequest),
+    Packet(Packet),
+    Interact(GridId, Interaction),
+    Colors(Vec<[u8; 3]>),
+}
+
+/// An edit that a player asks for, and that is within the limits. It must be decided or postponed.
+pub struct EditRequest {
+    /// The grid that it would change.
+    pub grid: GridId,
+    pub(crate) peer: PeerId,
+    pub(crate) id: RequestId,
+    pub(crate) change: Change,
+}
+
+pub(crate) enum Change {
+    /// For a building, with what the guest saw in the cell.
+    Edit(Edit, Option<BlockId>),
+    /// With the box of the edit that it takes back.
+    Rewind(Rewind, CellBox),
+}
+
+#[derive(Default)]
+pub(crate) struct RequestQueue {
+    queue: VecDeque<Queued>,
+    queued_bytes: USizeVec2,
+
+    edits: RateLimit,
+    packet_bytes: RateLimit,
+    columns: RateLimit,
+}
+
+impl RequestQueue {
+    /// Queues `request`. The error says how that breaks the protocol.
+    pub fn push(&mut self, request: Queued) -> Result<(), &'static str> {
+        self.queued_bytes += request.bytes();
+        self.queue.push_back(request);
+        let fits =
+            self.queue.len() <= MAX_QUEUED && self.queued_bytes.cmple(MAX_QUEUED_BYTES).all();
+        if fits { Ok(()) } else { Err("it sent far more than the host allows") }
+    }
+
+    /// The oldest request, unless it has to wait.
+    pub fn pop(&mut self, rules: &GuestRules) -> Option<Queued> {
+        let mut spend_edits = |count: f64| self.edits.spend(count, rules.max_edit_rate);
+        let is_due = match self.queue.front()? {
+            Queued::Grid(_, GridRequest::Sync(_), _) => true,
+            Queued::Grid(_, GridRequest::Audit(_) | GridRequest::Interact(_), _) => {
+                spend_edits(CHUNKS_PER_EDIT)
+            }
+            Queued::Grid(..) | Queued::Part(_) => spend_edits(1.0),
+            Queued::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
+            Queued::Colors(_) => spend_edits(EDITS_PER_NEW_COLORS),
+        };
+        let request = self.queue.pop_front_if(|_| is_due)?;
+        self.queued_bytes -= request.bytes();
+        Some(request)
+    }
+
+    /// Counts the rest of the work that `edit` is, now that it is known.
+    pub fn charge_for_edit(&mut self, edit: &Edit, rules: &GuestRules) {
+        let mut chunks = edit.cells().chunk_count() as usize;
+        if let Some(patch) = edit.patch() {
+            let kinds: usize = patch.pieces().map(|piece| piece.blocks.palette().len()).sum();
+            chunks = (chunks * SLOW_CHUNK).max(kinds / SLOW_CHUNK);
+        } else if edit.smoothing().is_some() {
+            chunks *= SLOW_CHUNK;
+        }
+        self.edits.owe((chunks as f64 / CHUNKS_PER_EDIT - 1.0).max(0.0), rules.max_edit_rate);
+    }
+
+    pub fn charge_for_unpacking(&mut self, bytes: usize, rules: &GuestRules) {
+        self.edits.owe(bytes as f64 / UNPACKED_BYTES_PER_EDIT, rules.max_edit_rate);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    /// Whether an unreliable packet, which cannot wait, is within the rate.
+    pub fn admit_packet(&mut self, packet: &Packet, rules: &GuestRules) -> bool {
+        spend_packet(&mut self.packet_bytes, packet, rules)
+    }
+
+    /// Whether a change of what the guest wants is within the rate.
+    pub fn admit_areas(&mut self, areas: &[Area]) -> bool {
+        let columns: u64 = areas.iter().map(|area| area.column_bound()).sum();
+        self.columns.spend(columns as f64, WANTED_COLUMNS_PER_SECOND)
+    }
+
+    pub fn refill(&mut self, elapsed: Duration) {
+        for allowance in [&mut self.edits, &mut self.packet_bytes, &mut self.columns] {
+            allowance.refill(elapsed);
+        }
+    }
+}
+
+impl Queued {
+    fn bytes(&self) -> USizeVec2 {
+        match self {
+            Self::Packet(packet) => USizeVec2::X * packet.bytes.len(),
+            Self::Grid(_, GridRequest::Interact(it), _) => USizeVec2::X * it.weight().unwrap_or(0),
+            Self::Colors(colors) => USizeVec2::X * 3 * colors.len(),
+            Self::Part(bytes) => USizeVec2::Y * bytes.len(),
+            Self::Grid(_, GridRequest::Edit(_, edit), _) => USizeVec2::Y * edit.attachment_bytes(),
+            _ => USizeVec2::ZERO,
+        }
+    }
+}
+
+fn spend_packet(allowance: &mut RateLimit, packet: &Packet, rules: &GuestRules) -> bool {
+    allowance.spend((packet.bytes.len() + PACKET_OVERHEAD_BYTES) as f64, rules.max_packet_rate)
+}
