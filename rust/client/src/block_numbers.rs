@@ -57,12 +57,16 @@ impl BlockNumbers {
         Ok(())
     }
 
+    pub fn has_unasked_colors(&self) -> bool {
+        !self.unasked_colors.is_empty()
+    }
+
     pub fn take_unasked_colors(&mut self) -> Vec<[u8; 3]> {
         std::mem::take(&mut self.unasked_colors)
     }
 
     pub fn forget_provisional(&mut self) {
-        (self.provisional, self.unasked_colors) = (None, Vec::new());
+        self.provisional = None;
     }
 
     /// Adds the types that the host has added. One that this game lacks becomes a placeholder.

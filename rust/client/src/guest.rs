@@ -13,6 +13,7 @@ use loam_protocol::{
 
 use crate::block_numbers::{BlockNumbers, renumbered};
 use crate::outbox::Outbox;
+use crate::postponed::{OrderedRequest, PostponedRequests};
 use crate::whereabouts::Whereabouts;
 use crate::{GuestEditError, ProtocolError, Replica};
 
@@ -30,19 +31,9 @@ pub struct Guest {
     edits: EditReceiver,
     outbox: Outbox,
     last_request: RequestId,
-    /// The requests that wait for the numbers of new colours, in order.
-    postponed: VecDeque<(GridId, Postponed)>,
-    /// For each unanswered request for colours, how many of those it lets go on.
-    color_requests: VecDeque<usize>,
+    postponed: PostponedRequests,
     columns_this_step: usize,
     notices: VecDeque<(GridId, Notice)>,
-}
-
-enum Postponed {
-    /// In provisional numbers, or `None` once one of its colours has been crowded out.
-    Edit(Option<Edit>),
-    Rewind(Rewind),
-    Sync(RequestId),
 }
 
 impl Guest {
@@ -64,8 +55,7 @@ impl Guest {
             edits: EditReceiver::default(),
             outbox: Outbox::default(),
             last_request: 0,
-            postponed: VecDeque::new(),
-            color_requests: VecDeque::new(),
+            postponed: PostponedRequests::default(),
             columns_this_step: 0,
             notices: VecDeque::new(),
         };
@@ -112,9 +102,9 @@ impl Guest {
         self.whereabouts.iter()
     }
 
-    /// Whether it has asked for anything that the host may not have dealt with yet.
+    /// Whether this guest has asked for anything that the host may not have dealt with yet.
     pub fn has_open_requests(&self) -> bool {
-        !self.postponed.is_empty() || self.replicas.iter().any(Replica::has_open_requests)
+        self.postponed.len() > 0 || self.replicas.iter().any(Replica::has_open_requests)
     }
 
     /// The table that edits are made in: the host's, and then the colours that it is yet to add.
@@ -141,7 +131,7 @@ impl Guest {
         let packed = PackedEdit::new(edit)?;
         self.check_room()?;
         match self.blocks.has_provisional() {
-            true => self.postponed.push_back((grid, Postponed::Edit(Some(edit.clone())))),
+            true => self.send_in_order(grid, OrderedRequest::Edit(Some(edit.clone()))),
             false => self.send_edit(grid, edit.clone(), &packed),
         }
         Ok(())
@@ -150,14 +140,14 @@ impl Guest {
     /// Asks the host to undo or redo this guest's last edit in `grid`.
     pub fn rewind(&mut self, grid: GridId, way: Rewind) -> Result<(), GuestEditError> {
         self.check_room()?;
-        self.send_in_order(grid, Postponed::Rewind(way));
+        self.send_in_order(grid, OrderedRequest::Rewind(way));
         Ok(())
     }
 
     /// Asks the host to say when all that it has now is sent. See [`Replica::has_synced`].
     pub fn sync(&mut self, grid: GridId) -> RequestId {
         self.last_request += 1;
-        self.send_in_order(grid, Postponed::Sync(self.last_request));
+        self.send_in_order(grid, OrderedRequest::Sync(self.last_request));
         self.last_request
     }
 
@@ -326,11 +316,7 @@ impl Guest {
         for replica in &mut self.replicas {
             replica.maps.set_table(self.blocks.confirmed().clone());
         }
-        for (_, request) in &mut self.postponed {
-            if let Postponed::Edit(edit) = request {
-                *edit = edit.as_ref().and_then(|it| renumbered(it, &old, self.blocks.for_edits()));
-            }
-        }
+        self.postponed.renumber(|edit| renumbered(edit, &old, self.blocks.for_edits()));
         Ok(())
     }
 
@@ -344,39 +330,34 @@ impl Guest {
 
     /// Asks for a step's new colours together, since each request counts against the guest's rate.
     fn ask_for_colors(&mut self) {
-        let colors = self.blocks.take_unasked_colors();
-        let unclaimed = self.postponed.len() - self.color_requests.iter().sum::<usize>();
-        if !colors.is_empty() {
-            self.outbox.send(&ToHost::Colors(colors));
-            self.color_requests.push_back(unclaimed);
-        } else if let Some(last) = self.color_requests.back_mut() {
-            *last += unclaimed;
+        if self.blocks.has_unasked_colors() {
+            self.outbox.send(&ToHost::Colors(self.blocks.take_unasked_colors()));
+            self.postponed.note_asked();
         }
     }
 
     /// Sends the requests that waited for the colours which the host has just answered for.
     fn send_postponed(&mut self) -> Result<(), ProtocolError> {
         self.ask_for_colors();
-        let count = self.color_requests.pop_front().ok_or(ProtocolError::OutOfPlace)?;
-        for (grid, request) in self.postponed.drain(..count).collect::<Vec<_>>() {
+        for (grid, request) in self.postponed.take_answered().ok_or(ProtocolError::OutOfPlace)? {
             self.send(grid, request);
         }
-        if self.color_requests.is_empty() {
+        if !self.postponed.is_waiting() {
             self.blocks.forget_provisional();
         }
         Ok(())
     }
 
-    fn send_in_order(&mut self, grid: GridId, request: Postponed) {
+    fn send_in_order(&mut self, grid: GridId, request: OrderedRequest) {
         match self.blocks.has_provisional() {
-            true => self.postponed.push_back((grid, request)),
+            true => self.postponed.push(grid, request, self.blocks.has_unasked_colors()),
             false => self.send(grid, request),
         }
     }
 
-    fn send(&mut self, grid: GridId, request: Postponed) {
+    fn send(&mut self, grid: GridId, request: OrderedRequest) {
         match request {
-            Postponed::Edit(edit) => {
+            OrderedRequest::Edit(edit) => {
                 let (from, to) = (self.blocks.for_edits(), self.blocks.confirmed());
                 let edit = edit.and_then(|edit| renumbered(&edit, from, to));
                 match edit.and_then(|edit| Some((PackedEdit::new(&edit).ok()?, edit))) {
@@ -384,12 +365,12 @@ impl Guest {
                     None => self.notices.push_back((grid, Notice::ColorsRefused)),
                 }
             }
-            Postponed::Rewind(way) => {
+            OrderedRequest::Rewind(way) => {
                 let id = self.predict(grid, way.outline(CellBox::of(Cell::ZERO)));
                 // Nobody here knows which cells it will change, so it keeps its place among all edits.
                 self.outbox.send_change(grid, GridRequest::Rewind(id, way), CellBox::EVERYWHERE);
             }
-            Postponed::Sync(id) => self.outbox.send_sync(grid, id),
+            OrderedRequest::Sync(id) => self.outbox.send_sync(grid, id),
         }
     }
 

@@ -28,7 +28,7 @@ pub struct Handshake {
 /// The message that a handshake is waiting for.
 enum Awaited {
     Version,
-    /// With the host's block types so far.
+    /// The welcome is awaited, and these are the host's block types so far.
     Welcome(Vec<BlockType>),
     Admission(TerrainLimits),
 }

@@ -15,6 +15,7 @@ mod mesh_job;
 mod occlusion;
 mod outbox;
 mod players;
+mod postponed;
 mod prediction;
 mod replica;
 mod tiles;

@@ -21,7 +21,7 @@ const KEPT_POSES: usize = 16;
 pub struct RemotePlayers(FxHashMap<PeerId, Track>);
 
 struct Track {
-    /// With the sender's time in seconds, the oldest first.
+    /// The poses, with the sender's time in seconds, the oldest first.
     poses: VecDeque<(f64, Pose)>,
     /// Our clock less theirs, by the quickest pose so far.
     clock_offset_s: f64,

@@ -6,12 +6,15 @@
 //! Read `nodes/world/mod.rs` first, then `nodes/world/step.rs` for what happens each frame, and
 //! `session/mod.rs` for what an open world is made of.
 
+mod budget;
 mod completion;
 mod convert;
 mod entry;
 mod failure;
 mod log;
+mod names;
 mod nodes;
+mod pace;
 mod plain;
 mod records;
 mod render;

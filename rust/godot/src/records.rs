@@ -7,8 +7,8 @@ use loam_map::{Block, BlockId, Edit};
 use loam_protocol::{EditKind, EditRecord};
 
 use crate::convert::ToEngine;
+use crate::names::Names;
 use crate::plain;
-use crate::session::Names;
 
 /// Where a ray of `LoamWorld.raycast` met a block.
 #[derive(GodotClass)]

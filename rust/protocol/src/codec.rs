@@ -30,7 +30,7 @@ pub trait Message: Serialize + DeserializeOwned {
     }
 }
 
-/// For a field of bytes, which serde would otherwise write one by one. They come out the same.
+/// Writes a field of bytes, which serde would otherwise write one by one. They come out the same.
 pub(crate) fn at_once<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytes)
 }

@@ -26,11 +26,11 @@ pub struct GridId(pub u16);
 pub struct GridInfo {
     /// What the game calls the grid.
     pub name: Arc<str>,
-    /// The seed of its land.
+    /// The seed of the grid's land.
     pub seed: i64,
-    /// The cells that it spans.
+    /// The cells that the grid spans.
     pub bounds: WorldBounds,
-    /// The strength of its sky light.
+    /// The strength of the grid's sky light.
     pub daylight: f32,
     /// A closed grid has no players, loads nothing and takes no edits.
     pub is_open: bool,

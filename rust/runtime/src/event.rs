@@ -23,9 +23,9 @@ pub enum Event {
     DataDropped(DroppedData),
     /// Loaded blocks changed within this box.
     AreaChanged(CellBox),
-    /// These chunks have their blocks and light.
+    /// Some chunks have got their blocks and light.
     Loaded(ColumnPos, Layers),
-    /// These chunks no longer have their blocks and light.
+    /// Some chunks no longer have their blocks and light.
     Unloaded(ColumnPos, Layers),
     /// What was waited for is done.
     Finished(WaitId),

@@ -119,7 +119,7 @@ impl Swarm {
     }
 }
 
-/// Of a name's addresses it takes IPv4 first, which is what `loam serve` listens on unless told.
+/// Finds a server's address. It takes IPv4 first, which is what `loam serve` listens on unless told.
 fn parse_server(text: &str) -> Result<SocketAddr, String> {
     let found = text.to_socket_addrs().map_err(|error| {
         format!("{error}: give an address and a port, as in 127.0.0.1:24680 or [::1]:24680")

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use loam_link::{Arrival, Carrier, HOST, PeerId};
 
-/// It is polled, since a thread for each of hundreds of bots would cost more than the server does.
+/// A bot's socket. It is polled, since a thread for each of hundreds of bots would cost more than the server does.
 pub struct Socket(UdpSocket);
 
 impl Socket {

@@ -58,7 +58,7 @@ impl LoamBody {
         self.slide().logged("LoamBody.move_and_slide").is_some() && self.contacts.stopped.any()
     }
 
-    /// Whether it stood on a block after the last move.
+    /// Whether the body stood on a block after the last move.
     #[func]
     fn is_on_floor(&self) -> bool {
         self.contacts.floor
@@ -82,13 +82,13 @@ impl LoamBody {
         self.contacts.fluid
     }
 
-    /// The same as reading `world`.
+    /// Gives `world`.
     #[func]
     pub(super) fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.follow(&self.to_gd().upcast(), false)
     }
 
-    /// The same as setting `world`.
+    /// Sets `world`.
     #[func]
     fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
         self.link = WorldLink::new(world.as_ref());

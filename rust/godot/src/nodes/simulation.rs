@@ -188,13 +188,13 @@ impl LoamSimulation {
             .unwrap_or(0)
     }
 
-    /// The same as reading `world`.
+    /// Gives `world`.
     #[func]
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.property(&self.base())
     }
 
-    /// The same as setting `world`.
+    /// Sets `world`.
     #[func]
     fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
         self.link = WorldLink::new(world.as_ref());

@@ -71,31 +71,31 @@ impl INode3D for LoamViewer {
 
 #[godot_api]
 impl LoamViewer {
-    /// The same as reading `world`.
+    /// Gives `world`.
     #[func]
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.follow(&self.to_gd().upcast(), true)
     }
 
-    /// The same as setting `world`.
+    /// Sets `world`.
     #[func]
     fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
         self.link = WorldLink::new(world.as_ref());
     }
 
-    /// The same as setting `view_distance`.
+    /// Sets `view_distance`.
     #[func]
     fn set_view_distance(&mut self, cells: i32) {
         self.view_distance = within("view_distance", cells, Area::MAX_DISTANCE as i32);
     }
 
-    /// The same as setting `far_distance`.
+    /// Sets `far_distance`.
     #[func]
     fn set_far_distance(&mut self, cells: i32) {
         self.far_distance = within("far_distance", cells, TilePos::MAX_DISTANCE as i32);
     }
 
-    /// The same as setting `collision_distance`.
+    /// Sets `collision_distance`.
     #[func]
     fn set_collision_distance(&mut self, cells: i32) {
         self.collision_distance = within("collision_distance", cells, MAX_COLLISION_DISTANCE);

@@ -21,8 +21,10 @@ pub use looks::mean_color;
 pub use materials::Style;
 pub use model::Model;
 
+use crate::budget::Budget;
+use crate::pace::Pace;
 use crate::resources::Catalog;
-use crate::session::{Budget, Pace};
+
 use instances::Instances;
 use looks::Looks;
 use materials::Materials;

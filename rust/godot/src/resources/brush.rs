@@ -4,7 +4,6 @@ use godot::prelude::*;
 use loam_map::{Block, Brush, BrushMode, BrushShape};
 
 use crate::failure::Failure;
-use crate::session::Session;
 
 /// A shape and what it does, for `LoamWorld.apply_brush` and `LoamWorld.apply_stroke`.
 ///
@@ -68,7 +67,10 @@ impl LoamBrush {
 
 impl LoamBrush {
     /// The brush, with its blocks numbered as in the world of `session`.
-    pub fn read(&self, session: &mut Session) -> Result<Brush, Failure> {
+    pub fn read(
+        &self,
+        mut block: impl FnMut(&StringName) -> Result<Block, Failure>,
+    ) -> Result<Brush, Failure> {
         let unknown = |what: &str, number: i32| {
             Failure::out_of_range(format!(
                 "the brush's {} is {number}, which is none of the {what}_ constants",
@@ -81,7 +83,6 @@ impl LoamBrush {
             Self::SHAPE_CYLINDER => BrushShape::Cylinder,
             other => return Err(unknown("SHAPE", other)),
         };
-        let mut block = |name: &StringName| session.block(name, 0);
         let mode = match self.mode {
             Self::MODE_SET => BrushMode::Set(block(&self.block)?),
             Self::MODE_CARVE => BrushMode::Set(Block::AIR),

@@ -160,7 +160,7 @@ impl LoamVolume {
         name_of(&to_block).and_then(rename).code("LoamVolume.rename")
     }
 
-    /// As `rename` for each key of `mapping` to its value, all at once, so that two can swap.
+    /// Renames each key of `mapping` to its value, all at once, so that two can swap.
     #[func]
     fn rename_all(&mut self, mapping: AnyDictionary) -> Error {
         let name = |it: Variant| match it.get_type() {

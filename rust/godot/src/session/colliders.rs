@@ -7,8 +7,9 @@ use godot::prelude::*;
 use loam_map::{Cell, CellBox, Chunk, ChunkPos, Map, solid_boxes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Budget, Pace};
+use crate::budget::Budget;
 use crate::convert::{Placement, ToEngine};
+use crate::pace::Pace;
 
 /// A body is kept until it is this much beyond every viewer's reach.
 const SLACK_CELLS: u16 = 8;

@@ -1,10 +1,10 @@
 //! An open world, with the Godot objects that stand for it.
+//!
+//! This imports `nodes` only for the `LoamObject` handles, which must end with the session.
 
-mod budget;
 mod colliders;
 mod departure;
-mod names;
-mod pace;
+
 mod saves;
 mod shared;
 
@@ -17,15 +17,14 @@ use godot::prelude::*;
 use loam_map::{Block, BlockId};
 use loam_runtime::{PathId, WaitId};
 
-pub use budget::Budget;
 pub use colliders::{Colliders, Reach};
 pub use departure::Departure;
-pub use names::Names;
-pub use pace::Pace;
+
 pub use shared::{SharedGame, WorldHandle};
 
 use crate::completion::Completion;
 use crate::failure::Failure;
+use crate::names::Names;
 use crate::nodes::Handles;
 use crate::render::Renderer;
 use crate::resources::{self, LoamScriptGenerator};
@@ -46,7 +45,7 @@ pub struct Session {
     pub colliders: Colliders,
     pub paths: BTreeMap<PathId, Completion>,
     pub handles: Handles,
-    /// While `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
+    /// Whether `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
     pub is_telling_drops: bool,
     /// Whether the world had any viewer in the last frame.
     pub is_seen: bool,

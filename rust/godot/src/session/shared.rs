@@ -26,7 +26,7 @@ pub struct SharedGame {
     pub nodes: RefCell<BTreeMap<GridId, InstanceId>>,
     /// This peer's player as of the last frame, which bodies and viewers follow from world to world.
     pub local_player: Cell<Option<InstanceId>>,
-    /// While the game is told what it must hear before closing, so that a handler cannot nest that.
+    /// Whether the game is being told what it must hear before closing. A handler must not nest that.
     pub is_winding_down: Cell<bool>,
 }
 

@@ -29,7 +29,7 @@ pub trait EditMessage {
 pub struct EditSender<M: EditMessage> {
     cache: AttachmentCache<Arc<[u8]>>,
     backlogs: VecDeque<Backlog<M>>,
-    /// Of the first backlog's attachment.
+    /// How much of the first backlog's attachment has gone.
     sent_bytes: usize,
     waiting_bytes: usize,
 }

@@ -27,13 +27,13 @@ use crate::land::{
 pub struct GridSetup {
     /// What the game calls the grid.
     pub name: Arc<str>,
-    /// The seed of its land and its simulation.
+    /// The seed of the grid's land and its simulation.
     pub seed: i64,
-    /// The cells that it spans.
+    /// The cells that the grid spans.
     pub bounds: WorldBounds,
-    /// Where its new chunks come from.
+    /// Where the grid's new chunks come from.
     pub source: LandSource,
-    /// Its part of the game's save, if there is one.
+    /// The grid's part of the game's save, if there is one.
     pub save: Option<GridSave>,
 }
 

@@ -220,6 +220,7 @@ impl Host {
     /// Loads, unloads and streams. `link_backlog` gives the bytes that the link has yet to send to a peer.
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) {
         self.evacuate_closed_grids();
+        self.peers.admit_waiting(&self.grids, now);
         self.peers.step(&mut self.grids, now);
         self.follow_players();
         for id in self.grid_ids() {

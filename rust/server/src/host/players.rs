@@ -8,7 +8,7 @@ use loam_sim::{ObjectError, Order};
 
 use super::Host;
 use crate::grid::Grid;
-use crate::peer::{Peer, Pending, Standing};
+use crate::peer::{Peer, Pending};
 use crate::storage::Storage;
 
 /// Why a player or an object was not moved. Nothing has changed.
@@ -143,7 +143,12 @@ impl Host {
                     None if had_any => self.peers.pending.push_front(Pending::Settle(rounds)),
                     None => {}
                 },
-                Pending::Retire(peer) => self.retire(peer),
+                Pending::EndObject(peer) => {
+                    if let Some(peer) = self.peers.all.get(&peer).filter(|it| it.pose.is_none()) {
+                        end_object(peer, &mut self.grids, &mut self.storage, false);
+                    }
+                }
+                Pending::Forget(peer) => self.forget(peer),
             }
         }
     }
@@ -229,21 +234,19 @@ impl Host {
         }
     }
 
-    /// Ends the object of a peer that has no player any more, and forgets the peer if it has left.
-    fn retire(&mut self, id: PeerId) {
-        let Some(peer) = self.peers.all.get_mut(&id) else { return };
-        if peer.pose.is_none() || peer.standing == Standing::Left {
-            end_object(peer, &mut self.grids, &mut self.storage, false);
-        }
-        if peer.standing == Standing::Left {
-            let grid = &self.grids[peer.player.grid.unwrap_or_default().index()];
-            store_place(peer, grid, &mut self.storage);
-            self.storage.end_visit(&peer.key);
-            self.storage.data.players.remove(&id);
-            for (grid_id, grid) in GridId::up_to(self.grids.len()).zip(&mut self.grids) {
-                peer.release(grid_id, grid);
-            }
-            self.peers.all.remove(&id);
+    /// Saves what is kept of a guest that has left, and lets go of the rest.
+    fn forget(&mut self, id: PeerId) {
+        let Some(mut peer) = self.peers.all.remove(&id) else { return };
+        end_object(&peer, &mut self.grids, &mut self.storage, false);
+        store_place(
+            &peer,
+            &self.grids[peer.player.grid.unwrap_or_default().index()],
+            &mut self.storage,
+        );
+        self.storage.end_visit(&peer.key);
+        self.storage.data.players.remove(&id);
+        for (id, grid) in self.grid_ids().zip(&mut self.grids) {
+            peer.release(id, grid);
         }
     }
 }

@@ -19,7 +19,7 @@ pub(crate) struct LateChanges {
 
 pub(crate) type SharedChanges = Rc<RefCell<LateChanges>>;
 
-/// For each chunk, where to note what its newest waiting edits do, in their order. It is kept apart
+/// Where to note what each chunk's newest waiting edits do, in their order. This is kept apart
 /// from the edits, which go to the save meanwhile.
 #[derive(Default)]
 pub(crate) struct Listeners {
@@ -38,7 +38,7 @@ impl Listeners {
         }
     }
 
-    /// For a chunk whose `count` waiting edits are about to be applied: where to note each of them.
+    /// Where to note each of a chunk's `count` waiting edits, which are about to be applied.
     pub fn take(&mut self, position: ChunkPos, count: usize) -> Vec<Option<SharedChanges>> {
         let listeners = self.by_chunk.remove(&position).unwrap_or_default();
         let mut newest_first: Vec<_> = listeners.iter().rev().map(Weak::upgrade).collect();

@@ -51,7 +51,7 @@ pub(crate) struct Loader {
 enum Underway {
     /// The save is asked, under this number.
     Reading(u64),
-    /// With a worker, or with the script after that.
+    /// The column is with a worker, or with the script after that.
     Working(#[expect(dead_code, reason = "dropping it cancels the job")] Ticket),
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct UnsavedChanges {
     listeners: Listeners,
     /// The columns of unloaded chunks that were edited since they were last [taken](Self::take_deferred).
     deferred: FxHashSet<ColumnPos>,
-    /// For each column with waiting edits, about how much work it would be to load it now.
+    /// About how much work it would be to load each column that has waiting edits.
     arrears: FxHashMap<ColumnPos, u32>,
     /// The columns that have so much waiting that they are to be loaded, which turns their edits into chunks.
     overdue: BTreeSet<ColumnPos>,

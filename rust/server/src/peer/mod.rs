@@ -1,7 +1,9 @@
 //! The peers in a game: the host's own player and its guests.
 
+mod admission;
 mod connection;
 mod crowd;
+mod intake;
 mod member;
 mod move_validator;
 mod object_feed;
@@ -10,8 +12,9 @@ mod request_queue;
 mod roster;
 mod rules;
 mod subscription;
+mod traffic;
 
-pub(crate) use member::{Peer, Standing};
+pub(crate) use member::Peer;
 pub use request_queue::EditRequest;
 pub(crate) use request_queue::{Change, Due};
 pub use roster::Peers;

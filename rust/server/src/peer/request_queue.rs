@@ -33,7 +33,7 @@ const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
 
 /// What must wait its turn behind a guest's earlier edits.
 pub(crate) enum Queued {
-    /// With where the player stood in that grid, if it did.
+    /// A request of a grid, with where the player stood in that grid, if it did.
     Grid(GridId, GridRequest, Option<Position>),
     Part(Vec<u8>),
     Packet(Packet),
@@ -58,9 +58,9 @@ pub struct EditRequest {
 }
 
 pub(crate) enum Change {
-    /// For a building, with what the guest saw in the cell.
+    /// An edit, with what the guest saw in the cell if it builds there.
     Edit(Edit, Option<BlockId>),
-    /// With the box of the edit that it takes back.
+    /// An undo or a redo, with the box of the edit that it takes back.
     Rewind(Rewind, CellBox),
 }
 

@@ -126,7 +126,9 @@ impl Subscription {
         }
         self.send_objects(peer, grid, to, now);
         self.send_terrain(grid, to);
-        self.send_tiles(grid, to, now);
+        if grid.info.is_open {
+            self.send_tiles(grid, to, now);
+        }
         // The answer tells the guest which columns it keeps, so it comes after any new areas.
         let is_synced =
             self.new_areas.is_none() && self.outdated.is_empty() && self.objects.is_synced();

@@ -16,7 +16,7 @@ use crate::failure::Failure;
 /// Tells Loam's packets from those that the game sends with `send_bytes`.
 const MARK: &[u8] = b"LOAM";
 
-/// It uses `send_bytes` and not RPCs, so that the peers' node paths need not agree.
+/// Carries Loam's link over Godot's multiplayer. It uses `send_bytes` and not RPCs, so that the peers' node paths need not agree.
 pub struct GodotCarrier {
     api: Gd<SceneMultiplayer>,
     inbox: Rc<RefCell<Inbox>>,

@@ -102,7 +102,8 @@ pub struct LoamNetwork {
     #[export]
     #[init(val = GuestRules::default().max_edit_rate as i64)]
     max_guest_edits_per_second: i64,
-    /// The same for its RPCs and synchronizers, of which the unreliable are lost instead.
+    /// The rate of a guest's RPCs and synchronizers. Past it the reliable wait their turn, and the
+    /// unreliable are lost. 0 is no limit.
     #[export]
     #[init(val = GuestRules::default().max_packet_rate as i64)]
     max_guest_rpc_bytes_per_second: i64,
@@ -139,7 +140,7 @@ pub struct LoamNetwork {
     authenticating: BTreeMap<PeerId, Avatar>,
     /// What it connected with, or was last warned of.
     connected_with: Vec<(&'static str, Variant)>,
-    /// With the path that was asked for. It is kept, so that rejoining gives the same key.
+    /// This player's key, with the path that was asked for. It is kept, so that rejoining gives the same key.
     identity: Option<(PathBuf, Identity)>,
     #[init(val = LoamMultiplayerPeer::new_gd())]
     multiplayer_peer: Gd<LoamMultiplayerPeer>,
@@ -243,25 +244,25 @@ impl LoamNetwork {
         }
     }
 
-    /// The same as reading `world`.
+    /// Gives `world`.
     #[func]
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.property(&self.base())
     }
 
-    /// The same as setting `world`.
+    /// Sets `world`.
     #[func]
     fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
         self.link = WorldLink::new(world.as_ref());
     }
 
-    /// The same as reading `local_player`.
+    /// Gives `local_player`.
     #[func]
     pub(super) fn get_local_player(&self) -> Option<Gd<Node3D>> {
         self.player.get()
     }
 
-    /// The same as setting `local_player`.
+    /// Sets `local_player`.
     #[func]
     fn set_local_player(&mut self, player: Option<Gd<Node3D>>) {
         self.player = Weak::new(player.as_ref());

@@ -22,7 +22,7 @@ use crate::plain;
 #[derive(GodotClass)]
 #[class(no_init, base = RefCounted)]
 pub struct LoamObject {
-    /// Its number, which is the same on every peer and after reloading, and is never used again.
+    /// The object's number in its world. It is the same on every peer and after reloading, and is never used again.
     #[var(no_set)]
     id: i64,
     /// The name of its type.
@@ -31,7 +31,7 @@ pub struct LoamObject {
     /// The peer whose player it is, or 0.
     #[var(no_set)]
     peer: i64,
-    /// Its feet, in global space, as of the last tick. Setting it moves it there at once.
+    /// The object's feet, in global space, as of the last tick. Setting it moves it there at once.
     #[var(get, set)]
     position: PhantomVar<Vector3>,
     /// In global units a second. Set it to throw the object. On a guest it is zero.
@@ -41,7 +41,7 @@ pub struct LoamObject {
     #[var(get, set)]
     facing: PhantomVar<f32>,
 
-    /// Its world's node, for as long as that stays open.
+    /// The node of the object's world, for as long as that stays open.
     world: rc::Weak<InstanceId>,
     /// How it last was, while a signal tells of it.
     last: Option<Object>,
@@ -62,7 +62,7 @@ impl IRefCounted for LoamObject {
 
 #[godot_api]
 impl LoamObject {
-    /// Whether it is still there. On a guest, whether it is still near.
+    /// Whether the object is still there. On a guest, whether it is still near.
     #[func]
     fn is_alive(&self) -> bool {
         let is_in = |world: Gd<LoamWorld>| {
@@ -98,7 +98,7 @@ impl LoamObject {
         Self::order(this, "set_property", |_| Ok(Order::Set(text(&name), plain::to_value(&value)?)))
     }
 
-    /// Whether it has that tag, or is of that type.
+    /// Whether the object has that tag, or is of that type.
     #[func]
     fn has_tag(&self, tag: StringName) -> bool {
         self.read(|object, _| object.facts.has_tag(&tag.to_string())) == Some(true)
@@ -155,7 +155,7 @@ impl LoamObject {
         Self::order(this, "stop_walking", |_| Ok(Order::Walk(None)))
     }
 
-    /// Whether it has been told to walk, and has not yet arrived or given up. Only the host knows.
+    /// Whether the object has been told to walk, and has not yet arrived or given up. Only the host knows.
     #[func]
     fn is_walking(&self) -> bool {
         self.read(|object, _| object.walk.is_some()) == Some(true)
@@ -215,48 +215,48 @@ impl LoamObject {
         Self::travel(this, world, position).logged("LoamObject.move_to")
     }
 
-    /// Its copy of its type's `scene`, or null if it is not shown as one.
+    /// The object's copy of its type's `scene`, or null if it is not shown as one.
     #[func]
     fn get_node(&self) -> Option<Gd<Node3D>> {
         let objects = self.world()?.bind().objects.get()?;
-        objects.bind().stage.node_of(self.id as ObjectId)
+        objects.bind().shown.node_of(self.id as ObjectId)
     }
 
-    /// The same as reading `position`.
+    /// Gives `position`.
     #[func]
     fn get_position(&self) -> Vector3 {
         self.read(|object, world| Placement::of(world).global_point(object.point()))
             .unwrap_or_default()
     }
 
-    /// The same as setting `position`.
+    /// Sets `position`.
     #[func]
     fn set_position(&mut self, position: Vector3) {
         self.obey(|world| Ok(Order::Place(Placement::of(world).position(position)?)))
             .code("LoamObject.position");
     }
 
-    /// The same as reading `velocity`.
+    /// Gives `velocity`.
     #[func]
     fn get_velocity(&self) -> Vector3 {
         self.read(|object, world| Placement::of(world).basis() * object.motion.velocity.to_engine())
             .unwrap_or_default()
     }
 
-    /// The same as setting `velocity`.
+    /// Sets `velocity`.
     #[func]
     fn set_velocity(&mut self, velocity: Vector3) {
         self.obey(|world| Ok(Order::Push(Placement::of(world).local_vector(velocity).as_vec3())))
             .code("LoamObject.velocity");
     }
 
-    /// The same as reading `facing`.
+    /// Gives `facing`.
     #[func]
     fn get_facing(&self) -> f32 {
         self.read(|object, _| object.motion.facing).unwrap_or_default()
     }
 
-    /// The same as setting `facing`.
+    /// Sets `facing`.
     #[func]
     fn set_facing(&mut self, facing: f32) {
         self.obey(|_| Ok(Order::Face(facing))).code("LoamObject.facing");
@@ -372,7 +372,7 @@ impl Handles {
         self.by_id.entry(object.id).or_insert_with(new).clone()
     }
 
-    /// Those of `ids` that are still there.
+    /// The handles of those of `ids` that are still there.
     pub(super) fn list(
         &mut self,
         ids: &[ObjectId],

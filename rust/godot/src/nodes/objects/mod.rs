@@ -24,7 +24,7 @@ use crate::resources::{List, LoamObjectType, assign_lists};
 use crate::session::Session;
 pub use handle::Handles;
 use handle::LoamObject;
-use showing::Stage;
+use showing::ShownObjects;
 
 const MANAGERS: &str = "_loam_objects";
 
@@ -51,7 +51,7 @@ pub struct LoamObjects {
     #[export(range = (0.0, 32.0, 0.1, or_greater))]
     #[init(val = ObjectSettings::default().reach)]
     reach: f32,
-    /// While there are this many, up to 1,048,576, no more are spawned. One warning says so.
+    /// The most objects that there can be, up to 1,048,576. Past it none is spawned. One warning says so.
     #[export]
     #[init(val = ObjectSettings::default().max_objects as i32)]
     max_objects: i32,
@@ -66,7 +66,7 @@ pub struct LoamObjects {
 
     link: WorldLink,
     player: Weak<Node3D>,
-    stage: Stage,
+    shown: ShownObjects,
     base: Base<Node3D>,
 }
 
@@ -185,7 +185,7 @@ impl LoamObjects {
         self.with_session(|session, _| Ok(session.world.population().count() as i64)).unwrap_or(0)
     }
 
-    /// Those whose feet are within `radius` cells of `center`, the nearest first. With a `tag`, only those
+    /// The objects whose feet are within `radius` cells of `center`, the nearest first. With a `tag`, only those
     /// that have it or are of that type.
     #[func]
     fn find(
@@ -272,25 +272,25 @@ impl LoamObjects {
         interact().code("LoamObjects.interact")
     }
 
-    /// The same as reading `world`.
+    /// Gives `world`.
     #[func]
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.property(&self.base())
     }
 
-    /// The same as setting `world`.
+    /// Sets `world`.
     #[func]
     fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
         self.link = WorldLink::new(world.as_ref());
     }
 
-    /// The same as reading `local_player`.
+    /// Gives `local_player`.
     #[func]
     pub(super) fn get_local_player(&self) -> Option<Gd<Node3D>> {
         self.player.get()
     }
 
-    /// The same as setting `local_player`.
+    /// Sets `local_player`.
     #[func]
     fn set_local_player(&mut self, player: Option<Gd<Node3D>>) {
         self.player = Weak::new(player.as_ref());

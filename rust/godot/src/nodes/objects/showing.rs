@@ -32,49 +32,49 @@ const TURNING_PER_SECOND: f32 = 12.0;
 const MAX_NEW_SCENES_PER_FRAME: usize = 64;
 /// With this many shown, the objects are looked at only after a tick or this long, and not each frame.
 const MANY: usize = 256;
-const CASTING_INTERVAL: Duration = Duration::from_millis(100);
-/// One that is shown stays so for this much further, so that it does not flicker at the rim.
+const CHOOSING_INTERVAL: Duration = Duration::from_millis(100);
+/// An object that is shown stays so for this much further, so that it does not flicker at the rim.
 const SLACK_CELLS: f64 = 4.0;
 
 #[derive(Default)]
-pub(super) struct Stage {
-    /// That of the opening of the world whose objects these are.
+pub(super) struct ShownObjects {
+    /// Tells which opening of the world these objects belong to.
     token: rc::Weak<InstanceId>,
-    actors: FxHashMap<ObjectId, Actor>,
-    costumes: Vec<Costume>,
+    objects: FxHashMap<ObjectId, ShownObject>,
+    looks: Vec<TypeLook>,
     shown_at: Duration,
     /// The time and the tick of the last look at the objects themselves.
-    cast_at: (Duration, u64),
+    chosen_at: (Duration, u64),
 }
 
-struct Actor {
-    /// It glides between these, from that time on.
+struct ShownObject {
+    /// The object glides between these two places, from `set_out_at` on.
     way: [DVec3; 2],
     set_out_at: Duration,
-    /// As it is drawn, and as it is.
+    /// The facing as it is drawn, and as it really is.
     facing: [f32; 2],
-    cast_at: Duration,
-    /// Its costume's number and its light, if it is one of a crowd.
-    extra: Option<(usize, [f32; 3])>,
-    /// It is not made again if a script frees it.
-    node: Option<Puppet>,
+    chosen_at: Duration,
+    /// The number of the object's look and its light, if it is drawn in a crowd.
+    in_crowd: Option<(usize, [f32; 3])>,
+    /// The object's scene. It is not made again if a script frees it.
+    node: Option<SceneCopy>,
 }
 
 /// A copy of a scene, which goes when this does.
-struct Puppet {
+struct SceneCopy {
     node: Weak<Node3D>,
     transform: Transform3D,
 }
 
 /// What one frame does to nodes. That can run scripts, so it waits until nothing is borrowed.
 #[derive(Default)]
-struct Cues {
-    entrances: Vec<(Gd<LoamObject>, ObjectId, Gd<PackedScene>, Transform3D)>,
+struct NodeChanges {
+    new_scenes: Vec<(Gd<LoamObject>, ObjectId, Gd<PackedScene>, Transform3D)>,
     moves: Vec<(Weak<Node3D>, Transform3D)>,
 }
 
 /// What a type is shown as.
-struct Costume {
+struct TypeLook {
     name: Arc<str>,
     scene: Option<Gd<PackedScene>>,
     mesh: Option<Gd<Mesh>>,
@@ -82,7 +82,7 @@ struct Costume {
 }
 
 /// What one frame goes by.
-struct Frame {
+struct FrameContext {
     now: Duration,
     elapsed: Duration,
     glide: Duration,
@@ -93,33 +93,38 @@ struct Frame {
 
 impl LoamObjects {
     pub fn show(mut this: Gd<Self>) {
-        let mut stage = std::mem::take(&mut this.bind_mut().stage);
+        let mut shown = std::mem::take(&mut this.bind_mut().shown);
         let world = this.bind().link.resolve(&this).filter(|_| this.is_inside_tree());
-        let Some(cues) = world.and_then(|world| this.bind().direct(&mut stage, world)) else {
+        let Some(changes) = world.and_then(|world| this.bind().update_shown(&mut shown, world))
+        else {
             return;
         };
-        for Costume { mesh, crowd, .. } in &mut stage.costumes {
+        for TypeLook { mesh, crowd, .. } in &mut shown.looks {
             if !crowd.submit(mesh.clone(), &mut this.clone().upcast()) {
                 *crowd = Crowd::default();
             }
         }
-        this.bind_mut().stage = stage;
-        for (node, transform) in cues.moves {
+        this.bind_mut().shown = shown;
+        for (node, transform) in changes.moves {
             scenes::place(&node, transform);
         }
-        for (object, id, scene, transform) in cues.entrances {
-            Self::bring_on(&mut this, &object, id, &scene, transform);
+        for (object, id, scene, transform) in changes.new_scenes {
+            Self::add_scene(&mut this, &object, id, &scene, transform);
         }
     }
 
     /// `None` if the world is closed.
-    fn direct(&self, stage: &mut Stage, mut node: Gd<LoamWorld>) -> Option<Cues> {
+    fn update_shown(
+        &self,
+        shown: &mut ShownObjects,
+        mut node: Gd<LoamWorld>,
+    ) -> Option<NodeChanges> {
         let placement = Placement::of(&node);
         let (viewers, daylight) = (Audience::of(&node).viewers, node.bind().daylight);
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
-        if !stage.token.ptr_eq(&session.handles.token()) {
-            *stage = Stage { token: session.handles.token(), ..Stage::default() };
+        if !shown.token.ptr_eq(&session.handles.token()) {
+            *shown = ShownObjects { token: session.handles.token(), ..ShownObjects::default() };
         }
         let rate = session
             .world
@@ -127,65 +132,74 @@ impl LoamObjects {
             .ok()
             .map(|it| it.simulation().settings().map_or(20, |it| it.ticks_per_second()));
         let glide = rate.map_or(GUEST_GLIDE, |rate| Duration::from_millis(1200) / rate);
-        let (now, tick, mut cues) =
-            (clock(), session.world.game().weather(session.world.grid).tick, Cues::default());
-        let frame = Frame {
+        let (now, tick, mut changes) = (
+            clock(),
+            session.world.game().weather(session.world.grid).tick,
+            NodeChanges::default(),
+        );
+        let frame = FrameContext {
             now,
-            elapsed: now - std::mem::replace(&mut stage.shown_at, now),
+            elapsed: now - std::mem::replace(&mut shown.shown_at, now),
             glide,
             placement,
             viewers,
             daylight,
         };
-        if stage.actors.len() < MANY
-            || tick != stage.cast_at.1
-            || now >= stage.cast_at.0 + CASTING_INTERVAL
+        if shown.objects.len() < MANY
+            || tick != shown.chosen_at.1
+            || now >= shown.chosen_at.0 + CHOOSING_INTERVAL
         {
-            stage.cast_at = (now, tick);
-            self.cast(stage, session, &frame, &mut cues);
+            shown.chosen_at = (now, tick);
+            self.choose_shown(shown, session, &frame, &mut changes);
         }
         let basis = placement.basis();
-        for actor in stage.actors.values_mut() {
-            actor.turn(frame.elapsed);
-            let transform = actor.transform(&frame, basis);
-            if let Some((costume, light)) = actor.extra {
-                stage.costumes[costume].crowd.add(transform, light);
-            } else if let Some(puppet) = actor.node.as_mut().filter(|it| it.transform != transform)
-            {
-                puppet.transform = transform;
-                cues.moves.push((puppet.node.clone(), transform));
+        for entry in shown.objects.values_mut() {
+            entry.turn(frame.elapsed);
+            let transform = entry.transform(&frame, basis);
+            if let Some((look, light)) = entry.in_crowd {
+                shown.looks[look].crowd.add(transform, light);
+            } else if let Some(copy) = entry.node.as_mut().filter(|it| it.transform != transform) {
+                copy.transform = transform;
+                changes.moves.push((copy.node.clone(), transform));
             }
         }
-        Some(cues)
+        Some(changes)
     }
 
     /// Decides which objects are shown and as what, and where each is heading.
-    fn cast(&self, stage: &mut Stage, session: &mut Session, frame: &Frame, cues: &mut Cues) {
-        stage.costumes.iter_mut().for_each(|costume| costume.refresh(self));
+    fn choose_shown(
+        &self,
+        shown: &mut ShownObjects,
+        session: &mut Session,
+        frame: &FrameContext,
+        changes: &mut NodeChanges,
+    ) {
+        shown.looks.iter_mut().for_each(|look| look.refresh(self));
         let eyes: Vec<DVec3> = frame.viewers.iter().map(|viewer| viewer.cell.as_dvec3()).collect();
         for (viewer, &eye) in frame.viewers.iter().zip(&eyes) {
             let reach = f64::from(viewer.distance.min(self.view_distance.max(0) as u32));
             for (squared, object) in session.world.population().within(eye, reach + SLACK_CELLS) {
-                let number = stage.costume_of(&object.facts.type_name, self);
-                let Costume { scene, mesh, .. } = &stage.costumes[number];
-                let is_due = stage
-                    .actors
+                let number = shown.look_of(&object.facts.type_name, self);
+                let TypeLook { scene, mesh, .. } = &shown.looks[number];
+                let is_due = shown
+                    .objects
                     .get(&object.id)
-                    .map_or(squared <= reach * reach, |it| it.cast_at != frame.now);
+                    .map_or(squared <= reach * reach, |it| it.chosen_at != frame.now);
                 if !is_due || object.facts.peer.is_some() || (scene.is_none() && mesh.is_none()) {
                     continue;
                 }
-                let actor = stage.actors.entry(object.id).or_insert_with(|| Actor::new(object));
-                actor.head_for(object, frame);
+                let entry =
+                    shown.objects.entry(object.id).or_insert_with(|| ShownObject::new(object));
+                entry.head_for(object, frame);
                 let near =
-                    f64::from(self.scene_distance) + SLACK_CELLS * f64::from(actor.node.is_some());
+                    f64::from(self.scene_distance) + SLACK_CELLS * f64::from(entry.node.is_some());
                 let is_close = || eyes.iter().any(|eye| eye.distance(object.point()) <= near);
-                actor.extra = None;
+                entry.in_crowd = None;
                 match scene.as_ref().filter(|_| mesh.is_none() || is_close()) {
-                    Some(_) if actor.node.is_some() => {}
-                    Some(scene) if cues.entrances.len() < MAX_NEW_SCENES_PER_FRAME => {
-                        let transform = actor.transform(frame, frame.placement.basis());
-                        cues.entrances.push((
+                    Some(_) if entry.node.is_some() => {}
+                    Some(scene) if changes.new_scenes.len() < MAX_NEW_SCENES_PER_FRAME => {
+                        let transform = entry.transform(frame, frame.placement.basis());
+                        changes.new_scenes.push((
                             session.handles.of(object),
                             object.id,
                             scene.clone(),
@@ -193,8 +207,8 @@ impl LoamObjects {
                         ));
                     }
                     _ => {
-                        actor.node = None;
-                        actor.extra = mesh.as_ref().map(|_| {
+                        entry.node = None;
+                        entry.in_crowd = mesh.as_ref().map(|_| {
                             (
                                 number,
                                 light_on(
@@ -208,10 +222,10 @@ impl LoamObjects {
                 }
             }
         }
-        stage.actors.retain(|_, actor| actor.cast_at == frame.now);
+        shown.objects.retain(|_, entry| entry.chosen_at == frame.now);
     }
 
-    fn bring_on(
+    fn add_scene(
         this: &mut Gd<Self>,
         object: &Gd<LoamObject>,
         id: ObjectId,
@@ -219,11 +233,11 @@ impl LoamObjects {
         transform: Transform3D,
     ) {
         let node = scenes::instantiate(scene, "LoamObjectType.scene");
-        let puppet = Puppet { node: Weak::new(node.as_ref()), transform };
+        let copy = SceneCopy { node: Weak::new(node.as_ref()), transform };
         if !this.is_instance_valid() || !this.is_inside_tree() {
             return;
         }
-        this.bind_mut().stage.actors.entry(id).and_modify(|actor| actor.node = Some(puppet));
+        this.bind_mut().shown.objects.entry(id).and_modify(|entry| entry.node = Some(copy));
         let Some(mut node) = node else { return };
         let scale = node.get_scale();
         node.set_transform(
@@ -236,23 +250,23 @@ impl LoamObjects {
     }
 }
 
-impl Stage {
+impl ShownObjects {
     pub fn node_of(&self, id: ObjectId) -> Option<Gd<Node3D>> {
-        self.actors.get(&id)?.node.as_ref()?.node.get()
+        self.objects.get(&id)?.node.as_ref()?.node.get()
     }
 
-    fn costume_of(&mut self, name: &Arc<str>, objects: &LoamObjects) -> usize {
-        self.costumes.iter().position(|it| it.name == *name).unwrap_or_else(|| {
-            let mut costume =
-                Costume { name: name.clone(), scene: None, mesh: None, crowd: Crowd::default() };
-            costume.refresh(objects);
-            self.costumes.push(costume);
-            self.costumes.len() - 1
+    fn look_of(&mut self, name: &Arc<str>, objects: &LoamObjects) -> usize {
+        self.looks.iter().position(|it| it.name == *name).unwrap_or_else(|| {
+            let mut look =
+                TypeLook { name: name.clone(), scene: None, mesh: None, crowd: Crowd::default() };
+            look.refresh(objects);
+            self.looks.push(look);
+            self.looks.len() - 1
         })
     }
 }
 
-impl Costume {
+impl TypeLook {
     fn refresh(&mut self, objects: &LoamObjects) {
         let kind = objects.type_named(&StringName::from(&*self.name));
         (self.scene, self.mesh) =
@@ -260,27 +274,27 @@ impl Costume {
     }
 }
 
-impl Actor {
+impl ShownObject {
     fn new(object: &Object) -> Self {
         let (way, facing) = ([object.point(); 2], [object.motion.facing; 2]);
         Self {
             way,
             set_out_at: Duration::ZERO,
             facing,
-            cast_at: Duration::ZERO,
-            extra: None,
+            chosen_at: Duration::ZERO,
+            in_crowd: None,
             node: None,
         }
     }
 
-    fn head_for(&mut self, object: &Object, frame: &Frame) {
+    fn head_for(&mut self, object: &Object, frame: &FrameContext) {
         if object.point() != self.way[1] {
             let from =
                 Some(self.point(frame)).filter(|it| it.distance(object.point()) <= MAX_GLIDE_CELLS);
             (self.way, self.set_out_at) =
                 ([from.unwrap_or(object.point()), object.point()], frame.now);
         }
-        (self.facing[1], self.cast_at) = (object.motion.facing, frame.now);
+        (self.facing[1], self.chosen_at) = (object.motion.facing, frame.now);
     }
 
     fn turn(&mut self, elapsed: Duration) {
@@ -294,13 +308,13 @@ impl Actor {
         }
     }
 
-    fn point(&self, frame: &Frame) -> DVec3 {
+    fn point(&self, frame: &FrameContext) -> DVec3 {
         self.way[0]
             .lerp(self.way[1], (frame.now - self.set_out_at).div_duration_f64(frame.glide).min(1.0))
     }
 
     /// Where it is drawn, in global space. `basis` is the world's.
-    fn transform(&self, frame: &Frame, basis: Basis) -> Transform3D {
+    fn transform(&self, frame: &FrameContext, basis: Basis) -> Transform3D {
         let (sin, cos) = self.facing[0].sin_cos();
         let rows = basis
             .rows
@@ -309,13 +323,13 @@ impl Actor {
     }
 }
 
-impl Drop for Puppet {
+impl Drop for SceneCopy {
     fn drop(&mut self) {
         self.node.get().into_iter().for_each(|mut node| node.queue_free());
     }
 }
 
-/// As a linear colour.
+/// The light on an object, as a linear colour.
 fn light_on(object: &Object, world: &World, daylight: f32) -> [f32; 3] {
     let cell: Cell =
         (object.point() + DVec3::Y * f64::from(object.facts.size.y / 2.0)).floor().as_ivec3();

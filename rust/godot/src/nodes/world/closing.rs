@@ -119,7 +119,7 @@ impl LoamWorld {
         wind_down(id);
         if let Some(driver) = driver(id).filter(|_| is_guest(id)) {
             // A guest's last edits are judged by where its player now is.
-            players::report_local_player(&driver);
+            players::report_last_pose(&driver);
         }
         let mut this = node(id)?;
         let mut world = this.bind_mut();
@@ -174,7 +174,7 @@ impl LoamWorld {
         }
     }
 
-    /// As [`Self::shut`], unless it cannot be saved. Then its guests stay too.
+    /// Closes the world, unless it cannot be saved. Then its guests stay too.
     fn close_if_saved(id: InstanceId) -> Result<Option<Signal>, Failure> {
         if node(id).is_some_and(|world| world.bind().is_main()) {
             Self::save_before_closing(id)?;

@@ -5,10 +5,11 @@ use godot::prelude::*;
 use loam_map::ChunkPos;
 
 use super::LoamWorld;
+use crate::budget::Budget;
 use crate::convert::Placement;
 use crate::nodes::viewer::Audience;
 use crate::render::{Renderer, Stage, Style};
-use crate::session::{Budget, Session};
+use crate::session::Session;
 
 impl LoamWorld {
     /// Has the land round `audience` loaded and meshed.

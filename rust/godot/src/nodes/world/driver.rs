@@ -14,12 +14,13 @@ use loam_server::GeneratorTask;
 
 use super::preview::is_editor;
 use super::{LoamWorld, events, players, with_session};
+use crate::budget::Budget;
 use crate::convert::ToEngine;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::viewer::Audience;
 use crate::resources::{LoamScriptGenerator, LoamVolume};
-use crate::session::{Budget, Session, SharedGame, clock};
+use crate::session::{Session, SharedGame, clock};
 
 /// The budget is this many times as long while someone is waiting to see anything at all.
 const HURRY: f32 = 6.0;

@@ -140,7 +140,7 @@ impl LoamWorld {
         self.kin.is_dismissed = true;
     }
 
-    fn further_worlds(main: &Gd<Self>) -> Vec<Gd<Self>> {
+    pub(super) fn further_worlds(main: &Gd<Self>) -> Vec<Gd<Self>> {
         let all: Vec<_> = main.bind().kin.further.iter().filter_map(Weak::get).collect();
         let is_own = |world: &Gd<Self>| world.bind().kin.main.get().as_ref() == Some(main);
         all.into_iter().filter(is_own).filter(|_| !is_editor()).collect()

@@ -73,7 +73,7 @@ pub struct LoamWorld {
     #[var(set)]
     #[export]
     generator: Option<Gd<LoamGenerator>>,
-    /// The same seed gives the same terrain. Read as the world opens. An existing save's own wins,
+    /// The terrain's seed. Read as the world opens. An existing save's own wins,
     /// and a guest has its host's.
     #[export]
     seed: i64,
@@ -93,7 +93,7 @@ pub struct LoamWorld {
     #[export(range = (0.0, 60.0, 0.1, or_greater))]
     #[init(val = 2.0)]
     autosave_interval: f64,
-    /// Whether it opens on entering the tree, and closes on leaving it: after every `_exit_tree`,
+    /// Whether the world opens on entering the tree, and closes on leaving it: after every `_exit_tree`,
     /// so that those can still store data.
     #[export]
     #[init(val = true)]
@@ -226,7 +226,7 @@ impl LoamWorld {
     /// The world has closed.
     #[signal]
     fn closed();
-    /// It could not open or save, or part of it could not be made or read. The message is also logged.
+    /// The world could not open or save, or part of it could not be made or read. The message is also logged.
     #[signal]
     fn failed(message: GString);
     /// An edit was accepted. It fires on every peer that holds the place, never for a prediction.

@@ -36,11 +36,21 @@ impl LoamWorld {
         }
         Self::ensure_heartbeat(&mut this);
         let outcome = this.bind_mut().start();
-        let code = outcome.as_ref().map_or_else(|failure| failure.code, |()| Error::OK);
+        let code = match outcome {
+            Err(failure) => failure.code,
+            Ok(()) if this.bind().is_open() => Error::OK,
+            // A guest's further world, which its host does not have.
+            Ok(()) => Error::ERR_UNAVAILABLE,
+        };
         if code == Error::OK {
             Self::recall_further_worlds(&this);
         }
-        Self::tell_opening(this);
+        let further = Self::further_worlds(&this);
+        [this]
+            .into_iter()
+            .chain(further)
+            .filter(Gd::is_instance_valid)
+            .for_each(Self::tell_opening);
         code
     }
 
@@ -62,6 +72,9 @@ impl LoamWorld {
             self.generator.as_ref().and_then(|it| it.clone().upcast::<Resource>().get_script());
         if is_editor() && self.preview && script.is_some_and(|script| !script.is_tool()) {
             faults.push("The preview leaves the generator's script out: add @tool to that to see its work here.".into());
+        }
+        if self.get_main_world().is_some_and(|main| main.bind().get_main_world().is_some()) {
+            faults.push("It cannot open: its main_world has a main_world itself.".into());
         }
         if self.get_main_world().is_some() && self.world_name.is_empty() {
             faults.push("It cannot open: a world with a main_world needs a world_name.".into());

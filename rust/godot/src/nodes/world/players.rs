@@ -3,7 +3,7 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Position;
-use loam_protocol::{GridId, HOST, PeerId};
+use loam_protocol::{GridId, HOST, PeerId, Pose};
 
 use super::driver::Driver;
 use super::{LoamWorld, with_session};
@@ -129,10 +129,7 @@ impl LoamWorld {
 
 /// Tells the game where this peer's player is, or that it has none.
 pub(super) fn report_local_player(driver: &Driver) -> Option<()> {
-    let player = local_player(driver);
-    let world = driver.own_world();
-    let pose =
-        player.zip(world).and_then(|(player, world)| pose_of(&player, &Placement::of(&world)));
+    let pose = local_pose(driver);
     let is_scripted = |world: &Gd<LoamWorld>| {
         world.bind().simulation.get().is_some_and(|simulation| simulation.bind().has_script())
     };
@@ -141,6 +138,13 @@ pub(super) fn report_local_player(driver: &Driver) -> Option<()> {
         identify(driver);
     }
     driver.with(|it| it.game.borrow_mut().report_pose(pose, clock()))
+}
+
+/// Tells the game where this peer's player is as it leaves. If the player has been freed just before,
+/// its object still lasts until the host's `peer_left`.
+pub(super) fn report_last_pose(driver: &Driver) -> Option<()> {
+    let pose = local_pose(driver)?;
+    driver.with(|it| it.game.borrow_mut().report_pose(Some(pose), clock()))
 }
 
 /// Puts this peer's player where the host has said.
@@ -167,6 +171,10 @@ pub(super) fn put_local_player(driver: &Driver, grid: GridId, position: Position
     }
     network.filter(Gd::is_instance_valid)?.signals().teleported().emit(position);
     Some(())
+}
+
+fn local_pose(driver: &Driver) -> Option<Pose> {
+    pose_of(&*local_player(driver)?, &Placement::of(&*driver.own_world()?))
 }
 
 /// The `local_player` of the game's network, or else of its objects. This also notes what is to follow

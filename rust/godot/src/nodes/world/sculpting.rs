@@ -24,7 +24,7 @@ impl LoamWorld {
         self.stroke("LoamWorld.apply_brush", brush, at, at)
     }
 
-    /// As `apply_brush` at each cell of a straight line of up to 1,024 cells, as one edit.
+    /// Stamps `brush` at each cell of a straight line of up to 1,024 cells, as one edit.
     #[func]
     fn apply_stroke(
         &mut self,
@@ -114,7 +114,7 @@ impl LoamWorld {
     ) -> Receipt {
         self.edit(call, |session| {
             let brush = brush.as_ref().ok_or_else(|| Failure::invalid("the brush is null"))?;
-            let brush = brush.bind().read(session)?;
+            let brush = brush.bind().read(|name| session.block(name, 0))?;
             Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
         })
     }

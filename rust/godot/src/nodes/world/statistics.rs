@@ -66,7 +66,7 @@ impl LoamWorld {
 }
 
 impl Monitors {
-    /// They are listed under "Loam", and under "Loam 2" and so on for further worlds.
+    /// Adds the monitors. They are listed under "Loam", and under "Loam 2" and so on for further worlds.
     pub fn new(world: InstanceId) -> Self {
         let mut performance = Performance::singleton();
         let mut categories =

@@ -20,7 +20,10 @@ impl LoamWorld {
     /// Brings a host up to date with a world's simulation and objects and the local player, for a
     /// call that depends on those.
     pub(in crate::nodes) fn catch_up(this: &mut Gd<Self>) -> Result<(), Failure> {
-        Self::find_simulators(this);
+        // A scene that is being left loses these first, and its `_exit_tree` must not undo their settings.
+        let simulation = LoamSimulation::of(this).or_else(|| outside_tree(&this.bind().simulation));
+        let objects = LoamObjects::of(this).or_else(|| outside_tree(&this.bind().objects));
+        Self::set_simulators(this, simulation, objects);
         Self::hand_over_settings(this);
         let driver = Driver::of(this).ok_or_else(Failure::closed)?;
         if with_session(this, |session| session.world.is_host()) == Some(true) {
@@ -37,7 +40,8 @@ impl LoamWorld {
                 && session.world.host().is_ok_and(|host| host.is_vacant(session.world.grid))
         });
         if is_resting == Some(false) {
-            Self::find_simulators(this);
+            let (simulation, objects) = (LoamSimulation::of(this), LoamObjects::of(this));
+            Self::set_simulators(this, simulation, objects);
             Self::hand_over_settings(this);
         }
     }
@@ -86,8 +90,11 @@ impl LoamWorld {
         driver.and_then(&mut run).ok_or_else(Failure::closed)
     }
 
-    fn find_simulators(this: &mut Gd<Self>) {
-        let (simulation, objects) = (LoamSimulation::of(this), LoamObjects::of(this));
+    fn set_simulators(
+        this: &mut Gd<Self>,
+        simulation: Option<Gd<LoamSimulation>>,
+        objects: Option<Gd<LoamObjects>>,
+    ) {
         let mut node = this.bind_mut();
         (node.simulation, node.objects) =
             (Weak::new(simulation.as_ref()), Weak::new(objects.as_ref()));
@@ -109,4 +116,8 @@ impl LoamWorld {
             crate::log::warning("LoamObjects", format!("{fault}, so it is left out"));
         }
     }
+}
+
+fn outside_tree<T: Inherits<Node>>(node: &Weak<T>) -> Option<Gd<T>> {
+    node.get().filter(|node| !node.upcast_ref::<Node>().is_inside_tree())
 }

@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-/// It may fall this far behind, so that a burst is spread over steps within their budgets.
+/// The work may fall this far behind, so that a burst is spread over steps within their budgets.
 const SLACK_SECONDS: f64 = 0.25;
 /// The most that one step makes up.
 const CATCH_UP_SECONDS: f64 = 0.1;
 
-/// It goes by the clock, or the world would fall behind a player whose frames are slow.
+/// A least rate of work. It goes by the clock, or the world would fall behind a player whose frames are slow.
 pub struct Pace {
     per_second: f64,
     owed_seconds: f64,

@@ -1,0 +1,168 @@
+//! Guests coming into the game and going out of it.
+
+use std::time::Duration;
+
+use loam_protocol::{
+    Admission, GridId, HOST, Notice, Outgoing, PeerId, PlayerKey, ToGuest, VERSION, Welcome,
+};
+
+use super::connection::Connection;
+use super::member::{Peer, Standing};
+use super::roster::{Peers, Pending};
+use crate::grid::Grid;
+
+/// A guest that leaves with more requests than this waiting has a long queue.
+const LONG_QUEUE: usize = 1024;
+/// While this many long queues outlast their guests, newcomers are turned away, so that joining and
+/// leaving cannot fill the memory.
+const MAX_LONG_QUEUES_LEFT: usize = 8;
+
+impl Peers {
+    /// Notes that a guest's connection has ended. It goes once its requests are decided.
+    pub fn handle_disconnect(&mut self, peer: PeerId, cause: String) {
+        self.returning.remove(&peer);
+        match self.guest(peer) {
+            Some(Peer { standing: Standing::Joined, connection: Some(connection), .. }) => {
+                connection.parting.get_or_insert(cause);
+                self.asking.insert(peer);
+            }
+            _ => self.kick(peer, &cause),
+        }
+    }
+
+    /// Removes a guest at once, and ends its connection if that is still there.
+    pub fn kick(&mut self, peer: PeerId, reason: &str) {
+        let Some(guest) = self.guest(peer) else { return };
+        // The number of a connection that has ended may be another's by now.
+        let connection = guest.connection.take().filter(|it| it.parting.is_none());
+        let standing = std::mem::replace(&mut guest.standing, Standing::Left);
+        let grid = guest.player.grid.unwrap_or_default();
+        if let Some(connection) = connection {
+            let last_words =
+                connection.outbox.into_iter().chain([Outgoing::Disconnect(reason.into())]);
+            self.farewells.extend(last_words.map(|outgoing| (peer, outgoing)));
+        }
+        if standing != Standing::Joined {
+            self.all.remove(&peer);
+            if matches!(standing, Standing::Authenticating | Standing::Accepted) {
+                self.tell(Notice::TurnedAway(peer));
+            }
+            return;
+        }
+        self.crowd.remove(peer);
+        for connection in self.all.values_mut().filter_map(|other| other.connection.as_mut()) {
+            connection.sent_moves.forget(peer);
+        }
+        self.tell_guests(&ToGuest::Left(peer));
+        self.tell(Notice::Leaving(peer));
+        self.pending.extend([Pending::FinishTick(peer), Pending::SETTLE]);
+        self.pending.push_back(Pending::Notice(grid, Notice::Exited(peer)));
+        self.tell(Notice::Left(peer, reason.into()));
+        self.pending.push_back(Pending::Forget(peer));
+    }
+
+    /// Removes every guest.
+    pub fn kick_all(&mut self, reason: &str) {
+        self.returning.clear();
+        self.ids().into_iter().for_each(|peer| self.kick(peer, reason));
+    }
+
+    pub(crate) fn connect(&mut self, peer: PeerId, key: PlayerKey, grids: &[Grid], now: Duration) {
+        let has_left_long_queue = |guest: &&Peer| {
+            guest.connection.as_ref().is_some_and(|it| it.parting.is_some())
+                && guest.requests.len() > LONG_QUEUE
+        };
+        if self.all.contains_key(&peer) {
+            self.returning.insert(peer, key);
+            return;
+        }
+        if self.all.values().filter(has_left_long_queue).count() >= MAX_LONG_QUEUES_LEFT {
+            let reason = "The host is busy with the edits of guests who have left. Try again soon.";
+            return self.farewells.push((peer, Outgoing::Disconnect(reason.into())));
+        }
+        let connection = Connection::new(self.rules.terrain, now);
+        let mut guest = Peer::new(peer, self.rules.rights, Some(connection));
+        guest.set_key(key);
+        guest.send(&ToGuest::Version(VERSION));
+        match self.rules.authenticates {
+            true => guest.send(&ToGuest::Authenticate),
+            false => welcome(&mut guest, grids),
+        }
+        self.all.insert(peer, guest);
+    }
+
+    /// Admits `peer`, if it was waiting for the game to decide.
+    pub(crate) fn let_in(&mut self, peer: PeerId, grids: &[Grid]) {
+        if let Some(guest) = self.guest(peer).filter(|it| it.standing == Standing::Authenticating) {
+            welcome(guest, grids);
+            self.accept(peer, grids);
+        }
+    }
+
+    /// Lets a guest in, in place of any other with its key: two would each have that player's things.
+    pub(super) fn accept(&mut self, id: PeerId, grids: &[Grid]) {
+        const REPLACED: &str = "You joined the game from somewhere else.";
+        let Some(guest) = self.guest(id) else { return };
+        guest.standing = Standing::Accepted;
+        for other in self.namesakes(id) {
+            if other == HOST {
+                return self.kick(id, "The host has the same player key as you.");
+            }
+            if self.joined(other).is_some() {
+                self.farewells.push((other, Outgoing::Disconnect(REPLACED.into())));
+            }
+            self.handle_disconnect(other, REPLACED.into());
+        }
+        self.admit_if_alone(id, grids);
+    }
+
+    /// The other peers that have the key of `peer`, and have got as far as being accepted.
+    fn namesakes(&self, peer: PeerId) -> Vec<PeerId> {
+        let is_namesake = |(id, other): &(&PeerId, &Peer)| {
+            **id != peer
+                && other.standing >= Standing::Accepted
+                && self.key(peer) == Some(&other.key)
+        };
+        self.all.iter().filter(is_namesake).map(|(&id, _)| id).collect()
+    }
+
+    fn admit_if_alone(&mut self, id: PeerId, grids: &[Grid]) {
+        let is_accepted = self.all.get(&id).is_some_and(|it| it.standing == Standing::Accepted);
+        if !is_accepted || !self.namesakes(id).is_empty() {
+            return;
+        }
+        self.own().player.name = self.rules.host_name.clone();
+        let players = self.all.values().filter(|it| it.has_joined()).map(|it| it.player.clone());
+        let (players, player) = (players.collect(), self.all[&id].player.clone());
+        self.tell_guests(&ToGuest::Joined(player.clone()));
+        let daylight = grids[GridId::MAIN.index()].info.daylight;
+        let grids = grids.iter().map(|grid| grid.info.clone()).collect();
+        self.all.entry(id).and_modify(|guest| {
+            guest.send(&ToGuest::Admitted(Admission { rights: player.rights, players, grids }));
+            guest.subscription(GridId::MAIN).daylight = Some(daylight);
+            guest.standing = Standing::Joined;
+        });
+        self.tell(Notice::Joined(player));
+        self.tell(Notice::Entered(id));
+    }
+
+    /// Lets in those who were waiting for an earlier guest of the same number or key to be gone.
+    pub(crate) fn admit_waiting(&mut self, grids: &[Grid], now: Duration) {
+        for (peer, key) in std::mem::take(&mut self.returning) {
+            self.connect(peer, key, grids, now);
+        }
+        self.ids().into_iter().for_each(|peer| self.admit_if_alone(peer, grids));
+    }
+}
+
+/// Sends a guest the block table and its limits.
+fn welcome(guest: &mut Peer, grids: &[Grid]) {
+    let types = &grids[GridId::MAIN.index()].map.table().types()[1..];
+    let placeholders = types.iter().filter(|it| it.is_placeholder).map(|it| it.name.clone());
+    let limits = guest.connection.as_ref().map(|it| it.limits).unwrap_or_default();
+    let welcome = Welcome { placeholders: placeholders.collect(), limits };
+    for message in ToGuest::new_blocks(types).chain([ToGuest::Welcome(welcome)]) {
+        guest.send(&message);
+    }
+    guest.standing = Standing::Welcomed;
+}
