@@ -23,6 +23,7 @@ func _initialize() -> void:
 	_viewer.far_distance = 2048
 	await _settle(_world)
 	await _fly("The same with a far view of 2,048")
+	await _keep_empty_worlds()
 	quit()
 
 
@@ -78,6 +79,34 @@ func _read_and_write() -> void:
 		_require(found == 64 * 64 * 64)
 	_rate("get_block from GDScript", best_read, "million/s", "godot_voxel*", 6.0)
 	_rate("set_block from GDScript", best_write, "million/s", "godot_voxel*", 3.0)
+
+
+## Each has a simulation and objects, as a game's own would.
+func _keep_empty_worlds() -> void:
+	const COUNT: int = 100
+	var worlds: Node = Node.new()
+	root.add_child(worlds)
+	var cpu: float = await _cpu_seconds_a_frame()
+	for number: int in COUNT:
+		var world: LoamWorld = LoamWorld.new()
+		world.main_world = _world
+		world.world_name = "empty %d" % number
+		world.add_child(LoamSimulation.new())
+		world.add_child(LoamObjects.new())
+		worlds.add_child(world)
+		_require(world.is_open())
+	cpu = await _cpu_seconds_a_frame() - cpu
+	_cost("A world that nobody is in, a frame", cpu * 1e6 / COUNT, "us")
+	worlds.free()
+
+
+func _cpu_seconds_a_frame() -> float:
+	const FRAMES: int = 180
+	await process_frame
+	var start: float = _cpu_seconds()
+	for frame: int in FRAMES:
+		await process_frame
+	return (_cpu_seconds() - start) / FRAMES
 
 
 func _cast_rays() -> void:

@@ -23,7 +23,7 @@ func test_the_sum_holds_through_play_and_orderly_ends() -> void:
 		equal(game.verdict(), PackedStringArray())
 		counts.merge(game.counts)
 		game.free()
-	check(counts.size() == 9, "not everything happened: %s" % counts)
+	check(counts.size() == 11, "not everything happened: %s" % counts)
 
 
 func test_the_sum_holds_through_kills() -> void:

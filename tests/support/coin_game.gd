@@ -1,6 +1,6 @@
 extends "res://tests/support/together.gd"
 ## A host and two guests who move coins about at random, by GDScript and by Luau: between chests,
-## purses, the ground, messages and the world's data. There are always TOTAL of them.
+## purses, the ground of two worlds, messages and the world's data. There are always TOTAL of them.
 
 const TOTAL: int = 1000
 const HOME: Vector3i = Vector3i.ZERO
@@ -47,6 +47,17 @@ return {
     end,
 }
 """
+const CAVERN_SCRIPT: String = """
+return {
+    message_undelivered = function(world, id, message, coins)
+        world:set_world_data("vault", world:get_world_data("vault") + coins)
+    end,
+    tick = function(world)
+        local gem = world:find(vector.zero, 20, "gem")[1]
+        if gem and math.random() < 0.2 then gem:move_to("main", vector.create(1, 3, 1)) end
+    end,
+}
+"""
 const GEM_SCRIPT: String = """
 return {
     interact = function(self, request)
@@ -60,6 +71,9 @@ var host: LoamNetwork
 var world: LoamWorld
 var simulation: LoamSimulation
 var objects: LoamObjects
+var cavern: LoamWorld
+var cavern_simulation: LoamSimulation
+var cavern_objects: LoamObjects
 ## How often each thing has happened, so that a test can tell that it did.
 var counts: Dictionary[String, int] = {}
 
@@ -72,9 +86,14 @@ func open(save_path: String, game_seed: int) -> void:
 	_random.seed = game_seed
 	host = hosting({"save_path": save_path, "autosave_interval": 0.02})
 	world = host.world
-	objects = _equip(host)
+	_equip(host)
+	cavern = world.get_node("Cavern")
+	objects = world.get_node("Objects")
+	cavern_objects = cavern.get_node("Objects")
 	var settings: Dictionary = {"luau": _luau(WORLD_SCRIPT), "tick_rate": 120, "paused": true}
 	simulation = add(LoamSimulation.new(), settings, world)
+	settings.luau = _luau(CAVERN_SCRIPT)
+	cavern_simulation = add(LoamSimulation.new(), settings, cavern)
 	if world.get_world_data("vault") == null:
 		world.set_world_data("vault", TOTAL)
 		world.set_world_data("tips", 0)
@@ -83,8 +102,11 @@ func open(save_path: String, game_seed: int) -> void:
 	simulation.script_failed.connect(func(cause: String) -> void: check(false, cause))
 	world.block_data_dropped.connect(_on_block_data_dropped)
 	objects.message_received.connect(_on_message_received)
+	cavern_simulation.script_failed.connect(func(cause: String) -> void: check(false, cause))
+	cavern_objects.message_received.connect(_on_message_received)
 	host.multiplayer.peer_packet.connect(_on_peer_packet)
 	await world.load_area(HOME - MARGIN, HOME + MARGIN)
+	await cavern.load_area(HOME - MARGIN, HOME + MARGIN)
 
 
 func play(frame_count: int) -> void:
@@ -92,6 +114,7 @@ func play(frame_count: int) -> void:
 		_guests.append(offline({"auto_open": false}))
 		_equip(_guests[-1])
 	simulation.paused = false
+	cavern_simulation.paused = false
 	for frame: int in frame_count:
 		for guest: LoamNetwork in _guests:
 			if guest.is_host():
@@ -105,17 +128,19 @@ func play(frame_count: int) -> void:
 ## Stops the game, lets what is under way arrive, and counts.
 func audit() -> void:
 	simulation.paused = true
+	cavern_simulation.paused = true
 	for guest: LoamNetwork in _guests:
 		await guest.world.close()
 	await until(func() -> bool: return host.get_peers().is_empty(), "the guests go")
 	await world.load_area(AWAY - MARGIN, AWAY + MARGIN)
+	cavern_simulation.step(16)
 	simulation.step(16)
 	await world.save()
 	var places: Dictionary = {"chests": 0, "ground": 0, "purses": 0}
 	for middle: Vector3i in [HOME, AWAY]:
 		for cell: Vector3i in _cells_round(middle):
 			places.chests += world.get_block_data(cell).get("coins", 0)
-		for item: LoamObject in objects.find(middle, 100.0):
+		for item: LoamObject in objects.find(middle, 100.0) + cavern_objects.find(middle, 100.0):
 			places.ground += item.get_properties().get("count", 0)
 	for coins: int in world.get_world_data("purses").values():
 		places.purses += coins
@@ -125,17 +150,18 @@ func audit() -> void:
 	world.release_area(AWAY - MARGIN, AWAY + MARGIN)
 
 
-func _equip(network: LoamNetwork) -> LoamObjects:
+func _equip(network: LoamNetwork) -> void:
 	network.local_player = add(Node3D.new(), {}, network.world)
-	var node: LoamObjects = add(LoamObjects.new(), {"reach": 16.0}, network.world)
-	for item: StringName in [&"coin", &"gem"]:
-		var type: LoamObjectType = LoamObjectType.new()
-		type.name = item
-		type.kind = LoamObjectType.KIND_ITEM
-		type.luau = _luau(GEM_SCRIPT) if item == &"gem" else null
-		node.types.append(type)
-	node.name = "Objects"
-	return node
+	var below: Dictionary = {"main_world": network.world, "world_name": &"cavern", "name": "Cavern"}
+	below.generator = LoamFlatGenerator.new()
+	for place: LoamWorld in [network.world, add(LoamWorld.new(), below, network.world)]:
+		var node: LoamObjects = add(LoamObjects.new(), {"reach": 16.0, "name": "Objects"}, place)
+		for item: StringName in [&"coin", &"gem"]:
+			var type: LoamObjectType = LoamObjectType.new()
+			type.name = item
+			type.kind = LoamObjectType.KIND_ITEM
+			type.luau = _luau(GEM_SCRIPT) if item == &"gem" else null
+			node.types.append(type)
 
 
 func _join(guest: LoamNetwork) -> void:
@@ -149,7 +175,7 @@ func _act(player: LoamNetwork) -> void:
 	for axis: int in [Vector3i.AXIS_X, Vector3i.AXIS_Z]:
 		cell[axis] += _random.randi_range(-SPREAD, SPREAD)
 	var chest: StringName = CHESTS[_random.randi() % CHESTS.size()]
-	match _random.randi() % 20:
+	match _random.randi() % 22:
 		0, 1, 2, 3:
 			own.request_block(cell, chest, _random.randi() % 4)
 		4:
@@ -177,7 +203,32 @@ func _act(player: LoamNetwork) -> void:
 		18:
 			_change_scene(player)
 		19:
-			_send_gift(objects.get_player_object(player.get_peer_id()))
+			_send_gift(_object_of(player.get_peer_id()))
+		20:
+			_cross(player.get_peer_id())
+		21:
+			for item: LoamObject in objects.find(HOME, 12.0).slice(0, 3):
+				if item.peer == 0:
+					_count("items moved")
+					check(item.move_to(cavern, Vector3.UP * 3.0) != null)
+
+
+## Takes a player to the other world, with a gift and perhaps an item on their way to it.
+func _cross(peer: int) -> void:
+	var player: LoamObject = _object_of(peer)
+	if player == null or peer not in world.get_players() + cavern.get_players():
+		return
+	_count("crossings")
+	_send_gift(player)
+	var is_below: bool = peer in cavern.get_players()
+	for item: LoamObject in cavern_objects.find(HOME, 12.0, &"coin").slice(0, int(is_below)):
+		player.pick_up(item)
+	equal((world if is_below else cavern).move_player(peer, Vector3.ZERO), OK)
+
+
+func _object_of(peer: int) -> LoamObject:
+	var above: LoamObject = objects.get_player_object(peer)
+	return above if above != null else cavern_objects.get_player_object(peer)
 
 
 func _change_scene(player: LoamNetwork) -> void:

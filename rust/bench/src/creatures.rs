@@ -61,7 +61,7 @@ pub fn run() {
 pub fn release_cats(grid: &mut Grid, most: usize) {
     let agent = Agent { size: [0.5; 3].into(), can_swim: true, ..Agent::default() };
     let script =
-        Some(Script { name: "cat".into(), source: CAT.replace("MOST", &most.to_string()) });
+        Some(Script { name: "cat".into(), source: CAT.replace("MOST", &most.to_string()).into() });
     let cat = ObjectType { agent, speed: 1.6, sight_range: 16.0, script, ..ObjectType::default() };
     grid.set_object_settings(Some(ObjectSettings {
         types: [("cat".into(), cat)].into(),

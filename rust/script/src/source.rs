@@ -1,6 +1,6 @@
 //! A script's text, and its bytecode.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use mlua::chunk::Compiler;
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,7 @@ pub struct Script {
     /// What errors call the script.
     pub name: String,
     /// The script's text.
-    pub source: String,
+    pub source: Arc<str>,
 }
 
 /// A script that is ready to be called, on any thread.

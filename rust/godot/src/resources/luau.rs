@@ -1,5 +1,7 @@
 //! `LoamLuau` and `LoamRule`.
 
+use std::sync::Arc;
+
 use godot::prelude::*;
 use loam_sim::{Rule, Script};
 
@@ -13,8 +15,11 @@ use crate::convert::strings;
 #[class(init, tool, base = Resource)]
 pub struct LoamLuau {
     /// The script's text. A change takes effect at the next tick.
+    #[var(get, set)]
     #[export(multiline)]
-    pub source: GString,
+    source: PhantomVar<GString>,
+    /// The text is converted as it is set, so that a frame copies none of it.
+    text: Arc<str>,
     base: Base<Resource>,
 }
 
@@ -38,6 +43,21 @@ pub struct LoamRule {
     luau: Option<Gd<LoamLuau>>,
 }
 
+#[godot_api]
+impl LoamLuau {
+    /// Gives `source`.
+    #[func]
+    pub fn get_source(&self) -> GString {
+        GString::from(&*self.text)
+    }
+
+    /// Sets `source`.
+    #[func]
+    pub fn set_source(&mut self, source: GString) {
+        self.text = source.to_string().into();
+    }
+}
+
 impl LoamLuau {
     /// The script as the simulation holds it. Errors call it by its name, else by its path, and
     /// else as `otherwise` says.
@@ -45,7 +65,7 @@ impl LoamLuau {
         let names = [self.base().get_name(), self.base().get_path()];
         let name =
             names.iter().find(|name| !name.is_empty()).map_or_else(otherwise, GString::to_string);
-        Script { name, source: self.source.to_string() }
+        Script { name, source: self.text.clone() }
     }
 }
 

@@ -40,7 +40,7 @@ impl IResourceFormatLoader for LoamLuauLoader {
             Err(failure) => return failure.log("LoamLuau").to_variant(),
         };
         let mut luau = LoamLuau::new_gd();
-        luau.bind_mut().source = GString::from(&source);
+        luau.bind_mut().set_source(GString::from(&source));
         luau.to_variant()
     }
 }
@@ -64,7 +64,7 @@ impl IResourceFormatSaver for LoamLuauSaver {
             return Error::ERR_INVALID_PARAMETER;
         };
         let is_written = FileAccess::open(&path, ModeFlags::WRITE)
-            .is_some_and(|mut file| file.store_string(&luau.bind().source));
+            .is_some_and(|mut file| file.store_string(&luau.bind().get_source()));
         if is_written { Error::OK } else { Error::ERR_FILE_CANT_WRITE }
     }
 }
