@@ -185,6 +185,30 @@ func test_a_released_save_opens_with_its_objects_and_schedule() -> void:
 	equal(await world.close(), OK)
 
 
+func test_an_object_that_has_left_memory_is_still_found_and_ordered() -> void:
+	var folder: DirAccess = DirAccess.create_temp("objects")
+	var world: LoamWorld = flat_world({"save_path": folder.get_current_dir().path_join("w.loam")})
+	var hut_type: LoamObjectType = _type(&"hut", {"kind": LoamObjectType.KIND_BUILDING})
+	var objects: LoamObjects = _objects(world, [hut_type])
+	var far: Vector3i = Vector3i(5000, 0, 0)
+	var held: LoamObject = objects.spawn(&"hut", far, {"gold": 3})
+	held.claim(far, far)
+	objects.spawn(&"hut", far + Vector3i.BACK * 9, {}).set_meta(&"sign", "Ada's")
+	for i: int in 3000:
+		objects.spawn(&"hut", far + Vector3i.RIGHT * (i + 20), {})
+	var spare: WeakRef = weakref(objects.get_object(3))
+	equal(await world.save(), OK)
+	await until(func() -> bool: return spare.get_ref() == null, "a spare handle be freed")
+	equal([objects.get_count(), objects.get_building_at(far)], [3002, held])
+	equal([objects.find(far, 5.0), objects.get_object(2).get_meta(&"sign")], [[held], "Ada's"])
+	equal([held.get_property(&"gold"), held.send(&"knock", null)], [3, OK])
+	var messages: Array = record(objects.message_received)
+	await world.load_area(far, far)
+	simulation.step(2)
+	equal(_names(messages.filter(func(it: Array) -> bool: return it[0] == held))[-1], &"knock")
+	equal(await world.close(), OK)
+
+
 func test_find_path_yields_the_cells_stood_in_or_nothing() -> void:
 	var world: LoamWorld = await loaded_world()
 	world.fill_box(Vector3i(2, 0, -48), Vector3i(2, 1, 47), &"door_closed")

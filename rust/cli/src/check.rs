@@ -5,7 +5,9 @@ use std::path::Path;
 
 use anyhow::bail;
 use indicatif::ProgressIterator;
+use loam_map::RegionSummary;
 use loam_runtime::one_line;
+use loam_sim::is_sound_record;
 use loam_store::{SavedWorld, StoreError};
 
 use crate::reading::{OpenSave, progress_bar};
@@ -49,6 +51,17 @@ fn check_world(
 ) -> anyhow::Result<usize> {
     let records = unless_damaged(world.records(), "records", findings)?;
     findings.extend(records.damaged.iter().map(|name| format!("the record {name:?} is damaged")));
+
+    let regions = world.regions()?;
+    findings.extend(regions.damage);
+    for RegionSummary { kind, region, .. } in regions.summaries {
+        let stored = world.read_region(kind, region)?;
+        let count = stored.records.iter().filter(|it| !is_sound_record(kind, region, it)).count();
+        let senseless = (count > 0).then(|| format!("{count} of them make no sense"));
+        if let Some(cause) = stored.damage.or(senseless) {
+            findings.push(format!("the {} of {region} are damaged: {cause}", kind.plural()));
+        }
+    }
 
     let columns = unless_damaged(world.columns(), "chunks", findings)?;
     let (read, mut sound) = (world.column_reader(save.table.clone()), 0);

@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 use std::path::Path;
 
-use loam_map::BlockType;
+use loam_map::{BlockType, RecordKind};
 use loam_runtime::one_line;
 use loam_store::SavedWorld;
 use serde_json::{Value, json};
@@ -54,6 +54,10 @@ fn facts_of_save(save: &OpenSave) -> anyhow::Result<Facts> {
 fn facts_of_world(save: &OpenSave, world: SavedWorld) -> anyhow::Result<Facts> {
     let (summary, blueprint) = (world.summary()?, save.blueprint(world)?);
     let generator = if blueprint.is_scripted { "script" } else { blueprint.generator.kind() };
+    let regions = world.regions()?.summaries;
+    let count = |kind| -> usize {
+        regions.iter().filter(|it| it.kind == kind).map(|it| it.keys.len()).sum()
+    };
     Ok(vec![
         ("world", json!(world.definition().name)),
         ("seed", json!(blueprint.seed)),
@@ -63,6 +67,8 @@ fn facts_of_world(save: &OpenSave, world: SavedWorld) -> anyhow::Result<Facts> {
         ("chunks", json!(summary.chunks)),
         ("edited_chunks", json!(summary.edited_chunks)),
         ("waiting_edits", json!(summary.waiting_edits)),
+        ("objects", json!(count(RecordKind::Object))),
+        ("scheduled", json!(count(RecordKind::ScheduledMessage))),
         ("extent", json!(extent(&world.columns()?, blueprint.bounds))),
     ])
 }

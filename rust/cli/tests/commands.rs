@@ -190,6 +190,20 @@ fn old_saves_are_read_as_they_are_and_migrated_by_generate() {
 }
 
 #[test]
+fn info_counts_objects_and_scheduled_messages_and_check_reads_them() {
+    let folder = TempDir::new().unwrap();
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats/world_4.loam");
+    fs::copy(released, folder.path().join("w.loam")).unwrap();
+    let worlds = &info(&folder, "w.loam")["worlds"];
+    let counts = [0, 1].map(|world| json!([worlds[world]["objects"], worlds[world]["scheduled"]]));
+    assert_eq!(counts, [json!([2, 1]), json!([1, 1])]);
+    assert_eq!(loam(&folder, "check w.loam").0, 0);
+    let spoil = "UPDATE regions SET bytes = x'00' WHERE key = (SELECT min(key) FROM regions)";
+    rusqlite::Connection::open(folder.path().join("w.loam")).unwrap().execute_batch(spoil).unwrap();
+    assert_fails(&folder, "check w.loam", "the objects of the 64 x 64 cells from x = 0, z = 0 are");
+}
+
+#[test]
 fn commands_know_every_world_of_a_save() {
     let folder = generated();
     let path = folder.path().join("w.loam");

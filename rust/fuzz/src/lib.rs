@@ -60,6 +60,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "chunk_row", run: rows::check_chunk, samples: rows::chunk_samples },
     Target { name: "edit_row", run: rows::check_edit, samples: rows::edit_samples },
     Target { name: "player_row", run: rows::check_player, samples: rows::player_samples },
+    Target { name: "region_row", run: rows::check_region, samples: rows::region_samples },
     Target {
         name: "vox",
         run: |bytes| files::check_volume(bytes, "vox"),

@@ -1,9 +1,12 @@
-//! A save's rows of chunks, edits, tiles and players, with checksums that are right whatever they hold.
+//! A save's rows of chunks, edits, tiles, players and regions, with checksums that are right whatever they hold.
 
 use std::sync::LazyLock;
 
-use loam_map::{Position, WorldBounds};
-use loam_store::fuzzing::{Codec, POSITION, decode_player, encode_player};
+use loam_map::{Cell, CellBox, Position, Record, RecordKind, Region, WorldBounds};
+use loam_sim::is_sound_record;
+use loam_store::fuzzing::{
+    Codec, POSITION, decode_player, decode_records, encode_player, encode_records,
+};
 use loam_store::{SavedPlayer, WorldDefinition};
 
 use crate::world::{self, TABLE, assert_sound};
@@ -69,6 +72,27 @@ pub fn player_samples() -> Vec<Vec<u8>> {
     let place = Some(("cave".into(), Position::default()));
     let player = SavedPlayer { key: String::new(), place, data: [1, 2].into(), object: [3].into() };
     vec![encode_player(&player, &worlds())]
+}
+
+/// A row is no list of records, or gives one that can be saved again. Any record can be judged as any kind.
+pub fn check_region(bytes: &[u8]) -> bool {
+    let Some(records) = decode_records(bytes) else { return false };
+    assert_eq!(decode_records(&encode_records(&records)).as_ref(), Some(&records));
+    let kinds_of = |record| {
+        let is_sound = |kind: &RecordKind| is_sound_record(*kind, Region::of(Cell::ZERO), record);
+        RecordKind::ALL.into_iter().filter(is_sound).count()
+    };
+    records.iter().map(kinds_of).sum::<usize>() > 0
+}
+
+/// An object, a scheduled message and an awake chunk, each alone in its row.
+pub fn region_samples() -> Vec<Vec<u8>> {
+    let timeline = [&20u32.to_le_bytes()[..], &[0; 16]].concat();
+    let object = [&timeline[..], &[0; 8], &crate::shapes::object_samples()[0]].concat();
+    let message = [&timeline[..], &[0; 24], &5u32.to_le_bytes(), b"stonering"].concat();
+    let chunk = [&[7][..], &[0; 24]].concat();
+    let cells = Some(CellBox::of(Cell::Y));
+    [object, message, chunk].map(|bytes| encode_records(&[Record { key: 7, cells, bytes }])).into()
 }
 
 fn worlds() -> [WorldDefinition; 2] {

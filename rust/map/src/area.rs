@@ -4,7 +4,7 @@ use glam::IVec2;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, WorldBounds};
+use crate::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, Region, WorldBounds};
 
 /// Some chunks: a box, or an upright cylinder round a viewer, and a margin round either.
 ///
@@ -136,6 +136,12 @@ impl Area {
         let mut merged: Vec<_> = merged.into_iter().collect();
         merged.sort_unstable_by_key(|&(position, (rank, _))| (rank, position));
         merged.into_iter().map(|(position, (_, layers))| (position, layers)).collect()
+    }
+
+    /// The regions under the box round the area.
+    pub fn regions(self) -> impl Iterator<Item = Region> {
+        let corner = |chunk: Cell| chunk.saturating_mul(Cell::splat(CHUNK_SIZE));
+        Region::over(CellBox::new(corner(self.chunk_box().min()), corner(self.chunk_box().max())))
     }
 
     fn chunk_box(self) -> CellBox {

@@ -31,6 +31,7 @@ mod position;
 mod privacy;
 mod random;
 mod ray;
+mod region;
 mod sheet;
 mod smooth;
 mod solid_boxes;
@@ -66,6 +67,10 @@ pub use position::Position;
 pub use privacy::is_private;
 pub use random::Random;
 pub use ray::{Hit, Ray, RayTargets};
+pub use region::{
+    Record, RecordChange, RecordChanges, RecordKind, RecordReceiver, RecordSource, Region,
+    RegionSummary,
+};
 pub use sheet::Sheet;
 pub use solid_boxes::solid_boxes;
 pub use surroundings::Surroundings;

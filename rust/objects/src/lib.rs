@@ -3,19 +3,27 @@
 //! Hosts and guests both keep a [`Population`]. This crate never steps an [`Object`]: the
 //! simulation does.
 //!
-//! Read [`Object`] and [`Population`] first, and then [`Change`] for what a guest is sent.
+//! Read [`Object`] and [`Population`] first, then [`Change`] for what a guest is sent, and
+//! [`StoredObjects`] for how objects stay in a save until they are needed.
 
 mod change;
 mod facts;
 mod object;
 mod population;
+mod region_index;
+mod region_read;
 mod saved;
+mod set;
+mod stored;
 
 pub use change::{Change, ObjectEvent};
 pub use facts::{Facts, Kind, MAX_VALUE_BYTES, weight_of};
 pub use object::{Letter, Motion, Object, Planning, Walk};
 pub use population::Population;
+pub use region_read::RegionRead;
 pub use saved::{from_bytes, to_bytes};
+pub use set::ObjectSet;
+pub use stored::{RecordDecoder, StoredObjects};
 
 /// Names an object in its world for good. The first is 1.
 pub type ObjectId = u64;

@@ -1,98 +1,152 @@
-//! All the objects that a peer knows of, by number and by place.
+//! All the objects that a peer knows of, whether they are in memory or in a save.
+
+use std::sync::Arc;
 
 use glam::DVec3;
-use loam_map::{Cell, CellBox, ColumnPos};
-use loam_path::Agent;
-use rustc_hash::FxHashMap;
+use loam_map::{Cell, CellBox, ColumnPos, Region};
 
-use crate::{Letter, Object, ObjectId};
+use crate::set::{cells_within, feet_near};
+use crate::{Letter, Motion, Object, ObjectId, ObjectSet, StoredObjects, Walk};
 
-/// All the objects that a peer knows of in one world, by number and by place. Lists with no stated
-/// order come in one that depends on the population's history.
+/// A world's objects. Each is either loaded or stored. Counting, getting and searching cover both,
+/// and may wait for the disk to read a stored one. Changes are made to loaded objects only.
+///
+/// What is listed without a stated order comes in one that depends on the population's history.
 #[derive(Clone, Default)]
 pub struct Population {
-    objects: FxHashMap<ObjectId, Object>,
-    /// The objects by the column that their feet are in.
-    residents: Index,
-    /// The buildings by the columns in which they own cells.
-    owners: Index,
+    loaded: ObjectSet,
+    /// `None` in a world without a save, and on a guest.
+    stored: Option<Arc<StoredObjects>>,
     revision: u64,
 }
-
-#[derive(Clone, Default)]
-struct Index(FxHashMap<ColumnPos, Vec<ObjectId>>);
 
 impl Population {
     /// The most objects that there can be.
     pub const MAX_COUNT: usize = 1 << 20;
 
-    /// How many objects there are.
-    pub fn count(&self) -> usize {
-        self.objects.len()
+    /// A population of the objects of a save, with none loaded.
+    pub fn of_stored(stored: StoredObjects) -> Self {
+        Self { stored: Some(Arc::new(stored)), ..Self::default() }
     }
 
-    /// A number that rises with every change.
+    /// The objects that are in memory. Those near a viewer are, or are about to be.
+    #[inline]
+    pub fn loaded(&self) -> &ObjectSet {
+        &self.loaded
+    }
+
+    /// The objects that only the save has, if there is one.
+    #[inline]
+    pub fn stored(&self) -> Option<&StoredObjects> {
+        self.stored.as_deref()
+    }
+
+    /// The stored objects, to change how they are read.
+    pub fn stored_mut(&mut self) -> Option<&mut StoredObjects> {
+        self.stored.as_mut().map(Arc::make_mut)
+    }
+
+    /// How many objects there are.
+    pub fn count(&self) -> usize {
+        self.loaded.count() + self.stored().map_or(0, StoredObjects::count)
+    }
+
+    /// A number that rises with every change to the loaded objects.
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
-    /// The object of that number.
+    /// The object with that number.
     #[inline]
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
-        self.objects.get(&id)
+        self.loaded.get(id).or_else(|| self.stored()?.get(id))
     }
 
-    /// All the objects.
+    /// Whether there is an object with that number. This never waits for the disk.
+    pub fn contains(&self, id: ObjectId) -> bool {
+        self.loaded.get(id).is_some() || self.stored().is_some_and(|stored| stored.contains(id))
+    }
+
+    /// The loaded objects.
     pub fn iter(&self) -> impl Iterator<Item = &Object> {
-        self.objects.values()
+        self.loaded.iter()
     }
 
-    /// Adds `object`, and gives the one of its number that this replaces.
+    /// The loaded objects whose feet are in `column`.
+    pub fn in_column(&self, column: ColumnPos) -> impl Iterator<Item = &Object> {
+        self.loaded.in_column(column)
+    }
+
+    /// The columns that have any loaded object's feet.
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = ColumnPos> {
+        self.loaded.columns()
+    }
+
+    /// Adds `object`, and gives the loaded object with its number that this replaces.
     #[inline]
     pub fn put(&mut self, object: Object) -> Option<Object> {
-        let (id, new) = (object.id, Self::places(&object));
-        let old = self.objects.insert(id, object);
-        self.reindex(id, old.as_ref().map(Self::places).unwrap_or_default(), new);
-        old
+        self.revision += 1;
+        self.loaded.put(object)
     }
 
-    /// Takes an object out.
+    /// Takes a loaded object out.
     pub fn remove(&mut self, id: ObjectId) -> Option<Object> {
-        let old = self.objects.remove(&id)?;
-        self.reindex(id, Self::places(&old), (None, None));
-        Some(old)
+        self.loaded.remove(id).inspect(|_| self.revision += 1)
     }
 
-    /// Gives an object a message. The revision stays, since nobody can see that.
+    /// Gives a loaded object a message. The revision stays, since nobody can see that.
     pub fn post(&mut self, id: ObjectId, letter: Letter) {
-        self.objects.entry(id).and_modify(|object| object.post(letter));
+        if let Some(object) = self.loaded.get_mut(id) {
+            object.post(letter);
+        }
     }
 
-    /// Ends an object's rest. The revision stays, since nobody can see that.
+    /// Ends the rest of a loaded object. The revision stays, since nobody can see that.
     pub fn rouse(&mut self, id: ObjectId) {
-        self.objects.entry(id).and_modify(|object| object.motion.is_resting = false);
+        if let Some(object) = self.loaded.get_mut(id) {
+            object.motion.is_resting = false;
+        }
     }
 
-    /// The objects whose feet are in `column`.
-    pub fn in_column(&self, column: ColumnPos) -> impl Iterator<Item = &Object> {
-        self.residents.0.get(&column).into_iter().flatten().map(|id| &self.objects[id])
+    /// Has a loaded object forget what a save does not keep: its route, and what it last touched.
+    pub fn forget_surroundings(&mut self, id: ObjectId) {
+        if let Some(Object { motion, walk, .. }) = self.loaded.get_mut(id) {
+            *motion = Motion { is_grounded: false, is_against_wall: false, ..*motion };
+            *walk = walk.as_ref().map(|walk| Walk { goal: walk.goal, ..Walk::default() });
+        }
     }
 
-    /// The columns that have objects.
-    pub fn columns(&self) -> impl ExactSizeIterator<Item = ColumnPos> {
-        self.residents.0.keys().copied()
+    /// Makes a stored object a loaded one, and gives it. `None` if it is not stored or cannot be read.
+    pub fn load(&mut self, id: ObjectId) -> Option<&Object> {
+        let object = self.stored()?.get(id)?.clone();
+        self.stored_mut()?.remove(id);
+        self.put(object);
+        self.loaded.get(id)
+    }
+
+    /// Makes a loaded object a stored one, and gives it. The save must have it as it is, and no
+    /// clone of this population may be in use.
+    pub fn unload(&mut self, id: ObjectId) -> Option<Object> {
+        self.stored()?;
+        let object = self.remove(id)?;
+        self.stored_mut()?.insert(id, Region::of(object.motion.position.cell), object.facts.cells);
+        self.loaded.shrink();
+        Some(object)
     }
 
     /// The objects whose feet are within `radius` of `center`, each with the square of how far.
     pub fn within(&self, center: DVec3, radius: f64) -> impl Iterator<Item = (f64, &Object)> {
-        let [low, high] = [center - radius, center + radius].map(|it| it.floor().as_ivec3());
-        let near = self.residents.over(CellBox::new(low, high)).map(|id| &self.objects[&id]);
-        let measured = near.map(move |object| (object.point().distance_squared(center), object));
-        measured.filter(move |&(squared, _)| squared <= radius * radius.abs())
+        let mut stored = Vec::new();
+        if let Some(all) = self.stored() {
+            for set in all.sets_over(cells_within(center, radius)) {
+                stored.extend(set.within(center, radius).filter(|(_, it)| all.has(it)));
+            }
+        }
+        self.loaded.within(center, radius).chain(stored)
     }
 
-    /// The nearest `limit` objects within `radius` that pass `test`, the nearest and then the
-    /// oldest first.
+    /// The nearest `limit` objects within `radius` that pass `test`, the nearest and then the oldest
+    /// first.
     pub fn find(
         &self,
         center: DVec3,
@@ -114,94 +168,47 @@ impl Population {
 
     /// The objects that are partly in `cells`, the oldest first.
     pub fn touching(&self, cells: CellBox) -> Vec<ObjectId> {
-        let near = self
-            .residents
-            .over(cells.grown(Agent::MAX_SIZE as u16 / 2))
-            .chain(self.owners.over(cells));
-        in_order(near.filter(|id| self.objects[id].cells().overlaps(cells)))
+        let stored = self.stored().into_iter().flat_map(|all| {
+            let sets = all.sets_over(feet_near(cells)).chain(all.sets_owning(cells));
+            sets.flat_map(move |set| set.touching(cells)).filter(|object| all.has(object))
+        });
+        in_order(self.loaded.touching(cells).chain(stored))
     }
 
-    /// The buildings that own any of `cells`, the oldest first.
+    /// The objects that own any of `cells`, the oldest first.
     #[inline]
     pub fn owners_of(&self, cells: CellBox) -> Vec<ObjectId> {
-        if self.owners.0.is_empty() {
+        if !self.loaded.has_owners() && !self.stored().is_some_and(StoredObjects::has_owners) {
             return Vec::new();
         }
-        in_order(self.owners.over(cells).filter(|id| self.objects[id].cells().overlaps(cells)))
+        let stored = self.stored().into_iter().flat_map(|all| {
+            let near = all.sets_owning(cells).flat_map(move |set| set.owners_of(cells));
+            near.filter(|object| all.has(object))
+        });
+        in_order(self.loaded.owners_of(cells).chain(stored))
     }
 
-    /// The first object that passes `test` on the line from `from` to `to`.
+    /// The first object that passes `test` and that the line from `from` to `to` meets.
     pub fn first_along(
         &self,
         from: DVec3,
         to: DVec3,
         test: impl Fn(&Object) -> bool,
     ) -> Option<ObjectId> {
-        let entry = |id: ObjectId| {
-            let [low, high] =
-                self.objects[&id].corners().map(|corner| (corner - from) / (to - from));
+        let entry = |object: &Object| {
+            let [low, high] = object.corners().map(|corner| (corner - from) / (to - from));
             let (enters, leaves) =
                 (low.min(high).max_element().max(0.0), low.max(high).min_element().min(1.0));
-            (enters <= leaves && test(&self.objects[&id])).then_some((enters.abs().to_bits(), id))
+            (enters <= leaves && test(object)).then_some((enters.abs().to_bits(), object.id))
         };
-        let [from, to]: [Cell; 2] = [from, to].map(|it| it.floor().as_ivec3());
-        self.touching(CellBox::new(from, to)).into_iter().filter_map(entry).min().map(|(_, id)| id)
-    }
-
-    #[inline]
-    fn places(object: &Object) -> (Option<ColumnPos>, Option<CellBox>) {
-        (Some(object.column()), object.facts.cells)
-    }
-
-    #[inline]
-    fn reindex(
-        &mut self,
-        id: ObjectId,
-        old: (Option<ColumnPos>, Option<CellBox>),
-        new: (Option<ColumnPos>, Option<CellBox>),
-    ) {
-        self.revision += 1;
-        if old.0 != new.0 {
-            self.residents.relocate(id, old.0, new.0);
-        }
-        if old.1 != new.1 {
-            let [from, to] =
-                [old.1, new.1].map(|cells| cells.into_iter().flat_map(CellBox::columns));
-            self.owners.relocate(id, from, to);
-        }
+        let [start, end]: [Cell; 2] = [from, to].map(|it| it.floor().as_ivec3());
+        let near = self.touching(CellBox::new(start, end));
+        near.into_iter().filter_map(|id| entry(self.get(id)?)).min().map(|(_, id)| id)
     }
 }
 
-impl Index {
-    fn relocate<Columns: IntoIterator<Item = ColumnPos>>(
-        &mut self,
-        id: ObjectId,
-        from: Columns,
-        to: Columns,
-    ) {
-        for column in from {
-            let ids = self.0.entry(column).or_default();
-            ids.iter().position(|&it| it == id).map(|index| ids.swap_remove(index));
-            if ids.is_empty() {
-                self.0.remove(&column);
-            }
-        }
-        to.into_iter().for_each(|column| self.0.entry(column).or_default().push(id));
-    }
-
-    /// The objects in the columns of `cells`, however large that box is.
-    fn over(&self, cells: CellBox) -> impl Iterator<Item = ObjectId> {
-        let flat = CellBox::new(cells.min().with_y(0), cells.max().with_y(0));
-        let is_small = flat.chunk_count() <= self.0.len() as u128;
-        let looked_up = is_small.then(|| flat.columns().filter_map(|column| self.0.get(&column)));
-        let is_inside = move |(column, _): &(&ColumnPos, _)| column.chunk(0).cells().overlaps(flat);
-        let sifted = (!is_small).then(|| self.0.iter().filter(is_inside).map(|(_, ids)| ids));
-        looked_up.into_iter().flatten().chain(sifted.into_iter().flatten()).flatten().copied()
-    }
-}
-
-fn in_order(ids: impl Iterator<Item = ObjectId>) -> Vec<ObjectId> {
-    let mut ids: Vec<ObjectId> = ids.collect();
+fn in_order<'a>(objects: impl Iterator<Item = &'a Object>) -> Vec<ObjectId> {
+    let mut ids: Vec<ObjectId> = objects.map(|object| object.id).collect();
     ids.sort_unstable();
     ids.dedup();
     ids

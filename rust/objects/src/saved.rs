@@ -9,12 +9,12 @@ use crate::{Facts, Kind, Letter, Motion, Object, Walk};
 /// Numbers and ticks above this are damage, and would overflow.
 const MAX_NUMBER: i64 = 1 << 62;
 
-/// The bytes of `objects`. With none, there are none.
+/// The bytes of `objects`. An empty list has no bytes.
 pub fn to_bytes(objects: &[Object]) -> Vec<u8> {
     if objects.is_empty() { Vec::new() } else { list(objects.iter().map(write)).to_bytes() }
 }
 
-/// The reverse, for bytes from anyone.
+/// Reads what [`to_bytes`] wrote. The bytes may come from anyone.
 pub fn from_bytes(bytes: &[u8]) -> Option<Vec<Object>> {
     items(&Value::from_typed_bytes(bytes)?)?.iter().map(read).collect()
 }
@@ -64,7 +64,6 @@ fn read(value: &Value) -> Option<Object> {
         cells,
         goal,
         mail,
-        ..,
     ] = items(value)?
     else {
         return None;
@@ -89,22 +88,24 @@ fn read(value: &Value) -> Option<Object> {
         velocity: *velocity,
         ..Motion::at(Position { cell: *cell, offset: *offset }, *facing as f32)
     };
-    (facts.is_valid() && motion.is_valid()).then_some(())?;
+    if !facts.is_valid() || !motion.is_valid() {
+        return None;
+    }
     let mut object = Object::new(number(id)?, Arc::new(facts), motion);
     object.walk =
         if let &Vector3i(goal) = goal { Some(Walk { goal, ..Walk::default() }) } else { None };
     for letter in items(mail)? {
-        let [due, period, message, payload, sender, rest @ ..] = items(letter)? else {
+        let [due, period, message, payload, sender, late, longer] = items(letter)? else {
             return None;
         };
-        let remainder = |index| match rest.get(index) {
-            Some(&Float(seconds @ -1.0..=1.0)) => seconds as f32,
-            _ => 0.0,
+        let remainder = |value: &Value| match *value {
+            Float(seconds @ -1.0..=1.0) => Some(seconds as f32),
+            _ => None,
         };
         object.post(Letter {
             due: number(due)?,
             period: number(period)?,
-            remainders: [0_usize, 1].map(remainder),
+            remainders: [remainder(late)?, remainder(longer)?],
             message: message.as_text()?.clone(),
             payload: payload.clone(),
             sender: Some(number(sender)?).filter(|&id| id > 0),

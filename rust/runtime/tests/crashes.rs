@@ -9,9 +9,10 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use common::TestGame;
-use loam_map::{Cell, CellBox, Edit, WorldBounds};
+use loam_map::{Cell, CellBox, Edit, Position, WorldBounds};
 use loam_runtime::{Blueprint, Event};
 
+use loam_sim::{ObjectSettings, ObjectType, Order, Spawn};
 use loam_store::{SaveFile, StoreError};
 use loam_terrain::GeneratorSettings;
 
@@ -40,11 +41,19 @@ fn edits_in(game: &mut TestGame) -> u32 {
         .map_or(0, |bytes| u32::from_le_bytes(bytes[..].try_into().unwrap()))
 }
 
-/// Each moment is a fill of the cube, and its number in a block's data and in the world's.
+/// Where the two newest objects are at the moment with this `number`.
+fn place(number: u32) -> Position {
+    Position { cell: Cell::X * (number % 7 * 100) as i32, ..Position::default() }
+}
+
+/// Each moment is a fill of the cube, its number in a block's data and in the world's, one more
+/// object, and a move of the object before that into another region.
 fn write_until_killed(path: &Path) {
     let mut game = TestGame::saved(&blueprint(), path);
     game.host().storage.set_autosave_interval(Some(EDIT_TIME * EDITS_PER_AUTOSAVE));
     game.load(CellBox::of(Cell::ZERO));
+    let types = [("cat".into(), ObjectType::default())].into();
+    game.grid().set_object_settings(Some(ObjectSettings { types, ..ObjectSettings::default() }));
     let (first, mut commits) = (edits_in(&mut game), 0);
     for step in 1..2000 {
         let (number, now) = (first + step, EDIT_TIME * step);
@@ -53,6 +62,10 @@ fn write_until_killed(path: &Path) {
         game.edit(&Edit::Box { cells: cube(), block }, 0).unwrap();
         game.edit(&Edit::Data { cell: cube().max(), data: data.into() }, 0).unwrap();
         game.host().storage.set_world_data("edits", data.into());
+        let (mut objects, position) = (game.grid().simulation_mut().objects_mut(), place(number));
+        let cat = Spawn { type_name: "cat".into(), position, properties: Vec::new(), parent: None };
+        let id = objects.spawn(cat).unwrap().id;
+        assert_eq!(objects.order(id - 1, Order::Place(position)).is_ok(), number > 1);
         println!("edited {number}");
         game.frame(now);
         // A commit has one interval of that clock to finish in.
@@ -165,6 +178,13 @@ fn a_killed_writer_loses_no_more_than_it_may() {
         );
         let data = game.map().data(cube().max()).map(|bytes| bytes.to_vec());
         assert_eq!(data, (kept > 0).then(|| kept.to_le_bytes().to_vec()), "seed {seed}");
+        let cats = game.population().within([0.0; 3].into(), 1000.0);
+        let mut cats: Vec<_> = cats.map(|(_, it)| (it.id as u32, it.motion.position)).collect();
+        cats.sort_by_key(|&(id, _)| id);
+        assert!(
+            cats.into_iter().eq((1..=kept).map(|id| (id, place(kept.min(id + 1))))),
+            "seed {seed}"
+        );
         game.host().save_and_wait().unwrap();
         backups.push((fs::read(&path).unwrap(), kept));
     }

@@ -10,10 +10,14 @@ use std::time::Duration;
 use common::TestGame;
 use loam_jobs::Pool;
 use loam_map::{
-    Block, BlockTable, BlockType, Cell, CellBox, ChunkPos, Edit, Orientation, WorldBounds, starter,
+    Block, BlockTable, BlockType, Cell, CellBox, ChunkPos, Edit, Orientation, Position, Value,
+    WorldBounds, starter,
 };
+use loam_objects::ObjectEvent;
+use loam_protocol::{GridId, HOST, Pose};
 use loam_runtime::{Blueprint, Event};
 use loam_server::SaveProblem;
+use loam_sim::{Event as SimEvent, ObjectSettings, ObjectType, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -324,4 +328,64 @@ fn foreign_and_newer_files_are_refused_and_left_byte_for_byte() {
     assert!(refusal(&path("newer")).contains("is in save format 99"));
     assert!(flat("marble").open(Some(&path("unmade")), &Pool::inline()).is_err());
     assert!(contents() == before);
+}
+
+/// The main world ran at 40 ticks a second, and its hut was stored before its type got a `roof`.
+#[test]
+fn a_save_of_the_fourth_format_opens_whole() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("w");
+    fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/formats/world_4.loam"), &path)
+        .unwrap();
+    let mut game = TestGame::saved(&flat("stone"), &path);
+    let cave = game.open_world(Blueprint { name: "cave".into(), ..flat("stone") });
+    game.host().set_own_key([7; 32]);
+    let types = [("cat".into(), ObjectType::default())].into();
+    let types = ObjectSettings { types, ..ObjectSettings::default() };
+    for grid in [GridId::MAIN, cave] {
+        game.host().grid_mut(grid).set_object_settings(Some(types.clone()));
+    }
+    let (storage, key) = (&game.host().storage, "07".repeat(32));
+    assert_eq!(
+        storage.world_data("day").map(|it| Value::from_bytes(it)),
+        Some(Some(Value::Int(3)))
+    );
+    assert_eq!(
+        storage.player_data(&key).map(|it| Value::from_bytes(it)),
+        Some(Some(Value::record([("gold", Value::Int(5))])))
+    );
+    let position = Position { cell: Cell::new(3, 0, 4), ..Position::default() };
+    assert_eq!(storage.last_place(&key), Some(&("cave".into(), position)));
+    game.set_pose(Some(Pose { position, ..Pose::default() }));
+    let player = game.grid().simulation().objects().player(HOST).unwrap();
+    assert_eq!(*game.population().get(player).unwrap().facts.get("health"), Value::Int(4));
+
+    let hut = game.population().owners_of(CellBox::of(Cell::new(5000, 1, 0)))[0];
+    assert_eq!(*game.population().get(hut).unwrap().facts.get("roof"), Value::from("straw"));
+    for (grid, floor, seed) in [(GridId::MAIN, "stone", 4), (cave, "brick", 44)] {
+        game.at = grid;
+        // Each world numbers its own waits.
+        game.events.clear();
+        game.grid().set_simulation(Some(Settings::default()));
+        assert_eq!(
+            (name_at(&mut game, Cell::NEG_Y), game.grid().info().seed),
+            (floor.into(), seed)
+        );
+        game.load(CellBox::new(Cell::NEG_Y, Cell::Y * 16));
+        let mut heard = Vec::new();
+        for tick in 1..=45 {
+            game.run_tick();
+            while let Some(event) = game.grid().poll_simulation() {
+                if let SimEvent::BlockMessage(_, name, _)
+                | SimEvent::Object(ObjectEvent::Message(_, name, _)) = event
+                {
+                    heard.extend((*name != *"spawned").then(|| format!("{name} {tick}")));
+                }
+            }
+        }
+        assert_eq!(heard, ["purr 20", "ring 30", "purr 40"], "{floor}");
+        // The block under it was dug just before the save.
+        assert_eq!(name_at(&mut game, Cell::new(8, 0, 8)), "sand");
+    }
+    assert_eq!(game.host().poll_save_problem(), None);
 }

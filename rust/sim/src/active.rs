@@ -60,11 +60,13 @@ impl Claims {
     }
 
     /// Brings `active` up to date, and gives the layers that each column has gained.
+    /// `lost` gets each column that has lost chunks, with all the layers that it had.
     pub fn settle(
         &mut self,
         active: &mut ActiveChunks,
         distance: u32,
         map: &Map,
+        lost: &mut FxHashMap<ColumnPos, Layers>,
     ) -> Vec<(ColumnPos, Layers)> {
         for peer in std::mem::take(&mut self.changed_peers) {
             self.reclaim(peer, distance, map);
@@ -81,6 +83,8 @@ impl Claims {
             let kept =
                 || Some(wanted?.intersection(old?)).filter(|it| !it.is_empty() && is_loaded(it));
             let new = wanted.filter(is_loaded).or_else(kept);
+            let shrunk = old.filter(|&old| new.is_none_or(|new| !new.covers(old)));
+            lost.extend(shrunk.map(|old| (column, old)));
             match new.filter(|_| new != old) {
                 Some(layers) => {
                     Arc::make_mut(&mut active.0).insert(column, layers);

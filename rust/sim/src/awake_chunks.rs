@@ -1,11 +1,13 @@
 //! Which chunks are awake, and for what. A chunk that is not here costs nothing.
 
-use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Map, RecordChange, Region};
 use rustc_hash::FxHashMap;
 
+use crate::active::ActiveChunks;
 use crate::block_traits::Needs;
 use crate::snapshot::TickInputs;
 use crate::systems::growth;
+use crate::unfinished_chunks::UnfinishedChunks;
 
 /// How many layers below a change its shadow is taken to fall.
 const SHADOW_LAYERS: i32 = 4;
@@ -16,6 +18,9 @@ pub(crate) struct AwakeChunks {
     awake: FxHashMap<ChunkPos, ChunkTasks>,
     /// The cells of each chunk that have changed since the last tick began.
     touched: FxHashMap<ChunkPos, CellBox>,
+    /// The chunks that were taken out for the last tick's jobs.
+    running: Vec<(ChunkPos, ChunkTasks)>,
+    pub unfinished: UnfinishedChunks,
 }
 
 /// The systems that have work to do in one chunk.
@@ -28,6 +33,17 @@ pub(crate) struct ChunkTasks {
     pub growth: bool,
     pub decay: bool,
     pub rules: bool,
+}
+
+impl ChunkTasks {
+    /// Adds the tasks of `other`.
+    pub fn merge(&mut self, other: Self) {
+        self.flow_until = self.flow_until.max(other.flow_until);
+        self.loose = self.loose.into_iter().chain(other.loose).reduce(CellBox::hull);
+        self.growth |= other.growth;
+        self.decay |= other.decay;
+        self.rules |= other.rules;
+    }
 }
 
 impl AwakeChunks {
@@ -88,6 +104,9 @@ impl AwakeChunks {
     ) {
         let mut near = FxHashMap::<ColumnPos, Layers>::default();
         for &(column, layers) in arrivals {
+            if !self.unfinished.is_empty() {
+                self.resume(column, layers, map, inputs);
+            }
             for column in column.neighborhood() {
                 add_layers(&mut near, column, layers);
             }
@@ -110,24 +129,82 @@ impl AwakeChunks {
         let mut due = Vec::new();
         self.awake.retain(|&position, tasks| {
             tasks.flow_until *= u64::from(tasks.flow_until > inputs.tick);
-            let is_awake = *tasks != ChunkTasks::default() && inputs.active.has(position);
+            if !inputs.active.has(position) {
+                self.unfinished.put(position, *tasks);
+                return false;
+            }
+            let is_awake = *tasks != ChunkTasks::default();
             let is_due = is_awake && is_due(position, tasks);
             due.extend(is_due.then_some((position, *tasks)));
             is_awake && !is_due
         });
         due.sort_unstable_by_key(|(position, _)| position.order());
+        self.running.clone_from(&due);
         due
     }
 
     /// Puts back what a job has left to do.
     pub fn keep(&mut self, position: ChunkPos, left: ChunkTasks) {
         if left != ChunkTasks::default() {
-            let tasks = self.awake.entry(position).or_default();
-            tasks.flow_until = tasks.flow_until.max(left.flow_until);
-            tasks.loose = tasks.loose.into_iter().chain(left.loose).reduce(CellBox::hull);
-            tasks.growth |= left.growth;
-            tasks.decay |= left.decay;
-            tasks.rules |= left.rules;
+            self.awake.entry(position).or_default().merge(left);
+        }
+    }
+
+    /// Keeps what the last changes may have set going in chunks that are no longer active. Those may
+    /// be unloaded by now, so what their blocks can do is looked at when they come back.
+    pub fn note_lost(&mut self, lost: &FxHashMap<ColumnPos, Layers>, active: &ActiveChunks) {
+        for cells in self.touched.values().take_while(|_| !lost.is_empty()) {
+            let (beside, near) = (cells.grown(1), cells.grown(growth::REACH));
+            let shaded = Layers { bottom: near.layers().bottom - SHADOW_LAYERS, ..near.layers() };
+            for (column, &layers) in near.columns().filter_map(|it| Some((it, lost.get(&it)?))) {
+                let chunks = shaded.intersection(layers).iter().map(|layer| column.chunk(layer));
+                for position in chunks.filter(|&position| !active.has(position)) {
+                    let loose = beside.intersection(position.cells());
+                    let decay = near.overlaps(position.cells());
+                    let tasks = ChunkTasks { loose, growth: true, decay, ..ChunkTasks::default() };
+                    self.unfinished.put(position, tasks);
+                }
+            }
+        }
+    }
+
+    /// Puts every chunk to sleep. Each goes on with its unfinished tasks when it next arrives.
+    pub fn suspend(&mut self) {
+        self.awake.drain().for_each(|(position, tasks)| self.unfinished.put(position, tasks));
+    }
+
+    /// Frees the unfinished tasks of the regions that are far and saved.
+    pub fn unload(&mut self, is_far: impl Fn(Region) -> bool) {
+        self.unfinished.unload(self.awake.keys().copied(), is_far);
+    }
+
+    /// What the save lacks. That includes the tasks that a running tick has taken out, and those that
+    /// the last changes are about to give.
+    pub fn take_unsaved(
+        &mut self,
+        is_ticking: bool,
+        map: &Map,
+        inputs: &TickInputs,
+    ) -> impl Iterator<Item = RecordChange> + Send + use<> {
+        let mut next = Self { touched: self.touched.clone(), ..Self::default() };
+        next.wake_touched(map, inputs);
+        let running = self.running.iter().copied().filter(|_| is_ticking);
+        let awake = self.awake.iter().map(|(&position, &tasks)| (position, tasks));
+        self.unfinished.take_unsaved(&mut awake.chain(running).chain(next.awake))
+    }
+
+    /// Wakes the chunks of `column` among `layers` for the tasks that they were left with.
+    fn resume(&mut self, column: ColumnPos, layers: Layers, map: &Map, inputs: &TickInputs) {
+        for layer in layers.iter() {
+            let Some(tasks) = self.unfinished.take(column.chunk(layer)) else { continue };
+            let only = Layers { bottom: layer, top: layer };
+            let loose = tasks.loose.unwrap_or(column.cells(only));
+            self.wake(column, only, loose, map, inputs, |_, needs| Needs {
+                gravity: needs.gravity && tasks.loose.is_some(),
+                growth: needs.growth && tasks.growth,
+                decay: needs.decay && tasks.decay,
+                ..Needs::default()
+            });
         }
     }
 

@@ -9,7 +9,8 @@
 //! saves or sends a chunk. The same inputs give the same world on any number of threads.
 //!
 //! Read [`Simulation`] first, then `jobs.rs` and `commit.rs`. `systems` has what happens to the
-//! terrain, `objects` keeps the objects, `turns` has what they do in a tick, and `luau` the scripts.
+//! terrain, `objects` keeps the objects, `turns` has what they do in a tick, `luau` the scripts, and
+//! `paging` leaves in the save what nobody is near.
 
 mod active;
 mod awake_chunks;
@@ -29,6 +30,7 @@ mod luau;
 mod moves;
 mod objects;
 mod output;
+mod paging;
 mod schedule;
 mod script_calls;
 mod scripts;
@@ -40,6 +42,7 @@ mod state;
 mod systems;
 mod terrain;
 mod turns;
+mod unfinished_chunks;
 mod waiting_edits;
 mod weather;
 mod workspace;
@@ -48,10 +51,9 @@ mod world_script;
 
 pub use event::{Event, PendingMessage};
 pub use game_data::{GameData, HostRequest};
-pub use objects::{
-    ObjectError, ObjectSettings, ObjectType, Objects, ObjectsMut, Order, Region, Spawn,
-};
+pub use objects::{ObjectError, ObjectSettings, ObjectType, Objects, ObjectsMut, Order, Spawn};
 pub use output::Output;
+pub use paging::is_sound_record;
 pub use schedule::ScheduleError;
 pub use script_calls::ScriptCalls;
 pub use settings::{Rule, Script, Settings};

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::{Lane, LongJob, Pool, Priority, Ticket, spread};
-use loam_map::{Cell, ChunkPos, Edit, Map, Value};
+use loam_map::{
+    Cell, ChunkPos, Edit, Map, RecordChanges, RecordKind, RecordSource, RegionSummary, Value,
+};
 use loam_objects::ObjectEvent;
 use tracing::{Span, debug_span};
 
@@ -15,9 +17,10 @@ use crate::event::{Event, PendingMessage};
 use crate::game_data::{GameData, WorldNames};
 use crate::jobs::{Job, JobOutcome};
 use crate::luau::Interpreter;
-use crate::objects::{Objects, ObjectsMut};
+use crate::objects::{Objects, ObjectsMut, TypeHistory};
 use crate::output::Output;
-use crate::schedule::{ScheduleError, is_delay};
+use crate::paging::{Pager, StoredRegions};
+use crate::schedule::{Schedule, ScheduleError, is_delay};
 use crate::script_calls::ScriptCalls;
 use crate::settings::Settings;
 use crate::snapshot::TickInputs;
@@ -35,6 +38,8 @@ const TURNS_PER_JOB: usize = 128;
 pub struct Simulation {
     world: SimWorld,
     phase: Phase,
+    /// `None` in a world without a save, which keeps everything in memory.
+    pager: Option<Pager>,
     lane: Lane<Vec<JobOutcome>>,
 }
 
@@ -70,13 +75,21 @@ impl Drop for RunningJobs {
 impl Simulation {
     /// A simulation that has run `tick` ticks. It does nothing until it has settings.
     pub fn new(seed: i64, tick: u64, state: State, map: &Map, pool: &Pool) -> Self {
-        let inputs = TickInputs::new(seed, tick, state.tick_rate, map);
+        let timeline = Some(state.timeline).filter(|it| it.is_valid()).unwrap_or_default();
+        let inputs = TickInputs::new(seed, tick, timeline.rate, map);
         let clock = inputs.clock();
         let world = SimWorld {
             settings: None,
             inputs,
-            terrain: TerrainState::new(state.schedule.into(), state.pieces, state.puddles),
-            objects: Objects::new(clock, state.last_object, state.given_properties, state.taken),
+            terrain: TerrainState::new(Schedule::new(timeline), state.pieces, state.puddles),
+            objects: Objects::new(
+                clock,
+                timeline,
+                state.last_object,
+                state.given_properties,
+                state.type_history,
+                state.taken,
+            ),
             routes: Default::default(),
             calls: ScriptCalls {
                 has_script: false,
@@ -89,7 +102,40 @@ impl Simulation {
             script_batches: 0,
             empty_map: map.emptied(),
         };
-        Self { world, phase: Phase::Idle, lane: Lane::new(pool) }
+        Self { world, phase: Phase::Idle, pager: None, lane: Lane::new(pool) }
+    }
+
+    /// Goes on with the objects, scheduled messages and awake chunks that `summaries` list, which are
+    /// read from `source` as they are needed. Call it first, and after
+    /// [`restore_untold`](Output::restore_untold).
+    pub fn open_regions(&mut self, source: Arc<dyn RecordSource>, summaries: &[RegionSummary]) {
+        let SimWorld { terrain, objects, output, .. } = &mut self.world;
+        terrain.schedule.open(&source, summaries);
+        terrain.awake.unfinished.stored =
+            StoredRegions::new(&source, RecordKind::AwakeChunk, summaries);
+        objects.open(source, summaries, output);
+        self.pager = Some(Pager::default());
+    }
+
+    /// Loads a little of what has come near, and frees a little of what is far and saved. Call it each
+    /// frame.
+    pub fn page(&mut self) {
+        if let (Some(pager), Phase::Idle) = (&mut self.pager, &self.phase) {
+            let _span = debug_span!("page").entered();
+            pager.step(&mut self.world);
+        }
+    }
+
+    /// Takes the changes to regions that the save lacks, if there is a save. They must reach it, in the
+    /// same commit as [`Self::state`], before this simulation pages or ticks again.
+    pub fn take_unsaved_regions(&mut self, map: &Map) -> Option<RecordChanges> {
+        self.pager.as_mut()?.plan_sweep();
+        let is_ticking = self.progress() != Progress::Idle;
+        let SimWorld { terrain, objects, inputs, .. } = &mut self.world;
+        let changes = (objects.take_unsaved())
+            .chain(terrain.schedule.take_unsaved())
+            .chain(terrain.awake.take_unsaved(is_ticking, map, inputs));
+        Some(Box::new(move || changes.collect()))
     }
 
     /// The world's objects, to read.
@@ -166,19 +212,19 @@ impl Simulation {
         Weather { seed: self.world.inputs.seed, tick: self.tick(), rain }
     }
 
-    /// A copy of what a save needs, besides the blocks, the objects and [`Self::untold`].
+    /// A copy of what a save needs, besides the blocks, the regions and [`Self::untold`].
     pub fn state(&self) -> State {
-        let SimWorld { inputs, terrain, objects, calls, .. } = &self.world;
+        let SimWorld { terrain, objects, calls, .. } = &self.world;
         State {
-            schedule: terrain.schedule.to_vec(),
             pieces: terrain.pieces.clone(),
             puddles: terrain.puddles.clone(),
             last_object: objects.last_id,
             given_properties: objects.given_properties.clone(),
+            type_history: TypeHistory::clone(&objects.type_history),
             taken: objects.picked_up.clone(),
             calls: calls.waiting.clone(),
             failed_calls: calls.failed.clone(),
-            tick_rate: Some(inputs.tick_rate),
+            timeline: objects.timeline,
         }
     }
 
@@ -213,6 +259,8 @@ impl Simulation {
         let (Phase::Idle, Some(settings)) = (&self.phase, self.world.settings.clone()) else {
             return;
         };
+        // Under a heavy load, no frame finds the simulation between ticks.
+        self.page();
         let tick = self.world.inputs.tick + 1;
         let planning = debug_span!("tick_plan", tick).entered();
         self.set_tick_rate(settings.ticks_per_second());
@@ -223,7 +271,7 @@ impl Simulation {
 
         let SimWorld { inputs, terrain, objects, routes, .. } = &mut self.world;
         let arrivals = terrain.activate(inputs, map);
-        let changed = objects.wake(&arrivals, terrain.awake.touched());
+        let changed = objects.wake(&arrivals, terrain.awake.touched(), inputs.top);
         if !(changed.is_empty() && inputs.changed.is_empty()) {
             inputs.changed = Arc::new(changed);
         }
@@ -339,11 +387,11 @@ impl Simulation {
     /// Changes the rate between ticks. All that is waiting stays as many seconds away as it was.
     fn set_tick_rate(&mut self, rate: u32) {
         let SimWorld { inputs, terrain, objects, .. } = &mut self.world;
-        let old = inputs.clock();
-        if rate != old.rate {
+        if rate != inputs.tick_rate {
+            let timeline = objects.timeline.continued(inputs.tick, rate);
             inputs.tick_rate = rate;
-            terrain.schedule.convert(old, inputs.clock());
-            objects.convert_mail(old, inputs.clock());
+            terrain.schedule.set_timeline(timeline);
+            objects.set_timeline(timeline);
         }
     }
 

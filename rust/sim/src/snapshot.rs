@@ -77,11 +77,11 @@ impl Snapshot {
 
 impl TickInputs {
     /// The inputs of a world with default settings, in which nothing is active.
-    pub fn new(seed: i64, tick: u64, tick_rate: Option<u32>, map: &Map) -> Self {
+    pub fn new(seed: i64, tick: u64, tick_rate: u32, map: &Map) -> Self {
         let settings = Arc::<Settings>::default();
         Self {
             tick,
-            tick_rate: tick_rate.unwrap_or(settings.tick_rate).clamp(1, Settings::MAX_TICK_RATE),
+            tick_rate,
             seed,
             top: map.bounds().cells().max().y,
             traits: Arc::new(BlockTraits::new(map.table(), &settings)),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use crate::active::{ActiveChunks, Claims};
 use crate::awake_chunks::AwakeChunks;
 use crate::jobs::Job;
+use crate::paging::NearRegions;
 use crate::schedule::Schedule;
 use crate::settings::Settings;
 use crate::snapshot::TickInputs;
@@ -19,6 +20,7 @@ pub(crate) type Cuts = Vec<(ChunkPos, Box<Mask>)>;
 #[derive(Default)]
 pub struct TerrainState {
     pub(crate) claims: Claims,
+    pub(crate) near: NearRegions,
     pub(crate) awake: AwakeChunks,
     pub(crate) schedule: Schedule,
     pub(crate) removals: Removals,
@@ -36,6 +38,7 @@ impl TerrainState {
     /// Sets the areas that `peer` has loaded, margins and all. Ticks run in the middle of those.
     pub fn claim(&mut self, peer: u32, areas: &[Area]) {
         self.claims.set(peer, areas);
+        self.near.set(peer, areas);
     }
 
     /// Takes note of an edit of one cell of `map`, which held the first block and holds the second.
@@ -53,11 +56,10 @@ impl TerrainState {
         }
     }
 
-    /// Forgets the edits that were noted, if the simulation has no settings. Call it each frame.
+    /// Forgets the removals that were noted, if the simulation has no settings. Call it each frame.
     pub fn rest_if_off(&mut self) {
         if !self.is_on {
             self.removals.clear();
-            self.awake = AwakeChunks::default();
         }
     }
 
@@ -81,7 +83,8 @@ impl TerrainState {
     pub(crate) fn awake_count(&self, settings: Option<&Settings>, active: &ActiveChunks) -> usize {
         let is_watched = settings.is_some_and(|it| it.cave_ins || it.tree_felling);
         let falling = self.pieces.iter().filter(|piece| piece.is_in(active)).count();
-        self.awake.count() + falling + if is_watched { self.removals.len() } else { 0 }
+        let awake = if self.is_on { self.awake.count() } else { 0 };
+        awake + falling + if is_watched { self.removals.len() } else { 0 }
     }
 
     /// Brings the active chunks up to date, and gives those that have become active.
@@ -90,7 +93,9 @@ impl TerrainState {
         inputs: &mut TickInputs,
         map: &Map,
     ) -> Vec<(ColumnPos, Layers)> {
-        let arrivals = self.claims.settle(&mut inputs.active, inputs.settings.distance, map);
+        let (mut lost, distance) = (Default::default(), inputs.settings.distance);
+        let arrivals = self.claims.settle(&mut inputs.active, distance, map, &mut lost);
+        self.awake.note_lost(&lost, &inputs.active);
         arrivals.iter().for_each(|&(column, layers)| self.schedule.wake(column, layers));
         arrivals
     }
@@ -106,7 +111,8 @@ impl TerrainState {
         map: &Map,
     ) {
         if has_new_behavior {
-            (self.awake, arrivals) = (AwakeChunks::default(), inputs.active.columns().collect());
+            self.awake.suspend();
+            arrivals = inputs.active.columns().collect();
         }
         self.awake.wake_arrivals(&arrivals, is_altered, map, inputs);
         self.awake.wake_touched(map, inputs);

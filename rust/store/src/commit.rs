@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, Edit, Tile, TilePos};
+use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, Edit, RecordChanges, Tile, TilePos};
 
 use crate::SavedPlayer;
 use crate::key::WorldId;
@@ -31,6 +31,8 @@ pub struct WorldChanges {
     pub tiles: Vec<(TilePos, Tile)>,
     /// The world's own named records that changed. An empty value removes its name.
     pub records: Vec<(String, BlockData)>,
+    /// What changed among the world's objects, scheduled messages and awake chunks.
+    pub regions: Option<RecordChanges>,
 }
 
 /// How a chunk came to be as it is.
@@ -47,6 +49,6 @@ pub enum Origin {
 impl WorldChanges {
     pub(crate) fn new(world: WorldId) -> Self {
         let (chunks, edits, tiles, records) = Default::default();
-        Self { world, chunks, edits, tiles, records }
+        Self { world, chunks, edits, tiles, records, regions: None }
     }
 }

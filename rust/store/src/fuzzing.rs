@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, Cell, Chunk, ChunkPos, Edit, Layers, Tile, WorldBounds};
+use loam_map::{BlockTable, Cell, Chunk, ChunkPos, Edit, Layers, Record, Tile, WorldBounds};
 
 use crate::block_numbers::BlockNumbers;
 use crate::codec::{encode_chunk, seal, unseal};
 use crate::edits::encode_edit;
 use crate::key::{Key, WorldId};
 use crate::rows::ChunkRows;
-use crate::{SavedPlayer, StoredChunk, StoredColumn, WorldDefinition, tiles};
+use crate::{SavedPlayer, StoredChunk, StoredColumn, WorldDefinition, regions, tiles};
 
 /// Where the rows are.
 pub const POSITION: ChunkPos = ChunkPos(Cell::ZERO);
@@ -66,6 +66,14 @@ pub fn encode_player(player: &SavedPlayer, worlds: &[WorldDefinition]) -> Vec<u8
 
 pub fn decode_player(row: &[u8], worlds: &[WorldDefinition]) -> Option<SavedPlayer> {
     SavedPlayer::decode("", row, worlds)
+}
+
+pub fn encode_records(records: &[Record]) -> Vec<u8> {
+    regions::encode(records.iter(), true)
+}
+
+pub fn decode_records(plain: &[u8]) -> Option<Vec<Record>> {
+    regions::decode(plain)
 }
 
 fn key() -> Key {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, ColumnPos};
+use loam_map::{BlockTable, ColumnPos, RecordKind, Region};
 
 use crate::block_numbers::BlockNumbers;
 use crate::definition::find_world;
 use crate::key::{Key, WorldId};
+use crate::regions::{self, RegionList, StoredRecords};
 use crate::values::Namespace;
 use crate::{SaveFile, SavedPlayer, StoreError, StoredColumn, WorldData, WorldDefinition, rows};
 
@@ -135,6 +136,20 @@ impl<'a> SavedWorld<'a> {
     /// Reads the world's own named records.
     pub fn records(self) -> Result<WorldData, StoreError> {
         self.file.values(Namespace::Records(self.id))
+    }
+
+    /// Lists the world's objects, scheduled messages and awake chunks.
+    pub fn regions(self) -> Result<RegionList, StoreError> {
+        regions::list(&self.file.database, self.id)
+    }
+
+    /// Reads one region's records of one kind.
+    pub fn read_region(
+        self,
+        kind: RecordKind,
+        region: Region,
+    ) -> Result<StoredRecords, StoreError> {
+        regions::read(&self.file.database, regions::key(self.id, kind, region))
     }
 
     /// Every column that has a chunk or a waiting edit.

@@ -14,12 +14,14 @@ use crate::{WorldDefinition, stored_layers};
 
 /// `worlds` and `blocks` were checked as the file opened and are written afresh, and `tiles` can
 /// be made again.
-const SALVAGED_TABLES: [&str; 9] = [
+const SALVAGED_TABLES: [&str; 11] = [
     "generators",
     "chunks",
     "columns",
     "stored_layers",
     "edits",
+    "regions",
+    "region_summaries",
     "world_data",
     "players",
     "world_records",

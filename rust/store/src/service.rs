@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use loam_map::{ColumnPos, Layers, TilePos};
+use loam_map::{ColumnPos, Layers, RecordKind, RecordReceiver, Region, RegionSummary, TilePos};
 
 use crate::key::WorldId;
 use crate::world_store::{ReplyAddress, ReplySender};
 use crate::writer::Writer;
-use crate::{Commit, Reply, StoreError, WorldData, WorldDefinition};
+use crate::{Commit, Reply, StoreError, WorldData, WorldDefinition, regions};
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a commit waits for a `loam` command, such as the backup of a large save.
@@ -23,14 +23,25 @@ pub(crate) enum Request {
         id: WorldId,
         definition: WorldDefinition,
         replies: Arc<ReplySender>,
-        answer: Sender<Result<WorldData, StoreError>>,
+        answer: Sender<Result<OpenedWorld, StoreError>>,
     },
     Read(ReplyAddress, ColumnPos, Layers),
+    ReadRegion(RegionRequest),
     ReadTile(ReplyAddress, TilePos),
     Survey(ReplyAddress, TilePos),
     /// With the number of its outcome, if anyone awaits that.
     Commit(Option<u64>, Commit),
     Close,
+}
+
+/// A world's named records, and the list of its records by region.
+type OpenedWorld = (WorldData, Vec<RegionSummary>);
+
+pub(crate) struct RegionRequest {
+    pub address: ReplyAddress,
+    pub kind: RecordKind,
+    pub region: Region,
+    pub receiver: RecordReceiver,
 }
 
 pub(crate) struct Service {
@@ -40,8 +51,8 @@ pub(crate) struct Service {
     reply_senders: BTreeMap<WorldId, Arc<ReplySender>>,
     /// The commits that are not written yet, with when each came. Reads go on meanwhile.
     commits: Vec<(Option<u64>, Instant)>,
-    /// The surveys that could not be read yet.
-    surveys: Vec<(ReplyAddress, TilePos)>,
+    /// The surveys and reads of regions that could not be served yet.
+    retries: Vec<Request>,
     /// Whether one of the commits has not been tried. Those that queue up are written as one.
     has_new_commit: bool,
     tried_at: Instant,
@@ -57,15 +68,15 @@ struct Outage {
 
 impl Service {
     pub fn new(writer: Writer, outcomes: Sender<(u64, Result<(), StoreError>)>) -> Self {
-        let (reply_senders, commits, surveys, has_new_commit, outage) = Default::default();
+        let (reply_senders, commits, retries, has_new_commit, outage) = Default::default();
         let tried_at = Instant::now();
-        Self { writer, outcomes, reply_senders, commits, surveys, has_new_commit, tried_at, outage }
+        Self { writer, outcomes, reply_senders, commits, retries, has_new_commit, tried_at, outage }
     }
 
     /// Returns once it is told to close, and every commit is answered.
     pub fn run(mut self, requests: Receiver<Request>) {
         loop {
-            let timeout = match (self.has_new_commit, &self.commits[..], &self.surveys[..]) {
+            let timeout = match (self.has_new_commit, &self.commits[..], &self.retries[..]) {
                 (true, ..) => Duration::ZERO,
                 (false, [], []) => Duration::MAX,
                 _ => RETRY_INTERVAL,
@@ -88,8 +99,8 @@ impl Service {
 
     fn try_waiting(&mut self) {
         self.try_commits();
-        for (address, region) in std::mem::take(&mut self.surveys) {
-            self.try_survey(address, region);
+        for request in std::mem::take(&mut self.retries) {
+            self.serve(request);
         }
         self.tried_at = Instant::now();
     }
@@ -97,18 +108,8 @@ impl Service {
     fn serve(&mut self, request: Request) {
         match request {
             Request::OpenWorld { id, definition, replies, answer } => {
-                // Land that waits to be written came from the world's last generator.
-                self.try_commits();
-                let is_new = !self.writer.has_world(id);
-                let records = self.writer.open_world(id, definition);
-                if records.is_ok() {
-                    self.reply_senders.insert(id, replies);
-                    if is_new {
-                        self.queue_commit(None);
-                    }
-                }
                 // The store waits for this.
-                let _ = answer.send(records);
+                let _ = answer.send(self.open_world(id, definition, replies));
             }
             Request::Read(address, position, layers) => {
                 let reply = match self.writer.read(address.world, position, layers) {
@@ -117,6 +118,7 @@ impl Service {
                 };
                 address.send(reply);
             }
+            Request::ReadRegion(request) => self.read_region(request),
             Request::ReadTile(address, position) => {
                 // Tiles are read only from the file.
                 if self.has_new_commit {
@@ -131,6 +133,50 @@ impl Service {
                 self.queue_commit(id);
             }
             Request::Close => {}
+        }
+    }
+
+    fn open_world(
+        &mut self,
+        id: WorldId,
+        definition: WorldDefinition,
+        replies: Arc<ReplySender>,
+    ) -> Result<OpenedWorld, StoreError> {
+        // Land that waits to be written came from the world's last generator.
+        self.try_commits();
+        let (is_new, list) = (!self.writer.has_world(id), self.writer.list_regions(id)?);
+        let records = self.writer.open_world(id, definition)?;
+        for report in list.damage {
+            // The world's queue is on its way to whoever waits for this answer.
+            let _ = replies.send((0, Reply::DamagedRecords(report)));
+        }
+        self.reply_senders.insert(id, replies);
+        if is_new {
+            self.queue_commit(None);
+        }
+        Ok((records, list.summaries))
+    }
+
+    /// An object that cannot be read passes for gone, so this waits out a short lock.
+    fn read_region(&mut self, request: RegionRequest) {
+        let RegionRequest { ref address, kind, region, .. } = request;
+        match self.writer.read_region(regions::key(address.world, kind, region)) {
+            Ok(stored) => {
+                if let Some(cause) = stored.damage {
+                    address
+                        .send(Reply::DamagedRecords(regions::damage_report(kind, region, &cause)));
+                }
+                (request.receiver)(Some(stored.records));
+            }
+            Err(error) => {
+                if let Some(error) = self.note_failed_read(error) {
+                    address.send(Reply::UnreadRecords(error));
+                }
+                match self.outage.as_ref().is_some_and(|outage| outage.is_told) {
+                    true => (request.receiver)(None),
+                    false => self.retries.push(Request::ReadRegion(request)),
+                }
+            }
         }
     }
 
@@ -159,7 +205,7 @@ impl Service {
     fn try_survey(&mut self, address: ReplyAddress, region: TilePos) {
         match self.writer.changed_columns(address.world, region) {
             Ok(columns) => address.send(Reply::Surveyed(region, columns)),
-            Err(_) => self.surveys.push((address, region)),
+            Err(_) => self.retries.push(Request::Survey(address, region)),
         }
     }
 

@@ -68,12 +68,13 @@ impl Store {
         worlds[id.index()].generator.clone_from(&world.generator);
         check_worlds(&worlds, &self.path)?;
 
-        let ((store, replies), (answer, records)) =
+        let ((mut store, replies), (answer, opened)) =
             (WorldStore::new(id, self.requests.clone()), channel());
         let definition = worlds[id.index()].clone();
         self.request(Request::OpenWorld { id, definition, replies, answer });
-        let records = records.recv().map_err(|_| "the save's thread hit a bug in Loam");
-        let records = records.during("read", &self.path)??;
+        let opened = opened.recv().map_err(|_| "the save's thread hit a bug in Loam");
+        let (records, regions) = opened.during("read", &self.path)??;
+        store.regions = regions;
         self.worlds = worlds;
         Ok((store, records))
     }

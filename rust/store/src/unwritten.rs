@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use loam_map::{BlockData, ColumnPos};
+use loam_map::{BlockData, ColumnPos, RecordChange};
 use rusqlite::{Connection, params};
 
 use crate::block_numbers::BlockNumbers;
 use crate::codec::encode_chunk;
 use crate::edits::encode_edit;
 use crate::key::{Key, WorldId};
+use crate::regions::{self, RowChanges};
 use crate::rows::ChunkRows;
 use crate::values::Namespace;
 use crate::{Commit, Origin, WorldChanges, WorldData, WorldDefinition, stored_layers, tiles};
@@ -18,6 +19,7 @@ pub(crate) struct UnwrittenRows {
     chunks: BTreeMap<Key, UnwrittenChunk>,
     /// Each world's tiles of its last commit alone, since a later commit may outdate them.
     tiles: BTreeMap<WorldId, Vec<(Key, Vec<u8>)>>,
+    regions: BTreeMap<Key, RowChanges>,
     values: BTreeMap<(Namespace, String), BlockData>,
 }
 
@@ -30,10 +32,18 @@ struct UnwrittenChunk {
 
 impl UnwrittenRows {
     pub fn is_empty(&self) -> bool {
-        self.chunks.is_empty() && self.values.is_empty() && self.tiles.values().all(Vec::is_empty)
+        self.chunks.is_empty()
+            && self.regions.is_empty()
+            && self.values.is_empty()
+            && self.tiles.values().all(Vec::is_empty)
     }
 
-    /// Whether any row replaces one that could not be read.
+    /// The changes to the rows of `regions`, by their keys.
+    pub fn regions(&self) -> &BTreeMap<Key, RowChanges> {
+        &self.regions
+    }
+
+    /// Whether any chunk replaces one that could not be read.
     pub fn covers_damage(&self) -> bool {
         self.chunks.values().any(|unwritten| unwritten.covers_damage)
     }
@@ -100,6 +110,9 @@ impl UnwrittenRows {
             let new_tiles = self.tiles.get(&id).map_or(&[][..], Vec::as_slice);
             tiles::write(transaction, id, self.changed_columns(id), new_tiles, generator)?;
         }
+        for (&key, changes) in &self.regions {
+            regions::write(transaction, key, changes)?;
+        }
         for ((namespace, name), bytes) in &self.values {
             namespace.write(transaction, name, bytes)?;
         }
@@ -107,7 +120,14 @@ impl UnwrittenRows {
     }
 
     fn add_world(&mut self, changes: WorldChanges, numbers: &BlockNumbers) {
-        let WorldChanges { world, chunks, edits, tiles, records } = changes;
+        let WorldChanges { world, chunks, edits, tiles, records, regions } = changes;
+        for change in regions.map(|encode| encode()).unwrap_or_default() {
+            let (kind, region, key, record) = match change {
+                RecordChange::Put(kind, region, record) => (kind, region, record.key, Some(record)),
+                RecordChange::Remove(kind, region, key) => (kind, region, key, None),
+            };
+            self.regions.entry(regions::key(world, kind, region)).or_default().insert(key, record);
+        }
         for (position, chunk, origin) in chunks {
             let key = Key::of(world, position);
             let unwritten = self.chunks.entry(key).or_default();

@@ -3,10 +3,13 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Weak};
 
-use loam_map::{BlockTable, Chunk, ChunkPos, ColumnPos, Layers, Tile, TilePos};
+use loam_map::{
+    BlockTable, Chunk, ChunkPos, ColumnPos, Layers, RecordKind, RecordReceiver, RecordSource,
+    Region, RegionSummary, Tile, TilePos,
+};
 
 use crate::key::WorldId;
-use crate::service::Request;
+use crate::service::{RegionRequest, Request};
 use crate::{Commit, Origin, StoreError, StoredColumn, WorldChanges};
 
 /// Reads one world of a [`Store`](crate::Store) without making its owner wait.
@@ -17,6 +20,8 @@ pub struct WorldStore {
     outbox: Weak<ReplySender>,
     replies: Receiver<(u64, Reply)>,
     last_id: u64,
+    /// The records that the world had as it opened, until they are taken.
+    pub(crate) regions: Vec<RegionSummary>,
 }
 
 /// The answer to a request of a [`WorldStore`].
@@ -30,15 +35,26 @@ pub enum Reply {
     Tile(TilePos, Option<Tile>),
     /// From [`WorldStore::survey`].
     Surveyed(TilePos, Vec<ColumnPos>),
+    /// Comes unasked, with the number 0: a sentence that says which records are damaged and left out.
+    DamagedRecords(String),
+    /// Comes unasked, with the number 0, when records have been unreadable for a while.
+    UnreadRecords(StoreError),
 }
 
 pub(crate) type ReplySender = Sender<(u64, Reply)>;
 
 /// Which world a request is about, and where its reply goes.
+#[derive(Clone)]
 pub(crate) struct ReplyAddress {
     pub world: WorldId,
     id: u64,
     outbox: Weak<ReplySender>,
+}
+
+/// Reads a world's records through the store's thread.
+struct RegionReader {
+    address: ReplyAddress,
+    requests: Sender<Request>,
 }
 
 impl WorldStore {
@@ -46,12 +62,21 @@ impl WorldStore {
     pub(crate) fn new(world: WorldId, requests: Sender<Request>) -> (Self, Arc<ReplySender>) {
         let (sender, replies) = channel();
         let sender = Arc::new(sender);
-        (Self { world, requests, outbox: Arc::downgrade(&sender), replies, last_id: 0 }, sender)
+        let outbox = Arc::downgrade(&sender);
+        (Self { world, requests, outbox, replies, last_id: 0, regions: Vec::new() }, sender)
     }
 
     /// An empty list of changes to this world, to be filled and put in a [`Commit`].
     pub fn changes(&self) -> WorldChanges {
         WorldChanges::new(self.world)
+    }
+
+    /// The way to read the world's objects, scheduled messages and awake chunks, and a list of those
+    /// that it had as it opened. Only the first call gives the list.
+    pub fn take_regions(&mut self) -> (Arc<dyn RecordSource>, Vec<RegionSummary>) {
+        let address = ReplyAddress { world: self.world, id: 0, outbox: self.outbox.clone() };
+        let reader = RegionReader { address, requests: self.requests.clone() };
+        (Arc::new(reader), std::mem::take(&mut self.regions))
     }
 
     /// Stores newly generated chunks on their own, since they change no moment of the game. They are
@@ -99,8 +124,16 @@ impl WorldStore {
     }
 }
 
+impl RecordSource for RegionReader {
+    fn read(&self, kind: RecordKind, region: Region, receiver: RecordReceiver) {
+        let request = RegionRequest { address: self.address.clone(), kind, region, receiver };
+        // If the thread is gone, this drops the receiver.
+        let _ = self.requests.send(Request::ReadRegion(request));
+    }
+}
+
 impl ReplyAddress {
-    pub fn send(self, reply: Reply) {
+    pub fn send(&self, reply: Reply) {
         if let Some(outbox) = self.outbox.upgrade() {
             // The world may have closed since it asked.
             let _ = outbox.send((self.id, reply));

@@ -1,5 +1,6 @@
 //! Turning commits into transactions, and holding on to those that fail.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use crate::database::BUSY_TIMEOUT;
 use crate::definition::{find_generator, write_worlds};
 use crate::error::{Context, Failure, is_damage};
 use crate::key::{Key, WorldId};
+use crate::regions::{self, RegionList, StoredRecords};
 use crate::unwritten::UnwrittenRows;
 use crate::values::Namespace;
 use crate::{
@@ -30,6 +32,10 @@ pub(crate) struct Writer {
     /// Whether the file has the present worlds, generators and block names.
     is_definition_written: bool,
     unwritten: UnwrittenRows,
+    /// The rows of `regions` that were found damaged, and have not been written over.
+    damaged_regions: BTreeSet<Key>,
+    /// Whether to look for damaged pages before the next write.
+    is_suspect: bool,
     /// Whether the last commit failed, which may be after its rows went in.
     has_failed: bool,
 }
@@ -43,6 +49,8 @@ impl Writer {
             numbers,
             is_definition_written: false,
             unwritten: UnwrittenRows::default(),
+            damaged_regions: BTreeSet::new(),
+            is_suspect: false,
             has_failed: false,
         };
         writer.set_busy_timeout(SHORT_BUSY_TIMEOUT)?;
@@ -96,6 +104,27 @@ impl Writer {
         Ok(StoredColumn { world, position, layers, rows, numbers: self.numbers.clone() })
     }
 
+    /// A row of `regions` as of the last commit, whether or not that reached the file. Its damage is
+    /// given only the first time.
+    pub fn read_region(&mut self, key: Key) -> Result<StoredRecords, StoreError> {
+        let mut stored = regions::read(&self.file.database, key)?;
+        stored.damage = stored.damage.filter(|_| self.damaged_regions.insert(key));
+        if let Some(changes) = self.unwritten.regions().get(&key) {
+            stored.records =
+                regions::changed(&stored.records, changes).into_iter().cloned().collect();
+        }
+        Ok(stored)
+    }
+
+    /// The records that `world` has as of the last commit, whether or not that reached the file.
+    pub fn list_regions(&mut self, world: WorldId) -> Result<RegionList, StoreError> {
+        self.set_busy_timeout(BUSY_TIMEOUT)?;
+        let list = self.try_list_regions(world);
+        self.is_suspect |= list.as_ref().is_ok_and(|list| list.is_suspect);
+        self.set_busy_timeout(SHORT_BUSY_TIMEOUT)?;
+        list
+    }
+
     /// A tile as of the last commit, if the file has that.
     pub fn read_tile(&self, world: WorldId, position: TilePos) -> Option<Tile> {
         let (key, generator) = (tiles::key(world, position), self.generators[world.index()]);
@@ -139,7 +168,8 @@ impl Writer {
         let written = self.repair_and_write().during("written", &self.file.database.path);
         let written = written.map(|generators| {
             (self.generators, self.is_definition_written) = (generators, true);
-            self.unwritten = UnwrittenRows::default();
+            self.damaged_regions.retain(|key| !self.unwritten.regions().contains_key(key));
+            (self.unwritten, self.is_suspect) = (UnwrittenRows::default(), false);
         });
         let outcome = written.and(self.file.database.finish_commit());
         self.has_failed = outcome.is_err();
@@ -149,7 +179,10 @@ impl Writer {
     /// Returns the number of each world's generator.
     fn repair_and_write(&mut self) -> Result<Vec<i64>, Failure> {
         // SQLite may write to a damaged page without noticing, where it could never be read again.
-        if !self.unwritten.covers_damage() || self.file.database.structural_damage()?.is_empty() {
+        let is_suspect = self.is_suspect
+            || self.unwritten.covers_damage()
+            || self.damaged_regions.iter().any(|key| self.unwritten.regions().contains_key(key));
+        if !is_suspect || self.file.database.structural_damage()?.is_empty() {
             match self.write() {
                 Err(error) if is_damage(&*error) => {}
                 outcome => return outcome,
@@ -175,6 +208,20 @@ impl Writer {
             self.unwritten.write(transaction, worlds, &generators)?;
             Ok(generators)
         })
+    }
+
+    fn try_list_regions(&self, world: WorldId) -> Result<RegionList, StoreError> {
+        let (database, unwritten) = (&self.file.database, self.unwritten.regions());
+        let mut list = regions::list(database, world)?;
+        list.summaries
+            .retain(|it| !unwritten.contains_key(&regions::key(world, it.kind, it.region)));
+        let [first, last] = world.keys().map(Key);
+        for (&key, changes) in unwritten.range(first..=last) {
+            let stored = regions::read(database, key)?;
+            let summary = regions::summarize(key, regions::changed(&stored.records, changes));
+            list.summaries.extend(summary.filter(|it| !it.keys.is_empty()));
+        }
+        Ok(list)
     }
 
     fn set_busy_timeout(&self, timeout: Duration) -> Result<(), StoreError> {

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::BlockTable;
+use loam_map::{BlockTable, Cell, CellBox, RecordKind, Region, RegionSummary};
 use loam_store::{FORMAT, SaveFile, StoreError};
 use rusqlite::Connection;
 use tempfile::TempDir;
@@ -38,9 +38,13 @@ fn contents(file: &SaveFile) -> String {
     let decode = |column| read(column).unwrap().decode(world.definition().bounds);
     let chunks: Vec<_> = world.columns().unwrap().into_iter().flat_map(decode).collect();
     let records = world.records().unwrap();
+    let list = world.regions().unwrap();
+    let read = |it: &RegionSummary| world.read_region(it.kind, it.region).unwrap();
+    let regions: Vec<_> = list.summaries.iter().map(read).collect();
+    assert!(list.damage.is_empty() && regions.iter().all(|region| region.damage.is_none()));
     assert!(chunks.iter().all(|chunk| chunk.damage.is_none()));
     assert!(records.damaged.is_empty() && game.world_data.damaged.is_empty());
-    format!("{:?}", (file.definition(), game, records, chunks))
+    format!("{:?}", (file.definition(), game, records, chunks, regions))
 }
 
 #[test]
@@ -77,6 +81,44 @@ fn loams_own_entries_become_records_and_a_damaged_one_stays_damaged() {
     assert_eq!(records.damaged, ["simulation tick"]);
     for name in ["dropped data", "object settings", "simulation settings", "simulation state"] {
         assert!(records.values.contains_key(name), "{name}");
+    }
+}
+
+#[test]
+fn objects_and_the_schedule_move_to_their_regions_and_damaged_ones_are_kept() {
+    let (_folder, path) = copy_of("world_2_alive.loam");
+    let file = SaveFile::open(&path).unwrap();
+    let summaries = file.main_world().regions().unwrap().summaries;
+    let keys: Vec<_> = summaries.iter().map(|it| (it.kind, &it.keys[..])).collect();
+    assert_eq!(keys, [(RecordKind::Object, &[1, 2][..]), (RecordKind::ScheduledMessage, &[1])]);
+    assert!(summaries[0].cells[0].overlaps(CellBox::of(Cell::new(5, 0, 5))));
+    let records = file.main_world().records().unwrap().values;
+    assert!(!records.contains_key("objects 0 0"));
+    assert!(!str::from_utf8(&records["simulation state"]).unwrap().contains("ring"));
+
+    let (_folder, path) = copy_of("world_2_alive.loam");
+    let spoil = "UPDATE world_data SET checksum = 0 WHERE substr(bytes, 1, 1) = x'1c'";
+    Connection::open(&path).unwrap().execute_batch(spoil).unwrap();
+    assert_eq!(
+        SaveFile::open(&path).unwrap().main_world().records().unwrap().damaged,
+        ["objects 0 0"]
+    );
+}
+
+#[test]
+fn a_save_that_does_not_name_its_rate_counts_in_that_of_its_settings() {
+    let (_folder, path) = copy_of("world_2_alive.loam");
+    let (name, settings) = ("\0simulation settings", &br#"{"tick_rate":50}"#[..]);
+    let checksum = crc32fast::hash(&[name.as_bytes(), settings].concat());
+    let replace = "REPLACE INTO world_data VALUES (?, ?, ?)";
+    Connection::open(&path).unwrap().execute(replace, (name, settings, checksum)).unwrap();
+    let file = SaveFile::open(&path).unwrap();
+    let (world, region) = (file.main_world(), Region::of(Cell::ZERO));
+    let state = &world.records().unwrap().values["simulation state"];
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(state).unwrap()["timeline"]["rate"], 50);
+    for kind in [RecordKind::Object, RecordKind::ScheduledMessage] {
+        let record = &world.read_region(kind, region).unwrap().records[0];
+        assert!(record.bytes.starts_with(&50u32.to_le_bytes()));
     }
 }
 

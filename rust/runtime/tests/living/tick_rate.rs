@@ -52,19 +52,3 @@ fn timers_delays_and_schedules_keep_their_seconds_at_run_time_and_over_a_reload(
         assert_eq!(messages(&mut lab, 110), ["ring 30", "letter 50", "fuse 76", "ring 100"]);
     }
 }
-
-#[test]
-fn a_save_that_does_not_name_its_rate_counts_in_that_of_its_settings() {
-    let json =
-        r#"{"schedule": [{"tick": 10, "cell": [0, -1, 0], "block": "stone", "message": "fuse"}]}"#;
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("w.loam");
-    let mut host = blueprint().open(Some(&path), &loam_jobs::Pool::inline()).unwrap();
-    let (table, store) = (host.table().clone(), host.storage.store().unwrap());
-    let mut changes = store.open_world(&store.worlds()[0].clone()).unwrap().0.changes();
-    changes.records.push(("simulation state".into(), json.as_bytes().into()));
-    changes.records.push(("simulation settings".into(), br#"{"tick_rate": 10}"#[..].into()));
-    store.commit(loam_store::Commit { table, worlds: vec![changes], ..Default::default() });
-    drop(host);
-    assert_eq!(messages(&mut Lab::open(blueprint(), Some(&path), 1, at(60)), 70), ["fuse 60"]);
-}

@@ -159,6 +159,7 @@ impl Grid {
     /// Loads and unloads, and moves the far view on.
     pub(crate) fn step(&mut self) {
         self.simulation.terrain_mut().rest_if_off();
+        self.simulation.page();
         self.note_edits();
         for position in self.loader.step(&mut self.map, &mut self.claims, &mut self.persistence) {
             self.packed_columns.forget(position);
@@ -182,6 +183,7 @@ impl Grid {
         let is_loading = |column| self.loader.is_loading(column);
         let mut changes = self.persistence.take_changes(&self.map, is_loading)?;
         changes.tiles = self.far.hand_over();
+        changes.regions = self.simulation.take_unsaved_regions(&self.map);
         Some(changes)
     }
 

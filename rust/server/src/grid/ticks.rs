@@ -19,8 +19,6 @@ const SETTINGS: &str = "simulation settings";
 const OBJECT_SETTINGS: &str = "object settings";
 const STATE: &str = "simulation state";
 const UNTOLD: &str = "simulation untold";
-/// A region's X and Z follow this.
-const OBJECTS: &str = "objects ";
 const TICK: &str = "simulation tick";
 
 /// After a script has held up the main thread, frames get this many times as long before the next tick.
@@ -150,24 +148,15 @@ impl Grid {
         persistence.set_record(TICK, &simulation.tick());
         persistence.set_record(UNTOLD, &simulation.untold());
         persistence.set_record(STATE, &simulation.state());
-        for ((x, z), objects) in simulation.objects_mut().take_unsaved_objects() {
-            persistence
-                .set_bytes(&format!("{OBJECTS}{x} {z}"), loam_objects::to_bytes(&objects).into());
-        }
     }
 }
 
 /// The simulation where the save left it.
 pub(super) fn resume(seed: i64, map: &Map, saved: &mut Persistence, pool: &Pool) -> Simulation {
     let tick = saved.record::<u64>(TICK).unwrap_or(0).min(1 << 62);
-    let state = saved
-        .record::<State>(STATE)
-        .unwrap_or_default()
-        .saved_with(|| saved.record(SETTINGS).flatten());
+    let state = saved.record::<State>(STATE).unwrap_or_default();
     let mut simulation = Simulation::new(seed, tick, state, map, pool);
     simulation.output_mut().restore_untold(saved.record(UNTOLD).unwrap_or_default());
-    simulation.objects_mut().restore_objects(
-        saved.take_records(OBJECTS, loam_objects::from_bytes).into_iter().flatten(),
-    );
+    saved.open_regions(&mut simulation);
     simulation
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
+use loam_sim::Simulation;
 use loam_store::{Origin, Reply, StoredColumn, WorldChanges, WorldData, WorldStore};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -44,7 +45,10 @@ pub enum SaveProblem {
     /// One of Loam's own records.
     #[error("the saved record {0:?} is damaged, and counts as absent")]
     DamagedRecord(String),
-    /// Land, for a reason that may pass, such as a lock.
+    /// A region's objects, scheduled messages or awake chunks, as this says.
+    #[error("{0}. They count as gone, and their bytes are kept")]
+    DamagedRegion(String),
+    /// Land or objects, for a reason that may pass, such as a lock.
     #[error("loading waits, and is retried: {0}")]
     Unreadable(String),
 }
@@ -105,21 +109,11 @@ impl Persistence {
         }
     }
 
-    /// Stores `bytes` under `name` with the next commit, if there is a save.
-    pub fn set_bytes(&mut self, name: &str, bytes: BlockData) {
-        self.unsaved_records.extend(self.store.is_some().then(|| (name.into(), bytes)));
-    }
-
-    /// Takes the records whose names begin with `prefix`.
-    pub fn take_records<T>(&mut self, prefix: &str, decode: fn(&[u8]) -> Option<T>) -> Vec<T> {
-        let mut values = Vec::new();
-        for (name, bytes) in self.records.extract_if(.., |name, _| name.starts_with(prefix)) {
-            match decode(&bytes) {
-                Some(value) => values.push(value),
-                None => self.problems.push_back(SaveProblem::DamagedRecord(name)),
-            }
+    /// Has `simulation` go on with the save's objects, scheduled messages and awake chunks.
+    pub fn open_regions(&mut self, simulation: &mut Simulation) {
+        if let Some((source, summaries)) = self.store.as_mut().map(WorldStore::take_regions) {
+            simulation.open_regions(source, &summaries);
         }
-        values
     }
 
     /// Asks the save, if there is one, for some layers. Gives the number they will arrive with.
@@ -238,6 +232,10 @@ impl Persistence {
             Reply::Unread(position, cause) => {
                 self.unread.push((id, position));
                 self.problems.extend(cause.map(|it| SaveProblem::Unreadable(it.to_string())));
+            }
+            Reply::DamagedRecords(it) => self.problems.push_back(SaveProblem::DamagedRegion(it)),
+            Reply::UnreadRecords(cause) => {
+                self.problems.push_back(SaveProblem::Unreadable(cause.to_string()))
             }
             Reply::Tile(at, tile) => self.tile_replies.push_back(TileReply::Read(id, at, tile)),
             Reply::Surveyed(region, columns) => {

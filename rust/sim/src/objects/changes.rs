@@ -11,7 +11,6 @@ use super::picked_up::{check_pick_up, payload_of};
 use super::portable::PortableLetter;
 use super::settings::ObjectSettings;
 use super::state::{Objects, ObjectsMut};
-use super::table::Region;
 use crate::clock::AT_ONCE;
 use crate::event::PendingMessage;
 
@@ -45,26 +44,11 @@ impl ObjectsMut<'_> {
             }
             objects.table.wake(id);
         }
+        objects.note_types(&settings);
         for (name, kind) in &settings.types {
             let given = kind.properties.keys().cloned().collect();
             objects.given_properties.insert(name.clone(), given);
         }
-    }
-
-    /// Takes in the objects of a save.
-    pub fn restore_objects(&mut self, saved: impl IntoIterator<Item = Object>) {
-        let Objects { table, last_id, picked_up, .. } = self.objects;
-        for object in saved {
-            *last_id = object.id.max(*last_id);
-            table.replace(object.id, Some(object));
-        }
-        table.take_unsaved();
-        picked_up.give_back_orphans(table, self.output);
-    }
-
-    /// The regions that have changed since the last call, each with all that it now has to save.
-    pub fn take_unsaved_objects(&mut self) -> Vec<(Region, Vec<Object>)> {
-        self.objects.table.take_unsaved()
     }
 
     /// Makes an object, which gets `spawned` in the next tick. No event tells of it.

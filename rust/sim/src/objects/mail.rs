@@ -1,8 +1,11 @@
 //! Loam's own messages to objects, and what becomes of messages that nobody deals with.
 
+use std::sync::Arc;
+
 use loam_map::Value;
 use loam_objects::{Letter, Object, ObjectEvent, ObjectId, weight_of};
 
+use crate::clock::{AT_ONCE, Timeline};
 use crate::output::Output;
 
 pub(super) const SPAWNED: &str = "spawned";
@@ -39,7 +42,26 @@ pub(crate) fn letter_weight(payload: &Value) -> usize {
     if *payload == Value::Nil { 1 } else { 1 + weight_of(payload).unwrap_or(0) / BYTES_PER_LETTER }
 }
 
+/// How many messages `letter` counts as. An object's first message is free, so that many objects which
+/// were spawned where nothing runs do not fill the world's mail.
+pub(super) fn own_weight(letter: &Letter) -> usize {
+    let is_first = letter.remainders[0] == AT_ONCE && *letter.message == *SPAWNED;
+    letter_weight(&letter.payload) - usize::from(is_first)
+}
+
 /// How many messages all that wait for `object` count as.
 pub(super) fn mail_weight(object: &Object) -> usize {
-    object.mail.iter().map(|letter| letter_weight(&letter.payload)).sum()
+    object.mail.iter().map(own_weight).sum()
+}
+
+/// Counts in `new` the messages and timers of `object`, which were counted in `old`.
+pub(super) fn convert_mail(object: &mut Object, old: Timeline, new: Timeline) {
+    for letter in Arc::unwrap_or_clone(std::mem::take(&mut object.mail)) {
+        let (due, late) = new.convert_moment(old, letter.due, letter.remainders[0]);
+        let (period, longer) = match letter.period {
+            0 => (0, 0.0),
+            ticks => new.convert_length(old, ticks, letter.remainders[1]),
+        };
+        object.post(Letter { due, period, remainders: [late, longer], ..letter });
+    }
 }

@@ -14,6 +14,7 @@ mod portable;
 mod settings;
 mod state;
 mod table;
+mod type_history;
 
 pub use changes::Spawn;
 pub(crate) use effects::{ObjectEffect, sum_of};
@@ -24,4 +25,4 @@ pub(crate) use picked_up::{PickedUpItems, check_pick_up};
 pub use settings::{ObjectSettings, ObjectType};
 pub(crate) use state::GivenProperties;
 pub use state::{Objects, ObjectsMut};
-pub use table::Region;
+pub(crate) use type_history::TypeHistory;

@@ -63,7 +63,7 @@ impl PickedUpItems {
     /// Puts back the items of takers that a save lacks. Players come back under new numbers.
     pub(super) fn give_back_orphans(&mut self, table: &mut ObjectTable, output: &mut Output) {
         let takers = self.0.keys().map(|&(taker, _)| taker);
-        let gone: Vec<_> = takers.filter(|&id| table.get(id).is_none()).collect();
+        let gone: Vec<_> = takers.filter(|&id| !table.population.contains(id)).collect();
         let told = output.events.len();
         gone.into_iter().for_each(|taker| self.give_back_all(taker, table, output));
         // To the game they are objects of the save, like the others.

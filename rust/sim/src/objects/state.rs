@@ -3,16 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use loam_map::{CellBox, ColumnPos, Layers};
-use loam_objects::{Letter, Object, ObjectId, Population};
+use loam_map::{
+    CellBox, ChunkPos, ColumnPos, Layers, RecordChange, RecordKind, RecordSource, Region,
+    RegionSummary,
+};
+use loam_objects::{ObjectId, Population, RecordDecoder, StoredObjects};
 use loam_path::Agent;
 use rustc_hash::FxHashSet;
 
+use super::mail::convert_mail;
 use super::picked_up::PickedUpItems;
 use super::settings::ObjectSettings;
 use super::table::ObjectTable;
-use crate::clock::Clock;
+use super::type_history::TypeHistory;
+use crate::clock::{Clock, Timeline};
 use crate::output::Output;
+use crate::paging::{decode_object, encode_object};
 
 /// By the name of a type, the properties that all of its objects have been given once. So one that
 /// a script has removed does not come back.
@@ -23,8 +29,10 @@ pub struct Objects {
     pub(crate) table: ObjectTable,
     /// The time that messages and timers are counted in. Each tick sets it as it begins.
     pub(crate) clock: Clock,
+    pub(crate) timeline: Timeline,
     pub(crate) last_id: ObjectId,
     pub(crate) given_properties: GivenProperties,
+    pub(crate) type_history: Arc<TypeHistory>,
     pub(crate) picked_up: PickedUpItems,
     /// The settings for the next tick. With none, there are no types.
     pub(crate) settings: Option<Arc<ObjectSettings>>,
@@ -46,15 +54,19 @@ pub struct ObjectsMut<'a> {
 impl Objects {
     pub(crate) fn new(
         clock: Clock,
+        timeline: Timeline,
         last_id: ObjectId,
         given_properties: GivenProperties,
+        type_history: TypeHistory,
         picked_up: PickedUpItems,
     ) -> Self {
         Self {
             table: ObjectTable::default(),
             clock,
+            timeline,
             last_id,
             given_properties,
+            type_history: Arc::new(type_history),
             picked_up,
             settings: None,
             players: BTreeMap::new(),
@@ -64,7 +76,7 @@ impl Objects {
         }
     }
 
-    /// All the objects, asleep or awake.
+    /// All the objects: awake, asleep or stored.
     #[inline]
     pub fn population(&self) -> &Population {
         &self.table.population
@@ -75,42 +87,90 @@ impl Objects {
         self.settings.as_deref()
     }
 
+    /// Goes on with the objects of a save.
+    pub(crate) fn open(
+        &mut self,
+        source: Arc<dyn RecordSource>,
+        summaries: &[RegionSummary],
+        output: &mut Output,
+    ) {
+        let own = summaries.iter().filter(|summary| summary.kind == RecordKind::Object);
+        let ids = own.clone().flat_map(|summary| &summary.keys).filter(|&&id| id < 1 << 62);
+        self.last_id = ids.copied().fold(self.last_id, ObjectId::max);
+        let stored = StoredObjects::new(source, own, self.decoder());
+        self.table.population = Arc::new(Population::of_stored(stored));
+        self.picked_up.give_back_orphans(&mut self.table, output);
+    }
+
+    /// What the save lacks.
+    pub(crate) fn take_unsaved(&mut self) -> impl Iterator<Item = RecordChange> + Send + use<> {
+        let (kind, timeline) = (RecordKind::Object, self.timeline);
+        let revision = self.type_history.revision;
+        self.table.take_unsaved().into_iter().flat_map(move |(id, old_region, object)| {
+            let put = object.map(|object| {
+                let region = Region::of(object.motion.position.cell);
+                RecordChange::Put(kind, region, encode_object(object, timeline, revision))
+            });
+            old_region.map(|region| RecordChange::Remove(kind, region, id)).into_iter().chain(put)
+        })
+    }
+
     /// Wakes the objects whose chunks have become active, and those near `touched` cells. Gives the
-    /// columns in which a route may have been cut.
+    /// columns in which a route may have been cut. `top` is the world's highest Y.
     pub(crate) fn wake(
         &mut self,
         arrivals: &[(ColumnPos, Layers)],
         touched: impl Iterator<Item = CellBox>,
+        top: i32,
     ) -> FxHashSet<ColumnPos> {
-        let (population, mut changed) = (self.population(), FxHashSet::default());
-        let arrived = arrivals.iter().flat_map(|&(column, _)| population.in_column(column));
-        let mut woken: Vec<ObjectId> = arrived.map(|object| object.id).collect();
-        for cells in touched.take_while(|_| population.count() > 0) {
-            woken.extend(population.touching(cells.grown(1)));
+        for &(column, layers) in arrivals {
+            self.table.wake_column(column, |cell| {
+                layers.contains(ChunkPos::of(cell.with_y(cell.y.min(top))).layer())
+            });
+        }
+        let (loaded, mut changed) = (self.population().loaded(), FxHashSet::default());
+        let mut woken = Vec::new();
+        for cells in touched.take_while(|_| loaded.count() > 0) {
+            woken.extend(loaded.touching(cells.grown(1)).map(|object| object.id));
             changed.extend(cells.grown(Agent::MAX_SIZE as u16 / 2).columns());
         }
         woken.into_iter().for_each(|id| self.table.wake(id));
         changed
     }
 
-    /// Counts in the ticks of `new` all messages and timers, which were counted in those of `old`.
-    pub(crate) fn convert_mail(&mut self, old: Clock, new: Clock) {
-        let convert = |object: &mut Object| {
-            for letter in Arc::unwrap_or_clone(std::mem::take(&mut object.mail)) {
-                let (due, late) = new.convert_moment(old, letter.due, letter.remainders[0]);
-                let (period, longer) = match letter.period {
-                    0 => (0, 0.0),
-                    ticks => new.ticks_in(old.seconds_in(ticks, letter.remainders[1])),
-                };
-                object.post(Letter { due, period, remainders: [late, longer], ..letter });
-            }
-        };
+    /// Counts all messages and timers in `timeline` from now on.
+    pub(crate) fn set_timeline(&mut self, timeline: Timeline) {
+        let old = std::mem::replace(&mut self.timeline, timeline);
         let with_mail = self.population().iter().filter(|it| !it.mail.is_empty());
         for mut object in with_mail.cloned().collect::<Vec<_>>() {
-            convert(&mut object);
+            convert_mail(&mut object, old, timeline);
             self.table.replace(object.id, Some(object));
         }
-        self.picked_up.items_mut().for_each(convert);
+        self.picked_up.items_mut().for_each(|item| convert_mail(item, old, timeline));
+        self.table.set_decoder(self.decoder());
+    }
+
+    /// Has stored objects take on the types of `settings` when they are read. It comes before those
+    /// types' properties count as given.
+    pub(super) fn note_types(&mut self, settings: &ObjectSettings) {
+        let mut history = TypeHistory::clone(&self.type_history);
+        if history.note(settings, |name, property| self.has_given(name, property)) {
+            self.type_history = Arc::new(history);
+            self.table.set_decoder(self.decoder());
+        }
+    }
+
+    /// Reads a stored object as it would be had it stayed loaded.
+    fn decoder(&self) -> RecordDecoder {
+        let (timeline, types) = (self.timeline, self.type_history.clone());
+        Arc::new(move |record| {
+            let (mut object, old, revision) = decode_object(record)?;
+            if !timeline.is(old) {
+                convert_mail(&mut object, old, timeline);
+            }
+            types.catch_up(&mut object, revision);
+            Some(object)
+        })
     }
 
     /// Whether the objects of the type `type_name` have all been given `property` once.

@@ -3,20 +3,21 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use loam_map::{ChunkPos, ColumnPos};
-use loam_objects::{Letter, Object, ObjectId, Population};
+use loam_map::{Cell, ChunkPos, ColumnPos, Region};
+use loam_objects::{Letter, Object, ObjectId, Population, RecordDecoder, StoredObjects};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::mail::{letter_weight, mail_weight};
+use super::mail::{mail_weight, own_weight};
 use super::order::{MAX_ALL_MAIL, MAX_OWN_MAIL, ObjectError};
 
 /// The most messages that objects get in one tick. The rest wait, and the earliest go first.
 const MAX_LETTERS_PER_TICK: usize = 16_384;
 
-/// The X and Z of a square of 4 x 4 columns. Objects are saved by region.
-pub type Region = (i32, i32);
+/// An object that has changed: its number, the region that the save has it in, and how it is now.
+type UnsavedObject = (ObjectId, Option<Region>, Option<Object>);
 
-/// The population with its indices. Every change to an object goes through this table.
+/// The population with its indices. Every change to an object goes through this table, which loads
+/// a stored object before it changes it. The indices and the mail's weight cover loaded objects only.
 #[derive(Default)]
 pub(crate) struct ObjectTable {
     /// The objects, which a tick's jobs share.
@@ -28,7 +29,10 @@ pub(crate) struct ObjectTable {
     /// At least the objects that are awake and not resting. Some may be here twice.
     restless: Vec<(ObjectId, ColumnPos)>,
     mail_weight: usize,
-    unsaved: FxHashSet<Region>,
+    /// The objects that have changed since the last save, each with the region that the save has it in.
+    unsaved: FxHashMap<ObjectId, Option<Region>>,
+    /// Whether `restless` may list objects that have been unloaded.
+    has_unloaded: bool,
 }
 
 impl ObjectTable {
@@ -40,17 +44,22 @@ impl ObjectTable {
     /// Puts `new` in the place of the object `id`, or with `None` removes it. Gives the old object.
     #[inline]
     pub fn replace(&mut self, id: ObjectId, new: Option<Object>) -> Option<Object> {
+        self.load(id);
         self.note_disturbed(id);
-        let region = new.as_ref().and_then(region_of);
-        let chunks = [self.population.get(id), new.as_ref()]
-            .map(|object| object.map(|it| ChunkPos::of(it.motion.position.cell)));
-        let mails = [self.population.get(id), new.as_ref()].map(|object| object.map(|it| &it.mail));
+        let both = [self.population.loaded().get(id), new.as_ref()];
+        let cells = both.map(|object| object.map(|it| it.motion.position.cell));
+        let chunks = cells.map(|cell| cell.map(ChunkPos::of));
+        let is_player = both.iter().flatten().any(|object| object.facts.peer.is_some());
+        let mails = both.map(|object| object.map(|it| &it.mail));
         if mails[0].map(Arc::as_ptr) != mails[1].map(Arc::as_ptr) {
-            let [before, after] =
-                [self.population.get(id), new.as_ref()].map(|it| it.map_or(0, mail_weight));
+            let [before, after] = both.map(|it| it.map_or(0, mail_weight));
             let dues = mails.map(|it| Some(it?.front()?.due));
             self.mail_weight = self.mail_weight + after - before;
             self.reschedule(id, dues);
+        }
+        // A player's object is saved by its key.
+        if !is_player {
+            self.note_unsaved(id, cells);
         }
         if chunks[0] != chunks[1] {
             // It may have been asleep where it was.
@@ -60,17 +69,10 @@ impl ObjectTable {
             self.note_restless(id, object.column());
         }
         let population = Arc::make_mut(&mut self.population);
-        let old = match new {
+        match new {
             Some(object) => population.put(object),
             None => population.remove(id),
-        };
-        self.unsaved.extend(
-            region
-                .into_iter()
-                .chain(old.as_ref().and_then(region_of).filter(|&it| Some(it) != region)),
-        );
-
-        old
+        }
     }
 
     /// Whether the object `id` has a message by `tick` that is no timer.
@@ -94,7 +96,7 @@ impl ObjectTable {
         let object = self.get(id).ok_or(ObjectError::Gone)?;
         let room = MAX_ALL_MAIL << usize::from(is_urgent);
         if object.mail.len() >= MAX_OWN_MAIL << usize::from(is_urgent)
-            || self.mail_weight + letter_weight(&letter.payload) > room
+            || self.mail_weight + own_weight(&letter) > room
         {
             return Err(ObjectError::MailFull);
         }
@@ -104,21 +106,38 @@ impl ObjectTable {
 
     /// Posts a letter that there is known to be room for.
     pub fn post(&mut self, id: ObjectId, letter: Letter) {
-        let Some(object) = self.population.get(id) else { return };
+        self.load(id);
+        let Some(object) = self.population.loaded().get(id) else { return };
         let before = object.next_due();
-        self.unsaved.extend(region_of(object));
-        self.mail_weight += letter_weight(&letter.payload);
+        if object.facts.peer.is_none() {
+            self.note_unsaved(id, [Some(object.motion.position.cell); 2]);
+        }
+        self.mail_weight += own_weight(&letter);
         self.note_disturbed(id);
         self.reschedule(id, [before, Some(before.map_or(letter.due, |due| due.min(letter.due)))]);
         Arc::make_mut(&mut self.population).post(id, letter);
     }
 
-    /// Has an object look round it in the next tick, and get the messages that it slept through.
+    /// Has a loaded object look round it in the next tick, and get the messages that it slept through.
     pub fn wake(&mut self, id: ObjectId) {
-        let Some(object) = self.population.get(id) else { return };
+        let Some(object) = self.population.loaded().get(id) else { return };
         self.due.extend(object.next_due().map(|due| (due, id)));
         self.note_restless(id, object.column());
         Arc::make_mut(&mut self.population).rouse(id);
+    }
+
+    /// Loads and wakes the objects in `column`. One whose cell `was_asleep` starts afresh, so that it
+    /// does the same whether or not it was stored meanwhile.
+    pub fn wake_column(&mut self, column: ColumnPos, was_asleep: impl Fn(Cell) -> bool) {
+        let stored = self.population.stored().into_iter().flat_map(|it| it.in_column(column));
+        let all = stored.chain(self.population.in_column(column));
+        for (id, cell) in all.map(|it| (it.id, it.motion.position.cell)).collect::<Vec<_>>() {
+            self.load(id);
+            if was_asleep(cell) {
+                Arc::make_mut(&mut self.population).forget_surroundings(id);
+            }
+            self.wake(id);
+        }
     }
 
     /// The objects that have a turn in `tick`, each with whether it gets its messages. They are in
@@ -128,7 +147,8 @@ impl ObjectTable {
         tick: u64,
         runs: impl Fn(&Object) -> bool,
     ) -> Vec<(ObjectId, bool)> {
-        let awake = |id| self.population.get(id).filter(|object| runs(object));
+        self.forget_unloaded();
+        let awake = |id| self.population.loaded().get(id).filter(|object| runs(object));
         let (mut turns, mut asleep, mut letters) = (Vec::new(), Vec::new(), 0);
         for &(due, id) in self.due.range(..(tick + 1, 0)) {
             match awake(id) {
@@ -148,21 +168,85 @@ impl ObjectTable {
         turns.into_iter().map(|(_, id, gets_mail)| (id, gets_mail)).collect()
     }
 
-    /// The regions that have changed since the last call, each with all that it now has to save.
-    pub fn take_unsaved(&mut self) -> Vec<(Region, Vec<Object>)> {
-        let contents = |(x, z): Region| {
-            let columns =
-                (0..16).map(|index| ColumnPos { x: x * 4 + index % 4, z: z * 4 + index / 4 });
-            let objects = columns.flat_map(|column| self.population.in_column(column));
-            ((x, z), objects.filter(|object| object.facts.peer.is_none()).cloned().collect())
-        };
-        self.unsaved.drain().map(contents).collect()
+    /// The objects that have changed since the last call.
+    pub fn take_unsaved(&mut self) -> Vec<UnsavedObject> {
+        let unsaved = std::mem::take(&mut self.unsaved).into_iter();
+        unsaved
+            .map(|(id, region)| (id, region, self.population.loaded().get(id).cloned()))
+            .collect()
+    }
+
+    /// Loads the object `id` and gives it, if it is stored. This may wait for the disk.
+    #[inline]
+    pub fn load(&mut self, id: ObjectId) -> Option<&Object> {
+        self.population.stored().filter(|stored| stored.contains(id))?;
+        let object = Arc::make_mut(&mut self.population).load(id)?;
+        self.mail_weight += mail_weight(object);
+        Some(object)
+    }
+
+    /// Frees up to `limit` of the objects in `column` that the save has as they are, and returns how
+    /// many. No tick may be running.
+    pub fn unload(&mut self, column: ColumnPos, limit: usize) -> usize {
+        let is_saved = |it: &&Object| it.facts.peer.is_none() && !self.unsaved.contains_key(&it.id);
+        // The last ones are the quickest to take out.
+        let saved = self.population.loaded().in_column(column).rev().filter(is_saved);
+        let ids: Vec<_> = saved.take(limit).map(|object| object.id).collect();
+        for &id in &ids {
+            if let Some(object) = Arc::make_mut(&mut self.population).unload(id) {
+                self.mail_weight -= mail_weight(&object);
+                self.reschedule(id, [object.next_due(), None]);
+                self.has_unloaded = true;
+            }
+        }
+        ids.len()
+    }
+
+    /// Takes unloaded objects off the list for the next tick, whose jobs would read them again.
+    pub fn forget_unloaded(&mut self) {
+        if std::mem::take(&mut self.has_unloaded) {
+            self.restless.retain(|&(id, _)| self.population.loaded().get(id).is_some());
+            self.restless.shrink_to_fit();
+        }
+    }
+
+    /// Gives up on the stored objects of `region`, and returns how many records made no sense.
+    pub fn forget_unreadable(&mut self, region: Region) -> usize {
+        self.stored_mut().map_or(0, |stored| stored.forget_region(region))
+    }
+
+    /// Frees what was read of `region` unless it is in use, and returns whether it is.
+    pub fn release_copy_if_unused(&mut self, region: Region) -> bool {
+        self.stored_mut().is_some_and(|stored| stored.release_if_unused(region))
+    }
+
+    pub fn set_decoder(&mut self, decoder: RecordDecoder) {
+        if let Some(stored) = self.stored_mut() {
+            stored.set_decoder(decoder);
+        }
+    }
+
+    fn stored_mut(&mut self) -> Option<&mut StoredObjects> {
+        self.population.stored()?;
+        Arc::make_mut(&mut self.population).stored_mut()
+    }
+
+    /// Notes a change to an object that was in the first cell, if it was there, and is in the second.
+    #[inline]
+    fn note_unsaved(&mut self, id: ObjectId, [old, new]: [Option<Cell>; 2]) {
+        if self.population.stored().is_some() {
+            let region = *self.unsaved.entry(id).or_insert_with(|| old.map(Region::of));
+            // One that the save never had leaves no trace.
+            if region.is_none() && new.is_none() {
+                self.unsaved.remove(&id);
+            }
+        }
     }
 
     #[inline]
     fn note_disturbed(&mut self, id: ObjectId) {
         if let Some(disturbed) = &mut self.disturbed
-            && let Some(object) = self.population.get(id)
+            && let Some(object) = self.population.loaded().get(id)
         {
             disturbed.entry(id).or_insert_with(|| object.clone());
         }
@@ -176,17 +260,10 @@ impl ObjectTable {
     #[inline]
     fn note_restless(&mut self, id: ObjectId, column: ColumnPos) {
         // Only ticks empty it, and they may be paused.
-        if self.restless.len() > 2 * self.population.count() + 1024 {
+        if self.restless.len() > 2 * self.population.loaded().count() + 1024 {
             let moving = self.population.iter().filter(|it| !it.motion.is_resting);
             self.restless = moving.map(|it| (it.id, it.column())).collect();
         }
         self.restless.push((id, column));
     }
-}
-
-/// The region that saves `object`. A player's object is in none, since it is saved by key.
-#[inline]
-fn region_of(object: &Object) -> Option<Region> {
-    let ColumnPos { x, z } = object.column();
-    object.facts.peer.is_none().then_some((x >> 2, z >> 2))
 }

@@ -51,6 +51,10 @@ pub struct LoamObject {
 pub struct Handles {
     world: Rc<InstanceId>,
     by_id: FxHashMap<ObjectId, Gd<LoamObject>>,
+    /// The objects whose handles [`Self::release_some`] has yet to look at in this round.
+    unchecked: Vec<ObjectId>,
+    /// How many handles of objects that are not loaded the last round found in use.
+    kept_count: usize,
 }
 
 #[godot_api]
@@ -66,7 +70,7 @@ impl LoamObject {
     #[func]
     fn is_alive(&self) -> bool {
         let is_in = |world: Gd<LoamWorld>| {
-            Some(world.bind().session()?.world.population().get(self.id as ObjectId).is_some())
+            Some(world.bind().session()?.world.population().contains(self.id as ObjectId))
         };
         self.world().and_then(is_in) == Some(true)
     }
@@ -353,7 +357,12 @@ impl LoamObject {
 
 impl Handles {
     pub fn new(world: InstanceId) -> Self {
-        Self { world: Rc::new(world), by_id: FxHashMap::default() }
+        Self {
+            world: Rc::new(world),
+            by_id: FxHashMap::default(),
+            unchecked: Vec::new(),
+            kept_count: 0,
+        }
     }
 
     pub(super) fn of(&mut self, object: &Object) -> Gd<LoamObject> {
@@ -389,8 +398,31 @@ impl Handles {
 
     /// Lets go of the handle of `id`, if that is gone.
     pub(super) fn forget(&mut self, id: ObjectId, population: &Population) {
-        if population.get(id).is_none() {
+        if !population.contains(id) {
             self.by_id.remove(&id);
+        }
+    }
+
+    /// Lets go of some handles whose objects have left memory. One that a script holds, or has put
+    /// metadata on, stays. Call it each frame.
+    pub(super) fn release_some(&mut self, population: &Population) {
+        /// How many handles a frame looks at, and how many may be spare before any does.
+        const BATCH: usize = 1024;
+        let loaded = population.loaded();
+        if self.unchecked.is_empty() && self.by_id.len() > loaded.count() + self.kept_count + BATCH
+        {
+            self.by_id.shrink_to_fit();
+            (self.unchecked, self.kept_count) = (self.by_id.keys().copied().collect(), 0);
+        }
+        let batch = self.unchecked.split_off(self.unchecked.len().saturating_sub(BATCH));
+        for id in batch.into_iter().filter(|&id| loaded.get(id).is_none()) {
+            let is_in_use = |it: &Gd<LoamObject>| {
+                it.get_reference_count() > 1 || !it.get_meta_list().is_empty()
+            };
+            match self.by_id.get(&id).is_some_and(is_in_use) {
+                true => self.kept_count += 1,
+                false => drop(self.by_id.remove(&id)),
+            }
         }
     }
 

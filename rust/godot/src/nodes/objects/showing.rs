@@ -123,6 +123,7 @@ impl LoamObjects {
         let (viewers, daylight) = (Audience::of(&node).viewers, node.bind().daylight);
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
+        session.handles.release_some(&session.world.population());
         if !shown.token.ptr_eq(&session.handles.token()) {
             *shown = ShownObjects { token: session.handles.token(), ..ShownObjects::default() };
         }
@@ -178,7 +179,9 @@ impl LoamObjects {
         let eyes: Vec<DVec3> = frame.viewers.iter().map(|viewer| viewer.cell.as_dvec3()).collect();
         for (viewer, &eye) in frame.viewers.iter().zip(&eyes) {
             let reach = f64::from(viewer.distance.min(self.view_distance.max(0) as u32));
-            for (squared, object) in session.world.population().within(eye, reach + SLACK_CELLS) {
+            for (squared, object) in
+                session.world.population().loaded().within(eye, reach + SLACK_CELLS)
+            {
                 let number = shown.look_of(&object.facts.type_name, self);
                 let TypeLook { scene, mesh, .. } = &shown.looks[number];
                 let is_due = shown

@@ -3,6 +3,8 @@
 //! Such a save has one world. Its chunks, edits and tiles already have the keys of the main world,
 //! so only the world's own row and Loam's entries in `world_data` move, however large the save is.
 
+mod simulation;
+
 use std::collections::BTreeSet;
 
 use loam_map::WorldBounds;
@@ -16,7 +18,7 @@ use crate::error::{Context, Failure, is_damage};
 use crate::file::SCHEMA;
 use crate::key::WorldId;
 use crate::values::{Namespace, bytes_in};
-use crate::{FORMAT, StoreError, WorldDefinition, repair, stored_layers};
+use crate::{FORMAT, StoreError, WorldDefinition, regions, repair, stored_layers};
 
 const MAIN_NAME: &str = "main";
 const RECORDS: Namespace = Namespace::Records(WorldId::MAIN);
@@ -90,11 +92,17 @@ fn rewrite(sql: &Connection, world: &WorldDefinition) -> rusqlite::Result<()> {
 fn move_rows(
     sql: &Connection,
     world: &WorldDefinition,
-    records: Vec<OldRecord>,
+    mut records: Vec<OldRecord>,
 ) -> rusqlite::Result<()> {
     write_worlds(sql, std::slice::from_ref(world))?;
+    for (key, changes) in simulation::extract(&mut records) {
+        regions::write(sql, key, &changes)?;
+    }
     for OldRecord { rowid, name, bytes, is_sound } in records {
         sql.execute("DELETE FROM world_data WHERE rowid = ?", params![rowid])?;
+        if bytes.is_empty() && is_sound {
+            continue;
+        }
         // What was damaged stays so, and is reported when it is read.
         let checksum = RECORDS.checksum(name.as_bytes(), &bytes);
         RECORDS.put(sql, &name, &bytes, if is_sound { checksum } else { !checksum })?;
