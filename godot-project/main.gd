@@ -5,8 +5,11 @@ extends Node
 const PLAYER: PackedScene = preload("res://godot-project/player/player.tscn")
 
 var _player: DemoPlayer
+## Where the host has put this guest before it had a player, or null.
+var _early_place: Variant
 
 @onready var world: LoamWorld = $World
+@onready var cavern: LoamWorld = $Cavern
 @onready var network: LoamNetwork = $Network
 @onready var settings: DemoSettings = $Settings
 @onready var life: DemoLife = $Life
@@ -43,6 +46,7 @@ func host(player_name: String, port: int, save_path: String = "", password: Stri
 func join(player_name: String, address: String, port: int, password: String = "") -> void:
 	network.player_name = player_name
 	network.password = password
+	_early_place = null
 	menu.show_joining(player_name, address, port)
 	var outcome: Error = await network.join(address, port)
 	# The host may have let us in and dropped us again since the last frame.
@@ -58,6 +62,9 @@ func leave() -> void:
 	network.leave()
 	menu.open()
 	open_world("")
+	# A game with no save was played in the world behind the menu, which has stayed open.
+	if 1 in cavern.get_players():
+		world.move_player(1, _menu_camera.position)
 
 
 func quit() -> void:
@@ -80,6 +87,7 @@ func open_world(save_path: String, world_seed: int = 0) -> bool:
 		return false
 	world.save_path = save_path
 	world.seed = world_seed
+	cavern.seed = world_seed
 	if world.open() == OK:
 		return true
 	if not save_path.is_empty():
@@ -91,10 +99,11 @@ func _add_player() -> void:
 	_player = PLAYER.instantiate()
 	_player.world = world
 	_player.owns_world = network.is_host()
-	_player.objects = life.objects
+	_player.life = life
 	_player.settings = settings
 	add_child(_player)
 	network.local_player = _player
+	_player.spawn(_early_place)
 	_follow_rights()
 	menu.hide()
 	_hud.follow(_player)
@@ -115,6 +124,13 @@ func _remove_player() -> void:
 func _follow_rights() -> void:
 	var rights: int = network.get_peer_rights(network.get_peer_id())
 	_player.sculptor.is_allowed = rights == LoamNetwork.RIGHTS_BUILDER
+
+
+func _on_network_teleported(place: Vector3) -> void:
+	if _player != null:
+		_player.arrive()
+	elif not network.is_host():
+		_early_place = place
 
 
 func _on_network_peer_rights_changed(peer: int, rights: int) -> void:

@@ -1,6 +1,6 @@
 class_name DemoTour
 extends Camera3D
-## Flies round the world of seed 0, builds a little, and saves a picture at each stop.
+## Flies round the worlds of seed 0, builds a little, and saves a picture at each stop.
 
 const CAVE: Vector3i = Vector3i(-56, -52, -76)
 const ARCH_STROKES: int = 24
@@ -20,6 +20,7 @@ func _init(life: DemoLife, folder: String) -> void:
 	physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
 	_sky.is_running = false
 	_life.simulation.paused = true
+	_life.cavern_simulation.paused = true
 	_life.simulation.rain = 0.0
 	# Nobody is playing, so loading may take the whole frame.
 	_world.frame_budget_msec = 500.0
@@ -75,12 +76,24 @@ func fly() -> void:
 		_life.objects.spawn(&"cat", place, {"age": 30 - coat * 5, "coat": coat}).facing = coat - 1.2
 	await save_picture("yard")
 
+	var gate: Vector3 = yard + DemoYard.PORTAL_PLACES[0]
+	await _go(gate + Vector3(3, 2.2, -7), gate + Vector3(0.5, 2.5, 0), 16.0)
+	await save_picture("portal")
+
 	await _go(Vector3(yard) + Vector3(9, 4, 13), Vector3(yard) + Vector3(0, 0, 0), 11.0)
 	_life.simulation.rain = 1.0
 	_life.rain.overcast = 1.0
 	_world.fill_box(yard + Vector3i(6, 0, 6), yard + Vector3i(7, 1, 7), &"water")
 	_life.simulation.step(4)
 	await save_picture("rain")
+
+	# The viewer follows this peer into the cavern, though it has no player.
+	_world = _life.cavern
+	_world.move_player(1, Vector3.ZERO)
+	_viewer.view_distance = DemoSky.CAVERN_SIGHT
+	_viewer.far_distance = 0
+	await _go(Vector3(-3, 3.6, 3.5), Vector3(1, 4, -16), 12.0)
+	await save_picture("cavern")
 
 
 ## Waits until all is loaded, lit and meshed.

@@ -1,54 +1,84 @@
 class_name DemoLife
 extends Node
-## All that goes on by itself. In a new world, the host lays out a yard to try it in.
+## All that goes on by itself, in both worlds. In a new save, the host lays out a yard to try it in,
+## with a portal to the cavern.
 
 ## The key of the world's data that says where the middle of the yard is.
 const YARD_KEY: String = "yard"
+## The key of the world's data that says that the portals have been built.
+const PORTALS_KEY: String = "has_portals"
 const YARD_PLACE: Vector3i = Vector3i(-4, 0, 30)
 
 @export var world: LoamWorld
+@export var cavern: LoamWorld
 @export var network: LoamNetwork
 @export var sky: DemoSky
 
 @onready var simulation: LoamSimulation = $Simulation
 @onready var objects: LoamObjects = $Objects
+@onready var cavern_simulation: LoamSimulation = cavern.get_node("Simulation")
+@onready var cavern_objects: LoamObjects = cavern.get_node("Objects")
 @onready var rain: DemoRain = $Rain
 
 
 func _ready() -> void:
 	simulation.world = world
 	objects.world = world
-	world.opened.connect(_lay_out_yard)
-	world.edited.connect(_on_edited)
-	simulation.block_dropped.connect(_drop)
-	objects.message_received.connect(_on_message_received)
+	world.opened.connect(_on_opened)
+	_apply_rules(simulation, objects)
+	_apply_rules(cavern_simulation, cavern_objects)
 
 
 func _process(_delta: float) -> void:
+	rain.visible = not sky.is_underground()
 	sky.overcast = rain.overcast
 
 
-func _on_edited(edit: LoamEdit) -> void:
+## The world that a peer's player is in.
+func world_of(peer: int) -> LoamWorld:
+	return cavern if peer in cavern.get_players() else world
+
+
+func objects_in(which: LoamWorld) -> LoamObjects:
+	return cavern_objects if which == cavern else objects
+
+
+## A world inherits no rules from the main one, so each is given them.
+func _apply_rules(its_simulation: LoamSimulation, its_objects: LoamObjects) -> void:
+	its_objects.world.edited.connect(_on_edited.bind(its_objects))
+	its_simulation.block_dropped.connect(_drop.bind(its_objects))
+	its_objects.message_received.connect(_on_message_received)
+
+
+func _on_opened() -> void:
+	if not network.is_host():
+		return
+	if world.get_world_data(YARD_KEY) == null:
+		_lay_out_yard()
+	elif world.get_world_data(PORTALS_KEY) == null:
+		# The save is from before the demo had portals.
+		_build_portals()
+
+
+func _on_edited(edit: LoamEdit, among: LoamObjects) -> void:
 	var is_dug: bool = edit.kind == LoamEdit.KIND_BLOCK and edit.block == &"air" and edit.peer != 0
 	if is_dug and network.is_host():
-		_drop(edit.from, edit.previous_block)
+		_drop(edit.from, edit.previous_block, among)
 
 
 func _on_message_received(object: LoamObject, message: StringName, _payload: Variant) -> void:
 	if message == &"died":
 		var yard: Vector3i = world.get_world_data(YARD_KEY)
-		network.teleport(object.peer, world.cell_to_global(yard))
+		world.move_player(object.peer, world.cell_to_global(yard))
 
 
-func _drop(cell: Vector3i, block: StringName) -> void:
+func _drop(cell: Vector3i, block: StringName, among: LoamObjects) -> void:
 	var type: LoamBlockType = world.library.get_type(block)
 	if type != null and type.shape != LoamBlockType.SHAPE_FLUID:
-		objects.spawn(&"item", world.cell_to_global(cell), {"block": block})
+		among.spawn(&"item", among.world.cell_to_global(cell), {"block": block})
 
 
 func _lay_out_yard() -> void:
-	if not network.is_host() or world.get_world_data(YARD_KEY) != null:
-		return
 	var bottom: Vector3i = YARD_PLACE + Vector3i.UP * world.min_y
 	var top: Vector3i = YARD_PLACE + Vector3i.UP * world.max_y
 	if await world.load_area(bottom, top) != OK or not world.is_area_loaded(bottom, top):
@@ -57,6 +87,27 @@ func _lay_out_yard() -> void:
 	world.release_area(bottom, top)
 	DemoYard.new(world, objects, middle).lay_out()
 	world.set_world_data(YARD_KEY, middle)
+	_build_portals()
+
+
+func _build_portals() -> void:
+	var yard: Vector3i = world.get_world_data(YARD_KEY)
+	var from: Vector3i = yard - Vector3i.ONE * DemoYard.RADIUS
+	var to: Vector3i = yard + Vector3i.ONE * DemoYard.RADIUS
+	if await world.load_area(from, to) != OK or not world.is_area_loaded(from, to):
+		return
+	var upper: DemoGate
+	for place: Vector3i in DemoYard.PORTAL_PLACES:
+		upper = DemoGate.new(objects, yard + place, -1)
+		if upper.has_room():
+			break
+	world.release_area(from, to)
+	var lower: DemoGate = DemoGate.new(cavern_objects, DemoHall.PORTAL, 1)
+	DemoHall.new().dig(cavern)
+	cavern_objects.spawn(&"blob", cavern.cell_to_global(DemoHall.LAIR), {})
+	upper.build(lower)
+	lower.build(upper)
+	world.set_world_data(PORTALS_KEY, true)
 
 
 ## The cell above the soil, the rock or the sea, whatever grows there.

@@ -20,6 +20,8 @@ func _ready() -> void:
 
 
 func _process(delta: float) -> void:
+	if not visible:
+		return
 	var world: LoamWorld = simulation.world
 	var eye: Vector3i = world.global_to_cell(get_viewport().get_camera_3d().global_position)
 	var is_raining: bool = simulation.is_raining_at(Vector3i(eye.x, world.max_y, eye.z))

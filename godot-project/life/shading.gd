@@ -22,6 +22,7 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	var cell: Vector3i = world.global_to_cell(_model.global_position + Vector3.UP * 0.5)
 	var sky: float = world.get_sky_light(cell) * sqrt(world.daylight)
-	var light: Vector3 = Vector3(world.get_block_light(cell)).maxf(maxf(sky, 2.0)) / 15.0
+	var least: float = maxf(2.0, 15.0 * sqrt(world.minimum_light))
+	var light: Vector3 = Vector3(world.get_block_light(cell)).maxf(maxf(sky, least)) / 15.0
 	for material: StandardMaterial3D in _colors:
 		material.albedo_color = _colors[material] * Color(light.x, light.y, light.z)

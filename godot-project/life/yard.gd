@@ -9,6 +9,10 @@ const DOOR: Vector3i = PEN + Vector3i(4, 0, 0)
 const WINCH: Vector3i = Vector3i(2, 0, -5)
 const WORKSHOP: Vector3i = Vector3i(10, 0, -3)
 const MINE: Vector3i = Vector3i(0, 0, 8)
+## The portal takes the first of these that players have not built on, or else the last.
+const PORTAL_PLACES: Array[Vector3i] = [
+	Vector3i(-8, 0, 11), Vector3i(11, 0, 12), Vector3i(-12, 0, -9), Vector3i(11, 0, -10)
+]
 
 var _world: LoamWorld
 var _objects: LoamObjects

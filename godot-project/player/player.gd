@@ -19,10 +19,16 @@ const MAX_PITCH: float = deg_to_rad(89.5)
 const EYE_HEIGHT: float = 1.62
 ## Players start somewhere within this many cells of the origin, so as not to be in one another.
 const SPAWN_SPREAD: int = 3
-## The key of the world's data that says where the player stands.
-const PLACE_KEY: String = "player"
+## Above the ground there. A player who leaves before it has loaded comes back at this height.
+const SPAWN_HEIGHT: float = 8.0
+## The key of the world's data where older saves of the demo have the host's place.
+const OLD_PLACE_KEY: String = "player"
 
-var objects: LoamObjects
+var life: DemoLife
+## Those of the world that the player is in.
+var objects: LoamObjects:
+	get:
+		return life.objects_in(world)
 var settings: DemoSettings
 var owns_world: bool = true
 var is_flying: bool = false
@@ -32,18 +38,19 @@ var has_landed: bool = false
 @onready var builder: DemoBuilder = $Builder
 @onready var sculptor: DemoSculptor = $Sculptor
 @onready var viewer: LoamViewer = $Viewer
+@onready var _last_world: LoamWorld = world
 
 
 func _ready() -> void:
 	camera.make_current()
 	camera.position.y = EYE_HEIGHT
 	viewer.world = world
-	settings.apply_view(camera, viewer)
-	settings.changed.connect(_on_settings_changed)
-	_spawn()
+	_apply_view()
+	settings.changed.connect(_apply_view)
 
 
 func _process(_delta: float) -> void:
+	_follow_world()
 	# The camera turns with every mouse event, and only its position is smoothed between ticks.
 	camera.position = get_global_transform_interpolated().origin + Vector3.UP * EYE_HEIGHT
 
@@ -67,7 +74,7 @@ func _physics_process(delta: float) -> void:
 	else:
 		_walk(wish, rise > 0.0, delta)
 	move_and_slide()
-	_remember_place()
+	_remember_pose()
 
 
 func _unhandled_input(event: InputEvent) -> void:
@@ -76,6 +83,35 @@ func _unhandled_input(event: InputEvent) -> void:
 		_look(motion.screen_relative)
 	elif event.is_action_pressed(&"toggle_flying"):
 		is_flying = not is_flying
+
+
+## Puts the player where it left, or on the ground. It must be the network's local_player by now.
+## A guest who comes back is moved by the host, in world.luau. If that has happened already,
+## given_place is where to, and otherwise it is null.
+func spawn(given_place: Variant) -> void:
+	if owns_world:
+		_return_to_last_place()
+	elif given_place != null:
+		position = given_place
+		reset_physics_interpolation()
+		has_landed = true
+	if not has_landed:
+		_spawn_on_the_ground()
+
+
+## The host has put the player somewhere, perhaps in another world.
+func arrive() -> void:
+	has_landed = true
+	_follow_world()
+
+
+func _follow_world() -> void:
+	if world != _last_world:
+		_last_world = world
+		# Each world has an undo history of its own.
+		sculptor.forget_edits()
+		sculptor.clipboard.selection = AABB()
+		_apply_view()
 
 
 func _look(pixels: Vector2) -> void:
@@ -87,44 +123,53 @@ func _look(pixels: Vector2) -> void:
 	camera.rotation = Vector3(pitch, rotation.y, 0.0)
 
 
-func _on_settings_changed() -> void:
+func _apply_view() -> void:
 	settings.apply_view(camera, viewer)
+	if world == life.cavern:
+		viewer.view_distance = mini(viewer.view_distance, DemoSky.CAVERN_SIGHT)
+		viewer.far_distance = 0
 
 
-## It is done at every tick, so that each autosave has it. A guest's place is not kept.
-func _remember_place() -> void:
+## Loam saves the place. The rest is stored at every tick, so that each autosave has it.
+func _remember_pose() -> void:
 	if owns_world:
-		var place: Dictionary = {"at": position, "looks": camera.rotation, "flies": is_flying}
-		world.set_world_data(PLACE_KEY, place)
+		var pose: Dictionary = {"looks": camera.rotation, "flies": is_flying}
+		world.set_player_data(world.get_player_key(1), pose)
 
 
-func _spawn() -> void:
-	var place: Variant = world.get_world_data(PLACE_KEY)
-	if place is Dictionary:
-		position = place.at
-		camera.rotation = place.looks
+func _return_to_last_place() -> void:
+	var key: String = world.get_player_key(1)
+	var place: Dictionary = world.get_last_place(key)
+	var pose: Dictionary = world.get_player_data(key)
+	if world.get_world_data(OLD_PLACE_KEY) is Dictionary:
+		pose = world.get_world_data(OLD_PLACE_KEY)
+		place = {"world": world, "position": pose.at}
+		world.set_world_data(OLD_PLACE_KEY, null)
+	if not place.is_empty():
+		camera.rotation = pose.get("looks", Vector3.ZERO)
 		rotation.y = camera.rotation.y
-		is_flying = place.flies
-		reset_physics_interpolation()
-		has_landed = true
-	else:
-		_spawn_on_the_ground()
+		is_flying = pose.get("flies", false)
+		place.world.move_player(1, place.position)
 
 
 func _spawn_on_the_ground() -> void:
 	var x: int = randi_range(-SPAWN_SPREAD, SPAWN_SPREAD)
 	var z: int = randi_range(-SPAWN_SPREAD, SPAWN_SPREAD)
-	var bottom: Vector3i = Vector3i(x, world.min_y, z)
-	var top: Vector3i = Vector3i(x, world.max_y, z)
-	if await world.load_area(bottom, top) != OK or not is_inside_tree():
-		return
-	position = Vector3(x + 0.5, maxi(world.get_surface_y(x, z), world.min_y), z + 0.5)
+	position = Vector3(x + 0.5, SPAWN_HEIGHT, z + 0.5)
 	# Towards the yard.
 	rotation.y = PI
 	camera.rotation.y = PI
-	reset_physics_interpolation()
-	world.release_area(bottom, top)
-	has_landed = true
+	var land: LoamWorld = life.world
+	var bottom: Vector3i = Vector3i(x, land.min_y, z)
+	var top: Vector3i = Vector3i(x, land.max_y, z)
+	if await land.load_area(bottom, top) != OK or not is_inside_tree():
+		return
+	# The host may have moved the player meanwhile.
+	if not has_landed:
+		position.y = maxi(land.get_surface_y(x, z), land.min_y)
+		reset_physics_interpolation()
+		has_landed = true
+	land.release_area(bottom, top)
 
 
 func _walk(wish: Vector3, jumps: bool, delta: float) -> void:

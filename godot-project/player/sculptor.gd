@@ -92,6 +92,13 @@ func release() -> void:
 	_is_held = false
 
 
+## Ends the stroke, and leaves nothing to undo or redo.
+func forget_edits() -> void:
+	release()
+	_done.clear()
+	_undone.clear()
+
+
 ## What the keys do now, for the screen.
 func describe() -> String:
 	var meanings: Dictionary[StringName, String] = {}
@@ -140,10 +147,8 @@ func _set_active(value: bool) -> void:
 	is_active = value
 	player.is_flying = is_active
 	player.builder.is_active = not is_active
-	release()
 	# What is dug or placed meanwhile would put the counts out.
-	_done.clear()
-	_undone.clear()
+	forget_edits()
 
 
 func _set_allowed(value: bool) -> void:

@@ -1,6 +1,7 @@
 class_name DemoSky
 extends WorldEnvironment
-## Day and night: the sun, the moon, the sky, the fog, and the world's daylight.
+## Day and night: the sun, the moon, the sky, the fog, and the world's daylight. In the cavern
+## there is only fog.
 
 const DAY_SECONDS: float = 600.0
 const MORNING: float = 9.0
@@ -21,8 +22,12 @@ const MOONLIGHT: Color = Color(0.58, 0.7, 1.0)
 const DAY_SHADE: Color = Color(0.93, 0.96, 1.0)
 const RAIN_SKY: Color = Color(0.56, 0.61, 0.68)
 const DEEP_WATER: Color = Color(0.09, 0.3, 0.48)
+const CAVERN_FOG: Color = Color(0.07, 0.1, 0.2)
+## How far one can see through the cavern's fog, in cells.
+const CAVERN_SIGHT: int = 96
 
 @export var world: LoamWorld
+@export var cavern: LoamWorld
 @export var network: LoamNetwork
 
 ## 0 to 24. The sun rises at 6 and sets at 18.
@@ -57,6 +62,12 @@ func _process(delta: float) -> void:
 	if not get_tree().paused:
 		hour = fmod(hour + _speed * delta * 24.0 / DAY_SECONDS, 24.0)
 	_paint(_sun())
+	_light.visible = not is_underground()
+	environment.glow_enabled = is_underground()
+
+
+func is_underground() -> bool:
+	return network.get_peer_id() in cavern.get_players()
 
 
 func _chosen_speed() -> float:
@@ -98,7 +109,7 @@ func _paint(sun: Vector3) -> void:
 	_material.set_shader_parameter(&"horizon", horizon)
 	_material.set_shader_parameter(&"zenith", zenith)
 	world.sky_color = MOONLIGHT.lerp(DAY_SHADE, day).lerp(DUSK_HORIZON, dusk * 0.3)
-	environment.ambient_light_color = world.sky_color
+	environment.ambient_light_color = Color.WHITE if is_underground() else world.sky_color
 
 	var is_day: bool = sun.y > 0.0
 	_light.basis = Basis.looking_at(-sun if is_day else sun)
@@ -112,9 +123,16 @@ func _paint(sun: Vector3) -> void:
 func _paint_fog(horizon: Color) -> void:
 	var camera: Camera3D = get_viewport().get_camera_3d()
 	if _is_under_water(camera):
-		environment.fog_light_color = DEEP_WATER * sqrt(world.daylight)
+		environment.fog_light_color = (
+			DEEP_WATER * (0.6 if is_underground() else sqrt(world.daylight))
+		)
 		environment.fog_depth_begin = 0.0
 		environment.fog_depth_end = 28.0
+		environment.fog_sky_affect = 1.0
+	elif is_underground():
+		environment.fog_light_color = CAVERN_FOG
+		environment.fog_depth_begin = 6.0
+		environment.fog_depth_end = minf(CAVERN_SIGHT, camera.far)
 		environment.fog_sky_affect = 1.0
 	else:
 		environment.fog_light_color = horizon
@@ -124,5 +142,6 @@ func _paint_fog(horizon: Color) -> void:
 
 
 func _is_under_water(camera: Camera3D) -> bool:
-	var cell: Vector3i = world.global_to_cell(camera.global_position + Vector3.UP * 0.125)
-	return world.get_block(cell) in [&"sea", &"water"]
+	var here: LoamWorld = cavern if is_underground() else world
+	var cell: Vector3i = here.global_to_cell(camera.global_position + Vector3.UP * 0.125)
+	return here.get_block(cell) in [&"sea", &"water"]

@@ -17,7 +17,6 @@ const HINTS: Dictionary[StringName, String] = {
 	&"pause": "menu",
 }
 
-@export var world: LoamWorld
 @export var network: LoamNetwork
 
 var _player: DemoPlayer
@@ -43,7 +42,7 @@ func _process(delta: float) -> void:
 	if _player == null or _until_refresh > 0.0:
 		return
 	_until_refresh = REFRESH_SECONDS
-	var counts: Dictionary = world.get_statistics()
+	var counts: Dictionary = _player.world.get_statistics()
 	_show_progress(counts.pending_jobs)
 	_statistics.text = _describe(counts)
 	_status.text = _describe_player(_player.objects.get_player_object(network.get_peer_id()))
@@ -84,7 +83,7 @@ func _show_progress(jobs: int) -> void:
 func _describe(counts: Dictionary) -> String:
 	var lines: PackedStringArray = [
 		"%d fps, Loam %.2f ms" % [Engine.get_frames_per_second(), counts.step_usec / 1000.0],
-		"cell %s" % world.global_to_cell(_player.position),
+		"%s, cell %s" % [_player.world.name, _player.world.global_to_cell(_player.position)],
 		"%d chunks, %s" % [counts.loaded_chunks, String.humanize_size(counts.memory_bytes)],
 		"%d of %d meshes unoccluded" % [counts.unoccluded_meshes, counts.meshes],
 		"%d triangles, %d jobs" % [counts.triangles, counts.pending_jobs],

@@ -230,6 +230,7 @@ func test_the_demo_creates_lists_and_continues_a_world() -> void:
 	network.local_player.is_flying = true
 	network.local_player.position = Vector3(300.0, 200.0, -4.0)
 	await physics_frames(2)
+	await frames(2)
 	var stood: Vector3 = network.local_player.position
 	main.free()
 

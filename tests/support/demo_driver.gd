@@ -5,6 +5,7 @@ const AREA: Array[Vector3i] = [Vector3i(-24, -24, -24), Vector3i(24, 24, 24)]
 
 var main: DemoMain = load("res://godot-project/main.tscn").instantiate()
 var world: LoamWorld = main.get_node("World")
+var cavern: LoamWorld = main.get_node("Cavern")
 var network: LoamNetwork = main.get_node("Network")
 var life: DemoLife = main.get_node("Life")
 
@@ -16,12 +17,13 @@ func _ready() -> void:
 	tree_exited.connect(get_tree().set_multiplayer.bind(null, get_path()))
 	add_child(main)
 	life.simulation.paused = true
+	life.cavern_simulation.paused = true
 
 
 func start_hosting() -> void:
 	main.host("Host", 0)
 	await until(func() -> bool: return network.local_player.is_on_floor(), "the host land")
-	await until(func() -> bool: return world.get_world_data(life.YARD_KEY) != null, "the yard")
+	await until(func() -> bool: return world.get_world_data(life.PORTALS_KEY) != null, "the yard")
 
 
 func start_as_guest(port: int) -> void:
@@ -55,6 +57,27 @@ func play_together(own: Vector3i, other: Vector3i) -> String:
 	for hole: Vector3i in [_ground_at(own).previous_cell, _ground_at(other).previous_cell]:
 		equal([world.get_block(hole + Vector3i.DOWN), world.get_block_light(hole).x], [&"dirt", 14])
 	return "hash %d" % world.get_area_hash(AREA[0], AREA[1])
+
+
+## Walks into the portal of the player's world, and holds the key until it is clear of the other.
+func walk_through_portal() -> void:
+	var player: DemoPlayer = network.local_player
+	var from: LoamWorld = player.world
+	var portals: Callable = player.objects.find.bind(Vector3.ZERO, 100.0, &"portal")
+	await until(func() -> bool: return not portals.call().is_empty(), "the portal")
+	var portal: LoamObject = portals.call()[0]
+	var goal: Vector3 = portal.get_property(&"to_place")
+	var front: float = 1.0 if from == cavern else -1.0
+	player.position = portal.position + Vector3.BACK * 2.0 * front
+	player.rotation.y = 0.0 if from == cavern else PI
+	player.camera.rotation = player.rotation
+	Input.action_press(&"move_forward")
+	await until(func() -> bool: return player.world != from, "the player go through")
+	near(player.position, goal, 1.0)
+	await until(func() -> bool: return (goal.z - player.position.z) * front > 1.0, "it walk on")
+	Input.action_release(&"move_forward")
+	await until(func() -> bool: return player.velocity.length() < 0.5, "it stop")
+	check(player.world != from, "it bounced back")
 
 
 func tap(action: StringName) -> void:

@@ -7,7 +7,10 @@ func dress() -> void:
 	var objects: LoamObjects = get_parent()
 	var block: StringName = object.get_property(&"block")
 	var material: StandardMaterial3D = _cube.material_override
-	material.albedo_texture = objects.world.library.get_type(block).texture
+	# The library is the main world's.
+	var main_world: LoamWorld = objects.world.main_world
+	var library: LoamLibrary = (main_world if main_world != null else objects.world).library
+	material.albedo_texture = library.get_type(block).texture
 
 
 func animate() -> void:
