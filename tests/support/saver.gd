@@ -27,7 +27,7 @@ func _wait_for_autosave(world: LoamWorld) -> void:
 	while Time.get_ticks_msec() < deadline:
 		await process_frame
 		var text: String = FileAccess.get_file_as_bytes(world.save_path).hex_encode()
-		if "second".to_utf8_buffer().hex_encode() in text:
+		if "2nd mark".to_utf8_buffer().hex_encode() in text:
 			return
-		var has_begun: bool = "first".to_utf8_buffer().hex_encode() in text
-		world.set_world_data("second" if has_begun else "first", true)
+		var has_begun: bool = "1st mark".to_utf8_buffer().hex_encode() in text
+		world.set_world_data("2nd mark" if has_begun else "1st mark", true)
