@@ -20,7 +20,10 @@ pub fn instantiate(scene: &Gd<PackedScene>, property: &str) -> Option<Gd<Node3D>
             Some(node)
         }
         Err(other) => {
-            godot_error!("{property}: its root must be a Node3D, not a {}", other.get_class());
+            crate::log::error(
+                property,
+                format!("its root must be a Node3D, not a {}", other.get_class()),
+            );
             other.free();
             None
         }

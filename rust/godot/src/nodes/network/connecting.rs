@@ -195,8 +195,9 @@ impl LoamNetwork {
             }
             // Several worlds in one tree share it, and the first keeps it.
             Some(Ok(_)) => {}
-            Some(Err(_)) => godot_warn!(
-                "LoamNetwork: its multiplayer has a connection already, so RPCs stay on that. Call use_multiplayer() to ride on it, or turn install_multiplayer off"
+            Some(Err(_)) => crate::log::warning(
+                "LoamNetwork",
+                "its multiplayer has a connection already, so RPCs stay on that. Call use_multiplayer() to ride on it, or turn install_multiplayer off",
             ),
         }
     }

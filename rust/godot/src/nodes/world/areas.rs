@@ -25,7 +25,10 @@ impl LoamWorld {
     fn release_area(&mut self, from: Vector3i, to: Vector3i) {
         let cells = cell_box(from, to);
         if self.session_mut().is_ok_and(|session| !session.world.local().release(cells)) {
-            godot_warn!("LoamWorld.release_area: {cells} is not held by load_area");
+            crate::log::warning(
+                "LoamWorld.release_area",
+                format!("{cells} is not held by load_area"),
+            );
         }
     }
 
