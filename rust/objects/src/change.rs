@@ -45,19 +45,6 @@ pub enum ObjectEvent {
 }
 
 impl Change {
-    /// The change from `old` to `new`, if they differ in their properties alone.
-    pub fn of_properties(old: &Facts, new: &Facts) -> Option<Self> {
-        let is_alike = (old.kind, old.size, &old.tags, old.cells)
-            == (new.kind, new.size, &new.tags, new.cells);
-        let changed = new.properties.iter().filter(|(name, value)| old.get(name) != value).cloned();
-        let removed = old.properties.iter().filter(|(name, _)| *new.get(name) == Value::Nil);
-        is_alike.then(|| {
-            Self::Properties(
-                removed.map(|(name, _)| (name.clone(), Value::Nil)).chain(changed).collect(),
-            )
-        })
-    }
-
     /// The change from `position` to `motion`. It sets `position` to where a guest then has the
     /// object.
     pub fn of_motion(position: &mut Position, motion: &Motion) -> Self {

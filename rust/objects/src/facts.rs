@@ -112,7 +112,16 @@ impl Facts {
             && self.weight().is_some()
     }
 
-    fn index_of(&self, name: &str) -> Result<usize, usize> {
+    /// The properties that are new or other than in `old`, with nil for those that are gone. `None` if
+/// more than the properties differs.
+pub fn properties_since(&self, old: &Self) -> Option<Vec<(Arc<str>, Value)>> {
+let is_alike = (old.kind, old.size, &old.tags, old.cells) == (self.kind, self.size, &self.tags, self.cells);
+let changed = self.properties.iter().filter(|(name, value)| old.get(name) != value).cloned();
+let removed = old.properties.iter().filter(|(name, _)| *self.get(name) == Value::Nil);
+is_alike.then(|| removed.map(|(name, _)| (name.clone(), Value::Nil)).chain(changed).collect())
+}
+
+fn index_of(&self, name: &str) -> Result<usize, usize> {
         self.properties.binary_search_by(|(own, _)| (**own).cmp(name))
     }
 }

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use loam_map::{Cell, CellBox, ColumnPos, Map, Position, Ray, RayTargets, Value};
 use loam_path::Stand;
 
-use crate::{Change, Facts, ObjectId};
+use crate::{ Facts, ObjectId};
 
 /// One creature, item, building or player. A clone shares all that is large.
 #[derive(Clone, Debug, PartialEq)]
@@ -159,10 +159,7 @@ impl Object {
     /// This object, with what `other` has gained since both were as `base` is. `None` unless that
     /// is only messages, and properties that this one left alone.
     pub fn merged(&self, other: &Self, base: &Self) -> Option<Self> {
-        let Change::Properties(properties) = Change::of_properties(&base.facts, &other.facts)?
-        else {
-            return None;
-        };
+        let properties = other.facts.properties_since(&base.facts)?;
         (other.motion == base.motion && other.walk == base.walk).then_some(())?;
         let (mut merged, mut old) = (self.clone(), base.mail.iter().peekable());
         for (name, value) in properties {

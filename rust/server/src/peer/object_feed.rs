@@ -134,9 +134,9 @@ impl Known {
     fn catch_up(&mut self, Object { facts, motion, .. }: &Object) -> Option<Change> {
         self.is_queued = false;
         let (old, new) = (self.facts.replace(facts.clone()), facts.public());
-        match old.and_then(|old| Change::of_properties(&old.public(), &new)) {
-            Some(Change::Properties(changed)) if changed.is_empty() => None,
-            Some(change) => Some(change),
+        match old.and_then(|old| new.properties_since(&old.public())) {
+Some(changed) if changed.is_empty() => None,
+Some(changed) => Some(Change::Properties(changed)),
             None => {
                 (self.position, self.pose) = (motion.position, (motion.position, motion.facing));
                 Some(Change::Whole(new, motion.position, motion.facing))
