@@ -11,13 +11,13 @@ use serde_json::{Value, json};
 use crate::reading::{OpenSave, extent};
 
 /// Names and values, in the order that they are printed.
-type Facts = Vec<(&'static str, Value)>;
+type SaveInfo = Vec<(&'static str, Value)>;
 
 pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
     let save = OpenSave::open(path)?;
     let mut facts = facts_of_save(&save)?;
     let worlds = save.file.worlds().map(|world| facts_of_world(&save, world));
-    let worlds = worlds.collect::<anyhow::Result<Vec<Facts>>>()?;
+    let worlds = worlds.collect::<anyhow::Result<Vec<SaveInfo>>>()?;
     // A game's saves wait while the file is open, and printing may wait for a pager.
     drop(save);
     if as_json {
@@ -34,7 +34,7 @@ pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn facts_of_save(save: &OpenSave) -> anyhow::Result<Facts> {
+fn facts_of_save(save: &OpenSave) -> anyhow::Result<SaveInfo> {
     let (summary, game) = (save.file.summary()?, save.file.game()?);
     let names = |is_placeholder: bool| {
         let chosen =
@@ -51,7 +51,7 @@ fn facts_of_save(save: &OpenSave) -> anyhow::Result<Facts> {
     ])
 }
 
-fn facts_of_world(save: &OpenSave, world: SavedWorld) -> anyhow::Result<Facts> {
+fn facts_of_world(save: &OpenSave, world: SavedWorld) -> anyhow::Result<SaveInfo> {
     let (summary, blueprint) = (world.summary()?, save.blueprint(world)?);
     let generator = if blueprint.is_scripted { "script" } else { blueprint.generator.kind() };
     let regions = world.regions()?.summaries;
@@ -73,14 +73,14 @@ fn facts_of_world(save: &OpenSave, world: SavedWorld) -> anyhow::Result<Facts> {
     ])
 }
 
-fn print(facts: Facts) -> std::io::Result<()> {
+fn print(facts: SaveInfo) -> std::io::Result<()> {
     for (name, value) in facts {
         writeln!(stdout(), "{:<15} {}", name.replace('_', " "), one_line(value))?;
     }
     Ok(())
 }
 
-fn to_object(facts: Facts) -> Value {
+fn to_object(facts: SaveInfo) -> Value {
     Value::Object(facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }
 

@@ -22,9 +22,9 @@ use loam_store::SaveFile;
 #[command(name = "loam", version)]
 enum Command {
     /// Hosts a world without Godot, making a starter world if SAVE is missing
-    Serve(serve::Options),
+    Serve(serve::ServeOptions),
     /// Loads your own server with guests that walk, dig, fill in again and check what they hold
-    Bots(bots::Options),
+    Bots(bots::BotsOptions),
     /// Says which worlds a save has, and how much each holds
     Info {
         /// The save

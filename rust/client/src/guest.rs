@@ -11,7 +11,7 @@ use loam_protocol::{
     TerrainLimits, ToGuest, ToHost, Unreliable,
 };
 
-use crate::block_numbers::{BlockNumbers, renumbered};
+use crate::guest_table::{GuestTable, renumbered};
 use crate::outbox::Outbox;
 use crate::postponed::{OrderedRequest, PostponedRequests};
 use crate::whereabouts::Whereabouts;
@@ -25,7 +25,7 @@ pub struct Guest {
     peer: PeerId,
     rights: Rights,
     limits: TerrainLimits,
-    blocks: BlockNumbers,
+    blocks: GuestTable,
     replicas: Vec<Replica>,
     whereabouts: Whereabouts,
     edits: EditReceiver,
@@ -42,7 +42,7 @@ impl Guest {
         peer: PeerId,
         admission: Admission,
         limits: TerrainLimits,
-        blocks: BlockNumbers,
+        blocks: GuestTable,
         read_bytes: usize,
     ) -> Result<Self, ProtocolError> {
         let mut guest = Self {

@@ -8,7 +8,7 @@ use loam_protocol::{
     HOST, Message, Packet, PeerId, PlayerKey, TerrainLimits, ToGuest, ToHost, VERSION, Welcome,
 };
 
-use crate::block_numbers::BlockNumbers;
+use crate::guest_table::GuestTable;
 use crate::{Guest, ProtocolError};
 
 /// A guest that is connected and not yet admitted.
@@ -17,7 +17,7 @@ pub struct Handshake {
     /// The player's name, until it has been sent.
     name: Option<String>,
     host_key: PlayerKey,
-    blocks: BlockNumbers,
+    blocks: GuestTable,
     awaited: Awaited,
     admitted: Option<Guest>,
     is_authenticating: bool,
@@ -60,7 +60,7 @@ impl Handshake {
             peer,
             name: Some(name),
             host_key,
-            blocks: BlockNumbers::new(library),
+            blocks: GuestTable::new(library),
             awaited: Awaited::Version,
             admitted: None,
             is_authenticating: false,
@@ -133,7 +133,7 @@ impl Handshake {
 fn check_blocks(
     types: &[BlockType],
     welcome: &Welcome,
-    blocks: &BlockNumbers,
+    blocks: &GuestTable,
 ) -> Result<(), HandshakeError> {
     let is_missing = |name: &&String| !blocks.knows(name) && !welcome.placeholders.contains(name);
     let missing: Vec<String> =

@@ -3,14 +3,14 @@
 //! These are state machines with no sockets, no clock and no Godot in them. A host has a [`View`]
 //! of its own maps, and only a [`Guest`] has a [`Replica`] of each.
 //!
-//! Read [`Guest`] and [`View`] first. A [`Horizon`] is the view beyond that.
+//! Read [`Guest`] and [`View`] first. A [`FarView`] is the view beyond that.
 
-mod block_numbers;
 mod cover;
 mod error;
+mod far_view;
 mod guest;
+mod guest_table;
 mod handshake;
-mod horizon;
 mod mesh_job;
 mod occlusion;
 mod outbox;
@@ -23,9 +23,9 @@ mod view;
 mod whereabouts;
 
 pub use error::{GuestEditError, ProtocolError};
+pub use far_view::{FarView, FarViewer};
 pub use guest::Guest;
 pub use handshake::{Handshake, HandshakeError};
-pub use horizon::{Horizon, Lookout};
 pub use players::RemotePlayers;
 pub use replica::Replica;
-pub use view::{Delivery, View};
+pub use view::{MeshDelivery, View};

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use glam::IVec3;
-use loam_jobs::{Lane, Pool, Priority, Ticket};
-use loam_light::{LightChanges, LightMap, Lighting, Mark};
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
+use loam_light::{EditMark, LightChanges, LightMap, Lighting};
 use loam_map::{Area, CellBox, Changes, ChunkPos, ColumnPos, Layers, Map};
 use loam_mesh::{Appearances, ChunkSet, MeshData, SectionPos};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,14 +31,14 @@ pub struct View {
     arriving: MeshBatch,
     /// The sections changed since they were meshed, with the mark of the earliest change. They make
     /// the next wave.
-    dirty: Option<(Mark, FxHashSet<SectionPos>)>,
-    wave: Option<(Mark, MeshBatch)>,
-    lane: Lane<MeshedSection>,
+    dirty: Option<(EditMark, FxHashSet<SectionPos>)>,
+    wave: Option<(EditMark, MeshBatch)>,
+    job_queue: JobQueue<MeshedSection>,
     occlusion: Occlusion,
 }
 
 /// A section's new mesh, which is empty if the section is no longer wanted.
-pub struct Delivery {
+pub struct MeshDelivery {
     /// The section that the mesh is of.
     pub section: SectionPos,
     /// The mesh, which replaces the section's last one.
@@ -74,7 +74,7 @@ impl View {
             arriving: MeshBatch::default(),
             dirty: None,
             wave: None,
-            lane: Lane::new(pool),
+            job_queue: JobQueue::new(pool),
             occlusion: Occlusion::default(),
         }
     }
@@ -123,7 +123,7 @@ impl View {
     }
 
     /// The next mesh for the renderer.
-    pub fn next_delivery(&mut self) -> Option<Delivery> {
+    pub fn next_delivery(&mut self) -> Option<MeshDelivery> {
         self.collect();
         let wave = self.wave.as_mut().filter(|(_, wave)| wave.running.is_empty());
         let of_wave =
@@ -135,7 +135,7 @@ impl View {
         };
         let is_wanted = self.sections.contains_key(&meshed.section);
         self.occlusion.set(meshed.section, meshed.passages, is_wanted);
-        Some(Delivery { section: meshed.section, mesh: meshed.mesh, waits })
+        Some(MeshDelivery { section: meshed.section, mesh: meshed.mesh, waits })
     }
 
     /// Looks from `eyes`; with none, everything is visible. Returns whether that changed anything.
@@ -149,7 +149,7 @@ impl View {
     }
 
     /// Whether all changes up to `mark` have been delivered.
-    pub fn has_shown(&self, mark: Mark) -> bool {
+    pub fn has_shown(&self, mark: EditMark) -> bool {
         let wave = self.wave.iter().map(|(since, _)| since);
         self.dirty.iter().map(|(since, _)| since).chain(wave).all(|&since| since > mark)
     }
@@ -196,7 +196,7 @@ impl View {
         }
     }
 
-    fn mark_dirty(&mut self, cells: CellBox, now: Mark) {
+    fn mark_dirty(&mut self, cells: CellBox, now: EditMark) {
         // A cell hides and shades the faces of its neighbours.
         for position in SectionPos::touching(cells.grown(1)) {
             if self.sections.get(&position).is_some_and(|section| section.meshed != ChunkSet::NONE)
@@ -207,7 +207,7 @@ impl View {
     }
 
     fn collect(&mut self) {
-        while let Some(meshed) = self.lane.collect() {
+        while let Some(meshed) = self.job_queue.collect() {
             let wave = self.wave.as_mut().map(|(_, wave)| wave);
             let batch = wave.filter(|wave| wave.running.contains_key(&meshed.section));
             let batch = batch.unwrap_or(&mut self.arriving);
@@ -232,14 +232,18 @@ impl View {
             let wanted = section.wanted.chunks(position);
             section.meshed = wanted.filter(|&chunk| can_mesh(chunk, map, light)).collect();
             let job = job(position, section.meshed, map, light, &self.appearances);
-            wave.add(position, section.meshed, job.map(|job| self.lane.spawn(Priority::Edit, job)));
+            wave.add(
+                position,
+                section.meshed,
+                job.map(|job| self.job_queue.spawn(Priority::Edit, job)),
+            );
         }
         wave
     }
 
     fn start_unmeshed(&mut self, map: &Map, light: &LightMap) {
         self.unmeshed.retain(|&position| {
-            if self.lane.room() == 0 || self.arriving.done.len() >= MAX_UNDELIVERED {
+            if self.job_queue.room() == 0 || self.arriving.done.len() >= MAX_UNDELIVERED {
                 return true;
             }
             let section = self.sections.get_mut(&position);
@@ -254,7 +258,7 @@ impl View {
             self.arriving.add(
                 position,
                 section.meshed,
-                job.map(|job| self.lane.spawn(Priority::Present, job)),
+                job.map(|job| self.job_queue.spawn(Priority::Present, job)),
             );
             false
         });

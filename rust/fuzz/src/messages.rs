@@ -33,7 +33,7 @@ const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 /// Checks that whatever one guest says, another stays in the game and ends up with the host's
 /// blocks. The input is valid if its guest was not dropped.
 pub fn check_host(bytes: &[u8]) -> bool {
-    let mut game = Game::new();
+    let mut game = FuzzedGame::new();
     game.host.handle_connect(GUEST, [2; 32], game.now);
     for step in split(bytes) {
         game.tell_host(GUEST, step);
@@ -70,7 +70,7 @@ pub fn guest_samples() -> Vec<Vec<u8>> {
 
 /// What a guest says in a short game, and what it hears.
 fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
-    let (mut game, mut guest) = (Game::new(), Guest::new(GUEST));
+    let (mut game, mut guest) = (FuzzedGame::new(), Guest::new(GUEST));
     let (mut said, mut heard) = (Vec::new(), Vec::new());
     game.host.handle_connect(GUEST, [2; 32], game.now);
     for round in 0..40 {
@@ -137,7 +137,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
 }
 
 /// A host of two low, flat worlds, and an honest guest.
-struct Game {
+struct FuzzedGame {
     now: Duration,
     pool: Pool,
     host: Host,
@@ -145,7 +145,7 @@ struct Game {
     has_dropped_guest: bool,
 }
 
-impl Game {
+impl FuzzedGame {
     fn new() -> Self {
         let bounds = WorldBounds::new(-16, 15).expect("it is a range");
         let generator = GeneratorSettings::Flat(FlatSettings::default()).build(0, bounds, &TABLE);

@@ -7,7 +7,7 @@ use loam_map::{
     TilePos, Value, WorldBounds,
 };
 use loam_mesh::{Appearance, Appearances, LookId, mesh_tile};
-use loam_objects::{Facts, Letter, Motion, Object, Population, Walk};
+use loam_objects::{Motion, Object, ObjectInfo, ObjectMessage, Population, Walk};
 
 use crate::world::{self, TABLE, assert_sound};
 
@@ -84,17 +84,17 @@ pub fn check_objects(bytes: &[u8]) -> bool {
 
 pub fn object_samples() -> Vec<Vec<u8>> {
     let (properties, cells) = (vec![("life".into(), Value::Int(9))], Some(CellBox::of(Cell::Y)));
-    let facts = Facts {
+    let facts = ObjectInfo {
         type_name: "cat".into(),
         size: [0.5; 3].into(),
         properties,
         tags: vec!["pet".into()],
         cells,
-        ..Facts::default()
+        ..ObjectInfo::default()
     };
     let mut cat =
         Object { walk: Some(Walk::default()), ..Object::new(7, facts.into(), Motion::default()) };
-    cat.post(Letter {
+    cat.post(ObjectMessage {
         due: 9,
         period: 20,
         remainders: [0.01, -0.02],

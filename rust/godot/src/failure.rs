@@ -47,14 +47,14 @@ impl Failure {
 }
 
 /// Turns a result into what a script gets.
-pub trait Report<T> {
+pub trait LogFailure<T> {
     /// `OK`, or the code of the failure, which is logged.
     fn code(self, call: &str) -> Error;
     /// The value, or nothing once the failure is logged.
     fn logged(self, call: &str) -> Option<T>;
 }
 
-impl<T> Report<T> for Result<T, Failure> {
+impl<T> LogFailure<T> for Result<T, Failure> {
     #[inline]
     fn code(self, call: &str) -> Error {
         self.map_or_else(|failure| failure.log(call), |_| Error::OK)

@@ -19,7 +19,7 @@ pub use channel::{Channel, LevelRow, SparseRows};
 pub use chunk_light::{ChunkLight, Light, MAX_LIGHT};
 pub use job::{LightJob, LitLayers};
 pub use light_map::LightMap;
-pub use lighting::{LightChanges, Lighting, Mark};
+pub use lighting::{EditMark, LightChanges, Lighting};
 
 /// The furthest that light gets from where it is brightest, in cells.
 const REACH: u16 = MAX_LIGHT as u16 - 1;

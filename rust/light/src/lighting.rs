@@ -25,13 +25,13 @@ pub struct Lighting {
     /// The jobs under way: at most one for each column, so that results cannot overtake each other.
     running: FxHashMap<ColumnPos, RunningJob>,
     stale: BTreeMap<ColumnPos, StaleLayers>,
-    now: Mark,
+    now: EditMark,
     changes: LightChanges,
 }
 
 /// A moment in the history of edits. See [`Lighting::has_followed`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mark(u64);
+pub struct EditMark(u64);
 
 /// What has happened to the light since it was last asked.
 #[derive(Debug, Default)]
@@ -49,12 +49,12 @@ pub struct LightChanges {
 #[derive(Clone, Copy)]
 struct StaleLayers {
     layers: Layers,
-    since: Mark,
+    since: EditMark,
 }
 
 struct RunningJob {
     layers: Layers,
-    repairs_since: Option<Mark>,
+    repairs_since: Option<EditMark>,
 }
 
 impl Lighting {
@@ -160,12 +160,12 @@ impl Lighting {
     }
 
     /// The moment of the last [`Self::follow`].
-    pub fn now(&self) -> Mark {
+    pub fn now(&self) -> EditMark {
         self.now
     }
 
     /// Whether the light shows every edit up to `mark`. Later edits cannot put this off.
-    pub fn has_followed(&self, mark: Mark) -> bool {
+    pub fn has_followed(&self, mark: EditMark) -> bool {
         let running = self.running.values().filter_map(|job| job.repairs_since);
         self.stale.values().map(|stale| stale.since).chain(running).all(|since| since > mark)
     }

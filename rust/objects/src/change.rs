@@ -7,7 +7,7 @@ use glam::I16Vec3;
 use loam_map::{Position, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::{Facts, MAX_VALUE_BYTES, Motion, Object, ObjectId, Population, weight_of};
+use crate::{MAX_VALUE_BYTES, Motion, Object, ObjectId, ObjectInfo, Population, weight_of};
 
 /// How many parts of a cell, and of a turn, a [`Change::Moved`] is counted in.
 const PARTS: f32 = 256.0;
@@ -17,7 +17,7 @@ const PARTS: f32 = 256.0;
 pub enum Change {
     /// The whole object, with its position and facing: it is new to the guest, or more than its
     /// properties changed.
-    Whole(Arc<Facts>, Position, f32),
+    Whole(Arc<ObjectInfo>, Position, f32),
     /// Properties that have new values. A nil one is gone.
     Properties(Vec<(Arc<str>, Value)>),
     /// The object has come to rest exactly here, or has jumped here.

@@ -26,10 +26,10 @@ pub enum Kind {
     Building,
 }
 
-/// An object's type, properties and tags: all but its motion and messages. Facts are shared until
-/// they change, so a change is known by their address.
+/// An object's type, properties and tags: all but its motion and messages. This is shared until
+/// it changes, so a change is known by its address.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Facts {
+pub struct ObjectInfo {
     /// The name of the object's type.
     pub type_name: Arc<str>,
     /// The kind of the object's type.
@@ -52,7 +52,7 @@ impl Kind {
     pub const ALL: [Self; 3] = [Self::Mobile, Self::Item, Self::Building];
 }
 
-impl Facts {
+impl ObjectInfo {
     /// The longest side of what a building owns.
     pub const MAX_CLAIM: i32 = 64;
 
@@ -113,15 +113,18 @@ impl Facts {
     }
 
     /// The properties that are new or other than in `old`, with nil for those that are gone. `None` if
-/// more than the properties differs.
-pub fn properties_since(&self, old: &Self) -> Option<Vec<(Arc<str>, Value)>> {
-let is_alike = (old.kind, old.size, &old.tags, old.cells) == (self.kind, self.size, &self.tags, self.cells);
-let changed = self.properties.iter().filter(|(name, value)| old.get(name) != value).cloned();
-let removed = old.properties.iter().filter(|(name, _)| *self.get(name) == Value::Nil);
-is_alike.then(|| removed.map(|(name, _)| (name.clone(), Value::Nil)).chain(changed).collect())
-}
+    /// more than the properties differs.
+    pub fn properties_since(&self, old: &Self) -> Option<Vec<(Arc<str>, Value)>> {
+        let is_alike = (old.kind, old.size, &old.tags, old.cells)
+            == (self.kind, self.size, &self.tags, self.cells);
+        let changed =
+            self.properties.iter().filter(|(name, value)| old.get(name) != value).cloned();
+        let removed = old.properties.iter().filter(|(name, _)| *self.get(name) == Value::Nil);
+        is_alike
+            .then(|| removed.map(|(name, _)| (name.clone(), Value::Nil)).chain(changed).collect())
+    }
 
-fn index_of(&self, name: &str) -> Result<usize, usize> {
+    fn index_of(&self, name: &str) -> Result<usize, usize> {
         self.properties.binary_search_by(|(own, _)| (**own).cmp(name))
     }
 }

@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use loam_map::{Cell, CellBox, ColumnPos, Map, Position, Ray, RayTargets, Value};
 use loam_path::Stand;
 
-use crate::{ Facts, ObjectId};
+use crate::{ObjectId, ObjectInfo};
 
 /// One creature, item, building or player. A clone shares all that is large.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,11 +15,11 @@ pub struct Object {
     /// The object's number in its world.
     pub id: ObjectId,
     /// The object's type, properties and tags.
-    pub facts: Arc<Facts>,
+    pub facts: Arc<ObjectInfo>,
     /// The object's place and speed.
     pub motion: Motion,
     /// The messages that the object is yet to get, in that order. Only the host has them.
-    pub mail: Arc<VecDeque<Letter>>,
+    pub mail: Arc<VecDeque<ObjectMessage>>,
     /// Where the object is walking. Only the host knows.
     pub walk: Option<Walk>,
 }
@@ -43,7 +43,7 @@ pub struct Motion {
 
 /// A message on its way to an object, or a timer.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Letter {
+pub struct ObjectMessage {
     /// The tick that the message arrives in.
     pub due: u64,
     /// For a timer, the ticks until it comes again. Otherwise 0.
@@ -106,7 +106,7 @@ impl Motion {
 
 impl Object {
     /// An object with no mail, that is going nowhere.
-    pub fn new(id: ObjectId, facts: Arc<Facts>, motion: Motion) -> Self {
+    pub fn new(id: ObjectId, facts: Arc<ObjectInfo>, motion: Motion) -> Self {
         Self { id, facts, motion, mail: Arc::default(), walk: None }
     }
 
@@ -181,7 +181,7 @@ impl Object {
     }
 
     /// Puts `letter` in the mail, after all that are due by its tick.
-    pub fn post(&mut self, letter: Letter) {
+    pub fn post(&mut self, letter: ObjectMessage) {
         let index = self.mail.partition_point(|it| it.due <= letter.due);
         Arc::make_mut(&mut self.mail).insert(index, letter);
     }
@@ -192,12 +192,12 @@ impl Object {
     }
 
     /// Takes the next message, if that is due by `tick`. A timer is set again.
-    pub fn take_due(&mut self, tick: u64) -> Option<Letter> {
+    pub fn take_due(&mut self, tick: u64) -> Option<ObjectMessage> {
         self.next_due().filter(|&due| due <= tick)?;
         let letter = Arc::make_mut(&mut self.mail).pop_front()?;
         if letter.period > 0 {
             let remainders = [letter.remainders[1]; 2];
-            self.post(Letter { due: tick + letter.period, remainders, ..letter.clone() });
+            self.post(ObjectMessage { due: tick + letter.period, remainders, ..letter.clone() });
         }
         Some(letter)
     }

@@ -6,7 +6,7 @@ use glam::DVec3;
 use loam_map::{Cell, CellBox, ColumnPos, Region};
 
 use crate::set::{cells_within, feet_near};
-use crate::{Letter, Motion, Object, ObjectId, ObjectSet, StoredObjects, Walk};
+use crate::{Motion, Object, ObjectId, ObjectMessage, ObjectSet, StoredObjects, Walk};
 
 /// A world's objects. Each is either loaded or stored. Counting, getting and searching cover both,
 /// and may wait for the disk to read a stored one. Changes are made to loaded objects only.
@@ -95,7 +95,7 @@ impl Population {
     }
 
     /// Gives a loaded object a message. The revision stays, since nobody can see that.
-    pub fn post(&mut self, id: ObjectId, letter: Letter) {
+    pub fn post(&mut self, id: ObjectId, letter: ObjectMessage) {
         if let Some(object) = self.loaded.get_mut(id) {
             object.post(letter);
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
 
-use crate::{Facts, Kind, Letter, Motion, Object, Walk};
+use crate::{Kind, Motion, Object, ObjectInfo, ObjectMessage, Walk};
 
 /// Numbers and ticks above this are damage, and would overflow.
 const MAX_NUMBER: i64 = 1 << 62;
@@ -21,7 +21,7 @@ pub fn from_bytes(bytes: &[u8]) -> Option<Vec<Object>> {
 
 fn write(Object { id, facts, motion, mail, walk }: &Object) -> Value {
     let text = |text: &Arc<str>| Value::String(text.clone());
-    let letter = |it: &Letter| {
+    let letter = |it: &ObjectMessage| {
         let [due, period, sender] =
             [it.due, it.period, it.sender.unwrap_or(0)].map(|it| Value::Int(it as i64));
         let [late, longer] = it.remainders.map(|it| Value::Float(it.into()));
@@ -68,7 +68,7 @@ fn read(value: &Value) -> Option<Object> {
     else {
         return None;
     };
-    let facts = Facts {
+    let facts = ObjectInfo {
         type_name: name.as_text()?.clone(),
         kind: *Kind::ALL.get(number(kind)? as usize)?,
         size: *size,
@@ -102,7 +102,7 @@ fn read(value: &Value) -> Option<Object> {
             Float(seconds @ -1.0..=1.0) => Some(seconds as f32),
             _ => None,
         };
-        object.post(Letter {
+        object.post(ObjectMessage {
             due: number(due)?,
             period: number(period)?,
             remainders: [remainder(late)?, remainder(longer)?],

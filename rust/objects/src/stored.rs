@@ -12,7 +12,7 @@ use loam_map::{CellBox, ColumnPos, Record, RecordKind, RecordSource, Region, Reg
 use rustc_hash::FxHashMap;
 
 use crate::region_index::RegionIndex;
-use crate::{Facts, Object, ObjectId, ObjectSet, RegionRead};
+use crate::{Object, ObjectId, ObjectInfo, ObjectSet, RegionRead};
 
 /// Makes an object of a record, as the object is by now. `None` if the record makes no sense.
 pub type RecordDecoder = Arc<dyn Fn(&Record) -> Option<Object> + Send + Sync>;
@@ -191,7 +191,7 @@ impl StoredObjects {
 
     fn note_owner(&mut self, owner: Region, cells: CellBox) {
         // A damaged save could name any box, and so any number of regions.
-        for owned in Region::over(cells).take_while(|_| Facts::is_claimable(cells)) {
+        for owned in Region::over(cells).take_while(|_| ObjectInfo::is_claimable(cells)) {
             let owners = self.owners.entry(owned).or_default();
             match owners.iter_mut().find(|(region, _)| *region == owner) {
                 Some((_, hull)) => *hull = hull.hull(cells),

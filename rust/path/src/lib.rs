@@ -12,5 +12,5 @@ mod terrain;
 
 pub use agent::Agent;
 pub use footing::Footings;
-pub use search::{Finding, Search};
+pub use search::{Search, SearchStatus};
 pub use terrain::{Stand, Terrain};

@@ -38,7 +38,7 @@ struct Node {
 
 /// How a search stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Finding {
+pub enum SearchStatus {
     /// The stands from the start to the goal, both included.
     Route(Vec<Stand>),
     /// There is no way, or none within the budget.
@@ -60,11 +60,11 @@ impl Search {
     }
 
     /// Looks round at most `work` more stands.
-    pub fn run(&mut self, terrain: &mut Terrain, mut work: u32) -> Finding {
+    pub fn run(&mut self, terrain: &mut Terrain, mut work: u32) -> SearchStatus {
         self.numbers.reserve(work.min(384) as usize);
         while work > 0 {
             let Some(Reverse((.., number))) = self.open.pop().filter(|_| self.budget > 0) else {
-                return Finding::NoWay;
+                return SearchStatus::NoWay;
             };
             let node = &mut self.nodes[number as usize];
             if std::mem::replace(&mut node.is_closed, true) {
@@ -72,7 +72,7 @@ impl Search {
             }
             let (from, cost) = (node.stand, node.cost);
             if from.cell() == self.goal {
-                return Finding::Route(self.route_to(number));
+                return SearchStatus::Route(self.route_to(number));
             }
             (work, self.budget) = (work - 1, self.budget - 1);
             for side in 0..4 {
@@ -87,7 +87,7 @@ impl Search {
                 });
             }
         }
-        Finding::Unfinished
+        SearchStatus::Unfinished
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use loam_map::{Cell, CellBox, Chunk, Edit, Face, Map, Orientation, WorldBounds, starter};
-use loam_path::{Agent, Finding, Footings, Search, Terrain};
+use loam_path::{Agent, Footings, Search, SearchStatus, Terrain};
 
 struct Field(Map);
 
@@ -42,11 +42,11 @@ impl Field {
             Search::new(terrain().stand_in(from)?, terrain().stand_in(to)?.cell(), budget);
         for _ in 0..=budget / 7 + 1 {
             match search.run(&mut terrain(), 7) {
-                Finding::Route(route) => {
+                SearchStatus::Route(route) => {
                     return Some(route.into_iter().map(|it| it.cell()).collect());
                 }
-                Finding::NoWay => return None,
-                Finding::Unfinished => {}
+                SearchStatus::NoWay => return None,
+                SearchStatus::Unfinished => {}
             }
         }
         panic!("it went past its budget");

@@ -30,7 +30,7 @@ pub enum Prompt {
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Phase {
+enum FramePhase {
     Receive,
     /// Each edit's handlers run before the next is judged, so that no item is spent twice.
     Requests,
@@ -55,7 +55,7 @@ enum Phase {
 pub struct Frame {
     now: Duration,
     budget: Duration,
-    phases: &'static [Phase],
+    phases: &'static [FramePhase],
     /// How far the first of those has got: the next grid, or how many requests were judged.
     progress: usize,
     /// Whether that has done the least that it does whatever the budget.
@@ -70,8 +70,8 @@ impl Frame {
     /// A whole frame at `now`. Work that can wait stops once `budget` is spent. It may save, so no
     /// script may be running, since that may be halfway through moving something.
     pub fn new(now: Duration, budget: Duration) -> Self {
-        use Phase::*;
-        const ALL: &[Phase] = &[
+        use FramePhase::*;
+        const ALL: &[FramePhase] = &[
             Receive,
             Requests,
             Generate,
@@ -92,18 +92,18 @@ impl Frame {
 
     /// Just the loading, for a script that has chosen to wait for it.
     pub fn loading(now: Duration) -> Self {
-        use Phase::*;
+        use FramePhase::*;
         Self::of(&[Generate, Look, Advance, Draw, EndWaits, News], now)
     }
 
     /// Just the telling of what has happened, after a tick that a script has asked for.
     pub fn after_tick(now: Duration) -> Self {
-        Self::of(&[Phase::HearTicks, Phase::News], now)
+        Self::of(&[FramePhase::HearTicks, FramePhase::News], now)
     }
 
     /// Just what the game must hear before it closes, or its guests go.
     pub fn winding_down(now: Duration) -> Self {
-        Self::of(&[Phase::HearPlayers, Phase::PeerNews], now)
+        Self::of(&[FramePhase::HearPlayers, FramePhase::PeerNews], now)
     }
 
     /// Moves the frame on until it needs something of its driver, for the grid that comes with that.
@@ -118,7 +118,7 @@ impl Frame {
             if let Some(prompt) = self.run(phase, game, &spent) {
                 return Some(prompt);
             }
-            let is_skipped = matches!(phase, Phase::CheckSave)
+            let is_skipped = matches!(phase, FramePhase::CheckSave)
                 && !game.host_mut().is_some_and(|host| host.storage.take_due(self.now));
             self.phases = if is_skipped { &later[3..] } else { later };
             (self.progress, self.has_begun) = (0, false);
@@ -140,7 +140,7 @@ impl Frame {
         }
     }
 
-    fn of(phases: &'static [Phase], now: Duration) -> Self {
+    fn of(phases: &'static [FramePhase], now: Duration) -> Self {
         let budget = Duration::MAX;
         Self { now, budget, phases, progress: 0, has_begun: false, simulating: None, judged: None }
     }
@@ -148,27 +148,27 @@ impl Frame {
     /// Gives `None` once `phase` is over.
     fn run(
         &mut self,
-        phase: Phase,
+        phase: FramePhase,
         game: &mut Game,
         spent: &impl Fn() -> Duration,
     ) -> Option<(GridId, Prompt)> {
         match phase {
-            Phase::Receive => game.receive(self.now),
-            Phase::Requests => return self.judge_requests(game, spent),
-            Phase::Generate => return self.generate(game, spent),
-            Phase::Simulate => return self.simulate(game, spent),
-            Phase::HearTicks => return game.poll_simulation().map(told),
-            Phase::HearPlayers => game.host_mut()?.hear_players(),
-            Phase::PeerNews if game.host().is_some() => {
+            FramePhase::Receive => game.receive(self.now),
+            FramePhase::Requests => return self.judge_requests(game, spent),
+            FramePhase::Generate => return self.generate(game, spent),
+            FramePhase::Simulate => return self.simulate(game, spent),
+            FramePhase::HearTicks => return game.poll_simulation().map(told),
+            FramePhase::HearPlayers => game.host_mut()?.hear_players(),
+            FramePhase::PeerNews if game.host().is_some() => {
                 return game.poll_peer_news(self.now).map(told);
             }
-            Phase::CheckSave | Phase::PeerNews => {}
-            Phase::Save => game.host_mut()?.save(),
-            Phase::Look => return Some((self.next_open_grid(game)?, Prompt::Look)),
-            Phase::Advance => game.advance(self.now),
-            Phase::Draw => return Some((self.next_open_grid(game)?, Prompt::Draw)),
-            Phase::EndWaits => game.end_waits(),
-            Phase::News => return game.poll_news(self.now).map(told),
+            FramePhase::CheckSave | FramePhase::PeerNews => {}
+            FramePhase::Save => game.host_mut()?.save(),
+            FramePhase::Look => return Some((self.next_open_grid(game)?, Prompt::Look)),
+            FramePhase::Advance => game.advance(self.now),
+            FramePhase::Draw => return Some((self.next_open_grid(game)?, Prompt::Draw)),
+            FramePhase::EndWaits => game.end_waits(),
+            FramePhase::News => return game.poll_news(self.now).map(told),
         }
         None
     }

@@ -1,6 +1,6 @@
 //! What this peer itself wants: the surroundings of its viewers, and the areas that it holds.
 
-use loam_client::Lookout;
+use loam_client::FarViewer;
 use loam_map::{Area, CHUNK_SIZE, Cell, CellBox, ChunkPos, TilePos, WorldBounds};
 use loam_protocol::TerrainLimits;
 
@@ -54,7 +54,7 @@ pub(crate) struct Areas {
     pub meshed: Vec<Area>,
     pub lit: Vec<Area>,
     pub loaded: Vec<Area>,
-    pub lookouts: Vec<Lookout>,
+    pub lookouts: Vec<FarViewer>,
 }
 
 impl Interest {
@@ -129,7 +129,7 @@ impl Interest {
             let lit: Vec<Area> =
                 held.chain(meshed.iter().map(|area| area.with_neighbors())).collect();
             let furthest = self.limits.unwrap_or(TerrainLimits::WIDEST).far_distance;
-            let lookouts = self.viewers.iter().zip(&meshed).map(|(viewer, view)| Lookout {
+            let lookouts = self.viewers.iter().zip(&meshed).map(|(viewer, view)| FarViewer {
                 cell: viewer.cell,
                 near: u32::from(view.radius()) * CHUNK_SIZE as u32,
                 far: viewer.far_distance.min(furthest).min(TilePos::MAX_DISTANCE),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_map::{Cell, Map, Position};
-use loam_path::{Agent, Finding, Footings, Search, Stand, Terrain};
+use loam_path::{Agent, Footings, Search, SearchStatus, Stand, Terrain};
 
 /// The stands that one search looks round: a square of 256 cells, or some 30 ms.
 const BUDGET: u32 = 65_536;
@@ -17,7 +17,7 @@ pub struct PathId(u64);
 pub(crate) struct Paths {
     waiting: VecDeque<(PathId, Cell, Cell, Agent)>,
     running: BTreeMap<PathId, Ticket>,
-    lane: Lane<(PathId, Vec<Cell>)>,
+    job_queue: JobQueue<(PathId, Vec<Cell>)>,
     /// How blocks are stood on, with how many types that was worked out for.
     footings: Option<(usize, Arc<Footings>)>,
     last_id: u64,
@@ -28,7 +28,7 @@ impl Paths {
         Self {
             waiting: VecDeque::new(),
             running: BTreeMap::new(),
-            lane: Lane::new(pool),
+            job_queue: JobQueue::new(pool),
             footings: None,
             last_id: 0,
         }
@@ -42,7 +42,8 @@ impl Paths {
 
     /// Starts the searches that there is room for, all on one snapshot.
     pub fn step(&mut self, map: &Map) {
-        let (count, types) = (self.waiting.len().min(self.lane.room()), map.table().types().len());
+        let (count, types) =
+            (self.waiting.len().min(self.job_queue.room()), map.table().types().len());
         if count == 0 {
             return;
         }
@@ -54,12 +55,12 @@ impl Paths {
             let (map, footings) = (map.clone(), footings.clone());
             let job =
                 move || (id, find_path(&map, &footings, from, to, &agent).unwrap_or_default());
-            self.running.insert(id, self.lane.spawn(Priority::Present, job));
+            self.running.insert(id, self.job_queue.spawn(Priority::Present, job));
         }
     }
 
     pub fn poll(&mut self) -> Option<(PathId, Vec<Cell>)> {
-        self.lane.collect().inspect(|(id, _)| drop(self.running.remove(id)))
+        self.job_queue.collect().inspect(|(id, _)| drop(self.running.remove(id)))
     }
 }
 
@@ -79,7 +80,7 @@ pub fn find_path(
     };
     let start = terrain.stand_in(from).or_else(as_it_is)?;
     match Search::new(start, terrain.stand_in(to)?.cell(), BUDGET).run(&mut terrain, u32::MAX) {
-        Finding::Route(route) => Some(route.into_iter().map(Stand::cell).collect()),
-        Finding::NoWay | Finding::Unfinished => None,
+        SearchStatus::Route(route) => Some(route.into_iter().map(Stand::cell).collect()),
+        SearchStatus::NoWay | SearchStatus::Unfinished => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Knowing when a load or a flush is done.
 
-use loam_client::{Horizon, View};
-use loam_light::{Lighting, Mark};
+use loam_client::{FarView, View};
+use loam_light::{EditMark, Lighting};
 use loam_map::{Area, WorldBounds};
 use loam_protocol::RequestId;
 
@@ -26,8 +26,8 @@ enum WaitState {
     /// A guest waits for its host's answer. For a load, that settles which columns stay.
     Syncing(RequestId),
     Loading,
-    Lighting(Mark),
-    Meshing(Mark),
+    Lighting(EditMark),
+    Meshing(EditMark),
     Done,
 }
 
@@ -38,13 +38,13 @@ pub(crate) struct Waits {
 }
 
 /// What waits are judged by.
-pub(crate) struct Progress<'a> {
+pub(crate) struct WorldProgress<'a> {
     pub has_synced: &'a dyn Fn(RequestId) -> bool,
     pub bounds: WorldBounds,
     pub interest: &'a Interest,
     pub lighting: &'a Lighting,
     pub view: &'a View,
-    pub horizon: &'a Horizon,
+    pub far_view: &'a FarView,
     /// Whether the engine has made all that it makes from the blocks.
     pub is_presented: bool,
 }
@@ -71,7 +71,7 @@ impl Waits {
     }
 
     /// The waits that are done, in the order they were added.
-    pub fn take_finished(&mut self, progress: &Progress) -> impl Iterator<Item = WaitId> {
+    pub fn take_finished(&mut self, progress: &WorldProgress) -> impl Iterator<Item = WaitId> {
         for (_, goal, state) in &mut self.waiting {
             while let Some(next) = progress.state_after(*goal, *state) {
                 *state = next;
@@ -83,7 +83,7 @@ impl Waits {
     }
 }
 
-impl Progress<'_> {
+impl WorldProgress<'_> {
     fn state_after(&self, goal: Goal, state: WaitState) -> Option<WaitState> {
         let now = self.lighting.now();
         match (state, goal) {
@@ -99,7 +99,7 @@ impl Progress<'_> {
             (WaitState::Loading, Goal::Flushed) => {
                 let is_idle = !self.lighting.has_unlit()
                     && self.view.backlog() == 0
-                    && self.horizon.fits(self.view);
+                    && self.far_view.fits(self.view);
                 is_idle.then_some(WaitState::Lighting(now))
             }
             (WaitState::Lighting(mark), Goal::Loaded(_)) => {

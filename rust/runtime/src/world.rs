@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use loam_client::{Horizon, View};
+use loam_client::{FarView, View};
 use loam_jobs::Pool;
 use loam_light::LightMap;
 use loam_map::{Area, Cell, CellBox, Map, WorldBounds};
@@ -14,7 +14,7 @@ use crate::interest::{Interest, area_of};
 use crate::lighter::Lighter;
 use crate::paths::{PathId, Paths};
 use crate::role::Role;
-use crate::waits::{Goal, Progress, Waits, is_lit};
+use crate::waits::{Goal, Waits, WorldProgress, is_lit};
 use crate::{Event, HoldError, Statistics, Viewer, WaitId};
 
 /// Past this many changed chunks in one step, one box round them all is reported instead.
@@ -25,7 +25,7 @@ pub struct World {
     /// The meshes.
     pub view: View,
     /// The far view's meshes.
-    pub horizon: Horizon,
+    pub far_view: FarView,
     /// Whether the engine has made all that it makes from the blocks. A flush waits for that.
     pub is_presented: bool,
     bounds: WorldBounds,
@@ -39,7 +39,7 @@ impl World {
     pub(crate) fn new(bounds: WorldBounds, limits: Option<TerrainLimits>, pool: &Pool) -> Self {
         Self {
             view: View::new(pool),
-            horizon: Horizon::new(pool),
+            far_view: FarView::new(pool),
             is_presented: true,
             bounds,
             interest: Interest::new(limits),
@@ -106,9 +106,9 @@ impl World {
             role.want(grid, &areas.loaded);
             self.lighter.lighting.set_areas(&areas.lit, role.map(grid));
             self.view.set_areas(&areas.meshed, role.map(grid));
-            self.horizon.set_lookouts(&areas.lookouts);
+            self.far_view.set_lookouts(&areas.lookouts);
         }
-        let (dropped, asked) = self.horizon.take_requests();
+        let (dropped, asked) = self.far_view.take_requests();
         role.trade_tiles(grid, dropped, asked, now);
         self.waits.begin(|| role.sync(grid));
     }
@@ -127,8 +127,8 @@ impl World {
         let light = debug_span!("light").in_scope(|| self.lighter.step(map, &blocks));
         debug_span!("mesh").in_scope(|| {
             self.view.step(map, &self.lighter.lighting, &blocks, &light);
-            tiles.into_iter().for_each(|news| self.horizon.receive(news));
-            self.horizon.step(map, &mut self.view);
+            tiles.into_iter().for_each(|news| self.far_view.receive(news));
+            self.far_view.step(map, &mut self.view);
         });
 
         // In this order, since a column can get its light and lose it in one step.
@@ -150,13 +150,13 @@ impl World {
         has_synced: impl Fn(RequestId) -> bool,
         mut tell: impl FnMut(Event),
     ) {
-        let progress = Progress {
+        let progress = WorldProgress {
             has_synced: &has_synced,
             bounds: self.bounds,
             interest: &self.interest,
             lighting: &self.lighter.lighting,
             view: &self.view,
-            horizon: &self.horizon,
+            far_view: &self.far_view,
             is_presented: self.is_presented,
         };
         self.waits.take_finished(&progress).for_each(|wait| tell(Event::Finished(wait)));
@@ -167,8 +167,8 @@ impl World {
         let meshing = self.view.backlog() + self.view.edit_backlog();
         Statistics {
             pending_jobs: unloaded + self.lighter.lighting.backlog() + meshing,
-            far_tiles: self.horizon.shown().count(),
-            far_tiles_pending: self.horizon.backlog(),
+            far_tiles: self.far_view.shown().count(),
+            far_tiles_pending: self.far_view.backlog(),
             ..Statistics::of_loaded(map, self.light())
         }
     }

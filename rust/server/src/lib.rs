@@ -14,7 +14,7 @@ mod peer;
 mod storage;
 
 pub use grid::{Grid, GridSetup, HostEditError};
-pub use host::{Host, MoveError, Refusal};
+pub use host::{Host, MoveError, RequestError};
 pub use land::{
     DroppedData, GeneratorTask, GridSave, LandSource, SaveProblem, TooManyWaitingEdits,
 };

@@ -15,7 +15,7 @@ use crate::land::SaveProblem;
 pub struct CommitId(u64);
 
 /// A grid's name, and a position in that grid.
-type Place = (Arc<str>, Position);
+type PlayerPlace = (Arc<str>, Position);
 
 /// The game's own data, and the save that it goes to, if there is one.
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub struct Storage {
     pub(crate) problems: VecDeque<SaveProblem>,
     store: Option<Store>,
     /// By key, where each player was at the last commit or as it left.
-    places: BTreeMap<String, Place>,
+    places: BTreeMap<String, PlayerPlace>,
     /// By key, each player's object as of the last commit or as that ended.
     objects: BTreeMap<String, BlockData>,
     unsaved_values: BTreeSet<String>,
@@ -84,7 +84,7 @@ impl Storage {
     }
 
     /// The grid and the position at which the player of `key` ended its last visit.
-    pub fn last_place(&self, key: &str) -> Option<&Place> {
+    pub fn last_place(&self, key: &str) -> Option<&PlayerPlace> {
         self.data.last_places.get(key)
     }
 
@@ -128,7 +128,7 @@ impl Storage {
         }
     }
 
-    pub(crate) fn set_place(&mut self, key: &str, place: Place) {
+    pub(crate) fn set_place(&mut self, key: &str, place: PlayerPlace) {
         if self.places.get(key) != Some(&place) {
             self.places.insert(key.into(), place);
             self.unsaved_players.insert(key.into());

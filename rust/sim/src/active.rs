@@ -13,7 +13,7 @@ pub(crate) struct ActiveChunks(Arc<FxHashMap<ColumnPos, Layers>>);
 
 /// What each peer wants, on its way to being [`ActiveChunks`].
 #[derive(Default)]
-pub(crate) struct Claims {
+pub(crate) struct ActiveClaims {
     areas: BTreeMap<u32, Vec<Area>>,
     changed_peers: FxHashSet<u32>,
     /// The columns that each peer's areas came to.
@@ -40,7 +40,7 @@ impl ActiveChunks {
     }
 }
 
-impl Claims {
+impl ActiveClaims {
     /// Sets the areas that a peer has loaded, margins and all.
     pub fn set(&mut self, peer: u32, areas: &[Area]) {
         match areas.is_empty() {

@@ -30,7 +30,7 @@ const MESSAGES_PER_SLICE: usize = 2048;
 /// does not freeze it. Past this many in one tick, they wait for the next.
 const MAX_REDONE: usize = 16;
 
-pub(crate) struct Commit {
+pub(crate) struct TickCommit {
     chunks: VecDeque<ChunkOutcome>,
     /// The messages of the chunks that have been put in.
     messages: MessageQueue,
@@ -70,7 +70,7 @@ impl MessageQueue {
     }
 }
 
-impl Commit {
+impl TickCommit {
     pub fn new(outcomes: Vec<JobOutcome>, cuts: Cuts) -> Box<Self> {
         let (mut chunks, mut later, mut bodies) =
             (VecDeque::new(), MessageQueue::default(), FxHashSet::default());
@@ -215,13 +215,13 @@ impl Commit {
     fn deliver(&mut self, message: JobMessage, world: &mut SimWorld, draft: &mut Draft) {
         match message {
             // Its chunk may have been left as it was, and must try again if this comes to nothing.
-            JobMessage::Move(step) if draft.make(step).is_none() => {
+            JobMessage::BlockMove(step) if draft.make(step).is_none() => {
                 world.terrain.awake.touch_cell(step.from)
             }
             JobMessage::Moves(all) if draft.make_all(&all).is_none() => {
-                all.each().for_each(|step| self.deliver(JobMessage::Move(step), world, draft))
+                all.each().for_each(|step| self.deliver(JobMessage::BlockMove(step), world, draft))
             }
-            JobMessage::Move(_) | JobMessage::Moves(_) => {}
+            JobMessage::BlockMove(_) | JobMessage::Moves(_) => {}
             JobMessage::Swap(cell, old, new) => match draft.get(cell) {
                 Some(present) => draft.set(cell, if present == old { new } else { present }),
                 None => world.output.edits.add(Edit::Block { cell, block: new }, draft.map),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::block_traits::BlockTraits;
 use crate::event::Event;
-use crate::moves::{Move, MoveKind, Moves, SheetCells, displaced, is_swept};
+use crate::moves::{BlockMove, MoveKind, Moves, SheetCells, displaced, is_swept};
 use crate::snapshot::{TickInputs, slot};
 
 /// The active cells as they are now, edits and all. The rest, and the void, read as `None`.
@@ -42,7 +42,7 @@ impl<'a> Draft<'a> {
     }
 
     #[inline]
-    pub fn make(&mut self, Move { from, to, kind }: Move) -> Option<()> {
+    pub fn make(&mut self, BlockMove { from, to, kind }: BlockMove) -> Option<()> {
         let (moving, there) = (self.get(from)?, self.get(to)?);
         let [left, arrived] = kind.outcome(moving, there, self.traits)?;
         if kind == MoveKind::Fall {

@@ -4,12 +4,12 @@ use loam_map::{Block, Cell};
 
 use crate::effect::Effect;
 use crate::event::Event;
-use crate::moves::{Move, Moves};
+use crate::moves::{BlockMove, Moves};
 use crate::seen_cells::SeenCells;
 
 /// What a job asks of the main thread.
 pub(crate) enum JobMessage {
-    Move(Move),
+    BlockMove(BlockMove),
     Moves(Box<Moves>),
     /// Puts the second block in the cell, if that still holds the first.
     Swap(Cell, Block, Block),

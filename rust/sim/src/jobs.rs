@@ -20,7 +20,7 @@ pub(crate) enum Job {
     /// Levels the bodies of fluid in these chunks. No two jobs change the same body.
     Level(Vec<ChunkPos>),
     /// Looks for what was held up by these cells of a chunk.
-    Search(ChunkPos, Box<Mask>),
+    SupportSearch(ChunkPos, Box<Mask>),
     Rain(ColumnPos),
     /// The turns of some objects, each with whether it gets its messages.
     Turns(Vec<(ObjectId, bool)>),
@@ -51,7 +51,7 @@ impl Job {
         let _span = match self {
             Self::Chunk(..) => trace_span!("chunk"),
             Self::Level(_) => trace_span!("levelling"),
-            Self::Search(..) => trace_span!("cave_ins"),
+            Self::SupportSearch(..) => trace_span!("cave_ins"),
             Self::Rain(_) => trace_span!("rain"),
             Self::Turns(_) => trace_span!("turns"),
             Self::Route(_) => trace_span!("route"),
@@ -65,7 +65,7 @@ impl Job {
                 }
             }
             Self::Level(chunks) => JobOutcome::Levelled(levelling::level(&chunks, snapshot)),
-            Self::Search(position, removed) => {
+            Self::SupportSearch(position, removed) => {
                 JobOutcome::Messages(collapse::search(position, &removed, snapshot))
             }
             Self::Turns(ids) => JobOutcome::Turns(turns::take_all(&ids, snapshot, interpreter)),

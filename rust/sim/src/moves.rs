@@ -5,7 +5,7 @@ use loam_map::{Block, Cell, MAX_LEVEL, Sheet};
 use crate::block_traits::BlockTraits;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Move {
+pub(crate) struct BlockMove {
     pub from: Cell,
     pub to: Cell,
     pub kind: MoveKind,
@@ -40,9 +40,9 @@ impl Moves {
         self.from.cells.count() as usize
     }
 
-    pub fn each(&self) -> impl Iterator<Item = Move> {
+    pub fn each(&self) -> impl Iterator<Item = BlockMove> {
         let kind = MoveKind::Pour(self.amount);
-        self.from.each().zip(self.to.each()).map(move |(from, to)| Move { from, to, kind })
+        self.from.each().zip(self.to.each()).map(move |(from, to)| BlockMove { from, to, kind })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_jobs::{Lane, LongJob, Pool, Priority, Ticket, spread};
+use loam_jobs::{JobQueue, LongJob, Pool, Priority, Ticket, spread};
 use loam_map::{
     Cell, ChunkPos, Edit, Map, RecordChanges, RecordKind, RecordSource, RegionSummary, Value,
 };
@@ -11,7 +11,7 @@ use loam_objects::ObjectEvent;
 use tracing::{Span, debug_span};
 
 use crate::block_traits::BlockTraits;
-use crate::commit::Commit;
+use crate::commit::TickCommit;
 use crate::commit_turns::deliver_players_mail;
 use crate::event::{Event, PendingMessage};
 use crate::game_data::{GameData, WorldNames};
@@ -37,10 +37,10 @@ const TURNS_PER_JOB: usize = 128;
 /// [advances](Self::advance) it until it is over, editing the map meanwhile as it likes.
 pub struct Simulation {
     world: SimWorld,
-    phase: Phase,
+    phase: TickPhase,
     /// `None` in a world without a save, which keeps everything in memory.
     pager: Option<Pager>,
-    lane: Lane<Vec<JobOutcome>>,
+    job_queue: JobQueue<Vec<JobOutcome>>,
 }
 
 /// How far a tick has got.
@@ -54,10 +54,10 @@ pub enum Progress {
     Busy,
 }
 
-enum Phase {
+enum TickPhase {
     Idle,
     Working(RunningJobs, Cuts),
-    Committing(Box<Commit>),
+    Committing(Box<TickCommit>),
 }
 
 /// The workers' part of a tick. Dropping it stops their scripts, so closing does not wait for those.
@@ -102,7 +102,7 @@ impl Simulation {
             script_batches: 0,
             empty_map: map.emptied(),
         };
-        Self { world, phase: Phase::Idle, pager: None, lane: Lane::new(pool) }
+        Self { world, phase: TickPhase::Idle, pager: None, job_queue: JobQueue::new(pool) }
     }
 
     /// Goes on with the objects, scheduled messages and awake chunks that `summaries` list, which are
@@ -120,7 +120,7 @@ impl Simulation {
     /// Loads a little of what has come near, and frees a little of what is far and saved. Call it each
     /// frame.
     pub fn page(&mut self) {
-        if let (Some(pager), Phase::Idle) = (&mut self.pager, &self.phase) {
+        if let (Some(pager), TickPhase::Idle) = (&mut self.pager, &self.phase) {
             let _span = debug_span!("page").entered();
             pager.step(&mut self.world);
         }
@@ -256,7 +256,7 @@ impl Simulation {
     /// Starts a tick, if none is running and there are settings. `is_altered` says which chunks are
     /// no longer as they were generated.
     pub fn begin(&mut self, map: &Map, is_altered: &dyn Fn(ChunkPos) -> bool) {
-        let (Phase::Idle, Some(settings)) = (&self.phase, self.world.settings.clone()) else {
+        let (TickPhase::Idle, Some(settings)) = (&self.phase, self.world.settings.clone()) else {
             return;
         };
         // Under a heavy load, no frame finds the simulation between ticks.
@@ -285,17 +285,19 @@ impl Simulation {
         drop(planning);
 
         self.phase = match jobs.is_empty() {
-            true => Phase::Committing(Commit::new(Vec::new(), cuts)),
-            false => Phase::Working(self.start(jobs, map, debug_span!("tick_jobs", tick)), cuts),
+            true => TickPhase::Committing(TickCommit::new(Vec::new(), cuts)),
+            false => {
+                TickPhase::Working(self.start(jobs, map, debug_span!("tick_jobs", tick)), cuts)
+            }
         };
     }
 
     /// How far the tick has got.
     pub fn progress(&self) -> Progress {
         match self.phase {
-            Phase::Idle => Progress::Idle,
-            Phase::Working(..) => Progress::Waiting,
-            Phase::Committing(_) => Progress::Busy,
+            TickPhase::Idle => Progress::Idle,
+            TickPhase::Working(..) => Progress::Waiting,
+            TickPhase::Committing(_) => Progress::Busy,
         }
     }
 
@@ -303,18 +305,20 @@ impl Simulation {
     /// each call the world is whole, and the [output](Self::output_mut) and edits must be taken.
     pub fn advance(&mut self, map: &mut Map, game: &mut GameData, may_wait: bool) {
         self.world.follow_table(map);
-        self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
-            Phase::Idle => Phase::Idle,
-            Phase::Working(jobs, cuts) => {
-                match if may_wait { self.lane.wait() } else { self.lane.collect() } {
-                    None if self.lane.outstanding() > 0 => Phase::Working(jobs, cuts),
+        self.phase = match std::mem::replace(&mut self.phase, TickPhase::Idle) {
+            TickPhase::Idle => TickPhase::Idle,
+            TickPhase::Working(jobs, cuts) => {
+                match if may_wait { self.job_queue.wait() } else { self.job_queue.collect() } {
+                    None if self.job_queue.outstanding() > 0 => TickPhase::Working(jobs, cuts),
                     // A job that has hit a bug gives nothing, and the pool tells of it.
-                    outcomes => Phase::Committing(Commit::new(outcomes.unwrap_or_default(), cuts)),
+                    outcomes => {
+                        TickPhase::Committing(TickCommit::new(outcomes.unwrap_or_default(), cuts))
+                    }
                 }
             }
-            Phase::Committing(commit) => {
-                commit.advance(&mut self.world, map, game).map_or(Phase::Idle, Phase::Committing)
-            }
+            TickPhase::Committing(commit) => commit
+                .advance(&mut self.world, map, game)
+                .map_or(TickPhase::Idle, TickPhase::Committing),
         };
     }
 
@@ -380,7 +384,8 @@ impl Simulation {
             true => JobOutcome::Messages(Vec::new()),
             false => Interpreter::of_this_thread(&whole, |own| part.run(&snapshot, own)),
         };
-        let _ticket = self.lane.spawn(Priority::Tick, move || span.in_scope(|| spread(jobs, run)));
+        let _ticket =
+            self.job_queue.spawn(Priority::Tick, move || span.in_scope(|| spread(jobs, run)));
         RunningJobs { job, _ticket }
     }
 

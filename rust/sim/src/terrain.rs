@@ -3,7 +3,7 @@
 use loam_map::{Area, Block, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Face, Layers, Map, Mask};
 use rustc_hash::FxHashSet;
 
-use crate::active::{ActiveChunks, Claims};
+use crate::active::{ActiveChunks, ActiveClaims};
 use crate::awake_chunks::AwakeChunks;
 use crate::jobs::Job;
 use crate::paging::NearRegions;
@@ -19,7 +19,7 @@ pub(crate) type Cuts = Vec<(ChunkPos, Box<Mask>)>;
 /// Where the terrain is simulated, which of its chunks are awake, and what is under way in them.
 #[derive(Default)]
 pub struct TerrainState {
-    pub(crate) claims: Claims,
+    pub(crate) claims: ActiveClaims,
     pub(crate) near: NearRegions,
     pub(crate) awake: AwakeChunks,
     pub(crate) schedule: Schedule,
@@ -142,7 +142,7 @@ impl TerrainState {
             removed
                 .iter()
                 .filter(|_| settings.cave_ins)
-                .map(|(at, it)| Job::Search(*at, it.clone())),
+                .map(|(at, it)| Job::SupportSearch(*at, it.clone())),
         );
         if settings.rain > 0.0 && settings.fluids {
             let columns = inputs.active.columns().map(|(column, _)| column);

@@ -5,7 +5,7 @@ use loam_map::{Block, Cell, Chunk, ChunkPos, Face, LocalCell, Mask};
 use crate::block_traits::BlockTraits;
 use crate::event::Event;
 use crate::job_message::JobMessage;
-use crate::moves::{Move, MoveKind, is_swept};
+use crate::moves::{BlockMove, MoveKind, is_swept};
 use crate::snapshot::{LightCache, Reader, Snapshot};
 
 pub(crate) struct Workspace<'a> {
@@ -81,7 +81,7 @@ impl<'a> Workspace<'a> {
             return false;
         };
         if !self.owns(to) || self.chunk.data(LocalCell::of(from)).is_some() {
-            self.messages.push(JobMessage::Move(Move { from, to, kind }));
+            self.messages.push(JobMessage::BlockMove(BlockMove { from, to, kind }));
             return true;
         }
         if is_swept(there, self.traits) {

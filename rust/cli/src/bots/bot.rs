@@ -22,7 +22,7 @@ const MAX_FALL_SPEED: f32 = 60.0;
 const EDIT_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
+pub enum BotPhase {
     Loading,
     Playing,
     /// The bot fills its last hole in.
@@ -81,7 +81,12 @@ impl Bot {
         self.mending.is_none() && self.unanswered.is_empty()
     }
 
-    pub fn step(&mut self, phase: Phase, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
+    pub fn step(
+        &mut self,
+        phase: BotPhase,
+        now: Duration,
+        tally: &mut Tally,
+    ) -> anyhow::Result<()> {
         let mut frame = Frame::new(now, Duration::ZERO);
         while let Some((grid, prompt)) = frame.poll(&mut self.game, || Duration::ZERO) {
             match prompt {
@@ -93,11 +98,11 @@ impl Bot {
         Ok(())
     }
 
-    fn act(&mut self, phase: Phase, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
+    fn act(&mut self, phase: BotPhase, now: Duration, tally: &mut Tally) -> anyhow::Result<()> {
         let seconds = (now - std::mem::replace(&mut self.stepped_at, now)).as_secs_f32().min(0.1);
         if !self.has_landed {
             self.land();
-        } else if phase == Phase::Playing {
+        } else if phase == BotPhase::Playing {
             tally.cells_walked += self.walk(seconds);
         }
         self.look_around();
@@ -187,8 +192,8 @@ impl Bot {
         (self.body.position.point() - from).with_y(0.0).length()
     }
 
-    fn next_edit(&mut self, phase: Phase, now: Duration) -> Option<Edit> {
-        if phase != Phase::Playing {
+    fn next_edit(&mut self, phase: BotPhase, now: Duration) -> Option<Edit> {
+        if phase != BotPhase::Playing {
             return self.mending.take();
         }
         // Each starts at a moment of its own, as people would.

@@ -12,7 +12,7 @@ use loam_jobs::Pool;
 use loam_link::{CarriedLink, GuestConfig};
 use loam_runtime::{JoinProgress, Joining};
 
-use bot::{Bot, Phase};
+use bot::{Bot, BotPhase};
 use socket::Socket;
 use tally::Tally;
 
@@ -21,7 +21,7 @@ const STEP: Duration = Duration::from_millis(10);
 const PATIENCE: Duration = Duration::from_secs(180);
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct BotsOptions {
     /// The server, such as 127.0.0.1:24680
     #[arg(value_name = "ADDR:PORT", value_parser = parse_server)]
     server: SocketAddr,
@@ -45,17 +45,17 @@ pub struct Options {
     json: bool,
 }
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &BotsOptions) -> anyhow::Result<()> {
     let mut swarm = Swarm { bots: Vec::new(), tally: Tally::default(), start: Instant::now() };
     swarm.join(options)?;
-    swarm.run_until(Phase::Loading, Bot::has_view).context("waiting for terrain")?;
+    swarm.run_until(BotPhase::Loading, Bot::has_view).context("waiting for terrain")?;
     swarm.tally.loading_time = swarm.start.elapsed();
 
     let end = swarm.start.elapsed() + Duration::from_secs(options.seconds.into());
     while swarm.start.elapsed() < end {
-        swarm.step(Phase::Playing)?;
+        swarm.step(BotPhase::Playing)?;
     }
-    swarm.run_until(Phase::Finishing, Bot::is_done).context("waiting for the last answers")?;
+    swarm.run_until(BotPhase::Finishing, Bot::is_done).context("waiting for the last answers")?;
 
     swarm.tally.print(options.count, options.json);
     let wrong = &swarm.tally.wrong_chunks;
@@ -75,7 +75,7 @@ struct Swarm {
 }
 
 impl Swarm {
-    fn join(&mut self, options: &Options) -> anyhow::Result<()> {
+    fn join(&mut self, options: &BotsOptions) -> anyhow::Result<()> {
         // A bot makes no light and no meshes, so it has no work for a pool.
         let pool = Pool::inline();
         for number in 1..=options.count {
@@ -92,14 +92,14 @@ impl Swarm {
                         bail!("bot {number} cannot join: {:?}", why.to_string())
                     }
                 }
-                self.step(Phase::Loading)?;
+                self.step(BotPhase::Loading)?;
             };
             self.bots.push(Bot::new(game, number.into(), options.spread, options.view_distance));
         }
         Ok(())
     }
 
-    fn run_until(&mut self, phase: Phase, is_over: fn(&Bot) -> bool) -> anyhow::Result<()> {
+    fn run_until(&mut self, phase: BotPhase, is_over: fn(&Bot) -> bool) -> anyhow::Result<()> {
         let deadline = Instant::now() + PATIENCE;
         while !self.bots.iter().all(is_over) {
             ensure!(Instant::now() < deadline, "the server took over {PATIENCE:?}");
@@ -108,7 +108,7 @@ impl Swarm {
         Ok(())
     }
 
-    fn step(&mut self, phase: Phase) -> anyhow::Result<()> {
+    fn step(&mut self, phase: BotPhase) -> anyhow::Result<()> {
         let began = Instant::now();
         for (bot, number) in self.bots.iter_mut().zip(1..) {
             let outcome = bot.step(phase, self.start.elapsed(), &mut self.tally);

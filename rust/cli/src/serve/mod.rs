@@ -20,7 +20,7 @@ const STEP: Duration = Duration::from_millis(16);
 const AUTOSAVE_INTERVAL: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
-pub struct Options {
+pub struct ServeOptions {
     /// The save
     save: PathBuf,
     /// The IP address to listen on, or "*" for all of this machine's
@@ -87,7 +87,7 @@ enum GuestRights {
     Builder,
 }
 
-pub fn run(options: &Options) -> anyhow::Result<()> {
+pub fn run(options: &ServeOptions) -> anyhow::Result<()> {
     log::install();
     let signals = StopSignals::catch()?;
 
@@ -151,7 +151,7 @@ fn step(game: &mut Game, now: Duration, log: &mut Log) {
     }
 }
 
-impl Options {
+impl ServeOptions {
     fn host_config(&self, identity: &Identity) -> HostConfig {
         HostConfig {
             password: self.password.clone().unwrap_or_default(),

@@ -9,7 +9,7 @@ use loam_map::{Body, Contacts, Position};
 use super::world::LoamWorld;
 use super::world_link::{NO_WORLD, WorldLink};
 use crate::convert::{Placement, ToLoam};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 
 /// A box that moves like a `CharacterBody3D`, but straight on the voxels.
 ///

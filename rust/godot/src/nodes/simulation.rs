@@ -9,7 +9,7 @@ use loam_sim::{Event, ScheduleError, Script, Settings};
 use super::world::LoamWorld;
 use super::world_link::WorldLink;
 use crate::convert::{ToEngine, ToLoam};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::plain;
 use crate::resources::{List, LoamLuau, LoamRule, assign_lists};
 use crate::session::Session;

@@ -18,14 +18,14 @@ const MAX_FREES_PER_STEP: usize = 24;
 
 /// Where the instances are drawn.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Stage {
+pub struct DrawTarget {
     /// The scenario to draw in. Invalid while the world is hidden or outside the tree.
     pub scenario: Rid,
     pub placement: Placement,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Counts {
+pub struct MeshCounts {
     pub meshes: usize,
     pub unoccluded_meshes: usize,
     pub triangles: usize,
@@ -68,7 +68,7 @@ pub struct Instances<P> {
     uploaded: Vec<(P, Option<UploadedMesh>)>,
     unused_meshes: Vec<Rid>,
     materials: [Rid; 3],
-    stage: Option<Stage>,
+    stage: Option<DrawTarget>,
 }
 
 struct ShownMesh {
@@ -99,7 +99,7 @@ impl<P: MeshPosition> Instances<P> {
         }
     }
 
-    pub fn place(&mut self, stage: Stage) {
+    pub fn place(&mut self, stage: DrawTarget) {
         let Some(old) = self.stage.replace(stage).filter(|&old| old != stage) else { return };
         for (place, instance) in &self.shown {
             self.server.instance_set_transform(
@@ -179,8 +179,8 @@ impl<P: MeshPosition> Instances<P> {
         self.unused_meshes.drain(kept..).for_each(|mesh| self.server.free_rid(mesh));
     }
 
-    pub fn counts(&self) -> Counts {
-        Counts {
+    pub fn counts(&self) -> MeshCounts {
+        MeshCounts {
             meshes: self.shown.len(),
             unoccluded_meshes: self.shown.values().filter(|instance| instance.is_visible).count(),
             triangles: 2 * self

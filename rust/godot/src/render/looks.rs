@@ -8,7 +8,7 @@ use loam_map::{BlockTable, BlockType, Face};
 use loam_mesh::{Appearance, Appearances, LookId};
 use rustc_hash::FxHashMap;
 
-use crate::resources::{Catalog, LoamBlockType};
+use crate::resources::{LoadedLibrary, LoamBlockType};
 
 /// What desktop graphics drivers allow in one array.
 const MAX_LAYERS: usize = 2048;
@@ -58,7 +58,7 @@ pub(super) struct LookGatherer<'a> {
 impl Looks {
     pub fn new(
         table: &BlockTable,
-        catalog: &Catalog,
+        catalog: &LoadedLibrary,
         faults: &mut Vec<String>,
     ) -> (Self, Appearances) {
         let (gatherer, appearances) =

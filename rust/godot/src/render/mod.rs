@@ -12,18 +12,18 @@ mod surface;
 
 use godot::classes::Os;
 use godot::prelude::*;
-use loam_client::{Horizon, View};
+use loam_client::{FarView, View};
 use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
 use loam_mesh::SectionPos;
 
-pub use instances::{Counts, Stage};
+pub use instances::{DrawTarget, MeshCounts};
 pub use looks::mean_color;
 pub use materials::Style;
 pub use model::Model;
 
 use crate::budget::Budget;
 use crate::pace::Pace;
-use crate::resources::Catalog;
+use crate::resources::LoadedLibrary;
 
 use instances::Instances;
 use looks::Looks;
@@ -61,7 +61,12 @@ impl Renderer {
 
     /// Gives each block type its textures, and returns what is wrong with those.
     /// This must come before the world is advanced.
-    pub fn dress(&mut self, view: &mut View, table: &BlockTable, catalog: &Catalog) -> Vec<String> {
+    pub fn dress(
+        &mut self,
+        view: &mut View,
+        table: &BlockTable,
+        catalog: &LoadedLibrary,
+    ) -> Vec<String> {
         let mut faults = Vec::new();
         if std::mem::replace(&mut self.type_count, table.types().len()) != table.types().len() {
             let (looks, appearances) = Looks::new(table, catalog, &mut faults);
@@ -104,13 +109,13 @@ impl Renderer {
         self.instances.free_some();
     }
 
-    pub fn place(&mut self, stage: Stage) {
+    pub fn place(&mut self, stage: DrawTarget) {
         self.instances.place(stage);
         self.far.place(stage);
     }
 
     /// The counts of the near view and of the far one.
-    pub fn counts(&self) -> [Counts; 2] {
+    pub fn counts(&self) -> [MeshCounts; 2] {
         [self.instances.counts(), self.far.counts()]
     }
 
@@ -121,22 +126,22 @@ impl Renderer {
     }
 
     /// Submits the far view's meshes that are ready, and shows those that can be shown.
-    pub fn update_far(&mut self, horizon: &mut Horizon, budget: Budget) {
+    pub fn update_far(&mut self, far_view: &mut FarView, budget: Budget) {
         let owed = self.far_pace.begin_step();
         for count in 0.. {
             if count >= owed && budget.is_spent() {
                 break;
             }
-            let Some((position, mesh)) = horizon.next_delivery() else {
+            let Some((position, mesh)) = far_view.next_delivery() else {
                 self.far_pace.note_idle();
                 break;
             };
             self.far_pace.note_done();
             self.far.upload(position, &mesh);
         }
-        self.far.show_uploaded(|position| horizon.is_shown(position));
-        if horizon.swap() {
-            self.far.cull(|position| horizon.is_shown(position));
+        self.far.show_uploaded(|position| far_view.is_shown(position));
+        if far_view.swap() {
+            self.far.cull(|position| far_view.is_shown(position));
         }
         self.far.free_some();
     }

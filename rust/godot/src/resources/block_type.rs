@@ -11,7 +11,7 @@ use loam_mesh::Triangle;
 use super::terrain_parts::LoamTree;
 use super::{List, assign_lists};
 use crate::convert::{ToEngine, ToLoam, strings};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::render::Model;
 
 const MAX_BOXES: usize = 64;

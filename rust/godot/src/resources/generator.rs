@@ -63,12 +63,12 @@ impl LoamScriptGenerator {
 }
 
 /// What a generator resource says, once it is read.
-pub struct Recipe {
+pub struct GeneratorSetup {
     pub settings: GeneratorSettings,
     pub script: Option<Gd<LoamScriptGenerator>>,
 }
 
-impl Recipe {
+impl GeneratorSetup {
     /// Reads `generator`. With none, it gives the default terrain.
     pub fn new(generator: Option<&Gd<LoamGenerator>>) -> Result<Self, Failure> {
         let Some(generator) = generator.map(|generator| generator.clone().upcast::<Resource>())

@@ -5,7 +5,7 @@ use loam_formats::read_heights;
 use loam_terrain::{Heightmap, HeightmapSettings};
 
 use super::files;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 
 /// The version of the stored form, which `docs/save-format.md` describes.
 const FORMAT: i64 = 1;

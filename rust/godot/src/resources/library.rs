@@ -95,7 +95,7 @@ impl LoamLibrary {
 }
 
 /// A library as far as a world has read it.
-pub struct Catalog {
+pub struct LoadedLibrary {
     library: Gd<LoamLibrary>,
     /// How long the library's list was when it was last read.
     length: usize,
@@ -103,7 +103,7 @@ pub struct Catalog {
     resources: FxHashMap<String, Gd<LoamBlockType>>,
 }
 
-impl Catalog {
+impl LoadedLibrary {
     /// Reads `library`, or the starter library, and adds what is wrong with it to `faults`.
     pub fn new(library: Option<Gd<LoamLibrary>>, faults: &mut Vec<String>) -> Self {
         let mut catalog = Self {

@@ -18,8 +18,8 @@ mod volume;
 
 pub use block_type::LoamBlockType;
 pub use brush::LoamBrush;
-pub use generator::{LoamGenerator, LoamScriptGenerator, Recipe};
-pub use library::{Catalog, LoamLibrary};
+pub use generator::{GeneratorSetup, LoamGenerator, LoamScriptGenerator};
+pub use library::{LoadedLibrary, LoamLibrary};
 pub use lists::List;
 pub use luau::{LoamLuau, LoamRule};
 pub use luau_files::LoamLuauLoader;

@@ -9,9 +9,9 @@ use godot::prelude::*;
 use loam_formats::read_volume;
 use loam_map::{CellBox, MAX_NAME_BYTES, Orientation, Volume, VolumeBlock, VolumeError};
 
-use super::{Catalog, LoamLibrary, files, level, orientation};
+use super::{LoadedLibrary, LoamLibrary, files, level, orientation};
 use crate::convert::{ToEngine, ToLoam, cell_box};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::plain;
 use crate::render::Model;
 
@@ -225,7 +225,7 @@ impl LoamVolume {
     }
 
     fn as_model<T>(&self, library: Option<Gd<LoamLibrary>>, make: impl FnOnce(Model) -> T) -> T {
-        let catalog = Catalog::new(library, &mut Vec::new());
+        let catalog = LoadedLibrary::new(library, &mut Vec::new());
         make(Model { volume: &self.volume, resource_of: &|name| catalog.resource(name).cloned() })
     }
 

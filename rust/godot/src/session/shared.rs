@@ -14,13 +14,13 @@ use loam_server::{Grid, Host};
 
 use super::saves::Saves;
 use crate::failure::Failure;
-use crate::resources::Catalog;
+use crate::resources::LoadedLibrary;
 
 /// One open game. No script may run while any of it is borrowed, or while anything but its worlds'
 /// sessions holds it: the save and the port are free only once it is dropped.
 pub struct SharedGame {
     pub game: RefCell<Game>,
-    pub catalog: RefCell<Catalog>,
+    pub catalog: RefCell<LoadedLibrary>,
     pub saves: RefCell<Saves>,
     /// The node of each open world. It is empty once the game has closed.
     pub nodes: RefCell<BTreeMap<GridId, InstanceId>>,
@@ -37,7 +37,7 @@ pub struct WorldHandle {
 }
 
 impl SharedGame {
-    pub fn new(game: Game, catalog: Catalog) -> Rc<Self> {
+    pub fn new(game: Game, catalog: LoadedLibrary) -> Rc<Self> {
         let (saves, nodes, local_player, is_winding_down) = Default::default();
         let (game, catalog) = (RefCell::new(game), RefCell::new(catalog));
         Rc::new(Self { game, catalog, saves, nodes, local_player, is_winding_down })

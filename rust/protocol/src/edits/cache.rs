@@ -7,10 +7,10 @@ use super::MAX_ATTACHMENT_BYTES;
 /// sent again.
 pub(super) struct AttachmentCache<T> {
     /// The one that was used last is last.
-    entries: Vec<Entry<T>>,
+    entries: Vec<CachedItem<T>>,
 }
 
-struct Entry<T> {
+struct CachedItem<T> {
     number: u8,
     weight: usize,
     item: T,
@@ -40,7 +40,7 @@ impl<T> AttachmentCache<T> {
         }
         let is_free = |&number: &u8| self.entries.iter().all(|entry| entry.number != number);
         let number = (0..=u8::MAX).find(is_free).expect("there are more numbers than entries");
-        self.entries.push(Entry { number, weight, item });
+        self.entries.push(CachedItem { number, weight, item });
     }
 }
 

@@ -183,7 +183,7 @@ impl TestGame {
     }
 
     pub fn far_view(&mut self) -> BTreeMap<TilePos, Tile> {
-        self.world().horizon.shown().map(|(position, tile)| (position, tile.clone())).collect()
+        self.world().far_view.shown().map(|(position, tile)| (position, tile.clone())).collect()
     }
 
     /// The top of what the far view shows at `cell`, and the name of its block.
@@ -238,8 +238,8 @@ impl TestGame {
             }
         }
         self.shown.retain(|_, mesh| mesh.bounds.is_some());
-        while world.horizon.next_delivery().is_some() {}
-        world.horizon.swap();
+        while world.far_view.next_delivery().is_some() {}
+        world.far_view.swap();
     }
 
     pub fn has_finished(&self, wait: WaitId) -> bool {

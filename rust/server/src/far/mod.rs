@@ -11,7 +11,7 @@ mod tile_feed;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_map::{Area, CellBox, ColumnPos, Map, PillarSet, Tile, TilePos};
 use loam_protocol::PackedTile;
 use rustc_hash::FxHashMap;
@@ -40,7 +40,7 @@ pub(crate) struct FarTiles {
     pages: FxHashMap<TilePos, TileEntry>,
     loading: Vec<TilePos>,
     sketches: VecDeque<(TilePos, Sketch)>,
-    lane: Lane<(TilePos, Drawn)>,
+    job_queue: JobQueue<(TilePos, Drawn)>,
     steps: u64,
 }
 
@@ -90,7 +90,7 @@ impl FarTiles {
             pages: FxHashMap::default(),
             loading: Vec::new(),
             sketches: VecDeque::new(),
-            lane: Lane::new(pool),
+            job_queue: JobQueue::new(pool),
             steps: 0,
         }
     }
@@ -128,7 +128,7 @@ impl FarTiles {
         while let Some(reply) = persistence.next_tile_reply() {
             self.take_reply(reply);
         }
-        while let Some((position, drawn)) = self.lane.collect() {
+        while let Some((position, drawn)) = self.job_queue.collect() {
             let page = self.pages.entry(position).or_default();
             match drawn {
                 Drawn::TileVersion(version) => {
@@ -181,7 +181,7 @@ impl FarTiles {
         page.used_at = self.steps;
         match page.version.clone() {
             Some(version) if version.moment >= moment.min(last_change) => return Some(version),
-            _ if page.work.is_some() || self.lane.room() == 0 => {}
+            _ if page.work.is_some() || self.job_queue.room() == 0 => {}
             Some(old) if position.depth > 1 => {
                 self.draw_from_children(position, old, moment, map, persistence)
             }
@@ -208,7 +208,7 @@ impl FarTiles {
             self.draw(position, Moment::default(), move || {
                 generator.sample(position, map.bounds())
             });
-        } else if self.sketches.len() + self.lane.outstanding() < MAX_SKETCHES {
+        } else if self.sketches.len() + self.job_queue.outstanding() < MAX_SKETCHES {
             let sample =
                 move || Sketch::new(position, generator.sample(position, map.bounds()), &map);
             self.start(position, move || Drawn::Sketch(sample()));
@@ -273,7 +273,7 @@ impl FarTiles {
     }
 
     fn start(&mut self, position: TilePos, job: impl FnOnce() -> Drawn + Send + 'static) {
-        let ticket = self.lane.spawn(Priority::Far, move || (position, job()));
+        let ticket = self.job_queue.spawn(Priority::Far, move || (position, job()));
         self.pages.entry(position).or_default().work = Some(Work::Drawing(ticket));
     }
 

@@ -26,7 +26,7 @@ const SLACK_CELLS: u32 = 128;
 pub(crate) struct TileFeed {
     wanted: FxHashMap<TilePos, Wanted>,
     /// Each tile that is owed, with the moment that it must show.
-    owed: BTreeMap<Turn, (TilePos, Moment)>,
+    owed: BTreeMap<DueTime, (TilePos, Moment)>,
     /// The tiles that the peer is yet to be told are outdated.
     untold: Vec<TilePos>,
     turns: u64,
@@ -35,13 +35,13 @@ pub(crate) struct TileFeed {
 }
 
 /// When a tile is due, and a number that keeps the order of those due together.
-type Turn = (Duration, u64);
+type DueTime = (Duration, u64);
 
 #[derive(Default)]
 struct Wanted {
     /// The moment that the peer's copy shows, and when it got that.
     sent: Option<(Moment, Duration)>,
-    turn: Option<Turn>,
+    turn: Option<DueTime>,
 }
 
 /// A tile for a peer.

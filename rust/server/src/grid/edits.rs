@@ -6,7 +6,7 @@ use loam_map::{Block, Edit, EditError, Map, Patch, Value};
 use loam_protocol::{EditRecord, PeerId, Rewind, SIMULATION};
 
 use super::Grid;
-use super::history::{Entry, History};
+use super::history::{AppliedEdit, History};
 use crate::land::{DroppedData, TooManyWaitingEdits};
 
 const DATA_DROPPED: &str = "block_data_dropped";
@@ -92,7 +92,11 @@ impl Grid {
     }
 
     #[inline(always)]
-    pub(super) fn apply(&mut self, edit: &Edit, author: PeerId) -> Result<Entry, HostEditError> {
+    pub(super) fn apply(
+        &mut self,
+        edit: &Edit,
+        author: PeerId,
+    ) -> Result<AppliedEdit, HostEditError> {
         let persistence = &mut self.persistence;
         // A script's edit was checked as it was made, and the rest of its call has taken effect.
         if author != SIMULATION {
@@ -106,7 +110,7 @@ impl Grid {
             let record = for_script(&EditRecord::new(edit, author, &self.map), &self.map);
             self.simulation.script_calls_mut().tell_script("edited", || vec![record]);
         }
-        let entry = Entry::apply(edit, &mut self.map, late);
+        let entry = AppliedEdit::apply(edit, &mut self.map, late);
         entry.drop_data(edit, &mut persistence.drops, self.map.table());
         entry.tell(&mut self.simulation, &self.map);
         if author != SIMULATION {

@@ -28,12 +28,12 @@ pub(crate) struct History {
 
 #[derive(Default)]
 struct Stack {
-    entries: VecDeque<Entry>,
+    entries: VecDeque<AppliedEdit>,
     bytes: usize,
 }
 
 /// What one edit did to its cells, each as it was before and after.
-pub(crate) enum Entry {
+pub(crate) enum AppliedEdit {
     /// An edit of one cell. It keeps no snapshots, which would have the next edit copy its chunk.
     Cell(Cell, [Contents; 2]),
     Chunks {
@@ -45,7 +45,7 @@ pub(crate) enum Entry {
     },
 }
 
-impl Entry {
+impl AppliedEdit {
     /// Applies `edit` to `map`, and notes what that does. What it does elsewhere comes `late`.
     #[inline(always)]
     pub fn apply(edit: &Edit, map: &mut Map, late: Option<SharedChanges>) -> Self {
@@ -151,7 +151,7 @@ impl Entry {
 impl History {
     /// Notes a new edit, after which nothing can be redone.
     #[inline]
-    pub fn record(&mut self, entry: Entry) {
+    pub fn record(&mut self, entry: AppliedEdit) {
         self.stacks[Rewind::Undo as usize].push(entry);
         if !self.stacks[Rewind::Redo as usize].entries.is_empty() {
             self.stacks[Rewind::Redo as usize] = Stack::default();
@@ -172,7 +172,7 @@ impl History {
 
     /// The box of the edit that is next in that `way`, if there is one.
     pub fn next_cells(&self, way: Rewind) -> Option<CellBox> {
-        self.stacks[way as usize].entries.back().map(Entry::cells)
+        self.stacks[way as usize].entries.back().map(AppliedEdit::cells)
     }
 
     /// The patch that takes the next edit back, in the cells that still hold the blocks it wrote.
@@ -190,7 +190,7 @@ impl History {
     }
 
     /// Notes that the [reversal](Self::reversal) was applied, and did this.
-    pub fn note_rewound(&mut self, way: Rewind, entry: Entry) {
+    pub fn note_rewound(&mut self, way: Rewind, entry: AppliedEdit) {
         let stack = &mut self.stacks[way as usize];
         stack.bytes -= stack.entries.pop_back().map_or(0, |entry| entry.bytes());
         self.stacks[1 - way as usize].push(entry);
@@ -199,7 +199,7 @@ impl History {
 
 impl Stack {
     #[inline]
-    fn push(&mut self, entry: Entry) {
+    fn push(&mut self, entry: AppliedEdit) {
         self.bytes += entry.bytes();
         while (self.entries.len() >= MAX_ENTRIES || self.bytes > MAX_BYTES)
             && let Some(oldest) = self.entries.pop_front()

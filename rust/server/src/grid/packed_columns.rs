@@ -1,6 +1,6 @@
 //! Terrain packed once, on a worker, for every guest that needs it.
 
-use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_map::{Column, ColumnPos, Edit, Layers, Map};
 use loam_protocol::{PackedChunks, Terrain};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +15,7 @@ pub(crate) struct PackedColumnCache {
     /// Columns whose entry was spoilt by a patch, which is too large to send along. The next is
     /// packed on the spot, or steady smoothing would spoil every one before it was sent.
     spoilt: FxHashSet<ColumnPos>,
-    lane: Lane<(ColumnPos, Layers, PackedChunks)>,
+    job_queue: JobQueue<(ColumnPos, Layers, PackedChunks)>,
 }
 
 struct PackedColumn {
@@ -31,13 +31,13 @@ impl PackedColumnCache {
         Self {
             by_column: FxHashMap::default(),
             spoilt: FxHashSet::default(),
-            lane: Lane::new(pool),
+            job_queue: JobQueue::new(pool),
         }
     }
 
     /// Takes in what the workers have packed.
     pub fn collect(&mut self) {
-        while let Some((position, layers, chunks)) = self.lane.collect() {
+        while let Some((position, layers, chunks)) = self.job_queue.collect() {
             let mut entries = self.by_column.get_mut(&position).into_iter().flatten();
             if let Some(entry) = entries.find(|entry| entry.layers == layers) {
                 entry.chunks = Ok(chunks);
@@ -56,8 +56,10 @@ impl PackedColumnCache {
             let chunks = if self.spoilt.remove(&position) {
                 Ok(pack(column))
             } else {
-                let column = (self.lane.room() > 0).then(|| column.clone())?;
-                Err(self.lane.spawn(Priority::Present, move || (position, layers, pack(&column))))
+                let column = (self.job_queue.room() > 0).then(|| column.clone())?;
+                Err(self
+                    .job_queue
+                    .spawn(Priority::Present, move || (position, layers, pack(&column))))
             };
             entries.push(PackedColumn { layers, chunks, edits: Vec::new(), weight: 0 });
         }

@@ -5,11 +5,11 @@ use loam_protocol::{EditRecord, GridId, HOST, PeerId, Rewind, Rights, ToGuest};
 
 use super::Host;
 use crate::grid::HostEditError;
-use crate::peer::{Change, Due, EditRequest};
+use crate::peer::{DueRequest, EditRequest, RequestedChange};
 
 /// Why a player's request was not applied.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum RequestError {
     /// The player's rights or a filter said no.
     Denied,
     /// The edit could not be made. A guest's request that found the script behind is asked again.
@@ -47,7 +47,12 @@ impl Host {
         edit.check(self.grid_mut(grid).info.bounds, &self.table.clone())?;
         // The game's filter may read what the world's script has made of the last request.
         match self.run_script(grid) {
-            true => Ok(EditRequest { grid, peer: HOST, id: 0, change: Change::Edit(edit, None) }),
+            true => Ok(EditRequest {
+                grid,
+                peer: HOST,
+                id: 0,
+                change: RequestedChange::Edit(edit, None),
+            }),
             false => Err(HostEditError::ScriptBehind),
         }
     }
@@ -72,8 +77,10 @@ impl Host {
     pub fn describe(&self, request: &EditRequest) -> EditRecord {
         let map = &self.grids[request.grid.index()].map;
         match request.change {
-            Change::Edit(ref edit, _) => EditRecord::new(edit, request.peer, map),
-            Change::Rewind(way, cells) => EditRecord::new(&way.outline(cells), request.peer, map),
+            RequestedChange::Edit(ref edit, _) => EditRecord::new(edit, request.peer, map),
+            RequestedChange::Rewind(way, cells) => {
+                EditRecord::new(&way.outline(cells), request.peer, map)
+            }
         }
     }
 
@@ -83,18 +90,18 @@ impl Host {
         &mut self,
         request: EditRequest,
         is_allowing: bool,
-    ) -> Result<EditRecord, Refusal> {
+    ) -> Result<EditRecord, RequestError> {
         let EditRequest { grid, peer, id, .. } = request;
         // The script may have news since the game was asked.
         if !self.run_script(grid) {
             if peer != HOST {
                 self.postpone(request);
             }
-            return Err(Refusal::Failed(HostEditError::ScriptBehind));
+            return Err(RequestError::Failed(HostEditError::ScriptBehind));
         }
         let outcome = match is_allowing && self.allows(&request) {
             true => self.grant(request),
-            false => Err(Refusal::Denied),
+            false => Err(RequestError::Denied),
         };
         self.peers.relay(grid, &mut self.grids[grid.index()]);
         if let Some(peer) = self.peers.joined(peer) {
@@ -115,20 +122,20 @@ impl Host {
         is_allowed
     }
 
-    fn grant(&mut self, request: EditRequest) -> Result<EditRecord, Refusal> {
+    fn grant(&mut self, request: EditRequest) -> Result<EditRecord, RequestError> {
         let (record, author) = (self.describe(&request), request.peer);
         let grid = &mut self.grids[request.grid.index()];
-        let peer = self.peers.joined(author).ok_or(Refusal::Denied)?;
+        let peer = self.peers.joined(author).ok_or(RequestError::Denied)?;
         let history = &mut peer.subscription(request.grid).history;
         match request.change {
-            Change::Edit(edit, _) => {
-                grid.edit(&edit, author, history).map_err(Refusal::Failed)?;
+            RequestedChange::Edit(edit, _) => {
+                grid.edit(&edit, author, history).map_err(RequestError::Failed)?;
                 history.note_number(request.id);
                 Ok(record)
             }
-            Change::Rewind(way, _) => {
-                let edit = grid.rewind(way, author, history).map_err(Refusal::Failed)?;
-                let edit = edit.ok_or(Refusal::Denied)?;
+            RequestedChange::Rewind(way, _) => {
+                let edit = grid.rewind(way, author, history).map_err(RequestError::Failed)?;
+                let edit = edit.ok_or(RequestError::Denied)?;
                 self.peers.charge(author, &edit);
                 Ok(EditRecord::new(&edit, author, &grid.map))
             }
@@ -139,11 +146,11 @@ impl Host {
     fn next_edit_request(&mut self) -> Option<EditRequest> {
         loop {
             match self.peers.next_due(&self.grids)? {
-                (_, Due::Edit(request)) => return Some(request),
+                (_, DueRequest::Edit(request)) => return Some(request),
                 // What was in reach on a guest's screen may be gone by now.
-                (peer, Due::Interact(grid, it)) => _ = self.interact(peer, grid, it),
-                (peer, Due::Colors(colors)) => self.add_guests_colors(peer, colors),
-                (_, Due::Packet(_)) => {}
+                (peer, DueRequest::Interact(grid, it)) => _ = self.interact(peer, grid, it),
+                (peer, DueRequest::Colors(colors)) => self.add_guests_colors(peer, colors),
+                (_, DueRequest::Packet(_)) => {}
             }
         }
     }

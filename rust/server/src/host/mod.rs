@@ -12,7 +12,7 @@ use loam_protocol::{GridId, PeerId, PlayerKey, TileNews, ToGuest};
 use loam_sim::{Event, GameData, HostRequest, Progress, Simulation};
 use tracing::debug_span;
 
-pub use edits::Refusal;
+pub use edits::RequestError;
 pub use players::MoveError;
 
 use crate::grid::{Grid, GridSetup};

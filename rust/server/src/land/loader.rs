@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_map::{Cell, Chunk, ChunkPos, ColumnPos, Layers, Map};
 
 use loam_store::StoredColumn;
@@ -42,7 +42,7 @@ pub(crate) struct Loader {
 
     /// Columns whose next layers are being read, generated or scripted.
     underway: FxHashMap<ColumnPos, Underway>,
-    lane: Lane<IncomingColumn>,
+    job_queue: JobQueue<IncomingColumn>,
     unscripted: VecDeque<IncomingColumn>,
     /// Whose turn was the last, so that no claim waits for another to be done.
     last_served: Claimant,
@@ -61,7 +61,7 @@ impl Loader {
             source,
 
             underway: FxHashMap::default(),
-            lane: Lane::new(pool),
+            job_queue: JobQueue::new(pool),
             unscripted: VecDeque::new(),
             last_served: Claimant::Peer(0),
         }
@@ -85,7 +85,7 @@ impl Loader {
             }
         }
         if !unloaded.is_empty() {
-            self.lane.discard(unloaded);
+            self.job_queue.discard(unloaded);
         }
         self.unscripted.retain(|incoming| self.underway.contains_key(&incoming.position));
 
@@ -103,7 +103,7 @@ impl Loader {
         }
         let mut replayed = 0;
         while replayed < REPLAYED_EDITS_PER_STEP
-            && let Some(mut incoming) = self.lane.collect()
+            && let Some(mut incoming) = self.job_queue.collect()
         {
             if self.source.is_scripted && incoming.unscripted().is_some() {
                 self.unscripted.push_back(incoming);
@@ -184,7 +184,7 @@ impl Loader {
         // A script is slow, and what queues for it cannot be reordered when a viewer moves.
         const MAX_AHEAD_OF_SCRIPT: usize = 16;
         let limit =
-            if self.source.is_scripted { MAX_AHEAD_OF_SCRIPT } else { self.lane.capacity() };
+            if self.source.is_scripted { MAX_AHEAD_OF_SCRIPT } else { self.job_queue.capacity() };
         while let Some((claimant, mut columns)) =
             turns.pop_front().filter(|_| self.underway.len() < limit)
         {
@@ -212,6 +212,7 @@ impl Loader {
     ) {
         let (generator, bounds) = (self.source.generator.clone(), map.bounds());
         let job = move || IncomingColumn::new(position, layers, stored, &*generator, bounds);
-        self.underway.insert(position, Underway::Working(self.lane.spawn(Priority::Generate, job)));
+        self.underway
+            .insert(position, Underway::Working(self.job_queue.spawn(Priority::Generate, job)));
     }
 }

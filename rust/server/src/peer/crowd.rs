@@ -16,7 +16,7 @@ const MAX_MOVES_PER_ROUND: usize = 4 * Move::PER_DATAGRAM;
 /// Each player's newest move. A guest gets one datagram of them a round, or a few in a throng, so
 /// its traffic does not grow with the number of players: the further off, the more seldom.
 #[derive(Default)]
-pub(crate) struct Crowd {
+pub(crate) struct PlayerMoves {
     /// Each move is with the round that it arrived in.
     newest: BTreeMap<PeerId, (u64, Move)>,
 
@@ -28,7 +28,7 @@ pub(crate) struct Crowd {
 #[derive(Default)]
 pub(crate) struct SentMoves(FxHashMap<PeerId, u64>);
 
-impl Crowd {
+impl PlayerMoves {
     pub fn record(&mut self, moved: Move) {
         self.newest.insert(moved.peer, (self.round + 1, moved));
     }

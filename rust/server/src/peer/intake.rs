@@ -7,14 +7,14 @@ use loam_protocol::{GridId, GridRequest, HOST, Move, Packet, Rights, ToHost, Wir
 
 use super::GuestRules;
 use super::member::{Peer, Standing};
-use super::request_queue::{Change, Due, EditRequest, Queued};
+use super::request_queue::{DueRequest, EditRequest, QueuedRequest, RequestedChange};
 use crate::grid::Grid;
 
 const WROTE_DATA: &str = "it tried to write block data";
 pub(super) const MALFORMED: &str = "it sent a malformed message";
 
 /// How a guest broke the protocol.
-pub(super) type Breach = &'static str;
+pub(super) type ProtocolBreach = &'static str;
 
 impl Peer {
     /// Takes a message of a guest's, other than its joining.
@@ -24,13 +24,13 @@ impl Peer {
         rules: &GuestRules,
         grids: &[Grid],
         now: Duration,
-    ) -> Result<(), Breach> {
+    ) -> Result<(), ProtocolBreach> {
         let Some(connection) = &mut self.connection else { return Ok(()) };
         match message {
             ToHost::Credit(bytes) => connection.credit(bytes as usize, now),
             ToHost::Join(_) => return Err("it joined twice, or with too long a name"),
             ToHost::Packet(packet) if self.standing == Standing::Authenticating => {
-                self.requests.push(Queued::Packet(Packet { peer: HOST, ..packet }))?;
+                self.requests.push(QueuedRequest::Packet(Packet { peer: HOST, ..packet }))?;
             }
             // It may have been sent while the game was still deciding.
             ToHost::Packet(_) if self.standing == Standing::Accepted => {}
@@ -43,12 +43,12 @@ impl Peer {
             }
             ToHost::Stand(moved) => self.moves.report_stand(self.own(moved)?, now),
             ToHost::Vanish(time_ms) => self.moves.report_vanished(time_ms),
-            ToHost::Part(bytes) => self.requests.push(Queued::Part(bytes))?,
+            ToHost::Part(bytes) => self.requests.push(QueuedRequest::Part(bytes))?,
             ToHost::Colors(colors) if colors.len() > BlockTable::MAX_COLORS => {
                 return Err(MALFORMED);
             }
-            ToHost::Colors(colors) => self.requests.push(Queued::Colors(colors))?,
-            ToHost::Packet(packet) => self.requests.push(Queued::Packet(packet))?,
+            ToHost::Colors(colors) => self.requests.push(QueuedRequest::Colors(colors))?,
+            ToHost::Packet(packet) => self.requests.push(QueuedRequest::Packet(packet))?,
         }
         Ok(())
     }
@@ -58,7 +58,7 @@ impl Peer {
         &mut self,
         rules: &GuestRules,
         grids: &[Grid],
-    ) -> Result<Option<Due>, Breach> {
+    ) -> Result<Option<DueRequest>, ProtocolBreach> {
         loop {
             if self.unloaded_cell(grids).is_some() {
                 return Ok(None);
@@ -66,21 +66,21 @@ impl Peer {
             if let Some(request) = self.unjudged.take() {
                 let grid = &grids[request.grid.index()];
                 if grid.info.is_open && self.may(&request.change, &grid.map) {
-                    return Ok(Some(Due::Edit(request)));
+                    return Ok(Some(DueRequest::Edit(request)));
                 }
                 self.answer(request.grid, request.id, None);
             }
             match self.requests.pop(rules) {
                 None => return Ok(None),
-                Some(Queued::Packet(packet)) => return Ok(Some(Due::Packet(packet))),
-                Some(Queued::Colors(colors)) => return Ok(Some(Due::Colors(colors))),
-                Some(Queued::Grid(id, GridRequest::Interact(interaction), _)) => {
-                    return Ok(Some(Due::Interact(id, interaction)));
+                Some(QueuedRequest::Packet(packet)) => return Ok(Some(DueRequest::Packet(packet))),
+                Some(QueuedRequest::Colors(colors)) => return Ok(Some(DueRequest::Colors(colors))),
+                Some(QueuedRequest::Grid(id, GridRequest::Interact(interaction), _)) => {
+                    return Ok(Some(DueRequest::Interact(id, interaction)));
                 }
-                Some(Queued::Grid(id, request, origin)) => {
+                Some(QueuedRequest::Grid(id, request, origin)) => {
                     self.serve(request, id, origin, &grids[id.index()].map, rules)?;
                 }
-                Some(Queued::Part(bytes)) => {
+                Some(QueuedRequest::Part(bytes)) => {
                     let connection = self.connection.as_mut().ok_or(MALFORMED)?;
                     connection.edit_receiver.take_part(&bytes).map_err(|_| MALFORMED)?;
                 }
@@ -89,7 +89,7 @@ impl Peer {
     }
 
     /// `moved` as this guest's and in its grid, whatever it claims.
-    pub(super) fn own(&self, moved: Move) -> Result<Move, Breach> {
+    pub(super) fn own(&self, moved: Move) -> Result<Move, ProtocolBreach> {
         let (peer, grid) = (self.player.peer, self.player.grid.unwrap_or_default());
         let own = moved.pose.is_valid().then_some(Move { peer, grid, ..moved });
         own.ok_or("it sent an impossible position")
@@ -102,7 +102,7 @@ impl Peer {
         grid: &Grid,
         rules: &GuestRules,
         now: Duration,
-    ) -> Result<(), Breach> {
+    ) -> Result<(), ProtocolBreach> {
         let limits = self.connection.as_ref().map(|it| it.limits).unwrap_or_default();
         let subscription = self.subscription(id);
         match request {
@@ -122,7 +122,7 @@ impl Peer {
                 // A player reaches nothing in a grid that it is not in.
                 let is_inside = self.player.grid == Some(id);
                 let origin = self.moves.origin(rules.max_speed).filter(|_| is_inside);
-                self.requests.push(Queued::Grid(id, request, origin))?;
+                self.requests.push(QueuedRequest::Grid(id, request, origin))?;
             }
         }
         Ok(())
@@ -137,7 +137,7 @@ impl Peer {
         origin: Option<Position>,
         map: &Map,
         rules: &GuestRules,
-    ) -> Result<(), Breach> {
+    ) -> Result<(), ProtocolBreach> {
         let (peer, rights) = (self.player.peer, self.player.rights);
         let (id, change) = match request {
             GridRequest::Edit(id, edit) => (id, self.unpack(edit, None, origin, map, rules)?),
@@ -148,7 +148,7 @@ impl Peer {
             GridRequest::Rewind(id, way) => {
                 let cells = self.subscription(grid).history.next_cells(way);
                 let cells = cells.filter(|&cells| rules.reaches(cells, rights, origin));
-                (id, cells.map(|cells| Change::Rewind(way, cells)))
+                (id, cells.map(|cells| RequestedChange::Rewind(way, cells)))
             }
             other => {
                 match (other, self.feed(grid)) {
@@ -174,7 +174,7 @@ impl Peer {
         origin: Option<Position>,
         map: &Map,
         rules: &GuestRules,
-    ) -> Result<Option<Change>, Breach> {
+    ) -> Result<Option<RequestedChange>, ProtocolBreach> {
         let receiver = &mut self.connection.as_mut().ok_or(MALFORMED)?.edit_receiver;
         let edit = receiver.take_edit(edit).map_err(|_| MALFORMED)?;
         self.requests.charge_for_unpacking(receiver.take_unpacked_bytes(), rules);
@@ -187,13 +187,15 @@ impl Peer {
             return Err(WROTE_DATA);
         }
         self.requests.charge_for_edit(&edit, rules);
-        Ok(Some(Change::Edit(edit, seen)))
+        Ok(Some(RequestedChange::Edit(edit, seen)))
     }
 
     /// The cell that has to be loaded before the next edit can be judged.
     pub(super) fn unloaded_cell(&self, grids: &[Grid]) -> Option<(GridId, Cell)> {
         let request = self.unjudged.as_ref().filter(|_| self.player.rights == Rights::Player)?;
-        let Change::Edit(Edit::Block { cell, .. }, _) = request.change else { return None };
+        let RequestedChange::Edit(Edit::Block { cell, .. }, _) = request.change else {
+            return None;
+        };
         let grid = &grids[request.grid.index()];
         (grid.info.is_open && grid.map.get(cell).is_none()).then_some((request.grid, cell))
     }

@@ -11,7 +11,7 @@ use loam_protocol::{
 use super::GuestRules;
 use super::connection::Connection;
 use super::move_validator::MoveValidator;
-use super::request_queue::{Change, EditRequest, RequestQueue};
+use super::request_queue::{EditRequest, RequestQueue, RequestedChange};
 use super::rules::permits;
 use super::subscription::Subscription;
 use crate::grid::Grid;
@@ -114,10 +114,10 @@ impl Peer {
     }
 
     /// Whether the peer's rights cover `change`, with the blocks as they are now.
-    pub fn may(&self, change: &Change, map: &Map) -> bool {
+    pub fn may(&self, change: &RequestedChange, map: &Map) -> bool {
         match change {
-            Change::Edit(edit, seen) => permits(self.player.rights, edit, *seen, map),
-            Change::Rewind(..) => self.player.rights == Rights::Builder,
+            RequestedChange::Edit(edit, seen) => permits(self.player.rights, edit, *seen, map),
+            RequestedChange::Rewind(..) => self.player.rights == Rights::Builder,
         }
     }
 

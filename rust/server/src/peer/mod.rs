@@ -16,7 +16,7 @@ mod traffic;
 
 pub(crate) use member::Peer;
 pub use request_queue::EditRequest;
-pub(crate) use request_queue::{Change, Due};
+pub(crate) use request_queue::{DueRequest, RequestedChange};
 pub use roster::Peers;
 pub(crate) use roster::Pending;
 pub use rules::GuestRules;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_map::{Area, ColumnPos, Position, WorldBounds};
-use loam_objects::{Change, Facts, Motion, Object, ObjectId, Population};
+use loam_objects::{Change, Motion, Object, ObjectId, ObjectInfo, Population};
 use rustc_hash::FxHashMap;
 
 const ROUND: Duration = Duration::from_millis(100);
@@ -18,7 +18,7 @@ const MAX_BYTES_PER_STEP: usize = 32 << 10;
 #[derive(Default)]
 pub(crate) struct ObjectFeed {
     areas: Vec<Area>,
-    near: FxHashMap<ObjectId, Known>,
+    near: FxHashMap<ObjectId, KnownObject>,
     /// The objects whose facts the guest lacks. They take turns, so that busy ones cannot starve the rest.
     queue: VecDeque<ObjectId>,
     /// How many at the front of the queue a sync waits for. `None` until the round that it has asked for.
@@ -30,9 +30,9 @@ pub(crate) struct ObjectFeed {
 }
 
 #[derive(Default)]
-struct Known {
+struct KnownObject {
     /// `None` until the guest is told of it.
-    facts: Option<Arc<Facts>>,
+    facts: Option<Arc<ObjectInfo>>,
     is_queued: bool,
     /// Where the guest has it, which is rounded while it moves.
     position: Position,
@@ -41,7 +41,7 @@ struct Known {
     round: u64,
 }
 
-type News = Vec<(ObjectId, Change)>;
+type ObjectChanges = Vec<(ObjectId, Change)>;
 
 /// The objects that a guest may be told of.
 pub(crate) struct VisibleObjects<'a> {
@@ -66,7 +66,7 @@ impl ObjectFeed {
         self.awaited == Some(0)
     }
 
-    pub fn news(&mut self, sights: &VisibleObjects, now: Duration) -> News {
+    pub fn news(&mut self, sights: &VisibleObjects, now: Duration) -> ObjectChanges {
         let as_of = (sights.population.revision(), sights.distance);
         let mut news = Vec::new();
         if self.awaited.is_none() || (now >= self.next_round_at && self.as_of != as_of) {
@@ -92,7 +92,7 @@ impl ObjectFeed {
     }
 
     /// Gives the moves and the departures, and queues the rest.
-    fn look_round(&mut self, sights: &VisibleObjects) -> News {
+    fn look_round(&mut self, sights: &VisibleObjects) -> ObjectChanges {
         let near =
             self.columns(sights).into_iter().flat_map(|column| sights.population.in_column(column));
         let mut news = Vec::new();
@@ -129,14 +129,14 @@ impl ObjectFeed {
     }
 }
 
-impl Known {
+impl KnownObject {
     /// `None` if only what is private has changed.
     fn catch_up(&mut self, Object { facts, motion, .. }: &Object) -> Option<Change> {
         self.is_queued = false;
         let (old, new) = (self.facts.replace(facts.clone()), facts.public());
         match old.and_then(|old| new.properties_since(&old.public())) {
-Some(changed) if changed.is_empty() => None,
-Some(changed) => Some(Change::Properties(changed)),
+            Some(changed) if changed.is_empty() => None,
+            Some(changed) => Some(Change::Properties(changed)),
             None => {
                 (self.position, self.pose) = (motion.position, (motion.position, motion.facing));
                 Some(Change::Whole(new, motion.position, motion.facing))

@@ -32,7 +32,7 @@ const PACKET_OVERHEAD_BYTES: usize = 32;
 const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
 
 /// What must wait its turn behind a guest's earlier edits.
-pub(crate) enum Queued {
+pub(crate) enum QueuedRequest {
     /// A request of a grid, with where the player stood in that grid, if it did.
     Grid(GridId, GridRequest, Option<Position>),
     Part(Vec<u8>),
@@ -41,7 +41,7 @@ pub(crate) enum Queued {
 }
 
 /// A request whose turn has come, and that involves more than its own peer.
-pub(crate) enum Due {
+pub(crate) enum DueRequest {
     Edit(EditRequest),
     Packet(Packet),
     Interact(GridId, Interaction),
@@ -54,10 +54,10 @@ pub struct EditRequest {
     pub grid: GridId,
     pub(crate) peer: PeerId,
     pub(crate) id: RequestId,
-    pub(crate) change: Change,
+    pub(crate) change: RequestedChange,
 }
 
-pub(crate) enum Change {
+pub(crate) enum RequestedChange {
     /// An edit, with what the guest saw in the cell if it builds there.
     Edit(Edit, Option<BlockId>),
     /// An undo or a redo, with the box of the edit that it takes back.
@@ -66,7 +66,7 @@ pub(crate) enum Change {
 
 #[derive(Default)]
 pub(crate) struct RequestQueue {
-    queue: VecDeque<Queued>,
+    queue: VecDeque<QueuedRequest>,
     queued_bytes: USizeVec2,
 
     edits: RateLimit,
@@ -76,7 +76,7 @@ pub(crate) struct RequestQueue {
 
 impl RequestQueue {
     /// Queues `request`. The error says how that breaks the protocol.
-    pub fn push(&mut self, request: Queued) -> Result<(), &'static str> {
+    pub fn push(&mut self, request: QueuedRequest) -> Result<(), &'static str> {
         self.queued_bytes += request.bytes();
         self.queue.push_back(request);
         let fits =
@@ -85,16 +85,16 @@ impl RequestQueue {
     }
 
     /// The oldest request, unless it has to wait.
-    pub fn pop(&mut self, rules: &GuestRules) -> Option<Queued> {
+    pub fn pop(&mut self, rules: &GuestRules) -> Option<QueuedRequest> {
         let mut spend_edits = |count: f64| self.edits.spend(count, rules.max_edit_rate);
         let is_due = match self.queue.front()? {
-            Queued::Grid(_, GridRequest::Sync(_), _) => true,
-            Queued::Grid(_, GridRequest::Audit(_) | GridRequest::Interact(_), _) => {
+            QueuedRequest::Grid(_, GridRequest::Sync(_), _) => true,
+            QueuedRequest::Grid(_, GridRequest::Audit(_) | GridRequest::Interact(_), _) => {
                 spend_edits(CHUNKS_PER_EDIT)
             }
-            Queued::Grid(..) | Queued::Part(_) => spend_edits(1.0),
-            Queued::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
-            Queued::Colors(_) => spend_edits(EDITS_PER_NEW_COLORS),
+            QueuedRequest::Grid(..) | QueuedRequest::Part(_) => spend_edits(1.0),
+            QueuedRequest::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
+            QueuedRequest::Colors(_) => spend_edits(EDITS_PER_NEW_COLORS),
         };
         let request = self.queue.pop_front_if(|_| is_due)?;
         self.queued_bytes -= request.bytes();
@@ -143,7 +143,7 @@ impl RequestQueue {
     }
 }
 
-impl Queued {
+impl QueuedRequest {
     fn bytes(&self) -> USizeVec2 {
         match self {
             Self::Packet(packet) => USizeVec2::X * packet.bytes.len(),

@@ -9,7 +9,7 @@ use loam_protocol::{
 };
 
 use super::GuestRules;
-use super::crowd::Crowd;
+use super::crowd::PlayerMoves;
 use super::member::{Peer, Standing};
 use super::move_validator::MoveVerdict;
 use crate::grid::Grid;
@@ -41,7 +41,7 @@ pub struct Peers {
     /// Where the host's own player was put, until the game has been told.
     own_placement: Option<(GridId, Position)>,
     pub(super) rules: GuestRules,
-    pub(super) crowd: Crowd,
+    pub(super) crowd: PlayerMoves,
     /// The connections that wait for an earlier guest of the same number to be gone.
     pub(super) returning: BTreeMap<PeerId, PlayerKey>,
     /// The guests whose next request may be due.
@@ -61,7 +61,7 @@ impl Peers {
             all: [(HOST, Peer::new(HOST, Rights::Builder, None))].into(),
             own_placement: None,
             rules: GuestRules::default(),
-            crowd: Crowd::default(),
+            crowd: PlayerMoves::default(),
             returning: BTreeMap::new(),
             asking: BTreeSet::new(),
             last_served: 0,

@@ -10,9 +10,9 @@ use loam_protocol::{
     PeerId, ToHost, Unreliable,
 };
 
-use super::intake::{Breach, MALFORMED};
+use super::intake::{MALFORMED, ProtocolBreach};
 use super::member::{Peer, Standing};
-use super::request_queue::Due;
+use super::request_queue::DueRequest;
 use super::roster::Peers;
 use crate::grid::Grid;
 
@@ -58,7 +58,7 @@ impl Peers {
     }
 
     /// The next request whose turn has come, but for packets, which are passed on. Guests take turns.
-    pub(crate) fn next_due(&mut self, grids: &[Grid]) -> Option<(PeerId, Due)> {
+    pub(crate) fn next_due(&mut self, grids: &[Grid]) -> Option<(PeerId, DueRequest)> {
         loop {
             let later = self.asking.range(self.last_served.saturating_add(1)..).next();
             let id = *later.or(self.asking.first())?;
@@ -68,7 +68,7 @@ impl Peers {
                 continue;
             };
             match guest.next_due(&self.rules, grids) {
-                Ok(Some(Due::Packet(packet))) => self.pass_on(id, packet, true),
+                Ok(Some(DueRequest::Packet(packet))) => self.pass_on(id, packet, true),
                 Ok(Some(due)) => return Some((id, due)),
                 Ok(None) => {
                     let parting = guest.connection.as_ref().and_then(|it| it.parting.clone());
@@ -130,7 +130,7 @@ impl Peers {
         }
     }
 
-    fn expel(&mut self, peer: PeerId, breach: Breach) {
+    fn expel(&mut self, peer: PeerId, breach: ProtocolBreach) {
         self.kick(peer, &format!("Your game broke the protocol: {breach}."));
     }
 
@@ -140,7 +140,7 @@ impl Peers {
         message: ToHost,
         grids: &[Grid],
         now: Duration,
-    ) -> Result<(), Breach> {
+    ) -> Result<(), ProtocolBreach> {
         let Some(guest) = self.all.get_mut(&peer) else { return Ok(()) };
         match message {
             ToHost::Join(name)
@@ -170,7 +170,7 @@ impl Peers {
         peer: PeerId,
         message: Unreliable,
         now: Duration,
-    ) -> Result<(), Breach> {
+    ) -> Result<(), ProtocolBreach> {
         let Some(guest) = self.all.get_mut(&peer).filter(|it| it.has_joined()) else {
             return Ok(());
         };

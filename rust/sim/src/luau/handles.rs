@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
-use loam_objects::{Facts, Object, ObjectEvent, ObjectId};
+use loam_objects::{Object, ObjectEvent, ObjectId, ObjectInfo};
 use loam_script::{Plain, Vector, read};
 use mlua::{
     Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, Result as LuaResult, UserData,
@@ -202,7 +202,7 @@ impl Context {
         // The sender may have paid for what it sends, and the receiver left only a moment ago.
         match order {
             Order::Send(ref message, ref payload, ..) if !is_news(message) => {
-                order.check(&Facts::default()).map_err(Error::runtime)?;
+                order.check(&ObjectInfo::default()).map_err(Error::runtime)?;
                 let event = ObjectEvent::Undelivered(id, message.clone(), payload.clone());
                 self.ask(ObjectEffect::Tell(event))
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_objects::{Letter, Object, ObjectId};
+use loam_objects::{Object, ObjectId, ObjectMessage};
 use loam_script::{CallOutcome, Plain};
 use mlua::IntoLua;
 
@@ -60,7 +60,7 @@ impl ObjectScripts<'_> {
     /// Calls the function for `letter`, with what is `seen` in place of its payload.
     pub fn deliver(
         &mut self,
-        letter: &Letter,
+        letter: &ObjectMessage,
         seen: Option<&[ObjectId]>,
         object: &mut Object,
         has_ended: &mut bool,

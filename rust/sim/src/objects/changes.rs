@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
-use loam_objects::{Facts, Letter, Motion, Object, ObjectEvent, ObjectId, Population};
+use loam_objects::{Motion, Object, ObjectEvent, ObjectId, ObjectInfo, ObjectMessage, Population};
 
 use super::mail::{PICKED_UP, SPAWNED, is_news, mail_weight, return_mail};
 use super::order::{MAX_ALL_MAIL, ObjectError, Order};
@@ -36,7 +36,7 @@ impl ObjectsMut<'_> {
         let Some(settings) = objects.settings.clone() else { return };
         for mut object in objects.population().iter().cloned().collect::<Vec<_>>() {
             let Some(kind) = settings.types.get(&object.facts.type_name) else { continue };
-            let (id, mut facts) = (object.id, Facts::clone(&object.facts));
+            let (id, mut facts) = (object.id, ObjectInfo::clone(&object.facts));
             kind.apply_to(&mut facts, |name| !objects.has_given(&object.facts.type_name, name));
             if facts != *object.facts && facts.is_valid() {
                 object.facts = Arc::new(facts);
@@ -107,7 +107,7 @@ impl ObjectsMut<'_> {
         let settings = target.objects.settings.clone().unwrap_or_default();
         let kind =
             settings.types.get(name).ok_or_else(|| ObjectError::UnknownType(name.clone()))?;
-        let mut facts = Facts { cells: None, ..Facts::clone(&object.facts) };
+        let mut facts = ObjectInfo { cells: None, ..ObjectInfo::clone(&object.facts) };
         kind.apply_to(&mut facts, |property| !self.objects.has_given(name, property));
         if !facts.is_valid() {
             return Err(ObjectError::TooLarge);
@@ -159,7 +159,7 @@ impl ObjectsMut<'_> {
         sender: Option<ObjectId>,
     ) -> Result<(), ObjectError> {
         let letter = self.letter(message.into(), payload, 0.0, sender);
-        let letter = Letter { remainders: [AT_ONCE, 0.0], ..letter };
+        let letter = ObjectMessage { remainders: [AT_ONCE, 0.0], ..letter };
         self.objects.table.try_post(id, letter, true).map_err(|error| self.warn_once(error))
     }
 
@@ -169,15 +169,15 @@ impl ObjectsMut<'_> {
         payload: Value,
         delay: f64,
         sender: Option<ObjectId>,
-    ) -> Letter {
+    ) -> ObjectMessage {
         let (due, remainder) = self.objects.clock.after(delay);
-        Letter { due, period: 0, remainders: [remainder, 0.0], message, payload, sender }
+        ObjectMessage { due, period: 0, remainders: [remainder, 0.0], message, payload, sender }
     }
 
     /// Makes an object that gets `spawned` from its `parent`.
     pub(super) fn create(
         &mut self,
-        facts: Arc<Facts>,
+        facts: Arc<ObjectInfo>,
         motion: Motion,
         parent: Option<ObjectId>,
     ) -> Object {
@@ -189,7 +189,7 @@ impl ObjectsMut<'_> {
     /// Adds an object under a new number, with no other message than `mail`.
     pub(super) fn insert(
         &mut self,
-        facts: Arc<Facts>,
+        facts: Arc<ObjectInfo>,
         motion: Motion,
         mail: Vec<PortableLetter>,
     ) -> Object {
@@ -262,13 +262,16 @@ impl ObjectsMut<'_> {
 
 impl Spawn {
     /// The facts of the object that this would make.
-    pub(crate) fn facts(&self, settings: &ObjectSettings) -> Result<Facts, ObjectError> {
+    pub(crate) fn facts(&self, settings: &ObjectSettings) -> Result<ObjectInfo, ObjectError> {
         let (name, kind) = settings
             .types
             .get_key_value(&self.type_name)
             .ok_or_else(|| ObjectError::UnknownType(self.type_name.clone()))?;
-        let mut facts =
-            Facts { type_name: name.clone(), tags: kind.tags.clone(), ..Facts::default() };
+        let mut facts = ObjectInfo {
+            type_name: name.clone(),
+            tags: kind.tags.clone(),
+            ..ObjectInfo::default()
+        };
         facts.properties =
             self.properties.iter().filter(|(_, value)| *value != Value::Nil).cloned().collect();
         facts.properties.sort_by(|(a, _), (b, _)| a.cmp(b));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{Position, Value};
-use loam_objects::{Facts, Motion, ObjectEvent, ObjectId};
+use loam_objects::{Motion, ObjectEvent, ObjectId, ObjectInfo};
 
 use super::mail::{is_news, may_carry_goods, undelivered};
 use super::order::{ObjectError, Order};
@@ -15,7 +15,7 @@ const COUNT: &str = "count";
 /// What a job or a script asks of the main thread about objects.
 pub(crate) enum ObjectEffect {
     /// Makes an object, with its parent if it has one.
-    Spawn(Arc<Facts>, Position, Option<ObjectId>),
+    Spawn(Arc<ObjectInfo>, Position, Option<ObjectId>),
     Order(ObjectId, Order),
     Tell(ObjectEvent),
     /// Sends one of Loam's own messages.
@@ -110,8 +110,8 @@ impl ObjectsMut<'_> {
 }
 
 /// How many two items are together, if they differ in nothing but that.
-pub(crate) fn sum_of(a: &Facts, b: &Facts) -> Option<i64> {
-    let count = |facts: &Facts| match *facts.get(COUNT) {
+pub(crate) fn sum_of(a: &ObjectInfo, b: &ObjectInfo) -> Option<i64> {
+    let count = |facts: &ObjectInfo| match *facts.get(COUNT) {
         Value::Nil => Some(1),
         Value::Int(count) => Some(count),
         Value::Float(count) if count.fract() == 0.0 => Some(count as i64),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::Value;
-use loam_objects::{Letter, Object, ObjectEvent, ObjectId, weight_of};
+use loam_objects::{Object, ObjectEvent, ObjectId, ObjectMessage, weight_of};
 
 use crate::clock::{AT_ONCE, Timeline};
 use crate::output::Output;
@@ -25,11 +25,11 @@ pub(super) fn return_mail(object: &Object, output: &mut Output) {
 }
 
 /// Whether the game is to be told if `letter` is never dealt with. A timer brings nothing.
-pub(crate) fn may_carry_goods(letter: &Letter) -> bool {
+pub(crate) fn may_carry_goods(letter: &ObjectMessage) -> bool {
     letter.period == 0 && !is_news(&letter.message)
 }
 
-pub(crate) fn undelivered(receiver: ObjectId, letter: &Letter) -> ObjectEvent {
+pub(crate) fn undelivered(receiver: ObjectId, letter: &ObjectMessage) -> ObjectEvent {
     ObjectEvent::Undelivered(receiver, letter.message.clone(), letter.payload.clone())
 }
 
@@ -44,7 +44,7 @@ pub(crate) fn letter_weight(payload: &Value) -> usize {
 
 /// How many messages `letter` counts as. An object's first message is free, so that many objects which
 /// were spawned where nothing runs do not fill the world's mail.
-pub(super) fn own_weight(letter: &Letter) -> usize {
+pub(super) fn own_weight(letter: &ObjectMessage) -> usize {
     let is_first = letter.remainders[0] == AT_ONCE && *letter.message == *SPAWNED;
     letter_weight(&letter.payload) - usize::from(is_first)
 }
@@ -62,6 +62,6 @@ pub(super) fn convert_mail(object: &mut Object, old: Timeline, new: Timeline) {
             0 => (0, 0.0),
             ticks => new.convert_length(old, ticks, letter.remainders[1]),
         };
-        object.post(Letter { due, period, remainders: [late, longer], ..letter });
+        object.post(ObjectMessage { due, period, remainders: [late, longer], ..letter });
     }
 }

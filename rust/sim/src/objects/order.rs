@@ -5,7 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use loam_map::{Cell, CellBox, Position, Value};
 use loam_objects::{
-    Facts, Kind, Letter, MAX_VALUE_BYTES, Motion, Object, ObjectId, Planning, Walk, weight_of,
+    Kind, MAX_VALUE_BYTES, Motion, Object, ObjectId, ObjectInfo, ObjectMessage, Planning, Walk,
+    weight_of,
 };
 
 use crate::clock::Clock;
@@ -76,7 +77,7 @@ pub enum ObjectError {
 
 impl Order {
     /// Fails if the order makes no sense for an object with these `facts`.
-    pub(crate) fn check(&self, facts: &Facts) -> Result<(), ObjectError> {
+    pub(crate) fn check(&self, facts: &ObjectInfo) -> Result<(), ObjectError> {
         Err(match *self {
             Self::Send(ref message, ..) | Self::Timer(ref message, _)
                 if message.len() > MAX_MESSAGE_BYTES =>
@@ -103,7 +104,9 @@ impl Order {
             Self::Face(facing) if !facing.is_finite() => {
                 ObjectError::Senseless("an angle is finite")
             }
-            Self::Claim(cells) if facts.kind != Kind::Building || !Facts::is_claimable(cells) => {
+            Self::Claim(cells)
+                if facts.kind != Kind::Building || !ObjectInfo::is_claimable(cells) =>
+            {
                 ObjectError::Senseless("only a building owns cells, and up to 64 a side")
             }
             _ => return Ok(()),
@@ -132,7 +135,7 @@ impl Order {
                     if object.mail.len() >= MAX_OWN_MAIL {
                         return Err(ObjectError::MailFull);
                     }
-                    object.post(Letter {
+                    object.post(ObjectMessage {
                         due: clock.tick + period,
                         period,
                         remainders: [remainder; 2],
@@ -168,8 +171,8 @@ impl Order {
     }
 }
 
-fn amend(object: &mut Object, change: impl FnOnce(&mut Facts)) -> Result<(), ObjectError> {
-    let mut facts = Facts::clone(&object.facts);
+fn amend(object: &mut Object, change: impl FnOnce(&mut ObjectInfo)) -> Result<(), ObjectError> {
+    let mut facts = ObjectInfo::clone(&object.facts);
     change(&mut facts);
     facts.weight().ok_or(ObjectError::TooLarge)?;
     object.facts = Arc::new(facts);

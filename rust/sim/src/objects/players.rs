@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{Position, Value};
-use loam_objects::{Facts, Motion, Object, ObjectEvent, ObjectId, weight_of};
+use loam_objects::{Motion, Object, ObjectEvent, ObjectId, ObjectInfo, weight_of};
 
 use super::mail::{INTERACT, SPAWNED, may_carry_goods};
 use super::order::ObjectError;
@@ -64,7 +64,7 @@ impl Objects {
 
     fn player_bytes(&self, player: &Object, mail: Vec<PortableLetter>) -> Vec<u8> {
         let given = self.given_properties.get(PLAYER).into_iter().flatten().cloned().collect();
-        let Facts { properties, tags, .. } = Facts::clone(&player.facts);
+        let ObjectInfo { properties, tags, .. } = ObjectInfo::clone(&player.facts);
         SavedPlayer { properties, tags, given, mail }.to_bytes()
     }
 }
@@ -143,9 +143,10 @@ impl ObjectsMut<'_> {
     }
 
     fn add_player(&mut self, peer: u32, motion: Motion, kind: &ObjectType, saved: &[u8]) -> Object {
-        let bare = Facts { type_name: PLAYER.into(), peer: Some(peer), ..Facts::default() };
+        let bare =
+            ObjectInfo { type_name: PLAYER.into(), peer: Some(peer), ..ObjectInfo::default() };
         // The type's new properties are left out if the object has no room for them.
-        let complete = |facts: Facts, given: &[Arc<str>]| {
+        let complete = |facts: ObjectInfo, given: &[Arc<str>]| {
             [true, false].into_iter().find_map(|adds| {
                 let mut facts = facts.clone();
                 kind.apply_to(&mut facts, |name| adds && !given.iter().any(|it| **it == *name));
@@ -153,7 +154,7 @@ impl ObjectsMut<'_> {
             })
         };
         if let Some(SavedPlayer { properties, tags, given, mail }) = SavedPlayer::from_bytes(saved)
-            && let Some(facts) = complete(Facts { properties, tags, ..bare.clone() }, &given)
+            && let Some(facts) = complete(ObjectInfo { properties, tags, ..bare.clone() }, &given)
         {
             return self.insert(facts, motion, mail);
         }
@@ -162,7 +163,7 @@ impl ObjectsMut<'_> {
                 "what was saved of the player of peer {peer} cannot be read, so it starts afresh"
             ));
         }
-        let facts = complete(Facts { tags: kind.tags.clone(), ..bare.clone() }, &[]);
+        let facts = complete(ObjectInfo { tags: kind.tags.clone(), ..bare.clone() }, &[]);
         let facts = facts.or_else(|| complete(bare, &[])).expect("facts with nothing in them fit");
         self.create(facts, motion, None)
     }

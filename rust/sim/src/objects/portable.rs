@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::Value;
-use loam_objects::{Letter, weight_of};
+use loam_objects::{ObjectMessage, weight_of};
 
 use super::mail::INTERACT;
 use crate::clock::Clock;
@@ -37,7 +37,7 @@ pub(super) struct SavedPlayer {
 
 impl PortableLetter {
     /// `letter` as it leaves a world whose time is `clock`.
-    pub fn of(letter: &Letter, clock: Clock) -> Self {
+    pub fn of(letter: &ObjectMessage, clock: Clock) -> Self {
         let [late, longer] = letter.remainders;
         let delay = match letter.due.saturating_sub(clock.tick) {
             0 => 0.0,
@@ -56,11 +56,11 @@ impl PortableLetter {
     }
 
     /// The letter as it arrives in a world whose time is `clock`.
-    pub fn arrive(self, clock: Clock) -> Letter {
+    pub fn arrive(self, clock: Clock) -> ObjectMessage {
         let Self { message, payload, delay, period } = self;
         let (due, late) = clock.after(delay);
         let (period, longer) = period.map_or((0, 0.0), |seconds| clock.ticks_in(seconds));
-        Letter { due, period, remainders: [late, longer], message, payload, sender: None }
+        ObjectMessage { due, period, remainders: [late, longer], message, payload, sender: None }
     }
 
     fn to_value(&self) -> Value {

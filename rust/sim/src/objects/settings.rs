@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use loam_map::Value;
-use loam_objects::{Facts, Kind};
+use loam_objects::{Kind, ObjectInfo};
 use loam_path::Agent;
 use serde::{Deserialize, Serialize};
 
@@ -53,7 +53,7 @@ impl ObjectType {
 
     /// Gives `facts` this type's kind and size, and each of its properties that they lack and that
     /// `is_due` passes.
-    pub(super) fn apply_to(&self, facts: &mut Facts, is_due: impl Fn(&str) -> bool) {
+    pub(super) fn apply_to(&self, facts: &mut ObjectInfo, is_due: impl Fn(&str) -> bool) {
         (facts.kind, facts.size) = (self.kind, self.agent.bounded_size());
         for (name, value) in &self.properties {
             if *facts.get(name) == Value::Nil && is_due(name) {

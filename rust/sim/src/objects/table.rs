@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use loam_map::{Cell, ChunkPos, ColumnPos, Region};
-use loam_objects::{Letter, Object, ObjectId, Population, RecordDecoder, StoredObjects};
+use loam_objects::{Object, ObjectId, ObjectMessage, Population, RecordDecoder, StoredObjects};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mail::{mail_weight, own_weight};
@@ -90,7 +90,7 @@ impl ObjectTable {
     pub fn try_post(
         &mut self,
         id: ObjectId,
-        letter: Letter,
+        letter: ObjectMessage,
         is_urgent: bool,
     ) -> Result<(), ObjectError> {
         let object = self.get(id).ok_or(ObjectError::Gone)?;
@@ -105,7 +105,7 @@ impl ObjectTable {
     }
 
     /// Posts a letter that there is known to be room for.
-    pub fn post(&mut self, id: ObjectId, letter: Letter) {
+    pub fn post(&mut self, id: ObjectId, letter: ObjectMessage) {
         self.load(id);
         let Some(object) = self.population.loaded().get(id) else { return };
         let before = object.next_due();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use loam_map::Value;
-use loam_objects::{Facts, Kind, Object};
+use loam_objects::{Kind, Object, ObjectInfo};
 use serde::{Deserialize, Serialize};
 
 use super::settings::ObjectSettings;
@@ -59,7 +59,7 @@ impl TypeHistory {
         if missed.peek().is_none() && (object.facts.kind, object.facts.size) == shape {
             return;
         }
-        let mut facts = Facts::clone(&object.facts);
+        let mut facts = ObjectInfo::clone(&object.facts);
         (facts.kind, facts.size) = shape;
         for (name, (_, value)) in missed.filter(|(name, _)| *object.facts.get(name) == Value::Nil) {
             facts.set(name.clone(), value.clone());

@@ -81,20 +81,21 @@ impl Removals {
 
 /// The pieces that touch the `removed` cells of the chunk at `position`.
 pub fn search(position: ChunkPos, removed: &Mask, snapshot: &Snapshot) -> Vec<JobMessage> {
-    let mut search = Search { snapshot, reader: snapshot.reader(), judged: FxHashSet::default() };
+    let mut search =
+        SupportSearch { snapshot, reader: snapshot.reader(), judged: FxHashSet::default() };
     let beside =
         removed.cells_in(position).flat_map(|cell| Face::ALL.map(|face| cell + face.normal()));
     beside.filter_map(|cell| search.piece_from(cell)).map(JobMessage::Loosen).collect()
 }
 
-struct Search<'a> {
+struct SupportSearch<'a> {
     snapshot: &'a Snapshot,
     reader: Reader<'a>,
     /// The cells of earlier searches. A later one can only meet those that are held up.
     judged: FxHashSet<Cell>,
 }
 
-impl Search<'_> {
+impl SupportSearch<'_> {
     fn piece_from(&mut self, start: Cell) -> Option<Vec<Cell>> {
         let traits = &self.snapshot.inputs.traits;
         self.reader

@@ -12,7 +12,7 @@ use super::gauge::{Gauge, MAX_DEPTH};
 use super::surface::{Spots, Surface};
 use crate::block_traits::Fluid;
 use crate::job_message::JobMessage;
-use crate::moves::{Move, MoveKind};
+use crate::moves::{BlockMove, MoveKind};
 use crate::snapshot::Snapshot;
 
 /// A body is followed for this many sheets of up to 256 cells. A larger one is levelled in parts.
@@ -192,7 +192,7 @@ impl<'a> Survey<'a> {
         {
             cells.for_each(|bit| {
                 let to = corner + Sheet::offset(bit);
-                moves.push(JobMessage::Move(Move { from, to, kind }));
+                moves.push(JobMessage::BlockMove(BlockMove { from, to, kind }));
             });
         }
         (!moves.is_empty()).then_some(moves)

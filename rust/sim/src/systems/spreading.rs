@@ -6,7 +6,7 @@ use super::gauge::{Gauge, MAX_DEPTH};
 use crate::block_traits::Fluid;
 use crate::event::Event;
 use crate::job_message::JobMessage;
-use crate::moves::{Move, MoveKind, is_swept, share};
+use crate::moves::{BlockMove, MoveKind, is_swept, share};
 use crate::workspace::Workspace;
 
 /// One height of a chunk while a fluid spreads in it. Its levels change cell by cell as bytes, which
@@ -92,7 +92,7 @@ impl Pan {
             && work.get(to - Cell::Y).is_some_and(|it| traits.has_room(it, fluid));
         if is_downhill(has, holds, is_over_room) {
             let kind = if has == 1 { MoveKind::Pour(1) } else { MoveKind::Share(parts) };
-            work.messages.push(JobMessage::Move(Move { from, to, kind }));
+            work.messages.push(JobMessage::BlockMove(BlockMove { from, to, kind }));
         }
     }
 

@@ -118,7 +118,7 @@ fn pair_off(mut gifts: Vec<Spots>, mut needs: Vec<Spots>) -> Vec<JobMessage> {
             SheetCells { corner: spots.corner, cells }
         });
         match (Moves { from, to, amount }) {
-            few if count < MIN_TOGETHER => messages.extend(few.each().map(JobMessage::Move)),
+            few if count < MIN_TOGETHER => messages.extend(few.each().map(JobMessage::BlockMove)),
             many => messages.push(JobMessage::Moves(Box::new(many))),
         }
     }

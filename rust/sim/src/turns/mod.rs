@@ -10,7 +10,7 @@ mod walking;
 
 use std::sync::Arc;
 
-use loam_objects::{Kind, Letter, ObjectEvent, ObjectId};
+use loam_objects::{Kind, ObjectEvent, ObjectId, ObjectMessage};
 use loam_script::CallOutcome;
 
 pub(crate) use routes::{RouteSearch, Routes};
@@ -104,7 +104,7 @@ impl Turn {
         }
     }
 
-    fn deliver(&mut self, letter: Letter, snapshot: &Snapshot, scripts: &mut ObjectScripts) {
+    fn deliver(&mut self, letter: ObjectMessage, snapshot: &Snapshot, scripts: &mut ObjectScripts) {
         let kind = snapshot.inputs.objects.types.get(&self.after.facts.type_name);
         let range = kind
             .map(|it| f64::from(ObjectType::MAX_SIGHT_RANGE.min(it.sight_range)))

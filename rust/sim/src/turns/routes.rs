@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use loam_map::Cell;
 use loam_objects::{Object, ObjectId, Planning, Population};
-use loam_path::{Finding, Search};
+use loam_path::{Search, SearchStatus};
 use rustc_hash::FxHashSet;
 
 use super::walking;
@@ -26,7 +26,7 @@ pub(crate) struct RouteSearch {
     id: ObjectId,
     goal: Cell,
     search: Option<Box<Search>>,
-    finding: Finding,
+    finding: SearchStatus,
 }
 
 impl Routes {
@@ -43,7 +43,7 @@ impl Routes {
                     id,
                     goal,
                     search: None,
-                    finding: Finding::Unfinished,
+                    finding: SearchStatus::Unfinished,
                 }),
                 None => _ = self.known.remove(&id),
             }
@@ -57,9 +57,9 @@ impl Routes {
         &mut self,
         search: RouteSearch,
         population: &Population,
-    ) -> Option<(Object, Option<Finding>)> {
+    ) -> Option<(Object, Option<SearchStatus>)> {
         let goal = awaited_goal(search.id, population);
-        if goal == Some(search.goal) && search.finding == Finding::Unfinished {
+        if goal == Some(search.goal) && search.finding == SearchStatus::Unfinished {
             self.running.push(search);
             return None;
         }
@@ -83,7 +83,7 @@ impl RouteSearch {
                 WORK_PER_TICK,
             ))
         };
-        self.finding = search().unwrap_or(Finding::NoWay);
+        self.finding = search().unwrap_or(SearchStatus::NoWay);
         self
     }
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use loam_map::{Cell, ColumnPos, Edit, Value};
 use loam_objects::{Object, Planning, Walk};
-use loam_path::{Agent, Finding, Search, Stand, Terrain};
+use loam_path::{Agent, Search, SearchStatus, Stand, Terrain};
 
 use super::turn::Turn;
 use crate::effect::Effect;
@@ -38,7 +38,7 @@ pub(super) fn plan(turn: &mut Turn, kind: &ObjectType, snapshot: &Snapshot) {
     }
     if walk.planning == Planning::Needed && turn.after.motion.is_grounded {
         let search = begin_search(&turn.after, &kind.agent, snapshot);
-        let finding = search.map_or(Finding::NoWay, |mut it| {
+        let finding = search.map_or(SearchStatus::NoWay, |mut it| {
             it.run(&mut terrain(snapshot, &kind.agent, feet), QUICK_WORK)
         });
         let effect = follow(&mut turn.after, finding);
@@ -60,15 +60,15 @@ pub(super) fn terrain<'a>(snapshot: &'a Snapshot, agent: &Agent, start: Cell) ->
 }
 
 /// Has `object` act on what its search has come to.
-pub(crate) fn follow(object: &mut Object, finding: Finding) -> Option<Effect> {
+pub(crate) fn follow(object: &mut Object, finding: SearchStatus) -> Option<Effect> {
     let walk = object.walk.as_mut()?;
     match finding {
-        Finding::NoWay => end(object, "blocked"),
-        Finding::Unfinished => {
+        SearchStatus::NoWay => end(object, "blocked"),
+        SearchStatus::Unfinished => {
             (walk.route, walk.planning) = (None, Planning::Waiting);
             Some(Effect::FindRoute(object.id))
         }
-        Finding::Route(route) => {
+        SearchStatus::Route(route) => {
             let next = 1.min(route.len() - 1);
             *walk = Walk {
                 planning: Planning::Done,

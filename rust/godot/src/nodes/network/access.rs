@@ -8,7 +8,7 @@ use loam_server::Host;
 use super::LoamNetwork;
 use super::avatars::Avatar;
 use super::peer::LoamMultiplayerPeer;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 
 #[godot_api(secondary)]
 impl LoamNetwork {

@@ -17,7 +17,7 @@ pub struct Avatar {
     pub rights: Rights,
     pub node: Weak<Node3D>,
     /// The player's motion in global space, while it has a pose.
-    pub motion: Option<Motion>,
+    pub motion: Option<AvatarMotion>,
     /// Whether the node was last shown.
     pub is_shown: bool,
     /// Whether `peer_left` is being handled.
@@ -40,7 +40,7 @@ impl Avatar {
 }
 
 #[derive(Clone, Copy)]
-pub struct Motion {
+pub struct AvatarMotion {
     pub transform: Transform3D,
     pub velocity: Vector3,
 }
@@ -53,7 +53,7 @@ pub struct NodeMove {
     pub is_shown: Option<bool>,
 }
 
-impl Motion {
+impl AvatarMotion {
     pub fn of(pose: Pose, placement: &Placement) -> Self {
         let basis =
             placement.basis().orthonormalized() * Mat3::from_quat(pose.rotation).to_engine();

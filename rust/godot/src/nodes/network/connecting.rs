@@ -11,7 +11,7 @@ use super::LoamNetwork;
 use super::carrier::GodotCarrier;
 use super::peer::LoamMultiplayerPeer;
 use crate::completion::Completion;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::{NO_WORLD, Weak};
 

@@ -9,7 +9,7 @@ use loam_protocol::{HOST, Packet, PeerId, Player};
 use loam_runtime::Parting;
 
 use super::LoamNetwork;
-use super::avatars::{self, Avatar, Motion, NodeMove};
+use super::avatars::{self, Avatar, AvatarMotion, NodeMove};
 use super::peer::LoamMultiplayerPeer;
 use crate::completion::Completion;
 use crate::convert::Placement;
@@ -33,7 +33,8 @@ impl LoamNetwork {
                 let Some(avatar) = self.avatars.get_mut(&peer) else { continue };
                 let world = driver.node(grid);
                 let pose = game.players().pose(peer, clock()).zip(world.as_ref());
-                avatar.motion = pose.map(|(pose, world)| Motion::of(pose, &Placement::of(world)));
+                avatar.motion =
+                    pose.map(|(pose, world)| AvatarMotion::of(pose, &Placement::of(world)));
                 // A dedicated server is in no world, and keeps every avatar.
                 let is_seen = grid == game.own_grid()
                     || (game.host().is_some() && !has_own_player)
@@ -114,11 +115,11 @@ impl LoamNetwork {
     }
 
     /// The connection is over. No script runs until the farewell is told.
-    pub fn go_offline(&mut self) -> Farewell {
+    pub fn go_offline(&mut self) -> OfflineSignals {
         (self.connected, self.peer, self.port) = (Weak::default(), HOST, 0);
         self.authenticating.clear();
         self.multiplayer_peer.bind_mut().shut();
-        Farewell {
+        OfflineSignals {
             network: Weak::new(Some(&self.to_gd())),
             joining: self.joining.take(),
             peers: self.avatars.keys().copied().collect(),
@@ -129,7 +130,7 @@ impl LoamNetwork {
 }
 
 /// The signals that are owed once a connection is over.
-pub struct Farewell {
+pub struct OfflineSignals {
     network: Weak<LoamNetwork>,
     joining: Option<Completion>,
     peers: Vec<PeerId>,
@@ -137,7 +138,7 @@ pub struct Farewell {
     installed_on: Option<Gd<MultiplayerApi>>,
 }
 
-impl Farewell {
+impl OfflineSignals {
     /// Emits the signals. Leaving was this side's own choice, unless there is a `parting`.
     pub fn tell(mut self, parting: Option<&Parting>) {
         self.tell_multiplayer(parting.is_some());

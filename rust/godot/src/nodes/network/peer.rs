@@ -10,7 +10,7 @@ use loam_protocol::{HOST, Packet, PeerId};
 use loam_runtime::Joining;
 
 use super::LoamNetwork;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
 

@@ -12,7 +12,7 @@ use loam_runtime::Identity;
 use super::LoamNetwork;
 use super::avatars::Avatar;
 use crate::convert::system_path;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::{Driver, LoamWorld};
 
 #[godot_api(secondary)]

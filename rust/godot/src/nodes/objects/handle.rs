@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::LoamObjects;
 use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::LoamWorld;
 use crate::plain;
 

@@ -18,7 +18,7 @@ use super::simulation::LoamSimulation;
 use super::world::LoamWorld;
 use super::world_link::{Weak, WorldLink};
 use crate::convert::{Placement, ToLoam};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::plain;
 use crate::resources::{List, LoamObjectType, assign_lists};
 use crate::session::Session;

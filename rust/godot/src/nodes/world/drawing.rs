@@ -8,7 +8,7 @@ use super::LoamWorld;
 use crate::budget::Budget;
 use crate::convert::Placement;
 use crate::nodes::viewer::Audience;
-use crate::render::{Renderer, Stage, Style};
+use crate::render::{DrawTarget, Renderer, Style};
 use crate::session::Session;
 
 impl LoamWorld {
@@ -50,7 +50,7 @@ impl LoamWorld {
         let eyes: Vec<ChunkPos> = eyes.map(|&eye| ChunkPos::of(eye)).collect();
         let (renderer, mut world) = (renderer.as_mut()?, world.local());
         renderer.update(&mut world.view, &style, &eyes, budget);
-        renderer.update_far(&mut world.horizon, budget);
+        renderer.update_far(&mut world.far_view, budget);
         Some(())
     }
 
@@ -66,7 +66,7 @@ impl LoamWorld {
         if let Some(renderer) = &mut session.renderer {
             let scenario =
                 scene.filter(|_| is_visible).map_or(Rid::Invalid, |it| it.get_scenario());
-            renderer.place(Stage { scenario, placement });
+            renderer.place(DrawTarget { scenario, placement });
         }
     }
 

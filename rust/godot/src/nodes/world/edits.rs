@@ -4,7 +4,7 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Edit;
 use loam_protocol::{EditRecord, NOBODY};
-use loam_server::Refusal;
+use loam_server::RequestError;
 
 use super::receipt::Receipt;
 use super::{LoamWorld, events, with_session};
@@ -142,7 +142,7 @@ impl LoamWorld {
         let outcome = (opening.strong_count() > 0).then(|| with_session(&this, decide)).flatten();
         match outcome {
             Some(Ok(Ok(record))) => Ok(Receipt::edited(this, Some(record))),
-            Some(Ok(Err(Refusal::Failed(error)))) => Err(error.into()),
+            Some(Ok(Err(RequestError::Failed(error)))) => Err(error.into()),
             None if is_allowed => Err(Failure::closed()),
             _ => {
                 Self::tell_edit(&this, &"edit_refused".into(), &record);

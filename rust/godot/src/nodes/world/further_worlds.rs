@@ -14,7 +14,7 @@ use crate::session::{WorldHandle, clock};
 
 /// How a world stands to the others of its game.
 #[derive(Default)]
-pub(super) struct Kin {
+pub(super) struct WorldRelations {
     main: Weak<LoamWorld>,
     /// The worlds that were given this one as their `main_world`.
     further: Vec<Weak<LoamWorld>>,
@@ -22,7 +22,7 @@ pub(super) struct Kin {
     pub is_dismissed: bool,
 }
 
-impl Kin {
+impl WorldRelations {
     pub fn main(&self) -> Option<Gd<LoamWorld>> {
         self.main.get()
     }

@@ -9,14 +9,14 @@ use super::LoamWorld;
 use crate::failure::Failure;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::world_link::Weak;
-use crate::resources::Catalog;
+use crate::resources::LoadedLibrary;
 use crate::session::{SharedGame, WorldHandle};
 
 /// A world's `seed`, `min_y`, `max_y` and `daylight`.
 pub type OwnSettings = (i64, i32, i32, f32);
 
 pub enum Join {
-    Waiting(Box<Joining>, Box<Catalog>),
+    Waiting(Box<Joining>, Box<LoadedLibrary>),
     /// The guest is admitted, and the game is being told that its own world has closed.
     Swapping,
 }
@@ -82,7 +82,12 @@ impl LoamWorld {
         }
     }
 
-    fn become_replica(mut this: Gd<Self>, game: Game, catalog: Catalog, packets: Vec<Packet>) {
+    fn become_replica(
+        mut this: Gd<Self>,
+        game: Game,
+        catalog: LoadedLibrary,
+        packets: Vec<Packet>,
+    ) {
         // Each script that runs here may call the joining off, or free the world.
         let is_wanted = |this: &Gd<Self>| {
             this.is_instance_valid() && matches!(this.bind().joining, Some(Join::Swapping))

@@ -5,7 +5,7 @@ use loam_terrain::GeneratorSettings;
 
 use super::LoamWorld;
 use crate::nodes::network::LoamNetwork;
-use crate::resources::Recipe;
+use crate::resources::GeneratorSetup;
 
 /// What a world of this peer's own was opened with, or was last warned of.
 pub struct OpeningSettings {
@@ -74,5 +74,5 @@ fn properties(world: &LoamWorld) -> [(&'static str, Variant); 9] {
 }
 
 fn generator(world: &LoamWorld) -> Option<GeneratorSettings> {
-    Recipe::new(world.generator.as_ref()).ok().map(|recipe| recipe.settings)
+    GeneratorSetup::new(world.generator.as_ref()).ok().map(|recipe| recipe.settings)
 }

@@ -164,7 +164,7 @@ pub struct LoamWorld {
     departures: Vec<Departure>,
     opened_with: Option<late_settings::OpeningSettings>,
     is_being_freed: bool,
-    kin: further_worlds::Kin,
+    kin: further_worlds::WorldRelations,
     /// What the host's own key was last taken from: a `key_path`, or with none the connection.
     key_source: Option<Option<GString>>,
     /// The network that the world is hosted or joined through.

@@ -16,7 +16,7 @@ use crate::convert::system_path;
 use crate::failure::Failure;
 use crate::nodes::heartbeat::LoamHeartbeat;
 use crate::nodes::world_link::WORLDS;
-use crate::resources::{Catalog, LoamLibrary, LoamScriptGenerator, Recipe};
+use crate::resources::{GeneratorSetup, LoadedLibrary, LoamLibrary, LoamScriptGenerator};
 use crate::session::{Session, SharedGame, WorldHandle};
 
 const MAX_THREADS: i32 = 64;
@@ -65,7 +65,7 @@ impl LoamWorld {
     #[func]
     pub(super) fn get_warnings(&self) -> PackedStringArray {
         let mut faults = Vec::new();
-        let catalog = Catalog::new(self.game_library(), &mut faults);
+        let catalog = LoadedLibrary::new(self.game_library(), &mut faults);
         let generator = self.blueprint(&catalog).and_then(|(mut it, _)| Ok(it.build_generator()?));
         faults.extend(generator.err().map(|it| format!("It cannot open: {}.", it.message)));
         let script =
@@ -129,7 +129,7 @@ impl LoamWorld {
 
     /// Opens the editor's preview. What is wrong is not logged, since the node's warnings say it.
     pub(super) fn start_preview(&mut self) {
-        _ = self.start_game(Catalog::new(self.game_library(), &mut Vec::new()));
+        _ = self.start_game(LoadedLibrary::new(self.game_library(), &mut Vec::new()));
     }
 
     /// Opens a game of this peer's own, or a further world of an open game.
@@ -148,7 +148,7 @@ impl LoamWorld {
         outcome
     }
 
-    fn start_game(&mut self, catalog: Catalog) -> Result<(), Failure> {
+    fn start_game(&mut self, catalog: LoadedLibrary) -> Result<(), Failure> {
         let (mut blueprint, script) = self.blueprint(&catalog)?;
         let path = (!self.save_path.is_empty() && !is_editor()).then(|| {
             blueprint.library = catalog.colored_table();
@@ -182,19 +182,20 @@ impl LoamWorld {
             .map_or_else(|| self.library.clone(), |main| main.bind().library.clone())
     }
 
-    pub(super) fn read_library(&self) -> Catalog {
+    pub(super) fn read_library(&self) -> LoadedLibrary {
         let mut faults = Vec::new();
-        let catalog = Catalog::new(self.library.clone(), &mut faults);
+        let catalog = LoadedLibrary::new(self.library.clone(), &mut faults);
         faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
         catalog
     }
 
     pub(super) fn blueprint(
         &self,
-        catalog: &Catalog,
+        catalog: &LoadedLibrary,
     ) -> Result<(Blueprint, Option<Gd<LoamScriptGenerator>>), Failure> {
         let bounds = WorldBounds::new(self.min_y, self.max_y).map_err(Failure::out_of_range)?;
-        let Recipe { settings: generator, script } = Recipe::new(self.generator.as_ref())?;
+        let GeneratorSetup { settings: generator, script } =
+            GeneratorSetup::new(self.generator.as_ref())?;
         let script =
             script.filter(|it| !is_editor() || it.get_script().is_some_and(|it| it.is_tool()));
         let (seed, library, is_scripted) = (self.seed, catalog.table().clone(), script.is_some());

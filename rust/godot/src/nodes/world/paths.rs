@@ -5,7 +5,7 @@ use godot::prelude::*;
 use super::LoamWorld;
 use crate::completion::Completion;
 use crate::convert::ToLoam;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::resources::LoamAgent;
 use crate::session::Session;
 

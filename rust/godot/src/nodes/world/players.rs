@@ -8,7 +8,7 @@ use loam_protocol::{GridId, HOST, PeerId, Pose};
 use super::driver::Driver;
 use super::{LoamWorld, with_session};
 use crate::convert::Placement;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::nodes::network::{LoamNetwork, offline_key, pose_of};
 use crate::nodes::viewer::Audience;
 use crate::plain;

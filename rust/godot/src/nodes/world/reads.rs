@@ -6,7 +6,7 @@ use loam_map::{Block, ColumnPos, MAX_EDIT_CELLS, Orientation, Ray, RayTargets};
 
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::records::LoamHit;
 use crate::resources;
 

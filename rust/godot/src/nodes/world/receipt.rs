@@ -18,10 +18,10 @@ use crate::failure::Failure;
 /// The outcome of an edit, which to a script is an `Error`. It must not be dropped while its world is borrowed.
 pub struct Receipt {
     code: Error,
-    untold: Option<Box<News>>,
+    untold: Option<Box<Untold>>,
 }
 
-enum News {
+enum Untold {
     Edited(Gd<LoamWorld>, Option<EditRecord>),
     Failed(Failure, &'static str),
 }
@@ -29,12 +29,12 @@ enum News {
 impl Receipt {
     /// A success. `world` is to tell of any `record`, and of the data that the edit has dropped.
     pub fn edited(world: Gd<LoamWorld>, record: Option<EditRecord>) -> Self {
-        Self { code: Error::OK, untold: Some(Box::new(News::Edited(world, record))) }
+        Self { code: Error::OK, untold: Some(Box::new(Untold::Edited(world, record))) }
     }
 
     /// A failure that is to be logged as the fault of the method `call`.
     pub fn failed(failure: Failure, call: &'static str) -> Self {
-        Self { code: failure.code, untold: Some(Box::new(News::Failed(failure, call))) }
+        Self { code: failure.code, untold: Some(Box::new(Untold::Failed(failure, call))) }
     }
 }
 
@@ -49,13 +49,13 @@ impl Drop for Receipt {
     #[inline]
     fn drop(&mut self) {
         match self.untold.as_deref() {
-            Some(News::Edited(world, record)) => {
+            Some(Untold::Edited(world, record)) => {
                 if let Some(record) = record {
                     LoamWorld::tell_edit(world, &"edited".into(), record);
                 }
                 LoamWorld::tell_own_drops(world);
             }
-            Some(News::Failed(failure, call)) => _ = failure.log(call),
+            Some(Untold::Failed(failure, call)) => _ = failure.log(call),
             None => {}
         }
     }

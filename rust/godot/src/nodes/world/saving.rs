@@ -8,7 +8,7 @@ use super::LoamWorld;
 use super::receipt::Receipt;
 use crate::completion::Completion;
 use crate::convert::ToLoam;
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::plain;
 
 const MAX_KEY_BYTES: usize = 1024;

@@ -11,7 +11,7 @@ use loam_runtime::GameEditError;
 use super::LoamWorld;
 use super::receipt::Receipt;
 use crate::convert::{ToLoam, cell_box};
-use crate::failure::{Failure, Report};
+use crate::failure::{Failure, LogFailure};
 use crate::resources::{self, LoamBrush, LoamVolume};
 use crate::session::Session;
 

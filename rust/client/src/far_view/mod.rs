@@ -4,13 +4,13 @@ mod cut;
 
 use std::collections::VecDeque;
 
-use loam_jobs::{Lane, Pool, Priority, Ticket};
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_map::{Map, Tile, TilePos};
 use loam_mesh::{MeshData, mesh_tile};
 use loam_protocol::TileNews;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use cut::Lookout;
+pub use cut::FarViewer;
 
 use crate::View;
 
@@ -26,8 +26,8 @@ const SLACK_CELLS: u32 = 32;
 
 /// The tiles round the lookouts. What is shown never overlaps, and a tile stays until all that
 /// replaces it is ready.
-pub struct Horizon {
-    lookouts: Vec<Lookout>,
+pub struct FarView {
+    lookouts: Vec<FarViewer>,
     slots: FxHashMap<TilePos, TileState>,
     /// The tiles that are wanted and not yet asked for, the most wanted first.
     unasked: VecDeque<TilePos>,
@@ -36,7 +36,7 @@ pub struct Horizon {
     /// The tiles whose newest mesh, finished or not, is older than their blocks or than what the
     /// near view draws.
     unmeshed: Vec<TilePos>,
-    lane: Lane<(TilePos, MeshData)>,
+    job_queue: JobQueue<(TilePos, MeshData)>,
     meshed: VecDeque<(TilePos, MeshData)>,
     /// The tiles whose mesh is to be taken away.
     gone: Vec<TilePos>,
@@ -67,7 +67,7 @@ enum MeshReason {
     NewCover,
 }
 
-impl Horizon {
+impl FarView {
     /// A view of nothing.
     pub fn new(pool: &Pool) -> Self {
         Self {
@@ -77,7 +77,7 @@ impl Horizon {
             unanswered: FxHashSet::default(),
             withdrawn: Vec::new(),
             unmeshed: Vec::new(),
-            lane: Lane::new(pool),
+            job_queue: JobQueue::new(pool),
             meshed: VecDeque::new(),
             gone: Vec::new(),
             may_swap: false,
@@ -86,8 +86,8 @@ impl Horizon {
     }
 
     /// Sets the places that the far view is seen from.
-    pub fn set_lookouts(&mut self, lookouts: &[Lookout]) {
-        let is_like = |(old, new): (&Lookout, &Lookout)| {
+    pub fn set_lookouts(&mut self, lookouts: &[FarViewer]) {
+        let is_like = |(old, new): (&FarViewer, &FarViewer)| {
             (old.near, old.far) == (new.near, new.far)
                 && old.cell.with_y(0).chebyshev_distance(new.cell.with_y(0)) < SLACK_CELLS
         };
@@ -163,9 +163,10 @@ impl Horizon {
             let (Some(need), Some(tile)) = (slot.need, &slot.tile) else { return false };
             let (may_start, priority) = match need {
                 MeshReason::NewCover => (may_fit, Priority::Present),
-                MeshReason::NewTile => {
-                    (self.lane.outstanding() + self.meshed.len() < MAX_UNDELIVERED, Priority::Far)
-                }
+                MeshReason::NewTile => (
+                    self.job_queue.outstanding() + self.meshed.len() < MAX_UNDELIVERED,
+                    Priority::Far,
+                ),
             };
             // A fitting does not wait behind the rest of the far view.
             if !may_start || slot.job.as_ref().is_some_and(|&(running, _)| running >= need) {
@@ -175,7 +176,7 @@ impl Horizon {
             let (tile, near) = (tile.clone(), view.cover.chunks_in(position, slot.top));
             let (map, looks) = (map.emptied(), view.appearances.clone());
             let job = move || (position, mesh_tile(position, &tile, &near, &map, &looks));
-            (slot.need, slot.job) = (None, Some((need, self.lane.spawn(priority, job))));
+            (slot.need, slot.job) = (None, Some((need, self.job_queue.spawn(priority, job))));
             false
         });
     }
@@ -185,7 +186,7 @@ impl Horizon {
         if let Some(position) = self.gone.pop() {
             return Some((position, MeshData::default()));
         }
-        while let Some(meshed) = self.lane.collect() {
+        while let Some(meshed) = self.job_queue.collect() {
             // Until a fitting is in, its tile is drawn over the near view.
             match self.slots.get(&meshed.0).is_none_or(TileState::is_fitted) {
                 true => self.meshed.push_back(meshed),

@@ -8,7 +8,7 @@ const DISTANCE_PER_STEP: f32 = 128.0;
 
 /// A place that the far view is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lookout {
+pub struct FarViewer {
     /// The cell that the viewer is in.
     pub cell: Cell,
     /// How far the near view reaches, in cells.
@@ -19,7 +19,7 @@ pub struct Lookout {
 
 /// Tiles that do not overlap, and cover all that `lookouts` see. The nearest come first, but for
 /// those that the near view most likely hides.
-pub(super) fn cut(lookouts: &[Lookout]) -> Vec<TilePos> {
+pub(super) fn cut(lookouts: &[FarViewer]) -> Vec<TilePos> {
     let mut open: Vec<TilePos> = lookouts.iter().flat_map(|&lookout| coarsest(lookout)).collect();
     open.sort_unstable();
     open.dedup();
@@ -41,7 +41,7 @@ pub(super) fn cut(lookouts: &[Lookout]) -> Vec<TilePos> {
     tiles.into_iter().map(|(.., tile)| tile).take(MAX_WANTED_TILES).collect()
 }
 
-fn coarsest(lookout: Lookout) -> impl Iterator<Item = TilePos> {
+fn coarsest(lookout: FarViewer) -> impl Iterator<Item = TilePos> {
     let seen = CellBox::of(lookout.cell).grown(lookout.far.min(TilePos::MAX_DISTANCE) as u16);
     let [first, last] = [seen.min(), seen.max()].map(|cell| TilePos::of(cell, TilePos::MAX_DEPTH));
     let all = (first.z..=last.z)

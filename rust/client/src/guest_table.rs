@@ -9,7 +9,7 @@ use std::sync::Arc;
 use loam_map::{BlockId, BlockTable, BlockType, Edit, TableError};
 
 #[derive(Default)]
-pub(crate) struct BlockNumbers {
+pub(crate) struct GuestTable {
     /// The types that this game knows, in its own order. With none, it takes the host's.
     library: Option<Arc<BlockTable>>,
     confirmed: Arc<BlockTable>,
@@ -18,7 +18,7 @@ pub(crate) struct BlockNumbers {
     unasked_colors: Vec<[u8; 3]>,
 }
 
-impl BlockNumbers {
+impl GuestTable {
     pub fn new(library: Option<Arc<BlockTable>>) -> Self {
         Self { library, ..Self::default() }
     }

@@ -10,13 +10,13 @@ use crate::{Pool, Priority};
 const JOBS_PER_THREAD: usize = 96;
 
 /// A job's ticket and result. `None` if the job was cancelled or panicked.
-type Delivery<T> = Option<(Ticket, T)>;
+type JobResult<T> = Option<(Ticket, T)>;
 
 /// Submits jobs that give a `T`, and collects what they give.
-pub struct Lane<T> {
+pub struct JobQueue<T> {
     pool: Pool,
-    sender: Sender<Delivery<T>>,
-    receiver: Receiver<Delivery<T>>,
+    sender: Sender<JobResult<T>>,
+    receiver: Receiver<JobResult<T>>,
     outstanding: usize,
 }
 
@@ -28,14 +28,14 @@ pub struct Ticket {
     is_cancelled: Arc<AtomicBool>,
 }
 
-/// Reports back however the job ends, a panic included, so that its place in the lane is freed.
+/// Reports back however the job ends, a panic included, so that its place in the queue is freed.
 struct ResultSender<T> {
-    sender: Sender<Delivery<T>>,
-    result: Delivery<T>,
+    sender: Sender<JobResult<T>>,
+    result: JobResult<T>,
 }
 
-impl<T: Send + 'static> Lane<T> {
-    /// A lane onto `pool`.
+impl<T: Send + 'static> JobQueue<T> {
+    /// A queue onto `pool`.
     pub fn new(pool: &Pool) -> Self {
         let (sender, receiver) = channel();
         Self { pool: pool.clone(), sender, receiver, outstanding: 0 }
@@ -47,7 +47,7 @@ impl<T: Send + 'static> Lane<T> {
         self.capacity().saturating_sub(self.outstanding)
     }
 
-    /// The lane's [room](Self::room) when it is empty.
+    /// The queue's [room](Self::room) when it is empty.
     pub fn capacity(&self) -> usize {
         self.pool.thread_count() * JOBS_PER_THREAD
     }
@@ -95,7 +95,7 @@ impl<T: Send + 'static> Lane<T> {
 
     fn next_result(
         &mut self,
-        next: impl Fn(&Receiver<Delivery<T>>) -> Option<Delivery<T>>,
+        next: impl Fn(&Receiver<JobResult<T>>) -> Option<JobResult<T>>,
     ) -> Option<T> {
         while self.outstanding > 0 {
             let outcome = next(&self.receiver)?;
@@ -130,7 +130,7 @@ impl<T> ResultSender<T> {
 
 impl<T> Drop for ResultSender<T> {
     fn drop(&mut self) {
-        // If the lane is gone, nobody wants the result.
+        // If the queue is gone, nobody wants the result.
         let _ = self.sender.send(self.result.take());
     }
 }
