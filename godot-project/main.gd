@@ -5,8 +5,6 @@ extends Node
 const PLAYER: PackedScene = preload("res://godot-project/player/player.tscn")
 
 var _player: DemoPlayer
-## Where the host has put this guest before it had a player, or null.
-var _early_place: Variant
 
 @onready var world: LoamWorld = $World
 @onready var cavern: LoamWorld = $Cavern
@@ -46,7 +44,6 @@ func host(player_name: String, port: int, save_path: String = "", password: Stri
 func join(player_name: String, address: String, port: int, password: String = "") -> void:
 	network.player_name = player_name
 	network.password = password
-	_early_place = null
 	menu.show_joining(player_name, address, port)
 	var outcome: Error = await network.join(address, port)
 	# The host may have let us in and dropped us again since the last frame.
@@ -103,7 +100,7 @@ func _add_player() -> void:
 	_player.settings = settings
 	add_child(_player)
 	network.local_player = _player
-	_player.spawn(_early_place)
+	_player.spawn()
 	_follow_rights()
 	menu.hide()
 	_hud.follow(_player)
@@ -126,11 +123,9 @@ func _follow_rights() -> void:
 	_player.sculptor.is_allowed = rights == LoamNetwork.RIGHTS_BUILDER
 
 
-func _on_network_teleported(place: Vector3) -> void:
+func _on_network_teleported(_place: Vector3) -> void:
 	if _player != null:
 		_player.arrive()
-	elif not network.is_host():
-		_early_place = place
 
 
 func _on_network_peer_rights_changed(peer: int, rights: int) -> void:

@@ -86,15 +86,10 @@ func _unhandled_input(event: InputEvent) -> void:
 
 
 ## Puts the player where it left, or on the ground. It must be the network's local_player by now.
-## A guest who comes back is moved by the host, in world.luau. If that has happened already,
-## given_place is where to, and otherwise it is null.
-func spawn(given_place: Variant) -> void:
+## A guest who comes back is moved by the host, in world.luau.
+func spawn() -> void:
 	if owns_world:
 		_return_to_last_place()
-	elif given_place != null:
-		position = given_place
-		reset_physics_interpolation()
-		has_landed = true
 	if not has_landed:
 		_spawn_on_the_ground()
 

@@ -260,6 +260,49 @@ func test_guests_follow_a_world_that_the_host_closes_and_opens() -> void:
 	await peers[1].world.failed
 
 
+func test_players_exit_a_world_before_it_closes() -> void:
+	var main: LoamWorld = flat_world({"save_path": SAVE})
+	var body: Node3D = add(Node3D.new(), {"position": Vector3.ONE})
+	_objects(main).local_player = body
+	for ending: String in ["close", "free"]:
+		var cavern: LoamWorld = _cavern(main)
+		var exits: Array = record(cavern.player_exited)
+		equal(await cavern.load_area(FROM, TO), OK)
+		cavern.move_player(1, UP_HIGH)
+		cavern.call(ending)
+		equal(
+			[exits, main.get_players(), body.position], [[[1]], PackedInt32Array([1]), Vector3.ONE]
+		)
+
+
+func test_a_guest_that_is_moved_before_it_has_a_player_begins_there() -> void:
+	var peers: Array[LoamNetwork] = await _host_and_guests(1)
+	peers[1].local_player = null
+	_cavern_of(peers[0]).move_player(peers[1].get_peer_id(), UP_HIGH)
+	await peers[1].teleported
+	peers[1].local_player = add(Node3D.new())
+	await frames(2)
+	near(peers[1].local_player.position, UP_HIGH)
+
+
+func test_a_host_keeps_its_key_while_another_copy_of_the_game_has_that_file() -> void:
+	var settings: Dictionary = {"key_path": "user://worlds_test/own.key", "bind_address": LOOPBACK}
+	var key: String = ""
+	for visit: int in 2:
+		var other: LoamNetwork = offline({}, settings)
+		if visit == 1:
+			equal(other.get_peer_key(1), key)
+		var host: LoamNetwork = offline({"save_path": SAVE}, settings)
+		host.world.open()
+		key = key if key else host.world.get_player_key(1)
+		equal([host.world.get_player_key(1), host.host(0), host.get_peer_key(1)], [key, OK, key])
+		equal(await other.join(LOOPBACK, host.get_port()), OK)
+		await until(func() -> bool: return not host.get_peers().is_empty(), "the guest")
+		check(host.world.get_player_key(other.get_peer_id()) not in [key, ""])
+		other.world.free()
+		host.world.free()
+
+
 func test_both_filters_judge_the_hosts_own_player() -> void:
 	var world: LoamWorld = await loaded_world()
 	world.edit_filter = func(edit: LoamEdit) -> bool: return edit.block != &"sand"

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use loam_protocol::{Move, PeerId, Pose};
+use loam_protocol::{GridId, Move, PeerId, Pose};
 use rustc_hash::FxHashMap;
 
 /// Players are shown this far in the past, so that the next pose has usually arrived.
@@ -23,6 +23,8 @@ pub struct RemotePlayers(FxHashMap<PeerId, Track>);
 struct Track {
     /// The poses, with the sender's time in seconds, the oldest first.
     poses: VecDeque<(f64, Pose)>,
+    /// The grid that the poses are in.
+    grid: GridId,
     /// Our clock less theirs, by the quickest pose so far.
     clock_offset_s: f64,
     /// Moves from before this time of the sender's are stale.
@@ -34,7 +36,12 @@ impl RemotePlayers {
     pub fn add(&mut self, peer: PeerId) {
         self.0.insert(
             peer,
-            Track { poses: VecDeque::new(), clock_offset_s: f64::INFINITY, first_ms: 0 },
+            Track {
+                poses: VecDeque::new(),
+                grid: GridId::MAIN,
+                clock_offset_s: f64::INFINITY,
+                first_ms: 0,
+            },
         );
     }
 
@@ -67,6 +74,9 @@ impl RemotePlayers {
         {
             return;
         }
+        if std::mem::replace(&mut player.grid, moved.grid) != moved.grid {
+            player.poses.clear();
+        }
         let offset_s = now.as_secs_f64() - sent_s;
         let later_by_s = (offset_s - player.clock_offset_s).max(0.0);
         player.clock_offset_s = player.clock_offset_s.min(offset_s) + later_by_s * CLOCK_DRIFT;
@@ -78,9 +88,9 @@ impl RemotePlayers {
         player.poses.drain(..passed.max(player.poses.len().saturating_sub(KEPT_POSES)));
     }
 
-    /// The pose to show at `now`, once one has arrived.
-    pub fn pose(&self, peer: PeerId, now: Duration) -> Option<Pose> {
-        let player = self.0.get(&peer)?;
+    /// The pose to show in `grid` at `now`, once one has arrived from there.
+    pub fn pose(&self, peer: PeerId, grid: GridId, now: Duration) -> Option<Pose> {
+        let player = self.0.get(&peer).filter(|player| player.grid == grid)?;
         let shown_s = now.as_secs_f64() - player.clock_offset_s - DELAY_S;
         let next = player.poses.partition_point(|&(sent_s, _)| sent_s <= shown_s);
         let &(from_s, from) = player.poses.get(next.saturating_sub(1))?;
@@ -131,7 +141,14 @@ mod tests {
                     );
                 }
             }
-            shown.push(players.pose(2, Duration::from_millis(now_ms)).unwrap().position.point().x);
+            shown.push(
+                players
+                    .pose(2, GridId::MAIN, Duration::from_millis(now_ms))
+                    .unwrap()
+                    .position
+                    .point()
+                    .x,
+            );
         }
         let steps = shown[20..].windows(2).map(|pair| pair[1] - pair[0]);
         assert!(

@@ -152,15 +152,16 @@ impl FuzzedGame {
         let source =
             LandSource { generator: generator.expect("stone is known"), is_scripted: false };
         let (now, pool) = (Duration::ZERO, Pool::inline());
-        let setup = |name: &str| GridSetup {
+        let setup = |number, name: &str| GridSetup {
+            number,
             name: name.into(),
             seed: 0,
             bounds,
             source: source.clone(),
             save: None,
         };
-        let mut host = Host::new(setup("main"), TABLE.clone(), Storage::default(), pool.clone());
-        host.add_grid(setup("cavern"));
+        let mut host = Host::new(setup(0, "main"), TABLE.clone(), Storage::default(), pool.clone());
+        host.add_grid(setup(1, "cavern"));
         host.peers.set_rules(GuestRules {
             rights: Rights::Builder,
             reach: 64.0,

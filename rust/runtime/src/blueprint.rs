@@ -106,7 +106,7 @@ impl Blueprint {
                 (table, Storage::new(store, saved))
             }
         };
-        Ok(Host::new(self.setup(source, &mut storage)?, table, storage, pool.clone()))
+        Ok(Host::new(self.setup(source, 0, &mut storage)?, table, storage, pool.clone()))
     }
 
     /// Opens this as a further world of `host`, with that one's block types and save.
@@ -126,14 +126,15 @@ impl Blueprint {
         self.library = BlockTable::clone(host.table());
         let source = self.build_source()?;
         host.add_block_types(self.library.types()[host.table().types().len()..].to_vec())?;
-        let setup = self.setup(source, &mut host.storage)?;
-        Ok(match closed {
-            Some(grid) => {
-                host.reopen_grid(grid, setup.source);
-                grid
-            }
-            None => host.add_grid(setup),
-        })
+        let Some(grid) = closed else {
+            let setup = self.setup(source, host.grids().len(), &mut host.storage)?;
+            return Ok(host.add_grid(setup));
+        };
+        if let Some(store) = host.storage.store() {
+            store.change_generator(&self.definition()?);
+        }
+        host.reopen_grid(grid, source);
+        Ok(grid)
     }
 
     /// Adds the plain colours that the generator names to the library, and makes that generator.
@@ -158,12 +159,20 @@ impl Blueprint {
         Ok(LandSource { generator: self.build_generator()?, is_scripted: self.is_scripted })
     }
 
-    fn setup(&self, source: LandSource, storage: &mut Storage) -> Result<GridSetup, OpenError> {
+    /// `number` is the world's place in its game, unless the save gives it another.
+    fn setup(
+        &self,
+        source: LandSource,
+        number: usize,
+        storage: &mut Storage,
+    ) -> Result<GridSetup, OpenError> {
         let definition = self.definition()?;
         let opened = storage.store().map(|store| store.open_world(&definition)).transpose()?;
         let save = opened.map(|(store, records)| GridSave { store, records });
+        let mut saved = storage.store().into_iter().flat_map(|store| store.worlds());
         Ok(GridSetup {
             name: (*self.name).into(),
+            number: saved.position(|world| world.name == self.name).unwrap_or(number) as u16,
             seed: self.seed,
             bounds: self.bounds,
             source,

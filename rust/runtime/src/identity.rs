@@ -5,12 +5,13 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use loam_link::PrivateKey;
+use loam_protocol::PlayerKey;
 
 /// A key, and the lock that keeps it from being used twice at once on this machine.
 pub struct Identity {
     /// The secret.
     pub key: PrivateKey,
-    _file: Option<File>,
+    _lock: Option<File>,
 }
 
 /// Why a key file cannot be used. It is left as it is.
@@ -27,27 +28,52 @@ pub enum IdentityError {
 impl Identity {
     /// An identity that lasts no longer than this value.
     pub fn fresh() -> Self {
-        Self { key: PrivateKey::generate(), _file: None }
+        Self { key: PrivateKey::generate(), _lock: None }
     }
 
     /// The identity at `path`, which is made if it is missing. While that is in use it is the one at
     /// `path.2`, and so on, so that games tried side by side are different players.
     pub fn open(path: &Path) -> Result<Self, IdentityError> {
-        let mut spares = (2..).map(|number: u32| path.with_added_extension(number.to_string()));
-        let mut path = path.to_owned();
-        loop {
+        for path in with_spares(path) {
             let failed = |error| IdentityError::File(path.clone(), error);
-            let mut file = open_private(&path).map_err(failed)?;
-            match file.try_lock() {
-                Ok(()) => {
-                    let key = read_or_make(&mut file).map_err(failed)?;
-                    let key = key.ok_or(IdentityError::Foreign(path))?;
-                    return Ok(Self { key, _file: Some(file) });
-                }
-                Err(TryLockError::WouldBlock) => path = spares.next().unwrap_or(path),
-                Err(TryLockError::Error(error)) => return Err(failed(error)),
+            if let Some(lock) = lock(&path).map_err(failed)? {
+                let key = open_private(&path).and_then(|mut file| read_or_make(&mut file));
+                let key = key.map_err(failed)?.ok_or(IdentityError::Foreign(path))?;
+                return Ok(Self { key, _lock: Some(lock) });
             }
         }
+        unreachable!("no machine runs four billion games")
+    }
+
+    /// The one of the identities at `path` that is known by `key`, even if it is in use.
+    pub fn find(path: &Path, key: PlayerKey) -> Option<Self> {
+        let mut files = with_spares(path).map_while(|path| Some((File::open(&path).ok()?, path)));
+        files.find_map(|(file, path)| {
+            let secret = PrivateKey::from_bytes(read(&file).ok()?.try_into().ok()?);
+            let is_wanted = secret.public_key().to_bytes() == key;
+            is_wanted.then(|| Self { key: secret, _lock: lock(&path).ok().flatten() })
+        })
+    }
+
+    /// What a game knows this player by.
+    pub fn player_key(&self) -> PlayerKey {
+        self.key.public_key().to_bytes()
+    }
+}
+
+fn with_spares(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let spares = (2..).map(|number: u32| path.with_added_extension(number.to_string()));
+    std::iter::once(path.to_owned()).chain(spares)
+}
+
+/// `None` if the key at `path` is in use. The lock is a file of its own, as Windows lets nobody
+/// else read a locked file.
+fn lock(path: &Path) -> io::Result<Option<File>> {
+    let file = open_private(&path.with_added_extension("lock"))?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
     }
 }
 
@@ -59,10 +85,15 @@ fn open_private(path: &Path) -> io::Result<File> {
     options.read(true).write(true).create(true).truncate(false).open(path)
 }
 
-/// The file is the key's 32 bytes.
-fn read_or_make(file: &mut File) -> io::Result<Option<PrivateKey>> {
+/// A key file is the key's 32 bytes. One more is read, to tell a longer file from it.
+fn read(file: &File) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    Read::take(&*file, 33).read_to_end(&mut bytes)?;
+    file.take(33).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_or_make(file: &mut File) -> io::Result<Option<PrivateKey>> {
+    let mut bytes = read(file)?;
     if bytes.is_empty() {
         bytes.extend(PrivateKey::generate().to_bytes());
         file.write_all(&bytes)?;

@@ -77,8 +77,11 @@ pub fn context<C: CallContext>(lua: &Lua) -> mlua::Result<ContextGuard<'_, C>> {
 
 /// Replaces `print` and `math.random` with ones that use the context, and installs the API.
 pub(crate) fn install<C: ScriptApi>(lua: &Lua) -> mlua::Result<Table> {
-    let print = lua.create_function(|lua, parts: Variadic<mlua::Value>| {
-        let parts = parts.iter().map(|part| part.to_string()).collect::<mlua::Result<Vec<_>>>()?;
+    // mlua's own conversion knows nothing of how vectors and large integers are written.
+    let tostring: mlua::Function = lua.globals().get("tostring")?;
+    let print = lua.create_function(move |lua, parts: Variadic<mlua::Value>| {
+        let text = |part| Ok(tostring.call::<mlua::LuaString>(part)?.to_string_lossy());
+        let parts = parts.into_iter().map(text).collect::<mlua::Result<Vec<_>>>()?;
         context::<C>(lua)?.print(parts.join(" ").chars().take(MAX_PRINTED_CHARS).collect())
     })?;
     lua.globals().raw_set("print", print)?;

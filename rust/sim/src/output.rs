@@ -65,6 +65,12 @@ impl Output {
         self.events.push_back(Event::Object(event));
     }
 
+    /// Turns the save's undelivered messages into events now, for a world that may never tick.
+    pub fn release_undelivered(&mut self) {
+        let is_undelivered = |it: &mut _| matches!(it, PendingMessage::Undelivered(..));
+        self.events.extend(self.restored.extract_if(.., is_undelivered).map(Event::from));
+    }
+
     pub(crate) fn request(&mut self, request: HostRequest) {
         Arc::make_mut(&mut self.data_writes).note(&request);
         self.requests.push(request);

@@ -27,3 +27,11 @@ pub struct State {
     /// What schedules and objects' messages are counted in.
     pub(crate) timeline: Timeline,
 }
+
+impl State {
+    /// The state that a game's world of that `number` begins in. Its objects' ids are in a range of
+    /// their own, so that an id which is carried to another world names nothing there.
+    pub fn of_new_world(number: u16) -> Self {
+        Self { last_object: ObjectId::from(number) << 32, ..Self::default() }
+    }
+}

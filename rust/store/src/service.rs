@@ -25,6 +25,7 @@ pub(crate) enum Request {
         replies: Arc<ReplySender>,
         answer: Sender<Result<OpenedWorld, StoreError>>,
     },
+    Redefine(WorldId, WorldDefinition),
     Read(ReplyAddress, ColumnPos, Layers),
     ReadRegion(RegionRequest),
     ReadTile(ReplyAddress, TilePos),
@@ -110,6 +111,11 @@ impl Service {
             Request::OpenWorld { id, definition, replies, answer } => {
                 // The store waits for this.
                 let _ = answer.send(self.open_world(id, definition, replies));
+            }
+            Request::Redefine(id, definition) => {
+                // Land that waits to be written came from the world's last generator.
+                self.try_commits();
+                self.writer.define_world(id, definition);
             }
             Request::Read(address, position, layers) => {
                 let reply = match self.writer.read(address.world, position, layers) {

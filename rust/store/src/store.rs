@@ -79,6 +79,14 @@ impl Store {
         Ok((store, records))
     }
 
+    /// Notes that the new land of an open world comes from the generator of `world` from now on.
+    pub fn change_generator(&mut self, world: &WorldDefinition) {
+        if let Some(id) = find_world(&self.worlds, &world.name) {
+            self.worlds[id.index()].generator.clone_from(&world.generator);
+            self.request(Request::Redefine(id, self.worlds[id.index()].clone()));
+        }
+    }
+
     /// Asks for `commit` to be written, and returns the number that its outcome will have.
     pub fn commit(&mut self, commit: Commit) -> u64 {
         self.last_id += 1;

@@ -70,11 +70,16 @@ impl Writer {
     ) -> Result<WorldData, StoreError> {
         self.set_busy_timeout(BUSY_TIMEOUT)?;
         let records = self.file.database.read(|sql| Ok(Namespace::Records(id).read(sql)?));
-        let generator = find_generator(&self.file.database.sql, &world.generator);
+        let records = records.inspect(|_| self.define_world(id, world));
         self.set_busy_timeout(SHORT_BUSY_TIMEOUT)?;
         let mut records = records?;
         self.unwritten.update_values(Namespace::Records(id), &mut records);
+        Ok(records)
+    }
 
+    /// Makes `world` the definition of the world `id`. It is written with the next commit.
+    pub fn define_world(&mut self, id: WorldId, world: WorldDefinition) {
+        let generator = find_generator(&self.file.database.sql, &world.generator);
         let generator = generator.ok().flatten().unwrap_or(UNKNOWN_GENERATOR);
         if self.has_world(id) {
             self.is_definition_written &= self.file.definition.worlds[id.index()] == world;
@@ -87,7 +92,6 @@ impl Writer {
             self.file.definition.worlds.push(world);
             self.generators.push(generator);
         }
-        Ok(records)
     }
 
     /// Some layers of a column as of the last commit, whether or not that reached the file.

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Map;
+use loam_map::Position;
 use loam_objects::Population;
 use loam_protocol::GridId;
 use loam_runtime::{Game, World};
@@ -26,6 +27,8 @@ pub struct SharedGame {
     pub nodes: RefCell<BTreeMap<GridId, InstanceId>>,
     /// This peer's player as of the last frame, which bodies and viewers follow from world to world.
     pub local_player: Cell<Option<InstanceId>>,
+    /// Where the host has put this peer's player while that had no node.
+    pub owed_place: Cell<Option<Position>>,
     /// Whether the game is being told what it must hear before closing. A handler must not nest that.
     pub is_winding_down: Cell<bool>,
 }
@@ -38,9 +41,9 @@ pub struct WorldHandle {
 
 impl SharedGame {
     pub fn new(game: Game, catalog: LoadedLibrary) -> Rc<Self> {
-        let (saves, nodes, local_player, is_winding_down) = Default::default();
+        let (saves, nodes, local_player, owed_place, is_winding_down) = Default::default();
         let (game, catalog) = (RefCell::new(game), RefCell::new(catalog));
-        Rc::new(Self { game, catalog, saves, nodes, local_player, is_winding_down })
+        Rc::new(Self { game, catalog, saves, nodes, local_player, owed_place, is_winding_down })
     }
 
     /// The node of the world that is `grid`, if that is open here.

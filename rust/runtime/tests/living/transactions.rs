@@ -157,6 +157,16 @@ fn the_worlds_script_does_not_read_the_data_of_a_block_that_it_has_just_ended() 
 }
 
 #[test]
+fn print_writes_values_as_tostring_does() {
+    let source =
+        "return { block_message = function() print(vector.create(1, 2.5, 3), {} ~= nil) end }";
+    let mut lab = Lab::scripted(source);
+    lab.grid().schedule(Cell::NEG_Y, 0.0, "say").unwrap();
+    lab.ticks(1);
+    assert!(lab.events.contains(&Event::Printed("1, 2.5, 3 true".into())), "{:?}", lab.events);
+}
+
+#[test]
 fn each_interaction_that_was_accepted_arrives() {
     let mut lab = Lab::new(Settings::default()).with_types([("bell", ObjectType::default())]);
     let object = lab.spawn("bell", [0; 3]);

@@ -93,7 +93,13 @@ fn with_speed_limit() -> (Party, DVec3) {
 }
 
 fn as_the_host_sees(party: &Party) -> DVec3 {
-    party.games[0].game.players().pose(2, party.network.elapsed()).unwrap().position.point()
+    party.games[0]
+        .game
+        .players()
+        .pose(2, GridId::MAIN, party.network.elapsed())
+        .unwrap()
+        .position
+        .point()
 }
 
 #[test]

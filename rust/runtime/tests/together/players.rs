@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 use loam_map::{Cell, Position};
-use loam_protocol::Pose;
+use loam_protocol::{GridId, Pose};
 use loam_runtime::Event;
 
 use crate::common::builders;
@@ -26,7 +26,7 @@ fn everyone_sees_where_everyone_else_is() {
         assert_eq!(game.players().peers().collect::<Vec<_>>(), others);
         for peer in others {
             assert_eq!(
-                game.players().pose(peer, party.network.elapsed()).unwrap().position,
+                game.players().pose(peer, GridId::MAIN, party.network.elapsed()).unwrap().position,
                 place(peer)
             );
         }
@@ -51,7 +51,7 @@ fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
     }
     let (game, now) = (&party.games[1].game, party.network.elapsed());
     let lag = |index: usize| {
-        let seen = game.players().pose(index as u32 + 1, now).unwrap().position;
+        let seen = game.players().pose(index as u32 + 1, GridId::MAIN, now).unwrap().position;
         seen.point().distance(place(index, 299))
     };
     assert!(lag(2) < 1.2 && lag(31) < 15.0, "{} and {}", lag(2), lag(31));

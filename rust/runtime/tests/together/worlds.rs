@@ -27,15 +27,23 @@ fn flat(name: &str, block: &str) -> Blueprint {
     Blueprint { name: name.into(), generator, bounds, ..Blueprint::default() }
 }
 
+fn cats() -> ObjectSettings {
+    let types = [("cat".into(), ObjectType::default())].into();
+    ObjectSettings { types, ..ObjectSettings::default() }
+}
+
+fn cat() -> Spawn {
+    Spawn { type_name: "cat".into(), position: at(0), properties: vec![], parent: None }
+}
+
 /// A stone world and a brick one, each with objects.
 fn open(path: Option<&Path>, pool: &Pool) -> Host {
     let mut host = flat("main", "stone").open(path, pool).unwrap();
     flat("cavern", "brick").add_to(&mut host).unwrap();
     for grid in [MAIN, CAVERN] {
-        let types = [("cat".into(), ObjectType::default())].into();
         let grid = host.grid_mut(grid);
         grid.set_simulation(Some(Settings::default()));
-        grid.set_object_settings(Some(ObjectSettings { types, ..ObjectSettings::default() }));
+        grid.set_object_settings(Some(cats()));
     }
     host
 }
@@ -186,7 +194,9 @@ fn a_guest_with_no_player_any_more_leaves_no_pose_and_no_object_until_it_is_back
     walk(&mut party, 1, DVec3::X);
     give_coins(&mut party.games[0], ADA, 7);
     let poses = |party: &Party| {
-        [0, 2].map(|at| party.games[at].game.players().pose(ADA, party.network.elapsed()).is_some())
+        [0, 2].map(|at| {
+            party.games[at].game.players().pose(ADA, MAIN, party.network.elapsed()).is_some()
+        })
     };
     assert_eq!(poses(&party), [true; 2]);
 
@@ -244,14 +254,74 @@ fn a_key_that_joins_twice_takes_over_its_things_after_its_last_edits() {
 
     let hosts = GuestConfig::default();
     party.games[0].host().set_own_key(hosts.key.public_key().to_bytes());
-    let link = Box::new(party.network.join(hosts));
-    let refusal = party.finish_joining(Joining::new(link, "Eve".into(), None, party.pool()));
-    assert!(refusal.unwrap_err().to_string().contains("same player key"));
+    party.games[0].set_pose(Some(Pose::default()));
+    party.frames(2);
+    give_coins(&mut party.games[0], HOST, 3);
+    let twin = join_as(&mut party, &hosts);
+    assert_eq!(coins_of(&party.games[0], HOST), [(MAIN, Value::Int(3))]);
+    assert_eq!(coins_of(&party.games[0], twin), [(MAIN, Value::Nil)]);
+    let peers = &party.games[0].host().peers;
+    assert_ne!(peers.key(twin), peers.key(HOST));
+}
+
+#[test]
+fn a_player_who_never_stood_in_the_main_world_comes_home_to_its_ground() {
+    let mut host = Blueprint::default().open(None, &Pool::new(1).unwrap()).unwrap();
+    flat("cavern", "brick").add_to(&mut host).unwrap();
+    host.move_player(HOST, CAVERN, at(500)).unwrap();
+    host.evacuate(CAVERN);
+    let (grid, home) = host.peers.take_own_placement().unwrap();
+
+    let mut game = TestGame::new(loam_runtime::Game::new(host));
+    game.load(CellBox::of(home.cell).grown(1));
+    let is_air = |cell| game.map().get(cell) == Some(game.block("air"));
+    assert_eq!((grid, is_air(home.cell), is_air(home.cell - Cell::Y)), (MAIN, true, false));
+}
+
+#[test]
+fn worlds_never_share_an_objects_id_in_whatever_order_they_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, pool) = (folder.path().join("w.loam"), Pool::new(1).unwrap());
+    let mut ids = Vec::new();
+    for further in ["cavern", "attic", "cavern"] {
+        let mut host = flat("main", "stone").open(Some(&path), &pool).unwrap();
+        for grid in [MAIN, flat(further, "brick").add_to(&mut host).unwrap()] {
+            let grid = host.grid_mut(grid);
+            grid.set_object_settings(Some(cats()));
+            ids.push(grid.simulation_mut().objects_mut().spawn(cat()).unwrap().id);
+        }
+        host.save_and_wait().unwrap();
+    }
+    assert_eq!(std::collections::BTreeSet::from_iter(&ids).len(), 6, "{ids:?}");
+}
+
+#[test]
+fn a_refund_in_the_save_is_given_though_nobody_enters_its_world() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, pool) = (folder.path().join("w.loam"), Pool::new(1).unwrap());
+    let mut host = open(Some(&path), &pool);
+    let refund = ObjectEvent::Undelivered(9, "pay".into(), Value::Int(5));
+    host.grid_mut(CAVERN).simulation_mut().output_mut().tell_of(refund);
+    host.save_and_wait().unwrap();
+    drop(host);
+
+    let mut host = open(Some(&path), &pool);
+    host.simulate(Duration::ZERO);
+    let is_refund = |(grid, event): &_| {
+        *grid == CAVERN && matches!(event, loam_sim::Event::Object(ObjectEvent::Undelivered(9, ..)))
+    };
+    assert_eq!(std::iter::from_fn(|| host.poll_simulation()).filter(is_refund).count(), 1);
 }
 
 #[test]
 fn closing_a_world_brings_its_players_home_and_keeps_its_changes() {
-    let mut party = party(None, builders());
+    let folder = tempfile::tempdir().unwrap();
+    for path in [None, Some(&*folder.path().join("w.loam"))] {
+        close_and_reopen_the_cavern(party(path, builders()));
+    }
+}
+
+fn close_and_reopen_the_cavern(mut party: Party) {
     join_as(&mut party, &GuestConfig::default());
     walk(&mut party, 1, DVec3::X * 6.0);
     party.games[0].host().move_player(ADA, CAVERN, at(0)).unwrap();
@@ -297,8 +367,8 @@ fn every_save_has_a_travelling_player_and_cat_in_exactly_one_world() {
     };
     let mut game = start(&path);
     give_coins(&mut game, HOST, 7);
-    let cat = Spawn { type_name: "cat".into(), position: at(0), properties: vec![], parent: None };
-    let mut cat = (MAIN, game.grid().simulation_mut().objects_mut().spawn(cat).unwrap().id);
+
+    let mut cat = (MAIN, game.grid().simulation_mut().objects_mut().spawn(cat()).unwrap().id);
 
     for (round, to) in [CAVERN, MAIN, CAVERN].into_iter().enumerate() {
         // With a tick running in the world that they leave.

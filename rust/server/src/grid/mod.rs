@@ -8,8 +8,12 @@ mod ticks;
 use std::sync::Arc;
 use std::time::Duration;
 
+use glam::Vec3;
 use loam_jobs::Pool;
-use loam_map::{Area, BlockTable, Changes, ColumnPos, Edit, Layers, Map, TilePos, WorldBounds};
+use loam_map::{
+    Area, Block, BlockTable, Cell, Changes, ColumnPos, Edit, Layers, LocalCell, Map, Position,
+    TilePos, WorldBounds,
+};
 use loam_protocol::{GridInfo, HOST, PeerId};
 use loam_sim::Simulation;
 use loam_store::WorldChanges;
@@ -27,6 +31,8 @@ use crate::land::{
 pub struct GridSetup {
     /// What the game calls the grid.
     pub name: Arc<str>,
+    /// Differs from that of the game's other grids, now and in its save. It keeps their objects' ids apart.
+    pub number: u16,
     /// The seed of the grid's land and its simulation.
     pub seed: i64,
     /// The cells that the grid spans.
@@ -67,11 +73,11 @@ pub struct Grid {
 
 impl Grid {
     pub(crate) fn new(setup: GridSetup, table: Arc<BlockTable>, pool: &Pool) -> Self {
-        let GridSetup { name, seed, bounds, source, save } = setup;
+        let GridSetup { name, number, seed, bounds, source, save } = setup;
         let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
         Self {
             info: GridInfo { name, seed, bounds, daylight: 1.0, is_open: true },
-            simulation: ticks::resume(seed, &map, &mut persistence, pool),
+            simulation: ticks::resume(number, seed, &map, &mut persistence, pool),
             map,
             claims: Claims::default(),
             persistence,
@@ -154,6 +160,20 @@ impl Grid {
     pub(crate) fn reopen(&mut self, source: LandSource, pool: &Pool) {
         self.far.set_source(source.clone(), pool);
         (self.loader, self.info.is_open) = (Loader::new(source, pool), true);
+    }
+
+    /// The place on top of the highest block at the origin. If that is not loaded, this waits for the disk.
+    pub(crate) fn ground_at_origin(&mut self) -> Position {
+        let top = self.map.surface_y(0, 0).or_else(|| {
+            let column = ColumnPos::of(Cell::ZERO);
+            let chunks = self.loader.peek(column, &self.map, &mut self.persistence).ok()?;
+            let filled = chunks.iter().flat_map(|(position, chunk)| {
+                let cells = position.cells().cells().filter(|cell| (cell.x, cell.z) == (0, 0));
+                cells.filter(|&cell| chunk.get(LocalCell::of(cell)) != Block::AIR)
+            });
+            filled.map(|cell| cell.y + 1).max()
+        });
+        Position { cell: Cell::Y * top.unwrap_or(0), offset: Vec3::new(0.5, 0.0, 0.5) }
     }
 
     /// Loads and unloads, and moves the far view on.

@@ -152,9 +152,15 @@ impl Grid {
 }
 
 /// The simulation where the save left it.
-pub(super) fn resume(seed: i64, map: &Map, saved: &mut Persistence, pool: &Pool) -> Simulation {
+pub(super) fn resume(
+    number: u16,
+    seed: i64,
+    map: &Map,
+    saved: &mut Persistence,
+    pool: &Pool,
+) -> Simulation {
     let tick = saved.record::<u64>(TICK).unwrap_or(0).min(1 << 62);
-    let state = saved.record::<State>(STATE).unwrap_or_default();
+    let state = saved.record(STATE).unwrap_or_else(|| State::of_new_world(number));
     let mut simulation = Simulation::new(seed, tick, state, map, pool);
     simulation.output_mut().restore_untold(saved.record(UNTOLD).unwrap_or_default());
     saved.open_regions(&mut simulation);

@@ -171,7 +171,12 @@ impl Host {
         let mut has_more = false;
         for id in self.grid_ids() {
             if self.is_vacant(id) {
-                // No tick is coming to make the calls that wait.
+                // No tick is coming to give the refunds and make the calls that wait.
+                let simulation = &mut self.grid_mut(id).simulation;
+                if simulation.objects().object_settings().is_some() {
+                    simulation.output_mut().release_undelivered();
+                }
+
                 self.run_script(id);
             } else if self.grid_mut(id).take_tick_due(now) {
                 self.begin_tick(id);
@@ -219,7 +224,11 @@ impl Host {
 
     /// Loads, unloads and streams. `link_backlog` gives the bytes that the link has yet to send to a peer.
     pub fn step(&mut self, now: Duration, link_backlog: impl Fn(PeerId) -> usize) {
-        self.evacuate_closed_grids();
+        for id in self.grid_ids() {
+            if !self.grid_mut(id).info.is_open {
+                self.evacuate(id);
+            }
+        }
         self.peers.admit_waiting(&self.grids, now);
         self.peers.step(&mut self.grids, now);
         self.follow_players();

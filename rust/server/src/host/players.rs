@@ -11,6 +11,9 @@ use crate::grid::Grid;
 use crate::peer::{Peer, Pending};
 use crate::storage::Storage;
 
+/// The name of a record of the main grid.
+const OWN_KEY: &str = "own key";
+
 /// Why a player or an object was not moved. Nothing has changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MoveError {
@@ -33,7 +36,15 @@ impl Host {
             end_object(own, &mut self.grids, &mut self.storage, false);
             own.set_key(key);
             self.note_whereabouts(HOST);
+            self.grid_mut(GridId::MAIN).persistence.set_record(OWN_KEY, &key);
         }
+    }
+
+    /// The key of the host's own player, or until that is set, the one that it had in the save.
+    pub fn last_own_key(&mut self) -> Option<PlayerKey> {
+        let own =
+            Some(self.peers.own()).filter(|own| !own.key.is_empty()).map(|own| own.player.key);
+        own.or_else(|| self.grid_mut(GridId::MAIN).persistence.record(OWN_KEY))
     }
 
     /// Puts the player of `peer` at `position` in a grid. Its object goes along.
@@ -153,15 +164,17 @@ impl Host {
         }
     }
 
-    /// Brings the players of closed grids back to where they left the main one.
-    pub(super) fn evacuate_closed_grids(&mut self) {
-        let is_closed = |grid: GridId| !self.grids[grid.index()].info.is_open;
-        let inside =
-            self.peers.all.iter().filter(|(_, peer)| peer.player.grid.is_some_and(is_closed));
-        let homes: Vec<_> = inside.map(|(&id, peer)| (id, peer.home.or(peer.position()))).collect();
+    /// Brings the players of a further grid back to where they left the main one. Those who never
+    /// stood there are put on the ground at its origin.
+    pub fn evacuate(&mut self, id: GridId) {
+        let inside = self.peers.all.iter().filter(|(_, peer)| peer.player.grid == Some(id));
+        let homes: Vec<_> = inside.map(|(&id, peer)| (id, peer.home)).collect();
         for (peer, home) in homes {
             // A guest that is leaving stays where it is.
-            _ = self.move_player(peer, GridId::MAIN, home.unwrap_or_default());
+            if self.peers.joined(peer).is_some() {
+                let home = home.unwrap_or_else(|| self.grid_mut(GridId::MAIN).ground_at_origin());
+                _ = self.move_player(peer, GridId::MAIN, home);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use loam_protocol::{
-    Admission, GridId, HOST, Notice, Outgoing, PeerId, PlayerKey, ToGuest, VERSION, Welcome,
+    Admission, GridId, Notice, Outgoing, PeerId, PlayerKey, ToGuest, VERSION, Welcome,
 };
 
 use super::connection::Connection;
@@ -102,12 +102,17 @@ impl Peers {
     /// Lets a guest in, in place of any other with its key: two would each have that player's things.
     pub(super) fn accept(&mut self, id: PeerId, grids: &[Grid]) {
         const REPLACED: &str = "You joined the game from somewhere else.";
+        let hosts_key = self.own().player.key;
         let Some(guest) = self.guest(id) else { return };
         guest.standing = Standing::Accepted;
+        if guest.player.key == hosts_key {
+            // A second copy of the game on the host's machine is another player. X25519 ignores
+            // this bit, so nobody else can claim the result.
+            let mut key = hosts_key;
+            key[31] ^= 0x80;
+            guest.set_key(key);
+        }
         for other in self.namesakes(id) {
-            if other == HOST {
-                return self.kick(id, "The host has the same player key as you.");
-            }
             if self.joined(other).is_some() {
                 self.farewells.push((other, Outgoing::Disconnect(REPLACED.into())));
             }

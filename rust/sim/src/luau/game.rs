@@ -55,7 +55,8 @@ pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
         it.add(Effect::Request(HostRequest::SetPlayerData(key, data)))
     })?;
     world.add_with_lua("get_last_place", |it, lua, key: LuaValue| {
-        match game(it, "get_last_place")?.last_places.get(&player_key(&key)?) {
+        let place = game(it, "get_last_place")?.last_places.get(&player_key(&key)?);
+        match place.filter(|(world, _)| it.snapshot.inputs.worlds.open.contains(world)) {
             Some((world, position)) => (&**world, Vector(position.point())).into_lua_multi(lua),
             None => LuaValue::Nil.into_lua_multi(lua),
         }

@@ -32,7 +32,7 @@ impl LoamNetwork {
             for (peer, grid) in game.locations() {
                 let Some(avatar) = self.avatars.get_mut(&peer) else { continue };
                 let world = driver.node(grid);
-                let pose = game.players().pose(peer, clock()).zip(world.as_ref());
+                let pose = game.players().pose(peer, grid, clock()).zip(world.as_ref());
                 avatar.motion =
                     pose.map(|(pose, world)| AvatarMotion::of(pose, &Placement::of(world)));
                 // A dedicated server is in no world, and keeps every avatar.

@@ -79,10 +79,15 @@ impl LoamNetwork {
 }
 
 impl LoamNetwork {
+    /// A host goes on with the key that its game knows it by, if that is one of this machine's.
     pub(super) fn own_key(&mut self, is_host: bool) -> PrivateKey {
         let path = key_file(&self.key_path, is_host);
         let kept = self.identity.take().filter(|(kept, _)| *kept == path);
-        let identity = kept.map_or_else(|| open_identity(&path), |(_, identity)| identity);
+        let kept = kept.map(|(_, identity)| identity);
+        let known = self.main_world().filter(|_| is_host).and_then(|it| it.bind().last_own_key());
+        let is_other = |key: &PlayerKey| kept.as_ref().is_none_or(|it| it.player_key() != *key);
+        let found = known.filter(is_other).and_then(|key| Identity::find(&path, key));
+        let identity = found.or(kept).unwrap_or_else(|| open_identity(&path));
         self.identity.insert((path, identity)).1.key.clone()
     }
 
@@ -100,13 +105,14 @@ impl LoamNetwork {
 
 /// The key that this machine hosts with through `network`, or would. This does not lock its file, so
 /// that a game that stays offline takes no key from another on the same machine.
-pub fn offline_key(network: Option<Gd<LoamNetwork>>) -> PlayerKey {
+pub fn offline_key(network: Option<Gd<LoamNetwork>>, known: Option<PlayerKey>) -> PlayerKey {
     let network = network.as_ref().map(Gd::bind);
     let path = key_file(network.as_ref().map_or(&GString::new(), |it| &it.key_path), true);
     let held =
         network.as_ref().and_then(|it| it.identity.as_ref().filter(|(held, _)| *held == path));
-    let key = held.map_or_else(|| open_identity(&path).key, |(_, identity)| identity.key.clone());
-    key.public_key().to_bytes()
+    let known = known.filter(|&key| Identity::find(&path, key).is_some());
+    let held = held.map(|(_, identity)| identity.player_key());
+    known.or(held).unwrap_or_else(|| open_identity(&path).player_key())
 }
 
 fn key_file(key_path: &GString, is_host: bool) -> PathBuf {

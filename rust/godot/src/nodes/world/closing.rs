@@ -52,6 +52,7 @@ impl LoamWorld {
     /// are saved with that.
     #[func(gd_self)]
     fn close(this: Gd<Self>) -> Signal {
+        Self::evacuate(&this);
         match Self::close_if_saved(this.instance_id()) {
             Ok(departure) => departure.unwrap_or_else(|| Completion::finished(Error::OK)),
             Err(failure) => Completion::finished(failure.code),
@@ -116,6 +117,9 @@ impl LoamWorld {
     /// through, it gives the signal of that.
     pub(super) fn shut(id: InstanceId, parting: Option<&Parting>) -> Option<Signal> {
         stop_hosting(id);
+        // If the whole game is going, its players are saved where they are.
+        let stays = |world: &Gd<Self>| Self::main_of(world.clone()).is_inside_tree();
+        node(id).filter(stays).inspect(Self::evacuate);
         wind_down(id);
         if let Some(driver) = driver(id).filter(|_| is_guest(id)) {
             // A guest's last edits are judged by where its player now is.

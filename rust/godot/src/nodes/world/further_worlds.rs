@@ -5,12 +5,12 @@ use godot::prelude::*;
 use loam_protocol::GridId;
 use loam_runtime::Blueprint;
 
-use super::LoamWorld;
 use super::driver::Driver;
 use super::preview::is_editor;
+use super::{LoamWorld, with_session};
 use crate::failure::Failure;
 use crate::nodes::world_link::Weak;
-use crate::session::{WorldHandle, clock};
+use crate::session::{Session, WorldHandle, clock};
 
 /// How a world stands to the others of its game.
 #[derive(Default)]
@@ -130,6 +130,14 @@ impl LoamWorld {
         }
         Self::open_further_worlds(&main);
         driver.node(grid).map(Self::tell_opening)
+    }
+
+    /// On a host, sends the players of a further world back to the main one.
+    pub(super) fn evacuate(this: &Gd<Self>) {
+        with_session(this, |Session { world, .. }| {
+            let host = world.host().ok().filter(|_| world.grid != GridId::MAIN);
+            host.map(|mut host| host.evacuate(world.grid))
+        });
     }
 
     /// Takes this further world out of its game, which goes on.

@@ -3,7 +3,7 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Position;
-use loam_protocol::{GridId, HOST, PeerId, Pose};
+use loam_protocol::{GridId, HOST, PeerId, PlayerKey, Pose};
 
 use super::driver::Driver;
 use super::{LoamWorld, with_session};
@@ -97,6 +97,11 @@ impl LoamWorld {
 }
 
 impl LoamWorld {
+    /// The key that a host's own player last had in this game.
+    pub(in crate::nodes) fn last_own_key(&self) -> Option<PlayerKey> {
+        self.session()?.world.host().ok()?.last_own_key()
+    }
+
     pub(in crate::nodes) fn try_moving_player(
         mut this: Gd<Self>,
         peer: i64,
@@ -112,6 +117,8 @@ impl LoamWorld {
         let network = driver.network();
         if peer == HOST {
             identify(&driver);
+            // It comes back to there if the world that it goes to closes.
+            report_last_pose(&driver);
         }
         let placement = with_session(&this, |session| {
             let mut host = session.world.host()?;
@@ -129,6 +136,11 @@ impl LoamWorld {
 
 /// Tells the game where this peer's player is, or that it has none.
 pub(super) fn report_local_player(driver: &Driver) -> Option<()> {
+    if local_player(driver).is_some_and(|player| player.is_inside_tree())
+        && let Some(position) = driver.with(|it| it.owed_place.take())?
+    {
+        put_local_player(driver, driver.with(|it| it.game.borrow().own_grid())?, position);
+    }
     let pose = local_pose(driver);
     let is_scripted = |world: &Gd<LoamWorld>| {
         world.bind().simulation.get().is_some_and(|simulation| simulation.bind().has_script())
@@ -147,7 +159,7 @@ pub(super) fn report_last_pose(driver: &Driver) -> Option<()> {
     driver.with(|it| it.game.borrow_mut().report_pose(Some(pose), clock()))
 }
 
-/// Puts this peer's player where the host has said.
+/// Puts this peer's player where the host has said: now, or as soon as it has a node.
 pub(super) fn put_local_player(driver: &Driver, grid: GridId, position: Position) -> Option<()> {
     let Some(world) = driver.node(grid) else {
         let name = driver.with(|it| it.game.borrow().info(grid).name.clone())?;
@@ -158,11 +170,13 @@ pub(super) fn put_local_player(driver: &Driver, grid: GridId, position: Position
         return None;
     };
     with_session(&world, |session| (!session.is_seen).then(|| Session::note_arrival(session)));
-    let position = Placement::of(&world).global_point(position.point());
     local_player(driver);
     let body = driver.with(|it| Gd::<Node3D>::try_from_instance_id(it.local_player.get()?).ok())?;
     let network = LoamNetwork::of(&driver.node(GridId::MAIN)?);
-    if let Some(mut body) = body.filter(|body| body.is_inside_tree()) {
+    let body = body.filter(|body| body.is_inside_tree());
+    driver.with(|it| it.owed_place.set(body.is_none().then_some(position)));
+    let position = Placement::of(&world).global_point(position.point());
+    if let Some(mut body) = body {
         body.set_global_position(position);
         body.reset_physics_interpolation();
         if body.get("velocity").get_type() == VariantType::VECTOR3 {
@@ -203,6 +217,6 @@ fn identify(driver: &Driver) -> Option<()> {
     if main.bind_mut().key_source.replace(source.clone()) == Some(source) {
         return Some(());
     }
-    let key = offline_key(network);
+    let key = offline_key(network, main.bind().last_own_key());
     with_session(&main, |it| it.world.host().map(|mut host| host.set_own_key(key)))?.ok()
 }
