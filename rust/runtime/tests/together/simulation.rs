@@ -12,7 +12,7 @@ use loam_link::Faults;
 use loam_map::{BrushMode, Cell, CellBox, Edit, EditError, Orientation, Position, WorldBounds};
 use loam_protocol::{GridId, HOST, Packet, Pose, Rewind};
 use loam_runtime::{Blueprint, Event, GameEditError, JoinProgress, Joining};
-use loam_server::GuestRules;
+use loam_server::{GuestRules, HostEditError};
 use loam_sim::ObjectSettings;
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
@@ -285,7 +285,13 @@ fn edit_at_random(game: &mut TestGame, cell: Cell, random: &mut Rng) {
         3..9 if game.game.peer() == HOST => Edit::Data { cell, data: [random.u8(..)].into() },
         _ => Edit::Block { cell, block },
     };
-    game.edit(&edit, 0).unwrap();
+    match game.edit(&edit, 0) {
+        // Data is not overwritten unseen, so that is refused in a world that has been left.
+        Err(GameEditError::Host(HostEditError::Invalid(EditError::UnreadData(_)))) => {
+            assert_eq!(game.map().get(cell), None);
+        }
+        outcome => outcome.unwrap(),
+    }
 }
 
 fn sculpt_at_random(game: &mut TestGame, cell: Cell, random: &mut Rng) {
