@@ -248,8 +248,9 @@ func test_guests_follow_a_world_that_the_host_closes_and_opens() -> void:
 	cavern.move_player(peers[1].get_peer_id(), UP_HIGH)
 	await _cavern_of(peers[1]).player_entered
 	cavern.free()
-	await peers[1].world.player_entered
-	equal([_cavern_of(peers[1]).is_open(), peers[1].local_player.position], [false, Vector3.ZERO])
+	var entries: Array = record(peers[1].world.player_entered)
+	await _cavern_of(peers[1]).closed
+	equal([entries, peers[1].local_player.position], [[[peers[1].get_peer_id()]], Vector3.ZERO])
 	_cavern(peers[0].world)
 	await _cavern_of(peers[1]).opened
 	await _cavern_of(peers[1]).load_area(FROM, TO)
