@@ -14,6 +14,7 @@ use loam_protocol::{
 use crate::guest_table::{GuestTable, renumbered};
 use crate::outbox::Outbox;
 use crate::postponed::{OrderedRequest, PostponedRequests};
+use crate::side_packets::SidePackets;
 use crate::whereabouts::Whereabouts;
 use crate::{GuestEditError, ProtocolError, Replica};
 
@@ -28,6 +29,7 @@ pub struct Guest {
     blocks: GuestTable,
     replicas: Vec<Replica>,
     whereabouts: Whereabouts,
+    side_packets: SidePackets,
     edits: EditReceiver,
     outbox: Outbox,
     last_request: RequestId,
@@ -43,6 +45,7 @@ impl Guest {
         admission: Admission,
         limits: TerrainLimits,
         blocks: GuestTable,
+        side_packets: SidePackets,
         read_bytes: usize,
     ) -> Result<Self, ProtocolError> {
         let mut guest = Self {
@@ -52,6 +55,7 @@ impl Guest {
             blocks,
             replicas: Vec::new(),
             whereabouts: Whereabouts::default(),
+            side_packets,
             edits: EditReceiver::default(),
             outbox: Outbox::default(),
             last_request: 0,
@@ -64,6 +68,7 @@ impl Guest {
             guest.set_info(grid, info)?;
         }
         guest.notices.clear();
+        guest.tell(Notice::Relaying(admission.is_relaying));
         for player in admission.players {
             guest.handle(ToGuest::Joined(player))?;
         }
@@ -185,20 +190,32 @@ impl Guest {
         self.outbox.report_vanished(time_ms);
     }
 
-    /// Sends one of the game's own packets.
-    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
-        self.outbox.send_packet(packet, is_reliable);
+    /// Sends one of the game's own packets. Its copies for several peers go to the host as one.
+    pub fn send_packet(&mut self, packet: Packet) {
+        self.outbox.send_packet(packet);
     }
 
-    /// Whether further messages should wait for the next step.
+    /// Whether further messages of the main stream should wait for the next step.
     pub fn has_had_enough(&self) -> bool {
         self.columns_this_step >= COLUMNS_PER_STEP
     }
 
-    /// Takes a message of the host's ordered stream.
+    /// Takes a message of the host's main stream.
     pub fn handle_message(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
         self.outbox.uncredited_bytes += bytes.len();
         self.handle(ToGuest::decode(bytes)?)
+    }
+
+    /// Takes a message of one of the host's side streams.
+    pub fn handle_side_message(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
+        if let Some(packet) = self.side_packets.admit(Packet::decode(bytes)?)? {
+            let sender = packet.peer;
+            self.tell(Notice::Packet(packet));
+            if self.side_packets.take_gone(sender) {
+                self.tell_of_leaving(sender);
+            }
+        }
+        Ok(())
     }
 
     /// Takes an unreliable message of the host.
@@ -212,7 +229,8 @@ impl Guest {
                 let moves = moves.into_iter().filter(is_current);
                 self.notices.extend(moves.map(|moved| (moved.grid, Notice::Moved(moved))));
             }
-            Unreliable::Packet(packet) => self.tell(Notice::Packet(packet, false)),
+            Unreliable::Packet(packet) => self.tell(Notice::Packet(packet)),
+            Unreliable::Multicast(_) => return Err(ProtocolError::OutOfPlace),
         }
         Ok(())
     }
@@ -261,13 +279,21 @@ impl Guest {
             ToGuest::Part(bytes) => self.edits.take_part(&bytes)?,
             ToGuest::Joined(player) if player.grid.is_none_or(is_grid) => {
                 let (peer, grid) = (player.peer, player.grid);
+                if self.side_packets.is_leaving(peer) {
+                    // On a game's own network, a player who comes back has the same number.
+                    self.tell_of_leaving(peer);
+                }
                 self.tell(Notice::Joined(player));
                 self.notices.extend(self.whereabouts.set(peer, grid));
+                for packet in self.side_packets.join(peer) {
+                    self.tell(Notice::Packet(packet));
+                }
             }
-            ToGuest::Left(peer) => {
-                self.tell(Notice::Leaving(peer));
-                self.notices.extend(self.whereabouts.set(peer, None));
-                self.tell(Notice::Left(peer, String::new()));
+            ToGuest::Left(peer, side_packets) => {
+                self.side_packets.leave(peer, side_packets);
+                if self.side_packets.take_gone(peer) {
+                    self.tell_of_leaving(peer);
+                }
             }
             ToGuest::Entered(peer, grid) if is_grid(grid) => {
                 self.notices.extend(self.whereabouts.set(peer, Some(grid)));
@@ -284,7 +310,8 @@ impl Guest {
                 }
                 self.tell(Notice::Rights(peer, rights));
             }
-            ToGuest::Packet(packet) => self.tell(Notice::Packet(packet, true)),
+            ToGuest::Packet(packet) => self.tell(Notice::Packet(packet)),
+            ToGuest::Relaying(is_relaying) => self.tell(Notice::Relaying(is_relaying)),
             _ => return Err(ProtocolError::OutOfPlace),
         }
         Ok(())
@@ -294,10 +321,16 @@ impl Guest {
         self.notices.push_back((GridId::MAIN, notice));
     }
 
+    fn tell_of_leaving(&mut self, peer: PeerId) {
+        self.tell(Notice::Leaving(peer));
+        self.notices.extend(self.whereabouts.set(peer, None));
+        self.tell(Notice::Left(peer, String::new()));
+    }
+
     fn set_info(&mut self, grid: GridId, info: GridInfo) -> Result<(), ProtocolError> {
         let is_next = grid.index() == self.replicas.len() && grid.index() < GridId::MAX_COUNT;
         match self.replicas.get_mut(grid.index()) {
-            _ if !info.daylight.is_finite() => return Err(ProtocolError::OutOfPlace),
+            _ if !info.sky.is_valid() => return Err(ProtocolError::OutOfPlace),
             Some(replica) if replica.info.bounds == info.bounds && grid != GridId::MAIN => {
                 replica.info = info;
             }

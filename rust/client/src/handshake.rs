@@ -1,6 +1,7 @@
 //! From a new connection to being in the game.
 
 use std::collections::VecDeque;
+use std::mem::take;
 use std::sync::Arc;
 
 use loam_map::{BlockTable, BlockType};
@@ -9,6 +10,7 @@ use loam_protocol::{
 };
 
 use crate::guest_table::GuestTable;
+use crate::side_packets::SidePackets;
 use crate::{Guest, ProtocolError};
 
 /// A guest that is connected and not yet admitted.
@@ -22,6 +24,7 @@ pub struct Handshake {
     admitted: Option<Guest>,
     is_authenticating: bool,
     packets: VecDeque<Packet>,
+    side_packets: SidePackets,
     read_bytes: usize,
 }
 
@@ -65,11 +68,12 @@ impl Handshake {
             admitted: None,
             is_authenticating: false,
             packets: VecDeque::new(),
+            side_packets: SidePackets::default(),
             read_bytes: 0,
         }
     }
 
-    /// Takes a message of the host's ordered stream, and gives the reply if there is one.
+    /// Takes a message of the host's main stream, and gives the reply if there is one.
     pub fn handle_message(&mut self, bytes: &[u8]) -> Result<Option<Vec<u8>>, HandshakeError> {
         let message = ToGuest::decode(bytes).map_err(ProtocolError::from)?;
         self.read_bytes += bytes.len();
@@ -94,7 +98,7 @@ impl Handshake {
             }
             (Awaited::Welcome(types), ToGuest::Welcome(welcome)) => {
                 check_blocks(types, &welcome, &self.blocks)?;
-                self.blocks.add_hosts(std::mem::take(types)).map_err(ProtocolError::from)?;
+                self.blocks.add_hosts(take(types)).map_err(ProtocolError::from)?;
                 (reply, self.awaited) = (self.name.take(), Awaited::Admission(welcome.limits));
             }
             (Awaited::Admission(_), ToGuest::NewBlocks(types)) => {
@@ -105,13 +109,18 @@ impl Handshake {
                 for host in admission.players.iter_mut().filter(|player| player.peer == HOST) {
                     host.key = self.host_key;
                 }
-                let blocks = std::mem::take(&mut self.blocks);
+                let (blocks, early) = (take(&mut self.blocks), take(&mut self.side_packets));
                 self.admitted =
-                    Some(Guest::new(self.peer, admission, limits, blocks, self.read_bytes)?);
+                    Some(Guest::new(self.peer, admission, limits, blocks, early, self.read_bytes)?);
             }
             _ => return Err(ProtocolError::OutOfPlace.into()),
         }
         Ok(reply.map(|name| ToHost::Join(name).encode()))
+    }
+
+    /// Takes a message of a side stream, which has overtaken the admission and waits for it.
+    pub fn handle_side_message(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
+        self.side_packets.admit(Packet::decode(bytes)?).map(drop)
     }
 
     /// This guest's number, once the host's game has begun to decide whether to let it in.

@@ -5,8 +5,10 @@ use std::time::Duration;
 use loam_map::{CellBox, Position};
 use loam_protocol::{
     EditSender, GridId, GridRequest, LINK_BACKLOG_BYTES, Message, Move, Outgoing, PackedEdit,
-    Packet, RequestId, ToHost, Unreliable,
+    Packet, RequestId, Route, ToHost, Unreliable,
 };
+
+use crate::packet_batch::PacketBatch;
 
 /// Credit goes out once this much is owed, or [`CREDIT_INTERVAL`] has passed.
 const CREDIT_BATCH_BYTES: usize = 16 << 10;
@@ -17,6 +19,7 @@ pub(crate) struct Outbox {
     /// Bytes of the host's stream that have been dealt with.
     pub uncredited_bytes: usize,
     queue: Vec<Outgoing>,
+    packets: PacketBatch,
     edits: EditSender<ToHost>,
     has_edits: bool,
     credited_at: Duration,
@@ -31,6 +34,7 @@ impl Outbox {
         use GridRequest::{Build, Edit, Interact, Rewind};
         self.has_edits |=
             matches!(message, ToHost::Grid(_, Edit(..) | Build(..) | Rewind(..) | Interact(_)));
+        self.queue_packets();
         self.queue.push(Outgoing::Reliable(message.encode()));
     }
 
@@ -70,19 +74,15 @@ impl Outbox {
         }
     }
 
-    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
-        if is_reliable || packet.bytes.len() > Packet::MAX_UNRELIABLE_BYTES {
-            self.send(&ToHost::Packet(packet));
-        } else {
-            self.queue.push(Outgoing::Unreliable(Unreliable::Packet(packet).encode()));
-        }
+    pub fn send_packet(&mut self, packet: Packet) {
+        self.packets.push(packet);
     }
 
     /// Notes where the player is, and sends that if it `is_due`.
     pub fn report_move(&mut self, moved: Move, is_due: bool) {
         let moved = *self.newest_move.insert(Move { placements: self.placements, ..moved });
         if is_due {
-            self.queue.push(Outgoing::Unreliable(Unreliable::Moves(vec![moved]).encode()));
+            self.queue.push(Unreliable::moves(vec![moved]));
         }
     }
 
@@ -109,11 +109,23 @@ impl Outbox {
 
     /// Edits go after where they were made from, since moves may be lost or come later.
     pub fn drain(&mut self) -> impl Iterator<Item = Outgoing> {
+        self.queue_packets();
         let has_edits = std::mem::take(&mut self.has_edits);
         let stand = self.newest_move.filter(|moved| {
             has_edits && self.stand.replace(moved.pose.position) != Some(moved.pose.position)
         });
         let stand = stand.map(|moved| Outgoing::Reliable(ToHost::Stand(moved).encode()));
         stand.into_iter().chain(self.queue.drain(..))
+    }
+
+    fn queue_packets(&mut self) {
+        self.queue.extend(self.packets.drain().map(|packet| {
+            let delivery = packet.delivery;
+            match delivery.route() {
+                Route::Main => delivery.outgoing(&ToHost::Packet(packet)),
+                Route::Side => delivery.outgoing(&packet),
+                Route::Unreliable => delivery.outgoing(&Unreliable::Multicast(packet)),
+            }
+        }));
     }
 }

@@ -38,7 +38,7 @@ impl Replica {
         }
     }
 
-    /// The grid's name, seed and daylight.
+    /// The grid's name, seed and sky.
     pub fn info(&self) -> &GridInfo {
         &self.info
     }
@@ -122,8 +122,8 @@ impl Replica {
             }
             GridUpdate::Clock(tick, rain) => self.clock = (tick, rain),
             GridUpdate::Synced(id) => self.synced = id,
-            GridUpdate::Daylight(daylight) if daylight.is_finite() => self.info.daylight = daylight,
-            GridUpdate::Daylight(_) => return Err(ProtocolError::OutOfPlace),
+            GridUpdate::Sky(sky) if sky.is_valid() => self.info.sky = sky,
+            GridUpdate::Sky(_) => return Err(ProtocolError::OutOfPlace),
         }
         Ok(())
     }

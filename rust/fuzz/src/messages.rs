@@ -1,6 +1,6 @@
 //! The protocol's messages, given to a real host and a real guest so that what decodes is used.
 //!
-//! Each step of an input is a byte that says if it is unreliable, and then a message.
+//! Each step of an input is a byte that says by which route it comes, and then a message.
 
 use std::time::Duration;
 
@@ -8,8 +8,8 @@ use loam_client::Handshake;
 use loam_jobs::Pool;
 use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Position, TilePos, Value, WorldBounds};
 use loam_protocol::{
-    GridId, GridRequest, HOST, Interaction, Message, Move, Outgoing, Packet, PeerId, Pose, Rewind,
-    Rights, ToGuest, ToHost, Unreliable,
+    Delivery, GridId, GridRequest, HOST, Interaction, Message, Move, Multicast, Outgoing, Packet,
+    PeerId, Pose, Rewind, Rights, Route, Sky, ToGuest, ToHost, TransferMode, Unreliable,
 };
 use loam_server::{GridSetup, GuestRules, Host, LandSource, Storage};
 use loam_sim::{ObjectSettings, Order};
@@ -22,7 +22,8 @@ const MAIN: GridId = GridId::MAIN;
 const CAVERN: GridId = GridId(1);
 
 const RELIABLE: u8 = 0;
-const UNRELIABLE: u8 = 1;
+const SIDE: u8 = 1;
+const UNRELIABLE: u8 = 2;
 
 /// The guest whose messages are the input, or who gets them.
 const GUEST: PeerId = 2;
@@ -83,7 +84,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
                 }
 
                 host.add_block_types(vec![BlockType::cube("new")]).expect("the name is free");
-                host.grid_mut(MAIN).set_daylight(0.5);
+                host.grid_mut(MAIN).set_sky(Sky { daylight: 0.5, color: [0.25; 4] });
                 host.peers.set_rights(GUEST, Rights::Player);
                 host.peers.report_own_move(standing(HOST, 1), true);
                 host.move_player(GUEST, MAIN, Position::default()).expect("the guest is in");
@@ -94,10 +95,15 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
                 guest.request(MAIN, GridRequest::Interact(wave));
                 guest.request(MAIN, GridRequest::Audit(ChunkPos::of(Cell::ZERO)));
                 guest.report_move(standing(GUEST, 50), true);
-                for (peer, is_reliable) in [(HOST, true), (BYSTANDER, false)] {
-                    let packet = Packet { peer, channel: 1, bytes: vec![1, 2, 3] };
-                    guest.send_packet(packet.clone(), is_reliable);
-                    host.peers.send_packet(Packet { peer: GUEST, ..packet }, is_reliable);
+                use TransferMode::{Reliable, Unreliable, UnreliableOrdered};
+                for (channel, mode) in
+                    [(0, Reliable), (1, Reliable), (0, Unreliable), (2, UnreliableOrdered)]
+                {
+                    let delivery = Delivery { channel, mode };
+                    let packet = |peer| Packet { peer, delivery, bytes: vec![peer as u8, 2, 3, 4] };
+                    guest.send_packet(packet(HOST));
+                    guest.send_packet(packet(BYSTANDER));
+                    host.peers.send_packet(packet(GUEST));
                 }
             }
             (33, Some(guest)) => {
@@ -173,8 +179,8 @@ impl FuzzedGame {
     }
 
     fn tell_host(&mut self, peer: PeerId, step: &[u8]) {
-        let (channel, message) = read_step::<ToHost>(step);
-        self.host.handle_message(peer, message, channel == RELIABLE, self.now);
+        let (route, message) = read_step::<ToHost, Multicast>(step);
+        self.host.handle_message(peer, message, route, self.now);
     }
 
     /// Runs a frame, and gives what the host sends to [`GUEST`].
@@ -235,12 +241,14 @@ impl Guest {
     }
 
     fn take(&mut self, step: &[u8]) -> Result<(), String> {
-        let (channel, message) = read_step::<ToGuest>(step);
-        let outcome = match (&mut self.admitted, channel) {
-            (Some(guest), RELIABLE) => guest.handle_message(message),
-            (Some(guest), _) => guest.handle_unreliable(message),
-            (None, RELIABLE) => return self.take_in_handshake(message),
-            (None, _) => Ok(()),
+        let (route, message) = read_step::<ToGuest, Packet>(step);
+        let outcome = match (&mut self.admitted, route) {
+            (Some(guest), Route::Main) => guest.handle_message(message),
+            (Some(guest), Route::Side) => guest.handle_side_message(message),
+            (Some(guest), Route::Unreliable) => guest.handle_unreliable(message),
+            (None, Route::Main) => return self.take_in_handshake(message),
+            (None, Route::Side) => self.handshake.handle_side_message(message),
+            (None, Route::Unreliable) => Ok(()),
         };
         self.step();
         outcome.map_err(|error| error.to_string())
@@ -289,19 +297,22 @@ fn standing(peer: PeerId, time_ms: u64) -> Move {
 fn step_of(outgoing: Outgoing) -> Result<Vec<u8>, String> {
     match outgoing {
         Outgoing::Reliable(message) => Ok([vec![RELIABLE], message].concat()),
-        Outgoing::Unreliable(message) => Ok([vec![UNRELIABLE], message].concat()),
+        Outgoing::Side(_, message) => Ok([vec![SIDE], message].concat()),
+        Outgoing::Unreliable { bytes, .. } => Ok([vec![UNRELIABLE], bytes].concat()),
         Outgoing::Disconnect(reason) => Err(reason),
     }
 }
 
-/// Gives the channel and the message, which must survive a round trip if it decodes.
-fn read_step<Reliable: Message>(step: &[u8]) -> (u8, &[u8]) {
-    let (&channel, message) = step.split_first().unwrap_or((&RELIABLE, &[]));
-    match channel {
-        RELIABLE => assert_round_trip::<Reliable>(message),
-        _ => assert_round_trip::<Unreliable>(message),
-    }
-    (channel, message)
+/// Gives the route and the message, which must survive a round trip if it decodes.
+fn read_step<Main: Message, Side: Message>(step: &[u8]) -> (Route, &[u8]) {
+    let (&way, message) = step.split_first().unwrap_or((&RELIABLE, &[]));
+    let (route, assert_round_trip): (_, fn(&[u8])) = match way {
+        RELIABLE => (Route::Main, assert_round_trip::<Main>),
+        SIDE => (Route::Side, assert_round_trip::<Side>),
+        _ => (Route::Unreliable, assert_round_trip::<Unreliable>),
+    };
+    assert_round_trip(message);
+    (route, message)
 }
 
 /// Checks that a message survives being encoded again. Bytes are compared, since a NaN does not

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use crate::endpoint::{Endpoint, SHUTDOWN_GRACE};
-use crate::{Event, GuestConfig, HOST, HostConfig, PeerId, Statistics, Transport};
+use crate::{Event, GuestConfig, HOST, HostConfig, Lane, PeerId, Statistics, StreamId, Transport};
 
 /// What would be due this soon after a flush, a report above all, is not left for the next frame.
 const LOOK_AHEAD: Duration = Duration::from_millis(1);
@@ -106,20 +106,24 @@ impl<C: Carrier> CarriedLink<C> {
 }
 
 impl<C: Carrier> Transport for CarriedLink<C> {
-    fn send(&mut self, peer: PeerId, message: &[u8]) {
+    fn send_on(&mut self, peer: PeerId, stream: StreamId, message: &[u8]) {
         if let Some(&session) = self.sessions.get(&peer) {
-            self.endpoint.send(self.now, session, message);
+            self.endpoint.send(self.now, session, stream, message);
         }
     }
 
-    fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
+    fn send_unreliable(&mut self, peer: PeerId, lane: Lane, message: &[u8]) {
         if let Some(&session) = self.sessions.get(&peer) {
-            self.endpoint.send_unreliable(session, message);
+            self.endpoint.send_unreliable(self.now, session, lane, message);
         }
     }
 
     fn backlog_bytes(&self, peer: PeerId) -> usize {
         self.sessions.get(&peer).map_or(0, |&session| self.endpoint.backlog_bytes(session))
+    }
+
+    fn total_backlog_bytes(&self, peer: PeerId) -> usize {
+        self.sessions.get(&peer).map_or(0, |&session| self.endpoint.total_backlog_bytes(session))
     }
 
     fn disconnect(&mut self, peer: PeerId, reason: &str) {

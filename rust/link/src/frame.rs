@@ -1,7 +1,8 @@
 //! What a sealed datagram holds: one frame.
 
 use crate::reader::ByteReader;
-use crate::{HOST, MAX_REASON_BYTES, MAX_UNRELIABLE_BYTES, PeerId};
+use crate::unreliable::Fragment;
+use crate::{HOST, MAX_REASON_BYTES, PeerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Frame<'a> {
@@ -12,9 +13,8 @@ pub enum Frame<'a> {
     /// A report, and a packet of laminar's unless the slice is empty. The report travels beside
     /// the packet, not in it, so that it is never resent once stale.
     Report(Report, &'a [u8]),
-    /// An unreliable message. It bypasses laminar, whose sequencing lets repeats through: the
-    /// datagram's number already tells newer from older.
-    Unreliable(&'a [u8]),
+    /// An unreliable message, or a part of one.
+    Unreliable(Fragment<'a>),
     /// Ends the session, with a reason.
     Goodbye(&'a str),
 }
@@ -28,9 +28,9 @@ pub struct Report {
     pub held_micros: u32,
     /// The size of all frames, which falls behind what was sent by what was lost.
     pub received_bytes: u64,
-    /// Segments of the stream, up to the first gap.
+    /// Segments of all streams, up to the first gap.
     pub delivered_segments: u64,
-    /// How many segments the receiver has room for, counted from the start of the stream.
+    /// How many segments the receiver has room for, counted from the start of the session.
     pub allowed_segments: u64,
 }
 
@@ -47,7 +47,7 @@ impl<'a> Frame<'a> {
             WELCOME => Self::Welcome(reader.u32()?),
             PACKET => Self::Packet(reader.rest()),
             REPORT => Self::Report(Report::decode(&mut reader)?, reader.rest()),
-            UNRELIABLE => Self::Unreliable(reader.rest()),
+            UNRELIABLE => Self::Unreliable(Fragment::decode(&mut reader)?),
             GOODBYE => Self::Goodbye(str::from_utf8(reader.rest()).ok()?),
             _ => return None,
         };
@@ -57,7 +57,7 @@ impl<'a> Frame<'a> {
     fn is_within_limits(&self) -> bool {
         match *self {
             Self::Welcome(id) => id > HOST && i32::try_from(id).is_ok(),
-            Self::Unreliable(message) => message.len() <= MAX_UNRELIABLE_BYTES,
+            Self::Unreliable(fragment) => fragment.is_within_limits(),
             Self::Goodbye(reason) => reason.len() <= MAX_REASON_BYTES,
             Self::Packet(_) | Self::Report(..) => true,
         }
@@ -68,7 +68,7 @@ impl<'a> Frame<'a> {
             Self::Welcome(id) => [&[WELCOME], &id.to_be_bytes()[..]].concat(),
             Self::Packet(packet) => [&[PACKET], packet].concat(),
             Self::Report(report, packet) => [&[REPORT], &report.encode()[..], packet].concat(),
-            Self::Unreliable(message) => [&[UNRELIABLE], message].concat(),
+            Self::Unreliable(fragment) => [&[UNRELIABLE], &fragment.encode()[..]].concat(),
             Self::Goodbye(reason) => [&[GOODBYE], reason.as_bytes()].concat(),
         }
     }

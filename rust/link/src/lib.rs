@@ -19,15 +19,15 @@
 //!
 //! guest.send(HOST, b"hello");
 //! network.advance(Duration::from_secs(2));
-//! assert_eq!(host.poll(), Some(Event::Message { peer: 2, bytes: b"hello".to_vec() }));
+//! assert_eq!(host.poll(), Some(Event::Message { peer: 2, stream: 0, bytes: b"hello".to_vec() }));
 //! ```
 //!
 //! # Inside
 //!
 //! All of them drive an `endpoint`, which has no socket and no clock: time is an argument,
 //! `handle_*` takes input and `poll_*` gives output. It admits peers by `handshake` and keeps a
-//! `session` for each. A session encrypts, sends its ordered stream through `reliable`, which
-//! wraps laminar, and goes as fast as `congestion` allows.
+//! `session` for each. A session encrypts, sends its ordered streams through `reliable`, which
+//! wraps laminar, and the rest through `unreliable`. It goes as fast as `congestion` allows.
 //!
 //! # What is protected
 //!
@@ -54,13 +54,14 @@ mod reliable;
 mod session;
 mod transport;
 mod udp;
+mod unreliable;
 
 pub use carried::{Arrival, CarriedLink, Carrier};
 pub use config::{GuestConfig, HostConfig};
 pub use faulty::{Faults, FaultyNetwork, VirtualLink};
 pub use keys::{PrivateKey, PublicKey};
 pub use transport::{
-    Cause, Event, HOST, MAX_BACKLOG_BYTES, MAX_MESSAGE_BYTES, MAX_REASON_BYTES,
-    MAX_UNRELIABLE_BYTES, PeerId, Statistics, Transport,
+    Cause, Event, HOST, Lane, MAIN_STREAM, MAX_BACKLOG_BYTES, MAX_MESSAGE_BYTES, MAX_REASON_BYTES,
+    MAX_SIDE_MESSAGE_BYTES, PeerId, Statistics, StreamId, Transport,
 };
 pub use udp::{Link, LinkError};

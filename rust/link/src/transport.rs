@@ -10,12 +10,28 @@ pub type PeerId = u32;
 /// The host's id.
 pub const HOST: PeerId = 1;
 
-/// The longest reliable message. A guest's must also fit
+/// Names one of a connection's reliable streams. Each has an order of its own, and neither a loss
+/// nor a backlog in one holds up another.
+pub type StreamId = u8;
+
+/// The stream that gets at least half of what all carry. The others are side streams.
+pub const MAIN_STREAM: StreamId = 0;
+
+/// A queue of unreliable messages. Lanes take turns, so that a busy one starves no other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lane {
+    /// Tells it from the other lanes of its kind.
+    pub number: u8,
+    /// Whether a message is lost if a newer one of this lane has arrived.
+    pub is_ordered: bool,
+}
+
+/// The longest message of the main stream. A guest's must also fit
 /// [`HostConfig::max_guest_message_bytes`](crate::HostConfig::max_guest_message_bytes).
 pub const MAX_MESSAGE_BYTES: usize = 4 << 20;
 
-/// The longest unreliable message.
-pub const MAX_UNRELIABLE_BYTES: usize = 1100;
+/// The longest message of a side stream, and the longest unreliable one.
+pub const MAX_SIDE_MESSAGE_BYTES: usize = 1 << 20;
 
 /// The most that may wait to be sent to one peer.
 pub const MAX_BACKLOG_BYTES: usize = 64 << 20;
@@ -31,21 +47,30 @@ pub const TIMEOUT: Duration = Duration::from_secs(10);
 /// A peer is known from its [`Event::Connected`] until it is disconnected. Calls that name any
 /// other peer are ignored.
 pub trait Transport {
-    /// Sends a message that arrives once, whole and in order.
+    /// Sends a message that arrives once, whole and in the order of its stream.
     ///
     /// Leaving one out would corrupt the conversation. So a message that is too long, or that
     /// takes the backlog past [`MAX_BACKLOG_BYTES`], disconnects the peer, and both sides learn why.
-    fn send(&mut self, peer: PeerId, message: &[u8]);
+    fn send_on(&mut self, peer: PeerId, stream: StreamId, message: &[u8]);
 
-    /// Sends a message that may be lost, but never arrives twice or after a newer one.
+    /// [Sends](Self::send_on) a message on the main stream.
+    fn send(&mut self, peer: PeerId, message: &[u8]) {
+        self.send_on(peer, MAIN_STREAM, message);
+    }
+
+    /// Sends a message that may be lost, but never arrives twice or in part.
     ///
-    /// One longer than [`MAX_UNRELIABLE_BYTES`] is always lost. So is the oldest, when more than
-    /// 1,024 wait to be sent or to be polled.
-    fn send_unreliable(&mut self, peer: PeerId, message: &[u8]);
+    /// One longer than [`MAX_SIDE_MESSAGE_BYTES`] is always lost. So is the oldest, when more than
+    /// 1,024 or 4 MiB wait to be sent or to be polled. A lane that gets more than the path carries
+    /// loses messages at random, and does not fall behind.
+    fn send_unreliable(&mut self, peer: PeerId, lane: Lane, message: &[u8]);
 
-    /// Bytes given to [`send`](Self::send) and not yet put on the wire, counting four more for
+    /// Bytes of the main stream that are not yet put on the wire, counting four more for
     /// each message's length.
     fn backlog_bytes(&self, peer: PeerId) -> usize;
+
+    /// As [`backlog_bytes`](Self::backlog_bytes), for all the streams together.
+    fn total_backlog_bytes(&self, peer: PeerId) -> usize;
 
     /// Ends the connection, or gives up making it. The peer gets the messages sent so far, if
     /// that takes under ten seconds, and then [`Cause::Closed`]. This side gets no more events
@@ -81,6 +106,8 @@ pub enum Event {
     Message {
         /// Who sent it.
         peer: PeerId,
+        /// The stream that it came on.
+        stream: StreamId,
         /// What was sent.
         bytes: Vec<u8>,
     },

@@ -30,10 +30,38 @@ pub struct GridInfo {
     pub seed: i64,
     /// The cells that the grid spans.
     pub bounds: WorldBounds,
-    /// The strength of the grid's sky light.
-    pub daylight: f32,
+    /// The grid's sky light.
+    pub sky: Sky,
     /// A closed grid has no players, loads nothing and takes no edits.
     pub is_open: bool,
+}
+
+/// How a grid's sky light looks. Guests follow their host's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sky {
+    /// Its strength.
+    pub daylight: f32,
+    /// Its colour, as red, green, blue and alpha.
+    pub color: [f32; 4],
+}
+
+impl Sky {
+    /// This with the default in place of each part that is no finite number.
+    pub fn finite(self) -> Self {
+        let finite = |part: f32| if part.is_finite() { part } else { 1.0 };
+        Self { daylight: finite(self.daylight), color: self.color.map(finite) }
+    }
+
+    /// Whether all its parts are finite numbers.
+    pub fn is_valid(self) -> bool {
+        self == self.finite()
+    }
+}
+
+impl Default for Sky {
+    fn default() -> Self {
+        Self { daylight: 1.0, color: [1.0; 4] }
+    }
 }
 
 /// What a guest asks of a grid.
@@ -76,8 +104,8 @@ pub enum GridUpdate {
     Refused(RequestId),
     /// All that the host had applied when it read this [`GridRequest::Sync`] has been sent.
     Synced(RequestId),
-    /// The strength of sky light.
-    Daylight(f32),
+    /// The sky light from here on.
+    Sky(Sky),
     /// The [hash](loam_map::Map::chunk_hash) that the guest's copy of a chunk has at this point.
     /// There is no answer about a chunk that it does not hold, or is yet to be sent afresh.
     Audited(ChunkPos, u64),

@@ -5,7 +5,8 @@
 //!
 //! Read [`ToHost`] and [`ToGuest`] first, and then [`GridRequest`] and [`GridUpdate`].
 //! One reliable, ordered stream each way carries them, so
-//! requests, terrain and edits cannot overtake each other. The rest is [`Unreliable`].
+//! requests, terrain and edits cannot overtake each other. The game's other channels have streams of
+//! their own, and the rest is [`Unreliable`]: see [`Route`].
 
 mod codec;
 mod compress;
@@ -27,7 +28,8 @@ pub use edits::{
     VolumeTooLarge, WireEdit,
 };
 pub use grid::{
-    GridId, GridInfo, GridRequest, GridUpdate, Interaction, MAX_PENDING_REQUESTS, RequestId, Rewind,
+    GridId, GridInfo, GridRequest, GridUpdate, Interaction, MAX_PENDING_REQUESTS, RequestId,
+    Rewind, Sky,
 };
 pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};
 pub use messages::{
@@ -35,7 +37,7 @@ pub use messages::{
     Welcome,
 };
 pub use notice::{EditKind, EditRecord, Notice, Outgoing};
-pub use packet::Packet;
+pub use packet::{Delivery, Multicast, Packet, Route, TransferMode};
 pub use pose::{Move, Pose};
 pub use rights::Rights;
 pub use terrain::{PackedChunks, Terrain};

@@ -1,15 +1,15 @@
-//! What goes in the two ordered streams, and what goes beside them.
+//! What goes in the two main streams, and what goes beside them.
 
 use loam_map::{BlockType, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    EditMessage, GridId, GridInfo, GridRequest, GridUpdate, Message, Move, Packet, PeerId,
-    RequestId, Rights, TerrainLimits, WireEdit,
+    EditMessage, GridId, GridInfo, GridRequest, GridUpdate, Message, Move, Multicast, Outgoing,
+    Packet, PeerId, RequestId, Rights, TerrainLimits, WireEdit,
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 6;
+pub const VERSION: u32 = 7;
 
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
@@ -27,8 +27,8 @@ pub enum ToHost {
     Stand(Move),
     /// The guest has had no player since this [time](Move::time_ms). A later move brings it back.
     Vanish(u64),
-    /// Bytes of the game's own.
-    Packet(Packet),
+    /// Bytes of the game's own, on its channel 0.
+    Packet(Multicast),
     /// Some bytes of a volume, ahead of the edit that pastes it.
     Part(Vec<u8>),
     /// Asks for plain colours to be added to the block table, and for [`ToGuest::ColorsAnswered`].
@@ -56,8 +56,8 @@ pub enum ToGuest {
     GridChanged(GridId, GridInfo),
     /// A peer is in the game.
     Joined(Player),
-    /// A peer is gone.
-    Left(PeerId),
+    /// A peer is gone, once this many of its packets have come by the side streams.
+    Left(PeerId, u64),
     /// Another peer's player is now in this grid.
     Entered(PeerId, GridId),
     /// Another peer has had no player since this [time](Move::time_ms).
@@ -66,19 +66,23 @@ pub enum ToGuest {
     Place(GridId, Position),
     /// A guest, perhaps this one, has other rights from here on.
     Rights(PeerId, Rights),
-    /// Bytes of the game's own.
+    /// Whether the host passes packets on between guests from here on.
+    Relaying(bool),
+    /// Bytes of the game's own, on its channel 0.
     Packet(Packet),
     /// Some bytes of a volume or a patch, ahead of its edit.
     Part(Vec<u8>),
 }
 
-/// A message from either end that may be lost, but never comes twice or after a newer one.
+/// A message from either end that may be lost, but never comes twice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Unreliable {
     /// From a guest, its own player's move. From the host, the other players' moves.
     Moves(Vec<Move>),
-    /// Bytes of the game's own.
+    /// From the host, bytes of the game's own.
     Packet(Packet),
+    /// From a guest, bytes of the game's own.
+    Multicast(Multicast),
 }
 
 /// Somebody in the game.
@@ -113,6 +117,8 @@ pub struct Welcome {
 pub struct Admission {
     /// The guest's own rights.
     pub rights: Rights,
+    /// Whether the host passes packets on between guests.
+    pub is_relaying: bool,
     /// Who is there already, the host first.
     pub players: Vec<Player>,
     /// The grids, in the order of their numbers.
@@ -124,6 +130,13 @@ impl ToGuest {
     pub fn new_blocks(types: &[BlockType]) -> impl Iterator<Item = Self> {
         const TYPES_PER_MESSAGE: usize = 128;
         types.chunks(TYPES_PER_MESSAGE).map(|some| Self::NewBlocks(some.to_vec()))
+    }
+}
+
+impl Unreliable {
+    /// Has the link send `moves`, on a lane that none of the game's channels has.
+    pub fn moves(moves: Vec<Move>) -> Outgoing {
+        Outgoing::Unreliable { lane: u8::MAX, is_ordered: true, bytes: Self::Moves(moves).encode() }
     }
 }
 

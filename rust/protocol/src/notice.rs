@@ -39,8 +39,10 @@ pub enum Notice {
     GridChanged,
     /// The host did not add the colours that an edit of this guest's needs, so that was not made.
     ColorsRefused,
-    /// Another peer's game sent this, reliably or not.
-    Packet(Packet, bool),
+    /// Another peer's game sent this.
+    Packet(Packet),
+    /// Whether this guest's host passes packets on between guests.
+    Relaying(bool),
     /// Whether this guest's copy of a chunk that it asked about is the same as the host's.
     Audited(ChunkPos, bool),
     /// Something happened to an object.
@@ -123,10 +125,19 @@ impl EditRecord {
 /// Something for the link to do for one peer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outgoing {
-    /// Sends these bytes in the ordered stream.
+    /// Sends these bytes in the main stream.
     Reliable(Vec<u8>),
+    /// Sends these bytes in the side stream of this number.
+    Side(u8, Vec<u8>),
     /// Sends these bytes once.
-    Unreliable(Vec<u8>),
+    Unreliable {
+        /// The queue that they wait in.
+        lane: u8,
+        /// Whether they are lost if newer ones of the lane have arrived.
+        is_ordered: bool,
+        /// The message.
+        bytes: Vec<u8>,
+    },
     /// Ends the connection, for this reason.
     Disconnect(String),
 }

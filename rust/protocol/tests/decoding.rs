@@ -3,8 +3,8 @@
 use glam::{Quat, Vec3};
 use loam_map::{Area, Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Position, starter};
 use loam_protocol::{
-    GridId, GridRequest, Message, Move, PackedChunks, Packet, Pose, TerrainLimits, ToGuest, ToHost,
-    Unreliable, WireEdit,
+    Delivery, GridId, GridRequest, Message, Move, Multicast, PackedChunks, Packet, Pose,
+    TerrainLimits, ToGuest, ToHost, Unreliable, WireEdit,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -31,6 +31,7 @@ proptest! {
         let bytes = [head, &junk[..]].concat();
         for length in 0..bytes.len() {
             let _ = (ToGuest::decode(&bytes[..length]), Unreliable::decode(&bytes[..length]));
+            let _ = (Packet::decode(&bytes[..length]), Multicast::decode(&bytes[..length]));
             match ToHost::decode(&bytes[..length]) {
                 Ok(ToHost::Grid(_, GridRequest::Want(areas))) if TerrainLimits::default().allow(&areas) => {
                     prop_assert!(Area::merge(&areas, Default::default()).len() < 20_000);
@@ -69,7 +70,7 @@ fn chunks_unpack_only_as_what_they_are() {
 }
 
 #[test]
-fn the_longest_unreliable_messages_fit_a_datagram() {
+fn the_most_moves_fit_a_datagram() {
     let position = Position { cell: Cell::MIN, offset: Vec3::ONE };
     let pose = Pose { position, rotation: Quat::IDENTITY, velocity: Vec3::ONE };
     let moved = Move {
@@ -79,12 +80,26 @@ fn the_longest_unreliable_messages_fit_a_datagram() {
         grid: GridId(u16::MAX),
         pose,
     };
-    let bytes = vec![u8::MAX; Packet::MAX_UNRELIABLE_BYTES];
-    let packet = Packet { peer: u32::MAX, channel: u32::MAX, bytes };
-    for message in [Unreliable::Moves(vec![moved; Move::PER_DATAGRAM]), Unreliable::Packet(packet)]
-    {
-        assert!(message.encode().len() <= 1100);
+    assert!(Unreliable::Moves(vec![moved; Move::PER_DATAGRAM]).encode().len() <= 1100);
+}
+
+#[test]
+fn the_longest_packet_for_the_most_peers_fits_a_guests_longest_message() {
+    let delivery = Delivery { channel: u32::MAX, ..Delivery::default() };
+    let mut packet = Packet { peer: u32::MAX, delivery, bytes: vec![u8::MAX; Packet::MAX_BYTES] };
+    let mut multicast = Multicast::from(packet.clone());
+    for count in 1..=Multicast::MAX_RECIPIENTS {
+        packet.peer -= 1;
+        assert_eq!(multicast.merge(&packet), count < Multicast::MAX_RECIPIENTS);
     }
+    assert!(Unreliable::Multicast(multicast).encode().len() <= 1 << 20);
+}
+
+#[test]
+fn only_channel_zero_shares_the_main_stream_and_none_the_lane_of_moves() {
+    let stream = |channel| Delivery { channel, ..Delivery::default() }.stream();
+    assert!((0..255).all(|channel| u32::from(stream(channel)) == channel));
+    assert!((255..1000).chain([u32::MAX]).all(|channel| (1..255).contains(&stream(channel))));
 }
 
 #[test]

@@ -49,8 +49,10 @@ pub enum Event {
     GridChanged,
     /// The host did not add the colours that an edit of this guest's needs, so that was not made.
     ColorsRefused,
-    /// Another peer's game sent this, reliably or not.
-    Packet(Packet, bool),
+    /// Another peer's game sent this.
+    Packet(Packet),
+    /// Whether this guest's host passes packets on between guests.
+    Relaying(bool),
     /// The host has put this peer's player here, and heeds its moves only from there.
     Placed(Position),
     /// Whether a chunk that this guest asked about is the same as the host's.
@@ -100,7 +102,8 @@ impl Event {
             Notice::Placed(position) => Self::Placed(position),
             Notice::GridChanged => Self::GridChanged,
             Notice::ColorsRefused => Self::ColorsRefused,
-            Notice::Packet(packet, is_reliable) => Self::Packet(packet, is_reliable),
+            Notice::Packet(packet) => Self::Packet(packet),
+            Notice::Relaying(is_relaying) => Self::Relaying(is_relaying),
             Notice::Audited(chunk, is_equal) => Self::Audited(chunk, is_equal),
             Notice::Object(event) => Self::Object(event),
         })

@@ -84,7 +84,7 @@ impl Game {
         GridId::up_to(self.worlds.len()).filter(|&grid| self.info(grid).is_open)
     }
 
-    /// A grid's name, seed and daylight.
+    /// A grid's name, seed and sky.
     pub fn info(&self, grid: GridId) -> &GridInfo {
         match &self.role {
             Role::Host(host) => host.grids()[grid.index()].info(),
@@ -266,11 +266,18 @@ impl Game {
         }
     }
 
-    /// Sends another peer one of the game's own packets, in order with this peer's edits.
-    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
+    /// Sends another peer one of the game's own packets.
+    pub fn send_packet(&mut self, packet: Packet) {
         match &mut self.role {
-            Role::Host(host) => host.peers.send_packet(packet, is_reliable),
-            Role::Guest(guest) => guest.send_packet(packet, is_reliable),
+            Role::Host(host) => host.peers.send_packet(packet),
+            Role::Guest(guest) => guest.send_packet(packet),
+        }
+    }
+
+    /// Sends what this peer has to say, which would otherwise wait for the next frame.
+    pub fn transmit(&mut self) {
+        if let Some(network) = &mut self.network {
+            network.transmit(&mut self.role);
         }
     }
 
@@ -296,9 +303,7 @@ impl Game {
             Role::Host(host) => host.step(now, backlog),
             Role::Guest(guest) => guest.step(now, backlog(HOST)),
         }
-        if let Some(network) = &mut self.network {
-            network.transmit(&mut self.role);
-        }
+        self.transmit();
         for (grid, world) in grids().zip(&mut self.worlds) {
             world.follow(grid, &mut self.role, now, |event| self.events.push_back((grid, event)));
         }
@@ -375,8 +380,6 @@ impl Drop for Game {
         if let Some(guest) = self.guest_mut() {
             guest.send_all_attachments();
         }
-        if let Some(network) = &mut self.network {
-            network.transmit(&mut self.role);
-        }
+        self.transmit();
     }
 }

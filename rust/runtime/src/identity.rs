@@ -3,15 +3,17 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use loam_link::PrivateKey;
 use loam_protocol::PlayerKey;
 
 /// A key, and the lock that keeps it from being used twice at once on this machine.
+#[derive(Clone)]
 pub struct Identity {
     /// The secret.
     pub key: PrivateKey,
-    _lock: Option<File>,
+    _lock: Option<Arc<File>>,
 }
 
 /// Why a key file cannot be used. It is left as it is.
@@ -39,7 +41,7 @@ impl Identity {
             if let Some(lock) = lock(&path).map_err(failed)? {
                 let key = open_private(&path).and_then(|mut file| read_or_make(&mut file));
                 let key = key.map_err(failed)?.ok_or(IdentityError::Foreign(path))?;
-                return Ok(Self { key, _lock: Some(lock) });
+                return Ok(Self { key, _lock: Some(lock.into()) });
             }
         }
         unreachable!("no machine runs four billion games")
@@ -51,7 +53,7 @@ impl Identity {
         files.find_map(|(file, path)| {
             let secret = PrivateKey::from_bytes(read(&file).ok()?.try_into().ok()?);
             let is_wanted = secret.public_key().to_bytes() == key;
-            is_wanted.then(|| Self { key: secret, _lock: lock(&path).ok().flatten() })
+            is_wanted.then(|| Self { key: secret, _lock: lock(&path).ok().flatten().map(Arc::new) })
         })
     }
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use loam_client::Handshake;
 use loam_jobs::Pool;
-use loam_link::{Cause, Event as LinkEvent, Transport};
+use loam_link::{Cause, Event as LinkEvent, MAIN_STREAM, Transport};
 use loam_map::BlockTable;
-use loam_protocol::{HOST, Message, Packet, PeerId, ToHost};
+use loam_protocol::{Delivery, HOST, Message, Packet, PeerId, ToHost};
 
 use crate::{Game, Parting};
 
@@ -54,9 +54,10 @@ impl Joining {
         self.handshake.as_ref()?.authenticating_as()
     }
 
-    /// Sends the host's game a packet while that decides.
+    /// Sends the host's game a packet while that decides. Until then only the main stream is heard.
     pub fn send_packet(&mut self, packet: Packet) {
-        self.link.send(HOST, &ToHost::Packet(packet).encode());
+        let packet = Packet { delivery: Delivery::default(), ..packet };
+        self.link.send(HOST, &ToHost::Packet(packet.into()).encode());
     }
 
     /// The next packet that the host's game has sent while it decides.
@@ -90,7 +91,7 @@ impl Joining {
                 (LinkEvent::Disconnected { cause, .. }, _) => {
                     return JoinProgress::Failed(Parting::Link(cause));
                 }
-                (LinkEvent::Message { bytes, .. }, Some(handshake)) => {
+                (LinkEvent::Message { stream: MAIN_STREAM, bytes, .. }, Some(handshake)) => {
                     match handshake.handle_message(&bytes) {
                         Ok(Some(reply)) => self.link.send(HOST, &reply),
                         Ok(None) => {}
@@ -100,6 +101,11 @@ impl Joining {
                         let packets = std::iter::from_fn(|| handshake.poll_packet()).collect();
                         let game = Game::joined(guest, self.link, self.pool);
                         return JoinProgress::Joined(Box::new(game), packets);
+                    }
+                }
+                (LinkEvent::Message { bytes, .. }, Some(handshake)) => {
+                    if let Err(error) = handshake.handle_side_message(&bytes) {
+                        return JoinProgress::Failed(Parting::Protocol(error.into()));
                     }
                 }
                 // Poses can overtake the admission.

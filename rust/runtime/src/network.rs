@@ -1,11 +1,11 @@
 //! Carrying messages between a role and its link.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use loam_client::Guest;
-use loam_link::{Event as LinkEvent, Transport};
-
-use loam_protocol::{HOST, Outgoing, PeerId};
+use loam_client::{Guest, ProtocolError};
+use loam_link::{Cause, Event as LinkEvent, Lane, MAIN_STREAM, Transport};
+use loam_protocol::{HOST, Outgoing, PeerId, Route};
 use loam_server::Host;
 
 use crate::role::Role;
@@ -13,15 +13,25 @@ use crate::{Parting, Traffic};
 
 /// Further messages wait for the next step, so that a flood cannot stop the frame.
 const MESSAGES_PER_STEP: usize = 16_384;
+/// A guest stops polling while it has put this much of the main stream off. Credit keeps a host's
+/// terrain far below it.
+const MAX_UNREAD_BYTES: usize = 4 << 20;
 
 pub(crate) struct Network {
     pub link: Box<dyn Transport>,
     pub traffic: Traffic,
+    /// The main stream's messages that a guest has had no time for. Taking them off the link lets
+    /// the other streams and the unreliable messages by.
+    unread: VecDeque<Vec<u8>>,
+    unread_bytes: usize,
+    /// Why a guest's link has ended, which it is told once it has read all.
+    ending: Option<Cause>,
 }
 
 impl Network {
     pub fn new(link: Box<dyn Transport>) -> Self {
-        Self { link, traffic: Traffic::default() }
+        let (traffic, unread, unread_bytes, ending) = Default::default();
+        Self { link, traffic, unread, unread_bytes, ending }
     }
 
     /// Hands `role` what has arrived. The error is a guest's, and is final.
@@ -31,7 +41,10 @@ impl Network {
             Role::Guest(guest) => {
                 let outcome = self.receive_as_guest(guest);
                 guest.settle();
-                outcome?;
+                outcome.map_err(|error| Parting::Protocol(error.into()))?;
+                if let Some(cause) = self.ending.take_if(|_| self.unread.is_empty()) {
+                    return Err(Parting::Link(cause));
+                }
             }
         }
         Ok(())
@@ -54,9 +67,12 @@ impl Network {
                 LinkEvent::Connected { peer, key, .. } => {
                     host.handle_connect(peer, key.to_bytes(), now)
                 }
-                LinkEvent::Message { peer, bytes } => host.handle_message(peer, &bytes, true, now),
+                LinkEvent::Message { peer, stream, bytes } => {
+                    let route = if stream == MAIN_STREAM { Route::Main } else { Route::Side };
+                    host.handle_message(peer, &bytes, route, now)
+                }
                 LinkEvent::Unreliable { peer, bytes } => {
-                    host.handle_message(peer, &bytes, false, now)
+                    host.handle_message(peer, &bytes, Route::Unreliable, now)
                 }
                 LinkEvent::Disconnected { peer, cause } => {
                     host.peers.handle_disconnect(peer, cause.to_string())
@@ -65,18 +81,22 @@ impl Network {
         }
     }
 
-    fn receive_as_guest(&mut self, guest: &mut Guest) -> Result<(), Parting> {
+    fn receive_as_guest(&mut self, guest: &mut Guest) -> Result<(), ProtocolError> {
         for _ in 0..MESSAGES_PER_STEP {
-            let outcome = match self.poll() {
+            while let Some(bytes) = self.unread.pop_front_if(|_| !guest.has_had_enough()) {
+                self.unread_bytes -= weight_of(&bytes);
+                guest.handle_message(&bytes)?;
+            }
+            match (self.unread_bytes < MAX_UNREAD_BYTES).then(|| self.poll()).flatten() {
                 None => break,
-                Some(LinkEvent::Connected { .. }) => Ok(()),
-                Some(LinkEvent::Message { bytes, .. }) => guest.handle_message(&bytes),
-                Some(LinkEvent::Unreliable { bytes, .. }) => guest.handle_unreliable(&bytes),
-                Some(LinkEvent::Disconnected { cause, .. }) => return Err(Parting::Link(cause)),
-            };
-            outcome.map_err(|error| Parting::Protocol(error.into()))?;
-            if guest.has_had_enough() {
-                break;
+                Some(LinkEvent::Connected { .. }) => {}
+                Some(LinkEvent::Message { stream: MAIN_STREAM, bytes, .. }) => {
+                    self.unread_bytes += weight_of(&bytes);
+                    self.unread.push_back(bytes);
+                }
+                Some(LinkEvent::Message { bytes, .. }) => guest.handle_side_message(&bytes)?,
+                Some(LinkEvent::Unreliable { bytes, .. }) => guest.handle_unreliable(&bytes)?,
+                Some(LinkEvent::Disconnected { cause, .. }) => self.ending = Some(cause),
             }
         }
         Ok(())
@@ -91,13 +111,23 @@ impl Network {
     }
 
     fn send(&mut self, peer: PeerId, outgoing: Outgoing) {
-        if let Outgoing::Reliable(bytes) | Outgoing::Unreliable(bytes) = &outgoing {
+        if let Outgoing::Reliable(bytes)
+        | Outgoing::Side(_, bytes)
+        | Outgoing::Unreliable { bytes, .. } = &outgoing
+        {
             self.traffic.sent += bytes.len() as u64;
         }
         match outgoing {
             Outgoing::Reliable(bytes) => self.link.send(peer, &bytes),
-            Outgoing::Unreliable(bytes) => self.link.send_unreliable(peer, &bytes),
+            Outgoing::Side(stream, bytes) => self.link.send_on(peer, stream, &bytes),
+            Outgoing::Unreliable { lane: number, is_ordered, bytes } => {
+                self.link.send_unreliable(peer, Lane { number, is_ordered }, &bytes)
+            }
             Outgoing::Disconnect(reason) => self.link.disconnect(peer, &reason),
         }
     }
+}
+
+fn weight_of(message: &[u8]) -> usize {
+    size_of::<Vec<u8>>() + message.len()
 }

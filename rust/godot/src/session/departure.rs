@@ -1,12 +1,12 @@
-//! Seeing a guest's last edits through after its world has closed.
+//! Seeing a guest's last edits and packets through after its world has closed.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_protocol::HOST;
-use loam_runtime::Frame;
+use loam_protocol::{HOST, LINK_BACKLOG_BYTES};
+use loam_runtime::{Frame, Game};
 
 use super::{SharedGame, clock};
 use crate::completion::Completion;
@@ -14,7 +14,8 @@ use crate::completion::Completion;
 /// A game that is quitting waits for its host this long after anything last got through.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// The connection of a guest that has left, kept until the host has answered all that it asked.
+/// The connection of a guest that has left, kept until the host has answered all that it asked, and
+/// its long packets are on their way.
 pub struct Departure {
     shared: Rc<SharedGame>,
     /// `None` once the departure is over.
@@ -25,13 +26,17 @@ impl Departure {
     /// Takes a closed game over, unless there is nothing to wait for.
     pub fn new(shared: Rc<SharedGame>) -> Option<Self> {
         let mut game = shared.game.borrow_mut();
-        if !game.guest()?.has_open_requests() || game.link().is_none() {
+        let has_open_requests = game.guest()?.has_open_requests();
+        game.transmit();
+        if !(has_open_requests || has_long_backlog(&game)) || game.link().is_none() {
             return None;
         }
         for grid in game.open_grids().collect::<Vec<_>>() {
             game.world_mut(grid).set_viewers(&[]);
         }
-        game.guest_mut()?.sync_all();
+        if has_open_requests {
+            game.guest_mut()?.sync_all();
+        }
         drop(game);
         let completion = Some(Completion::yielding(Error::ERR_CONNECTION_ERROR));
         let mut departure = Self { shared, completion };
@@ -59,7 +64,8 @@ impl Departure {
                 break;
             }
         }
-        let is_answered = game.guest().is_some_and(|guest| !guest.has_open_requests());
+        let is_answered = game.guest().is_some_and(|guest| !guest.has_open_requests())
+            && !has_long_backlog(&game);
         match self.completion.take_if(|_| is_answered || game.link().is_none()) {
             Some(completion) if is_answered => completion.finish(Error::OK),
             _ => {}
@@ -69,7 +75,7 @@ impl Departure {
     /// How many edits wait for new colours, and how many bytes for the link.
     fn unsent(&self) -> (usize, usize) {
         let game = self.shared.game.borrow();
-        let bytes = game.link().map_or(0, |link| link.backlog_bytes(HOST));
+        let bytes = game.link().map_or(0, |link| link.total_backlog_bytes(HOST));
         (game.guest().map_or(0, |guest| guest.postponed_count()), bytes)
     }
 }
@@ -86,4 +92,9 @@ impl Drop for Departure {
             std::thread::sleep(Duration::from_millis(2));
         }
     }
+}
+
+/// Whether more waits than a link gets out in the moment that it takes to close.
+fn has_long_backlog(game: &Game) -> bool {
+    game.link().is_some_and(|link| link.total_backlog_bytes(HOST) > LINK_BACKLOG_BYTES)
 }

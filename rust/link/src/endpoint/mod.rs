@@ -16,7 +16,9 @@ use peers::Peers;
 use crate::datagram::{Datagram, Transmit};
 use crate::handshake::{GateAction, GuestHandshake, HostHandshake};
 use crate::session::PeerSession;
-use crate::{Event, GuestConfig, HOST, HostConfig, MAX_MESSAGE_BYTES, PeerId, Statistics};
+use crate::{
+    Event, GuestConfig, HOST, HostConfig, Lane, MAX_MESSAGE_BYTES, PeerId, Statistics, StreamId,
+};
 
 /// How long a disconnected peer is given to receive what was sent to it.
 const DISCONNECT_GRACE: Duration = Duration::from_secs(10);
@@ -78,12 +80,12 @@ impl Endpoint {
         }
     }
 
-    pub fn send(&mut self, now: Instant, peer: PeerId, message: &[u8]) {
-        self.peers.with(peer, |session| session.send(now, message));
+    pub fn send(&mut self, now: Instant, peer: PeerId, stream: StreamId, message: &[u8]) {
+        self.peers.with(peer, |session| session.send(now, stream, message));
     }
 
-    pub fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
-        self.peers.with(peer, |session| session.send_unreliable(message));
+    pub fn send_unreliable(&mut self, now: Instant, peer: PeerId, lane: Lane, message: &[u8]) {
+        self.peers.with(peer, |session| session.send_unreliable(now, lane, message));
     }
 
     pub fn address(&self, peer: PeerId) -> Option<SocketAddr> {
@@ -92,6 +94,10 @@ impl Endpoint {
 
     pub fn backlog_bytes(&self, peer: PeerId) -> usize {
         self.peers.get(peer).map_or(0, PeerSession::backlog_bytes)
+    }
+
+    pub fn total_backlog_bytes(&self, peer: PeerId) -> usize {
+        self.peers.get(peer).map_or(0, PeerSession::total_backlog_bytes)
     }
 
     pub fn disconnect(&mut self, now: Instant, peer: PeerId, reason: &str) {

@@ -10,7 +10,7 @@ use network::{NodeId, VirtualNetwork};
 pub use wires::Faults;
 
 use crate::endpoint::Endpoint;
-use crate::{Event, GuestConfig, HostConfig, PeerId, Statistics, Transport};
+use crate::{Event, GuestConfig, HostConfig, Lane, PeerId, Statistics, StreamId, Transport};
 
 /// A network that loses, delays, reorders and repeats, between a host and its guests in one process.
 ///
@@ -84,16 +84,20 @@ impl VirtualLink {
 }
 
 impl Transport for VirtualLink {
-    fn send(&mut self, peer: PeerId, message: &[u8]) {
-        self.with_endpoint(|endpoint, now| endpoint.send(now, peer, message));
+    fn send_on(&mut self, peer: PeerId, stream: StreamId, message: &[u8]) {
+        self.with_endpoint(|endpoint, now| endpoint.send(now, peer, stream, message));
     }
 
-    fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
-        self.with_endpoint(|endpoint, _| endpoint.send_unreliable(peer, message));
+    fn send_unreliable(&mut self, peer: PeerId, lane: Lane, message: &[u8]) {
+        self.with_endpoint(|endpoint, now| endpoint.send_unreliable(now, peer, lane, message));
     }
 
     fn backlog_bytes(&self, peer: PeerId) -> usize {
         self.with_endpoint(|endpoint, _| endpoint.backlog_bytes(peer))
+    }
+
+    fn total_backlog_bytes(&self, peer: PeerId) -> usize {
+        self.with_endpoint(|endpoint, _| endpoint.total_backlog_bytes(peer))
     }
 
     fn disconnect(&mut self, peer: PeerId, reason: &str) {

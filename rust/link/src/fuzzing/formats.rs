@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES, Refusal, VERSION};
 use crate::frame::{Frame, Report};
-use crate::reliable::{MAX_SEGMENT_BYTES, PacketHeader, ReliableStream};
-use crate::{HOST, MAX_REASON_BYTES, MAX_UNRELIABLE_BYTES};
+use crate::reliable::{MAX_SEGMENT_BYTES, PacketHeader, ReliableStreams};
+use crate::unreliable::{Fragment, MAX_FRAGMENT_BYTES, Split};
+use crate::{HOST, Lane, MAIN_STREAM, MAX_REASON_BYTES};
 
 /// Checks that a datagram has one encoding, and fits the path.
 pub fn check_datagram(bytes: &[u8]) -> bool {
@@ -40,7 +41,11 @@ pub fn check_frame(bytes: &[u8]) -> bool {
     assert_eq!(frame.encode(), bytes);
     match frame {
         Frame::Welcome(id) => assert!(id as i32 > HOST as i32),
-        Frame::Unreliable(message) => assert!(message.len() <= MAX_UNRELIABLE_BYTES),
+        Frame::Unreliable(Fragment { split, bytes, .. }) => {
+            assert!(
+                bytes.len() <= MAX_FRAGMENT_BYTES && split.is_none_or(|it| it.index < it.count)
+            );
+        }
         Frame::Goodbye(reason) => assert!(reason.len() <= MAX_REASON_BYTES),
         Frame::Packet(_) | Frame::Report(..) => {}
     }
@@ -53,7 +58,12 @@ pub fn frame_samples() -> Vec<Vec<u8>> {
         Frame::Welcome(HOST + 1),
         Frame::Packet(&blank),
         Frame::Report(Report { seen_datagrams: 3, ..Report::default() }, &blank),
-        Frame::Unreliable(&[4; MAX_UNRELIABLE_BYTES]),
+        Frame::Unreliable(Fragment { lane: Lane::default(), split: None, bytes: &[4; 9] }),
+        Frame::Unreliable(Fragment {
+            lane: Lane { number: 3, is_ordered: true },
+            split: Some(Split { message: 5, index: 1, count: 3 }),
+            bytes: &[4; MAX_FRAGMENT_BYTES],
+        }),
         Frame::Goodbye(&reason),
     ];
     samples.iter().map(Frame::encode).collect()
@@ -62,21 +72,22 @@ pub fn frame_samples() -> Vec<Vec<u8>> {
 /// Checks that laminar reads a packet that passes the screen just as the screen did.
 pub fn check_header(bytes: &[u8]) -> bool {
     let now = Instant::now();
-    let mut receiver = ReliableStream::new(now);
+    let mut receiver = ReliableStreams::new(now);
     let Ok(header) = receiver.handle_packet(now, bytes) else { return false };
-    let segment = receiver.poll_segment();
-    assert_eq!(segment.is_some(), header.segment == Some(0), "only the first is due");
-    if let Some(segment) = segment {
-        assert!(segment.payload().len() <= MAX_SEGMENT_BYTES && bytes.ends_with(segment.payload()));
+    assert_eq!(receiver.delivered_segments(), u64::from(header.segment == Some(0)));
+    if let Some((stream, segment)) = receiver.poll_segment() {
+        let first_of_stream = [&[stream, 0, 0], &segment[..]].concat();
+        assert!(segment.len() <= MAX_SEGMENT_BYTES && bytes.ends_with(&first_of_stream));
     }
     true
 }
 
 pub fn header_samples() -> Vec<Vec<u8>> {
     let now = Instant::now();
-    let mut sender = ReliableStream::new(now);
-    sender.send_segment(now, vec![1; MAX_SEGMENT_BYTES]);
-    sender.send_segment(now, vec![2; 3]);
+    let mut sender = ReliableStreams::new(now);
+    sender.send_segment(now, MAIN_STREAM, &[1; MAX_SEGMENT_BYTES]);
+    sender.send_segment(now, MAIN_STREAM, &[2; 3]);
+    sender.send_segment(now, 7, &[3; 3]);
     sender.send_blank(now).expect("few packets are unacknowledged");
     std::iter::from_fn(|| sender.poll_packet()).collect()
 }

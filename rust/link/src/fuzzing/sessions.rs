@@ -11,7 +11,7 @@ use crate::datagram::Datagram;
 use crate::endpoint::Endpoint;
 use crate::frame::Frame;
 use crate::handshake::GuestHandshake;
-use crate::{Cause, Event, GuestConfig, HOST, HostConfig, PeerId};
+use crate::{Cause, Event, GuestConfig, HOST, HostConfig, Lane, MAIN_STREAM, PeerId};
 
 const GUEST: PeerId = HOST + 1;
 const MAX_MESSAGE_BYTES: usize = 2000;
@@ -86,7 +86,7 @@ struct OpenSession {
 }
 
 impl OpenSession {
-    /// Opens a session whose host has a message of `message_bytes` to send, and an unreliable one.
+    /// Opens a session whose host has a message of `message_bytes` to send, and one of each other kind.
     fn new(message_bytes: usize) -> Self {
         let now = Instant::now();
         let config =
@@ -103,8 +103,10 @@ impl OpenSession {
                 break handshaken.cipher;
             }
         };
-        host.send(now, GUEST, &vec![1; message_bytes]);
-        host.send_unreliable(GUEST, b"here");
+        host.send(now, GUEST, MAIN_STREAM, &vec![1; message_bytes]);
+        host.send(now, GUEST, 7, &[2; 1200]);
+        host.send_unreliable(now, GUEST, Lane::default(), b"here");
+        host.send_unreliable(now, GUEST, Lane { number: 3, is_ordered: true }, &[3; 1200]);
         Self { now, host, cipher }
     }
 

@@ -28,7 +28,8 @@ pub struct LaminarConnection {
 struct LaminarOutput {
     config: Config,
     packets: VecDeque<Vec<u8>>,
-    segments: VecDeque<Packet>,
+    /// How many of the peer's segments have come, up to the first gap.
+    delivered_segments: u64,
 }
 
 impl LaminarConnection {
@@ -42,8 +43,7 @@ impl LaminarConnection {
             heartbeat_interval: None,
             ..Config::default()
         };
-        let mut output =
-            LaminarOutput { config, packets: VecDeque::new(), segments: VecDeque::new() };
+        let mut output = LaminarOutput { config, packets: VecDeque::new(), delivered_segments: 0 };
         let laminar = VirtualConnection::create_connection(&mut output, PEER, now);
         Self { laminar, output }
     }
@@ -70,8 +70,8 @@ impl LaminarConnection {
         self.output.packets.pop_front()
     }
 
-    pub fn poll_segment(&mut self) -> Option<Packet> {
-        self.output.segments.pop_front()
+    pub fn delivered_segments(&self) -> u64 {
+        self.output.delivered_segments
     }
 }
 
@@ -84,7 +84,7 @@ impl ConnectionMessenger<SocketEvent> for LaminarOutput {
         if let SocketEvent::Packet(packet) = event
             && packet.order_guarantee() != OrderingGuarantee::None
         {
-            self.segments.push_back(packet);
+            self.delivered_segments += 1;
         }
     }
 

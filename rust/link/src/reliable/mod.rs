@@ -1,4 +1,4 @@
-//! An ordered stream of segments each way, by laminar.
+//! Ordered streams of segments each way, by laminar.
 //!
 //! Only the part of laminar that is sound is used: one connection's unfragmented, reliable,
 //! ordered packets. Its socket has no handshake and sets aside megabytes for any stranger, and it
@@ -8,49 +8,55 @@
 //! - It acknowledges only in reliable packets, so blank ones are sent to carry acknowledgements.
 //! - It has no resend timer, so a stalled stream is nudged ([`nudger`]).
 //! - It resends whatever was not acknowledged in time, needed or not ([`ledger`]).
+//! - Its streams cannot be bounded together, so all of ours go in one of its own ([`streams`]).
 
 mod connection;
 mod header;
 mod ledger;
 mod nudger;
+mod streams;
 
 use std::collections::VecDeque;
 use std::time::Instant;
 
 use connection::{LaminarConnection, MAX_UNSETTLED_PACKETS};
 pub use header::{MAX_SEGMENT_BYTES, PacketHeader};
+use header::{ORDERED_HEADER_BYTES, Segment};
 use ledger::SentPackets;
 pub use nudger::ResendTimer;
+use streams::{NextPlaces, StreamSorter};
 
-use crate::Cause;
 use crate::frame::Report;
+use crate::{Cause, StreamId};
 
-/// How far the stream may run ahead of a gap. laminar would hold 32,768 segments for a peer.
+/// How far the segments may run ahead of a gap. laminar would hold 32,768 segments for a peer.
 const MAX_UNDELIVERED_SEGMENTS: u64 = 2048;
 
 /// The 33 later packets that make laminar resend, and a margin so that a report falls among them.
 const NUDGE_PACKETS: usize = 40;
 
-pub struct ReliableStream {
+pub struct ReliableStreams {
     connection: LaminarConnection,
     ledger: SentPackets,
     /// The packets yet to be sent. laminar's packets must leave in the order it made them, or it
     /// takes the overtaken for lost.
     waiting: VecDeque<(PacketHeader, Vec<u8>)>,
-    outgoing: StreamProgress,
+    outgoing: Progress,
     sent_segments: u64,
-    incoming: StreamProgress,
+    places: NextPlaces,
+    incoming: Progress,
+    sorter: StreamSorter,
     /// The sequence number of any one packet from the peer.
     heard_sequence: u16,
 }
 
-/// How far one direction of the stream has come, and may go, in segments.
-struct StreamProgress {
+/// How far one direction has come, and may go, in segments of all streams.
+struct Progress {
     delivered: u64,
     allowed: u64,
 }
 
-impl StreamProgress {
+impl Progress {
     const START: Self = Self { delivered: 0, allowed: MAX_UNDELIVERED_SEGMENTS };
 
     /// The full index of the segment with this 16-bit id, unless laminar takes it for an old one.
@@ -60,15 +66,17 @@ impl StreamProgress {
     }
 }
 
-impl ReliableStream {
+impl ReliableStreams {
     pub fn new(now: Instant) -> Self {
         Self {
             connection: LaminarConnection::new(now),
             ledger: SentPackets::default(),
             waiting: VecDeque::new(),
-            outgoing: StreamProgress::START,
+            outgoing: Progress::START,
             sent_segments: 0,
-            incoming: StreamProgress::START,
+            places: NextPlaces::default(),
+            incoming: Progress::START,
+            sorter: StreamSorter::default(),
             heard_sequence: 0,
         }
     }
@@ -82,15 +90,19 @@ impl ReliableStream {
         }
         self.ledger.handle_acknowledgement(header.acknowledged)?;
         self.heard_sequence = header.sequence;
-        self.connection.receive(now, packet);
+        // laminar is shown only its own header, so that a segment behind a gap is not held twice.
+        let (own, payload) = packet.split_at(packet.len().min(ORDERED_HEADER_BYTES));
+        self.connection.receive(now, own);
+        self.incoming.delivered = self.connection.delivered_segments();
+        if let Some(segment) = index.and(Segment::decode(payload)) {
+            self.sorter.push(segment)?;
+        }
         Ok(header)
     }
 
-    /// Gives the peer's segments, in order.
-    pub fn poll_segment(&mut self) -> Option<laminar::Packet> {
-        let segment = self.connection.poll_segment()?;
-        self.incoming.delivered += 1;
-        Some(segment)
+    /// Gives the peer's segments, each stream's in order.
+    pub fn poll_segment(&mut self) -> Option<(StreamId, Vec<u8>)> {
+        self.sorter.pop()
     }
 
     pub fn delivered_segments(&self) -> u64 {
@@ -128,8 +140,9 @@ impl ReliableStream {
         self.ledger.unsettled_packets() < MAX_UNSETTLED_PACKETS / 2
     }
 
-    pub fn send_segment(&mut self, now: Instant, segment: Vec<u8>) {
-        self.connection.send_segment(now, segment);
+    pub fn send_segment(&mut self, now: Instant, stream: StreamId, bytes: &[u8]) {
+        let segment = Segment { stream, place: self.places.take(stream), bytes };
+        self.connection.send_segment(now, segment.encode());
         self.sent_segments += 1;
         let sent_bytes = self.collect_packets();
         self.ledger.earn_resends(sent_bytes);

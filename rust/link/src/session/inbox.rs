@@ -1,27 +1,31 @@
 //! One peer's events, until they are polled.
 //!
-//! Reliable messages wait as the bytes of the stream, so a flood of tiny ones takes no more
+//! Reliable messages wait as the bytes of their streams, so a flood of tiny ones takes no more
 //! memory here than it took on the wire.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Read;
 
-use super::limits::{LENGTH_BYTES, MAX_WAITING_UNRELIABLE, check_length};
-use crate::{Cause, Event, PeerId, PublicKey};
-
-/// Room beyond the longest message, so that the stream flows on between one poll and the next.
-const SLACK_BYTES: usize = 4 << 20;
+use super::framing::{LENGTH_BYTES, SLACK_BYTES, check_length, length_at, trim};
+use crate::unreliable::{Fragment, UnreliableInbox};
+use crate::{Cause, Event, PeerId, PublicKey, StreamId};
 
 pub struct SessionInbox {
     peer: PeerId,
     max_message_bytes: usize,
     connected: Option<Event>,
-    stream: VecDeque<u8>,
+    streams: BTreeMap<StreamId, IncomingStream>,
+    /// The size of all the streams.
+    stream_bytes: usize,
+    unreliable: UnreliableInbox,
+    state: InboxState,
+}
+
+#[derive(Default)]
+struct IncomingStream {
+    bytes: VecDeque<u8>,
     /// How much of the stream's front is whole messages.
     whole_bytes: usize,
-    unreliable: VecDeque<Vec<u8>>,
-    newest_unreliable: Option<u64>,
-    state: InboxState,
 }
 
 enum InboxState {
@@ -38,47 +42,43 @@ impl SessionInbox {
             peer,
             max_message_bytes,
             connected: Some(Event::Connected { peer, own_id, key }),
-            stream: VecDeque::new(),
-            whole_bytes: 0,
-            unreliable: VecDeque::new(),
-            newest_unreliable: None,
+            streams: BTreeMap::new(),
+            stream_bytes: 0,
+            unreliable: UnreliableInbox::default(),
             state: InboxState::Open,
         }
     }
 
     pub fn room_bytes(&self) -> usize {
-        (self.max_message_bytes + SLACK_BYTES).saturating_sub(self.stream.len())
+        (self.max_message_bytes + SLACK_BYTES).saturating_sub(self.stream_bytes)
     }
 
     pub fn is_spent(&self) -> bool {
         matches!(self.state, InboxState::Spent)
     }
 
-    pub fn push_segment(&mut self, segment: &[u8]) -> Result<(), Cause> {
+    pub fn push_segment(&mut self, id: StreamId, segment: &[u8]) -> Result<(), Cause> {
         if self.is_spent() {
             return Ok(());
         }
-        self.stream.extend(segment);
-        while let Some(length_bytes) = self.length_at(self.whole_bytes) {
-            check_length(length_bytes, self.max_message_bytes)?;
-            let end = self.whole_bytes + LENGTH_BYTES + length_bytes;
-            if end > self.stream.len() {
+        let stream = self.streams.entry(id).or_default();
+        stream.bytes.extend(segment);
+        self.stream_bytes += segment.len();
+        while let Some(length_bytes) = length_at(&stream.bytes, stream.whole_bytes) {
+            check_length(length_bytes, id, self.max_message_bytes)?;
+            let end = stream.whole_bytes + LENGTH_BYTES + length_bytes;
+            if end > stream.bytes.len() {
                 break;
             }
-            self.whole_bytes = end;
+            stream.whole_bytes = end;
         }
         Ok(())
     }
 
-    pub fn push_unreliable(&mut self, datagram_number: u64, message: &[u8]) {
-        if self.is_spent() || Some(datagram_number) <= self.newest_unreliable {
-            return;
+    pub fn push_unreliable(&mut self, datagram_number: u64, fragment: Fragment) {
+        if !self.is_spent() {
+            self.unreliable.push(datagram_number, fragment, self.max_message_bytes);
         }
-        self.newest_unreliable = Some(datagram_number);
-        if self.unreliable.len() == MAX_WAITING_UNRELIABLE {
-            self.unreliable.pop_front();
-        }
-        self.unreliable.push_back(message.to_vec());
     }
 
     /// Makes `cause` the last event, unless there already is one.
@@ -91,16 +91,13 @@ impl SessionInbox {
     /// Drops every event, now and in future.
     pub fn abandon(&mut self) {
         self.state = InboxState::Spent;
-        self.connected = None;
-        self.stream = VecDeque::new();
-        self.whole_bytes = 0;
-        self.unreliable = VecDeque::new();
+        (self.connected, self.streams, self.stream_bytes, self.unreliable) = Default::default();
     }
 
     pub fn has_event(&self) -> bool {
         self.connected.is_some()
-            || self.whole_bytes > 0
-            || !self.unreliable.is_empty()
+            || self.streams.values().any(|stream| stream.whole_bytes > 0)
+            || self.unreliable.has_message()
             || matches!(self.state, InboxState::Closed(_))
     }
 
@@ -108,9 +105,9 @@ impl SessionInbox {
         let peer = self.peer;
         if let Some(connected) = self.connected.take() {
             Some(connected)
-        } else if let Some(bytes) = self.pop_message() {
-            Some(Event::Message { peer, bytes })
-        } else if let Some(bytes) = self.unreliable.pop_front() {
+        } else if let Some((stream, bytes)) = self.pop_message() {
+            Some(Event::Message { peer, stream, bytes })
+        } else if let Some(bytes) = self.unreliable.pop() {
             Some(Event::Unreliable { peer, bytes })
         } else if let InboxState::Closed(cause) = &self.state {
             let cause = cause.clone();
@@ -121,20 +118,18 @@ impl SessionInbox {
         }
     }
 
-    fn pop_message(&mut self) -> Option<Vec<u8>> {
-        if self.whole_bytes == 0 {
-            return None;
+    /// The main stream goes first, since what came with it on other streams may build on it.
+    fn pop_message(&mut self) -> Option<(StreamId, Vec<u8>)> {
+        let (&id, stream) = self.streams.iter_mut().find(|(_, stream)| stream.whole_bytes > 0)?;
+        let mut message = vec![0; length_at(&stream.bytes, 0)?];
+        stream.whole_bytes -= LENGTH_BYTES + message.len();
+        self.stream_bytes -= LENGTH_BYTES + message.len();
+        stream.bytes.drain(..LENGTH_BYTES);
+        stream.bytes.read_exact(&mut message).ok()?;
+        trim(&mut stream.bytes);
+        if stream.bytes.is_empty() {
+            self.streams.remove(&id);
         }
-        let mut message = vec![0; self.length_at(0)?];
-        self.whole_bytes -= LENGTH_BYTES + message.len();
-        self.stream.drain(..LENGTH_BYTES);
-        self.stream.read_exact(&mut message).ok()?;
-        Some(message)
-    }
-
-    fn length_at(&self, offset: usize) -> Option<usize> {
-        (self.stream.len() >= offset + LENGTH_BYTES).then(|| {
-            u32::from_be_bytes(std::array::from_fn(|index| self.stream[offset + index])) as usize
-        })
+        Some((id, message))
     }
 }

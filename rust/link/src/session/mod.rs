@@ -1,7 +1,7 @@
 //! The connection to one peer, from the end of the handshake to the last goodbye.
 
+mod framing;
 mod inbox;
-mod limits;
 mod outbox;
 mod reporter;
 mod traffic;
@@ -16,7 +16,7 @@ use crate::cipher::Cipher;
 use crate::datagram::Transmit;
 use crate::frame::Frame;
 use crate::handshake::FinishedHandshake;
-use crate::{Cause, Event, HOST, MAX_MESSAGE_BYTES, MAX_REASON_BYTES, PeerId};
+use crate::{Cause, Event, HOST, Lane, MAX_MESSAGE_BYTES, MAX_REASON_BYTES, PeerId, StreamId};
 
 /// A goodbye is repeated until the peer answers with its own, for five seconds at most.
 const GOODBYE_INTERVAL: Duration = Duration::from_millis(50);
@@ -80,7 +80,11 @@ impl PeerSession {
     }
 
     pub fn backlog_bytes(&self) -> usize {
-        self.open_traffic().map_or(0, |traffic| traffic.outbox.backlog_bytes())
+        self.open_traffic().map_or(0, |traffic| traffic.outbox.main_backlog_bytes())
+    }
+
+    pub fn total_backlog_bytes(&self) -> usize {
+        self.open_traffic().map_or(0, |traffic| traffic.outbox.total_backlog_bytes())
     }
 
     pub fn round_trip(&self) -> Option<Duration> {
@@ -94,17 +98,17 @@ impl PeerSession {
         }
     }
 
-    pub fn send(&mut self, now: Instant, message: &[u8]) {
+    pub fn send(&mut self, now: Instant, stream: StreamId, message: &[u8]) {
         if let SessionPhase::Live { traffic, leaving: None } = &mut self.phase
-            && let Err(cause) = traffic.outbox.push(message)
+            && let Err(cause) = traffic.outbox.push(stream, message)
         {
             self.abort(now, cause);
         }
     }
 
-    pub fn send_unreliable(&mut self, message: &[u8]) {
+    pub fn send_unreliable(&mut self, now: Instant, lane: Lane, message: &[u8]) {
         if let SessionPhase::Live { traffic, leaving: None } = &mut self.phase {
-            traffic.outbox.push_unreliable(message);
+            traffic.unreliable.push(now, lane, message);
         }
     }
 

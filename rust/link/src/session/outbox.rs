@@ -1,64 +1,134 @@
-//! Messages that wait for their turn on the wire.
+//! Reliable messages that wait for their turn on the wire.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::Read;
+use std::ops::Bound::{Excluded, Unbounded};
 
-use super::limits::{LENGTH_BYTES, MAX_WAITING_UNRELIABLE, check_length};
+use super::framing::{
+    LENGTH_BYTES, MAX_UNFINISHED_BYTES, SHORT_MESSAGE_BYTES, check_length, length_at, trim,
+};
 use crate::reliable::MAX_SEGMENT_BYTES;
-use crate::{Cause, MAX_BACKLOG_BYTES, MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES};
+use crate::{Cause, MAIN_STREAM, MAX_BACKLOG_BYTES, MAX_MESSAGE_BYTES, StreamId};
 
-/// What an empty stream keeps of the memory that a burst made it take.
-const KEPT_BYTES: usize = 256 << 10;
-
+/// The main stream gets every other segment, and the side streams take turns at the rest.
 #[derive(Default)]
 pub struct SessionOutbox {
-    stream: VecDeque<u8>,
-    unreliable: VecDeque<Vec<u8>>,
+    main: VecDeque<u8>,
+    /// The side streams that have something to send.
+    sides: BTreeMap<StreamId, SideStream>,
+    side_bytes: usize,
+    /// The sum of the side streams' `reserved_bytes`.
+    unfinished_bytes: usize,
+    last_side: StreamId,
+    is_side_turn: bool,
+}
+
+#[derive(Default)]
+struct SideStream {
+    bytes: VecDeque<u8>,
+    /// What is left to send of the message that has been begun.
+    unsent_bytes: usize,
+    /// The room that this message takes of [`MAX_UNFINISHED_BYTES`].
+    reserved_bytes: usize,
 }
 
 impl SessionOutbox {
-    pub fn backlog_bytes(&self) -> usize {
-        self.stream.len()
+    pub fn main_backlog_bytes(&self) -> usize {
+        self.main.len()
     }
 
-    pub fn has_unreliable(&self) -> bool {
-        !self.unreliable.is_empty()
+    pub fn total_backlog_bytes(&self) -> usize {
+        self.main.len() + self.side_bytes
     }
 
-    pub fn push(&mut self, message: &[u8]) -> Result<(), Cause> {
-        check_length(message.len(), MAX_MESSAGE_BYTES)?;
-        if self.stream.len() + LENGTH_BYTES + message.len() > MAX_BACKLOG_BYTES {
+    pub fn is_empty(&self) -> bool {
+        self.main.is_empty() && self.sides.is_empty()
+    }
+
+    pub fn push(&mut self, stream: StreamId, message: &[u8]) -> Result<(), Cause> {
+        check_length(message.len(), stream, MAX_MESSAGE_BYTES)?;
+        let framed_bytes = LENGTH_BYTES + message.len();
+        if self.total_backlog_bytes() + framed_bytes > MAX_BACKLOG_BYTES {
             return Err(Cause::Closed(format!(
                 "The connection is too slow: it fell more than {} MiB behind.",
                 MAX_BACKLOG_BYTES >> 20
             )));
         }
-        self.stream.extend((message.len() as u32).to_be_bytes());
-        self.stream.extend(message);
+        let bytes = if stream == MAIN_STREAM {
+            &mut self.main
+        } else {
+            self.side_bytes += framed_bytes;
+            &mut self.sides.entry(stream).or_default().bytes
+        };
+        bytes.extend((message.len() as u32).to_be_bytes());
+        bytes.extend(message);
         Ok(())
     }
 
-    pub fn push_unreliable(&mut self, message: &[u8]) {
-        if message.len() > MAX_UNRELIABLE_BYTES {
-            return;
+    /// Cuts a segment off the stream whose turn it is, with no regard to where messages begin and
+    /// end. There is one unless the outbox is empty.
+    pub fn pop_segment(&mut self) -> Option<(StreamId, Vec<u8>)> {
+        if self.main.is_empty() || self.is_side_turn && !self.sides.is_empty() {
+            self.is_side_turn = false;
+            return self.pop_side_segment();
         }
-        if self.unreliable.len() == MAX_WAITING_UNRELIABLE {
-            self.unreliable.pop_front();
-        }
-        self.unreliable.push_back(message.to_vec());
+        let mut segment = Vec::new();
+        let count = self.main.len().min(MAX_SEGMENT_BYTES);
+        move_bytes(&mut self.main, count, &mut segment);
+        self.is_side_turn = !self.sides.is_empty();
+        Some((MAIN_STREAM, segment))
     }
 
-    /// Cuts a segment off the stream, with no regard to where messages begin and end.
-    pub fn pop_segment(&mut self) -> Vec<u8> {
-        let mut segment = vec![0; self.stream.len().min(MAX_SEGMENT_BYTES)];
-        self.stream.read_exact(&mut segment).expect("the stream holds at least this much");
-        if self.stream.is_empty() {
-            self.stream.shrink_to(KEPT_BYTES);
+    fn pop_side_segment(&mut self) -> Option<(StreamId, Vec<u8>)> {
+        let later = self.sides.range((Excluded(self.last_side), Unbounded));
+        let mut turns = later.chain(self.sides.range(..=self.last_side));
+        let (&id, _) = turns.find(|(_, side)| side.can_send(self.unfinished_bytes))?;
+        let side = self.sides.get_mut(&id)?;
+        let segment = side.cut(&mut self.unfinished_bytes);
+        if side.bytes.is_empty() {
+            self.sides.remove(&id);
+        }
+        self.side_bytes -= segment.len();
+        self.last_side = id;
+        Some((id, segment))
+    }
+}
+
+impl SideStream {
+    fn can_send(&self, unfinished_bytes: usize) -> bool {
+        let fits = |length| unfinished_bytes + room_for(length) <= MAX_UNFINISHED_BYTES;
+        self.unsent_bytes > 0 || length_at(&self.bytes, 0).is_some_and(fits)
+    }
+
+    fn cut(&mut self, unfinished_bytes: &mut usize) -> Vec<u8> {
+        let mut segment = Vec::new();
+        while segment.len() < MAX_SEGMENT_BYTES && self.can_send(*unfinished_bytes) {
+            if self.unsent_bytes == 0 {
+                let length = length_at(&self.bytes, 0).expect("a message is next");
+                (self.unsent_bytes, self.reserved_bytes) =
+                    (LENGTH_BYTES + length, room_for(length));
+                *unfinished_bytes += self.reserved_bytes;
+            }
+            let count = self.unsent_bytes.min(MAX_SEGMENT_BYTES - segment.len());
+            move_bytes(&mut self.bytes, count, &mut segment);
+            self.unsent_bytes -= count;
+            if self.unsent_bytes == 0 && self.reserved_bytes > 0 {
+                *unfinished_bytes -= std::mem::take(&mut self.reserved_bytes);
+                // Streams that wait for the room get it before this one's next message.
+                break;
+            }
         }
         segment
     }
+}
 
-    pub fn pop_unreliable(&mut self) -> Option<Vec<u8>> {
-        self.unreliable.pop_front()
-    }
+fn room_for(message_bytes: usize) -> usize {
+    if message_bytes > SHORT_MESSAGE_BYTES { message_bytes } else { 0 }
+}
+
+fn move_bytes(stream: &mut VecDeque<u8>, count: usize, segment: &mut Vec<u8>) {
+    let start = segment.len();
+    segment.resize(start + count, 0);
+    stream.read_exact(&mut segment[start..]).expect("the stream holds at least this much");
+    trim(stream);
 }

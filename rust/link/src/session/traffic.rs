@@ -8,13 +8,15 @@ use super::outbox::SessionOutbox;
 use super::reporter::Reporter;
 use crate::congestion::Congestion;
 use crate::frame::Frame;
-use crate::reliable::{ReliableStream, ResendTimer};
+use crate::reliable::{ReliableStreams, ResendTimer};
 use crate::transport::TIMEOUT;
+use crate::unreliable::UnreliableOutbox;
 use crate::{Cause, PeerId};
 
 pub struct FrameExchange {
     pub outbox: SessionOutbox,
-    reliable: ReliableStream,
+    pub unreliable: UnreliableOutbox,
+    reliable: ReliableStreams,
     nudger: ResendTimer,
     reporter: Reporter,
     congestion: Congestion,
@@ -34,7 +36,8 @@ impl FrameExchange {
     pub fn new(now: Instant, welcome: Option<PeerId>) -> Self {
         Self {
             outbox: SessionOutbox::default(),
-            reliable: ReliableStream::new(now),
+            unreliable: UnreliableOutbox::default(),
+            reliable: ReliableStreams::new(now),
             nudger: ResendTimer::default(),
             reporter: Reporter::new(now),
             congestion: Congestion::new(now),
@@ -54,7 +57,7 @@ impl FrameExchange {
     }
 
     pub fn is_all_delivered(&self) -> bool {
-        self.outbox.backlog_bytes() == 0 && !self.reliable.has_undelivered()
+        self.outbox.is_empty() && !self.reliable.has_undelivered()
     }
 
     pub fn handle_frame(
@@ -81,7 +84,7 @@ impl FrameExchange {
                     self.handle_packet(now, packet, inbox)?;
                 }
             }
-            Frame::Unreliable(message) => inbox.push_unreliable(number, message),
+            Frame::Unreliable(fragment) => inbox.push_unreliable(number, fragment),
             Frame::Welcome(_) | Frame::Goodbye(_) => {}
         }
         if self.reporter.is_urgent() {
@@ -100,8 +103,8 @@ impl FrameExchange {
         if header.segment.is_some() {
             self.reporter.handle_segment(now);
         }
-        while let Some(segment) = self.reliable.poll_segment() {
-            inbox.push_segment(segment.payload())?;
+        while let Some((stream, segment)) = self.reliable.poll_segment() {
+            inbox.push_segment(stream, &segment)?;
         }
         Ok(())
     }
@@ -145,10 +148,10 @@ impl FrameExchange {
     fn emit_message(&mut self, now: Instant) -> Result<(), Cause> {
         self.reliable.resend_lost(now)?;
         let frame_bytes = if (self.is_unreliable_turn || !self.has_segment())
-            && let Some(message) = self.outbox.pop_unreliable()
+            && let Some(frame) = self.unreliable.pop(|it| Frame::Unreliable(it).encode())
         {
             self.is_unreliable_turn = false;
-            self.emit(now, Frame::Unreliable(&message))
+            self.emit_encoded(now, frame)
         } else if let Some(packet) = self.next_segment(now) {
             self.is_unreliable_turn = true;
             self.emit(now, Frame::Packet(&packet))
@@ -160,21 +163,26 @@ impl FrameExchange {
     }
 
     fn next_segment(&mut self, now: Instant) -> Option<Vec<u8>> {
-        if !self.reliable.has_packet() && self.has_segment() {
-            self.reliable.send_segment(now, self.outbox.pop_segment());
+        if !self.reliable.has_packet()
+            && self.has_segment()
+            && let Some((stream, segment)) = self.outbox.pop_segment()
+        {
+            self.reliable.send_segment(now, stream, &segment);
             self.nudger.handle_segment_sent(now);
         }
         self.reliable.poll_packet()
     }
 
     fn has_segment(&self) -> bool {
-        self.reliable.has_packet()
-            || (self.outbox.backlog_bytes() > 0 && self.reliable.takes_segment())
+        self.reliable.has_packet() || (!self.outbox.is_empty() && self.reliable.takes_segment())
     }
 
     /// Queues `frame` to be sealed, and gives its size.
     fn emit(&mut self, now: Instant, frame: Frame) -> usize {
-        let frame = frame.encode();
+        self.emit_encoded(now, frame.encode())
+    }
+
+    fn emit_encoded(&mut self, now: Instant, frame: Vec<u8>) -> usize {
         let frame_bytes = frame.len();
         self.congestion.handle_sent(now, frame_bytes);
         self.ready.push_back(frame);
@@ -183,7 +191,7 @@ impl FrameExchange {
 
     pub fn poll_timeout(&self) -> Instant {
         let is_waiting =
-            self.has_segment() || self.outbox.has_unreliable() || self.reliable.may_have_lost();
+            self.has_segment() || !self.unreliable.is_empty() || self.reliable.may_have_lost();
         let send_at = self.congestion.next_send_at().filter(|_| is_waiting);
         let nudge_at = self.nudger.due_at(self.congestion.round_trip());
         [send_at, nudge_at]

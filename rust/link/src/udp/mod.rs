@@ -14,7 +14,7 @@ use driver::{Driver, DriverState};
 pub use error::LinkError;
 
 use crate::endpoint::Endpoint;
-use crate::{Event, GuestConfig, HostConfig, PeerId, Statistics, Transport};
+use crate::{Event, GuestConfig, HostConfig, Lane, PeerId, Statistics, StreamId, Transport};
 
 /// A host or a guest on UDP.
 ///
@@ -72,18 +72,22 @@ impl Link {
 }
 
 impl Transport for Link {
-    fn send(&mut self, peer: PeerId, message: &[u8]) {
-        self.shared.endpoint().send(Instant::now(), peer, message);
+    fn send_on(&mut self, peer: PeerId, stream: StreamId, message: &[u8]) {
+        self.shared.endpoint().send(Instant::now(), peer, stream, message);
         self.has_unflushed = true;
     }
 
-    fn send_unreliable(&mut self, peer: PeerId, message: &[u8]) {
-        self.shared.endpoint().send_unreliable(peer, message);
+    fn send_unreliable(&mut self, peer: PeerId, lane: Lane, message: &[u8]) {
+        self.shared.endpoint().send_unreliable(Instant::now(), peer, lane, message);
         self.has_unflushed = true;
     }
 
     fn backlog_bytes(&self, peer: PeerId) -> usize {
         self.shared.endpoint().backlog_bytes(peer)
+    }
+
+    fn total_backlog_bytes(&self, peer: PeerId) -> usize {
+        self.shared.endpoint().total_backlog_bytes(peer)
     }
 
     fn disconnect(&mut self, peer: PeerId, reason: &str) {

@@ -1,8 +1,10 @@
 //! What arrives, and in what order.
 
-use loam_link::{Event, Faults, HOST, MAX_MESSAGE_BYTES, MAX_UNRELIABLE_BYTES, Transport};
+use loam_link::{Event, Faults, HOST, MAX_MESSAGE_BYTES, MAX_SIDE_MESSAGE_BYTES, Transport};
 
-use crate::support::{GUEST, Pair, Stream, awful, distant, events, message, millis, seconds};
+use crate::support::{
+    GUEST, ORDERED, Pair, Stream, awful, distant, events, message, millis, seconds,
+};
 
 /// Set `LOAM_LINK_SEEDS` to try more networks.
 #[test]
@@ -115,7 +117,7 @@ fn unreliable_messages_are_never_repeated_or_older() {
     let Pair { network, mut host, mut guest } = Pair::new(1, awful());
     let mut numbers = Vec::new();
     for number in 0..2000_u32 {
-        guest.send_unreliable(HOST, &number.to_be_bytes());
+        guest.send_unreliable(HOST, ORDERED, &number.to_be_bytes());
         network.advance(millis(10));
         numbers.extend(events(&mut host).into_iter().map(|event| match event {
             Event::Unreliable { bytes, .. } => u32::from_be_bytes(bytes.try_into().unwrap()),
@@ -129,10 +131,10 @@ fn unreliable_messages_are_never_repeated_or_older() {
 #[test]
 fn an_unreliable_message_that_is_too_long_is_lost() {
     let Pair { network, mut host, mut guest } = Pair::new(1, distant());
-    guest.send_unreliable(HOST, &[1; MAX_UNRELIABLE_BYTES + 1]);
-    guest.send_unreliable(HOST, &[2; MAX_UNRELIABLE_BYTES]);
-    network.advance(seconds(1));
-    let bytes = vec![2; MAX_UNRELIABLE_BYTES];
+    guest.send_unreliable(HOST, ORDERED, &vec![1; MAX_SIDE_MESSAGE_BYTES + 1]);
+    guest.send_unreliable(HOST, ORDERED, &vec![2; MAX_SIDE_MESSAGE_BYTES]);
+    network.advance(seconds(3));
+    let bytes = vec![2; MAX_SIDE_MESSAGE_BYTES];
     assert_eq!(events(&mut host), [Event::Unreliable { peer: GUEST, bytes }]);
 }
 
@@ -140,7 +142,7 @@ fn an_unreliable_message_that_is_too_long_is_lost() {
 fn only_the_newest_unreliable_messages_wait_for_a_stalled_reader() {
     let Pair { network, mut host, mut guest } = Pair::new(1, Faults::default());
     for number in 0..3000_u32 {
-        guest.send_unreliable(HOST, &number.to_be_bytes());
+        guest.send_unreliable(HOST, ORDERED, &number.to_be_bytes());
         network.advance(millis(1));
     }
     let waiting = events(&mut host);

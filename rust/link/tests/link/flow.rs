@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use loam_link::{Cause, Event, Faults, GuestConfig, HOST, MAX_MESSAGE_BYTES, Transport};
 
-use crate::support::{GUEST, Pair, Stream, awful, distant, events, millis, seconds};
+use crate::support::{GUEST, ORDERED, Pair, Stream, awful, distant, events, millis, seconds};
 
 /// A path of 2 Mbit/s.
 const NARROW_BYTES_PER_SECOND: u64 = 250_000;
@@ -139,7 +139,7 @@ fn unreliable_messages_pass_a_long_backlog() {
     let Pair { network, mut host, mut guest } = Pair::new(1, faults);
     host.send(GUEST, &vec![0; MAX_MESSAGE_BYTES]);
     network.advance(seconds(2));
-    host.send_unreliable(GUEST, b"here");
+    host.send_unreliable(GUEST, ORDERED, b"here");
     network.advance(millis(300));
     assert_eq!(events(&mut guest), [Event::Unreliable { peer: HOST, bytes: b"here".to_vec() }]);
 }

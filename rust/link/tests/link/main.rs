@@ -4,4 +4,6 @@ mod delivery;
 mod flow;
 mod loopback;
 mod sessions;
+mod streams;
 mod support;
+mod unreliable;

@@ -4,12 +4,14 @@ use std::iter;
 use std::time::Duration;
 
 use loam_link::{
-    Cause, Event, Faults, FaultyNetwork, GuestConfig, HOST, HostConfig, PeerId, Transport,
-    VirtualLink,
+    Cause, Event, Faults, FaultyNetwork, GuestConfig, HOST, HostConfig, Lane, MAIN_STREAM, PeerId,
+    Transport, VirtualLink,
 };
 
 /// The id of a host's first guest.
 pub const GUEST: PeerId = 2;
+
+pub const ORDERED: Lane = Lane { number: 0, is_ordered: true };
 
 pub const fn millis(count: u64) -> Duration {
     Duration::from_millis(count)
@@ -57,7 +59,7 @@ pub fn events(transport: &mut impl Transport) -> Vec<Event> {
 }
 
 pub fn message(peer: PeerId, bytes: &[u8]) -> Event {
-    Event::Message { peer, bytes: bytes.to_vec() }
+    Event::Message { peer, stream: MAIN_STREAM, bytes: bytes.to_vec() }
 }
 
 pub fn disconnected(peer: PeerId, cause: Cause) -> Event {

@@ -5,8 +5,8 @@ use std::time::Duration;
 use glam::DVec3;
 use loam_link::{Faults, GuestConfig, Transport};
 use loam_map::{Area, BlockTable, Cell, CellBox, Edit, Position, starter};
+use loam_protocol::{Delivery, HOST, Packet, TerrainLimits};
 use loam_protocol::{GridId, GridRequest};
-use loam_protocol::{HOST, Packet, TerrainLimits};
 use loam_runtime::{Event, HoldError, Viewer};
 use loam_server::GuestRules;
 
@@ -204,9 +204,11 @@ fn a_guest_that_floods_another_with_packets_is_the_one_dropped() {
     let mut party = Party::flat(5, builders());
     party.join();
     for _ in 0..20 {
-        party.games[1]
-            .game
-            .send_packet(Packet { peer: 3, channel: 0, bytes: vec![0; 900_000] }, true);
+        party.games[1].game.send_packet(Packet {
+            peer: 3,
+            delivery: Delivery::default(),
+            bytes: vec![0; 900_000],
+        });
     }
     party.until("the flooder dropped", |party| party.parting(1).is_some());
     assert!(party.parting(1).unwrap().contains("more than the host allows"));

@@ -5,6 +5,7 @@ mod authority;
 mod common;
 mod distance;
 mod flow;
+mod packets;
 mod party;
 mod players;
 mod prediction;

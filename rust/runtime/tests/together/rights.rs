@@ -8,7 +8,7 @@ use loam_map::{
     TilePos, Value, Volume, starter,
 };
 use loam_protocol::GridRequest;
-use loam_protocol::{Packet, Rewind, Rights, TerrainLimits};
+use loam_protocol::{Delivery, Packet, Rewind, Rights, TerrainLimits};
 use loam_runtime::{Event, JoinProgress, Parting};
 use loam_server::GuestRules;
 
@@ -165,13 +165,13 @@ fn a_guest_learns_nothing_until_the_game_lets_it_in() {
         assert!(party.games[0].game.traffic().sent < sent + 100);
 
         // It may talk to the host's game, and to nobody else.
-        joining.send_packet(Packet { peer: 2, channel: 0, bytes: vec![7] });
+        joining.send_packet(Packet { peer: 2, delivery: Delivery::default(), bytes: vec![7] });
         let JoinProgress::Waiting(joining) = joining.step() else { panic!("it did not wait") };
         party.frames(5);
         let has_packet = |game: &mut TestGame| {
             game.events
                 .drain(..)
-                .any(|it| matches!(it, Event::Packet(packet, _) if packet.peer == peer))
+                .any(|it| matches!(it, Event::Packet(packet) if packet.peer == peer))
         };
         assert_eq!([0, 1].map(|index| has_packet(&mut party.games[index])), [true, false]);
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use loam_link::Faults;
 use loam_map::{BrushMode, Cell, CellBox, Edit, EditError, Orientation, Position, WorldBounds};
-use loam_protocol::{GridId, HOST, Packet, Pose, Rewind};
+use loam_protocol::{Delivery, GridId, HOST, Packet, Pose, Rewind};
 use loam_runtime::{Blueprint, Event, GameEditError, JoinProgress, Joining};
 use loam_server::{GuestRules, HostEditError};
 use loam_sim::ObjectSettings;
@@ -244,7 +244,7 @@ impl Run {
             }
             for event in game.events.drain(..) {
                 match event {
-                    Event::Packet(packet, _) => self.chatter.receive(index, &packet),
+                    Event::Packet(packet) => self.chatter.receive(index, &packet),
                     Event::EditRefused(_) => self.refusals += 1,
                     Event::Disconnected(why) => panic!("guest {index} was dropped: {why}"),
                     _ => {}
@@ -332,8 +332,9 @@ impl Chatter {
             while self.sent[to] < self.count.min(self.received[to] + Self::IN_FLIGHT) {
                 let mut bytes = self.sent[to].to_le_bytes().to_vec();
                 bytes.resize(Self::BYTES, 0);
-                let packet = Packet { peer: games[to].game.peer(), channel: 0, bytes };
-                games[from].game.send_packet(packet, true);
+                let packet =
+                    Packet { peer: games[to].game.peer(), delivery: Delivery::default(), bytes };
+                games[from].game.send_packet(packet);
                 self.sent[to] += 1;
             }
         }

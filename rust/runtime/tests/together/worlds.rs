@@ -8,7 +8,7 @@ use loam_jobs::Pool;
 use loam_link::GuestConfig;
 use loam_map::{Cell, CellBox, Position, Value, WorldBounds};
 use loam_objects::{Object, ObjectEvent};
-use loam_protocol::{GridId, HOST, PeerId, Pose};
+use loam_protocol::{GridId, HOST, PeerId, Pose, Sky};
 use loam_runtime::{Blueprint, Event, Joining};
 use loam_server::{GuestRules, Host, MoveError};
 use loam_sim::{ObjectSettings, ObjectType, Order, Settings, Spawn};
@@ -131,7 +131,9 @@ fn a_guest_is_sent_nothing_of_a_world_that_it_is_not_in_and_does_not_hold() {
     let bytes = party.bytes_for(|party| {
         for step in 0..40 {
             party.games[0].set(Cell::ZERO, ["sand", "air"][step % 2]);
-            party.games[0].grid().set_daylight(step as f32 / 40.0);
+            party.games[0]
+                .grid()
+                .set_sky(Sky { daylight: step as f32 / 40.0, color: [step as f32; 4] });
             party.games[0].run_tick();
             walk(party, 2, DVec3::X * step as f64);
         }
@@ -142,7 +144,10 @@ fn a_guest_is_sent_nothing_of_a_world_that_it_is_not_in_and_does_not_hold() {
     party.games[1].at = CAVERN;
     party.games[1].world().hold(near()).unwrap();
     party.assert_guest_equals_host(1, near());
-    assert_eq!(party.games[1].game.info(CAVERN).daylight, 39.0 / 40.0);
+    assert_eq!(
+        party.games[1].game.info(CAVERN).sky,
+        Sky { daylight: 39.0 / 40.0, color: [39.0; 4] }
+    );
 }
 
 #[test]

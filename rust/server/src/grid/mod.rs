@@ -14,7 +14,7 @@ use loam_map::{
     Area, Block, BlockTable, Cell, Changes, ColumnPos, Edit, Layers, LocalCell, Map, Position,
     TilePos, WorldBounds,
 };
-use loam_protocol::{GridInfo, HOST, PeerId};
+use loam_protocol::{GridInfo, HOST, PeerId, Sky};
 use loam_sim::Simulation;
 use loam_store::WorldChanges;
 
@@ -76,7 +76,7 @@ impl Grid {
         let GridSetup { name, number, seed, bounds, source, save } = setup;
         let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
         Self {
-            info: GridInfo { name, seed, bounds, daylight: 1.0, is_open: true },
+            info: GridInfo { name, seed, bounds, sky: Sky::default(), is_open: true },
             simulation: ticks::resume(number, seed, &map, &mut persistence, pool),
             map,
             claims: Claims::default(),
@@ -95,7 +95,7 @@ impl Grid {
         }
     }
 
-    /// The grid's name, seed and daylight.
+    /// The grid's name, seed and sky.
     pub fn info(&self) -> &GridInfo {
         &self.info
     }
@@ -106,9 +106,9 @@ impl Grid {
         &self.map
     }
 
-    /// Sets the strength of sky light that guests follow.
-    pub fn set_daylight(&mut self, daylight: f32) {
-        self.info.daylight = if daylight.is_finite() { daylight } else { 1.0 };
+    /// Sets the sky light that guests follow.
+    pub fn set_sky(&mut self, sky: Sky) {
+        self.info.sky = sky.finite();
     }
 
     /// How many columns are yet to be loaded.

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use loam_jobs::Pool;
 use loam_map::{BlockTable, BlockType, Map, TableError, TilePos};
-use loam_protocol::{GridId, PeerId, PlayerKey, TileNews, ToGuest};
+use loam_protocol::{GridId, PeerId, PlayerKey, Route, TileNews, ToGuest};
 use loam_sim::{Event, GameData, HostRequest, Progress, Simulation};
 use tracing::debug_span;
 
@@ -137,8 +137,8 @@ impl Host {
     }
 
     /// Takes a message of a guest's. A guest that breaks the protocol is dropped.
-    pub fn handle_message(&mut self, peer: PeerId, bytes: &[u8], is_reliable: bool, now: Duration) {
-        self.peers.receive(peer, bytes, is_reliable, &self.grids, now);
+    pub fn handle_message(&mut self, peer: PeerId, bytes: &[u8], route: Route, now: Duration) {
+        self.peers.receive(peer, bytes, route, &self.grids, now);
     }
 
     /// Admits a guest that is [authenticating](loam_protocol::Notice::Authenticating).

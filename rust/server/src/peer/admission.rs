@@ -50,10 +50,10 @@ impl Peers {
             return;
         }
         self.crowd.remove(peer);
-        for connection in self.all.values_mut().filter_map(|other| other.connection.as_mut()) {
-            connection.sent_moves.forget(peer);
+        let joined = self.all.values_mut().filter(|other| other.has_joined());
+        for connection in joined.filter_map(|other| other.connection.as_mut()) {
+            connection.tell_of_leaving(peer);
         }
-        self.tell_guests(&ToGuest::Left(peer));
         self.tell(Notice::Leaving(peer));
         self.pending.extend([Pending::FinishTick(peer), Pending::SETTLE]);
         self.pending.push_back(Pending::Notice(grid, Notice::Exited(peer)));
@@ -72,6 +72,10 @@ impl Peers {
             guest.connection.as_ref().is_some_and(|it| it.parting.is_some())
                 && guest.requests.len() > LONG_QUEUE
         };
+        if !self.rules.is_admitting {
+            let reason = "The host is not letting anyone in.";
+            return self.farewells.push((peer, Outgoing::Disconnect(reason.into())));
+        }
         if self.all.contains_key(&peer) {
             self.returning.insert(peer, key);
             return;
@@ -140,11 +144,16 @@ impl Peers {
         let players = self.all.values().filter(|it| it.has_joined()).map(|it| it.player.clone());
         let (players, player) = (players.collect(), self.all[&id].player.clone());
         self.tell_guests(&ToGuest::Joined(player.clone()));
-        let daylight = grids[GridId::MAIN.index()].info.daylight;
+        let (sky, is_relaying) = (grids[GridId::MAIN.index()].info.sky, self.rules.relays_packets);
         let grids = grids.iter().map(|grid| grid.info.clone()).collect();
         self.all.entry(id).and_modify(|guest| {
-            guest.send(&ToGuest::Admitted(Admission { rights: player.rights, players, grids }));
-            guest.subscription(GridId::MAIN).daylight = Some(daylight);
+            guest.send(&ToGuest::Admitted(Admission {
+                rights: player.rights,
+                is_relaying,
+                players,
+                grids,
+            }));
+            guest.subscription(GridId::MAIN).sky = Some(sky);
             guest.standing = Standing::Joined;
         });
         self.tell(Notice::Joined(player));

@@ -1,10 +1,11 @@
-//! One guest's ordered stream, and how much it may be sent.
+//! One guest's streams, and how much it may be sent.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use loam_protocol::{
-    EditReceiver, EditSender, LINK_BACKLOG_BYTES, Message, Outgoing, Packet, TerrainLimits,
-    ToGuest, Unreliable,
+    EditReceiver, EditSender, LINK_BACKLOG_BYTES, Message, Outgoing, Packet, PeerId, Route,
+    TerrainLimits, ToGuest, Unreliable,
 };
 
 use super::crowd::SentMoves;
@@ -28,6 +29,9 @@ pub(crate) struct Connection {
     /// Why the connection has ended. The guest stays until all that it asked for has had its turn.
     pub parting: Option<String>,
     pub connected_at: Duration,
+    /// How many packets of each peer have gone into the side streams.
+    side_packets: BTreeMap<PeerId, u64>,
+    /// What the guest has yet to read of the main stream.
     unread_bytes: usize,
     /// What the link has yet to send, which a guest cannot lie about as it can with credit.
     link_backlog: usize,
@@ -67,16 +71,23 @@ impl Connection {
         }
     }
 
-    pub fn send_unreliable(&mut self, message: &Unreliable) {
-        self.outbox.push(Outgoing::Unreliable(message.encode()));
+    /// Sends a packet whose `peer` is its sender.
+    pub fn send_packet(&mut self, packet: Packet) {
+        let delivery = packet.delivery;
+        match delivery.route() {
+            Route::Main => self.send(&ToGuest::Packet(packet)),
+            Route::Side => {
+                *self.side_packets.entry(packet.peer).or_default() += 1;
+                self.outbox.push(delivery.outgoing(&packet));
+            }
+            Route::Unreliable => self.outbox.push(delivery.outgoing(&Unreliable::Packet(packet))),
+        }
     }
 
-    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
-        if is_reliable || packet.bytes.len() > Packet::MAX_UNRELIABLE_BYTES {
-            self.send(&ToGuest::Packet(packet));
-        } else {
-            self.send_unreliable(&Unreliable::Packet(packet));
-        }
+    pub fn tell_of_leaving(&mut self, peer: PeerId) {
+        self.sent_moves.forget(peer);
+        let side_packets = self.side_packets.remove(&peer).unwrap_or_default();
+        self.send(&ToGuest::Left(peer, side_packets));
     }
 
     pub fn credit(&mut self, bytes: usize, now: Duration) {

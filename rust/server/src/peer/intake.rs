@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use loam_map::{BlockId, BlockTable, Cell, Edit, Map, Position};
-use loam_protocol::{GridId, GridRequest, HOST, Move, Packet, Rights, ToHost, WireEdit};
+use loam_protocol::{GridId, GridRequest, HOST, Move, Rights, Route, ToHost, WireEdit};
 
 use super::GuestRules;
 use super::member::{Peer, Standing};
+use super::packets::check_route;
 use super::request_queue::{DueRequest, EditRequest, QueuedRequest, RequestedChange};
 use crate::grid::Grid;
 
 const WROTE_DATA: &str = "it tried to write block data";
 pub(super) const MALFORMED: &str = "it sent a malformed message";
+pub(super) const TOO_EARLY: &str = "it asked for something before joining";
 
 /// How a guest broke the protocol.
 pub(super) type ProtocolBreach = &'static str;
@@ -29,14 +31,17 @@ impl Peer {
         match message {
             ToHost::Credit(bytes) => connection.credit(bytes as usize, now),
             ToHost::Join(_) => return Err("it joined twice, or with too long a name"),
-            ToHost::Packet(packet) if self.standing == Standing::Authenticating => {
-                self.requests.push(QueuedRequest::Packet(Packet { peer: HOST, ..packet }))?;
+            ToHost::Packet(packet)
+                if matches!(self.standing, Standing::Authenticating | Standing::Joined) =>
+            {
+                check_route(&packet, Route::Main)?;
+                let packet = if self.has_joined() { packet } else { packet.only_for(HOST) };
+                self.requests.push(QueuedRequest::Packet(packet))?;
             }
             // It may have been sent while the game was still deciding.
             ToHost::Packet(_) if self.standing == Standing::Accepted => {}
-            _ if self.standing != Standing::Joined => {
-                return Err("it asked for something before joining");
-            }
+            ToHost::Packet(_) => return Err(TOO_EARLY),
+            _ if self.standing != Standing::Joined => return Err(TOO_EARLY),
             ToHost::Grid(id, request) => {
                 let grid = grids.get(id.index()).ok_or("it named a world that does not exist")?;
                 self.receive_for_grid(request, id, grid, rules, now)?;
@@ -48,7 +53,6 @@ impl Peer {
                 return Err(MALFORMED);
             }
             ToHost::Colors(colors) => self.requests.push(QueuedRequest::Colors(colors))?,
-            ToHost::Packet(packet) => self.requests.push(QueuedRequest::Packet(packet))?,
         }
         Ok(())
     }

@@ -7,10 +7,12 @@ mod intake;
 mod member;
 mod move_validator;
 mod object_feed;
+mod packets;
 mod rate_limit;
 mod request_queue;
 mod roster;
 mod rules;
+mod side_queue;
 mod subscription;
 mod traffic;
 

@@ -33,3 +33,28 @@ impl RateLimit {
         self.ahead_seconds = (self.ahead_seconds - elapsed.as_secs_f64()).max(0.0);
     }
 }
+
+/// A rate for what cannot wait. The further ahead a guest is, the likelier each thing is lost. A
+/// sharp limit would cut off the same part of every frame's packets, and some nodes would freeze.
+pub(crate) struct LossyLimit {
+    limit: RateLimit,
+    random: fastrand::Rng,
+}
+
+impl Default for LossyLimit {
+    fn default() -> Self {
+        Self { limit: RateLimit::default(), random: fastrand::Rng::with_seed(0) }
+    }
+}
+
+impl LossyLimit {
+    /// Spends `cost` unless the thing is lost, and returns whether it is not. A rate of 0 is no limit.
+    pub fn spend(&mut self, cost: f64, per_second: f64) -> bool {
+        let chance = 2.0 * (1.0 - self.limit.ahead_seconds / BURST_SECONDS);
+        per_second == 0.0 || (self.random.f64() < chance && self.limit.spend(cost, per_second))
+    }
+
+    pub fn refill(&mut self, elapsed: Duration) {
+        self.limit.refill(elapsed);
+    }
+}

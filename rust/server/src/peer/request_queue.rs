@@ -6,17 +6,23 @@ use std::time::Duration;
 use glam::USizeVec2;
 use loam_map::{Area, BlockId, CellBox, Edit, Position};
 use loam_protocol::{
-    GridId, GridRequest, Interaction, MAX_ATTACHMENT_BYTES, MAX_PENDING_REQUESTS, Packet, PeerId,
-    RequestId, Rewind,
+    GridId, GridRequest, Interaction, MAX_ATTACHMENT_BYTES, MAX_PENDING_REQUESTS, Multicast,
+    PeerId, RequestId, Rewind,
 };
 
 use super::GuestRules;
-use super::rate_limit::RateLimit;
+use super::rate_limit::{LossyLimit, RateLimit};
+use super::side_queue::SideQueue;
+
+pub(super) const FLOODED: &str = "it sent far more than the host allows";
+/// The most of the game's own packets that waits on channel 0, and on all others together.
+pub(super) const MAX_QUEUED_PACKET_BYTES: usize = 8 << 20;
 
 /// Twice the limit leaves a guest that keeps to it room for its syncs.
 const MAX_QUEUED: usize = 2 * MAX_PENDING_REQUESTS;
 /// The most bytes of the game's own packets, and of volumes.
-const MAX_QUEUED_BYTES: USizeVec2 = USizeVec2::new(8 << 20, 2 * MAX_ATTACHMENT_BYTES);
+const MAX_QUEUED_BYTES: USizeVec2 =
+    USizeVec2::new(MAX_QUEUED_PACKET_BYTES, 2 * MAX_ATTACHMENT_BYTES);
 /// A large edit counts against the rate as one for this many chunks.
 const CHUNKS_PER_EDIT: f64 = 8.0;
 /// Smoothing a chunk is as much work as filling this many, and so is pasting one with few kinds of
@@ -26,8 +32,9 @@ const SLOW_CHUNK: usize = 4;
 const UNPACKED_BYTES_PER_EDIT: f64 = 16_384.0;
 /// A change to the block table is work for every peer.
 const EDITS_PER_NEW_COLORS: f64 = 64.0;
-/// What a packet costs beyond its bytes, so that empty ones are not free.
-const PACKET_OVERHEAD_BYTES: usize = 32;
+/// Unreliable packets get this many times the rate of reliable ones, since synchronizers send all
+/// their state in every frame.
+const UNRELIABLE_RATE_FACTOR: f64 = 4.0;
 /// Changing what a guest wants takes a look at each column. This is ten times a fast flight's.
 const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
 
@@ -36,14 +43,14 @@ pub(crate) enum QueuedRequest {
     /// A request of a grid, with where the player stood in that grid, if it did.
     Grid(GridId, GridRequest, Option<Position>),
     Part(Vec<u8>),
-    Packet(Packet),
+    Packet(Multicast),
     Colors(Vec<[u8; 3]>),
 }
 
 /// A request whose turn has come, and that involves more than its own peer.
 pub(crate) enum DueRequest {
     Edit(EditRequest),
-    Packet(Packet),
+    Packet(Multicast),
     Interact(GridId, Interaction),
     Colors(Vec<[u8; 3]>),
 }
@@ -66,11 +73,14 @@ pub(crate) enum RequestedChange {
 
 #[derive(Default)]
 pub(crate) struct RequestQueue {
+    /// The packets that keep no order with the rest.
+    pub side_packets: SideQueue,
     queue: VecDeque<QueuedRequest>,
     queued_bytes: USizeVec2,
 
     edits: RateLimit,
     packet_bytes: RateLimit,
+    unreliable_bytes: LossyLimit,
     columns: RateLimit,
 }
 
@@ -81,7 +91,7 @@ impl RequestQueue {
         self.queue.push_back(request);
         let fits =
             self.queue.len() <= MAX_QUEUED && self.queued_bytes.cmple(MAX_QUEUED_BYTES).all();
-        if fits { Ok(()) } else { Err("it sent far more than the host allows") }
+        if fits { Ok(()) } else { Err(FLOODED) }
     }
 
     /// The oldest request, unless it has to wait.
@@ -93,7 +103,9 @@ impl RequestQueue {
                 spend_edits(CHUNKS_PER_EDIT)
             }
             QueuedRequest::Grid(..) | QueuedRequest::Part(_) => spend_edits(1.0),
-            QueuedRequest::Packet(packet) => spend_packet(&mut self.packet_bytes, packet, rules),
+            QueuedRequest::Packet(packet) => {
+                self.packet_bytes.spend(packet.cost_bytes() as f64, rules.max_packet_rate)
+            }
             QueuedRequest::Colors(_) => spend_edits(EDITS_PER_NEW_COLORS),
         };
         let request = self.queue.pop_front_if(|_| is_due)?;
@@ -118,16 +130,17 @@ impl RequestQueue {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.queue.is_empty()
+        self.queue.is_empty() && self.side_packets.is_empty()
     }
 
     pub fn len(&self) -> usize {
-        self.queue.len()
+        self.queue.len() + self.side_packets.len()
     }
 
     /// Whether an unreliable packet, which cannot wait, is within the rate.
-    pub fn admit_packet(&mut self, packet: &Packet, rules: &GuestRules) -> bool {
-        spend_packet(&mut self.packet_bytes, packet, rules)
+    pub fn admit_packet(&mut self, packet: &Multicast, rules: &GuestRules) -> bool {
+        let rate = UNRELIABLE_RATE_FACTOR * rules.max_packet_rate;
+        self.unreliable_bytes.spend(packet.cost_bytes() as f64, rate)
     }
 
     /// Whether a change of what the guest wants is within the rate.
@@ -140,13 +153,15 @@ impl RequestQueue {
         for allowance in [&mut self.edits, &mut self.packet_bytes, &mut self.columns] {
             allowance.refill(elapsed);
         }
+        self.unreliable_bytes.refill(elapsed);
+        self.side_packets.refill(elapsed);
     }
 }
 
 impl QueuedRequest {
     fn bytes(&self) -> USizeVec2 {
         match self {
-            Self::Packet(packet) => USizeVec2::X * packet.bytes.len(),
+            Self::Packet(packet) => USizeVec2::X * packet.cost_bytes(),
             Self::Grid(_, GridRequest::Interact(it), _) => USizeVec2::X * it.weight().unwrap_or(0),
             Self::Colors(colors) => USizeVec2::X * 3 * colors.len(),
             Self::Part(bytes) => USizeVec2::Y * bytes.len(),
@@ -154,8 +169,4 @@ impl QueuedRequest {
             _ => USizeVec2::ZERO,
         }
     }
-}
-
-fn spend_packet(allowance: &mut RateLimit, packet: &Packet, rules: &GuestRules) -> bool {
-    allowance.spend((packet.bytes.len() + PACKET_OVERHEAD_BYTES) as f64, rules.max_packet_rate)
 }

@@ -73,6 +73,9 @@ impl Peers {
 
     /// Sets what guests are shown and allowed.
     pub fn set_rules(&mut self, rules: GuestRules) {
+        if rules.relays_packets != self.rules.relays_packets {
+            self.tell_guests(&ToGuest::Relaying(rules.relays_packets));
+        }
         if std::mem::replace(&mut self.rules, rules).rights != self.rules.rights {
             let ordinary = self.all.iter().filter(|(_, peer)| !peer.has_own_rights);
             for peer in ordinary.map(|(&peer, _)| peer).collect::<Vec<_>>() {

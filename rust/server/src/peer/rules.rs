@@ -11,7 +11,7 @@ const PLAYER_REACH: f64 = 16.0;
 pub struct GuestRules {
     /// The host's own player name.
     pub host_name: String,
-    /// Whether anyone more may join.
+    /// Whether anyone more may connect. Those who have connected go on joining.
     pub is_admitting: bool,
     /// Whether a guest that connects now waits until the game [lets it in](crate::Host::let_in).
     pub authenticates: bool,
@@ -23,7 +23,8 @@ pub struct GuestRules {
     pub max_edit_cells: u64,
     /// Edits a second. Edits beyond it wait their turn.
     pub max_edit_rate: f64,
-    /// Bytes a second of the game's own packets. Packets beyond it wait, or are lost if unreliable.
+    /// Bytes a second of the game's own reliable packets on channel 0, and as many on the other
+    /// channels together. Those beyond it wait. Unreliable ones get four times it, and are lost.
     pub max_packet_rate: f64,
     /// How far from its player each cell of an edit's box may be. Only for a builder is 0 no limit.
     pub reach: f64,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, ColumnPos, Layers, Map};
 use loam_protocol::{
-    GridId, GridUpdate, PackedEdit, PeerId, RequestId, SIMULATION, TileNews, ToGuest,
+    GridId, GridUpdate, PackedEdit, PeerId, RequestId, SIMULATION, Sky, TileNews, ToGuest,
 };
 use loam_sim::Weather;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -27,8 +27,8 @@ pub(crate) struct Subscription {
     pub tiles: TileFeed,
     /// The areas that a guest has last asked for, while its rate holds that up.
     pub new_areas: Option<Vec<Area>>,
-    /// The daylight that the guest was last told.
-    pub daylight: Option<f32>,
+    /// The sky that the guest was last told.
+    pub sky: Option<Sky>,
     grid: GridId,
     objects: ObjectFeed,
     /// The lowest layer that the guest holds of each column.
@@ -161,8 +161,8 @@ impl Subscription {
             self.clock = (tick, rain);
             self.send(GridUpdate::Clock(tick, rain), to);
         }
-        if self.daylight.replace(grid.info.daylight) != Some(grid.info.daylight) {
-            self.send(GridUpdate::Daylight(grid.info.daylight), to);
+        if self.sky.replace(grid.info.sky) != Some(grid.info.sky) {
+            self.send(GridUpdate::Sky(grid.info.sky), to);
         }
     }
 

@@ -6,27 +6,18 @@ use std::time::Duration;
 
 use loam_map::Edit;
 use loam_protocol::{
-    GridId, HOST, MAX_PLAYER_NAME_BYTES, Message, Move, Notice, Outgoing, PackedEdit, Packet,
-    PeerId, ToHost, Unreliable,
+    GridId, MAX_PLAYER_NAME_BYTES, Message, Move, Multicast, Notice, Outgoing, PackedEdit, PeerId,
+    Route, ToHost, Unreliable,
 };
 
 use super::intake::{MALFORMED, ProtocolBreach};
 use super::member::{Peer, Standing};
+use super::packets::check_route;
 use super::request_queue::DueRequest;
 use super::roster::Peers;
 use crate::grid::Grid;
 
 impl Peers {
-    /// Sends one of the game's own packets. They are all that goes to a guest who is authenticating.
-    pub fn send_packet(&mut self, packet: Packet, is_reliable: bool) {
-        if let Some(Peer { standing, connection: Some(connection), .. }) = self.guest(packet.peer)
-            && !matches!(standing, Standing::Challenged | Standing::Welcomed)
-        {
-            let is_reliable = is_reliable || *standing != Standing::Joined;
-            connection.send_packet(Packet { peer: HOST, ..packet }, is_reliable);
-        }
-    }
-
     /// What the link is to do.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
         let connections =
@@ -43,13 +34,18 @@ impl Peers {
         &mut self,
         peer: PeerId,
         bytes: &[u8],
-        is_reliable: bool,
+        route: Route,
         grids: &[Grid],
         now: Duration,
     ) {
-        let outcome = match is_reliable {
-            true => ToHost::decode(bytes).map(|it| self.receive_reliable(peer, it, grids, now)),
-            false => Unreliable::decode(bytes).map(|it| self.receive_unreliable(peer, it, now)),
+        let outcome = match route {
+            Route::Main => {
+                ToHost::decode(bytes).map(|it| self.receive_reliable(peer, it, grids, now))
+            }
+            Route::Side => Multicast::decode(bytes).map(|it| self.receive_side_packet(peer, it)),
+            Route::Unreliable => {
+                Unreliable::decode(bytes).map(|it| self.receive_unreliable(peer, it, now))
+            }
         };
         match outcome.unwrap_or(Err(MALFORMED)) {
             Ok(()) => self.judge_moves(peer, grids, now),
@@ -68,11 +64,15 @@ impl Peers {
                 continue;
             };
             match guest.next_due(&self.rules, grids) {
-                Ok(Some(DueRequest::Packet(packet))) => self.pass_on(id, packet, true),
-                Ok(Some(due)) => return Some((id, due)),
-                Ok(None) => {
-                    let parting = guest.connection.as_ref().and_then(|it| it.parting.clone());
-                    match parting.filter(|_| guest.is_idle()) {
+                Ok(Some(DueRequest::Packet(packet))) => self.pass_on(id, &packet),
+                Ok(due) => {
+                    // After channel 0's packets, such as a spawn, that came with them.
+                    self.pass_on_side_packets(id);
+                    if let Some(due) = due {
+                        return Some((id, due));
+                    }
+                    let idle = self.guest(id).filter(|guest| guest.is_idle());
+                    match idle.and_then(|it| it.connection.as_ref()?.parting.clone()) {
                         Some(cause) => self.kick(id, &cause),
                         None => drop(self.asking.remove(&id)),
                     }
@@ -121,7 +121,7 @@ impl Peers {
                 let watches = |grid| guest.watches(grid);
                 let news = self.crowd.news(player, eye, watches, &mut connection.sent_moves);
                 for moves in news.chunks(Move::PER_DATAGRAM) {
-                    connection.send_unreliable(&Unreliable::Moves(moves.to_vec()));
+                    connection.outbox.push(Unreliable::moves(moves.to_vec()));
                 }
             }
             connection.send_waiting_edits(link_backlog(guest.player.peer));
@@ -148,9 +148,7 @@ impl Peers {
                     && name.len() <= MAX_PLAYER_NAME_BYTES =>
             {
                 guest.player.name = name;
-                if !self.rules.is_admitting {
-                    self.kick(peer, "The host is not letting anyone in.");
-                } else if guest.standing == Standing::Challenged {
+                if guest.standing == Standing::Challenged {
                     guest.standing = Standing::Authenticating;
                     let player = guest.player.clone();
                     self.tell(Notice::Authenticating(player));
@@ -179,22 +177,14 @@ impl Peers {
                 let &[moved] = &moves[..] else { return Err("it moved several players") };
                 guest.moves.report(guest.own(moved)?, now);
             }
-            Unreliable::Packet(packet) if guest.requests.admit_packet(&packet, &self.rules) => {
-                self.pass_on(peer, packet, false);
+            Unreliable::Multicast(packet) => {
+                check_route(&packet, Route::Unreliable)?;
+                if guest.requests.admit_packet(&packet, &self.rules) {
+                    self.pass_on(peer, &packet);
+                }
             }
-            Unreliable::Packet(_) => {}
+            Unreliable::Packet(_) => return Err(MALFORMED),
         }
         Ok(())
-    }
-
-    fn pass_on(&mut self, sender: PeerId, mut packet: Packet, is_reliable: bool) {
-        let receiver = std::mem::replace(&mut packet.peer, sender);
-        if receiver == HOST {
-            self.tell(Notice::Packet(packet, is_reliable));
-        } else if self.rules.relays_packets
-            && let Some(connection) = self.joined(receiver).and_then(|it| it.connection.as_mut())
-        {
-            connection.send_packet(packet, is_reliable);
-        }
     }
 }

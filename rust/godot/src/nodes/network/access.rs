@@ -70,7 +70,7 @@ impl LoamNetwork {
         let mut multiplayer_peer = this.bind().multiplayer_peer.clone();
         multiplayer_peer.bind_mut().meet_host(peer);
         for packet in packets {
-            multiplayer_peer.bind_mut().receive(packet, true);
+            multiplayer_peer.bind_mut().receive(packet);
         }
     }
 

@@ -9,7 +9,7 @@ use loam_protocol::{HOST, PeerId};
 
 use super::LoamNetwork;
 use super::carrier::GodotCarrier;
-use super::peer::LoamMultiplayerPeer;
+use super::peer::{LoamMultiplayerPeer, is_offline};
 use crate::completion::Completion;
 use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::LoamWorld;
@@ -87,7 +87,7 @@ impl LoamNetwork {
     }
 
     fn try_host(mut this: Gd<Self>, port: i64) -> Result<(), Failure> {
-        let world = this.bind().free_world()?;
+        let world = Self::free_world(&this)?;
         let (address, config) = this.bind_mut().host_config();
         let link = Link::host(&address, port_number(port)?, config)?;
         let port = link.port();
@@ -97,7 +97,7 @@ impl LoamNetwork {
     }
 
     fn try_join(mut this: Gd<Self>, address: &str, port: i64) -> Result<Signal, Failure> {
-        let world = this.bind().free_world()?;
+        let world = Self::free_world(&this)?;
         let config = this.bind_mut().guest_config();
         let link = Link::join(address.trim(), port_number(port)?, config).map_err(|error| {
             let reason = format!("Could not reach the host: {error}.");
@@ -111,7 +111,7 @@ impl LoamNetwork {
     }
 
     fn try_riding(mut this: Gd<Self>) -> Result<Signal, Failure> {
-        let world = this.bind().free_world()?;
+        let world = Self::free_world(&this)?;
         let carrier = GodotCarrier::new(this.get_multiplayer())?;
         if carrier.own_id() != Some(HOST) {
             let link = CarriedLink::join(carrier, &this.bind_mut().guest_config());
@@ -119,6 +119,8 @@ impl LoamNetwork {
         }
         let link = CarriedLink::host(carrier, &this.bind_mut().host_config().1);
         this.bind_mut().start_hosting(world, Box::new(link), 0)?;
+        let carried_by = Weak::new(this.get_multiplayer().as_ref());
+        this.bind_mut().carried_by = carried_by;
         Ok(Completion::finished(Error::OK))
     }
 
@@ -154,6 +156,16 @@ impl LoamNetwork {
         self.connected_with = self.connection_settings();
         let network = self.to_gd();
         self.multiplayer_peer.bind_mut().open(&network, world, own_id);
+    }
+
+    /// Leaves if the game has taken its multiplayer offline, which is how Godot's games end a
+    /// connection. Godot has no signal for that.
+    pub fn leave_if_removed(this: Gd<Self>) {
+        let mut multiplayer_peer = this.bind().multiplayer_peer.clone();
+        let is_dropped = this.bind().carried_by.get().is_some_and(|api| is_offline(&api));
+        if is_dropped || multiplayer_peer.bind_mut().is_removed() {
+            Self::leave(this);
+        }
     }
 
     /// Says which of the settings that are read on connecting have been changed since.
@@ -192,6 +204,8 @@ impl LoamNetwork {
             None => {
                 this.bind_mut().installed_on = Some(api.clone());
                 api.set_multiplayer_peer(&own);
+                let mut multiplayer_peer = this.bind().multiplayer_peer.clone();
+                multiplayer_peer.bind_mut().follow_api();
             }
             // Several worlds in one tree share it, and the first keeps it.
             Some(Ok(_)) => {}
@@ -217,10 +231,12 @@ impl LoamNetwork {
         GuestConfig { password: self.password.to_string(), key: self.own_key(false) }
     }
 
-    fn free_world(&self) -> Result<Gd<LoamWorld>, Failure> {
-        let world =
-            self.main_world().ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;
-        if self.connected.get().is_some() || world.bind().network.get().is_some() {
+    /// The world to connect, which must be on no network.
+    fn free_world(this: &Gd<Self>) -> Result<Gd<LoamWorld>, Failure> {
+        Self::leave_if_removed(this.clone());
+        let world = this.is_instance_valid().then(|| this.bind().main_world()).flatten();
+        let world = world.ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;
+        if this.bind().connected.get().is_some() || world.bind().network.get().is_some() {
             return Err(Failure::new(
                 Error::ERR_ALREADY_IN_USE,
                 "already on a network: call leave() first",

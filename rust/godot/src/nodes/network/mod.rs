@@ -4,6 +4,7 @@ mod access;
 mod avatars;
 mod carrier;
 mod connecting;
+mod inbox;
 mod news;
 mod peer;
 mod players;
@@ -25,7 +26,7 @@ use crate::completion::Completion;
 use avatars::Avatar;
 pub use avatars::pose_of;
 use peer::LoamMultiplayerPeer;
-pub use players::offline_key;
+pub use players::{offline_key, put_body};
 
 const NETWORKS: &str = "_loam_networks";
 
@@ -34,7 +35,8 @@ const NETWORKS: &str = "_loam_networks";
 /// The host owns the world. Guests are sent the terrain round their viewers and the areas that
 /// they load, and their edits go through the host to everyone. The same game script runs alone,
 /// hosting and as a guest, and `@rpc`, spawners and synchronizers use the same connection. Leaving
-/// the tree ends the connection.
+/// the tree ends the connection, and so does setting `multiplayer.multiplayer_peer` to null or to an
+/// `OfflineMultiplayerPeer`.
 #[derive(GodotClass)]
 #[class(init, base = Node)]
 pub struct LoamNetwork {
@@ -102,8 +104,9 @@ pub struct LoamNetwork {
     #[export]
     #[init(val = GuestRules::default().max_edit_rate as i64)]
     max_guest_edits_per_second: i64,
-    /// The rate of a guest's RPCs and synchronizers. Past it the reliable wait their turn, and the
-    /// unreliable are lost. 0 is no limit.
+    /// The rate of a guest's reliable RPCs on channel 0, and again of those on all other channels.
+    /// Past it they wait their turn. Synchronizers and unreliable RPCs have four times this rate to
+    /// themselves, past which some are lost. A packet for several peers counts once. 0 is no limit.
     #[export]
     #[init(val = GuestRules::default().max_packet_rate as i64)]
     max_guest_rpc_bytes_per_second: i64,
@@ -146,6 +149,8 @@ pub struct LoamNetwork {
     multiplayer_peer: Gd<LoamMultiplayerPeer>,
     /// What this node put that peer on.
     installed_on: Option<Gd<MultiplayerApi>>,
+    /// The multiplayer that a host rides on, after `use_multiplayer`.
+    carried_by: Weak<MultiplayerApi>,
     base: Base<Node>,
 }
 
@@ -312,7 +317,11 @@ impl LoamNetwork {
 
     /// Godot's own switch for traffic between guests holds here too.
     fn relays_packets(&self) -> bool {
-        let api = self.base().get_multiplayer().map(Gd::try_cast::<SceneMultiplayer>);
-        api.and_then(Result::ok).is_none_or(|api| api.is_server_relay_enabled())
+        let own = || self.base().get_multiplayer()?.try_cast::<SceneMultiplayer>().ok();
+        self.multiplayer_peer
+            .bind()
+            .api()
+            .or_else(own)
+            .is_none_or(|api| api.is_server_relay_enabled())
     }
 }

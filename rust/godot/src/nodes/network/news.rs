@@ -57,23 +57,26 @@ impl LoamNetwork {
         self.peer = peer;
         self.multiplayer_peer.bind_mut().admit(peer);
         for packet in packets {
-            self.on_packet(packet, true);
+            self.on_packet(packet);
         }
         self.joining.take().into_iter().for_each(|joining| joining.finish(Error::OK));
     }
 
-    pub fn on_packet(&mut self, packet: Packet, is_reliable: bool) {
-        self.multiplayer_peer.bind_mut().receive(packet, is_reliable);
+    pub fn on_packet(&mut self, packet: Packet) {
+        self.multiplayer_peer.bind_mut().receive(packet);
+    }
+
+    pub fn on_relaying(this: &Gd<Self>, is_relaying: bool) {
+        let multiplayer_peer = this.bind().multiplayer_peer.clone();
+        LoamMultiplayerPeer::set_relayed(multiplayer_peer, is_relaying);
     }
 
     /// Runs the RPCs that have arrived, which Godot would leave until the next frame, so that they
     /// come before what their sender did next. Returns whether there were any.
     pub fn deliver_packets(this: &Gd<Self>) -> bool {
         let peer = this.bind().multiplayer_peer.clone();
-        let api = peer.bind().has_reliable_packets().then(|| this.get_multiplayer()).flatten();
-        api.filter(|api| api.get_multiplayer_peer() == Some(peer.upcast()))
-            .map(|mut api| api.poll())
-            .is_some()
+        let api = peer.bind().has_reliable_packets().then(|| peer.bind().api()).flatten();
+        api.map(|mut api| api.poll()).is_some()
     }
 
     pub fn on_peer_joined(mut this: Gd<Self>, player: Player) {
@@ -117,6 +120,7 @@ impl LoamNetwork {
     /// The connection is over. No script runs until the farewell is told.
     pub fn go_offline(&mut self) -> OfflineSignals {
         (self.connected, self.peer, self.port) = (Weak::default(), HOST, 0);
+        self.carried_by = Weak::default();
         self.authenticating.clear();
         self.multiplayer_peer.bind_mut().shut();
         OfflineSignals {

@@ -1,21 +1,22 @@
 //! Godot's own multiplayer, over Loam's connection.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 
 use godot::classes::multiplayer_peer::{ConnectionStatus, TransferMode};
-use godot::classes::{IMultiplayerPeerExtension, MultiplayerPeerExtension, SceneMultiplayer};
+use godot::classes::{
+    IMultiplayerPeerExtension, MultiplayerApi, MultiplayerPeerExtension, OfflineMultiplayerPeer,
+    SceneMultiplayer,
+};
 use godot::global::Error;
 use godot::prelude::*;
-use loam_protocol::{HOST, Packet, PeerId};
+use loam_protocol::{Delivery, HOST, Packet, PeerId, TransferMode as Mode};
 use loam_runtime::Joining;
 
 use super::LoamNetwork;
+use super::inbox::PacketInbox;
 use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
-
-/// Only a peer that nobody polls comes near this. What arrives past it is dropped.
-const MAX_INBOX_BYTES: usize = 64 << 20;
 
 /// To Godot, every peer is connected to every other. It is Loam's host that passes packets on, so
 /// guests reach one another through a host with no Godot in it too.
@@ -31,9 +32,13 @@ pub struct LoamMultiplayerPeer {
     members: BTreeSet<PeerId>,
     /// The peers that Godot has been told of. It may start to listen after they have joined.
     announced: BTreeSet<PeerId>,
-    /// The packets that have arrived, with whether each came reliably.
-    inbox: VecDeque<(Packet, bool)>,
-    inbox_bytes: usize,
+    /// On a guest, whether its host passes packets on between guests.
+    is_relayed: bool,
+    /// The multiplayer that this was last seen to be the peer of.
+    last_api: Weak<SceneMultiplayer>,
+    /// Whether the game has taken that multiplayer offline since this was opened.
+    is_removed: bool,
+    inbox: PacketInbox,
     target: i32,
     channel: i32,
     #[init(val = TransferMode::RELIABLE)]
@@ -46,6 +51,8 @@ impl LoamMultiplayerPeer {
     pub fn open(&mut self, network: &Gd<LoamNetwork>, world: &Gd<LoamWorld>, own: Option<PeerId>) {
         (self.network, self.world) = (Weak::new(Some(network)), Weak::new(Some(world)));
         (self.status, self.own_id) = (ConnectionStatus::CONNECTING, 0);
+        self.follow_api();
+        (self.is_removed, self.is_refusing) = (false, false);
         own.into_iter().for_each(|own| self.admit(own));
     }
 
@@ -69,9 +76,22 @@ impl LoamMultiplayerPeer {
     }
 
     pub fn shut(&mut self) {
-        (self.status, self.inbox_bytes) = (ConnectionStatus::DISCONNECTED, 0);
-        self.members.clear();
-        self.inbox.clear();
+        (self.status, self.is_refusing) = (ConnectionStatus::DISCONNECTED, false);
+        (self.members, self.inbox) = Default::default();
+    }
+
+    /// Whether the game has put null or an offline peer in this one's place. One of Godot's own
+    /// would be freed by that, but the network keeps this one.
+    pub fn is_removed(&mut self) -> bool {
+        self.follow_api();
+        self.is_removed
+    }
+
+    /// Notes whether this guest reaches the others. It runs scripts, as [`Self::set_member`] does.
+    pub fn set_relayed(mut this: Gd<Self>, is_relayed: bool) {
+        let mut this = this.bind_mut();
+        this.is_relayed = is_relayed;
+        this.announce();
     }
 
     /// Runs the scripts that listen to Godot's `peer_connected` or `peer_disconnected`.
@@ -85,24 +105,25 @@ impl LoamMultiplayerPeer {
         this.announce();
     }
 
-    pub fn receive(&mut self, packet: Packet, is_reliable: bool) {
+    pub fn receive(&mut self, packet: Packet) {
         // An unreliable one can overtake its sender's joining, or come after its leaving.
-        if self.members.contains(&packet.peer) && self.inbox_bytes < MAX_INBOX_BYTES {
-            self.inbox_bytes += weight_of(&packet);
-            self.inbox.push_back((packet, is_reliable));
+        if self.members.contains(&packet.peer) && (packet.peer == HOST || self.reaches_guests()) {
+            self.inbox.push(packet);
         }
     }
 
     pub fn has_reliable_packets(&self) -> bool {
-        self.inbox.iter().rev().any(|&(_, is_reliable)| is_reliable)
+        self.inbox.has_reliable()
     }
 
+    /// Tells Godot who has come and gone.
     pub fn announce(&mut self) {
-        while self.base().has_connections("peer_connected")
-            && let Some(&peer) = self.members.symmetric_difference(&self.announced).next()
-        {
+        while let Some(peer) = self.next_to_announce() {
             let is_new = !self.announced.remove(&peer);
-            self.announced.extend(is_new.then_some(peer));
+            match is_new {
+                true => _ = self.announced.insert(peer),
+                false => self.inbox.remove_from(peer),
+            }
             let signal = if is_new { "peer_connected" } else { "peer_disconnected" };
             // As with Godot's own peers, a guest authenticates with its host alone. Otherwise its
             // game would send its password to every other guest.
@@ -119,10 +140,58 @@ impl LoamMultiplayerPeer {
         }
     }
 
+    fn next_to_announce(&mut self) -> Option<PeerId> {
+        self.follow_api();
+        let next = self.reachable().symmetric_difference(&self.announced).next().copied();
+        next.filter(|_| self.base().has_connections("peer_connected"))
+    }
+
+    /// Notices that the game has put this peer on a multiplayer, or taken it off one.
+    pub fn follow_api(&mut self) {
+        let (old, new) = (self.last_api.get(), self.api());
+        if old != new {
+            self.is_removed = new.is_none() && old.is_some_and(|old| is_offline(&old.upcast()));
+            self.last_api = Weak::new(new.as_ref());
+            self.announced.clear();
+        }
+    }
+
+    /// The members that Godot is to know of.
+    fn reachable(&self) -> BTreeSet<PeerId> {
+        let reaches_guests = self.reaches_guests();
+        self.members.iter().copied().filter(|&peer| peer == HOST || reaches_guests).collect()
+    }
+
+    /// As with ENet, a guest knows of the others only if `server_relay` is on at both ends.
+    fn reaches_guests(&self) -> bool {
+        let is_wanted = || self.last_api.get().is_none_or(|api| api.is_server_relay_enabled());
+        self.is_server() || (self.is_relayed && is_wanted())
+    }
+
     fn forget(&mut self, peer: PeerId) {
         self.members.remove(&peer);
-        self.inbox.retain(|(packet, _)| packet.peer != peer);
-        self.inbox_bytes = self.inbox.iter().map(|(packet, _)| weight_of(packet)).sum();
+        self.inbox.remove_from(peer);
+    }
+
+    fn delivery(&self) -> Delivery {
+        let mode = match self.mode {
+            TransferMode::UNRELIABLE => Mode::Unreliable,
+            TransferMode::UNRELIABLE_ORDERED => Mode::UnreliableOrdered,
+            _ => Mode::Reliable,
+        };
+        Delivery { channel: self.channel.try_into().unwrap_or(0), mode }
+    }
+
+    /// Whom the next packet is for: one peer, all, or all but one.
+    fn recipients(&self) -> Result<Vec<PeerId>, Failure> {
+        let named = self.target.unsigned_abs();
+        if named != 0 && !self.members.contains(&named) && !self.announced.contains(&named) {
+            return Err(Failure::invalid(format!("there is no peer {named}")));
+        }
+        Ok(match self.target {
+            1.. => vec![named],
+            _ => self.reachable().into_iter().filter(|&peer| peer != named).collect(),
+        })
     }
 
     fn send(&self, bytes: &[u8]) -> Result<(), Failure> {
@@ -135,23 +204,15 @@ impl LoamMultiplayerPeer {
         let offline = || Failure::new(Error::ERR_UNCONFIGURED, "it is not connected");
         let mut world = self.world.get().ok_or_else(offline)?;
         let mut world = world.bind_mut();
+        let packet = |peer| Packet { peer, delivery: self.delivery(), bytes: bytes.to_vec() };
         if let Some(joining) = world.joining_mut() {
             joining.authenticating_as().ok_or_else(offline)?;
-            joining.send_packet(Packet {
-                peer: HOST,
-                channel: self.channel as u32,
-                bytes: bytes.to_vec(),
-            });
+            joining.send_packet(packet(HOST));
             return Ok(());
         }
         let mut game = world.session_mut().map_err(|_| offline())?.world.game_mut();
-        let is_target = |&&peer: &&PeerId| match self.target {
-            1.. => peer == self.target.unsigned_abs(),
-            _ => peer != self.target.unsigned_abs(),
-        };
-        for &peer in self.members.iter().filter(is_target) {
-            let packet = Packet { peer, channel: self.channel as u32, bytes: bytes.to_vec() };
-            game.send_packet(packet, self.mode == TransferMode::RELIABLE);
+        for peer in self.recipients()? {
+            game.send_packet(packet(peer));
         }
         Ok(())
     }
@@ -168,24 +229,23 @@ impl IMultiplayerPeerExtension for LoamMultiplayerPeer {
     }
 
     fn get_packet_peer(&self) -> i32 {
-        self.inbox.front().map_or(0, |(packet, _)| packet.peer as i32)
+        self.inbox.next().map_or(0, |packet| packet.peer as i32)
     }
 
     fn get_packet_channel(&self) -> i32 {
-        self.inbox.front().map_or(0, |(packet, _)| packet.channel as i32)
+        self.inbox.next().map_or(0, |packet| packet.delivery.channel as i32)
     }
 
     fn get_packet_mode(&self) -> TransferMode {
-        match self.inbox.front() {
-            Some((_, false)) => TransferMode::UNRELIABLE_ORDERED,
-            _ => TransferMode::RELIABLE,
+        match self.inbox.next().map(|packet| packet.delivery.mode).unwrap_or_default() {
+            Mode::Unreliable => TransferMode::UNRELIABLE,
+            Mode::UnreliableOrdered => TransferMode::UNRELIABLE_ORDERED,
+            Mode::Reliable => TransferMode::RELIABLE,
         }
     }
 
     fn get_packet_script(&mut self) -> PackedByteArray {
-        let Some((packet, _)) = self.inbox.pop_front() else { return PackedByteArray::new() };
-        self.inbox_bytes -= weight_of(&packet);
-        packet.bytes.into()
+        self.inbox.pop().map(|packet| packet.bytes.into()).unwrap_or_default()
     }
 
     fn put_packet_script(&mut self, bytes: PackedByteArray) -> Error {
@@ -242,11 +302,15 @@ impl IMultiplayerPeerExtension for LoamMultiplayerPeer {
         network.into_iter().for_each(LoamNetwork::leave);
     }
 
-    fn disconnect_peer(&mut self, peer: i32, _force: bool) {
+    fn disconnect_peer(&mut self, peer: i32, is_forced: bool) {
         match self.network.get() {
             Some(network) if self.is_server() => {
                 // Godot has forgotten it already, and would log an error for each packet of its.
                 self.forget(peer as PeerId);
+                if is_forced {
+                    // `MultiplayerPeer` promises no `peer_disconnected` then.
+                    self.announced.remove(&(peer as PeerId));
+                }
                 network.bind().kick(peer.into(), GString::new());
             }
             _ if peer == HOST as i32 => {
@@ -261,6 +325,7 @@ impl IMultiplayerPeerExtension for LoamMultiplayerPeer {
     }
 }
 
-fn weight_of(packet: &Packet) -> usize {
-    size_of::<Packet>() + packet.bytes.len()
+/// Whether `api` has null or an `OfflineMultiplayerPeer` for its peer.
+pub fn is_offline(api: &Gd<MultiplayerApi>) -> bool {
+    api.get_multiplayer_peer().is_none_or(|peer| peer.try_cast::<OfflineMultiplayerPeer>().is_ok())
 }

@@ -68,7 +68,12 @@ impl LoamNetwork {
                 true => this.bind().main_world(),
                 false => Some(this.bind().hosted_world(peer)?),
             };
-            let driver = main.as_ref().and_then(Driver::of).ok_or_else(Failure::closed)?;
+            let Some(driver) = main.as_ref().and_then(Driver::of) else {
+                return match peer == i64::from(HOST) {
+                    true => Self::teleport_without_world(&this, position),
+                    false => Err(Failure::closed()),
+                };
+            };
             let locations = driver.with(|it| it.game.borrow().locations()).unwrap_or_default();
             let grid = locations.into_iter().find(|&(other, _)| i64::from(other) == peer);
             let world = driver.node(grid.unwrap_or_default().1).ok_or_else(Failure::closed)?;
@@ -79,15 +84,25 @@ impl LoamNetwork {
 }
 
 impl LoamNetwork {
-    /// A host goes on with the key that its game knows it by, if that is one of this machine's.
+    fn teleport_without_world(this: &Gd<Self>, position: Vector3) -> Result<(), Failure> {
+        if !position.is_finite() {
+            return Err(Failure::invalid(format!("{position} is no position: it must be finite")));
+        }
+        let player = this.bind().player.get();
+        if let Some(player) = player.filter(|player| player.is_inside_tree()) {
+            put_body(player, position);
+        }
+        if this.is_instance_valid() {
+            this.signals().teleported().emit(position);
+        }
+        Ok(())
+    }
+
+    /// This player's key, whose file stays locked from here on.
     pub(super) fn own_key(&mut self, is_host: bool) -> PrivateKey {
-        let path = key_file(&self.key_path, is_host);
-        let kept = self.identity.take().filter(|(kept, _)| *kept == path);
-        let kept = kept.map(|(_, identity)| identity);
         let known = self.main_world().filter(|_| is_host).and_then(|it| it.bind().last_own_key());
-        let is_other = |key: &PlayerKey| kept.as_ref().is_none_or(|it| it.player_key() != *key);
-        let found = known.filter(is_other).and_then(|key| Identity::find(&path, key));
-        let identity = found.or(kept).unwrap_or_else(|| open_identity(&path));
+        let path = key_file(&self.key_path, is_host);
+        let identity = choose_identity(&path, self.identity.as_ref(), known);
         self.identity.insert((path, identity)).1.key.clone()
     }
 
@@ -103,16 +118,35 @@ impl LoamNetwork {
     }
 }
 
-/// The key that this machine hosts with through `network`, or would. This does not lock its file, so
-/// that a game that stays offline takes no key from another on the same machine.
+/// Puts a player's node at `position`, in global space, at rest.
+pub fn put_body(mut body: Gd<Node3D>, position: Vector3) {
+    body.set_global_position(position);
+    body.reset_physics_interpolation();
+    if body.get("velocity").get_type() == VariantType::VECTOR3 {
+        body.set("velocity", &Vector3::ZERO.to_variant());
+    }
+}
+
+/// The key that this machine hosts with through `network`, or would. Its file is locked only during
+/// this call, so that a game that stays offline keeps no key from another on the same machine.
 pub fn offline_key(network: Option<Gd<LoamNetwork>>, known: Option<PlayerKey>) -> PlayerKey {
     let network = network.as_ref().map(Gd::bind);
     let path = key_file(network.as_ref().map_or(&GString::new(), |it| &it.key_path), true);
-    let held =
-        network.as_ref().and_then(|it| it.identity.as_ref().filter(|(held, _)| *held == path));
-    let known = known.filter(|&key| Identity::find(&path, key).is_some());
-    let held = held.map(|(_, identity)| identity.player_key());
-    known.or(held).unwrap_or_else(|| open_identity(&path).player_key())
+    choose_identity(&path, network.as_ref().and_then(|it| it.identity.as_ref()), known).player_key()
+}
+
+/// Of the identities at `path`: the one that the game has `known` its host by, else the one that is
+/// `held` already, else the first that is free.
+fn choose_identity(
+    path: &Path,
+    held: Option<&(PathBuf, Identity)>,
+    known: Option<PlayerKey>,
+) -> Identity {
+    let held = held.filter(|(held_path, _)| held_path == path).map(|(_, identity)| identity);
+    // Finding the held one again would give it without its lock.
+    let other = known.filter(|&key| held.is_none_or(|held| held.player_key() != key));
+    let found = other.and_then(|key| Identity::find(path, key));
+    found.or_else(|| held.cloned()).unwrap_or_else(|| open_identity(path))
 }
 
 fn key_file(key_path: &GString, is_host: bool) -> PathBuf {

@@ -196,8 +196,9 @@ impl LoamWorld {
 
     fn drop_session(&mut self) {
         (self.session, self.monitors, self.opened_with) = Default::default();
-        if let Some(own) = self.set_aside.take() {
-            (self.seed, self.min_y, self.max_y, self.daylight) = own;
+        if let Some((seed, min_y, max_y, sky)) = self.set_aside.take() {
+            (self.seed, self.min_y, self.max_y) = (seed, min_y, max_y);
+            self.set_sky(sky);
         }
     }
 }

@@ -40,7 +40,13 @@ impl Driver {
         if is_editor() {
             LoamWorld::follow_settings(this.clone());
         }
-        LoamWorld::step_joining(this);
+        let network = this.bind().network.get();
+        if let Some(network) = network {
+            LoamNetwork::leave_if_removed(network);
+        }
+        if let Some(this) = node() {
+            LoamWorld::step_joining(this);
+        }
         if let Some(this) = node() {
             LoamWorld::tell_opening(this);
         }
@@ -150,11 +156,11 @@ impl Driver {
         self.hand_over()?;
         self.run(Frame::new(clock(), self.budget.length()))?;
         for mut node in self.nodes() {
-            let daylight = with_session(&node, |it| {
-                (!it.world.is_host()).then(|| it.world.game().info(it.world.grid).daylight)
+            let sky = with_session(&node, |it| {
+                (!it.world.is_host()).then(|| it.world.game().info(it.world.grid).sky)
             });
-            if let Some(daylight) = daylight.flatten() {
-                node.bind_mut().daylight = daylight;
+            if let Some(sky) = sky.flatten() {
+                node.bind_mut().set_sky(sky);
             }
         }
         let objects: Vec<_> = self.nodes().into_iter().filter_map(objects_of).collect();

@@ -26,7 +26,13 @@ pub(super) fn tell(driver: &Driver, grid: GridId, event: Event) -> Option<()> {
         Event::PeerJoined(player) => LoamNetwork::on_peer_joined(driver.network()?, player),
         Event::PeerLeaving(_) => _ = driver.deliver_packets(),
         Event::PeerLeft(peer, _) => LoamNetwork::on_peer_left(driver.network()?, peer),
-        Event::Packet(packet, it) => driver.network()?.bind_mut().on_packet(packet, it),
+        Event::Packet(packet) => driver.network()?.bind_mut().on_packet(packet),
+        Event::Relaying(is_relaying) => {
+            if !is_relaying {
+                driver.deliver_packets();
+            }
+            LoamNetwork::on_relaying(&driver.network()?, is_relaying);
+        }
         Event::Placed(position) => players::put_local_player(driver, grid, position)?,
         Event::GridChanged => LoamWorld::follow_host(driver, grid)?,
         Event::Disconnected(parting) => {

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use loam_link::{Cause, Transport};
-use loam_protocol::{GridId, Packet};
+use loam_protocol::{GridId, Packet, Sky};
 use loam_runtime::{Game, JoinProgress, Joining, Parting};
 
 use super::LoamWorld;
@@ -12,8 +12,8 @@ use crate::nodes::world_link::Weak;
 use crate::resources::LoadedLibrary;
 use crate::session::{SharedGame, WorldHandle};
 
-/// A world's `seed`, `min_y`, `max_y` and `daylight`.
-pub type OwnSettings = (i64, i32, i32, f32);
+/// A world's `seed`, `min_y`, `max_y`, and its `daylight` and `sky_color`.
+pub type OwnSettings = (i64, i32, i32, Sky);
 
 pub enum Join {
     Waiting(Box<Joining>, Box<LoadedLibrary>),
@@ -41,6 +41,16 @@ impl LoamWorld {
         world.joining = Some(Join::Waiting(joining, Box::new(catalog)));
         world.network = Weak::new(Some(network));
         Ok(())
+    }
+
+    /// What guests follow of this world's look.
+    pub(super) fn sky(&self) -> Sky {
+        let Color { r, g, b, a } = self.sky_color;
+        Sky { daylight: self.daylight, color: [r, g, b, a] }
+    }
+
+    pub(super) fn set_sky(&mut self, Sky { daylight, color: [r, g, b, a] }: Sky) {
+        (self.daylight, self.sky_color) = (daylight, Color { r, g, b, a });
     }
 
     /// The connection to a host that has yet to admit it.

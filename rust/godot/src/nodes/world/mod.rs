@@ -113,7 +113,7 @@ pub struct LoamWorld {
     #[export(range = (0.0, 1.0))]
     #[init(val = 1.0)]
     pub(super) daylight: f32,
-    /// The colour of sky light, as for a sunset or the moon.
+    /// The colour of sky light, as for a sunset or the moon. Guests follow the host.
     #[export(color_no_alpha)]
     #[init(val = Color::WHITE)]
     sky_color: Color,

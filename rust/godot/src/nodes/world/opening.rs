@@ -166,8 +166,8 @@ impl LoamWorld {
     pub(super) fn enter(&mut self, world: WorldHandle, script: Option<Gd<LoamScriptGenerator>>) {
         let (id, info) = (self.base().instance_id(), world.game().info(world.grid).clone());
         if !world.is_host() {
-            self.set_aside = Some((self.seed, self.min_y, self.max_y, self.daylight));
-            self.daylight = info.daylight;
+            self.set_aside = Some((self.seed, self.min_y, self.max_y, self.sky()));
+            self.set_sky(info.sky);
         }
         let cells = info.bounds.cells();
         (self.seed, self.min_y, self.max_y) = (info.seed, cells.min().y, cells.max().y);

@@ -9,7 +9,7 @@ use super::driver::Driver;
 use super::{LoamWorld, with_session};
 use crate::convert::Placement;
 use crate::failure::{Failure, LogFailure};
-use crate::nodes::network::{LoamNetwork, offline_key, pose_of};
+use crate::nodes::network::{LoamNetwork, offline_key, pose_of, put_body};
 use crate::nodes::viewer::Audience;
 use crate::plain;
 use crate::session::{Session, clock};
@@ -176,12 +176,8 @@ pub(super) fn put_local_player(driver: &Driver, grid: GridId, position: Position
     let body = body.filter(|body| body.is_inside_tree());
     driver.with(|it| it.owed_place.set(body.is_none().then_some(position)));
     let position = Placement::of(&world).global_point(position.point());
-    if let Some(mut body) = body {
-        body.set_global_position(position);
-        body.reset_physics_interpolation();
-        if body.get("velocity").get_type() == VariantType::VECTOR3 {
-            body.set("velocity", &Vector3::ZERO.to_variant());
-        }
+    if let Some(body) = body {
+        put_body(body, position);
     }
     network.filter(Gd::is_instance_valid)?.signals().teleported().emit(position);
     Some(())

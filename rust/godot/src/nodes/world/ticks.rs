@@ -103,12 +103,11 @@ impl LoamWorld {
     fn hand_over_settings(this: &mut Gd<Self>) {
         Self::note_listeners(this);
         let mut node = this.bind_mut();
-        let (simulation, objects, daylight) =
-            (node.simulation.get(), node.objects.get(), node.daylight);
+        let (simulation, objects, sky) = (node.simulation.get(), node.objects.get(), node.sky());
         let (Ok(session), mut faults) = (node.session_mut(), Vec::new()) else { return };
         session.settings_read_at = Some(clock());
         if let Ok(mut grid) = session.world.hosted() {
-            grid.set_daylight(daylight);
+            grid.set_sky(sky);
             grid.set_simulation(simulation.map(|it| it.bind().settings()));
             grid.set_object_settings(objects.map(|it| it.bind().settings(&mut faults)));
         }

@@ -10,7 +10,8 @@ use crate::endpoint::Endpoint;
 use crate::frame::{Frame, Report};
 use crate::handshake::GuestHandshake;
 use crate::reliable::{MAX_SEGMENT_BYTES, PacketHeader};
-use crate::{Cause, Event, GuestConfig, HostConfig};
+use crate::unreliable::{Fragment, Split};
+use crate::{Cause, Event, GuestConfig, HostConfig, Lane, MAIN_STREAM, StreamId};
 
 /// What a peer acknowledges before it has received anything.
 const NOTHING: u16 = u16::MAX;
@@ -72,9 +73,13 @@ impl Rogue {
 }
 
 fn segment(id: u16, payload: &[u8]) -> Vec<u8> {
+    segment_at(id, MAIN_STREAM, id, payload)
+}
+
+fn segment_at(id: u16, stream: StreamId, place: u16, payload: &[u8]) -> Vec<u8> {
     let mut packet = PacketHeader::encode_blank(id, NOTHING);
     packet[ORDERING] = 2;
-    [&packet[..], &id.to_be_bytes(), &[0], payload].concat()
+    [&packet[..], &id.to_be_bytes(), &[0, stream], &place.to_be_bytes(), payload].concat()
 }
 
 #[track_caller]
@@ -85,7 +90,7 @@ fn assert_refused(frame: Frame, offence: &str) {
 }
 
 #[test]
-fn fragments_other_streams_and_long_segments_are_refused() {
+fn laminars_fragments_its_other_streams_and_long_segments_are_refused() {
     for offset in [PACKET_TYPE, STREAM] {
         let mut packet = segment(0, b"");
         packet[offset] = 1;
@@ -129,6 +134,27 @@ fn a_guest_cannot_fill_a_host_that_is_not_polling() {
 }
 
 #[test]
+fn a_guest_cannot_fill_a_host_with_unfinished_messages_on_many_streams() {
+    let mut rogue = Rogue::join();
+    let mut payload = [0; MAX_SEGMENT_BYTES];
+    payload[..4].copy_from_slice(&1_000_000_u32.to_be_bytes());
+    for id in 0..5000 {
+        rogue.send(&Frame::Packet(&segment_at(id, id as u8, id / 256, &payload)).encode());
+    }
+    rogue.assert_dropped_for("room");
+}
+
+#[test]
+fn a_guest_cannot_fill_a_host_with_segments_behind_gaps() {
+    let mut rogue = Rogue::join();
+    for id in 0..2100 {
+        let packet = segment_at(id, id as u8, 1 + id / 256, &[0; MAX_SEGMENT_BYTES]);
+        rogue.send(&Frame::Packet(&packet).encode());
+    }
+    rogue.assert_dropped_for("gaps");
+}
+
+#[test]
 fn a_guest_that_never_acknowledges_is_dropped() {
     let mut rogue = Rogue::join();
     for sequence in 0..40_000 {
@@ -140,7 +166,7 @@ fn a_guest_that_never_acknowledges_is_dropped() {
 #[test]
 fn a_guest_cannot_have_the_same_data_resent_without_end() {
     let mut rogue = Rogue::join();
-    rogue.host.send(rogue.now, 2, &[0; 100_000]);
+    rogue.host.send(rogue.now, 2, MAIN_STREAM, &[0; 100_000]);
     let mut report = Report::default();
     let mut newest_blank = NOTHING;
     for _ in 0..3000 {
@@ -166,7 +192,7 @@ fn no_frames_make_the_host_panic() {
         println!("seed {seed}");
         let mut random = fastrand::Rng::with_seed(seed);
         let mut rogue = Rogue::join();
-        rogue.host.send(rogue.now, 2, &[0; 200_000]);
+        rogue.host.send(rogue.now, 2, MAIN_STREAM, &[0; 200_000]);
         let mut seen_datagrams = 0;
         for _ in 0..100 {
             seen_datagrams =
@@ -191,8 +217,17 @@ fn odd_frame(random: &mut fastrand::Rng, seen_datagrams: u64) -> Vec<u8> {
     let blank = PacketHeader::encode_blank(random.u16(..), random.u16(..32));
     let mut frame = match random.u8(..3) {
         0 => Frame::Report(report, &blank).encode(),
-        1 => Frame::Packet(&segment(random.u16(..40).wrapping_sub(20), &[0; 99])).encode(),
-        _ => Frame::Unreliable(&random_bytes(random, 1100)).encode(),
+        1 => {
+            let (id, place) = (random.u16(..40).wrapping_sub(20), random.u16(..8).wrapping_sub(2));
+            Frame::Packet(&segment_at(id, random.u8(..3), place, &[0; 99])).encode()
+        }
+        _ => {
+            let lane = Lane { number: random.u8(..3), is_ordered: random.bool() };
+            let count = random.u16(1..4);
+            let split = Split { message: random.u32(..3), index: random.u16(..count), count };
+            let (split, bytes) = (random.bool().then_some(split), &random_bytes(random, 1100));
+            Frame::Unreliable(Fragment { lane, split, bytes }).encode()
+        }
     };
     match random.u8(..50) {
         0 => frame.truncate(random.usize(..frame.len())),

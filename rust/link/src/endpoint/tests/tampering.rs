@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::{GUEST_ADDRESS, HOST_ADDRESS, random_bytes};
 use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES, VERSION};
 use crate::endpoint::Endpoint;
-use crate::{Cause, Event, GuestConfig, HOST, HostConfig};
+use crate::{Cause, Event, GuestConfig, HOST, HostConfig, Lane, MAIN_STREAM};
 
 struct Pair {
     now: Instant,
@@ -49,11 +49,11 @@ impl Pair {
         assert!(matches!(events(&mut self.host)[..], [Event::Connected { peer: 2, .. }]));
         assert!(matches!(events(&mut self.guest)[..], [Event::Connected { own_id: 2, .. }]));
 
-        self.guest.send(self.now, HOST, &[7; 3000]);
-        self.guest.send_unreliable(HOST, b"here");
+        self.guest.send(self.now, HOST, MAIN_STREAM, &[7; 3000]);
+        self.guest.send_unreliable(self.now, HOST, Lane::default(), b"here");
         self.run(&mut path);
         let expected = [
-            Event::Message { peer: 2, bytes: vec![7; 3000] },
+            Event::Message { peer: 2, stream: MAIN_STREAM, bytes: vec![7; 3000] },
             Event::Unreliable { peer: 2, bytes: b"here".to_vec() },
         ];
         assert_eq!(events(&mut self.host), expected);
