@@ -1,3 +1,4 @@
+# gdlint:ignore=max-public-methods
 extends "res://tests/support/manual.gd"
 ## Runs each example of README.md and docs/, and checks what the text round it says.
 
@@ -104,6 +105,12 @@ func test_worlds() -> void:
 	await run(example(page, "crate"), {"world": world, "crate": crate})
 	await physics_frames(30)
 	near(crate.position, Vector3(40.0, 0.5, 0.0), 0.05)
+
+
+func test_threads() -> void:
+	var world: LoamWorld = await loaded_world()
+	await run(example("docs/threads.md", "tower"), {"world": world})
+	equal([Vector3i(0, 19, 0), Vector3i(2, 9, 2)].map(world.get_block), [&"brick", &"air"])
 
 
 func test_blocks() -> void:

@@ -21,3 +21,4 @@ mod render;
 mod resources;
 mod session;
 mod stop_signals;
+mod threads;

@@ -11,7 +11,10 @@ use super::world::Driver;
 #[derive(GodotClass)]
 #[class(init, tool, internal, base = Node)]
 pub struct LoamHeartbeat {
-    base: Base<Node>,
+    /// Made beforehand, since in a sub-thread process group this node runs on another thread, and
+    /// gdext calls a closure only on the thread that made it.
+    #[init(val = Callable::invalid())]
+    step: Callable,
 }
 
 #[godot_api]
@@ -19,20 +22,19 @@ impl INode for LoamHeartbeat {
     fn process(&mut self, _delta: f64) {
         // Deferred, so that it sees all that scripts did this frame, and so that no borrow is
         // held when it calls them.
-        let world = self.base().get_parent().map(|world| world.instance_id());
-        let step = move |_: &[&Variant]| world.into_iter().for_each(Driver::step);
-        Callable::from_fn("step", step).call_deferred(&[]);
+        self.step.call_deferred(&[]);
     }
 }
 
 impl LoamHeartbeat {
     /// Has `world` stepped from now on, in the tree or not.
     pub fn start(mut world: Gd<Node>) {
+        let id = world.instance_id();
         let mut heartbeat = Self::new_alloc();
+        heartbeat.bind_mut().step = Callable::from_fn("step", move |_| Driver::step(id));
         heartbeat.set_process_mode(ProcessMode::ALWAYS);
         world.add_child_ex(&heartbeat).internal(InternalMode::BACK).done();
 
-        let id = world.instance_id();
         let step_outside = move |_: &[&Variant]| {
             if Gd::<Node>::try_from_instance_id(id).is_ok_and(|world| !world.is_inside_tree()) {
                 Driver::step(id);

@@ -13,6 +13,7 @@ use crate::failure::{Failure, LogFailure};
 use crate::plain;
 use crate::resources::{List, LoamLuau, LoamRule, assign_lists};
 use crate::session::Session;
+use crate::threads::Locked;
 
 const SIMULATIONS: &str = "_loam_simulations";
 
@@ -209,7 +210,7 @@ impl LoamSimulation {
 
     pub(super) fn settings(&self) -> Settings {
         let rules =
-            self.rules.iter_shared().enumerate().filter_map(|(index, it)| it?.bind().read(index));
+            self.rules.iter_shared().enumerate().filter_map(|(index, it)| it?.locked().read(index));
         Settings {
             tick_rate: self.tick_rate.max(1) as u32,
             distance: self.distance.max(0) as u32,
@@ -221,13 +222,13 @@ impl LoamSimulation {
             rain: if self.rain.is_nan() { 0.0 } else { self.rain.clamp(0.0, 1.0) },
             rain_block: self.rain_block.to_string(),
             rules: rules.collect(),
-            script: self.luau.as_ref().map(|luau| luau.bind().read(|| "luau".into())),
+            script: self.luau.as_ref().map(|luau| luau.locked().read(|| "luau".into())),
         }
     }
 
     pub(super) fn warnings(&self) -> PackedStringArray {
         let is_idle = |rule: &Option<Gd<LoamRule>>| {
-            rule.as_ref().and_then(|it| it.bind().read(0)).is_none_or(|it| it.blocks.is_empty())
+            rule.as_ref().and_then(|it| it.locked().read(0)).is_none_or(|it| it.blocks.is_empty())
         };
         let idle = self.rules.iter_shared().enumerate().filter(|(_, rule)| is_idle(rule));
         let idle = idle.map(|(index, _)| {

@@ -7,6 +7,7 @@ use loam_terrain::Tree;
 use super::LoamBlockType;
 use super::terrain_parts::LoamTree;
 use crate::convert::strings;
+use crate::threads::Locked;
 
 const SUPPORTS: [Support; 3] = [Support::None, Support::Below, Support::BelowOrBeside];
 
@@ -39,7 +40,7 @@ impl LoamBlockType {
     /// in range is used.
     pub(super) fn read_behavior(&self, fault: &mut impl FnMut(&str)) -> Behavior {
         let tree = self.tree.as_ref().and_then(|tree| {
-            tree.bind()
+            tree.locked()
                 .read()
                 .inspect_err(|_| fault("has a tree whose form is none of the FORM_ constants"))
                 .ok()

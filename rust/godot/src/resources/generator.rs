@@ -7,12 +7,13 @@ use super::LoamVolume;
 use super::heightmap::LoamHeightmapGenerator;
 use super::terrain::LoamTerrainGenerator;
 use crate::failure::Failure;
+use crate::threads::Locked;
 
 /// What fills a `LoamWorld` where nothing has been changed.
 ///
 /// Use a `LoamTerrainGenerator`, a `LoamHeightmapGenerator` or a `LoamFlatGenerator`, or extend
 /// `LoamScriptGenerator`. A world reads its generator as it opens.
-// It must stay without members, and is never bound: see `entry.rs`.
+// It must stay without members, and is never bound: see `entry/mod.rs`.
 #[derive(GodotClass)]
 #[class(no_init, tool, base = Resource)]
 pub struct LoamGenerator {}
@@ -83,7 +84,7 @@ impl GeneratorSetup {
                 "the LoamScriptGenerator has no script: extend it and override _generate()",
             ));
         }
-        let base = script.bind().base.clone().map(|base| native_settings(base.upcast()));
+        let base = script.locked().base.clone().map(|base| native_settings(base.upcast()));
         Ok(Self { settings: base.unwrap_or(Ok(GeneratorSettings::Empty))?, script: Some(script) })
     }
 }
@@ -91,11 +92,11 @@ impl GeneratorSetup {
 fn native_settings(generator: Gd<Resource>) -> Result<GeneratorSettings, Failure> {
     match_class! { generator,
         flat @ LoamFlatGenerator => {
-            let flat = flat.bind();
+            let flat = flat.locked();
             Ok(GeneratorSettings::Flat(FlatSettings { block: flat.block.to_string(), height: flat.height }))
         },
-        heights @ LoamHeightmapGenerator => Ok(GeneratorSettings::Heightmap(heights.bind().settings()?)),
-        terrain @ LoamTerrainGenerator => Ok(GeneratorSettings::Terrain(terrain.bind().settings()?)),
+        heights @ LoamHeightmapGenerator => Ok(GeneratorSettings::Heightmap(heights.locked().settings()?)),
+        terrain @ LoamTerrainGenerator => Ok(GeneratorSettings::Terrain(terrain.locked().settings()?)),
         _ => Err(Failure::invalid("a LoamScriptGenerator's base must be a flat, terrain or heightmap generator")),
     }
 }

@@ -6,6 +6,7 @@ use loam_terrain::{Heightmap, HeightmapSettings};
 
 use super::files;
 use crate::failure::{Failure, LogFailure};
+use crate::threads::Locked;
 
 /// The version of the stored form, which `docs/save-format.md` describes.
 const FORMAT: i64 = 1;
@@ -86,7 +87,7 @@ impl LoamHeightmap {
                 .and_then(|it| Heightmap::new(it.width, it.samples))
         };
         let heightmap =
-            files::imported::<Self>(&path).map(|it| it.bind().heightmap.clone()).or_else(read)?;
+            files::imported::<Self>(&path).map(|it| it.locked().heightmap.clone()).or_else(read)?;
         let mut resource = Self::new_gd();
         resource.bind_mut().heightmap = heightmap;
         Some(resource)
@@ -126,14 +127,14 @@ impl LoamHeightmap {
 
 impl LoamHeightmapGenerator {
     pub fn settings(&self) -> Result<HeightmapSettings, Failure> {
-        let heightmap = self.heightmap.as_ref().filter(|it| it.bind().unreadable.is_none());
+        let heightmap = self.heightmap.as_ref().filter(|it| it.locked().unreadable.is_none());
         let missing = || {
             Failure::invalid(
                 "the LoamHeightmapGenerator has no heightmap: import a PNG as \"Loam Heightmap\", and give it that",
             )
         };
         Ok(HeightmapSettings {
-            heightmap: heightmap.ok_or_else(missing)?.bind().heightmap.clone(),
+            heightmap: heightmap.ok_or_else(missing)?.locked().heightmap.clone(),
             min_height: self.min_height,
             max_height: self.max_height,
             cells_per_pixel: self.cells_per_pixel,

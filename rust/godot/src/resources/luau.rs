@@ -6,6 +6,7 @@ use godot::prelude::*;
 use loam_sim::{Rule, Script};
 
 use crate::convert::strings;
+use crate::threads::Locked;
 
 /// A script in Luau, for logic that runs on Loam's workers or in `loam serve`.
 ///
@@ -76,7 +77,7 @@ impl LoamRule {
             blocks: strings(&self.blocks),
             interval: self.interval.max(1) as u32,
             chance: if self.chance.is_nan() { 0.0 } else { self.chance.clamp(0.0, 1.0) },
-            script: self.luau.as_ref()?.bind().read(|| format!("rules[{index}]")),
+            script: self.luau.as_ref()?.locked().read(|| format!("rules[{index}]")),
         })
     }
 }

@@ -10,6 +10,7 @@ use godot::global::Error;
 use godot::prelude::*;
 
 use super::{LoamLuau, files};
+use crate::threads::Locked;
 
 static INSTALLED: Mutex<Option<[InstanceId; 2]>> = Mutex::new(None);
 
@@ -64,7 +65,7 @@ impl IResourceFormatSaver for LoamLuauSaver {
             return Error::ERR_INVALID_PARAMETER;
         };
         let is_written = FileAccess::open(&path, ModeFlags::WRITE)
-            .is_some_and(|mut file| file.store_string(&luau.bind().get_source()));
+            .is_some_and(|mut file| file.store_string(&luau.locked().get_source()));
         if is_written { Error::OK } else { Error::ERR_FILE_CANT_WRITE }
     }
 }

@@ -13,6 +13,7 @@ use super::LoamLuau;
 use crate::convert::{ToEngine, ToLoam};
 use crate::failure::Failure;
 use crate::plain;
+use crate::threads::Locked;
 
 const ITEM_SIZE: f32 = 0.25;
 
@@ -142,7 +143,7 @@ impl LoamObjectType {
         let properties = plain::to_properties(&self.properties);
         let object_type = ObjectType {
             kind,
-            agent: self.agent.as_ref().map_or(usual, |agent| agent.bind().read()),
+            agent: self.agent.as_ref().map_or(usual, |agent| agent.locked().read()),
             speed: ObjectType::MAX_SPEED.min(0f32.max(self.speed)),
             tags: self.tags.as_slice().iter().map(|tag| tag.to_string().into()).collect(),
             properties: properties
@@ -150,7 +151,7 @@ impl LoamObjectType {
                 .into_iter()
                 .collect(),
             sight_range: ObjectType::MAX_SIGHT_RANGE.min(0f32.max(self.sight_range)),
-            script: self.luau.as_ref().map(|luau| luau.bind().read(|| name.clone())),
+            script: self.luau.as_ref().map(|luau| luau.locked().read(|| name.clone())),
         };
         Ok((name.into(), object_type))
     }

@@ -10,6 +10,7 @@ use loam_terrain::{Biome, Ore, Plant, Structure, Tree, TreeForm};
 use super::{List, LoamVolume, assign_lists};
 use crate::convert::strings;
 use crate::failure::Failure;
+use crate::threads::Locked;
 
 /// A kind of land, for a `LoamTerrainGenerator`.
 #[derive(GodotClass)]
@@ -195,7 +196,7 @@ impl LoamStructure {
             .volume
             .as_ref()
             .ok_or_else(|| Failure::invalid("a LoamStructure has no volume"))?;
-        let volume = Arc::new(volume.bind().volume.clone());
+        let volume = Arc::new(volume.locked().volume.clone());
         let biomes = strings(&self.biomes);
         Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes })
     }
@@ -262,7 +263,7 @@ pub fn read_all<R, S>(
     read: impl Fn(&R) -> Result<S, Failure>,
 ) -> Result<Vec<S>, Failure>
 where
-    R: GodotClass + Bounds<Declarer = bounds::DeclUser>,
+    R: Inherits<Resource> + Bounds<Declarer = bounds::DeclUser>,
 {
-    list.iter_shared().flatten().map(|resource| read(&resource.bind())).collect()
+    list.iter_shared().flatten().map(|resource| read(&resource.locked())).collect()
 }

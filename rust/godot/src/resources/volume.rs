@@ -14,6 +14,7 @@ use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, LogFailure};
 use crate::plain;
 use crate::render::Model;
+use crate::threads::Locked;
 
 /// The version of the stored form, which `docs/save-format.md` describes. The first has no block
 /// data.
@@ -23,6 +24,9 @@ const FORMAT: i64 = 2;
 ///
 /// Its cells run from (0, 0, 0) to `size` less one. A cell that holds `&""` is blank, and leaves
 /// the world alone where the volume is put down. Names are checked only then.
+///
+/// Any thread may make, fill and read one. Threads that share a volume take turns, call by call.
+/// `create_mesh` and `create_thumbnail` work only on the main thread.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamVolume {
@@ -61,7 +65,7 @@ impl LoamVolume {
                 .logged("LoamVolume.load_file")
         };
         files::imported::<Self>(&path)
-            .map(|it| it.bind().volume.clone())
+            .map(|it| it.locked().volume.clone())
             .or_else(read)
             .map(Self::wrap)
     }

@@ -1,7 +1,6 @@
 //! `LoamObject`.
 
-use std::rc::{self, Rc};
-use std::sync::Arc;
+use std::sync::{self, Arc};
 
 use godot::global::Error;
 use godot::prelude::*;
@@ -41,15 +40,16 @@ pub struct LoamObject {
     #[var(get, set)]
     facing: PhantomVar<f32>,
 
-    /// The node of the object's world, for as long as that stays open.
-    world: rc::Weak<InstanceId>,
+    /// The node of the object's world, for as long as that stays open. It is atomic, since a script
+    /// may let go of the handle on any thread.
+    world: sync::Weak<InstanceId>,
     /// How it last was, while a signal tells of it.
     last: Option<Object>,
 }
 
 /// The handles that one open world has given out.
 pub struct Handles {
-    world: Rc<InstanceId>,
+    world: Arc<InstanceId>,
     by_id: FxHashMap<ObjectId, Gd<LoamObject>>,
     /// The objects whose handles [`Self::release_some`] has yet to look at in this round.
     unchecked: Vec<ObjectId>,
@@ -358,7 +358,7 @@ impl LoamObject {
 impl Handles {
     pub fn new(world: InstanceId) -> Self {
         Self {
-            world: Rc::new(world),
+            world: Arc::new(world),
             by_id: FxHashMap::default(),
             unchecked: Vec::new(),
             kept_count: 0,
@@ -374,7 +374,7 @@ impl Handles {
                 position: PhantomVar::default(),
                 velocity: PhantomVar::default(),
                 facing: PhantomVar::default(),
-                world: Rc::downgrade(&self.world),
+                world: Arc::downgrade(&self.world),
                 last: None,
             })
         };
@@ -427,8 +427,8 @@ impl Handles {
     }
 
     /// Tells this opening of the world from any other.
-    pub fn token(&self) -> rc::Weak<InstanceId> {
-        Rc::downgrade(&self.world)
+    pub fn token(&self) -> sync::Weak<InstanceId> {
+        Arc::downgrade(&self.world)
     }
 }
 

@@ -22,6 +22,7 @@ use crate::failure::{Failure, LogFailure};
 use crate::plain;
 use crate::resources::{List, LoamObjectType, assign_lists};
 use crate::session::Session;
+use crate::threads::Locked;
 pub use handle::Handles;
 use handle::LoamObject;
 use showing::ShownObjects;
@@ -312,7 +313,7 @@ impl LoamObjects {
             ..ObjectSettings::default()
         };
         for kind in self.types.iter_shared().flatten() {
-            match kind.bind().read() {
+            match kind.locked().read() {
                 Ok((name, _)) if settings.types.contains_key(&name) => {
                     faults.push(format!("a second object type is named {name:?}"))
                 }
@@ -347,7 +348,7 @@ impl LoamObjects {
         name: &StringName,
         world: &mut Gd<LoamWorld>,
     ) -> Result<bool, Failure> {
-        let own = self.type_named(name).map(|kind| kind.bind().read()).transpose()?;
+        let own = self.type_named(name).map(|kind| kind.locked().read()).transpose()?;
         let mut world = world.bind_mut();
         let grid = world.session_mut()?.world.hosted()?;
         let simulation = grid.simulation();
@@ -361,7 +362,7 @@ impl LoamObjects {
     }
 
     fn type_named(&self, name: &StringName) -> Option<Gd<LoamObjectType>> {
-        self.types.iter_shared().flatten().find(|kind| kind.bind().name == *name)
+        self.types.iter_shared().flatten().find(|kind| kind.locked().name == *name)
     }
 
     fn pick(

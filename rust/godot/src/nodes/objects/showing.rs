@@ -1,8 +1,7 @@
 //! The objects near the viewers, as scenes and as crowds.
 
 use std::f32::consts::{PI, TAU};
-use std::rc;
-use std::sync::Arc;
+use std::sync::{self, Arc};
 use std::time::Duration;
 
 use glam::DVec3;
@@ -23,6 +22,7 @@ use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
 use crate::session::Session;
 use crate::session::clock;
+use crate::threads::Locked;
 
 /// A guest hears of moves about this often, and a little more hides the jitter.
 const GUEST_GLIDE: Duration = Duration::from_millis(150);
@@ -39,7 +39,7 @@ const SLACK_CELLS: f64 = 4.0;
 #[derive(Default)]
 pub(super) struct ShownObjects {
     /// Tells which opening of the world these objects belong to.
-    token: rc::Weak<InstanceId>,
+    token: sync::Weak<InstanceId>,
     objects: FxHashMap<ObjectId, ShownObject>,
     looks: Vec<TypeLook>,
     shown_at: Duration,
@@ -272,8 +272,9 @@ impl ShownObjects {
 impl TypeLook {
     fn refresh(&mut self, objects: &LoamObjects) {
         let kind = objects.type_named(&StringName::from(&*self.name));
-        (self.scene, self.mesh) =
-            kind.map(|it| (it.bind().scene.clone(), it.bind().mesh.clone())).unwrap_or_default();
+        (self.scene, self.mesh) = kind
+            .map(|it| (it.locked().scene.clone(), it.locked().mesh.clone()))
+            .unwrap_or_default();
     }
 }
 

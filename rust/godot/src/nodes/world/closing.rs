@@ -93,9 +93,10 @@ impl LoamWorld {
                 _ = Self::close_if_saved(world.instance_id());
             }
         });
-        let Some(root) = scene_tree().and_then(|tree| tree.get_root()) else { return };
+        // By its name, since `get_root` is of another type in gdext's `api-4-7`.
+        let Some(root) = scene_tree().map(|tree| tree.get("root").to::<Gd<Node>>()) else { return };
         // Godot never frees a node that is outside the tree.
-        after_exit(this, root.clone().upcast(), move |world| {
+        after_exit(this, root.clone(), move |world| {
             let id = world.instance_id();
             if !root.is_ancestor_of(&world) {
                 Self::shut(id, None);

@@ -21,6 +21,7 @@ use crate::nodes::objects::LoamObjects;
 use crate::nodes::viewer::Audience;
 use crate::resources::{LoamScriptGenerator, LoamVolume};
 use crate::session::{Session, SharedGame, clock};
+use crate::threads::Locked;
 
 /// The budget is this many times as long while someone is waiting to see anything at all.
 const HURRY: f32 = 6.0;
@@ -209,7 +210,7 @@ fn generate(world: &Gd<LoamWorld>, mut task: GeneratorTask) -> Option<()> {
     let unknown = with_session(world, |session| {
         session.learn_new_types();
         let mut write = |session: &Session| {
-            volume.bind().volume.write_over(&mut task.chunk, session.world.map().table()).err()
+            volume.locked().volume.write_over(&mut task.chunk, session.world.map().table()).err()
         };
         let unknown = write(session).and_then(|names| match session.learn_colors(&names) {
             Ok(()) => write(session),

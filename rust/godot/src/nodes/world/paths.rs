@@ -8,6 +8,7 @@ use crate::convert::ToLoam;
 use crate::failure::{Failure, LogFailure};
 use crate::resources::LoamAgent;
 use crate::session::Session;
+use crate::threads::Locked;
 
 const MAX_WAITING: usize = 65_536;
 
@@ -29,7 +30,7 @@ impl LoamWorld {
                     "{MAX_WAITING} paths are being looked for, which is the limit"
                 )));
             }
-            let agent = agent.map(|agent| agent.bind().read()).unwrap_or_default();
+            let agent = agent.map(|agent| agent.locked().read()).unwrap_or_default();
             let id = session.world.local().find_path(from.to_loam(), to.to_loam(), agent);
             session.paths.insert(id, completion);
             Ok(())

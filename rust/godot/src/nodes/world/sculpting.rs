@@ -14,6 +14,7 @@ use crate::convert::{ToLoam, cell_box};
 use crate::failure::{Failure, LogFailure};
 use crate::resources::{self, LoamBrush, LoamVolume};
 use crate::session::Session;
+use crate::threads::Locked;
 
 #[godot_api(secondary)]
 impl LoamWorld {
@@ -60,7 +61,7 @@ impl LoamWorld {
             let volume = volume.as_ref().ok_or_else(|| Failure::invalid("the volume is null"))?;
             let turn = resources::orientation(orientation)?;
             session.learn_new_types();
-            let (volume, is_host) = (&volume.bind().volume, session.world.is_host());
+            let (volume, is_host) = (&volume.locked().volume, session.world.is_host());
             let to_patch = |session: &Session| {
                 volume.to_patch(session.world.game().table_for_edits(), is_host)
             };
@@ -114,7 +115,7 @@ impl LoamWorld {
     ) -> Receipt {
         self.edit(call, |session| {
             let brush = brush.as_ref().ok_or_else(|| Failure::invalid("the brush is null"))?;
-            let brush = brush.bind().read(|name| session.block(name, 0))?;
+            let brush = brush.locked().read(|name| session.block(name, 0))?;
             Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
         })
     }
