@@ -12,7 +12,12 @@ const PROJECT: Dictionary = {
 }
 ## Scripts cannot name these, and they have no pages.
 const INTERNAL: Array[String] = [
-	"LoamHeartbeat", "LoamLuauLoader", "LoamLuauSaver", "LoamMultiplayerPeer"
+	"LoamEditorPlugin",
+	"LoamExportPlugin",
+	"LoamHeartbeat",
+	"LoamLuauLoader",
+	"LoamLuauSaver",
+	"LoamMultiplayerPeer"
 ]
 ## What the help may name besides members and arguments: Loam's messages, and some of Godot's names.
 const OTHER_NAMES: Array[String] = ["picked_up", "auth_callback", "multiplayer_peer", "_exit_tree"]

@@ -8,6 +8,12 @@ render_mode unshaded;
 uniform vec3 paint : source_color;
 void fragment() { ALBEDO = paint * loam_sky_light(); }
 """
+const AREA_LIGHT_STAND_INS: String = """
+#define LOAM_AREA_LIGHTS
+#define LIGHT_IS_AREA true
+#define LIGHT_AREA_DIFFUSE_MULTIPLIER vec3(0.0, 1.0, 0.0)
+#define LIGHT_AREA_SPECULAR_MULTIPLIER vec3(0.0)
+"""
 
 
 func test_a_world_and_a_camera_show_lit_textured_terrain() -> void:
@@ -30,6 +36,23 @@ func test_a_sealed_cave_stays_dark_under_a_sun_and_a_bright_sky() -> void:
 	world.set_block(Vector3i(0, -5, -4), &"red_lamp")
 	var middle: Color = _at(await _picture(world), Vector3(1.5, -5, -3))
 	check(middle.r > 0.3 and middle.g < 0.1, str(middle))
+
+
+## Godot 4.6 has no area lights, so a lamp stands in for one there.
+func test_an_area_light_is_shaded_by_what_godot_sums_over_it() -> void:
+	var world: LoamWorld = _near_world({"daylight": 0.0})
+	var has_them: bool = ClassDB.class_exists(&"AreaLight3D")
+	var light: Light3D = ClassDB.instantiate(&"AreaLight3D" if has_them else &"OmniLight3D")
+	add(light, {"light_energy": 8.0, "light_color": Color.GREEN if has_them else Color.WHITE})
+	light.look_at_from_position(Vector3(0, 1, -1), Vector3(0, 0, -1), Vector3.BACK)
+	if not has_them:
+		world.opaque_material = ShaderMaterial.new()
+		world.opaque_material.shader = Shader.new()
+		var opaque: Shader = load("res://addons/loam/shaders/opaque.gdshader")
+		world.opaque_material.shader.code = AREA_LIGHT_STAND_INS + opaque.code
+	_camera.look_at_from_position(Vector3(0, 3, 0), Vector3(0, 0, -1))
+	var lit: Color = _at(await _picture(world), Vector3.FORWARD)
+	check(lit.g > 0.3 and lit.r < 0.1, str(lit))
 
 
 func test_daylight_dims_the_sky_without_new_meshes() -> void:
@@ -72,7 +95,9 @@ func test_a_custom_shader_draws_the_same_faces_as_an_array_mesh() -> void:
 func test_a_strip_is_shaded_as_its_faces_are() -> void:
 	var material: ShaderMaterial = ShaderMaterial.new()
 	material.shader = Shader.new()
-	material.shader.code = PLAIN_SHADER.replace("paint * loam_sky_light()", "vec3(loam_occlusion())")
+	material.shader.code = PLAIN_SHADER.replace(
+		"paint * loam_sky_light()", "vec3(loam_occlusion())"
+	)
 	var world: LoamWorld = _near_world({"opaque_material": material})
 	for x: int in [1, 10]:
 		world.fill_box(Vector3i(x, 0, 1), Vector3i(x, 0, 9), &"brick")

@@ -7,6 +7,7 @@
 //   LOAM_SEE_THROUGH    for a cut-out or blended material
 //   LOAM_CUSTOM_VERTEX  to write vertex() yourself; begin it with LOAM_VERTEX
 //   LOAM_CUSTOM_LIGHT   to write light() yourself; scale directional lights by loam_sun_share()
+//   LOAM_AREA_LIGHTS    to have light() handle an AreaLight3D; it needs Godot 4.7
 
 // The sky's light comes from the voxels, so that none of it reaches a sealed cave.
 render_mode ambient_light_disabled;
@@ -231,7 +232,19 @@ void light() {
 	if (LIGHT_IS_DIRECTIONAL) {
 		arriving *= loam_sun_share() * 0.75;
 	}
-	vec3 diffuse = arriving * max(dot(NORMAL, LIGHT), 0.0) * mix(loam_occlusion(), 1.0, 0.4);
+	vec3 diffuse = arriving * max(dot(NORMAL, LIGHT), 0.0);
+	vec3 glint = vec3(0.0);
+	if (loam_is_fluid()) {
+		glint = arriving * pow(max(dot(NORMAL, normalize(LIGHT + VIEW)), 0.0), 400.0) * 3.0;
+	}
+#ifdef LOAM_AREA_LIGHTS
+	// Such a light comes from no one direction, so Godot sums it over its surface.
+	if (LIGHT_IS_AREA) {
+		diffuse = LIGHT_COLOR * ATTENUATION * LIGHT_AREA_DIFFUSE_MULTIPLIER;
+		glint = LIGHT_COLOR * ATTENUATION * LIGHT_AREA_SPECULAR_MULTIPLIER * SPECULAR_AMOUNT;
+	}
+#endif
+	diffuse *= mix(loam_occlusion(), 1.0, 0.4);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	// Here a sun with shadows is added in sRGB, which would burn the picture out. This is the
 	// amount that comes to the same as in the other renderers.
@@ -243,8 +256,7 @@ void light() {
 #endif
 	DIFFUSE_LIGHT += diffuse;
 	if (loam_is_fluid()) {
-		float glint = pow(max(dot(NORMAL, normalize(LIGHT + VIEW)), 0.0), 400.0);
-		SPECULAR_LIGHT += arriving * glint * 3.0;
+		SPECULAR_LIGHT += glint;
 	}
 }
 #endif

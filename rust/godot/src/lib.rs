@@ -10,6 +10,7 @@ mod budget;
 mod completion;
 mod convert;
 mod entry;
+mod export;
 mod failure;
 mod log;
 mod names;

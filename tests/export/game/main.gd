@@ -1,11 +1,13 @@
 extends Node
 ## A game that checks itself once it is exported. It is given the path of its own dedicated server.
+## It has only its selected scene, and the addon's editor plugin is off.
 
 const PATIENCE_SECONDS: float = 120.0
 const PORT_FILE: String = "user://port"
 const HIGH: Vector3i = Vector3i(0, 60, 0)
 ## The top of the starter slab, and of a mesh that the server's export has stripped.
 const PERCHES: Dictionary = {&"slab": 0.5, &"shelf": 0.75}
+const WELCOME: LoamLuau = preload("welcome.luau")
 
 @export var shelf: LoamBlockType
 
@@ -18,21 +20,42 @@ func _ready() -> void:
 	get_tree().create_timer(PATIENCE_SECONDS).timeout.connect(get_tree().quit.bind(1))
 	world.library = LoamLibrary.starter()
 	world.library.add_type(shelf)
+	world.library.add_folder("res://blocks")
 	if OS.has_feature("dedicated_server"):
 		await _serve()
 	else:
+		_check_files()
 		await _play_alone()
 		await _join(OS.get_cmdline_user_args()[0])
 		print("DONE")
 	get_tree().quit()
 
 
+func _check_files() -> void:
+	_report("it has the Luau that a script preloads", WELCOME.source == "return {}\n")
+	_report("it lacks the Luau that nothing names", not ResourceLoader.exists("unused" + ".luau"))
+	_report("it has a model that is not imported", LoamVolume.load_file("res://hut.vox") != null)
+	_report("it has a folder of blocks", _is_mesh_cut_out())
+	_report("it has the starter textures", world.library.get_type(&"grass").top_texture != null)
+	var settings: Array = ProjectSettings.get_property_list().map(func(it): return it.name)
+	_report("it has no autoloads", not settings.any(func(it): return it.begins_with("autoload/")))
+	var middle: Color = shelf.create_thumbnail().get_image().get_pixel(32, 32)
+	_report("it reads an atlas of a compressed picture", middle.g > 0.3 and middle.b < 0.1)
+
+
+func _is_mesh_cut_out() -> bool:
+	return world.library.get_type(&"mesh").transparency == LoamBlockType.TRANSPARENCY_CUTOUT
+
+
 func _play_alone() -> void:
 	world.save_path = "user://world.loam"
 	world.open()
 	await world.flush()
-	await RenderingServer.frame_post_draw
-	_report("it shows terrain", _shows_terrain(get_viewport().get_texture().get_image()))
+	if DisplayServer.get_name() == "headless":
+		print("SKIP it shows terrain: it is headless")
+	else:
+		await RenderingServer.frame_post_draw
+		_report("it shows terrain", _shows_terrain(get_viewport().get_texture().get_image()))
 	get_viewport().disable_3d = true
 
 	await world.load_area(HIGH, HIGH)
@@ -81,6 +104,7 @@ func _join(server: String) -> void:
 
 func _serve() -> void:
 	Engine.max_fps = 60
+	_report("the server knows which blocks are cut out", _is_mesh_cut_out())
 	world.open()
 	await world.load_area(HIGH - Vector3i.ONE * 8, HIGH + Vector3i.ONE * 8)
 	for perch: StringName in PERCHES:

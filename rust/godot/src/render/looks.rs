@@ -1,19 +1,18 @@
 //! Loose textures gathered into one array, and the tables that say how each is used.
 
-use godot::classes::image::{Format, Interpolation};
+use godot::classes::image::Interpolation;
 use godot::classes::{Image, ImageTexture, Texture2D, Texture2DArray};
-use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, Face};
 use loam_mesh::{Appearance, Appearances, LookId};
 use rustc_hash::FxHashMap;
 
+use super::textures::{TextureReader, copy, image_of, suits_materials, texel_of};
 use crate::resources::{LoadedLibrary, LoamBlockType};
+use crate::threads::Locked;
 
 /// What desktop graphics drivers allow in one array.
 const MAX_LAYERS: usize = 2048;
-/// Every layer is as large as the largest, so larger textures are scaled down to this.
-const MAX_SIDE: i32 = 1024;
 /// The width of the tables of tints and of traits. The shader include has the same number.
 const TABLE_WIDTH: usize = 128;
 
@@ -49,9 +48,12 @@ enum LookMotion {
 pub(super) struct LookGatherer<'a> {
     /// The image of each layer, as RGBA8.
     pub images: Vec<Gd<Image>>,
+    /// For each layer, the texture that it was read from, if a material can take that as it is.
+    originals: Vec<Option<Gd<Texture2D>>>,
     layer_of: FxHashMap<InstanceId, u16>,
     pub looks: Vec<Look>,
     id_of: FxHashMap<Look, LookId>,
+    reader: &'a mut TextureReader,
     faults: &'a mut Vec<String>,
 }
 
@@ -59,10 +61,11 @@ impl Looks {
     pub fn new(
         table: &BlockTable,
         catalog: &LoadedLibrary,
+        reader: &mut TextureReader,
         faults: &mut Vec<String>,
     ) -> (Self, Appearances) {
         let (gatherer, appearances) =
-            LookGatherer::new(table, |name| catalog.resource(name).cloned(), faults);
+            LookGatherer::new(table, |name| catalog.resource(name).cloned(), reader, faults);
         (gatherer.finish(), appearances)
     }
 }
@@ -71,20 +74,22 @@ impl<'a> LookGatherer<'a> {
     pub fn new(
         table: &BlockTable,
         resource_of: impl Fn(&str) -> Option<Gd<LoamBlockType>>,
+        reader: &'a mut TextureReader,
         faults: &'a mut Vec<String>,
     ) -> (Self, Appearances) {
         let missing =
             Look { layer: MISSING_LAYER, tint: [255; 4], glow: 0, motion: LookMotion::Still };
-        let (pink, black) = ([255, 0, 220, 255], [24, 0, 24, 255]);
         let mut gatherer = LookGatherer {
-            images: vec![image(2, &[pink, black, black, pink]), image(1, &[[255; 4]])],
+            images: vec![checker(), image_of(1, &[[255; 4]])],
+            originals: vec![None, None],
             layer_of: FxHashMap::default(),
             looks: vec![missing],
             id_of: [(missing, LookId(0))].into_iter().collect(),
+            reader,
             faults,
         };
         let appearance = |block_type: &BlockType| match resource_of(&block_type.name) {
-            Some(resource) => gatherer.appearance(block_type, &resource.bind()),
+            Some(resource) => gatherer.appearance(block_type, &resource.locked()),
             None => match BlockType::of_color(&block_type.name) {
                 Some(BlockType { color: [red, green, blue], name, .. }) => {
                     Appearance::plain(gatherer.id(
@@ -96,14 +101,13 @@ impl<'a> LookGatherer<'a> {
             },
         };
         let appearances = Appearances(table.types().iter().map(appearance).collect());
+        gatherer.faults.extend(gatherer.reader.finish_round());
         (gatherer, appearances)
     }
 
     /// The texture that a layer was made from, or else a new one with the layer's pixels.
     pub fn texture_of(&self, layer: u16) -> Option<Gd<Texture2D>> {
-        let own = self.layer_of.iter().find(|&(_, &it)| it == layer && layer != MISSING_LAYER);
-        let own = own.and_then(|(&id, _)| Gd::try_from_instance_id(id).ok());
-        own.or_else(|| {
+        self.originals[usize::from(layer)].clone().or_else(|| {
             ImageTexture::create_from_image(&self.images[usize::from(layer)]).map(Gd::upcast)
         })
     }
@@ -114,12 +118,11 @@ impl<'a> LookGatherer<'a> {
             (_, true) => LookMotion::Sways,
             _ => LookMotion::Still,
         };
-        let Color { r, g, b, a } = resource.color;
-        let tint = [r, g, b, a].map(|part| (part * 255.0).round() as u8);
+        let tint = texel_of(resource.color);
         let glow = block_type.light.into_iter().max().unwrap_or(0) * 17;
         let mut look = |texture: Option<Gd<Texture2D>>| {
             let layer = match texture {
-                Some(texture) => self.layer(&texture, &block_type.name),
+                Some(texture) => self.layer(&texture, &resource.name.to_string()),
                 None if resource.color == Color::WHITE => MISSING_LAYER,
                 None => WHITE_LAYER,
             };
@@ -130,15 +133,22 @@ impl<'a> LookGatherer<'a> {
         Appearance::new(&levels, resource.triangles())
     }
 
+    /// A texture that cannot be used has a layer too. That may be found out only once it has been
+    /// drawn, and by then meshes hold the numbers of the looks.
     fn layer(&mut self, texture: &Gd<Texture2D>, block: &str) -> u16 {
         *self.layer_of.entry(texture.instance_id()).or_insert_with(|| {
-            let has_room = self.images.len() < MAX_LAYERS;
-            let Some(image) = pixels_of(texture).filter(|_| has_room) else {
+            if self.images.len() == MAX_LAYERS {
                 let path = texture.get_path();
-                self.faults.push(format!("The texture {path} of {block:?} has no pixels to read, or is past the limit of {MAX_LAYERS} textures."));
+                self.faults.push(format!(
+                    "The texture {path} of {block:?} is past the limit of {MAX_LAYERS} textures."
+                ));
                 return MISSING_LAYER;
-            };
-            self.images.push(image);
+            }
+            let image = self.reader.read(texture, block);
+            let original =
+                Some(texture.clone()).filter(|it| image.is_some() && suits_materials(it));
+            self.originals.push(original);
+            self.images.push(image.unwrap_or_else(checker));
             self.images.len() as u16 - 1
         })
     }
@@ -160,12 +170,11 @@ impl<'a> LookGatherer<'a> {
     fn finish(mut self) -> Looks {
         let largest =
             self.images.iter().map(|image| image.get_width().max(image.get_height())).max();
-        let side = largest.unwrap_or(1).min(MAX_SIDE);
+        let side = largest.unwrap_or(1);
         for image in &mut self.images {
+            *image = copy(image);
             // Pixel art stays crisp when it is enlarged.
-            let is_shrunk = image.get_width().max(image.get_height()) > side;
-            let filter = if is_shrunk { Interpolation::LANCZOS } else { Interpolation::NEAREST };
-            image.resize_ex(side, side).interpolation(filter).done();
+            image.resize_ex(side, side).interpolation(Interpolation::NEAREST).done();
             // Or the colour hidden in clear texels would bleed into the smaller mipmaps.
             image.fix_alpha_edges();
             image.generate_mipmaps();
@@ -177,7 +186,7 @@ impl<'a> LookGatherer<'a> {
             let mut texels: Vec<[u8; 4]> = self.looks.iter().map(texel).collect();
             texels.resize(texels.len().next_multiple_of(TABLE_WIDTH), [0; 4]);
             let mut texture = ImageTexture::new_gd();
-            texture.set_image(&image(TABLE_WIDTH, &texels));
+            texture.set_image(&image_of(TABLE_WIDTH, &texels));
             texture
         };
         let traits =
@@ -186,10 +195,16 @@ impl<'a> LookGatherer<'a> {
     }
 }
 
+/// What stands in for a texture that is missing.
+fn checker() -> Gd<Image> {
+    let (pink, black) = ([255, 0, 220, 255], [24, 0, 24, 255]);
+    image_of(2, &[pink, black, black, pink])
+}
+
 /// How a block looks from far above.
-pub fn mean_color(block: &LoamBlockType) -> [u8; 3] {
-    let top =
-        block.textures().first().and_then(|sides| pixels_of(sides[Face::Top as usize].as_ref()?));
+pub fn mean_color(block: &LoamBlockType, reader: &mut TextureReader) -> [u8; 3] {
+    let top = block.textures().first().and_then(|sides| sides[Face::Top as usize].clone());
+    let top = top.and_then(|top| reader.read(&top, &block.name.to_string()));
     let bytes = top.map(|image| image.get_data()).unwrap_or_default();
     let weighted = |part: &dyn Fn([u8; 4]) -> u8| {
         let texels = bytes.as_slice().as_chunks().0.iter();
@@ -199,22 +214,4 @@ pub fn mean_color(block: &LoamBlockType) -> [u8; 3] {
     let mean =
         |part: usize| weighted(&|texel| texel[part]).checked_div(total).unwrap_or(255) as f32;
     [mean(0) * r, mean(1) * g, mean(2) * b].map(|part| part as u8)
-}
-
-/// A copy of the texture's pixels that can be changed, whatever its import settings were.
-fn pixels_of(texture: &Gd<Texture2D>) -> Option<Gd<Image>> {
-    let mut image = Image::new_gd();
-    image.copy_from(&texture.get_image().filter(|image| !image.is_empty())?);
-    if image.is_compressed() && image.decompress() != Error::OK {
-        return None;
-    }
-    image.clear_mipmaps();
-    image.convert(Format::RGBA8);
-    Some(image)
-}
-
-pub(super) fn image(width: usize, texels: &[[u8; 4]]) -> Gd<Image> {
-    let (mut image, bytes) = (Image::new_gd(), PackedByteArray::from(texels.as_flattened()));
-    image.set_data(width as i32, (texels.len() / width) as i32, false, Format::RGBA8, &bytes);
-    image
 }

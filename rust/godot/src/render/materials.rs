@@ -1,10 +1,11 @@
 //! The three materials that all of a world's meshes share.
 
-use godot::classes::{Shader, ShaderMaterial};
+use godot::classes::{ClassDb, Shader, ShaderMaterial};
 use godot::prelude::*;
 
 use super::looks::Looks;
 
+pub const SHADER_FOLDER: &str = "res://addons/loam/shaders";
 const SHADERS: [&str; 3] = ["opaque", "cutout", "blended"];
 
 /// What a `LoamWorld` says about how it is drawn.
@@ -28,8 +29,8 @@ impl Materials {
     pub fn new() -> Self {
         let built_in = SHADERS.map(|name| {
             let mut material = ShaderMaterial::new_gd();
-            match try_load::<Shader>(&format!("res://addons/loam/shaders/{name}.gdshader")) {
-                Ok(shader) => material.set_shader(&shader),
+            match try_load::<Shader>(&format!("{SHADER_FOLDER}/{name}.gdshader")) {
+                Ok(shader) => material.set_shader(&for_this_engine(shader)),
                 Err(error) => tracing::error!(target: "LoamWorld", "addons/loam is incomplete, so install it again: {error}"),
             }
             material
@@ -64,4 +65,15 @@ impl Materials {
         }
         materials.map(|material| material.get_rid())
     }
+}
+
+/// Has the shader handle area lights where Godot has them. A shader cannot ask that itself, and does
+/// not compile if it names them in Godot 4.6.
+fn for_this_engine(shader: Gd<Shader>) -> Gd<Shader> {
+    if !ClassDb::singleton().class_exists("AreaLight3D") {
+        return shader;
+    }
+    let mut own = Shader::new_gd();
+    own.set_code(&format!("#define LOAM_AREA_LIGHTS\n{}", shader.get_code()));
+    own
 }

@@ -3,14 +3,14 @@
 //! This module and `resources` use each other: textures are read from the block types, and a block
 //! type or a volume offers scripts a mesh or a thumbnail of itself, which is drawn here.
 
+mod capture;
 mod instances;
 mod looks;
 mod materials;
 mod model;
-
 mod surface;
+mod textures;
 
-use godot::classes::Os;
 use godot::prelude::*;
 use loam_client::{FarView, View};
 use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
@@ -18,8 +18,9 @@ use loam_mesh::SectionPos;
 
 pub use instances::{DrawTarget, MeshCounts};
 pub use looks::mean_color;
-pub use materials::Style;
+pub use materials::{SHADER_FOLDER, Style};
 pub use model::Model;
+pub use textures::TextureReader;
 
 use crate::budget::Budget;
 use crate::pace::Pace;
@@ -40,6 +41,7 @@ pub struct Renderer {
     instances: Instances<SectionPos>,
     far: Instances<TilePos>,
     materials: Materials,
+    textures: TextureReader,
     /// How many block types the looks were made for.
     type_count: usize,
     pace: Pace,
@@ -53,6 +55,7 @@ impl Renderer {
             instances: Instances::new(floor),
             far: Instances::new(floor),
             materials: Materials::new(),
+            textures: TextureReader::patient(),
             type_count: 0,
             pace: Pace::new(MIN_MESHES_PER_SECOND),
             far_pace: Pace::new(MIN_MESHES_PER_SECOND),
@@ -68,12 +71,11 @@ impl Renderer {
         catalog: &LoadedLibrary,
     ) -> Vec<String> {
         let mut faults = Vec::new();
-        if std::mem::replace(&mut self.type_count, table.types().len()) != table.types().len() {
-            let (looks, appearances) = Looks::new(table, catalog, &mut faults);
+        let known_count = std::mem::replace(&mut self.type_count, table.types().len());
+        if known_count != self.type_count || self.textures.has_news() {
+            let (looks, appearances) = Looks::new(table, catalog, &mut self.textures, &mut faults);
             self.materials.set_looks(looks);
             view.set_appearances(appearances);
-            // A dedicated server's textures have been stripped, and nobody is looking.
-            faults.retain(|_| !Os::singleton().has_feature("dedicated_server"));
         }
         faults
     }

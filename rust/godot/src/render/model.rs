@@ -15,10 +15,13 @@ use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, Transparency, Volume};
 use loam_mesh::{LookId, Quad, draw_portrait, mesh_model};
 
-use super::looks::{LookGatherer, WHITE_LAYER, image};
+use super::looks::{LookGatherer, WHITE_LAYER};
+use super::textures::{TextureReader, image_of};
 use crate::convert::ToEngine;
 use crate::failure::Failure;
+use crate::log;
 use crate::resources::LoamBlockType;
+use crate::threads::Locked;
 
 /// Godot's limit on the surfaces of one mesh.
 const MAX_SURFACES: usize = 256;
@@ -34,8 +37,8 @@ impl Model<'_> {
     /// The blocks as a mesh, with a surface for each texture. Tints, and so plain colours, are in
     /// the vertices.
     pub fn to_mesh(&self) -> Result<Gd<ArrayMesh>, Failure> {
-        let mut faults = Vec::new();
-        let (quads, looks) = self.quads(false, &mut faults)?;
+        let (mut reader, mut faults) = Default::default();
+        let (quads, looks) = self.quads(false, &mut reader, &mut faults)?;
         let mut surfaces = BTreeMap::<(u8, u16), Vec<&Quad>>::new();
         for quad in &quads {
             surfaces
@@ -54,6 +57,7 @@ impl Model<'_> {
             mesh.add_surface_from_arrays(PrimitiveType::TRIANGLES, &arrays_of(&quads, &looks));
             mesh.surface_set_material(index, &material_of(layer, quads[0].transparency, &looks));
         }
+        faults.iter().for_each(|fault| log::warning("create_mesh", fault));
         Ok(mesh)
     }
 
@@ -65,8 +69,8 @@ impl Model<'_> {
                 "the size is {side}, but must be 1 to {MAX_THUMBNAIL_SIDE}"
             )));
         }
-        let mut faults = Vec::new();
-        let (quads, looks) = self.quads(true, &mut faults)?;
+        let (mut reader, mut faults) = Default::default();
+        let (quads, looks) = self.quads(true, &mut reader, &mut faults)?;
         let images: Vec<_> = looks
             .images
             .iter()
@@ -80,20 +84,22 @@ impl Model<'_> {
             fraction(bytes.as_chunks().0[texel.y * *width as usize + texel.x]) * fraction(look.tint)
         };
         let mut texture = ImageTexture::new_gd();
-        texture.set_image(&image(side as usize, &draw_portrait(&quads, side as usize, paint)));
+        texture.set_image(&image_of(side as usize, &draw_portrait(&quads, side as usize, paint)));
+        faults.iter().for_each(|fault| log::warning("create_thumbnail", fault));
         Ok(texture)
     }
 
     fn quads<'a>(
         &self,
         allows_unknown: bool,
+        reader: &'a mut TextureReader,
         faults: &'a mut Vec<String>,
     ) -> Result<(Vec<Quad>, LookGatherer<'a>), Failure> {
         let mut table = BlockTable::default();
         for name in self.volume.resolve(&table).err().unwrap_or_default() {
             let own = (self.resource_of)(&name).map(|it| BlockType {
                 name: name.clone(),
-                ..it.bind().to_block_type(&mut Vec::new())
+                ..it.locked().to_block_type(&mut Vec::new())
             });
             let kind = own.unwrap_or_else(|| BlockType::placeholder(name));
             if allows_unknown || !kind.is_placeholder {
@@ -106,7 +112,7 @@ impl Model<'_> {
                 format!("the volume has blocks that the library lacks: {names:?}"),
             )
         })?;
-        let (looks, appearances) = LookGatherer::new(&table, self.resource_of, faults);
+        let (looks, appearances) = LookGatherer::new(&table, self.resource_of, reader, faults);
         let quads = mesh_model(patch, self.volume.size(), Arc::new(table), &appearances);
         Ok((quads.ok_or_else(|| Failure::out_of_range("it is over 4,094 cells tall"))?, looks))
     }

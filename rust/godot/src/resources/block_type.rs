@@ -44,7 +44,8 @@ pub struct LoamBlockType {
     #[export]
     mesh: Option<Gd<Mesh>>,
 
-    /// The texture on every side that has none of its own. Any size and format will do.
+    /// The texture on every side that has none of its own. Any `Texture2D` will do, of any size.
+    /// One that moves shows a single frame.
     #[export_group(name = "Look")]
     #[export]
     pub texture: Option<Gd<Texture2D>>,

@@ -10,6 +10,8 @@ use loam_map::Transparency;
 
 use super::{LoamBlockType, files};
 use crate::failure::Failure;
+use crate::log;
+use crate::render::TextureReader;
 
 /// How a file's name ends for each of these: `texture`, and the top, bottom and front ones.
 const SIDES: [&str; 4] = ["_side", "_top", "_bottom", "_front"];
@@ -48,8 +50,19 @@ impl Sides {
     /// Gives `block` the textures. A new type becomes as see-through as they are, and one that
     /// `is_known` stays as it was in all else.
     pub fn dress(self, block: &mut LoamBlockType, is_known: bool) {
-        let alpha = |texture: &Gd<Texture2D>| texture.get_image().map(|image| image.detect_alpha());
-        let has = |mode| self.0.iter().flatten().any(|it| alpha(it) == Some(mode));
+        let mut reader = TextureReader::default();
+        let images = self.0.iter().flatten().map(|texture| reader.read(texture, ""));
+        let alphas: Vec<_> = images.map(|image| image.map(|it| it.detect_alpha())).collect();
+        if !is_known && alphas.contains(&None) {
+            let name = &block.name;
+            log::warning(
+                "LoamLibrary.add_folder",
+                format!(
+                    "the export has stripped the pictures of \"{name}\", so it may be opaque here and not elsewhere: set their folder to Keep in the preset"
+                ),
+            );
+        }
+        let has = |mode| alphas.contains(&Some(mode));
         if !is_known && (has(AlphaMode::BLEND) || has(AlphaMode::BIT)) {
             block.transparency =
                 if has(AlphaMode::BLEND) { Transparency::Blended } else { Transparency::Cutout }
@@ -62,9 +75,13 @@ impl Sides {
     }
 }
 
-/// The imported texture, or else the file itself, as in a project that the editor has never opened.
+/// The imported texture, or else the file itself, as in a project that the editor has never opened,
+/// or in a dedicated server whose textures are placeholders.
 pub fn load_texture(path: &GString) -> Result<Gd<Texture2D>, Failure> {
     let read = || {
+        if !FileAccess::file_exists(path) {
+            return None;
+        }
         let (bytes, mut image) = (FileAccess::get_file_as_bytes(path), Image::new_gd());
         let is_read = bytes.as_slice().starts_with(b"\x89PNG")
             && image.load_png_from_buffer(&bytes) == Error::OK;
@@ -76,5 +93,9 @@ pub fn load_texture(path: &GString) -> Result<Gd<Texture2D>, Failure> {
             format!("{:?} is no PNG image that can be read", path.to_string()),
         )
     };
-    files::imported(path).or_else(read).ok_or_else(fault)
+    let texture = match files::imported::<Texture2D>(path) {
+        Some(stripped) if stripped.is_class("PlaceholderTexture2D") => read().or(Some(stripped)),
+        imported => imported.or_else(read),
+    };
+    texture.ok_or_else(fault)
 }

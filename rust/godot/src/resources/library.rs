@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::{List, LoamBlockType, assign_lists, folder};
 use crate::failure::Failure;
-use crate::render::mean_color;
+use crate::render::{TextureReader, mean_color};
+use crate::threads::Locked;
 
-const STARTER_FOLDER: &str = "res://addons/loam/starter";
+pub const STARTER_FOLDER: &str = "res://addons/loam/starter";
 
 /// The block types of a world. Their order does not matter, since blocks go by name.
 #[derive(GodotClass)]
@@ -49,7 +50,7 @@ impl LoamLibrary {
     /// The type called `name`, or null.
     #[func]
     fn get_type(&self, name: StringName) -> Option<Gd<LoamBlockType>> {
-        self.blocks.iter_shared().flatten().find(|block_type| block_type.bind().name == name)
+        self.blocks.iter_shared().flatten().find(|block_type| block_type.locked().name == name)
     }
 
     /// Adds a cube for each PNG in a folder, named as the file is. `oak_top.png`, `oak_bottom.png`,
@@ -64,8 +65,8 @@ impl LoamLibrary {
         for (name, sides) in blocks {
             let known = self.get_type(StringName::from(&name));
             let mut block = known.clone().unwrap_or_else(LoamBlockType::new_gd);
-            block.bind_mut().name = StringName::from(&name);
-            sides.dress(&mut block.bind_mut(), known.is_some());
+            block.locked_mut().name = StringName::from(&name);
+            sides.dress(&mut block.locked_mut(), known.is_some());
             if known.is_none() {
                 self.add_type(Some(block));
             }
@@ -78,7 +79,7 @@ impl LoamLibrary {
     #[func]
     fn add_type(&mut self, block_type: Option<Gd<LoamBlockType>>) -> Error {
         const CALL: &str = "LoamLibrary.add_type";
-        let Some(name) = block_type.as_ref().map(|it| it.bind().name.clone()) else {
+        let Some(name) = block_type.as_ref().map(|it| it.locked().name.clone()) else {
             return Failure::invalid("the type is null").log(CALL);
         };
         if !name.is_empty() && self.get_type(name.clone()).is_some() {
@@ -125,8 +126,11 @@ impl LoadedLibrary {
     /// The table, with each type's colour taken from its texture. Reading those is slow, and only a
     /// save needs them.
     pub fn colored_table(&self) -> BlockTable {
+        let mut reader = TextureReader::default();
         let colored = |kind: &BlockType| {
-            let color = self.resource(&kind.name).map_or(kind.color, |it| mean_color(&it.bind()));
+            let color = self
+                .resource(&kind.name)
+                .map_or(kind.color, |it| mean_color(&it.locked(), &mut reader));
             BlockType { color, ..kind.clone() }
         };
         BlockTable::new(self.table.types()[1..].iter().map(colored))
@@ -141,14 +145,14 @@ impl LoadedLibrary {
     pub fn changed_type(&self) -> Option<&str> {
         let is_changed = |kind: &&BlockType| {
             self.resource(&kind.name)
-                .is_some_and(|it| it.bind().to_block_type(&mut Vec::new()) != **kind)
+                .is_some_and(|it| it.locked().to_block_type(&mut Vec::new()) != **kind)
         };
         self.table.types().iter().find(is_changed).map(|kind| &*kind.name)
     }
 
     /// The types that were added to the library since it was last read.
     pub fn read_new_types(&mut self, faults: &mut Vec<String>) -> Vec<BlockType> {
-        let blocks = self.library.bind().blocks.clone();
+        let blocks = self.library.locked().blocks.clone();
         let mut new_types = Vec::new();
         if std::mem::replace(&mut self.length, blocks.len()) == blocks.len() {
             return new_types;
@@ -160,10 +164,10 @@ impl LoadedLibrary {
                 ));
                 continue;
             };
-            if self.resources.get(&resource.bind().name.to_string()) == Some(&resource) {
+            if self.resources.get(&resource.locked().name.to_string()) == Some(&resource) {
                 continue;
             }
-            let block_type = resource.bind().to_block_type(faults);
+            let block_type = resource.locked().to_block_type(faults);
             match self.table.add(block_type.clone()) {
                 Ok(_) => {
                     self.resources.insert(block_type.name.clone(), resource);

@@ -1,4 +1,6 @@
 //! What a developer sets up in the inspector, and its reading into plain Rust data.
+//!
+//! A script may use a resource on any thread. So bind one with `locked`, unless it is new.
 
 mod behavior;
 mod block_type;
@@ -19,7 +21,7 @@ mod volume;
 pub use block_type::LoamBlockType;
 pub use brush::LoamBrush;
 pub use generator::{GeneratorSetup, LoamGenerator, LoamScriptGenerator};
-pub use library::{LoadedLibrary, LoamLibrary};
+pub use library::{LoadedLibrary, LoamLibrary, STARTER_FOLDER};
 pub use lists::List;
 pub use luau::{LoamLuau, LoamRule};
 pub use luau_files::LoamLuauLoader;
