@@ -16,10 +16,12 @@ func _run(path: String) -> void:
 		root.add_child(case)
 		await case.call(method.name)
 		var failures: PackedStringArray = case.verdict()
-		has_failed = has_failed or not failures.is_empty()
-		if failures.is_empty():
+		if case.skipped_since:
+			print("SKIP %s: %s" % [method.name, case.skipped_since])
+		elif failures.is_empty():
 			print("PASS %s" % method.name)
 		else:
+			has_failed = true
 			print("FAIL %s: %s" % [method.name, "; ".join(failures.slice(0, 5))])
 		case.queue_free()
 		await process_frame

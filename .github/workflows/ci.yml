@@ -29,7 +29,13 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, windows-latest, macos-latest]
+        # Linux draws in software. The other runners have no graphics driver.
+        include:
+          - os: ubuntu-latest
+          - os: windows-latest
+            options: --no-graphics
+          - os: macos-latest
+            options: --no-graphics
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
@@ -40,7 +46,7 @@ jobs:
         with:
           name: dist
           path: ${{ runner.temp }}/dist
-      - run: cargo xtask test --zip "${{ runner.temp }}/dist/loam.zip"
+      - run: cargo xtask test --zip "${{ runner.temp }}/dist/loam.zip" ${{ matrix.options }}
 
   release:
     if: startsWith(github.ref, 'refs/tags/')

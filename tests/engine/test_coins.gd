@@ -31,7 +31,9 @@ func test_the_sum_holds_through_kills() -> void:
 	for kill: int in kills:
 		var result: Array = run_godot("coin_player.gd", [_path(kill / KILLS), str(kill)])
 		var is_sound: bool = "counted []" in result[1] and "played []" in result[1]
-		check(result[0] != 0 and is_sound and "ERROR" not in result[1], "%d: %s" % [kill, result])
+		# On Windows, a process that Godot kills exits with 0.
+		var is_killed: bool = result[0] != 0 or OS.get_name() == "Windows"
+		check(is_killed and is_sound and "ERROR" not in result[1], "%d: %s" % [kill, result])
 		if (kill + 1) % KILLS == 0:
 			var game: CoinGame = add(CoinGame.new())
 			await game.open(_path(kill / KILLS), 0)

@@ -64,6 +64,7 @@ func test_a_fill_that_was_saved_or_autosaved_survives_a_kill() -> void:
 
 func test_a_signal_ends_the_game_in_order_and_another_kills_one_that_hangs() -> void:
 	if OS.get_name() == "Windows":
+		skipped_since = "Windows has no such signals"
 		return
 	# Without an output array, Godot hands the arguments over untouched.
 	var is_under_nohup: bool = OS.execute("sh", ["-c", "kill -s HUP $$; exit 77"]) == 77

@@ -4,6 +4,9 @@ extends Node
 ## Only a safety net: no test passes or fails by how fast it runs.
 const PATIENCE_MSEC: int = 60_000
 
+## Why the test cannot run here, if it cannot. The run lists it as skipped.
+var skipped_since: String = ""
+
 var _failures: PackedStringArray = []
 var _checks: int = 0
 

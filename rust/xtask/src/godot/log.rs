@@ -45,14 +45,16 @@ pub fn ensure_no_errors(run: &FinishedRun) -> Result<()> {
 
 /// The outcome of one file of in-engine tests.
 ///
-/// `tests/run.gd` prints `PASS name` or `FAIL name: why` for each test, and `DONE` at the end.
-/// `EXPECT text` announces one later error or warning that contains the text.
+/// `tests/run.gd` prints `PASS name`, `FAIL name: why` or `SKIP name: why` for each test, and
+/// `DONE` at the end. `EXPECT text` announces one later error or warning that contains the text.
 #[derive(Default)]
 pub struct TestFileOutcome {
     pub passed: usize,
     /// How many tests failed: at least 1 if there is any problem, even one that belongs to no test.
     pub failed: usize,
     pub problems: Vec<String>,
+    /// The tests that could not run here, each with its reason.
+    pub skipped: Vec<String>,
 }
 
 impl TestFileOutcome {
@@ -65,6 +67,7 @@ impl TestFileOutcome {
             match line.split_once(' ') {
                 Some(("PASS", _)) => verdict.passed += 1,
                 Some(("FAIL", _)) => verdict.problems.push(line.clone()),
+                Some(("SKIP", test)) => verdict.skipped.push(test.into()),
                 Some(("EXPECT", text)) => expected.push(text),
                 _ if severity(line).is_some() && !excuse(line, &mut expected) => {
                     unexpected.push(format!("unexpected {line}"));
@@ -162,6 +165,13 @@ mod tests {
         let mut run = run(&["Godot Engine", "PASS a", "FAIL b: no", "FAIL c: no", "DONE"]);
         run.ending = ExitKind::Failure("exit status: 1".into());
         assert_eq!(counts(&run), (1, 2));
+    }
+
+    #[test]
+    fn a_skipped_test_is_named_and_does_not_pass() {
+        let run = run(&["PASS a", "SKIP b: no signals", "DONE"]);
+        assert_eq!(counts(&run), (1, 0));
+        assert_eq!(TestFileOutcome::of(&run).skipped, ["b: no signals"]);
     }
 
     #[test]

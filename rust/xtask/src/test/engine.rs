@@ -35,12 +35,16 @@ impl Suite {
         self.headless.is_empty() && self.rendered.is_empty()
     }
 
-    pub fn run(&self, project: &Project, tally: &mut TestCounts) {
+    pub fn run(&self, project: &Project, can_draw: bool, tally: &mut TestCounts) {
         tally::announce("in-engine tests");
         for file in &self.headless {
             run_file(project.headless(), file, file, tally);
         }
-        if !self.rendered.is_empty()
+        if !can_draw {
+            self.rendered
+                .iter()
+                .for_each(|file| tally.skip(format!("{file}: --no-graphics was given")));
+        } else if !self.rendered.is_empty()
             && let Some(screen) = tally.require("render tests", Screen::unattended())
         {
             for file in &self.rendered {
@@ -72,8 +76,9 @@ pub fn judge(godot: Command, label: &str, tally: &mut TestCounts) {
     };
     let seconds = start.elapsed().as_secs_f32();
 
-    let TestFileOutcome { passed, failed, problems } = TestFileOutcome::of(&run);
+    let TestFileOutcome { passed, failed, problems, skipped } = TestFileOutcome::of(&run);
     tally.add(label, passed, failed);
+    skipped.iter().for_each(|test| tally.skip(format!("{label}: {test}")));
     if problems.is_empty() {
         println!("ok    {label}: {passed} in {seconds:.1} s");
     } else {

@@ -20,20 +20,23 @@ pub const NAME: &str = "exported game";
 const GAME: &str = "tests/export/game";
 
 /// Tests `zip`, or else one that is made of the addon as it is built now.
-pub fn run(workspace: &Repository, zip: Option<&Path>, tally: &mut TestCounts) {
+pub fn run(workspace: &Repository, zip: Option<&Path>, can_draw: bool, tally: &mut TestCounts) {
     tally::announce(NAME);
     let scratch = Scratch::new("exported");
     let prepared = prepare(workspace, zip, &scratch.0).and_then(|project| {
         let [game, server] = export(&project, &scratch.0.join("out"))?;
-        Ok((game, server, Screen::unattended()?))
+        Ok((game, server, can_draw.then(Screen::unattended).transpose()?))
     });
-    if let Some((game, server, screen)) = tally.require(NAME, prepared) {
-        let mut command = Command::new(game);
+    let Some((game, server, screen)) = tally.require(NAME, prepared) else { return };
+    let mut command = Command::new(game);
+    if let Some(screen) = &screen {
         screen.open_window(&mut command, RenderingMethod::GlCompatibility, "480x270");
-        GodotHome(scratch.0.join("home")).attach(&mut command);
-        command.env("GODOT_SILENCE_ROOT_WARNING", "1").arg("--").arg(server);
-        engine::judge(command, NAME, tally);
+    } else {
+        command.arg("--headless");
     }
+    GodotHome(scratch.0.join("home")).attach(&mut command);
+    command.env("GODOT_SILENCE_ROOT_WARNING", "1").arg("--").arg(server);
+    engine::judge(command, NAME, tally);
 }
 
 /// Checks what an export of the demo holds.
@@ -65,7 +68,7 @@ fn prepare(workspace: &Repository, zip: Option<&Path>, scratch: &Path) -> Result
     Ok(project)
 }
 
-/// The programs of the game and of its dedicated server.
+/// The programs of the game, which has only selected scenes, and of its dedicated server.
 fn export(project: &Project, out: &Path) -> Result<[PathBuf; 2]> {
     let platform = Platform::host()?;
     let templates = project.templates(platform)?;

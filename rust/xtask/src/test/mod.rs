@@ -26,6 +26,9 @@ pub struct Selection {
     /// Make the exported game from this zip, and not from the addon as it is built here
     #[arg(long, value_name = "FILE")]
     zip: Option<PathBuf>,
+    /// Skip the tests that draw, as on a machine with no graphics driver
+    #[arg(long)]
+    no_graphics: bool,
 }
 
 pub fn run(workspace: &Repository, selection: &Selection) -> ExitCode {
@@ -51,9 +54,10 @@ pub fn run(workspace: &Repository, selection: &Selection) -> ExitCode {
         rust::run(workspace, filter, &mut tally);
     }
     if let (Some(suite), Some(project)) = (suite, project) {
-        suite.run(&project, &mut tally);
+        let can_draw = !selection.no_graphics;
+        suite.run(&project, can_draw, &mut tally);
         if with_export {
-            exported::run(workspace, selection.zip.as_deref(), &mut tally);
+            exported::run(workspace, selection.zip.as_deref(), can_draw, &mut tally);
             tally.require("exported demo", exported::check_demo(&project));
         }
     }

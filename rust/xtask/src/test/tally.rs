@@ -10,6 +10,8 @@ pub struct TestCounts {
     failed: usize,
     /// The stages with failures, to be named again at the end of a long log.
     failed_stages: Vec<String>,
+    /// What was not run and why, which is named there too.
+    skipped: Vec<String>,
 }
 
 impl TestCounts {
@@ -38,16 +40,29 @@ impl TestCounts {
         }
     }
 
+    /// Notes a test that is not run. `test` has its name and the reason.
+    pub fn skip(&mut self, test: String) {
+        println!("skip  {test}");
+        self.skipped.push(test);
+    }
+
     /// Prints the run's last line.
     pub fn conclude(mut self) -> ExitCode {
         println!();
         if self.passed + self.failed == 0 {
-            self.add("no test's name contains the filter", 0, 1);
+            self.add("no test that can be run has the filter in its name", 0, 1);
+        }
+        for test in &self.skipped {
+            println!("SKIPPED: {test}");
         }
         for stage in &self.failed_stages {
             println!("FAILED: {stage}");
         }
-        println!("{} passed, {} failed", self.passed, self.failed);
+        let skipped = match self.skipped.len() {
+            0 => String::new(),
+            count => format!(", {count} skipped"),
+        };
+        println!("{} passed, {} failed{skipped}", self.passed, self.failed);
         if self.failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
 }
