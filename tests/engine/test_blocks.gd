@@ -97,6 +97,8 @@ func test_fluids_are_placed_full_and_rays_choose_what_they_hit() -> void:
 	equal(world.raycast(above, Vector3.DOWN, 9.0, LoamWorld.RAY_SOLID).block, &"stone")
 	equal(world.raycast(above + Vector3.LEFT * 0.3, Vector3.DOWN, 9.0).block, &"stone")
 	equal(world.raycast(above, Vector3.DOWN, 4.0), null)
+	var inside: LoamHit = world.raycast(Vector3(5.5, -0.5, 5.5), Vector3(0.1, -1.0, 0.0), 9.0)
+	equal([inside.cell, inside.previous_cell], [Vector3i(5, -1, 5), Vector3i(5, 0, 5)])
 	world.set_level(Vector3i.UP, 0)
 	equal(world.get_block(Vector3i.UP), &"air")
 

@@ -1,5 +1,5 @@
 extends "res://tests/support/case.gd"
-## LoamBody, and Godot's own bodies under both physics engines.
+## LoamBody among the blocks.
 
 const GRAVITY: Vector3 = Vector3.DOWN * 30.0
 
@@ -64,43 +64,55 @@ func test_a_body_walks_true_a_million_cells_out_once_the_world_is_moved_back() -
 	equal(world.global_to_cell(body.position), far)
 
 
-func test_godots_own_bodies_work_with_both_physics_engines() -> void:
-	for engine: String in ["GodotPhysics3D", "Jolt Physics"]:
-		# The engine is chosen at start-up, so each needs a project of its own.
-		var folder: DirAccess = DirAccess.create_temp("loam")
-		var project: String = folder.get_current_dir()
-		var settings: ConfigFile = ConfigFile.new()
-		settings.set_value("", "config_version", 5)
-		settings.set_value("physics", "3d/physics_engine", engine)
-		equal(settings.save(project.path_join("project.godot")), OK)
-		_copy("res://addons/loam", project.path_join("addons/loam"))
-		_copy("res://tests/support", project.path_join("tests/support"))
-		folder.make_dir(".godot")
-		folder.copy(
-			"res://.godot/extension_list.cfg", project.path_join(".godot/extension_list.cfg")
+func test_a_fall_that_meets_unloaded_land_goes_on_as_fast() -> void:
+	var world: LoamWorld = flat_world({"min_y": -400})
+	world.fill_box(Vector3i(-2, -390, -2), Vector3i(2, -1, 2), &"air")
+	await world.load_area(Vector3i.ZERO, Vector3i.ZERO)
+	var body: LoamBody = add(LoamBody.new(), {"position": Vector3(0.5, 0.0, 0.5)})
+	body.velocity.y = -60.0
+	var speed: float = 0.0
+	while body.velocity.y != 0.0:
+		speed = body.velocity.y
+		await _walk(body, Vector3.ZERO, 1)
+	var stop: float = body.position.y
+	await _walk(body, Vector3.ZERO, 20)
+	equal([body.position.y, body.is_on_floor()], [stop, false])
+	await world.load_area(Vector3i.DOWN * 200, Vector3i.ZERO)
+	await _walk(body, Vector3.ZERO, 1)
+	near(body.velocity, Vector3.UP * speed, 0.51)
+	near(body.position, Vector3(0.5, stop + speed / 60.0, 0.5), 0.01)
+
+
+func test_a_body_stays_on_the_floor_down_stairs() -> void:
+	var world: LoamWorld = await loaded_world()
+	for x: int in 4:
+		world.fill_box(Vector3i(2 * x, 0, 0), Vector3i(2 * x + 1, 3 - x, 0), &"stone")
+		world.set_block(Vector3i(2 * x + 1, 3 - x, 0), &"slab")
+	for snap: float in [0.6, 0.0]:
+		var body: LoamBody = add(
+			LoamBody.new(), {"position": Vector3(0.5, 4.0, 0.5), "floor_snap_length": snap}
 		)
-
-		var arguments: PackedStringArray = godot_arguments("physics.gd", [])
-		arguments[arguments.find("--path") + 1] = project
-		var output: Array = []
-		var code: int = OS.execute(
-			OS.get_executable_path(),
-			PackedStringArray(["--fixed-fps", "60"]) + arguments,
-			output,
-			true
-		)
-		check(code == 0 and "all is well under " + engine in output[0], output[0])
-		check(not "ERROR" in output[0] and not "WARNING" in output[0], output[0])
+		var floors: Dictionary = {}
+		while body.position.x < 9.0:
+			await _walk(body, Vector3.RIGHT * 9.0, 1)
+			floors[body.get_floor_block()] = body.is_on_floor()
+		equal(floors.has(&""), snap == 0.0)
+		check(snap == 0.0 or floors == {&"stone": true, &"slab": true}, str(floors))
 
 
-## Leaves out the import files, so that this also tries a project which no editor has opened.
-func _copy(from: String, to: String) -> void:
-	DirAccess.make_dir_recursive_absolute(to)
-	for file: String in DirAccess.get_files_at(from):
-		if not file.get_extension() in ["import", "uid"]:
-			equal(DirAccess.copy_absolute(from.path_join(file), to.path_join(file)), OK)
-	for folder: String in DirAccess.get_directories_at(from):
-		_copy(from.path_join(folder), to.path_join(folder))
+func test_a_body_that_stops_at_edges_hangs_over_one_until_it_jumps() -> void:
+	var world: LoamWorld = await loaded_world()
+	world.fill_box(Vector3i(0, 0, 0), Vector3i(0, 2, 0), &"brick")
+	var body: LoamBody = add(
+		LoamBody.new(), {"position": Vector3(0.5, 3.0, 0.5), "stops_at_edges": true}
+	)
+	await _walk(body, Vector3(5.0, 0.0, -3.0), 25)
+	near(body.position, Vector3(1.3, 3.0, -0.3), 0.01)
+	equal([body.get_floor_block(), body.is_on_floor_only()], [&"brick", true])
+	equal([body.get_floor_normal(), body.get_wall_normal()], [Vector3.UP, Vector3.ZERO])
+	body.velocity.y = 3.0
+	await _walk(body, Vector3.RIGHT, 50)
+	equal([body.position.y, body.get_floor_block()], [0.0, &"stone"])
 
 
 func _walk(body: LoamBody, sideways: Vector3, ticks: int) -> void:

@@ -17,7 +17,8 @@ const INTERNAL: Array[String] = [
 	"LoamHeartbeat",
 	"LoamLuauLoader",
 	"LoamLuauSaver",
-	"LoamMultiplayerPeer"
+	"LoamMultiplayerPeer",
+	"LoamSentinel"
 ]
 ## What the help may name besides members and arguments: Loam's messages, and some of Godot's names.
 const OTHER_NAMES: Array[String] = ["picked_up", "auth_callback", "multiplayer_peer", "_exit_tree"]

@@ -99,12 +99,13 @@ func test_worlds() -> void:
 	equal(_blocks(world, [Vector3i(0, -8, 0), Vector3i(0, -7, 0)]), [&"air", &"stone"])
 	near(LoamWorld.orientation_to_basis(world.get_orientation(stairs)).z, Vector3.RIGHT)
 
-	var crate: RigidBody3D = add(RigidBody3D.new(), {"position": Vector3(40.0, 0.6, 0.0)})
-	add(CollisionShape3D.new(), {"shape": BoxShape3D.new()}, crate)
-	small_viewer(crate)
-	await run(example(page, "crate"), {"world": world, "crate": crate})
-	await physics_frames(30)
-	near(crate.position, Vector3(40.0, 0.5, 0.0), 0.05)
+
+func test_physics() -> void:
+	var world: LoamWorld = await loaded_world()
+	world.set_block(Vector3i.DOWN, &"sand")
+	var player: LoamBody = add(LoamBody.new(), {"position": Vector3(0.5, 0.0, 0.5)})
+	var given: Dictionary = {"player": player, "delta": 1.0 / 60.0}
+	equal((await run(example("docs/physics.md", "stops_at_edges"), given)).is_on_sand, true)
 
 
 func test_threads() -> void:

@@ -32,6 +32,24 @@ func test_step_waits_for_held_areas_and_runs_whole_ticks() -> void:
 	equal(simulation.step(-1), ERR_PARAMETER_RANGE_ERROR)
 
 
+func test_it_keeps_to_game_time_at_any_scale_and_frame_rate() -> void:
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {}, await loaded_world())
+	for scale_and_fps: Vector2 in [Vector2(0.25, 60), Vector2(3, 60), Vector2(1, 10)]:
+		Engine.time_scale = scale_and_fps.x
+		Engine.max_fps = int(scale_and_fps.y)
+		await frames(2)
+		var expected: float = simulation.get_tick()
+		for frame: int in int(scale_and_fps.y):
+			expected += get_process_delta_time() * simulation.tick_rate
+			await frames(1)
+		check(
+			absf(simulation.get_tick() - expected) < 2.0,
+			"%d, not %f" % [simulation.get_tick(), expected]
+		)
+	Engine.time_scale = 1.0
+	Engine.max_fps = 0
+
+
 func test_it_ticks_by_itself_and_without_it_nothing_moves() -> void:
 	var world: LoamWorld = await loaded_world()
 	var edits: Array = record(world.edited)

@@ -186,11 +186,6 @@ func test_each_side_gets_its_own_texture_whatever_its_size_and_upright() -> void
 	equal([strongest.call(-0.2, 1.8), strongest.call(1.5, 1.5)], [0, 2])
 
 
-func _near_world(properties: Dictionary = {}) -> LoamWorld:
-	add(LoamViewer.new(), {"view_distance": 48, "far_distance": 0})
-	return flat_world(properties)
-
-
 ## The top left quarter is of one colour, and the rest of the other.
 func _texture(side: int, format: Image.Format, corner: Color, rest: Color) -> Texture2D:
 	var image: Image = Image.create_empty(side, side, false, format)

@@ -9,9 +9,19 @@ var _camera: Camera3D
 func _ready() -> void:
 	get_viewport().msaa_3d = Viewport.MSAA_DISABLED
 	_camera = add(Camera3D.new(), {"physics_interpolation_mode": PHYSICS_INTERPOLATION_MODE_OFF})
-	_camera.environment = Environment.new()
-	_camera.environment.background_mode = Environment.BG_COLOR
-	_camera.environment.background_color = BACKDROP
+	_camera.environment = _backdrop()
+
+
+func _backdrop() -> Environment:
+	var environment: Environment = Environment.new()
+	environment.background_mode = Environment.BG_COLOR
+	environment.background_color = BACKDROP
+	return environment
+
+
+func _near_world(properties: Dictionary = {}) -> LoamWorld:
+	add(LoamViewer.new(), {"view_distance": 48, "far_distance": 0})
+	return flat_world(properties)
 
 
 func _picture(world: LoamWorld) -> Image:

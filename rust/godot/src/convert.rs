@@ -98,8 +98,23 @@ pub struct Placement {
 impl Placement {
     #[inline]
     pub fn of(node: &Node3D) -> Self {
-        let transform =
-            if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() };
+        Self::new(if node.is_inside_tree() {
+            node.get_global_transform()
+        } else {
+            node.get_transform()
+        })
+    }
+
+    /// Where `node` is drawn. Under physics interpolation, that is on its way to where it is.
+    pub fn drawn(node: &Gd<Node3D>) -> Self {
+        match node.is_inside_tree() {
+            true => Self::new(node.clone().get_global_transform_interpolated()),
+            false => Self::of(node),
+        }
+    }
+
+    #[inline]
+    fn new(transform: Transform3D) -> Self {
         let (basis, origin) = (transform.basis.to_loam().as_dmat3(), transform.origin.to_loam());
         Self {
             to_global: DAffine3::from_mat3_translation(basis, origin.as_dvec3()),
@@ -114,6 +129,14 @@ impl Placement {
         Position::from_point(local).ok_or_else(|| {
             Failure::invalid(format!("{point} is no position: it must be finite, and within a billion cells of a world whose scale is not zero"))
         })
+    }
+
+    /// The corners in the world of a box round `bounds`, which are in the space of a global `transform`.
+    pub fn local_box(&self, transform: Transform3D, bounds: Aabb) -> Option<[DVec3; 2]> {
+        let middle = self.position(transform * bounds.center()).ok()?.point();
+        let basis = self.to_cells * transform.basis.to_loam().as_dmat3();
+        let half = basis.abs() * bounds.size.to_loam().as_dvec3() / 2.0;
+        half.is_finite().then_some([middle - half, middle + half])
     }
 
     /// A global direction or velocity, in cells.

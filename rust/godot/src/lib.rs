@@ -3,7 +3,7 @@
 //! There is no game logic here, and no other crate knows Godot. The `///` comments on classes and
 //! their members are Godot's help, so they are written for GDScript users.
 //!
-//! Read `nodes/world/mod.rs` first, then `nodes/world/step.rs` for what happens each frame, and
+//! Read `nodes/world/mod.rs` first, then `nodes/world/driver.rs` for what happens each frame, and
 //! `session/mod.rs` for what an open world is made of.
 
 mod budget;
@@ -16,10 +16,12 @@ mod log;
 mod names;
 mod nodes;
 mod pace;
+mod physics;
 mod plain;
 mod records;
 mod render;
 mod resources;
+mod scene_index;
 mod session;
 mod stop_signals;
 mod threads;

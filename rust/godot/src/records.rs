@@ -17,7 +17,8 @@ pub struct LoamHit {
     /// The cell that was hit.
     #[var(no_set)]
     pub cell: Vector3i,
-    /// The cell in front of the face that was hit, where a new block would go.
+    /// The cell in front of the face that was hit, where a new block would go. If the ray began inside
+    /// the block, it is the next cell back along the ray.
     #[var(no_set)]
     pub previous_cell: Vector3i,
     /// The normal of the face that was hit, in the world's own axes. Zero if the ray began inside

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
 
 use crate::{Pool, Priority};
 
@@ -81,14 +82,16 @@ impl<T: Send + 'static> JobQueue<T> {
         self.next_result(|receiver| receiver.try_recv().ok())
     }
 
-    /// The next result whose ticket is still held, waiting while there are jobs. `None` if they
-    /// gave nothing.
-    pub fn wait(&mut self) -> Option<T> {
+    /// The next result whose ticket is still held, waiting for up to `patience` while there are jobs.
+    pub fn wait(&mut self, patience: Duration) -> Option<T> {
+        if patience.is_zero() {
+            return self.collect();
+        }
         let pool = self.pool.clone();
         self.next_result(|receiver| {
             receiver.try_recv().ok().or_else(|| {
                 pool.help();
-                receiver.recv().ok()
+                receiver.recv_timeout(patience).ok()
             })
         })
     }

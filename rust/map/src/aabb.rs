@@ -26,6 +26,11 @@ impl Aabb {
         Self { min: from.min(to), max: from.max(to) }
     }
 
+    /// The middle of the box.
+    pub fn center(self) -> Vec3 {
+        self.min.midpoint(self.max)
+    }
+
     /// The box moved by `by`.
     pub fn shifted(self, by: Vec3) -> Self {
         Self { min: self.min + by, max: self.max + by }
@@ -48,6 +53,17 @@ impl Aabb {
             return self;
         }
         Self::new(orientation.turn_point(self.min), orientation.turn_point(self.max))
+    }
+
+    /// What the two boxes share, if that has some volume.
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        self.overlaps(other)
+            .then(|| Self { min: self.min.max(other.min), max: self.max.min(other.max) })
+    }
+
+    /// The box's volume.
+    pub fn volume(self) -> f32 {
+        (self.max - self.min).element_product()
     }
 
     /// Whether the two boxes share some volume. Touching is not enough.

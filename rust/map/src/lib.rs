@@ -34,7 +34,7 @@ mod ray;
 mod region;
 mod sheet;
 mod smooth;
-mod solid_boxes;
+mod solids;
 pub mod starter;
 mod surroundings;
 mod table;
@@ -49,7 +49,7 @@ pub use area::Area;
 pub use behavior::{Behavior, Sapling, Support, TreeForm};
 pub use block::{Block, BlockId, MAX_LEVEL};
 pub use block_type::{BlockType, Shape, Transparency};
-pub use body::{Body, Contacts};
+pub use body::{Body, Contacts, Obstacles};
 pub use bounds::{BoundsError, WorldBounds};
 pub use brush::{Brush, BrushMode, BrushShape, Stroke};
 pub use changes::{Changes, ChunkChange};
@@ -72,7 +72,7 @@ pub use region::{
     RegionSummary,
 };
 pub use sheet::Sheet;
-pub use solid_boxes::solid_boxes;
+pub use solids::{Solids, Triangle, level_floor};
 pub use surroundings::Surroundings;
 pub use table::{AIR_NAME, BlockTable, MAX_NAME_BYTES, TableError};
 pub use tile::{Matter, Pillar, PillarSet, Run, Tile, TilePos};

@@ -42,6 +42,9 @@ pub struct Hit {
     pub block: Block,
     /// The normal of the face that was hit. Zero if the ray began inside the block.
     pub normal: IVec3,
+    /// The cell in front of that face. If the ray began inside the block, it is the cell in front of
+    /// the face that lies behind the ray.
+    pub previous_cell: Cell,
     /// How far the hit is from the ray's origin.
     pub distance: f64,
 }
@@ -95,11 +98,10 @@ impl Ray {
             |part: Aabb| self.crossing(corner + part.min.as_dvec3(), corner + part.max.as_dvec3());
         let (entry, axis, _) =
             block_type.boxes(block).filter_map(cross).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let mut normal = IVec3::ZERO;
-        if entry >= 0.0 {
-            normal[axis] = if self.direction[axis] > 0.0 { -1 } else { 1 };
-        }
-        Some(Hit { cell: self.origin.cell + step, block, normal, distance: entry.max(0.0) })
+        let mut outwards = IVec3::ZERO;
+        outwards[axis] = if self.direction[axis] > 0.0 { -1 } else { 1 };
+        let (cell, normal) = (self.origin.cell + step, outwards * i32::from(entry >= 0.0));
+        Some(Hit { cell, block, normal, previous_cell: cell + outwards, distance: entry.max(0.0) })
     }
 
     /// When the ray's line enters a box, across which axis, and when it leaves. `None` if the box

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use glam::IVec3;
 use loam_map::{
     Area, Block, BlockId, BlockTable, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Edit, EditError,
-    LocalCell, Map, Mask, Orientation, Volume, VolumeBlock, WorldBounds, solid_boxes, starter,
+    LocalCell, Map, Mask, Orientation, Volume, VolumeBlock, WorldBounds, starter,
 };
 
 fn empty_map(table: BlockTable) -> Map {
@@ -189,32 +189,6 @@ fn an_area_round_a_viewer_has_all_within_its_distance_nearest_first() {
     }
     let distance = |at: &ColumnPos| at.chunk(0).0.distance_squared(columns[0].chunk(0).0);
     assert!(columns.is_sorted_by_key(distance));
-}
-
-#[test]
-fn merged_boxes_cover_each_solid_cell_once() {
-    let (table, mut random) = (starter::table(), Rng::with_seed(3));
-    let mut chunk = Chunk::uniform(table.block("stone").unwrap());
-    assert_eq!(solid_boxes(&chunk, &table).len(), 1);
-    for cell in Mask::FULL.cells() {
-        if random.u8(..10) == 0 {
-            chunk.set(
-                cell,
-                table.block(random.choice(["air", "water", "slab", "glass"]).unwrap()).unwrap(),
-            );
-        }
-    }
-    let boxes = solid_boxes(&chunk, &table);
-    for (cell, height) in Mask::FULL.cells().flat_map(|cell| [(cell, 0.25), (cell, 0.75)]) {
-        let point = cell.offset().as_vec3() + glam::Vec3::new(0.5, height, 0.5);
-        let covering =
-            boxes.iter().filter(|it| point.cmpgt(it.min).all() && point.cmplt(it.max).all());
-        let is_solid = match table[chunk.get(cell)].name.as_str() {
-            "slab" => height < 0.5,
-            name => name == "stone" || name == "glass",
-        };
-        assert_eq!(covering.count(), usize::from(is_solid));
-    }
 }
 
 #[test]

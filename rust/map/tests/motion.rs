@@ -39,11 +39,7 @@ fn ray(origin: DVec3, direction: DVec3) -> Ray {
 }
 
 fn body(feet: DVec3) -> Body {
-    Body {
-        position: Position::from_point(feet).unwrap(),
-        size: Vec3::new(0.6, 1.8, 0.6),
-        step_height: 0.6,
-    }
+    Body::new(Position::from_point(feet).unwrap(), Vec3::new(0.6, 1.8, 0.6), 0.6)
 }
 
 /// `velocity` for so many sixtieths of a second.
@@ -185,4 +181,50 @@ fn a_body_feels_ceilings_and_fluids_and_stops_at_the_edge_of_the_loaded() {
     assert!(up.ceiling && !up.floor && !up.fluid);
     assert!(!walk(&mut body, &map, Vec3::X * 100.0, 60).wall);
     assert_near(&body, DVec3::new(47.7, 1.2, 0.5));
+}
+
+#[test]
+fn a_ray_from_inside_a_block_has_the_cell_behind_it_as_its_previous_one() {
+    let map = ground(Cell::ZERO);
+    for face in Face::ALL {
+        let hit = ray(DVec3::new(0.5, -0.5, 0.5), face.normal().as_dvec3()).cast(&map).unwrap();
+        assert_eq!((hit.cell, hit.normal), (Cell::NEG_Y, IVec3::ZERO));
+        assert_eq!(hit.previous_cell, hit.cell - face.normal());
+    }
+}
+
+#[test]
+fn a_body_that_snaps_stays_on_the_floor_down_half_steps_at_any_speed() {
+    let mut map = ground(Cell::ZERO);
+    for x in 0..8 {
+        fill(&mut map, Cell::new(x, 0, 0), Cell::new(x, 4 - x / 2, 0), "stone");
+        let top = Cell::new(x, 4 - x / 2, 0);
+        fill(&mut map, top, top, if x % 2 == 0 { "stone" } else { "slab" });
+    }
+    for (speed, snap_length) in [(2.0, 0.6), (9.0, 0.6), (90.0, 0.6), (2.0, 0.0)] {
+        let mut body = Body { snap_length, ..body(DVec3::new(0.5, 5.0, 0.5)) };
+        let mut stays = true;
+        while body.position.point().x < 6.0 {
+            stays &= walk(&mut body, &map, Vec3::new(speed, -0.5, 0.0), 1).floor;
+        }
+        assert_eq!(stays, snap_length > 0.0, "at {speed} cells a second");
+    }
+}
+
+#[test]
+fn a_body_that_stops_at_edges_slides_along_them_and_knows_what_bears_it() {
+    let mut map = sky(Cell::ZERO);
+    fill(&mut map, Cell::new(0, -1, 0), Cell::new(2, -1, 5), "stone");
+    fill(&mut map, Cell::new(3, -1, 0), Cell::new(3, -1, 5), "slab");
+    for speed in [1.0, 5.0, 200.0] {
+        let mut body =
+            Body { stops_at_edges: true, snap_length: 0.6, ..body(DVec3::new(0.5, 0.0, 0.5)) };
+        assert_eq!(body.floor_block(&map), map.table().block("stone"));
+        let contacts = walk(&mut body, &map, Vec3::new(speed, -0.5, speed), 400);
+        assert!(contacts.floor && !contacts.wall);
+        assert!(body.position.point().abs_diff_eq(DVec3::new(4.3, -0.5, 6.3), 0.01));
+        assert_eq!(body.floor_block(&map), map.table().block("slab"));
+        walk(&mut body, &map, Vec3::new(-speed, -0.5, 0.0), 400);
+        assert!(body.position.point().abs_diff_eq(DVec3::new(-0.3, 0.0, 6.3), 0.01));
+    }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use loam_protocol::{EditRecord, GridId};
-use loam_server::{EditRequest, GeneratorTask};
+use loam_server::{EditRequest, GeneratorTask, TickTime, TickWork};
 use tracing::debug_span;
 
 use crate::{Event, Game};
@@ -12,6 +12,37 @@ use crate::{Event, Game};
 const MIN_REQUESTS: usize = 512;
 /// The handlers of the simulation's events get this much of each frame, even when the budget is spent.
 const MIN_HEARING: Duration = Duration::from_millis(6);
+
+/// While ticks are overdue, they get this share of the game time that a frame stands for.
+const CATCH_UP_SHARE: f64 = 0.25;
+const MAX_CATCH_UP: Duration = Duration::from_millis(50);
+const LOCKSTEP_CATCH_UP: Duration = Duration::from_secs(1);
+
+/// The time that the simulation keeps to, which a game may slow down, speed up or stop.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GameTime {
+    /// How much has passed in all.
+    pub now: Duration,
+    /// How much has passed since the last frame.
+    pub delta: Duration,
+    /// Whether it passes by the frame and not by the clock, as when a movie is recorded.
+    pub is_lockstep: bool,
+}
+
+impl GameTime {
+    /// Moves on by a frame.
+    pub fn advance(&mut self, delta: Duration) {
+        (self.now, self.delta) = (self.now.saturating_add(delta), delta);
+    }
+
+    fn catch_up(self) -> Duration {
+        if self.is_lockstep {
+            LOCKSTEP_CATCH_UP
+        } else {
+            self.delta.mul_f64(CATCH_UP_SHARE).min(MAX_CATCH_UP)
+        }
+    }
+}
 
 /// What a frame needs of its driver. No borrow of the game is held meanwhile, so the driver may run
 /// scripts that do anything to it.
@@ -54,14 +85,15 @@ enum FramePhase {
 /// A game's way through one frame, or through a part of one. Its driver [polls](Self::poll) it to the end.
 pub struct Frame {
     now: Duration,
+    game_time: GameTime,
     budget: Duration,
     phases: &'static [FramePhase],
     /// How far the first of those has got: the next grid, or how many requests were judged.
     progress: usize,
     /// Whether that has done the least that it does whatever the budget.
     has_begun: bool,
-    /// When the simulations' events began to be told, and whether a tick has more to do at once.
-    simulating: Option<(Duration, bool)>,
+    /// When the simulations' events began to be told, and what the ticks still need.
+    simulating: Option<(Duration, TickWork)>,
     /// The request that the driver was last asked about, and its answer.
     judged: Option<(EditRequest, Option<bool>)>,
 }
@@ -88,6 +120,11 @@ impl Frame {
             News,
         ];
         Self { budget, ..Self::of(ALL, now) }
+    }
+
+    /// The same frame, with ticks that keep to `game_time` and make up for slow frames.
+    pub fn at(self, game_time: GameTime) -> Self {
+        Self { game_time, ..self }
     }
 
     /// Just the loading, for a script that has chosen to wait for it.
@@ -141,8 +178,17 @@ impl Frame {
     }
 
     fn of(phases: &'static [FramePhase], now: Duration) -> Self {
-        let budget = Duration::MAX;
-        Self { now, budget, phases, progress: 0, has_begun: false, simulating: None, judged: None }
+        let (game_time, budget) = (GameTime { now, ..GameTime::default() }, Duration::MAX);
+        Self {
+            now,
+            game_time,
+            budget,
+            phases,
+            progress: 0,
+            has_begun: false,
+            simulating: None,
+            judged: None,
+        }
     }
 
     /// Gives `None` once `phase` is over.
@@ -230,19 +276,24 @@ impl Frame {
         loop {
             let spent = spent();
             let is_over_budget = spent >= self.budget;
-            if let Some((began, has_more)) = self.simulating {
+            let began = self.simulating.map_or(spent, |(began, _)| began);
+            let patience = (began + self.game_time.catch_up()).saturating_sub(spent);
+            if let Some((_, work)) = self.simulating {
                 let has_time = !std::mem::replace(&mut self.has_begun, true)
                     || !is_over_budget
                     || spent < began + MIN_HEARING;
                 if let Some(event) = has_time.then(|| game.poll_simulation()).flatten() {
                     return Some(told(event));
                 }
-                if !has_more || is_over_budget {
+                let goes_on =
+                    (work.has_more && !is_over_budget) || (work.is_overdue && !patience.is_zero());
+                if !goes_on {
                     return None;
                 }
             }
-            let began = self.simulating.map_or(spent, |(began, _)| began);
-            self.simulating = Some((began, game.host_mut()?.simulate(self.now + spent)));
+            let GameTime { now, is_lockstep, .. } = self.game_time;
+            let time = TickTime { real: self.now + spent, game: now, patience, is_lockstep };
+            self.simulating = Some((began, game.host_mut()?.simulate(time)));
             self.has_begun = false;
         }
     }

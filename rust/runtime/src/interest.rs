@@ -8,6 +8,9 @@ use loam_protocol::TerrainLimits;
 /// border does not load and unload the rim of the view.
 const SLACK_CELLS: u16 = 4;
 
+/// The most columns that are loaded for bodies out of every viewer's sight.
+const MAX_ANCHORED_COLUMNS: u64 = 4096;
+
 /// A place that the world is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Viewer {
@@ -45,6 +48,8 @@ pub(crate) struct Interest {
     viewers: Vec<Viewer>,
     /// The held areas, with how often each is held.
     holds: Vec<(Area, usize)>,
+    /// What is loaded for bodies to land on, and not lit.
+    anchors: Vec<Area>,
     has_changed: bool,
 }
 
@@ -72,6 +77,27 @@ impl Interest {
         let viewers: Vec<Viewer> = viewers.iter().map(anchored).collect();
         self.has_changed |= viewers != self.viewers;
         self.viewers = viewers;
+    }
+
+    pub fn set_anchors(&mut self, places: &[CellBox], bounds: WorldBounds) {
+        let views = if places.is_empty() { Vec::new() } else { self.views() };
+        let is_in_view = |place: &CellBox| {
+            let corners = [place.min(), place.max()].map(ChunkPos::of);
+            views.iter().map(|view| view.loaded_to_mesh()).any(|view| {
+                let columns = place.columns().all(|column| view.has_column(column));
+                columns && corners.iter().all(|it| view.layers(bounds).contains(it.layer()))
+            })
+        };
+        let places = places.iter().filter_map(|place| place.intersection(bounds.cells()));
+        let (mut anchors, mut columns) = (Vec::new(), 0);
+        for area in places.filter(|place| !is_in_view(place)).map(Area::covering) {
+            if !anchors.contains(&area) && columns + area.column_bound() <= MAX_ANCHORED_COLUMNS {
+                columns += area.column_bound();
+                anchors.push(area);
+            }
+        }
+        self.has_changed |= anchors != self.anchors;
+        self.anchors = anchors;
     }
 
     pub fn hold(&mut self, cells: CellBox, bounds: WorldBounds) -> Result<Area, HoldError> {
@@ -135,7 +161,12 @@ impl Interest {
                 far: viewer.far_distance.min(furthest).min(TilePos::MAX_DISTANCE),
             });
             let lookouts = lookouts.filter(|lookout| lookout.far > lookout.near).collect();
-            let loaded = lit.iter().map(|area| area.with_neighbors()).collect();
+            let mut loaded: Vec<Area> = lit.iter().map(|area| area.with_neighbors()).collect();
+            let needed = loaded.len();
+            loaded.extend(&self.anchors);
+            while loaded.len() > needed && self.limits.is_some_and(|it| !it.allow(&loaded)) {
+                loaded.pop();
+            }
             Areas { meshed, lit, loaded, lookouts }
         })
     }

@@ -23,7 +23,7 @@ mod world;
 
 pub use blueprint::{Blueprint, OpenError};
 pub use event::{Event, Parting};
-pub use frame::{Frame, Prompt};
+pub use frame::{Frame, GameTime, Prompt};
 pub use game::Game;
 pub use identity::{Identity, IdentityError};
 pub use interest::{HoldError, Viewer};

@@ -71,6 +71,11 @@ impl World {
         self.interest.set_viewers(viewers);
     }
 
+    /// Replaces the places that are loaded for bodies to land on. Those that come first are loaded first, up to a limit.
+    pub fn set_anchors(&mut self, places: &[CellBox]) {
+        self.interest.set_anchors(places, self.bounds);
+    }
+
     /// Loads and lights `cells`, and keeps them until they are released as often.
     pub fn hold(&mut self, cells: CellBox) -> Result<WaitId, HoldError> {
         let area = self.interest.hold(cells, self.bounds)?;

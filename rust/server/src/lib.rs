@@ -13,7 +13,7 @@ mod land;
 mod peer;
 mod storage;
 
-pub use grid::{Grid, GridSetup, HostEditError};
+pub use grid::{Grid, GridSetup, HostEditError, TickTime, TickWork};
 pub use host::{Host, MoveError, RequestError};
 pub use land::{
     DroppedData, GeneratorTask, GridSave, LandSource, SaveProblem, TooManyWaitingEdits,

@@ -301,14 +301,14 @@ impl Simulation {
         }
     }
 
-    /// Does a fraction of a millisecond of the tick, waiting for the workers if it `may_wait`. After
-    /// each call the world is whole, and the [output](Self::output_mut) and edits must be taken.
-    pub fn advance(&mut self, map: &mut Map, game: &mut GameData, may_wait: bool) {
+    /// Does a fraction of a millisecond of the tick, waiting for the workers for up to `patience`.
+    /// After each call the world is whole, and the [output](Self::output_mut) and edits must be taken.
+    pub fn advance(&mut self, map: &mut Map, game: &mut GameData, patience: Duration) {
         self.world.follow_table(map);
         self.phase = match std::mem::replace(&mut self.phase, TickPhase::Idle) {
             TickPhase::Idle => TickPhase::Idle,
             TickPhase::Working(jobs, cuts) => {
-                match if may_wait { self.job_queue.wait() } else { self.job_queue.collect() } {
+                match self.job_queue.wait(patience) {
                     None if self.job_queue.outstanding() > 0 => TickPhase::Working(jobs, cuts),
                     // A job that has hit a bug gives nothing, and the pool tells of it.
                     outcomes => {

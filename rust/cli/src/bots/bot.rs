@@ -61,7 +61,7 @@ impl Bot {
             random,
             view_distance: view_distance.min(allowed),
             view: None,
-            body: Body { position, size: Vec3::new(0.6, 1.8, 0.6), step_height: 0.6 },
+            body: Body::new(position, Vec3::new(0.6, 1.8, 0.6), 0.6),
             has_landed: false,
             contacts: Contacts::default(),
             rise: 0.0,

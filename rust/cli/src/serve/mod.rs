@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 use loam_jobs::Pool;
 use loam_link::{HostConfig, Link};
 use loam_protocol::{Rights, TerrainLimits};
-use loam_runtime::{Frame, Game, Identity, Prompt};
+use loam_runtime::{Frame, Game, GameTime, Identity, Prompt};
 use loam_server::{GuestRules, Host};
 use loam_signals::StopSignals;
 
@@ -121,10 +121,11 @@ pub fn run(options: &ServeOptions) -> anyhow::Result<()> {
     }
     let mut game = Game::new(host);
     game.start_hosting(Box::new(link));
-    let start = Instant::now();
+    let (start, mut time) = (Instant::now(), GameTime::default());
     while !signals.is_requested() {
         let now = start.elapsed();
-        step(&mut game, now, &mut log);
+        time.advance(now - time.now);
+        step(&mut game, time, &mut log);
         let took = start.elapsed() - now;
         log.note_step(&game, took);
         std::thread::sleep(STEP.saturating_sub(took));
@@ -132,15 +133,16 @@ pub fn run(options: &ServeOptions) -> anyhow::Result<()> {
 
     // The guests go first, so that nothing they are told was accepted is left unsaved.
     game.stop_hosting();
-    step(&mut game, start.elapsed(), &mut log);
+    time.advance(start.elapsed() - time.now);
+    step(&mut game, time, &mut log);
     let saved = game.host_mut().map_or(Ok(()), Host::save_and_wait);
     saved.map_err(|cause| anyhow!(cause)).context("the world could not be saved")?;
     log.line(format_args!("saved and stopped"));
     Ok(())
 }
 
-fn step(game: &mut Game, now: Duration, log: &mut Log) {
-    let (mut frame, start) = (Frame::new(now, STEP / 2), Instant::now());
+fn step(game: &mut Game, time: GameTime, log: &mut Log) {
+    let (mut frame, start) = (Frame::new(time.now, STEP / 2).at(time), Instant::now());
     while let Some((_, prompt)) = frame.poll(game, || start.elapsed()) {
         match prompt {
             Prompt::Event(event) => log.note_event(event),

@@ -1,10 +1,10 @@
-//! Stepping a world once a frame.
+//! Stepping a world once a frame, and before each physics step.
 
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
-use super::scenes::scene_tree;
-use super::world::Driver;
+use super::world::{Driver, LoamWorld};
+use crate::scene_index::scene_tree;
 
 /// A hidden child of each `LoamWorld`. Being its own node, it runs while the tree is paused and
 /// whatever a script on the world overrides.
@@ -15,6 +15,8 @@ pub struct LoamHeartbeat {
     /// gdext calls a closure only on the thread that made it.
     #[init(val = Callable::invalid())]
     step: Callable,
+    #[init(val = Callable::invalid())]
+    physics_step: Callable,
 }
 
 #[godot_api]
@@ -24,6 +26,10 @@ impl INode for LoamHeartbeat {
         // held when it calls them.
         self.step.call_deferred(&[]);
     }
+
+    fn physics_process(&mut self, _delta: f64) {
+        self.physics_step.call_deferred(&[]);
+    }
 }
 
 impl LoamHeartbeat {
@@ -32,6 +38,8 @@ impl LoamHeartbeat {
         let id = world.instance_id();
         let mut heartbeat = Self::new_alloc();
         heartbeat.bind_mut().step = Callable::from_fn("step", move |_| Driver::step(id));
+        heartbeat.bind_mut().physics_step =
+            Callable::from_fn("physics_step", move |_| _ = LoamWorld::before_physics_step(id));
         heartbeat.set_process_mode(ProcessMode::ALWAYS);
         world.add_child_ex(&heartbeat).internal(InternalMode::BACK).done();
 

@@ -5,12 +5,13 @@
 
 mod body;
 mod heartbeat;
+mod leaving;
 mod network;
 mod objects;
 mod scenes;
 mod simulation;
 mod viewer;
 mod world;
-mod world_link;
+pub(crate) mod world_link;
 
 pub use objects::Handles;

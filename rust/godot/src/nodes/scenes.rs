@@ -1,15 +1,9 @@
 //! The copies of a game's scenes that stand for players and objects.
 
-use godot::classes::Engine;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::prelude::*;
 
 use super::world_link::Weak;
-
-/// The game's scene tree, for a node that may be outside it.
-pub fn scene_tree() -> Option<Gd<SceneTree>> {
-    Engine::singleton().get_main_loop()?.try_cast().ok()
-}
 
 /// A copy of `scene`, not yet in the tree. If it cannot be one, `property` is named in the log.
 pub fn instantiate(scene: &Gd<PackedScene>, property: &str) -> Option<Gd<Node3D>> {

@@ -1,10 +1,12 @@
 //! `LoamViewer`.
 
+use godot::classes::camera_3d::ProjectionType;
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{Camera3D, DisplayServer};
+use godot::classes::sub_viewport::UpdateMode;
+use godot::classes::{Camera3D, DisplayServer, SubViewport};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use loam_map::{Area, Cell, TilePos};
+use loam_map::{Area, Cell, CellBox, TilePos};
 use loam_runtime::Viewer;
 
 use super::body::LoamBody;
@@ -13,17 +15,19 @@ use super::world::preview::{editor_camera, is_editor, is_previewed};
 use super::world_link::WorldLink;
 use crate::convert::Placement;
 use crate::failure::Failure;
-use crate::session::Reach;
+use crate::physics::{self, Reach};
+use crate::scene_index::{self, NodeKind};
 
 const VIEWERS: &str = "_loam_viewers";
 const DEFAULT_VIEW_DISTANCE: i32 = 256;
 const DEFAULT_FAR_DISTANCE: i32 = 2048;
 const DEFAULT_COLLISION_DISTANCE: i32 = 32;
-const MAX_COLLISION_DISTANCE: i32 = 256;
+/// A camera whose near plane is further off than this may be looking through a wall, as a mirror's does.
+const MAX_NEAR_CELLS: f64 = 1.0;
 
 /// A place round which a `LoamWorld` is loaded and drawn, nearest first.
 ///
-/// Put one on each player or camera. With none, the current camera is one, except under
+/// Put one on each player or camera. With none, each viewport's current camera is one, except under
 /// `--headless`.
 #[derive(GodotClass)]
 #[class(init, base = Node3D)]
@@ -47,7 +51,7 @@ pub struct LoamViewer {
     #[init(val = DEFAULT_FAR_DISTANCE)]
     far_distance: i32,
     /// How far there are shapes for Godot's own physics bodies, in cells: up to 256, and 0 for
-    /// none. A `LoamBody` needs none.
+    /// none. Rigid bodies get their own anywhere, unless this is 0 on every viewer. A `LoamBody` needs none.
     #[var(set)]
     #[export(range = (0.0, 256.0))]
     #[init(val = DEFAULT_COLLISION_DISTANCE)]
@@ -98,7 +102,7 @@ impl LoamViewer {
     /// Sets `collision_distance`.
     #[func]
     fn set_collision_distance(&mut self, cells: i32) {
-        self.collision_distance = within("collision_distance", cells, MAX_COLLISION_DISTANCE);
+        self.collision_distance = within("collision_distance", cells, physics::MAX_DISTANCE.into());
     }
 }
 
@@ -106,7 +110,8 @@ impl LoamViewer {
 #[derive(Default)]
 pub struct Audience {
     pub viewers: Vec<Viewer>,
-    pub reaches: Vec<Reach>,
+    /// For each viewer, how far it has physics shapes round it.
+    pub reaches: Vec<Option<Reach>>,
     /// What occlusion is judged from. With none, nothing is hidden.
     pub eyes: Vec<Cell>,
 }
@@ -137,26 +142,24 @@ impl Audience {
             }
         }
 
-        let Some(camera) = world.get_viewport().and_then(|viewport| viewport.get_camera_3d())
-        else {
-            return audience;
-        };
-        let Some(eye) = cell_of(camera.get_camera_transform().origin) else { return audience };
+        let cameras = cameras_of(world);
         let is_own =
             world.bind().session().is_some_and(|it| it.world.game().own_grid() == it.world.grid);
         if is_own
             && audience.viewers.is_empty()
             && DisplayServer::singleton().get_name() != "headless"
         {
-            let distances =
-                [DEFAULT_VIEW_DISTANCE, DEFAULT_FAR_DISTANCE, DEFAULT_COLLISION_DISTANCE];
-            audience.add(camera.instance_id(), eye, distances);
+            for camera in &cameras {
+                let distances =
+                    [DEFAULT_VIEW_DISTANCE, DEFAULT_FAR_DISTANCE, DEFAULT_COLLISION_DISTANCE];
+                if let Some(cell) = cell_of(camera.get_global_position()) {
+                    audience.add(camera.instance_id(), cell, distances);
+                }
+            }
         }
-        if sees_from_one_point(&camera) {
-            // Several viewers are a split screen, whose other cameras cannot be found from here.
-            let others = audience.viewers.iter().filter(|_| audience.viewers.len() > 1);
-            audience.eyes = others.map(|viewer| viewer.cell).chain([eye]).collect();
-        }
+        let drawn = Placement::drawn(&world.clone().upcast());
+        let eyes: Option<Vec<Cell>> = cameras.iter().map(|camera| eye_of(camera, &drawn)).collect();
+        audience.eyes = eyes.unwrap_or_default();
         audience
     }
 
@@ -177,14 +180,34 @@ impl Audience {
     fn add(&mut self, id: InstanceId, cell: Cell, [view, far, collision]: [i32; 3]) {
         let (distance, far_distance) = (view as u32, far as u32);
         self.viewers.push(Viewer { id: id.to_i64(), cell, distance, far_distance });
-        if collision > 0 {
-            self.reaches.push(Reach { cell, distance: collision as u16 });
-        }
+        self.reaches.push((collision > 0).then(|| Reach::new(CellBox::of(cell), collision as u16)));
     }
 }
 
-fn sees_from_one_point(camera: &Camera3D) -> bool {
-    camera.get_projection() != godot::classes::camera_3d::ProjectionType::ORTHOGONAL
+/// The cameras that draw `world`, in any viewport.
+fn cameras_of(world: &Gd<LoamWorld>) -> Vec<Gd<Camera3D>> {
+    let (scene, layers) = (world.get_world_3d(), world.bind().layers);
+    let mut cameras = scene_index::nodes::<Camera3D>(NodeKind::Camera);
+    let is_off = |camera: &Camera3D| {
+        let viewport = camera.get_viewport().and_then(|it| it.try_cast::<SubViewport>().ok());
+        viewport.is_some_and(|it| it.get_update_mode() == UpdateMode::DISABLED)
+    };
+    cameras.retain(|it| {
+        it.is_current()
+            && it.get_cull_mask() & layers != 0
+            && it.get_world_3d() == scene
+            && !is_off(it)
+    });
+    cameras
+}
+
+/// The cell that all of a camera's lines of sight start from, if there is one.
+fn eye_of(camera: &Camera3D, placement: &Placement) -> Option<Cell> {
+    let near = placement.local_vector(Vector3::FORWARD * camera.get_near()).length();
+    if camera.get_projection() == ProjectionType::ORTHOGONAL || near > MAX_NEAR_CELLS {
+        return None;
+    }
+    Some(placement.position(camera.get_camera_transform().origin).ok()?.cell)
 }
 
 fn within(property: &str, cells: i32, max: i32) -> i32 {

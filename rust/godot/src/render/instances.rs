@@ -3,7 +3,8 @@
 use std::hash::Hash;
 
 use godot::classes::RenderingServer;
-use godot::classes::rendering_server::ShadowCastingSetting;
+use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
+use godot::classes::rendering_server::{self, InstanceFlags};
 use godot::prelude::*;
 use loam_map::{Cell, TilePos};
 use loam_mesh::{MeshData, POSITION_MIN, POSITION_SPAN, SectionPos, TILE_POSITION_SPAN};
@@ -16,12 +17,15 @@ use crate::convert::{Placement, ToEngine};
 /// the frame, where no time budget sees it.
 const MAX_FREES_PER_STEP: usize = 24;
 
-/// Where the instances are drawn.
+/// Where and how the instances are drawn.
 #[derive(Clone, Copy, PartialEq)]
 pub struct DrawTarget {
     /// The scenario to draw in. Invalid while the world is hidden or outside the tree.
     pub scenario: Rid,
     pub placement: Placement,
+    pub layers: u32,
+    pub shadows: ShadowCastingSetting,
+    pub gi_mode: GiMode,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -35,7 +39,6 @@ pub struct MeshCounts {
 pub trait MeshPosition: Copy + Eq + Hash {
     /// The lowest coordinate of a vertex, and the distance to the highest.
     const RANGE: (f32, f32);
-    const SHADOWS: ShadowCastingSetting;
 
     /// The cell at the mesh's origin, in a world whose lowest Y is `floor`.
     fn mesh_origin(self, floor: i32) -> Cell;
@@ -43,8 +46,6 @@ pub trait MeshPosition: Copy + Eq + Hash {
 
 impl MeshPosition for SectionPos {
     const RANGE: (f32, f32) = (POSITION_MIN, POSITION_SPAN);
-    // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
-    const SHADOWS: ShadowCastingSetting = ShadowCastingSetting::DOUBLE_SIDED;
 
     fn mesh_origin(self, _: i32) -> Cell {
         self.origin()
@@ -53,7 +54,6 @@ impl MeshPosition for SectionPos {
 
 impl MeshPosition for TilePos {
     const RANGE: (f32, f32) = (0.0, TILE_POSITION_SPAN);
-    const SHADOWS: ShadowCastingSetting = ShadowCastingSetting::OFF;
 
     fn mesh_origin(self, floor: i32) -> Cell {
         self.corner(0, 0).with_y(floor)
@@ -68,7 +68,7 @@ pub struct Instances<P> {
     uploaded: Vec<(P, Option<UploadedMesh>)>,
     unused_meshes: Vec<Rid>,
     materials: [Rid; 3],
-    stage: Option<DrawTarget>,
+    target: Option<DrawTarget>,
 }
 
 struct ShownMesh {
@@ -95,20 +95,14 @@ impl<P: MeshPosition> Instances<P> {
             uploaded: Vec::new(),
             unused_meshes: Vec::new(),
             materials: [Rid::Invalid; 3],
-            stage: None,
+            target: None,
         }
     }
 
-    pub fn place(&mut self, stage: DrawTarget) {
-        let Some(old) = self.stage.replace(stage).filter(|&old| old != stage) else { return };
-        for (place, instance) in &self.shown {
-            self.server.instance_set_transform(
-                instance.rid,
-                stage.placement.transform_at(place.mesh_origin(self.floor)),
-            );
-            if stage.scenario != old.scenario {
-                self.server.instance_set_scenario(instance.rid, stage.scenario);
-            }
+    pub fn place(&mut self, target: DrawTarget) {
+        let before = self.target.replace(target);
+        for (place, instance) in self.shown.iter().filter(|_| before != Some(target)) {
+            target.apply(&mut self.server, instance.rid, place.mesh_origin(self.floor), before);
         }
     }
 
@@ -193,15 +187,35 @@ impl<P: MeshPosition> Instances<P> {
 
     fn new_instance(&mut self, place: P) -> Rid {
         let rid = self.server.instance_create();
-        self.server.instance_geometry_set_cast_shadows_setting(rid, P::SHADOWS);
-        if let Some(stage) = self.stage {
-            self.server.instance_set_transform(
-                rid,
-                stage.placement.transform_at(place.mesh_origin(self.floor)),
-            );
-            self.server.instance_set_scenario(rid, stage.scenario);
+        if let Some(target) = self.target {
+            target.apply(&mut self.server, rid, place.mesh_origin(self.floor), None);
         }
         rid
+    }
+}
+
+impl DrawTarget {
+    /// Gives the instance at `origin` those of these settings that are not as they were `before`.
+    fn apply(
+        self,
+        server: &mut RenderingServer,
+        instance: Rid,
+        origin: Cell,
+        before: Option<Self>,
+    ) {
+        server.instance_set_transform(instance, self.placement.transform_at(origin));
+        if before.is_none_or(|it| Self { placement: self.placement, ..it } != self) {
+            let shadows = rendering_server::ShadowCastingSetting::from_ord(self.shadows.ord());
+            server.instance_set_layer_mask(instance, self.layers);
+            server.instance_geometry_set_cast_shadows_setting(instance, shadows);
+            for (flag, mode) in [
+                (InstanceFlags::USE_BAKED_LIGHT, GiMode::STATIC),
+                (InstanceFlags::USE_DYNAMIC_GI, GiMode::DYNAMIC),
+            ] {
+                server.instance_geometry_set_flag(instance, flag, self.gi_mode == mode);
+            }
+            server.instance_set_scenario(instance, self.scenario);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod model;
 mod surface;
 mod textures;
 
+use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::prelude::*;
 use loam_client::{FarView, View};
 use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
@@ -111,9 +112,19 @@ impl Renderer {
         self.instances.free_some();
     }
 
-    pub fn place(&mut self, stage: DrawTarget) {
-        self.instances.place(stage);
-        self.far.place(stage);
+    pub fn place(&mut self, target: DrawTarget) {
+        let (shadows, far_scenario) = match target.shadows {
+            // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
+            ShadowCastingSetting::ON => (ShadowCastingSetting::DOUBLE_SIDED, target.scenario),
+            ShadowCastingSetting::SHADOWS_ONLY => (target.shadows, Rid::Invalid),
+            other => (other, target.scenario),
+        };
+        self.instances.place(DrawTarget { shadows, ..target });
+        self.far.place(DrawTarget {
+            shadows: ShadowCastingSetting::OFF,
+            scenario: far_scenario,
+            ..target
+        });
     }
 
     /// The counts of the near view and of the far one.

@@ -2,14 +2,13 @@
 //!
 //! This imports `nodes` only for the `LoamObject` handles, which must end with the session.
 
-mod colliders;
+mod clock;
 mod departure;
-
 mod saves;
 mod shared;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+
 use std::time::{Duration, Instant};
 
 use godot::global::Error;
@@ -17,23 +16,17 @@ use godot::prelude::*;
 use loam_map::{Block, BlockId};
 use loam_runtime::{PathId, WaitId};
 
-pub use colliders::{Colliders, Reach};
+pub use clock::{clock, game_time};
 pub use departure::Departure;
-
 pub use shared::{SharedGame, WorldHandle};
 
 use crate::completion::Completion;
 use crate::failure::Failure;
 use crate::names::Names;
 use crate::nodes::Handles;
+use crate::physics::WorldPhysics;
 use crate::render::Renderer;
 use crate::resources::{self, LoamScriptGenerator};
-
-/// The time that games run on. Unlike a scene's own, it neither pauses nor scales.
-pub fn clock() -> Duration {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
-}
 
 /// All that a `LoamWorld` has only while it is open.
 pub struct Session {
@@ -42,7 +35,7 @@ pub struct Session {
     pub script: Option<Gd<LoamScriptGenerator>>,
     /// Made for the first viewer, so that a dedicated server needs no textures.
     pub renderer: Option<Renderer>,
-    pub colliders: Colliders,
+    pub physics: WorldPhysics,
     pub paths: BTreeMap<PathId, Completion>,
     pub handles: Handles,
     /// Whether `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
@@ -72,7 +65,7 @@ impl Session {
             names,
             script,
             renderer: None,
-            colliders: Colliders::new(node),
+            physics: WorldPhysics::new(),
             paths: BTreeMap::new(),
             handles: Handles::new(node),
             is_telling_drops: false,

@@ -106,7 +106,7 @@ impl TestGame {
             self.run(Frame::after_tick(now));
         }
         let is_paused = std::mem::replace(&mut self.grid().is_paused, false);
-        let has_more = self.host().simulate(now);
+        let has_more = self.host().simulate(loam_server::TickTime::at(now)).has_more;
         self.grid().is_paused = is_paused;
         has_more
     }

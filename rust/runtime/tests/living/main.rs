@@ -7,6 +7,7 @@ mod fluids;
 mod growing;
 mod lab;
 mod objects;
+mod pacing;
 mod picking_up;
 mod scripts;
 mod slow_scripts;

@@ -140,7 +140,7 @@ impl Land {
 
     pub fn finish(&mut self) {
         while self.sim.progress() != Progress::Idle {
-            self.sim.advance(&mut self.map, &mut self.game, true);
+            self.sim.advance(&mut self.map, &mut self.game, std::time::Duration::MAX);
             while let Some(edit) = self.sim.poll_edit() {
                 self.map.apply(&edit);
             }

@@ -311,7 +311,7 @@ fn a_refund_in_the_save_is_given_though_nobody_enters_its_world() {
     drop(host);
 
     let mut host = open(Some(&path), &pool);
-    host.simulate(Duration::ZERO);
+    host.simulate(loam_server::TickTime::default());
     let is_refund = |(grid, event): &_| {
         *grid == CAVERN && matches!(event, loam_sim::Event::Object(ObjectEvent::Undelivered(9, ..)))
     };

@@ -2,11 +2,11 @@
 
 mod edits;
 mod history;
+mod pacer;
 mod packed_columns;
 mod ticks;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use glam::Vec3;
 use loam_jobs::Pool;
@@ -20,6 +20,8 @@ use loam_store::WorldChanges;
 
 pub use edits::HostEditError;
 pub(crate) use history::History;
+use pacer::TickPacer;
+pub use pacer::{TickTime, TickWork};
 use packed_columns::PackedColumnCache;
 
 use crate::far::FarTiles;
@@ -66,7 +68,7 @@ pub struct Grid {
     data_guard: DataGuard,
     /// What is loaded on nobody's account.
     upkeep_areas: Vec<Area>,
-    next_tick_at: Duration,
+    pacer: TickPacer,
     /// Whether no game listens, so that only Luau can take what is handed out.
     is_unattended: bool,
 }
@@ -90,7 +92,7 @@ impl Grid {
             loader: Loader::new(source, pool),
             data_guard: DataGuard::default(),
             upkeep_areas: Vec::new(),
-            next_tick_at: Duration::ZERO,
+            pacer: TickPacer::default(),
             is_unattended: false,
         }
     }

@@ -10,8 +10,8 @@ use loam_sim::{
     Event, GameData, ObjectSettings, Progress, ScheduleError, Settings, Simulation, State,
 };
 
-use super::Grid;
 use super::edits::for_script;
+use super::{Grid, TickTime, TickWork};
 use crate::land::Persistence;
 
 /// The names of records in the save.
@@ -20,10 +20,6 @@ const OBJECT_SETTINGS: &str = "object settings";
 const STATE: &str = "simulation state";
 const UNTOLD: &str = "simulation untold";
 const TICK: &str = "simulation tick";
-
-/// After a script has held up the main thread, frames get this many times as long before the next tick.
-const REST_PER_STALL: u32 = 4;
-const MAX_REST: Duration = Duration::from_secs(4);
 
 impl Grid {
     /// The simulation, to read.
@@ -83,23 +79,43 @@ impl Grid {
             .set_object_settings(self.persistence.record(OBJECT_SETTINGS).flatten());
     }
 
-    /// Whether to begin a tick now. The next waits until the game has heard all of the last, and
-    /// ticks that are missed are not made up for.
-    pub(crate) fn take_tick_due(&mut self, now: Duration) -> bool {
-        let rest = MAX_REST.min(self.simulation.take_stall() * REST_PER_STALL);
-        if !rest.is_zero() {
-            self.next_tick_at = now + rest;
-        }
-        let Some(rate) = self.simulation.settings().map(Settings::ticks_per_second) else {
-            return false;
-        };
-        let is_due = now >= self.next_tick_at
-            && !(self.is_paused || self.is_ticking() || self.simulation.output().has_events());
+    /// Whether to begin a tick now. The next waits until the game has heard all of the last.
+    pub(crate) fn take_tick_due(&mut self, time: TickTime, is_vacant: bool) -> bool {
+        let settings = self.simulation.settings().filter(|_| !(self.is_paused || is_vacant));
+        self.pacer.follow(
+            time,
+            settings.map(Settings::ticks_per_second),
+            self.simulation.take_stall(),
+        );
+        let is_due =
+            self.pacer.is_due() && !(self.is_ticking() || self.simulation.output().has_events());
         if is_due {
-            let period = Duration::from_secs(1) / rate;
-            self.next_tick_at = self.next_tick_at.max(now.saturating_sub(period)) + period;
+            self.pacer.note_begun();
         }
         is_due
+    }
+
+    /// How long to wait for the workers, if they have the tick.
+    pub(crate) fn patience(&self, time: TickTime) -> Duration {
+        if time.is_lockstep || self.pacer.is_worth_waiting() {
+            time.patience
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    /// What the ticks still need of the frame, after a slice of one that `was_running`.
+    pub(crate) fn tick_work(&mut self, time: TickTime, was_running: bool) -> TickWork {
+        let is_waiting = self.simulation.progress() == Progress::Waiting;
+        if is_waiting {
+            self.pacer.note_waiting();
+        }
+        let is_overdue =
+            if is_waiting { self.pacer.is_worth_waiting() } else { self.pacer.is_due() };
+        TickWork {
+            has_more: was_running && !is_waiting,
+            is_overdue: is_overdue || (time.is_lockstep && was_running),
+        }
     }
 
     pub(crate) fn is_ticking(&self) -> bool {

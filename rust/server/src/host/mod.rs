@@ -9,13 +9,13 @@ use std::time::Duration;
 use loam_jobs::Pool;
 use loam_map::{BlockTable, BlockType, Map, TableError, TilePos};
 use loam_protocol::{GridId, PeerId, PlayerKey, Route, TileNews, ToGuest};
-use loam_sim::{Event, GameData, HostRequest, Progress, Simulation};
+use loam_sim::{Event, GameData, HostRequest, Simulation};
 use tracing::debug_span;
 
 pub use edits::RequestError;
 pub use players::MoveError;
 
-use crate::grid::{Grid, GridSetup};
+use crate::grid::{Grid, GridSetup, TickTime, TickWork};
 use crate::land::{LandSource, SaveProblem};
 use crate::peer::{EditRequest, Peers};
 use crate::storage::Storage;
@@ -165,28 +165,36 @@ impl Host {
         self.peers.own().subscription(id).take_own_tiles(&mut self.grids[id.index()], now)
     }
 
-    /// Begins the ticks that are due, and does a slice of each that is running. Returns whether
-    /// there is more to do at once.
-    pub fn simulate(&mut self, now: Duration) -> bool {
-        let mut has_more = false;
+    /// Begins the ticks that are due, and does a slice of each that is running.
+    pub fn simulate(&mut self, time: TickTime) -> TickWork {
         for id in self.grid_ids() {
-            if self.is_vacant(id) {
+            let is_vacant = self.is_vacant(id);
+            if self.grid_mut(id).take_tick_due(time, is_vacant) {
+                self.begin_tick(id);
+            } else if is_vacant {
                 // No tick is coming to give the refunds and make the calls that wait.
                 let simulation = &mut self.grid_mut(id).simulation;
                 if simulation.objects().object_settings().is_some() {
                     simulation.output_mut().release_undelivered();
                 }
-
                 self.run_script(id);
-            } else if self.grid_mut(id).take_tick_due(now) {
-                self.begin_tick(id);
-            }
-            if self.grid_mut(id).is_ticking() {
-                self.run(id, |simulation, map, data| simulation.advance(map, data, false));
-                has_more |= self.grid_mut(id).simulation.progress() != Progress::Waiting;
             }
         }
-        has_more
+        let (mut work, mut time) = (TickWork::default(), time);
+        for id in self.grid_ids() {
+            let (is_running, patience) =
+                (self.grid_mut(id).is_ticking(), self.grid_mut(id).patience(time));
+            if is_running {
+                self.run(id, |simulation, map, data| simulation.advance(map, data, patience));
+                time.patience -= patience;
+            }
+            let TickWork { has_more, is_overdue } = self.grid_mut(id).tick_work(time, is_running);
+            work = TickWork {
+                has_more: work.has_more || has_more,
+                is_overdue: work.is_overdue || is_overdue,
+            };
+        }
+        work
     }
 
     /// The next news of any open grid's simulation.
@@ -201,7 +209,7 @@ impl Host {
     /// Ends the tick that is running in a grid, if one is, waiting for the workers.
     pub fn finish_tick(&mut self, id: GridId) {
         while self.grid_mut(id).is_ticking() {
-            self.run(id, |simulation, map, data| simulation.advance(map, data, true));
+            self.run(id, |simulation, map, data| simulation.advance(map, data, Duration::MAX));
         }
     }
 

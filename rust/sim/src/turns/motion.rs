@@ -72,8 +72,7 @@ fn step(
     };
     // It rises no further than it has to at first, or it would miss a gap that it only just fits.
     let ledge = stride.map(|it| it.rise).filter(|&rise| rise > 0.01).unwrap_or(f32::INFINITY);
-    let mut body =
-        Body { position: motion.position, size, step_height: Agent::STEP_HEIGHT.min(ledge) };
+    let mut body = Body::new(motion.position, size, Agent::STEP_HEIGHT.min(ledge));
     let contacts = body.slide(
         &snapshot.map,
         (level * seconds).with_y(ledge.min(upwards[0].midpoint(upwards[1]) * seconds)),

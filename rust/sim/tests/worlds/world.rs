@@ -143,7 +143,7 @@ impl World {
     }
 
     fn advance(&mut self) {
-        self.sim.advance(&mut self.map, &mut self.game, true);
+        self.sim.advance(&mut self.map, &mut self.game, std::time::Duration::MAX);
         while let Some(edit) = self.sim.poll_edit() {
             self.map.apply(&edit);
         }

@@ -12,6 +12,7 @@ use super::carrier::GodotCarrier;
 use super::peer::{LoamMultiplayerPeer, is_offline};
 use crate::completion::Completion;
 use crate::failure::{Failure, LogFailure};
+use crate::nodes::leaving;
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::{NO_WORLD, Weak};
 
@@ -233,6 +234,7 @@ impl LoamNetwork {
 
     /// The world to connect, which must be on no network.
     fn free_world(this: &Gd<Self>) -> Result<Gd<LoamWorld>, Failure> {
+        leaving::settle();
         Self::leave_if_removed(this.clone());
         let world = this.is_instance_valid().then(|| this.bind().main_world()).flatten();
         let world = world.ok_or_else(|| Failure::new(Error::ERR_UNCONFIGURED, NO_WORLD))?;

@@ -20,6 +20,7 @@ use loam_protocol::{HOST, PeerId, Rights, TerrainLimits};
 use loam_runtime::Identity;
 use loam_server::GuestRules;
 
+use super::leaving;
 use super::world::LoamWorld;
 use super::world_link::{Weak, WorldLink};
 use crate::completion::Completion;
@@ -163,10 +164,18 @@ impl INode for LoamNetwork {
     fn on_notification(&mut self, what: NodeNotification) {
         if what == NodeNotification::ENTER_TREE {
             self.base_mut().add_to_group(NETWORKS);
-        } else if what == NodeNotification::EXIT_TREE {
+            leaving::watch_scenes();
+        } else if matches!(what, NodeNotification::EXIT_TREE | NodeNotification::PREDELETE) {
             let this = self.to_gd();
             let _reentrant = self.base_mut();
-            Self::leave(this);
+            // Where it can, it leaves while the handlers of `peer_left` still have their tree.
+            if what == NodeNotification::PREDELETE
+                || leaving::is_ending_with_scene(this.clone().upcast())
+            {
+                return Self::leave(this);
+            }
+            let leave = |id| Gd::try_from_instance_id(id).into_iter().for_each(Self::leave);
+            leaving::unless_back(this.upcast(), leave);
         }
     }
 }

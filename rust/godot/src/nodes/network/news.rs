@@ -33,8 +33,9 @@ impl LoamNetwork {
                 let Some(avatar) = self.avatars.get_mut(&peer) else { continue };
                 let world = driver.node(grid);
                 let pose = game.players().pose(peer, grid, clock()).zip(world.as_ref());
-                avatar.motion =
-                    pose.map(|(pose, world)| AvatarMotion::of(pose, &Placement::of(world)));
+                avatar.motion = pose.map(|(pose, world)| {
+                    AvatarMotion::of(pose, &Placement::drawn(&world.clone().upcast()))
+                });
                 // A dedicated server is in no world, and keeps every avatar.
                 let is_seen = grid == game.own_grid()
                     || (game.host().is_some() && !has_own_player)

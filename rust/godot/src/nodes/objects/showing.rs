@@ -20,8 +20,7 @@ use crate::nodes::scenes;
 use crate::nodes::viewer::Audience;
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
-use crate::session::Session;
-use crate::session::clock;
+use crate::session::{Session, clock, game_time};
 use crate::threads::Locked;
 
 /// A guest hears of moves about this often, and a little more hides the jitter.
@@ -45,6 +44,8 @@ pub(super) struct ShownObjects {
     shown_at: Duration,
     /// The time and the tick of the last look at the objects themselves.
     chosen_at: (Duration, u64),
+    /// How many such looks there have been.
+    choices: u64,
 }
 
 struct ShownObject {
@@ -53,7 +54,8 @@ struct ShownObject {
     set_out_at: Duration,
     /// The facing as it is drawn, and as it really is.
     facing: [f32; 2],
-    chosen_at: Duration,
+    /// The last look that chose it.
+    choice: u64,
     /// The number of the object's look and its light, if it is drawn in a crowd.
     in_crowd: Option<(usize, [f32; 3])>,
     /// The object's scene. It is not made again if a script frees it.
@@ -119,7 +121,7 @@ impl LoamObjects {
         shown: &mut ShownObjects,
         mut node: Gd<LoamWorld>,
     ) -> Option<NodeChanges> {
-        let placement = Placement::of(&node);
+        let placement = Placement::drawn(&node.clone().upcast());
         let (viewers, daylight) = (Audience::of(&node).viewers, node.bind().daylight);
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
@@ -133,14 +135,13 @@ impl LoamObjects {
             .ok()
             .map(|it| it.simulation().settings().map_or(20, |it| it.ticks_per_second()));
         let glide = rate.map_or(GUEST_GLIDE, |rate| Duration::from_millis(1200) / rate);
-        let (now, tick, mut changes) = (
-            clock(),
-            session.world.game().weather(session.world.grid).tick,
-            NodeChanges::default(),
-        );
+        // A host's objects move with its ticks, and a guest's with the news from its host.
+        let now = if rate.is_some() { game_time().now } else { clock() };
+        let (tick, mut changes) =
+            (session.world.game().weather(session.world.grid).tick, NodeChanges::default());
         let frame = FrameContext {
             now,
-            elapsed: now - std::mem::replace(&mut shown.shown_at, now),
+            elapsed: now.saturating_sub(std::mem::replace(&mut shown.shown_at, now)),
             glide,
             placement,
             viewers,
@@ -148,9 +149,9 @@ impl LoamObjects {
         };
         if shown.objects.len() < MANY
             || tick != shown.chosen_at.1
-            || now >= shown.chosen_at.0 + CHOOSING_INTERVAL
+            || clock() >= shown.chosen_at.0 + CHOOSING_INTERVAL
         {
-            shown.chosen_at = (now, tick);
+            (shown.chosen_at, shown.choices) = ((clock(), tick), shown.choices + 1);
             self.choose_shown(shown, session, &frame, &mut changes);
         }
         let basis = placement.basis();
@@ -187,13 +188,14 @@ impl LoamObjects {
                 let is_due = shown
                     .objects
                     .get(&object.id)
-                    .map_or(squared <= reach * reach, |it| it.chosen_at != frame.now);
+                    .map_or(squared <= reach * reach, |it| it.choice != shown.choices);
                 if !is_due || object.facts.peer.is_some() || (scene.is_none() && mesh.is_none()) {
                     continue;
                 }
                 let entry =
                     shown.objects.entry(object.id).or_insert_with(|| ShownObject::new(object));
                 entry.head_for(object, frame);
+                entry.choice = shown.choices;
                 let near =
                     f64::from(self.scene_distance) + SLACK_CELLS * f64::from(entry.node.is_some());
                 let is_close = || eyes.iter().any(|eye| eye.distance(object.point()) <= near);
@@ -225,7 +227,7 @@ impl LoamObjects {
                 }
             }
         }
-        shown.objects.retain(|_, entry| entry.chosen_at == frame.now);
+        shown.objects.retain(|_, entry| entry.choice == shown.choices);
     }
 
     fn add_scene(
@@ -281,14 +283,7 @@ impl TypeLook {
 impl ShownObject {
     fn new(object: &Object) -> Self {
         let (way, facing) = ([object.point(); 2], [object.motion.facing; 2]);
-        Self {
-            way,
-            set_out_at: Duration::ZERO,
-            facing,
-            chosen_at: Duration::ZERO,
-            in_crowd: None,
-            node: None,
-        }
+        Self { way, set_out_at: Duration::ZERO, facing, choice: 0, in_crowd: None, node: None }
     }
 
     fn head_for(&mut self, object: &Object, frame: &FrameContext) {
@@ -298,7 +293,7 @@ impl ShownObject {
             (self.way, self.set_out_at) =
                 ([from.unwrap_or(object.point()), object.point()], frame.now);
         }
-        (self.facing[1], self.chosen_at) = (object.motion.facing, frame.now);
+        self.facing[1] = object.motion.facing;
     }
 
     fn turn(&mut self, elapsed: Duration) {

@@ -13,9 +13,9 @@ use super::preview::is_editor;
 use super::{LoamWorld, players, with_session};
 
 use crate::completion::Completion;
-
 use crate::failure::Failure;
-use crate::nodes::scenes::scene_tree;
+use crate::nodes::leaving;
+use crate::scene_index::scene_root;
 use crate::session::{Departure, Session, SharedGame};
 
 /// The signals that are owed once a world has closed.
@@ -63,7 +63,7 @@ impl LoamWorld {
 impl LoamWorld {
     pub(super) fn on_exit_tree(mut this: Gd<Self>) {
         let (id, auto_open) = (this.instance_id(), this.bind().closes_with_tree());
-        this.bind_mut().place(None);
+        this.bind_mut().place_in(None);
         if is_editor() || (auto_open && this.bind().is_being_freed) {
             Self::shut(id, None);
             return;
@@ -90,11 +90,10 @@ impl LoamWorld {
         after_exit(this, this.clone().upcast(), |world| {
             if world.bind().closes_with_tree() && !world.is_inside_tree() {
                 // If it cannot be saved, it stays open for as long as the node lasts.
-                _ = Self::close_if_saved(world.instance_id());
+                leaving::unless_back(world.upcast(), |id| _ = Self::close_if_saved(id));
             }
         });
-        // By its name, since `get_root` is of another type in gdext's `api-4-7`.
-        let Some(root) = scene_tree().map(|tree| tree.get("root").to::<Gd<Node>>()) else { return };
+        let Some(root) = scene_root() else { return };
         // Godot never frees a node that is outside the tree.
         after_exit(this, root.clone(), move |world| {
             let id = world.instance_id();
@@ -180,7 +179,7 @@ impl LoamWorld {
     }
 
     /// Closes the world, unless it cannot be saved. Then its guests stay too.
-    fn close_if_saved(id: InstanceId) -> Result<Option<Signal>, Failure> {
+    pub(super) fn close_if_saved(id: InstanceId) -> Result<Option<Signal>, Failure> {
         if node(id).is_some_and(|world| world.bind().is_main()) {
             Self::save_before_closing(id)?;
         }

@@ -14,7 +14,6 @@ use crate::session::Session;
 impl LoamWorld {
     /// Has the land round `audience` loaded and meshed.
     pub(super) fn look(this: &mut Gd<Self>, audience: &Audience) -> Option<()> {
-        let scene = this.is_inside_tree().then(|| this.get_world_3d()).flatten();
         let mut node = this.bind_mut();
         let session = node.session_mut().ok()?;
         session.is_seen = !audience.viewers.is_empty();
@@ -27,7 +26,7 @@ impl LoamWorld {
             renderer.dress(&mut session.world.local().view, &table, &catalog)
         });
         session.world.local().set_viewers(&audience.viewers);
-        node.place(scene);
+        node.place();
         faults.iter().flatten().for_each(|fault| crate::log::warning("LoamWorld", fault));
         Some(())
     }
@@ -35,9 +34,9 @@ impl LoamWorld {
     /// Submits the physics shapes and the meshes that are ready.
     pub(super) fn draw(&mut self, audience: &Audience, budget: Budget) -> Option<()> {
         let (style, is_culled) = (self.style(), self.occlusion_culling);
-        let Session { world, renderer, colliders, .. } = self.session_mut().ok()?;
+        let Session { world, renderer, physics, .. } = self.session_mut().ok()?;
         // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
-        let has_caught_up = colliders.update(&world.map(), &audience.reaches, budget);
+        let has_caught_up = physics.update(&world.map(), &audience.reaches, budget);
         world.local().is_presented = has_caught_up;
 
         // From inside the ground one sees through it, so then nothing is hidden.
@@ -54,19 +53,31 @@ impl LoamWorld {
         Some(())
     }
 
+    /// Has the meshes and the physics shapes follow the node.
+    pub(super) fn place(&mut self) {
+        let scene = self.base().is_inside_tree().then(|| self.base().get_world_3d()).flatten();
+        self.place_in(scene);
+    }
+
     /// Puts the meshes and the physics shapes in `scene`, or takes them out of any.
-    pub(super) fn place(&mut self, scene: Option<Gd<World3D>>) {
-        let (placement, layer) = (Placement::of(&self.base()), self.collision_layer);
-        let is_visible = scene.is_some() && self.base().is_visible_in_tree();
-        let Ok(session) = self.session_mut() else { return };
+    pub(super) fn place_in(&mut self, scene: Option<Gd<World3D>>) {
+        let Some(Session { world, is_seen, .. }) = self.session() else { return };
         // A world that the player has left goes at once, and not piece by piece as it is unloaded.
-        let scene = scene.filter(|_| session.is_seen);
-        let space = scene.as_ref().map_or(Rid::Invalid, |it| it.get_space());
-        session.colliders.place(space, placement, layer);
+        let is_present = *is_seen || world.game().own_grid() == world.grid;
+        let scene = scene.filter(|_| is_present);
+        let settings = self.body_settings(scene.as_ref().map_or(Rid::Invalid, |it| it.get_space()));
+        let shown = scene.filter(|_| *is_seen && self.base().is_visible_in_tree());
+        let target = DrawTarget {
+            scenario: shown.map_or(Rid::Invalid, |it| it.get_scenario()),
+            placement: Placement::drawn(&self.to_gd().upcast()),
+            layers: self.layers,
+            shadows: self.cast_shadow,
+            gi_mode: self.gi_mode,
+        };
+        let Ok(session) = self.session_mut() else { return };
+        session.physics.configure(settings);
         if let Some(renderer) = &mut session.renderer {
-            let scenario =
-                scene.filter(|_| is_visible).map_or(Rid::Invalid, |it| it.get_scenario());
-            renderer.place(DrawTarget { scenario, placement });
+            renderer.place(target);
         }
     }
 

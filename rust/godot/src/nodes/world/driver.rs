@@ -20,7 +20,7 @@ use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::viewer::Audience;
 use crate::resources::{LoamScriptGenerator, LoamVolume};
-use crate::session::{Session, SharedGame, clock};
+use crate::session::{Session, SharedGame, clock, game_time};
 use crate::threads::Locked;
 
 /// The budget is this many times as long while someone is waiting to see anything at all.
@@ -155,7 +155,7 @@ impl Driver {
             LoamWorld::warn_of_late_settings(&mut node);
         }
         self.hand_over()?;
-        self.run(Frame::new(clock(), self.budget.length()))?;
+        self.run(Frame::new(clock(), self.budget.length()).at(game_time()))?;
         for mut node in self.nodes() {
             let sky = with_session(&node, |it| {
                 (!it.world.is_host()).then(|| it.world.game().info(it.world.grid).sky)

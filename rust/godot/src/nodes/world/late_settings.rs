@@ -38,6 +38,11 @@ impl OpeningSettings {
 }
 
 impl LoamWorld {
+    /// Whether a setting is no longer what the world was opened with.
+    pub(super) fn has_new_settings(&self) -> bool {
+        self.opened_with.as_ref().is_some_and(|it| it.properties != properties(self))
+    }
+
     /// Warns of each setting that has changed. The setters do not, since a game may set these just before it reopens the world.
     pub(super) fn warn_of_late_settings(this: &mut Gd<Self>) {
         let mut world = this.bind_mut();

@@ -11,6 +11,7 @@ mod joining;
 mod late_settings;
 mod opening;
 mod paths;
+mod physics;
 mod players;
 pub(super) mod preview;
 mod reads;
@@ -18,11 +19,11 @@ mod receipt;
 mod saving;
 mod sculpting;
 mod statistics;
-
 mod ticks;
 
-use godot::classes::ShaderMaterial;
+use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::classes::notify::Node3DNotification;
+use godot::classes::{PhysicsMaterial, ShaderMaterial};
 use godot::prelude::*;
 use loam_map::WorldBounds;
 
@@ -94,19 +95,33 @@ pub struct LoamWorld {
     #[init(val = 2.0)]
     autosave_interval: f64,
     /// Whether the world opens on entering the tree, and closes on leaving it: after every `_exit_tree`,
-    /// so that those can still store data.
+    /// so that those can still store data. One that is back within the frame, as after `reparent`, stays open.
     #[export]
     #[init(val = true)]
     auto_open: bool,
-    /// The physics layers of the shapes that Godot's own bodies collide with.
-    #[export(flags_3d_physics)]
-    #[init(val = 1)]
-    collision_layer: u32,
+
     /// `func(edit: LoamEdit) -> bool`. The host asks it about every guest's edit of this world, and
     /// about its own `request_block`. Anything but `true` refuses the edit.
     #[var]
     #[init(val = Callable::invalid())]
     edit_filter: Callable,
+
+    /// The physics layers of the shapes that Godot's own bodies collide with.
+    #[export_group(name = "Collision")]
+    #[export(flags_3d_physics)]
+    #[init(val = 1)]
+    collision_layer: u32,
+    /// The physics layers that those shapes scan. As on a `GridMap`, it does not decide what they stop.
+    #[export(flags_3d_physics)]
+    #[init(val = 1)]
+    collision_mask: u32,
+    /// The higher it is, the sooner a body that is inside several things is pushed out of the terrain.
+    #[export(range = (0.001, 100.0, or_greater))]
+    #[init(val = 1.0)]
+    collision_priority: f32,
+    /// The friction and bounce of the terrain, for Godot's own bodies.
+    #[export]
+    physics_material: Option<Gd<PhysicsMaterial>>,
 
     /// Scales sky light: 1 by day and 0 at night. Nothing is relit. Guests follow the host.
     #[export_group(name = "Look")]
@@ -121,6 +136,18 @@ pub struct LoamWorld {
     #[export(range = (0.0, 1.0, 0.001))]
     #[init(val = 0.004)]
     minimum_light: f32,
+    /// The render layers of the terrain. A camera draws it, and a light lights it, if its cull mask has one.
+    #[export(flags_3d_render)]
+    #[init(val = 1)]
+    pub(super) layers: u32,
+    /// How the terrain casts shadows, as on a `GeometryInstance3D`. The far view casts none.
+    #[export(enum = (Off, On, DoubleSided, ShadowsOnly))]
+    #[init(val = ShadowCastingSetting::ON)]
+    cast_shadow: ShadowCastingSetting,
+    /// How the terrain takes part in global illumination, as on a `GeometryInstance3D`.
+    #[export(enum = (Disabled, Static, Dynamic))]
+    #[init(val = GiMode::STATIC)]
+    gi_mode: GiMode,
     /// In place of the built-in material for opaque blocks. Its shader includes
     /// `res://addons/loam/shaders/loam.gdshaderinc`.
     #[export]
@@ -151,8 +178,7 @@ pub struct LoamWorld {
     #[export(range = (0.1, 16.0, 0.1, or_greater))]
     #[init(val = 1.0)]
     frame_budget_msec: f32,
-    /// Whether to skip what the current camera cannot see through the ground. Turn it off if
-    /// another camera, as of a mirror or a map, looks from elsewhere.
+    /// Whether to skip what no viewport's camera can see through the ground.
     #[export]
     #[init(val = true)]
     occlusion_culling: bool,
@@ -193,6 +219,10 @@ impl INode3D for LoamWorld {
             Node3DNotification::ENTER_TREE => Self::on_enter_tree,
             Node3DNotification::EXIT_TREE => Self::on_exit_tree,
             Node3DNotification::PREDELETE => Self::on_predelete,
+            // The local one comes at once, so that a body that moves next meets the terrain where it now is.
+            Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED => {
+                return self.place();
+            }
             _ => return,
         };
         let this = self.to_gd();

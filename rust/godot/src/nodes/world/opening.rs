@@ -15,6 +15,7 @@ use super::preview::is_editor;
 use crate::convert::system_path;
 use crate::failure::Failure;
 use crate::nodes::heartbeat::LoamHeartbeat;
+use crate::nodes::leaving;
 use crate::nodes::world_link::WORLDS;
 use crate::resources::{GeneratorSetup, LoadedLibrary, LoamLibrary, LoamScriptGenerator};
 use crate::session::{Session, SharedGame, WorldHandle};
@@ -27,6 +28,7 @@ impl LoamWorld {
     /// Its further worlds open too. On failure, `failed` gives the cause.
     #[func(gd_self)]
     fn open(mut this: Gd<Self>) -> Error {
+        leaving::settle();
         if this.bind().is_open() {
             Self::warn_of_late_settings(&mut this);
             return Error::OK;
@@ -55,9 +57,12 @@ impl LoamWorld {
     }
 
     /// Whether the world is open.
-    #[func]
-    pub(super) fn is_open(&self) -> bool {
-        self.session.is_some()
+    #[func(gd_self, rename = is_open)]
+    fn is_open_by_now(this: Gd<Self>) -> bool {
+        if leaving::is_away(this.instance_id()) {
+            leaving::settle();
+        }
+        this.is_instance_valid() && this.bind().is_open()
     }
 
     /// What is wrong with its library, generator and height, as the editor shows it. The same is
@@ -89,14 +94,30 @@ impl LoamWorld {
 }
 
 impl LoamWorld {
+    pub(super) fn is_open(&self) -> bool {
+        self.session.is_some()
+    }
+
     pub(super) fn on_enter_tree(mut this: Gd<Self>) {
         this.add_to_group(WORLDS);
         Self::ensure_heartbeat(&mut this);
+        if !is_editor() {
+            this.set_notify_transform(true);
+            this.set_notify_local_transform(true);
+        }
+        // A game may take a world out of the tree to give it other settings.
+        if leaving::is_away(this.instance_id()) && this.bind().has_new_settings() {
+            _ = Self::close_if_saved(this.instance_id());
+        }
+        if this.bind().auto_open && !this.bind().is_open() {
+            leaving::settle();
+        }
         let mut world = this.bind_mut();
         (world.watch, world.kin.is_dismissed) = Default::default();
         let is_due = world.auto_open && !is_editor() && !world.is_open() && world.joining.is_none();
         // The outcome is logged, and is told at the first step.
         let has_opened = world.is_main() && is_due && world.start().is_ok();
+        world.place();
         drop(world);
         match has_opened {
             true => Self::recall_further_worlds(&this),

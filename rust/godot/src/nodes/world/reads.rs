@@ -80,7 +80,7 @@ impl LoamWorld {
         let hit = ray.cast(&session.world.map())?;
         Some(Gd::from_object(LoamHit {
             cell: hit.cell.to_engine(),
-            previous_cell: (hit.cell + hit.normal).to_engine(),
+            previous_cell: hit.previous_cell.to_engine(),
             normal: hit.normal.to_engine(),
             point: placement.global_point(ray.origin.point() + ray.direction * hit.distance),
             distance: hit.distance,

@@ -1,0 +1,263 @@
+//! `LoamBody`.
+
+mod motion;
+
+use glam::Vec3;
+use godot::classes::physics_server_3d::AreaParameter;
+use godot::classes::{Engine, PhysicsServer3D};
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use loam_map::{Body, Position};
+
+use super::world::LoamWorld;
+use super::world_link::{NO_WORLD, WorldLink};
+use crate::convert::{Placement, ToLoam};
+use crate::failure::{Failure, LogFailure};
+use crate::physics::Probe;
+use motion::{Move, Outcome};
+
+/// A body that a script has moved further than this is somewhere new.
+const MAX_NUDGE: f64 = 1.0;
+
+/// A box that moves like a `CharacterBody3D`, but straight on the voxels.
+///
+/// Its origin is at its feet, and it stays upright in the world's own axes however it is turned.
+/// It holds still where the world is not loaded, and then falls on as fast as it did. It gets out of
+/// blocks placed inside it. With a `collision_mask` it meets Godot's bodies. It is no `CollisionObject3D`,
+/// so for those to meet it in turn, give it an `Area3D` or an `AnimatableBody3D` child.
+#[derive(GodotClass)]
+#[class(init, base = Node3D)]
+pub struct LoamBody {
+    /// Left empty, it is the nearest `LoamWorld` ancestor, else the only main world in the
+    /// tree. The body of this peer's player follows that player from world to world.
+    #[var(get, set)]
+    #[export]
+    world: PhantomVar<Option<Gd<LoamWorld>>>,
+    /// Width, height and depth in cells, each 0.01 to 16.
+    #[export]
+    #[init(val = Vector3::new(0.6, 1.8, 0.6))]
+    size: Vector3,
+    /// The highest ledge that it walks up without jumping, in cells.
+    #[export(range = (0.0, 16.0))]
+    #[init(val = 0.6)]
+    step_height: f32,
+    /// The deepest step that it walks down without leaving the floor, in cells.
+    #[export(range = (0.0, 16.0))]
+    #[init(val = 0.6)]
+    floor_snap_length: f32,
+    /// Whether it stops at a drop deeper than `step_height` and `floor_snap_length`, as a sneaking
+    /// player does. It can still jump off.
+    #[export]
+    stops_at_edges: bool,
+    /// The physics layers of Godot's bodies that stop it. One that moves carries it, or pushes it.
+    #[export(flags_3d_physics)]
+    collision_mask: u32,
+    /// In global units a second. `move_and_slide` takes away the part that was stopped.
+    #[var]
+    velocity: Vector3,
+    last_move: Outcome,
+    probe: Option<Probe>,
+    /// Where the last move ended. Far from the origin, the node's own position is too coarse.
+    last_stop: Option<(Vector3, Placement, Position)>,
+    link: WorldLink,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for LoamBody {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.link.validate(property);
+    }
+}
+
+#[godot_api]
+impl LoamBody {
+    /// Moves by `velocity` for the length of this frame, sliding along what is in the way, and
+    /// returns whether anything was. Call it from `_physics_process`.
+    #[func]
+    fn move_and_slide(&mut self) -> bool {
+        let is_done = self.run(|it| it.slide()).logged("LoamBody.move_and_slide").is_some();
+        is_done && self.last_move.contacts.stopped.any()
+    }
+
+    /// Sinks onto a floor that is within `floor_snap_length`, if there is one.
+    #[func]
+    fn apply_floor_snap(&mut self) {
+        self.run(|it| it.snap()).logged("LoamBody.apply_floor_snap");
+    }
+
+    /// Whether the body stood on something after the last move.
+    #[func]
+    fn is_on_floor(&self) -> bool {
+        self.last_move.contacts.floor
+    }
+
+    /// Whether something stopped it sideways in the last move.
+    #[func]
+    fn is_on_wall(&self) -> bool {
+        self.last_move.contacts.wall
+    }
+
+    /// Whether something stopped it rising in the last move.
+    #[func]
+    fn is_on_ceiling(&self) -> bool {
+        self.last_move.contacts.ceiling
+    }
+
+    /// Whether it is on the floor, and on no wall or ceiling.
+    #[func]
+    fn is_on_floor_only(&self) -> bool {
+        self.is_on_floor() && !self.is_on_wall() && !self.is_on_ceiling()
+    }
+
+    /// Whether it is on a wall, and on no floor or ceiling.
+    #[func]
+    fn is_on_wall_only(&self) -> bool {
+        self.is_on_wall() && !self.is_on_floor() && !self.is_on_ceiling()
+    }
+
+    /// Whether it is on the ceiling, and on no floor or wall.
+    #[func]
+    fn is_on_ceiling_only(&self) -> bool {
+        self.is_on_ceiling() && !self.is_on_floor() && !self.is_on_wall()
+    }
+
+    /// Whether any of it was in a fluid after the last move.
+    #[func]
+    fn is_in_fluid(&self) -> bool {
+        self.last_move.contacts.fluid
+    }
+
+    /// The block that bore the most of it after the last move, even at a ledge. It is `&""` in the air,
+    /// and on one of Godot's bodies.
+    #[func]
+    fn get_floor_block(&self) -> StringName {
+        self.last_move.floor_block.clone()
+    }
+
+    /// The floor's normal in global space, or zero if it is not on one.
+    #[func]
+    fn get_floor_normal(&self) -> Vector3 {
+        self.last_move.floor_normal
+    }
+
+    /// The wall's normal in global space, or zero if it is not on one.
+    #[func]
+    fn get_wall_normal(&self) -> Vector3 {
+        self.last_move.wall_normal
+    }
+
+    /// How far the last move took it, in global space.
+    #[func]
+    fn get_position_delta(&self) -> Vector3 {
+        self.last_move.travel
+    }
+
+    /// How fast the last move really was, with its steps and with what carried the body.
+    #[func]
+    fn get_real_velocity(&self) -> Vector3 {
+        self.last_move.real_velocity
+    }
+
+    /// The velocity of the body that it stands on, or zero. Stepping or jumping off adds that to `velocity`.
+    #[func]
+    fn get_platform_velocity(&self) -> Vector3 {
+        self.last_move.platform_velocity
+    }
+
+    /// The project's gravity, as an acceleration in global space. Areas do not change it.
+    #[func]
+    fn get_gravity(&self) -> Vector3 {
+        let scene = self.base().is_inside_tree().then(|| self.base().get_world_3d()).flatten();
+        let Some(space) = scene.map(|it| it.get_space()) else { return Vector3::ZERO };
+        let read = |parameter| PhysicsServer3D::singleton().area_get_param(space, parameter);
+        read(AreaParameter::GRAVITY_VECTOR).to::<Vector3>()
+            * read(AreaParameter::GRAVITY).to::<f32>()
+    }
+
+    /// Gives `world`.
+    #[func]
+    pub(super) fn get_world(&self) -> Option<Gd<LoamWorld>> {
+        self.link.follow(&self.to_gd().upcast(), false)
+    }
+
+    /// Sets `world`.
+    #[func]
+    fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
+        self.link = WorldLink::new(world.as_ref());
+    }
+}
+
+impl LoamBody {
+    fn run(&mut self, action: fn(&mut Move)) -> Result<(), Failure> {
+        self.check()?;
+        let this = self.to_gd().upcast::<Node3D>();
+        let node = self.get_world().ok_or_else(|| Failure::invalid(NO_WORLD))?;
+        let (placement, start) = (Placement::of(&node), this.get_global_position());
+        let position = match self.last_stop {
+            Some((at, then, exact)) if at == start && then == placement => exact,
+            _ => placement.position(start)?,
+        };
+        if let Some((at, _, last)) = self.last_stop {
+            if last.point().distance(position.point()) > MAX_NUDGE {
+                self.last_move.waiting_fall = None;
+            }
+            // If the whole scene has been moved, the platform seems to have crossed that in one step.
+            if f64::from(at.distance_to(start)) > MAX_NUDGE {
+                self.last_move.platform = None;
+            }
+        }
+        let (size, seconds, mask) =
+            (self.size.to_loam(), self.frame_seconds(), self.collision_mask);
+        let body = Body {
+            snap_length: self.floor_snap_length,
+            stops_at_edges: self.stops_at_edges,
+            ..Body::new(position, size, self.step_height)
+        };
+        let probe = (mask != 0).then(|| self.probe.get_or_insert_with(Probe::new));
+        let others =
+            probe.map(|probe| probe.sound(this.clone(), &node.clone().upcast(), size, mask));
+        let world = node.bind();
+        let (session, outcome) = (world.session(), &mut self.last_move);
+        let mut step =
+            Move { body, velocity: self.velocity, seconds, placement, session, others, outcome };
+        action(&mut step);
+        let (end, velocity) = (step.body.position, step.velocity);
+        drop(step);
+        drop(world);
+
+        self.velocity = velocity;
+        if end != position {
+            self.base_mut().set_global_position(placement.global_point(end.point()));
+        }
+        self.last_stop = Some((this.get_global_position(), placement, end));
+        Ok(())
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        const MIN_SIZE: f32 = 0.01;
+        let (size, max) = (self.size.to_loam(), Body::MAX_SIZE);
+        let fault = if !self.base().is_inside_tree() {
+            "the body is not in the tree".to_owned()
+        } else if !self.velocity.is_finite() {
+            format!("the velocity {} is not finite", self.velocity)
+        } else if !(size.cmpge(Vec3::splat(MIN_SIZE)) & size.cmple(Vec3::splat(max))).all() {
+            format!("the size {} is not within {MIN_SIZE} to {max}", self.size)
+        } else if !(0.0..=max).contains(&self.step_height) {
+            format!("the step_height {} is not within 0 to {max}", self.step_height)
+        } else if !(0.0..=max).contains(&self.floor_snap_length) {
+            format!("the floor_snap_length {} is not within 0 to {max}", self.floor_snap_length)
+        } else {
+            return Ok(());
+        };
+        Err(Failure::invalid(fault))
+    }
+
+    fn frame_seconds(&self) -> f64 {
+        if Engine::singleton().is_in_physics_frame() {
+            self.base().get_physics_process_delta_time()
+        } else {
+            self.base().get_process_delta_time()
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The nodes in the scene tree that terrain has to know of. Godot lists neither its cameras nor its bodies.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::sync::Once;
+
+use godot::classes::{Area3D, Camera3D, CharacterBody3D, Engine, PhysicalBone3D, RigidBody3D};
+use godot::prelude::*;
+
+/// The classes that are listed.
+#[derive(Clone, Copy)]
+pub enum NodeKind {
+    Camera,
+    /// A body that moves, or an area.
+    Physical,
+}
+
+thread_local! {
+    static INDEX: RefCell<[BTreeSet<InstanceId>; 2]> = RefCell::default();
+}
+
+/// The game's scene tree, for a node that may be outside it.
+pub fn scene_tree() -> Option<Gd<SceneTree>> {
+    Engine::singleton().get_main_loop()?.try_cast().ok()
+}
+
+/// The root of that tree.
+pub fn scene_root() -> Option<Gd<Node>> {
+    // By its name, since `get_root` is of another type in gdext's `api-4-7`.
+    scene_tree()?.get("root").try_to().ok()
+}
+
+/// The nodes of a `kind` that are in the tree, in an order that stays the same. `T` is their class.
+pub fn nodes<T: Inherits<Node>>(kind: NodeKind) -> Vec<Gd<T>> {
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| _ = start());
+    let mut found = Vec::new();
+    with_list(kind, |list| {
+        list.retain(|&id| {
+            let node = Gd::<T>::try_from_instance_id(id).ok();
+            let node = node.filter(|node| node.upcast_ref::<Node>().is_inside_tree());
+            node.map(|node| found.push(node)).is_some()
+        });
+    });
+    found
+}
+
+fn start() -> Option<()> {
+    let mut tree = scene_tree()?;
+    let mut unseen: Vec<Gd<Node>> = vec![scene_root()?];
+    while let Some(node) = unseen.pop() {
+        unseen.extend(node.get_children_ex().include_internal(true).done().iter_shared());
+        note(node);
+    }
+    let added = |arguments: &[&Variant]| arguments[0].try_to().into_iter().for_each(note);
+    // gdext's own `connect` warns of hot reloading, which Loam never does.
+    tree.call("connect", vslice!["node_added", Callable::from_fn("index", added)]);
+    Some(())
+}
+
+fn note(node: Gd<Node>) {
+    let id = node.instance_id();
+    let kind = match_class! { node,
+        _ @ Camera3D => NodeKind::Camera,
+        _ @ RigidBody3D => NodeKind::Physical,
+        _ @ CharacterBody3D => NodeKind::Physical,
+        _ @ PhysicalBone3D => NodeKind::Physical,
+        _ @ Area3D => NodeKind::Physical,
+        _ => return,
+    };
+    with_list(kind, |list| _ = list.insert(id));
+}
+
+fn with_list(kind: NodeKind, work: impl FnOnce(&mut BTreeSet<InstanceId>)) {
+    INDEX.with_borrow_mut(|lists| work(&mut lists[kind as usize]));
+}
