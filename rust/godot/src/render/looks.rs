@@ -8,7 +8,7 @@ use loam_mesh::{Appearance, Appearances, LookId};
 use rustc_hash::FxHashMap;
 
 use super::textures::{TextureReader, copy, image_of, suits_materials, texel_of};
-use crate::resources::{LoadedLibrary, LoamBlockType};
+use crate::resources::{LoadedLibrary, LoamBlockType, TextureSet};
 use crate::threads::Locked;
 
 /// What desktop graphics drivers allow in one array.
@@ -118,19 +118,31 @@ impl<'a> LookGatherer<'a> {
             (_, true) => LookMotion::Sways,
             _ => LookMotion::Still,
         };
-        let tint = texel_of(resource.color);
-        let glow = block_type.light.into_iter().max().unwrap_or(0) * 17;
-        let mut look = |texture: Option<Gd<Texture2D>>| {
+        let levels =
+            self.looks_of(&resource.textures(), block_type.light, motion, &block_type.name);
+        Appearance::new(&levels, resource.triangles())
+    }
+
+    /// For each level, the look of each side in the order of [`Face::ALL`]. They glow as brightly
+    /// as the `light` that `block` gives.
+    fn looks_of(
+        &mut self,
+        textures: &TextureSet,
+        light: [u8; 3],
+        motion: LookMotion,
+        block: &str,
+    ) -> Vec<[LookId; 6]> {
+        let tint = texel_of(textures.color);
+        let glow = light.into_iter().max().unwrap_or(0) * 17;
+        let mut look = |texture: Option<&Gd<Texture2D>>| {
             let layer = match texture {
-                Some(texture) => self.layer(&texture, &resource.name.to_string()),
-                None if resource.color == Color::WHITE => MISSING_LAYER,
+                Some(texture) => self.layer(texture, block),
+                None if textures.color == Color::WHITE => MISSING_LAYER,
                 None => WHITE_LAYER,
             };
-            self.id(Look { layer, tint, glow, motion }, &block_type.name)
+            self.id(Look { layer, tint, glow, motion }, block)
         };
-        let levels: Vec<_> =
-            resource.textures().into_iter().map(|sides| sides.map(&mut look)).collect();
-        Appearance::new(&levels, resource.triangles())
+        textures.sides().into_iter().map(|sides| sides.map(&mut look)).collect()
     }
 
     /// A texture that cannot be used has a layer too. That may be found out only once it has been
@@ -203,8 +215,9 @@ fn checker() -> Gd<Image> {
 
 /// How a block looks from far above.
 pub fn mean_color(block: &LoamBlockType, reader: &mut TextureReader) -> [u8; 3] {
-    let top = block.textures().first().and_then(|sides| sides[Face::Top as usize].clone());
-    let top = top.and_then(|top| reader.read(&top, &block.name.to_string()));
+    let textures = block.textures();
+    let top = textures.sides()[0][Face::Top as usize];
+    let top = top.and_then(|top| reader.read(top, &block.name.to_string()));
     let bytes = top.map(|image| image.get_data()).unwrap_or_default();
     let weighted = |part: &dyn Fn([u8; 4]) -> u8| {
         let texels = bytes.as_slice().as_chunks().0.iter();

@@ -5,11 +5,11 @@ use godot::classes::mesh::ArrayType;
 use godot::classes::{IResource, ImageTexture, Mesh, Texture2D};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use loam_map::{AIR_NAME, BlockType, Face, Shape, Support, Transparency, Volume, VolumeBlock};
+use loam_map::{AIR_NAME, BlockType, Shape, Support, Transparency, Volume, VolumeBlock};
 use loam_mesh::Triangle;
 
 use super::terrain_parts::LoamTree;
-use super::{List, assign_lists};
+use super::{List, TextureSet, assign_lists};
 use crate::convert::{ToEngine, ToLoam, strings};
 use crate::failure::{Failure, LogFailure};
 use crate::render::Model;
@@ -249,7 +249,8 @@ impl LoamBlockType {
         if light.map(i32::from) != self.light.to_array() {
             fault("has a light outside 0 to 15");
         }
-        if name != AIR_NAME && self.lacks_texture() {
+        let textures = self.textures();
+        if name != AIR_NAME && textures.lacks_texture() {
             fault("has a side with no texture: set its texture, or its color for a plain block");
         }
         let shape = self.read_shape(&mut fault);
@@ -265,8 +266,7 @@ impl LoamBlockType {
         };
         let behavior = self.read_behavior(&mut fault);
         let spring_of = Some(self.spring_of.to_string()).filter(|name| !name.is_empty());
-        let own_sides = [&self.top_texture, &self.bottom_texture, &self.front_texture];
-        let is_plain = shape == Shape::Cube && own_sides.iter().all(|side| side.is_none());
+        let is_plain = shape == Shape::Cube && textures.is_uniform();
         BlockType {
             name,
             shape,
@@ -283,22 +283,16 @@ impl LoamBlockType {
         }
     }
 
-    /// For each level, the texture of each side in the order of [`Face::ALL`].
-    pub fn textures(&self) -> Vec<[Option<Gd<Texture2D>>; 6]> {
-        let mut bases: Vec<_> = self.level_textures.iter_shared().take(16).collect();
-        bases.resize(bases.len().max(1), None);
-        let sides = |base: Option<Gd<Texture2D>>| {
-            Face::ALL.map(|face| {
-                let own = match face {
-                    Face::Top => &self.top_texture,
-                    Face::Bottom => &self.bottom_texture,
-                    Face::Front => &self.front_texture,
-                    _ => &None,
-                };
-                own.as_ref().or(base.as_ref()).or(self.texture.as_ref()).cloned()
-            })
-        };
-        bases.into_iter().map(sides).collect()
+    /// What is painted on the block.
+    pub fn textures(&self) -> TextureSet {
+        TextureSet {
+            texture: self.texture.clone(),
+            top_texture: self.top_texture.clone(),
+            bottom_texture: self.bottom_texture.clone(),
+            front_texture: self.front_texture.clone(),
+            level_textures: self.level_textures.iter_shared().collect(),
+            color: self.color,
+        }
     }
 
     /// The triangles of the block's mesh, in the unit cell.
@@ -309,10 +303,6 @@ impl LoamBlockType {
         let surfaces =
             (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_arrays(surface));
         surfaces.flat_map(|arrays| triangles_of(&arrays)).take(MAX_TRIANGLES + 1).collect()
-    }
-
-    fn lacks_texture(&self) -> bool {
-        self.color == Color::WHITE && self.textures().iter().flatten().any(Option::is_none)
     }
 
     fn read_shape(&self, fault: &mut impl FnMut(&str)) -> Shape {

@@ -16,6 +16,7 @@ mod luau_files;
 mod object_type;
 mod terrain;
 mod terrain_parts;
+mod texture_set;
 mod volume;
 
 pub use block_type::LoamBlockType;
@@ -26,6 +27,7 @@ pub use lists::List;
 pub use luau::{LoamLuau, LoamRule};
 pub use luau_files::LoamLuauLoader;
 pub use object_type::{LoamAgent, LoamObjectType};
+pub use texture_set::TextureSet;
 pub use volume::LoamVolume;
 
 use loam_map::{MAX_LEVEL, Orientation};
