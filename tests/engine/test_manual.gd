@@ -131,6 +131,19 @@ func test_blocks() -> void:
 		check("`%s`" % type.name in text_of("docs/blocks.md"), "%s is not listed" % type.name)
 
 
+func test_materials() -> void:
+	var heights: Dictionary = {"side": 16, "normal": 16, "front": 64, "front_emission": 64}
+	for file: String in heights:
+		var picture: Image = Image.create_empty(16, heights[file], false, Image.FORMAT_RGB8)
+		provide("res://oven_%s.png" % file, ImageTexture.create_from_image(picture))
+	var world: LoamWorld = await loaded_world({"library": LoamLibrary.starter()})
+	await run(example("docs/materials.md", "oven"), {"world": world})
+	equal(world.set_block(Vector3i.ZERO, &"oven"), OK)
+	small_viewer(world)
+	await world.flush()
+	equal(world.get_block_light(Vector3i.ZERO), Vector3i(12, 8, 3))
+
+
 func test_terrain() -> void:
 	var world: LoamWorld = add(LoamWorld.new(), {"auto_open": false})
 	var made: Dictionary = await run(example("docs/terrain.md", "well"), {"world": world})

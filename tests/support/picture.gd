@@ -2,6 +2,12 @@ extends "res://tests/support/case.gd"
 ## What tests of the screen extend: a camera before a backdrop that no block has the colour of.
 
 const BACKDROP: Color = Color.MAGENTA
+## Held here so that they are not compiled again for each test.
+const SHADERS: Array[Shader] = [
+	preload("res://addons/loam/shaders/opaque.gdshader"),
+	preload("res://addons/loam/shaders/cutout.gdshader"),
+	preload("res://addons/loam/shaders/blended.gdshader"),
+]
 
 var _camera: Camera3D
 

@@ -68,9 +68,9 @@ static func readable() -> Dictionary[String, Texture2D]:
 
 ## Those that have to be drawn first. Their viewport is put under parent.
 static func drawn(parent: Node) -> Dictionary[String, Texture2D]:
-	var plain: Texture2D = ImageTexture.create_from_image(image())
+	var whole: Texture2D = ImageTexture.create_from_image(image())
 	var viewport: SubViewport = made(SubViewport.new(), {"size": Vector2i(16, 16)})
-	viewport.add_child(made(TextureRect.new(), {"texture": plain}))
+	viewport.add_child(made(TextureRect.new(), {"texture": whole}))
 	parent.add_child(viewport)
 	var arrays: Array = []
 	arrays.resize(Mesh.ARRAY_MAX)
@@ -79,7 +79,7 @@ static func drawn(parent: Node) -> Dictionary[String, Texture2D]:
 	arrays[Mesh.ARRAY_VERTEX] = Transform2D().scaled(Vector2(16, 16)) * PackedVector2Array(corners)
 	var mesh: ArrayMesh = ArrayMesh.new()
 	mesh.add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
-	var on_mesh: Dictionary = {"mesh": mesh, "base_texture": plain, "image_size": Vector2(16, 16)}
+	var on_mesh: Dictionary = {"mesh": mesh, "base_texture": whole, "image_size": Vector2(16, 16)}
 	return {
 		"scripted": Painted.new(),
 		"atlas of scripted": atlas(Painted.new(), Rect2(2, 2, 12, 12)),
@@ -100,13 +100,30 @@ static func image() -> Image:
 	return pattern
 
 
+## A square of each colour, one after the other along step.
+static func strip(colors: Array, step: Vector2i = Vector2i.DOWN, side: int = 8) -> ImageTexture:
+	var size: Vector2i = (Vector2i.ONE + step * (colors.size() - 1)) * side
+	var squares: Image = Image.create_empty(size.x, size.y, false, Image.FORMAT_RGBA8)
+	for index: int in colors.size():
+		squares.fill_rect(Rect2i(step * index * side, Vector2i.ONE * side), colors[index])
+	return ImageTexture.create_from_image(squares)
+
+
+static func plain(color: Color, side: int = 8) -> ImageTexture:
+	return strip([color], Vector2i.DOWN, side)
+
+
+static func shader_material(code: String) -> ShaderMaterial:
+	return made(ShaderMaterial.new(), {"shader": made(Shader.new(), {"code": code})})
+
+
 static func atlas(of: Texture2D, region: Rect2, margin: Rect2 = Rect2()) -> AtlasTexture:
 	return made(AtlasTexture.new(), {"atlas": of, "region": region, "margin": margin})
 
 
 static func noise(properties: Dictionary) -> NoiseTexture2D:
-	var plain: Dictionary = {"noise": FastNoiseLite.new(), "width": 32, "height": 32}
-	return made(NoiseTexture2D.new(), plain.merged(properties))
+	var usual: Dictionary = {"noise": FastNoiseLite.new(), "width": 32, "height": 32}
+	return made(NoiseTexture2D.new(), usual.merged(properties))
 
 
 static func gradient(colors: PackedColorArray) -> Gradient:

@@ -21,5 +21,8 @@ void fragment() {
 #endif
 	ALBEDO = albedo.rgb * (1.0 - mirrored);
 	ALPHA = mix(albedo.a, 1.0, mirrored);
+	vec3 orm = loam_orm();
+	ROUGHNESS = orm.g;
+	METALLIC = orm.b;
 	EMISSION = mix(loam_emission(albedo.rgb), sky, mirrored);
 }

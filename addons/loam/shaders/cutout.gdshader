@@ -11,5 +11,8 @@ void fragment() {
 	// Under a half, since thin leaves lose alpha in the smaller mipmaps.
 	ALPHA_SCISSOR_THRESHOLD = 0.4;
 	NORMAL = loam_normal(VERTEX, VIEW_MATRIX);
+	vec3 orm = loam_orm();
+	ROUGHNESS = orm.g;
+	METALLIC = orm.b;
 	EMISSION = loam_emission(ALBEDO);
 }

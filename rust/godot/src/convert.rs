@@ -159,6 +159,12 @@ impl Placement {
         Transform3D::new(self.basis(), self.global_point(cell.as_dvec3()))
     }
 
+    /// From global space to cells.
+    pub fn inverse(&self) -> Transform3D {
+        let origin = self.to_cells * -self.to_global.translation;
+        Transform3D::new(self.to_cells.as_mat3().to_engine(), origin.as_vec3().to_engine())
+    }
+
     pub fn basis(&self) -> Basis {
         self.to_global.matrix3.as_mat3().to_engine()
     }

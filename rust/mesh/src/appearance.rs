@@ -12,6 +12,10 @@ pub struct Triangle {
     pub corners: [Vec3; 3],
     /// The texture coordinates of the corners.
     pub uvs: [Vec2; 3],
+    /// The normals of the corners. With none, the triangle is shaded flat.
+    pub normals: Option<[Vec3; 3]>,
+    /// The triangle's own look, in place of its block's.
+    pub look: Option<LookId>,
 }
 
 /// How one block type is drawn.

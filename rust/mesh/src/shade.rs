@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use glam::Vec4;
+use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
 use loam_light::Channel;
 use loam_map::Face;
 use loam_map::vectors::widest;
@@ -38,6 +38,17 @@ impl Shade {
         self.0
     }
 
+    /// This [flat](Samples::flat) shade as a corner of a plant or a model holds it. The low half of
+    /// each byte is a level of light. The high halves make 16 bits: two of each coordinate of the
+    /// block at `spot`, which the corner may stand out of, and then the normal, or 0 for none.
+    #[inline]
+    pub fn of_free_corner(self, spot: PaddedCell, normal: Option<Vec3>) -> Self {
+        let [x, y, z] = spot.map(|padded| (padded as u32 + 3) % 4);
+        let extra = x | y << 2 | z << 4 | normal.map_or(0, pack_normal) << 6;
+        let halves = [0, 4, 8, 12].map(|shift| (extra >> shift << 4) as u8);
+        Self(self.0 >> 2 & 0x0f0f_0f0f | u32::from_le_bytes(halves))
+    }
+
     /// A number for comparing shades: occlusion counts most, and then the lack of light.
     #[inline]
     pub fn darkness(self) -> i32 {
@@ -59,6 +70,15 @@ impl Shade {
         let sums = (light * (4 - opaque) as f32 + 0.5).as_u8vec4();
         Self(u32::from_le_bytes(sums.into()) + opaque * OPAQUE)
     }
+}
+
+/// A direction as its X and Z on an unfolded octahedron, in five bits each, from 1 to 31.
+fn pack_normal(normal: Vec3) -> u32 {
+    let point = normal / normal.abs().element_sum();
+    let unfolded: Vec2 =
+        if point.y < 0.0 { (1.0 - point.zx().abs()) * point.xz().signum() } else { point.xz() };
+    let steps = (unfolded * 15.0 + 16.5).as_uvec2();
+    steps.x | steps.y << 5
 }
 
 impl Samples {

@@ -160,7 +160,8 @@ impl ShapeMesher<'_> {
             let (left, right) = (Vec3::new(NEAR, 0.0, left_z), Vec3::new(FAR, 0.0, right_z));
             let corners = uvs.map(|uv| left.lerp(right, uv.x).with_y(1.0 - uv.y));
             let corners = corners.map(|corner| place + turn * (corner - 0.5) + 0.5);
-            surface.push_quad(corners, self.samples.flat(spot), paints);
+            let shade = self.samples.flat(spot).of_free_corner(spot, None);
+            surface.push_quad(corners, [shade; 4], paints);
         }
     }
 
@@ -171,9 +172,11 @@ impl ShapeMesher<'_> {
             let whole = triangle.uvs[0].min(triangle.uvs[1]).min(triangle.uvs[2]).floor();
             // A quad whose last corner comes twice, so that all surfaces share one index list.
             const AS_QUAD: [usize; 4] = [0, 1, 2, 2];
+            let normal = |corner: usize| triangle.normals.map(|normals| turn * normals[corner]);
+            let look = triangle.look.unwrap_or(look);
             surface.push_quad(
                 AS_QUAD.map(|corner| origin(spot) + turn * (triangle.corners[corner] - 0.5) + 0.5),
-                self.samples.flat(spot),
+                AS_QUAD.map(|corner| self.samples.flat(spot).of_free_corner(spot, normal(corner))),
                 AS_QUAD.map(|corner| Paint::model(look, triangle.uvs[corner] - whole)),
             );
         }

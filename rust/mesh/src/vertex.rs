@@ -3,10 +3,11 @@
 //! | Bytes | Holds |
 //! |---|---|
 //! | position, 4 x u16 | X, Y and Z in 1,024ths of a cell from [`POSITION_MIN`], and 0. In a tile, in eighths from 0 |
-//! | attributes, 4 x u8 | A [`Shade`]. On a [strip](crate::cubes::FaceMerger), the highest byte of each of four, along the edge that this corner is on |
+//! | attributes, 4 x u8 | A [`Shade`]. On a [strip](crate::cubes::FaceMerger), the highest byte of each of four, along the edge that this corner is on. On a plant or a model, [a shade with more](Shade::of_free_corner) |
 //! | attributes, u16 | The look in 13 bits, then 3 of facing: a [`Face`], 6 for a plant, 7 for a model |
 //! | attributes, u16 | On a face: the texture's downward [`Face`] in 3 bits, 3 for [sealing](Paint::sealed) and 10 for a [strip](Paint::of_strip). Otherwise: U and V in 128ths, a byte each |
 
+use std::collections::BTreeMap;
 use std::hint::select_unpredictable;
 
 use glam::{Vec2, Vec3};
@@ -86,6 +87,22 @@ impl Surface {
         bytemuck::cast_slice(&self.attributes)
     }
 
+    /// The look of each quad.
+    pub fn looks(&self) -> impl Iterator<Item = LookId> {
+        self.attributes.iter().map(|corners| Paint((corners[0] >> 32) as u32).look())
+    }
+
+    /// Sorts the quads into a surface for each value that `group_of` gives their looks.
+    pub fn split<K: Ord>(&self, group_of: impl Fn(LookId) -> K) -> BTreeMap<K, Self> {
+        let mut groups = BTreeMap::<K, Self>::new();
+        for (quad, look) in self.looks().enumerate() {
+            let group = groups.entry(group_of(look)).or_default();
+            group.positions.push(self.positions[quad]);
+            group.attributes.push(self.attributes[quad]);
+        }
+        groups
+    }
+
     /// Reads a section's quads back, as the shader does.
     pub(crate) fn quads(
         &self,
@@ -117,7 +134,8 @@ impl Surface {
             Quad {
                 corners,
                 uvs: std::array::from_fn(uv),
-                openness: attributes.map(|bits| 1.0 - 0.13 * (bits as u32 >> 30) as f32),
+                openness: attributes
+                    .map(|bits| face.map_or(1.0, |_| 1.0 - 0.13 * (bits as u32 >> 30) as f32)),
                 normal: face.unwrap_or(if facing == Paint::PLANT { Vec3::Y } else { flat }),
                 look: paint.look(),
                 transparency,
@@ -163,9 +181,9 @@ impl Surface {
     }
 
     /// Adds any quad, clockwise from the front.
-    pub(crate) fn push_quad(&mut self, corners: [Vec3; 4], shade: Shade, paints: [Paint; 4]) {
+    pub(crate) fn push_quad(&mut self, corners: [Vec3; 4], shades: [Shade; 4], paints: [Paint; 4]) {
         self.positions.push(corners.map(|corner| VertexPosition::new(corner).0));
-        self.attributes.push(paints.map(|paint| paint.with(shade)));
+        self.attributes.push(std::array::from_fn(|corner| paints[corner].with(shades[corner])));
     }
 }
 

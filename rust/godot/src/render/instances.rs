@@ -10,6 +10,7 @@ use loam_map::{Cell, TilePos};
 use loam_mesh::{MeshData, POSITION_MIN, POSITION_SPAN, SectionPos, TILE_POSITION_SPAN};
 use rustc_hash::FxHashMap;
 
+use super::materials::Materials;
 use super::surface::SurfaceWriter;
 use crate::convert::{Placement, ToEngine};
 
@@ -67,7 +68,7 @@ pub struct Instances<P> {
     shown: FxHashMap<P, ShownMesh>,
     uploaded: Vec<(P, Option<UploadedMesh>)>,
     unused_meshes: Vec<Rid>,
-    materials: [Rid; 3],
+    materials: Vec<Rid>,
     target: Option<DrawTarget>,
 }
 
@@ -77,11 +78,11 @@ struct ShownMesh {
     is_visible: bool,
 }
 
-#[derive(Clone, Copy)]
 struct UploadedMesh {
     rid: Rid,
-    /// The number of quads of each material. A material with none has no surface.
-    quads: [usize; 3],
+    /// For each surface, the number of its material.
+    materials: Vec<usize>,
+    quads: usize,
 }
 
 impl<P: MeshPosition> Instances<P> {
@@ -94,7 +95,7 @@ impl<P: MeshPosition> Instances<P> {
             shown: FxHashMap::default(),
             uploaded: Vec::new(),
             unused_meshes: Vec::new(),
-            materials: [Rid::Invalid; 3],
+            materials: Vec::new(),
             target: None,
         }
     }
@@ -106,34 +107,33 @@ impl<P: MeshPosition> Instances<P> {
         }
     }
 
-    pub fn set_materials(&mut self, materials: [Rid; 3]) {
-        if std::mem::replace(&mut self.materials, materials) == materials {
+    pub fn set_materials(&mut self, materials: &[Rid]) {
+        if self.materials == materials {
             return;
         }
+        self.materials = materials.to_vec();
         let uploaded = self.uploaded.iter().filter_map(|(_, mesh)| mesh.as_ref());
         for mesh in self.shown.values().map(|instance| &instance.mesh).chain(uploaded) {
-            let used = materials.into_iter().zip(mesh.quads).filter(|&(_, quads)| quads > 0);
-            for (surface, (material, _)) in (0..).zip(used) {
+            for (surface, &number) in (0..).zip(&mesh.materials) {
+                let material = *materials.get(number).unwrap_or(&materials[0]);
                 self.server.mesh_surface_set_material(mesh.rid, surface, material);
             }
         }
     }
 
     /// Makes the mesh, which is the slow part, without showing it yet.
-    pub fn upload(&mut self, place: P, data: &MeshData) {
+    pub fn upload(&mut self, place: P, data: &MeshData, materials: &Materials) {
         let mesh = data.bounds.map(|bounds| {
             let rid = self.server.mesh_create();
-            for (surface, material) in data.surfaces.iter().zip(self.materials) {
-                if surface.quad_count() > 0 {
-                    self.writer.add(&mut self.server, rid, surface, material);
-                }
-            }
+            let mut mesh = UploadedMesh { rid, materials: Vec::new(), quads: 0 };
+            materials.for_each_surface(data, |number, surface| {
+                self.writer.add(&mut self.server, rid, surface, self.materials[number]);
+                mesh.materials.push(number);
+                mesh.quads += surface.quad_count();
+            });
             // With room for plants to sway.
             self.server.mesh_set_custom_aabb(rid, bounds.grown(0.25).to_engine());
-            UploadedMesh {
-                rid,
-                quads: data.surfaces.each_ref().map(|surface| surface.quad_count()),
-            }
+            mesh
         });
         self.uploaded.push((place, mesh));
     }
@@ -177,11 +177,7 @@ impl<P: MeshPosition> Instances<P> {
         MeshCounts {
             meshes: self.shown.len(),
             unoccluded_meshes: self.shown.values().filter(|instance| instance.is_visible).count(),
-            triangles: 2 * self
-                .shown
-                .values()
-                .flat_map(|instance| instance.mesh.quads)
-                .sum::<usize>(),
+            triangles: 2 * self.shown.values().map(|instance| instance.mesh.quads).sum::<usize>(),
         }
     }
 
@@ -222,7 +218,7 @@ impl DrawTarget {
 impl<P> Drop for Instances<P> {
     fn drop(&mut self) {
         let shown = self.shown.values().flat_map(|instance| [instance.rid, instance.mesh.rid]);
-        let uploaded = self.uploaded.iter().filter_map(|&(_, mesh)| Some(mesh?.rid));
+        let uploaded = self.uploaded.iter().filter_map(|(_, mesh)| Some(mesh.as_ref()?.rid));
         shown
             .chain(uploaded)
             .chain(self.unused_meshes.drain(..))

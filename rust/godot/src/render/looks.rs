@@ -1,43 +1,55 @@
-//! Loose textures gathered into one array, and the tables that say how each is used.
+//! The looks: each way in which a face is painted, with a number that a vertex can hold.
 
-use godot::classes::image::Interpolation;
-use godot::classes::{Image, ImageTexture, Texture2D, Texture2DArray};
+use godot::classes::{ShaderMaterial, Texture2D};
 use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, Face};
-use loam_mesh::{Appearance, Appearances, LookId};
+use loam_mesh::{Appearance, Appearances, LookId, Triangle};
 use rustc_hash::FxHashMap;
 
-use super::textures::{TextureReader, copy, image_of, suits_materials, texel_of};
-use crate::resources::{LoadedLibrary, LoamBlockType, TextureSet};
+use super::pictures::{PictureId, Pictures};
+use super::textures::{TextureReader, texel_of};
+use crate::resources::{LoamBlockType, MeshSurface, TextureSet};
 use crate::threads::Locked;
 
-/// What desktop graphics drivers allow in one array.
-const MAX_LAYERS: usize = 2048;
-/// The width of the tables of tints and of traits. The shader include has the same number.
-const TABLE_WIDTH: usize = 128;
+/// How many materials the types of a world may have. Each may be a surface of every mesh.
+const MAX_MATERIALS: usize = 64;
 
-const MISSING_LAYER: u16 = 0;
-pub(super) const WHITE_LAYER: u16 = 1;
-
-/// The textures behind the shader's uniforms.
-pub struct Looks {
-    pub layers: Gd<Texture2DArray>,
-    /// For each look, its colour.
-    pub tints: Gd<ImageTexture>,
-    /// For each look: its layer in two bytes, how much it glows, and its [`LookMotion`].
-    pub traits: Gd<ImageTexture>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Look {
-    pub layer: u16,
+    /// The pictures that a cell chooses from. There is at least one.
+    pub variants: Vec<PictureId>,
+    /// The normal, emission and ORM maps.
+    pub maps: [Option<PictureId>; 3],
+    pub frame_rate_bits: u32,
     pub tint: [u8; 4],
-    glow: u8,
-    motion: LookMotion,
+    /// How brightly all of the face glows: 0 to 15.
+    pub glow: u8,
+    pub motion: LookMotion,
+    /// The place of its type's own material in [`LookGatherer::materials`].
+    pub material: Option<u8>,
+}
+
+impl Look {
+    fn plain(picture: PictureId, tint: [u8; 4]) -> Self {
+        Self {
+            variants: vec![picture],
+            maps: [None; 3],
+            frame_rate_bits: 0,
+            tint,
+            glow: 0,
+            motion: LookMotion::Still,
+            material: None,
+        }
+    }
+
+    /// The picture for where there is no cell to choose one.
+    pub fn picture(&self) -> PictureId {
+        self.variants[0]
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum LookMotion {
+pub(super) enum LookMotion {
     Still,
     Sways,
     Ripples,
@@ -46,28 +58,13 @@ enum LookMotion {
 /// Gathers textures and numbers the looks. Numbers follow the block table's order, so they stay the
 /// same when it grows.
 pub(super) struct LookGatherer<'a> {
-    /// The image of each layer, as RGBA8.
-    pub images: Vec<Gd<Image>>,
-    /// For each layer, the texture that it was read from, if a material can take that as it is.
-    originals: Vec<Option<Gd<Texture2D>>>,
-    layer_of: FxHashMap<InstanceId, u16>,
+    pub pictures: Pictures,
+    /// The materials that types have of their own.
+    pub materials: Vec<Gd<ShaderMaterial>>,
     pub looks: Vec<Look>,
     id_of: FxHashMap<Look, LookId>,
     reader: &'a mut TextureReader,
     faults: &'a mut Vec<String>,
-}
-
-impl Looks {
-    pub fn new(
-        table: &BlockTable,
-        catalog: &LoadedLibrary,
-        reader: &mut TextureReader,
-        faults: &mut Vec<String>,
-    ) -> (Self, Appearances) {
-        let (gatherer, appearances) =
-            LookGatherer::new(table, |name| catalog.resource(name).cloned(), reader, faults);
-        (gatherer.finish(), appearances)
-    }
 }
 
 impl<'a> LookGatherer<'a> {
@@ -77,13 +74,11 @@ impl<'a> LookGatherer<'a> {
         reader: &'a mut TextureReader,
         faults: &'a mut Vec<String>,
     ) -> (Self, Appearances) {
-        let missing =
-            Look { layer: MISSING_LAYER, tint: [255; 4], glow: 0, motion: LookMotion::Still };
+        let missing = Look::plain(PictureId::MISSING, [255; 4]);
         let mut gatherer = LookGatherer {
-            images: vec![checker(), image_of(1, &[[255; 4]])],
-            originals: vec![None, None],
-            layer_of: FxHashMap::default(),
-            looks: vec![missing],
+            pictures: Pictures::new(),
+            materials: Vec::new(),
+            looks: vec![missing.clone()],
             id_of: [(missing, LookId(0))].into_iter().collect(),
             reader,
             faults,
@@ -91,25 +86,15 @@ impl<'a> LookGatherer<'a> {
         let appearance = |block_type: &BlockType| match resource_of(&block_type.name) {
             Some(resource) => gatherer.appearance(block_type, &resource.locked()),
             None => match BlockType::of_color(&block_type.name) {
-                Some(BlockType { color: [red, green, blue], name, .. }) => {
-                    Appearance::plain(gatherer.id(
-                        Look { layer: WHITE_LAYER, tint: [red, green, blue, 255], ..missing },
-                        &name,
-                    ))
-                }
+                Some(BlockType { color: [red, green, blue], name, .. }) => Appearance::plain(
+                    gatherer.id(Look::plain(PictureId::WHITE, [red, green, blue, 255]), &name),
+                ),
                 None => Appearance::plain(LookId(0)),
             },
         };
         let appearances = Appearances(table.types().iter().map(appearance).collect());
         gatherer.faults.extend(gatherer.reader.finish_round());
         (gatherer, appearances)
-    }
-
-    /// The texture that a layer was made from, or else a new one with the layer's pixels.
-    pub fn texture_of(&self, layer: u16) -> Option<Gd<Texture2D>> {
-        self.originals[usize::from(layer)].clone().or_else(|| {
-            ImageTexture::create_from_image(&self.images[usize::from(layer)]).map(Gd::upcast)
-        })
     }
 
     fn appearance(&mut self, block_type: &BlockType, resource: &LoamBlockType) -> Appearance {
@@ -120,11 +105,28 @@ impl<'a> LookGatherer<'a> {
         };
         let levels =
             self.looks_of(&resource.textures(), block_type.light, motion, &block_type.name);
-        Appearance::new(&levels, resource.triangles())
+        let triangles =
+            self.triangles_of(resource.surfaces(), block_type.light, motion, &block_type.name);
+        Appearance::new(&levels, triangles)
+    }
+
+    /// The triangles of a mesh, with the looks of those surfaces that have their own.
+    fn triangles_of(
+        &mut self,
+        surfaces: Vec<MeshSurface>,
+        light: [u8; 3],
+        motion: LookMotion,
+        block: &str,
+    ) -> Vec<Triangle> {
+        let painted = |MeshSurface { triangles, textures }| {
+            let look = textures.map(|it| self.looks_of(&it, light, motion, block)[0][0]);
+            triangles.into_iter().map(move |triangle| Triangle { look, ..triangle })
+        };
+        surfaces.into_iter().flat_map(painted).collect()
     }
 
     /// For each level, the look of each side in the order of [`Face::ALL`]. They glow as brightly
-    /// as the `light` that `block` gives.
+    /// as the `light` that `block` gives, unless an emission map says what glows.
     fn looks_of(
         &mut self,
         textures: &TextureSet,
@@ -132,98 +134,78 @@ impl<'a> LookGatherer<'a> {
         motion: LookMotion,
         block: &str,
     ) -> Vec<[LookId; 6]> {
-        let tint = texel_of(textures.color);
-        let glow = light.into_iter().max().unwrap_or(0) * 17;
-        let mut look = |texture: Option<&Gd<Texture2D>>| {
-            let layer = match texture {
-                Some(texture) => self.layer(texture, block),
-                None if textures.color == Color::WHITE => MISSING_LAYER,
-                None => WHITE_LAYER,
-            };
-            self.id(Look { layer, tint, glow, motion }, block)
+        let has_emission = Face::ALL.into_iter().any(|face| textures.maps(face)[1].is_some());
+        let blank =
+            if textures.color == Color::WHITE { PictureId::MISSING } else { PictureId::WHITE };
+        let shared = Look {
+            frame_rate_bits: textures.usable_frame_rate().to_bits(),
+            glow: if has_emission { 0 } else { light.into_iter().max().unwrap_or(0) },
+            motion,
+            material: textures.usable_material().and_then(|it| self.material(it, block)),
+            ..Look::plain(blank, texel_of(textures.color))
         };
-        textures.sides().into_iter().map(|sides| sides.map(&mut look)).collect()
+        let mut look = |face: Face, variants: &[&Gd<Texture2D>]| {
+            let mut picture = |texture: &Gd<Texture2D>| {
+                let is_strip = is_strip(texture, textures);
+                self.pictures.add(texture, is_strip, block, self.reader, self.faults)
+            };
+            let mut look = shared.clone();
+            if !variants.is_empty() {
+                look.variants = variants.iter().map(|texture| picture(texture)).collect();
+            }
+            look.maps = textures.maps(face).map(|map| map.map(&mut picture));
+            self.id(look, block)
+        };
+        let levels = textures.sides().into_iter();
+        levels.map(|sides| Face::ALL.map(|face| look(face, &sides[face as usize]))).collect()
     }
 
-    /// A texture that cannot be used has a layer too. That may be found out only once it has been
-    /// drawn, and by then meshes hold the numbers of the looks.
-    fn layer(&mut self, texture: &Gd<Texture2D>, block: &str) -> u16 {
-        *self.layer_of.entry(texture.instance_id()).or_insert_with(|| {
-            if self.images.len() == MAX_LAYERS {
-                let path = texture.get_path();
-                self.faults.push(format!(
-                    "The texture {path} of {block:?} is past the limit of {MAX_LAYERS} textures."
-                ));
-                return MISSING_LAYER;
-            }
-            let image = self.reader.read(texture, block);
-            let original =
-                Some(texture.clone()).filter(|it| image.is_some() && suits_materials(it));
-            self.originals.push(original);
-            self.images.push(image.unwrap_or_else(checker));
-            self.images.len() as u16 - 1
-        })
+    fn material(&mut self, material: &Gd<ShaderMaterial>, block: &str) -> Option<u8> {
+        let known = self.materials.iter().position(|it| it == material);
+        let index = known.unwrap_or(self.materials.len());
+        if index == MAX_MATERIALS {
+            self.faults
+                .push(format!("The material of {block:?} is past the limit of {MAX_MATERIALS}."));
+            return None;
+        }
+        if known.is_none() {
+            self.materials.push(material.clone());
+        }
+        Some(index as u8)
     }
 
     fn id(&mut self, look: Look, block: &str) -> LookId {
-        *self.id_of.entry(look).or_insert_with(|| {
+        *self.id_of.entry(look).or_insert_with_key(|look| {
             if self.looks.len() == LookId::COUNT {
                 self.faults.push(format!(
-                    "{block:?} is past the limit of {} pairs of a texture and a color.",
+                    "{block:?} is past the limit of {} combinations of a texture, its maps and a color.",
                     LookId::COUNT
                 ));
                 return LookId(0);
             }
-            self.looks.push(look);
+            self.looks.push(look.clone());
             LookId(self.looks.len() as u16 - 1)
         })
     }
-
-    fn finish(mut self) -> Looks {
-        let largest =
-            self.images.iter().map(|image| image.get_width().max(image.get_height())).max();
-        let side = largest.unwrap_or(1);
-        for image in &mut self.images {
-            *image = copy(image);
-            // Pixel art stays crisp when it is enlarged.
-            image.resize_ex(side, side).interpolation(Interpolation::NEAREST).done();
-            // Or the colour hidden in clear texels would bleed into the smaller mipmaps.
-            image.fix_alpha_edges();
-            image.generate_mipmaps();
-        }
-        let mut layers = Texture2DArray::new_gd();
-        layers.create_from_images(&self.images.into_iter().collect());
-
-        let table = |texel: fn(&Look) -> [u8; 4]| {
-            let mut texels: Vec<[u8; 4]> = self.looks.iter().map(texel).collect();
-            texels.resize(texels.len().next_multiple_of(TABLE_WIDTH), [0; 4]);
-            let mut texture = ImageTexture::new_gd();
-            texture.set_image(&image_of(TABLE_WIDTH, &texels));
-            texture
-        };
-        let traits =
-            table(|look| [look.layer as u8, (look.layer >> 8) as u8, look.glow, look.motion as u8]);
-        Looks { layers, tints: table(|look| look.tint), traits }
-    }
 }
 
-/// What stands in for a texture that is missing.
-fn checker() -> Gd<Image> {
-    let (pink, black) = ([255, 0, 220, 255], [24, 0, 24, 255]);
-    image_of(2, &[pink, black, black, pink])
+/// Whether `texture`, which is one of `textures`, is to be cut into frames.
+fn is_strip(texture: &Gd<Texture2D>, textures: &TextureSet) -> bool {
+    textures.usable_frame_rate() > 0.0 && texture.get_width() != texture.get_height()
 }
 
 /// How a block looks from far above.
 pub fn mean_color(block: &LoamBlockType, reader: &mut TextureReader) -> [u8; 3] {
     let textures = block.textures();
-    let top = textures.sides()[0][Face::Top as usize];
-    let top = top.and_then(|top| reader.read(top, &block.name.to_string()));
+    let top = textures.sides()[0][Face::Top as usize].first().copied();
+    let top =
+        top.and_then(|top| reader.read(top, is_strip(top, &textures), &block.name.to_string()));
     let bytes = top.map(|image| image.get_data()).unwrap_or_default();
     let weighted = |part: &dyn Fn([u8; 4]) -> u8| {
         let texels = bytes.as_slice().as_chunks().0.iter();
         texels.map(|&texel| u64::from(part(texel)) * u64::from(texel[3])).sum::<u64>()
     };
-    let (Color { r, g, b, .. }, total) = (block.color, weighted(&|_| 1));
+    let (Color { r, g, b, .. }, total) = (textures.color, weighted(&|_| 1));
     let mean =
         |part: usize| weighted(&|texel| texel[part]).checked_div(total).unwrap_or(255) as f32;
     [mean(0) * r, mean(1) * g, mean(2) * b].map(|part| part as u8)

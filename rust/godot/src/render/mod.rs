@@ -4,10 +4,14 @@
 //! type or a volume offers scripts a mesh or a thumbnail of itself, which is drawn here.
 
 mod capture;
+mod frames;
 mod instances;
+mod look_tables;
 mod looks;
+mod material_copy;
 mod materials;
 mod model;
+mod pictures;
 mod surface;
 mod textures;
 
@@ -17,18 +21,20 @@ use loam_client::{FarView, View};
 use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
 use loam_mesh::SectionPos;
 
+pub use frames::squares_in_strip;
 pub use instances::{DrawTarget, MeshCounts};
 pub use looks::mean_color;
+pub use material_copy::can_draw_blocks;
 pub use materials::{SHADER_FOLDER, Style};
 pub use model::Model;
-pub use textures::TextureReader;
+pub use textures::{TextureReader, plain_texture};
 
 use crate::budget::Budget;
 use crate::pace::Pace;
 use crate::resources::LoadedLibrary;
 
 use instances::Instances;
-use looks::Looks;
+use looks::LookGatherer;
 use materials::Materials;
 
 /// How many near meshes, and as many far ones, are submitted even when the budget is spent.
@@ -74,8 +80,10 @@ impl Renderer {
         let mut faults = Vec::new();
         let known_count = std::mem::replace(&mut self.type_count, table.types().len());
         if known_count != self.type_count || self.textures.has_news() {
-            let (looks, appearances) = Looks::new(table, catalog, &mut self.textures, &mut faults);
-            self.materials.set_looks(looks);
+            let resource_of = |name: &str| catalog.resource(name).cloned();
+            let (looks, appearances) =
+                LookGatherer::new(table, resource_of, &mut self.textures, &mut faults);
+            self.materials.set_looks(&looks);
             view.set_appearances(appearances);
         }
         faults
@@ -83,9 +91,9 @@ impl Renderer {
 
     /// Submits the meshes that are ready, and hides those that none of `eyes` can see.
     pub fn update(&mut self, view: &mut View, style: &Style, eyes: &[ChunkPos], budget: Budget) {
-        let materials: [Rid; 3] = self.materials.apply(style);
-        self.instances.set_materials(materials);
-        self.far.set_materials(materials);
+        let materials = self.materials.apply(style);
+        self.instances.set_materials(&materials);
+        self.far.set_materials(&materials);
 
         // First, so that a camera's move comes out of the budget, and again for what an edit has opened.
         self.cull(view, eyes);
@@ -102,7 +110,7 @@ impl Renderer {
                 break;
             };
             self.pace.note_done();
-            self.instances.upload(delivery.section, &delivery.mesh);
+            self.instances.upload(delivery.section, &delivery.mesh, &self.materials);
             is_in_wave = delivery.waits;
             if !is_in_wave {
                 self.instances.show_uploaded(|section| view.is_visible(section));
@@ -119,6 +127,7 @@ impl Renderer {
             ShadowCastingSetting::SHADOWS_ONLY => (target.shadows, Rid::Invalid),
             other => (other, target.scenario),
         };
+        self.materials.place(target.placement);
         self.instances.place(DrawTarget { shadows, ..target });
         self.far.place(DrawTarget {
             shadows: ShadowCastingSetting::OFF,
@@ -150,7 +159,7 @@ impl Renderer {
                 break;
             };
             self.far_pace.note_done();
-            self.far.upload(position, &mesh);
+            self.far.upload(position, &mesh, &self.materials);
         }
         self.far.show_uploaded(|position| far_view.is_shown(position));
         if far_view.swap() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{U8Vec4, Vec2, Vec4};
 use godot::classes::base_material_3d::{
-    CullMode, Flags, TextureFilter, TextureParam, Transparency as Blending,
+    CullMode, Feature, Flags, TextureChannel, TextureFilter, TextureParam, Transparency as Blending,
 };
 use godot::classes::mesh::{ArrayType, PrimitiveType};
 use godot::classes::{ArrayMesh, ImageTexture, StandardMaterial3D};
@@ -15,7 +15,8 @@ use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, Transparency, Volume};
 use loam_mesh::{LookId, Quad, draw_portrait, mesh_model};
 
-use super::looks::{LookGatherer, WHITE_LAYER};
+use super::looks::{Look, LookGatherer};
+use super::pictures::{PictureId, Pictures};
 use super::textures::{TextureReader, image_of};
 use crate::convert::ToEngine;
 use crate::failure::Failure;
@@ -34,17 +35,16 @@ pub struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// The blocks as a mesh, with a surface for each texture. Tints, and so plain colours, are in
+    /// The blocks as a mesh, with a surface for each texture and its maps. Tints, and so plain colours, are in
     /// the vertices.
     pub fn to_mesh(&self) -> Result<Gd<ArrayMesh>, Failure> {
         let (mut reader, mut faults) = Default::default();
         let (quads, looks) = self.quads(false, &mut reader, &mut faults)?;
-        let mut surfaces = BTreeMap::<(u8, u16), Vec<&Quad>>::new();
+        let look_of = |quad: &Quad| &looks.looks[usize::from(quad.look.0)];
+        let mut surfaces = BTreeMap::<_, Vec<&Quad>>::new();
         for quad in &quads {
-            surfaces
-                .entry((quad.transparency as u8, looks.looks[usize::from(quad.look.0)].layer))
-                .or_default()
-                .push(quad);
+            let key = (quad.transparency as u8, look_of(quad).picture(), look_of(quad).maps);
+            surfaces.entry(key).or_default().push(quad);
         }
         if surfaces.len() > MAX_SURFACES {
             return Err(Failure::out_of_range(format!(
@@ -53,9 +53,10 @@ impl Model<'_> {
             )));
         }
         let mut mesh = ArrayMesh::new_gd();
-        for (((_, layer), quads), index) in surfaces.into_iter().zip(0..) {
+        for (quads, index) in surfaces.into_values().zip(0..) {
             mesh.add_surface_from_arrays(PrimitiveType::TRIANGLES, &arrays_of(&quads, &looks));
-            mesh.surface_set_material(index, &material_of(layer, quads[0].transparency, &looks));
+            let material = material_of(look_of(quads[0]), quads[0].transparency, &looks.pictures);
+            mesh.surface_set_material(index, &material);
         }
         faults.iter().for_each(|fault| log::warning("create_mesh", fault));
         Ok(mesh)
@@ -72,13 +73,13 @@ impl Model<'_> {
         let (mut reader, mut faults) = Default::default();
         let (quads, looks) = self.quads(true, &mut reader, &mut faults)?;
         let images: Vec<_> = looks
-            .images
-            .iter()
+            .pictures
+            .stills()
             .map(|it| (it.get_width() as f32, it.get_height() as f32, it.get_data().to_vec()))
             .collect();
         let paint = |look: LookId, uv: Vec2| {
-            let look = looks.looks[usize::from(look.0)];
-            let (width, height, bytes) = &images[usize::from(look.layer)];
+            let look = &looks.looks[usize::from(look.0)];
+            let (width, height, bytes) = &images[look.picture().index()];
             let texel = (uv.fract_gl().min(Vec2::splat(0.9999)) * Vec2::new(*width, *height))
                 .as_usizevec2();
             fraction(bytes.as_chunks().0[texel.y * *width as usize + texel.x]) * fraction(look.tint)
@@ -137,26 +138,53 @@ fn arrays_of(quads: &[&Quad], looks: &LookGatherer) -> VarArray {
     arrays.resize(ArrayType::MAX.ord() as usize, &Variant::nil());
     arrays.set(ArrayType::VERTEX.to_index(), &points);
     arrays.set(ArrayType::NORMAL.to_index(), &normals);
+    if looks.looks[usize::from(quads[0].look.0)].maps[0].is_some() {
+        let tangents = quads.iter().flat_map(|quad| [tangent_of(quad); 4]).flatten();
+        arrays.set(ArrayType::TANGENT.to_index(), &tangents.collect::<PackedFloat32Array>());
+    }
     arrays.set(ArrayType::COLOR.to_index(), &colors.collect::<PackedColorArray>());
     arrays.set(ArrayType::TEX_UV.to_index(), &uvs);
     arrays.set(ArrayType::INDEX.to_index(), &indices);
     arrays
 }
 
+/// The direction in which U grows, and whether the texture is mirrored.
+fn tangent_of(&Quad { corners: [a, b, c, _], uvs, normal, .. }: &Quad) -> [f32; 4] {
+    let (to_b, to_c) = (uvs[1] - uvs[0], uvs[2] - uvs[0]);
+    let turn = to_b.perp_dot(to_c).signum();
+    let right = ((b - a) * to_c.y - (c - a) * to_b.y) * turn;
+    right.normalize_or(normal.any_orthonormal_vector()).extend(turn).to_array()
+}
+
 fn material_of(
-    layer: u16,
+    look: &Look,
     transparency: Transparency,
-    looks: &LookGatherer,
+    pictures: &Pictures,
 ) -> Gd<StandardMaterial3D> {
     let mut material = StandardMaterial3D::new_gd();
-    material.set_texture(
-        TextureParam::ALBEDO,
-        (layer != WHITE_LAYER).then(|| looks.texture_of(layer)).flatten().as_ref(),
-    );
+    let albedo = Some(look.picture()).filter(|&picture| picture != PictureId::WHITE);
+    material.set_texture(TextureParam::ALBEDO, albedo.and_then(|it| pictures.texture(it)).as_ref());
     material.set_texture_filter(TextureFilter::NEAREST_WITH_MIPMAPS);
     material.set_flag(Flags::ALBEDO_FROM_VERTEX_COLOR, true);
     material.set_flag(Flags::SRGB_VERTEX_COLOR, true);
-    material.set_specular(0.0);
+    let [normal, emission, orm] =
+        look.maps.map(|map| pictures.texture(map.filter(|&it| pictures.is_usable(it))?));
+    material.set_specular(if orm.is_some() { 0.5 } else { 0.0 });
+    for (map, place, feature) in [
+        (&normal, TextureParam::NORMAL, Feature::NORMAL_MAPPING),
+        (&emission, TextureParam::EMISSION, Feature::EMISSION),
+        (&orm, TextureParam::AMBIENT_OCCLUSION, Feature::AMBIENT_OCCLUSION),
+    ] {
+        material.set_texture(place, map.as_ref());
+        material.set_feature(feature, map.is_some());
+    }
+    if let Some(orm) = &orm {
+        material.set_texture(TextureParam::ROUGHNESS, orm);
+        material.set_roughness_texture_channel(TextureChannel::GREEN);
+        material.set_texture(TextureParam::METALLIC, orm);
+        material.set_metallic_texture_channel(TextureChannel::BLUE);
+        material.set_metallic(1.0);
+    }
     if transparency != Transparency::Opaque {
         material.set_cull_mode(CullMode::DISABLED);
         material.set_transparency(if transparency == Transparency::Cutout {

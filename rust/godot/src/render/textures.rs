@@ -9,15 +9,16 @@ use godot::classes::curve_texture::TextureMode;
 use godot::classes::image::{Format, Interpolation};
 use godot::classes::{
     AnimatedTexture, AtlasTexture, CanvasTexture, Curve, CurveTexture, CurveXyzTexture, Image,
-    NoiseTexture2D, Os, Texture2D,
+    ImageTexture, NoiseTexture2D, Os, Texture2D,
 };
 use godot::global::Error;
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::capture::Capture;
+use super::frames::{Frames, MAX_FRAMES, squares_in_strip};
 
-/// Every layer of a world's textures is as large as the largest, so larger ones are scaled down.
+/// Larger pictures are scaled down, since others are enlarged to match them.
 const MAX_SIDE: i32 = 1024;
 /// How deep textures may be within one another. Godot does not refuse every circle of them.
 const MAX_DEPTH: usize = 16;
@@ -28,8 +29,9 @@ const MAX_ATLAS_PART_SIDE: i32 = 16_384;
 pub struct TextureReader {
     /// Whether a texture that has to be drawn first can be read again in a later frame.
     can_wait: bool,
-    /// The textures that have been asked for, with `None` for those that cannot be used.
-    finished: FxHashMap<InstanceId, Option<Gd<Image>>>,
+    /// The textures that have been asked for, whole or as strips, with `None` for those that cannot
+    /// be used.
+    finished: FxHashMap<(InstanceId, bool), Option<Frames>>,
     /// The whole pictures that those were made from, as many blocks may share one atlas.
     sources: FxHashMap<InstanceId, Result<Gd<Image>, Unread>>,
     captures: FxHashMap<InstanceId, Capture>,
@@ -51,24 +53,41 @@ impl TextureReader {
         Self { can_wait: true, ..Self::default() }
     }
 
-    /// The pixels of a texture of `block`, which the caller must not change. They are white while
-    /// it is being drawn, and `None` if it cannot be used.
-    pub fn read(&mut self, texture: &Gd<Texture2D>, block: &str) -> Option<Gd<Image>> {
-        if let Some(image) = self.finished.get(&texture.instance_id()) {
-            return image.clone();
+    /// The first of [`Self::read_frames`].
+    pub fn read(
+        &mut self,
+        texture: &Gd<Texture2D>,
+        is_strip: bool,
+        block: &str,
+    ) -> Option<Gd<Image>> {
+        self.read_frames(texture, is_strip, block)?.images.into_iter().next()
+    }
+
+    /// The frames of a texture of `block`, which is cut into squares if it `is_strip`. There is one
+    /// white frame while it is being drawn, and `None` if it cannot be used.
+    pub fn read_frames(
+        &mut self,
+        texture: &Gd<Texture2D>,
+        is_strip: bool,
+        block: &str,
+    ) -> Option<Frames> {
+        let key = (texture.instance_id(), is_strip);
+        if let Some(frames) = self.finished.get(&key) {
+            return frames.clone();
         }
-        let mut moves = false;
-        let image = self.pixels(texture, 0, &mut moves);
-        let fault = match image {
-            Err(Unread::BeingDrawn) => return Some(image_of(1, &[[255; 4]])),
+        let mut flaw = None;
+        let frames = self.frames(texture, is_strip, &mut flaw);
+        let fault = match frames {
+            Err(Unread::BeingDrawn) => return Some(Frames::still(image_of(1, &[[255; 4]]))),
             Err(Unread::Unusable(reason)) => Some(format!("cannot be used: {reason}")),
-            Ok(_) => moves.then(|| "shows only one frame, since blocks are not animated".into()),
+            Ok(_) => flaw,
         };
         let name = format!("{} {}", texture.get_class(), texture.get_path());
         self.faults.extend(fault.map(|it| format!("The {} of {block:?} {it}.", name.trim_end())));
-        let image = image.ok().map(shrunk);
-        self.finished.insert(texture.instance_id(), image.clone());
-        image
+        let frames =
+            frames.ok().map(|it| Frames { images: it.images.iter().map(shrunk).collect(), ..it });
+        self.finished.insert(key, frames.clone());
+        frames
     }
 
     /// Whether a texture has been drawn, so that reading it again gives its pixels.
@@ -84,6 +103,33 @@ impl TextureReader {
         // A dedicated server's textures have been stripped, and nobody is looking.
         self.faults.retain(|_| !Os::singleton().has_feature("dedicated_server"));
         std::mem::take(&mut self.faults)
+    }
+
+    /// Sets `flaw` if the frames are not all that was asked for.
+    fn frames(
+        &mut self,
+        texture: &Gd<Texture2D>,
+        is_strip: bool,
+        flaw: &mut Option<String>,
+    ) -> Result<Frames, Unread> {
+        let mut moves = false;
+        let frames = if let Ok(animation) = texture.clone().try_cast::<AnimatedTexture>() {
+            let frame = |index| {
+                self.pixels(&animation.get_frame_texture(index).ok_or(EMPTY)?, 1, &mut moves)
+            };
+            // All are asked for before any is judged, so that all are drawn at the same time.
+            let images: Vec<_> = (0..animation.get_frames()).map(frame).collect();
+            Frames::of_animation(&animation, images.into_iter().collect::<Result<_, _>>()?)
+        } else if is_strip {
+            cut_up(self.pixels(texture, 0, &mut moves)?, flaw)
+        } else {
+            Frames::still(self.pixels(texture, 0, &mut moves)?)
+        };
+        if moves {
+            *flaw =
+                Some("shows only one frame: use a strip, or an AnimatedTexture by itself".into());
+        }
+        Ok(frames)
     }
 
     /// Sets `moves` if the texture is one that changes by itself.
@@ -189,6 +235,13 @@ pub fn image_of(width: usize, texels: &[[u8; 4]]) -> Gd<Image> {
     image
 }
 
+/// A texture that is all `color`.
+pub fn plain_texture(color: Color) -> Gd<Texture2D> {
+    let mut texture = ImageTexture::new_gd();
+    texture.set_image(&image_of(1, &[texel_of(color)]));
+    texture.upcast()
+}
+
 /// An image that can be changed without changing `image`.
 pub fn copy(image: &Gd<Image>) -> Gd<Image> {
     let mut copy = Image::new_gd();
@@ -196,9 +249,22 @@ pub fn copy(image: &Gd<Image>) -> Gd<Image> {
     copy
 }
 
-fn shrunk(image: Gd<Image>) -> Gd<Image> {
+/// The squares of `strip`. Sets `flaw` if it is no strip, or is too long.
+fn cut_up(strip: Gd<Image>, flaw: &mut Option<String>) -> Frames {
+    let Vector2i { x, y } = strip.get_size();
+    let Some(count) = squares_in_strip(strip.get_size()) else {
+        *flaw = Some(format!("is not animated by frame_rate: {x} x {y} is no strip of squares"));
+        return Frames::still(strip);
+    };
+    if count > MAX_FRAMES {
+        *flaw = Some(format!("has over {MAX_FRAMES} frames, and the rest are left out"));
+    }
+    Frames::of_strip(&strip, count.min(MAX_FRAMES))
+}
+
+fn shrunk(image: &Gd<Image>) -> Gd<Image> {
     let size = image.get_size().coord_min(Vector2i::splat(MAX_SIDE));
-    let mut image = copy(&image);
+    let mut image = copy(image);
     image.resize_ex(size.x, size.y).interpolation(Interpolation::LANCZOS).done();
     image
 }

@@ -1,21 +1,20 @@
 //! `LoamBlockType`.
 
-use glam::{Vec2, Vec3};
-use godot::classes::mesh::ArrayType;
-use godot::classes::{IResource, ImageTexture, Mesh, Texture2D};
-use godot::obj::IndexEnum;
+use glam::Vec3;
+use godot::classes::{
+    IResource, ImageTexture, Mesh, PlaceholderMaterial, ShaderMaterial, Texture2D,
+};
 use godot::prelude::*;
 use loam_map::{AIR_NAME, BlockType, Shape, Support, Transparency, Volume, VolumeBlock};
-use loam_mesh::Triangle;
 
+use super::block_mesh::{self, MAX_TRIANGLES};
 use super::terrain_parts::LoamTree;
-use super::{List, TextureSet, assign_lists};
+use super::{List, MeshSurface, SideMaps, TextureSet, assign_lists};
 use crate::convert::{ToEngine, ToLoam, strings};
 use crate::failure::{Failure, LogFailure};
 use crate::render::Model;
 
 const MAX_BOXES: usize = 64;
-const MAX_TRIANGLES: usize = 4096;
 
 /// A kind of block in a `LoamLibrary`. A new one is a solid, opaque cube.
 ///
@@ -40,12 +39,11 @@ pub struct LoamBlockType {
     #[export]
     boxes: Array<Aabb>,
     /// For `SHAPE_MESH`: at most 4,096 triangles, with the origin at the centre of the cell. It is
-    /// drawn with `texture`, and its own materials are not used.
+    /// drawn with `texture` and `color`. With neither, each surface has its own material's.
     #[export]
     mesh: Option<Gd<Mesh>>,
 
     /// The texture on every side that has none of its own. Any `Texture2D` will do, of any size.
-    /// One that moves shows a single frame.
     #[export_group(name = "Look")]
     #[export]
     pub texture: Option<Gd<Texture2D>>,
@@ -62,6 +60,14 @@ pub struct LoamBlockType {
     /// ones.
     #[export]
     level_textures: List<Texture2D>,
+    /// Up to 31 alternatives to `texture`. Each cell shows `texture` or one of these, chosen by its
+    /// position, and the same for every player.
+    #[export]
+    texture_variants: List<Texture2D>,
+    /// Frames per second, up to 120. Above 0, each texture or map that is a strip of squares is
+    /// animated, from its top or its left.
+    #[export(range = (0.0, 120.0))]
+    pub frame_rate: f32,
     /// Tints the textures. With no texture, the block is plainly this colour.
     #[export]
     #[init(val = Color::WHITE)]
@@ -73,6 +79,52 @@ pub struct LoamBlockType {
     /// Whether a cross moves in the wind.
     #[export]
     pub sways: bool,
+    /// A material to draw the block with, in place of the world's. Its shader must include
+    /// `res://addons/loam/shaders/loam.gdshaderinc`. Changes to its uniforms show at once.
+    #[export]
+    material: Option<Gd<ShaderMaterial>>,
+
+    /// The normal map of every side that has none of its own, with green pointing up. It responds
+    /// to the light of blocks and of the sky, and to Godot's lights.
+    #[export_group(name = "Maps")]
+    #[export]
+    pub normal_texture: Option<Gd<Texture2D>>,
+    /// What glows on every side that has no emission map of its own, and in what colour. Black or
+    /// clear pixels do not. A block with any emission map glows only there, whatever its `light`.
+    #[export]
+    pub emission_texture: Option<Gd<Texture2D>>,
+    /// Occlusion, roughness and metal in red, green and blue, on every side that has no such map of
+    /// its own. What is smooth shines under Godot's lights.
+    #[export]
+    pub orm_texture: Option<Gd<Texture2D>>,
+    /// The normal map on top, in place of `normal_texture`.
+    #[export_subgroup(name = "Single Sides")]
+    #[export]
+    pub top_normal_texture: Option<Gd<Texture2D>>,
+    /// The emission map on top, in place of `emission_texture`.
+    #[export]
+    pub top_emission_texture: Option<Gd<Texture2D>>,
+    /// The ORM map on top, in place of `orm_texture`.
+    #[export]
+    pub top_orm_texture: Option<Gd<Texture2D>>,
+    /// The normal map underneath, in place of `normal_texture`.
+    #[export]
+    pub bottom_normal_texture: Option<Gd<Texture2D>>,
+    /// The emission map underneath, in place of `emission_texture`.
+    #[export]
+    pub bottom_emission_texture: Option<Gd<Texture2D>>,
+    /// The ORM map underneath, in place of `orm_texture`.
+    #[export]
+    pub bottom_orm_texture: Option<Gd<Texture2D>>,
+    /// The normal map on the front, in place of `normal_texture`.
+    #[export]
+    pub front_normal_texture: Option<Gd<Texture2D>>,
+    /// The emission map on the front, in place of `emission_texture`.
+    #[export]
+    pub front_emission_texture: Option<Gd<Texture2D>>,
+    /// The ORM map on the front, in place of `orm_texture`.
+    #[export]
+    pub front_orm_texture: Option<Gd<Texture2D>>,
 
     /// The red, green and blue light that the block gives, each 0 to 15.
     #[export_group(name = "Behavior")]
@@ -143,7 +195,10 @@ pub struct LoamBlockType {
 #[godot_api]
 impl IResource for LoamBlockType {
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        assign_lists!(self, property, value: boxes, level_textures)
+        // An export for a dedicated server puts this in the place of a `ShaderMaterial`.
+        let is_stripped = || value.try_to::<Gd<PlaceholderMaterial>>().is_ok();
+        (property == "material" && is_stripped())
+            || assign_lists!(self, property, value: boxes, level_textures, texture_variants)
     }
 }
 
@@ -253,6 +308,7 @@ impl LoamBlockType {
         if name != AIR_NAME && textures.lacks_texture() {
             fault("has a side with no texture: set its texture, or its color for a plain block");
         }
+        textures.check(&mut fault);
         let shape = self.read_shape(&mut fault);
         let transparency = match self.transparency {
             Self::TRANSPARENCY_BLENDED => Transparency::Blended,
@@ -283,26 +339,54 @@ impl LoamBlockType {
         }
     }
 
-    /// What is painted on the block.
+    /// What is painted on the block. For a mesh that has its own materials, that is the first.
     pub fn textures(&self) -> TextureSet {
+        let own = self.own_textures();
+        self.drawn_mesh()
+            .and_then(|mesh| block_mesh::surface_textures(mesh, 0, &own))
+            .unwrap_or(own)
+    }
+
+    /// The surfaces of the block's mesh.
+    pub fn surfaces(&self) -> Vec<MeshSurface> {
+        let surfaces = |mesh| block_mesh::surfaces(mesh, &self.own_textures());
+        self.drawn_mesh().map(surfaces).unwrap_or_default()
+    }
+
+    fn drawn_mesh(&self) -> Option<&Gd<Mesh>> {
+        self.mesh.as_ref().filter(|_| self.shape == Self::SHAPE_MESH)
+    }
+
+    fn own_textures(&self) -> TextureSet {
         TextureSet {
             texture: self.texture.clone(),
             top_texture: self.top_texture.clone(),
             bottom_texture: self.bottom_texture.clone(),
             front_texture: self.front_texture.clone(),
             level_textures: self.level_textures.iter_shared().collect(),
+            texture_variants: self.texture_variants.iter_shared().flatten().collect(),
+            frame_rate: self.frame_rate,
             color: self.color,
+            normal: SideMaps::new([
+                &self.normal_texture,
+                &self.top_normal_texture,
+                &self.bottom_normal_texture,
+                &self.front_normal_texture,
+            ]),
+            emission: SideMaps::new([
+                &self.emission_texture,
+                &self.top_emission_texture,
+                &self.bottom_emission_texture,
+                &self.front_emission_texture,
+            ]),
+            orm: SideMaps::new([
+                &self.orm_texture,
+                &self.top_orm_texture,
+                &self.bottom_orm_texture,
+                &self.front_orm_texture,
+            ]),
+            material: self.material.clone(),
         }
-    }
-
-    /// The triangles of the block's mesh, in the unit cell.
-    pub fn triangles(&self) -> Vec<Triangle> {
-        let Some(mesh) = self.mesh.as_ref().filter(|_| self.shape == Self::SHAPE_MESH) else {
-            return Vec::new();
-        };
-        let surfaces =
-            (0..mesh.get_surface_count()).map(|surface| mesh.surface_get_arrays(surface));
-        surfaces.flat_map(|arrays| triangles_of(&arrays)).take(MAX_TRIANGLES + 1).collect()
     }
 
     fn read_shape(&self, fault: &mut impl FnMut(&str)) -> Shape {
@@ -323,7 +407,9 @@ impl LoamBlockType {
                         self.read_boxes(fault).unwrap_or(vec![loam_map::Aabb::CELL]),
                     );
                 };
-                if self.triangles().len() > MAX_TRIANGLES {
+                if self.surfaces().iter().map(|it| it.triangles.len()).sum::<usize>()
+                    > MAX_TRIANGLES
+                {
                     fault(&format!(
                         "has a mesh of over {MAX_TRIANGLES} triangles, and the rest are left out"
                     ));
@@ -357,23 +443,4 @@ fn within_cell(part: loam_map::Aabb) -> loam_map::Aabb {
     // `min` and `max` rather than `clamp`, since they turn NaN into a number.
     let clamp = |corner: Vec3| Vec3::from(corner.to_array().map(|at| 1f32.min(0f32.max(at))));
     loam_map::Aabb::new(clamp(part.min), clamp(part.max))
-}
-
-fn triangles_of(arrays: &VarArray) -> Vec<Triangle> {
-    fn part<T: FromGodot + Default>(arrays: &VarArray, kind: ArrayType) -> T {
-        arrays.get(kind.to_index()).and_then(|part| part.try_to().ok()).unwrap_or_default()
-    }
-    let points: PackedVector3Array = part(arrays, ArrayType::VERTEX);
-    let uvs: PackedVector2Array = part(arrays, ArrayType::TEX_UV);
-    let mut indices = part::<PackedInt32Array>(arrays, ArrayType::INDEX).to_vec();
-    if indices.is_empty() {
-        indices = (0..points.len() as i32).collect();
-    }
-    let triangle = |indices: &[i32; 3]| Triangle {
-        corners: indices
-            .map(|index| points.get(index as usize).unwrap_or_default().to_loam() + 0.5),
-        uvs: indices
-            .map(|index| Vec2::from(uvs.get(index as usize).unwrap_or_default().to_array())),
-    };
-    indices.as_chunks().0.iter().map(triangle).collect()
 }

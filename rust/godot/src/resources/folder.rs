@@ -8,18 +8,20 @@ use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Transparency;
 
+use super::folder_names::{self, BlockFiles, Kind, Side, Skipped};
 use super::{LoamBlockType, files};
 use crate::failure::Failure;
 use crate::log;
-use crate::render::TextureReader;
+use crate::render::{TextureReader, squares_in_strip};
 
-/// How a file's name ends for each of these: `texture`, and the top, bottom and front ones.
-const SIDES: [&str; 4] = ["_side", "_top", "_bottom", "_front"];
+const CALL: &str = "LoamLibrary.add_folder";
+/// The frames per second of a strip, since its file does not say.
+const FRAME_RATE: f32 = 8.0;
 
-/// A block's textures, in the order of [`SIDES`].
-pub struct Sides([Option<Gd<Texture2D>>; 4]);
+/// A block's pictures. Those of [`Side::Round`] go on every side that has no others.
+pub struct Sides(BTreeMap<(Side, Kind), Gd<Texture2D>>);
 
-/// The textures in `folder`, by the names of their blocks.
+/// The textures in `folder`, by the names of their blocks. Warns of the files that it leaves out.
 pub fn read(folder: &GString) -> Result<BTreeMap<String, Sides>, Failure> {
     let fault = |what: &str| {
         Failure::new(Error::ERR_FILE_NOT_FOUND, format!("{:?} {what}", folder.to_string()))
@@ -28,35 +30,63 @@ pub fn read(folder: &GString) -> Result<BTreeMap<String, Sides>, Failure> {
     // An exported game has only the note of where each was imported to.
     let names: BTreeSet<String> =
         names.as_slice().iter().map(|name| name.trim_suffix(".import").to_string()).collect();
-    let mut blocks = BTreeMap::new();
-    for name in &names {
-        let Some((stem, _)) = name
-            .rsplit_once('.')
-            .filter(|(stem, it)| it.eq_ignore_ascii_case("png") && !stem.starts_with('.'))
-        else {
-            continue;
-        };
-        let side = SIDES
-            .iter()
-            .position(|side| stem.to_ascii_lowercase().ends_with(side) && stem.len() > side.len());
-        let block = &stem[..stem.len() - side.map_or(0, |side| SIDES[side].len())];
-        let sides = blocks.entry(block.to_owned()).or_insert_with(|| Sides(Default::default()));
-        sides.0[side.unwrap_or(0)] = Some(load_texture(&folder.path_join(name))?);
+    let (mut blocks, mut skipped) = (BTreeMap::new(), Skipped::default());
+    for (block, files) in folder_names::sort(&names, &mut skipped) {
+        blocks.insert(block, Sides::load(folder, &files, &mut skipped)?);
+    }
+    for (reason, files) in skipped.0 {
+        log::warning(CALL, format!("skipped {}, since {reason}", files.join(", ")));
     }
     if blocks.is_empty() { Err(fault("has no PNG files")) } else { Ok(blocks) }
 }
 
 impl Sides {
+    fn load(folder: &GString, files: &BlockFiles, skipped: &mut Skipped) -> Result<Self, Failure> {
+        let mut textures = BTreeMap::new();
+        for (&place, file) in files {
+            textures.insert(place, load_texture(&folder.path_join(file))?);
+        }
+        let albedo = |side| textures.get(&(side, Kind::Albedo));
+        let both = albedo(Side::Unsaid).zip(albedo(Side::Round));
+        let is_overlay = both.is_some_and(|(plain, round)| {
+            alpha_of(plain) == Some(AlphaMode::NONE) && alpha_of(round) != Some(AlphaMode::NONE)
+        });
+        let ends = [Side::Top, Side::Bottom].into_iter().filter(|&end| albedo(end).is_none());
+        // Beside `x_side`, `x` is what the ends look like.
+        let unsaid = if both.is_some() && !is_overlay { ends.collect() } else { vec![Side::Round] };
+
+        let mut sides = BTreeMap::new();
+        for (&(side, kind), texture) in &textures {
+            let file = &files[&(side, kind)];
+            match side {
+                Side::Round if is_overlay => {
+                    skipped.add(file, "a see-through side of an opaque block is an overlay");
+                }
+                Side::Unsaid if unsaid.is_empty() => {
+                    skipped.add(file, "other files cover every side of the block");
+                }
+                Side::Unsaid => {
+                    sides.extend(unsaid.iter().map(|&it| ((it, kind), texture.clone())))
+                }
+                _ => sides.extend([((side, kind), texture.clone())]),
+            }
+        }
+        Ok(Self(sides))
+    }
+
     /// Gives `block` the textures. A new type becomes as see-through as they are, and one that
     /// `is_known` stays as it was in all else.
     pub fn dress(self, block: &mut LoamBlockType, is_known: bool) {
-        let mut reader = TextureReader::default();
-        let images = self.0.iter().flatten().map(|texture| reader.read(texture, ""));
-        let alphas: Vec<_> = images.map(|image| image.map(|it| it.detect_alpha())).collect();
+        let of_kind = |kind| {
+            [Side::Round, Side::Top, Side::Bottom, Side::Front]
+                .map(|side| self.0.get(&(side, kind)).cloned())
+        };
+        let albedos = of_kind(Kind::Albedo);
+        let alphas: Vec<_> = albedos.iter().flatten().map(alpha_of).collect();
         if !is_known && alphas.contains(&None) {
             let name = &block.name;
             log::warning(
-                "LoamLibrary.add_folder",
+                CALL,
                 format!(
                     "the export has stripped the pictures of \"{name}\", so it may be opaque here and not elsewhere: set their folder to Keep in the preset"
                 ),
@@ -68,11 +98,54 @@ impl Sides {
                 if has(AlphaMode::BLEND) { Transparency::Blended } else { Transparency::Cutout }
                     as i32;
         }
-        let any = self.0.iter().flatten().next().cloned();
-        let [side, top, bottom, front] = self.0;
+        let any = albedos.iter().flatten().next().cloned();
+        let [side, top, bottom, front] = albedos;
         block.texture = side.or(block.texture.take()).or(any);
         (block.top_texture, block.bottom_texture, block.front_texture) = (top, bottom, front);
+
+        for (kind, fields) in [
+            (
+                Kind::Normal,
+                [
+                    &mut block.normal_texture,
+                    &mut block.top_normal_texture,
+                    &mut block.bottom_normal_texture,
+                    &mut block.front_normal_texture,
+                ],
+            ),
+            (
+                Kind::Emission,
+                [
+                    &mut block.emission_texture,
+                    &mut block.top_emission_texture,
+                    &mut block.bottom_emission_texture,
+                    &mut block.front_emission_texture,
+                ],
+            ),
+            (
+                Kind::Orm,
+                [
+                    &mut block.orm_texture,
+                    &mut block.top_orm_texture,
+                    &mut block.bottom_orm_texture,
+                    &mut block.front_orm_texture,
+                ],
+            ),
+        ] {
+            for (field, map) in fields.into_iter().zip(of_kind(kind)) {
+                *field = map.or(field.take());
+            }
+        }
+        let is_strip = |it: &Gd<Texture2D>| squares_in_strip(it.get_size().to_vector2i()).is_some();
+        if block.frame_rate == 0.0 && self.0.values().any(is_strip) {
+            block.frame_rate = FRAME_RATE;
+        }
     }
+}
+
+/// `None` if the texture has no pixels.
+fn alpha_of(texture: &Gd<Texture2D>) -> Option<AlphaMode> {
+    TextureReader::default().read(texture, false, "").map(|image| image.detect_alpha())
 }
 
 /// The imported texture, or else the file itself, as in a project that the editor has never opened,

@@ -55,6 +55,8 @@ impl LoamLibrary {
 
     /// Adds a cube for each PNG in a folder, named as the file is. `oak_top.png`, `oak_bottom.png`,
     /// `oak_front.png` and `oak_side.png` are sides of `oak`. Pictures with alpha make it cut out or blended.
+    /// `oak_normal.png`, `oak_top_emission.png`, `oak_orm.png` and the like are maps. A strip of squares is animated.
+    /// A warning names the files that are skipped, and says why.
     /// A type that is there already gets the new textures. If a file cannot be read, nothing changes.
     #[func]
     fn add_folder(&mut self, path: GString) -> Error {

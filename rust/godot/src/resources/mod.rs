@@ -3,10 +3,12 @@
 //! A script may use a resource on any thread. So bind one with `locked`, unless it is new.
 
 mod behavior;
+mod block_mesh;
 mod block_type;
 mod brush;
 mod files;
 mod folder;
+mod folder_names;
 mod generator;
 mod heightmap;
 mod library;
@@ -19,6 +21,7 @@ mod terrain_parts;
 mod texture_set;
 mod volume;
 
+pub use block_mesh::MeshSurface;
 pub use block_type::LoamBlockType;
 pub use brush::LoamBrush;
 pub use generator::{GeneratorSetup, LoamGenerator, LoamScriptGenerator};
@@ -27,7 +30,7 @@ pub use lists::List;
 pub use luau::{LoamLuau, LoamRule};
 pub use luau_files::LoamLuauLoader;
 pub use object_type::{LoamAgent, LoamObjectType};
-pub use texture_set::TextureSet;
+pub use texture_set::{SideMaps, TextureSet};
 pub use volume::LoamVolume;
 
 use loam_map::{MAX_LEVEL, Orientation};

@@ -1,0 +1,80 @@
+//! The looks, as the textures that the shader include reads.
+//!
+//! The table of traits has four numbers in an entry, and begins with an entry for each look: its
+//! layer, its glow and its motion. A look that is more than one still picture has, in place of a
+//! layer, minus the place of its *details*. Those are entries for its normal, emission and ORM maps,
+//! and then one for each variant of its texture. Each holds the first layer, the number of frames
+//! (0 for a map that is not there), their rate, and the number of variants.
+
+use godot::classes::image::Format;
+use godot::classes::{Image, ImageTexture, ShaderMaterial, Texture2DArray};
+use godot::prelude::*;
+
+use super::looks::{Look, LookGatherer};
+use super::pictures::PictureId;
+
+/// The entries in a row of a table. The shader include has the same number.
+const TABLE_WIDTH: usize = 128;
+
+/// The textures behind the shader's uniforms.
+pub struct LookTables {
+    arrays: [Gd<Texture2DArray>; 2],
+    /// For each look, its colour.
+    tints: Gd<ImageTexture>,
+    traits: Gd<ImageTexture>,
+    /// Whether every look is one still picture, and all are in the first array.
+    pub is_plain: bool,
+}
+
+impl LookTables {
+    pub fn new(LookGatherer { looks, pictures, .. }: &LookGatherer) -> Self {
+        let packed = pictures.pack();
+        let mut details = Vec::new();
+        let entry = |look: &Look| {
+            let detail = |picture: Option<PictureId>| {
+                let Some(picture) = picture else { return [0.0; 4] };
+                let frames = pictures.frames(picture);
+                [
+                    packed.first_layers[picture.index()] as f32,
+                    frames.images.len() as f32,
+                    frames.rate.unwrap_or(f32::from_bits(look.frame_rate_bits)),
+                    look.variants.len() as f32,
+                ]
+            };
+            let maps = look.maps.map(|map| map.filter(|&it| pictures.is_usable(it)));
+            let [mut layer, frames, _, variants] = detail(Some(look.picture()));
+            if frames > 1.0 || variants > 1.0 || maps.iter().any(Option::is_some) {
+                layer = -((looks.len() + details.len()) as f32);
+                details.extend(maps.map(detail));
+                details.extend(look.variants.iter().map(|&variant| detail(Some(variant))));
+            }
+            [layer, f32::from(look.glow) / 15.0, f32::from(look.motion as u8), 0.0]
+        };
+        let mut traits: Vec<[f32; 4]> = looks.iter().map(entry).collect();
+        let is_plain = details.is_empty() && packed.arrays[0] == packed.arrays[1];
+        traits.append(&mut details);
+        let traits = traits.iter().flatten().flat_map(|number| number.to_ne_bytes());
+        Self {
+            tints: table(Format::RGBA8, 4, looks.iter().flat_map(|look| look.tint).collect()),
+            traits: table(Format::RGBAF, 16, traits.collect()),
+            arrays: packed.arrays,
+            is_plain,
+        }
+    }
+
+    pub fn give_to(&self, material: &mut Gd<ShaderMaterial>) {
+        material.set_shader_parameter("_loam_small_layers", &self.arrays[0].to_variant());
+        material.set_shader_parameter("_loam_large_layers", &self.arrays[1].to_variant());
+        material.set_shader_parameter("_loam_tints", &self.tints.to_variant());
+        material.set_shader_parameter("_loam_traits", &self.traits.to_variant());
+    }
+}
+
+fn table(format: Format, entry_bytes: usize, mut bytes: Vec<u8>) -> Gd<ImageTexture> {
+    let rows = bytes.len().div_ceil(TABLE_WIDTH * entry_bytes);
+    bytes.resize(rows * TABLE_WIDTH * entry_bytes, 0);
+    let (mut image, mut texture) = (Image::new_gd(), ImageTexture::new_gd());
+    image.set_data(TABLE_WIDTH as i32, rows as i32, false, format, &PackedByteArray::from(bytes));
+    texture.set_image(&image);
+    texture
+}
