@@ -144,6 +144,20 @@ func test_materials() -> void:
 	equal(world.get_block_light(Vector3i.ZERO), Vector3i(12, 8, 3))
 
 
+func test_states() -> void:
+	var picture: Image = Image.create_empty(16, 16, false, Image.FORMAT_RGB8)
+	for file: String in ["fire", "furnace", "wood"]:
+		provide("res://%s.png" % file, ImageTexture.create_from_image(picture))
+	var world: LoamWorld = await loaded_world({"library": LoamLibrary.starter()})
+	await run(example("docs/states.md", "furnace"), {"world": world, "cell": Vector3i.ZERO})
+	await run(example("docs/states.md", "fence"), {"world": world})
+	world.set_block(Vector3i.RIGHT, &"fence")
+	await world.flush()
+	equal(world.get_states(Vector3i.ZERO), {"fuel": 3, "lit": true})
+	equal(world.get_block_light(Vector3i.ZERO), Vector3i(13, 8, 3))
+	equal(world.get_block_boxes(Vector3i.RIGHT).size(), 3)
+
+
 func test_terrain() -> void:
 	var world: LoamWorld = add(LoamWorld.new(), {"auto_open": false})
 	var made: Dictionary = await run(example("docs/terrain.md", "well"), {"world": world})

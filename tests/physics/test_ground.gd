@@ -1,6 +1,8 @@
 extends "res://tests/support/physical.gd"
 ## Where Godot's bodies have ground, and what they are told of it.
 
+const Furniture: GDScript = preload("res://tests/support/furniture.gd")
+
 
 func test_a_character_walks_across_chunks_into_a_wall_a_million_cells_out() -> void:
 	var far: Vector3i = Vector3i.RIGHT * 1_000_000
@@ -32,6 +34,22 @@ func test_a_crate_sleeps_on_a_slab_until_that_is_dug() -> void:
 	await world.flush()
 	await physics_frames(180)
 	near(body.position, Vector3(-4.5, -1.75, 0.5), 0.2)
+
+
+func test_a_fence_is_as_high_as_it_collides_and_joins_the_next_chunk() -> void:
+	var world: LoamWorld = await viewed_world({"library": Furniture.library([Furniture.fence()])})
+	world.set_block(Vector3i.ZERO, &"fence")
+	var ray: PhysicsRayQueryParameters3D = PhysicsRayQueryParameters3D.create(
+		Vector3(0.1, 3, 0.5), Vector3(0.1, -1, 0.5)
+	)
+	for step: Array in [[&"air", 0.0], [&"glass", 1.5], [&"air", 0.0]]:
+		world.set_block(Vector3i.LEFT, step[0])
+		await world.flush()
+		await physics_frames(1)
+		near(
+			world.get_world_3d().direct_space_state.intersect_ray(ray).position,
+			Vector3(0.1, step[1], 0.5)
+		)
 
 
 func test_edits_fire_no_signals_on_what_they_do_not_touch() -> void:

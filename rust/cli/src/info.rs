@@ -37,8 +37,9 @@ pub fn run(path: &Path, as_json: bool) -> anyhow::Result<()> {
 fn facts_of_save(save: &OpenSave) -> anyhow::Result<SaveInfo> {
     let (summary, game) = (save.file.summary()?, save.file.game()?);
     let names = |is_placeholder: bool| {
-        let chosen =
-            save.table.types()[1..].iter().filter(|it| it.is_placeholder == is_placeholder);
+        let chosen = save.table.types()[1..]
+            .iter()
+            .filter(|it| it.is_placeholder == is_placeholder && !it.is_variant);
         chosen.map(|kind: &BlockType| &kind.name).collect::<Vec<_>>()
     };
     Ok(vec![

@@ -124,8 +124,8 @@ impl Guest {
     }
 
     /// Learns a type, for when the host adds one of its name.
-    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
-        self.blocks.learn(block_type)
+    pub fn add_block_types(&mut self, types: &[BlockType]) -> Result<(), TableError> {
+        self.blocks.learn(types)
     }
 
     /// Asks the host for `edit`, and shows it unless it smooths.

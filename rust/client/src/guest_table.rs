@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use loam_map::{BlockId, BlockTable, BlockType, Edit, TableError};
+use loam_map::{BlockId, BlockTable, BlockText, BlockType, Edit, TableError};
 
 #[derive(Default)]
 pub(crate) struct GuestTable {
@@ -43,8 +43,8 @@ impl GuestTable {
     }
 
     /// Learns a type, for when the host adds one of its name.
-    pub fn learn(&mut self, block_type: BlockType) -> Result<(), TableError> {
-        self.library.as_mut().map_or(Ok(()), |it| Arc::make_mut(it).add(block_type).map(drop))
+    pub fn learn(&mut self, types: &[BlockType]) -> Result<(), TableError> {
+        self.library.as_mut().map_or(Ok(()), |it| Arc::make_mut(it).add_all(types))
     }
 
     /// Gives provisional numbers to the plain colours among `names` that have no number.
@@ -73,13 +73,24 @@ impl GuestTable {
     pub fn add_hosts(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
         let mut table = BlockTable::clone(&self.confirmed);
         for hosts in types {
-            let own = self.library.as_ref().map(|library| match library.block(&hosts.name) {
-                Some(block) => library[block].clone(),
+            let text = hosts.text();
+            let own = self.library.as_ref().map(|library| match library.id(&hosts.name) {
+                Some(id) => library.types()
+                    [library.nearest(id, BlockText::new(&text).states()).index()]
+                .clone(),
                 None => BlockType::placeholder(&hosts.name),
             });
-            // These two decide what an edit does, which has to be the same for all.
-            let BlockType { indestructible, is_plain, .. } = hosts;
-            table.add(BlockType { indestructible, is_plain, ..own.unwrap_or(hosts) })?;
+            let own = own.unwrap_or_else(|| hosts.clone());
+            // These decide what an edit does, which has to be the same for all.
+            let BlockType { indestructible, is_plain, states, is_variant, saved_text, .. } = hosts;
+            table.add(BlockType {
+                indestructible,
+                is_plain,
+                states,
+                is_variant,
+                saved_text,
+                ..own
+            })?;
         }
         self.confirmed = Arc::new(table.clone());
         if let Some(old) = &mut self.provisional {
@@ -95,7 +106,7 @@ impl GuestTable {
 pub(crate) fn renumbered(edit: &Edit, from: &BlockTable, to: &BlockTable) -> Option<Edit> {
     let is_whole = Cell::new(true);
     let edit = edit.with_blocks(|id| {
-        let new = to.id(&from.types()[id.index()].name);
+        let new = to.id_of_saved(from.key(id));
         is_whole.set(is_whole.get() && new.is_some());
         new.unwrap_or(BlockId::AIR)
     });

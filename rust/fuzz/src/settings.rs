@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{
-    Block, BlockTable, BlockType, Body, Cell, Chunk, ColumnPos, Layers, LocalCell, Map,
+    Block, BlockTable, BlockType, Body, Cell, Chunk, ChunkPos, ColumnPos, Layers, LocalCell, Map,
     Orientation, Position, Solids, Volume, VolumeBlock, WorldBounds,
 };
 use loam_terrain::{FlatSettings, GeneratorSettings, Structure, TerrainSettings};
@@ -22,13 +22,12 @@ pub fn check_block(bytes: &[u8]) -> bool {
     let turned = Orientation::new(7).expect("there are 24 orientations");
     chunk.set(LocalCell::new(8, 8, 8), table.placed(id, turned));
     assert_sound(&chunk, &table);
-    let solids = Solids::of(&chunk, &table);
+    let mut map = Map::new(WorldBounds::new(0, 15).expect("it is a range"), Arc::new(table));
+    map.load(ColumnPos { x: 0, z: 0 }, vec![chunk]);
+    let solids = Solids::of(&map, ChunkPos(Cell::ZERO));
     let (floors, boxes) = Solids::floors_and_boxes(|_| &solids);
     assert!(floors.as_flattened().iter().all(|corner| corner.is_finite()));
     assert!(boxes.iter().chain(&solids.boxes()).all(|it| it.min.is_finite() && it.max.is_finite()));
-
-    let mut map = Map::new(WorldBounds::new(0, 15).expect("it is a range"), Arc::new(table));
-    map.load(ColumnPos { x: 0, z: 0 }, vec![chunk]);
     let position = Position { cell: Cell::new(8, 10, 8), ..Position::default() };
     let mut body = Body::new(position, [1.0; 3].into(), 0.5);
     body.slide(&map, [0.5, -3.0, 0.5].into());

@@ -44,7 +44,7 @@ pub fn tile() -> Tile {
 }
 
 /// An edit of each kind near the origin. The last is of block data, which only a host may write.
-pub fn edits() -> [Edit; 8] {
+pub fn edits() -> [Edit; 9] {
     let cell = Cell::new(1, 2, 3);
     let stroke = |mode| {
         let brush = Brush { shape: BrushShape::Cylinder, radius: 2, mode };
@@ -55,6 +55,7 @@ pub fn edits() -> [Edit; 8] {
         Edit::Sphere { center: cell, radius: 3, block: Block::AIR },
         Edit::Block { cell, block: block("water") },
         Edit::Level { cell, level: 5 },
+        Edit::of_state(cell, "lit", "true"),
         stroke(BrushMode::Replace(block("torch"), vec![block("water").id()])),
         stroke(BrushMode::Smooth),
         Edit::Paste { volume: Arc::new(patch()), at: cell, turn: Orientation::YAWS[1] },

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use godot::global::Error;
-use loam_map::{EditError, VolumeError};
+use loam_map::{BlockError, EditError, VolumeError};
 use loam_runtime::{GameEditError, HoldError, OpenError};
 use loam_server::{HostEditError, MoveError};
 use loam_sim::ObjectError;
@@ -66,6 +66,15 @@ impl<T> LogFailure<T> for Result<T, Failure> {
     }
 }
 
+impl From<BlockError> for Failure {
+    fn from(error: BlockError) -> Self {
+        match error {
+            BlockError::Malformed(_) => Self::invalid(error),
+            _ => Self::new(Error::ERR_DOES_NOT_EXIST, error),
+        }
+    }
+}
+
 impl From<GameEditError> for Failure {
     fn from(error: GameEditError) -> Self {
         match error.fault() {
@@ -74,6 +83,12 @@ impl From<GameEditError> for Failure {
             }
             _ => Self::out_of_range(error),
         }
+    }
+}
+
+impl From<EditError> for Failure {
+    fn from(error: EditError) -> Self {
+        HostEditError::from(error).into()
     }
 }
 

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use godot::prelude::*;
-use loam_map::{Block, BlockId, Edit};
+use loam_map::{Block, BlockId, BlockTable, Edit};
 use loam_protocol::{EditKind, EditRecord};
 
 use crate::convert::ToEngine;
 use crate::names::Names;
 use crate::plain;
+use crate::resources::states_dictionary;
 
 /// Where a ray of `LoamWorld.raycast` met a block.
 #[derive(GodotClass)]
@@ -72,6 +73,9 @@ pub struct LoamEdit {
     /// The level of `block`.
     #[var(no_set)]
     level: i32,
+    /// The states of `block`.
+    #[var(no_set)]
+    states: VarDictionary,
     /// For `KIND_DATA`, the block's new data.
     #[var(no_set)]
     data: VarDictionary,
@@ -84,6 +88,9 @@ pub struct LoamEdit {
     /// The level of `previous_block`.
     #[var(no_set)]
     previous_level: i32,
+    /// The states of `previous_block`.
+    #[var(no_set)]
+    previous_states: VarDictionary,
     /// The data of `previous_block`.
     #[var(no_set)]
     previous_data: VarDictionary,
@@ -126,21 +133,38 @@ impl LoamEdit {
     #[constant]
     const KIND_REDO: i32 = EditKind::Redo as i32;
 
-    pub fn new(record: &EditRecord, names: &Names) -> Gd<Self> {
+    /// An edit made by `set_state`.
+    #[constant]
+    const KIND_STATE: i32 = EditKind::State as i32;
+
+    pub fn new(record: &EditRecord, names: &Names, table: &BlockTable) -> Gd<Self> {
         let EditRecord { ref edit, author, previous, ref previous_data } = *record;
         let level = |block: Option<Block>| block.map_or(0, Block::level);
         let data = if let Edit::Data { data, .. } = edit { Some(data) } else { None };
         let (block, new_level) = match *edit {
             Edit::Data { .. } => (previous, level(previous)),
             Edit::Level { level, .. } => (previous, level),
+            Edit::State { .. } => {
+                (previous.and_then(|it| edit.changed(it, table)), level(previous))
+            }
             _ => (edit.block(), level(edit.block())),
         };
-        let blocks: BTreeSet<u16> = edit.blocks().map(|block| block.id().0).collect();
+        let blocks: BTreeSet<u16> = edit
+            .blocks()
+            .filter(|&it| table.is_valid(it))
+            .map(|block| table.type_id(block.id()).0)
+            .collect();
         let named =
             |id| GString::from(&names.of(Some(Block::new(BlockId(id), Default::default(), 0))));
         let orientation =
             |block: Option<Block>| block.map_or(0, |it| it.orientation().index().into());
+        let states = |block: Option<Block>| {
+            let kind = block.and_then(|block| table.types().get(block.id().index()));
+            states_dictionary(kind.map_or(&[], |kind| &kind.states))
+        };
         Gd::from_object(Self {
+            states: states(block),
+            previous_states: states(previous),
             kind: record.kind() as i32,
             blocks: blocks.into_iter().map(named).collect(),
             peer: author.into(),

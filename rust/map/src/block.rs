@@ -9,7 +9,8 @@ use crate::Orientation;
 /// The highest level: a full fluid, or the last growth stage.
 pub const MAX_LEVEL: u8 = 15;
 
-/// A block type's number in its world's [`BlockTable`](crate::BlockTable).
+/// The number of a block type, in one combination of its states, in its world's
+/// [`BlockTable`](crate::BlockTable).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BlockId(pub u16);
 

@@ -1,27 +1,8 @@
 //! How a kind of block behaves. How it looks is the mesher's concern.
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Aabb, Behavior, Block, MAX_LEVEL};
-
-/// The form of a block within its cell.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Shape {
-    /// Nothing: air.
-    Empty,
-    /// The whole cell.
-    Cube,
-    /// Some boxes, as slabs and stairs are.
-    Boxes(Vec<Aabb>),
-    /// Two crossed sheets, as plants are.
-    Cross,
-    /// A mesh, which rays and bodies take for these boxes.
-    Mesh(Vec<Aabb>),
-    /// Filled up to its level.
-    Fluid,
-}
+use crate::{Aabb, Behavior, BlockText, Part, Shape, StateValue};
 
 /// How much of what is behind a block shows through it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +16,7 @@ pub enum Transparency {
     Blended,
 }
 
-/// A kind of block. Saves hold it as JSON, so a field may be added but not renamed.
+/// A kind of block, in one combination of its states. Saves hold it as JSON, so a field may be added but not renamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockType {
     /// The name that scripts, saves and peers use for the type.
@@ -65,6 +46,28 @@ pub struct BlockType {
     /// What the simulation does with the block.
     #[serde(default)]
     pub behavior: Behavior,
+    /// The game's own words for the type, by which others may connect to it.
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// The value of each state, in the order of their names.
+    #[serde(default)]
+    pub states: Vec<(String, StateValue)>,
+    /// Whether these are other states than those that the type's bare name stands for.
+    #[serde(default)]
+    pub is_variant: bool,
+    /// The text that a save has for the block, if that has states or values which the type has since
+    /// lost. It goes on being saved so, in case they come back.
+    #[serde(default)]
+    pub saved_text: Option<String>,
+    /// The parts that these states allow.
+    #[serde(default)]
+    pub parts: Vec<Part>,
+    /// The names and tags of the blocks that it joins up with. `cube` stands for all solid cubes.
+    #[serde(default)]
+    pub connects_to: Vec<String>,
+    /// What stops bodies, if that is not the shape. Parts add their own.
+    #[serde(default)]
+    pub collision: Option<Vec<Aabb>>,
     /// Whether the type only keeps the place of a saved one that the game no longer has.
     #[serde(skip)]
     pub is_placeholder: bool,
@@ -86,8 +89,28 @@ impl BlockType {
             indestructible: false,
             is_plain: false,
             behavior: Behavior::default(),
+            tags: Vec::new(),
+            states: Vec::new(),
+            is_variant: false,
+            saved_text: None,
+            parts: Vec::new(),
+            connects_to: Vec::new(),
+            collision: None,
             is_placeholder: false,
         }
+    }
+
+    /// The block's name with all its states.
+    pub fn text(&self) -> String {
+        let values: Vec<String> = self.states.iter().map(|(_, value)| value.to_string()).collect();
+        let mut text = BlockText::bare(&self.name);
+        self.states.iter().zip(&values).for_each(|((state, _), value)| text.set(state, value));
+        text.to_string()
+    }
+
+    /// The value of a state, if the type has that.
+    pub fn state(&self, name: &str) -> Option<&StateValue> {
+        self.states.iter().find(|(state, _)| state == name).map(|(_, value)| value)
     }
 
     /// Stands in for a type that is known only by name. As a cube, it keeps any orientation and level.
@@ -141,7 +164,7 @@ impl BlockType {
             Shape::Fluid => true,
             Shape::Cross => self.shady,
             Shape::Cube => self.shady || self.transparency == Transparency::Opaque,
-            Shape::Boxes(_) | Shape::Mesh(_) => {
+            Shape::Boxes(_) | Shape::Mesh(_) | Shape::Parts => {
                 self.shady || (self.solid && self.transparency == Transparency::Opaque)
             }
         }
@@ -150,25 +173,5 @@ impl BlockType {
     /// The name of the fluid that the block is part of: its own, unless it is a spring.
     pub fn fluid_name(&self) -> &str {
         self.spring_of.as_deref().unwrap_or(&self.name)
-    }
-
-    /// The boxes within its cell that rays and bodies take `block` for. `block` must be of this
-    /// type.
-    #[inline]
-    pub fn boxes(&self, block: Block) -> impl Iterator<Item = Aabb> {
-        // Slimmer than the sheets, so that the ground round a plant can still be pointed at.
-        const PLANT: Aabb =
-            Aabb { min: Vec3::new(0.125, 0.0, 0.125), max: Vec3::new(0.875, 0.875, 0.875) };
-        let (boxes, height): (&[Aabb], f32) = match &self.shape {
-            Shape::Empty => (&[], 1.0),
-            Shape::Cube => (&[Aabb::CELL], 1.0),
-            Shape::Boxes(boxes) | Shape::Mesh(boxes) => (boxes, 1.0),
-            Shape::Cross => (&[PLANT], 1.0),
-            Shape::Fluid => (&[Aabb::CELL], f32::from(block.level()) / f32::from(MAX_LEVEL)),
-        };
-        boxes.iter().map(move |part| {
-            Aabb { min: part.min, max: part.max.with_y(part.max.y * height) }
-                .turned(block.orientation())
-        })
     }
 }

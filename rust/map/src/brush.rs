@@ -58,7 +58,7 @@ impl Brush {
     /// The largest radius.
     pub const MAX_RADIUS: u8 = 128;
     /// The most types that a brush replaces.
-    pub const MAX_REPLACED: usize = 1024;
+    pub const MAX_REPLACED: usize = 8192;
 
     /// The block that the brush puts down, unless it smooths.
     pub fn block(&self) -> Option<Block> {

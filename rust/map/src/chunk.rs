@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use triomphe::Arc;
 
 use crate::vectors::widest;
-use crate::{Block, LocalCell, Mask};
+use crate::{Block, BlockTable, LocalCell, Mask};
 
 /// What a game keeps with one block, such as a chest's contents. Only the engine reads the bytes.
 pub type BlockData = std::sync::Arc<[u8]>;
@@ -187,6 +187,17 @@ impl Chunk {
             for (bit, plane) in planes.iter_mut().enumerate() {
                 plane.set(cell, index >> bit & 1 != 0);
             }
+        }
+        previous
+    }
+
+    /// As [`Self::set`], but the data stays with a block that is of the same type in other states.
+    #[inline]
+    pub fn replace(&mut self, cell: LocalCell, block: Block, table: &BlockTable) -> Block {
+        let kept = self.data(cell).filter(|_| table.is_same_type(self.get(cell), block)).cloned();
+        let previous = self.set(cell, block);
+        if let Some(data) = kept.filter(|_| previous.id() != block.id()) {
+            self.set_data(cell, &data);
         }
         previous
     }

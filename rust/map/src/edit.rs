@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Block, BlockData, BlockId, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk,
-    ChunkPos, LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece, Stroke,
-    WorldBounds,
+    ChunkPos, LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece, StateValue,
+    Stroke, WorldBounds,
 };
 
 /// The most cells in the box of one edit: 1,024 x 256 x 1,024.
@@ -29,6 +29,8 @@ pub enum Edit {
     Block { cell: Cell, block: Block },
     /// Gives the block at `cell` another `level`.
     Level { cell: Cell, level: u8 },
+    /// Gives a state of the block at `cell` another value, if its type has those. `change` is both, as in `lit=true`.
+    State { cell: Cell, change: Arc<str> },
     /// Puts `block` in all of `cells`.
     Box { cells: CellBox, block: Block },
     /// Puts `block` wherever the squared distance from `center` is at most `radius` squared.
@@ -90,12 +92,37 @@ pub enum EditError {
          load_area() for it first"
     )]
     UnreadData(Cell),
+    /// The text is no state and value.
+    #[error("a state's name and its value are 1 to {} bytes each", StateValue::MAX_BYTES)]
+    BadState,
     /// The block is not of this world's table.
     #[error("{0:?} is no block of this world")]
     BadBlock(Block),
 }
 
 impl Edit {
+    /// An edit that sets `state` to `value` in the block at `cell`.
+    pub fn of_state(cell: Cell, state: &str, value: &str) -> Self {
+        Self::State { cell, change: format!("{state}={value}").into() }
+    }
+
+    /// The state that the edit sets and its value, if it is of that kind and well formed.
+    pub fn state(&self) -> Option<(&str, &str)> {
+        let Self::State { change, .. } = self else { return None };
+        change
+            .split_once('=')
+            .filter(|(state, value)| StateValue::is_word(state) && StateValue::is_word(value))
+    }
+
+    /// What the edit makes of `block`, if it changes one block's state or level.
+    pub fn changed(&self, block: Block, table: &BlockTable) -> Option<Block> {
+        if let &Self::Level { level, .. } = self {
+            return Some(table.normalized(block.with_level(level)));
+        }
+        let id = self.state().map(|(state, value)| table.with_state(block.id(), state, value))?;
+        Some(Block::new(id.unwrap_or(block.id()), block.orientation(), block.level()))
+    }
+
     /// Checks that the edit can be applied to a world with these bounds and types.
     #[inline(always)]
     pub fn check(&self, bounds: WorldBounds, table: &BlockTable) -> Result<(), EditError> {
@@ -122,6 +149,7 @@ impl Edit {
                 Err(EditError::TooMuchData(data.len()))
             }
             (&Self::Level { level, .. }, _) if level > MAX_LEVEL => Err(EditError::BadLevel(level)),
+            (Self::State { .. }, _) if self.state().is_none() => Err(EditError::BadState),
             (_, Some(block)) if !table.is_valid(block) => Err(EditError::BadBlock(block)),
             _ => Ok(()),
         }
@@ -131,9 +159,10 @@ impl Edit {
     #[inline(always)]
     pub fn cells(&self) -> CellBox {
         match *self {
-            Self::Block { cell, .. } | Self::Level { cell, .. } | Self::Data { cell, .. } => {
-                CellBox::of(cell)
-            }
+            Self::Block { cell, .. }
+            | Self::Level { cell, .. }
+            | Self::State { cell, .. }
+            | Self::Data { cell, .. } => CellBox::of(cell),
             Self::Box { cells, .. } => cells,
             Self::Sphere { center, radius, .. } => CellBox::of(center).grown(radius),
             Self::Stroke(ref stroke) => stroke.cells(),
@@ -151,9 +180,10 @@ impl Edit {
     #[inline]
     pub fn single_cell(&self) -> Option<Cell> {
         match *self {
-            Self::Block { cell, .. } | Self::Level { cell, .. } | Self::Data { cell, .. } => {
-                Some(cell)
-            }
+            Self::Block { cell, .. }
+            | Self::Level { cell, .. }
+            | Self::State { cell, .. }
+            | Self::Data { cell, .. } => Some(cell),
             _ => None,
         }
     }
@@ -212,7 +242,7 @@ impl Edit {
             |block: Block| Block::new(renumber(block.id()), block.orientation(), block.level());
         let mut edit = self.clone();
         match &mut edit {
-            Self::Level { .. } | Self::Data { .. } => {}
+            Self::Level { .. } | Self::State { .. } | Self::Data { .. } => {}
             Self::Block { block, .. } | Self::Box { block, .. } | Self::Sphere { block, .. } => {
                 *block = renumbered(*block);
             }
@@ -267,7 +297,8 @@ impl Edit {
         }
     }
 
-    /// Applies the edit's part in the chunk at `position`, and says whether any cell changed.
+    /// Applies the edit's part in the chunk at `position`, and says whether any cell changed. A block
+    /// that only changes its states keeps its data.
     #[inline]
     pub fn apply(
         &self,
@@ -277,22 +308,23 @@ impl Edit {
         table: &BlockTable,
     ) -> bool {
         let set = |chunk: &mut Chunk, cell: Cell, block: Block| {
-            ChunkPos::of(cell) == position && chunk.set(LocalCell::of(cell), block) != block
+            ChunkPos::of(cell) == position
+                && chunk.replace(LocalCell::of(cell), block, table) != block
         };
         let fill = |chunk: &mut Chunk, mut cells: Mask, block: Block| {
             cells &= &Mask::of_box(position, bounds.cells());
-            fill(chunk, &cells, block)
+            fill(chunk, &cells, block, table)
         };
         let put = |chunk: &mut Chunk, piece: Option<&Piece>, cause| {
             piece.is_some_and(|piece| {
-                piece.put_on(chunk, Mask::of_box(position, bounds.cells()), cause)
+                piece.put_on(chunk, Mask::of_box(position, bounds.cells()), cause, table)
             })
         };
         match *self {
             Self::Block { cell, block } => set(chunk, cell, block),
-            Self::Level { cell, level } => {
-                let block = chunk.get(LocalCell::of(cell)).with_level(level);
-                set(chunk, cell, table.normalized(block))
+            Self::Level { cell, .. } | Self::State { cell, .. } => {
+                let block = self.changed(chunk.get(LocalCell::of(cell)), table);
+                block.is_some_and(|block| set(chunk, cell, block))
             }
             Self::Data { cell, ref data } => {
                 ChunkPos::of(cell) == position && chunk.set_data(LocalCell::of(cell), data)
@@ -314,13 +346,17 @@ impl Edit {
     }
 }
 
-fn fill(chunk: &mut Chunk, cells: &Mask, block: Block) -> bool {
+fn fill(chunk: &mut Chunk, cells: &Mask, block: Block, table: &BlockTable) -> bool {
     let mut changing = chunk.mask_where(|present| present != block);
     changing &= cells;
     if changing.is_empty() {
         return false;
     }
+    let is_kept = |&(cell, _): &_| changing.get(cell) && table.is_same_type(chunk.get(cell), block);
+    let kept: Vec<_> =
+        chunk.all_data().filter(is_kept).map(|(cell, data)| (cell, data.clone())).collect();
     chunk.fill(cells, block);
+    kept.iter().for_each(|(cell, data)| _ = chunk.set_data(*cell, data));
     chunk.compact();
     true
 }

@@ -32,10 +32,12 @@ mod privacy;
 mod random;
 mod ray;
 mod region;
+mod shape;
 mod sheet;
 mod smooth;
 mod solids;
 pub mod starter;
+mod states;
 mod surroundings;
 mod table;
 mod tile;
@@ -48,7 +50,7 @@ pub use aabb::Aabb;
 pub use area::Area;
 pub use behavior::{Behavior, Sapling, Support, TreeForm};
 pub use block::{Block, BlockId, MAX_LEVEL};
-pub use block_type::{BlockType, Shape, Transparency};
+pub use block_type::{BlockType, Transparency};
 pub use body::{Body, Contacts, Obstacles};
 pub use bounds::{BoundsError, WorldBounds};
 pub use brush::{Brush, BrushMode, BrushShape, Stroke};
@@ -71,8 +73,10 @@ pub use region::{
     Record, RecordChange, RecordChanges, RecordKind, RecordReceiver, RecordSource, Region,
     RegionSummary,
 };
+pub use shape::{CellShape, Part, Shape, Sides};
 pub use sheet::Sheet;
 pub use solids::{Solids, Triangle, level_floor};
+pub use states::{BlockError, BlockText, MAX_TEXT_BYTES, StateValue};
 pub use surroundings::Surroundings;
 pub use table::{AIR_NAME, BlockTable, MAX_NAME_BYTES, TableError};
 pub use tile::{Matter, Pillar, PillarSet, Run, Tile, TilePos};

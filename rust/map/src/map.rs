@@ -132,7 +132,9 @@ impl Map {
             return None;
         }
         let of_name = |name: &str| name.bytes().map(u64::from).fold(1, mix);
-        let names: Vec<u64> = self.table.types().iter().map(|kind| of_name(&kind.name)).collect();
+        let names: Vec<u64> = (0..self.table.types().len())
+            .map(|id| of_name(self.table.key(crate::BlockId(id as u16))))
+            .collect();
         let of_size = cells.size().to_array().map(|side| side as u64).into_iter().fold(1, mix);
         let mut cursor = self.cursor();
         cells.cells().try_fold(of_size, |hash, cell| {
@@ -230,7 +232,7 @@ impl Map {
         let chunk = column.chunk_mut(position.layer())?;
         let before = (chunk.get(local), chunk.data(local).cloned());
         let has_changed = match *edit {
-            Edit::Block { block, .. } => chunk.set(local, block) != block,
+            Edit::Block { block, .. } => chunk.replace(local, block, &self.table) != block,
             _ => edit.apply(chunk, position, self.bounds, &self.table),
         };
         if !has_changed {

@@ -170,7 +170,13 @@ impl Piece {
     }
 
     /// Writes the piece's cells that are `within` to `chunk`, and says whether any cell changed.
-    pub(crate) fn put_on(&self, chunk: &mut Chunk, mut within: Mask, cause: PatchCause) -> bool {
+    pub(crate) fn put_on(
+        &self,
+        chunk: &mut Chunk,
+        mut within: Mask,
+        cause: PatchCause,
+        table: &BlockTable,
+    ) -> bool {
         within &= &self.cells;
         within &= &self.blocks.difference(chunk);
         if within.is_empty() {
@@ -179,7 +185,7 @@ impl Piece {
         let before = chunk.clone();
         copy(&self.blocks, &within, chunk);
         for (cell, data) in before.all_data().filter(|_| cause != PatchCause::Simulation) {
-            if chunk.data(cell).is_none() && chunk.get(cell).id() == before.get(cell).id() {
+            if chunk.data(cell).is_none() && table.is_same_type(chunk.get(cell), before.get(cell)) {
                 chunk.set_data(cell, data);
             }
         }

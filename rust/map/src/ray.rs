@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec3};
 
-use crate::{Aabb, Block, BlockType, Cell, Map, Position};
+use crate::{Aabb, Block, Cell, Map, Position};
 
 /// A ray through a map.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,7 @@ impl Ray {
         loop {
             let block = cursor.get(self.origin.cell + step)?;
             if block != Block::AIR
-                && let Some(hit) = self.hit_in(step, block, &map.table()[block])
+                && let Some(hit) = self.hit_in(step, block, map)
             {
                 return (hit.distance <= self.distance).then_some(hit);
             }
@@ -84,7 +84,8 @@ impl Ray {
         }
     }
 
-    fn hit_in(&self, step: IVec3, block: Block, block_type: &BlockType) -> Option<Hit> {
+    fn hit_in(&self, step: IVec3, block: Block, map: &Map) -> Option<Hit> {
+        let block_type = &map.table()[block];
         let is_target = match (block_type.is_fluid(), block_type.stops_bodies()) {
             (true, _) => self.targets.fluid,
             (_, true) => self.targets.solid,
@@ -96,8 +97,11 @@ impl Ray {
         let corner = step.as_dvec3();
         let cross =
             |part: Aabb| self.crossing(corner + part.min.as_dvec3(), corner + part.max.as_dvec3());
-        let (entry, axis, _) =
-            block_type.boxes(block).filter_map(cross).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (entry, axis, _) = map
+            .shape_at(self.origin.cell + step, block)
+            .boxes()
+            .filter_map(cross)
+            .min_by(|a, b| a.0.total_cmp(&b.0))?;
         let mut outwards = IVec3::ZERO;
         outwards[axis] = if self.direction[axis] > 0.0 { -1 } else { 1 };
         let (cell, normal) = (self.origin.cell + step, outwards * i32::from(entry >= 0.0));

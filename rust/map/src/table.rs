@@ -2,21 +2,32 @@
 
 use std::collections::BTreeSet;
 use std::ops::Index;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Block, BlockId, BlockType, MAX_LEVEL, Orientation, Shape, Transparency};
+use crate::{
+    Block, BlockError, BlockId, BlockText, BlockType, MAX_LEVEL, Orientation, Shape, StateValue,
+    Transparency,
+};
 
 /// The block that every world has.
 pub const AIR_NAME: &str = "air";
 /// The longest block name.
 pub const MAX_NAME_BYTES: usize = 128;
 
-/// A world's block types by number. It only grows, so a number never changes its meaning.
+/// A world's block types by number, with an entry for each combination of a type's states. It only
+/// grows, so a number never changes its meaning.
 #[derive(Clone, Debug)]
 pub struct BlockTable {
     types: Vec<BlockType>,
-    ids: FxHashMap<String, BlockId>,
+    /// For each entry, what tells it from all others in saves and to peers.
+    keys: Vec<Arc<str>>,
+    /// For each entry, the number of its type's first.
+    type_ids: Vec<BlockId>,
+    /// By key, and the default states by the type's name.
+    ids: FxHashMap<Arc<str>, BlockId>,
+    has_tall_blocks: bool,
 }
 
 /// Why a type cannot join a table.
@@ -29,7 +40,7 @@ pub enum TableError {
     #[error("there already is a block type named {0:?}")]
     Duplicate(String),
     /// There are no numbers left.
-    #[error("no room for {0:?}: a world has at most {max} block types", max = BlockTable::MAX_TYPES)]
+    #[error("no room for {0:?}: a world has at most {max} block types, counting each combination of states", max = BlockTable::MAX_TYPES)]
     Full(String),
     /// There are as many colours as can be drawn.
     #[error("no room for more plain colors: a world has at most {max}", max = BlockTable::MAX_COLORS)]
@@ -37,8 +48,11 @@ pub enum TableError {
 }
 
 impl BlockTable {
-    /// The most types in one world, air included.
-    pub const MAX_TYPES: usize = 16_384;
+    /// The most entries in one world, air included.
+    pub const MAX_TYPES: usize = 32_768;
+
+    /// The most combinations of one type's states.
+    pub const MAX_COMBINATIONS: usize = 4096;
 
     /// The most types that are plain colours, which leaves half of what can be drawn to the game.
     pub const MAX_COLORS: usize = 4096;
@@ -57,16 +71,53 @@ impl BlockTable {
         if block_type.name.is_empty() || block_type.name.len() > MAX_NAME_BYTES {
             return Err(TableError::BadName(block_type.name));
         }
-        if self.ids.contains_key(&block_type.name) {
+        let key: Arc<str> =
+            block_type.saved_text.clone().unwrap_or_else(|| block_type.text()).into();
+        let sibling = self.ids.get(&*block_type.name).copied();
+        let is_second_default =
+            |it: BlockId| !block_type.is_variant && !self.types[it.index()].is_variant;
+        if self.ids.contains_key(&key) || sibling.is_some_and(is_second_default) {
             return Err(TableError::Duplicate(block_type.name));
         }
         if self.types.len() == Self::MAX_TYPES {
             return Err(TableError::Full(block_type.name));
         }
         let id = BlockId(self.types.len() as u16);
-        self.ids.insert(block_type.name.clone(), id);
+        self.type_ids.push(sibling.map_or(id, |it| self.type_ids[it.index()]));
+        // A save may list another combination before the default one.
+        if sibling.is_none() || !block_type.is_variant {
+            self.ids.insert(block_type.name.as_str().into(), id);
+        }
+        self.ids.insert(key.clone(), id);
+        self.keys.push(key);
+        self.has_tall_blocks |= block_type.is_tall();
         self.types.push(block_type);
         Ok(id)
+    }
+
+    /// Adds all the combinations of a new type's states, the default first, or else none.
+    pub fn add_all(&mut self, types: &[BlockType]) -> Result<(), TableError> {
+        match types.first().filter(|_| self.types.len() + types.len() > Self::MAX_TYPES) {
+            Some(first) => Err(TableError::Full(first.name.clone())),
+            None => types.iter().try_for_each(|kind| self.add(kind.clone()).map(drop)),
+        }
+    }
+
+    /// Adds an entry for a block that a save has as `text`, unless that opens as one with nothing lost.
+    pub fn add_saved(&mut self, text: &str) -> Result<(), TableError> {
+        if self.id_of_saved(text).is_some() {
+            return Ok(());
+        }
+        let saved = BlockText::new(text);
+        let nearest = match self.id_of_saved(saved.name) {
+            Some(id) => self.nearest(id, saved.states()),
+            None => self.add(BlockType::placeholder(saved.name))?,
+        };
+        if !saved.states().is_empty() {
+            let nearest = self.types[nearest.index()].clone();
+            self.add(BlockType { saved_text: Some(text.into()), is_variant: true, ..nearest })?;
+        }
+        Ok(())
     }
 
     /// The plain colours among `names` that the table lacks, each once.
@@ -94,21 +145,128 @@ impl BlockTable {
         &self.types
     }
 
-    /// The number of the type called `name`.
-    pub fn id(&self, name: &str) -> Option<BlockId> {
-        self.ids.get(name).copied()
+    /// What tells the entry `id` from all others, in saves and to peers.
+    pub fn key(&self, id: BlockId) -> &str {
+        &self.keys[id.index()]
     }
 
-    /// The number that a saved `name` opens as: its own type's, else that of a type that has it
-    /// as an alias.
-    pub fn id_of_saved(&self, name: &str) -> Option<BlockId> {
-        let has_alias = |kind: &BlockType| kind.aliases.iter().any(|alias| alias == name);
-        self.id(name).or_else(|| Some(BlockId(self.types.iter().position(has_alias)? as u16)))
+    /// A number that is the same for all states of one type, and for no other type.
+    #[inline]
+    pub fn type_id(&self, id: BlockId) -> BlockId {
+        self.type_ids[id.index()]
     }
 
-    /// An upright, newly placed block of the type called `name`.
-    pub fn block(&self, name: &str) -> Option<Block> {
-        Some(self.placed(self.id(name)?, Orientation::UPRIGHT))
+    /// Whether two blocks are of one type, in any states.
+    #[inline]
+    pub fn is_same_type(&self, a: Block, b: Block) -> bool {
+        self.type_id(a.id()) == self.type_id(b.id())
+    }
+
+    /// Whether any block stops bodies in the cell above it.
+    #[inline]
+    pub fn has_tall_blocks(&self) -> bool {
+        self.has_tall_blocks
+    }
+
+    /// The number of the block that `text` names. States that it leaves out have their defaults.
+    pub fn find(&self, text: &str) -> Result<BlockId, BlockError> {
+        if let Some(&id) =
+            self.ids.get(text).filter(|id| self.types[id.index()].saved_text.is_none())
+        {
+            return Ok(id);
+        }
+        let block = BlockText::new(text);
+        let default = self.ids.get(block.name).filter(|_| !block.states().is_empty());
+        let default = default.ok_or_else(|| match text.split_once('[') {
+            Some((name, _)) if self.ids.contains_key(name) => BlockError::Malformed(text.into()),
+            _ => BlockError::NoType(block.name.into()),
+        })?;
+        block
+            .states()
+            .iter()
+            .try_fold(*default, |id, (state, value)| self.with_state(id, state, value))
+    }
+
+    /// As [`Self::find`], with no reason for a failure.
+    pub fn id(&self, text: &str) -> Option<BlockId> {
+        self.find(text).ok()
+    }
+
+    /// The numbers of all blocks that are of the type that `text` names, and have the states that it gives.
+    pub fn matching(&self, text: &str) -> Result<Vec<BlockId>, BlockError> {
+        let found = self.find(text)?;
+        let (wanted, given) = (&self.types[found.index()], BlockText::new(text));
+        let has_states = |id: &BlockId| {
+            let own = &self.types[id.index()];
+            given.states().iter().all(|(state, _)| own.state(state) == wanted.state(state))
+        };
+        Ok(self.siblings(found).filter(has_states).collect())
+    }
+
+    /// The number of the block `id` with `state` set to `value`.
+    pub fn with_state(&self, id: BlockId, state: &str, value: &str) -> Result<BlockId, BlockError> {
+        let kind = &self.types[id.index()];
+        if kind.state(state).is_none() {
+            let known = kind.states.iter().map(|(name, _)| name.clone()).collect();
+            return Err(BlockError::NoState {
+                block: kind.name.clone(),
+                state: state.into(),
+                known,
+            });
+        }
+        let text = kind.text();
+        let mut text = BlockText::new(&text);
+        text.set(state, value);
+        let is_current = |id: &BlockId| {
+            StateValue::is_word(value) && self.types[id.index()].saved_text.is_none()
+        };
+        self.ids.get(&*text.to_string()).copied().filter(is_current).ok_or_else(|| {
+            let all = self.siblings(id).filter_map(|id| self.types[id.index()].state(state));
+            let known =
+                Vec::from_iter(all.map(StateValue::to_string).collect::<BTreeSet<_>>()).join(", ");
+            BlockError::NoValue {
+                block: kind.name.clone(),
+                state: state.into(),
+                value: value.into(),
+                known,
+            }
+        })
+    }
+
+    /// The number of the block `id` with as many of `states` as its type has.
+    pub fn nearest(&self, id: BlockId, states: &[(&str, &str)]) -> BlockId {
+        states.iter().fold(id, |id, (state, value)| self.with_state(id, state, value).unwrap_or(id))
+    }
+
+    /// The number that a saved `text` opens as: its own type's, else that of a type that has its name
+    /// as an alias. States that the type has gained since have their defaults.
+    pub fn id_of_saved(&self, text: &str) -> Option<BlockId> {
+        let of_name = |name: &str| {
+            let has_alias =
+                |kind: &BlockType| !kind.is_variant && kind.aliases.iter().any(|it| it == name);
+            self.ids
+                .get(name)
+                .copied()
+                .or_else(|| Some(BlockId(self.types.iter().position(has_alias)? as u16)))
+        };
+        self.ids.get(text).copied().or_else(|| {
+            let saved = BlockText::new(text);
+            let mut states = saved.states().iter();
+            states.try_fold(of_name(saved.name)?, |id, (state, value)| {
+                self.with_state(id, state, value).ok()
+            })
+        })
+    }
+
+    /// The entries of the type of `id`.
+    fn siblings(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
+        let first = self.type_id(id);
+        (first.0..self.types.len() as u16).map(BlockId).filter(move |&it| self.type_id(it) == first)
+    }
+
+    /// An upright, newly placed block of the type and states that `text` names.
+    pub fn block(&self, text: &str) -> Option<Block> {
+        Some(self.placed(self.id(text)?, Orientation::UPRIGHT))
     }
 
     /// A block as it is when newly placed: a fluid is full, and neither it nor air is turned.
@@ -143,9 +301,11 @@ impl BlockTable {
     }
 
     /// Whether a guest with a player's rights may place `block`. Such a guest cannot choose its
-    /// level.
+    /// level or its states.
     pub fn is_placeable(&self, block: Block) -> bool {
-        self.is_ordinary(block) && block == self.placed(block.id(), block.orientation())
+        self.is_ordinary(block)
+            && !self[block].is_variant
+            && block == self.placed(block.id(), block.orientation())
     }
 
     /// Whether a block that came from outside is one that this table could have made.
@@ -164,7 +324,10 @@ impl Default for BlockTable {
             solid: false,
             ..BlockType::cube(AIR_NAME)
         };
-        Self { types: vec![air], ids: [(AIR_NAME.to_owned(), BlockId::AIR)].into_iter().collect() }
+        let (types, keys, type_ids, ids) = Default::default();
+        let mut table = Self { types, keys, type_ids, ids, has_tall_blocks: false };
+        table.add(air).expect("an empty table has room for air");
+        table
     }
 }
 

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use glam::IVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, BlockData, BlockTable, Cell, CellBox, MAX_DATA_BYTES, MAX_LEVEL, Orientation};
+use crate::{
+    Block, BlockData, BlockTable, BlockText, Cell, CellBox, MAX_DATA_BYTES, MAX_LEVEL, Orientation,
+};
 
 /// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
 /// leaves the world alone where the volume is put down.
@@ -26,7 +28,7 @@ pub struct Volume {
 /// What fills a cell of a [`Volume`]. The default is blank.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct VolumeBlock {
-    /// The type's name; empty for a blank.
+    /// The block's [text](BlockText): the type's name, and any states. It is empty for a blank.
     pub name: String,
     /// How the block is turned.
     pub orientation: Orientation,
@@ -159,7 +161,7 @@ impl Volume {
         for start in CellBox::new(inside.min(), inside.max().with_x(inside.min().x)).cells() {
             let start = self.offset_of(start);
             let row = start..start + inside.size().x as usize;
-            let name = |index: u16| &self.palette[usize::from(index)].name;
+            let name = |index: u16| BlockText::new(&self.palette[usize::from(index)].name).name;
             let is_replaced = |&at: &usize, _: &mut _| name(self.indices[at]) != name(index);
             self.data.extract_if(row.clone(), is_replaced).for_each(drop);
             self.indices[row].fill(index);

@@ -94,5 +94,5 @@ impl Volume {
 
 fn named(block: Block, table: &BlockTable) -> VolumeBlock {
     let (orientation, level) = (block.orientation(), Some(block.level()));
-    VolumeBlock { name: table[block].name.clone(), orientation, level }
+    VolumeBlock { name: table[block].text(), orientation, level }
 }

@@ -86,7 +86,8 @@ fn rays_stop_where_tiny_steps_first_enter_a_shape() {
         let is_inside = |point: DVec3, margin: f32| {
             CellBox::of(point.floor().as_ivec3()).grown(1).cells().any(|cell| {
                 let (block, local) = (map.get(cell).unwrap(), (point - cell.as_dvec3()).as_vec3());
-                let mut parts = map.table()[block].boxes(block).map(|part| part.grown(margin));
+                let mut parts =
+                    map.table().shape_of(block, |_| None).boxes().map(|part| part.grown(margin));
                 parts.any(|part| local.cmpge(part.min).all() && local.cmple(part.max).all())
             })
         };

@@ -33,19 +33,30 @@ impl Tiling {
     }
 
     fn floors_and_boxes(&self) -> (Vec<Triangle>, Vec<Aabb>) {
-        let solids = Solids::of(&self.chunk, &self.table);
+        let solids = solids_of(&self.chunk, &self.table);
         Solids::floors_and_boxes(|_| &solids)
     }
 
     fn is_solid(&self, point: Vec3) -> bool {
         let block = self.chunk.get(LocalCell::of(point.floor().as_ivec3()));
-        let mut parts = self.table[block].boxes(block);
+        let mut parts = self.table.shape_of(block, |_| None).boxes();
         self.table[block].stops_bodies() && parts.any(|it| holds(it, point - point.floor()))
     }
 }
 
 fn holds(bounds: Aabb, point: Vec3) -> bool {
     point.cmpge(bounds.min).all() && point.cmple(bounds.max).all()
+}
+
+/// A map of just that chunk.
+fn map_of(chunk: &Chunk, table: &BlockTable) -> Map {
+    let mut map = Map::new(WorldBounds::new(0, 15).unwrap(), Arc::new(table.clone()));
+    map.load(ColumnPos { x: 0, z: 0 }, vec![chunk.clone()]);
+    map
+}
+
+fn solids_of(chunk: &Chunk, table: &BlockTable) -> Solids {
+    Solids::of(&map_of(chunk, table), ChunkPos(IVec3::ZERO))
 }
 
 /// The way that a triangle faces, as long as twice its area.
@@ -57,7 +68,7 @@ fn normal([a, b, c]: &Triangle) -> Vec3 {
 fn boxes_cover_all_that_is_solid_and_nothing_else() {
     for seed in 0..12 {
         let tiling = Tiling::random(seed);
-        let plain = Solids::of(&tiling.chunk, &tiling.table).boxes();
+        let plain = solids_of(&tiling.chunk, &tiling.table).boxes();
         let (_, under_floors) = tiling.floors_and_boxes();
         for eighth in CellBox::new(IVec3::ZERO, IVec3::new(31, 11, 31)).cells() {
             let point = eighth.as_vec3() / 2.0 + 0.25;
@@ -101,7 +112,7 @@ fn a_floors_mesh_faces_out_of_solids_and_has_no_seam_in_its_chunk() {
 fn plain_ground_takes_few_shapes() {
     let table = starter::table();
     let (stone, air) =
-        (Solids::of(&Chunk::uniform(table.block("stone").unwrap()), &table), Solids::NONE);
+        (solids_of(&Chunk::uniform(table.block("stone").unwrap()), &table), Solids::NONE);
     let counts = |(floors, boxes): (Vec<_>, Vec<_>)| (floors.len(), boxes.len());
     assert_eq!(stone.boxes().len(), 1);
     assert_eq!(counts(Solids::floors_and_boxes(|_| &stone)), (0, 1));
@@ -118,8 +129,7 @@ fn a_level_floor_is_the_larger_side_of_a_hole_and_none_is_over_one() {
         chunk.set(cell, table.block("slab").unwrap());
     }
     chunk.set(LocalCell::new(5, 0, 5), table.block("air").unwrap());
-    let mut map = Map::new(WorldBounds::new(0, 15).unwrap(), Arc::new(table));
-    map.load(ColumnPos { x: 0, z: 0 }, vec![chunk]);
+    let map = map_of(&chunk, &table);
     let under = |x, y, z| {
         let min = Vec3::new(x, y, z);
         let floor = level_floor(&map, Cell::X, Aabb { min, max: min + 2.0 })?;
@@ -133,11 +143,11 @@ fn a_level_floor_is_the_larger_side_of_a_hole_and_none_is_over_one() {
 #[test]
 fn a_difference_is_only_where_bodies_would_notice() {
     let Tiling { table, mut chunk } = Tiling::random(1);
-    let (at, before) = (ChunkPos(IVec3::X), Solids::of(&chunk, &table));
+    let (at, before) = (ChunkPos(IVec3::X), solids_of(&chunk, &table));
     chunk.set(LocalCell::new(1, 9, 1), table.block("water").unwrap());
-    assert_eq!(Solids::of(&chunk, &table).difference(&before, at), None);
+    assert_eq!(solids_of(&chunk, &table).difference(&before, at), None);
     chunk.set(LocalCell::new(3, 9, 4), table.block("slab").unwrap());
     chunk.set(LocalCell::new(5, 8, 4), table.block("brick").unwrap());
     let cells = CellBox::new(IVec3::new(19, 8, 4), IVec3::new(21, 9, 4));
-    assert_eq!(Solids::of(&chunk, &table).difference(&before, at), Some(cells));
+    assert_eq!(solids_of(&chunk, &table).difference(&before, at), Some(cells));
 }

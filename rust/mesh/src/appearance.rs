@@ -1,5 +1,7 @@
 //! Which picture goes on which face of which block.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3};
 use loam_map::{Block, Face, Orientation};
 
@@ -23,7 +25,9 @@ pub struct Triangle {
 pub struct Appearance {
     /// For each level from 0, and each orientation, the paint of each face as it ends up.
     paints: Vec<[[Paint; 6]; Orientation::COUNT as usize]>,
-    triangles: Vec<Triangle>,
+    triangles: Arc<[Triangle]>,
+    /// How each of the type's [parts](loam_map::BlockType::parts) is drawn.
+    parts: Vec<Appearance>,
     /// How far the triangles stand out of the cell.
     overhang: f32,
 }
@@ -35,7 +39,8 @@ pub struct Appearances(pub Vec<Appearance>);
 impl Appearance {
     /// `levels` has the looks of the unturned faces, in the order of [`Face::ALL`], for each level
     /// from 0. Its last entry serves for all higher levels. Crosses and meshes use the left face's.
-    pub fn new(levels: &[[LookId; 6]], triangles: Vec<Triangle>) -> Self {
+    pub fn new(levels: &[[LookId; 6]], triangles: impl Into<Arc<[Triangle]>>) -> Self {
+        let triangles = triangles.into();
         let turned = |looks: &[LookId; 6], orientation: Orientation| {
             let mut paints = [Paint::default(); 6];
             for face in Face::ALL {
@@ -59,6 +64,7 @@ impl Appearance {
         Self {
             paints: levels.iter().map(all_turns).collect(),
             triangles,
+            parts: Vec::new(),
             overhang: overhang.min(-POSITION_MIN),
         }
     }
@@ -67,14 +73,17 @@ impl Appearance {
     pub fn plain(look: LookId) -> Self {
         Self::new(&[[look; 6]], Vec::new())
     }
-}
 
-impl Appearances {
+    /// The appearance with those of its type's parts.
+    pub fn with_parts(self, parts: Vec<Self>) -> Self {
+        let overhang = parts.iter().map(|part| part.overhang).fold(self.overhang, f32::max);
+        Self { parts, overhang, ..self }
+    }
+
     #[inline]
     pub(crate) fn paint(&self, block: Block, face: Face) -> Paint {
-        let paints = &self.0[block.id().index()].paints;
-        let level = usize::from(block.level()).min(paints.len() - 1);
-        paints[level][usize::from(block.orientation().index())][face as usize]
+        let level = usize::from(block.level()).min(self.paints.len() - 1);
+        self.paints[level][usize::from(block.orientation().index())][face as usize]
     }
 
     /// The look of a block that has no faces as such.
@@ -82,11 +91,25 @@ impl Appearances {
         self.paint(block, block.orientation().turn_face(Face::Left)).look()
     }
 
-    pub(crate) fn overhang(&self, block: Block) -> f32 {
-        self.0[block.id().index()].overhang
+    pub(crate) fn triangles(&self) -> &[Triangle] {
+        &self.triangles
+    }
+}
+
+impl Appearances {
+    #[inline]
+    pub(crate) fn paint(&self, block: Block, face: Face) -> Paint {
+        self.of(block, None).paint(block, face)
     }
 
-    pub(crate) fn triangles(&self, block: Block) -> &[Triangle] {
-        &self.0[block.id().index()].triangles
+    /// How `block` is drawn, or that `part` of its type's.
+    #[inline]
+    pub(crate) fn of(&self, block: Block, part: Option<usize>) -> &Appearance {
+        let whole = &self.0[block.id().index()];
+        part.and_then(|part| whole.parts.get(part)).unwrap_or(whole)
+    }
+
+    pub(crate) fn overhang(&self, block: Block) -> f32 {
+        self.0[block.id().index()].overhang
     }
 }

@@ -59,7 +59,7 @@ pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: 
         for Faces { transparency, face, cells, inset } in &plan.merged {
             merger.add(&mut surfaces[*transparency as usize], *face, cells, *inset);
         }
-        let shaper = ShapeMesher { near: &near, opaque: &opaque, samples, appearances };
+        let shaper = ShapeMesher { near: &near, opaque: &opaque, samples, appearances, part: None };
         for [x, y, z, _] in plan.single.list() {
             let spot = [x.into(), y.into(), z.into()];
             let block = near.block(spot);
@@ -92,7 +92,9 @@ impl FacePlan {
     fn new(near: &Neighborhood, opaque: &SectionMask) -> Self {
         let table = near.table;
         let single = near.own_rows_where(|block| {
-            matches!(table[block].shape, Shape::Boxes(_) | Shape::Cross | Shape::Mesh(_))
+            let kind = &table[block];
+            matches!(kind.shape, Shape::Boxes(_) | Shape::Cross | Shape::Mesh(_))
+                || kind.parts.iter().any(|part| part.shape != Shape::Empty)
         });
         let mut plan = Self { merged: Vec::with_capacity(6), drawn: SectionMask(single.0), single };
 
@@ -106,7 +108,7 @@ impl FacePlan {
                 plan.add_fluid(near, block, &own, opaque);
             } else {
                 // Glass shows no face to more of the same glass.
-                let mut cover = near.rows_where(|other| other.id() == block.id());
+                let mut cover = near.rows_where(|other| table.is_same_type(other, block));
                 cover.combine(opaque, |same, opaque| same | opaque);
                 plan.add_cubes(table[block].transparency, &own, &cover);
             }

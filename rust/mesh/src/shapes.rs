@@ -18,6 +18,8 @@ pub(crate) struct ShapeMesher<'a> {
     pub opaque: &'a SectionMask,
     pub samples: &'a Samples,
     pub appearances: &'a Appearances,
+    /// Which of its type's parts is being drawn, if not the block's own shape.
+    pub part: Option<usize>,
 }
 
 impl ShapeMesher<'_> {
@@ -26,7 +28,17 @@ impl ShapeMesher<'_> {
         if surface.quad_count() >= Surface::MAX_QUADS {
             return;
         }
-        match &self.near.table[block].shape {
+        let table = self.near.table;
+        self.add_shape(surface, spot, block, &table[block].shape);
+        let shape = table.shape_of(block, |face| Some(self.near.block(beside(spot, face))));
+        for (at, part, turn) in shape.parts() {
+            let turned = Block::new(block.id(), turn, block.level());
+            Self { part: Some(at), ..*self }.add_shape(surface, spot, turned, &part.shape);
+        }
+    }
+
+    fn add_shape(&self, surface: &mut Surface, spot: PaddedCell, block: Block, shape: &Shape) {
+        match shape {
             Shape::Boxes(parts) => {
                 for part in parts {
                     self.add_box(surface, spot, block, part.turned(block.orientation()));
@@ -35,14 +47,16 @@ impl ShapeMesher<'_> {
             Shape::Cross => self.add_cross(surface, spot, block),
             Shape::Mesh(_) => self.add_model(surface, spot, block),
             Shape::Fluid => self.add_fluid(surface, spot, block),
-            Shape::Empty | Shape::Cube => {}
+            Shape::Empty | Shape::Cube | Shape::Parts => {}
         }
     }
 
     fn add_box(&self, surface: &mut Surface, spot: PaddedCell, block: Block, part: Aabb) {
         for face in Face::ALL {
             let next = beside(spot, face);
-            let runs_on = reaches(part, face.opposite()) && self.near.block(next) == block;
+            let runs_on = self.part.is_none()
+                && reaches(part, face.opposite())
+                && self.near.block(next) == block;
             if !(reaches(part, face) && (self.opaque.get(next) || runs_on)) {
                 self.add_side(surface, spot, block, part, face);
             }
@@ -142,7 +156,7 @@ impl ShapeMesher<'_> {
         let whole = self.samples.corners(if is_outer { beside(spot, face) } else { spot }, face);
         let [u, v] = plane_axes(face);
         let shades = CORNERS.map(&place).map(|corner| Shade::between(whole, corner[u], corner[v]));
-        let paint = self.appearances.paint(block, face);
+        let paint = self.appearances.of(block, self.part).paint(block, face);
         surface.push_face(face, shades, |corner| {
             (VertexPosition::new(origin(spot) + place(corner)), paint)
         });
@@ -153,7 +167,8 @@ impl ShapeMesher<'_> {
         const NEAR: f32 = 0.5 - std::f32::consts::FRAC_1_SQRT_2 / 2.0;
         const FAR: f32 = 1.0 - NEAR;
         let uvs = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
-        let paints = uvs.map(|uv| Paint::plant(self.appearances.look(block), uv));
+        let paints =
+            uvs.map(|uv| Paint::plant(self.appearances.of(block, self.part).look(block), uv));
         let turn = block.orientation().matrix();
         let place = origin(spot) + turn * scatter(spot);
         for (left_z, right_z) in [(NEAR, FAR), (FAR, NEAR)] {
@@ -166,8 +181,9 @@ impl ShapeMesher<'_> {
     }
 
     fn add_model(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
-        let (look, turn) = (self.appearances.look(block), block.orientation().matrix());
-        for triangle in self.appearances.triangles(block) {
+        let (look, turn) =
+            (self.appearances.of(block, self.part).look(block), block.orientation().matrix());
+        for triangle in self.appearances.of(block, self.part).triangles() {
             // The texture repeats, so whole steps can go, and what is left fits the vertex.
             let whole = triangle.uvs[0].min(triangle.uvs[1]).min(triangle.uvs[2]).floor();
             // A quad whose last corner comes twice, so that all surfaces share one index list.

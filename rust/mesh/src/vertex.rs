@@ -34,7 +34,7 @@ pub struct Surface {
 }
 
 /// A texture with a tint, as a number that the renderer looks up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LookId(pub u16);
 
 impl LookId {

@@ -1,13 +1,17 @@
 //! What each kind of block is to a walker.
 
 use glam::Vec3;
-use loam_map::{Aabb, Block, BlockId, BlockTable, BlockType, Face, Orientation, Shape};
+use loam_map::{Aabb, Block, BlockId, BlockTable, BlockType, CellShape, Face, Orientation, Sides};
 
 /// A fluid above this level has to be swum.
 const WADING_LEVEL: u8 = 7;
 
 /// What each type of a block table is to a walker.
-pub struct Footings(Vec<TypeFooting>);
+pub struct Footings {
+    types: Vec<TypeFooting>,
+    /// Whether any block reaches into the cell above it.
+    pub(crate) has_tall_blocks: bool,
+}
 
 enum TypeFooting {
     Free,
@@ -26,7 +30,7 @@ pub(crate) enum Footing {
     Solid(HeightProfile),
 }
 
-/// A shape as heights within its cell, in sixteenths. It is taken to be as wide as the cell.
+/// A shape as heights above its cell's floor, in sixteenths. It is taken to be as wide as the cell.
 #[derive(Clone, Copy)]
 pub(crate) struct HeightProfile {
     pub bottom: u8,
@@ -43,9 +47,9 @@ impl Footings {
         let kind_of = |kind: &BlockType| match kind {
             _ if kind.behavior.hazard => TypeFooting::Hazard,
             _ if kind.is_fluid() => TypeFooting::Fluid,
-            _ if !kind.stops_bodies() => TypeFooting::Free,
+            _ if boxes_of(kind, Orientation::UPRIGHT).is_empty() => TypeFooting::Free,
             _ => {
-                let count = if kind.shape == Shape::Cube { 1 } else { Orientation::COUNT };
+                let count = if kind.is_solid_cube() { 1 } else { Orientation::COUNT };
                 let turns = Orientation::all().take(count.into());
                 let opened = kind.behavior.opens_into.as_ref().and_then(|name| table.block(name));
                 let opened = opened.filter(|&it| !table[it].stops_bodies()).map(Block::id);
@@ -55,12 +59,15 @@ impl Footings {
                 )
             }
         };
-        Self(table.types().iter().map(kind_of).collect())
+        Self {
+            types: table.types().iter().map(kind_of).collect(),
+            has_tall_blocks: table.has_tall_blocks(),
+        }
     }
 
     /// What `block` becomes when it is opened, if it is a door.
     pub fn opened(&self, block: Block) -> Option<BlockId> {
-        match self.0.get(block.id().index())? {
+        match self.types.get(block.id().index())? {
             &TypeFooting::Solid(_, opened) => opened,
             _ => None,
         }
@@ -73,7 +80,7 @@ impl Footings {
 
     #[inline]
     pub(crate) fn of(&self, block: Block) -> Footing {
-        match self.0.get(block.id().index()) {
+        match self.types.get(block.id().index()) {
             Some(TypeFooting::Fluid) if block.level() > WADING_LEVEL => Footing::Deep,
             Some(TypeFooting::Free | TypeFooting::Fluid) => Footing::Free,
             Some(TypeFooting::Solid(profiles, opened)) => {
@@ -88,7 +95,7 @@ impl Footings {
 
 impl HeightProfile {
     fn of(kind: &BlockType, turn: Orientation) -> Self {
-        let boxes: Vec<Aabb> = kind.boxes(Block::new(BlockId::AIR, turn, 0)).collect();
+        let boxes = boxes_of(kind, turn);
         let top_within = |place: Aabb| {
             let tops = boxes
                 .iter()
@@ -106,4 +113,10 @@ impl HeightProfile {
                 == top,
         }
     }
+}
+
+/// What stops a walker in a block of that `kind`, with no connections or with all.
+fn boxes_of(kind: &BlockType, turn: Orientation) -> Vec<Aabb> {
+    let shape = |sides| CellShape::new(kind, Block::new(BlockId::AIR, turn, 0), sides);
+    [Sides::default(), Sides::ALL].into_iter().flat_map(|sides| shape(sides).collision()).collect()
 }

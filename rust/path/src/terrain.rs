@@ -179,11 +179,12 @@ impl<'a> Terrain<'a> {
     #[inline]
     fn obstacle_below(&mut self, head: i32, stand: Stand, side: usize) -> Option<Option<Obstacle>> {
         let mut highest = None::<Obstacle>;
-        for y in stand.height >> 4..=(head - 1) >> 4 {
+        // A fence reaches up from the cell below, where a hazard is no obstacle.
+        let own = stand.height >> 4;
+        for y in own - i32::from(self.footings.has_tall_blocks)..=(head - 1) >> 4 {
             for cell in self.footprint(stand.place, y) {
-                let Footing::Solid(HeightProfile { bottom, top, edges, is_floor }) =
-                    self.footing(cell)?
-                else {
+                let footing = self.footing(cell).or((y < own).then_some(Footing::Free))?;
+                let Footing::Solid(HeightProfile { bottom, top, edges, is_floor }) = footing else {
                     continue;
                 };
                 let [bottom, top, edge] =

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 7;
+pub const VERSION: u32 = 8;
 
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
@@ -128,7 +128,7 @@ pub struct Admission {
 impl ToGuest {
     /// The messages that add `types` to a guest's table. One would be too long for a large library.
     pub fn new_blocks(types: &[BlockType]) -> impl Iterator<Item = Self> {
-        const TYPES_PER_MESSAGE: usize = 128;
+        const TYPES_PER_MESSAGE: usize = 32;
         types.chunks(TYPES_PER_MESSAGE).map(|some| Self::NewBlocks(some.to_vec()))
     }
 }

@@ -74,6 +74,7 @@ pub enum EditKind {
     Paste,
     Undo,
     Redo,
+    State,
 }
 
 impl Notice {
@@ -95,6 +96,7 @@ impl EditRecord {
         match self.edit {
             Edit::Block { .. } => EditKind::Block,
             Edit::Level { .. } => EditKind::Level,
+            Edit::State { .. } => EditKind::State,
             Edit::Data { .. } => EditKind::Data,
             Edit::Box { .. } | Edit::Sphere { .. } => EditKind::Fill,
             Edit::Stroke(_) => EditKind::Brush,

@@ -204,11 +204,11 @@ impl Game {
         }
     }
 
-    /// Adds a type to a host's table. A guest keeps it for when its host adds that name.
-    pub fn add_block_type(&mut self, block_type: BlockType) -> Result<(), TableError> {
+    /// Adds a type, in all its states, to a host's table. A guest keeps it for when its host adds that name.
+    pub fn add_block_types(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
         match &mut self.role {
-            Role::Host(host) => host.add_block_types(vec![block_type]),
-            Role::Guest(guest) => guest.add_block_type(block_type),
+            Role::Host(host) => host.add_block_types(types),
+            Role::Guest(guest) => guest.add_block_types(&types),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, Index};
 
-use loam_map::{Block, BlockId, BlockTable, BlockType, Chunk, MAX_LEVEL, Support, TreeForm};
+use loam_map::{Block, BlockId, BlockTable, Chunk, MAX_LEVEL, Support, TreeForm};
 use loam_path::Footings;
 
 use crate::settings::Settings;
@@ -18,6 +18,8 @@ pub(crate) struct BlockTraits {
 
 /// How one block type behaves.
 pub(crate) struct TypeTraits {
+    /// The same for all states of a type.
+    pub type_id: BlockId,
     /// Whether matter can take the block's cell: it is air, or is washed away.
     pub is_open: bool,
     pub is_solid: bool,
@@ -67,11 +69,11 @@ pub(crate) struct Needs {
 
 impl BlockTraits {
     pub fn new(table: &BlockTable, settings: &Settings) -> Self {
-        let ids = |names: &[String]| names.iter().filter_map(|name| table.id(name)).collect();
+        let ids = |names: &[String]| all_matching(names, table);
         let rule_blocks: Vec<Vec<BlockId>> =
             settings.rules.iter().map(|rule| ids(&rule.blocks)).collect();
         let mut types: Vec<TypeTraits> =
-            table.types().iter().map(|kind| TypeTraits::of(kind, table)).collect();
+            (0..table.types().len()).map(|id| TypeTraits::of(BlockId(id as u16), table)).collect();
         for index in 0..types.len() {
             types[index]
                 .leaf_of
@@ -79,8 +81,11 @@ impl BlockTraits {
                 .iter()
                 .for_each(|trunk| types[trunk.index()].is_trunk = true);
             if let Some(soil) = types[index].spreads_onto {
-                types[soil.id().index()].is_soil = true;
+                types[table.type_id(soil.id()).index()].is_soil = true;
             }
+        }
+        for index in 0..types.len() {
+            types[index].is_soil = types[types[index].type_id.index()].is_soil;
         }
         for (it, id) in types.iter_mut().zip((0..).map(BlockId)) {
             it.needs = Needs {
@@ -88,7 +93,9 @@ impl BlockTraits {
                 gravity: settings.falling_blocks && (it.falls || it.support != Support::None),
                 growth: settings.growth && (it.is_soil || it.spreads_onto.is_some() || it.grows()),
                 decay: settings.growth && it.is_leaf(),
-                rules: rule_blocks.iter().any(|blocks| blocks.contains(&id)),
+                rules: rule_blocks
+                    .iter()
+                    .any(|blocks| blocks.binary_search_by_key(&id.0, |it| it.0).is_ok()),
             };
         }
         let rain = table.block(&settings.rain_block);
@@ -148,14 +155,16 @@ impl TypeTraits {
         self.growth_stages > 0 || self.tree.is_some()
     }
 
-    fn of(kind: &BlockType, table: &BlockTable) -> Self {
+    fn of(id: BlockId, table: &BlockTable) -> Self {
+        let kind = &table.types()[id.index()];
         let (behavior, block) =
             (&kind.behavior, |name: &Option<String>| table.block(name.as_ref()?));
         let given = table.block(kind.fluid_name()).filter(|&given| {
             kind.is_fluid() && table[given].is_fluid() && table[given].spring_of.is_none()
         });
         Self {
-            is_open: table.id(&kind.name) == Some(BlockId::AIR)
+            type_id: table.type_id(id),
+            is_open: id == BlockId::AIR
                 || (behavior.support != Support::None && !kind.solid && !kind.is_fluid()),
             is_solid: kind.stops_bodies(),
             is_opaque: kind.is_opaque_cube(),
@@ -178,11 +187,19 @@ impl TypeTraits {
                 let (trunk, leaf) = (table.block(&tree.trunk)?, table.block(&tree.leaf));
                 Some(Tree { form: tree.form, trunk, leaf, heights: [low, high.max(low)] })
             }),
-            leaf_of: behavior.leaf_of.iter().filter_map(|trunk| table.id(trunk)).collect(),
+            leaf_of: all_matching(&behavior.leaf_of, table),
             growth_ticks: behavior.growth_ticks.max(1),
             needs: Needs::default(),
         }
     }
+}
+
+/// The blocks that any of `names` stands for, in the order of their numbers.
+fn all_matching(names: &[String], table: &BlockTable) -> Vec<BlockId> {
+    let mut ids: Vec<BlockId> =
+        names.iter().filter_map(|name| table.matching(name).ok()).flatten().collect();
+    ids.sort_unstable_by_key(|id| id.0);
+    ids
 }
 
 impl BitOr for Needs {

@@ -33,7 +33,8 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn set(&mut self, cell: Cell, block: Block) {
-        self.chunk_of(cell).map(|chunk| chunk.set(LocalCell::of(cell), block));
+        let table = self.map.table();
+        self.chunk_of(cell).map(|chunk| chunk.replace(LocalCell::of(cell), block, table));
     }
 
     pub fn put(&mut self, position: ChunkPos, chunk: Chunk) {

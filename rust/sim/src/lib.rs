@@ -51,6 +51,7 @@ mod world_script;
 
 pub use event::{Event, PendingMessage};
 pub use game_data::{GameData, HostRequest};
+pub use luau::states_value;
 pub use objects::{ObjectError, ObjectSettings, ObjectType, Objects, ObjectsMut, Order, Spawn};
 pub use output::Output;
 pub use paging::is_sound_record;

@@ -287,7 +287,8 @@ impl ScheduledMessage {
 
     /// Whether the message's block is still there. Where nothing is loaded, it is taken to be.
     fn is_alive(&self, map: &Map) -> bool {
-        map.get(self.cell)
-            .is_none_or(|block| map.table().id_of_saved(&self.block) == Some(block.id()))
+        let table = map.table();
+        let own = || table.id_of_saved(&self.block).map(|id| table.type_id(id));
+        map.get(self.cell).is_none_or(|block| own() == Some(table.type_id(block.id())))
     }
 }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, params};
 use crate::codec::checksum;
 use crate::error::Failure;
 
-/// A file numbers names in the order that it met them, and never changes a number.
+/// A file numbers the texts of blocks in the order that it met them, and never changes a number.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockNumbers {
     saved: Vec<String>,
@@ -34,14 +34,15 @@ impl BlockNumbers {
     /// Gives a number to each name of `table` that `saved` lacks.
     pub fn new(mut saved: Vec<String>, table: Arc<BlockTable>) -> Self {
         let known: HashMap<String, usize> = saved.iter().cloned().zip(0..).collect();
-        let number = |name: &String| {
-            let id = known.get(name).copied().unwrap_or(saved.len());
+        let number = |key: &str| {
+            let id = known.get(key).copied().unwrap_or(saved.len());
             if id == saved.len() {
-                saved.push(name.clone());
+                saved.push(key.into());
             }
             BlockId(id as u16)
         };
-        let to_file = table.types().iter().map(|kind| &kind.name).map(number).collect();
+        let to_file =
+            (0..table.types().len()).map(|id| table.key(BlockId(id as u16))).map(number).collect();
         let to_world = saved.iter().map(|name| table.id_of_saved(name)).collect();
         Self { saved, to_world, to_file, table }
     }
@@ -54,7 +55,10 @@ impl BlockNumbers {
     pub fn write(&self, database: &Connection) -> rusqlite::Result<()> {
         let mut insert = database.prepare("REPLACE INTO blocks VALUES (?, ?, ?, ?)")?;
         for (id, name) in (0u32..).zip(&self.saved) {
-            let block = self.table.block(name).filter(|&block| block != Block::AIR);
+            // A bare name, or a text from before a state was added, opens as an entry that has a row of its own.
+            let is_own_row =
+                |block: &Block| *block != Block::AIR && self.table.key(block.id()) == name;
+            let block = self.table.block(name).filter(is_own_row);
             let kind = block.map(|block| &self.table[block]).filter(|kind| !kind.is_placeholder);
             let properties = kind.and_then(|kind| serde_json::to_string(kind).ok());
             insert.execute(params![id, name, properties, checksum_of(id, name)])?;

@@ -25,6 +25,10 @@ pub(crate) fn encode_edit(
     let (kind, cell, words) = match edit.part_in(position, &numbers.table)? {
         Edit::Block { cell, block } => (0, cell, vec![saved(block)]),
         Edit::Level { cell, level } => (1, cell, vec![level.into()]),
+        Edit::State { cell, change } => {
+            bytes.extend_from_slice(change.as_bytes());
+            (7, cell, Vec::new())
+        }
         Edit::Box { cells, block } => {
             let to = cells.max();
             (2, cells.min(), vec![to.x, to.y, to.z, saved(block)])
@@ -97,6 +101,7 @@ pub(crate) fn decode_edit(payload: &[u8], numbers: &BlockNumbers) -> Option<Edit
             let piece = Piece::read(&mut bytes, |block| numbers.to_world(block));
             Edit::of_piece(ChunkPos::of(cell), piece.filter(|_| bytes.is_empty())?)
         }
+        (7, _) => Edit::State { cell, change: str::from_utf8(bytes).ok()?.into() },
         _ => return None,
     })
 }

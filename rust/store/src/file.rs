@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
-use loam_map::{BlockTable, BlockType};
+use loam_map::{BlockTable, TableError};
 use rusqlite::{Connection, OpenFlags};
 
 use crate::block_numbers::BlockNumbers;
@@ -67,14 +67,18 @@ impl SaveFile {
         &self.definition
     }
 
-    /// `library`, with a placeholder for each saved name that it has no type or alias for.
+    /// `library`, with a stand-in for each saved block that it has no type, alias, state or value for.
     pub fn table_for(&self, mut library: BlockTable) -> Result<BlockTable, StoreError> {
         for name in &self.saved_names {
-            if library.id_of_saved(name).is_none() {
-                library.add(BlockType::placeholder(name)).during("opened", &self.database.path)?;
-            }
+            library.add_saved(name).during("opened", &self.database.path)?;
         }
-        Ok(library)
+        // The file keeps numbers for these besides all of the table's, and has only 16 bits for one.
+        let is_outdated =
+            |name: &&String| library.id_of_saved(name).is_some_and(|id| library.key(id) != *name);
+        match self.saved_names.iter().filter(is_outdated).nth(BlockTable::MAX_TYPES) {
+            Some(name) => Err(TableError::Full(name.clone())).during("opened", &self.database.path),
+            None => Ok(library),
+        }
     }
 
     /// Copies the save, page for page, to a new file.

@@ -4,7 +4,7 @@ use glam::{I64Vec3, IVec3};
 use godot::classes::physics_server_3d::BodyState;
 use godot::classes::{Engine, PhysicsServer3D};
 use godot::prelude::*;
-use loam_map::{Aabb, CellBox, Chunk, ChunkPos, Map, Solids, Triangle};
+use loam_map::{Aabb, CellBox, Chunk, ChunkPos, Face, Map, Solids, Triangle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::shapes::Shapes;
@@ -52,6 +52,8 @@ struct Stack {
 
 struct Source {
     chunk: Option<Chunk>,
+    /// The six chunks round it, if it has blocks that connect to theirs.
+    neighbors: Vec<(ChunkPos, Option<Chunk>)>,
     solids: Solids,
 }
 
@@ -142,7 +144,7 @@ impl Colliders {
 
     fn note_changes(&mut self, map: &Map) {
         for (&position, source) in
-            self.sources.iter_mut().filter(|(at, it)| !it.is_of(map.chunk(**at)))
+            self.sources.iter_mut().filter(|(at, it)| !it.is_current(**at, map))
         {
             let before = std::mem::replace(source, Source::new(position, map));
             let Some(cells) = source.solids.difference(&before.solids, position) else { continue };
@@ -249,15 +251,21 @@ impl Stack {
 impl Source {
     fn new(position: ChunkPos, map: &Map) -> Self {
         let chunk = map.chunk(position).cloned();
-        let solids = chunk.as_ref().map_or(Solids::NONE, |chunk| Solids::of(chunk, map.table()));
-        Self { chunk, solids }
+        let mut blocks = chunk.iter().flat_map(Chunk::palette);
+        let connects = blocks.any(|&block| !map.table()[block].connects_to.is_empty());
+        let beside =
+            Face::ALL.into_iter().filter(|_| connects).map(|it| ChunkPos(position.0 + it.normal()));
+        let neighbors = beside.map(|at| (at, map.chunk(at).cloned())).collect();
+        Self { chunk, neighbors, solids: Solids::of(map, position) }
     }
 
-    fn is_of(&self, chunk: Option<&Chunk>) -> bool {
-        match (&self.chunk, chunk) {
-            (Some(own), Some(chunk)) => own.is_snapshot_of(chunk),
-            (own, chunk) => own.is_none() && chunk.is_none(),
-        }
+    fn is_current(&self, position: ChunkPos, map: &Map) -> bool {
+        let is_same = |at: ChunkPos, known: &Option<Chunk>| match (known, map.chunk(at)) {
+            (Some(known), Some(chunk)) => known.is_snapshot_of(chunk),
+            (known, chunk) => known.is_none() && chunk.is_none(),
+        };
+        is_same(position, &self.chunk)
+            && self.neighbors.iter().all(|(at, known)| is_same(*at, known))
     }
 }
 

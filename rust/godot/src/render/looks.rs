@@ -1,6 +1,8 @@
 //! The looks: each way in which a face is painted, with a number that a vertex can hold.
 
-use godot::classes::{ShaderMaterial, Texture2D};
+use std::sync::Arc;
+
+use godot::classes::{Mesh, ShaderMaterial, Texture2D};
 use godot::prelude::*;
 use loam_map::{BlockTable, BlockType, Face};
 use loam_mesh::{Appearance, Appearances, LookId, Triangle};
@@ -8,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::pictures::{PictureId, Pictures};
 use super::textures::{TextureReader, texel_of};
-use crate::resources::{LoamBlockType, MeshSurface, TextureSet};
+use crate::resources::{LoamBlockType, TextureSet, surface_textures, triangles};
 use crate::threads::Locked;
 
 /// How many materials the types of a world may have. Each may be a surface of every mesh.
@@ -63,6 +65,8 @@ pub(super) struct LookGatherer<'a> {
     pub materials: Vec<Gd<ShaderMaterial>>,
     pub looks: Vec<Look>,
     id_of: FxHashMap<Look, LookId>,
+    /// The triangles of each mesh in a block with those looks, for a type's states to share.
+    meshes: FxHashMap<(InstanceId, [LookId; 6]), Arc<[Triangle]>>,
     reader: &'a mut TextureReader,
     faults: &'a mut Vec<String>,
 }
@@ -80,6 +84,7 @@ impl<'a> LookGatherer<'a> {
             materials: Vec::new(),
             looks: vec![missing.clone()],
             id_of: [(missing, LookId(0))].into_iter().collect(),
+            meshes: FxHashMap::default(),
             reader,
             faults,
         };
@@ -103,26 +108,27 @@ impl<'a> LookGatherer<'a> {
             (_, true) => LookMotion::Sways,
             _ => LookMotion::Still,
         };
-        let levels =
-            self.looks_of(&resource.textures(), block_type.light, motion, &block_type.name);
-        let triangles =
-            self.triangles_of(resource.surfaces(), block_type.light, motion, &block_type.name);
-        Appearance::new(&levels, triangles)
-    }
-
-    /// The triangles of a mesh, with the looks of those surfaces that have their own.
-    fn triangles_of(
-        &mut self,
-        surfaces: Vec<MeshSurface>,
-        light: [u8; 3],
-        motion: LookMotion,
-        block: &str,
-    ) -> Vec<Triangle> {
-        let painted = |MeshSurface { triangles, textures }| {
-            let look = textures.map(|it| self.looks_of(&it, light, motion, block)[0][0]);
-            triangles.into_iter().map(move |triangle| Triangle { look, ..triangle })
+        let whole = resource.textures_of(block_type);
+        let mut draw = |textures: &TextureSet, mesh: Option<&Gd<Mesh>>| {
+            let (light, name) = (block_type.light, &block_type.name);
+            let levels = self.looks_of(textures, light, motion, name);
+            let Some(mesh) = mesh else { return Appearance::new(&levels, Vec::new()) };
+            let key = (mesh.instance_id(), levels[0]);
+            if !self.meshes.contains_key(&key) {
+                let own =
+                    (0..mesh.get_surface_count()).map(|it| surface_textures(mesh, it, textures));
+                let looks: Vec<_> =
+                    own.map(|it| Some(self.looks_of(&it?, light, motion, name)[0][0])).collect();
+                self.meshes.insert(key, triangles(mesh, &looks).into());
+            }
+            Appearance::new(&levels, self.meshes[&key].clone())
         };
-        surfaces.into_iter().flat_map(painted).collect()
+        let own = draw(&whole, resource.drawn_mesh());
+        let parts = resource.parts_of(block_type).into_iter().map(|part| match part {
+            Some(part) => draw(&part.locked().textures_in(&whole), part.locked().mesh.as_ref()),
+            None => Appearance::plain(LookId(0)),
+        });
+        own.with_parts(parts.collect())
     }
 
     /// For each level, the look of each side in the order of [`Face::ALL`]. They glow as brightly
@@ -195,11 +201,9 @@ fn is_strip(texture: &Gd<Texture2D>, textures: &TextureSet) -> bool {
 }
 
 /// How a block looks from far above.
-pub fn mean_color(block: &LoamBlockType, reader: &mut TextureReader) -> [u8; 3] {
-    let textures = block.textures();
+pub fn mean_color(textures: &TextureSet, block: &str, reader: &mut TextureReader) -> [u8; 3] {
     let top = textures.sides()[0][Face::Top as usize].first().copied();
-    let top =
-        top.and_then(|top| reader.read(top, is_strip(top, &textures), &block.name.to_string()));
+    let top = top.and_then(|top| reader.read(top, is_strip(top, textures), block));
     let bytes = top.map(|image| image.get_data()).unwrap_or_default();
     let weighted = |part: &dyn Fn([u8; 4]) -> u8| {
         let texels = bytes.as_slice().as_chunks().0.iter();

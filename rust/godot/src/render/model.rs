@@ -1,5 +1,6 @@
 //! Blocks outside any world, as an `ArrayMesh` or a thumbnail.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use godot::classes::{ArrayMesh, ImageTexture, StandardMaterial3D};
 use godot::global::Error;
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use loam_map::{BlockTable, BlockType, Transparency, Volume};
+use loam_map::{BlockTable, BlockText, BlockType, Transparency, Volume};
 use loam_mesh::{LookId, Quad, draw_portrait, mesh_model};
 
 use super::looks::{Look, LookGatherer};
@@ -97,17 +98,31 @@ impl Model<'_> {
         faults: &'a mut Vec<String>,
     ) -> Result<(Vec<Quad>, LookGatherer<'a>), Failure> {
         let mut table = BlockTable::default();
-        for name in self.volume.resolve(&table).err().unwrap_or_default() {
-            let own = (self.resource_of)(&name).map(|it| BlockType {
-                name: name.clone(),
-                ..it.locked().to_block_type(&mut Vec::new())
-            });
-            let kind = own.unwrap_or_else(|| BlockType::placeholder(name));
-            if allows_unknown || !kind.is_placeholder {
-                table.add(kind).map_err(Failure::out_of_range)?;
+        for text in self.volume.resolve(&table).err().unwrap_or_default() {
+            let name = if (self.resource_of)(&text).is_some() {
+                &text
+            } else {
+                BlockText::new(&text).name
+            };
+            let own =
+                (self.resource_of)(name).map(|it| it.locked().to_block_types(&mut Vec::new()));
+            let mut types =
+                own.or_else(|| Some(vec![BlockType::of_color(name)?])).unwrap_or_default();
+            types.iter_mut().for_each(|kind| kind.name = name.into());
+            if table.id(name).is_none() {
+                table.add_all(&types).map_err(Failure::out_of_range)?;
             }
         }
-        let patch = self.volume.to_patch(&table, false).map_err(|names| {
+        // A picture shows what it can, so what the library lacks is left as a placeholder.
+        let mut volume = Cow::Borrowed(self.volume);
+        for text in
+            self.volume.resolve(&table).err().into_iter().flatten().filter(|_| allows_unknown)
+        {
+            let name = format!("missing {}", table.types().len());
+            volume.to_mut().rename(|it| (it == text).then_some(&name))?;
+            table.add(BlockType::placeholder(name)).map_err(Failure::out_of_range)?;
+        }
+        let patch = volume.to_patch(&table, false).map_err(|names| {
             Failure::new(
                 Error::ERR_DOES_NOT_EXIST,
                 format!("the volume has blocks that the library lacks: {names:?}"),

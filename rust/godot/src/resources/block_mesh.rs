@@ -6,7 +6,7 @@ use godot::classes::mesh::ArrayType;
 use godot::classes::{BaseMaterial3D, Mesh, Texture2D};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
-use loam_mesh::Triangle;
+use loam_mesh::{LookId, Triangle};
 
 use super::TextureSet;
 use crate::convert::ToLoam;
@@ -16,22 +16,16 @@ pub const MAX_TRIANGLES: usize = 4096;
 /// A corner's normal is that of its triangle if the cosine between them is over this.
 const FLAT: f32 = 0.999;
 
-/// The triangles of one of a mesh's surfaces, in the unit cell.
-pub struct MeshSurface {
-    pub triangles: Vec<Triangle>,
-    /// What its material paints on it. `None` if it is painted as its block is.
-    pub textures: Option<TextureSet>,
-}
-
-/// The surfaces of a block's `mesh`, with at most one triangle over [`MAX_TRIANGLES`] in all.
-pub fn surfaces(mesh: &Gd<Mesh>, block: &TextureSet) -> Vec<MeshSurface> {
-    let mut room = MAX_TRIANGLES + 1;
-    let surface = |index| {
-        let triangles = triangles_of(&mesh.surface_get_arrays(index), room);
-        room -= triangles.len();
-        MeshSurface { triangles, textures: surface_textures(mesh, index, block) }
-    };
-    (0..mesh.get_surface_count()).map(surface).collect()
+/// The triangles of `mesh` in the unit cell, with at most one over [`MAX_TRIANGLES`]. `looks` has those of the
+/// surfaces that are not painted as their block is.
+pub fn triangles(mesh: &Gd<Mesh>, looks: &[Option<LookId>]) -> Vec<Triangle> {
+    let mut all = Vec::new();
+    for surface in 0..mesh.get_surface_count() {
+        let look = looks.get(surface as usize).copied().flatten();
+        let own = triangles_of(&mesh.surface_get_arrays(surface), MAX_TRIANGLES + 1 - all.len());
+        all.extend(own.into_iter().map(|triangle| Triangle { look, ..triangle }));
+    }
+    all
 }
 
 /// What the material of a surface paints, if the `block` leaves that to the mesh by having neither

@@ -1,20 +1,19 @@
 //! `LoamBlockType`.
 
-use glam::Vec3;
 use godot::classes::{
     IResource, ImageTexture, Mesh, PlaceholderMaterial, ShaderMaterial, Texture2D,
 };
 use godot::prelude::*;
 use loam_map::{AIR_NAME, BlockType, Shape, Support, Transparency, Volume, VolumeBlock};
 
-use super::block_mesh::{self, MAX_TRIANGLES};
+use super::block_part::LoamBlockPart;
 use super::terrain_parts::LoamTree;
-use super::{List, MeshSurface, SideMaps, TextureSet, assign_lists};
-use crate::convert::{ToEngine, ToLoam, strings};
+use super::texture_set::texture_set;
+use super::{List, SideMaps, TextureSet, assign_lists, block_shape, block_states};
+use crate::convert::{ToEngine, strings};
 use crate::failure::{Failure, LogFailure};
 use crate::render::Model;
-
-const MAX_BOXES: usize = 64;
+use crate::threads::Locked;
 
 /// A kind of block in a `LoamLibrary`. A new one is a solid, opaque cube.
 ///
@@ -32,7 +31,7 @@ pub struct LoamBlockType {
     aliases: PackedStringArray,
     /// The block's form: one of the `SHAPE_` constants.
     #[export_group(name = "Form")]
-    #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid))]
+    #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid, Parts))]
     shape: i32,
     /// For `SHAPE_BOXES`, its boxes: at most 64, within (0, 0, 0) to (1, 1, 1). For `SHAPE_MESH`,
     /// what rays and bodies take it for; with none, that is the box round the mesh.
@@ -42,6 +41,23 @@ pub struct LoamBlockType {
     /// drawn with `texture` and `color`. With neither, each surface has its own material's.
     #[export]
     mesh: Option<Gd<Mesh>>,
+    /// What stops bodies, in place of the block's own shape: at most 64 boxes, within (0, 0, 0) to
+    /// (1, 1.5, 1). Rays still meet the shape. A single box with no size stands for none.
+    #[export]
+    collision_boxes: Array<Aabb>,
+
+    /// Each state's name, and an array of its bools, ints or strings. The first is the default. There may
+    /// be up to 16 states, with 4,096 combinations. A fluid has none.
+    #[export_group(name = "States and parts")]
+    #[export]
+    pub(super) states: VarDictionary,
+    /// Up to 64 parts. Each whose `when` holds is added to the block's own shape, or changes how it looks.
+    #[export]
+    pub(super) parts: List<LoamBlockPart>,
+    /// The names and tags of the blocks that this one connects to, for its parts to go by. "cube" stands
+    /// for every solid cube.
+    #[export]
+    connects_to: PackedStringArray,
 
     /// The texture on every side that has none of its own. Any `Texture2D` will do, of any size.
     #[export_group(name = "Look")]
@@ -144,7 +160,7 @@ pub struct LoamBlockType {
     /// For a fluid, the name of another that it is a spring of. The two are drawn as one body.
     #[export]
     spring_of: StringName,
-    /// Tags for the game's own use, such as "wood" or "ore".
+    /// Tags such as "wood" or "ore", for `connects_to` and for the game's own use.
     #[export]
     tags: PackedStringArray,
     /// Values for the game's own use, such as hardness or what the block drops.
@@ -198,7 +214,7 @@ impl IResource for LoamBlockType {
         // An export for a dedicated server puts this in the place of a `ShaderMaterial`.
         let is_stripped = || value.try_to::<Gd<PlaceholderMaterial>>().is_ok();
         (property == "material" && is_stripped())
-            || assign_lists!(self, property, value: boxes, level_textures, texture_variants)
+            || assign_lists!(self, property, value: boxes, collision_boxes, parts, level_textures, texture_variants)
     }
 }
 
@@ -219,6 +235,9 @@ impl LoamBlockType {
     /// The block fills its cell up to its level.
     #[constant]
     const SHAPE_FLUID: i32 = 4;
+    /// The block has no shape but its `parts`.
+    #[constant]
+    const SHAPE_PARTS: i32 = 5;
     /// Nothing shows through the block.
     #[constant]
     const TRANSPARENCY_OPAQUE: i32 = 0;
@@ -281,6 +300,7 @@ impl LoamBlockType {
             Shape::Cross => Self::SHAPE_CROSS,
             Shape::Mesh(_) => Self::SHAPE_MESH,
             Shape::Fluid => Self::SHAPE_FLUID,
+            Shape::Parts => Self::SHAPE_PARTS,
         };
         if let Shape::Boxes(boxes) | Shape::Mesh(boxes) = &block_type.shape {
             this.boxes = boxes.iter().map(|part| part.to_engine()).collect();
@@ -295,17 +315,16 @@ impl LoamBlockType {
         resource
     }
 
-    /// The type as a world holds it. What is wrong with it is added to `faults`, and a near guess
-    /// is used.
-    pub fn to_block_type(&self, faults: &mut Vec<String>) -> BlockType {
+    /// The type as a world holds it: once for each combination of its states, the default first. What is
+    /// wrong with it is added to `faults`, and a near guess is used.
+    pub fn to_block_types(&self, faults: &mut Vec<String>) -> Vec<BlockType> {
         let name = self.name.to_string();
         let mut fault = |what: &str| faults.push(format!("The block type {name:?} {what}."));
-        let light = self.light.to_array().map(|level| level.clamp(0, 15) as u8);
-        if light.map(i32::from) != self.light.to_array() {
-            fault("has a light outside 0 to 15");
-        }
+        let light = block_states::read_light(self.light, &mut fault);
         let textures = self.textures();
-        if name != AIR_NAME && textures.lacks_texture() {
+        let is_painted = self.shape == Self::SHAPE_PARTS
+            || !textures.clone().on(self.drawn_mesh()).lacks_texture();
+        if name != AIR_NAME && !is_painted {
             fault("has a side with no texture: set its texture, or its color for a plain block");
         }
         textures.check(&mut fault);
@@ -323,8 +342,8 @@ impl LoamBlockType {
         let behavior = self.read_behavior(&mut fault);
         let spring_of = Some(self.spring_of.to_string()).filter(|name| !name.is_empty());
         let is_plain = shape == Shape::Cube && textures.is_uniform();
-        BlockType {
-            name,
+        let whole = BlockType {
+            name: name.clone(),
             shape,
             transparency,
             is_plain,
@@ -335,58 +354,44 @@ impl LoamBlockType {
             shady: self.shady,
             spring_of,
             aliases: strings(&self.aliases),
+            tags: strings(&self.tags),
+            connects_to: strings(&self.connects_to),
+            collision: block_shape::read_collision(&self.collision_boxes, &mut fault),
             ..BlockType::cube("")
+        };
+        block_states::expand(self, whole, &mut fault)
+    }
+
+    /// The resources of the parts that `kind`, which was read from this type, has.
+    pub fn parts_of(&self, kind: &BlockType) -> Vec<Option<Gd<LoamBlockPart>>> {
+        kind.parts.iter().map(|part| self.parts.get(part.index.into()).flatten()).collect()
+    }
+
+    /// What is painted on the block in the states of `kind`.
+    pub fn textures_of(&self, kind: &BlockType) -> TextureSet {
+        let changes =
+            self.parts_of(kind).into_iter().flatten().filter(|it| !it.locked().has_shape());
+        changes.fold(self.textures(), |all, part| part.locked().textures().over(all))
+    }
+
+    /// What most of the block is painted with in the states of `kind`, for where it is one colour.
+    pub fn main_textures(&self, kind: &BlockType) -> TextureSet {
+        let whole = self.textures_of(kind);
+        let first = self.parts_of(kind).into_iter().flatten().find(|it| it.locked().has_shape());
+        match first.filter(|_| kind.shape == Shape::Parts) {
+            Some(part) => part.locked().textures_in(&whole).on(part.locked().mesh.as_ref()),
+            None => whole.on(self.drawn_mesh()),
         }
     }
 
-    /// What is painted on the block. For a mesh that has its own materials, that is the first.
+    /// The picture settings that the type has of its own.
     pub fn textures(&self) -> TextureSet {
-        let own = self.own_textures();
-        self.drawn_mesh()
-            .and_then(|mesh| block_mesh::surface_textures(mesh, 0, &own))
-            .unwrap_or(own)
+        TextureSet { material: self.material.clone(), ..texture_set!(self) }
     }
 
-    /// The surfaces of the block's mesh.
-    pub fn surfaces(&self) -> Vec<MeshSurface> {
-        let surfaces = |mesh| block_mesh::surfaces(mesh, &self.own_textures());
-        self.drawn_mesh().map(surfaces).unwrap_or_default()
-    }
-
-    fn drawn_mesh(&self) -> Option<&Gd<Mesh>> {
+    /// The block's mesh, if it is drawn as one.
+    pub fn drawn_mesh(&self) -> Option<&Gd<Mesh>> {
         self.mesh.as_ref().filter(|_| self.shape == Self::SHAPE_MESH)
-    }
-
-    fn own_textures(&self) -> TextureSet {
-        TextureSet {
-            texture: self.texture.clone(),
-            top_texture: self.top_texture.clone(),
-            bottom_texture: self.bottom_texture.clone(),
-            front_texture: self.front_texture.clone(),
-            level_textures: self.level_textures.iter_shared().collect(),
-            texture_variants: self.texture_variants.iter_shared().flatten().collect(),
-            frame_rate: self.frame_rate,
-            color: self.color,
-            normal: SideMaps::new([
-                &self.normal_texture,
-                &self.top_normal_texture,
-                &self.bottom_normal_texture,
-                &self.front_normal_texture,
-            ]),
-            emission: SideMaps::new([
-                &self.emission_texture,
-                &self.top_emission_texture,
-                &self.bottom_emission_texture,
-                &self.front_emission_texture,
-            ]),
-            orm: SideMaps::new([
-                &self.orm_texture,
-                &self.top_orm_texture,
-                &self.bottom_orm_texture,
-                &self.front_orm_texture,
-            ]),
-            material: self.material.clone(),
-        }
     }
 
     fn read_shape(&self, fault: &mut impl FnMut(&str)) -> Shape {
@@ -394,28 +399,20 @@ impl LoamBlockType {
             Self::SHAPE_CUBE => Shape::Cube,
             Self::SHAPE_CROSS => Shape::Cross,
             Self::SHAPE_FLUID => Shape::Fluid,
-            Self::SHAPE_BOXES => {
-                if self.boxes.is_empty() {
+            Self::SHAPE_PARTS => Shape::Parts,
+            Self::SHAPE_BOXES | Self::SHAPE_MESH => {
+                if let Some(mesh) = self.drawn_mesh() {
+                    return block_shape::read_mesh(mesh, &self.boxes, fault);
+                }
+                if self.shape == Self::SHAPE_MESH {
+                    fault("has SHAPE_MESH and no mesh");
+                } else if self.boxes.is_empty() {
                     fault("has SHAPE_BOXES and no boxes");
                 }
-                Shape::Boxes(self.read_boxes(fault).unwrap_or(vec![loam_map::Aabb::CELL]))
-            }
-            Self::SHAPE_MESH => {
-                let Some(mesh) = &self.mesh else {
-                    fault("has SHAPE_MESH and no mesh");
-                    return Shape::Boxes(
-                        self.read_boxes(fault).unwrap_or(vec![loam_map::Aabb::CELL]),
-                    );
-                };
-                if self.surfaces().iter().map(|it| it.triangles.len()).sum::<usize>()
-                    > MAX_TRIANGLES
-                {
-                    fault(&format!(
-                        "has a mesh of over {MAX_TRIANGLES} triangles, and the rest are left out"
-                    ));
-                }
-                let around = within_cell(mesh.get_aabb().to_loam().shifted(Vec3::splat(0.5)));
-                Shape::Mesh(self.read_boxes(fault).unwrap_or(vec![around]))
+                Shape::Boxes(
+                    block_shape::read_boxes(&self.boxes, fault)
+                        .unwrap_or(vec![loam_map::Aabb::CELL]),
+                )
             }
             _ => {
                 fault("has a shape that is none of the SHAPE_ constants");
@@ -423,24 +420,4 @@ impl LoamBlockType {
             }
         }
     }
-
-    fn read_boxes(&self, fault: &mut impl FnMut(&str)) -> Option<Vec<loam_map::Aabb>> {
-        let given: Vec<loam_map::Aabb> = self.boxes.iter_shared().map(ToLoam::to_loam).collect();
-        let fits = |part: &loam_map::Aabb| {
-            let inside = within_cell(*part);
-            inside.min.abs_diff_eq(part.min, 1e-4) && inside.max.abs_diff_eq(part.max, 1e-4)
-        };
-        if given.len() > MAX_BOXES || !given.iter().all(fits) {
-            fault(&format!(
-                "has over {MAX_BOXES} boxes, or one that stands out of (0, 0, 0) to (1, 1, 1)"
-            ));
-        }
-        (!given.is_empty()).then(|| given.into_iter().take(MAX_BOXES).map(within_cell).collect())
-    }
-}
-
-fn within_cell(part: loam_map::Aabb) -> loam_map::Aabb {
-    // `min` and `max` rather than `clamp`, since they turn NaN into a number.
-    let clamp = |corner: Vec3| Vec3::from(corner.to_array().map(|at| 1f32.min(0f32.max(at))));
-    loam_map::Aabb::new(clamp(part.min), clamp(part.max))
 }

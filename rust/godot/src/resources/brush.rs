@@ -4,6 +4,7 @@ use godot::prelude::*;
 use loam_map::{Block, Brush, BrushMode, BrushShape};
 
 use crate::failure::Failure;
+use crate::session::Session;
 
 /// A shape and what it does, for `LoamWorld.apply_brush` and `LoamWorld.apply_stroke`.
 ///
@@ -67,10 +68,7 @@ impl LoamBrush {
 
 impl LoamBrush {
     /// The brush, with its blocks numbered as in the world of `session`.
-    pub fn read(
-        &self,
-        mut block: impl FnMut(&StringName) -> Result<Block, Failure>,
-    ) -> Result<Brush, Failure> {
+    pub fn read(&self, session: &mut Session) -> Result<Brush, Failure> {
         let unknown = |what: &str, number: i32| {
             Failure::out_of_range(format!(
                 "the brush's {} is {number}, which is none of the {what}_ constants",
@@ -84,15 +82,15 @@ impl LoamBrush {
             other => return Err(unknown("SHAPE", other)),
         };
         let mode = match self.mode {
-            Self::MODE_SET => BrushMode::Set(block(&self.block)?),
+            Self::MODE_SET => BrushMode::Set(session.block(&self.block, 0)?),
             Self::MODE_CARVE => BrushMode::Set(Block::AIR),
-            Self::MODE_PAINT => BrushMode::Paint(block(&self.block)?),
-            Self::MODE_FILL => BrushMode::Fill(block(&self.block)?),
+            Self::MODE_PAINT => BrushMode::Paint(session.block(&self.block, 0)?),
+            Self::MODE_FILL => BrushMode::Fill(session.block(&self.block, 0)?),
             Self::MODE_REPLACE => {
                 let replaced =
-                    self.replaces.as_slice().iter().map(|name| Ok(block(&name.into())?.id()));
-                let replaced = replaced.collect::<Result<_, Failure>>()?;
-                BrushMode::Replace(block(&self.block)?, replaced)
+                    self.replaces.as_slice().iter().map(|name| session.matching(&name.into()));
+                let replaced = replaced.collect::<Result<Vec<_>, _>>()?.concat();
+                BrushMode::Replace(session.block(&self.block, 0)?, replaced)
             }
             Self::MODE_SMOOTH => BrushMode::Smooth,
             other => return Err(unknown("MODE", other)),

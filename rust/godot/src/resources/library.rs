@@ -130,9 +130,9 @@ impl LoadedLibrary {
     pub fn colored_table(&self) -> BlockTable {
         let mut reader = TextureReader::default();
         let colored = |kind: &BlockType| {
-            let color = self
-                .resource(&kind.name)
-                .map_or(kind.color, |it| mean_color(&it.locked(), &mut reader));
+            let color = self.resource(&kind.name).map_or(kind.color, |it| {
+                mean_color(&it.locked().main_textures(kind), &kind.name, &mut reader)
+            });
             BlockType { color, ..kind.clone() }
         };
         BlockTable::new(self.table.types()[1..].iter().map(colored))
@@ -145,15 +145,16 @@ impl LoadedLibrary {
 
     /// The name of a type whose resource is no longer as it was read, if there is one.
     pub fn changed_type(&self) -> Option<&str> {
-        let is_changed = |kind: &&BlockType| {
-            self.resource(&kind.name)
-                .is_some_and(|it| it.locked().to_block_type(&mut Vec::new()) != **kind)
+        let types = self.table.types().chunk_by(|a, b| a.name == b.name);
+        let is_changed = |all: &&[BlockType]| {
+            self.resource(&all[0].name)
+                .is_some_and(|it| it.locked().to_block_types(&mut Vec::new()) != *all)
         };
-        self.table.types().iter().find(is_changed).map(|kind| &*kind.name)
+        types.into_iter().find(is_changed).map(|all| &*all[0].name)
     }
 
-    /// The types that were added to the library since it was last read.
-    pub fn read_new_types(&mut self, faults: &mut Vec<String>) -> Vec<BlockType> {
+    /// The types that were added to the library since it was last read, each in all its states.
+    pub fn read_new_types(&mut self, faults: &mut Vec<String>) -> Vec<Vec<BlockType>> {
         let blocks = self.library.locked().blocks.clone();
         let mut new_types = Vec::new();
         if std::mem::replace(&mut self.length, blocks.len()) == blocks.len() {
@@ -169,11 +170,11 @@ impl LoadedLibrary {
             if self.resources.get(&resource.locked().name.to_string()) == Some(&resource) {
                 continue;
             }
-            let block_type = resource.locked().to_block_type(faults);
-            match self.table.add(block_type.clone()) {
-                Ok(_) => {
-                    self.resources.insert(block_type.name.clone(), resource);
-                    new_types.push(block_type);
+            let types = resource.locked().to_block_types(faults);
+            match self.table.add_all(&types) {
+                Ok(()) => {
+                    self.resources.insert(types[0].name.clone(), resource);
+                    new_types.push(types);
                 }
                 Err(error) => {
                     faults.push(format!("Entry {index} of the library is left out: {error}."))

@@ -4,6 +4,9 @@
 
 mod behavior;
 mod block_mesh;
+mod block_part;
+mod block_shape;
+mod block_states;
 mod block_type;
 mod brush;
 mod files;
@@ -21,7 +24,8 @@ mod terrain_parts;
 mod texture_set;
 mod volume;
 
-pub use block_mesh::MeshSurface;
+pub use block_mesh::{surface_textures, triangles};
+pub use block_states::{state_variant, states_dictionary};
 pub use block_type::LoamBlockType;
 pub use brush::LoamBrush;
 pub use generator::{GeneratorSetup, LoamGenerator, LoamScriptGenerator};
@@ -33,7 +37,8 @@ pub use object_type::{LoamAgent, LoamObjectType};
 pub use texture_set::{SideMaps, TextureSet};
 pub use volume::LoamVolume;
 
-use loam_map::{MAX_LEVEL, Orientation};
+use godot::prelude::*;
+use loam_map::{MAX_LEVEL, Orientation, StateValue};
 
 use crate::failure::Failure;
 pub(crate) use lists::{assign_lists, assign_untyped};
@@ -43,6 +48,19 @@ pub(crate) use lists::{assign_lists, assign_untyped};
 pub fn orientation(index: i64) -> Result<Orientation, Failure> {
     Orientation::new(index)
         .ok_or_else(|| Failure::out_of_range(format!("{index} is no orientation: it is 0 to 23")))
+}
+
+/// Checks the name and the value of a state, and gives them as text.
+pub fn state(name: &StringName, value: &Variant) -> Result<(String, String), Failure> {
+    let name = Some(name.to_string())
+        .filter(|it| StateValue::is_word(it))
+        .ok_or_else(|| Failure::invalid(format!("\"{name}\" is no name of a state")))?;
+    let value = block_states::state_value(value).ok_or_else(|| {
+        Failure::invalid(format!(
+            "{value} is no value of a state: that is a bool, an int or a short string"
+        ))
+    })?;
+    Ok((name, value.to_string()))
 }
 
 /// Checks a `level` argument.

@@ -1,6 +1,6 @@
 //! The picture settings of a block type, as plain data.
 
-use godot::classes::{ShaderMaterial, Texture2D};
+use godot::classes::{Mesh, ShaderMaterial, Texture2D};
 use godot::prelude::*;
 use loam_map::{Face, MAX_LEVEL};
 
@@ -36,6 +36,42 @@ pub struct SideMaps {
     pub front: Option<Gd<Texture2D>>,
 }
 
+/// The settings of a type or of a part, which have the same fields. It leaves out the material.
+macro_rules! texture_set {
+    ($it:expr) => {
+        TextureSet {
+            texture: $it.texture.clone(),
+            top_texture: $it.top_texture.clone(),
+            bottom_texture: $it.bottom_texture.clone(),
+            front_texture: $it.front_texture.clone(),
+            level_textures: $it.level_textures.iter_shared().collect(),
+            texture_variants: $it.texture_variants.iter_shared().flatten().collect(),
+            frame_rate: $it.frame_rate,
+            color: $it.color,
+            normal: SideMaps::new([
+                &$it.normal_texture,
+                &$it.top_normal_texture,
+                &$it.bottom_normal_texture,
+                &$it.front_normal_texture,
+            ]),
+            emission: SideMaps::new([
+                &$it.emission_texture,
+                &$it.top_emission_texture,
+                &$it.bottom_emission_texture,
+                &$it.front_emission_texture,
+            ]),
+            orm: SideMaps::new([
+                &$it.orm_texture,
+                &$it.top_orm_texture,
+                &$it.bottom_orm_texture,
+                &$it.front_orm_texture,
+            ]),
+            material: None,
+        }
+    };
+}
+pub(super) use texture_set;
+
 impl Default for TextureSet {
     fn default() -> Self {
         Self {
@@ -69,6 +105,35 @@ impl TextureSet {
             })
         };
         (0..levels).map(sides).collect()
+    }
+
+    /// Those of these settings that are set, and the rest from `base`.
+    pub fn over(mut self, base: Self) -> Self {
+        let has_texture = self.texture.is_some();
+        if self.level_textures.is_empty() && !has_texture {
+            self.level_textures = base.level_textures;
+        }
+        if !has_texture {
+            self.texture_variants = base.texture_variants;
+        }
+        Self {
+            texture: self.texture.or(base.texture),
+            top_texture: self.top_texture.or(base.top_texture),
+            bottom_texture: self.bottom_texture.or(base.bottom_texture),
+            front_texture: self.front_texture.or(base.front_texture),
+            frame_rate: if self.frame_rate == 0.0 { base.frame_rate } else { self.frame_rate },
+            color: if self.color == Color::WHITE { base.color } else { self.color },
+            normal: self.normal.over(base.normal),
+            emission: self.emission.over(base.emission),
+            orm: self.orm.over(base.orm),
+            material: base.material,
+            ..self
+        }
+    }
+
+    /// What these settings paint on the first surface of `mesh`, which may have a material of its own.
+    pub fn on(self, mesh: Option<&Gd<Mesh>>) -> Self {
+        mesh.and_then(|mesh| super::surface_textures(mesh, 0, &self)).unwrap_or(self)
     }
 
     /// The normal, emission and ORM maps of a side.
@@ -129,6 +194,15 @@ impl SideMaps {
     pub fn new(maps: [&Option<Gd<Texture2D>>; 4]) -> Self {
         let [all, top, bottom, front] = maps.map(Clone::clone);
         Self { all, top, bottom, front }
+    }
+
+    fn over(self, base: Self) -> Self {
+        Self {
+            all: self.all.or(base.all),
+            top: self.top.or(base.top),
+            bottom: self.bottom.or(base.bottom),
+            front: self.front.or(base.front),
+        }
     }
 
     fn own(&self, face: Face) -> Option<&Gd<Texture2D>> {

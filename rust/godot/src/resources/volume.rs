@@ -7,9 +7,12 @@ use godot::classes::{ArrayMesh, ImageTexture};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_formats::read_volume;
-use loam_map::{CellBox, MAX_NAME_BYTES, Orientation, Volume, VolumeBlock, VolumeError};
+use loam_map::{
+    BlockText, CellBox, MAX_NAME_BYTES, MAX_TEXT_BYTES, Orientation, StateValue, Volume,
+    VolumeBlock, VolumeError,
+};
 
-use super::{LoadedLibrary, LoamLibrary, files, level, orientation};
+use super::{LoadedLibrary, LoamLibrary, files, level, orientation, state, states_dictionary};
 use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, LogFailure};
 use crate::plain;
@@ -79,7 +82,43 @@ impl LoamVolume {
     /// The block at `cell`. It is `&""` for a blank cell and outside the volume.
     #[func]
     fn get_block(&self, cell: Vector3i) -> StringName {
-        self.volume.get(cell.to_loam()).map(|block| block.name.as_str().into()).unwrap_or_default()
+        self.volume
+            .get(cell.to_loam())
+            .map(|block| BlockText::new(&block.name).name.into())
+            .unwrap_or_default()
+    }
+
+    /// The value of one state of the block at `cell`. It is null unless that state has been given: a
+    /// volume has no library to take defaults from.
+    #[func]
+    fn get_state(&self, cell: Vector3i, name: StringName) -> Variant {
+        self.get_states(cell).get(name.to_string().as_str()).unwrap_or_default()
+    }
+
+    /// The states that the block at `cell` has been given, by name. The rest have their defaults in a world.
+    #[func]
+    fn get_states(&self, cell: Vector3i) -> VarDictionary {
+        let text = BlockText::new(self.volume.get(cell.to_loam()).map_or("", |block| &block.name));
+        let states =
+            text.states().iter().map(|&(name, value)| (name.into(), StateValue::guess(value)));
+        states_dictionary(&states.collect::<Vec<_>>())
+    }
+
+    /// Gives one state of the block at `cell` a value. It is checked as the volume is put down.
+    #[func]
+    fn set_state(&mut self, cell: Vector3i, name: StringName, value: Variant) -> Error {
+        let mut set = |cell| {
+            let (name, value) = state(&name, &value)?;
+            let block = self.volume.get(cell).filter(|it| !it.name.is_empty()).cloned();
+            let block = block.ok_or_else(|| {
+                Failure::invalid(format!("{cell} is blank or outside the volume"))
+            })?;
+            let mut text = BlockText::new(&block.name);
+            text.set(&name, &value);
+            let name = name_of(&text.to_string().as_str().into())?;
+            self.fill(CellBox::of(cell), VolumeBlock { name, ..block })
+        };
+        set(cell.to_loam()).code("LoamVolume.set_state")
     }
 
     /// The orientation at `cell`, 0 to 23.
@@ -136,13 +175,14 @@ impl LoamVolume {
         self.place(cell_box(from, to), &block, 0).code("LoamVolume.fill_box")
     }
 
-    /// How many cells hold `block`. `&""` counts the blank ones.
+    /// How many cells hold `block`, with the states that it gives.  `&""` counts the blank ones.
     #[func]
     fn count(&self, block: StringName) -> i64 {
-        let name = block.to_string();
+        let text = block.to_string();
+        let wanted = BlockText::new(&text);
         self.volume
             .counts()
-            .filter(|(entry, _)| entry.name == name)
+            .filter(|(entry, _)| wanted.matches(&BlockText::new(&entry.name)))
             .map(|(_, count)| count as i64)
             .sum()
     }
@@ -152,15 +192,20 @@ impl LoamVolume {
     fn get_block_names(&self) -> PackedStringArray {
         let used =
             self.volume.counts().filter(|(entry, count)| *count > 0 && !entry.name.is_empty());
-        let names: BTreeSet<&str> = used.map(|(entry, _)| &*entry.name).collect();
+        let names: BTreeSet<&str> =
+            used.map(|(entry, _)| BlockText::new(&entry.name).name).collect();
         names.into_iter().map(GString::from).collect()
     }
 
-    /// Turns every `from_block` into `to_block`, keeping its orientation and level.
+    /// Turns every `from_block` into `to_block`, keeping its orientation and level. It has the states that
+    /// `to_block` gives, and no others.
     #[func]
     fn rename(&mut self, from_block: StringName, to_block: StringName) -> Error {
         let from = from_block.to_string();
-        let rename = |to: String| Ok(self.volume.rename(|name| (name == from).then_some(&to))?);
+        let from = BlockText::new(&from);
+        let rename = |to: String| {
+            Ok(self.volume.rename(|name| from.matches(&BlockText::new(name)).then_some(&to))?)
+        };
         name_of(&to_block).and_then(rename).code("LoamVolume.rename")
     }
 
@@ -177,7 +222,14 @@ impl LoamVolume {
         };
         let pairs = mapping.iter_shared().map(|(from, to)| Ok((name(from)?, name(to)?)));
         let rename = |pairs: BTreeMap<String, String>| {
-            Ok(self.volume.rename(|name| pairs.get(name).map(String::as_str))?)
+            // Of the keys that match a block, the one with the most states counts.
+            let pairs: Vec<_> =
+                pairs.iter().map(|(from, to)| (BlockText::new(from), to.as_str())).collect();
+            Ok(self.volume.rename(|name| {
+                let block = BlockText::new(name);
+                let fitting = pairs.iter().filter(|(from, _)| from.matches(&block));
+                fitting.max_by_key(|(from, _)| from.states().len()).map(|&(_, to)| to)
+            })?)
         };
         pairs.collect::<Result<_, Failure>>().and_then(rename).code("LoamVolume.rename_all")
     }
@@ -249,9 +301,12 @@ impl LoamVolume {
 }
 
 fn name_of(block: &StringName) -> Result<String, Failure> {
-    let name = Some(block.to_string()).filter(|name| name.len() <= MAX_NAME_BYTES);
+    let given = block.to_string();
+    let text = BlockText::new(&given);
+    let name = Some(text.to_string())
+        .filter(|all| text.name.len() <= MAX_NAME_BYTES && all.len() <= MAX_TEXT_BYTES);
     name.ok_or_else(|| {
-        Failure::out_of_range(format!("a block's name is at most {MAX_NAME_BYTES} bytes long"))
+        Failure::out_of_range(format!("a block's name is at most {MAX_NAME_BYTES} bytes long, and {MAX_TEXT_BYTES} with its states"))
     })
 }
 

@@ -97,12 +97,18 @@ impl Session {
         Ok(self.world.game().table_for_edits().placed(id, resources::orientation(orientation)?))
     }
 
+    /// The blocks that a script means by `text` where it matches them: all that have the states it gives.
+    pub fn matching(&mut self, text: &StringName) -> Result<Vec<BlockId>, Failure> {
+        self.block(text, 0)?;
+        Ok(self.world.game().table_for_edits().matching(&text.to_string())?)
+    }
+
     /// Takes in the types that were added to the library, or that the host has added.
     pub fn learn_new_types(&mut self) {
         let mut faults = Vec::new();
         let new_types = self.world.shared.catalog.borrow_mut().read_new_types(&mut faults);
-        for block_type in new_types {
-            let outcome = self.world.game_mut().add_block_type(block_type);
+        for types in new_types {
+            let outcome = self.world.game_mut().add_block_types(types);
             faults.extend(outcome.err().map(|error| error.to_string()));
         }
         faults.iter().for_each(|fault| crate::log::warning("LoamWorld", fault));
@@ -151,13 +157,16 @@ impl Session {
 
     #[cold]
     fn newly_added(&mut self, name: &StringName) -> Result<BlockId, Failure> {
-        let name = name.to_string();
+        let text = name.to_string();
         self.learn_new_types();
-        self.learn_colors(std::slice::from_ref(&name))?;
-        self.world.game().table_for_edits().id(&name).ok_or_else(|| {
-            let message = format!("there is no block named {name:?} in the world's library");
-            Failure::new(Error::ERR_DOES_NOT_EXIST, message)
-        })
+        self.learn_colors(std::slice::from_ref(&text))?;
+        let game = self.world.game();
+        let id = game.table_for_edits().find(&text)?;
+        // A new colour's number may yet change.
+        if !game.table_for_edits().types()[id.index()].states.is_empty() {
+            self.names.remember(name, id);
+        }
+        Ok(id)
     }
 }
 

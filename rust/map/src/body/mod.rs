@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 
 use glam::{BVec3, Vec3};
 
-use crate::{Aabb, Block, CellBox, Face, Map, Position};
+use crate::{Aabb, Block, Cell, CellBox, Face, Map, Position};
 use nearby::Nearby;
 
 /// Overlaps this shallow are rounding, not collisions.
@@ -150,12 +150,17 @@ impl Body {
     pub fn floor_block(&self, map: &Map) -> Option<Block> {
         let body = self.aabb().grown(-SKIN);
         let sole = Aabb::new(body.min - Vec3::Y * 2.0 * SKIN, body.max.with_y(body.min.y));
-        let steps = CellBox::new(sole.min.floor().as_ivec3(), sole.max.floor().as_ivec3());
+        // A fence reaches up from the cell below.
+        let steps =
+            CellBox::new(sole.min.floor().as_ivec3() - Cell::Y, sole.max.floor().as_ivec3());
         let bearers = steps.cells().filter_map(|step| {
             let block = map.get(self.position.cell + step)?;
-            let parts = map.table()[block].boxes(block).map(|part| part.shifted(step.as_vec3()));
+            let parts = map
+                .shape_at(self.position.cell + step, block)
+                .collision()
+                .map(|part| part.shifted(step.as_vec3()));
             let area: f32 = parts.filter_map(|it| it.intersection(sole)).map(Aabb::volume).sum();
-            (map.table()[block].stops_bodies() && area > 0.0).then_some((area, block))
+            (area > 0.0).then_some((area, block))
         });
         bearers.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, block)| block)
     }

@@ -34,15 +34,25 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
             None => found.unloaded.push(Aabb::CELL.shifted(step.as_vec3())),
             Some(Block::AIR) => {}
             Some(block) => {
-                let block_type = &map.table()[block];
-                let boxes = block_type.boxes(block).map(|part| part.shifted(step.as_vec3()));
-                if block_type.stops_bodies() {
-                    found.solids.extend(boxes);
-                } else if block_type.is_fluid() {
-                    found.fluids.extend(boxes);
+                let shape = map.shape_at(base.saturating_add(step), block);
+                let place = |part: Aabb| part.shifted(step.as_vec3());
+                match &map.table()[block] {
+                    kind if kind.is_solid_cube() => found.solids.push(place(Aabb::CELL)),
+                    kind if kind.is_fluid() => found.fluids.extend(shape.boxes().map(place)),
+                    _ => found.solids.extend(shape.collision().map(place)),
                 }
             }
         });
+        if map.table().has_tall_blocks() {
+            let y = steps.min().y - 1;
+            for step in CellBox::new(steps.min().with_y(y), steps.max().with_y(y)).cells() {
+                let cell = base.saturating_add(step);
+                if let Some(block) = cursor.get(cell).filter(|&it| map.table()[it].is_tall()) {
+                    let boxes = map.shape_at(cell, block).collision();
+                    found.solids.extend(boxes.map(|part| part.shifted(step.as_vec3())));
+                }
+            }
+        }
         found
     }
 

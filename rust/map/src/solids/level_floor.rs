@@ -12,9 +12,9 @@ const REACH: f32 = 0.25;
 pub fn level_floor(map: &Map, origin: Cell, body: Aabb) -> Option<Aabb> {
     let middle = body.center();
     let tops = |column: IVec2, layer: i32| {
-        let block = map.get(origin + Cell::new(column.x, layer, column.y));
-        let block = block.filter(|&it| map.table()[it].stops_bodies());
-        let parts = block.into_iter().flat_map(|block| map.table()[block].boxes(block));
+        let cell = origin + Cell::new(column.x, layer, column.y);
+        let parts =
+            map.get(cell).into_iter().flat_map(move |it| map.shape_at(cell, it).collision());
         let spans = |part: &Aabb| part.max.xz() - part.min.xz() == glam::Vec2::ONE;
         parts.filter(spans).map(move |part| layer as f32 + part.max.y)
     };

@@ -14,7 +14,7 @@ use floors::Floors;
 pub use floors::Triangle;
 pub use level_floor::level_floor;
 
-use crate::{Aabb, BlockTable, CellBox, Chunk, ChunkPos, Mask, Shape};
+use crate::{Aabb, CellBox, ChunkPos, Map, Mask};
 
 /// What stops bodies in one chunk.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,19 +30,18 @@ impl Solids {
     /// A chunk's floors depend on the cells that are up to this far outside it.
     pub const MARGIN: u16 = plan::MARGIN as u16;
 
-    /// What stops bodies in `chunk`.
-    pub fn of(chunk: &Chunk, table: &BlockTable) -> Self {
-        let solid_where = |is_cube: bool| {
-            chunk.mask_where(|block| {
-                table[block].stops_bodies() && matches!(table[block].shape, Shape::Cube) == is_cube
-            })
-        };
+    /// What stops bodies in the chunk at `position`.
+    pub fn of(map: &Map, position: ChunkPos) -> Self {
+        let Some(chunk) = map.chunk(position) else { return Self::NONE };
+        let table = map.table();
         let mut parts = Vec::new();
-        for cell in solid_where(false).cells() {
-            let (block, corner) = (chunk.get(cell), cell.offset().as_vec3());
-            parts.extend(table[block].boxes(block).map(|part| part.shifted(corner)));
+        for cell in
+            chunk.mask_where(|it| table[it].stops_bodies() && !table[it].is_solid_cube()).cells()
+        {
+            let shape = map.shape_at(position.origin() + cell.offset(), chunk.get(cell));
+            parts.extend(shape.collision().map(|part| part.shifted(cell.offset().as_vec3())));
         }
-        Self { cubes: solid_where(true), parts }
+        Self { cubes: chunk.mask_where(|block| table[block].is_solid_cube()), parts }
     }
 
     /// A box round all that differs from `other`, if anything does, as part of the chunk at `chunk`.

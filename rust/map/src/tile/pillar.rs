@@ -40,7 +40,7 @@ impl Matter {
         match kind.shape {
             Shape::Fluid if kind.transparency == Transparency::Blended => Self::Clear,
             Shape::Fluid | Shape::Cube => Self::Solid,
-            Shape::Boxes(_) | Shape::Mesh(_) if kind.solid => Self::Solid,
+            Shape::Boxes(_) | Shape::Mesh(_) | Shape::Parts if kind.solid => Self::Solid,
             _ => Self::Nothing,
         }
     }

@@ -131,7 +131,7 @@ fn a_type_added_in_mid_game_reaches_the_guests() {
     let mut party = Party::new(5, 5);
     party.join();
     party.games[1].world().hold(CellBox::of(Cell::ZERO)).unwrap();
-    party.games[0].game.add_block_type(loam_map::BlockType::cube("marble")).unwrap();
+    party.games[0].game.add_block_types(vec![loam_map::BlockType::cube("marble")]).unwrap();
     party.games[0].set(Cell::ZERO, "marble");
     party.flush(1);
     assert_eq!(party.games[1].map().get(Cell::ZERO), Some(party.games[1].block("marble")));

@@ -135,12 +135,19 @@ impl Grid {
 pub(super) fn for_script(record: &EditRecord, map: &Map) -> Value {
     let name = |block: Option<Block>| block.map_or("", |block| &map.table()[block].name).into();
     let (edit, cells) = (&record.edit, record.edit.cells());
+    let states = |block: Option<Block>| {
+        loam_sim::states_value(block.map_or(&[], |block| &map.table()[block].states))
+    };
+    let block =
+        edit.block().or_else(|| edit.state().and(edit.changed(record.previous?, map.table())));
     Value::record([
         ("kind", format!("{:?}", record.kind()).to_lowercase().as_str().into()),
         ("peer", Value::Int(record.author.into())),
         ("from", Value::Vector3i(cells.min())),
         ("to", Value::Vector3i(cells.max())),
-        ("block", name(edit.block())),
+        ("block", name(block)),
+        ("states", states(block)),
         ("previous_block", name(record.previous)),
+        ("previous_states", states(record.previous)),
     ])
 }

@@ -79,7 +79,7 @@ impl AppliedEdit {
     pub fn drop_data(&self, edit: &Edit, drops: &mut Drops, table: &BlockTable) {
         match self {
             &Self::Cell(cell, [(before, Some(ref data)), (after, _)])
-                if before.id() != after.id() =>
+                if !table.is_same_type(before, after) =>
             {
                 drops.push(cell, before, data, table);
             }

@@ -118,7 +118,7 @@ impl Host {
     pub fn add_block_types(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
         if !types.is_empty() {
             let mut table = BlockTable::clone(&self.table);
-            types.iter().try_for_each(|kind| table.add(kind.clone()).map(drop))?;
+            table.add_all(&types)?;
             self.table = Arc::new(table);
             self.grids.iter_mut().for_each(|grid| grid.map.set_table(self.table.clone()));
             self.peers.tell_new_blocks(&types);

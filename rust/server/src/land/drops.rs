@@ -53,7 +53,7 @@ impl Drops {
         table: &BlockTable,
     ) {
         if !matches!(edit, Edit::Data { .. }) {
-            missing(position, chunks)
+            missing(position, chunks, table)
                 .for_each(|(cell, block, data)| self.push(cell, block, data, table));
         }
     }
@@ -64,15 +64,17 @@ impl Drops {
         let (mut gone, mut arrived) = (Vec::new(), FxHashMap::<_, usize>::default());
         for (position, before) in changed {
             let Some(after) = map.chunk(*position) else { continue };
-            gone.extend(missing(*position, [before, after]));
-            for (cell, block, data) in missing(*position, [after, before]) {
-                *arrived.entry((cell.x, cell.z, block.id(), data)).or_default() += 1;
+            gone.extend(missing(*position, [before, after], map.table()));
+            for (cell, block, data) in missing(*position, [after, before], map.table()) {
+                *arrived
+                    .entry((cell.x, cell.z, map.table().type_id(block.id()), data))
+                    .or_default() += 1;
             }
         }
         // Of several that are alike, it is the lowest that had no room to fall.
         gone.sort_by_key(|(cell, ..)| std::cmp::Reverse(cell.y));
         for (cell, block, data) in gone {
-            match arrived.get_mut(&(cell.x, cell.z, block.id(), data)) {
+            match arrived.get_mut(&(cell.x, cell.z, map.table().type_id(block.id()), data)) {
                 Some(count @ 1..) => *count -= 1,
                 _ => self.push(cell, block, data, map.table()),
             }
@@ -81,13 +83,14 @@ impl Drops {
 }
 
 /// The blocks with data that `from` has, and that `to` does not have in the same cells.
-fn missing(
+fn missing<'a>(
     position: ChunkPos,
-    [from, to]: [&Chunk; 2],
-) -> impl Iterator<Item = (Cell, Block, &BlockData)> {
+    [from, to]: [&'a Chunk; 2],
+    table: &BlockTable,
+) -> impl Iterator<Item = (Cell, Block, &'a BlockData)> {
     from.all_data()
         .filter(move |&(cell, data)| {
-            to.data(cell) != Some(data) || to.get(cell).id() != from.get(cell).id()
+            to.data(cell) != Some(data) || !table.is_same_type(to.get(cell), from.get(cell))
         })
         .map(move |(cell, data)| (position.origin() + cell.offset(), from.get(cell), data))
 }

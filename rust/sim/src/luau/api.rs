@@ -2,7 +2,7 @@
 
 use loam_map::{
     Block, Cell, CellBox, ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Orientation, Position,
-    Value,
+    StateValue, Value,
 };
 use loam_script::{Plain, ScriptApi, read};
 use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value as LuaValue};
@@ -43,6 +43,15 @@ fn add_reads(world: &Methods) -> LuaResult<()> {
         lua.create_string(block.map_or("", |block| &table[block].name))
     })?;
     world.table.raw_set("get_block", name)?;
+    world.add("get_states", |it, at| {
+        let block = it.block(cell(at)?);
+        Ok(Plain(states_value(block.map_or(&[], |block| &it.snapshot.map.table()[block].states))))
+    })?;
+    world.add("get_state", |it, (x, y, z, state): (_, _, _, LuaString)| {
+        let (block, state) = (it.block(cell((x, y, z))?), state.to_str()?);
+        let value = block.and_then(|block| it.snapshot.map.table()[block].state(&state));
+        Ok(value.map(|value| Plain(state_value(value))))
+    })?;
     world.add("get_level", |it, at| Ok(it.block(cell(at)?).map_or(0, Block::level)))?;
     world.add("get_orientation", |it, at| {
         Ok(it.block(cell(at)?).map_or(0, |it| it.orientation().index()))
@@ -71,6 +80,16 @@ fn add_writes(world: &Methods) -> LuaResult<()> {
     )?;
     world.add("set_level", |it, (x, y, z, level)| {
         it.edit(Edit::Level { cell: cell((x, y, z))?, level })
+    })?;
+    world.add("set_state", |it, (x, y, z, state, value): (_, _, _, LuaString, LuaValue)| {
+        let (cell, state, value) = (cell((x, y, z))?, state.to_str()?, value.to_string()?);
+        if !it.snapshot.map.bounds().cells().contains(cell) {
+            return Ok(());
+        }
+        let block = it.edited_map(cell).get(cell).ok_or(EditError::NotLoaded(CellBox::of(cell)));
+        let id = block.map_err(Error::runtime)?.id();
+        it.snapshot.map.table().with_state(id, &state, &value).map_err(Error::runtime)?;
+        it.edit(Edit::of_state(cell, &state, &value))
     })?;
     world.add("fill_box", |it, (x, y, z, to_x, to_y, to_z, name)| {
         let cells = CellBox::new(cell((x, y, z))?, cell((to_x, to_y, to_z))?);
@@ -141,9 +160,7 @@ impl Context {
 
     fn named(&self, name: &LuaString, orientation: Option<i64>) -> LuaResult<Block> {
         let (name, table) = (name.to_str()?, self.snapshot.map.table());
-        let id = table
-            .id(&name)
-            .ok_or_else(|| Error::runtime(format!("there is no block named {:?}", &*name)))?;
+        let id = table.find(&name).map_err(Error::runtime)?;
         let turn = Orientation::new(orientation.unwrap_or(0))
             .ok_or_else(|| Error::runtime("an orientation is 0 to 23"))?;
         Ok(table.placed(id, turn))
@@ -158,6 +175,19 @@ impl Context {
         }
         edit.check(bounds, table).map_err(Error::runtime)?;
         self.add(Effect::Edit(edit))
+    }
+}
+
+/// A block's states, as a script sees them.
+pub fn states_value(states: &[(String, StateValue)]) -> Value {
+    Value::record(states.iter().map(|(name, value)| (name.as_str(), state_value(value))))
+}
+
+fn state_value(value: &StateValue) -> Value {
+    match value {
+        &StateValue::Bool(value) => Value::Bool(value),
+        &StateValue::Int(value) => Value::Int(value),
+        StateValue::Text(text) => text.as_str().into(),
     }
 }
 

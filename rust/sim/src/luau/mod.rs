@@ -10,6 +10,7 @@ mod handles;
 mod object_scripts;
 mod rules;
 
+pub use api::states_value;
 pub(crate) use context::{Context, Interpreter};
 pub(crate) use object_scripts::ObjectScripts;
 pub(crate) use rules::{are_rules_due, call_rule_again, run_rules};

@@ -103,9 +103,9 @@ fn update(rule: usize, cell: Cell, steps: u32, inputs: &TickInputs, visit: &Visi
 
 fn is_plain(effect: &Effect, map: &Map) -> bool {
     match *effect {
-        Effect::Edit(Edit::Block { cell, .. } | Edit::Level { cell, .. }) => {
-            map.get(cell).is_some()
-        }
+        Effect::Edit(
+            Edit::Block { cell, .. } | Edit::Level { cell, .. } | Edit::State { cell, .. },
+        ) => map.get(cell).is_some(),
         Effect::Print(_) | Effect::Failure(_) => true,
         _ => false,
     }
@@ -115,9 +115,9 @@ fn is_plain(effect: &Effect, map: &Map) -> bool {
 fn take_effect(effect: Effect, work: &mut Workspace) {
     let (map, position) = (&work.snapshot.map, work.position);
     match effect {
-        Effect::Edit(edit @ (Edit::Block { cell, .. } | Edit::Level { cell, .. }))
-            if work.owns(cell) =>
-        {
+        Effect::Edit(
+            edit @ (Edit::Block { cell, .. } | Edit::Level { cell, .. } | Edit::State { cell, .. }),
+        ) if work.owns(cell) => {
             edit.apply(&mut work.chunk, position, map.bounds(), map.table());
         }
         Effect::Edit(Edit::Block { cell, block }) => {

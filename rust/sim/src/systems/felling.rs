@@ -22,7 +22,8 @@ pub fn fell(position: ChunkPos, removed: &Mask, draft: &mut Draft) -> Vec<Fallin
 
 fn fell_at(cut: Cell, draft: &mut Draft) -> Option<FallingPiece> {
     let traits = draft.traits;
-    let trunk = draft.get(cut + Cell::Y).filter(|&it| traits[it].is_trunk)?.id();
+    let trunk =
+        draft.get(cut + Cell::Y).filter(|&it| traits[it].is_trunk).map(|it| traits[it].type_id)?;
     draft.get(cut).filter(|&it| !traits[it].is_solid)?;
     let wood = wood_above(cut, trunk, draft)?;
     let crown = Some(crown_of(&wood, trunk, draft)).filter(|crown| crown.len() >= MIN_LEAVES)?;
@@ -63,7 +64,7 @@ fn wood_above(cut: Cell, trunk: BlockId, draft: &mut Draft) -> Option<Vec<Cell>>
         for near in CellBox::of(cell).grown(1).cells().filter(|near| near.y >= cell.y) {
             let block = draft.get(near)?;
             let is_face = near.manhattan_distance(cell) == 1;
-            if block.id() != trunk {
+            if draft.traits[block].type_id != trunk {
                 // A post with a roof on it stays.
                 (near != cell + Cell::Y || !is_ground(block, draft)).then_some(())?;
             } else if is_rooted(near, trunk, draft) {
@@ -80,7 +81,7 @@ fn wood_above(cut: Cell, trunk: BlockId, draft: &mut Draft) -> Option<Vec<Cell>>
 
 /// Whether `cell` is part of an upright of wood that stands on the ground.
 fn is_rooted(mut cell: Cell, trunk: BlockId, draft: &mut Draft) -> bool {
-    while draft.get(cell).is_some_and(|it| it.id() == trunk) {
+    while draft.get(cell).is_some_and(|it| draft.traits[it].type_id == trunk) {
         cell.y -= 1;
     }
     draft.get(cell).is_none_or(|block| is_ground(block, draft))
@@ -97,7 +98,8 @@ fn crown_of(wood: &[Cell], trunk: BlockId, draft: &mut Draft) -> Vec<Cell> {
     };
     let own: FxHashSet<Cell> = wood.iter().copied().collect();
     let others = round.grown(LEAF_REACH as u16 + 2).cells().filter(|it| !own.contains(it));
-    let others = others.filter(|&cell| draft.get(cell).is_some_and(|it| it.id() == trunk));
+    let others =
+        others.filter(|&cell| draft.get(cell).is_some_and(|it| draft.traits[it].type_id == trunk));
     let mut front: Vec<(Cell, bool)> =
         others.map(|it| (it, false)).chain(wood.iter().map(|&it| (it, true))).collect();
     let (mut claimed, mut crown) = (FxHashSet::default(), Vec::new());

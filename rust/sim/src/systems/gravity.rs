@@ -42,7 +42,7 @@ fn is_held(cell: Cell, block: Block, work: &mut Workspace) -> bool {
     is_firm(foot)
         || match traits[block].support {
             Support::None => true,
-            Support::Below => foot.map(Block::id) == Some(block.id()),
+            Support::Below => foot.is_some_and(|it| traits[it].type_id == traits[block].type_id),
             Support::BelowOrBeside => (Face::SIDES.into_iter().chain([Face::Bottom]))
                 .any(|it| is_firm(work.get(cell + it.normal()))),
         }

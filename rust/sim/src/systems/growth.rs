@@ -89,10 +89,11 @@ fn spreading(work: &mut Workspace) -> Vec<Step> {
             &work.beside(&[Face::Top], |it| !traits[it].is_opaque && traits[it].fluid.is_none());
     }
     let step = |cell: Cell| {
-        let soil = work.get(cell)?.id();
+        let soil = traits[work.get(cell)?].type_id;
         let mut near =
             CellBox::of(cell).grown(1).cells().filter_map(|it| work.snapshot.map.get(it));
-        let cover = near.find(|&it| traits[it].spreads_onto.is_some_and(|it| it.id() == soil))?;
+        let cover =
+            near.find(|&it| traits[it].spreads_onto.is_some_and(|it| traits[it].type_id == soil))?;
         let becomes = Some(work.snapshot.map.table().placed(cover.id(), Default::default()));
         is_lit(cell + Cell::Y, work).then_some(Step {
             cell,

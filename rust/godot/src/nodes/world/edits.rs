@@ -2,13 +2,12 @@
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_map::Edit;
+use loam_map::{CellBox, Edit, EditError};
 use loam_protocol::{EditRecord, NOBODY};
 use loam_server::RequestError;
 
 use super::receipt::Receipt;
 use super::{LoamWorld, events, with_session};
-
 use crate::convert::{ToLoam, cell_box};
 use crate::failure::Failure;
 use crate::records::LoamEdit;
@@ -56,6 +55,20 @@ impl LoamWorld {
     fn set_level(&mut self, cell: Vector3i, level: i64) -> Receipt {
         self.edit("LoamWorld.set_level", |_| {
             Ok(Edit::Level { cell: cell.to_loam(), level: resources::level(level)? })
+        })
+    }
+
+    /// Gives one state of the loaded block at `cell` another value. The block keeps its other states, its
+    /// orientation and level, its data and its schedule.
+    #[func]
+    fn set_state(&mut self, cell: Vector3i, name: StringName, value: Variant) -> Receipt {
+        self.edit("LoamWorld.set_state", |session| {
+            let (cell, (name, value)) = (cell.to_loam(), resources::state(&name, &value)?);
+            let (edit, map) = (Edit::of_state(cell, &name, &value), session.world.map());
+            edit.check(map.bounds(), map.table())?;
+            let block = map.get(cell).ok_or(EditError::NotLoaded(CellBox::of(cell)))?;
+            map.table().with_state(block.id(), &name, &value)?;
+            Ok(edit)
         })
     }
 
@@ -152,7 +165,8 @@ impl LoamWorld {
     }
 
     fn describe(&self, record: &EditRecord) -> Option<Gd<LoamEdit>> {
-        self.session().map(|session| LoamEdit::new(record, &session.names))
+        self.session()
+            .map(|session| LoamEdit::new(record, &session.names, session.world.map().table()))
     }
 
     /// Makes the edit of the method `call`.

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use loam_light::{Light, MAX_LIGHT};
-use loam_map::{Block, ColumnPos, MAX_EDIT_CELLS, Orientation, Ray, RayTargets};
+use loam_map::{Block, ColumnPos, MAX_EDIT_CELLS, Map, Orientation, Ray, RayTargets};
 
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
@@ -30,6 +30,33 @@ impl LoamWorld {
         self.block_at(cell).map_or(0, |block| block.level().into())
     }
 
+    /// The value of one state of the block at `cell`: a bool, an int or a `String`. It is null if the block
+    /// has no such state, or is not loaded.
+    #[func]
+    fn get_state(&self, cell: Vector3i, name: StringName) -> Variant {
+        let read = |map: &Map, block| {
+            map.table()[block].state(&name.to_string()).map(resources::state_variant)
+        };
+        self.read_block(cell, read).flatten().unwrap_or_default()
+    }
+
+    /// All the states of the block at `cell`, by name.
+    #[func]
+    fn get_states(&self, cell: Vector3i) -> VarDictionary {
+        let read = |map: &Map, block| resources::states_dictionary(&map.table()[block].states);
+        self.read_block(cell, read).unwrap_or_default()
+    }
+
+    /// The boxes that rays meet in the block at `cell`, as it is turned and connected there, for an outline.
+    /// They are relative to the cell's lowest corner.
+    #[func]
+    fn get_block_boxes(&self, cell: Vector3i) -> Array<Aabb> {
+        let read = |map: &Map, block| {
+            map.shape_at(cell.to_loam(), block).boxes().map(ToEngine::to_engine).collect()
+        };
+        self.read_block(cell, read).unwrap_or_default()
+    }
+
     /// The sky light at `cell`, 0 to 15, whatever `daylight` is. 0 if not loaded.
     #[func]
     fn get_sky_light(&self, cell: Vector3i) -> i32 {
@@ -49,7 +76,7 @@ impl LoamWorld {
         self.session().and_then(|it| it.world.map().surface_y(x, z)).unwrap_or(Self::NO_SURFACE)
     }
 
-    /// A hash of the names, orientations and levels in a box of up to 268,435,456 cells. It is
+    /// A hash of the names, states, orientations and levels in a box of up to 268,435,456 cells. It is
     /// equal for equal content on any peer, and 0 if any of the box is not loaded.
     #[func]
     fn get_area_hash(&self, from: Vector3i, to: Vector3i) -> i64 {
@@ -126,6 +153,10 @@ impl LoamWorld {
     #[inline]
     fn block_at(&self, cell: Vector3i) -> Option<Block> {
         self.session()?.world.map().get(cell.to_loam())
+    }
+
+    fn read_block<T>(&self, cell: Vector3i, read: impl FnOnce(&Map, Block) -> T) -> Option<T> {
+        Some(read(&self.session()?.world.map(), self.block_at(cell)?))
     }
 
     fn light_at(&self, cell: Vector3i) -> Light {

@@ -115,7 +115,7 @@ impl LoamWorld {
     ) -> Receipt {
         self.edit(call, |session| {
             let brush = brush.as_ref().ok_or_else(|| Failure::invalid("the brush is null"))?;
-            let brush = brush.locked().read(|name| session.block(name, 0))?;
+            let brush = brush.locked().read(session)?;
             Ok(Edit::Stroke(Arc::new(Stroke { brush, from: from.to_loam(), to: to.to_loam() })))
         })
     }

@@ -1,0 +1,151 @@
+//! `LoamBlockPart`.
+
+use godot::classes::{IResource, Mesh, Texture2D};
+use godot::prelude::*;
+use loam_map::{Orientation, Part, Shape, Sides};
+
+use super::texture_set::texture_set;
+use super::{List, SideMaps, TextureSet, assign_lists, block_shape};
+
+/// A piece of a `LoamBlockType` that is there only in some states, or beside some blocks: a fence's rail,
+/// or the fire in a furnace.
+///
+/// A part with `boxes` or a `mesh` is added to the block's shape, and has the block's textures unless it has
+/// its own. A part with neither changes the textures and the light of the whole block.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamBlockPart {
+    /// When the part is there. Each key is a state, with a value or an array of values. Or it is one of
+    /// "north", "east", "south", "west", "up" and "down", with whether the block connects on that side
+    /// before it is turned. North is -Z. With no keys, the part is always there.
+    #[export]
+    pub(super) when: VarDictionary,
+    /// Up to 64 boxes, within (0, 0, 0) to (1, 1, 1). With a `mesh`, they are what rays and bodies take it for.
+    #[export_group(name = "Form")]
+    #[export]
+    boxes: Array<Aabb>,
+    /// A mesh of at most 4,096 triangles, with the origin at the centre of the cell.
+    #[export]
+    pub mesh: Option<Gd<Mesh>>,
+    /// What stops bodies, in place of the part's shape: at most 64 boxes, within (0, 0, 0) to (1, 1.5, 1).
+    /// A single box with no size stands for none.
+    #[export]
+    collision_boxes: Array<Aabb>,
+    /// How the part is turned within the block: 0 to 23, as from `LoamWorld.orientation_from_basis`.
+    #[export(range = (0.0, 23.0))]
+    orientation: i32,
+
+    /// The texture on every side that has none of its own.
+    #[export_group(name = "Look")]
+    #[export]
+    texture: Option<Gd<Texture2D>>,
+    /// The texture on top, before the part is turned.
+    #[export]
+    top_texture: Option<Gd<Texture2D>>,
+    /// The texture underneath, before the part is turned.
+    #[export]
+    bottom_texture: Option<Gd<Texture2D>>,
+    /// The texture on the side that faces -Z, before the part is turned.
+    #[export]
+    front_texture: Option<Gd<Texture2D>>,
+    /// Textures in place of `texture`, by the block's level.
+    #[export]
+    level_textures: List<Texture2D>,
+    /// Alternatives to `texture`, chosen by the cell's position.
+    #[export]
+    texture_variants: List<Texture2D>,
+    /// Frames per second, for textures that are strips of squares. 0 leaves the block's own rate.
+    #[export(range = (0.0, 120.0))]
+    frame_rate: f32,
+    /// Tints the textures. White leaves the block's own colour.
+    #[export]
+    #[init(val = Color::WHITE)]
+    color: Color,
+    /// The red, green and blue light that the block gives while it has this part, each 0 to 15. The
+    /// brightest of the block's and its parts' counts. Light can go by states, and not by connections.
+    #[export]
+    pub(super) light: Vector3i,
+
+    /// As `LoamBlockType.normal_texture`.
+    #[export_group(name = "Maps")]
+    #[export]
+    normal_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.emission_texture`.
+    #[export]
+    emission_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.orm_texture`.
+    #[export]
+    orm_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.top_normal_texture`.
+    #[export_subgroup(name = "Single Sides")]
+    #[export]
+    top_normal_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.top_emission_texture`.
+    #[export]
+    top_emission_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.top_orm_texture`.
+    #[export]
+    top_orm_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.bottom_normal_texture`.
+    #[export]
+    bottom_normal_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.bottom_emission_texture`.
+    #[export]
+    bottom_emission_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.bottom_orm_texture`.
+    #[export]
+    bottom_orm_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.front_normal_texture`.
+    #[export]
+    front_normal_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.front_emission_texture`.
+    #[export]
+    front_emission_texture: Option<Gd<Texture2D>>,
+    /// As `LoamBlockType.front_orm_texture`.
+    #[export]
+    front_orm_texture: Option<Gd<Texture2D>>,
+}
+
+#[godot_api]
+impl IResource for LoamBlockPart {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: boxes, collision_boxes, level_textures, texture_variants)
+    }
+}
+
+impl LoamBlockPart {
+    pub fn has_shape(&self) -> bool {
+        self.mesh.is_some() || !self.boxes.is_empty()
+    }
+
+    /// The picture settings that the part has of its own.
+    pub fn textures(&self) -> TextureSet {
+        texture_set!(self)
+    }
+
+    /// What is painted on the part's shape, in a block that has the `whole` settings.
+    pub fn textures_in(&self, whole: &TextureSet) -> TextureSet {
+        let own = self.textures();
+        let inherited = match own.texture {
+            Some(_) => TextureSet { material: whole.material.clone(), ..TextureSet::default() },
+            None => whole.clone(),
+        };
+        own.over(inherited)
+    }
+
+    /// The part as a world holds it, with no conditions.
+    pub(super) fn read(&self, index: u8, fault: &mut impl FnMut(&str)) -> Part {
+        let shape = match &self.mesh {
+            Some(mesh) => block_shape::read_mesh(mesh, &self.boxes, fault),
+            None => block_shape::read_boxes(&self.boxes, fault).map_or(Shape::Empty, Shape::Boxes),
+        };
+        self.textures().check(fault);
+        let orientation = Orientation::new(self.orientation.into()).unwrap_or_else(|| {
+            fault("has an orientation outside 0 to 23");
+            Orientation::UPRIGHT
+        });
+        let collision = block_shape::read_collision(&self.collision_boxes, fault);
+        let [connected, unconnected] = [Sides::default(); 2];
+        Part { index, shape, collision, orientation, connected, unconnected }
+    }
+}
