@@ -53,6 +53,17 @@ func test_taking_the_multiplayer_offline_ends_the_connection() -> void:
 			check(host.multiplayer.multiplayer_peer == replacement and host.get_port() == 0)
 
 
+func test_closing_the_peer_signals_on_the_side_that_closed() -> void:
+	for carrier: Carrier in CARRIERS:
+		var host: LoamNetwork = _server(carrier)
+		for side: LoamNetwork in [await _client(carrier, host), host]:
+			await frames(2)
+			var lost: Array = record(side.multiplayer.server_disconnected)
+			side.multiplayer.multiplayer_peer.close()
+			await frames(3)
+			equal([carrier, side == host, lost.size()], [carrier, side == host, 1])
+
+
 func test_going_offline_loses_no_edits_and_the_game_can_connect_again_at_once() -> void:
 	for is_installed: bool in [true, false]:
 		var host: LoamNetwork = hosting({}, {"install_multiplayer": is_installed})

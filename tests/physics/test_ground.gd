@@ -165,6 +165,79 @@ func test_crates_land_far_from_any_viewer_and_with_none() -> void:
 	await _until_at_rest(first, 0.5)
 
 
+func test_a_crate_falls_that_is_added_between_steps_where_there_are_no_shapes_yet() -> void:
+	var world: LoamWorld = flat_world()
+	world.fill_box(Vector3i(300, 0, 0), Vector3i(300, 0, 0), &"brick")
+	await world.load_area(Vector3i(280, -20, -20), Vector3i(330, 30, 30))
+	await get_tree().create_timer(0.1).timeout
+	await _until_at_rest(crate(Vector3(302.5, 6.0, 2.5)), 0.5)
+
+
+func test_a_sleeping_crate_falls_into_a_pit_that_was_dug_while_it_was_not_loaded() -> void:
+	var world: LoamWorld = flat_world()
+	var viewer: LoamViewer = add(LoamViewer.new(), {"view_distance": 32, "far_distance": 0})
+	var crates: Array = [crate(Vector3(8.5, 0.6, 8.5)), crate(Vector3(2.5, 0.6, 2.5))]
+	await until(func() -> bool: return crates[0].sleeping and crates[1].sleeping, "both asleep")
+	await physics_frames(2)
+	viewer.position.x = 3000.0
+	await until(func() -> bool: return world.get_block(Vector3i(8, -1, 8)) == &"", "it unload")
+	world.fill_box(Vector3i(6, -3, 6), Vector3i(10, -1, 10), &"air")
+	await world.flush()
+	var woken: Array = record(crates[1].sleeping_state_changed)
+	viewer.position.x = 0.0
+	await until(func() -> bool: return crates[0].position.y < -2.0, "the crate fall")
+	equal(woken, [])
+
+
+func test_a_viewer_that_jumps_away_leaves_the_ground_under_a_moving_crate() -> void:
+	var world: LoamWorld = flat_world()
+	var viewer: LoamViewer = add(LoamViewer.new(), {"view_distance": 48, "far_distance": 0})
+	await world.flush()
+	crate(Vector3(8.5, 0.6, 8.5), {"can_sleep": false})
+	await physics_frames(10)
+	viewer.position.x = 500.0
+	for tick: int in 30:
+		await physics_frames(1)
+		equal(world.get_block(Vector3i(8, -1, 8)), &"stone")
+
+
+func test_fast_crates_do_not_go_through_the_border_of_a_chunk() -> void:
+	await viewed_world()
+	var crates: Array[RigidBody3D] = []
+	for place: Vector3 in [Vector3(0, 3, 0), Vector3(0, 3, 8.5)]:
+		for at: int in 12:
+			var settings: Dictionary = {"position": place + Vector3.UP * at * 0.37}
+			settings.merge({"linear_velocity": Vector3.DOWN * (10 + 4 * at), "collision_layer": 2})
+			crates.append(add_shaped(RigidBody3D.new(), box(Vector3.ONE * 0.4), settings))
+	await physics_frames(300)
+	# Godot Physics buries them as it does in a GridMap.
+	var engine: String = ProjectSettings.get_setting("physics/3d/physics_engine")
+	for body: RigidBody3D in crates:
+		check(body.position.y > (0.15 if "Jolt" in engine else -3.0), str(body.position))
+		check(not PhysicsServer3D.body_is_continuous_collision_detection_enabled(body.get_rid()))
+
+
+func test_a_point_is_in_the_terrain_only_where_there_is_a_block() -> void:
+	var world: LoamWorld = await viewed_world()
+	for cell: Vector3i in [
+		Vector3i(3, 3, 3), Vector3i(1, 0, 1), Vector3i(0, 2, 0), Vector3i(-1, 2, 0)
+	]:
+		world.set_block(cell, &"stone")
+	await world.flush()
+	await physics_frames(1)
+	var query: PhysicsPointQueryParameters3D = PhysicsPointQueryParameters3D.new()
+	for at: int in 6 * 6 * 6:
+		var cell: Vector3i = (
+			Vector3i(at % 6, floori(at / 6.0) % 6, floori(at / 36.0)) - Vector3i.ONE
+		)
+		for offset: Vector3 in [Vector3(0.5, 0.5, 0.5), Vector3(0.3, 0.98, 0.6)]:
+			query.position = Vector3(cell) + offset
+			var hits: Array = world.get_world_3d().direct_space_state.intersect_point(query)
+			equal(
+				[query.position, hits.is_empty()], [query.position, world.get_block(cell) == &"air"]
+			)
+
+
 func test_a_crate_waits_for_its_land_and_flies_on() -> void:
 	var world: LoamWorld = flat_world()
 	var thrown: Dictionary = {"linear_velocity": Vector3(20, 0, 0), "gravity_scale": 0.0}

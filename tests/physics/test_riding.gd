@@ -82,6 +82,29 @@ func test_a_moving_wall_pushes_it_but_never_into_a_block() -> void:
 	check(absf(furthest - 2.7) < 0.002, str(furthest))
 
 
+func test_it_stands_still_on_a_ramp() -> void:
+	await _start(Vector3(3, 2.5, 0))
+	_add_pair(
+		StaticBody3D, Vector3(20, 0.2, 4), Transform3D(Basis(Vector3.BACK, 0.5), Vector3.ZERO)
+	)
+	await _walk(Vector3.ZERO, 60)
+	var landed: Vector3 = _body.position
+	await _walk(Vector3.ZERO, 600)
+	near(_body.position, landed, 0.005)
+
+
+func test_it_stops_at_the_edge_of_a_platform() -> void:
+	await _start(Vector3.ZERO)
+	_add_pair(StaticBody3D, Vector3(2, 0.2, 2), Transform3D(Basis(), Vector3.UP * 5))
+	_body.stops_at_edges = true
+	for turn: int in 12:
+		_body.position = Vector3.UP * 5.11
+		await _walk(Vector3.ZERO, 5)
+		await _walk(Vector3.RIGHT.rotated(Vector3.UP, turn * TAU / 12) * 3.0, 90)
+		check(_body.position.y > 5.05 and _body.is_on_floor(), str(_body.position))
+		check(maxf(absf(_body.position.x), absf(_body.position.z)) > 1.1, str(_body.position))
+
+
 func test_its_own_children_are_not_in_its_way() -> void:
 	await _start(Vector3.ZERO)
 	add_shaped(

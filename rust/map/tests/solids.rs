@@ -118,7 +118,7 @@ fn plain_ground_takes_few_shapes() {
     assert_eq!(counts(Solids::floors_and_boxes(|_| &stone)), (0, 1));
     assert_eq!(
         counts(Solids::floors_and_boxes(|at| if at.y == 0 { &stone } else { &air })),
-        (18, 1)
+        (36, 1)
     );
 }
 

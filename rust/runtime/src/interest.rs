@@ -48,7 +48,9 @@ pub(crate) struct Interest {
     viewers: Vec<Viewer>,
     /// The held areas, with how often each is held.
     holds: Vec<(Area, usize)>,
-    /// What is loaded for bodies to land on, and not lit.
+    /// Where bodies may land.
+    landing_places: Vec<CellBox>,
+    /// What is loaded for those, and not lit.
     anchors: Vec<Area>,
     has_changed: bool,
 }
@@ -79,7 +81,13 @@ impl Interest {
         self.viewers = viewers;
     }
 
-    pub fn set_anchors(&mut self, places: &[CellBox], bounds: WorldBounds) {
+    pub fn set_landing_places(&mut self, places: &[CellBox]) {
+        places.clone_into(&mut self.landing_places);
+    }
+
+    /// Anchors the landing places that no viewer loads.
+    pub fn choose_anchors(&mut self, bounds: WorldBounds) {
+        let places = &self.landing_places;
         let views = if places.is_empty() { Vec::new() } else { self.views() };
         let is_in_view = |place: &CellBox| {
             let corners = [place.min(), place.max()].map(ChunkPos::of);

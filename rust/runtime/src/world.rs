@@ -69,11 +69,13 @@ impl World {
     /// Replaces the viewers.
     pub fn set_viewers(&mut self, viewers: &[Viewer]) {
         self.interest.set_viewers(viewers);
+        self.interest.choose_anchors(self.bounds);
     }
 
     /// Replaces the places that are loaded for bodies to land on. Those that come first are loaded first, up to a limit.
     pub fn set_anchors(&mut self, places: &[CellBox]) {
-        self.interest.set_anchors(places, self.bounds);
+        self.interest.set_landing_places(places);
+        self.interest.choose_anchors(self.bounds);
     }
 
     /// Loads and lights `cells`, and keeps them until they are released as often.

@@ -172,8 +172,7 @@ impl Colliders {
 
         let mut server = PhysicsServer3D::singleton();
         let near: Vec<&Visitor> = visitors.within(at.cells().grown(Solids::MARGIN)).collect();
-        let sleepers: Vec<_> =
-            near.iter().filter_map(|it| Some((it.sleeper(&server)?, it.touched_cells()))).collect();
+        let sleepers: Vec<_> = near.iter().filter(|it| it.is_asleep(&server)).collect();
         let watchers = near.iter().filter(|it| may_linger && it.monitors());
         let watchers: Vec<_> = watchers.map(|it| it.bounds(at.origin())).collect();
         let body = stack.body.get_or_insert_with(|| StackBody::new(at, self.meshes_floors));
@@ -182,14 +181,17 @@ impl Colliders {
         stack.lingers_since = (!is_done).then(finished_steps);
         body.body.configure(settings);
 
-        // Jolt wakes no body when its ground changes. Godot Physics wakes all that touch the stack, at the
-        // next call that needs its shapes, such as this one.
-        if !sleepers.is_empty() && settings.space.is_valid() {
+        // Godot Physics puts off changes of shapes, even for rays, until a call such as this one. It then wakes
+        // all that touch the stack, while Jolt wakes none.
+        if settings.space.is_valid() {
             server.body_apply_central_impulse(body.body.rid, Vector3::ZERO);
         }
-        for (sleeper, cells) in sleepers {
-            let sleeps_on = edited.is_none_or(|edited| !edited.overlaps(cells));
-            server.body_set_state(sleeper, BodyState::SLEEPING, &sleeps_on.to_variant());
+        for sleeper in sleepers {
+            let sleeps_on = edited.is_none_or(|edited| !edited.overlaps(sleeper.touched_cells()));
+            // To Jolt, a body also sleeps until its first step, but the node knows better.
+            if !sleeps_on || sleeper.sleeping().is_some() {
+                server.body_set_state(sleeper.rid, BodyState::SLEEPING, &sleeps_on.to_variant());
+            }
         }
         // Godot Physics looks for what an area overlaps only once that has moved.
         for area in near.iter().filter_map(|it| it.area()) {

@@ -1,15 +1,18 @@
 //! Terrain for Godot's own physics.
 //!
 //! `colliders` decides where there are static bodies, and `stack` keeps the shapes of one. `visitors`
-//! are the game's bodies and areas: `holds` keeps them from falling where nothing is loaded, and `carpets`
-//! from catching on floors. `probe` is the other way round: Godot's bodies as a `LoamBody` meets them.
+//! are the game's bodies and areas: `holds` keeps them from falling where nothing is loaded, `carpets`
+//! from catching on floors, `impacts` from going through those, and `sleepers` from floating. `probe` is the
+//! other way round: Godot's bodies as a `LoamBody` meets them.
 
 mod carpets;
 mod colliders;
 mod extent;
 mod holds;
+mod impacts;
 mod probe;
 mod shapes;
+mod sleepers;
 mod stack;
 mod static_body;
 mod visitors;
@@ -22,7 +25,9 @@ use carpets::Carpets;
 use colliders::Colliders;
 pub use colliders::{MAX_DISTANCE, Reach};
 use holds::Holds;
+use impacts::Impacts;
 pub use probe::{Contact, Probe, Sounding};
+use sleepers::Sleepers;
 pub use static_body::BodySettings;
 use visitors::Visitors;
 
@@ -33,6 +38,9 @@ pub struct WorldPhysics {
     colliders: Colliders,
     visitors: Visitors,
     holds: Holds,
+    sleepers: Sleepers,
+    /// `None` under Godot Physics.
+    impacts: Option<Impacts>,
     /// `None` under Jolt.
     carpets: Option<Carpets>,
     /// Whether bodies get ground wherever they go. A game turns that off by giving no viewer any.
@@ -49,6 +57,8 @@ impl WorldPhysics {
             carpets: (!is_jolt).then(Carpets::default),
             visitors: Visitors::default(),
             holds: Holds::default(),
+            sleepers: Sleepers::default(),
+            impacts: is_jolt.then(Impacts::default),
             follows_bodies: true,
         }
     }
@@ -80,14 +90,19 @@ impl WorldPhysics {
         let (mut waiting, mut anchors) =
             (belongings.map(visitors::rigid_bodies_of).unwrap_or_default(), Vec::new());
         let bodies: Vec<_> = self.visitors.bodies().filter(|_| self.follows_bodies).collect();
+        let mut slept = std::mem::take(&mut self.sleepers);
         for body in &bodies {
             let has_ground = self.colliders.require(map, body.next, &self.visitors);
+            self.sleepers.watch(body, has_ground, map, &mut slept);
             if let Some(rigid) = body.falling() {
                 anchors.push(body.ahead.grown(loam_map::Solids::MARGIN));
                 waiting.extend((!has_ground).then_some(rigid));
             }
         }
         self.holds.replace(waiting);
+        if let Some(impacts) = &mut self.impacts {
+            impacts.foresee(map, &bodies);
+        }
         if let Some(carpets) = &mut self.carpets {
             carpets.follow(map, &bodies, settings);
         }

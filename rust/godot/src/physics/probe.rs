@@ -132,7 +132,11 @@ impl Sounding<'_> {
     /// The way out of whatever has moved into the body.
     pub fn way_out(&self, feet: Position) -> Vec3 {
         let contact = self.contact(feet, Vec3::ZERO);
-        contact.map_or(Vec3::ZERO, |it| self.placement.local_vector(it.travel).as_vec3())
+        let Some(contact) = contact else { return Vec3::ZERO };
+        let way = self.placement.local_vector(contact.travel).as_vec3();
+        // Straight up out of a slope, or a body that stands there would creep down it.
+        let is_from_floor = contact.is_floor() && way.normalize_or_zero().y >= MIN_FLOOR_NORMAL;
+        if is_from_floor { Vec3::Y * way.length_squared() / way.y } else { way }
     }
 }
 

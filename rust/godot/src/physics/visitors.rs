@@ -9,7 +9,7 @@ use godot::classes::{
     CharacterBody3D, CollisionObject3D, Engine, PhysicalBone3D, PhysicsServer3D, RigidBody3D,
 };
 use godot::prelude::*;
-use loam_map::{Cell, CellBox};
+use loam_map::{Cell, CellBox, Position, Ray, RayTargets};
 use rustc_hash::FxHashMap;
 
 use super::BodySettings;
@@ -40,6 +40,8 @@ pub struct Visitor {
     is_area: bool,
     /// The corners of the box round it, in the world's space.
     corners: [DVec3; 2],
+    /// How far it moves in a step.
+    motion: DVec3,
     /// The cells that it may touch in the next step.
     pub next: CellBox,
     /// The cells that it may touch soon.
@@ -112,6 +114,7 @@ impl Visitor {
             rid: node.get_rid(),
             is_area,
             corners: [min, max],
+            motion: velocity.unwrap_or_default() * step,
             next,
             ahead,
         })
@@ -140,15 +143,32 @@ impl Visitor {
             .filter(|body: &Gd<RigidBody3D>| is_dynamic(body) && !body.is_sleeping())
     }
 
+    /// The visitor, if it is a rigid body that is asleep.
+    pub fn sleeping(&self) -> Option<Gd<RigidBody3D>> {
+        self.node()?.try_cast().ok().filter(|body: &Gd<RigidBody3D>| body.is_sleeping())
+    }
+
+    /// The way that the visitor takes in the next two steps, if it is fast enough to sink deep into something.
+    pub fn plunge(&self) -> Option<Ray> {
+        let ([min, max], length) = (self.corners, self.motion.length());
+        let origin = Position::from_point(min.midpoint(max))?;
+        (length > (max - min).min_element() / 8.0).then(|| Ray {
+            origin,
+            direction: self.motion / length,
+            distance: (2.0 * length + min.distance(max)).min(MAX_RADIUS_CELLS),
+            targets: RayTargets::SOLID,
+        })
+    }
+
     /// The visitor, if it is an area.
     pub fn area(&self) -> Option<Rid> {
         self.node().filter(|_| self.is_area).map(|_| self.rid)
     }
 
-    /// The visitor, if it is a body that is asleep at this moment.
-    pub fn sleeper(&self, server: &PhysicsServer3D) -> Option<Rid> {
-        self.node().filter(|it| !self.is_area && !it.is_class("CharacterBody3D"))?;
-        server.body_get_state(self.rid, BodyState::SLEEPING).booleanize().then_some(self.rid)
+    /// Whether the physics server has the visitor asleep at this moment.
+    pub fn is_asleep(&self, server: &PhysicsServer3D) -> bool {
+        self.node().is_some_and(|it| !self.is_area && !it.is_class("CharacterBody3D"))
+            && server.body_get_state(self.rid, BodyState::SLEEPING).booleanize()
     }
 
     fn node(&self) -> Option<Gd<CollisionObject3D>> {

@@ -95,14 +95,20 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
         const HALVINGS: usize = 8;
         // A body that stops keeps this much of itself on the floor.
         const FOOTHOLD: f32 = 0.004;
+        // And this much on anything but blocks, since Jolt rounds the edges of shapes.
+        const ROUNDED_FOOTHOLD: f32 = 0.1;
         let mut walk = Vec3::ZERO;
         for axis in [0, 2] {
             let step = Vec3::AXES[axis] * motion[axis];
             let is_safe = |share: f32| {
                 let end = body.shifted(walk + step * share);
-                let further = end.shifted(step.normalize_or_zero() * FOOTHOLD);
+                let further = |foothold: f32| end.shifted(step.normalize_or_zero() * foothold);
                 let has_floor = |place| self.drop_to_floor(place, depth).is_some();
-                has_floor(end) && (self.is_blocked(further) || has_floor(further))
+                let near = further(FOOTHOLD).grown(-SKIN);
+                let column = near.hull(near.shifted(Vec3::NEG_Y * (depth + 2.0 * SKIN)));
+                has_floor(end)
+                    && (self.boxes().any(|it| it.overlaps(column))
+                        || has_floor(further(ROUNDED_FOOTHOLD)))
             };
             let mut shares = [0.0, 1.0f32];
             if step == Vec3::ZERO || is_safe(1.0) {

@@ -14,6 +14,8 @@ use crate::{Aabb, CHUNK_SIZE, CellBox, ChunkPos, Mask};
 /// What is this far below a floor is out of reach. Jolt lets a body sink in by 0.02, and meets what is
 /// 0.02 further still.
 const CLEARANCE: f32 = 0.045;
+/// How far below each triangle its twin lies.
+const TWIN_DEPTH: f32 = 0.05;
 /// Anything thinner has no room for that.
 const MIN_THICKNESS: f32 = 1.0 / 16.0;
 
@@ -111,11 +113,11 @@ impl Level {
         });
         // Beyond a corner of the chunk, the fold runs out from that.
         let is_folded_at_a = (a.y - c.y).abs() >= (b.y - d.y).abs();
-        triangles.extend(if is_folded_at_a {
-            [[a, b, c], [a, c, d]]
-        } else {
-            [[b, c, d], [b, d, a]]
-        });
+        let top = if is_folded_at_a { [[a, b, c], [a, c, d]] } else { [[b, c, d], [b, d, a]] };
+        triangles.extend(top);
+        // Jolt takes a point to be inside a mesh if there is an odd number of triangles above it. The twin
+        // faces up too, so that it never pushes a body down.
+        triangles.extend(top.map(|it| it.map(|corner| corner.with_y(self.top - TWIN_DEPTH))));
     }
 
     /// Closes the gap between the mesh and the box, on each side where the floor ends.

@@ -171,7 +171,8 @@ impl OfflineSignals {
                 .filter(|it| it.instance_id() == self.multiplayer_peer.instance_id());
             own.is_some_and(|own| own.get_connection_status() == ConnectionStatus::DISCONNECTED)
         };
-        if is_lost && is_stale(&api) {
+        let is_closed = self.multiplayer_peer.bind().is_closed;
+        if (is_lost || is_closed) && is_stale(&api) {
             // It finds the connection gone, and emits `server_disconnected` or `connection_failed`.
             api.poll();
         }

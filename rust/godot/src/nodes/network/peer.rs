@@ -24,6 +24,8 @@ use crate::nodes::world_link::Weak;
 #[class(init, internal, tool, base = MultiplayerPeerExtension)]
 pub struct LoamMultiplayerPeer {
     pub is_refusing: bool,
+    /// Whether the game has called `close` since this was opened.
+    pub is_closed: bool,
     network: Weak<LoamNetwork>,
     world: Weak<LoamWorld>,
     #[init(val = ConnectionStatus::DISCONNECTED)]
@@ -52,7 +54,7 @@ impl LoamMultiplayerPeer {
         (self.network, self.world) = (Weak::new(Some(network)), Weak::new(Some(world)));
         (self.status, self.own_id) = (ConnectionStatus::CONNECTING, 0);
         self.follow_api();
-        (self.is_removed, self.is_refusing) = (false, false);
+        (self.is_removed, self.is_refusing, self.is_closed) = (false, false, false);
         own.into_iter().for_each(|own| self.admit(own));
     }
 
@@ -297,6 +299,7 @@ impl IMultiplayerPeerExtension for LoamMultiplayerPeer {
     }
 
     fn close(&mut self) {
+        self.is_closed = true;
         let network = self.network.get();
         let _reentrant = self.base_mut();
         network.into_iter().for_each(LoamNetwork::leave);
