@@ -29,6 +29,14 @@ pub struct Behavior {
     pub opens_into: Option<String>,
     /// Whether paths keep out of the block, and off it.
     pub hazard: bool,
+    /// Whether bodies climb in the block, as on a ladder.
+    pub climbable: bool,
+    /// How well what stands on the block grips it: 1 as usual, and near 0 on ice.
+    pub friction: f32,
+    /// How much of its speed a body keeps as it bounces off the block's top: 0 to 1.
+    pub bounce: f32,
+    /// What the speed of a body on or in the block is multiplied by.
+    pub speed_scale: f32,
 }
 
 /// What holds a block up. A fluid washes away any that needs it and is not solid.
@@ -90,6 +98,10 @@ impl Default for Behavior {
             growth_ticks: 80,
             opens_into: None,
             hazard: false,
+            climbable: false,
+            friction: 1.0,
+            bounce: 0.0,
+            speed_scale: 1.0,
         }
     }
 }

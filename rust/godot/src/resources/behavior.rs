@@ -21,6 +21,8 @@ impl LoamBlockType {
         (self.growth_stages, self.growth_ticks) =
             (behavior.growth_stages.into(), behavior.growth_ticks as i32);
         (self.opens_into, self.hazard) = (name(&behavior.opens_into), behavior.hazard);
+        (self.climbable, self.friction) = (behavior.climbable, behavior.friction);
+        (self.bounce, self.speed_scale) = (behavior.bounce, behavior.speed_scale);
         self.leaf_of = behavior.leaf_of.iter().map(GString::from).collect();
         self.tree = behavior.tree.clone().map(|Sapling { form, trunk, leaf, heights }| {
             let [min_height, max_height] = heights.map(i32::from);
@@ -45,6 +47,18 @@ impl LoamBlockType {
                 .inspect_err(|_| fault("has a tree whose form is none of the FORM_ constants"))
                 .ok()
         });
+        let [friction, bounce, speed_scale] = [
+            ("friction", self.friction, 0.0, 1.0),
+            ("bounce", self.bounce, 0.0, 1.0),
+            ("speed_scale", self.speed_scale, 0.01, 4.0),
+        ]
+        .map(|(property, value, low, high): (_, f32, f32, f32)| {
+            if !(low..=high).contains(&value) {
+                fault(&format!("has a {property} outside {low} to {high}"));
+            }
+            // Unlike `clamp`, this turns NaN into a number.
+            value.max(low).min(high)
+        });
         let mut within = |property: &str, value: i32, low: i32, high: i32| {
             if !(low..=high).contains(&value) {
                 fault(&format!("has a {property} outside {low} to {high}"));
@@ -56,6 +70,10 @@ impl LoamBlockType {
             falls: self.falls,
             opens_into: name(&self.opens_into),
             hazard: self.hazard,
+            climbable: self.climbable,
+            friction,
+            bounce,
+            speed_scale,
             support: SUPPORTS[within("support", self.support, 0, 2) as usize],
             flow_interval: within("flow_interval", self.flow_interval, 1, u8::MAX.into()) as u8,
             hardens_into: name(&self.hardens_into),

@@ -88,6 +88,9 @@ pub struct LoamBlockType {
     #[export]
     #[init(val = Color::WHITE)]
     pub color: Color,
+    /// Which of its `LoamBiome`'s colours also tints the block: one of the `TINT_` constants.
+    #[export(enum = (None, Grass, Foliage, Water))]
+    pub tint: i32,
     /// How much shows through the block: one of the `TRANSPARENCY_` constants. Only an opaque cube
     /// stops light and hides its neighbours. A cross is cut out, even if this says opaque.
     #[export(enum = (Opaque, Cutout, Blended))]
@@ -206,6 +209,22 @@ pub struct LoamBlockType {
     /// Whether paths keep out of the block and off it, as they do with lava.
     #[export]
     pub hazard: bool,
+
+    /// Whether bodies, objects and paths climb in the block, as on a ladder.
+    #[export_group(name = "Movement")]
+    #[export]
+    pub climbable: bool,
+    /// How well what stands on the block grips it, from 0 to 1. Ice has about 0.05.
+    #[export(range = (0.0, 1.0))]
+    #[init(val = 1.0)]
+    pub friction: f32,
+    /// How much of its speed a body keeps as it bounces off the block's top, from 0 to 1.
+    #[export(range = (0.0, 1.0))]
+    pub bounce: f32,
+    /// What the speed of a body on or in the block is multiplied by, from 0.01 to 4.
+    #[export(range = (0.01, 4.0))]
+    #[init(val = 1.0)]
+    pub speed_scale: f32,
 }
 
 #[godot_api]
@@ -247,6 +266,19 @@ impl LoamBlockType {
     /// Texels are blended by their alpha, as in water.
     #[constant]
     const TRANSPARENCY_BLENDED: i32 = 2;
+
+    /// The block looks the same in every biome.
+    #[constant]
+    const TINT_NONE: i32 = 0;
+    /// The block is tinted by `LoamBiome.grass_color`.
+    #[constant]
+    const TINT_GRASS: i32 = 1;
+    /// The block is tinted by `LoamBiome.foliage_color`.
+    #[constant]
+    const TINT_FOLIAGE: i32 = 2;
+    /// The block is tinted by `LoamBiome.water_color`.
+    #[constant]
+    const TINT_WATER: i32 = 3;
 
     /// The block stays wherever it is put.
     #[constant]
