@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::{
-    Aabb, Behavior, BlockTable, BlockType, Sapling, Shape, Support, Transparency, TreeForm,
+    Aabb, Behavior, BlockTable, BlockType, Sapling, Shape, Support, Tint, Transparency, TreeForm,
 };
 
 /// A starter block, with the names of its textures among the addon's files.
@@ -19,6 +19,8 @@ pub struct StarterBlock {
     pub bottom_texture: Option<&'static str>,
     /// Whether the block moves in the wind.
     pub sways: bool,
+    /// Which of its biome's colours the block takes, if any.
+    pub tint: Option<Tint>,
 }
 
 /// A table of the starter blocks.
@@ -42,6 +44,7 @@ pub fn blocks() -> Vec<StarterBlock> {
     let leaves = |name, color, trunk: &str| {
         (cube(name, color).cutout().with(|leaves| leaves.shady = true))
             .acting(|it| (it.leaf_of, it.growth_ticks) = (vec![trunk.into()], 40))
+            .tinted(Tint::Foliage)
     };
     let oak = Sapling {
         form: TreeForm::Round,
@@ -53,6 +56,7 @@ pub fn blocks() -> Vec<StarterBlock> {
     let water = |name, color| {
         fluid(name, color)
             .textured("water")
+            .tinted(Tint::Water)
             .with(|water| water.transparency = Transparency::Blended)
     };
     let slab = sixteenths([0, 0, 0], [16, 8, 16]);
@@ -63,6 +67,7 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("grass", 0x619d3e)
             .textured("grass_side")
             .capped("grass_top", "dirt")
+            .tinted(Tint::Grass)
             .acting(|grass| grass.spreads_onto = Some("dirt".into())),
         loose("sand", 0xe0c992),
         cube("sandstone", 0xd6ba83),
@@ -83,7 +88,7 @@ pub fn blocks() -> Vec<StarterBlock> {
         leaves("pine_leaves", 0x3a754e, "log"),
         cube("cactus", 0x589a51).textured("cactus_side").capped("cactus_top", "cactus_top"),
         plant("sapling", 0x699342).acting(|it| (it.growth_stages, it.tree) = (3, Some(oak))),
-        plant("tall_grass", 0x649e40),
+        plant("tall_grass", 0x649e40).tinted(Tint::Grass),
         plant("flower", 0xa6653d),
         plant("yellow_flower", 0xbcb642),
         plant("dry_bush", 0x977044),
@@ -131,7 +136,14 @@ impl StarterBlock {
     fn cube(name: &'static str, color: u32) -> Self {
         let [_, color @ ..] = color.to_be_bytes();
         let block_type = BlockType { color, is_plain: true, ..BlockType::cube(name) };
-        Self { block_type, texture: name, top_texture: None, bottom_texture: None, sways: false }
+        Self {
+            block_type,
+            texture: name,
+            top_texture: None,
+            bottom_texture: None,
+            sways: false,
+            tint: None,
+        }
     }
 
     fn textured(self, texture: &'static str) -> Self {
@@ -145,6 +157,10 @@ impl StarterBlock {
 
     fn swaying(self) -> Self {
         Self { sways: true, ..self }
+    }
+
+    fn tinted(self, tint: Tint) -> Self {
+        Self { tint: Some(tint), ..self }
     }
 
     fn shaped(self, shape: Shape) -> Self {

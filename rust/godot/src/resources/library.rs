@@ -41,6 +41,7 @@ impl LoamLibrary {
             this.top_texture = block.top_texture.and_then(starter_texture);
             this.bottom_texture = block.bottom_texture.and_then(starter_texture);
             this.sways = block.sways;
+            this.tint = block.tint.map_or(0, |tint| tint as i32);
             drop(this);
             Some(resource)
         };
