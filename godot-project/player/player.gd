@@ -1,6 +1,6 @@
 class_name DemoPlayer
 extends LoamBody
-## Walks, jumps, swims and flies, in first person.
+## Walks, jumps, climbs, swims and flies, in first person.
 
 const WALK_SPEED: float = 4.6
 const SWIM_SPEED: float = 3.0
@@ -66,6 +66,8 @@ func _physics_process(delta: float) -> void:
 	if DemoControls.are_taken(get_viewport()):
 		wish = Vector3.ZERO
 		rise = 0.0
+	# On a ladder, the key to descend holds on, as sneaking does.
+	stops_at_edges = is_climbing() and rise < 0.0 and not is_flying
 	if is_flying:
 		var speed: float = SCULPTING_FLY_SPEED if sculptor.is_active else FLY_SPEED
 		_steer((wish + Vector3.UP * rise) * speed, GROUND_GRIP * delta)
@@ -168,10 +170,10 @@ func _spawn_on_the_ground() -> void:
 
 
 func _walk(wish: Vector3, jumps: bool, delta: float) -> void:
-	var grip: float = GROUND_GRIP if is_on_floor() else AIR_GRIP
+	var grip: float = GROUND_GRIP if is_on_floor() or is_climbing() else AIR_GRIP
 	_steer(wish * WALK_SPEED + Vector3.UP * velocity.y, grip * delta)
 	velocity.y = maxf(velocity.y - GRAVITY * delta, -MAX_FALL_SPEED)
-	if jumps and is_on_floor():
+	if jumps and (is_on_floor() or is_climbing()):
 		velocity.y = JUMP_SPEED
 
 

@@ -10,7 +10,7 @@ const MEANINGS: Dictionary[StringName, String] = {
 	&"move_left": "Left",
 	&"move_right": "Right",
 	&"jump": "Jump, swim or fly up",
-	&"descend": "Swim or fly down",
+	&"descend": "Swim or fly down, hold a ladder",
 	&"sprint": "Run",
 	&"toggle_flying": "Fly or walk",
 	&"dig": "Dig, hit or sculpt",

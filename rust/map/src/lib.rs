@@ -52,7 +52,7 @@ pub use area::Area;
 pub use behavior::{Behavior, Sapling, Support, TreeForm};
 pub use block::{Block, BlockId, MAX_LEVEL};
 pub use block_type::{BlockType, Transparency};
-pub use body::{Body, Contacts, Obstacles};
+pub use body::{BlockEffects, Body, Contacts, Gait, Obstacles, Pace};
 pub use bounds::{BoundsError, WorldBounds};
 pub use brush::{Brush, BrushMode, BrushShape, Stroke};
 pub use changes::{Changes, ChunkChange};

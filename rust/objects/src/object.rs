@@ -35,10 +35,12 @@ pub struct Motion {
     pub facing: f32,
     /// Whether the object will stay as it is until something changes.
     pub is_resting: bool,
-    /// Whether the object stands or floats.
+    /// Whether the object stands, floats or is on a ladder.
     pub is_grounded: bool,
     /// Whether the object's last move was stopped sideways.
     pub is_against_wall: bool,
+    /// Whether the object's last move ended near a block that is climbable, slippery, bouncy, slow or fast.
+    pub is_near_special: bool,
 }
 
 /// A message on its way to an object, or a timer.

@@ -111,7 +111,12 @@ impl Population {
     /// Has a loaded object forget what a save does not keep: its route, and what it last touched.
     pub fn forget_surroundings(&mut self, id: ObjectId) {
         if let Some(Object { motion, walk, .. }) = self.loaded.get_mut(id) {
-            *motion = Motion { is_grounded: false, is_against_wall: false, ..*motion };
+            *motion = Motion {
+                is_grounded: false,
+                is_against_wall: false,
+                is_near_special: false,
+                ..*motion
+            };
             *walk = walk.as_ref().map(|walk| Walk { goal: walk.goal, ..Walk::default() });
         }
     }

@@ -17,6 +17,8 @@ pub struct Agent {
     pub can_swim: bool,
     /// Whether the walker goes through blocks that open.
     pub can_open_doors: bool,
+    /// Whether the walker goes up and down climbable blocks.
+    pub can_climb: bool,
 }
 
 impl Agent {
@@ -44,6 +46,7 @@ impl Default for Agent {
             max_drop: 3,
             can_swim: false,
             can_open_doors: false,
+            can_climb: true,
         }
     }
 }

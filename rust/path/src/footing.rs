@@ -3,12 +3,15 @@
 use glam::Vec3;
 use loam_map::{Aabb, Block, BlockId, BlockTable, BlockType, CellShape, Face, Orientation, Sides};
 
+use crate::special::SpecialType;
+
 /// A fluid above this level has to be swum.
 const WADING_LEVEL: u8 = 7;
 
 /// What each type of a block table is to a walker.
 pub struct Footings {
     types: Vec<TypeFooting>,
+    specials: Vec<Option<Box<SpecialType>>>,
     /// Whether any block reaches into the cell above it.
     pub(crate) has_tall_blocks: bool,
 }
@@ -25,6 +28,8 @@ enum TypeFooting {
 pub(crate) enum Footing {
     Free,
     Deep,
+    /// Free, and holds up an agent that climbs.
+    Climbable,
     Hazard,
     Door(HeightProfile),
     Solid(HeightProfile),
@@ -61,6 +66,7 @@ impl Footings {
         };
         Self {
             types: table.types().iter().map(kind_of).collect(),
+            specials: table.types().iter().map(SpecialType::of).collect(),
             has_tall_blocks: table.has_tall_blocks(),
         }
     }
@@ -76,6 +82,11 @@ impl Footings {
     /// Whether `block` is a fluid that is too deep to wade.
     pub fn is_deep(&self, block: Block) -> bool {
         matches!(self.of(block), Footing::Deep)
+    }
+
+    #[inline]
+    pub(crate) fn special(&self, block: Block) -> Option<&SpecialType> {
+        self.specials.get(block.id().index())?.as_deref()
     }
 
     #[inline]
@@ -116,7 +127,7 @@ impl HeightProfile {
 }
 
 /// What stops a walker in a block of that `kind`, with no connections or with all.
-fn boxes_of(kind: &BlockType, turn: Orientation) -> Vec<Aabb> {
+pub(crate) fn boxes_of(kind: &BlockType, turn: Orientation) -> Vec<Aabb> {
     let shape = |sides| CellShape::new(kind, Block::new(BlockId::AIR, turn, 0), sides);
     [Sides::default(), Sides::ALL].into_iter().flat_map(|sides| shape(sides).collision()).collect()
 }

@@ -13,6 +13,10 @@ use crate::{Stand, Terrain};
 const STEP_COST: u32 = 4;
 const JUMP_COST: u32 = 2;
 const SWIM_COST: u32 = 8;
+const CLIMB_COST: u32 = 6;
+/// A slow step costs at most this. With more, a search would spend its budget on looking for a way
+/// round a swamp that has none.
+const MAX_STEP_COST: u32 = 8 * STEP_COST;
 /// The estimated cost of a cell yet to go, which is more than a step costs. A path is then at most
 /// 1.5 times as long as the shortest, and is found many times sooner.
 const ESTIMATE_PER_CELL: u32 = 6;
@@ -34,6 +38,8 @@ struct Node {
     cost: u32,
     parent: u32,
     is_closed: bool,
+    /// Whether a block at the stand may be climbable, or change speeds.
+    is_special: bool,
 }
 
 /// How a search stands.
@@ -53,7 +59,13 @@ impl Search {
         Self {
             goal,
             budget,
-            nodes: vec![Node { stand: start, cost: 0, parent: 0, is_closed: false }],
+            nodes: vec![Node {
+                stand: start,
+                cost: 0,
+                parent: 0,
+                is_closed: false,
+                is_special: true,
+            }],
             numbers: FxHashMap::from_iter([(start, 0)]),
             open: [Reverse((0, 0, 0))].into(),
         }
@@ -70,21 +82,42 @@ impl Search {
             if std::mem::replace(&mut node.is_closed, true) {
                 continue;
             }
-            let (from, cost) = (node.stand, node.cost);
+            let (from, cost, was_special) = (node.stand, node.cost, node.is_special);
             if from.cell() == self.goal {
                 return SearchStatus::Route(self.route_to(number));
             }
             (work, self.budget) = (work - 1, self.budget - 1);
             for side in 0..4 {
+                terrain.has_met_special = false;
                 let Some(to) = terrain.step(from, side) else { continue };
+                let is_special = terrain.has_met_special;
+                if (was_special || is_special) && terrain.crosses_rungs(from, to, side) {
+                    continue;
+                }
+                let step = if is_special { slowed(STEP_COST, terrain, to) } else { STEP_COST };
                 let effort = JUMP_COST * u32::from(to.height - from.height > 8)
                     + SWIM_COST * u32::from(terrain.is_afloat(to));
                 self.reach(Node {
                     stand: to,
-                    cost: cost + STEP_COST + effort,
+                    cost: cost + step + effort,
                     parent: number,
                     is_closed: false,
+                    is_special,
                 });
+            }
+            if was_special {
+                for stand in
+                    [terrain.climb_up(from), terrain.climb_down(from)].into_iter().flatten()
+                {
+                    let cost = cost + slowed(CLIMB_COST, terrain, stand);
+                    self.reach(Node {
+                        stand,
+                        cost,
+                        parent: number,
+                        is_closed: false,
+                        is_special: true,
+                    });
+                }
             }
         }
         SearchStatus::Unfinished
@@ -121,4 +154,10 @@ impl Search {
         route.reverse();
         route
     }
+}
+
+/// The cost of a move to `stand` that costs `usual` among ordinary blocks. A fast block is no cheaper,
+/// or the estimate would have to be lower, and every search longer.
+fn slowed(usual: u32, terrain: &mut Terrain, stand: Stand) -> u32 {
+    ((usual as f32 / terrain.speed_scale(stand)).ceil() as u32).clamp(usual, MAX_STEP_COST)
 }

@@ -1,7 +1,11 @@
 //! The rules of walking. Heights here are in sixteenths of a cell.
 
+mod climbing;
+
+use std::ops::RangeInclusive;
+
 use glam::{IVec2, Vec3};
-use loam_map::{Cell, CellBox, Cursor, Face, Map, Position};
+use loam_map::{BlockEffects, Cell, CellBox, Cursor, Face, Map, Position};
 
 use crate::footing::{Footing, HeightProfile};
 use crate::{Agent, Footings};
@@ -32,6 +36,12 @@ pub struct Terrain<'a> {
     swims: bool,
     /// Whether the agent has fallen in and cannot swim, so that it walks out along the bottom.
     wades: bool,
+    climbs: bool,
+    /// The room between each side of the agent and the edge of its cells, in cells.
+    slack: f32,
+    /// Set by any look at a block that is climbable or changes speeds. Where it stays clear, a search
+    /// skips their rules.
+    pub(crate) has_met_special: bool,
 }
 
 /// What is in the way of an agent, by the heights that matter for getting onto it.
@@ -90,6 +100,9 @@ impl<'a> Terrain<'a> {
             opens_doors: agent.can_open_doors,
             swims: agent.can_swim,
             wades: !agent.can_swim && map.get(start).is_some_and(|it| footings.is_deep(it)),
+            climbs: agent.can_climb,
+            slack: (agent.width() as f32 - agent.bounded_size().with_y(0.0).max_element()) / 2.0,
+            has_met_special: false,
         }
     }
 
@@ -150,6 +163,7 @@ impl<'a> Terrain<'a> {
     pub fn can_cut(&mut self, [from, corner, to]: [Stand; 3]) -> bool {
         let other = Stand { place: from.place + to.place - corner.place, ..from };
         let opens_doors = std::mem::take(&mut self.opens_doors);
+        self.has_met_special = false;
         let is_open = other != corner
             && from.height == corner.height
             && from.height == to.height
@@ -157,6 +171,26 @@ impl<'a> Terrain<'a> {
             && self.leads(from, corner);
         self.opens_doors = opens_doors;
         is_open
+            && (!self.has_met_special
+                || (self.speed_scale(other) >= self.speed_scale(corner).min(1.0)
+                    && !self.is_in_ladder(other)
+                    && !self.is_in_ladder(corner)))
+    }
+
+    /// What the blocks under and round `stand` multiply the agent's speed by.
+    pub(crate) fn speed_scale(&mut self, stand: Stand) -> f32 {
+        let (floor, layers) = ((stand.height - 1) >> 4, self.layers(stand.height));
+        let mut scale = 1.0;
+        for y in floor..=*layers.end() {
+            for cell in self.footprint(stand.place, y) {
+                if let Some(kind) = self.cursor.get(cell).and_then(|it| self.footings.special(it))
+                    && if kind.is_solid { y == floor } else { layers.contains(&y) }
+                {
+                    scale = BlockEffects::slower(scale, kind.speed_scale);
+                }
+            }
+        }
+        scale
     }
 
     pub(crate) fn is_afloat(&mut self, stand: Stand) -> bool {
@@ -165,7 +199,15 @@ impl<'a> Terrain<'a> {
     }
 
     fn leads(&mut self, from: Stand, to: Stand) -> bool {
-        from.side_towards(to).and_then(|side| self.step(from, side)) == Some(to)
+        match from.side_towards(to) {
+            Some(side) => self.step(from, side) == Some(to) && !self.crosses_rungs(from, to, side),
+            None => self.climb_up(from) == Some(to) || self.climb_down(from) == Some(to),
+        }
+    }
+
+    /// The heights of the cells that the agent takes up, with its feet at `height`.
+    fn layers(&self, height: i32) -> RangeInclusive<i32> {
+        height >> 4..=(height + self.tallness - 1) >> 4
     }
 
     /// The highest thing that the agent would be inside of, with its edge on `side`. The outer
@@ -210,6 +252,9 @@ impl<'a> Terrain<'a> {
             for cell in self.footprint(stand.place, y) {
                 match self.footing(cell)? {
                     Footing::Deep => highest = highest.max(Some(stand.height.min(y * 16 + AFLOAT))),
+                    Footing::Climbable => {
+                        highest = highest.max(Some(stand.height.min(y * 16 + 16)))
+                    }
                     Footing::Solid(profile) if y * 16 + i32::from(profile.top) <= stand.height => {
                         highest = highest.max(Some(
                             profile.is_floor.then_some(y * 16 + i32::from(profile.top))?,
@@ -225,13 +270,19 @@ impl<'a> Terrain<'a> {
         None
     }
 
-    /// What `cell` is to the agent: free, solid, or deep for a swimmer. `None` for what the agent
-    /// keeps out of.
+    /// What `cell` is to the agent: free, solid, deep for a swimmer, or climbable for a climber. `None`
+    /// for what the agent keeps out of.
     #[inline]
     fn footing(&mut self, cell: Cell) -> Option<Footing> {
-        match self.footings.of(self.cursor.get_or_void(cell)?) {
+        let block = self.cursor.get_or_void(cell)?;
+        let is_special = self.footings.special(block).is_some();
+        self.has_met_special |= is_special;
+        match self.footings.of(block) {
             Footing::Hazard => None,
             Footing::Deep if !self.swims => self.wades.then_some(Footing::Free),
+            _ if is_special && self.ladder(block).is_some() => {
+                Some(if self.climbs { Footing::Climbable } else { Footing::Free })
+            }
             Footing::Door(_) if self.opens_doors => Some(Footing::Free),
             Footing::Door(profile) => Some(Footing::Solid(profile)),
             footing => Some(footing),

@@ -210,18 +210,22 @@ pub struct LoamBlockType {
     #[export]
     pub hazard: bool,
 
-    /// Whether bodies, objects and paths climb in the block, as on a ladder.
+    /// Whether a `LoamBody`, and an agent that `can_climb`, climbs in the block's cell, as on a ladder.
+    /// The block must leave room for them: make it thin, or not `solid`.
     #[export_group(name = "Movement")]
     #[export]
     pub climbable: bool,
-    /// How well what stands on the block grips it, from 0 to 1. Ice has about 0.05.
+    /// How well a `LoamBody` or an object grips the block's top, from 0 to 1. Ice has about 0.05. Godot's
+    /// own bodies go by `LoamWorld.physics_material`.
     #[export(range = (0.0, 1.0))]
     #[init(val = 1.0)]
     pub friction: f32,
-    /// How much of its speed a body keeps as it bounces off the block's top, from 0 to 1.
+    /// How much of its speed a `LoamBody` or an object keeps as it bounces off the block's top, from 0
+    /// to 1. More than 0.95 counts as 0.95, so that it comes to rest.
     #[export(range = (0.0, 1.0))]
     pub bounce: f32,
-    /// What the speed of a body on or in the block is multiplied by, from 0.01 to 4.
+    /// What the speed of a `LoamBody` or an object on or in the block is multiplied by, from 0.01 to 4.
+    /// Paths avoid blocks with less than 1.
     #[export(range = (0.01, 4.0))]
     #[init(val = 1.0)]
     pub speed_scale: f32,

@@ -41,6 +41,10 @@ pub struct LoamAgent {
     /// does.
     #[export]
     can_open_doors: bool,
+    /// Whether the walker goes up and down `climbable` blocks, such as ladders.
+    #[export]
+    #[init(val = true)]
+    can_climb: bool,
 }
 
 /// A kind of creature, item or building, for `LoamObjects`. A change takes effect at the next tick.
@@ -123,6 +127,7 @@ impl LoamAgent {
             max_drop: self.max_drop.clamp(0, 255) as u8,
             can_swim: self.can_swim,
             can_open_doors: self.can_open_doors,
+            can_climb: self.can_climb,
         };
         Agent { size: agent.bounded_size(), ..agent }
     }

@@ -1,5 +1,7 @@
 //! A box that walks and slides on the voxels.
 
+mod effects;
+mod gait;
 mod nearby;
 
 use std::cell::LazyCell;
@@ -7,6 +9,8 @@ use std::cell::LazyCell;
 use glam::{BVec3, Vec3};
 
 use crate::{Aabb, Block, Cell, CellBox, Face, Map, Position};
+pub use effects::BlockEffects;
+pub use gait::{Gait, Pace};
 use nearby::Nearby;
 
 /// Overlaps this shallow are rounding, not collisions.
@@ -68,6 +72,8 @@ pub struct Contacts {
     pub stopped: BVec3,
     /// Whether the body would have fallen further, had the cells been loaded.
     pub waits: bool,
+    /// Whether a block near the body is climbable, slippery, bouncy, slow or fast.
+    pub special: bool,
 }
 
 impl<T: Obstacles> Obstacles for Option<T> {
@@ -90,6 +96,7 @@ impl Contacts {
         fluid: false,
         stopped: BVec3::FALSE,
         waits: false,
+        special: false,
     };
 }
 
@@ -129,6 +136,7 @@ impl Body {
             self.slide_piece(&around, piece, &mut contacts);
         }
         around.cover(self.position.cell, self.aabb().grown(2.0 * SKIN));
+        contacts.special = around.has_special;
         contacts.floor = motion.y <= 0.0 && around.supports(self.aabb());
         contacts.fluid = around.fluids.iter().any(|fluid| fluid.overlaps(self.aabb().grown(-SKIN)));
         let below = self.aabb().grown(-SKIN).shifted(Vec3::NEG_Y * 2.0 * SKIN);

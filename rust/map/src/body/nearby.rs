@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::effects::is_special;
 use super::{Obstacles, SKIN};
 use crate::{Aabb, Block, Cell, CellBox, Face, Map, Position};
 
@@ -15,6 +16,8 @@ pub struct Nearby<'a, O> {
     pub solids: Vec<Aabb>,
     pub unloaded: Vec<Aabb>,
     pub fluids: Vec<Aabb>,
+    /// Whether any of the blocks may have an effect on the body's motion.
+    pub has_special: bool,
 }
 
 impl<'a, O: Obstacles> Nearby<'a, O> {
@@ -28,6 +31,7 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
             solids: Vec::with_capacity(8),
             unloaded: Vec::new(),
             fluids: Vec::new(),
+            has_special: false,
         };
         let mut cursor = map.cursor();
         steps.cells().for_each(|step| match cursor.get_or_void(base.saturating_add(step)) {
@@ -35,6 +39,7 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
             Some(Block::AIR) => {}
             Some(block) => {
                 let shape = map.shape_at(base.saturating_add(step), block);
+                found.has_special |= is_special(&map.table()[block].behavior);
                 let place = |part: Aabb| part.shifted(step.as_vec3());
                 match &map.table()[block] {
                     kind if kind.is_solid_cube() => found.solids.push(place(Aabb::CELL)),
@@ -48,6 +53,7 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
             for step in CellBox::new(steps.min().with_y(y), steps.max().with_y(y)).cells() {
                 let cell = base.saturating_add(step);
                 if let Some(block) = cursor.get(cell).filter(|&it| map.table()[it].is_tall()) {
+                    found.has_special |= is_special(&map.table()[block].behavior);
                     let boxes = map.shape_at(cell, block).collision();
                     found.solids.extend(boxes.map(|part| part.shifted(step.as_vec3())));
                 }

@@ -6,6 +6,7 @@ mod falling;
 mod fluids;
 mod growing;
 mod lab;
+mod movement;
 mod objects;
 mod pacing;
 mod picking_up;

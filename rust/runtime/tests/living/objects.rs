@@ -21,7 +21,7 @@ pub fn item() -> ObjectType {
     }
 }
 
-fn walker(agent: Agent) -> ObjectType {
+pub fn walker(agent: Agent) -> ObjectType {
     ObjectType { agent, speed: 4.0, ..ObjectType::default() }
 }
 
@@ -89,7 +89,12 @@ impl Lab {
     }
 
     /// Gives the message that ends its walk. `watch` is called after each tick.
-    fn walk(&mut self, id: ObjectId, goal: [i32; 3], mut watch: impl FnMut(&mut Self)) -> String {
+    pub fn walk(
+        &mut self,
+        id: ObjectId,
+        goal: [i32; 3],
+        mut watch: impl FnMut(&mut Self),
+    ) -> String {
         self.order(id, Order::Walk(Some(goal.into())));
         let mut next = |_| {
             self.ticks(1);

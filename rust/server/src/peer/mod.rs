@@ -13,6 +13,7 @@ mod request_queue;
 mod roster;
 mod rules;
 mod side_queue;
+mod speed_allowance;
 mod subscription;
 mod traffic;
 

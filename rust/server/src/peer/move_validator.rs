@@ -7,6 +7,8 @@ use glam::{DVec3, Vec3};
 use loam_map::{Hit, Map, Position, Ray, RayTargets};
 use loam_protocol::{Move, Pose};
 
+use super::speed_allowance::SpeedAllowance;
+
 /// A move into the ground waits this long for the edit that may have dug the way.
 const PATIENCE: Duration = Duration::from_millis(600);
 const MAX_WAITING_MOVES: usize = 64;
@@ -48,6 +50,7 @@ pub(crate) struct MoveValidator {
     spare_cells: f64,
     /// Time on the host's clock that the guest's has not used, and when that was reckoned.
     spare_time: (f64, Duration),
+    allowance: SpeedAllowance,
 }
 
 impl MoveValidator {
@@ -104,7 +107,7 @@ impl MoveValidator {
             pose,
         });
         self.waiting.clear();
-        self.stand = None;
+        (self.stand, self.allowance) = (None, SpeedAllowance::default());
     }
 
     /// Decides on the oldest move, if there is one that need not wait.
@@ -120,12 +123,17 @@ impl MoveValidator {
                 return (now >= arrived_at + PATIENCE).then_some(MoveVerdict::Refused(from));
             }
             let seconds = self.spend_time((moved.time_ms - last.time_ms) as f64 / 1000.0, now);
+            let allowance = self.allowance.after(map, from, &moved);
+            let max_speed = max_speed * allowance.speed_scale();
+            // A bounce counts as the fall that it reverses.
+            let (start, end) = if allowance.is_bounce(to) { (to, from) } else { (from, to) };
             let saved = self.spare_cells.min((max_speed * SPARE_SECONDS).max(1.0));
-            let left = saved + max_speed * SPEED_MARGIN * seconds - effort(from, to, max_speed);
+            let left = saved + max_speed * SPEED_MARGIN * seconds - effort(start, end, max_speed);
             self.spare_cells = left.max(0.0);
             if left < 0.0 {
                 return Some(MoveVerdict::Refused(from));
             }
+            self.allowance = allowance;
         } else {
             (self.spare_cells, self.spare_time) = (f64::INFINITY, (SPARE_SECONDS, now));
         }
@@ -180,4 +188,58 @@ fn is_buried(map: &Map, position: Position) -> bool {
 fn first_hit(map: &Map, origin: Position, step: DVec3) -> Option<Hit> {
     let targets = RayTargets::SOLID;
     Ray { origin, direction: step.try_normalize()?, distance: step.length(), targets }.cast(map)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use loam_map::{Behavior, BlockTable, BlockType, CellBox, Chunk, Edit, WorldBounds};
+
+    use super::*;
+
+    /// Whether a player may follow `path`, a place for each time, for 4 seconds over such a `floor`.
+    fn allows(floor: &Behavior, max_speed: f64, path: impl Fn(f64) -> DVec3) -> bool {
+        let kind = BlockType { behavior: floor.clone(), ..BlockType::cube("floor") };
+        let table = Arc::new(BlockTable::new([kind]).unwrap());
+        let mut map = Map::new(WorldBounds::new(-16, 15).unwrap(), table);
+        let cells = CellBox::new([-1, -1, -1].into(), [99, -1, 1].into());
+        cells.columns().for_each(|at| map.load(at, vec![Chunk::AIR; 2]));
+        map.apply(&Edit::Box { cells, block: map.table().block("floor").unwrap() });
+        let mut validator = MoveValidator::default();
+        (0..4000).step_by(50).all(|time_ms| {
+            let now = Duration::from_millis(time_ms);
+            let position = Position::from_point(path(now.as_secs_f64())).unwrap();
+            let (pose, grid) = (Pose { position, ..Pose::default() }, Default::default());
+            validator.report(Move { peer: 2, time_ms, placements: 0, grid, pose }, now);
+            matches!(validator.judge(&map, max_speed, now), Some(MoveVerdict::Accepted(_)))
+        })
+    }
+
+    #[test]
+    fn a_player_may_bounce_only_off_a_bouncy_block_and_no_higher_than_it_fell_from() {
+        let bounce = |share: f64| {
+            move |time: f64| {
+                let since = time - 1.52;
+                let speed = 28.0 * 1.52 * if since < 0.0 { -1.0 } else { share };
+                DVec3::Y * (speed * since - 14.0 * since * since).max(0.0)
+            }
+        };
+        let (plain, bouncy) =
+            (Behavior::default(), Behavior { bounce: 0.9, ..Behavior::default() });
+        assert!(allows(&bouncy, 6.0, bounce(0.9)));
+        assert!(!allows(&bouncy, 6.0, bounce(1.5)));
+        assert!(!allows(&plain, 6.0, bounce(0.9)));
+    }
+
+    #[test]
+    fn a_player_may_run_and_jump_as_fast_as_its_floor_makes_it() {
+        let run = |speed: f64| {
+            move |time: f64| DVec3::new(speed * time, (time * 5.0).sin().abs() * 1.3, 0.0)
+        };
+        let fast = Behavior { speed_scale: 3.0, ..Behavior::default() };
+        assert!(allows(&fast, 6.0, run(15.0)));
+        assert!(!allows(&fast, 6.0, run(24.0)));
+        assert!(!allows(&Behavior::default(), 6.0, run(15.0)));
+    }
 }

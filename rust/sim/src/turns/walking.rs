@@ -1,8 +1,8 @@
 //! Finding a route, keeping to it, and finding another when it no longer leads anywhere.
 
 use glam::Vec3;
-use loam_map::{Cell, ColumnPos, Edit, Value};
-use loam_objects::{Object, Planning, Walk};
+use loam_map::{BlockEffects, Cell, ColumnPos, Edit, Value};
+use loam_objects::{Kind, Object, Planning, Walk};
 use loam_path::{Agent, Search, SearchStatus, Stand, Terrain};
 
 use super::turn::Turn;
@@ -23,6 +23,17 @@ pub(super) struct Stride {
     pub velocity: Vec3,
     /// How far above its feet the walker has to get, should something stop it.
     pub rise: f32,
+}
+
+impl Stride {
+    pub const STILL: Self = Self { velocity: Vec3::ZERO, rise: 0.0 };
+}
+
+/// Whether an object of that `kind` has hold of a climbable block.
+pub(super) fn is_on_ladder(kind: &ObjectType, effects: &BlockEffects) -> bool {
+    (effects.is_in_climbable || effects.is_atop_climbable)
+        && kind.kind == Kind::Mobile
+        && kind.agent.can_climb
 }
 
 /// Gives the object a route, if it needs one and that is quickly found.
@@ -63,7 +74,11 @@ pub(super) fn terrain<'a>(snapshot: &'a Snapshot, agent: &Agent, start: Cell) ->
 pub(crate) fn follow(object: &mut Object, finding: SearchStatus) -> Option<Effect> {
     let walk = object.walk.as_mut()?;
     match finding {
-        SearchStatus::NoWay => end(object, "blocked"),
+        SearchStatus::NoWay => {
+            // It may have held on to a ladder while it waited.
+            object.motion.is_resting &= !object.motion.is_near_special;
+            end(object, "blocked")
+        }
         SearchStatus::Unfinished => {
             (walk.route, walk.planning) = (None, Planning::Waiting);
             Some(Effect::FindRoute(object.id))
@@ -87,6 +102,7 @@ pub(crate) fn follow(object: &mut Object, finding: SearchStatus) -> Option<Effec
 pub(super) fn stride(
     turn: &mut Turn,
     kind: &ObjectType,
+    effects: &BlockEffects,
     snapshot: &Snapshot,
     seconds: f32,
 ) -> Option<Stride> {
@@ -97,11 +113,18 @@ pub(super) fn stride(
     let way_to = |stand: Stand| (stand.position(agent).point() - motion.position.point()).as_vec3();
     let way = way_to(route[walk.next]);
     let (is_last, reach) = (walk.next + 1 == route.len(), way.with_y(0.0).length());
+    let (scale, is_slippery) = (effects.speed_scale(), effects.friction < 1.0);
+    // On a ladder the next stand may be straight above, and on ice a whole stride takes many steps.
+    let max_rise = if is_on_ladder(kind, effects) { 0.01 } else { 0.9 };
+    let pace = if is_slippery { motion.velocity.length().clamp(0.01, speed) } else { speed };
     if motion.is_grounded
-        && way.y.abs() < 0.9
-        && reach <= if is_last { 0.01 } else { speed * seconds }
+        && way.y.abs() < max_rise
+        && reach <= if is_last { 0.01 } else { pace * scale * seconds }
     {
         if is_last {
+            if is_slippery {
+                motion.velocity = Vec3::ZERO;
+            }
             let effect = (walk.planning == Planning::Done).then(|| end(&mut turn.after, "arrived"));
             turn.effects.extend(effect.flatten());
             return None;
@@ -112,7 +135,13 @@ pub(super) fn stride(
         (walk.next, walk.seconds) = (walk.next + 1 + usize::from(cuts), 0.0);
     }
     let (target, way) = (route[walk.next], way_to(route[walk.next]));
-    walk.seconds += seconds;
+    let mut rise = way.y;
+    if is_on_ladder(kind, effects) && way.with_y(0.0).length() > 0.05 {
+        // It leaves a ladder at just the height of its last stand, or rungs might be in the way.
+        let sag = way_to(route[walk.next.saturating_sub(1)]).y;
+        rise = rise.max(if sag.abs() < 0.05 { sag } else { 0.0 });
+    }
+    walk.seconds += seconds * scale.min(1.0) * if is_slippery { 0.25 } else { 1.0 };
     if walk.seconds > 1.5 + 2.0 / speed {
         (walk.route, walk.planning, walk.setbacks) = (None, Planning::Needed, walk.setbacks + 1);
         let effect = (walk.setbacks > MAX_SETBACKS).then(|| end(&mut turn.after, "blocked"));
@@ -126,7 +155,7 @@ pub(super) fn stride(
     if agent.can_open_doors {
         turn.effects.extend(target.cells(agent).cells().filter_map(|cell| opening(cell, snapshot)));
     }
-    Some(Stride { velocity: Vec3::clamp_length_max(level / seconds, speed), rise: way.y })
+    Some(Stride { velocity: Vec3::clamp_length_max(level / (seconds * scale), speed), rise })
 }
 
 fn opening(cell: Cell, snapshot: &Snapshot) -> Option<Effect> {

@@ -7,7 +7,7 @@ use godot::classes::physics_server_3d::AreaParameter;
 use godot::classes::{Engine, PhysicsServer3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use loam_map::{Body, Position};
+use loam_map::{Body, Gait, Position};
 
 use super::world::LoamWorld;
 use super::world_link::{NO_WORLD, WorldLink};
@@ -46,16 +46,18 @@ pub struct LoamBody {
     #[init(val = 0.6)]
     floor_snap_length: f32,
     /// Whether it stops at a drop deeper than `step_height` and `floor_snap_length`, as a sneaking
-    /// player does. It can still jump off.
+    /// player does. It can still jump off. It also holds still on a ladder, and does not bounce.
     #[export]
     stops_at_edges: bool,
     /// The physics layers of Godot's bodies that stop it. One that moves carries it, or pushes it.
     #[export(flags_3d_physics)]
     collision_mask: u32,
     /// In global units a second. `move_and_slide` takes away the part that was stopped.
+    /// On ice and in slow blocks, X and Z stay as you set them, and `get_real_velocity` gives the true speed.
     #[var]
     velocity: Vector3,
     last_move: Outcome,
+    gait: Gait,
     probe: Option<Probe>,
     /// Where the last move ended. Far from the origin, the node's own position is too coarse.
     last_stop: Option<(Vector3, Placement, Position)>,
@@ -126,6 +128,13 @@ impl LoamBody {
     #[func]
     fn is_in_fluid(&self) -> bool {
         self.last_move.contacts.fluid
+    }
+
+    /// Whether it was in a `climbable` block, and on no floor, after the last move. Let it jump while
+    /// this is true, and it climbs for as long as the key is held.
+    #[func]
+    fn is_climbing(&self) -> bool {
+        self.gait.is_climbing()
     }
 
     /// The block that bore the most of it after the last move, even at a ledge. It is `&""` in the air,
@@ -200,7 +209,7 @@ impl LoamBody {
         };
         if let Some((at, _, last)) = self.last_stop {
             if last.point().distance(position.point()) > MAX_NUDGE {
-                self.last_move.waiting_fall = None;
+                (self.last_move.waiting_fall, self.gait) = (None, Gait::default());
             }
             // If the whole scene has been moved, the platform seems to have crossed that in one step.
             if f64::from(at.distance_to(start)) > MAX_NUDGE {
@@ -218,9 +227,17 @@ impl LoamBody {
         let others =
             probe.map(|probe| probe.sound(this.clone(), &node.clone().upcast(), size, mask));
         let world = node.bind();
-        let (session, outcome) = (world.session(), &mut self.last_move);
-        let mut step =
-            Move { body, velocity: self.velocity, seconds, placement, session, others, outcome };
+        let (session, outcome, gait) = (world.session(), &mut self.last_move, &mut self.gait);
+        let mut step = Move {
+            body,
+            velocity: self.velocity,
+            seconds,
+            placement,
+            session,
+            others,
+            outcome,
+            gait,
+        };
         action(&mut step);
         let (end, velocity) = (step.body.position, step.velocity);
         drop(step);

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use godot::prelude::*;
-use loam_map::{Body, Contacts, Map};
+use loam_map::{Body, Contacts, Gait, Map};
 
 use crate::convert::Placement;
 use crate::physics::{Contact, Sounding};
@@ -22,6 +22,7 @@ pub struct Move<'a> {
     pub others: Option<Sounding<'a>>,
     /// That of the last move, until this one replaces it.
     pub outcome: &'a mut Outcome,
+    pub gait: &'a mut Gait,
 }
 
 /// How a move ended. Its vectors are in global space.
@@ -42,22 +43,25 @@ pub struct Outcome {
 impl Move<'_> {
     pub fn slide(&mut self) {
         let (last, start) = (std::mem::take(self.outcome), self.body.position);
-        let mut velocity = self.placement.local_vector(self.velocity);
+        let given = self.placement.local_vector(self.velocity);
+        let mut velocity = given;
         if let Some(fall) = last.waiting_fall.filter(|_| velocity.y <= 0.0) {
             velocity.y = fall;
         }
         let mut carried = Vector3::ZERO;
         if let Some(map) = self.session.map(|session| session.world.map()) {
             carried = self.give_way(&map, last.platform);
-            velocity = self.travel(&map, velocity);
+            let pace = self.gait.begin(&self.body, &map, velocity, self.seconds);
+            let left = self.travel(&map, pace.velocity);
+            velocity = self.gait.finish(&self.body, &map, pace, self.outcome.contacts, left);
             self.note_floor();
         } else {
-            self.outcome.contacts = Contacts::WAITING;
+            (self.outcome.contacts, *self.gait) = (Contacts::WAITING, Gait::default());
             velocity = self.stop(velocity);
         }
 
         let Contacts { floor, stopped, .. } = self.outcome.contacts;
-        if stopped.any() || last.waiting_fall.is_some() {
+        if stopped.any() || last.waiting_fall.is_some() || velocity != given {
             self.velocity = self.placement.global_vector(velocity);
         }
         if !floor {
@@ -118,7 +122,8 @@ impl Move<'_> {
         self.body.slide_among(map, &self.others, away);
         let after = self.body.slide_among(map, &self.others, along - away);
         let floor = after.floor && motion.y <= 0.0;
-        self.outcome.contacts = Contacts { floor, wall: true, fluid: after.fluid, ..contacts };
+        let Contacts { fluid, special, .. } = after;
+        self.outcome.contacts = Contacts { floor, wall: true, fluid, special, ..contacts };
         self.outcome.wall_normal = self.direction(normal);
         let velocity = if floor { velocity.with_y(0.0) } else { velocity };
         velocity.reject_from_normalized(normal.as_dvec3())

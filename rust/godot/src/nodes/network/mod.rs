@@ -92,7 +92,8 @@ pub struct LoamNetwork {
     #[export_group(name = "Limits on Guests")]
     #[export(range = (0.0, 64.0, 0.1, or_greater))]
     guest_reach: f64,
-    /// How fast a guest's player may move, falling aside, in cells a second. 0 is no limit. With a
+    /// How fast a guest's player may move, in cells a second, apart from falls, bounces and fast blocks.
+    /// 0 is no limit. With a
     /// limit, one that goes faster or through solid blocks is put back: see `teleport`.
     #[export(range = (0.0, 64.0, 0.1, or_greater))]
     guest_max_speed: f64,
