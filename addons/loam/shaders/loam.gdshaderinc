@@ -20,6 +20,13 @@ render_mode ambient_light_disabled;
 #define _LOAM_MAY_HAVE_MORE true
 #endif
 
+// So does a world where no block takes a biome's color.
+#ifdef _LOAM_NO_BIOME_TINTS
+#define _LOAM_MAY_HAVE_TINTS false
+#else
+#define _LOAM_MAY_HAVE_TINTS true
+#endif
+
 // Set by the LoamWorld, from its properties of the same names.
 uniform float loam_daylight = 1.0;
 uniform vec3 loam_sky_color : source_color = vec3(1.0);
@@ -29,6 +36,8 @@ uniform sampler2DArray _loam_small_layers : source_color, filter_nearest_mipmap,
 uniform sampler2DArray _loam_large_layers : source_color, filter_nearest_mipmap, repeat_enable;
 uniform sampler2D _loam_tints : source_color, filter_nearest;
 uniform sampler2D _loam_traits : filter_nearest;
+// The biomes' colors, in pages. The first layer is a hash table of the others.
+uniform sampler2DArray _loam_biome_pages : filter_linear, repeat_disable;
 uniform mat4 _loam_to_cells;
 
 varying vec3 _loam_point;
@@ -43,7 +52,8 @@ varying flat vec4 _loam_place;
 varying vec3 _loam_normal;
 varying flat vec4 _loam_tint;
 // The layer, the glow, the motion and the facing. A look with frames, variants or maps has no one
-// layer, and holds minus the place of its details in _loam_traits instead.
+// layer, and holds minus the place of its details in _loam_traits instead. Twice the number of
+// the biome's tint is added to the glow, which leaves a varying more for a game's own shader.
 varying flat vec4 _loam_look;
 
 const float _LOAM_SWAYS = 1.0;
@@ -57,6 +67,7 @@ const int _LOAM_NORMAL_MAP = 0;
 const int _LOAM_EMISSION_MAP = 1;
 const int _LOAM_ORM_MAP = 2;
 const int _LOAM_FIRST_VARIANT = 3;
+const int _LOAM_PAGE_ENTRIES = 1536;
 // Whole waves fit the 32 cells of a mesh, so that they run on into the next.
 const float _LOAM_WAVE = TAU / 32.0;
 
@@ -102,10 +113,10 @@ _LoamVertex _loam_decode(vec3 point, vec2 words, vec4 color, mat4 to_world, mat4
 	// Far from the origin this comes out inexact, but meshes begin at every 32nd X and Z.
 	vec3 mesh_steps = vec3(32.0, 1.0, 32.0);
 	vec3 first_cell = round((_loam_to_cells * to_world[3]).xyz / mesh_steps) * mesh_steps;
-	result.place = vec4(_LOAM_MAY_HAVE_MORE ? first_cell : vec3(0.0), float(strip.x * 32 + strip.y));
+	result.place = vec4(_LOAM_MAY_HAVE_MORE || _LOAM_MAY_HAVE_TINTS ? first_cell : vec3(0.0), float(strip.x * 32 + strip.y));
 	result.uv.z = float(((bits.y >> 4) & 1) * (strip.y + 1));
 	result.tint = texelFetch(_loam_tints, entry, 0);
-	result.look = vec4(traits.xyz, float(facing));
+	result.look = vec4(traits.x, traits.y + 2.0 * traits.w, traits.z, float(facing));
 	if (facing < 6) {
 		result.normal = _loam_direction(facing);
 		vec3 down = _loam_direction(bits.y & 7);
@@ -278,8 +289,53 @@ int _loam_variant() {
 	return int(hash >> 16u) % int(_loam_detail(_LOAM_FIRST_VARIANT).w);
 }
 
-// The block's texture and color.
-vec4 loam_albedo() {
+// 0 for none, and else 1 to 3 for grass, foliage and water.
+float _loam_biome_tint() {
+	return _LOAM_MAY_HAVE_TINTS ? floor(_loam_look.y * 0.5) : 0.0;
+}
+
+// Two 16-bit numbers from the table of pages.
+ivec2 _loam_page_words(int entry, int which) {
+	ivec3 texel = ivec3((entry & 15) * 2 + which, entry >> 4, 0);
+	ivec4 bytes = ivec4(round(texelFetch(_loam_biome_pages, texel, 0) * 255.0));
+	return bytes.xz + bytes.yw * 256;
+}
+
+// The layer that a page is in, or 0 if it has not come.
+int _loam_page_layer(ivec2 page, int depth) {
+	ivec2 key = page & ivec2(65535);
+	int first = key.x * 97 + key.y * 761 + depth * 389;
+	for (int tried = 0; tried < _LOAM_PAGE_ENTRIES; tried++) {
+		int entry = (first + tried) % _LOAM_PAGE_ENTRIES;
+		ivec2 found = _loam_page_words(entry, 1);
+		if (found.x == 0 || (found.y == depth && _loam_page_words(entry, 0) == key)) {
+			return found.x;
+		}
+	}
+	return 0;
+}
+
+// The biome's color here, from the finest page that there is.
+vec3 _loam_biome_color() {
+	// In whole cells first, which are exact however far from the origin.
+	ivec2 cell = (ivec2(_loam_place.xz) & ivec2(-32)) + ivec2(floor(_loam_point.xz));
+	for (int depth = 3; depth <= 6; depth++) {
+		int layer = _loam_page_layer(cell >> ivec2(depth + 5), depth);
+		if (layer > 0) {
+			vec2 inside = vec2(cell & ivec2((32 << depth) - 1)) + fract(_loam_point.xz);
+			vec2 texel = inside / float(1 << depth) + vec2(0.5, 0.5 + 33.0 * (_loam_biome_tint() - 1.0));
+			vec3 at = vec3(texel / vec2(33.0, 99.0), float(layer));
+			vec3 color = textureLod(_loam_biome_pages, at, 0.0).rgb * (255.0 / 128.0);
+#if CURRENT_RENDERER != RENDERER_COMPATIBILITY
+			color = pow(color, vec3(2.2));
+#endif
+			return color;
+		}
+	}
+	return vec3(1.0);
+}
+
+vec4 _loam_own_albedo() {
 	if (_loam_has_details()) {
 		return _loam_read(_LOAM_FIRST_VARIANT + _loam_variant()) * _loam_tint;
 	}
@@ -288,6 +344,15 @@ vec4 loam_albedo() {
 		return texture(_loam_small_layers, at) * _loam_tint;
 	}
 	return texture(_loam_large_layers, vec3(at.xy, at.z - _LOAM_FIRST_LARGE_LAYER)) * _loam_tint;
+}
+
+// The block's texture and color, tinted by its biome.
+vec4 loam_albedo() {
+	vec4 albedo = _loam_own_albedo();
+	if (_loam_biome_tint() > 0.0) {
+		albedo.rgb = min(albedo.rgb * _loam_biome_color(), 1.0);
+	}
+	return albedo;
 }
 
 // The block's occlusion, roughness and metal. The last two are for ROUGHNESS and METALLIC.
@@ -393,7 +458,8 @@ vec3 _loam_voxel_light(vec2 relief) {
 // For EMISSION: a surface of this albedo, lit by the sky and by blocks, and glowing if it does.
 vec3 loam_emission(vec3 albedo) {
 	float full_glow = 1.5;
-	vec3 light = mix(_loam_voxel_light(_loam_relief()) * loam_orm().r, vec3(full_glow), _loam_look.y);
+	float glow = _loam_look.y - 2.0 * _loam_biome_tint();
+	vec3 light = mix(_loam_voxel_light(_loam_relief()) * loam_orm().r, vec3(full_glow), glow);
 #if CURRENT_RENDERER == RENDERER_COMPATIBILITY
 	// This renderer keeps colours in sRGB until fragment() is done.
 	light = pow(light, vec3(1.0 / 2.2));

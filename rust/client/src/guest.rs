@@ -268,7 +268,10 @@ impl Guest {
         let is_grid = |grid: GridId| grid.index() < self.replicas.len();
         match message {
             ToGuest::Grid(grid, update) if is_grid(grid) => {
-                let is_heavy = matches!(update, GridUpdate::Terrain(_) | GridUpdate::Tile(..));
+                let is_heavy = matches!(
+                    update,
+                    GridUpdate::Terrain(_) | GridUpdate::Tile(..) | GridUpdate::Tints(..)
+                );
                 self.columns_this_step += usize::from(is_heavy);
                 let tell = |notice| self.notices.push_back((grid, notice));
                 self.replicas[grid.index()].update(update, self.peer, &mut self.edits, tell)?;

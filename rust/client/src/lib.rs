@@ -21,6 +21,7 @@ mod prediction;
 mod replica;
 mod side_packets;
 mod tiles;
+mod tint_view;
 mod view;
 mod whereabouts;
 
@@ -30,4 +31,5 @@ pub use guest::Guest;
 pub use handshake::{Handshake, HandshakeError};
 pub use players::RemotePlayers;
 pub use replica::Replica;
+pub use tint_view::TintView;
 pub use view::{MeshDelivery, View};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, Changes, Edit, Map};
+use loam_map::{BlockTable, Changes, Edit, Map, TilePos, TintPage};
 use loam_objects::Population;
 use loam_protocol::{
     EditReceiver, EditRecord, GridInfo, GridUpdate, Notice, PeerId, RequestId, SIMULATION, Terrain,
@@ -21,6 +21,7 @@ pub struct Replica {
     /// A request that has no answer is known to be over only by a sync of this number or more.
     pub(crate) awaited_sync: RequestId,
     synced: RequestId,
+    tints: Vec<(TilePos, TintPage)>,
     clock: (u64, f32),
     population: Population,
 }
@@ -33,6 +34,7 @@ impl Replica {
             tiles: Tiles::default(),
             awaited_sync: 0,
             synced: 0,
+            tints: Vec::new(),
             clock: (0, 0.0),
             population: Population::default(),
         }
@@ -75,6 +77,11 @@ impl Replica {
         (self.maps.take_changes(), std::mem::take(&mut self.tiles.news))
     }
 
+    /// The pages of biome colours that have come since the last call.
+    pub fn take_tints(&mut self) -> Vec<(TilePos, TintPage)> {
+        std::mem::take(&mut self.tints)
+    }
+
     /// Takes in an `update` that the guest numbered `own` was sent.
     pub(crate) fn update(
         &mut self,
@@ -88,6 +95,10 @@ impl Replica {
             GridUpdate::Forget(columns) => columns.into_iter().for_each(|at| self.maps.forget(at)),
             GridUpdate::Tile(at, tile) => self.tiles.receive(at, &tile, self.maps.confirmed())?,
             GridUpdate::Outdated(position) => self.tiles.note_outdated(position),
+            GridUpdate::Tints(..) if self.tints.len() == TintPage::MAX_HELD => {
+                return Err(ProtocolError::OutOfPlace);
+            }
+            GridUpdate::Tints(position, page) => self.tints.push((position, page.unpack()?)),
             GridUpdate::Edited(author, edit) => {
                 let edit = edits.take_edit(edit)?;
                 edit.check(self.map().bounds(), self.map().table())?;

@@ -89,6 +89,7 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
                 host.peers.report_own_move(standing(HOST, 1), true);
                 host.move_player(GUEST, MAIN, Position::default()).expect("the guest is in");
                 guest.request(MAIN, GridRequest::DropTiles(vec![TilePos::of(Cell::ZERO, 2)]));
+                guest.request(MAIN, GridRequest::WantTints(vec![TilePos::of(Cell::ZERO, 3)]));
                 host.grid_mut(MAIN).set_object_settings(Some(ObjectSettings::default()));
                 host.follow_players();
                 let wave = Interaction { object: 1, action: "wave".into(), payload: Value::Int(2) };

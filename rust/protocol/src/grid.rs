@@ -9,7 +9,7 @@ use loam_map::{
 use loam_objects::{Change, ObjectId, weight_of};
 use serde::{Deserialize, Serialize};
 
-use crate::{PackedTile, PeerId, Terrain, WireEdit};
+use crate::{PackedTile, PackedTints, PeerId, Terrain, WireEdit};
 
 /// The most requests that a guest may have unanswered.
 pub const MAX_PENDING_REQUESTS: usize = 1 << 17;
@@ -32,6 +32,8 @@ pub struct GridInfo {
     pub bounds: WorldBounds,
     /// The grid's sky light.
     pub sky: Sky,
+    /// Whether any of the grid's biomes has a colour other than white.
+    pub has_tints: bool,
     /// A closed grid has no players, loads nothing and takes no edits.
     pub is_open: bool,
 }
@@ -86,6 +88,8 @@ pub enum GridRequest {
     DropTiles(Vec<TilePos>),
     /// The guest's player does something to an object. There is no answer.
     Interact(Interaction),
+    /// Replaces the pages of biome colours that the guest waits for, the most wanted first.
+    WantTints(Vec<TilePos>),
 }
 
 /// What the host tells a guest of a grid.
@@ -117,6 +121,8 @@ pub enum GridUpdate {
     Clock(u64, f32),
     /// How the objects near the guest differ from what it last heard.
     Objects(Vec<(ObjectId, Change)>),
+    /// A page of biome colours that the guest has asked for.
+    Tints(TilePos, PackedTints),
 }
 
 /// What a player does to an object.

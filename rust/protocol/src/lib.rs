@@ -21,6 +21,7 @@ mod rights;
 
 mod terrain;
 mod tiles;
+mod tints;
 
 pub use codec::{DecodeError, Message};
 pub use edits::{
@@ -42,6 +43,7 @@ pub use pose::{Move, Pose};
 pub use rights::Rights;
 pub use terrain::{PackedChunks, Terrain};
 pub use tiles::{MAX_WANTED_TILES, PackedTile, TileNews};
+pub use tints::PackedTints;
 
 /// The host is [`HOST`]; guests have higher numbers.
 pub type PeerId = u32;

@@ -86,10 +86,7 @@ impl Game {
 
     /// A grid's name, seed and sky.
     pub fn info(&self, grid: GridId) -> &GridInfo {
-        match &self.role {
-            Role::Host(host) => host.grids()[grid.index()].info(),
-            Role::Guest(guest) => guest.replicas()[grid.index()].info(),
-        }
+        self.role.info(grid)
     }
 
     /// A grid's blocks.

@@ -168,7 +168,7 @@ impl Interest {
                 near: u32::from(view.radius()) * CHUNK_SIZE as u32,
                 far: viewer.far_distance.min(furthest).min(TilePos::MAX_DISTANCE),
             });
-            let lookouts = lookouts.filter(|lookout| lookout.far > lookout.near).collect();
+            let lookouts = lookouts.collect();
             let mut loaded: Vec<Area> = lit.iter().map(|area| area.with_neighbors()).collect();
             let needed = loaded.len();
             loaded.extend(&self.anchors);

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use loam_client::{Guest, GuestEditError};
-use loam_map::{Area, Changes, EditError, Map, TilePos};
-use loam_protocol::{GridId, GridRequest, HOST, Notice, RequestId, TileNews};
+use loam_map::{Area, Changes, EditError, Map, TilePos, TintPage};
+use loam_protocol::{GridId, GridInfo, GridRequest, HOST, Notice, RequestId, TileNews};
 use loam_server::{Host, HostEditError};
 
 pub(crate) enum Role {
@@ -50,6 +50,13 @@ impl Role {
         }
     }
 
+    pub fn info(&self, grid: GridId) -> &GridInfo {
+        match self {
+            Self::Host(host) => host.grids()[grid.index()].info(),
+            Self::Guest(guest) => guest.replicas()[grid.index()].info(),
+        }
+    }
+
     pub fn want(&mut self, grid: GridId, areas: &[Area]) {
         match self {
             Self::Host(host) => drop(host.grid_mut(grid).want(HOST, areas)),
@@ -71,6 +78,20 @@ impl Role {
                 guest.request(grid, GridRequest::DropTiles(dropped));
                 guest.request(grid, GridRequest::WantTiles(asked));
             }
+        }
+    }
+
+    pub fn want_tints(&mut self, grid: GridId, pages: Vec<TilePos>) {
+        match self {
+            Self::Host(host) => host.want_tints(grid, &pages),
+            Self::Guest(guest) => guest.request(grid, GridRequest::WantTints(pages)),
+        }
+    }
+
+    pub fn take_tints(&mut self, grid: GridId) -> Vec<(TilePos, TintPage)> {
+        match self {
+            Self::Host(host) => host.take_tints(grid),
+            Self::Guest(guest) => guest.replica_mut(grid).take_tints(),
         }
     }
 

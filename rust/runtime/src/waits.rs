@@ -1,6 +1,6 @@
 //! Knowing when a load or a flush is done.
 
-use loam_client::{FarView, View};
+use loam_client::{FarView, TintView, View};
 use loam_light::{EditMark, Lighting};
 use loam_map::{Area, WorldBounds};
 use loam_protocol::RequestId;
@@ -45,6 +45,7 @@ pub(crate) struct WorldProgress<'a> {
     pub lighting: &'a Lighting,
     pub view: &'a View,
     pub far_view: &'a FarView,
+    pub tints: &'a TintView,
     /// Whether the engine has made all that it makes from the blocks.
     pub is_presented: bool,
 }
@@ -99,6 +100,7 @@ impl WorldProgress<'_> {
             (WaitState::Loading, Goal::Flushed) => {
                 let is_idle = !self.lighting.has_unlit()
                     && self.view.backlog() == 0
+                    && self.tints.is_complete()
                     && self.far_view.fits(self.view);
                 is_idle.then_some(WaitState::Lighting(now))
             }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use loam_client::{FarView, View};
+use loam_client::{FarView, TintView, View};
 use loam_jobs::Pool;
 use loam_light::LightMap;
 use loam_map::{Area, Cell, CellBox, Map, WorldBounds};
@@ -26,6 +26,8 @@ pub struct World {
     pub view: View,
     /// The far view's meshes.
     pub far_view: FarView,
+    /// The biomes' colours.
+    pub tints: TintView,
     /// Whether the engine has made all that it makes from the blocks. A flush waits for that.
     pub is_presented: bool,
     bounds: WorldBounds,
@@ -40,6 +42,7 @@ impl World {
         Self {
             view: View::new(pool),
             far_view: FarView::new(pool),
+            tints: TintView::default(),
             is_presented: true,
             bounds,
             interest: Interest::new(limits),
@@ -109,11 +112,17 @@ impl World {
 
     /// Asks `role` for what is now wanted.
     pub(crate) fn ask(&mut self, grid: GridId, role: &mut Role, now: Duration) {
-        if let Some(areas) = self.interest.take_areas() {
+        if let Some(mut areas) = self.interest.take_areas() {
             role.want(grid, &areas.loaded);
             self.lighter.lighting.set_areas(&areas.lit, role.map(grid));
             self.view.set_areas(&areas.meshed, role.map(grid));
+            self.tints.set_viewers(&areas.lookouts);
+            areas.lookouts.retain(|lookout| lookout.far > lookout.near);
             self.far_view.set_lookouts(&areas.lookouts);
+        }
+        let info = role.info(grid);
+        if let Some(pages) = self.tints.take_request(info.has_tints && info.is_open) {
+            role.want_tints(grid, pages);
         }
         let (dropped, asked) = self.far_view.take_requests();
         role.trade_tiles(grid, dropped, asked, now);
@@ -129,6 +138,7 @@ impl World {
         mut tell: impl FnMut(Event),
     ) {
         let (blocks, tiles) = role.take_changes(grid, now);
+        role.take_tints(grid).into_iter().for_each(|(at, page)| self.tints.receive(at, page));
         let map = role.map(grid);
         self.paths.step(map);
         let light = debug_span!("light").in_scope(|| self.lighter.step(map, &blocks));
@@ -164,6 +174,7 @@ impl World {
             lighting: &self.lighter.lighting,
             view: &self.view,
             far_view: &self.far_view,
+            tints: &self.tints,
             is_presented: self.is_presented,
         };
         self.waits.take_finished(&progress).for_each(|wait| tell(Event::Finished(wait)));

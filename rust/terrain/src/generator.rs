@@ -1,6 +1,6 @@
 //! What a generator is.
 
-use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, WorldBounds};
+use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, Tint, TintColors, WorldBounds};
 
 /// Makes the chunks of a world that nobody has edited.
 pub trait Generator: Send + Sync {
@@ -14,4 +14,14 @@ pub trait Generator: Send + Sync {
     /// What the generator makes at `position`, as seen from afar. It is as pure, and costs about as
     /// much as a few columns whatever the depth.
     fn sample(&self, position: TilePos, bounds: WorldBounds) -> Tile;
+
+    /// Whether [`Self::tints`] may be other than white.
+    fn has_tints(&self) -> bool {
+        false
+    }
+
+    /// The biomes' colours at an X and a Z, blended across their borders. It is as pure.
+    fn tints(&self, _x: i32, _z: i32) -> TintColors {
+        [Tint::WHITE; 3]
+    }
 }

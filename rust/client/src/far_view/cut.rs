@@ -43,8 +43,5 @@ pub(super) fn cut(lookouts: &[FarViewer]) -> Vec<TilePos> {
 
 fn coarsest(lookout: FarViewer) -> impl Iterator<Item = TilePos> {
     let seen = CellBox::of(lookout.cell).grown(lookout.far.min(TilePos::MAX_DISTANCE) as u16);
-    let [first, last] = [seen.min(), seen.max()].map(|cell| TilePos::of(cell, TilePos::MAX_DEPTH));
-    let all = (first.z..=last.z)
-        .flat_map(move |z| (first.x..=last.x).map(move |x| TilePos { x, z, ..first }));
-    all.filter(|tile| tile.is_valid())
+    TilePos::covering(seen, TilePos::MAX_DEPTH)
 }

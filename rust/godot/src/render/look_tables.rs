@@ -1,7 +1,7 @@
 //! The looks, as the textures that the shader include reads.
 //!
 //! The table of traits has four numbers in an entry, and begins with an entry for each look: its
-//! layer, its glow and its motion. A look that is more than one still picture has, in place of a
+//! layer, its glow, its motion and its biome tint. A look that is more than one still picture has, in place of a
 //! layer, minus the place of its *details*. Those are entries for its normal, emission and ORM maps,
 //! and then one for each variant of its texture. Each holds the first layer, the number of frames
 //! (0 for a map that is not there), their rate, and the number of variants.
@@ -24,10 +24,15 @@ pub struct LookTables {
     traits: Gd<ImageTexture>,
     /// Whether every look is one still picture, and all are in the first array.
     pub is_plain: bool,
+    /// Whether any look takes a biome's colour.
+    pub has_biome_tints: bool,
 }
 
 impl LookTables {
-    pub fn new(LookGatherer { looks, pictures, .. }: &LookGatherer) -> Self {
+    /// No look takes a biome's colour unless the world `has_tints`.
+    pub fn new(LookGatherer { looks, pictures, .. }: &LookGatherer, has_tints: bool) -> Self {
+        let biome_tint =
+            |look: &Look| look.biome_tint.filter(|_| has_tints).map_or(0, |it| it as u8);
         let packed = pictures.pack();
         let mut details = Vec::new();
         let entry = |look: &Look| {
@@ -48,7 +53,12 @@ impl LookTables {
                 details.extend(maps.map(detail));
                 details.extend(look.variants.iter().map(|&variant| detail(Some(variant))));
             }
-            [layer, f32::from(look.glow) / 15.0, f32::from(look.motion as u8), 0.0]
+            [
+                layer,
+                f32::from(look.glow) / 15.0,
+                f32::from(look.motion as u8),
+                biome_tint(look).into(),
+            ]
         };
         let mut traits: Vec<[f32; 4]> = looks.iter().map(entry).collect();
         let is_plain = details.is_empty() && packed.arrays[0] == packed.arrays[1];
@@ -59,6 +69,7 @@ impl LookTables {
             traits: table(Format::RGBAF, 16, traits.collect()),
             arrays: packed.arrays,
             is_plain,
+            has_biome_tints: looks.iter().any(|look| biome_tint(look) > 0),
         }
     }
 

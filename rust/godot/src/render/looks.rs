@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use godot::classes::{Mesh, ShaderMaterial, Texture2D};
 use godot::prelude::*;
-use loam_map::{BlockTable, BlockType, Face};
+use loam_map::{BlockTable, BlockType, Face, Tint};
 use loam_mesh::{Appearance, Appearances, LookId, Triangle};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +24,7 @@ pub(super) struct Look {
     pub maps: [Option<PictureId>; 3],
     pub frame_rate_bits: u32,
     pub tint: [u8; 4],
+    pub biome_tint: Option<Tint>,
     /// How brightly all of the face glows: 0 to 15.
     pub glow: u8,
     pub motion: LookMotion,
@@ -38,6 +39,7 @@ impl Look {
             maps: [None; 3],
             frame_rate_bits: 0,
             tint,
+            biome_tint: None,
             glow: 0,
             motion: LookMotion::Still,
             material: None,
@@ -155,7 +157,7 @@ impl<'a> LookGatherer<'a> {
                 let is_strip = is_strip(texture, textures);
                 self.pictures.add(texture, is_strip, block, self.reader, self.faults)
             };
-            let mut look = shared.clone();
+            let mut look = Look { biome_tint: textures.tint_of(face), ..shared.clone() };
             if !variants.is_empty() {
                 look.variants = variants.iter().map(|texture| picture(texture)).collect();
             }

@@ -9,6 +9,7 @@ use loam_mesh::{LookId, MeshData, Surface};
 use super::look_tables::LookTables;
 use super::looks::LookGatherer;
 use super::material_copy::MaterialCopy;
+use super::tint_pages::TintPages;
 use crate::convert::Placement;
 
 pub const SHADER_FOLDER: &str = "res://addons/loam/shaders";
@@ -33,6 +34,8 @@ pub struct Materials {
     /// For each look, its place in `of_types`.
     of_look: Vec<Option<u8>>,
     tables: Option<LookTables>,
+    /// The biomes' colours, once a look has taken one.
+    pub tint_pages: Option<TintPages>,
     /// From Godot's global space to the world's cells.
     to_cells: Transform3D,
     /// The style that the uniforms were last set from. It also keeps the overrides alive.
@@ -51,15 +54,19 @@ impl Materials {
             of_types: Vec::new(),
             of_look: Vec::new(),
             tables: None,
+            tint_pages: None,
             to_cells: Transform3D::IDENTITY,
             applied: None,
         }
     }
 
-    pub fn set_looks(&mut self, looks: &LookGatherer) {
-        let tables = LookTables::new(looks);
+    pub fn set_looks(&mut self, looks: &LookGatherer, has_tints: bool) {
+        let tables = LookTables::new(looks, has_tints);
+        if tables.has_biome_tints {
+            self.tint_pages.get_or_insert_with(TintPages::new);
+        }
         for (material, source) in self.built_in.iter_mut().zip(&self.sources) {
-            let shader = source.clone().map(|source| specialized(source, tables.is_plain));
+            let shader = source.clone().map(|source| specialized(source, &tables));
             if shader != material.get_shader() {
                 material.set_shader(shader.as_ref());
             }
@@ -96,6 +103,8 @@ impl Materials {
                 if let Some(tables) = self.tables.as_ref().filter(|_| are_new) {
                     material.set_shader_parameter(TO_CELLS, &self.to_cells.to_variant());
                     tables.give_to(&mut material);
+                    let pages = self.tint_pages.as_ref().map(|it| it.texture.clone());
+                    material.set_shader_parameter("_loam_biome_pages", &pages.to_variant());
                 }
             }
             self.applied = Some(style.clone());
@@ -125,18 +134,20 @@ impl Materials {
     }
 }
 
-/// The shader without what a world whose looks are plain has no use for, and with area lights where
+/// The shader without what a world with these `tables` has no use for, and with area lights where
 /// Godot has them. A shader cannot ask that itself, and does not compile if it names them in
 /// Godot 4.6.
-fn specialized(mut source: Gd<Shader>, is_plain: bool) -> Gd<Shader> {
+fn specialized(mut source: Gd<Shader>, tables: &LookTables) -> Gd<Shader> {
+    let LookTables { is_plain, has_biome_tints, .. } = *tables;
     // Kept on the source, so that all worlds share one compilation.
-    let key = if is_plain { "_loam_plain_shader" } else { "_loam_full_shader" };
+    let key = &format!("_loam_shader_{is_plain}_{has_biome_tints}");
     if !source.has_meta(key) {
         let has_area_lights = ClassDb::singleton().class_exists("AreaLight3D");
         let lights = if has_area_lights { "#define LOAM_AREA_LIGHTS\n" } else { "" };
         let looks = if is_plain { "#define _LOAM_PLAIN_LOOKS\n" } else { "" };
+        let tints = if has_biome_tints { "" } else { "#define _LOAM_NO_BIOME_TINTS\n" };
         let mut own = Shader::new_gd();
-        own.set_code(&format!("{lights}{looks}{}", source.get_code()));
+        own.set_code(&format!("{lights}{looks}{tints}{}", source.get_code()));
         source.set_meta(key, &own.to_variant());
     }
     source.get_meta(key).try_to().unwrap_or(source)

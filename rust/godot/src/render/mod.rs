@@ -14,10 +14,11 @@ mod model;
 mod pictures;
 mod surface;
 mod textures;
+mod tint_pages;
 
 use godot::classes::geometry_instance_3d::ShadowCastingSetting;
 use godot::prelude::*;
-use loam_client::{FarView, View};
+use loam_client::{FarView, TintView, View};
 use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
 use loam_mesh::SectionPos;
 
@@ -49,8 +50,8 @@ pub struct Renderer {
     far: Instances<TilePos>,
     materials: Materials,
     textures: TextureReader,
-    /// How many block types the looks were made for.
-    type_count: usize,
+    /// How many block types the looks were made for, and whether for biomes with colours.
+    dressed_for: (usize, bool),
     pace: Pace,
     far_pace: Pace,
 }
@@ -63,7 +64,7 @@ impl Renderer {
             far: Instances::new(floor),
             materials: Materials::new(),
             textures: TextureReader::patient(),
-            type_count: 0,
+            dressed_for: (0, false),
             pace: Pace::new(MIN_MESHES_PER_SECOND),
             far_pace: Pace::new(MIN_MESHES_PER_SECOND),
         }
@@ -76,17 +77,30 @@ impl Renderer {
         view: &mut View,
         table: &BlockTable,
         catalog: &LoadedLibrary,
+        has_tints: bool,
     ) -> Vec<String> {
         let mut faults = Vec::new();
-        let known_count = std::mem::replace(&mut self.type_count, table.types().len());
-        if known_count != self.type_count || self.textures.has_news() {
+        let before = std::mem::replace(&mut self.dressed_for, (table.types().len(), has_tints));
+        if before != self.dressed_for || self.textures.has_news() {
             let resource_of = |name: &str| catalog.resource(name).cloned();
             let (looks, appearances) =
                 LookGatherer::new(table, resource_of, &mut self.textures, &mut faults);
-            self.materials.set_looks(&looks);
+            self.materials.set_looks(&looks, has_tints);
             view.set_appearances(appearances);
         }
         faults
+    }
+
+    /// Whether any block is drawn with its biome's colour.
+    pub fn draws_tints(&self) -> bool {
+        self.materials.tint_pages.is_some()
+    }
+
+    /// Submits the biomes' colours that have come.
+    pub fn update_tints(&mut self, tints: &mut TintView) {
+        if let Some(pages) = &mut self.materials.tint_pages {
+            pages.update(tints.take_changes());
+        }
     }
 
     /// Submits the meshes that are ready, and hides those that none of `eyes` can see.

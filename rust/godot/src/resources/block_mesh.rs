@@ -36,6 +36,7 @@ pub fn surface_textures(mesh: &Gd<Mesh>, surface: i32, block: &TextureSet) -> Op
     }
     let mut textures = TextureSet {
         frame_rate: block.frame_rate,
+        tint: block.tint,
         material: block.material.clone(),
         ..TextureSet::default()
     };

@@ -4,7 +4,7 @@ use godot::classes::{
     IResource, ImageTexture, Mesh, PlaceholderMaterial, ShaderMaterial, Texture2D,
 };
 use godot::prelude::*;
-use loam_map::{AIR_NAME, BlockType, Shape, Support, Transparency, Volume, VolumeBlock};
+use loam_map::{AIR_NAME, BlockType, Shape, Support, Tint, Transparency, Volume, VolumeBlock};
 
 use super::block_part::LoamBlockPart;
 use super::terrain_parts::LoamTree;
@@ -88,7 +88,8 @@ pub struct LoamBlockType {
     #[export]
     #[init(val = Color::WHITE)]
     pub color: Color,
-    /// Which of its `LoamBiome`'s colours also tints the block: one of the `TINT_` constants.
+    /// Which of its `LoamBiome`'s colours also tints the block: one of the `TINT_` constants. With a
+    /// `top_texture`, only the top is tinted. Where there are no biomes, the colour is white.
     #[export(enum = (None, Grass, Foliage, Water))]
     pub tint: i32,
     /// How much shows through the block: one of the `TRANSPARENCY_` constants. Only an opaque cube
@@ -364,6 +365,9 @@ impl LoamBlockType {
             fault("has a side with no texture: set its texture, or its color for a plain block");
         }
         textures.check(&mut fault);
+        if self.tint != Self::TINT_NONE && self.biome_tint().is_none() {
+            fault("has a tint that is none of the TINT_ constants");
+        }
         let shape = self.read_shape(&mut fault);
         let transparency = match self.transparency {
             Self::TRANSPARENCY_BLENDED => Transparency::Blended,
@@ -422,7 +426,15 @@ impl LoamBlockType {
 
     /// The picture settings that the type has of its own.
     pub fn textures(&self) -> TextureSet {
-        TextureSet { material: self.material.clone(), ..texture_set!(self) }
+        TextureSet {
+            material: self.material.clone(),
+            tint: self.biome_tint(),
+            ..texture_set!(self)
+        }
+    }
+
+    fn biome_tint(&self) -> Option<Tint> {
+        Tint::ALL.into_iter().find(|&tint| tint as i32 == self.tint)
     }
 
     /// The block's mesh, if it is drawn as one.

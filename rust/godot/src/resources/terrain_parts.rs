@@ -38,6 +38,16 @@ pub struct LoamBiome {
     /// The biome's plants: at most 16 kinds.
     #[export]
     plants: List<LoamPlant>,
+    /// Tints the blocks whose `LoamBlockType.tint` is `TINT_GRASS`. Red, green and blue are each
+    /// 0 to 2: white changes nothing, and more is brighter. Colours blend where biomes meet.
+    #[export(color_no_alpha)]
+    grass_color: Color,
+    /// Tints the blocks whose `LoamBlockType.tint` is `TINT_FOLIAGE`. See `grass_color`.
+    #[export(color_no_alpha)]
+    foliage_color: Color,
+    /// Tints the blocks whose `LoamBlockType.tint` is `TINT_WATER`. See `grass_color`.
+    #[export(color_no_alpha)]
+    water_color: Color,
 }
 
 /// A kind of tree in a `LoamBiome`. It grows in many variations.
@@ -168,6 +178,7 @@ impl LoamTree {
 
 impl LoamBiome {
     pub fn read(&self) -> Result<Biome, Failure> {
+        let parts = |Color { r, g, b, .. }| [r, g, b];
         Ok(Biome {
             name: self.biome_name.to_string(),
             temperature: self.temperature,
@@ -178,6 +189,9 @@ impl LoamBiome {
             plants: read_all(&self.plants, |it| {
                 Ok(Plant { block: it.block.to_string(), density: it.density })
             })?,
+            grass_color: parts(self.grass_color),
+            foliage_color: parts(self.foliage_color),
+            water_color: parts(self.water_color),
         })
     }
 }
@@ -204,6 +218,8 @@ impl LoamStructure {
 
 impl From<&Biome> for LoamBiome {
     fn from(biome: &Biome) -> Self {
+        let [grass_color, foliage_color, water_color] =
+            biome.tints().map(|[r, g, b]| Color::from_rgb(r, g, b));
         Self {
             biome_name: (&biome.name).into(),
             temperature: biome.temperature,
@@ -212,6 +228,9 @@ impl From<&Biome> for LoamBiome {
             soil_block: (&biome.soil_block).into(),
             trees: wrap_all(&biome.trees),
             plants: wrap_all(&biome.plants),
+            grass_color,
+            foliage_color,
+            water_color,
         }
     }
 }

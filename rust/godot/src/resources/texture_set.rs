@@ -2,7 +2,7 @@
 
 use godot::classes::{Mesh, ShaderMaterial, Texture2D};
 use godot::prelude::*;
-use loam_map::{Face, MAX_LEVEL};
+use loam_map::{Face, MAX_LEVEL, Tint};
 
 use crate::render::can_draw_blocks;
 
@@ -20,6 +20,7 @@ pub struct TextureSet {
     pub texture_variants: Vec<Gd<Texture2D>>,
     pub frame_rate: f32,
     pub color: Color,
+    pub tint: Option<Tint>,
     pub normal: SideMaps,
     pub emission: SideMaps,
     pub orm: SideMaps,
@@ -36,7 +37,7 @@ pub struct SideMaps {
     pub front: Option<Gd<Texture2D>>,
 }
 
-/// The settings of a type or of a part, which have the same fields. It leaves out the material.
+/// The settings of a type or of a part, which have the same fields. It leaves out the tint and the material.
 macro_rules! texture_set {
     ($it:expr) => {
         TextureSet {
@@ -48,6 +49,7 @@ macro_rules! texture_set {
             texture_variants: $it.texture_variants.iter_shared().flatten().collect(),
             frame_rate: $it.frame_rate,
             color: $it.color,
+            tint: None,
             normal: SideMaps::new([
                 &$it.normal_texture,
                 &$it.top_normal_texture,
@@ -83,6 +85,7 @@ impl Default for TextureSet {
             texture_variants: Vec::new(),
             frame_rate: 0.0,
             color: Color::WHITE,
+            tint: None,
             normal: SideMaps::default(),
             emission: SideMaps::default(),
             orm: SideMaps::default(),
@@ -126,6 +129,7 @@ impl TextureSet {
             normal: self.normal.over(base.normal),
             emission: self.emission.over(base.emission),
             orm: self.orm.over(base.orm),
+            tint: base.tint,
             material: base.material,
             ..self
         }
@@ -139,6 +143,12 @@ impl TextureSet {
     /// The normal, emission and ORM maps of a side.
     pub fn maps(&self, face: Face) -> [Option<&Gd<Texture2D>>; 3] {
         [&self.normal, &self.emission, &self.orm].map(|maps| maps.own(face).or(maps.all.as_ref()))
+    }
+
+    /// The biome's colour that a side takes. A top with a texture of its own is the only side to
+    /// take one, so that grass can lie on dirt.
+    pub fn tint_of(&self, face: Face) -> Option<Tint> {
+        self.tint.filter(|_| face == Face::Top || self.top_texture.is_none())
     }
 
     /// The frames that a strip shows in a second, which is 0 if it is not to be cut up.

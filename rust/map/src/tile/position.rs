@@ -35,6 +35,13 @@ impl TilePos {
         (1..=Self::MAX_DEPTH).map(move |depth| Self::of(cell, depth))
     }
 
+    /// The tiles of `depth` that are over any of `cells` and in the world.
+    pub fn covering(cells: CellBox, depth: u8) -> impl Iterator<Item = Self> {
+        let [first, last] = [cells.min(), cells.max()].map(|cell| Self::of(cell, depth));
+        let row = move |z| (first.x..=last.x).map(move |x| Self { depth, x, z });
+        (first.z..=last.z).flat_map(row).filter(|tile| tile.is_valid())
+    }
+
     /// Whether the tile is in the world. Check this before using a position from a peer.
     pub fn is_valid(self) -> bool {
         (1..=Self::MAX_DEPTH).contains(&self.depth) && {

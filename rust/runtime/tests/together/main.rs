@@ -12,4 +12,5 @@ mod prediction;
 mod rights;
 mod sculpting;
 mod simulation;
+mod tints;
 mod worlds;

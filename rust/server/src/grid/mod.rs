@@ -28,6 +28,7 @@ use crate::far::FarTiles;
 use crate::land::{
     Claimant, Claims, DataGuard, GeneratorTask, GridSave, LandSource, Loader, Persistence,
 };
+use crate::peer::TintSource;
 
 /// All that a grid is made from.
 pub struct GridSetup {
@@ -54,6 +55,7 @@ pub struct Grid {
     pub(crate) persistence: Persistence,
     pub(crate) packed_columns: PackedColumnCache,
     pub(crate) far: FarTiles,
+    pub(crate) tints: TintSource,
     pub(crate) simulation: Simulation,
     /// The edits that guests are yet to be sent, each with its author.
     pub(crate) unrelayed: Vec<(PeerId, Edit)>,
@@ -77,14 +79,16 @@ impl Grid {
     pub(crate) fn new(setup: GridSetup, table: Arc<BlockTable>, pool: &Pool) -> Self {
         let GridSetup { name, number, seed, bounds, source, save } = setup;
         let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
+        let has_tints = source.generator.has_tints();
         Self {
-            info: GridInfo { name, seed, bounds, sky: Sky::default(), is_open: true },
+            info: GridInfo { name, seed, bounds, sky: Sky::default(), has_tints, is_open: true },
             simulation: ticks::resume(number, seed, &map, &mut persistence, pool),
             map,
             claims: Claims::default(),
             persistence,
             packed_columns: PackedColumnCache::new(pool),
             far: FarTiles::new(source.clone(), pool),
+            tints: TintSource { generator: source.generator.clone(), pool: pool.clone() },
             unrelayed: Vec::new(),
             outdated_tiles: Vec::new(),
             is_paused: false,
@@ -161,6 +165,8 @@ impl Grid {
     /// Opens a closed grid again, whose new land now comes from `source`.
     pub(crate) fn reopen(&mut self, source: LandSource, pool: &Pool) {
         self.far.set_source(source.clone(), pool);
+        self.tints.generator = source.generator.clone();
+        self.info.has_tints = source.generator.has_tints();
         (self.loader, self.info.is_open) = (Loader::new(source, pool), true);
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::Pool;
-use loam_map::{BlockTable, BlockType, Map, TableError, TilePos};
+use loam_map::{BlockTable, BlockType, Map, TableError, TilePos, TintPage};
 use loam_protocol::{GridId, PeerId, PlayerKey, Route, TileNews, ToGuest};
 use loam_sim::{Event, GameData, HostRequest, Simulation};
 use tracing::debug_span;
@@ -163,6 +163,18 @@ impl Host {
     /// What has become of the host's own tiles. Call it once after each [step](Self::step).
     pub fn take_tiles(&mut self, id: GridId, now: Duration) -> Vec<TileNews> {
         self.peers.own().subscription(id).take_own_tiles(&mut self.grids[id.index()], now)
+    }
+
+    /// Replaces the pages of biome colours that the host itself waits for, the most wanted first.
+    pub fn want_tints(&mut self, id: GridId, pages: &[TilePos]) {
+        let outcome = self.peers.own().subscription(id).tints.want(pages);
+        outcome.expect("the host's own view keeps to the limits");
+    }
+
+    /// Those of the host's own pages of biome colours that are ready.
+    pub fn take_tints(&mut self, id: GridId) -> Vec<(TilePos, TintPage)> {
+        let feed = &mut self.peers.own().subscription(id).tints;
+        std::iter::from_fn(|| feed.next(&self.grids[id.index()].tints)).collect()
     }
 
     /// Begins the ticks that are due, and does a slice of each that is running.

@@ -116,6 +116,7 @@ impl Peer {
             }
             GridRequest::Want(_) => return Err("it asked for too much terrain"),
             GridRequest::WantTiles(tiles) => subscription.tiles.want(&tiles, &grid.far, now)?,
+            GridRequest::WantTints(pages) => subscription.tints.want(&pages)?,
             GridRequest::DropTiles(tiles) => subscription.tiles.withdraw(&tiles),
             GridRequest::Edit(_, WireEdit::Plain(Edit::Data { .. })) => return Err(WROTE_DATA),
             GridRequest::Edit(_, WireEdit::Plain(Edit::Stroke(_)) | WireEdit::Patch(_)) => {

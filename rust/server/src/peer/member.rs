@@ -139,7 +139,10 @@ impl Peer {
             Some((subscription, connection)) => subscription.want(peer, &[], grid, connection),
             None => drop(grid.want(peer, &[])),
         }
-        self.subscriptions.entry(id).and_modify(|it| it.tiles.withdraw_all());
+        self.subscriptions.entry(id).and_modify(|it| {
+            it.tiles.withdraw_all();
+            it.tints = Default::default();
+        });
         grid.claim(Claimant::MoveCheck(peer), &[]);
         grid.claim(Claimant::EditCheck(peer), &[]);
     }

@@ -15,6 +15,7 @@ mod rules;
 mod side_queue;
 mod speed_allowance;
 mod subscription;
+mod tint_feed;
 mod traffic;
 
 pub(crate) use member::Peer;
@@ -23,3 +24,4 @@ pub(crate) use request_queue::{DueRequest, RequestedChange};
 pub use roster::Peers;
 pub(crate) use roster::Pending;
 pub use rules::GuestRules;
+pub(crate) use tint_feed::TintSource;

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, ColumnPos, Layers, Map};
 use loam_protocol::{
-    GridId, GridUpdate, PackedEdit, PeerId, RequestId, SIMULATION, Sky, TileNews, ToGuest,
+    GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION, Sky, TileNews,
+    ToGuest,
 };
 use loam_sim::Weather;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::connection::Connection;
 use super::object_feed::{ObjectFeed, VisibleObjects};
+use super::tint_feed::TintFeed;
 use crate::far::TileFeed;
 use crate::grid::{Grid, History};
 
@@ -25,6 +27,7 @@ const LOOK_AHEAD_COLUMNS: usize = 48;
 pub(crate) struct Subscription {
     pub history: History,
     pub tiles: TileFeed,
+    pub tints: TintFeed,
     /// The areas that a guest has last asked for, while its rate holds that up.
     pub new_areas: Option<Vec<Area>>,
     /// The sky that the guest was last told.
@@ -125,6 +128,7 @@ impl Subscription {
             self.send_sky(grid, to);
         }
         self.send_objects(peer, grid, to, now);
+        self.send_tints(grid, to);
         self.send_terrain(grid, to);
         if grid.info.is_open {
             self.send_tiles(grid, to, now);
@@ -177,6 +181,14 @@ impl Subscription {
             for changes in self.objects.news(&visible, now).chunks(CHANGES_PER_MESSAGE) {
                 self.send(GridUpdate::Objects(changes.to_vec()), to);
             }
+        }
+    }
+
+    fn send_tints(&mut self, grid: &Grid, to: &mut Connection) {
+        while to.has_room()
+            && let Some((position, page)) = self.tints.next(&grid.tints)
+        {
+            self.send(GridUpdate::Tints(position, PackedTints::new(&page)), to);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use loam_map::{TreeForm, WorldBounds};
+use loam_map::{Tint, TreeForm, WorldBounds};
 
 use crate::{Biome, HeightmapSettings, Ore, Structure, TerrainSettings, Tree};
 
@@ -65,6 +65,11 @@ impl HeightmapSettings {
 fn check_biome(biome: &Biome) -> Checked {
     within("temperature", biome.temperature, SHARES)?;
     within("humidity", biome.humidity, SHARES)?;
+    for (name, color) in ["grass", "foliage", "water"].into_iter().zip(biome.tints()) {
+        for (part, value) in ["r", "g", "b"].into_iter().zip(color) {
+            within(&format!("{name}_color.{part}"), value, 0.0..=Tint::BRIGHTEST)?;
+        }
+    }
     each("trees", &biome.trees, MAX_LIST_IN_BIOME, check_tree)?;
     each("plants", &biome.plants, MAX_LIST_IN_BIOME, |plant| {
         within("density", plant.density, SHARES)

@@ -1,5 +1,7 @@
 //! The starter terrain, and what a newly added part of one begins as.
 
+use loam_map::Tint;
+
 use crate::{Biome, FlatSettings, Ore, Plant, TerrainSettings, Tree, TreeForm};
 
 impl Default for FlatSettings {
@@ -76,6 +78,9 @@ fn meadow() -> Biome {
             plant("yellow_flower", 0.04),
             plant("tall_grass", 0.16),
         ],
+        grass_color: [1.12, 1.03, 0.88],
+        foliage_color: [1.1, 1.03, 0.9],
+        water_color: [1.0, 1.04, 1.0],
         ..biome("meadow", 0.56, 0.41)
     }
 }
@@ -84,6 +89,9 @@ fn forest() -> Biome {
     Biome {
         trees: vec![oak(0.2), birch(0.1), bush(0.03)],
         plants: vec![plant("mushroom", 0.003), plant("flower", 0.006), plant("tall_grass", 0.07)],
+        grass_color: [0.84, 0.94, 0.88],
+        foliage_color: [0.88, 0.97, 0.88],
+        water_color: [0.95, 1.0, 0.9],
         ..biome("forest", 0.56, 0.61)
     }
 }
@@ -92,6 +100,9 @@ fn pine_forest() -> Biome {
     Biome {
         trees: vec![pine(0.3), birch(0.01)],
         plants: vec![plant("mushroom", 0.006), plant("tall_grass", 0.04)],
+        grass_color: [0.86, 0.88, 1.2],
+        foliage_color: [0.9, 0.94, 1.08],
+        water_color: [0.9, 0.88, 0.9],
         ..biome("pine_forest", 0.24, 0.53)
     }
 }
@@ -101,6 +112,9 @@ fn snowland() -> Biome {
         surface_block: "snow".into(),
         trees: vec![pine(0.05)],
         plants: vec![plant("dry_bush", 0.003)],
+        grass_color: [1.08, 0.96, 1.7],
+        foliage_color: [1.08, 1.0, 1.25],
+        water_color: [1.3, 0.86, 1.0],
         ..biome("snowland", 0.0, 0.42)
     }
 }
@@ -111,6 +125,9 @@ fn desert() -> Biome {
         soil_block: "sandstone".into(),
         trees: vec![tree(TreeForm::Column, "cactus", "", [2, 6], 0.04)],
         plants: vec![plant("dry_bush", 0.012)],
+        grass_color: [1.5, 1.02, 1.05],
+        foliage_color: [1.4, 1.0, 0.95],
+        water_color: [1.2, 1.26, 1.02],
         ..biome("desert", 0.86, 0.3)
     }
 }
@@ -140,6 +157,9 @@ fn biome(name: &str, temperature: f32, humidity: f32) -> Biome {
         soil_block: "dirt".into(),
         trees: Vec::new(),
         plants: Vec::new(),
+        grass_color: Tint::WHITE,
+        foliage_color: Tint::WHITE,
+        water_color: Tint::WHITE,
     }
 }
 

@@ -8,7 +8,7 @@ mod defaults;
 use std::sync::Arc;
 
 pub use loam_map::TreeForm;
-use loam_map::Volume;
+use loam_map::{Tint, TintColors, Volume};
 use serde::{Deserialize, Serialize};
 
 use crate::Heightmap;
@@ -116,6 +116,31 @@ pub struct Biome {
     pub trees: Vec<Tree>,
     /// The biome's plants: at most 16 kinds.
     pub plants: Vec<Plant>,
+    /// The colour for [`Tint::Grass`]: red, green and blue, each 0 to 2.
+    #[serde(default = "white", skip_serializing_if = "is_white")]
+    pub grass_color: [f32; 3],
+    /// The colour for [`Tint::Foliage`]: red, green and blue, each 0 to 2.
+    #[serde(default = "white", skip_serializing_if = "is_white")]
+    pub foliage_color: [f32; 3],
+    /// The colour for [`Tint::Water`]: red, green and blue, each 0 to 2.
+    #[serde(default = "white", skip_serializing_if = "is_white")]
+    pub water_color: [f32; 3],
+}
+
+impl Biome {
+    /// The biome's three colours.
+    pub fn tints(&self) -> TintColors {
+        [self.grass_color, self.foliage_color, self.water_color]
+    }
+}
+
+fn white() -> [f32; 3] {
+    Tint::WHITE
+}
+
+/// White is left out, so that a save from before biomes had colours still knows its generator.
+fn is_white(color: &[f32; 3]) -> bool {
+    *color == Tint::WHITE
 }
 
 /// A kind of tree, which grows in many variations.

@@ -14,14 +14,14 @@ mod stamp;
 #[cfg(test)]
 mod tests;
 
-use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, WorldBounds};
+use loam_map::{Chunk, ColumnPos, Layers, Tile, TilePos, TintColors, WorldBounds};
 
 use crate::settings::BlockResolver;
 use crate::{Generator, TerrainSettings};
 use canvas::ColumnCanvas;
 pub use features::grow_tree;
 use features::{Bedrock, Caves, Grottoes, Ground, Ores, Plants, Structures, TREE_REACH, Trees};
-use land::{Land, LandGrid};
+use land::{BiomeTints, Land, LandGrid};
 use loam_map::Random;
 use plan::ColumnPlan;
 
@@ -32,6 +32,7 @@ const SEED_OFFSET: i64 = 26;
 /// The generator behind [`TerrainSettings`].
 pub struct LandscapeGenerator {
     land: Land,
+    tints: BiomeTints,
     plants: Plants,
     trees: Trees,
     ground: Ground,
@@ -53,6 +54,7 @@ impl LandscapeGenerator {
         let random = Random::new(seed.wrapping_add(SEED_OFFSET));
         Self {
             land: Land::new(settings, random.named("land")),
+            tints: BiomeTints::new(&settings.biomes),
             plants: Plants::new(settings, random.named("plants"), blocks),
             trees: Trees::new(settings, random.named("trees"), blocks),
             ground: Ground::new(settings, blocks),
@@ -102,5 +104,13 @@ impl Generator for LandscapeGenerator {
 
     fn sample(&self, position: TilePos, bounds: WorldBounds) -> Tile {
         far::sample(&self.land, &self.ground, &self.trees, position, bounds)
+    }
+
+    fn has_tints(&self) -> bool {
+        !self.tints.are_white()
+    }
+
+    fn tints(&self, x: i32, z: i32) -> TintColors {
+        self.tints.at(self.land.climate(self.land.sample(x, z)))
     }
 }

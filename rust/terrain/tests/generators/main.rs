@@ -6,3 +6,4 @@ mod purity;
 mod region;
 mod settings;
 mod structures;
+mod tints;

@@ -21,10 +21,13 @@ impl LoamWorld {
         if session.renderer.is_none() && session.is_seen {
             session.renderer = Some(Renderer::new(session.world.map().bounds()));
         }
+        let has_tints = session.world.game().info(session.world.grid).has_tints;
         let faults = session.renderer.as_mut().map(|renderer| {
             let catalog = session.world.shared.catalog.borrow();
-            renderer.dress(&mut session.world.local().view, &table, &catalog)
+            renderer.dress(&mut session.world.local().view, &table, &catalog, has_tints)
         });
+        session.world.local().tints.is_drawn =
+            session.renderer.as_ref().is_some_and(Renderer::draws_tints);
         session.world.local().set_viewers(&audience.viewers);
         node.place();
         faults.iter().flatten().for_each(|fault| crate::log::warning("LoamWorld", fault));
@@ -48,6 +51,7 @@ impl LoamWorld {
         let eyes = audience.eyes.iter().filter(|_| is_culled);
         let eyes: Vec<ChunkPos> = eyes.map(|&eye| ChunkPos::of(eye)).collect();
         let (renderer, mut world) = (renderer.as_mut()?, world.local());
+        renderer.update_tints(&mut world.tints);
         renderer.update(&mut world.view, &style, &eyes, budget);
         renderer.update_far(&mut world.far_view, budget);
         Some(())

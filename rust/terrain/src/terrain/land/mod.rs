@@ -6,9 +6,11 @@
 mod grid;
 mod relief;
 mod start;
+mod tints;
 
 pub use grid::LandGrid;
 pub use start::CLEARING_RADIUS;
+pub use tints::BiomeTints;
 
 use super::field::{NoiseField, Octaves, PlanePoint, smoothstep};
 use crate::TerrainSettings;
@@ -136,17 +138,23 @@ impl Land {
     #[inline]
     pub fn site(&self, x: i32, z: i32, sample: LandSample, slope: f32) -> LandSite {
         let fray = sample.fray + self.speckle.at(x, z).between(-0.2, 0.2);
-        let altitude = self.altitude(sample.height).min(1.0);
-        let temperature = sample.temperature - COOLING * altitude + CLIMATE_FRAY * fray;
-        let humidity = sample.humidity + WETTING * altitude - CLIMATE_FRAY * fray;
+        let [temperature, humidity] = self.climate(sample);
         let roof = ((GLADE - sample.glade) * ROOF_PER_GLADE).clamp(0.0, MAX_ROOF);
         let is_start = x.abs().max(z.abs()) <= CLEARING_RADIUS;
         LandSite {
             ground: self.ground(sample.height),
             cover: self.cover(sample, slope + SLOPE_FRAY * fray, fray),
-            biome: self.nearest_biome(temperature, humidity),
+            biome: self
+                .nearest_biome(temperature + CLIMATE_FRAY * fray, humidity - CLIMATE_FRAY * fray),
             roof: if is_start { MAX_ROOF } else { roof } as i32,
         }
+    }
+
+    /// The temperature and the humidity on the ground, before they are frayed.
+    #[inline]
+    pub fn climate(&self, sample: LandSample) -> [f32; 2] {
+        let altitude = self.altitude(sample.height).min(1.0);
+        [sample.temperature - COOLING * altitude, sample.humidity + WETTING * altitude]
     }
 
     /// The lowest Y above ground that is `height` above the sea.
