@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use loam_jobs::Pool;
 use loam_link::{GuestConfig, Link};
-use loam_map::{Cell, CellBox, Edit, Position};
+use loam_map::{Cell, CellBox, Edit, Position, TintPage};
 use loam_protocol::{GridId, Pose};
-use loam_runtime::{Blueprint, Event, Frame, Game, JoinProgress, Joining, Prompt, WaitId};
+use loam_runtime::{Blueprint, Event, Frame, Game, JoinProgress, Joining, Prompt, Viewer, WaitId};
 use loam_sim::{Script, Settings};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -128,6 +128,33 @@ fn a_signal_saves_what_guests_did_and_tells_them() {
         [far, far + Cell::X, far + Cell::Z].map(|cell| game.map(MAIN).get(cell)),
         [game.map(MAIN).table().block("lamp"); 3]
     );
+}
+
+#[test]
+fn a_guest_gets_the_colours_of_a_saves_biomes() {
+    let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
+    let mut blueprint = Blueprint { seed: 7, ..Blueprint::default() };
+    let generator = blueprint.build_generator().unwrap();
+    let path = folder.path().join("w.loam");
+    blueprint.open(Some(&path), &pool).unwrap().save_and_wait().unwrap();
+
+    let server = Serving::start(&folder, "--guest-rights builder");
+    let mut guest = server.join("Ada");
+    let world = guest.world_mut(MAIN);
+    world.tints.is_drawn = true;
+    world.set_viewers(&[Viewer { id: 1, cell: Cell::ZERO, distance: 0, far_distance: 0 }]);
+    let (position, page) = loop {
+        let mut frame = Frame::new(Duration::ZERO, Duration::MAX);
+        while let Some((_, prompt)) = frame.poll(&mut guest, || Duration::ZERO) {
+            assert!(!matches!(prompt, Prompt::Event(Event::Disconnected(_))));
+        }
+        let tints = &mut guest.world_mut(MAIN).tints;
+        if tints.is_complete() {
+            break tints.take_changes().pop().unwrap();
+        }
+        thread::sleep(Duration::from_millis(2));
+    };
+    assert!(page == Some(TintPage::from_fn(position, |x, z| generator.tints(x, z))));
 }
 
 #[test]
