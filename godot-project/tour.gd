@@ -76,6 +76,13 @@ func fly() -> void:
 		_life.objects.spawn(&"cat", place, {"age": 30 - coat * 5, "coat": coat}).facing = coat - 1.2
 	await save_picture("yard")
 
+	var cottage: Vector3 = yard + DemoYard.COTTAGE
+	for time: Array in [["cottage", 9.5], ["cottage-night", 22.0]]:
+		await _go(cottage + Vector3(15.5, 5.5, 14), cottage + Vector3(8, 1, -1), time[1])
+		await save_picture(time[0])
+	await _go(cottage + Vector3(4.2, 1.7, -0.3), cottage + Vector3(4.5, 0.9, -5), 22.0)
+	await save_picture("room")
+
 	var gate: Vector3 = yard + DemoYard.PORTAL_PLACES[0]
 	await _go(gate + Vector3(3, 2.2, -7), gate + Vector3(0.5, 2.5, 0), 16.0)
 	await save_picture("portal")

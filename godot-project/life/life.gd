@@ -46,6 +46,7 @@ func objects_in(which: LoamWorld) -> LoamObjects:
 ## A world inherits no rules from the main one, so each is given them.
 func _apply_rules(its_simulation: LoamSimulation, its_objects: LoamObjects) -> void:
 	its_objects.world.edited.connect(_on_edited.bind(its_objects))
+	its_objects.world.block_used.connect(_on_block_used.bind(its_objects.world))
 	its_simulation.block_dropped.connect(_drop.bind(its_objects))
 	its_objects.message_received.connect(_on_message_received)
 
@@ -64,6 +65,11 @@ func _on_edited(edit: LoamEdit, among: LoamObjects) -> void:
 	var is_dug: bool = edit.kind == LoamEdit.KIND_BLOCK and edit.block == &"air" and edit.peer != 0
 	if is_dug and network.is_host():
 		_drop(edit.from, edit.previous_block, among)
+
+
+func _on_block_used(cell: Vector3i, _peer: int, place: LoamWorld) -> void:
+	if network.is_host() and place.get_block(cell) == &"furnace":
+		place.set_state(cell, &"lit", not place.get_state(cell, &"lit"))
 
 
 func _on_message_received(object: LoamObject, message: StringName, _payload: Variant) -> void:

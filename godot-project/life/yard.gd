@@ -1,6 +1,7 @@
 class_name DemoYard
 extends RefCounted
 ## A level place with a pen of cats, a workshop behind a drawbridge, and a mine with a blob in it.
+## A cottage stands beside it.
 
 const RADIUS: int = 15
 ## These are from its middle.
@@ -9,6 +10,7 @@ const DOOR: Vector3i = PEN + Vector3i(4, 0, 0)
 const WINCH: Vector3i = Vector3i(2, 0, -5)
 const WORKSHOP: Vector3i = Vector3i(10, 0, -3)
 const MINE: Vector3i = Vector3i(0, 0, 8)
+const COTTAGE: Vector3i = Vector3i(-35, 0, -4)
 ## The portal takes the first of these that players have not built on, or else the last.
 const PORTAL_PLACES: Array[Vector3i] = [
 	Vector3i(-8, 0, 11), Vector3i(11, 0, 12), Vector3i(-12, 0, -9), Vector3i(11, 0, -10)
@@ -45,6 +47,7 @@ func lay_out() -> void:
 	for cell: Vector3i in [WORKSHOP + Vector3i(1, 0, 2), DOOR + Vector3i(2, 0, -1)]:
 		_fill(cell, cell, &"torch")
 
+	DemoCottage.new(_world, _middle + COTTAGE).build()
 	DemoMine.dig(_world, _middle + MINE)
 	_put(&"blob", DemoMine.floor_under(MINE) + Vector3i(0, 0, DemoMine.LENGTH - 4))
 

@@ -11,7 +11,6 @@ const TRUNKS: Array[StringName] = [&"log", &"birch_log"]
 const REACH: float = 7.0
 const REPEAT_SECONDS: float = 0.22
 const OUTLINE_GAP: float = 0.004
-const WHOLE_CELL: AABB = AABB(Vector3.ZERO, Vector3.ONE)
 
 @export var player: DemoPlayer
 
@@ -53,7 +52,7 @@ func _unhandled_input(event: InputEvent) -> void:
 		_is_held = not act(&"hit", &"blob")
 		_cooldown = 0.0
 	elif is_active and event.is_action_pressed(&"place"):
-		_is_held = not act(&"use", &"usable")
+		_is_held = not act(&"use", &"usable") and not _use_block()
 		_cooldown = 0.0
 
 
@@ -79,15 +78,17 @@ func dig(hit: LoamHit) -> void:
 func place(hit: LoamHit) -> void:
 	if tool == BUCKET:
 		player.world.request_block(hit.previous_cell, fluid)
-	if tool != &"":
-		return
-	var is_plant: bool = library.get_type(hit.block).shape == LoamBlockType.SHAPE_CROSS
-	var cell: Vector3i = hit.cell if is_plant else hit.previous_cell
-	var body: AABB = AABB(player.position - player.size * Vector3(0.5, 0.0, 0.5), player.size)
-	var is_in_the_way: bool = body.grow(-0.01).intersects(AABB(cell, Vector3.ONE))
-	if player.world.get_block(cell) == &"" or (is_in_the_way and library.get_type(block).solid):
-		return
-	player.world.request_block(cell, block, _orientation_for(hit))
+	elif tool == &"":
+		player.world.request_placement(hit, block, -player.camera.global_basis.z)
+
+
+## Uses the door or the furnace that the player points at. Gives whether there is one.
+func _use_block() -> bool:
+	var hit: LoamHit = _aim()
+	if hit == null or (hit.block != &"furnace" and library.get_type(hit.block).toggles == &""):
+		return false
+	player.world.request_use(hit.cell)
+	return true
 
 
 func _aim() -> LoamHit:
@@ -100,26 +101,17 @@ func _scoop(hit: LoamHit) -> void:
 	var type: LoamBlockType = library.get_type(hit.block)
 	if type.shape == LoamBlockType.SHAPE_FLUID:
 		fluid = hit.block if type.spring_of.is_empty() else type.spring_of
-		if type.spring_of.is_empty():
+		if type.spring_of.is_empty() and player.world.get_block(hit.cell) == hit.block:
 			player.world.request_block(hit.cell, &"air")
 		hinted.emit("The bucket holds %s. %s to pour." % [fluid, DemoControls.keys_of(&"place")])
 
 
-## Logs lie along the side that was clicked, and stairs rise away from the player.
-func _orientation_for(hit: LoamHit) -> int:
-	if block == &"log" and hit.normal.y == 0 and hit.normal != Vector3i.ZERO:
-		return LoamWorld.orientation_from_basis(Basis(Quaternion(Vector3.UP, Vector3(hit.normal))))
-	if block == &"stairs":
-		return LoamWorld.orientation_from_basis(player.basis.rotated(Vector3.UP, PI))
-	return 0
-
-
 func _show_outline(hit: LoamHit) -> void:
-	var boxes: Array[AABB] = library.get_type(hit.block).boxes
-	var box: AABB = WHOLE_CELL if boxes.is_empty() else boxes[0]
+	var boxes: Array[AABB] = player.world.get_block_boxes(hit.cell)
+	var box: AABB = boxes[0]
 	for part: AABB in boxes:
 		box = box.merge(part)
-	var turn: Basis = LoamWorld.orientation_to_basis(player.world.get_orientation(hit.cell))
-	var cell: Transform3D = Transform3D(turn, player.world.cell_to_global(hit.cell))
-	var size: Basis = Basis.from_scale(box.grow(OUTLINE_GAP).size)
-	_outline.global_transform = cell * Transform3D(size, box.get_center() - Vector3.ONE / 2.0)
+	var middle: Vector3 = (
+		player.world.cell_to_global(hit.cell) + box.get_center() - Vector3.ONE / 2.0
+	)
+	_outline.global_transform = Transform3D(Basis.from_scale(box.grow(OUTLINE_GAP).size), middle)

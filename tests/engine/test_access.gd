@@ -94,7 +94,9 @@ func test_the_auth_callback_decides_who_comes_in() -> void:
 	guests[2].world.set_block(CELL, &"brick")
 	await guests[0].world.load_area(FROM, TO)
 	await exchange(guests[2], guests[0])
-	equal([guests[0].world.get_block(CELL), guests[0].local_player.position], [&"brick", Vector3.ONE])
+	equal(
+		[guests[0].world.get_block(CELL), guests[0].local_player.position], [&"brick", Vector3.ONE]
+	)
 	equal([names, joined.size(), asked], [["sesame", "barley", "sesame"], 2, [1, 1, 1]])
 	equal(guests[0].multiplayer.get_peers(), PackedInt32Array([1, guests[2].get_peer_id()]))
 

@@ -198,7 +198,9 @@ func _act(player: LoamNetwork) -> void:
 			_ask_to_deposit(player, cell)
 		14, 15, 16, 17:
 			var near_by: Array[LoamObject] = own.get_node("Objects").find(HOME, 12.0)
-			for item: LoamObject in near_by.filter(func(it: LoamObject) -> bool: return it.peer == 0):
+			for item: LoamObject in near_by.filter(
+				func(it: LoamObject) -> bool: return it.peer == 0
+			):
 				own.get_node("Objects").interact(item, &"take", null)
 		18:
 			_change_scene(player)

@@ -24,6 +24,7 @@ func _ready() -> void:
 	EditorInterface.set_plugin_enabled("loam", true)
 	await _import()
 	await _preview()
+	await _inspect_a_block()
 	await _take_pictures()
 	await _change_the_generator_script()
 	# It closes while it is loading.
@@ -113,6 +114,38 @@ func _preview() -> void:
 	await _until(_has_ground.bind(&"jade"), "the library's change")
 
 
+func _inspect_a_block() -> void:
+	var type: LoamBlockType = LoamBlockType.new()
+	type.name = &"hatch"
+	type.texture = load("res://blocks/marble.png")
+	EditorInterface.inspect_object(type)
+	await _until(func() -> bool: return _block_preview() != null, "the block's preview")
+	_block_preview().make_form(LoamBlockType.FORM_TRAPDOOR)
+	await _until(
+		func() -> bool: return _block_preview().switches.get_child_count() == 1, "a switch"
+	)
+	var closed: AABB = _block_preview().view.model.mesh.get_aabb()
+	_block_preview().switches.get_child(0).button_pressed = true
+	var open: AABB = _block_preview().view.model.mesh.get_aabb()
+	_check(closed.size.y < 0.2 and open.size.y > 0.99, "the switch opens it")
+
+	var undo: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
+	undo.create_action("A mistake", UndoRedo.MERGE_DISABLE, type)
+	undo.add_do_property(type.parts[0], "when", {"open": "ajar"})
+	undo.commit_action()
+	await _until(func() -> bool: return "never hold" in _block_preview().warnings.text, "a warning")
+	for step: int in 2:
+		undo.get_history_undo_redo(undo.get_object_history_id(type)).undo()
+	_check(type.parts.is_empty() and type.shape == LoamBlockType.SHAPE_CUBE, "the form is undone")
+
+
+func _block_preview() -> Node:
+	var all: Array = EditorInterface.get_inspector().find_children(
+		"*", "VBoxContainer", true, false
+	)
+	return all.filter(func(node: Node) -> bool: return node.has_method("make_form")).pop_back()
+
+
 func _change_the_generator_script() -> void:
 	var script: GDScript = load(
 		Files.write("res://ground.gd", (GENERATOR % "brick").to_utf8_buffer())
@@ -135,7 +168,9 @@ func _take_pictures() -> void:
 		_world.save_path = "user://world.loam"
 		EditorInterface.set_main_screen_editor("3D")
 		EditorInterface.get_file_system_dock().navigate_to_path(MODEL)
-		for picture: Array in [["editor", _world], ["editor-block", _world.library.get_type(&"grass")]]:
+		for picture: Array in [
+			["editor", _world], ["editor-block", _world.library.get_type(&"door")]
+		]:
 			EditorInterface.inspect_object(picture[1])
 			await get_tree().create_timer(2.0).timeout
 			var camera: Camera3D = EditorInterface.get_editor_viewport_3d().get_camera_3d()

@@ -82,13 +82,18 @@ impl GuestTable {
             });
             let own = own.unwrap_or_else(|| hosts.clone());
             // These decide what an edit does, which has to be the same for all.
-            let BlockType { indestructible, is_plain, states, is_variant, saved_text, .. } = hosts;
             table.add(BlockType {
-                indestructible,
-                is_plain,
-                states,
-                is_variant,
-                saved_text,
+                indestructible: hosts.indestructible,
+                is_plain: hosts.is_plain,
+                states: hosts.states,
+                is_variant: hosts.is_variant,
+                saved_text: hosts.saved_text,
+                holds_fluid: hosts.holds_fluid,
+                fluid: hosts.fluid,
+                extra_cells: hosts.extra_cells,
+                piece: hosts.piece,
+                toggle: hosts.toggle,
+                is_replaceable: hosts.is_replaceable,
                 ..own
             })?;
         }

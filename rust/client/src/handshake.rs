@@ -145,8 +145,9 @@ fn check_blocks(
     blocks: &GuestTable,
 ) -> Result<(), HandshakeError> {
     let is_missing = |name: &&String| !blocks.knows(name) && !welcome.placeholders.contains(name);
-    let missing: Vec<String> =
-        types.iter().map(|it| &it.name).filter(is_missing).cloned().collect();
+    // A game may have its own copy of the starter library, from before that had these.
+    let needed = types.iter().filter(|it| !it.is_variant && !it.is_replaceable);
+    let missing: Vec<String> = needed.map(|it| &it.name).filter(is_missing).cloned().collect();
     if missing.is_empty() { Ok(()) } else { Err(HandshakeError::MissingBlocks(missing)) }
 }
 

@@ -21,13 +21,17 @@ impl Names {
         if self.by_id.len() == table.types().len() {
             return;
         }
-        for block_type in &table.types()[self.by_id.len()..] {
-            let name = StringName::from(&block_type.name);
-            if !block_type.is_variant {
-                self.by_address.push((name.clone(), BlockId(self.by_id.len() as u16)));
-            }
-            self.by_id.push(name);
-        }
+        let known = self.by_id.len();
+        self.by_id.extend(table.types()[known..].iter().map(|it| StringName::from(&it.name)));
+        // A type that has given way keeps its entries, but not its name.
+        let is_named = |id: BlockId| {
+            table.id(&table.types()[id.index()].name).map(|it| table.type_id(it))
+                == Some(table.type_id(id))
+        };
+        self.by_address.retain(|&(_, id)| is_named(id));
+        let added = (known..self.by_id.len()).map(|id| BlockId(id as u16));
+        let added = added.filter(|&id| !table.types()[id.index()].is_variant && is_named(id));
+        self.by_address.extend(added.map(|id| (self.by_id[id.index()].clone(), id)));
         self.by_address.sort_by(|(a, _), (b, _)| a.transient_ord().cmp(&b.transient_ord()));
     }
 

@@ -35,6 +35,8 @@ pub struct LoamHit {
     /// The block that was hit.
     #[var(no_set)]
     pub block: StringName,
+    /// How far above its cell's floor the point is, in the world's own axes.
+    pub height: f32,
 }
 
 #[godot_api]
@@ -137,15 +139,21 @@ impl LoamEdit {
     #[constant]
     const KIND_STATE: i32 = EditKind::State as i32;
 
+    /// A player's use of a block, by `request_use`. Only `edit_filter` and `edit_refused` see these: one that is
+    /// accepted fires `block_used`, and not `edited`.
+    #[constant]
+    const KIND_USE: i32 = EditKind::Use as i32;
+
     pub fn new(record: &EditRecord, names: &Names, table: &BlockTable) -> Gd<Self> {
         let EditRecord { ref edit, author, previous, ref previous_data } = *record;
         let level = |block: Option<Block>| block.map_or(0, Block::level);
         let data = if let Edit::Data { data, .. } = edit { Some(data) } else { None };
-        let (block, new_level) = match *edit {
-            Edit::Data { .. } => (previous, level(previous)),
+        let base = edit.base();
+        let (block, new_level) = match *base {
+            Edit::Data { .. } | Edit::Use { change: None, .. } => (previous, level(previous)),
             Edit::Level { level, .. } => (previous, level),
-            Edit::State { .. } => {
-                (previous.and_then(|it| edit.changed(it, table)), level(previous))
+            Edit::State { .. } | Edit::Use { .. } => {
+                (previous.and_then(|it| base.changed(it, table)), level(previous))
             }
             _ => (edit.block(), level(edit.block())),
         };

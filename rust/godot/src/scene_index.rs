@@ -7,16 +7,20 @@ use std::sync::Once;
 use godot::classes::{Area3D, Camera3D, CharacterBody3D, Engine, PhysicalBone3D, RigidBody3D};
 use godot::prelude::*;
 
+use crate::nodes::LoamBody;
+
 /// The classes that are listed.
 #[derive(Clone, Copy)]
 pub enum NodeKind {
     Camera,
     /// A body that moves, or an area.
     Physical,
+    /// A `LoamBody`.
+    Walker,
 }
 
 thread_local! {
-    static INDEX: RefCell<[BTreeSet<InstanceId>; 2]> = RefCell::default();
+    static INDEX: RefCell<[BTreeSet<InstanceId>; 3]> = RefCell::default();
 }
 
 /// The game's scene tree, for a node that may be outside it.
@@ -61,12 +65,13 @@ fn start() -> Option<()> {
 fn note(node: Gd<Node>) {
     let id = node.instance_id();
     let kind = match_class! { node,
-        _ @ Camera3D => NodeKind::Camera,
-        _ @ RigidBody3D => NodeKind::Physical,
-        _ @ CharacterBody3D => NodeKind::Physical,
-        _ @ PhysicalBone3D => NodeKind::Physical,
-        _ @ Area3D => NodeKind::Physical,
-        _ => return,
+            _ @ Camera3D => NodeKind::Camera,
+            _ @ RigidBody3D => NodeKind::Physical,
+            _ @ CharacterBody3D => NodeKind::Physical,
+            _ @ PhysicalBone3D => NodeKind::Physical,
+            _ @ Area3D => NodeKind::Physical,
+            _ @ LoamBody => NodeKind::Walker,
+    _ => return,
     };
     with_list(kind, |list| _ = list.insert(id));
 }

@@ -19,6 +19,8 @@ pub struct Behavior {
     pub spreads_onto: Option<String>,
     /// The level that the block rises to in the light.
     pub growth_stages: u8,
+    /// The names and tags of the blocks that it grows on. With none, it grows on any.
+    pub grows_on: Vec<String>,
     /// The tree that the block becomes after its last growth stage.
     pub tree: Option<Sapling>,
     /// The trunk types that keep the block from decaying. With none, it is not a leaf.
@@ -93,6 +95,7 @@ impl Default for Behavior {
             hardens_into: None,
             spreads_onto: None,
             growth_stages: 0,
+            grows_on: Vec::new(),
             tree: None,
             leaf_of: Vec::new(),
             growth_ticks: 80,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Aabb, Behavior, BlockText, Part, Shape, StateValue};
+use crate::{Aabb, Behavior, BlockText, Cell, Part, Placement, Shape, StateValue};
 
 /// How much of what is behind a block shows through it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +68,27 @@ pub struct BlockType {
     /// What stops bodies, if that is not the shape. Parts add their own.
     #[serde(default)]
     pub collision: Option<Vec<Aabb>>,
+    /// Whether a fluid can be in the block's cell too.
+    #[serde(default)]
+    pub holds_fluid: bool,
+    /// The name of the fluid that is in it.
+    #[serde(default)]
+    pub fluid: Option<String>,
+    /// The block's other cells, as they lie from the main one before it is turned.
+    #[serde(default)]
+    pub extra_cells: Vec<Cell>,
+    /// Which of its cells this entry is for: 0 for the main one, and then the extra ones.
+    #[serde(default)]
+    pub piece: Option<u8>,
+    /// The state that changes as the block is used, and the value that it gets.
+    #[serde(default)]
+    pub toggle: Option<(String, StateValue)>,
+    /// How the block is turned as a player places it.
+    #[serde(default)]
+    pub placement: Placement,
+    /// Whether a game's own type of the same name takes this one's place.
+    #[serde(default)]
+    pub is_replaceable: bool,
     /// Whether the type only keeps the place of a saved one that the game no longer has.
     #[serde(skip)]
     pub is_placeholder: bool,
@@ -96,14 +117,24 @@ impl BlockType {
             parts: Vec::new(),
             connects_to: Vec::new(),
             collision: None,
+            holds_fluid: false,
+            fluid: None,
+            extra_cells: Vec::new(),
+            piece: None,
+            toggle: None,
+            placement: Placement::Fixed,
+            is_replaceable: false,
             is_placeholder: false,
         }
     }
 
-    /// The block's name with all its states.
+    /// The block's name with all its states, its fluid and its piece.
     pub fn text(&self) -> String {
         let values: Vec<String> = self.states.iter().map(|(_, value)| value.to_string()).collect();
+        let piece = self.piece.map(|piece| self.piece_name(piece));
         let mut text = BlockText::bare(&self.name);
+        self.fluid.iter().for_each(|fluid| text.set(BlockText::FLUID, fluid));
+        piece.iter().for_each(|piece| text.set(BlockText::PIECE, piece));
         self.states.iter().zip(&values).for_each(|((state, _), value)| text.set(state, value));
         text.to_string()
     }

@@ -1,13 +1,14 @@
 //! Changes to blocks, which are made chunk by chunk.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Block, BlockData, BlockId, BlockTable, Brush, BrushMode, BrushShape, Cell, CellBox, Chunk,
-    ChunkPos, LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece, StateValue,
-    Stroke, WorldBounds,
+    ChunkPos, LinkedEdit, LocalCell, MAX_LEVEL, Mask, Orientation, Patch, PatchCause, Piece,
+    StateValue, Stroke, WorldBounds,
 };
 
 /// The most cells in the box of one edit: 1,024 x 256 x 1,024.
@@ -31,6 +32,10 @@ pub enum Edit {
     Level { cell: Cell, level: u8 },
     /// Gives a state of the block at `cell` another value, if its type has those. `change` is both, as in `lit=true`.
     State { cell: Cell, change: Arc<str> },
+    /// A player uses the block at `cell`, which is as [`Self::State`] if there is a `change`.
+    Use { cell: Cell, change: Option<Arc<str>> },
+    /// One of the above, for a block of several cells. [`Map::linked`](crate::Map::linked) makes it.
+    Linked(Arc<LinkedEdit>),
     /// Puts `block` in all of `cells`.
     Box { cells: CellBox, block: Block },
     /// Puts `block` wherever the squared distance from `center` is at most `radius` squared.
@@ -108,10 +113,27 @@ impl Edit {
 
     /// The state that the edit sets and its value, if it is of that kind and well formed.
     pub fn state(&self) -> Option<(&str, &str)> {
-        let Self::State { change, .. } = self else { return None };
+        let (Self::State { change, .. } | Self::Use { change: Some(change), .. }) = self else {
+            return None;
+        };
         change
             .split_once('=')
             .filter(|(state, value)| StateValue::is_word(state) && StateValue::is_word(value))
+    }
+
+    /// The edit as it was asked for, before it was [linked](Self::Linked).
+    #[inline]
+    pub fn base(&self) -> Cow<'_, Self> {
+        if let Self::Linked(linked) = self {
+            Cow::Owned(linked.base())
+        } else {
+            Cow::Borrowed(self)
+        }
+    }
+
+    /// Whether the edit is a player's use of a block.
+    pub fn is_use(&self) -> bool {
+        matches!(*self.base(), Self::Use { .. })
     }
 
     /// What the edit makes of `block`, if it changes one block's state or level.
@@ -140,6 +162,9 @@ impl Edit {
         {
             return Err(EditError::BadStroke);
         }
+        if let Self::Linked(linked) = self {
+            return check_linked(linked, bounds, table);
+        }
         let unknown = self.patch().and_then(|patch| {
             let mut blocks = patch.pieces().flat_map(|piece| piece.blocks.palette());
             blocks.find(|&&block| !table.is_valid(block)).copied()
@@ -149,7 +174,11 @@ impl Edit {
                 Err(EditError::TooMuchData(data.len()))
             }
             (&Self::Level { level, .. }, _) if level > MAX_LEVEL => Err(EditError::BadLevel(level)),
-            (Self::State { .. }, _) if self.state().is_none() => Err(EditError::BadState),
+            (Self::State { .. } | Self::Use { change: Some(_), .. }, _)
+                if self.state().is_none() =>
+            {
+                Err(EditError::BadState)
+            }
             (_, Some(block)) if !table.is_valid(block) => Err(EditError::BadBlock(block)),
             _ => Ok(()),
         }
@@ -162,7 +191,9 @@ impl Edit {
             Self::Block { cell, .. }
             | Self::Level { cell, .. }
             | Self::State { cell, .. }
+            | Self::Use { cell, .. }
             | Self::Data { cell, .. } => CellBox::of(cell),
+            Self::Linked(ref linked) => linked.cells,
             Self::Box { cells, .. } => cells,
             Self::Sphere { center, radius, .. } => CellBox::of(center).grown(radius),
             Self::Stroke(ref stroke) => stroke.cells(),
@@ -183,6 +214,7 @@ impl Edit {
             Self::Block { cell, .. }
             | Self::Level { cell, .. }
             | Self::State { cell, .. }
+            | Self::Use { cell, .. }
             | Self::Data { cell, .. } => Some(cell),
             _ => None,
         }
@@ -196,6 +228,7 @@ impl Edit {
                 Some(block)
             }
             Self::Stroke(ref stroke) => stroke.brush.block(),
+            Self::Linked(ref linked) => linked.block(),
             _ => None,
         }
     }
@@ -242,7 +275,8 @@ impl Edit {
             |block: Block| Block::new(renumber(block.id()), block.orientation(), block.level());
         let mut edit = self.clone();
         match &mut edit {
-            Self::Level { .. } | Self::State { .. } | Self::Data { .. } => {}
+            Self::Level { .. } | Self::State { .. } | Self::Use { .. } | Self::Data { .. } => {}
+            Self::Linked(linked) => Arc::make_mut(linked).renumber(renumbered),
             Self::Block { block, .. } | Self::Box { block, .. } | Self::Sphere { block, .. } => {
                 *block = renumbered(*block);
             }
@@ -321,8 +355,11 @@ impl Edit {
             })
         };
         match *self {
-            Self::Block { cell, block } => set(chunk, cell, block),
-            Self::Level { cell, .. } | Self::State { cell, .. } => {
+            Self::Block { cell, block } => {
+                set(chunk, cell, table.holders().put_over(block, chunk.get(LocalCell::of(cell))))
+            }
+            Self::Linked(ref linked) => linked.apply(chunk, position, table),
+            Self::Level { cell, .. } | Self::State { cell, .. } | Self::Use { cell, .. } => {
                 let block = self.changed(chunk.get(LocalCell::of(cell)), table);
                 block.is_some_and(|block| set(chunk, cell, block))
             }
@@ -346,7 +383,39 @@ impl Edit {
     }
 }
 
+#[cold]
+fn check_linked(
+    edit: &LinkedEdit,
+    bounds: WorldBounds,
+    table: &BlockTable,
+) -> Result<(), EditError> {
+    let (base, world) = (edit.base(), bounds.cells());
+    base.check(bounds, table)?;
+    if !edit.is_valid(table) {
+        return Err(EditError::BadBlock(edit.found));
+    }
+    let placed = base.block().map(|it| table.placed_cells(base.cells().min(), it));
+    match placed.into_iter().flatten().find(|&(cell, _)| !world.contains(cell)) {
+        Some((cell, _)) => Err(EditError::Outside { cells: CellBox::of(cell), world }),
+        None => Ok(()),
+    }
+}
+
+/// Puts `block` in `cells`. If it can hold the fluid that is in one, that stays.
 fn fill(chunk: &mut Chunk, cells: &Mask, block: Block, table: &BlockTable) -> bool {
+    if !table[block].holds_fluid {
+        return fill_alike(chunk, cells, block, table);
+    }
+    let (before, mut has_changed) = (chunk.clone(), false);
+    for &old in before.palette() {
+        let mut alike = before.mask_where(|it| it == old);
+        alike &= cells;
+        has_changed |= fill_alike(chunk, &alike, table.holders().put_over(block, old), table);
+    }
+    has_changed
+}
+
+fn fill_alike(chunk: &mut Chunk, cells: &Mask, block: Block, table: &BlockTable) -> bool {
     let mut changing = chunk.mask_where(|present| present != block);
     changing &= cells;
     if changing.is_empty() {

@@ -231,14 +231,15 @@ impl Map {
         let column = Shared::make_mut(self.columns.get_mut(&position.column())?);
         let chunk = column.chunk_mut(position.layer())?;
         let before = (chunk.get(local), chunk.data(local).cloned());
-        let has_changed = match *edit {
-            Edit::Block { block, .. } => chunk.replace(local, block, &self.table) != block,
-            _ => edit.apply(chunk, position, self.bounds, &self.table),
+        let block = match *edit {
+            Edit::Block { block, .. } => {
+                let block = self.table.holders().put_over(block, before.0);
+                (chunk.replace(local, block, &self.table) != block).then_some(block)
+            }
+            _ => edit.apply(chunk, position, self.bounds, &self.table).then(|| chunk.get(local)),
         };
-        if !has_changed {
-            return Some([before.clone(), before]);
-        }
-        let after = (edit.block().unwrap_or_else(|| chunk.get(local)), chunk.data(local).cloned());
+        let Some(block) = block else { return Some([before.clone(), before]) };
+        let after = (block, chunk.data(local).cloned());
         let shadow = column.update_surface(cell, &self.table);
         let floor = column.layers().bottom * 16;
         self.changes.record_edit(CellBox::of(cell), shadow.map(|y| floor.max(y.into())));

@@ -71,7 +71,7 @@ impl Ray {
         loop {
             let block = cursor.get(self.origin.cell + step)?;
             if block != Block::AIR
-                && let Some(hit) = self.hit_in(step, block, map)
+                && let Some(hit) = self.nearest_in(step, block, map)
             {
                 return (hit.distance <= self.distance).then_some(hit);
             }
@@ -82,6 +82,14 @@ impl Ray {
             step[axis] += sign[axis];
             next[axis] += stride[axis];
         }
+    }
+
+    /// The hit on `block`, or on the fluid that it holds.
+    fn nearest_in(&self, step: IVec3, block: Block, map: &Map) -> Option<Hit> {
+        let fluid = Some(map.table().holders().fluid_in(block))
+            .filter(|&it| it != Block::AIR && it != block);
+        let hits = [block].into_iter().chain(fluid).filter_map(|it| self.hit_in(step, it, map));
+        hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     fn hit_in(&self, step: IVec3, block: Block, map: &Map) -> Option<Hit> {

@@ -3,13 +3,14 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Aabb, Block, BlockTable, BlockType, Cell, Face, MAX_LEVEL, Map, Orientation};
+use crate::{Aabb, Block, BlockTable, BlockType, Cell, Corner, Face, MAX_LEVEL, Map, Orientation};
 
 /// The form of a block within its cell.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     /// Nothing: air.
+    #[default]
     Empty,
     /// The whole cell.
     Cube,
@@ -26,7 +27,8 @@ pub enum Shape {
 }
 
 /// Something that is added to a block's own shape, if the block's connections are right for it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Part {
     /// Its place among all the parts that the game has given the type, in any state.
     pub index: u8,
@@ -40,6 +42,11 @@ pub struct Part {
     pub connected: Sides,
     /// The sides on which it must not.
     pub unconnected: Sides,
+    /// The corners that the block may make. With none, it may make any.
+    pub corners: Vec<Corner>,
+    /// Whether the block's bottom must be turned to a side, or must not. A part for a wall takes the
+    /// place of the block's own shape.
+    pub on_wall: Option<bool>,
 }
 
 /// Some of a block's six sides, as they are before it is turned.
@@ -52,6 +59,7 @@ pub struct CellShape<'a> {
     kind: &'a BlockType,
     block: Block,
     connections: Sides,
+    corner: Corner,
 }
 
 impl Shape {
@@ -76,6 +84,11 @@ impl Sides {
     /// Every side.
     pub const ALL: Self = Self(0b11_1111);
 
+    /// Whether `side` is one of these.
+    pub fn has(self, side: Face) -> bool {
+        self.with(side) == self
+    }
+
     /// These sides and `side`.
     pub fn with(self, side: Face) -> Self {
         Self(self.0 | 1 << side as u8)
@@ -86,14 +99,29 @@ impl<'a> CellShape<'a> {
     /// The shape of `block`, which is of that `kind`, when it has those `connections`.
     #[inline]
     pub fn new(kind: &'a BlockType, block: Block, connections: Sides) -> Self {
-        Self { kind, block, connections }
+        Self { kind, block, connections, corner: Corner::None }
+    }
+
+    /// The block's shape besides its parts.
+    #[inline]
+    pub fn own(self) -> &'a Shape {
+        match self.parts().any(|(_, part, _)| part.on_wall == Some(true)) {
+            true => &Shape::Parts,
+            false => &self.kind.shape,
+        }
     }
 
     /// The parts that the block has here, each with its place among the type's and how it ends up turned.
     #[inline]
     pub fn parts(self) -> impl Iterator<Item = (usize, &'a Part, Orientation)> {
         let Sides(sides) = self.connections;
-        let holds = move |it: &Part| it.connected.0 & !sides == 0 && it.unconnected.0 & sides == 0;
+        let is_on_wall = move || self.block.orientation().turn_face(Face::Top).axis() != 1;
+        let holds = move |it: &Part| {
+            it.connected.0 & !sides == 0
+                && it.unconnected.0 & sides == 0
+                && (it.corners.is_empty() || it.corners.contains(&self.corner))
+                && it.on_wall.is_none_or(|wanted| wanted == is_on_wall())
+        };
         let parts = self.kind.parts.iter().enumerate().filter(move |(_, part)| holds(part));
         parts.map(move |(at, part)| (at, part, part.orientation.then(self.block.orientation())))
     }
@@ -103,7 +131,7 @@ impl<'a> CellShape<'a> {
     pub fn boxes(self) -> impl Iterator<Item = Aabb> {
         let level = f32::from(self.block.level()) / f32::from(MAX_LEVEL);
         let height = if self.kind.is_fluid() { level } else { 1.0 };
-        let own = self.kind.shape.boxes().iter().map(move |it| {
+        let own = self.own().boxes().iter().map(move |it| {
             Aabb { min: it.min, max: it.max.with_y(it.max.y * height) }
                 .turned(self.block.orientation())
         });
@@ -115,7 +143,7 @@ impl<'a> CellShape<'a> {
     pub fn collision(self) -> impl Iterator<Item = Aabb> {
         const REACH: Aabb =
             Aabb { min: Vec3::ZERO, max: Vec3::new(1.0, Shape::MAX_COLLISION_HEIGHT, 1.0) };
-        let own = self.kind.collision.as_deref().unwrap_or(self.kind.shape.boxes());
+        let own = self.kind.collision.as_deref().unwrap_or(self.own().boxes());
         let parts = self.parts().flat_map(|(_, part, turn)| {
             turned(part.collision.as_deref().unwrap_or(part.shape.boxes()), turn)
         });
@@ -141,10 +169,19 @@ impl BlockType {
     /// Whether the block joins up with a `neighbor` of that type.
     pub fn connects_with(&self, neighbor: &Self) -> bool {
         self.connects_to.iter().any(|name| {
-            *name == neighbor.name
-                || neighbor.tags.contains(name)
+            neighbor.answers_to(name)
                 || (name == "cube" && neighbor.solid && matches!(neighbor.shape, Shape::Cube))
         })
+    }
+
+    /// Whether the block's shape depends on the six blocks round it.
+    pub fn goes_by_neighbors(&self) -> bool {
+        !self.connects_to.is_empty() || self.makes_corners()
+    }
+
+    #[inline]
+    pub(crate) fn makes_corners(&self) -> bool {
+        self.parts.iter().any(|part| !part.corners.is_empty())
     }
 
     fn given_collision(&self) -> impl Iterator<Item = &Vec<Aabb>> {
@@ -169,7 +206,9 @@ impl BlockTable {
                 }
             }
         }
-        CellShape::new(kind, block, connections)
+        let corner =
+            if kind.makes_corners() { Corner::of(block, self, neighbor) } else { Corner::None };
+        CellShape { kind, block, connections, corner }
     }
 }
 

@@ -69,6 +69,16 @@ impl fmt::Display for StateValue {
 }
 
 impl<'a> BlockText<'a> {
+    /// Gives the fluid that a block holds, as a state would.
+    pub const FLUID: &'static str = "@fluid";
+    /// Gives which piece of a block of several cells it is.
+    pub const PIECE: &'static str = "@piece";
+
+    /// Whether `state` is a name that Loam keeps for itself.
+    pub fn is_reserved(state: &str) -> bool {
+        state.starts_with('@')
+    }
+
     /// Reads `text`. If that has no list of states that is well formed, all of it is the name.
     pub fn new(text: &'a str) -> Self {
         let split = || {
@@ -109,6 +119,11 @@ impl<'a> BlockText<'a> {
             Ok(at) => self.states[at].1 = value,
             Err(at) => self.states.insert(at, (state, value)),
         }
+    }
+
+    /// Takes `state` out of those that are given.
+    pub fn remove(&mut self, state: &str) {
+        self.states.retain(|&(name, _)| name != state);
     }
 
     /// Whether `block` is of this type, and has all the states that this gives.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Block, BlockError, BlockId, BlockText, BlockType, MAX_LEVEL, Orientation, Shape, StateValue,
+    Block, BlockError, BlockId, BlockText, BlockType, Holders, Orientation, Shape, StateValue,
     Transparency,
 };
 
@@ -27,6 +27,7 @@ pub struct BlockTable {
     type_ids: Vec<BlockId>,
     /// By key, and the default states by the type's name.
     ids: FxHashMap<Arc<str>, BlockId>,
+    holders: Holders,
     has_tall_blocks: bool,
 }
 
@@ -63,6 +64,7 @@ impl BlockTable {
         for block_type in types {
             table.add(block_type)?;
         }
+        table.add_wet_entries();
         Ok(table)
     }
 
@@ -73,6 +75,7 @@ impl BlockTable {
         }
         let key: Arc<str> =
             block_type.saved_text.clone().unwrap_or_else(|| block_type.text()).into();
+        self.retire_for(&block_type);
         let sibling = self.ids.get(&*block_type.name).copied();
         let is_second_default =
             |it: BlockId| !block_type.is_variant && !self.types[it.index()].is_variant;
@@ -90,6 +93,7 @@ impl BlockTable {
         }
         self.ids.insert(key.clone(), id);
         self.keys.push(key);
+        self.note_fluid(id, &block_type);
         self.has_tall_blocks |= block_type.is_tall();
         self.types.push(block_type);
         Ok(id)
@@ -99,8 +103,70 @@ impl BlockTable {
     pub fn add_all(&mut self, types: &[BlockType]) -> Result<(), TableError> {
         match types.first().filter(|_| self.types.len() + types.len() > Self::MAX_TYPES) {
             Some(first) => Err(TableError::Full(first.name.clone())),
-            None => types.iter().try_for_each(|kind| self.add(kind.clone()).map(drop)),
+            None => {
+                types.iter().try_for_each(|kind| self.add(kind.clone()).map(drop))?;
+                if types.iter().any(|kind| kind.holds_fluid || kind.is_fluid()) {
+                    self.add_wet_entries();
+                }
+                Ok(())
+            }
         }
+    }
+
+    /// Frees the name of `newcomer` from a type that gives way to it. Blocks that have been put down keep their entries.
+    fn retire_for(&mut self, newcomer: &BlockType) {
+        let old = self.ids.get(&*newcomer.name).map(|&id| self.type_id(id));
+        let gives_way = |old: &BlockId| self.types[old.index()].is_replaceable;
+        if let Some(old) =
+            old.filter(gives_way).filter(|_| !(newcomer.is_replaceable || newcomer.is_variant))
+        {
+            self.ids.retain(|_, id| self.type_ids[id.index()] != old);
+        }
+    }
+
+    /// Adds an entry for each block that holds fluids with each fluid, as far as there is room.
+    fn add_wet_entries(&mut self) {
+        let is_current = |it: &&BlockType| it.saved_text.is_none();
+        let fluids = self.types.iter().filter(|it| it.is_fluid() && StateValue::is_word(&it.name));
+        let fluids: Vec<BlockType> = fluids.filter(is_current).cloned().collect();
+        for dry in 0..self.types.len() {
+            let kind = &self.types[dry];
+            let is_named = || self.ids.get(&self.keys[dry]).is_some_and(|id| id.index() == dry);
+            if kind.holds_fluid && kind.fluid.is_none() && is_current(&kind) && is_named() {
+                // One that is there already is refused too.
+                fluids.iter().for_each(|fluid| _ = self.add(self.types[dry].holding(fluid)));
+            }
+        }
+    }
+
+    fn note_fluid(&mut self, id: BlockId, kind: &BlockType) {
+        let held = kind.fluid.as_ref().and_then(|fluid| {
+            let text = kind.text();
+            let mut dry = BlockText::new(&text);
+            dry.remove(BlockText::FLUID);
+            Some((*self.ids.get(&*dry.to_string())?, *self.ids.get(&**fluid)?))
+        });
+        let own = if kind.is_fluid() { (BlockId::AIR, id) } else { (id, BlockId::AIR) };
+        let (dry, fluid) = held.unwrap_or(own);
+        self.holders.add(dry, fluid);
+    }
+
+    /// Which entries are fluids or hold them.
+    #[inline]
+    pub fn holders(&self) -> &Holders {
+        &self.holders
+    }
+
+    /// Whether `block` is in the table, and of a type that has several cells.
+    #[inline]
+    pub fn is_linked(&self, block: Block) -> bool {
+        self.types.get(block.id().index()).is_some_and(|kind| !kind.extra_cells.is_empty())
+    }
+
+    /// That `piece` of a block such as `block`.
+    pub(crate) fn piece_of(&self, block: Block, piece: u8) -> Option<Block> {
+        let id = self.with_text(block.id(), BlockText::PIECE, &self[block].piece_name(piece))?;
+        Some(Block::new(id, block.orientation(), block.level()))
     }
 
     /// Adds an entry for a block that a save has as `text`, unless that opens as one with nothing lost.
@@ -184,7 +250,7 @@ impl BlockTable {
         block
             .states()
             .iter()
-            .try_fold(*default, |id, (state, value)| self.with_state(id, state, value))
+            .try_fold(*default, |id, (state, value)| self.with_given(id, state, value))
     }
 
     /// As [`Self::find`], with no reason for a failure.
@@ -198,7 +264,11 @@ impl BlockTable {
         let (wanted, given) = (&self.types[found.index()], BlockText::new(text));
         let has_states = |id: &BlockId| {
             let own = &self.types[id.index()];
-            given.states().iter().all(|(state, _)| own.state(state) == wanted.state(state))
+            given.states().iter().all(|&(state, _)| match state {
+                BlockText::FLUID => own.fluid == wanted.fluid,
+                BlockText::PIECE => own.piece == wanted.piece,
+                _ => own.state(state) == wanted.state(state),
+            })
         };
         Ok(self.siblings(found).filter(has_states).collect())
     }
@@ -214,13 +284,7 @@ impl BlockTable {
                 known,
             });
         }
-        let text = kind.text();
-        let mut text = BlockText::new(&text);
-        text.set(state, value);
-        let is_current = |id: &BlockId| {
-            StateValue::is_word(value) && self.types[id.index()].saved_text.is_none()
-        };
-        self.ids.get(&*text.to_string()).copied().filter(is_current).ok_or_else(|| {
+        self.with_text(id, state, value).ok_or_else(|| {
             let all = self.siblings(id).filter_map(|id| self.types[id.index()].state(state));
             let known =
                 Vec::from_iter(all.map(StateValue::to_string).collect::<BTreeSet<_>>()).join(", ");
@@ -233,9 +297,34 @@ impl BlockTable {
         })
     }
 
+    /// As [`Self::with_state`], for what a block's text gives, which may be its fluid or its piece too.
+    fn with_given(&self, id: BlockId, state: &str, value: &str) -> Result<BlockId, BlockError> {
+        let found = match state {
+            BlockText::FLUID if self.types[id.index()].holds_fluid => {
+                let fluid =
+                    self.id_of_saved(value).ok_or_else(|| BlockError::NoType(value.into()))?;
+                self.with_text(id, state, &self.types[fluid.index()].name)
+            }
+            BlockText::PIECE => self.with_text(id, state, value),
+            _ => None,
+        };
+        found.map_or_else(|| self.with_state(id, state, value), Ok)
+    }
+
+    /// The entry whose text is that of `id` with `state` set to `value`.
+    fn with_text(&self, id: BlockId, state: &str, value: &str) -> Option<BlockId> {
+        let text = self.types[id.index()].text();
+        let mut text = BlockText::new(&text);
+        text.set(state, value);
+        let is_current = |id: &BlockId| {
+            StateValue::is_word(value) && self.types[id.index()].saved_text.is_none()
+        };
+        self.ids.get(&*text.to_string()).copied().filter(is_current)
+    }
+
     /// The number of the block `id` with as many of `states` as its type has.
     pub fn nearest(&self, id: BlockId, states: &[(&str, &str)]) -> BlockId {
-        states.iter().fold(id, |id, (state, value)| self.with_state(id, state, value).unwrap_or(id))
+        states.iter().fold(id, |id, (state, value)| self.with_given(id, state, value).unwrap_or(id))
     }
 
     /// The number that a saved `text` opens as: its own type's, else that of a type that has its name
@@ -253,7 +342,7 @@ impl BlockTable {
             let saved = BlockText::new(text);
             let mut states = saved.states().iter();
             states.try_fold(of_name(saved.name)?, |id, (state, value)| {
-                self.with_state(id, state, value).ok()
+                self.with_given(id, state, value).ok()
             })
         })
     }
@@ -272,8 +361,7 @@ impl BlockTable {
     /// A block as it is when newly placed: a fluid is full, and neither it nor air is turned.
     #[inline]
     pub fn placed(&self, id: BlockId, orientation: Orientation) -> Block {
-        let level = if self.types[id.index()].is_fluid() { MAX_LEVEL } else { 0 };
-        self.normalized(Block::new(id, orientation, level))
+        self.normalized(Block::new(id, orientation, self.types[id.index()].first_level()))
     }
 
     /// `block` without what means nothing for its type. An empty fluid is air.
@@ -283,6 +371,7 @@ impl BlockTable {
             Shape::Empty => Block::AIR,
             Shape::Fluid if block.level() == 0 => Block::AIR,
             Shape::Fluid => Block::new(block.id(), Orientation::UPRIGHT, block.level()),
+            _ if block.level() == 0 => self.holders.drained(block),
             _ => block,
         }
     }
@@ -324,8 +413,8 @@ impl Default for BlockTable {
             solid: false,
             ..BlockType::cube(AIR_NAME)
         };
-        let (types, keys, type_ids, ids) = Default::default();
-        let mut table = Self { types, keys, type_ids, ids, has_tall_blocks: false };
+        let (types, keys, type_ids, ids, holders) = Default::default();
+        let mut table = Self { types, keys, type_ids, ids, holders, has_tall_blocks: false };
         table.add(air).expect("an empty table has room for air");
         table
     }

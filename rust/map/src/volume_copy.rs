@@ -4,7 +4,7 @@ use glam::IVec3;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Block, BlockTable, CHUNK_SIZE, CellBox, Chunk, ChunkPos, LocalCell, Map, Mask, Patch,
+    AIR_NAME, Block, BlockTable, CHUNK_SIZE, CellBox, Chunk, ChunkPos, LocalCell, Map, Mask, Patch,
     PatchCause, Piece, Volume, VolumeBlock, VolumeError,
 };
 
@@ -41,6 +41,27 @@ impl Volume {
         let mut volume = Self::from_parts(size, palette, indices)?;
         data.into_iter().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
         Ok(volume)
+    }
+
+    /// Gives each block of several cells the rest of those, where there is room, as a world would.
+    pub fn complete(&mut self, table: &BlockTable) -> Result<(), VolumeError> {
+        let blocks = self.resolve(table).unwrap_or_default();
+        if !blocks.iter().flatten().any(|&block| table.is_linked(block)) {
+            return Ok(());
+        }
+        for (cell, index) in self.cells().cells().zip(self.indices().to_vec()) {
+            let Some(block) = blocks[usize::from(index)].filter(|&it| table.is_linked(it)) else {
+                continue;
+            };
+            let pieces = table.placed_cells(cell, block);
+            let is_free = |it: &VolumeBlock| it.name.is_empty() || it.name == AIR_NAME;
+            if pieces[1..].iter().all(|&(at, _)| self.get(at).is_some_and(is_free)) {
+                pieces
+                    .into_iter()
+                    .try_for_each(|(at, piece)| self.fill(CellBox::of(at), named(piece, table)))?;
+            }
+        }
+        Ok(())
     }
 
     /// A copy of the blocks of `chunk`, which are of `table`.

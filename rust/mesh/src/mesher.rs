@@ -64,6 +64,10 @@ pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: 
             let spot = [x.into(), y.into(), z.into()];
             let block = near.block(spot);
             shaper.add(&mut surfaces[near.table[block].transparency as usize], spot, block);
+            let fluid = near.table.holders().fluid_in(block);
+            if fluid != Block::AIR && fluid != block && !opaque.get(spot) {
+                shaper.add(&mut surfaces[near.table[fluid].transparency as usize], spot, fluid);
+            }
         }
     });
     let overhang = near.own_blocks().map(|block| appearances.overhang(block)).fold(0.0, f32::max);
@@ -94,6 +98,7 @@ impl FacePlan {
         let single = near.own_rows_where(|block| {
             let kind = &table[block];
             matches!(kind.shape, Shape::Boxes(_) | Shape::Cross | Shape::Mesh(_))
+                || kind.fluid.is_some()
                 || kind.parts.iter().any(|part| part.shape != Shape::Empty)
         });
         let mut plan = Self { merged: Vec::with_capacity(6), drawn: SectionMask(single.0), single };

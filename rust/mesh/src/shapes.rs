@@ -1,7 +1,7 @@
 //! Blocks that are drawn one cell at a time: boxes, crosses, models and the edges of fluids.
 
 use glam::{USizeVec3, Vec2, Vec3};
-use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Shape};
+use loam_map::{Aabb, Block, BlockTable, CellShape, Face, MAX_LEVEL, Shape, Transparency};
 
 use crate::neighborhood::Neighborhood;
 use crate::rows::{PaddedCell, SectionMask, beside, plane_axes};
@@ -28,13 +28,17 @@ impl ShapeMesher<'_> {
         if surface.quad_count() >= Surface::MAX_QUADS {
             return;
         }
-        let table = self.near.table;
-        self.add_shape(surface, spot, block, &table[block].shape);
-        let shape = table.shape_of(block, |face| Some(self.near.block(beside(spot, face))));
+
+        let shape = self.shape_at(spot, block);
+        self.add_shape(surface, spot, block, shape.own());
         for (at, part, turn) in shape.parts() {
             let turned = Block::new(block.id(), turn, block.level());
             Self { part: Some(at), ..*self }.add_shape(surface, spot, turned, &part.shape);
         }
+    }
+
+    fn shape_at(&self, spot: PaddedCell, block: Block) -> CellShape<'_> {
+        self.near.table.shape_of(block, |face| Some(self.near.block(beside(spot, face))))
     }
 
     fn add_shape(&self, surface: &mut Surface, spot: PaddedCell, block: Block, shape: &Shape) {
@@ -57,10 +61,34 @@ impl ShapeMesher<'_> {
             let runs_on = self.part.is_none()
                 && reaches(part, face.opposite())
                 && self.near.block(next) == block;
-            if !(reaches(part, face) && (self.opaque.get(next) || runs_on)) {
+            let is_hidden = reaches(part, face) && (self.opaque.get(next) || runs_on);
+            if !is_hidden && !self.is_inner(spot, block, part, face) {
                 self.add_side(surface, spot, block, part, face);
             }
         }
+    }
+
+    /// Whether that side of a see-through block's `part` lies against more of the same, where it would
+    /// show as a seam.
+    fn is_inner(&self, spot: PaddedCell, block: Block, part: Aabb, face: Face) -> bool {
+        let table = self.near.table;
+        if table[block].transparency == Transparency::Opaque || table[block].parts.is_empty() {
+            return false;
+        }
+        let beyond = face.normal().as_vec3() / 64.0;
+        let [from, to] = [[0, 0], [1, 1]].map(|steps| Self::corner_of(part, face, steps) + beyond);
+        let covers = |it: Aabb| it.min.cmple(from).all() && it.max.cmpge(to).all();
+        if !reaches(part, face) {
+            return self.shape_at(spot, block).boxes().any(covers);
+        }
+        // Of that block's own neighbours, only those beside this one's are in reach.
+        let (next, other) = (beside(spot, face), self.near.block(beside(spot, face)));
+        let neighbor = |side| (side != face).then(|| self.near.block(beside(next, side)));
+        table.is_same_type(block, other)
+            && table
+                .shape_of(other, neighbor)
+                .boxes()
+                .any(|it| covers(it.shifted(face.normal().as_vec3())))
     }
 
     /// Adds the unmerged faces of a fluid. Its surface slopes to meet its neighbours'. Only a full
@@ -79,7 +107,8 @@ impl ShapeMesher<'_> {
                 unit.with_y(if unit.y > 0.0 { own(corner) } else { floor(corner).min(own(corner)) })
             });
         };
-        if block.level() < MAX_LEVEL && !self.is_sunk(spot, block) {
+        let is_merged = block.level() == MAX_LEVEL && self.near.block(spot) == block;
+        if !is_merged && !self.is_sunk(spot, block) {
             add(Face::Top, &|_| 0.0);
         }
         for face in [Face::Bottom].into_iter().chain(Face::SIDES) {
@@ -109,7 +138,7 @@ impl ShapeMesher<'_> {
         for spot in [[x, y, z], [x - 1, y, z], [x, y, z - 1], [x - 1, y, z - 1]] {
             let there = self.near.block(spot);
             if !is_same_fluid(self.near.table, fluid, there) {
-                count += f32::from(there == Block::AIR);
+                count += f32::from(there == Block::AIR || self.near.table[there].holds_fluid);
             } else if there.level() == MAX_LEVEL || self.is_sunk(spot, fluid) {
                 return FLUID_BRIM;
             } else {
@@ -199,10 +228,11 @@ impl ShapeMesher<'_> {
     }
 }
 
-/// Whether `other` is the fluid that `fluid` is, or a spring of it.
+/// Whether `other` is or holds the fluid that `fluid` is, or a spring of it.
 pub(crate) fn is_same_fluid(table: &BlockTable, fluid: Block, other: Block) -> bool {
+    let other = table.holders().fluid_in(other);
     fluid.id() == other.id()
-        || (table[other].is_fluid() && table[fluid].fluid_name() == table[other].fluid_name())
+        || (other != Block::AIR && table[fluid].fluid_name() == table[other].fluid_name())
 }
 
 /// Whether `part` touches that side of its cell.

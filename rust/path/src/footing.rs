@@ -20,9 +20,8 @@ enum TypeFooting {
     Free,
     Fluid,
     Hazard,
-    /// An obstacle, with a profile for each orientation or one for all, and the type that it opens
-    /// into.
-    Solid(Vec<HeightProfile>, Option<BlockId>),
+    /// An obstacle, with a profile for each orientation or one for all, and whether a walker can open it.
+    Solid(Vec<HeightProfile>, bool),
 }
 
 pub(crate) enum Footing {
@@ -51,16 +50,23 @@ impl Footings {
     pub fn new(table: &BlockTable) -> Self {
         let kind_of = |kind: &BlockType| match kind {
             _ if kind.behavior.hazard => TypeFooting::Hazard,
-            _ if kind.is_fluid() => TypeFooting::Fluid,
-            _ if boxes_of(kind, Orientation::UPRIGHT).is_empty() => TypeFooting::Free,
+            _ if kind.is_fluid()
+                || kind.is_open_door() == Some(true)
+                || boxes_of(kind, Orientation::UPRIGHT).is_empty() =>
+            {
+                if kind.fluid_held().is_empty() { TypeFooting::Free } else { TypeFooting::Fluid }
+            }
             _ => {
                 let count = if kind.is_solid_cube() { 1 } else { Orientation::COUNT };
                 let turns = Orientation::all().take(count.into());
+                let profiles: Vec<_> = turns.map(|turn| HeightProfile::of(kind, turn)).collect();
                 let opened = kind.behavior.opens_into.as_ref().and_then(|name| table.block(name));
-                let opened = opened.filter(|&it| !table[it].stops_bodies()).map(Block::id);
+                // A trapdoor is a floor, and no walker opens that under its own feet.
+                let stands = profiles[0].top.saturating_sub(profiles[0].bottom) > 8;
+                let is_door = kind.is_open_door().is_some() && stands;
                 TypeFooting::Solid(
-                    turns.map(|turn| HeightProfile::of(kind, turn)).collect(),
-                    opened,
+                    profiles,
+                    is_door || opened.is_some_and(|it| !table[it].stops_bodies()),
                 )
             }
         };
@@ -71,12 +77,9 @@ impl Footings {
         }
     }
 
-    /// What `block` becomes when it is opened, if it is a door.
-    pub fn opened(&self, block: Block) -> Option<BlockId> {
-        match self.types.get(block.id().index())? {
-            &TypeFooting::Solid(_, opened) => opened,
-            _ => None,
-        }
+    /// Whether `block` is a closed door.
+    pub fn is_door(&self, block: Block) -> bool {
+        matches!(self.of(block), Footing::Door(_))
     }
 
     /// Whether `block` is a fluid that is too deep to wade.
@@ -94,10 +97,10 @@ impl Footings {
         match self.types.get(block.id().index()) {
             Some(TypeFooting::Fluid) if block.level() > WADING_LEVEL => Footing::Deep,
             Some(TypeFooting::Free | TypeFooting::Fluid) => Footing::Free,
-            Some(TypeFooting::Solid(profiles, opened)) => {
+            Some(TypeFooting::Solid(profiles, is_door)) => {
                 let profile =
                     *profiles.get(usize::from(block.orientation().index())).unwrap_or(&profiles[0]);
-                if opened.is_some() { Footing::Door(profile) } else { Footing::Solid(profile) }
+                if *is_door { Footing::Door(profile) } else { Footing::Solid(profile) }
             }
             Some(TypeFooting::Hazard) | None => Footing::Hazard,
         }

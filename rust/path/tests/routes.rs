@@ -152,6 +152,11 @@ fn what_lies_in_a_corridor_stops_just_those_that_it_should() {
         (-1, -1, "lava", [false, false, false]),
         (0, 1, "door_closed", [false, false, true]),
         (0, 1, "door_open", [true, true, true]),
+        (0, 1, "door", [false, false, true]),
+        (0, 1, "door[open=true]", [true, true, true]),
+        (0, 0, "gate[open=true]", [true, true, true]),
+        (-1, -1, "trapdoor", [true, false, true]),
+        (0, 1, "ladder[@fluid=lava]", [false, false, false]),
     ] {
         let field = Field::corridor().with([4, low, 0], [4, high, 0], name);
         assert_eq!(

@@ -75,6 +75,7 @@ pub enum EditKind {
     Undo,
     Redo,
     State,
+    Use,
 }
 
 impl Notice {
@@ -93,8 +94,9 @@ impl Notice {
 impl EditRecord {
     /// Which kind of edit it was.
     pub fn kind(&self) -> EditKind {
-        match self.edit {
-            Edit::Block { .. } => EditKind::Block,
+        match *self.edit.base() {
+            Edit::Block { .. } | Edit::Linked(_) => EditKind::Block,
+            Edit::Use { .. } => EditKind::Use,
             Edit::Level { .. } => EditKind::Level,
             Edit::State { .. } => EditKind::State,
             Edit::Data { .. } => EditKind::Data,
@@ -113,7 +115,7 @@ impl EditRecord {
     /// Describes `edit`, which has not yet been applied to `map`.
     #[inline]
     pub fn new(edit: &Edit, author: PeerId, map: &Map) -> Self {
-        let cell = edit.single_cell();
+        let cell = edit.base().single_cell();
         let previous_data = cell.and_then(|cell| map.data(cell)).cloned();
         Self {
             edit: edit.clone(),

@@ -2,7 +2,7 @@
 
 use std::ops::{BitOr, Index};
 
-use loam_map::{Block, BlockId, BlockTable, Chunk, MAX_LEVEL, Support, TreeForm};
+use loam_map::{Block, BlockId, BlockTable, Chunk, Holders, MAX_LEVEL, Support, TreeForm};
 use loam_path::Footings;
 
 use crate::settings::Settings;
@@ -14,6 +14,7 @@ pub(crate) struct BlockTraits {
     pub rule_blocks: Vec<Vec<BlockId>>,
     pub rain: Option<Block>,
     pub footings: Footings,
+    pub holders: Holders,
 }
 
 /// How one block type behaves.
@@ -28,7 +29,10 @@ pub(crate) struct TypeTraits {
     pub is_trunk: bool,
     pub falls: bool,
     pub support: Support,
+    /// The fluid that the block is or holds.
     pub fluid: Option<Fluid>,
+    /// Whether a fluid can be in the block's cell beside it.
+    pub holds_fluid: bool,
     pub spreads_onto: Option<Block>,
     /// Whether some other block spreads onto this one.
     pub is_soil: bool,
@@ -100,7 +104,13 @@ impl BlockTraits {
         }
         let rain = table.block(&settings.rain_block);
         let rain = rain.and_then(|block| Some(types[block.id().index()].fluid?.full));
-        Self { types, rule_blocks, rain, footings: Footings::new(table) }
+        Self {
+            types,
+            rule_blocks,
+            rain,
+            footings: Footings::new(table),
+            holders: table.holders().clone(),
+        }
     }
 
     pub fn type_count(&self) -> usize {
@@ -114,9 +124,35 @@ impl BlockTraits {
     /// How much of `fluid` the cell of `block` has, if it can hold any. A spring's cannot.
     #[inline]
     pub fn amount_in(&self, block: Block, fluid: Fluid) -> Option<u8> {
-        match block.id() == fluid.full.id() {
+        match self.is_wet(block, fluid) {
             true => Some(block.level()),
-            false => self[block].is_open.then_some(0),
+            false => self.is_dry_room(block, fluid).then_some(0),
+        }
+    }
+
+    /// Whether `block` is `fluid` or holds some, and is no spring.
+    #[inline]
+    pub fn is_wet(&self, block: Block, fluid: Fluid) -> bool {
+        self.holders.fluid_id(block) == fluid.full.id()
+    }
+
+    /// Whether `block` has no fluid, and `fluid` can come into its cell.
+    #[inline]
+    pub fn is_dry_room(&self, block: Block, fluid: Fluid) -> bool {
+        let own = &self[block];
+        own.is_open
+            || (own.holds_fluid
+                && own.fluid.is_none()
+                && self.holders.filled(block, fluid.full).is_some())
+    }
+
+    /// What the cell of `block` becomes with that `amount` of `fluid` in all.
+    #[inline]
+    pub fn with_amount(&self, block: Block, fluid: Fluid, amount: u8) -> Block {
+        match self[block].holds_fluid {
+            true => self.holders.filled(block, fluid.full.with_level(amount)).unwrap_or(block),
+            false if amount == 0 => Block::AIR,
+            false => fluid.full.with_level(amount),
         }
     }
 
@@ -133,7 +169,7 @@ impl BlockTraits {
     /// Whether something that falls goes through `block`.
     #[inline]
     pub fn yields(&self, block: Block) -> bool {
-        self[block].is_open || self[block].fluid.is_some()
+        self[block].is_open || (self[block].fluid.is_some() && !self[block].holds_fluid)
     }
 }
 
@@ -159,13 +195,18 @@ impl TypeTraits {
         let kind = &table.types()[id.index()];
         let (behavior, block) =
             (&kind.behavior, |name: &Option<String>| table.block(name.as_ref()?));
-        let given = table.block(kind.fluid_name()).filter(|&given| {
-            kind.is_fluid() && table[given].is_fluid() && table[given].spring_of.is_none()
+        let fluid = &table[table.holders().fluid_in(table.placed(id, Default::default()))];
+        let given = table.block(fluid.fluid_name()).filter(|&given| {
+            fluid.is_fluid() && table[given].is_fluid() && table[given].spring_of.is_none()
         });
         Self {
             type_id: table.type_id(id),
             is_open: id == BlockId::AIR
-                || (behavior.support != Support::None && !kind.solid && !kind.is_fluid()),
+                || (behavior.support != Support::None
+                    && !kind.solid
+                    && !kind.is_fluid()
+                    && !kind.holds_fluid),
+            holds_fluid: kind.holds_fluid,
             is_solid: kind.stops_bodies(),
             is_opaque: kind.is_opaque_cube(),
             is_indestructible: kind.indestructible,
@@ -174,9 +215,9 @@ impl TypeTraits {
             support: if kind.is_fluid() { Support::None } else { behavior.support },
             fluid: given.map(|full| Fluid {
                 full,
-                is_spring: kind.spring_of.is_some(),
+                is_spring: fluid.spring_of.is_some(),
                 interval: table[full].behavior.flow_interval.max(1).into(),
-                hardens_into: block(&behavior.hardens_into),
+                hardens_into: block(&fluid.behavior.hardens_into),
             }),
             spreads_onto: block(&behavior.spreads_onto),
             is_soil: false,

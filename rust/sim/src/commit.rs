@@ -14,7 +14,7 @@ use crate::event::Event;
 use crate::game_data::GameData;
 use crate::job_message::{JobMessage, RuleCall};
 use crate::jobs::{ChunkOutcome, JobOutcome, run_chunk};
-use crate::luau::call_rule_again;
+use crate::luau::{call_rule_again, states_value};
 use crate::seen_cells::Verdict;
 use crate::systems::collapse::FallingPiece;
 use crate::systems::{felling, growth};
@@ -261,6 +261,20 @@ fn with_draft(world: &mut SimWorld, map: &mut Map, work: impl FnOnce(&mut SimWor
     let mut draft = Draft::new(map, &inputs);
     work(world, &mut draft);
     let (chunks, events) = draft.finish();
+    for event in &events {
+        if let &Event::Dropped(cell, block) = event {
+            let kind = &map.table()[block];
+            world.calls.tell_script("block_dropped", || {
+                let level = Value::Int(map.table().holders().drained(block).level().into());
+                vec![
+                    Value::Vector3i(cell),
+                    kind.name.as_str().into(),
+                    level,
+                    states_value(&kind.states),
+                ]
+            });
+        }
+    }
     world.output.events.extend(events);
     let is_watched = inputs.settings.cave_ins || inputs.settings.tree_felling;
     for (cells, before) in map.replace(chunks) {

@@ -60,6 +60,8 @@ impl<'a> Draft<'a> {
     pub fn make_all(&mut self, &Moves { from, to, amount }: &Moves) -> Option<()> {
         let moving = self.block_in(from)?;
         let there = self.block_in(to).filter(|&it| !is_swept(it, self.traits))?;
+        // Filling would end their data.
+        (!self.traits[moving].holds_fluid && !self.traits[there].holds_fluid).then_some(())?;
         let [left, arrived] = MoveKind::Pour(amount).outcome(moving, there, self.traits)?;
         for (SheetCells { corner, cells }, block) in [(from, left), (to, arrived)] {
             self.chunk_of(corner)?.fill(&cells.at_height(corner.y), block);
@@ -77,6 +79,12 @@ impl<'a> Draft<'a> {
         self.set(below, moving);
         data.map(|data| Some(self.chunk_of(below)?.set_data(LocalCell::of(below), &data)));
         Some(())
+    }
+
+    /// Takes the block out of `cell`, and leaves any fluid that it held.
+    pub fn clear(&mut self, cell: Cell) {
+        let left = self.get(cell).map(|block| self.traits.holders.fluid_in(block));
+        left.inspect(|&left| self.set(cell, left));
     }
 
     /// Tells of `block`, which is about to lose `cell`, if it is one that is dropped.

@@ -69,7 +69,7 @@ impl MoveKind {
         };
         let fluid = traits[from].fluid?;
         if traits.is_spring_of(to, fluid) {
-            return (!fluid.is_spring).then_some([Block::AIR, to]);
+            return (!fluid.is_spring).then(|| [traits.holders.drained(from), to]);
         }
         let (has, holds) = (from.level(), traits.amount_in(to, fluid)?);
         let amount = match self {
@@ -80,12 +80,12 @@ impl MoveKind {
             _ if fluid.is_spring => limit.min(MAX_LEVEL - holds),
             _ => limit.min(MAX_LEVEL - holds).min(has),
         };
-        let left = match fluid.is_spring {
-            true => from,
-            false if amount == has => Block::AIR,
-            false => from.with_level(has - amount),
+        let left = if fluid.is_spring {
+            from
+        } else {
+            traits.with_amount(from, fluid, has.saturating_sub(amount))
         };
-        (amount > 0).then(|| [left, fluid.full.with_level(holds + amount)])
+        (amount > 0).then(|| [left, traits.with_amount(to, fluid, holds + amount)])
     }
 }
 

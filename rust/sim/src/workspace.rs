@@ -47,7 +47,7 @@ impl<'a> Workspace<'a> {
     /// Sets a cell of the job's own chunk.
     #[inline]
     pub fn set(&mut self, cell: Cell, block: Block) {
-        self.chunk.set(LocalCell::of(cell), block);
+        self.chunk.replace(LocalCell::of(cell), block, self.snapshot.map.table());
     }
 
     #[inline]

@@ -4,7 +4,8 @@
 use std::sync::Arc;
 
 use loam_map::{
-    Block, Brush, BrushMode, BrushShape, Cell, CellBox, ChunkPos, Edit, Piece, Stroke, WorldBounds,
+    Block, Brush, BrushMode, BrushShape, Cell, CellBox, ChunkPos, Edit, LinkedEdit, Piece, Stroke,
+    WorldBounds,
 };
 
 use crate::block_numbers::BlockNumbers;
@@ -25,10 +26,19 @@ pub(crate) fn encode_edit(
     let (kind, cell, words) = match edit.part_in(position, &numbers.table)? {
         Edit::Block { cell, block } => (0, cell, vec![saved(block)]),
         Edit::Level { cell, level } => (1, cell, vec![level.into()]),
-        Edit::State { cell, change } => {
+        Edit::State { cell, change } | Edit::Use { cell, change: Some(change) } => {
             bytes.extend_from_slice(change.as_bytes());
             (7, cell, Vec::new())
         }
+        Edit::Use { .. } => return None,
+        Edit::Linked(linked) => match linked.base() {
+            Edit::Block { cell, block } => (8, cell, vec![saved(linked.found), saved(block)]),
+            base => {
+                bytes
+                    .extend(base.state().map(|(state, value)| format!("{state}={value}"))?.bytes());
+                (9, base.cells().min(), vec![saved(linked.found)])
+            }
+        },
         Edit::Box { cells, block } => {
             let to = cells.max();
             (2, cells.min(), vec![to.x, to.y, to.z, saved(block)])
@@ -74,6 +84,9 @@ pub(crate) fn decode_edit(payload: &[u8], numbers: &BlockNumbers) -> Option<Edit
     let (&cell, words) = words.split_first_chunk()?;
     let (cell, mut bytes) = (Cell::from(cell), &rest[size_of::<Cell>()..]);
     let block = |word: i32| numbers.to_world(Block::try_from(word as u32).ok()?);
+    let linked = |edit: Edit, found| {
+        LinkedEdit::new(&edit, found, &numbers.table).map_or(edit, |it| Edit::Linked(Arc::new(it)))
+    };
     Some(match (kind, words) {
         (0, &[saved]) => Edit::Block { cell, block: block(saved)? },
         (1, &[level]) => Edit::Level { cell, level: level.try_into().ok()? },
@@ -102,6 +115,11 @@ pub(crate) fn decode_edit(payload: &[u8], numbers: &BlockNumbers) -> Option<Edit
             Edit::of_piece(ChunkPos::of(cell), piece.filter(|_| bytes.is_empty())?)
         }
         (7, _) => Edit::State { cell, change: str::from_utf8(bytes).ok()?.into() },
+        (8, &[found, saved]) => linked(Edit::Block { cell, block: block(saved)? }, block(found)?),
+        (9, &[found, ..]) => linked(
+            Edit::State { cell, change: str::from_utf8(&bytes[4..]).ok()?.into() },
+            block(found)?,
+        ),
         _ => return None,
     })
 }

@@ -14,4 +14,5 @@ mod viewer;
 mod world;
 pub(crate) mod world_link;
 
+pub use body::LoamBody;
 pub use objects::Handles;

@@ -114,6 +114,14 @@ impl LoamSimulation {
     /// A block has lost its support or been washed away. A game may leave an item there.
     #[signal]
     fn block_dropped(cell: Vector3i, block: StringName);
+    /// Follows each `block_dropped`, with the level and the states that the block had, such as how ripe a crop was.
+    #[signal]
+    fn block_dropped_with_states(
+        cell: Vector3i,
+        block: StringName,
+        level: i64,
+        states: VarDictionary,
+    );
     /// What a cave-in let fall has landed, and lies within this box.
     #[signal]
     fn collapsed(from: Vector3i, to: Vector3i);
@@ -247,8 +255,12 @@ impl LoamSimulation {
         self.paused || !(self.base().is_inside_tree() && self.base().can_process())
     }
 
-    /// Emits the signal for `event`. `name` is that of the block that it is about, if it is.
-    pub(super) fn tell(this: &Gd<Self>, event: Event, name: StringName) {
+    /// Emits the signal for `event`. For a drop, it is given the block's name, level and states.
+    pub(super) fn tell(
+        this: &Gd<Self>,
+        event: Event,
+        (name, level, states): (StringName, u8, VarDictionary),
+    ) {
         let mut signals = this.signals();
         match event {
             Event::Ticked(tick) => signals.ticked().emit(tick as i64),
@@ -259,7 +271,17 @@ impl LoamSimulation {
                     &plain::to_variant(&payload),
                 );
             }
-            Event::Dropped(cell, _) => signals.block_dropped().emit(cell.to_engine(), &name),
+            Event::Dropped(cell, _) => {
+                signals.block_dropped().emit(cell.to_engine(), &name);
+                if this.is_instance_valid() {
+                    this.signals().block_dropped_with_states().emit(
+                        cell.to_engine(),
+                        &name,
+                        i64::from(level),
+                        &states,
+                    );
+                }
+            }
             Event::Collapsed(cells) => {
                 signals.collapsed().emit(cells.min().to_engine(), cells.max().to_engine())
             }

@@ -254,7 +254,7 @@ impl Source {
     fn new(position: ChunkPos, map: &Map) -> Self {
         let chunk = map.chunk(position).cloned();
         let mut blocks = chunk.iter().flat_map(Chunk::palette);
-        let connects = blocks.any(|&block| !map.table()[block].connects_to.is_empty());
+        let connects = blocks.any(|&block| map.table()[block].goes_by_neighbors());
         let beside =
             Face::ALL.into_iter().filter(|_| connects).map(|it| ChunkPos(position.0 + it.normal()));
         let neighbors = beside.map(|at| (at, map.chunk(at).cloned())).collect();

@@ -24,6 +24,7 @@ use loam_map::{CellBox, Map};
 use carpets::Carpets;
 use colliders::Colliders;
 pub use colliders::{MAX_DISTANCE, Reach};
+pub use extent::Extent;
 use holds::Holds;
 use impacts::Impacts;
 pub use probe::{Contact, Probe, Sounding};

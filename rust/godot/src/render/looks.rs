@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use godot::classes::{Mesh, ShaderMaterial, Texture2D};
 use godot::prelude::*;
-use loam_map::{BlockTable, BlockType, Face, Tint};
+use loam_map::{BlockId, BlockTable, BlockType, Face, Orientation, Tint};
 use loam_mesh::{Appearance, Appearances, LookId, Triangle};
 use rustc_hash::FxHashMap;
 
@@ -76,7 +76,7 @@ pub(super) struct LookGatherer<'a> {
 impl<'a> LookGatherer<'a> {
     pub fn new(
         table: &BlockTable,
-        resource_of: impl Fn(&str) -> Option<Gd<LoamBlockType>>,
+        resource_of: impl Fn(&BlockType) -> Option<Gd<LoamBlockType>>,
         reader: &'a mut TextureReader,
         faults: &'a mut Vec<String>,
     ) -> (Self, Appearances) {
@@ -90,7 +90,7 @@ impl<'a> LookGatherer<'a> {
             reader,
             faults,
         };
-        let appearance = |block_type: &BlockType| match resource_of(&block_type.name) {
+        let appearance = |block_type: &BlockType| match resource_of(block_type) {
             Some(resource) => gatherer.appearance(block_type, &resource.locked()),
             None => match BlockType::of_color(&block_type.name) {
                 Some(BlockType { color: [red, green, blue], name, .. }) => Appearance::plain(
@@ -99,7 +99,12 @@ impl<'a> LookGatherer<'a> {
                 None => Appearance::plain(LookId(0)),
             },
         };
-        let appearances = Appearances(table.types().iter().map(appearance).collect());
+        // A block looks the same in a fluid, though it has the fluid's light.
+        let dry = |id| {
+            let block = table.placed(BlockId(id as u16), Orientation::UPRIGHT);
+            &table[if table[block].is_fluid() { block } else { table.holders().drained(block) }]
+        };
+        let appearances = Appearances((0..table.types().len()).map(dry).map(appearance).collect());
         gatherer.faults.extend(gatherer.reader.finish_round());
         (gatherer, appearances)
     }
@@ -125,7 +130,7 @@ impl<'a> LookGatherer<'a> {
             }
             Appearance::new(&levels, self.meshes[&key].clone())
         };
-        let own = draw(&whole, resource.drawn_mesh());
+        let own = draw(&whole, resource.mesh_of(block_type));
         let parts = resource.parts_of(block_type).into_iter().map(|part| match part {
             Some(part) => draw(&part.locked().textures_in(&whole), part.locked().mesh.as_ref()),
             None => Appearance::plain(LookId(0)),

@@ -82,7 +82,7 @@ impl Renderer {
         let mut faults = Vec::new();
         let before = std::mem::replace(&mut self.dressed_for, (table.types().len(), has_tints));
         if before != self.dressed_for || self.textures.has_news() {
-            let resource_of = |name: &str| catalog.resource(name).cloned();
+            let resource_of = |kind: &_| catalog.resource_of(kind).cloned();
             let (looks, appearances) =
                 LookGatherer::new(table, resource_of, &mut self.textures, &mut faults);
             self.materials.set_looks(&looks, has_tints);

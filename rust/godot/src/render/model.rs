@@ -91,6 +91,13 @@ impl Model<'_> {
         Ok(texture)
     }
 
+    fn types_named(&self, name: &str) -> Vec<BlockType> {
+        let own = (self.resource_of)(name).map(|it| it.locked().to_block_types(&mut Vec::new()));
+        let mut types = own.or_else(|| Some(vec![BlockType::of_color(name)?])).unwrap_or_default();
+        types.iter_mut().for_each(|kind| kind.name = name.into());
+        types
+    }
+
     fn quads<'a>(
         &self,
         allows_unknown: bool,
@@ -99,18 +106,12 @@ impl Model<'_> {
     ) -> Result<(Vec<Quad>, LookGatherer<'a>), Failure> {
         let mut table = BlockTable::default();
         for text in self.volume.resolve(&table).err().unwrap_or_default() {
-            let name = if (self.resource_of)(&text).is_some() {
-                &text
-            } else {
-                BlockText::new(&text).name
-            };
-            let own =
-                (self.resource_of)(name).map(|it| it.locked().to_block_types(&mut Vec::new()));
-            let mut types =
-                own.or_else(|| Some(vec![BlockType::of_color(name)?])).unwrap_or_default();
-            types.iter_mut().for_each(|kind| kind.name = name.into());
-            if table.id(name).is_none() {
-                table.add_all(&types).map_err(Failure::out_of_range)?;
+            let block = BlockText::new(&text);
+            let own = if (self.resource_of)(&text).is_some() { &text } else { block.name };
+            for name in [own].into_iter().chain(block.get(BlockText::FLUID)) {
+                if table.id(name).is_none() {
+                    table.add_all(&self.types_named(name)).map_err(Failure::out_of_range)?;
+                }
             }
         }
         // A picture shows what it can, so what the library lacks is left as a placeholder.
@@ -122,13 +123,17 @@ impl Model<'_> {
             volume.to_mut().rename(|it| (it == text).then_some(&name))?;
             table.add(BlockType::placeholder(name)).map_err(Failure::out_of_range)?;
         }
+        if table.types().iter().any(|kind| kind.piece.is_some()) {
+            volume.to_mut().complete(&table)?;
+        }
         let patch = volume.to_patch(&table, false).map_err(|names| {
             Failure::new(
                 Error::ERR_DOES_NOT_EXIST,
                 format!("the volume has blocks that the library lacks: {names:?}"),
             )
         })?;
-        let (looks, appearances) = LookGatherer::new(&table, self.resource_of, reader, faults);
+        let (looks, appearances) =
+            LookGatherer::new(&table, |kind| (self.resource_of)(&kind.name), reader, faults);
         let quads = mesh_model(patch, self.volume.size(), Arc::new(table), &appearances);
         Ok((quads.ok_or_else(|| Failure::out_of_range("it is over 4,094 cells tall"))?, looks))
     }

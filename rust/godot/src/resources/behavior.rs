@@ -23,6 +23,7 @@ impl LoamBlockType {
         (self.opens_into, self.hazard) = (name(&behavior.opens_into), behavior.hazard);
         (self.climbable, self.friction) = (behavior.climbable, behavior.friction);
         (self.bounce, self.speed_scale) = (behavior.bounce, behavior.speed_scale);
+        self.grows_on = behavior.grows_on.iter().map(GString::from).collect();
         self.leaf_of = behavior.leaf_of.iter().map(GString::from).collect();
         self.tree = behavior.tree.clone().map(|Sapling { form, trunk, leaf, heights }| {
             let [min_height, max_height] = heights.map(i32::from);
@@ -81,6 +82,7 @@ impl LoamBlockType {
             growth_stages: within("growth_stages", self.growth_stages, 0, MAX_LEVEL.into()) as u8,
             growth_ticks: within("growth_ticks", self.growth_ticks, 1, i32::MAX) as u32,
             leaf_of: strings(&self.leaf_of),
+            grows_on: strings(&self.grows_on),
             tree: tree.map(|tree| Sapling {
                 form: tree.form,
                 heights: [tree.min_height, tree.max_height]

@@ -2,10 +2,11 @@
 
 use godot::classes::{IResource, Mesh, Texture2D};
 use godot::prelude::*;
-use loam_map::{Orientation, Part, Shape, Sides};
+use loam_map::{ConditionalPart, Orientation, Part, Shape};
 
 use super::texture_set::texture_set;
-use super::{List, SideMaps, TextureSet, assign_lists, block_shape};
+use super::{List, SideMaps, TextureSet, assign_lists, block_shape, block_when};
+use crate::convert::ToEngine;
 
 /// A piece of a `LoamBlockType` that is there only in some states, or beside some blocks: a fence's rail,
 /// or the fire in a furnace.
@@ -17,7 +18,8 @@ use super::{List, SideMaps, TextureSet, assign_lists, block_shape};
 pub struct LoamBlockPart {
     /// When the part is there. Each key is a state, with a value or an array of values. Or it is one of
     /// "north", "east", "south", "west", "up" and "down", with whether the block connects on that side
-    /// before it is turned. North is -Z. With no keys, the part is always there.
+    /// before it is turned. North is -Z. "corner" gives the corners of stairs that have the part, "wall" whether
+    /// the block is attached to a wall, and "cell" which of its `extra_cells`. With no keys, the part is always there.
     #[export]
     pub(super) when: VarDictionary,
     /// Up to 64 boxes, within (0, 0, 0) to (1, 1, 1). With a `mesh`, they are what rays and bodies take it for.
@@ -38,19 +40,19 @@ pub struct LoamBlockPart {
     /// The texture on every side that has none of its own.
     #[export_group(name = "Look")]
     #[export]
-    texture: Option<Gd<Texture2D>>,
+    pub(super) texture: Option<Gd<Texture2D>>,
     /// The texture on top, before the part is turned.
     #[export]
-    top_texture: Option<Gd<Texture2D>>,
+    pub(super) top_texture: Option<Gd<Texture2D>>,
     /// The texture underneath, before the part is turned.
     #[export]
-    bottom_texture: Option<Gd<Texture2D>>,
+    pub(super) bottom_texture: Option<Gd<Texture2D>>,
     /// The texture on the side that faces -Z, before the part is turned.
     #[export]
-    front_texture: Option<Gd<Texture2D>>,
+    pub(super) front_texture: Option<Gd<Texture2D>>,
     /// Textures in place of `texture`, by the block's level.
     #[export]
-    level_textures: List<Texture2D>,
+    pub(super) level_textures: List<Texture2D>,
     /// Alternatives to `texture`, chosen by the cell's position.
     #[export]
     texture_variants: List<Texture2D>,
@@ -100,7 +102,7 @@ pub struct LoamBlockPart {
     front_normal_texture: Option<Gd<Texture2D>>,
     /// As `LoamBlockType.front_emission_texture`.
     #[export]
-    front_emission_texture: Option<Gd<Texture2D>>,
+    pub(super) front_emission_texture: Option<Gd<Texture2D>>,
     /// As `LoamBlockType.front_orm_texture`.
     #[export]
     front_orm_texture: Option<Gd<Texture2D>>,
@@ -114,6 +116,24 @@ impl IResource for LoamBlockPart {
 }
 
 impl LoamBlockPart {
+    /// A resource with the shape, the light and the conditions of `given`.
+    pub(super) fn of(given: &ConditionalPart) -> Gd<Self> {
+        let (mut resource, part) = (Self::new_gd(), &given.part);
+        let mut it = resource.bind_mut();
+        let list = |all: &[loam_map::Aabb]| all.iter().map(|it| it.to_engine()).collect();
+        if let Shape::Boxes(boxes) | Shape::Mesh(boxes) = &part.shape {
+            it.boxes = list(boxes);
+        }
+        it.collision_boxes = match part.collision.as_deref() {
+            Some([]) => array![Aabb::default()],
+            boxes => list(boxes.unwrap_or_default()),
+        };
+        (it.when, it.orientation) = (block_when::write(given), part.orientation.index().into());
+        it.light = Vector3i::from_array(given.light.map(i32::from));
+        drop(it);
+        resource
+    }
+
     pub fn has_shape(&self) -> bool {
         self.mesh.is_some() || !self.boxes.is_empty()
     }
@@ -145,7 +165,6 @@ impl LoamBlockPart {
             Orientation::UPRIGHT
         });
         let collision = block_shape::read_collision(&self.collision_boxes, fault);
-        let [connected, unconnected] = [Sides::default(); 2];
-        Part { index, shape, collision, orientation, connected, unconnected }
+        Part { index, shape, collision, orientation, ..Part::default() }
     }
 }

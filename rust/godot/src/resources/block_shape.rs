@@ -4,7 +4,7 @@ use glam::Vec3;
 use godot::classes::Mesh;
 
 use godot::prelude::*;
-use loam_map::Shape;
+use loam_map::{Behavior, BlockType, Cell, CellBox, Shape};
 
 use super::block_mesh::{MAX_TRIANGLES, triangles};
 use crate::convert::ToLoam;
@@ -34,8 +34,53 @@ pub fn read_mesh(mesh: &Gd<Mesh>, boxes: &Array<Aabb>, fault: &mut impl FnMut(&s
     if triangles(mesh, &[]).len() > MAX_TRIANGLES {
         fault(&format!("has a mesh of over {MAX_TRIANGLES} triangles, and the rest are left out"));
     }
-    let around = within(mesh.get_aabb().to_loam().shifted(Vec3::splat(0.5)), 1.0);
+    let around = within(seen_from(mesh, Cell::ZERO), 1.0);
     Shape::Mesh(read_boxes(boxes, fault).unwrap_or(vec![around]))
+}
+
+/// The cells of a block besides its main one, in a fixed order.
+pub fn read_extra_cells(
+    given: &Array<Vector3i>,
+    shape: &Shape,
+    behavior: &Behavior,
+    fault: &mut impl FnMut(&str),
+) -> Vec<Cell> {
+    let (most, reach) = (BlockType::MAX_EXTRA_CELLS, BlockType::MAX_EXTRA_REACH);
+    let mut cells: Vec<Cell> = given.iter_shared().map(ToLoam::to_loam).collect();
+    cells.sort_unstable_by_key(|cell| cell.to_array());
+    cells.dedup();
+    let is_near =
+        |&cell: &Cell| cell != Cell::ZERO && CellBox::of(Cell::ZERO).grown(reach).contains(cell);
+    if cells.len() > most || !cells.iter().all(is_near) {
+        fault(&format!(
+            "has extra_cells that are left out: there may be {most}, other than (0, 0, 0) and within {reach} of it"
+        ));
+    } else if !cells.is_empty() && (*shape == Shape::Fluid || behavior.falls) {
+        fault("has extra_cells that are left out, since it flows or falls");
+    } else {
+        return cells;
+    }
+    Vec::new()
+}
+
+/// Whether `mesh` reaches well into another cell of `kind`.
+pub fn spans_cells(mesh: &Gd<Mesh>, kind: &BlockType) -> bool {
+    kind.extra_cells
+        .iter()
+        .any(|&cell| seen_from(mesh, cell).overlaps(loam_map::Aabb::CELL.grown(-0.25)))
+}
+
+/// Gives a piece its share of a `mesh` that reaches over several cells.
+pub fn spread_mesh(mesh: &Gd<Mesh>, kind: &mut BlockType) {
+    if spans_cells(mesh, kind) {
+        let share = seen_from(mesh, kind.piece_offset()).intersection(loam_map::Aabb::CELL);
+        kind.shape = Shape::Mesh(share.into_iter().collect());
+    }
+}
+
+/// The box round `mesh`, relative to one of its block's cells.
+fn seen_from(mesh: &Gd<Mesh>, cell: Cell) -> loam_map::Aabb {
+    mesh.get_aabb().to_loam().shifted(0.5 - cell.as_vec3())
 }
 
 fn read_within(

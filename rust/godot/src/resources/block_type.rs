@@ -4,13 +4,16 @@ use godot::classes::{
     IResource, ImageTexture, Mesh, PlaceholderMaterial, ShaderMaterial, Texture2D,
 };
 use godot::prelude::*;
-use loam_map::{AIR_NAME, BlockType, Shape, Support, Tint, Transparency, Volume, VolumeBlock};
+use loam_map::{
+    AIR_NAME, BlockType, Cell, CellBox, Form, Placement, Shape, Support, Tint, Transparency, Volume,
+    VolumeBlock, VolumeError,
+};
 
 use super::block_part::LoamBlockPart;
 use super::terrain_parts::LoamTree;
 use super::texture_set::texture_set;
-use super::{List, SideMaps, TextureSet, assign_lists, block_shape, block_states};
-use crate::convert::{ToEngine, strings};
+use super::{List, SideMaps, TextureSet, assign_lists, block_forms, block_shape, block_states};
+use crate::convert::strings;
 use crate::failure::{Failure, LogFailure};
 use crate::render::Model;
 use crate::threads::Locked;
@@ -32,11 +35,11 @@ pub struct LoamBlockType {
     /// The block's form: one of the `SHAPE_` constants.
     #[export_group(name = "Form")]
     #[export(enum = (Cube, Boxes, Cross, Mesh, Fluid, Parts))]
-    shape: i32,
+    pub(super) shape: i32,
     /// For `SHAPE_BOXES`, its boxes: at most 64, within (0, 0, 0) to (1, 1, 1). For `SHAPE_MESH`,
     /// what rays and bodies take it for; with none, that is the box round the mesh.
     #[export]
-    boxes: Array<Aabb>,
+    pub(super) boxes: Array<Aabb>,
     /// For `SHAPE_MESH`: at most 4,096 triangles, with the origin at the centre of the cell. It is
     /// drawn with `texture` and `color`. With neither, each surface has its own material's.
     #[export]
@@ -45,6 +48,17 @@ pub struct LoamBlockType {
     /// (1, 1.5, 1). Rays still meet the shape. A single box with no size stands for none.
     #[export]
     collision_boxes: Array<Aabb>,
+
+    /// The block's other cells, as they lie from its main one before it is turned: up to 63, within 4 on each axis.
+    /// All are placed, changed and removed together. Each has the type's shape, and the parts whose `when` allows it.
+    #[export]
+    pub(super) extra_cells: Array<Vector3i>,
+    /// Whether fluids flow into and through the block's cell. Its level is then the fluid's, so it has no `growth_stages`.
+    #[export]
+    pub(super) holds_fluid: bool,
+    /// How `LoamWorld.request_placement` turns the block: one of the `PLACEMENT_` constants.
+    #[export(enum = (Fixed, Facing, Axis, Attached, Half))]
+    pub(super) placement: i32,
 
     /// Each state's name, and an array of its bools, ints or strings. The first is the default. There may
     /// be up to 16 states, with 4,096 combinations. A fluid has none.
@@ -57,7 +71,10 @@ pub struct LoamBlockType {
     /// The names and tags of the blocks that this one connects to, for its parts to go by. "cube" stands
     /// for every solid cube.
     #[export]
-    connects_to: PackedStringArray,
+    pub(super) connects_to: PackedStringArray,
+    /// The state that `LoamWorld.request_use` sets to its next value. If that is the bool `open`, the block is a door to paths.
+    #[export]
+    pub(super) toggles: StringName,
 
     /// The texture on every side that has none of its own. Any `Texture2D` will do, of any size.
     #[export_group(name = "Look")]
@@ -75,7 +92,7 @@ pub struct LoamBlockType {
     /// Textures in place of `texture`, by level: the first for level 0, and the last for all higher
     /// ones.
     #[export]
-    level_textures: List<Texture2D>,
+    pub(super) level_textures: List<Texture2D>,
     /// Up to 31 alternatives to `texture`. Each cell shows `texture` or one of these, chosen by its
     /// position, and the same for every player.
     #[export]
@@ -149,24 +166,24 @@ pub struct LoamBlockType {
     /// The red, green and blue light that the block gives, each 0 to 15.
     #[export_group(name = "Behavior")]
     #[export]
-    light: Vector3i,
+    pub(super) light: Vector3i,
     /// Whether the block ends direct sky light though it is see-through, as leaves do. Fluids and
     /// solid, opaque blocks always do.
     #[export]
-    shady: bool,
+    pub(super) shady: bool,
     /// Whether the block stops bodies. A fluid never does.
     #[export]
     #[init(val = true)]
-    solid: bool,
+    pub(super) solid: bool,
     /// Whether brushes spare the block. Other edits do not.
     #[export]
-    indestructible: bool,
+    pub(super) indestructible: bool,
     /// For a fluid, the name of another that it is a spring of. The two are drawn as one body.
     #[export]
-    spring_of: StringName,
+    pub(super) spring_of: StringName,
     /// Tags such as "wood" or "ore", for `connects_to` and for the game's own use.
     #[export]
-    tags: PackedStringArray,
+    pub(super) tags: PackedStringArray,
     /// Values for the game's own use, such as hardness or what the block drops.
     #[export]
     properties: VarDictionary,
@@ -192,6 +209,9 @@ pub struct LoamBlockType {
     /// The level that the block rises to in the light, a step at a time: 0 to 15.
     #[export(range = (0.0, 15.0))]
     pub growth_stages: i32,
+    /// The names and tags of the blocks that this one grows on, and that players can plant it on. With none, any will do.
+    #[export]
+    pub grows_on: PackedStringArray,
     /// The tree that the block becomes in the light after its `growth_stages`, if there is room.
     #[export]
     pub tree: Option<Gd<LoamTree>>,
@@ -238,7 +258,7 @@ impl IResource for LoamBlockType {
         // An export for a dedicated server puts this in the place of a `ShaderMaterial`.
         let is_stripped = || value.try_to::<Gd<PlaceholderMaterial>>().is_ok();
         (property == "material" && is_stripped())
-            || assign_lists!(self, property, value: boxes, collision_boxes, parts, level_textures, texture_variants)
+            || assign_lists!(self, property, value: boxes, collision_boxes, extra_cells, parts, level_textures, texture_variants)
     }
 }
 
@@ -246,22 +266,22 @@ impl IResource for LoamBlockType {
 impl LoamBlockType {
     /// The block fills its cell.
     #[constant]
-    const SHAPE_CUBE: i32 = 0;
+    pub const SHAPE_CUBE: i32 = 0;
     /// The block is made of `boxes`, as slabs and stairs are.
     #[constant]
-    const SHAPE_BOXES: i32 = 1;
+    pub const SHAPE_BOXES: i32 = 1;
     /// Two crossed sheets, as plants are.
     #[constant]
-    const SHAPE_CROSS: i32 = 2;
+    pub const SHAPE_CROSS: i32 = 2;
     /// The block is drawn as `mesh`.
     #[constant]
-    const SHAPE_MESH: i32 = 3;
+    pub const SHAPE_MESH: i32 = 3;
     /// The block fills its cell up to its level.
     #[constant]
-    const SHAPE_FLUID: i32 = 4;
+    pub const SHAPE_FLUID: i32 = 4;
     /// The block has no shape but its `parts`.
     #[constant]
-    const SHAPE_PARTS: i32 = 5;
+    pub const SHAPE_PARTS: i32 = 5;
     /// Nothing shows through the block.
     #[constant]
     const TRANSPARENCY_OPAQUE: i32 = 0;
@@ -295,6 +315,78 @@ impl LoamBlockType {
     #[constant]
     const SUPPORT_BELOW_OR_BESIDE: i32 = Support::BelowOrBeside as i32;
 
+    /// Half a cell, which takes the upper or the lower half as it is placed.
+    #[constant]
+    const FORM_SLAB: i32 = Form::Slab as i32;
+    /// Stairs that make corners with others.
+    #[constant]
+    const FORM_STAIRS: i32 = Form::Stairs as i32;
+    /// A fence, which joins fences, gates and cubes, and which nothing jumps.
+    #[constant]
+    const FORM_FENCE: i32 = Form::Fence as i32;
+    /// A gate for a fence or a wall, with the state `open`.
+    #[constant]
+    const FORM_GATE: i32 = Form::Gate as i32;
+    /// A low wall, which joins walls, panes, gates and cubes, and which nothing jumps.
+    #[constant]
+    const FORM_WALL: i32 = Form::Wall as i32;
+    /// A thin sheet, which joins panes, walls and cubes.
+    #[constant]
+    const FORM_PANE: i32 = Form::Pane as i32;
+    /// A door of two cells, with the state `open`. A texture that is twice as tall as wide covers both.
+    #[constant]
+    const FORM_DOOR: i32 = Form::Door as i32;
+    /// A hatch, with the state `open`.
+    #[constant]
+    const FORM_TRAPDOOR: i32 = Form::Trapdoor as i32;
+    /// A ladder, which clings to a wall.
+    #[constant]
+    const FORM_LADDER: i32 = Form::Ladder as i32;
+    /// A torch, which stands or clings to a wall. It shows the middle eighth of its texture, up to five eighths high.
+    #[constant]
+    const FORM_TORCH: i32 = Form::Torch as i32;
+    /// A plant that grows. A texture that is a strip of squares gives its stages.
+    #[constant]
+    const FORM_CROP: i32 = Form::Crop as i32;
+
+    /// The block is never turned as it is placed.
+    #[constant]
+    const PLACEMENT_FIXED: i32 = Placement::Fixed as i32;
+    /// Its front faces the player, so that stairs rise away.
+    #[constant]
+    const PLACEMENT_FACING: i32 = Placement::Facing as i32;
+    /// It lies along the normal of the face that was hit, as a log does.
+    #[constant]
+    const PLACEMENT_AXIS: i32 = Placement::Axis as i32;
+    /// Its bottom is against the face that was hit. On a wall, its front points up.
+    #[constant]
+    const PLACEMENT_ATTACHED: i32 = Placement::Attached as i32;
+    /// As `PLACEMENT_FACING`, and upside down if it was aimed at the upper half of a cell.
+    #[constant]
+    const PLACEMENT_HALF: i32 = Placement::Half as i32;
+
+    /// A new type of a common form, which is one of the `FORM_` constants, painted with `texture`. It is made of
+    /// ordinary states and parts, which you can change.
+    #[func]
+    fn create(form: i64, name: StringName, texture: Option<Gd<Texture2D>>) -> Option<Gd<Self>> {
+        let known = usize::try_from(form).ok().and_then(|it| Form::ALL.get(it));
+        let known =
+            known.ok_or_else(|| Failure::invalid(format!("{form} is none of the FORM_ constants")));
+        Some(block_forms::create(
+            *known.logged("LoamBlockType.create")?,
+            &name.to_string(),
+            texture,
+        ))
+    }
+
+    /// What is wrong with the type, as a world would warn of it.
+    #[func]
+    fn get_warnings(&self) -> PackedStringArray {
+        let mut faults = Vec::new();
+        self.to_block_types(&mut faults);
+        faults.iter().map(GString::from).collect()
+    }
+
     /// A picture of the block from above its front, `size` pixels square, on a clear ground, as for
     /// a hotbar.
     #[func(gd_self)]
@@ -302,14 +394,12 @@ impl LoamBlockType {
         this: Gd<Self>,
         #[opt(default = 64)] size: i64,
     ) -> Option<Gd<ImageTexture>> {
-        let mut volume = Volume::default();
-        let filled = volume
-            .fill(volume.cells(), VolumeBlock { name: "block".into(), ..VolumeBlock::default() });
-        let draw = |()| {
+        let draw = |volume: Volume| {
             Model { volume: &volume, resource_of: &|name| (name != AIR_NAME).then(|| this.clone()) }
                 .to_thumbnail(size)
         };
-        filled.map_err(Failure::from).and_then(draw).logged("LoamBlockType.create_thumbnail")
+        let sample = sample_of(&this.locked().to_block_types(&mut Vec::new())[0]);
+        sample.map_err(Failure::from).and_then(draw).logged("LoamBlockType.create_thumbnail")
     }
 
     /// Returns `name`.
@@ -326,32 +416,6 @@ impl LoamBlockType {
 }
 
 impl LoamBlockType {
-    /// A resource that behaves as `block_type` does.
-    pub fn from_block_type(block_type: &BlockType) -> Gd<Self> {
-        let mut resource = Self::new_gd();
-        let mut this = resource.bind_mut();
-        this.name = block_type.name.as_str().into();
-        this.shape = match &block_type.shape {
-            Shape::Empty | Shape::Cube => Self::SHAPE_CUBE,
-            Shape::Boxes(_) => Self::SHAPE_BOXES,
-            Shape::Cross => Self::SHAPE_CROSS,
-            Shape::Mesh(_) => Self::SHAPE_MESH,
-            Shape::Fluid => Self::SHAPE_FLUID,
-            Shape::Parts => Self::SHAPE_PARTS,
-        };
-        if let Shape::Boxes(boxes) | Shape::Mesh(boxes) = &block_type.shape {
-            this.boxes = boxes.iter().map(|part| part.to_engine()).collect();
-        }
-        this.transparency = block_type.transparency as i32;
-        this.light = Vector3i::from_array(block_type.light.map(i32::from));
-        (this.solid, this.shady) = (block_type.solid, block_type.shady);
-        this.indestructible = block_type.indestructible;
-        this.set_behavior(&block_type.behavior);
-        this.spring_of = block_type.spring_of.as_deref().unwrap_or_default().into();
-        drop(this);
-        resource
-    }
-
     /// The type as a world holds it: once for each combination of its states, the default first. What is
     /// wrong with it is added to `faults`, and a near guess is used.
     pub fn to_block_types(&self, faults: &mut Vec<String>) -> Vec<BlockType> {
@@ -380,8 +444,27 @@ impl LoamBlockType {
             }
         };
         let behavior = self.read_behavior(&mut fault);
+        let has_own_level = shape == Shape::Fluid || behavior.growth_stages > 0;
+        if self.holds_fluid && has_own_level {
+            fault(
+                "cannot have holds_fluid, since a fluid or a block with growth_stages needs its level",
+            );
+        }
+        let placements = [
+            Placement::Fixed,
+            Placement::Facing,
+            Placement::Axis,
+            Placement::Attached,
+            Placement::Half,
+        ];
+        let placement = placements.into_iter().find(|&it| it as i32 == self.placement);
+        if placement.is_none() {
+            fault("has a placement that is none of the PLACEMENT_ constants");
+        }
+        let extra_cells =
+            block_shape::read_extra_cells(&self.extra_cells, &shape, &behavior, &mut fault);
         let spring_of = Some(self.spring_of.to_string()).filter(|name| !name.is_empty());
-        let is_plain = shape == Shape::Cube && textures.is_uniform();
+        let is_plain = shape == Shape::Cube && textures.is_uniform() && extra_cells.is_empty();
         let whole = BlockType {
             name: name.clone(),
             shape,
@@ -397,9 +480,16 @@ impl LoamBlockType {
             tags: strings(&self.tags),
             connects_to: strings(&self.connects_to),
             collision: block_shape::read_collision(&self.collision_boxes, &mut fault),
+            holds_fluid: self.holds_fluid && !has_own_level,
+            placement: placement.unwrap_or_default(),
+            extra_cells,
             ..BlockType::cube("")
         };
-        block_states::expand(self, whole, &mut fault)
+        let mut entries = block_states::define(self, whole, &mut fault).entries();
+        if let Some(mesh) = self.drawn_mesh().filter(|_| self.boxes.is_empty()) {
+            entries.iter_mut().for_each(|kind| block_shape::spread_mesh(mesh, kind));
+        }
+        entries
     }
 
     /// The resources of the parts that `kind`, which was read from this type, has.
@@ -437,6 +527,12 @@ impl LoamBlockType {
         Tint::ALL.into_iter().find(|&tint| tint as i32 == self.tint)
     }
 
+    /// The mesh that is drawn in the cell of `kind`. One that reaches over several is drawn from the main one.
+    pub fn mesh_of(&self, kind: &BlockType) -> Option<&Gd<Mesh>> {
+        let is_main = kind.piece.is_none_or(|piece| piece == 0);
+        self.drawn_mesh().filter(|mesh| is_main || !block_shape::spans_cells(mesh, kind))
+    }
+
     /// The block's mesh, if it is drawn as one.
     pub fn drawn_mesh(&self) -> Option<&Gd<Mesh>> {
         self.mesh.as_ref().filter(|_| self.shape == Self::SHAPE_MESH)
@@ -468,4 +564,21 @@ impl LoamBlockType {
             }
         }
     }
+}
+
+/// A volume that shows what a block of that `kind` is: ripe, whole, and joined to another if it joins its like.
+fn sample_of(kind: &BlockType) -> Result<Volume, VolumeError> {
+    let mut placed = CellBox::of(Cell::ZERO);
+    if kind.connects_with(kind) && kind.shape == Shape::Parts {
+        placed = placed.hull(CellBox::of(Cell::X));
+    }
+    let all = kind.piece_offsets().map(CellBox::of).fold(placed, CellBox::hull);
+    let level = Some(kind.behavior.growth_stages).filter(|&stages| stages > 0);
+    let name = if kind.name.is_empty() || kind.name == AIR_NAME { "block" } else { &kind.name };
+    let mut volume = Volume::new(all.size())?;
+    volume.fill(
+        placed.shifted(-all.min()),
+        VolumeBlock { name: name.into(), level, ..VolumeBlock::default() },
+    )?;
+    Ok(volume)
 }

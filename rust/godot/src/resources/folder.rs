@@ -143,6 +143,15 @@ impl Sides {
     }
 }
 
+/// How see-through `texture` is.
+pub fn transparency_of(texture: &Gd<Texture2D>) -> Transparency {
+    match alpha_of(texture) {
+        Some(AlphaMode::BLEND) => Transparency::Blended,
+        Some(AlphaMode::BIT) => Transparency::Cutout,
+        _ => Transparency::Opaque,
+    }
+}
+
 /// `None` if the texture has no pixels.
 fn alpha_of(texture: &Gd<Texture2D>) -> Option<AlphaMode> {
     TextureReader::default().read(texture, false, "").map(|image| image.detect_alpha())

@@ -1,11 +1,12 @@
 //! `LoamLibrary`.
 
-use godot::classes::{IResource, Texture2D};
+use godot::classes::IResource;
 use godot::global::Error;
 use godot::prelude::*;
-use loam_map::{BlockTable, BlockType, starter};
+use loam_map::{BlockTable, BlockType};
 use rustc_hash::FxHashMap;
 
+use super::block_forms::{REPLACEABLE, starter_types};
 use super::{List, LoamBlockType, assign_lists, folder};
 use crate::failure::Failure;
 use crate::render::{TextureReader, mean_color};
@@ -34,24 +35,14 @@ impl LoamLibrary {
     /// A fresh copy of the starter library, to use or to extend.
     #[func]
     pub fn starter() -> Gd<Self> {
-        let resource = |block: starter::StarterBlock| {
-            let mut resource = LoamBlockType::from_block_type(&block.block_type);
-            let mut this = resource.bind_mut();
-            this.texture = starter_texture(block.texture);
-            this.top_texture = block.top_texture.and_then(starter_texture);
-            this.bottom_texture = block.bottom_texture.and_then(starter_texture);
-            this.sways = block.sways;
-            this.tint = block.tint.map_or(0, |tint| tint as i32);
-            drop(this);
-            Some(resource)
-        };
-        Gd::from_object(Self { blocks: starter::blocks().into_iter().map(resource).collect() })
+        Gd::from_object(Self { blocks: starter_types().map(Some).collect() })
     }
 
     /// The type called `name`, or null.
     #[func]
     fn get_type(&self, name: StringName) -> Option<Gd<LoamBlockType>> {
-        self.blocks.iter_shared().flatten().find(|block_type| block_type.locked().name == name)
+        let named = self.blocks.iter_shared().flatten().filter(|it| it.locked().name == name);
+        named.min_by_key(is_replaceable)
     }
 
     /// Adds a cube for each PNG in a folder, named as the file is. `oak_top.png`, `oak_bottom.png`,
@@ -66,7 +57,7 @@ impl LoamLibrary {
             Err(failure) => return failure.log("LoamLibrary.add_folder"),
         };
         for (name, sides) in blocks {
-            let known = self.get_type(StringName::from(&name));
+            let known = self.get_type(StringName::from(&name)).filter(|it| !is_replaceable(it));
             let mut block = known.clone().unwrap_or_else(LoamBlockType::new_gd);
             block.locked_mut().name = StringName::from(&name);
             sides.dress(&mut block.locked_mut(), known.is_some());
@@ -78,14 +69,16 @@ impl LoamLibrary {
     }
 
     /// Adds a type, which an open world can use at once. Fails with `ERR_ALREADY_EXISTS` if its
-    /// name is taken.
+    /// name is taken, unless that is by one of the starter blocks that give way, such as `fence`.
     #[func]
     fn add_type(&mut self, block_type: Option<Gd<LoamBlockType>>) -> Error {
         const CALL: &str = "LoamLibrary.add_type";
         let Some(name) = block_type.as_ref().map(|it| it.locked().name.clone()) else {
             return Failure::invalid("the type is null").log(CALL);
         };
-        if !name.is_empty() && self.get_type(name.clone()).is_some() {
+        let old = self.get_type(name.clone()).filter(|_| !name.is_empty());
+        if old.as_ref().is_some_and(|old| !is_replaceable(old) || Some(old) == block_type.as_ref())
+        {
             let message = format!(
                 "there already is a type named {:?}: change that one, from get_type()",
                 name.to_string()
@@ -93,7 +86,8 @@ impl LoamLibrary {
             return Failure::new(Error::ERR_ALREADY_EXISTS, message).log(CALL);
         }
         // A new list, since a duplicate of this library shares the old one.
-        self.blocks = self.blocks.iter_shared().chain([block_type]).collect();
+        let kept = self.blocks.iter_shared().filter(|it| it.is_none() || *it != old);
+        self.blocks = kept.chain([block_type]).collect();
         Error::OK
     }
 }
@@ -101,10 +95,12 @@ impl LoamLibrary {
 /// A library as far as a world has read it.
 pub struct LoadedLibrary {
     library: Gd<LoamLibrary>,
-    /// How long the library's list was when it was last read.
-    length: usize,
+    /// How long the library's list was when it was last read, and its last type.
+    end: (usize, Option<Gd<LoamBlockType>>),
     table: BlockTable,
     resources: FxHashMap<String, Gd<LoamBlockType>>,
+    /// The starter types that have given way since they were read.
+    replaced: FxHashMap<String, Gd<LoamBlockType>>,
 }
 
 impl LoadedLibrary {
@@ -112,7 +108,8 @@ impl LoadedLibrary {
     pub fn new(library: Option<Gd<LoamLibrary>>, faults: &mut Vec<String>) -> Self {
         let mut catalog = Self {
             library: library.unwrap_or_else(LoamLibrary::starter),
-            length: 0,
+            end: (0, None),
+            replaced: FxHashMap::default(),
             table: BlockTable::default(),
             resources: FxHashMap::default(),
         };
@@ -131,7 +128,7 @@ impl LoadedLibrary {
     pub fn colored_table(&self) -> BlockTable {
         let mut reader = TextureReader::default();
         let colored = |kind: &BlockType| {
-            let color = self.resource(&kind.name).map_or(kind.color, |it| {
+            let color = self.resource_of(kind).map_or(kind.color, |it| {
                 mean_color(&it.locked().main_textures(kind), &kind.name, &mut reader)
             });
             BlockType { color, ..kind.clone() }
@@ -144,21 +141,28 @@ impl LoadedLibrary {
         self.resources.get(name)
     }
 
+    /// The resource that `kind` was read from.
+    pub fn resource_of(&self, kind: &BlockType) -> Option<&Gd<LoamBlockType>> {
+        self.replaced.get(&kind.name).filter(|_| kind.is_replaceable).or(self.resource(&kind.name))
+    }
+
     /// The name of a type whose resource is no longer as it was read, if there is one.
     pub fn changed_type(&self) -> Option<&str> {
-        let types = self.table.types().chunk_by(|a, b| a.name == b.name);
+        let types = self.table.types().chunk_by(|a, b| {
+            (&a.name, &a.fluid, a.is_replaceable) == (&b.name, &b.fluid, b.is_replaceable)
+        });
         let is_changed = |all: &&[BlockType]| {
-            self.resource(&all[0].name)
-                .is_some_and(|it| it.locked().to_block_types(&mut Vec::new()) != *all)
+            self.resource_of(&all[0]).is_some_and(|it| entries(it, &mut Vec::new()) != *all)
         };
-        types.into_iter().find(is_changed).map(|all| &*all[0].name)
+        types.filter(|all| all[0].fluid.is_none()).find(is_changed).map(|all| &*all[0].name)
     }
 
     /// The types that were added to the library since it was last read, each in all its states.
     pub fn read_new_types(&mut self, faults: &mut Vec<String>) -> Vec<Vec<BlockType>> {
         let blocks = self.library.locked().blocks.clone();
         let mut new_types = Vec::new();
-        if std::mem::replace(&mut self.length, blocks.len()) == blocks.len() {
+        let end = (blocks.len(), blocks.back().flatten());
+        if std::mem::replace(&mut self.end, end.clone()) == end {
             return new_types;
         }
         for (index, resource) in blocks.iter_shared().enumerate() {
@@ -168,13 +172,17 @@ impl LoadedLibrary {
                 ));
                 continue;
             };
-            if self.resources.get(&resource.locked().name.to_string()) == Some(&resource) {
+            let name = resource.locked().name.clone();
+            let gives_way = is_replaceable(&resource)
+                && self.library.locked().get_type(name.clone()).as_ref() != Some(&resource);
+            if gives_way || self.resources.get(&name.to_string()) == Some(&resource) {
                 continue;
             }
-            let types = resource.locked().to_block_types(faults);
+            let types = entries(&resource, faults);
             match self.table.add_all(&types) {
                 Ok(()) => {
-                    self.resources.insert(types[0].name.clone(), resource);
+                    let old = self.resources.insert(name.to_string(), resource);
+                    self.replaced.extend(old.map(|old| (name.to_string(), old)));
                     new_types.push(types);
                 }
                 Err(error) => {
@@ -186,6 +194,15 @@ impl LoadedLibrary {
     }
 }
 
-fn starter_texture(name: &str) -> Option<Gd<Texture2D>> {
-    folder::load_texture(&GString::from(&format!("{STARTER_FOLDER}/{name}.png"))).ok()
+fn entries(resource: &Gd<LoamBlockType>, faults: &mut Vec<String>) -> Vec<BlockType> {
+    let mut types = resource.locked().to_block_types(faults);
+    let is_replaceable = is_replaceable(resource);
+    types.iter_mut().for_each(|kind| kind.is_replaceable = is_replaceable);
+    types
+}
+
+/// A copy of a starter type under another name is the game's own.
+fn is_replaceable(resource: &Gd<LoamBlockType>) -> bool {
+    resource.has_meta(REPLACEABLE)
+        && resource.get_meta(REPLACEABLE) == resource.locked().name.to_variant()
 }

@@ -3,17 +3,20 @@
 //! A script may use a resource on any thread. So bind one with `locked`, unless it is new.
 
 mod behavior;
+mod block_forms;
 mod block_mesh;
 mod block_part;
 mod block_shape;
 mod block_states;
 mod block_type;
+mod block_when;
 mod brush;
 mod files;
 mod folder;
 mod folder_names;
 mod generator;
 mod heightmap;
+mod leaning_torch;
 mod library;
 mod lists;
 mod luau;

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use std::sync::LazyLock;
+
 use godot::classes::file_access::CompressionMode;
 use godot::classes::{ArrayMesh, ImageTexture};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_formats::read_volume;
 use loam_map::{
-    BlockText, CellBox, MAX_NAME_BYTES, MAX_TEXT_BYTES, Orientation, StateValue, Volume,
-    VolumeBlock, VolumeError,
+    BlockTable, BlockText, CellBox, MAX_NAME_BYTES, MAX_TEXT_BYTES, Orientation, StateValue,
+    Volume, VolumeBlock, VolumeError,
 };
 
 use super::{LoadedLibrary, LoamLibrary, files, level, orientation, state, states_dictionary};
@@ -99,9 +101,22 @@ impl LoamVolume {
     #[func]
     fn get_states(&self, cell: Vector3i) -> VarDictionary {
         let text = BlockText::new(self.volume.get(cell.to_loam()).map_or("", |block| &block.name));
-        let states =
-            text.states().iter().map(|&(name, value)| (name.into(), StateValue::guess(value)));
+        let states = text
+            .states()
+            .iter()
+            .filter(|it| !BlockText::is_reserved(it.0))
+            .map(|&(name, value)| (name.into(), StateValue::guess(value)));
         states_dictionary(&states.collect::<Vec<_>>())
+    }
+
+    /// The fluid that the block at `cell` holds, as in `&"wood_slab[@fluid=water]"`, or else `&""`. A volume has no library,
+    /// so it knows a fluid that fills a cell alone only if that is a starter one.
+    #[func]
+    fn get_fluid(&self, cell: Vector3i) -> StringName {
+        static STARTER: LazyLock<BlockTable> = LazyLock::new(loam_map::starter::table);
+        let text = BlockText::new(self.volume.get(cell.to_loam()).map_or("", |block| &block.name));
+        let own = || STARTER.block(text.name).map_or("", |block| STARTER[block].fluid_held());
+        text.get(BlockText::FLUID).unwrap_or_else(own).into()
     }
 
     /// Gives one state of the block at `cell` a value. It is checked as the volume is put down.

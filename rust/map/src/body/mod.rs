@@ -33,6 +33,8 @@ pub struct Body {
     pub snap_length: f32,
     /// Whether the body never walks off a drop that is more than a step.
     pub stops_at_edges: bool,
+    /// Whether an open door never stops the body, as paths take it.
+    pub passes_open_doors: bool,
 }
 
 /// What stops a body besides the blocks. The offset of `feet` may lie outside their cell.
@@ -108,7 +110,14 @@ impl Body {
 
     /// A body that neither snaps to the floor nor stops at edges.
     pub fn new(position: Position, size: Vec3, step_height: f32) -> Self {
-        Self { position, size, step_height, snap_length: 0.0, stops_at_edges: false }
+        Self {
+            position,
+            size,
+            step_height,
+            snap_length: 0.0,
+            stops_at_edges: false,
+            passes_open_doors: false,
+        }
     }
 
     /// Moves by the finite `motion`, sliding along what is in the way. It holds still where the
@@ -122,7 +131,7 @@ impl Body {
         let limit = Vec3::splat(Self::MAX_MOTION);
         let motion = motion.clamp(-limit, limit);
         let pieces = (motion.abs().max_element() / PIECE).ceil().max(1.0);
-        let mut around = Nearby::new(map, others, self.position.cell, self.reach(motion / pieces));
+        let mut around = Nearby::new(map, others, self, self.reach(motion / pieces));
         if around.unloaded.iter().any(|cell| cell.overlaps(self.aabb().grown(-SKIN))) {
             return Contacts::WAITING;
         }
@@ -148,7 +157,7 @@ impl Body {
 
     /// Sinks onto a floor that is within `snap_length`. Returns whether there is one.
     pub fn snap_to_floor(&mut self, map: &Map, others: &impl Obstacles) -> bool {
-        let around = Nearby::new(map, others, self.position.cell, self.reach(Vec3::ZERO));
+        let around = Nearby::new(map, others, self, self.reach(Vec3::ZERO));
         let fall = around.drop_to_floor(self.aabb(), self.snap_length);
         self.position = self.position.shifted(Vec3::Y * fall.unwrap_or(0.0));
         fall.is_some()
@@ -232,7 +241,7 @@ impl Body {
     /// and returns false.
     fn escape(&mut self, map: &Map) -> bool {
         let start = self.aabb();
-        let around = Nearby::new(map, &(), self.position.cell, start.grown(ESCAPE_REACH));
+        let around = Nearby::new(map, &(), self, start.grown(ESCAPE_REACH));
         let way_past = |solid: &Aabb, face: Face| {
             let axis = face.axis();
             let distance = if face.is_positive() {

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::effects::is_special;
-use super::{Obstacles, SKIN};
+use super::{Body, Obstacles, SKIN};
 use crate::{Aabb, Block, Cell, CellBox, Face, Map, Position};
 
 /// The boxes near a body, relative to the cell of its position.
@@ -11,6 +11,7 @@ pub struct Nearby<'a, O> {
     map: &'a Map,
     others: &'a O,
     base: Cell,
+    passes_open_doors: bool,
     /// The cells that were looked at, counted from `base`.
     steps: CellBox,
     pub solids: Vec<Aabb>,
@@ -21,12 +22,25 @@ pub struct Nearby<'a, O> {
 }
 
 impl<'a, O: Obstacles> Nearby<'a, O> {
-    pub fn new(map: &'a Map, others: &'a O, base: Cell, reach: Aabb) -> Self {
+    pub fn new(map: &'a Map, others: &'a O, body: &Body, reach: Aabb) -> Self {
+        Self::gather(map, others, body.position.cell, body.passes_open_doors, reach)
+    }
+
+    fn gather(
+        map: &'a Map,
+        others: &'a O,
+        base: Cell,
+        passes_open_doors: bool,
+        reach: Aabb,
+    ) -> Self {
+        let is_passed =
+            |block: Block| passes_open_doors && map.table()[block].is_open_door() == Some(true);
         let steps = CellBox::new(reach.min.floor().as_ivec3(), reach.max.floor().as_ivec3());
         let mut found = Self {
             map,
             others,
             base,
+            passes_open_doors,
             steps,
             solids: Vec::with_capacity(8),
             unloaded: Vec::new(),
@@ -42,9 +56,13 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
                 found.has_special |= is_special(&map.table()[block].behavior);
                 let place = |part: Aabb| part.shifted(step.as_vec3());
                 match &map.table()[block] {
+                    _ if is_passed(block) => {}
                     kind if kind.is_solid_cube() => found.solids.push(place(Aabb::CELL)),
-                    kind if kind.is_fluid() => found.fluids.extend(shape.boxes().map(place)),
                     _ => found.solids.extend(shape.collision().map(place)),
+                }
+                let fluid = map.table().holders().fluid_in(block);
+                if fluid != Block::AIR {
+                    found.fluids.extend(map.table().shape_of(fluid, |_| None).boxes().map(place));
                 }
             }
         });
@@ -52,7 +70,9 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
             let y = steps.min().y - 1;
             for step in CellBox::new(steps.min().with_y(y), steps.max().with_y(y)).cells() {
                 let cell = base.saturating_add(step);
-                if let Some(block) = cursor.get(cell).filter(|&it| map.table()[it].is_tall()) {
+                if let Some(block) =
+                    cursor.get(cell).filter(|&it| map.table()[it].is_tall() && !is_passed(it))
+                {
                     found.has_special |= is_special(&map.table()[block].behavior);
                     let boxes = map.shape_at(cell, block).collision();
                     found.solids.extend(boxes.map(|part| part.shifted(step.as_vec3())));
@@ -67,7 +87,7 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
     pub fn cover(&mut self, base: Cell, reach: Aabb) {
         let (low, high) = (self.steps.min().as_vec3(), (self.steps.max() + 1).as_vec3());
         if base != self.base || reach.min.cmplt(low).any() || reach.max.cmpge(high).any() {
-            *self = Self::new(self.map, self.others, base, reach);
+            *self = Self::gather(self.map, self.others, base, self.passes_open_doors, reach);
         }
     }
 

@@ -41,6 +41,7 @@ impl Matter {
             Shape::Fluid if kind.transparency == Transparency::Blended => Self::Clear,
             Shape::Fluid | Shape::Cube => Self::Solid,
             Shape::Boxes(_) | Shape::Mesh(_) | Shape::Parts if kind.solid => Self::Solid,
+
             _ => Self::Nothing,
         }
     }
@@ -79,9 +80,12 @@ impl Pillar {
             let Some(chunk) = map.chunk(at) else { continue };
             let lowest = if chunk.as_uniform().is_some() { 15 } else { 0 };
             for y in (lowest..16).rev().map(|y| at.origin().y + y) {
-                let block = chunk.get(LocalCell::of(cell.with_y(y))).id();
-                let is_seen = Matter::of(block, map.table()) != Matter::Nothing;
-                pillar.fill_below(y + 1, if is_seen { block } else { BlockId::AIR });
+                let block = chunk.get(LocalCell::of(cell.with_y(y)));
+                let is_seen = Matter::of(block.id(), map.table()) != Matter::Nothing;
+                pillar.fill_below(
+                    y + 1,
+                    if is_seen { block.id() } else { map.table().holders().fluid_id(block) },
+                );
             }
         }
         pillar

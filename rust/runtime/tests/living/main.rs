@@ -4,6 +4,7 @@
 mod common;
 mod falling;
 mod fluids;
+mod furniture;
 mod growing;
 mod lab;
 mod movement;

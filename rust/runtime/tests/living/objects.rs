@@ -281,6 +281,20 @@ fn a_door_that_closes_reroutes_one_walker_and_is_opened_by_another() {
 }
 
 #[test]
+fn a_wide_walker_opens_a_door_of_two_cells_and_is_not_caught_on_it() {
+    let agent =
+        Agent { can_open_doors: true, size: glam::Vec3::new(0.95, 1.8, 0.95), ..Agent::default() };
+    let mut lab = Lab::peopled([("ox", walker(agent))]);
+    lab.fill([-48, 0, 0], [47, 3, 0], "brick");
+    lab.fill([0, 0, 0], [0, 1, 0], "air");
+    lab.fill([0, 0, 0], [0, 0, 0], "door");
+    let ox = lab.spawn("ox", [0, 0, -5]);
+    assert_eq!(lab.walk(ox, [0, 0, 5], |_| {}), "arrived");
+    let is_open = |y| lab.map().table()[lab.map().get([0, y, 0].into()).unwrap()].is_open_door();
+    assert_eq!([0, 1].map(is_open), [Some(true); 2]);
+}
+
+#[test]
 fn a_cave_in_crushes_what_is_under_it_once_and_nothing_else() {
     let hut = ObjectType { kind: Kind::Building, ..ObjectType::default() };
     let mut lab = Lab::peopled([("miner", ObjectType::default()), ("hut", hut)]);

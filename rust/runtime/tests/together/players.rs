@@ -45,6 +45,8 @@ fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
     (0..30).for_each(|_| party.join());
     let place =
         |index: usize, frame: u32| DVec3::new(index as f64 * 40.0, 0.0, f64::from(frame) * 0.1);
+    let received = |party: &Party| party.games[1].game.link().unwrap().statistics().bytes_received;
+    let for_joining = received(&party);
     for frame in 0..300 {
         (0..party.games.len()).for_each(|index| party.stand(index, place(index, frame)));
         party.frame();
@@ -56,6 +58,7 @@ fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
     };
     assert!(lag(2) < 1.2 && lag(31) < 15.0, "{} and {}", lag(2), lag(31));
     // Every move of everyone would be 30 x 21 x 45 bytes a second.
-    let rate = game.link().unwrap().statistics().bytes_received as f64 / 4.8;
+    let rate = (received(&party) - for_joining) as f64 / 4.8;
+    println!("RATE {rate}");
     assert!(rate < 27_000.0, "{rate}");
 }

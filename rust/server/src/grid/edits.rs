@@ -65,14 +65,15 @@ impl Grid {
         history: &mut History,
     ) -> Result<(), HostEditError> {
         edit.check(self.map.bounds(), self.map.table())?;
-        let entry = match edit.smoothing() {
+        let mut entry = match edit.smoothing() {
             Some(stroke) => {
                 self.apply(&Edit::Patch(Arc::new(Patch::smoothing(stroke, &self.map)?)), author)?
             }
             None => self.apply(edit, author)?,
         };
-        // Undoing a write would give back what the game has taken out.
-        if !matches!(edit, Edit::Data { .. }) {
+        self.repair(Some(&mut entry));
+        // Undoing a write would give back what the game has taken out, and to open a door is not to build.
+        if !matches!(edit, Edit::Data { .. }) && !edit.is_use() {
             history.record(entry);
         }
         Ok(())
@@ -87,8 +88,22 @@ impl Grid {
     ) -> Result<Option<Edit>, HostEditError> {
         let Some(patch) = history.reversal(way, &self.map) else { return Ok(None) };
         let edit = Edit::Patch(Arc::new(patch?));
-        history.note_rewound(way, self.apply(&edit, author)?);
+        let mut entry = self.apply(&edit, author)?;
+        self.repair(Some(&mut entry));
+        history.note_rewound(way, entry);
         Ok(Some(edit))
+    }
+
+    /// Removes the blocks that have lost some of their cells, and completes those that never had them. That
+    /// is undone with its `cause`.
+    #[inline]
+    pub(super) fn repair(&mut self, mut cause: Option<&mut AppliedEdit>) {
+        while let Some(edit) = self.repairs.next_edit(&self.map) {
+            let before = AppliedEdit::snapshots(&edit, &self.map);
+            if let (Ok(_), Some(cause)) = (self.apply(&edit, SIMULATION), &mut cause) {
+                cause.extend(edit.cells(), before, &self.map);
+            }
+        }
     }
 
     #[inline(always)]
@@ -108,13 +123,24 @@ impl Grid {
         }
         if self.simulation.script_calls().has_script() && author != SIMULATION {
             let record = for_script(&EditRecord::new(edit, author, &self.map), &self.map);
-            self.simulation.script_calls_mut().tell_script("edited", || vec![record]);
+            let calls = self.simulation.script_calls_mut();
+            match edit.is_use() {
+                true => calls.tell_script("block_used", || {
+                    vec![Value::Vector3i(edit.base().cells().min()), Value::Int(author.into())]
+                }),
+                false => calls.tell_script("edited", || vec![record]),
+            }
         }
         let entry = AppliedEdit::apply(edit, &mut self.map, late);
         entry.drop_data(edit, &mut persistence.drops, self.map.table());
         entry.tell(&mut self.simulation, &self.map);
+        if entry.may_cut_linked(self.map.table()) {
+            self.repairs.note_changed(edit.cells(), &self.map);
+        }
         if author != SIMULATION {
-            self.simulation.objects_mut().tell_owners(edit.cells(), author);
+            if !edit.is_use() {
+                self.simulation.objects_mut().tell_owners(edit.cells(), author);
+            }
             persistence.store_guest_land(edit.cells().columns());
         }
         if self.claims.has_guests() {
@@ -134,12 +160,14 @@ impl Grid {
 /// An edit as Luau sees it: as a `LoamEdit` has it, with the kind as a word.
 pub(super) fn for_script(record: &EditRecord, map: &Map) -> Value {
     let name = |block: Option<Block>| block.map_or("", |block| &map.table()[block].name).into();
-    let (edit, cells) = (&record.edit, record.edit.cells());
+    let (edit, cells) = (record.edit.base(), record.edit.cells());
     let states = |block: Option<Block>| {
         loam_sim::states_value(block.map_or(&[], |block| &map.table()[block].states))
     };
-    let block =
-        edit.block().or_else(|| edit.state().and(edit.changed(record.previous?, map.table())));
+    let block = edit
+        .block()
+        .or_else(|| edit.state().and(edit.changed(record.previous?, map.table())))
+        .or(record.previous.filter(|_| edit.is_use()));
     Value::record([
         ("kind", format!("{:?}", record.kind()).to_lowercase().as_str().into()),
         ("peer", Value::Int(record.author.into())),

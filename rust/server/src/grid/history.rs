@@ -54,8 +54,7 @@ impl AppliedEdit {
         {
             return Self::Cell(cell, states);
         }
-        let loaded = |position| Some((position, map.chunk(position)?.clone()));
-        let before: Vec<_> = edit.chunks(map.bounds()).filter_map(loaded).collect();
+        let before = Self::snapshots(edit, map);
         map.apply(edit);
         let changed = |(position, before): (ChunkPos, Chunk)| {
             let after = map.chunk(position).filter(|after| !after.is_snapshot_of(&before))?;
@@ -71,6 +70,50 @@ impl AppliedEdit {
             chunks,
             late,
             bytes: bytes + late_count * LATE_CHUNK_BYTES,
+        }
+    }
+
+    /// The chunks of `map` that `edit` may change.
+    pub fn snapshots(edit: &Edit, map: &Map) -> Vec<(ChunkPos, Chunk)> {
+        let loaded = |position| Some((position, map.chunk(position)?.clone()));
+        edit.chunks(map.bounds()).filter_map(loaded).collect()
+    }
+
+    /// Takes in a change of `more` cells that followed at once, in chunks that were as `before` has them.
+    pub fn extend(&mut self, more: CellBox, before: Vec<(ChunkPos, Chunk)>, map: &Map) {
+        if let Self::Cell(cell, [(old, _), _]) = *self {
+            let position = ChunkPos::of(cell);
+            let earlier = before.iter().find(|(at, _)| *at == position).map(|(_, chunk)| chunk);
+            let Some(after) = earlier.or(map.chunk(position)) else { return };
+            let mut both = [after.clone(), after.clone()];
+            both[0].set(LocalCell::of(cell), old);
+            let chunks = [(position, both)].into_iter().collect();
+            *self = Self::Chunks {
+                cells: CellBox::of(cell),
+                chunks,
+                late: None,
+                bytes: LATE_CHUNK_BYTES,
+            };
+        }
+        let Self::Chunks { cells, chunks, .. } = self else { return };
+        *cells = cells.hull(more);
+        for (position, before) in before {
+            let both = chunks.entry(position).or_insert_with(|| [before.clone(), before]);
+            map.chunk(position).inspect(|after| both[1] = Chunk::clone(after));
+        }
+    }
+
+    /// Whether the edit may have left a block of several cells with only some.
+    #[inline(always)]
+    pub fn may_cut_linked(&self, table: &BlockTable) -> bool {
+        match self {
+            Self::Cell(_, [(before, _), (after, _)]) => {
+                table.is_linked(*before) || table.is_linked(*after)
+            }
+            Self::Chunks { late: Some(_), .. } => true,
+            Self::Chunks { chunks, .. } => {
+                chunks.values().flatten().flat_map(Chunk::palette).any(|&it| table.is_linked(it))
+            }
         }
     }
 

@@ -4,6 +4,7 @@ mod edits;
 mod history;
 mod pacer;
 mod packed_columns;
+mod repairs;
 mod ticks;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub(crate) use history::History;
 use pacer::TickPacer;
 pub use pacer::{TickTime, TickWork};
 use packed_columns::PackedColumnCache;
+use repairs::Repairs;
 
 use crate::far::FarTiles;
 use crate::land::{
@@ -68,6 +70,8 @@ pub struct Grid {
     pub hears_messages: bool,
     loader: Loader,
     data_guard: DataGuard,
+    repairs: Repairs,
+
     /// What is loaded on nobody's account.
     upkeep_areas: Vec<Area>,
     pacer: TickPacer,
@@ -95,6 +99,7 @@ impl Grid {
             hears_messages: true,
             loader: Loader::new(source, pool),
             data_guard: DataGuard::default(),
+            repairs: Repairs::default(),
             upkeep_areas: Vec::new(),
             pacer: TickPacer::default(),
             is_unattended: false,
@@ -152,6 +157,7 @@ impl Grid {
     /// All that has happened to the map since the last call.
     pub fn take_changes(&mut self) -> Changes {
         self.note_edits();
+        self.repairs.note_loaded(&self.map);
         self.map.take_changes()
     }
 
@@ -194,6 +200,8 @@ impl Grid {
             self.data_guard.forget(position);
         }
         self.packed_columns.collect();
+
+        self.repair(None);
 
         let mut areas = self.far.step(&self.map, &mut self.persistence);
         areas.extend(self.persistence.unsaved.overdue_areas(&self.map));

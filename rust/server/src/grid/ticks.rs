@@ -144,10 +144,16 @@ impl Grid {
             });
             self.queue_for_guests(&Edit::Patch(Arc::new(patch)), SIMULATION);
         }
+        for (position, before) in &changed {
+            if before.palette().iter().any(|&block| self.map.table().is_linked(block)) {
+                self.repairs.note_changed(position.cells(), &self.map);
+            }
+        }
         while let Some(edit) = self.simulation.poll_edit() {
             // The simulation has checked it against the limits, by all that is loaded.
             let _ = self.apply(&edit, SIMULATION);
         }
+        self.repair(None);
         outcome
     }
 

@@ -130,7 +130,9 @@ impl Host {
         match request.change {
             RequestedChange::Edit(edit, _) => {
                 grid.edit(&edit, author, history).map_err(RequestError::Failed)?;
-                history.note_number(request.id);
+                if !edit.is_use() {
+                    history.note_number(request.id);
+                }
                 Ok(record)
             }
             RequestedChange::Rewind(way, _) => {

@@ -117,11 +117,11 @@ impl Host {
     /// Extends the block table, here and on the guests. If any type does not fit, none is added.
     pub fn add_block_types(&mut self, types: Vec<BlockType>) -> Result<(), TableError> {
         if !types.is_empty() {
-            let mut table = BlockTable::clone(&self.table);
+            let (mut table, known) = (BlockTable::clone(&self.table), self.table.types().len());
             table.add_all(&types)?;
             self.table = Arc::new(table);
             self.grids.iter_mut().for_each(|grid| grid.map.set_table(self.table.clone()));
-            self.peers.tell_new_blocks(&types);
+            self.peers.tell_new_blocks(&self.table.types()[known..]);
         }
         Ok(())
     }
@@ -261,6 +261,7 @@ impl Host {
             let grid = &mut self.grids[id.index()];
             grid.persistence.guest_land.budget_bytes = self.peers.rules().max_land_bytes;
             grid.step();
+            self.peers.relay(id, grid);
         }
         debug_span!("stream").in_scope(|| self.peers.stream(&mut self.grids, link_backlog));
     }

@@ -198,9 +198,8 @@ impl Peer {
     /// The cell that has to be loaded before the next edit can be judged.
     pub(super) fn unloaded_cell(&self, grids: &[Grid]) -> Option<(GridId, Cell)> {
         let request = self.unjudged.as_ref().filter(|_| self.player.rights == Rights::Player)?;
-        let RequestedChange::Edit(Edit::Block { cell, .. }, _) = request.change else {
-            return None;
-        };
+        let RequestedChange::Edit(edit, _) = &request.change else { return None };
+        let (Edit::Block { cell, .. } | Edit::Use { cell, .. }) = *edit.base() else { return None };
         let grid = &grids[request.grid.index()];
         (grid.info.is_open && grid.map.get(cell).is_none()).then_some((request.grid, cell))
     }

@@ -61,15 +61,32 @@ impl GuestRules {
 /// is a building, the guest has `seen` a block of that type in the cell.
 pub(crate) fn permits(rights: Rights, edit: &Edit, seen: Option<BlockId>, map: &Map) -> bool {
     let table = map.table();
-    match (rights, edit) {
+    // Or it would reach cells of another block than the filters are shown.
+    if matches!(edit, Edit::Linked(linked) if !linked.is_current(map)) {
+        return false;
+    }
+    match (rights, &*edit.base()) {
         (Rights::Builder, _) => true,
+        (Rights::Player, &Edit::Use { cell, .. }) => {
+            let asked = edit.base();
+            let toggled = |old: Block| table[old].toggle.as_ref().map(|(state, _)| state.as_str());
+            // A door that was not linked would be left half open.
+            map.get(cell).is_some_and(|old| {
+                old != Block::AIR && toggled(old) == asked.state().map(|(state, _)| state)
+            }) && map.linked(asked.into_owned()).cells() == edit.cells()
+        }
         (Rights::Player, &Edit::Block { cell, block }) => {
             // Of two who build in one cell at once, the second must not destroy the first's block.
             let is_expected = |old: Block| {
                 seen.is_none_or(|it| it == old.id()) || old == Block::AIR || table[old].is_fluid()
             };
+            let keeps_spring = |old: Block| table[block].holds_fluid && table[old].is_fluid();
+            let may_take = |old: Block| table.is_ordinary(old) || keeps_spring(old);
+            let is_free =
+                |&(at, _): &_| map.get(at).is_some_and(|it| table.gives_way(it) && may_take(it));
             table.is_placeable(block)
-                && map.get(cell).is_some_and(|old| table.is_ordinary(old) && is_expected(old))
+                && map.get(cell).is_some_and(|old| may_take(old) && is_expected(old))
+                && (!table.is_linked(block) || table.placed_cells(cell, block).iter().all(is_free))
         }
         _ => false,
     }

@@ -52,6 +52,18 @@ fn add_reads(world: &Methods) -> LuaResult<()> {
         let value = block.and_then(|block| it.snapshot.map.table()[block].state(&state));
         Ok(value.map(|value| Plain(state_value(value))))
     })?;
+    let fluid = world.lua.create_function(|lua, (_, x, y, z): (Table, f64, f64, f64)| {
+        let mut context = context(lua)?;
+        let (block, table) = (context.block(cell((x, y, z))?), context.snapshot.map.table());
+        lua.create_string(block.map_or("", |block| table[block].fluid_held()))
+    })?;
+    world.table.raw_set("get_fluid", fluid)?;
+    world.add("get_main_cell", |it, at| {
+        let cell = cell(at)?;
+        let main =
+            it.block(cell).map_or(cell, |block| it.snapshot.map.table().main_cell(cell, block));
+        Ok((main.x, main.y, main.z))
+    })?;
     world.add("get_level", |it, at| Ok(it.block(cell(at)?).map_or(0, Block::level)))?;
     world.add("get_orientation", |it, at| {
         Ok(it.block(cell(at)?).map_or(0, |it| it.orientation().index()))
@@ -75,7 +87,8 @@ fn add_writes(world: &Methods) -> LuaResult<()> {
     world.add(
         "set_block",
         |it, (x, y, z, name, turn): (f64, f64, f64, LuaString, Option<i64>)| {
-            it.edit(Edit::Block { cell: cell((x, y, z))?, block: it.named(&name, turn)? })
+            let edit = Edit::Block { cell: cell((x, y, z))?, block: it.named(&name, turn)? };
+            it.edit(it.snapshot.map.linked(edit))
         },
     )?;
     world.add("set_level", |it, (x, y, z, level)| {
@@ -89,7 +102,8 @@ fn add_writes(world: &Methods) -> LuaResult<()> {
         let block = it.edited_map(cell).get(cell).ok_or(EditError::NotLoaded(CellBox::of(cell)));
         let id = block.map_err(Error::runtime)?.id();
         it.snapshot.map.table().with_state(id, &state, &value).map_err(Error::runtime)?;
-        it.edit(Edit::of_state(cell, &state, &value))
+        let edit = it.edited_map(cell).linked(Edit::of_state(cell, &state, &value));
+        it.edit(edit)
     })?;
     world.add("fill_box", |it, (x, y, z, to_x, to_y, to_z, name)| {
         let cells = CellBox::new(cell((x, y, z))?, cell((to_x, to_y, to_z))?);

@@ -121,7 +121,9 @@ fn take_effect(effect: Effect, work: &mut Workspace) {
             edit.apply(&mut work.chunk, position, map.bounds(), map.table());
         }
         Effect::Edit(Edit::Block { cell, block }) => {
-            work.messages.extend(map.get(cell).map(|old| JobMessage::Swap(cell, old, block)));
+            let swap =
+                |old| JobMessage::Swap(cell, old, map.table().holders().put_over(block, old));
+            work.messages.extend(map.get(cell).map(swap));
         }
         Effect::Failure(failure) if is_repeat(&failure, work.messages.last()) => {}
         effect => work.messages.push(JobMessage::Script(Box::new(effect))),

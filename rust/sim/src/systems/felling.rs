@@ -28,10 +28,13 @@ fn fell_at(cut: Cell, draft: &mut Draft) -> Option<FallingPiece> {
     let wood = wood_above(cut, trunk, draft)?;
     let crown = Some(crown_of(&wood, trunk, draft)).filter(|crown| crown.len() >= MIN_LEAVES)?;
 
-    let blocks: Vec<Block> = wood.iter().filter_map(|&cell| draft.get(cell)).collect();
-    wood.iter().chain(&crown).for_each(|&cell| draft.set(cell, Block::AIR));
+    let blocks: Vec<Block> =
+        wood.iter().filter_map(|&cell| Some(traits.holders.drained(draft.get(cell)?))).collect();
+    wood.iter().chain(&crown).for_each(|&cell| draft.clear(cell));
     let is_free = |cell: Cell, draft: &mut Draft| {
-        draft.get(cell).is_some_and(|it| traits[it].is_open || traits[it].is_leaf())
+        draft.get(cell).is_some_and(|it| {
+            traits[it].is_open || (traits[it].is_leaf() && traits[it].fluid.is_none())
+        })
     };
     let first = draft.inputs.random("felling").at_cell(cut).int(0..=3) as usize;
     let turns = (first..first + 4).map(|side| tipping(Face::SIDES[side % 4]));

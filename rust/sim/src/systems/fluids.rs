@@ -37,6 +37,7 @@ pub fn flow(work: &mut Workspace) {
     let inputs = &snapshot.inputs;
     let mut kinds: Vec<Block> = work.chunk.palette().to_vec();
     kinds.retain(|&block| traits[block].fluid.is_some_and(|fluid| fluid.flows_at(inputs.tick)));
+    kinds.iter_mut().for_each(|block| *block = traits.holders.fluid_in(*block));
     kinds.sort_unstable_by_key(|block| block.id().0);
     kinds.dedup_by_key(|block| block.id());
     let random = inputs.random("flow");
@@ -47,7 +48,8 @@ pub fn flow(work: &mut Workspace) {
             touching &= &work.chunk.mask_where(|block| block.id() == id);
             work.chunk.fill(&touching, hardened);
         }
-        let (start, own) = (work.chunk.clone(), work.chunk.mask_where(|block| block.id() == id));
+        let (start, own) =
+            (work.chunk.clone(), work.chunk.mask_where(|it| traits.holders.fluid_id(it) == id));
         for corner in (0..16).map(|y| origin + Cell::Y * y) {
             let [falling, mut spreading] =
                 moving(Sheet::of(&own, corner.y), corner, &start, fluid, snapshot);

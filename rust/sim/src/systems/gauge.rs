@@ -15,7 +15,7 @@ pub struct Gauge {
     /// The cells of the fluid itself.
     pub wet: Sheet,
     pub springs: Sheet,
-    /// The cells that the fluid may take: air, and what it washes away.
+    /// The cells that the fluid may take: air, what it washes away, and what can hold it.
     pub open: Sheet,
     /// The cells that the fluid can stand on.
     pub firm: Sheet,
@@ -47,13 +47,13 @@ impl Gauge {
             return gauge;
         }
         Sheet::split(chunk, y, |block, cells| {
-            let is_wet = block.id() == fluid.full.id();
+            let is_wet = traits.is_wet(block, fluid);
             let is_spring = !is_wet && traits.is_spring_of(block, fluid);
             let add_to = |set: &mut Sheet| *set = *set | cells;
             if is_wet || is_spring {
                 add_to(if is_wet { &mut gauge.wet } else { &mut gauge.springs });
                 loam_map::ones(block.level()).for_each(|bit| add_to(&mut gauge.levels[bit % 4]));
-            } else if traits[block].is_open {
+            } else if traits.is_dry_room(block, fluid) {
                 add_to(&mut gauge.open);
             }
         });

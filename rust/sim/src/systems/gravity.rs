@@ -1,6 +1,6 @@
 //! Blocks that fall, and blocks that drop without their support.
 
-use loam_map::{Block, Cell, CellBox, Face, LocalCell, Mask, Support};
+use loam_map::{Cell, CellBox, LocalCell, Mask, Support};
 
 use crate::event::Event;
 use crate::moves::MoveKind;
@@ -23,27 +23,15 @@ pub fn settle(cells: CellBox, work: &mut Workspace) {
         let has_gone = if traits[block].falls {
             work.try_move(cell, cell - Cell::Y, MoveKind::Fall)
         } else {
-            let drops = !is_held(cell, block, work);
+            // A cell that is not active counts as holding it.
+            let drops =
+                !work.snapshot.map.table().is_held(block, |face| work.get(cell + face.normal()));
             if drops {
-                work.set(cell, Block::AIR);
+                work.set(cell, traits.holders.fluid_in(block));
                 work.tell(Event::Dropped(cell, block));
             }
             drops
         };
         vacated.set(LocalCell::of(cell), has_gone);
     }
-}
-
-/// Whether the block at `cell` has its support. A cell that is not active counts as holding it.
-fn is_held(cell: Cell, block: Block, work: &mut Workspace) -> bool {
-    let traits = work.traits;
-    let foot = work.get(cell + block.orientation().turn_face(Face::Bottom).normal());
-    let is_firm = |there: Option<Block>| there.is_none_or(|it| traits[it].is_solid);
-    is_firm(foot)
-        || match traits[block].support {
-            Support::None => true,
-            Support::Below => foot.is_some_and(|it| traits[it].type_id == traits[block].type_id),
-            Support::BelowOrBeside => (Face::SIDES.into_iter().chain([Face::Bottom]))
-                .any(|it| is_firm(work.get(cell + it.normal()))),
-        }
 }

@@ -41,7 +41,10 @@ fn take_some(mut steps: Vec<Step>, work: &mut Workspace) -> bool {
     steps.retain(|step| random.at_cell(step.cell).chance(PERIOD as f32 / step.ticks as f32));
     for Step { cell, becomes, .. } in steps {
         match becomes {
-            Some(block) => work.set(cell, block),
+            Some(block) => {
+                let old = work.get(cell).unwrap_or(block);
+                work.set(cell, work.traits.holders.put_over(block, old));
+            }
             None => work.messages.push(JobMessage::Grow(cell)),
         }
     }
@@ -138,7 +141,8 @@ fn growing(work: &mut Workspace) -> Vec<Step> {
         let lit_from = if traits[block].is_opaque { cell + Cell::Y } else { cell };
         let becomes = (block.level() < traits[block].growth_stages)
             .then(|| block.with_level(block.level() + 1));
-        let can = is_lit(lit_from, work)
+        let can = work.snapshot.map.table().can_grow(block, |face| work.get(cell + face.normal()))
+            && is_lit(lit_from, work)
             && (becomes.is_some() || tree_at(cell, seed, traits, |it| work.get(it)).is_some());
         can.then_some(Step { cell, ticks: traits[block].growth_ticks, becomes })
     };
@@ -158,7 +162,10 @@ fn tree_at(
     let (height, mut blocks) = (random.int(tree.heights[0]..=tree.heights[1]), Vec::new());
     for (offset, block) in grow_tree(tree.form, height, tree.trunk, tree.leaf, &mut random) {
         let there = &traits[get(root + offset)?];
-        if offset == Cell::ZERO || there.is_open || (block == tree.trunk && there.is_leaf()) {
+        if offset == Cell::ZERO
+            || there.is_open
+            || (block == tree.trunk && there.is_leaf() && there.fluid.is_none())
+        {
             blocks.push((root + offset, block));
         } else if block == tree.trunk && offset.with_y(0) == Cell::ZERO {
             return None;

@@ -53,7 +53,7 @@ pub fn level(chunks: &[ChunkPos], snapshot: &Snapshot) -> Vec<(Cell, Vec<JobMess
             let known = surveys.iter().position(|it| it.fluid.full == fluid.full);
             let index = known.unwrap_or(surveys.len());
             surveys.extend(known.is_none().then(|| Survey::new(fluid, snapshot)));
-            let wet = chunk.mask_where(|block| block.id() == fluid.full.id());
+            let wet = chunk.mask_where(|block| snapshot.inputs.traits.is_wet(block, fluid));
             for y in (0..16).filter(|&y| !Sheet::of(&wet, y).is_empty()) {
                 surveys[index].level_bodies_in(position.origin() + Cell::Y * y, &mut bodies);
             }

@@ -60,6 +60,14 @@ impl Pan {
             let cell = self.corner + Sheet::offset(bit);
             work.tell(Event::Dropped(cell, work.chunk.get(LocalCell::of(cell))));
         });
+        let holders =
+            changed & Sheet::matching(&work.chunk, self.corner.y, |it| work.traits[it].holds_fluid);
+        holders.for_each(|bit| {
+            let cell = self.corner + Sheet::offset(bit);
+            let holder = work.chunk.get(LocalCell::of(cell));
+            work.set(cell, work.traits.with_amount(holder, self.fluid, self.levels[bit]));
+        });
+        changed = changed ^ holders;
         while let Some(level) = changed.first().map(|first| self.levels[first]) {
             let alike = changed.filtered(|bit| self.levels[bit] == level);
             let block = if level == 0 { Block::AIR } else { self.fluid.full.with_level(level) };
@@ -114,6 +122,8 @@ fn is_downhill(has: u8, holds: u8, is_over_room: bool) -> bool {
 fn rests(cell: Cell, fluid: Fluid, work: &mut Workspace) -> bool {
     let (traits, floor) = (work.traits, work.snapshot.map.bounds().cells().min().y);
     let heights = ((cell.y - MAX_DEPTH).max(floor)..cell.y).rev();
-    let bed = heights.map(|y| work.get(cell.with_y(y))).find(|&block| block != Some(fluid.full));
+    let bed = heights
+        .map(|y| work.get(cell.with_y(y)))
+        .find(|&block| block.map(|it| traits.holders.fluid_in(it)) != Some(fluid.full));
     bed.is_none_or(|bed| bed.is_some_and(|it| !traits.has_room(it, fluid)))
 }

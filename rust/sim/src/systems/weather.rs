@@ -64,7 +64,8 @@ impl PondFinder<'_> {
         while let Some(&cell) = pond.get(next) {
             (pond.len() <= MAX_POND_CELLS && self.can_hold_rain(cell)).then_some(())?;
             for beside in Face::SIDES.map(|side| cell + side.normal()) {
-                if !self.snapshot.inputs.traits[self.reader.get(beside)?].is_solid {
+                let bank = &self.snapshot.inputs.traits[self.reader.get(beside)?];
+                if !bank.is_solid || bank.holds_fluid {
                     match self.visits.insert(beside, start) {
                         None => pond.push(beside),
                         Some(from) => (from == start).then_some(())?,

@@ -89,7 +89,8 @@ fn step(
     };
     // It rises no further than it has to at first, or it would miss a gap that it only just fits.
     let ledge = stride.map(|it| it.rise).filter(|&rise| rise > 0.01).unwrap_or(f32::INFINITY);
-    let mut body = Body::new(motion.position, size, Agent::STEP_HEIGHT.min(ledge));
+    let body = Body::new(motion.position, size, Agent::STEP_HEIGHT.min(ledge));
+    let mut body = Body { passes_open_doors: true, ..body };
     let rise = ledge.min(upwards[0].midpoint(upwards[1]) * seconds);
     // A walker jumps in full, since its route counts on that.
     let rise = if stride.is_some() && rise > 0.0 { rise } else { rise * effects.vertical_scale() };

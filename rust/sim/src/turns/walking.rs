@@ -1,7 +1,7 @@
 //! Finding a route, keeping to it, and finding another when it no longer leads anywhere.
 
 use glam::Vec3;
-use loam_map::{BlockEffects, Cell, ColumnPos, Edit, Value};
+use loam_map::{BlockEffects, BlockType, Cell, ColumnPos, Edit, Value};
 use loam_objects::{Kind, Object, Planning, Walk};
 use loam_path::{Agent, Search, SearchStatus, Stand, Terrain};
 
@@ -159,12 +159,13 @@ pub(super) fn stride(
 }
 
 fn opening(cell: Cell, snapshot: &Snapshot) -> Option<Effect> {
-    let door = snapshot.map.get(cell)?;
-    let block = snapshot
-        .map
-        .table()
-        .placed(snapshot.inputs.traits.footings.opened(door)?, door.orientation());
-    Some(Effect::Edit(Edit::Block { cell, block }))
+    let (map, table) = (&snapshot.map, snapshot.map.table());
+    let door = map.get(cell).filter(|&it| snapshot.inputs.traits.footings.is_door(it))?;
+    let edit = match table[door].behavior.opens_into.as_ref().and_then(|name| table.id(name)) {
+        Some(open) => Edit::Block { cell, block: table.placed(open, door.orientation()) },
+        None => Edit::of_state(cell, BlockType::OPEN, "true"),
+    };
+    Some(Effect::Edit(map.linked(edit)))
 }
 
 fn end(object: &mut Object, message: &'static str) -> Option<Effect> {

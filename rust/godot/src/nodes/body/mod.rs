@@ -36,7 +36,7 @@ pub struct LoamBody {
     /// Width, height and depth in cells, each 0.01 to 16.
     #[export]
     #[init(val = Vector3::new(0.6, 1.8, 0.6))]
-    size: Vector3,
+    pub(super) size: Vector3,
     /// The highest ledge that it walks up without jumping, in cells.
     #[export(range = (0.0, 16.0))]
     #[init(val = 0.6)]

@@ -8,7 +8,7 @@ use loam_server::RequestError;
 
 use super::receipt::Receipt;
 use super::{LoamWorld, events, with_session};
-use crate::convert::{ToLoam, cell_box};
+use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::Failure;
 use crate::records::LoamEdit;
 use crate::resources;
@@ -16,7 +16,8 @@ use crate::session::Session;
 
 #[godot_api(secondary)]
 impl LoamWorld {
-    /// Puts `block` at `cell`, loaded or not. A fluid is placed full. On a guest it shows at once,
+    /// Puts `block` at `cell`, loaded or not. A fluid is placed full. A block that `holds_fluid` keeps the cell's fluid, and
+    /// leaves that behind as it is set to air. On a guest it shows at once,
     /// and is taken back if the host refuses it: see `LoamNetwork.guest_rights`.
     #[func]
     fn set_block(
@@ -34,19 +35,14 @@ impl LoamWorld {
     /// on the host too, where a refusal gives `ERR_UNAUTHORIZED`. So one script serves every peer.
     #[func(gd_self)]
     fn request_block(
-        mut this: Gd<Self>,
+        this: Gd<Self>,
         cell: Vector3i,
         block: StringName,
         #[opt(default = 0)] orientation: i64,
     ) -> Receipt {
-        const CALL: &str = "LoamWorld.request_block";
-        let make = move |session: &mut Session| {
+        Self::request(this, "LoamWorld.request_block", |session| {
             Ok(Edit::Block { cell: cell.to_loam(), block: session.block(&block, orientation)? })
-        };
-        if with_session(&this, |session| session.world.is_host()) != Some(true) {
-            return this.bind_mut().edit(CALL, make);
-        }
-        Self::request_as_host(this, make).unwrap_or_else(|failure| Receipt::failed(failure, CALL))
+        })
     }
 
     /// Sets the amount of the fluid at `cell`, or another block's growth stage: 0 to 15. A fluid
@@ -99,6 +95,18 @@ impl LoamWorld {
 }
 
 impl LoamWorld {
+    /// Makes the edit of the method `call` as a player's own.
+    pub(super) fn request(
+        mut this: Gd<Self>,
+        call: &'static str,
+        make: impl Fn(&mut Session) -> Result<Edit, Failure>,
+    ) -> Receipt {
+        if with_session(&this, |session| session.world.is_host()) != Some(true) {
+            return this.bind_mut().edit(call, make);
+        }
+        Self::request_as_host(this, make).unwrap_or_else(|failure| Receipt::failed(failure, call))
+    }
+
     /// Whether `edit_filter` lets a player's edit through.
     pub(super) fn allows(this: &Gd<Self>, record: &EditRecord) -> bool {
         let filter = this.bind().edit_filter.clone();
@@ -110,6 +118,16 @@ impl LoamWorld {
         filter.is_valid()
             && filter.call(vslice![edit]).try_to().unwrap_or(false)
             && this.is_instance_valid()
+    }
+
+    /// Emits the signal for an edit that was accepted. A use is no `edited`, whose handlers may give or take items.
+    pub(super) fn tell_accepted(this: &Gd<Self>, record: &EditRecord) {
+        if !record.edit.is_use() {
+            Self::tell_edit(this, &"edited".into(), record);
+        } else if this.is_instance_valid() {
+            let cell = record.edit.base().cells().min();
+            this.signals().block_used().emit(cell.to_engine(), i64::from(record.author));
+        }
     }
 
     /// Emits `edited` or `edit_refused`.
@@ -143,6 +161,7 @@ impl LoamWorld {
             let mut node = this.bind_mut();
             let session = node.session_mut()?;
             let edit = make(session)?;
+            let edit = session.world.map().linked(edit);
             let mut host = session.world.host()?;
             let request = host.own_request(session.world.grid, edit)?;
             let record = host.describe(&request);
@@ -179,6 +198,7 @@ impl LoamWorld {
         let is_heard = self.base().has_connections(&self.edited_signal);
         let news = self.session_mut().and_then(|session| {
             let (edit, world) = (make(session)?, &session.world);
+            let edit = world.map().linked(edit);
             // A guest is told of its own edit only once the host has accepted it.
             let is_told = is_heard && world.is_host();
             let record = is_told.then(|| EditRecord::new(&edit, NOBODY, &world.map()));

@@ -13,6 +13,7 @@ use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
 use crate::plain;
+use crate::resources::states_dictionary;
 use crate::session::Session;
 
 /// Tells the node that it concerns of an `event` in `grid`.
@@ -83,7 +84,7 @@ pub(super) fn fail_once(world: &Gd<LoamWorld>, problem: &str) -> Option<()> {
 fn tell_world(world: &Gd<LoamWorld>, event: Event) -> Option<()> {
     let mut signals = world.signals();
     match event {
-        Event::Edited(record) => LoamWorld::tell_edit(world, &"edited".into(), &record),
+        Event::Edited(record) => LoamWorld::tell_accepted(world, &record),
         Event::EditRefused(record) => LoamWorld::tell_edit(world, &"edit_refused".into(), &record),
         Event::DataDropped(dropped) => tell_drops(world, dropped)?,
         Event::AreaChanged(cells) => {
@@ -98,9 +99,19 @@ fn tell_world(world: &Gd<LoamWorld>, event: Event) -> Option<()> {
         Event::Simulated(event) => {
             let is_tick_over = matches!(event, loam_sim::Event::Ticked(_));
             let block = if let loam_sim::Event::Dropped(_, it) = event { Some(it) } else { None };
-            let name = with_session(world, |session| session.names.of(block))?;
+            let describe = |session: &mut Session| {
+                let map = session.world.map();
+                let dry = block.map(|it| map.table().holders().drained(it));
+                let states = dry.map(|it| states_dictionary(&map.table()[it].states));
+                (
+                    session.names.of(block),
+                    dry.map_or(0, |it| it.level()),
+                    states.unwrap_or_default(),
+                )
+            };
+            let dropped = with_session(world, describe)?;
             let simulation = world.bind().simulation.get()?;
-            LoamSimulation::tell(&simulation, event, name);
+            LoamSimulation::tell(&simulation, event, dropped);
             if is_tick_over {
                 // A handler may have paused the simulation, or freed it.
                 LoamWorld::note_listeners(world);

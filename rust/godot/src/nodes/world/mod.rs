@@ -12,6 +12,7 @@ mod late_settings;
 mod opening;
 mod paths;
 mod physics;
+mod placing;
 mod players;
 pub(super) mod preview;
 mod reads;
@@ -262,6 +263,10 @@ impl LoamWorld {
     /// An edit was accepted. It fires on every peer that holds the place, never for a prediction.
     #[signal]
     fn edited(edit: Gd<LoamEdit>);
+    /// A player's `request_use` was accepted, and any state that it toggles has changed. It fires on every peer that
+    /// holds the place.
+    #[signal]
+    fn block_used(cell: Vector3i, peer: i64);
     /// One of this peer's own edits was refused by the host, and has been taken back.
     #[signal]
     fn edit_refused(edit: Gd<LoamEdit>);

@@ -47,6 +47,23 @@ impl LoamWorld {
         self.read_block(cell, read).unwrap_or_default()
     }
 
+    /// The fluid that is in `cell`, alone or with a block that `holds_fluid`, or else `&""`. `get_level` gives its amount.
+    #[func]
+    fn get_fluid(&self, cell: Vector3i) -> StringName {
+        let fluid = self.read_block(cell, |map, block| map.table().holders().fluid_in(block));
+        self.session()
+            .map(|it| it.names.of(fluid.filter(|&it| it != Block::AIR)))
+            .unwrap_or_default()
+    }
+
+    /// The main cell of the block at `cell`, which is another only for a block with `extra_cells`. Keep such a block's
+    /// data there.
+    #[func]
+    fn get_main_cell(&self, cell: Vector3i) -> Vector3i {
+        self.read_block(cell, |map, block| map.table().main_cell(cell.to_loam(), block).to_engine())
+            .unwrap_or(cell)
+    }
+
     /// The boxes that rays meet in the block at `cell`, as it is turned and connected there, for an outline.
     /// They are relative to the cell's lowest corner.
     #[func]
@@ -105,11 +122,13 @@ impl LoamWorld {
         let ray = ray(&placement, origin, direction, distance, mask).logged("LoamWorld.raycast")?;
         let session = self.session()?;
         let hit = ray.cast(&session.world.map())?;
+        let point = ray.origin.point() + ray.direction * hit.distance;
         Some(Gd::from_object(LoamHit {
+            height: (point.y - f64::from(hit.cell.y)) as f32,
             cell: hit.cell.to_engine(),
             previous_cell: hit.previous_cell.to_engine(),
             normal: hit.normal.to_engine(),
-            point: placement.global_point(ray.origin.point() + ray.direction * hit.distance),
+            point: placement.global_point(point),
             distance: hit.distance,
             block: session.names.of(Some(hit.block)),
         }))

@@ -51,7 +51,7 @@ impl Drop for Receipt {
         match self.untold.as_deref() {
             Some(Untold::Edited(world, record)) => {
                 if let Some(record) = record {
-                    LoamWorld::tell_edit(world, &"edited".into(), record);
+                    LoamWorld::tell_accepted(world, record);
                 }
                 LoamWorld::tell_own_drops(world);
             }

@@ -1,31 +1,43 @@
 //! The blocks that a world has when it is given no library.
 
-use glam::Vec3;
+mod furniture;
 
+use crate::forms::boxes;
 use crate::{
-    Aabb, Behavior, BlockTable, BlockType, Sapling, Shape, Support, Tint, Transparency, TreeForm,
+    Behavior, BlockTable, BlockType, ConditionalPart, Definition, Form, Placement, Sapling, Shape,
+    Support, Tint, Transparency, TreeForm,
 };
 
 /// A starter block, with the names of its textures among the addon's files.
 #[derive(Clone, Debug)]
 pub struct StarterBlock {
     /// How the block behaves.
-    pub block_type: BlockType,
-    /// The texture on every side that has no other.
-    pub texture: &'static str,
-    /// The texture on top, if it differs.
-    pub top_texture: Option<&'static str>,
-    /// The texture underneath, if it differs.
-    pub bottom_texture: Option<&'static str>,
+    pub definition: Definition,
+    /// The block's own textures.
+    pub textures: Textures,
+    /// The textures of the parts that have their own, by their numbers.
+    pub part_textures: Vec<(usize, Textures)>,
     /// Whether the block moves in the wind.
     pub sways: bool,
     /// Which of its biome's colours the block takes, if any.
     pub tint: Option<Tint>,
 }
 
+/// The names of some textures.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs, reason = "they are the textures of `LoamBlockType`")]
+pub struct Textures {
+    pub side: Option<&'static str>,
+    pub top: Option<&'static str>,
+    pub bottom: Option<&'static str>,
+    pub front: Option<&'static str>,
+    pub front_emission: Option<&'static str>,
+    pub levels: &'static [&'static str],
+}
+
 /// A table of the starter blocks.
 pub fn table() -> BlockTable {
-    BlockTable::new(blocks().into_iter().map(|block| block.block_type))
+    BlockTable::new(blocks().into_iter().flat_map(|block| block.definition.entries()))
         .expect("the starter blocks have distinct names")
 }
 
@@ -59,8 +71,10 @@ pub fn blocks() -> Vec<StarterBlock> {
             .tinted(Tint::Water)
             .with(|water| water.transparency = Transparency::Blended)
     };
-    let slab = sixteenths([0, 0, 0], [16, 8, 16]);
-    vec![
+    let slab = [0, 0, 0, 16, 8, 16];
+    let mut torch = cube("torch", 0xffe483);
+    torch.definition.parts = Form::Torch.define("torch").parts;
+    let mut all = vec![
         cube("stone", 0x85858a),
         cube("cobblestone", 0x78787d),
         cube("dirt", 0x866041),
@@ -79,10 +93,14 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("iron_ore", 0x8a8383),
         cube("gold_ore", 0x8e897e),
         cube("crystal", 0x6e87e1).glowing([5, 9, 11]),
-        cube("log", 0xa78052).textured("log_side").capped("log_top", "log_top"),
+        cube("log", 0xa78052)
+            .textured("log_side")
+            .capped("log_top", "log_top")
+            .placed(Placement::Axis),
         cube("birch_log", 0xd6c49d)
             .textured("birch_log_side")
-            .capped("birch_log_top", "birch_log_top"),
+            .capped("birch_log_top", "birch_log_top")
+            .placed(Placement::Axis),
         leaves("leaves", 0x4f8e3b, "log"),
         leaves("birch_leaves", 0x80ab44, "birch_log"),
         leaves("pine_leaves", 0x3a754e, "log"),
@@ -96,20 +114,25 @@ pub fn blocks() -> Vec<StarterBlock> {
         cube("planks", 0xab804e),
         cube("brick", 0xae6a53),
         cube("glass", 0xb2d1da).cutout(),
-        cube("slab", 0xab804e).textured("planks").boxes([slab]),
+        cube("slab", 0xab804e).textured("planks").boxes(&[slab]).placed(Placement::Half),
         cube("stairs", 0xab804e)
             .textured("planks")
-            .boxes([slab, sixteenths([0, 8, 8], [16, 16, 16])]),
+            .boxes(&[slab, [0, 8, 8, 16, 16, 16]])
+            .placed(Placement::Facing),
         cube("door_closed", 0x8a613c)
             .textured("door")
-            .boxes([sixteenths([0, 0, 0], [16, 16, 3])])
+            .boxes(&[[0, 0, 0, 16, 16, 3]])
+            .placed(Placement::Facing)
             .acting(|door| door.opens_into = Some("door_open".into())),
         cube("door_open", 0x8a613c)
             .textured("door")
-            .boxes([sixteenths([0, 0, 0], [3, 16, 16])])
+            .boxes(&[[0, 0, 0, 3, 16, 16]])
+            .placed(Placement::Facing)
             .passable(),
-        (cube("torch", 0xffe483).capped("torch_top", "log_side"))
-            .boxes([sixteenths([7, 0, 7], [9, 10, 9])])
+        torch
+            .capped("torch_top", "log_side")
+            .boxes(&[[7, 0, 7, 9, 10, 9]])
+            .placed(Placement::Attached)
             .passable()
             .acting(|torch| torch.support = Support::BelowOrBeside)
             .glowing([14, 12, 9]),
@@ -123,12 +146,15 @@ pub fn blocks() -> Vec<StarterBlock> {
             .glowing([15, 10, 5])
             .acting(|lava| lava.hazard = true)
             .acting(|lava| (lava.flow_interval, lava.hardens_into) = (10, Some("stone".into()))),
-    ]
+    ];
+    all.extend(furniture::blocks());
+    all
 }
 
-fn sixteenths(from: [u8; 3], to: [u8; 3]) -> Aabb {
-    let [from, to] = [from, to].map(|corner| Vec3::from_array(corner.map(f32::from)) / 16.0);
-    Aabb::new(from, to)
+impl Textures {
+    fn of(side: &'static str) -> Self {
+        Self { side: Some(side), ..Self::default() }
+    }
 }
 
 impl StarterBlock {
@@ -137,22 +163,24 @@ impl StarterBlock {
         let [_, color @ ..] = color.to_be_bytes();
         let block_type = BlockType { color, is_plain: true, ..BlockType::cube(name) };
         Self {
-            block_type,
-            texture: name,
-            top_texture: None,
-            bottom_texture: None,
+            definition: Definition::new(block_type),
+            textures: Textures::of(name),
+            part_textures: Vec::new(),
             sways: false,
             tint: None,
         }
     }
 
     fn textured(self, texture: &'static str) -> Self {
-        Self { texture, ..self }
+        Self { textures: Textures { side: Some(texture), ..self.textures }, ..self }
     }
 
     fn capped(self, top: &'static str, bottom: &'static str) -> Self {
-        Self { top_texture: Some(top), bottom_texture: Some(bottom), ..self }
-            .with(|block| block.is_plain = false)
+        Self {
+            textures: Textures { top: Some(top), bottom: Some(bottom), ..self.textures },
+            ..self
+        }
+        .with(|block| block.is_plain = false)
     }
 
     fn swaying(self) -> Self {
@@ -167,8 +195,20 @@ impl StarterBlock {
         self.with(|block| (block.shape, block.is_plain) = (shape, false))
     }
 
-    fn boxes(self, boxes: impl Into<Vec<Aabb>>) -> Self {
-        self.shaped(Shape::Boxes(boxes.into()))
+    fn boxes(self, all: &[[u8; 6]]) -> Self {
+        self.shaped(Shape::Boxes(boxes(all)))
+    }
+
+    fn placed(self, placement: Placement) -> Self {
+        self.with(|block| block.placement = placement)
+    }
+
+    fn with_part(mut self, mut part: ConditionalPart, textures: Textures) -> Self {
+        let index = self.definition.parts.len();
+        part.part.index = index as u8;
+        self.definition.parts.push(part);
+        self.part_textures.push((index, textures));
+        self
     }
 
     fn cutout(self) -> Self {
@@ -188,7 +228,7 @@ impl StarterBlock {
     }
 
     fn with(mut self, change: impl FnOnce(&mut BlockType)) -> Self {
-        change(&mut self.block_type);
+        change(&mut self.definition.whole);
         self
     }
 }
