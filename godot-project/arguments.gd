@@ -12,7 +12,7 @@ const USAGE: String = """Arguments:
   --builders               Let every guest use the edit mode
   --world PATH             The save to host"""
 const KNOWN: PackedStringArray = [
-	"host", "dedicated", "join", "name", "password", "bind", "builders", "world", "tour"
+	"host", "dedicated", "join", "name", "password", "bind", "builders", "world", "tour", "stops"
 ]
 
 ## What is wrong with them, if anything.

@@ -31,7 +31,7 @@ func follow(arguments: DemoArguments) -> void:
 	var password: String = arguments.value("password")
 	var save_path: String = arguments.value("world", HOSTED_WORLD)
 	if arguments.has("tour"):
-		_take_tour(arguments.value("tour"))
+		_take_tour(arguments.value("tour"), arguments.value("stops").split(",", false))
 	elif arguments.has("dedicated"):
 		_serve(arguments.port, save_path, password)
 	elif arguments.has("host"):
@@ -51,8 +51,9 @@ func _serve(port: int, save_path: String, password: String) -> void:
 	print("Serving %s on port %d" % [save_path, _main.network.get_port()])
 
 
-func _take_tour(folder: String) -> void:
+func _take_tour(folder: String, stops: PackedStringArray) -> void:
 	var tour: DemoTour = DemoTour.new(_main.life, folder)
+	tour.stops = stops
 	add_child(tour)
 	await tour.save_picture("menu")
 	_main.play()

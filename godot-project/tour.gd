@@ -4,6 +4,11 @@ extends Camera3D
 
 const CAVE: Vector3i = Vector3i(-56, -52, -76)
 const ARCH_STROKES: int = 24
+## The corners of the tunnel. An undo needs all of it loaded.
+const SCULPTED: Array[Vector3i] = [Vector3i(-88, 2, -268), Vector3i(58, 60, -82)]
+
+## The pictures to save. With none, all are.
+var stops: PackedStringArray
 
 var _world: LoamWorld
 var _sky: DemoSky
@@ -48,8 +53,10 @@ func fly() -> void:
 	await _go(Vector3(110, 70, 10), Vector3(20, 40, -110), 10.0)
 	_sculpt()
 	await save_picture("sculpting")
+	await _world.load_area(SCULPTED[0], SCULPTED[1])
 	for stroke: int in 1 + ARCH_STROKES:
 		_world.undo()
+	_world.release_area(SCULPTED[0], SCULPTED[1])
 
 	await _go(Vector3(4.5, 6.2, 10), Vector3(-3, 7, -6), 21.0)
 	_build_hut(Vector3i(-6, _world.get_surface_y(-3, -1), -4))
@@ -78,7 +85,7 @@ func fly() -> void:
 
 	var cottage: Vector3 = yard + DemoYard.COTTAGE
 	for time: Array in [["cottage", 9.5], ["cottage-night", 22.0]]:
-		await _go(cottage + Vector3(15.5, 5.5, 14), cottage + Vector3(8, 1, -1), time[1])
+		await _go(cottage + Vector3(12.5, 5.5, 12.7), cottage + Vector3(9, 0, 0), time[1])
 		await save_picture(time[0])
 	await _go(cottage + Vector3(4.2, 1.7, -0.3), cottage + Vector3(4.5, 0.9, -5), 22.0)
 	await save_picture("room")
@@ -105,6 +112,8 @@ func fly() -> void:
 
 ## Waits until all is loaded, lit and meshed.
 func save_picture(picture_name: String) -> void:
+	if not stops.is_empty() and picture_name not in stops:
+		return
 	# Without a graphics card, drawing would take the time that loading needs.
 	get_viewport().disable_3d = true
 	await _world.flush()

@@ -118,7 +118,7 @@ func test_blocks() -> void:
 	var picture: Image = Image.create_empty(16, 16, false, Image.FORMAT_RGB8)
 	provide("res://marble.png", ImageTexture.create_from_image(picture))
 	var world: LoamWorld = flat_world({"auto_open": false})
-	await run(example("docs/blocks.md", "marble"), {"world": world})
+	await run(example("docs/blocks.md", "candle"), {"world": world})
 	world.open()
 	await world.load_area(FROM, TO)
 	equal(world.set_block(Vector3i.DOWN, &"marble"), OK)
@@ -146,7 +146,7 @@ func test_materials() -> void:
 
 func test_states() -> void:
 	var picture: Image = Image.create_empty(16, 16, false, Image.FORMAT_RGB8)
-	for file: String in ["fire", "furnace", "wood"]:
+	for file: String in ["fire", "furnace", "wood", "door_top", "door_bottom"]:
 		provide("res://%s.png" % file, ImageTexture.create_from_image(picture))
 	var world: LoamWorld = await loaded_world({"library": LoamLibrary.starter()})
 	await run(example("docs/states.md", "furnace"), {"world": world, "cell": Vector3i.ZERO})
@@ -156,6 +156,24 @@ func test_states() -> void:
 	equal(world.get_states(Vector3i.ZERO), {"fuel": 3, "lit": true})
 	equal(world.get_block_light(Vector3i.ZERO), Vector3i(13, 8, 3))
 	equal(world.get_block_boxes(Vector3i.RIGHT).size(), 3)
+	await run(example("docs/states.md", "oak_door"), {"world": world, "cell": Vector3i(4, 0, 4)})
+	for half: Vector3i in [Vector3i(4, 0, 4), Vector3i(4, 1, 4)]:
+		equal([world.get_block(half), world.get_state(half, &"open")], [&"oak_door", true])
+
+
+func test_forms_and_placing() -> void:
+	var picture: Image = Image.create_empty(16, 16, false, Image.FORMAT_RGB8)
+	provide("res://marble.png", ImageTexture.create_from_image(picture))
+	var world: LoamWorld = await loaded_world({"library": LoamLibrary.starter()})
+	await run(example("docs/blocks.md", "FORM_STAIRS"), {"world": world})
+	var camera: Camera3D = add(Camera3D.new(), {"position": ABOVE, "rotation": DOWNWARDS})
+	var given: Dictionary = {"world": world, "camera": camera}
+	var player: Node3D = attach(example("docs/placing.md", "right_click"), given)
+	player.right_click(&"marble_stairs")
+	equal(world.get_block(Vector3i.ZERO), &"marble_stairs")
+	world.set_block(Vector3i.ZERO, &"trapdoor")
+	player.right_click(&"marble_stairs")
+	equal(world.get_state(Vector3i.ZERO, &"open"), true)
 
 
 func test_terrain() -> void:

@@ -142,8 +142,8 @@ func _row_of(types: Dictionary, generator: LoamGenerator) -> LoamWorld:
 	)
 	for index: int in types.size():
 		world.set_block(Vector3i(2 * index, Y, 0), types.keys()[index])
-	_camera.set_orthogonal(14.0, 1.0, 20.0)
-	_camera.look_at_from_position(Vector3(11, Y + 4, 6), Vector3(11, Y, 0))
+	_camera.fov = 20.0
+	_camera.look_at_from_position(Vector3(11, Y + 22, 33), Vector3(11, Y, 0))
 	return world
 
 
@@ -154,8 +154,8 @@ func _lawn(middle: Vector3i, properties: Dictionary = {}) -> LoamWorld:
 	var corner: Vector3i = Vector3i(REACH, 0, REACH * 2 / 3)
 	var low: Vector3i = middle - corner + Vector3i.UP * 32
 	equal(world.fill_box(low, middle + corner + Vector3i.UP * (Y - 1), &"lawn"), OK)
-	_camera.set_orthogonal(REACH, 1.0, 100.0)
-	_camera.look_at_from_position(Vector3(0, Y + 20, 0), Vector3.ZERO, Vector3.FORWARD)
+	_camera.fov = 90.0
+	_camera.look_at_from_position(Vector3(0, Y + REACH * 0.5, 0), Vector3.ZERO, Vector3.FORWARD)
 	return world
 
 

@@ -12,15 +12,15 @@
 // The sky's light comes from the voxels, so that none of it reaches a sealed cave.
 render_mode ambient_light_disabled;
 
-// A world whose looks are all still pictures of one array defines this for its built-in materials,
-// so that the code for all else is compiled away.
+// A world defines this for the surfaces whose looks are all still pictures of one array, so that
+// the code for all else is compiled away.
 #ifdef _LOAM_PLAIN_LOOKS
 #define _LOAM_MAY_HAVE_MORE false
 #else
 #define _LOAM_MAY_HAVE_MORE true
 #endif
 
-// So does a world where no block takes a biome's color.
+// And this where no block takes a biome's color.
 #ifdef _LOAM_NO_BIOME_TINTS
 #define _LOAM_MAY_HAVE_TINTS false
 #else

@@ -21,7 +21,7 @@ pub fn play(workspace: &Repository, demo_args: &[OsString]) -> Result<()> {
         if !demo_args.is_empty() {
             eprintln!("The tour does not use the arguments after `--`.");
         }
-        return tour(workspace, &[RenderingMethod::ForwardPlus], None);
+        return tour(workspace, &[RenderingMethod::ForwardPlus], None, "");
     }
     let project = prepare(workspace)?;
     project.command().arg("--").args(demo_args).run()
@@ -31,6 +31,7 @@ pub fn tour(
     workspace: &Repository,
     renderers: &[RenderingMethod],
     out: Option<&Path>,
+    stops: &str,
 ) -> Result<()> {
     let screen = if Screen::desktop_exists() { Screen::Desktop } else { Screen::unattended()? };
     let project = prepare(workspace)?;
@@ -40,7 +41,7 @@ pub fn tour(
             Some(out) => out.join(renderer.name()),
             None => workspace.target.join("screenshots").join(renderer.name()),
         };
-        fly(&project, &screen, renderer, &path::absolute(folder)?)
+        fly(&project, &screen, renderer, &path::absolute(folder)?, stops)
             .with_context(|| format!("the tour failed with {}", renderer.name()))?;
     }
     Ok(())
@@ -53,7 +54,13 @@ fn prepare(workspace: &Repository) -> Result<Project> {
     Ok(project)
 }
 
-fn fly(project: &Project, screen: &Screen, renderer: RenderingMethod, folder: &Path) -> Result<()> {
+fn fly(
+    project: &Project,
+    screen: &Screen,
+    renderer: RenderingMethod,
+    folder: &Path,
+    stops: &str,
+) -> Result<()> {
     eprintln!("Flying the tour with {}", renderer.name());
     files::create_folder(folder)?;
     let earlier = pictures(folder)?;
@@ -61,7 +68,7 @@ fn fly(project: &Project, screen: &Screen, renderer: RenderingMethod, folder: &P
     let mut tour_arg = OsString::from("--tour=");
     tour_arg.push(folder);
     let mut command = project.windowed(screen, renderer, "1280x720");
-    command.arg("--").arg(tour_arg);
+    command.arg("--").arg(tour_arg).arg(format!("--stops={stops}"));
     let run = process::supervise(command, TOUR_TIME_LIMIT, Echo::Live)?;
 
     let saved = &pictures(folder)? - &earlier;

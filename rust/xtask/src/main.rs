@@ -53,6 +53,9 @@ enum Task {
         /// [default: screenshots/NAME in cargo's target folder]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+        /// The names of the pictures to save, with commas between [default: all]
+        #[arg(long, value_name = "NAMES", default_value = "", hide_default_value = true)]
+        stops: String,
     },
     /// Build the addon optimised and copy it into another Godot project
     Install {
@@ -102,7 +105,9 @@ fn run(task: Task) -> Result<ExitCode> {
     let workspace = Repository::locate()?;
     match task {
         Task::Play { demo_args } => demo::play(&workspace, &demo_args)?,
-        Task::Tour { renderers, out } => demo::tour(&workspace, &renderers, out.as_deref())?,
+        Task::Tour { renderers, out, stops } => {
+            demo::tour(&workspace, &renderers, out.as_deref(), &stops)?
+        }
         Task::Install { project } => install::run(&workspace, &project)?,
         Task::Package { host_only } => package::run(&workspace, host_only)?,
         Task::Export { preset } => export::run(&workspace, &preset)?,

@@ -22,8 +22,10 @@ pub struct LookTables {
     /// For each look, its colour.
     tints: Gd<ImageTexture>,
     traits: Gd<ImageTexture>,
-    /// Whether every look is one still picture, and all are in the first array.
-    pub is_plain: bool,
+    /// Whether all pictures are in the first array.
+    pub has_one_array: bool,
+    /// For each look, whether it has details, or may get them once its textures have been drawn.
+    pub are_detailed: Vec<bool>,
     /// Whether any look takes a biome's colour.
     pub has_biome_tints: bool,
 }
@@ -61,14 +63,18 @@ impl LookTables {
             ]
         };
         let mut traits: Vec<[f32; 4]> = looks.iter().map(entry).collect();
-        let is_plain = details.is_empty() && packed.arrays[0] == packed.arrays[1];
+        let is_detailed = |(look, [layer, ..]): (&Look, &[f32; 4])| {
+            *layer < 0.0 || look.frame_rate_bits != 0 || look.maps.iter().any(Option::is_some)
+        };
+        let are_detailed = looks.iter().zip(&traits).map(is_detailed).collect();
         traits.append(&mut details);
         let traits = traits.iter().flatten().flat_map(|number| number.to_ne_bytes());
         Self {
             tints: table(Format::RGBA8, 4, looks.iter().flat_map(|look| look.tint).collect()),
             traits: table(Format::RGBAF, 16, traits.collect()),
+            has_one_array: packed.arrays[0] == packed.arrays[1],
             arrays: packed.arrays,
-            is_plain,
+            are_detailed,
             has_biome_tints: looks.iter().any(|look| biome_tint(look) > 0),
         }
     }

@@ -1,6 +1,7 @@
 //! The materials that all of a world's meshes share.
 //!
-//! They go by number: the opaque, the cut-out and the blended one, and then those of block types.
+//! They go by number: the opaque, the cut-out and the blended one, the same three for surfaces that
+//! have a look with details, and then those of block types. The first three are much faster to draw.
 
 use godot::classes::{ClassDb, Shader, ShaderMaterial};
 use godot::prelude::*;
@@ -14,6 +15,7 @@ use crate::convert::Placement;
 
 pub const SHADER_FOLDER: &str = "res://addons/loam/shaders";
 const SHADERS: [&str; 3] = ["opaque", "cutout", "blended"];
+const BUILT_IN_COUNT: usize = 2 * SHADERS.len();
 const TO_CELLS: &str = "_loam_to_cells";
 
 /// What a `LoamWorld` says about how it is drawn.
@@ -27,7 +29,7 @@ pub struct Style {
 }
 
 pub struct Materials {
-    built_in: [Gd<ShaderMaterial>; 3],
+    built_in: [Gd<ShaderMaterial>; BUILT_IN_COUNT],
     /// The files that the shaders of `built_in` are made from.
     sources: [Option<Gd<Shader>>; 3],
     of_types: Vec<MaterialCopy>,
@@ -65,8 +67,11 @@ impl Materials {
         if tables.has_biome_tints {
             self.tint_pages.get_or_insert_with(TintPages::new);
         }
-        for (material, source) in self.built_in.iter_mut().zip(&self.sources) {
-            let shader = source.clone().map(|source| specialized(source, &tables));
+        let has_details = tables.are_detailed.contains(&true);
+        for (number, material) in self.built_in.iter_mut().enumerate() {
+            let is_plain = tables.has_one_array && !(has_details && number >= SHADERS.len());
+            let source = self.sources[number % SHADERS.len()].clone();
+            let shader = source.map(|it| specialized(it, is_plain, tables.has_biome_tints));
             if shader != material.get_shader() {
                 material.set_shader(shader.as_ref());
             }
@@ -116,29 +121,38 @@ impl Materials {
     pub fn for_each_surface(&self, mesh: &MeshData, mut visit: impl FnMut(usize, &Surface)) {
         let surfaces = mesh.surfaces.iter().enumerate();
         for (usual, surface) in surfaces.filter(|(_, surface)| surface.quad_count() > 0) {
+            let number = |own: Option<u8>, quads: &Surface| match own {
+                Some(own) => BUILT_IN_COUNT + usize::from(own),
+                None if self.has_details(quads) => SHADERS.len() + usual,
+                None => usual,
+            };
             let own = |look: LookId| self.of_look.get(usize::from(look.0)).copied().flatten();
             if self.of_types.is_empty() || surface.looks().all(|look| own(look).is_none()) {
-                visit(usual, surface);
+                visit(number(None, surface), surface);
                 continue;
             }
             for (own, quads) in surface.split(own) {
-                visit(own.map_or(usual, |own| SHADERS.len() + usize::from(own)), &quads);
+                visit(number(own, &quads), &quads);
             }
         }
     }
 
+    fn has_details(&self, surface: &Surface) -> bool {
+        let are_detailed = self.tables.as_ref().map_or(&[][..], |it| &it.are_detailed);
+        surface.looks().any(|look| are_detailed.get(usize::from(look.0)) == Some(&true))
+    }
+
     fn in_use<'a>(&'a self, style: &'a Style) -> impl Iterator<Item = Gd<ShaderMaterial>> {
-        let worlds = style.overrides.iter().zip(&self.built_in);
+        let worlds = style.overrides.iter().cycle().zip(&self.built_in);
         let worlds = worlds.map(|(own, built_in)| own.as_ref().unwrap_or(built_in));
         worlds.chain(self.of_types.iter().map(|material| &material.copy)).cloned()
     }
 }
 
-/// The shader without what a world with these `tables` has no use for, and with area lights where
+/// The shader without what its surfaces have no use for, and with area lights where
 /// Godot has them. A shader cannot ask that itself, and does not compile if it names them in
 /// Godot 4.6.
-fn specialized(mut source: Gd<Shader>, tables: &LookTables) -> Gd<Shader> {
-    let LookTables { is_plain, has_biome_tints, .. } = *tables;
+fn specialized(mut source: Gd<Shader>, is_plain: bool, has_biome_tints: bool) -> Gd<Shader> {
     // Kept on the source, so that all worlds share one compilation.
     let key = &format!("_loam_shader_{is_plain}_{has_biome_tints}");
     if !source.has_meta(key) {

@@ -5,8 +5,8 @@ use godot::classes::{
 };
 use godot::prelude::*;
 use loam_map::{
-    AIR_NAME, BlockType, Cell, CellBox, Form, Placement, Shape, Support, Tint, Transparency, Volume,
-    VolumeBlock, VolumeError,
+    AIR_NAME, BlockType, Cell, CellBox, Form, Placement, Shape, Support, Tint, Transparency,
+    Volume, VolumeBlock, VolumeError,
 };
 
 use super::block_part::LoamBlockPart;

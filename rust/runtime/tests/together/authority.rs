@@ -16,8 +16,10 @@ use crate::party::{FRAME, Party};
 #[test]
 fn a_guest_without_the_hosts_blocks_is_told_which_and_never_appears() {
     let mut party = Party::new(4, 5);
-    let blocks =
-        starter::blocks().into_iter().flat_map(|it| it.definition.entries()).filter(|it| it.name != "brick");
+    let blocks = starter::blocks()
+        .into_iter()
+        .flat_map(|it| it.definition.entries())
+        .filter(|it| it.name != "brick");
     let parting = party
         .finish_joining(party.start_joining_with(BlockTable::new(blocks).unwrap()))
         .unwrap_err();

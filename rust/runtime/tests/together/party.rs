@@ -74,7 +74,9 @@ impl Party {
 
     /// Guests list their blocks in another order than the host.
     pub fn start_joining(&self) -> Box<Joining> {
-        let library = BlockTable::new(starter::blocks().into_iter().rev().flat_map(|it| it.definition.entries()));
+        let library = BlockTable::new(
+            starter::blocks().into_iter().rev().flat_map(|it| it.definition.entries()),
+        );
         self.start_joining_with(library.unwrap())
     }
 
