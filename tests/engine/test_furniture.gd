@@ -77,7 +77,7 @@ func test_a_door_is_placed_used_dug_and_undone_whole() -> void:
 	equal([_door(world, cell), world.get_main_cell(cell + UP)], [[false, false], cell])
 	equal(world.request_use(cell + UP), OK)
 	equal([_door(world, cell), world.get_states(cell + UP)], [[true, true], {"open": true}])
-	equal([uses, world.get_block_data(cell)], [[[cell + UP, 1]], {"owner": "Ada"}])
+	equal([uses, world.get_block_data(cell)], [[[cell, 1]], {"owner": "Ada"}])
 	equal(world.request_use(cell + UP * 2), ERR_UNAVAILABLE)
 
 	var drops: Array = record(world.block_data_dropped)
@@ -112,7 +112,8 @@ func test_a_player_sees_its_whole_door_at_once_and_only_one_of_two_digs_it() -> 
 	worlds[2].request_use(UP)
 	equal(_door(worlds[2], Vector3i.ZERO), [true, true])
 	await expect.call([true, true])
-	equal(uses, [[[UP, 3]], [[UP, 3]], [[UP, 3]]])
+	var use: Array = [[Vector3i.ZERO, 3]]
+	equal(uses, [use, use, use])
 
 	var edits: Array = record(host.world.edited)
 	worlds[1].request_block(Vector3i.ZERO, &"air")

@@ -413,10 +413,14 @@ impl Guest {
     fn send_edit(&mut self, grid: GridId, edit: Edit, packed: &PackedEdit) {
         let map = self.replicas[grid.index()].map();
         let seen = edit.single_cell().and_then(|cell| map.get(cell));
-        let seen = seen.filter(|&seen| !map.table()[seen].stops_bodies());
+        let is_contested = |&seen: &Block| match edit.block() {
+            Some(Block::AIR) => map.table()[seen].fluid.is_some(),
+            _ => !map.table()[seen].stops_bodies(),
+        };
+        let seen = seen.filter(is_contested);
         let id = self.predict(grid, edit.clone());
         match (edit, seen) {
-            (Edit::Block { cell, block }, Some(seen)) if block != Block::AIR => {
+            (Edit::Block { cell, block }, Some(seen)) => {
                 let request = GridRequest::Build(id, cell, block, seen.id());
                 self.outbox.send_change(grid, request, CellBox::of(cell));
             }

@@ -65,7 +65,7 @@ pub struct LoamEdit {
     /// The block that the edit puts down, or `&""` if that is not one block.
     #[var(no_set)]
     block: StringName,
-    /// Every block that the edit puts down, which for a paste may be several. It is empty for a
+    /// Every block that the edit puts down, which for a paste may be several, and any fluid that those hold. It is empty for a
     /// smoothing, an undo or a redo that is yet to be worked out.
     #[var(no_set)]
     blocks: PackedStringArray,
@@ -93,7 +93,7 @@ pub struct LoamEdit {
     /// The states of `previous_block`.
     #[var(no_set)]
     previous_states: VarDictionary,
-    /// The data of `previous_block`.
+    /// The data of `previous_block`. For a block of several cells, this and the level are its main cell's.
     #[var(no_set)]
     previous_data: VarDictionary,
 }
@@ -160,6 +160,10 @@ impl LoamEdit {
         let blocks: BTreeSet<u16> = edit
             .blocks()
             .filter(|&it| table.is_valid(it))
+            .flat_map(|it| {
+                [Some(it), table[it].fluid.as_ref().map(|_| table.holders().fluid_in(it))]
+            })
+            .flatten()
             .map(|block| table.type_id(block.id()).0)
             .collect();
         let named =

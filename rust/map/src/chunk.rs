@@ -194,7 +194,7 @@ impl Chunk {
     /// As [`Self::set`], but the data stays with a block that is of the same type in other states.
     #[inline]
     pub fn replace(&mut self, cell: LocalCell, block: Block, table: &BlockTable) -> Block {
-        let kept = self.data(cell).filter(|_| table.is_same_type(self.get(cell), block)).cloned();
+        let kept = self.data(cell).filter(|_| table.keeps_data(self.get(cell), block)).cloned();
         let previous = self.set(cell, block);
         if let Some(data) = kept.filter(|_| previous.id() != block.id()) {
             self.set_data(cell, &data);

@@ -131,6 +131,14 @@ impl Edit {
         }
     }
 
+    /// The cell of an edit of one block. For a block of several cells that it finds, this is the main one.
+    #[inline]
+    pub fn main_cell(&self, table: &BlockTable) -> Option<Cell> {
+        let Self::Linked(linked) = self else { return self.single_cell() };
+        let cell = linked.base().single_cell()?;
+        Some(if table.is_valid(linked.found) { table.main_cell(cell, linked.found) } else { cell })
+    }
+
     /// Whether the edit is a player's use of a block.
     pub fn is_use(&self) -> bool {
         matches!(*self.base(), Self::Use { .. })
@@ -373,7 +381,16 @@ impl Edit {
             Self::Stroke(ref stroke) => stroke.brush.block().is_some_and(|block| {
                 let mut cells = stroke.mask(position);
                 cells &= &stroke.brush.targets(chunk, table);
-                fill(chunk, cells, block)
+                if !(table.is_linked(block) && matches!(stroke.brush.mode, BrushMode::Replace(..)))
+                {
+                    return fill(chunk, cells, block);
+                }
+                let before = chunk.clone();
+                before.palette().iter().fold(false, |has_changed, &old| {
+                    let mut alike = before.mask_where(|it| it == old);
+                    alike &= &cells;
+                    fill(chunk, alike, table.in_place_of(old, block)) | has_changed
+                })
             }),
             Self::Paste { ref volume, at, turn } => {
                 put(chunk, volume.piece_at(at, turn, position, table).as_ref(), PatchCause::Paste)
@@ -421,7 +438,7 @@ fn fill_alike(chunk: &mut Chunk, cells: &Mask, block: Block, table: &BlockTable)
     if changing.is_empty() {
         return false;
     }
-    let is_kept = |&(cell, _): &_| changing.get(cell) && table.is_same_type(chunk.get(cell), block);
+    let is_kept = |&(cell, _): &_| changing.get(cell) && table.keeps_data(chunk.get(cell), block);
     let kept: Vec<_> =
         chunk.all_data().filter(is_kept).map(|(cell, data)| (cell, data.clone())).collect();
     chunk.fill(cells, block);

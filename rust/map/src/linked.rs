@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, BlockTable, BlockType, Cell, CellBox, Chunk, ChunkPos, Edit, LocalCell, Map};
+use crate::{
+    Block, BlockTable, BlockText, BlockType, Cell, CellBox, Chunk, ChunkPos, Edit, LocalCell, Map,
+};
 
 /// An edit of one cell that reaches the other cells of the block which it ends, changes or places.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,8 +83,31 @@ impl BlockTable {
         pieces.flatten().unwrap_or_else(|| vec![(cell, block)])
     }
 
+    /// What the cell of `old` gets, as all of that block becomes a `new` one of several cells.
+    pub(crate) fn in_place_of(&self, old: Block, new: Block) -> Block {
+        let turned = Block::new(new.id(), old.orientation(), new.level());
+        if self[old].piece.is_some() {
+            self.piece_like(turned, &BlockText::new(&self[old].text()))
+        } else {
+            new
+        }
+    }
+
+    /// The piece of `block` that `text` names one of another type. If their cells differ, the main
+    /// one gets all of `block`, to be completed, and the others get air.
+    pub(crate) fn piece_like(&self, block: Block, text: &BlockText) -> Block {
+        let Some(piece) = text.get(BlockText::PIECE).filter(|_| self.is_linked(block)) else {
+            return block;
+        };
+        match self.with_text(block.id(), BlockText::PIECE, piece) {
+            Some(id) => Block::new(id, block.orientation(), block.level()),
+            None if text.is_extra_cell() => Block::AIR,
+            None => block,
+        }
+    }
+
     /// The cells of the `block` at `cell`, each with the number of its piece.
-    fn cells_of(&self, cell: Cell, block: Block) -> impl Iterator<Item = (Cell, u8)> {
+    pub(crate) fn cells_of(&self, cell: Cell, block: Block) -> impl Iterator<Item = (Cell, u8)> {
         let main = self.main_cell(cell, block);
         let place = move |offset| main.saturating_add(block.orientation().turn(offset));
         self[block].piece_offsets().map(place).zip(0..)
@@ -130,6 +155,17 @@ impl LinkedEdit {
     pub fn is_current(&self, map: &Map) -> bool {
         let Some(piece) = map.table()[self.found].piece else { return true };
         map.get(self.cell).is_some_and(|it| map.table().is_piece_of(self.found, piece, it))
+    }
+
+    /// Whether what the edit places would take a cell besides its own from a block that does not give way.
+    pub fn crushes(&self, map: &Map) -> bool {
+        let table = map.table();
+        let ended: Vec<Cell> =
+            table.cells_of(self.cell, self.found).map(|(cell, _)| cell).collect();
+        let mut placed = self.block().into_iter().flat_map(|it| table.placed_cells(self.cell, it));
+        placed.any(|(at, _)| {
+            !ended.contains(&at) && map.get(at).is_some_and(|it| !table.gives_way(it))
+        })
     }
 
     /// Whether an edit that came from outside is one that `table` could have made.
@@ -182,7 +218,7 @@ impl Map {
         LinkedEdit::new(&edit, found, table).map_or(edit, |it| Edit::Linked(Arc::new(it)))
     }
 
-    /// What the block at `cell` needs, if it is one of several cells. A piece goes without the rest.
+    /// What the block at `cell` needs, if it is one of several cells. A piece goes without the rest, and follows the main one's states.
     pub fn repair_at(&self, cell: Cell) -> Repair {
         let (table, world) = (self.table(), self.bounds().cells());
         let Some(block) = self.get(cell).filter(|&it| table.is_linked(it)) else {
@@ -193,11 +229,16 @@ impl Map {
             return Repair::Unknown;
         }
         let edit = match table[block].piece {
-            Some(_) => {
+            Some(own) => {
                 let is_there = |(at, piece)| {
                     self.get(at).is_some_and(|it| table.is_piece_of(block, piece, it))
                 };
-                (!others.all(is_there)).then_some(Edit::Block { cell, block: Block::AIR })
+                let main = self.get(table.main_cell(cell, block));
+                let main = main.filter(|&it| table[it].states != table[block].states);
+                let like = |main| table.piece_of(table.holders().drained(main), own);
+                let block =
+                    if others.all(is_there) { main.and_then(like) } else { Some(Block::AIR) };
+                block.map(|block| Edit::Block { cell, block })
             }
             None => {
                 let is_free = |(at, _)| self.get(at).is_some_and(|it| table.is_room_for(block, it));

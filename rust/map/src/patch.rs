@@ -185,7 +185,7 @@ impl Piece {
         let before = chunk.clone();
         copy(&self.blocks, &within, chunk);
         for (cell, data) in before.all_data().filter(|_| cause != PatchCause::Simulation) {
-            if chunk.data(cell).is_none() && table.is_same_type(chunk.get(cell), before.get(cell)) {
+            if chunk.data(cell).is_none() && table.keeps_data(before.get(cell), chunk.get(cell)) {
                 chunk.set_data(cell, data);
             }
         }

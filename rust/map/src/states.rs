@@ -32,12 +32,16 @@ pub struct BlockText<'a> {
 pub enum BlockError {
     #[error("there is no block named {0:?} in the world's library")]
     NoType(String),
-    #[error("{0:?} is no block: write one with states as \"furnace[lit=true,fuel=3]\"")]
+    #[error(
+        "{0:?} is no block: write one with states as \"furnace[lit=true,fuel=3]\", with each state once"
+    )]
     Malformed(String),
     #[error("the block type {block:?} has no state {state:?}: its states are {known:?}")]
     NoState { block: String, state: String, known: Vec<String> },
     #[error("the state {state:?} of {block:?} cannot be {value:?}: its values are {known}")]
     NoValue { block: String, state: String, value: String, known: String },
+    #[error("{block:?} cannot hold {fluid:?}: that takes a type with holds_fluid, and a fluid")]
+    NotHeld { block: String, fluid: String },
 }
 
 impl StateValue {
@@ -101,6 +105,11 @@ impl<'a> BlockText<'a> {
     /// A name with no states.
     pub fn bare(name: &'a str) -> Self {
         Self { name, states: Vec::new() }
+    }
+
+    /// Whether this is a cell of a block of several, other than the main one.
+    pub fn is_extra_cell(&self) -> bool {
+        self.get(Self::PIECE).is_some_and(|piece| !piece.starts_with("0/"))
     }
 
     /// The states that are given, with their values.

@@ -64,6 +64,9 @@ impl BlockTable {
         for block_type in types {
             table.add(block_type)?;
         }
+        // A wet entry may have come before its block or its fluid.
+        table.holders = Holders::default();
+        (0..table.types.len()).for_each(|id| table.note_fluid(BlockId(id as u16)));
         table.add_wet_entries();
         Ok(table)
     }
@@ -79,7 +82,8 @@ impl BlockTable {
         let sibling = self.ids.get(&*block_type.name).copied();
         let is_second_default =
             |it: BlockId| !block_type.is_variant && !self.types[it.index()].is_variant;
-        if self.ids.contains_key(&key) || sibling.is_some_and(is_second_default) {
+        let is_known = self.ids.get(&key).is_some_and(|id| self.keys[id.index()] == key);
+        if is_known || sibling.is_some_and(is_second_default) {
             return Err(TableError::Duplicate(block_type.name));
         }
         if self.types.len() == Self::MAX_TYPES {
@@ -93,9 +97,9 @@ impl BlockTable {
         }
         self.ids.insert(key.clone(), id);
         self.keys.push(key);
-        self.note_fluid(id, &block_type);
         self.has_tall_blocks |= block_type.is_tall();
         self.types.push(block_type);
+        self.note_fluid(id);
         Ok(id)
     }
 
@@ -139,7 +143,8 @@ impl BlockTable {
         }
     }
 
-    fn note_fluid(&mut self, id: BlockId, kind: &BlockType) {
+    fn note_fluid(&mut self, id: BlockId) {
+        let kind = &self.types[id.index()];
         let held = kind.fluid.as_ref().and_then(|fluid| {
             let text = kind.text();
             let mut dry = BlockText::new(&text);
@@ -228,6 +233,12 @@ impl BlockTable {
         self.type_id(a.id()) == self.type_id(b.id())
     }
 
+    /// Whether a cell keeps its data as `new` takes the place of `old`: it is the same part of a block of the same name.
+    pub fn keeps_data(&self, old: Block, new: Block) -> bool {
+        let (old, new) = (&self[old], &self[new]);
+        old.name == new.name && old.piece_offset() == new.piece_offset()
+    }
+
     /// Whether any block stops bodies in the cell above it.
     #[inline]
     pub fn has_tall_blocks(&self) -> bool {
@@ -300,10 +311,12 @@ impl BlockTable {
     /// As [`Self::with_state`], for what a block's text gives, which may be its fluid or its piece too.
     fn with_given(&self, id: BlockId, state: &str, value: &str) -> Result<BlockId, BlockError> {
         let found = match state {
-            BlockText::FLUID if self.types[id.index()].holds_fluid => {
+            BlockText::FLUID => {
                 let fluid =
                     self.id_of_saved(value).ok_or_else(|| BlockError::NoType(value.into()))?;
-                self.with_text(id, state, &self.types[fluid.index()].name)
+                let wet = self.with_text(id, state, &self.types[fluid.index()].name);
+                let block = self.types[id.index()].name.clone();
+                return wet.ok_or(BlockError::NotHeld { block, fluid: value.into() });
             }
             BlockText::PIECE => self.with_text(id, state, value),
             _ => None,
@@ -312,7 +325,7 @@ impl BlockTable {
     }
 
     /// The entry whose text is that of `id` with `state` set to `value`.
-    fn with_text(&self, id: BlockId, state: &str, value: &str) -> Option<BlockId> {
+    pub(crate) fn with_text(&self, id: BlockId, state: &str, value: &str) -> Option<BlockId> {
         let text = self.types[id.index()].text();
         let mut text = BlockText::new(&text);
         text.set(state, value);

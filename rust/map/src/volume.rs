@@ -179,6 +179,7 @@ impl Volume {
     }
 
     /// Gives each block the name that `new_name` has for its own, if any. Either may be empty, for a blank.
+    /// It stays the piece that it was, and keeps its fluid.
     pub fn rename<'a>(
         &mut self,
         new_name: impl Fn(&str) -> Option<&'a str>,
@@ -186,8 +187,17 @@ impl Volume {
         let mut renamed: Vec<u16> = (0..=u16::MAX).take(self.palette.len()).collect();
         for (old, new) in renamed.iter_mut().enumerate() {
             if let Some(to) = new_name(&self.palette[old].name) {
-                *new =
-                    self.entry_for(VolumeBlock { name: to.into(), ..self.palette[old].clone() })?;
+                let (from, mut text) =
+                    (BlockText::new(&self.palette[old].name), BlockText::new(to));
+                for &(state, value) in from.states().iter().filter(|_| !to.is_empty()) {
+                    if BlockText::is_reserved(state) && text.get(state).is_none() {
+                        text.set(state, value);
+                    }
+                }
+                *new = self.entry_for(VolumeBlock {
+                    name: text.to_string(),
+                    ..self.palette[old].clone()
+                })?;
             }
         }
         self.indices.iter_mut().for_each(|index| *index = renamed[usize::from(*index)]);
@@ -203,13 +213,11 @@ impl Volume {
             if count == 0 || entry.name.is_empty() {
                 return None;
             }
-            let block = table.id(&entry.name).map(|id| table.placed(id, entry.orientation));
+            let block = entry.resolve(table);
             if block.is_none() && !unknown.contains(&entry.name) {
                 unknown.push(entry.name.clone());
             }
-            block.map(|block| {
-                table.normalized(block.with_level(entry.level.unwrap_or(block.level())))
-            })
+            block
         };
         let blocks = self.counts().map(resolve).collect();
         if unknown.is_empty() { Ok(blocks) } else { Err(unknown) }
@@ -230,6 +238,23 @@ impl Volume {
             self.palette.push(block);
         }
         Ok(index)
+    }
+}
+
+impl VolumeBlock {
+    /// The block in `table`. After a renaming it may have a fluid that it cannot hold, or be a piece of another type.
+    fn resolve(&self, table: &BlockTable) -> Option<Block> {
+        let leveled =
+            |block: Block| table.normalized(block.with_level(self.level.unwrap_or(block.level())));
+        let placed = |text: &str| Some(table.placed(table.id(text)?, self.orientation));
+        placed(&self.name).map(leveled).or_else(|| {
+            let (given, mut plain) = (BlockText::new(&self.name), BlockText::new(&self.name));
+            plain.remove(BlockText::FLUID);
+            plain.remove(BlockText::PIECE);
+            let block = table.piece_like(placed(&plain.to_string())?, &given);
+            let Some(fluid) = given.get(BlockText::FLUID) else { return Some(leveled(block)) };
+            Some(table.holders().filled(block, leveled(placed(fluid)?)).unwrap_or(block))
+        })
     }
 }
 

@@ -4,8 +4,8 @@ use glam::IVec3;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    AIR_NAME, Block, BlockTable, CHUNK_SIZE, CellBox, Chunk, ChunkPos, LocalCell, Map, Mask, Patch,
-    PatchCause, Piece, Volume, VolumeBlock, VolumeError,
+    AIR_NAME, Block, BlockTable, BlockText, CHUNK_SIZE, CellBox, Chunk, ChunkPos, LocalCell, Map,
+    Mask, Patch, PatchCause, Piece, Volume, VolumeBlock, VolumeError,
 };
 
 impl Volume {
@@ -40,7 +40,35 @@ impl Volume {
         }
         let mut volume = Self::from_parts(size, palette, indices)?;
         data.into_iter().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
+        volume.mend_cut_blocks(map.table())?;
         Ok(volume)
+    }
+
+    /// Has each main cell that lacks the rest of its block stand for all of that.
+    fn mend_cut_blocks(&mut self, table: &BlockTable) -> Result<(), VolumeError> {
+        let main = |entry: &VolumeBlock| {
+            let block = table.placed(table.id(&entry.name)?, entry.orientation);
+            (table[block].piece == Some(0)).then_some(block)
+        };
+        let mains: Vec<_> = self.palette().iter().map(main).collect();
+        if mains.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let is_cut = |&(cell, &index): &(_, &u16)| {
+            let mut cells =
+                mains[usize::from(index)].into_iter().flat_map(|it| table.cells_of(cell, it));
+            cells.any(|(at, _)| !self.cells().contains(at))
+        };
+        let all = self.cells().cells().zip(self.indices());
+        for (cell, index) in
+            all.filter(is_cut).map(|(cell, &index)| (cell, index)).collect::<Vec<_>>()
+        {
+            let entry = self.palette()[usize::from(index)].clone();
+            let mut text = BlockText::new(&entry.name);
+            text.remove(BlockText::PIECE);
+            self.fill(CellBox::of(cell), VolumeBlock { name: text.to_string(), ..entry })?;
+        }
+        Ok(())
     }
 
     /// Gives each block of several cells the rest of those, where there is room, as a world would.

@@ -166,7 +166,8 @@ fn absurd_edits_and_areas_are_refused() {
 
 #[test]
 fn a_hash_goes_by_names_and_not_by_numbers_or_place() {
-    let reversed = BlockTable::new(starter::blocks().into_iter().rev().map(|it| it.block_type));
+    let reversed =
+        BlockTable::new(starter::blocks().into_iter().rev().flat_map(|it| it.definition.entries()));
     let hash = |table, corner: Cell, name: &str| {
         let mut map = empty_map(table);
         map.apply(&Edit::Block { cell: corner + 1, block: map.table().block(name).unwrap() });

@@ -205,7 +205,7 @@ fn a_renumbered_edit_has_the_same_effect_in_a_world_with_other_numbers() {
         let mut types = table.types()[1..].to_vec();
         random.shuffle(&mut types);
         let shuffled = Arc::new(BlockTable::new(types).unwrap());
-        let renumber = |id: BlockId| shuffled.id(&table.types()[id.index()].name).unwrap();
+        let renumber = |id: BlockId| shuffled.id(table.key(id)).unwrap();
 
         let mut other = Map::new(map.bounds(), shuffled.clone());
         loaded().columns().for_each(|column| other.load(column, vec![Chunk::AIR; 4]));

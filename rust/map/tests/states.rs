@@ -123,7 +123,7 @@ fn fence() -> BlockType {
     let part = |north: f32, south: f32, connected, orientation| {
         let of_height = |y| vec![Aabb::new(Vec3::new(low, 0.0, north), Vec3::new(high, y, south))];
         let (shape, collision) = (Shape::Boxes(of_height(1.0)), Some(of_height(HEIGHT)));
-        Part { index: 0, shape, collision, orientation, connected, unconnected: Sides::default() }
+        Part { index: 0, shape, collision, orientation, connected, ..Part::default() }
     };
     let rail = |turn: Orientation| {
         part(0.0, low, Sides::default().with(turn.turn_face(Face::Front)), turn)

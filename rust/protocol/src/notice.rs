@@ -115,7 +115,8 @@ impl EditRecord {
     /// Describes `edit`, which has not yet been applied to `map`.
     #[inline]
     pub fn new(edit: &Edit, author: PeerId, map: &Map) -> Self {
-        let cell = edit.base().single_cell();
+        let main = edit.main_cell(map.table());
+        let cell = main.filter(|&it| map.get(it).is_some()).or_else(|| edit.base().single_cell());
         let previous_data = cell.and_then(|cell| map.data(cell)).cloned();
         Self {
             edit: edit.clone(),

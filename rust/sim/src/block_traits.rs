@@ -73,9 +73,13 @@ pub(crate) struct Needs {
 
 impl BlockTraits {
     pub fn new(table: &BlockTable, settings: &Settings) -> Self {
+        let is_main = |id: &BlockId| table.types()[id.index()].piece.unwrap_or(0) == 0;
         let ids = |names: &[String]| all_matching(names, table);
-        let rule_blocks: Vec<Vec<BlockId>> =
-            settings.rules.iter().map(|rule| ids(&rule.blocks)).collect();
+        let rule_blocks: Vec<Vec<BlockId>> = settings
+            .rules
+            .iter()
+            .map(|rule| ids(&rule.blocks).into_iter().filter(is_main).collect())
+            .collect();
         let mut types: Vec<TypeTraits> =
             (0..table.types().len()).map(|id| TypeTraits::of(BlockId(id as u16), table)).collect();
         for index in 0..types.len() {

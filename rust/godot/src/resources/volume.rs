@@ -190,14 +190,15 @@ impl LoamVolume {
         self.place(cell_box(from, to), &block, 0).code("LoamVolume.fill_box")
     }
 
-    /// How many cells hold `block`, with the states that it gives.  `&""` counts the blank ones.
+    /// How many cells hold `block`, with the states that it gives. A block of several cells counts once. `&""` counts the blank ones.
     #[func]
     fn count(&self, block: StringName) -> i64 {
         let text = block.to_string();
         let wanted = BlockText::new(&text);
         self.volume
             .counts()
-            .filter(|(entry, _)| wanted.matches(&BlockText::new(&entry.name)))
+            .map(|(entry, count)| (BlockText::new(&entry.name), count))
+            .filter(|(text, _)| wanted.matches(text) && !text.is_extra_cell())
             .map(|(_, count)| count as i64)
             .sum()
     }
@@ -212,7 +213,7 @@ impl LoamVolume {
         names.into_iter().map(GString::from).collect()
     }
 
-    /// Turns every `from_block` into `to_block`, keeping its orientation and level. It has the states that
+    /// Turns every `from_block` into `to_block`, keeping its orientation, level and fluid. It has the states that
     /// `to_block` gives, and no others.
     #[func]
     fn rename(&mut self, from_block: StringName, to_block: StringName) -> Error {

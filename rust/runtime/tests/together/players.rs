@@ -59,6 +59,5 @@ fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
     assert!(lag(2) < 1.2 && lag(31) < 15.0, "{} and {}", lag(2), lag(31));
     // Every move of everyone would be 30 x 21 x 45 bytes a second.
     let rate = (received(&party) - for_joining) as f64 / 4.8;
-    println!("RATE {rate}");
-    assert!(rate < 27_000.0, "{rate}");
+    assert!(rate < 26_000.0, "{rate}");
 }

@@ -123,10 +123,11 @@ impl Grid {
         }
         if self.simulation.script_calls().has_script() && author != SIMULATION {
             let record = for_script(&EditRecord::new(edit, author, &self.map), &self.map);
-            let calls = self.simulation.script_calls_mut();
+            let (cell, calls) =
+                (edit.main_cell(self.map.table()), self.simulation.script_calls_mut());
             match edit.is_use() {
                 true => calls.tell_script("block_used", || {
-                    vec![Value::Vector3i(edit.base().cells().min()), Value::Int(author.into())]
+                    vec![Value::Vector3i(cell.unwrap_or_default()), Value::Int(author.into())]
                 }),
                 false => calls.tell_script("edited", || vec![record]),
             }

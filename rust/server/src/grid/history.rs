@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use loam_map::{
-    BlockTable, Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map, Patch,
-    Piece,
+    Block, BlockTable, Cell, CellBox, Chunk, ChunkPos, Contents, Edit, EditError, LocalCell, Map,
+    Patch, Piece,
 };
 use loam_protocol::{RequestId, Rewind};
 use loam_sim::Simulation;
@@ -122,7 +122,7 @@ impl AppliedEdit {
     pub fn drop_data(&self, edit: &Edit, drops: &mut Drops, table: &BlockTable) {
         match self {
             &Self::Cell(cell, [(before, Some(ref data)), (after, _)])
-                if !table.is_same_type(before, after) =>
+                if !table.keeps_data(before, after) =>
             {
                 drops.push(cell, before, data, table);
             }
@@ -223,10 +223,17 @@ impl History {
         let entry = self.stacks[way as usize].entries.back()?;
         let mut is_loaded = !entry.is_waiting();
         let patch = Patch::new(way.cause(), entry.cells(), |position| {
-            let [before, after] = entry.changed(position)?;
+            let [mut before, after] = entry.changed(position)?;
             is_loaded &= map.chunk(position).is_some();
-            let mut cells = before.difference(&after);
-            cells.remove(&after.difference(&map.chunk(position)?.without_data()));
+            let (mut cells, now) = (before.difference(&after), map.chunk(position)?.without_data());
+            let mut changed_since = after.difference(&now);
+            changed_since &= &cells;
+            for cell in changed_since.cells() {
+                match unplaced([&before, &after, &now].map(|it| it.get(cell)), map.table()) {
+                    Some(block) => _ = before.set(cell, block),
+                    None => cells.set(cell, false),
+                }
+            }
             Piece::cut(&before, cells)
         });
         Some(is_loaded.then_some(patch).ok_or(EditError::NotLoaded(entry.cells())))
@@ -238,6 +245,17 @@ impl History {
         stack.bytes -= stack.entries.pop_back().map_or(0, |entry| entry.bytes());
         self.stacks[1 - way as usize].push(entry);
     }
+}
+
+/// What a cell goes back to, if the block that an edit placed there has since only been used, flooded or drained.
+fn unplaced([before, placed, now]: [Block; 3], table: &BlockTable) -> Option<Block> {
+    let dry = |block| table.holders().drained(block);
+    let form = |block| (dry(block).orientation(), dry(block).level(), table[block].piece);
+    let is_still_there = !table.is_same_type(before, placed)
+        && table.is_same_type(placed, now)
+        && !table[now].is_fluid()
+        && form(placed) == form(now);
+    is_still_there.then(|| table.holders().put_over(dry(before), now))
 }
 
 impl Stack {

@@ -90,7 +90,7 @@ fn missing<'a>(
 ) -> impl Iterator<Item = (Cell, Block, &'a BlockData)> {
     from.all_data()
         .filter(move |&(cell, data)| {
-            to.data(cell) != Some(data) || !table.is_same_type(to.get(cell), from.get(cell))
+            to.data(cell) != Some(data) || !table.keeps_data(from.get(cell), to.get(cell))
         })
         .map(move |(cell, data)| (position.origin() + cell.offset(), from.get(cell), data))
 }

@@ -61,9 +61,15 @@ impl GuestRules {
 /// is a building, the guest has `seen` a block of that type in the cell.
 pub(crate) fn permits(rights: Rights, edit: &Edit, seen: Option<BlockId>, map: &Map) -> bool {
     let table = map.table();
-    // Or it would reach cells of another block than the filters are shown.
-    if matches!(edit, Edit::Linked(linked) if !linked.is_current(map)) {
-        return false;
+    // Or it would reach other blocks than the filters are shown.
+    if let Edit::Linked(linked) = edit {
+        let is_known = edit.main_cell(table).is_some_and(|it| map.get(it).is_some());
+        if !linked.is_current(map)
+            || linked.crushes(map)
+            || !(is_known || rights == Rights::Builder)
+        {
+            return false;
+        }
     }
     match (rights, &*edit.base()) {
         (Rights::Builder, _) => true,
@@ -76,16 +82,26 @@ pub(crate) fn permits(rights: Rights, edit: &Edit, seen: Option<BlockId>, map: &
             }) && map.linked(asked.into_owned()).cells() == edit.cells()
         }
         (Rights::Player, &Edit::Block { cell, block }) => {
-            // Of two who build in one cell at once, the second must not destroy the first's block.
+            // Of two who build in one cell at once, the second must not destroy the first's block. Of two
+            // who dig, the second must not take the fluid that is left.
             let is_expected = |old: Block| {
-                seen.is_none_or(|it| it == old.id()) || old == Block::AIR || table[old].is_fluid()
+                let is_open = block != Block::AIR && (old == Block::AIR || table[old].is_fluid());
+                is_open
+                    || seen.is_none_or(|it| {
+                        table.types().get(it.index()).is_some_and(|it| it.name == table[old].name)
+                    })
+            };
+            let keeps_states = |old: Block| {
+                !table.is_same_type(old, block) || table[old].states == table[block].states
             };
             let keeps_spring = |old: Block| table[block].holds_fluid && table[old].is_fluid();
             let may_take = |old: Block| table.is_ordinary(old) || keeps_spring(old);
             let is_free =
                 |&(at, _): &_| map.get(at).is_some_and(|it| table.gives_way(it) && may_take(it));
             table.is_placeable(block)
-                && map.get(cell).is_some_and(|old| may_take(old) && is_expected(old))
+                && map
+                    .get(cell)
+                    .is_some_and(|old| may_take(old) && is_expected(old) && keeps_states(old))
                 && (!table.is_linked(block) || table.placed_cells(cell, block).iter().all(is_free))
         }
         _ => false,

@@ -273,7 +273,7 @@ impl LoamNetwork {
 
     /// Gives `local_player`.
     #[func]
-    pub(super) fn get_local_player(&self) -> Option<Gd<Node3D>> {
+    pub(in crate::nodes) fn get_local_player(&self) -> Option<Gd<Node3D>> {
         self.player.get()
     }
 

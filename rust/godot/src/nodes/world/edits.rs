@@ -124,8 +124,9 @@ impl LoamWorld {
     pub(super) fn tell_accepted(this: &Gd<Self>, record: &EditRecord) {
         if !record.edit.is_use() {
             Self::tell_edit(this, &"edited".into(), record);
-        } else if this.is_instance_valid() {
-            let cell = record.edit.base().cells().min();
+        } else if let Some(cell) =
+            with_session(this, |it| record.edit.main_cell(it.world.map().table())).flatten()
+        {
             this.signals().block_used().emit(cell.to_engine(), i64::from(record.author));
         }
     }

@@ -264,7 +264,7 @@ impl LoamWorld {
     #[signal]
     fn edited(edit: Gd<LoamEdit>);
     /// A player's `request_use` was accepted, and any state that it toggles has changed. It fires on every peer that
-    /// holds the place.
+    /// holds the place, with the block's main cell.
     #[signal]
     fn block_used(cell: Vector3i, peer: i64);
     /// One of this peer's own edits was refused by the host, and has been taken back.

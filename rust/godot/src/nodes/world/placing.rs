@@ -98,7 +98,7 @@ impl LoamWorld {
     }
 }
 
-/// The corners of this peer's `LoamBody`s and `CharacterBody3D`s that are in `world`.
+/// The corners of this peer's player, `LoamBody`s and `CharacterBody3D`s that are in `world`.
 fn local_bodies(world: &Gd<LoamWorld>, placement: &Placement) -> Vec<[DVec3; 2]> {
     let bodies = scene_index::nodes::<LoamBody>(NodeKind::Walker).into_iter();
     let bodies = bodies.filter(|it| it.bind().get_world().as_ref() == Some(world));
@@ -111,7 +111,17 @@ fn local_bodies(world: &Gd<LoamWorld>, placement: &Placement) -> Vec<[DVec3; 2]>
     let characters = characters.filter(|it| it.get_world_3d() == world.get_world_3d());
     let characters =
         characters.filter_map(|it| Extent::of(&it)?.corners(it.get_global_transform(), placement));
-    bodies.chain(characters).collect()
+    // A player that is any other node is taken to be as large as other peers take it.
+    let player = LoamWorld::main_of(world.clone())
+        .bind()
+        .network
+        .get()
+        .and_then(|it| it.bind().get_local_player());
+    let player = player.filter(|it| {
+        it.is_inside_tree() && !it.is_class("LoamBody") && !it.is_class("CharacterBody3D")
+    });
+    let feet = player.and_then(|it| placement.position(it.get_global_position()).ok());
+    bodies.chain(characters).chain(feet.map(|it| standing(it.point(), PLAYER_SIZE))).collect()
 }
 
 /// The corners of the creatures near `cell`, and of the other peers' players.
