@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::DecodeError;
 use crate::codec::at_once;
-use crate::compress::{compress, decompress};
+use crate::compress::{compress_tightly, decompress};
 
 /// The most tiles that a guest may want at once. The widest view takes about a third of them.
 pub const MAX_WANTED_TILES: usize = 4096;
@@ -32,7 +32,7 @@ pub struct PackedTile {
 impl PackedTile {
     /// Packs those `pillars` of `tile`.
     pub fn new(tile: &Tile, pillars: &PillarSet) -> Self {
-        let bytes = compress(&tile.to_bytes(pillars, |id| id)).into();
+        let bytes = compress_tightly(&tile.to_bytes(pillars, |id| id)).into();
         Self { is_whole: *pillars == PillarSet::ALL, bytes }
     }
 
