@@ -96,7 +96,7 @@ func fly() -> void:
 
 	await _go(Vector3(yard) + Vector3(9, 4, 13), Vector3(yard) + Vector3(0, 0, 0), 11.0)
 	_life.simulation.rain = 1.0
-	_life.rain.overcast = 1.0
+	_sky.clouds = 1.0
 	_world.fill_box(yard + Vector3i(6, 0, 6), yard + Vector3i(7, 1, 7), &"water")
 	_life.simulation.step(4)
 	await save_picture("rain")
@@ -132,7 +132,7 @@ func save_picture(picture_name: String) -> void:
 func _go(from: Vector3, to: Vector3, hour: float) -> void:
 	get_viewport().disable_3d = true
 	look_at_from_position(from, to)
-	_sky.hour = hour
+	_sky.time_of_day = hour
 	await _world.flush()
 
 

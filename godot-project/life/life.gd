@@ -31,12 +31,9 @@ func _ready() -> void:
 
 func _process(_delta: float) -> void:
 	rain.visible = not sky.is_underground()
-	sky.overcast = rain.overcast
 
 
-## The world that a peer's player is in.
-func world_of(peer: int) -> LoamWorld:
-	return cavern if peer in cavern.get_players() else world
+
 
 
 func objects_in(which: LoamWorld) -> LoamObjects:

@@ -1,16 +1,12 @@
 class_name DemoRain
 extends MultiMeshInstance3D
-## Shows the simulation's showers: drops down to the ground round the camera, under a grey sky.
+## Shows the simulation's showers: drops down to the ground round the camera.
 
 const RADIUS: int = 18
 const HEIGHT: float = 14.0
 const COLOR: Color = Color(0.8, 0.87, 0.97)
-const CLOUDING_SECONDS: float = 4.0
 
 @export var simulation: LoamSimulation
-
-## 0 to 1.
-var overcast: float = 0.0
 
 var _next_row: int = 0
 
@@ -24,8 +20,7 @@ func _process(delta: float) -> void:
 		return
 	var world: LoamWorld = simulation.world
 	var eye: Vector3i = world.global_to_cell(get_viewport().get_camera_3d().global_position)
-	var is_raining: bool = simulation.is_raining_at(Vector3i(eye.x, world.max_y, eye.z))
-	overcast = move_toward(overcast, float(is_raining), delta / CLOUDING_SECONDS)
+	
 	var material: ShaderMaterial = material_override
 	material.set_shader_parameter(&"color", COLOR * sqrt(world.daylight))
 	# A few rows a frame are enough to keep up with a player.

@@ -9,8 +9,6 @@ const GOLDEN_RATIO: float = 0.618
 var _stride: float = 0.0
 
 @onready var _network: LoamNetwork = get_parent()
-@onready var _life: DemoLife = _network.get_node("../Life")
-@onready var _shading: DemoShading = DemoShading.new(_network.world)
 @onready var _limbs: Array[Node3D] = [$LeftLeg, $RightLeg, $RightArm, $LeftArm]
 
 
@@ -22,11 +20,9 @@ func _ready() -> void:
 		if material.resource_name == "shirt":
 			var hue: float = fmod(get_multiplayer_authority() * GOLDEN_RATIO + 0.4, 1.0)
 			material.albedo_color = Color.from_hsv(hue, 0.65, 0.85)
-	add_child(_shading)
 
 
 func _process(delta: float) -> void:
-	_shading.world = _life.world_of(get_multiplayer_authority())
 	var velocity: Vector3 = _network.get_player_velocity(get_multiplayer_authority())
 	var speed: float = minf(Vector2(velocity.x, velocity.z).length(), DemoPlayer.WALK_SPEED)
 	_stride += speed * STRIDE_RADIANS_PER_CELL * delta

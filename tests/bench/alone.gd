@@ -145,6 +145,10 @@ func _fly(work: String) -> void:
 	var camera: Camera3D = Camera3D.new()
 	camera.physics_interpolation_mode = Node.PHYSICS_INTERPOLATION_MODE_OFF
 	_viewer.add_child(camera)
+	var sun: DirectionalLight3D = DirectionalLight3D.new()
+	sun.shadow_enabled = true
+	sun.rotation_degrees = Vector3(-50.0, 30.0, 0.0)
+	camera.add_child(sun)
 	var micros: Array[int] = []
 	for frame: int in FLIGHT_FRAMES:
 		_viewer.position += Vector3(0.8, 0.0, 0.6) * FLIGHT_SPEED / 60.0

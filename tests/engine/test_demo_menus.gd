@@ -18,13 +18,13 @@ func test_escape_stops_time_for_a_player_who_is_alone() -> void:
 	await press(KEY_ESCAPE)
 	check("Paused" in text_of(pause))
 	var state: Callable = func() -> Array:
-		return [player.position, sky.hour, life.simulation.get_tick()]
+		return [player.position, sky.time_of_day, life.simulation.get_tick()]
 	var stopped: Array = state.call()
 	await physics_frames(20)
 	equal(state.call(), stopped)
 	await click(pause.get_node("%Resume"))
 	await until(func() -> bool: return state.call()[2] > stopped[2] + 2, "time go on")
-	check(player.position.y < stopped[0].y and sky.hour > stopped[1] and not pause.visible)
+	check(player.position.y < stopped[0].y and sky.time_of_day > stopped[1] and not pause.visible)
 
 	pause.notification(NOTIFICATION_APPLICATION_FOCUS_OUT)
 	check(get_tree().paused)
@@ -111,7 +111,7 @@ func test_settings_apply_at_once_and_are_kept() -> void:
 	await click(pause.get_node("Settings/%Rows/mouse_sensitivity"), 0.999)
 	equal([player.viewer.view_distance, player.viewer.far_distance], [96, 0])
 	equal([player.camera.far, player.camera.fov], [96.0, 110.0])
-	equal(main.get_node("Sky").environment.fog_depth_end, 96.0)
+	equal(main.get_node("Sky").get_environment().fog_depth_end, 96.0)
 	equal(_values_read(), [96, 0, 110, 300, true, false])
 
 	await click(pause.get_node("Settings/%Back"))

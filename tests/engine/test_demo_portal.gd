@@ -11,9 +11,9 @@ func test_a_player_walks_through_and_back_and_the_view_follows() -> void:
 	var player: DemoPlayer = await _play()
 	var sky: DemoSky = main.get_node("Sky")
 	var looks: Callable = func() -> Array:
-		var is_foggy: bool = sky.environment.fog_light_color == DemoSky.CAVERN_FOG
+		var is_foggy: bool = sky.get_world_3d().environment == sky.cavern_environment
 		return [
-			is_foggy, sky.get_node("Light").visible, life.rain.visible, player.viewer.far_distance
+			is_foggy, sky.get_light().visible, life.rain.visible, player.viewer.far_distance
 		]
 	var entries: Array = record(cavern.player_entered)
 	await walk_through_portal()
@@ -96,7 +96,7 @@ func test_a_guest_goes_through_digs_comes_again_there_and_goes_back() -> void:
 	var peer: int = guest.network.get_peer_id()
 	equal(network.get_peer_rights(peer), LoamNetwork.RIGHTS_PLAYER)
 	await guest.walk_through_portal()
-	equal([life.world_of(peer), life.world_of(1)], [cavern, world])
+	equal([Array(cavern.get_players()), Array(world.get_players())], [[peer], [1]])
 	equal([guest.life.sky.is_underground(), life.sky.is_underground()], [true, false])
 
 	var player: DemoPlayer = guest.network.local_player

@@ -272,6 +272,10 @@ func test_the_far_view_and_drawing() -> void:
 	var uniforms: Array = shader.get_shader_uniform_list()
 	check(uniforms.any(func(it: Dictionary) -> bool: return it.name == "frost"), "it compiles")
 
+	var sky: LoamSky = (await run(example("docs/drawing.md", "LoamSky"), {"world": world})).sky
+	await frames(2)
+	check(sky.time_of_day > 17.5 and world.daylight < 0.9)
+
 	var camera: Camera3D = add(Camera3D.new())
 	var viewer: LoamViewer = small_viewer(world)
 	var environment: Environment = Environment.new()

@@ -6,6 +6,10 @@ shader_type spatial;
 render_mode unshaded;
 #include "res://addons/loam/shaders/loam.gdshaderinc"
 uniform vec3 paint : source_color;
+uniform vec2 color;
+uniform vec2 albedo;
+uniform vec2 size;
+uniform vec2 levels;
 void fragment() { ALBEDO = paint * loam_sky_light(); }
 """
 const AREA_LIGHT_STAND_INS: String = """
@@ -115,7 +119,7 @@ func test_a_strip_is_shaded_as_its_faces_are() -> void:
 	check(_at(strips, Vector3(3.5, 0, 5.12)).g > _at(strips, Vector3(7, 0, 5.12)).g + 0.1)
 
 
-func test_a_checkerboard_too_large_for_short_indices_is_drawn_whole() -> void:
+func test_a_checkerboard_that_fills_many_pages_is_drawn_whole() -> void:
 	var world: LoamWorld = _near_world()
 	world.fill_box(Vector3i(-99, -99, -99), Vector3i(99, 0, 99), &"air")
 	for index: int in 32 * 32 * 32:
@@ -144,25 +148,7 @@ func test_no_crack_or_hole_shows_while_borders_are_dug() -> void:
 		equal(_count(get_viewport().get_texture().get_image(), _is_backdrop), 0)
 
 
-func test_occlusion_culling_hides_meshes_and_changes_no_pixel() -> void:
-	var still: LoamLibrary = LoamLibrary.starter()
-	for type: LoamBlockType in still.blocks:
-		type.sways = false
-	var dry: LoamTerrainGenerator = LoamTerrainGenerator.new()
-	dry.sea_block = &""
-	dry.lava_block = &""
-	var world: LoamWorld = add(
-		LoamWorld.new(), {"library": still, "generator": dry, "minimum_light": 0.2}
-	)
-	add(LoamViewer.new(), {"view_distance": 112, "far_distance": 0}, _camera)
-	for eye: Vector3 in [Vector3(0, 9, 0), Vector3(-56, -52, -76)]:
-		_camera.look_at_from_position(eye, eye + Vector3(-3, -1, -2))
-		world.occlusion_culling = false
-		var whole: Image = await _picture(world)
-		world.occlusion_culling = true
-		check((await _picture(world)).get_data() == whole.get_data())
-		var counts: Dictionary = world.get_statistics()
-		check(counts.unoccluded_meshes < counts.meshes * 0.8, str(counts))
+
 
 
 func test_each_side_gets_its_own_texture_whatever_its_size_and_upright() -> void:

@@ -6,7 +6,7 @@ render_mode cull_disabled;
 
 void fragment() {
 	vec4 albedo = loam_albedo();
-	ALBEDO = albedo.rgb;
+	ALBEDO = albedo.rgb * (loam_is_foliage() && !FRONT_FACING ? LOAM_CROWN_SHADE : 1.0);
 	ALPHA = albedo.a;
 	// Under a half, since thin leaves lose alpha in the smaller mipmaps.
 	ALPHA_SCISSOR_THRESHOLD = 0.4;

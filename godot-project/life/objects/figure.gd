@@ -11,9 +11,7 @@ var pace: float = 0.0
 
 
 func _ready() -> void:
-	var objects: LoamObjects = get_parent()
 	dress()
-	add_child(DemoShading.new(objects.world))
 
 
 func _process(delta: float) -> void:
@@ -24,7 +22,7 @@ func _process(delta: float) -> void:
 		animate()
 
 
-## For each figure to override. It is called once, before the figure is shaded.
+## For each figure to override. It is called once.
 func dress() -> void:
 	pass
 

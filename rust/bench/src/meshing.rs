@@ -9,7 +9,7 @@ use binary_greedy_meshing as bgm;
 use block_mesh::ndshape::{ConstShape, ConstShape3u32};
 use block_mesh::{GreedyQuadsBuffer, MergeVoxel, RIGHT_HANDED_Y_UP_CONFIG, Voxel, VoxelVisibility};
 use loam_map::{Block, Cell, CellBox, ChunkPos, Face, Map};
-use loam_mesh::{Appearance, Appearances, ChunkSet, LookId, SectionPos, mesh_section};
+use loam_mesh::{Appearance, Appearances, ChunkSet, LookId, SectionPos, Texel, mesh_section};
 use loam_terrain::{GeneratorSettings, TerrainSettings};
 
 use crate::report::{Competitor, best_of, cost, micros_each, note};
@@ -86,11 +86,11 @@ fn id_at(map: &Map, cell: Cell) -> u16 {
 
 pub fn loam(scene: &LitScene, cells: CellBox) -> Mesher<'_> {
     let ids = 0..scene.map.table().types().len() as u16;
-    let appearances = Appearances(ids.map(|id| Appearance::plain(LookId(id))).collect());
-    let area = |quad: &[u8; 32]| {
-        let word = |at: usize| i32::from(u16::from_le_bytes([quad[at * 2], quad[at * 2 + 1]]));
-        let side = |axis: usize| ((word(axis) - word(8 + axis)).abs() / 1024).max(1) as usize;
-        side(0) * side(1) * side(2)
+    let appearances = Appearances::from_iter(ids.map(|id| Appearance::plain(LookId(id))));
+    // Read from the packed quads, since unpacking them would be timed too.
+    let area = |texel: &Texel| {
+        let [_, u, v, _]: [u32; 4] = bytemuck::cast(*texel);
+        ((u >> 24 & 31) + 1) as usize * ((v >> 24 & 31) + 1) as usize
     };
     Box::new(move || {
         SectionPos::touching(cells).fold((0, 0), |(faces, quads), section| {
@@ -101,7 +101,7 @@ pub fn loam(scene: &LitScene, cells: CellBox) -> Mesher<'_> {
                 section,
                 ChunkSet::ALL,
             );
-            let made = mesh.surfaces[0].position_bytes().as_chunks().0;
+            let made = &mesh.texels[..mesh.quad_count()];
             (faces + made.iter().map(area).sum::<usize>(), quads + made.len())
         })
     })

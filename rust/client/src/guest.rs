@@ -333,7 +333,9 @@ impl Guest {
     fn set_info(&mut self, grid: GridId, info: GridInfo) -> Result<(), ProtocolError> {
         let is_next = grid.index() == self.replicas.len() && grid.index() < GridId::MAX_COUNT;
         match self.replicas.get_mut(grid.index()) {
-            _ if !info.sky.is_valid() => return Err(ProtocolError::OutOfPlace),
+            _ if !info.sky.is_valid() || info.day.is_some_and(|day| !day.is_valid()) => {
+                return Err(ProtocolError::OutOfPlace);
+            }
             Some(replica) if replica.info.bounds == info.bounds && grid != GridId::MAIN => {
                 replica.info = info;
             }

@@ -29,6 +29,7 @@ pub use error::{GuestEditError, ProtocolError};
 pub use far_view::{FarView, FarViewer};
 pub use guest::Guest;
 pub use handshake::{Handshake, HandshakeError};
+pub use occlusion::{Occlusion, Onlooker, SightChanges};
 pub use players::RemotePlayers;
 pub use replica::Replica;
 pub use tint_view::TintView;

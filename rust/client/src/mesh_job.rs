@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use loam_light::LightMap;
 use loam_map::{Block, ChunkPos, Map};
-use loam_mesh::{Appearances, ChunkSet, MeshData, Passages, SectionPos, mesh_section};
+use loam_mesh::{Appearances, ChunkSet, MeshData, Openings, SectionPos, mesh_section};
 
 /// All that is learnt of a section by meshing it.
 pub(crate) struct MeshedSection {
@@ -12,13 +12,18 @@ pub(crate) struct MeshedSection {
     /// The chunks that the mesh stands for, even if there is nothing to draw in them.
     pub chunks: ChunkSet,
     pub mesh: MeshData,
-    pub passages: [Passages; 8],
+    /// Those of each chunk. `None` if none is drawn.
+    pub openings: Option<Arc<[Openings; 8]>>,
 }
 
 impl MeshedSection {
     /// A section with nothing to draw, and nothing that blocks the view.
     pub fn empty(section: SectionPos, chunks: ChunkSet) -> Self {
-        Self { section, chunks, mesh: MeshData::default(), passages: [Passages::OPEN; 8] }
+        let is_drawn = |at| chunks.covers(ChunkSet::of(at));
+        let openings =
+            section.chunks().map(|at| if is_drawn(at) { Openings::All } else { Openings::Unknown });
+        let openings = (chunks != ChunkSet::NONE).then(|| Arc::new(openings));
+        Self { section, chunks, mesh: MeshData::default(), openings }
     }
 }
 
@@ -41,10 +46,14 @@ pub(crate) fn job(
         section,
         chunks,
         mesh: mesh_section(&map, &light, &appearances, section, chunks),
-        passages: section.chunks().map(|at| {
-            let chunk = map.chunk(at).filter(|_| chunks.covers(ChunkSet::of(at)));
-            chunk.map_or(Passages::OPEN, |chunk| Passages::of(chunk, map.table()))
-        }),
+        openings: Some(Arc::new(section.chunks().map(
+            |at| match chunks.covers(ChunkSet::of(at)) {
+                true => {
+                    map.chunk(at).map_or(Openings::All, |chunk| Openings::of(chunk, map.table()))
+                }
+                false => Openings::Unknown,
+            },
+        ))),
     })
 }
 

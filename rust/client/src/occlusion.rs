@@ -1,68 +1,194 @@
-//! When to work out again what the cameras can see.
+//! Keeping what cameras and suns can see up to date, mostly on the workers.
 
-use loam_map::{CellBox, ChunkPos};
-use loam_mesh::{Passages, SectionPos, Sight};
+use std::sync::Arc;
+
+use glam::BVec3;
+use loam_jobs::{JobQueue, Pool, Priority, Ticket};
+use loam_map::{CHUNK_SIZE, Cell, CellBox, ChunkPos};
+use loam_mesh::{ChunkSet, Octets, Openings, SectionPos, Sight, Source};
 use rustc_hash::FxHashMap;
 
-/// How many steps newly loaded ground waits to be counted, since it can only hide more.
+/// How many steps ground that has closed waits to be counted, since it can only hide more.
 const STEPS_BETWEEN_LOOKS: u32 = 30;
 /// The range of culling, in chunks. Nothing further from an eye is culled.
 const MAX_RANGE: u16 = 66;
 
-#[derive(Default)]
-pub(crate) struct Occlusion {
-    /// The passages through each section that blocks some line of sight.
-    passages: FxHashMap<SectionPos, [Passages; 8]>,
-    eyes: Vec<ChunkPos>,
-    sights: Vec<Sight>,
-    /// Steps until the sights have to be made again.
+type OpeningMap = FxHashMap<SectionPos, Arc<[Openings; 8]>>;
+
+/// Something that looks at the terrain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Onlooker {
+    /// A camera in this cell.
+    Eye(Cell),
+    /// A light from afar, which goes down each axis that is set and up each other one.
+    Sun(BVec3),
+}
+
+/// The sections whose reach may have changed.
+#[derive(Debug, Default)]
+pub struct SightChanges {
+    /// Whether any may have.
+    pub are_all: bool,
+    /// If not, these.
+    pub sections: Vec<SectionPos>,
+}
+
+/// What of the meshed terrain each [`Onlooker`] can see.
+pub struct Occlusion {
+    /// Those of each section that is drawn.
+    openings: Arc<OpeningMap>,
+    /// A box round all that is wanted, counted in chunks.
+    wanted: Option<CellBox>,
+    watches: Vec<Watch>,
+    job_queue: JobQueue<(usize, Sight)>,
+    changes: SightChanges,
+}
+
+/// An onlooker's sight, and the one that is being made to follow it.
+struct Watch {
+    sight: Sight,
+    /// The job, and the sections that have changed since it began.
+    next: Option<(Ticket, Vec<SectionPos>)>,
+    /// Steps until the sight has to be made again.
     due_in: Option<u32>,
 }
 
 impl Occlusion {
-    /// Stores the passages of `section`. A section that is no longer wanted lies at the edge, and
-    /// uncovers nothing by going.
-    pub fn set(&mut self, section: SectionPos, passages: [Passages; 8], is_wanted: bool) {
-        const OPEN: [Passages; 8] = [Passages::OPEN; 8];
-        let old = if passages == OPEN {
-            self.passages.remove(&section)
-        } else {
-            self.passages.insert(section, passages)
+    pub(crate) fn new(pool: &Pool) -> Self {
+        Self {
+            openings: Arc::default(),
+            wanted: None,
+            watches: Vec::new(),
+            job_queue: JobQueue::new(pool),
+            changes: SightChanges::default(),
+        }
+    }
+
+    pub(crate) fn set_wanted(&mut self, sections: impl Iterator<Item = SectionPos>) {
+        self.wanted = sections.map(|at| CellBox::new(at.0 * 2, at.0 * 2 + 1)).reduce(CellBox::hull);
+    }
+
+    /// Stores the openings of `section`, which are `None` if it is not drawn. A section that is no longer wanted lies
+    /// at the edge, and uncovers nothing by going.
+    pub(crate) fn set(
+        &mut self,
+        section: SectionPos,
+        new: Option<Arc<[Openings; 8]>>,
+        is_wanted: bool,
+    ) {
+        if self.openings.get(&section) == new.as_ref() {
+            return;
+        }
+        let all = Arc::make_mut(&mut self.openings);
+        match new {
+            Some(new) => all.insert(section, new),
+            None => all.remove(&section),
         };
-        let old = old.unwrap_or(OPEN);
-        let may_uncover = |(old, new): (&Passages, _)| old != new && *old != Passages::OPEN;
-        if is_wanted && old.iter().zip(&passages).any(may_uncover) {
-            self.due_in = Some(0);
-        } else if old != passages {
-            self.due_in.get_or_insert(STEPS_BETWEEN_LOOKS);
+        for watch in &mut self.watches {
+            watch.due_in.get_or_insert(STEPS_BETWEEN_LOOKS);
+            if is_wanted {
+                watch.sight.update(
+                    section,
+                    |at| openings_at(all, at),
+                    |at| self.changes.sections.push(at),
+                );
+                watch.next.iter_mut().for_each(|(_, changed)| changed.push(section));
+            }
         }
     }
 
     /// Counts a step towards the next look.
-    pub fn step(&mut self) {
-        self.due_in = self.due_in.map(|steps| steps.saturating_sub(1));
-    }
-
-    /// Works out what `eyes` can see, if that is due. Returns whether anything may have come into
-    /// or gone out of sight.
-    pub fn look(&mut self, eyes: &[ChunkPos]) -> bool {
-        if eyes == self.eyes && self.due_in != Some(0) {
-            return false;
+    pub(crate) fn step(&mut self) {
+        for watch in &mut self.watches {
+            watch.due_in = watch.due_in.map(|steps| steps.saturating_sub(1));
         }
-        (self.eyes, self.due_in) = (eyes.to_vec(), None);
-        // In chunks. Outside it nothing blocks the view, and everything counts as seen.
-        let sections = self.passages.keys().map(|at| CellBox::new(at.0 * 2, at.0 * 2 + 1));
-        let blocking = sections.reduce(CellBox::hull);
-        let sight_from = |&eye: &ChunkPos| {
-            let grid = blocking?.intersection(CellBox::of(eye.0).grown(MAX_RANGE))?;
-            let sections = self.passages.iter().map(|(&section, passages)| (section, passages));
-            Some(Sight::new(eye, grid.hull(CellBox::of(eye.0)), sections))
-        };
-        self.sights = eyes.iter().map(sight_from).collect::<Option<_>>().unwrap_or_default();
-        true
     }
 
-    pub fn is_visible(&self, section: SectionPos) -> bool {
-        self.sights.is_empty() || self.sights.iter().any(|sight| sight.reaches(section))
+    /// Follows `onlookers`, and says what has changed since the last look. A sight holds for some cells round its eye,
+    /// so only a leap has to be worked out here and now.
+    pub fn look(&mut self, onlookers: &[Onlooker]) -> SightChanges {
+        self.changes.are_all |= self.watches.len() > onlookers.len();
+        self.watches.truncate(onlookers.len());
+        while let Some((index, mut sight)) = self.job_queue.collect() {
+            let watch = &mut self.watches[index];
+            for section in watch.next.take().into_iter().flat_map(|(_, changed)| changed) {
+                sight.update(section, |at| openings_at(&self.openings, at), |_| ());
+            }
+            self.job_queue.discard(std::mem::replace(&mut watch.sight, sight));
+            self.changes.are_all = true;
+        }
+        for (index, &onlooker) in onlookers.iter().enumerate() {
+            let (source, grid) = self.extent_for(onlooker, onlookers[0]);
+            let maker = || {
+                let all = self.openings.clone();
+                move || Sight::new(source, grid, |at| openings_at(&all, at))
+            };
+            match self.watches.get_mut(index).filter(|watch| serves(&watch.sight, onlooker)) {
+                None => {
+                    let watch = Watch { sight: maker()(), next: None, due_in: None };
+                    self.watches.splice(index..self.watches.len().min(index + 1), [watch]);
+                    self.changes.are_all = true;
+                }
+                Some(watch @ Watch { next: None, .. })
+                    if watch.due_in == Some(0) || watch.sight.extent() != (source, grid) =>
+                {
+                    let make = maker();
+                    let ticket = self.job_queue.spawn(Priority::Edit, move || (index, make()));
+                    (watch.next, watch.due_in) = (Some((ticket, Vec::new())), None);
+                }
+                Some(_) => {}
+            }
+        }
+        std::mem::take(&mut self.changes)
     }
+
+    /// What of `section` the eyes could see at the last look, and what the suns could.
+    pub fn reach(&self, section: SectionPos) -> [Octets; 2] {
+        let mut reach = [Octets::NONE; 2];
+        for Watch { sight, .. } in &self.watches {
+            let is_sun = usize::from(matches!(sight.extent().0, Source::Afar(_)));
+            reach[is_sun] = reach[is_sun] | sight.reach(section);
+        }
+        reach
+    }
+
+    /// Whether the eyes could see past the near view at the last look.
+    pub fn sees_far(&self) -> bool {
+        let mut sights = self.watches.iter().map(|watch| &watch.sight);
+        sights.any(|it| matches!(it.extent().0, Source::Chunks(_)) && it.has_way_out())
+    }
+
+    /// The best source and grid for `onlooker`. A sun's grid is round the `first` onlooker.
+    fn extent_for(&self, onlooker: Onlooker, first: Onlooker) -> (Source, CellBox) {
+        let round = |onlooker| match onlooker {
+            Onlooker::Eye(cell) => {
+                let lowest = ChunkPos::of(cell - CHUNK_SIZE / 2).0;
+                CellBox::new(lowest, lowest + 1)
+            }
+            Onlooker::Sun(_) => {
+                CellBox::of(self.wanted.map_or(Cell::ZERO, |it| (it.min() + it.max()) / 2))
+            }
+        };
+        let within = |middle: CellBox| self.wanted?.intersection(middle.grown(MAX_RANGE));
+        let own = round(onlooker);
+        match onlooker {
+            Onlooker::Eye(_) => (Source::Chunks(own), within(own).map_or(own, |it| it.hull(own))),
+            Onlooker::Sun(flips) => (Source::Afar(flips), within(round(first)).unwrap_or(own)),
+        }
+    }
+}
+
+/// Whether all that `onlooker` sees is in `sight`. The two eyes of a headset are a little off their camera.
+fn serves(sight: &Sight, onlooker: Onlooker) -> bool {
+    match (sight.extent().0, onlooker) {
+        (Source::Chunks(chunks), Onlooker::Eye(cell)) => {
+            [cell - 1, cell + 1].into_iter().all(|it| chunks.contains(ChunkPos::of(it).0))
+        }
+        (Source::Afar(own), Onlooker::Sun(flips)) => own == flips,
+        _ => false,
+    }
+}
+
+fn openings_at(all: &OpeningMap, chunk: ChunkPos) -> &Openings {
+    all.get(&SectionPos::of(chunk)).map_or(&Openings::Unknown, |it| &it[ChunkSet::index_of(chunk)])
 }

@@ -134,7 +134,8 @@ impl Replica {
             GridUpdate::Clock(tick, rain) => self.clock = (tick, rain),
             GridUpdate::Synced(id) => self.synced = id,
             GridUpdate::Sky(sky) if sky.is_valid() => self.info.sky = sky,
-            GridUpdate::Sky(_) => return Err(ProtocolError::OutOfPlace),
+            GridUpdate::Day(day) if day.is_valid() => self.info.day = Some(day),
+            GridUpdate::Sky(_) | GridUpdate::Day(_) => return Err(ProtocolError::OutOfPlace),
         }
         Ok(())
     }

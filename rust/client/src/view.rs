@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use glam::IVec3;
 use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_light::{EditMark, LightChanges, LightMap, Lighting};
-use loam_map::{Area, CellBox, Changes, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{Area, CellBox, Changes, ColumnPos, Layers, Map};
 use loam_mesh::{Appearances, ChunkSet, MeshData, SectionPos};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,6 +23,8 @@ const MAX_UNDELIVERED: usize = 1024;
 /// New terrain arrives a section at a time. Sections changed by edits arrive as one wave, to be
 /// shown in the same frame, so that no hole opens along a border between an old mesh and a new one.
 pub struct View {
+    /// What can be seen of the meshes that have been delivered.
+    pub occlusion: Occlusion,
     pub(crate) appearances: Arc<Appearances>,
     pub(crate) cover: DrawnChunks,
     areas: Vec<Area>,
@@ -34,7 +37,6 @@ pub struct View {
     dirty: Option<(EditMark, FxHashSet<SectionPos>)>,
     wave: Option<(EditMark, MeshBatch)>,
     job_queue: JobQueue<MeshedSection>,
-    occlusion: Occlusion,
 }
 
 /// A section's new mesh, which is empty if the section is no longer wanted.
@@ -75,7 +77,7 @@ impl View {
             dirty: None,
             wave: None,
             job_queue: JobQueue::new(pool),
-            occlusion: Occlusion::default(),
+            occlusion: Occlusion::new(pool),
         }
     }
 
@@ -102,6 +104,7 @@ impl View {
             self.arriving.running.remove(&position);
             self.arriving.done.push_back(MeshedSection::empty(position, ChunkSet::NONE));
         }
+        self.occlusion.set_wanted(self.sections.keys().copied());
     }
 
     /// Takes in what happened to the blocks and the light, and keeps the workers busy.
@@ -134,18 +137,20 @@ impl View {
             None => (self.cover.next_released().or_else(|| self.next_arrival())?, false),
         };
         let is_wanted = self.sections.contains_key(&meshed.section);
-        self.occlusion.set(meshed.section, meshed.passages, is_wanted);
+        self.occlusion.set(meshed.section, meshed.openings, is_wanted);
         Some(MeshDelivery { section: meshed.section, mesh: meshed.mesh, waits })
     }
 
-    /// Looks from `eyes`; with none, everything is visible. Returns whether that changed anything.
-    pub fn look_from(&mut self, eyes: &[ChunkPos]) -> bool {
-        self.occlusion.look(eyes)
-    }
-
-    /// Whether `section` could be seen at the last [look](Self::look_from).
-    pub fn is_visible(&self, section: SectionPos) -> bool {
-        self.occlusion.is_visible(section)
+    /// Waits up to `patience` for the meshes of an edit, if it has changed no more than `most` sections.
+    pub fn wait_for_edit(&mut self, most: usize, patience: Duration) {
+        let deadline = Instant::now() + patience;
+        while self.wave.as_ref().is_some_and(|(_, wave)| {
+            !wave.running.is_empty() && wave.running.len() + wave.done.len() <= most
+        }) && let Some(meshed) =
+            self.job_queue.wait(deadline.saturating_duration_since(Instant::now()))
+        {
+            self.take_in(meshed);
+        }
     }
 
     /// Whether all changes up to `mark` have been delivered.
@@ -208,12 +213,16 @@ impl View {
 
     fn collect(&mut self) {
         while let Some(meshed) = self.job_queue.collect() {
-            let wave = self.wave.as_mut().map(|(_, wave)| wave);
-            let batch = wave.filter(|wave| wave.running.contains_key(&meshed.section));
-            let batch = batch.unwrap_or(&mut self.arriving);
-            batch.running.remove(&meshed.section);
-            batch.done.push_back(meshed);
+            self.take_in(meshed);
         }
+    }
+
+    fn take_in(&mut self, meshed: MeshedSection) {
+        let wave = self.wave.as_mut().map(|(_, wave)| wave);
+        let batch = wave.filter(|wave| wave.running.contains_key(&meshed.section));
+        let batch = batch.unwrap_or(&mut self.arriving);
+        batch.running.remove(&meshed.section);
+        batch.done.push_back(meshed);
     }
 
     fn start_wave(
@@ -284,7 +293,8 @@ impl MeshBatch {
     }
 }
 
-/// The sections of `areas` with the chunks that are wanted in each, the nearest first.
+/// The sections of `areas` with the chunks that are wanted in each, the nearest first. A stack goes from the
+/// top down, so that its caves are hidden as they come.
 fn wanted_sections(areas: &[Area], map: &Map) -> Vec<(SectionPos, ChunkSet)> {
     // Gathered stack by stack, so that there is one look-up for a column and none for a chunk.
     let lowest = map.bounds().layers().bottom >> 1;
@@ -294,12 +304,13 @@ fn wanted_sections(areas: &[Area], map: &Map) -> Vec<(SectionPos, ChunkSet)> {
     for (column, layers) in Area::merge(areas, map.bounds()) {
         let base = SectionPos::of(column.chunk(lowest * 2));
         let start = *stack_starts.entry(base).or_insert_with(|| {
-            let stack = (0..height).map(|up| (SectionPos(base.0 + IVec3::Y * up), ChunkSet::NONE));
+            let stack =
+                (0..height).rev().map(|up| (SectionPos(base.0 + IVec3::Y * up), ChunkSet::NONE));
             sections.extend(stack);
             sections.len() - height as usize
         });
         for layer in layers.iter() {
-            let (_, wanted) = &mut sections[start + ((layer >> 1) - lowest) as usize];
+            let (_, wanted) = &mut sections[start + (lowest + height - 1 - (layer >> 1)) as usize];
             *wanted = wanted.union(ChunkSet::of(column.chunk(layer)));
         }
     }

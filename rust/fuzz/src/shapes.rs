@@ -37,8 +37,8 @@ pub fn check_tile(bytes: &[u8]) -> bool {
     let read = |bytes: &[u8]| Tile::from_bytes(bytes, Some(&world::tile()), map.bounds(), known);
     let Some(tile) = read(bytes) else { return false };
     assert_eq!(read(&tile.to_bytes(&PillarSet::ALL, |id| id)).as_ref(), Some(&tile));
-    let looks = Appearances(vec![Appearance::plain(LookId(0)); TABLE.types().len()]);
-    mesh_tile(TilePos::of(Cell::ZERO, 1), &tile, &[ChunkPos::of(Cell::ZERO)], &map, &looks);
+    let looks = Appearances::from_iter(vec![Appearance::plain(LookId(0)); TABLE.types().len()]);
+    mesh_tile(TilePos::of(Cell::ZERO, 1), &tile, &[ChunkPos::of(Cell::ZERO)], None, &map, &looks);
     true
 }
 

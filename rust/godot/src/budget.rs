@@ -26,6 +26,10 @@ impl Budget {
         self.length
     }
 
+    pub fn left(self) -> Duration {
+        self.length.saturating_sub(self.used())
+    }
+
     pub fn is_spent(self) -> bool {
         self.used() >= self.length
     }

@@ -1,13 +1,16 @@
-//! The nodes in the scene tree that terrain has to know of. Godot lists neither its cameras nor its bodies.
+//! The nodes in the scene tree that terrain has to know of. Godot lists no cameras, lights or bodies.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Once;
 
-use godot::classes::{Area3D, Camera3D, CharacterBody3D, Engine, PhysicalBone3D, RigidBody3D};
+use godot::classes::{
+    Area3D, Camera3D, CharacterBody3D, Engine, GeometryInstance3D, Light3D, PhysicalBone3D,
+    ReflectionProbe, RigidBody3D,
+};
 use godot::prelude::*;
 
-use crate::nodes::LoamBody;
+use crate::nodes::{LoamBody, LoamLit, LoamSky};
 
 /// The classes that are listed.
 #[derive(Clone, Copy)]
@@ -17,10 +20,18 @@ pub enum NodeKind {
     Physical,
     /// A `LoamBody`.
     Walker,
+    Light,
+    /// A `ReflectionProbe`.
+    Probe,
+    /// A `LoamLit`.
+    Lit,
+    /// A `LoamSky`.
+    Sky,
 }
 
 thread_local! {
-    static INDEX: RefCell<[BTreeSet<InstanceId>; 3]> = RefCell::default();
+    static INDEX: RefCell<[BTreeSet<InstanceId>; 7]> = RefCell::default();
+    static MESHES_ADDED: Cell<u64> = const { Cell::new(0) };
 }
 
 /// The game's scene tree, for a node that may be outside it.
@@ -49,6 +60,11 @@ pub fn nodes<T: Inherits<Node>>(kind: NodeKind) -> Vec<Gd<T>> {
     found
 }
 
+/// A number that rises whenever a `GeometryInstance3D` comes into the tree.
+pub fn meshes_added() -> u64 {
+    MESHES_ADDED.get()
+}
+
 fn start() -> Option<()> {
     let mut tree = scene_tree()?;
     let mut unseen: Vec<Gd<Node>> = vec![scene_root()?];
@@ -65,14 +81,19 @@ fn start() -> Option<()> {
 fn note(node: Gd<Node>) {
     let id = node.instance_id();
     let kind = match_class! { node,
-            _ @ Camera3D => NodeKind::Camera,
-            _ @ RigidBody3D => NodeKind::Physical,
-            _ @ CharacterBody3D => NodeKind::Physical,
-            _ @ PhysicalBone3D => NodeKind::Physical,
-            _ @ Area3D => NodeKind::Physical,
-            _ @ LoamBody => NodeKind::Walker,
-    _ => return,
-    };
+                _ @ Camera3D => NodeKind::Camera,
+                _ @ RigidBody3D => NodeKind::Physical,
+                _ @ CharacterBody3D => NodeKind::Physical,
+                _ @ PhysicalBone3D => NodeKind::Physical,
+                _ @ Area3D => NodeKind::Physical,
+                _ @ LoamBody => NodeKind::Walker,
+                _ @ GeometryInstance3D => return MESHES_ADDED.set(MESHES_ADDED.get() + 1),
+    _ @ LoamLit => NodeKind::Lit,
+    _ @ LoamSky => NodeKind::Sky,
+    _ @ Light3D => NodeKind::Light,
+                _ @ ReflectionProbe => NodeKind::Probe,
+                _ => return,
+        };
     with_list(kind, |list| _ = list.insert(id));
 }
 

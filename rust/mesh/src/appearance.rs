@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use loam_map::{Block, Face, Orientation};
 
-use crate::vertex::{LookId, POSITION_MIN, Paint};
+use crate::quad::{LookId, MODEL_MIN, Paint};
 
 /// A triangle of a mesh block, clockwise from the front, in the unit cell.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +32,29 @@ pub struct Appearance {
     overhang: f32,
 }
 
-/// The appearance of each type of a block table, in the table's order.
+/// How the types of a block table are drawn.
 #[derive(Clone, Debug, Default)]
-pub struct Appearances(pub Vec<Appearance>);
+pub struct Appearances {
+    /// In the table's order.
+    types: Vec<Appearance>,
+    /// How each look is drawn. One with no entry has the default.
+    pub looks: Vec<LookStyle>,
+}
+
+/// What a mesh needs to know of a look.
+#[derive(Clone, Copy, Debug)]
+pub struct LookStyle {
+    /// For each transparency, the number of the material that draws it.
+    pub materials: [u8; 3],
+    /// Whether it is of cut-out cubes whose holes close from afar, and hide the faces behind them.
+    pub is_foliage: bool,
+}
+
+impl Default for LookStyle {
+    fn default() -> Self {
+        Self { materials: [0, 1, 2], is_foliage: false }
+    }
+}
 
 impl Appearance {
     /// `levels` has the looks of the unturned faces, in the order of [`Face::ALL`], for each level
@@ -65,7 +85,7 @@ impl Appearance {
             paints: levels.iter().map(all_turns).collect(),
             triangles,
             parts: Vec::new(),
-            overhang: overhang.min(-POSITION_MIN),
+            overhang: overhang.min(-MODEL_MIN),
         }
     }
 
@@ -96,7 +116,18 @@ impl Appearance {
     }
 }
 
+impl FromIterator<Appearance> for Appearances {
+    fn from_iter<I: IntoIterator<Item = Appearance>>(types: I) -> Self {
+        Self { types: types.into_iter().collect(), looks: Vec::new() }
+    }
+}
+
 impl Appearances {
+    #[inline]
+    pub(crate) fn style(&self, look: LookId) -> LookStyle {
+        self.looks.get(usize::from(look.0)).copied().unwrap_or_default()
+    }
+
     #[inline]
     pub(crate) fn paint(&self, block: Block, face: Face) -> Paint {
         self.of(block, None).paint(block, face)
@@ -105,11 +136,11 @@ impl Appearances {
     /// How `block` is drawn, or that `part` of its type's.
     #[inline]
     pub(crate) fn of(&self, block: Block, part: Option<usize>) -> &Appearance {
-        let whole = &self.0[block.id().index()];
+        let whole = &self.types[block.id().index()];
         part.and_then(|part| whole.parts.get(part)).unwrap_or(whole)
     }
 
     pub(crate) fn overhang(&self, block: Block) -> f32 {
-        self.0[block.id().index()].overhang
+        self.types[block.id().index()].overhang
     }
 }

@@ -5,27 +5,38 @@
 
 use std::hint::select_unpredictable;
 
-use glam::Vec3;
-use loam_map::Face;
+use glam::UVec3;
+use loam_map::vectors::widest;
+use loam_map::{Face, Transparency};
 
+use crate::data::{Extent, MeshBuilder};
 use crate::neighborhood::Neighborhood;
+use crate::quad::{Kind, PackedQuad, Paint};
 use crate::rows::{PADDED, PackedCell, beside, plane_axes};
 use crate::shade::{Samples, Shade};
-use crate::vertex::{Paint, VertexPosition};
-use crate::{Appearances, Surface};
+use crate::{Appearances, Texel};
 
 /// Turns sets of faces into quads that look as the faces would. Faces of one paint merge where
 /// their shade does not change along the way that they are joined.
 ///
-/// Occlusion would leave most faces single then. But most have no block light, whose three bytes
-/// can hold more shades instead. These merge into a strip, whose shade may change across its first
-/// cell, its last, and one in between.
+/// Occlusion would leave most faces single then. But most have no block light, so that a shade takes
+/// only a byte. These merge into a strip, whose shade may change across its first cell, its last, and
+/// one in between.
 pub(crate) struct FaceMerger<'a> {
     pub near: &'a Neighborhood<'a>,
     pub samples: &'a Samples,
     pub appearances: &'a Appearances,
     pub makes_strips: bool,
     pub rectangles: &'a mut Vec<Rectangle>,
+}
+
+/// Whole faces that look the same way.
+pub(crate) struct Faces {
+    pub transparency: Transparency,
+    pub face: Face,
+    pub cells: Vec<PackedCell>,
+    /// Whether they are the open top of a fluid, which stands a little lower.
+    pub are_brim: bool,
 }
 
 /// Merged faces, measured in the padded section's cells along the face's [`plane_axes`], U and V.
@@ -47,10 +58,9 @@ pub(crate) struct Rectangle {
 struct EdgeShades(u64);
 
 impl FaceMerger<'_> {
-    /// Adds the `face` of each of `cells`, sunk into its cell by `inset`.
-    pub fn add(&mut self, surface: &mut Surface, face: Face, cells: &[PackedCell], inset: f32) {
+    pub fn add(&mut self, mesh: &mut MeshBuilder, faces: &Faces) {
         // With the face known at compile time, all the picking of axes below folds away.
-        let add = match face {
+        let add = match faces.face {
             Face::Left => Self::add_facing::<0>,
             Face::Right => Self::add_facing::<1>,
             Face::Bottom => Self::add_facing::<2>,
@@ -58,39 +68,40 @@ impl FaceMerger<'_> {
             Face::Front => Self::add_facing::<4>,
             Face::Back => Self::add_facing::<5>,
         };
-        add(self, surface, cells, inset);
+        add(self, mesh, faces);
     }
 
-    fn add_facing<const FACE: usize>(
-        &mut self,
-        surface: &mut Surface,
-        cells: &[PackedCell],
-        inset: f32,
-    ) {
-        let face = Face::ALL[FACE];
-        let [u_axis, v_axis] = plane_axes(face);
-        let count = self.merge_along_u(face, cells);
-        let count = merge_along_v(&mut self.rectangles[..count]);
+    fn add_facing<const FACE: usize>(&mut self, mesh: &mut MeshBuilder, faces: &Faces) {
+        widest(
+            #[inline(always)]
+            || self.add_faces(mesh, faces, Face::ALL[FACE]),
+        );
+    }
 
-        // The corner of the padding, moved out to the plane of the faces.
-        let mut corner = Vec3::NEG_ONE;
-        corner[face.axis()] += if face.is_positive() { 1.0 - inset } else { inset };
-        let corner = VertexPosition::new(corner);
+    #[inline(always)]
+    fn add_faces(&mut self, mesh: &mut MeshBuilder, faces: &Faces, face: Face) {
+        // Blended faces are sorted by layers, then rows along X, then cells.
+        let is_sorted = faces.transparency == Transparency::Blended;
+        let mut count = self.merge_along_u(face, &faces.cells, !is_sorted || face.axis() != 0);
+        if !is_sorted || face.axis() == 1 {
+            count = merge_along_v(&mut self.rectangles[..count]);
+        }
         for rectangle in &self.rectangles[1..count] {
-            let (plane, ends) =
-                (corner.moved(face.axis(), rectangle.slice), [rectangle.from, rectangle.to]);
-            let (shades, paint) = rectangle.finish(self.makes_strips);
-            surface.push_face(face, shades, |[u, v]| {
-                let point = plane.moved(u_axis, ends[u][0]).moved(v_axis, ends[v][1]);
-                (point, paint.sealed([u, v]))
-            });
+            let quad = rectangle.finish(face, faces.are_brim, mesh);
+            let [first, last] = rectangle.cells(face).map(|it| it.as_ivec3());
+            mesh.push(
+                faces.transparency,
+                quad,
+                Extent::of_cells(first, last, face),
+                self.appearances,
+            );
         }
     }
 
-    /// Joins faces along U. Gives how many rectangles it has made, counting an empty first one that
+    /// Joins faces along U, if it `may_join` any. Gives how many rectangles it has made, counting an empty first one that
     /// nothing joins.
     #[inline(always)]
-    fn merge_along_u(&mut self, face: Face, cells: &[PackedCell]) -> usize {
+    fn merge_along_u(&mut self, face: Face, cells: &[PackedCell], may_join: bool) -> usize {
         let [u_axis, v_axis] = plane_axes(face);
         let room = self.rectangles.len().max(cells.len() + 1);
         self.rectangles.resize(room, Rectangle::default());
@@ -102,7 +113,7 @@ impl FaceMerger<'_> {
             let (u, v) = (spot[u_axis] as u32, spot[v_axis] as u32);
             let next = Rectangle {
                 rungs: [start, end, end, end],
-                paint: self.appearances.paint(self.near.block(spot), face),
+                paint: self.appearances.paint(self.near.own_block(spot), face),
                 middle: 0,
                 slice: spot[face.axis()] as u32,
                 from: [u, v],
@@ -110,7 +121,7 @@ impl FaceMerger<'_> {
             };
             let last = &mut last_in_slice[spot[face.axis()]];
             let has_joined = self.rectangles[*last].take_in(&next, self.makes_strips);
-            *last = select_unpredictable(has_joined, *last, count);
+            *last = select_unpredictable(has_joined, *last, count * usize::from(may_join));
             self.rectangles[count] = next;
             count += usize::from(!has_joined);
         }
@@ -165,17 +176,29 @@ impl Rectangle {
         touches & (differences == 0) & (self.paint == next.paint) & (self.middle == next.middle)
     }
 
-    /// What the rectangle's corners hold, in the order of [`CORNERS`](crate::vertex::CORNERS).
+    /// Its first cell and its last, from the section's origin.
     #[inline(always)]
-    fn finish(&self, makes_strips: bool) -> ([Shade; 4], Paint) {
-        let ([first, .., last], length) = (self.rungs, self.to[0] - self.from[0]);
-        let is_strip = makes_strips & (length > 1) & are_unlit([first, last]);
+    fn cells(&self, face: Face) -> [UVec3; 2] {
+        let ([u, v], mut ends) = (plane_axes(face), [UVec3::splat(self.slice - 1); 2]);
+        (ends[0][u], ends[0][v]) = (self.from[0] - 1, self.from[1] - 1);
+        (ends[1][u], ends[1][v]) = (self.to[0] - 2, self.to[1] - 2);
+        ends
+    }
+
+    #[inline(always)]
+    fn finish(&self, face: Face, is_brim: bool, mesh: &mut MeshBuilder) -> PackedQuad {
+        let ([first, .., last], [cell, _]) = (self.rungs, self.cells(face));
+        let size = [0, 1].map(|axis| self.to[axis] - self.from[axis]);
+        let ([a, d], [b, c]) = (first.shades(), last.shades());
+        let paint = self.paint.marked(is_brim).split_for([a, b, c, d]);
+        if !are_unlit([first, last]) {
+            let shades = mesh.push_extras([Texel::of_shades([a, b, c, d])]);
+            return PackedQuad::new(Kind::Lit, cell, size, paint, [shades, 0, 0]);
+        }
         // With no block light, a shade is all in its highest byte.
-        let all = EdgeShades((0..4).fold(0, |bytes, at| bytes | self.rungs[at].0 >> (24 - 8 * at)));
-        let [[a, d], [b, c]] =
-            [first, last].map(|own| select_unpredictable(is_strip, all, own).shades());
-        let strip = self.paint.of_strip(length, self.middle);
-        ([a, b, c, d], select_unpredictable(is_strip, strip, self.paint))
+        let all = (0..3).fold(0, |bytes, at| bytes | self.rungs[at].0 >> (24 - 8 * at));
+        let values = [all as u32, (all >> 32) as u32, b.bits() >> 24 | c.bits() >> 16];
+        PackedQuad::new(Kind::Strip, cell, size, paint.with_middle(self.middle), values)
     }
 }
 

@@ -1,30 +1,38 @@
-//! Blocks and light in, vertex bytes and visibility out.
+//! Blocks and light in, packed quads and visibility out.
 //!
-//! The unit is a section of 2 x 2 x 2 chunks, which becomes at most one draw call for each of the
-//! three materials. Meshing is a pure function of snapshots, and knows no graphics API.
+//! The unit is a section of 2 x 2 x 2 chunks. Meshing is a pure function of snapshots, and knows no graphics API.
 //!
-//! Read [`mesh_section`] first, `cubes.rs` for the fast path, and `vertex.rs` for the layout that
-//! the shader include decodes. [`mesh_tile`] makes the far view in the same layout.
+//! Read [`mesh_section`] first, `cubes.rs` for the fast path, and `quad.rs` for the layout that the shader
+//! include decodes. [`mesh_tile`] makes the far view in the same layout. [`Sight`] and [`Run`] say what of a mesh to draw.
 
 mod appearance;
 mod cubes;
+mod data;
 mod far;
 mod mesher;
 mod model;
 mod neighborhood;
-mod passages;
+mod octets;
+mod quad;
 mod rows;
+mod run;
 mod section;
 mod shade;
 mod shapes;
 mod sight;
-mod vertex;
+mod sorting;
+mod unpack;
 
-pub use appearance::{Appearance, Appearances, Triangle};
+pub use appearance::{Appearance, Appearances, LookStyle, Triangle};
+pub use data::{MeshData, Surface};
 pub use far::mesh_tile;
-pub use mesher::{MeshData, mesh_section};
+pub use mesher::mesh_section;
 pub use model::{draw_portrait, mesh_model};
-pub use passages::Passages;
-pub use section::{ChunkSet, SectionPos};
-pub use sight::Sight;
-pub use vertex::{LookId, POSITION_MIN, POSITION_SPAN, Quad, Surface, TILE_POSITION_SPAN};
+pub use octets::Octets;
+pub use quad::{LookId, Texel};
+pub use run::{Run, Viewpoint};
+pub use section::{ChunkSet, SECTION_SIZE, SectionPos};
+pub use shapes::FLUID_BRIM;
+pub use sight::{Openings, Sight, Source};
+pub use sorting::sort_far_to_near;
+pub use unpack::{Quad, Strip};

@@ -3,27 +3,20 @@
 use std::cell::RefCell;
 
 use loam_light::LightMap;
-use loam_map::{Aabb, Block, BlockTable, Face, MAX_LEVEL, Map, Shape, Transparency};
+use loam_map::{Block, BlockTable, Face, MAX_LEVEL, Map, Shape, Transparency};
 
-use crate::cubes::{FaceMerger, Rectangle};
+use crate::cubes::{FaceMerger, Faces, Rectangle};
+use crate::data::MeshBuilder;
 use crate::neighborhood::Neighborhood;
-use crate::rows::{PackedCell, SectionMask};
+use crate::rows::SectionMask;
 use crate::shade::Samples;
-use crate::shapes::{FLUID_BRIM, ShapeMesher, is_same_fluid};
-use crate::{Appearances, ChunkSet, SectionPos, Surface};
+use crate::shapes::{ShapeMesher, is_same_fluid};
+use crate::{Appearances, ChunkSet, MeshData, SectionPos};
 
 thread_local! {
     /// Each thread's working memory, which is too large to allocate for each section.
-    static SCRATCH: RefCell<(Box<Samples>, Vec<Rectangle>)> = RefCell::new((Samples::new(), Vec::new()));
-}
-
-/// All that is drawn for one section, or for one tile.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct MeshData {
-    /// The opaque, the cut-out and the blended quads. Any may be empty.
-    pub surfaces: [Surface; 3],
-    /// A box round the quads, from the mesh's origin. `None` if there are none.
-    pub bounds: Option<Aabb>,
+    static SCRATCH: RefCell<(Box<Samples>, Vec<Rectangle>, MeshBuilder)> =
+        RefCell::new((Samples::new(), Vec::new(), MeshBuilder::default()));
 }
 
 /// Meshes `chunks` of `section`. They and their neighbours should be loaded and lit: no face is
@@ -47,32 +40,23 @@ pub(crate) fn mesh(near: Neighborhood, appearances: &Appearances, makes_strips: 
     let plan = FacePlan::new(&near, &opaque);
     let Some(cells) = plan.drawn.bounds() else { return MeshData::default() };
 
-    let mut surfaces: [Surface; 3] = Default::default();
-    for (material, surface) in surfaces.iter_mut().enumerate() {
-        let of_material =
-            plan.merged.iter().filter(|faces| faces.transparency as usize == material);
-        surface.reserve(of_material.map(|faces| faces.cells.len()).sum());
-    }
-    SCRATCH.with_borrow_mut(|(samples, rectangles)| {
+    let overhang = near.own_blocks().map(|block| appearances.overhang(block)).fold(0.0, f32::max);
+    SCRATCH.with_borrow_mut(|(samples, rectangles, mesh)| {
         samples.fill(&near, &opaque, &plan.drawn);
         let mut merger = FaceMerger { near: &near, samples, appearances, makes_strips, rectangles };
-        for Faces { transparency, face, cells, inset } in &plan.merged {
-            merger.add(&mut surfaces[*transparency as usize], *face, cells, *inset);
-        }
+        plan.merged.iter().for_each(|faces| merger.add(mesh, faces));
         let shaper = ShapeMesher { near: &near, opaque: &opaque, samples, appearances, part: None };
         for [x, y, z, _] in plan.single.list() {
             let spot = [x.into(), y.into(), z.into()];
             let block = near.block(spot);
-            shaper.add(&mut surfaces[near.table[block].transparency as usize], spot, block);
+            shaper.add(mesh, spot, block);
             let fluid = near.table.holders().fluid_in(block);
             if fluid != Block::AIR && fluid != block && !opaque.get(spot) {
-                shaper.add(&mut surfaces[near.table[fluid].transparency as usize], spot, fluid);
+                shaper.add(mesh, spot, fluid);
             }
         }
-    });
-    let overhang = near.own_blocks().map(|block| appearances.overhang(block)).fold(0.0, f32::max);
-    let is_drawn = surfaces.iter().any(|surface| surface.quad_count() > 0);
-    MeshData { surfaces, bounds: is_drawn.then(|| cells.grown(overhang)) }
+        mesh.finish(cells.grown(overhang))
+    })
 }
 
 /// What shows, found with bit operations before any cell is looked at.
@@ -82,14 +66,6 @@ struct FacePlan {
     single: SectionMask,
     /// Every cell that is in `merged` or `single`.
     drawn: SectionMask,
-}
-
-/// Whole faces that look the same way.
-struct Faces {
-    transparency: Transparency,
-    face: Face,
-    cells: Vec<PackedCell>,
-    inset: f32,
 }
 
 impl FacePlan {
@@ -123,7 +99,7 @@ impl FacePlan {
 
     fn add_cubes(&mut self, transparency: Transparency, cubes: &SectionMask, cover: &SectionMask) {
         for face in Face::ALL {
-            self.add(transparency, face, &cubes.uncovered(face, cover), 0.0);
+            self.add(transparency, face, &cubes.uncovered(face, cover), false);
         }
     }
 
@@ -143,7 +119,7 @@ impl FacePlan {
 
         let mut cells = own.uncovered(Face::Top, &cover);
         cells.combine(&partial, |open, partial| open & !partial);
-        self.add(near.table[fluid].transparency, Face::Top, &cells, 1.0 - FLUID_BRIM);
+        self.add(near.table[fluid].transparency, Face::Top, &cells, true);
 
         // A side shows where the neighbour is missing or may stand lower: it is not full, or it
         // lies open beside a cell that does not.
@@ -164,10 +140,10 @@ impl FacePlan {
         self.drawn.combine(&edges, |drawn, edges| drawn | edges);
     }
 
-    fn add(&mut self, transparency: Transparency, face: Face, cells: &SectionMask, inset: f32) {
+    fn add(&mut self, transparency: Transparency, face: Face, cells: &SectionMask, are_brim: bool) {
         if !cells.is_empty() {
             self.drawn.combine(cells, |drawn, cells| drawn | cells);
-            self.merged.push(Faces { transparency, face, cells: cells.list(), inset });
+            self.merged.push(Faces { transparency, face, cells: cells.list(), are_brim });
         }
     }
 }

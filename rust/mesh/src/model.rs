@@ -33,13 +33,8 @@ pub fn mesh_model(
         let own = section.chunks().into_iter().filter(|chunk| chunk.cells().overlaps(cells));
         let chunks = own.map(ChunkSet::of).fold(ChunkSet::NONE, ChunkSet::union);
         let mesh = mesh(Neighborhood::new(&map, &dark, section, chunks), appearances, false);
-        for (surface, transparency) in mesh.surfaces.iter().zip([
-            Transparency::Opaque,
-            Transparency::Cutout,
-            Transparency::Blended,
-        ]) {
-            quads.extend(surface.quads(section.origin().as_vec3(), transparency));
-        }
+        let moved = |corner| corner + section.origin().as_vec3();
+        quads.extend(mesh.quads(1).map(|quad| Quad { corners: quad.corners.map(moved), ..quad }));
     }
     Some(quads)
 }
@@ -87,7 +82,7 @@ pub fn draw_portrait(
                 };
                 (color.truncate()
                     * light
-                    * weights.dot(triangle.map(|it| quad.openness[it]).into()))
+                    * weights.dot(triangle.map(|it| quad.openness()[it]).into()))
                 .extend(1.0)
                     * alpha
             });

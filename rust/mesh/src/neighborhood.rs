@@ -14,6 +14,15 @@ pub(crate) struct Neighborhood<'a> {
     light: [Option<&'a ChunkLight>; 64],
     /// The slots of the chunks to be meshed.
     own: Vec<usize>,
+    /// The section's own chunks, X fastest, then Z, then Y.
+    readers: [ChunkReader<'a>; 8],
+}
+
+/// A chunk with its planes padded to four, since a loop over however many it has is mispredicted.
+struct ChunkReader<'a> {
+    palette: &'a [Block],
+    first_planes: [&'a Mask; 4],
+    more_planes: &'a [Mask],
 }
 
 impl<'a> Neighborhood<'a> {
@@ -22,7 +31,9 @@ impl<'a> Neighborhood<'a> {
         let corner = section.0 * 2 - 1;
         let slot_of = |chunk: ChunkPos| slot((chunk.0 - corner).as_usizevec3().into());
         let own = chunks.chunks(section).map(slot_of).collect();
-        let mut near = Self { table: map.table(), blocks: [None; 64], light: [None; 64], own };
+        let readers = section.chunks().map(|at| ChunkReader::new(map.chunk(at).unwrap_or(&SKY.0)));
+        let mut near =
+            Self { table: map.table(), blocks: [None; 64], light: [None; 64], own, readers };
         for index in 0..16 {
             let position = ColumnPos { x: corner.x + index % 4, z: corner.z + index / 4 };
             let Some(column) = map.column(position) else { continue };
@@ -49,6 +60,18 @@ impl<'a> Neighborhood<'a> {
         let (x, y, z) = (x + 15, y + 15, z + 15);
         let chunk = self.blocks[slot([x / 16, y / 16, z / 16])];
         chunk.map_or(Block::AIR, |chunk| chunk.get(LocalCell::new(x, y, z)))
+    }
+
+    /// The block at one of the section's own cells.
+    #[inline(always)]
+    pub fn own_block(&self, [x, y, z]: PaddedCell) -> Block {
+        let (x, y, z) = ((x - 1) % 32, (y - 1) % 32, (z - 1) % 32);
+        let ChunkReader { palette, first_planes, more_planes } =
+            &self.readers[y / 16 * 4 + z / 16 * 2 + x / 16];
+        let row = y % 16 * 16 + z % 16;
+        let add =
+            |index: usize, plane: &Mask| index << 1 | usize::from(plane.0[row]) >> (x % 16) & 1;
+        palette[first_planes.iter().copied().rfold(more_planes.iter().rfold(0, add), add)]
     }
 
     /// The light of each chunk that has any, with its part of the padded section.
@@ -93,6 +116,18 @@ impl<'a> Neighborhood<'a> {
             }
         }
         rows
+    }
+}
+
+impl<'a> ChunkReader<'a> {
+    fn new(chunk: &'a Chunk) -> Self {
+        Self {
+            palette: chunk.palette(),
+            first_planes: std::array::from_fn(|bit| {
+                chunk.planes().get(bit).unwrap_or(&Mask::EMPTY)
+            }),
+            more_planes: chunk.planes().get(4..).unwrap_or_default(),
+        }
     }
 }
 

@@ -50,8 +50,13 @@ impl ChunkSet {
 
     /// Just `chunk`, within its own section.
     pub fn of(chunk: ChunkPos) -> Self {
+        Self(1 << Self::index_of(chunk))
+    }
+
+    /// The place of `chunk` among its section's.
+    pub fn index_of(chunk: ChunkPos) -> usize {
         let step = chunk.0 & 1;
-        Self(1 << (step.y << 2 | step.z << 1 | step.x))
+        (step.y << 2 | step.z << 1 | step.x) as usize
     }
 
     /// The chunks in either set.

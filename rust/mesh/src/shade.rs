@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use glam::{Vec2, Vec3, Vec3Swizzles, Vec4};
+use glam::Vec4;
 use loam_light::Channel;
 use loam_map::Face;
 use loam_map::vectors::widest;
@@ -38,15 +38,14 @@ impl Shade {
         self.0
     }
 
-    /// This [flat](Samples::flat) shade as a corner of a plant or a model holds it. The low half of
-    /// each byte is a level of light. The high halves make 16 bits: two of each coordinate of the
-    /// block at `spot`, which the corner may stand out of, and then the normal, or 0 for none.
+    /// The shade in 26 bits, since the sum of a colour takes only 6.
     #[inline]
-    pub fn of_free_corner(self, spot: PaddedCell, normal: Option<Vec3>) -> Self {
-        let [x, y, z] = spot.map(|padded| (padded as u32 + 3) % 4);
-        let extra = x | y << 2 | z << 4 | normal.map_or(0, pack_normal) << 6;
-        let halves = [0, 4, 8, 12].map(|shift| (extra >> shift << 4) as u8);
-        Self(self.0 >> 2 & 0x0f0f_0f0f | u32::from_le_bytes(halves))
+    pub fn packed(self) -> u32 {
+        self.0 & 63 | self.0 >> 2 & 63 << 6 | self.0 >> 4 & 63 << 12 | self.0 >> 24 << 18
+    }
+
+    pub fn unpacked(bits: u32) -> Self {
+        Self(bits & 63 | (bits >> 6 & 63) << 8 | (bits >> 12 & 63) << 16 | bits >> 18 << 24)
     }
 
     /// A number for comparing shades: occlusion counts most, and then the lack of light.
@@ -72,22 +71,13 @@ impl Shade {
     }
 }
 
-/// A direction as its X and Z on an unfolded octahedron, in five bits each, from 1 to 31.
-fn pack_normal(normal: Vec3) -> u32 {
-    let point = normal / normal.abs().element_sum();
-    let unfolded: Vec2 =
-        if point.y < 0.0 { (1.0 - point.zx().abs()) * point.xz().signum() } else { point.xz() };
-    let steps = (unfolded * 15.0 + 16.5).as_uvec2();
-    steps.x | steps.y << 5
-}
-
 impl Samples {
     pub fn new() -> Box<Self> {
         Box::new(Self([0; _]))
     }
 
     /// The shades at the corners of a face that is lit from the open cell at `spot`, in the order
-    /// of [`CORNERS`](crate::vertex::CORNERS).
+    /// of [`CORNERS`](crate::quad::CORNERS).
     #[inline(always)]
     pub fn corners(&self, spot: PaddedCell, face: Face) -> [Shade; 4] {
         let [u, v] = plane_axes(face);
@@ -103,9 +93,9 @@ impl Samples {
         [corner(0, 0), corner(2 * u, 0), corner(2 * u, 2 * v), corner(0, 2 * v)]
     }
 
-    /// The light of the open cell at `spot` alone.
-    pub fn flat(&self, spot: PaddedCell) -> Shade {
-        Shade(self.0[index(spot)] * 4)
+    /// The red, green, blue and sky light of the open cell at `spot` alone, in four bits each.
+    pub fn levels(&self, spot: PaddedCell) -> u32 {
+        (0..4).fold(0, |all, byte| all | (self.0[index(spot)] >> (8 * byte) & 15) << (4 * byte))
     }
 
     /// Samples every cell within one step of those in `drawn`. The others keep whatever the last

@@ -1,16 +1,17 @@
 //! Blocks that are drawn one cell at a time: boxes, crosses, models and the edges of fluids.
 
-use glam::{USizeVec3, Vec2, Vec3};
+use glam::{USizeVec3, UVec3, Vec3};
 use loam_map::{Aabb, Block, BlockTable, CellShape, Face, MAX_LEVEL, Shape, Transparency};
 
+use crate::data::{Extent, MeshBuilder};
 use crate::neighborhood::Neighborhood;
+use crate::quad::{CORNERS, Kind, PackedQuad, Paint};
 use crate::rows::{PaddedCell, SectionMask, beside, plane_axes};
 use crate::shade::{Samples, Shade};
-use crate::vertex::{CORNERS, Paint, VertexPosition};
-use crate::{Appearances, Surface};
+use crate::{Appearances, Octets, Texel};
 
 /// The height of a full fluid that lies open, so that its banks show.
-pub(crate) const FLUID_BRIM: f32 = 0.875;
+pub const FLUID_BRIM: f32 = 0.875;
 
 /// Draws single cells.
 pub(crate) struct ShapeMesher<'a> {
@@ -24,16 +25,16 @@ pub(crate) struct ShapeMesher<'a> {
 
 impl ShapeMesher<'_> {
     /// Adds `block`, which is at `spot`. Of a fluid it leaves out what was merged.
-    pub fn add(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
-        if surface.quad_count() >= Surface::MAX_QUADS {
+    pub fn add(&self, mesh: &mut MeshBuilder, spot: PaddedCell, block: Block) {
+        if mesh.is_full(self.near.table[block].transparency) {
             return;
         }
 
         let shape = self.shape_at(spot, block);
-        self.add_shape(surface, spot, block, shape.own());
+        self.add_shape(mesh, spot, block, shape.own());
         for (at, part, turn) in shape.parts() {
             let turned = Block::new(block.id(), turn, block.level());
-            Self { part: Some(at), ..*self }.add_shape(surface, spot, turned, &part.shape);
+            Self { part: Some(at), ..*self }.add_shape(mesh, spot, turned, &part.shape);
         }
     }
 
@@ -41,21 +42,21 @@ impl ShapeMesher<'_> {
         self.near.table.shape_of(block, |face| Some(self.near.block(beside(spot, face))))
     }
 
-    fn add_shape(&self, surface: &mut Surface, spot: PaddedCell, block: Block, shape: &Shape) {
+    fn add_shape(&self, mesh: &mut MeshBuilder, spot: PaddedCell, block: Block, shape: &Shape) {
         match shape {
             Shape::Boxes(parts) => {
                 for part in parts {
-                    self.add_box(surface, spot, block, part.turned(block.orientation()));
+                    self.add_box(mesh, spot, block, part.turned(block.orientation()));
                 }
             }
-            Shape::Cross => self.add_cross(surface, spot, block),
-            Shape::Mesh(_) => self.add_model(surface, spot, block),
-            Shape::Fluid => self.add_fluid(surface, spot, block),
+            Shape::Cross => self.add_cross(mesh, spot, block),
+            Shape::Mesh(_) => self.add_model(mesh, spot, block),
+            Shape::Fluid => self.add_fluid(mesh, spot, block),
             Shape::Empty | Shape::Cube | Shape::Parts => {}
         }
     }
 
-    fn add_box(&self, surface: &mut Surface, spot: PaddedCell, block: Block, part: Aabb) {
+    fn add_box(&self, mesh: &mut MeshBuilder, spot: PaddedCell, block: Block, part: Aabb) {
         for face in Face::ALL {
             let next = beside(spot, face);
             let runs_on = self.part.is_none()
@@ -63,7 +64,7 @@ impl ShapeMesher<'_> {
                 && self.near.block(next) == block;
             let is_hidden = reaches(part, face) && (self.opaque.get(next) || runs_on);
             if !is_hidden && !self.is_inner(spot, block, part, face) {
-                self.add_side(surface, spot, block, part, face);
+                self.add_side(mesh, spot, block, part, face);
             }
         }
     }
@@ -93,7 +94,7 @@ impl ShapeMesher<'_> {
 
     /// Adds the unmerged faces of a fluid. Its surface slopes to meet its neighbours'. Only a full
     /// cell that lies open stays level, as it must for such cells to merge.
-    fn add_fluid(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
+    fn add_fluid(&self, mesh: &mut MeshBuilder, spot: PaddedCell, block: Block) {
         let is_same = |spot| is_same_fluid(self.near.table, block, self.near.block(spot));
         let heights_of = |spot: PaddedCell| {
             let is_sunk = self.is_sunk(spot, block);
@@ -101,7 +102,7 @@ impl ShapeMesher<'_> {
         };
         let own = heights_of(spot);
         let mut add = |face: Face, floor: &dyn Fn(PaddedCell) -> f32| {
-            self.add_quad(surface, spot, block, face, face != Face::Top, |steps| {
+            self.add_quad(mesh, spot, block, face, face != Face::Top, |steps| {
                 let unit = Self::corner_of(Aabb::CELL, face, steps);
                 let corner = [spot[0] + unit.x as usize, spot[1], spot[2] + unit.z as usize];
                 unit.with_y(if unit.y > 0.0 { own(corner) } else { floor(corner).min(own(corner)) })
@@ -151,13 +152,13 @@ impl ShapeMesher<'_> {
     /// Adds a side of `part`, shaded as that patch of a whole face would be.
     fn add_side(
         &self,
-        surface: &mut Surface,
+        mesh: &mut MeshBuilder,
         spot: PaddedCell,
         block: Block,
         part: Aabb,
         face: Face,
     ) {
-        self.add_quad(surface, spot, block, face, reaches(part, face), |steps| {
+        self.add_quad(mesh, spot, block, face, reaches(part, face), |steps| {
             Self::corner_of(part, face, steps)
         });
     }
@@ -175,7 +176,7 @@ impl ShapeMesher<'_> {
     /// own.
     fn add_quad(
         &self,
-        surface: &mut Surface,
+        mesh: &mut MeshBuilder,
         spot: PaddedCell,
         block: Block,
         face: Face,
@@ -184,47 +185,75 @@ impl ShapeMesher<'_> {
     ) {
         let whole = self.samples.corners(if is_outer { beside(spot, face) } else { spot }, face);
         let [u, v] = plane_axes(face);
-        let shades = CORNERS.map(&place).map(|corner| Shade::between(whole, corner[u], corner[v]));
+        let corners = CORNERS.map(place);
+        let shades = corners.map(|corner| Shade::between(whole, corner[u], corner[v]));
+        let slopes = corners.iter().any(|corner| corner[face.axis()] != corners[0][face.axis()]);
         let paint = self.appearances.of(block, self.part).paint(block, face);
-        surface.push_face(face, shades, |corner| {
-            (VertexPosition::new(origin(spot) + place(corner)), paint)
-        });
+        let extras = [Texel::of_points(corners), Texel::of_shades(shades)];
+        self.push(mesh, spot, block, paint.marked(slopes).split_for(shades), extras);
     }
 
-    fn add_cross(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
+    fn add_cross(&self, mesh: &mut MeshBuilder, spot: PaddedCell, block: Block) {
         // Short of the corners, so that each sheet is one cell wide and its texture is square.
         const NEAR: f32 = 0.5 - std::f32::consts::FRAC_1_SQRT_2 / 2.0;
         const FAR: f32 = 1.0 - NEAR;
-        let uvs = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y];
-        let paints =
-            uvs.map(|uv| Paint::plant(self.appearances.of(block, self.part).look(block), uv));
+        let paint = Paint::plant(self.appearances.of(block, self.part).look(block));
         let turn = block.orientation().matrix();
-        let place = origin(spot) + turn * scatter(spot);
+        let place = turn * scatter(spot);
         for (left_z, right_z) in [(NEAR, FAR), (FAR, NEAR)] {
             let (left, right) = (Vec3::new(NEAR, 0.0, left_z), Vec3::new(FAR, 0.0, right_z));
-            let corners = uvs.map(|uv| left.lerp(right, uv.x).with_y(1.0 - uv.y));
+            let corners = CORNERS.map(|[u, v]| [left, right][u].with_y(1.0 - v as f32));
             let corners = corners.map(|corner| place + turn * (corner - 0.5) + 0.5);
-            let shade = self.samples.flat(spot).of_free_corner(spot, None);
-            surface.push_quad(corners, [shade; 4], paints);
+            self.push(
+                mesh,
+                spot,
+                block,
+                paint.marked(self.is_slight(block)),
+                [Texel::of_points(corners)],
+            );
         }
     }
 
-    fn add_model(&self, surface: &mut Surface, spot: PaddedCell, block: Block) {
+    fn add_model(&self, mesh: &mut MeshBuilder, spot: PaddedCell, block: Block) {
         let (look, turn) =
             (self.appearances.of(block, self.part).look(block), block.orientation().matrix());
         for triangle in self.appearances.of(block, self.part).triangles() {
             // The texture repeats, so whole steps can go, and what is left fits the vertex.
             let whole = triangle.uvs[0].min(triangle.uvs[1]).min(triangle.uvs[2]).floor();
-            // A quad whose last corner comes twice, so that all surfaces share one index list.
-            const AS_QUAD: [usize; 4] = [0, 1, 2, 2];
-            let normal = |corner: usize| triangle.normals.map(|normals| turn * normals[corner]);
-            let look = triangle.look.unwrap_or(look);
-            surface.push_quad(
-                AS_QUAD.map(|corner| origin(spot) + turn * (triangle.corners[corner] - 0.5) + 0.5),
-                AS_QUAD.map(|corner| self.samples.flat(spot).of_free_corner(spot, normal(corner))),
-                AS_QUAD.map(|corner| Paint::model(look, triangle.uvs[corner] - whole)),
-            );
+            let corners = [0, 1, 2].map(|corner| {
+                Texel::of_model_corner(
+                    cell_of(spot).as_vec3() + turn * (triangle.corners[corner] - 0.5) + 0.5,
+                    triangle.uvs[corner] - whole,
+                    triangle.normals.map(|normals| turn * normals[corner]),
+                )
+            });
+            let paint = Paint::model(triangle.look.unwrap_or(look));
+            self.push(mesh, spot, block, paint.marked(self.is_slight(block)), corners);
         }
+    }
+
+    /// Whether nobody would miss `block` from afar.
+    fn is_slight(&self, block: Block) -> bool {
+        let kind = &self.near.table[block];
+        !kind.solid && kind.light == [0; 3] && self.appearances.overhang(block) == 0.0
+    }
+
+    fn push<const N: usize>(
+        &self,
+        mesh: &mut MeshBuilder,
+        spot: PaddedCell,
+        block: Block,
+        paint: Paint,
+        extras: [Texel; N],
+    ) {
+        let values = [mesh.push_extras(extras), self.samples.levels(spot), 0];
+        let quad = PackedQuad::new(Kind::Shaped, cell_of(spot), [1, 1], paint, values);
+        let cell = cell_of(spot).as_ivec3();
+        let mut extent = Extent::of_cells(cell, cell, paint.face().unwrap_or(Face::Top));
+        if self.appearances.overhang(block) > 0.0 {
+            extent.octets = Octets::ALL;
+        }
+        mesh.push(self.near.table[block].transparency, quad, extent, self.appearances);
     }
 }
 
@@ -248,6 +277,6 @@ fn scatter([x, _, z]: PaddedCell) -> Vec3 {
     (Vec3::new(across.into(), 127.5, along.into()) - 127.5) / 127.5 * 0.22
 }
 
-fn origin(spot: PaddedCell) -> Vec3 {
-    USizeVec3::from(spot).as_vec3() - 1.0
+fn cell_of(spot: PaddedCell) -> UVec3 {
+    USizeVec3::from(spot).as_uvec3() - 1
 }

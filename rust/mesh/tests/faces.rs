@@ -7,24 +7,12 @@ use std::collections::BTreeMap;
 use common::{block, lighting, world};
 use glam::{IVec3, Vec3};
 use loam_light::LightMap;
-use loam_map::{Cell, CellBox, ChunkPos, Edit, Face, Map, Orientation, Shape};
+use loam_map::{Cell, CellBox, ChunkPos, Edit, Face, Map, Orientation, Shape, Transparency};
 use loam_mesh::{
-    Appearance, Appearances, ChunkSet, LookId, MeshData, POSITION_MIN, SectionPos, Surface,
-    mesh_section,
+    Appearance, Appearances, ChunkSet, LookId, MeshData, Quad, SectionPos, mesh_section,
 };
 
 const SECTION: SectionPos = SectionPos(IVec3::ZERO);
-
-#[derive(Clone, Copy, Debug)]
-struct Vertex {
-    position: Vec3,
-    shade: [u8; 4],
-    look: u16,
-    facing: usize,
-    down: usize,
-    /// On a strip: how far along it this corner is, and the three cells across which it changes.
-    strip: Option<(f32, [f32; 3])>,
-}
 
 /// For a cell and one of its sides: the material, the look, and the shade at each corner.
 type Faces = BTreeMap<([i32; 3], usize), (usize, u16, BTreeMap<[i32; 3], [u8; 4]>)>;
@@ -34,7 +22,7 @@ fn mesh(map: &Map, light: &LightMap, chunks: ChunkSet) -> MeshData {
     let looks = |id| Face::ALL.map(|face| LookId(if face == Face::Top { id + 100 } else { id }));
     let ids = 0..map.table().types().len() as u16;
     let appearances =
-        Appearances(ids.map(|id| Appearance::new(&[looks(id)], Vec::new())).collect());
+        Appearances::from_iter(ids.map(|id| Appearance::new(&[looks(id)], Vec::new())));
     mesh_section(map, light, &appearances, SECTION, chunks)
 }
 
@@ -42,59 +30,43 @@ fn mesh_all(map: &Map) -> MeshData {
     mesh(map, lighting(map).light(), ChunkSet::ALL)
 }
 
-fn quads(surface: &Surface) -> Vec<[Vertex; 4]> {
-    let word = |bytes: &[u8], at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
-    let vertex = |(position, attributes): (&[u8], &[u8])| Vertex {
-        position: Vec3::from([0, 2, 4].map(|at| f32::from(word(position, at)))) / 1024.0
-            + POSITION_MIN,
-        shade: attributes[..4].try_into().unwrap(),
-        look: word(attributes, 4) & 0x1fff,
-        facing: usize::from(word(attributes, 4) >> 13),
-        down: usize::from(word(attributes, 6) & 7),
-        strip: strip(word(attributes, 6)).filter(|_| word(attributes, 4) >> 13 < 6),
-    };
-    let bytes = surface.position_bytes().chunks(8).zip(surface.attribute_bytes().chunks(8));
-    bytes.map(vertex).collect::<Vec<_>>().as_chunks().0.to_vec()
+fn quads(mesh: &MeshData, transparency: Transparency) -> Vec<Quad> {
+    mesh.quads(1).filter(|quad| quad.transparency == transparency).collect()
 }
 
-fn strip(bits: u16) -> Option<(f32, [f32; 3])> {
-    let [is_at_end, last, middle] = [bits >> 4 & 1, bits >> 6 & 31, bits >> 11].map(f32::from);
-    (last > 0.0).then_some((is_at_end * (last + 1.0), [0.0, middle, last]))
-}
-
-fn area(quad: &[Vertex; 4]) -> f32 {
-    (quad[1].position - quad[0].position).cross(quad[2].position - quad[1].position).length()
+fn area(Quad { corners: [a, b, c, _], .. }: &Quad) -> f32 {
+    (b - a).cross(c - b).length()
 }
 
 /// Cuts merged quads back into single faces, as a graphics card would shade them.
 fn covered_faces(mesh: &MeshData) -> Faces {
     let mut faces = Faces::new();
-    for (material, surface) in mesh.surfaces.iter().enumerate() {
-        for quad in quads(surface) {
-            let face = Face::ALL[quad[0].facing];
-            let [a, b, c, d] = quad.map(|vertex| vertex.position.as_ivec3());
-            assert_eq!((c - b).cross(b - a).signum(), face.normal(), "not clockwise");
-            let shade_at = |corner: IVec3| {
-                let share =
-                    |to: IVec3| (corner - a).dot(to - a) as f32 / (to - a).length_squared() as f32;
-                let (s, t) = (share(b), share(d));
-                let weights = [(1.0 - s) * (1.0 - t), s * (1.0 - t), s * t, (1.0 - s) * t];
-                let mix = |of: &dyn Fn(&Vertex) -> f32| -> f32 {
-                    quad.iter().zip(weights).map(|(vertex, weight)| of(vertex) * weight).sum()
+    for quad in mesh.quads(1) {
+        let face = quad.face.unwrap();
+        let [a, b, c, d] = quad.corners.map(|corner| corner.as_ivec3());
+        assert_eq!((c - b).cross(b - a).signum(), face.normal(), "not clockwise");
+        let shade_at = |corner: IVec3| {
+            let share =
+                |to: IVec3| (corner - a).dot(to - a) as f32 / (to - a).length_squared() as f32;
+            let (s, t) = (share(b), share(d));
+            let weights = [(1.0 - s) * (1.0 - t), s * (1.0 - t), s * t, (1.0 - s) * t];
+            let mix = |shades: [[u8; 4]; 4]| {
+                let byte = |at: usize| {
+                    (0..4).map(|it| f32::from(shades[it][at]) * weights[it]).sum::<f32>()
                 };
-                let bytes = [0, 1, 2, 3].map(|byte| mix(&|it| it.shade[byte].into()).round() as u8);
-                let Some((_, changes)) = quad[0].strip else { return bytes };
-                let along = mix(&|it| it.strip.unwrap().0).round();
-                [0, 0, 0, bytes[changes.iter().filter(|&&cell| cell < along).count()]]
+                [0, 1, 2, 3].map(|at| byte(at).round() as u8)
             };
-            let flat = IVec3::ONE - face.normal().abs();
-            for corner in CellBox::new(a.min(c), a.max(c) - flat).cells() {
-                let shades =
-                    CellBox::new(corner, corner + flat).cells().map(|at| (at.into(), shade_at(at)));
-                let cell = corner - face.normal().max(IVec3::ZERO);
-                let drawn = (material, quad[0].look, shades.collect());
-                assert!(faces.insert((cell.into(), face as usize), drawn).is_none(), "drawn twice");
-            }
+            let Some(strip) = quad.strip else { return mix(quad.shades) };
+            let along = (corner - a.min(c))[strip.axis] as u32;
+            [0, 0, 0, mix(strip.shades)[strip.changes.iter().filter(|&&cell| cell < along).count()]]
+        };
+        let flat = IVec3::ONE - face.normal().abs();
+        for corner in CellBox::new(a.min(c), a.max(c) - flat).cells() {
+            let shades =
+                CellBox::new(corner, corner + flat).cells().map(|at| (at.into(), shade_at(at)));
+            let cell = corner - face.normal().max(IVec3::ZERO);
+            let drawn = (quad.transparency as usize, quad.look.0, shades.collect());
+            assert!(faces.insert((cell.into(), face as usize), drawn).is_none(), "drawn twice");
         }
     }
     faces
@@ -145,7 +117,7 @@ fn merged_quads_cover_and_shade_exactly_the_faces_of_a_naive_mesher() {
         let (rarity, slope) = ([4, 30, 300, 3000][seed as usize % 4], random.i32(2..9));
         let map = world(|cell| match random.u32(..rarity) {
             0 if cell.z < 12 && random.u32(..6) == 0 => "red_lamp",
-            0 => random.choice(["air", "air", "dirt", "glass", "leaves"]).unwrap(),
+            0 => random.choice(["air", "air", "dirt", "glass", "leaves", "stained"]).unwrap(),
             _ if cell.y == 28 && cell.x < 20 => "glass",
             _ if cell.y == 24 && cell.z < 20 => "brick",
             _ if cell.y < 12 + cell.x / slope - cell.z / 7 => "stone",
@@ -167,14 +139,14 @@ fn merged_quads_cover_and_shade_exactly_the_faces_of_a_naive_mesher() {
 fn a_checkerboard_meshes() {
     let map = world(|cell| if cell.element_sum() % 2 == 0 { "stone" } else { "air" });
     let (mesh, lighting) = (mesh_all(&map), lighting(&map));
-    assert_eq!(mesh.surfaces[0].quad_count(), 32 * 32 * 32 / 2 * 6);
+    assert_eq!(mesh.quad_count(), 32 * 32 * 32 / 2 * 6);
     assert!(covered_faces(&mesh) == naive_faces(&map, lighting.light(), ChunkSet::ALL));
 }
 
 #[test]
 fn level_ground_is_one_quad_and_buried_ground_is_none() {
     let ground = mesh_all(&world(|cell| if cell.y < 5 { "stone" } else { "air" }));
-    assert_eq!(ground.surfaces.each_ref().map(Surface::quad_count), [1, 0, 0]);
+    assert_eq!(ground.quad_count(), 1);
     let bounds = ground.bounds.unwrap();
     assert_eq!((bounds.min, bounds.max), (Vec3::Y * 4.0, Vec3::new(32.0, 5.0, 32.0)));
     assert_eq!(mesh_all(&world(|_| "stone")), MeshData::default());
@@ -184,10 +156,10 @@ fn level_ground_is_one_quad_and_buried_ground_is_none() {
 fn a_floor_between_two_walls_is_one_strip() {
     let is_stone = |cell: Cell| cell.y < 5 || (cell.y == 5 && !(3..20).contains(&cell.x));
     let mesh = mesh_all(&world(|cell| if is_stone(cell) { "stone" } else { "air" }));
-    let mut floor = quads(&mesh.surfaces[0]);
-    floor.retain(|quad| quad.iter().all(|vertex| vertex.position.y == 5.0));
+    let mut floor = quads(&mesh, Transparency::Opaque);
+    floor.retain(|quad| quad.corners.iter().all(|corner| corner.y == 5.0));
     assert_eq!(floor.len(), 1);
-    assert_eq!(floor[0][0].shade.map(|byte| byte / 64), [2, 0, 0, 2]);
+    assert_eq!(floor[0].strip.unwrap().shades[0].map(|byte| byte / 64), [2, 0, 0, 2]);
 }
 
 #[test]
@@ -197,11 +169,14 @@ fn a_turned_block_takes_its_textures_along() {
         let log = map.table().placed(map.table().id("log").unwrap(), orientation);
         map.apply(&Edit::Block { cell: Cell::splat(16), block: log });
         let chunk = ChunkSet::of(ChunkPos::of(Cell::splat(16)));
-        for [vertex, ..] in quads(&mesh(&map, &LightMap::default(), chunk).surfaces[0]) {
-            let (up, face) = (orientation.turn_face(Face::Top), Face::ALL[vertex.facing]);
-            assert_eq!(vertex.look >= 100, face == up);
+        for quad in mesh(&map, &LightMap::default(), chunk).quads(1) {
+            let (up, face) = (orientation.turn_face(Face::Top), quad.face.unwrap());
+            assert_eq!(quad.look.0 >= 100, face == up);
             if face.axis() != up.axis() {
-                assert_eq!(Face::ALL[vertex.down], up.opposite());
+                assert_eq!(
+                    quad.uvs.map(|uv| -uv.y),
+                    quad.corners.map(|at| at.dot(up.normal().as_vec3()))
+                );
             }
         }
     }
@@ -216,7 +191,8 @@ fn a_sea_and_its_water_have_one_skin() {
         _ if cell.y < 4 => "stone",
         _ => "air",
     });
-    let skin = |map: &Map| quads(&mesh_all(map).surfaces[2]).iter().map(area).sum::<f32>();
+    let skin =
+        |map: &Map| quads(&mesh_all(map), Transparency::Blended).iter().map(area).sum::<f32>();
     let whole = 100.0 + 40.0 * 2.875;
     assert_eq!(skin(&map), whole);
 
@@ -242,7 +218,7 @@ fn slabs_hide_what_rests_on_the_ground_or_runs_into_the_next() {
     });
     let mesh = mesh_all(&map);
     let slab = block(&map, "slab").id().0;
-    let of_slabs = quads(&mesh.surfaces[0]).into_iter().filter(|quad| quad[0].look % 100 == slab);
+    let of_slabs = mesh.quads(1).filter(|quad| quad.look.0 % 100 == slab);
     assert_eq!(of_slabs.map(|quad| area(&quad)).sum::<f32>(), 2.0 + 6.0 * 0.5);
-    assert_eq!(mesh.surfaces[1].quad_count(), 2);
+    assert_eq!(quads(&mesh, Transparency::Cutout).len(), 2);
 }

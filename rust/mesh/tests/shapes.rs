@@ -8,9 +8,7 @@ use glam::{IVec3, Vec3};
 use loam_map::{
     Aabb, Body, Cell, CellBox, Edit, Face, Map, Orientation, Position, Ray, RayTargets, Solids,
 };
-use loam_mesh::{
-    Appearance, Appearances, ChunkSet, LookId, POSITION_MIN, SectionPos, mesh_section,
-};
+use loam_mesh::{Appearance, Appearances, ChunkSet, LookId, SectionPos, mesh_section};
 
 const NAMES: [&str; 11] = [
     "fence",
@@ -101,13 +99,8 @@ fn drawn_quads(map: &Map) -> Vec<Aabb> {
     let plain = map.table().types().iter().map(|_| Appearance::plain(LookId(0)));
     let (light, section) = (common::lighting(map), SectionPos(IVec3::ZERO));
     let mesh =
-        mesh_section(map, light.light(), &Appearances(plain.collect()), section, ChunkSet::ALL);
-    let corner = |bytes: &[u8]| {
-        let words = [0, 2, 4].map(|at| f32::from(u16::from_le_bytes([bytes[at], bytes[at + 1]])));
-        Vec3::from(words) / 1024.0 + POSITION_MIN
-    };
-    let quads = mesh.surfaces.iter().flat_map(|surface| surface.position_bytes().chunks(32));
-    quads.map(|quad| Aabb::new(corner(quad), corner(&quad[16..]))).collect()
+        mesh_section(map, light.light(), &Appearances::from_iter(plain), section, ChunkSet::ALL);
+    mesh.quads(1).map(|quad| Aabb::new(quad.corners[0], quad.corners[2])).collect()
 }
 
 #[test]

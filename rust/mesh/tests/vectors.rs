@@ -21,7 +21,7 @@ fn masks_light_and_meshes_are_the_same_with_either() {
                 _ => "air",
             });
             let ids = 0..map.table().types().len() as u16;
-            let looks = Appearances(ids.map(|id| Appearance::plain(LookId(id))).collect());
+            let looks = Appearances::from_iter(ids.map(|id| Appearance::plain(LookId(id))));
             mesh_section(
                 &map,
                 lighting(&map).light(),

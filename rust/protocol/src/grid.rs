@@ -32,6 +32,8 @@ pub struct GridInfo {
     pub bounds: WorldBounds,
     /// The grid's sky light.
     pub sky: Sky,
+    /// The grid's time of day, if the game keeps one.
+    pub day: Option<Day>,
     /// Whether any of the grid's biomes has a colour other than white.
     pub has_tints: bool,
     /// A closed grid has no players, loads nothing and takes no edits.
@@ -63,6 +65,51 @@ impl Sky {
 impl Default for Sky {
     fn default() -> Self {
         Self { daylight: 1.0, color: [1.0; 4] }
+    }
+}
+
+/// The time of day, and what the sky is like.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Day {
+    /// 0 to 24.
+    pub hour: f64,
+    /// The seconds from one noon to the next, or 0 if time stands still.
+    pub length: f32,
+    /// The share of the sky that is cloud.
+    pub clouds: f32,
+}
+
+impl Day {
+    /// Guests are told the time about this often.
+    pub const SECONDS_BETWEEN_NEWS: f64 = 2.0;
+
+    /// The same day, so many `seconds` on.
+    pub fn after(self, seconds: f64) -> Self {
+        Self { hour: (self.hour + self.hours_in(seconds)).rem_euclid(24.0), ..self }
+    }
+
+    /// Whether a guest that was told of this has to be told of `now`.
+    pub fn is_outdated_by(self, now: Self) -> bool {
+        let hours = (now.hour - self.hour).rem_euclid(24.0);
+        Self { hour: self.hour, ..now } != self
+            || hours > self.hours_in(Self::SECONDS_BETWEEN_NEWS).min(1.0)
+    }
+
+    /// Whether all its parts are within their ranges.
+    pub fn is_valid(self) -> bool {
+        (0.0..=24.0).contains(&self.hour)
+            && (0.0..=f32::MAX).contains(&self.length)
+            && (0.0..=1.0).contains(&self.clouds)
+    }
+
+    fn hours_in(self, seconds: f64) -> f64 {
+        if self.length > 0.0 { seconds * 24.0 / f64::from(self.length) } else { 0.0 }
+    }
+}
+
+impl Default for Day {
+    fn default() -> Self {
+        Self { hour: 9.0, length: 1200.0, clouds: 0.35 }
     }
 }
 
@@ -110,6 +157,8 @@ pub enum GridUpdate {
     Synced(RequestId),
     /// The sky light from here on.
     Sky(Sky),
+    /// The time of day, which goes on by itself until the next news.
+    Day(Day),
     /// The [hash](loam_map::Map::chunk_hash) that the guest's copy of a chunk has at this point.
     /// There is no answer about a chunk that it does not hold, or is yet to be sent afresh.
     Audited(ChunkPos, u64),

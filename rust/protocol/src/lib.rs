@@ -29,7 +29,7 @@ pub use edits::{
     VolumeTooLarge, WireEdit,
 };
 pub use grid::{
-    GridId, GridInfo, GridRequest, GridUpdate, Interaction, MAX_PENDING_REQUESTS, RequestId,
+    Day, GridId, GridInfo, GridRequest, GridUpdate, Interaction, MAX_PENDING_REQUESTS, RequestId,
     Rewind, Sky,
 };
 pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};

@@ -21,7 +21,7 @@ const ROWS: &str = "LOAM_BENCH_ROWS";
 
 #[derive(clap::Args)]
 pub struct BenchOptions {
-    /// Run only this: a group in rust/bench/src/main.rs, or alone, together or frames in Godot
+    /// Run only this: a group in rust/bench/src/main.rs, or alone, together, drawing or frames in Godot
     group: Option<String>,
     /// Measure Luanti's server too, in place of its stated figures (on Debian only)
     #[arg(long)]
@@ -43,7 +43,7 @@ pub fn run(workspace: &Repository, options: &BenchOptions) -> Result<()> {
 
 fn run_chosen(workspace: &Repository, options: &BenchOptions, rows: Option<&Path>) -> Result<()> {
     match options.group.as_deref() {
-        Some(script @ ("alone" | "together" | "frames")) => {
+        Some(script @ ("alone" | "together" | "drawing" | "frames")) => {
             ensure!(!options.luanti, "`{script}` has no row for Luanti: leave out --luanti");
             ensure!(script != "frames" || Screen::desktop_exists(), "`frames` needs a display");
             in_godot(workspace, &[script], rows)
@@ -51,7 +51,7 @@ fn run_chosen(workspace: &Repository, options: &BenchOptions, rows: Option<&Path
         Some(_) => in_rust(workspace, options, rows),
         None => {
             in_rust(workspace, options, rows)?;
-            let mut scripts = vec!["alone", "together"];
+            let mut scripts = vec!["alone", "together", "drawing"];
             scripts.extend(Screen::desktop_exists().then_some("frames"));
             in_godot(workspace, &scripts, rows)
         }
@@ -73,17 +73,23 @@ fn in_godot(workspace: &Repository, scripts: &[&str], rows: Option<&Path>) -> Re
     workspace.build_release(&["--bin", "loam"])?;
     addon::build(workspace, BuildProfile::Release)?;
     project.import()?;
+    let screen = scripts.contains(&"drawing").then(Screen::unattended).transpose()?;
     for &script in scripts {
-        let mut command = match script {
-            "frames" => {
-                project.windowed(&Screen::Desktop, RenderingMethod::ForwardPlus, "1920x1080")
+        let commands = match (script, &screen) {
+            ("drawing", Some(screen)) => {
+                RenderingMethod::ALL.map(|it| project.windowed(screen, it, "64x64")).into()
             }
-            _ => project.headless(),
+            ("frames", _) => {
+                vec![project.windowed(&Screen::Desktop, RenderingMethod::ForwardPlus, "1920x1080")]
+            }
+            _ => vec![project.headless()],
         };
-        command.args(["--script", &format!("res://tests/bench/{script}.gd")]);
-        command.envs(rows.map(|file| (ROWS, file)));
-        let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
-        godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")?;
+        for mut command in commands {
+            command.args(["--script", &format!("res://tests/bench/{script}.gd")]);
+            command.envs(rows.map(|file| (ROWS, file)));
+            let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
+            godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")?;
+        }
     }
     Ok(())
 }

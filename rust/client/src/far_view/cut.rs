@@ -3,9 +3,6 @@
 use loam_map::{Cell, CellBox, TilePos};
 use loam_protocol::MAX_WANTED_TILES;
 
-/// No pillar is wider than its distance divided by this, down to the finest.
-const DISTANCE_PER_STEP: f32 = 128.0;
-
 /// A place that the far view is seen from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FarViewer {
@@ -18,8 +15,8 @@ pub struct FarViewer {
 }
 
 /// Tiles that do not overlap, and cover all that `lookouts` see. The nearest come first, but for
-/// those that the near view most likely hides.
-pub(super) fn cut(lookouts: &[FarViewer]) -> Vec<TilePos> {
+/// those that the near view most likely hides. No pillar is wider than its distance divided by `fineness`, down to the finest.
+pub(super) fn cut(lookouts: &[FarViewer], fineness: f32) -> Vec<TilePos> {
     let mut open: Vec<TilePos> = lookouts.iter().flat_map(|&lookout| coarsest(lookout)).collect();
     open.sort_unstable();
     open.dedup();
@@ -31,7 +28,7 @@ pub(super) fn cut(lookouts: &[FarViewer]) -> Vec<TilePos> {
             nearest = if from < lookout.far as f32 { nearest.min(from) } else { nearest };
             is_hidden |= to < lookout.near as f32;
         }
-        if tile.depth > 1 && nearest < DISTANCE_PER_STEP * tile.step() as f32 {
+        if tile.depth > 1 && nearest < fineness * tile.step() as f32 {
             open.extend(tile.children());
         } else if nearest.is_finite() {
             tiles.push((is_hidden, nearest as u32, tile));

@@ -1,11 +1,12 @@
 //! The far view: which tiles to ask for, when to mesh them, and when to swap them.
 
 mod cut;
+mod vantage;
 
 use std::collections::VecDeque;
 
 use loam_jobs::{JobQueue, Pool, Priority, Ticket};
-use loam_map::{Map, Tile, TilePos};
+use loam_map::{Cell, CellBox, Map, Tile, TilePos};
 use loam_mesh::{MeshData, mesh_tile};
 use loam_protocol::TileNews;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,13 +22,24 @@ const MAX_UNANSWERED: usize = 128;
 const MAX_UNDELIVERED: usize = 64;
 /// While the near view is loading, tiles make way for it only once in this many steps.
 const STEPS_BETWEEN_FITTINGS: u64 = 10;
+/// How many tiles a step meshes again only to hide more of them.
+const MAX_NEW_VANTAGES: usize = 2;
 /// Tiles are chosen afresh once a lookout has moved this many cells.
 const SLACK_CELLS: u32 = 32;
+/// The distance of a pillar over its width: on a small screen, and on any from 1440p up.
+const FINENESS: [f32; 2] = [80.0, 128.0];
+/// That of 1080p, until a camera is known.
+const USUAL_FINENESS: f32 = 96.0;
+/// How wide the narrowest pillars are on the screen.
+const MIN_PILLAR_PIXELS: f32 = 7.5;
 
 /// The tiles round the lookouts. What is shown never overlaps, and a tile stays until all that
 /// replaces it is ready.
 pub struct FarView {
     lookouts: Vec<FarViewer>,
+    /// The main camera, and the most detail that any screen has called for.
+    eye: Option<Cell>,
+    fineness: Option<f32>,
     slots: FxHashMap<TilePos, TileState>,
     /// The tiles that are wanted and not yet asked for, the most wanted first.
     unasked: VecDeque<TilePos>,
@@ -58,10 +70,14 @@ struct TileState {
     job: Option<(MeshReason, Ticket)>,
     is_delivered: bool,
     is_shown: bool,
+    /// That of the tile's newest mesh, finished or not.
+    vantage: Option<CellBox>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MeshReason {
+    /// The camera has moved on. The old mesh is still right, but more of it is drawn.
+    NewVantage,
     NewTile,
     /// The near view draws other chunks of the tile than before.
     NewCover,
@@ -72,6 +88,8 @@ impl FarView {
     pub fn new(pool: &Pool) -> Self {
         Self {
             lookouts: Vec::new(),
+            eye: None,
+            fineness: None,
             slots: FxHashMap::default(),
             unasked: VecDeque::new(),
             unanswered: FxHashSet::default(),
@@ -95,8 +113,25 @@ impl FarView {
         {
             return;
         }
-        (self.lookouts, self.may_swap) = (lookouts.to_vec(), true);
-        let tiles = cut::cut(lookouts);
+        self.lookouts = lookouts.to_vec();
+        self.choose_tiles();
+    }
+
+    /// Sets where the main camera is, and how many pixels a cell covers at a distance of one.
+    pub fn set_camera(&mut self, eye: Cell, focal_length: f32) {
+        self.eye = Some(eye);
+        // In steps, and never down again, so that neither a resized window nor a zoom keeps asking for tiles.
+        let fineness = ((focal_length / MIN_PILLAR_PIXELS / 16.0).ceil() * 16.0)
+            .clamp(FINENESS[0], FINENESS[1]);
+        if self.fineness.is_none_or(|known| known < fineness) {
+            self.fineness = Some(fineness);
+            self.choose_tiles();
+        }
+    }
+
+    fn choose_tiles(&mut self) {
+        self.may_swap = true;
+        let tiles = cut::cut(&self.lookouts, self.fineness.unwrap_or(USUAL_FINENESS));
         let wanted: FxHashSet<TilePos> = tiles.iter().copied().collect();
         let unasked: FxHashSet<TilePos> = self.unasked.drain(..).collect();
         self.slots.retain(|position, slot| {
@@ -157,13 +192,26 @@ impl FarView {
         let is_fitted = |position| self.slots.get(&position).is_none_or(TileState::is_fitted);
         view.cover.release(|section| TilePos::over(section.origin()).all(is_fitted));
 
+        let outgrown = self.slots.iter_mut().filter(|(position, slot)| {
+            slot.is_wanted
+                && slot
+                    .vantage
+                    .zip(self.eye)
+                    .is_some_and(|(it, eye)| vantage::is_outgrown(it, **position, eye))
+        });
+        for (&position, slot) in
+            outgrown.take(usize::from(self.unmeshed.is_empty()) * MAX_NEW_VANTAGES)
+        {
+            self.unmeshed.extend(slot.note(MeshReason::NewVantage).then_some(position));
+        }
+
         let may_fit = view.backlog() == 0 || self.steps.is_multiple_of(STEPS_BETWEEN_FITTINGS);
         self.unmeshed.retain(|&position| {
             let Some(slot) = self.slots.get_mut(&position) else { return false };
             let (Some(need), Some(tile)) = (slot.need, &slot.tile) else { return false };
             let (may_start, priority) = match need {
                 MeshReason::NewCover => (may_fit, Priority::Present),
-                MeshReason::NewTile => (
+                MeshReason::NewTile | MeshReason::NewVantage => (
                     self.job_queue.outstanding() + self.meshed.len() < MAX_UNDELIVERED,
                     Priority::Far,
                 ),
@@ -175,7 +223,9 @@ impl FarView {
             self.meshed.retain(|&(older, _)| older != position);
             let (tile, near) = (tile.clone(), view.cover.chunks_in(position, slot.top));
             let (map, looks) = (map.emptied(), view.appearances.clone());
-            let job = move || (position, mesh_tile(position, &tile, &near, &map, &looks));
+            let vantage = self.eye.and_then(|eye| vantage::vantage(position, eye));
+            slot.vantage = vantage;
+            let job = move || (position, mesh_tile(position, &tile, &near, vantage, &map, &looks));
             (slot.need, slot.job) = (None, Some((need, self.job_queue.spawn(priority, job))));
             false
         });
@@ -235,10 +285,26 @@ impl FarView {
         shown.filter_map(|(&position, slot)| Some((position, slot.tile.as_ref()?)))
     }
 
+    /// How far from `cell` there is no gap in what is shown. That is 0 with no far view.
+    pub fn reach(&self, cell: Cell) -> f32 {
+        let is_covered = |at: TilePos| self.shown().any(|(shown, _)| shown.overlaps(at));
+        let far = self.lookouts.iter().map(|it| it.far).max().unwrap_or(0) as f32;
+        let waiting = self.slots.iter().filter(|(_, slot)| !slot.is_shown).map(|(&at, _)| at);
+        let mut waiting: Vec<_> = waiting.map(|at| (at.distances(cell), at)).collect();
+        // One that the near view hides is no gap.
+        waiting.retain(|&((_, to), _)| self.lookouts.iter().all(|it| to >= it.near as f32));
+        waiting.sort_unstable_by_key(|&((from, _), _)| from as u32);
+        waiting
+            .into_iter()
+            .find(|&(_, at)| !is_covered(at))
+            .map_or(far, |((from, _), _)| from.min(far))
+    }
+
     /// How many wanted tiles are not yet shown as they are now.
     pub fn backlog(&self) -> usize {
         let is_done = |slot: &TileState| {
-            slot.is_shown && slot.is_current && slot.need.is_none() && slot.job.is_none()
+            let reason = slot.need.max(slot.job.as_ref().map(|&(reason, _)| reason));
+            slot.is_shown && slot.is_current && reason <= Some(MeshReason::NewVantage)
         };
         self.slots.values().filter(|slot| slot.is_wanted && !is_done(slot)).count()
     }

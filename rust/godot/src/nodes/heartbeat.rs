@@ -1,5 +1,6 @@
-//! Stepping a world once a frame, and before each physics step.
+//! Stepping a world once a frame, and before each physics step and each drawing.
 
+use godot::classes::RenderingServer;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 
@@ -42,6 +43,15 @@ impl LoamHeartbeat {
             Callable::from_fn("physics_step", move |_| _ = LoamWorld::before_physics_step(id));
         heartbeat.set_process_mode(ProcessMode::ALWAYS);
         world.add_child_ex(&heartbeat).internal(InternalMode::BACK).done();
+
+        // A tween or a timer may move a camera after the step.
+        let cull = move |_: &[&Variant]| {
+            if let Ok(mut world) = Gd::<LoamWorld>::try_from_instance_id(id) {
+                LoamWorld::cull(&mut world);
+            }
+        };
+        let cull = Callable::from_linked_fn("cull", &world, cull);
+        RenderingServer::singleton().call("connect", vslice!["frame_pre_draw", cull]);
 
         let step_outside = move |_: &[&Variant]| {
             if Gd::<Node>::try_from_instance_id(id).is_ok_and(|world| !world.is_inside_tree()) {

@@ -6,13 +6,17 @@
 mod body;
 mod heartbeat;
 mod leaving;
+mod lit;
 mod network;
 mod objects;
 mod scenes;
 mod simulation;
+mod sky;
 mod viewer;
 mod world;
 pub(crate) mod world_link;
 
 pub use body::LoamBody;
+pub use lit::LoamLit;
 pub use objects::Handles;
+pub use sky::LoamSky;

@@ -1,6 +1,5 @@
 //! `LoamViewer`.
 
-use godot::classes::camera_3d::ProjectionType;
 use godot::classes::notify::Node3DNotification;
 use godot::classes::sub_viewport::UpdateMode;
 use godot::classes::{Camera3D, DisplayServer, SubViewport};
@@ -22,8 +21,6 @@ const VIEWERS: &str = "_loam_viewers";
 const DEFAULT_VIEW_DISTANCE: i32 = 256;
 const DEFAULT_FAR_DISTANCE: i32 = 2048;
 const DEFAULT_COLLISION_DISTANCE: i32 = 32;
-/// A camera whose near plane is further off than this may be looking through a wall, as a mirror's does.
-const MAX_NEAR_CELLS: f64 = 1.0;
 
 /// A place round which a `LoamWorld` is loaded and drawn, nearest first.
 ///
@@ -44,8 +41,8 @@ pub struct LoamViewer {
     #[init(val = DEFAULT_VIEW_DISTANCE)]
     view_distance: i32,
     /// How far the land is drawn at all, in cells: up to 16,384, and 0 for no further than
-    /// `view_distance`. Beyond that it is coarser the further off it is, and has no plants, light
-    /// from blocks or physics. The camera's `far` must reach as far.
+    /// `view_distance`. Beyond that it is coarser the further off it is, and has no plants
+    /// or physics. The camera's `far` must reach as far.
     #[var(set)]
     #[export(range = (0.0, 16384.0))]
     #[init(val = DEFAULT_FAR_DISTANCE)]
@@ -112,8 +109,6 @@ pub struct Audience {
     pub viewers: Vec<Viewer>,
     /// For each viewer, how far it has physics shapes round it.
     pub reaches: Vec<Option<Reach>>,
-    /// What occlusion is judged from. With none, nothing is hidden.
-    pub eyes: Vec<Cell>,
 }
 
 impl Audience {
@@ -157,9 +152,7 @@ impl Audience {
                 }
             }
         }
-        let drawn = Placement::drawn(&world.clone().upcast());
-        let eyes: Option<Vec<Cell>> = cameras.iter().map(|camera| eye_of(camera, &drawn)).collect();
-        audience.eyes = eyes.unwrap_or_default();
+
         audience
     }
 
@@ -185,7 +178,7 @@ impl Audience {
 }
 
 /// The cameras that draw `world`, in any viewport.
-fn cameras_of(world: &Gd<LoamWorld>) -> Vec<Gd<Camera3D>> {
+pub(super) fn cameras_of(world: &Gd<LoamWorld>) -> Vec<Gd<Camera3D>> {
     let (scene, layers) = (world.get_world_3d(), world.bind().layers);
     let mut cameras = scene_index::nodes::<Camera3D>(NodeKind::Camera);
     let is_off = |camera: &Camera3D| {
@@ -199,15 +192,6 @@ fn cameras_of(world: &Gd<LoamWorld>) -> Vec<Gd<Camera3D>> {
             && !is_off(it)
     });
     cameras
-}
-
-/// The cell that all of a camera's lines of sight start from, if there is one.
-fn eye_of(camera: &Camera3D, placement: &Placement) -> Option<Cell> {
-    let near = placement.local_vector(Vector3::FORWARD * camera.get_near()).length();
-    if camera.get_projection() == ProjectionType::ORTHOGONAL || near > MAX_NEAR_CELLS {
-        return None;
-    }
-    Some(placement.position(camera.get_camera_transform().origin).ok()?.cell)
 }
 
 fn within(property: &str, cells: i32, max: i32) -> i32 {

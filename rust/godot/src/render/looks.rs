@@ -1,10 +1,10 @@
-//! The looks: each way in which a face is painted, with a number that a vertex can hold.
+//! The looks: each way in which a face is painted, with a number that a quad can hold.
 
 use std::sync::Arc;
 
 use godot::classes::{Mesh, ShaderMaterial, Texture2D};
 use godot::prelude::*;
-use loam_map::{BlockId, BlockTable, BlockType, Face, Orientation, Tint};
+use loam_map::{BlockId, BlockTable, BlockType, Face, Orientation, Shape, Tint, Transparency};
 use loam_mesh::{Appearance, Appearances, LookId, Triangle};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,7 @@ use crate::threads::Locked;
 
 /// How many materials the types of a world may have. Each may be a surface of every mesh.
 const MAX_MATERIALS: usize = 64;
+const MIN_FOLIAGE_COVERAGE: f32 = 0.6;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Look {
@@ -28,6 +29,9 @@ pub(super) struct Look {
     /// How brightly all of the face glows: 0 to 15.
     pub glow: u8,
     pub motion: LookMotion,
+    pub is_blended: bool,
+    /// Whether it is of cut-out cubes that give shade.
+    pub is_leafy: bool,
     /// The place of its type's own material in [`LookGatherer::materials`].
     pub material: Option<u8>,
 }
@@ -42,8 +46,18 @@ impl Look {
             biome_tint: None,
             glow: 0,
             motion: LookMotion::Still,
+            is_blended: false,
+            is_leafy: false,
             material: None,
         }
+    }
+
+    /// Whether it is of leaves so dense that their holes can close from afar, unnoticed.
+    pub fn is_foliage(&self, pictures: &Pictures) -> bool {
+        self.is_leafy
+            && self.material.is_none()
+            && self.tint[3] == u8::MAX
+            && self.variants.iter().all(|&it| pictures.coverage(it) >= MIN_FOLIAGE_COVERAGE)
     }
 
     /// The picture for where there is no cell to choose one.
@@ -57,6 +71,8 @@ pub(super) enum LookMotion {
     Still,
     Sways,
     Ripples,
+    /// Its holes close from afar.
+    Closes,
 }
 
 /// Gathers textures and numbers the looks. Numbers follow the block table's order, so they stay the
@@ -104,7 +120,7 @@ impl<'a> LookGatherer<'a> {
             let block = table.placed(BlockId(id as u16), Orientation::UPRIGHT);
             &table[if table[block].is_fluid() { block } else { table.holders().drained(block) }]
         };
-        let appearances = Appearances((0..table.types().len()).map(dry).map(appearance).collect());
+        let appearances = (0..table.types().len()).map(dry).map(appearance).collect();
         gatherer.faults.extend(gatherer.reader.finish_round());
         (gatherer, appearances)
     }
@@ -117,15 +133,14 @@ impl<'a> LookGatherer<'a> {
         };
         let whole = resource.textures_of(block_type);
         let mut draw = |textures: &TextureSet, mesh: Option<&Gd<Mesh>>| {
-            let (light, name) = (block_type.light, &block_type.name);
-            let levels = self.looks_of(textures, light, motion, name);
+            let levels = self.looks_of(textures, motion, block_type);
             let Some(mesh) = mesh else { return Appearance::new(&levels, Vec::new()) };
             let key = (mesh.instance_id(), levels[0]);
             if !self.meshes.contains_key(&key) {
                 let own =
                     (0..mesh.get_surface_count()).map(|it| surface_textures(mesh, it, textures));
                 let looks: Vec<_> =
-                    own.map(|it| Some(self.looks_of(&it?, light, motion, name)[0][0])).collect();
+                    own.map(|it| Some(self.looks_of(&it?, motion, block_type)[0][0])).collect();
                 self.meshes.insert(key, triangles(mesh, &looks).into());
             }
             Appearance::new(&levels, self.meshes[&key].clone())
@@ -139,14 +154,14 @@ impl<'a> LookGatherer<'a> {
     }
 
     /// For each level, the look of each side in the order of [`Face::ALL`]. They glow as brightly
-    /// as the `light` that `block` gives, unless an emission map says what glows.
+    /// as the light that `kind` gives, unless an emission map says what glows.
     fn looks_of(
         &mut self,
         textures: &TextureSet,
-        light: [u8; 3],
         motion: LookMotion,
-        block: &str,
+        kind: &BlockType,
     ) -> Vec<[LookId; 6]> {
+        let (light, block) = (kind.light, kind.name.as_str());
         let has_emission = Face::ALL.into_iter().any(|face| textures.maps(face)[1].is_some());
         let blank =
             if textures.color == Color::WHITE { PictureId::MISSING } else { PictureId::WHITE };
@@ -154,6 +169,10 @@ impl<'a> LookGatherer<'a> {
             frame_rate_bits: textures.usable_frame_rate().to_bits(),
             glow: if has_emission { 0 } else { light.into_iter().max().unwrap_or(0) },
             motion,
+            is_blended: kind.transparency == Transparency::Blended,
+            is_leafy: kind.shady
+                && kind.shape == Shape::Cube
+                && kind.transparency == Transparency::Cutout,
             material: textures.usable_material().and_then(|it| self.material(it, block)),
             ..Look::plain(blank, texel_of(textures.color))
         };

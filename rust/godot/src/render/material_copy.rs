@@ -38,7 +38,7 @@ impl MaterialCopy {
     }
 }
 
-/// Whether `material`'s shader compiles, and has the include that decodes a world's vertices.
+/// Whether `material`'s shader compiles, and has the include that decodes a world's quads.
 pub fn can_draw_blocks(material: &Gd<ShaderMaterial>) -> bool {
     material.get_shader().is_some_and(|it| uniforms_of(it).iter().any(|it| it == "loam_daylight"))
 }

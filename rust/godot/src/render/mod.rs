@@ -1,54 +1,81 @@
 //! Meshes and materials in the rendering server.
 //!
+//! Quads lie in a [heap](heap) on the card. [`culling`] says which of them show, and [`meshes`] lists those in
+//! [batches](batch), each a draw call.
+//!
 //! This module and `resources` use each other: textures are read from the block types, and a block
 //! type or a volume offers scripts a mesh or a thumbnail of itself, which is drawn here.
 
+mod batch;
 mod capture;
+mod culling;
 mod frames;
-mod instances;
+mod grouping;
+mod heap;
+mod lit_material;
 mod look_tables;
 mod looks;
 mod material_copy;
 mod materials;
+mod meshes;
 mod model;
 mod pictures;
-mod surface;
 mod textures;
 mod tint_pages;
+mod voxel_light;
 
-use godot::classes::geometry_instance_3d::ShadowCastingSetting;
+use std::time::Duration;
+
+use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::prelude::*;
-use loam_client::{FarView, TintView, View};
-use loam_map::{BlockTable, ChunkPos, TilePos, WorldBounds};
-use loam_mesh::SectionPos;
+use loam_client::{FarView, MeshDelivery, Occlusion, TintView, View};
+use loam_map::{BlockTable, TilePos, WorldBounds};
+use loam_mesh::{Octets, SectionPos};
 
+pub use batch::DrawTarget;
+pub use culling::{Camera, Scene};
 pub use frames::squares_in_strip;
-pub use instances::{DrawTarget, MeshCounts};
+pub use lit_material::{LitMaterial, Surface};
 pub use looks::mean_color;
 pub use material_copy::can_draw_blocks;
 pub use materials::{SHADER_FOLDER, Style};
+pub use meshes::MeshCounts;
 pub use model::Model;
 pub use textures::{TextureReader, plain_texture};
+pub use voxel_light::{Ambience, levels_at};
 
 use crate::budget::Budget;
 use crate::pace::Pace;
 use crate::resources::LoadedLibrary;
 
-use instances::Instances;
+use batch::Storage;
+use culling::Culling;
 use looks::LookGatherer;
 use materials::Materials;
+use meshes::Meshes;
 
 /// How many near meshes, and as many far ones, are submitted even when the budget is spent.
 const MIN_MESHES_PER_SECOND: f64 = 360.0;
 /// A wave this small is never split over steps. It is all that one dug block can change.
 const SMALL_WAVE: usize = 8;
+/// How long a step waits for such a wave, so that the edit is in the frame that follows it.
+const EDIT_PATIENCE: Duration = Duration::from_millis(2);
 
 /// Draws one world.
 pub struct Renderer {
-    // Declared first so that they are dropped first: their meshes refer to the materials.
-    instances: Instances<SectionPos>,
-    far: Instances<TilePos>,
+    // Declared first so that they are dropped first: their batches refer to the next two.
+    near: Meshes<SectionPos>,
+    far: Meshes<TilePos>,
+    storage: Storage,
     materials: Materials,
+    /// The meshes of a wave that has not all come.
+    wave: Vec<MeshDelivery>,
+    /// How the meshes were last looked at, and those that have come since.
+    culling: Culling,
+    new_sections: Vec<SectionPos>,
+    far_reach: Octets,
+    have_tiles_changed: bool,
+    has_room: bool,
     textures: TextureReader,
     /// How many block types the looks were made for, and whether for biomes with colours.
     dressed_for: (usize, bool),
@@ -58,11 +85,18 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(bounds: WorldBounds) -> Self {
-        let floor = bounds.cells().min().y;
+        let (floor, storage) = (bounds.cells().min().y, Storage::new());
         Self {
-            instances: Instances::new(floor),
-            far: Instances::new(floor),
-            materials: Materials::new(),
+            near: Meshes::new(floor),
+            far: Meshes::new(floor),
+            materials: Materials::new(&storage),
+            storage,
+            wave: Vec::new(),
+            culling: Culling::default(),
+            new_sections: Vec::new(),
+            far_reach: Octets::NONE,
+            have_tiles_changed: false,
+            has_room: true,
             textures: TextureReader::patient(),
             dressed_for: (0, false),
             pace: Pace::new(MIN_MESHES_PER_SECOND),
@@ -83,9 +117,9 @@ impl Renderer {
         let before = std::mem::replace(&mut self.dressed_for, (table.types().len(), has_tints));
         if before != self.dressed_for || self.textures.has_news() {
             let resource_of = |kind: &_| catalog.resource_of(kind).cloned();
-            let (looks, appearances) =
+            let (looks, mut appearances) =
                 LookGatherer::new(table, resource_of, &mut self.textures, &mut faults);
-            self.materials.set_looks(&looks, has_tints);
+            appearances.looks = self.materials.set_looks(&looks, has_tints);
             view.set_appearances(appearances);
         }
         faults
@@ -103,19 +137,18 @@ impl Renderer {
         }
     }
 
-    /// Submits the meshes that are ready, and hides those that none of `eyes` can see.
-    pub fn update(&mut self, view: &mut View, style: &Style, eyes: &[ChunkPos], budget: Budget) {
+    /// Takes the meshes that are ready.
+    pub fn update(&mut self, view: &mut View, style: &Style, budget: Budget) {
         let materials = self.materials.apply(style);
-        self.instances.set_materials(&materials);
+        self.near.set_materials(&materials);
         self.far.set_materials(&materials);
 
-        // First, so that a camera's move comes out of the budget, and again for what an edit has opened.
-        self.cull(view, eyes);
+        view.wait_for_edit(SMALL_WAVE, EDIT_PATIENCE.min(budget.left()));
         // An edit never waits for a quieter step.
         let owed = self.pace.begin_step().max(usize::from(view.edit_backlog() > 0));
-        let mut is_in_wave = false;
+
         for count in 0.. {
-            let minimum = if is_in_wave { SMALL_WAVE.max(owed) } else { owed };
+            let minimum = if self.wave.is_empty() { owed } else { SMALL_WAVE.max(owed) };
             if count >= minimum && budget.is_spent() {
                 break;
             }
@@ -124,44 +157,73 @@ impl Renderer {
                 break;
             };
             self.pace.note_done();
-            self.instances.upload(delivery.section, &delivery.mesh, &self.materials);
-            is_in_wave = delivery.waits;
-            if !is_in_wave {
-                self.instances.show_uploaded(|section| view.is_visible(section));
+            let waits = delivery.waits;
+            self.wave.push(delivery);
+            for MeshDelivery { section, mesh, .. } in self.wave.extract_if(.., |_| !waits) {
+                self.near.set(section, mesh, &mut self.storage);
+                self.new_sections.push(section);
             }
         }
-        self.cull(view, eyes);
-        self.instances.free_some();
+    }
+
+    /// Lists what `scene` may show of the meshes, and sends that to the card.
+    pub fn cull(&mut self, scene: &Scene, occlusion: &mut Occlusion, far_view: &mut FarView) {
+        let (culling, sights) = (scene.culling(), occlusion.look(&scene.onlookers()));
+        let has_moved = culling != self.culling;
+        self.new_sections.extend(sights.sections);
+        let some = (!has_moved && !sights.are_all).then_some(&self.new_sections[..]);
+        self.near
+            .look(some, |at, origin, mesh| culling.viewpoints(origin, mesh, occlusion.reach(at)));
+        let far = if occlusion.sees_far() { Octets::ALL } else { Octets::NONE };
+        self.have_tiles_changed |= std::mem::replace(&mut self.far_reach, far) != far;
+        if std::mem::take(&mut self.have_tiles_changed) || has_moved {
+            self.far.look(None, |at, origin, mesh| match far_view.is_shown(at) {
+                true => culling.viewpoints(origin, mesh, [far; 2]),
+                false => [None; 2],
+            });
+        }
+        self.new_sections.clear();
+        self.culling = culling;
+        self.materials.set_slight_distance(scene.slight_distance());
+
+        scene.cameras.first().inspect(|it| far_view.set_camera(it.cell(), scene.focal_length()));
+        let eye = scene.cameras.first().map(|camera| camera.eye).unwrap_or_default();
+        let has_room =
+            self.near.submit(eye, &mut self.storage) & self.far.submit(eye, &mut self.storage);
+        self.storage.quads.upload();
+        self.storage.runs.upload();
+        if !has_room && std::mem::take(&mut self.has_room) {
+            crate::log::warning(
+                "LoamWorld",
+                "the terrain is past its limit of 2 GiB of video memory, so some is not drawn: lower view_distance",
+            );
+        }
     }
 
     pub fn place(&mut self, target: DrawTarget) {
-        let (shadows, far_scenario) = match target.shadows {
-            // A hill's sunny side may be culled, and then the side in view has to cast its shadow.
-            ShadowCastingSetting::ON => (ShadowCastingSetting::DOUBLE_SIDED, target.scenario),
-            ShadowCastingSetting::SHADOWS_ONLY => (target.shadows, Rid::Invalid),
-            other => (other, target.scenario),
+        let only_if = |is_drawn| if is_drawn { target.scenario } else { Rid::Invalid };
+        let cameras = DrawTarget {
+            scenario: only_if(target.shadows != ShadowCastingSetting::SHADOWS_ONLY),
+            shadows: ShadowCastingSetting::OFF,
+            ..target
+        };
+        let shadows = DrawTarget {
+            scenario: only_if(target.shadows != ShadowCastingSetting::OFF),
+            shadows: ShadowCastingSetting::SHADOWS_ONLY,
+            gi_mode: GiMode::DISABLED,
+            ..target
         };
         self.materials.place(target.placement);
-        self.instances.place(DrawTarget { shadows, ..target });
-        self.far.place(DrawTarget {
-            shadows: ShadowCastingSetting::OFF,
-            scenario: far_scenario,
-            ..target
-        });
+        self.near.place([cameras, shadows]);
+        self.far.place([cameras, shadows]);
     }
 
     /// The counts of the near view and of the far one.
     pub fn counts(&self) -> [MeshCounts; 2] {
-        [self.instances.counts(), self.far.counts()]
+        [self.near.counts(), self.far.counts()]
     }
 
-    fn cull(&mut self, view: &mut View, eyes: &[ChunkPos]) {
-        if view.look_from(eyes) {
-            self.instances.cull(|section| view.is_visible(section));
-        }
-    }
-
-    /// Submits the far view's meshes that are ready, and shows those that can be shown.
+    /// Takes the far view's meshes that are ready, and swaps in those that can be shown.
     pub fn update_far(&mut self, far_view: &mut FarView, budget: Budget) {
         let owed = self.far_pace.begin_step();
         for count in 0.. {
@@ -173,12 +235,9 @@ impl Renderer {
                 break;
             };
             self.far_pace.note_done();
-            self.far.upload(position, &mesh, &self.materials);
+            self.far.set(position, mesh, &mut self.storage);
+            self.have_tiles_changed = true;
         }
-        self.far.show_uploaded(|position| far_view.is_shown(position));
-        if far_view.swap() {
-            self.far.cull(|position| far_view.is_shown(position));
-        }
-        self.far.free_some();
+        self.have_tiles_changed |= far_view.swap();
     }
 }

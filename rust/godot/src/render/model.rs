@@ -142,7 +142,7 @@ impl Model<'_> {
 fn arrays_of(quads: &[&Quad], looks: &LookGatherer) -> VarArray {
     let colors = quads.iter().flat_map(|quad| {
         let tint = fraction(looks.looks[usize::from(quad.look.0)].tint);
-        quad.openness
+        quad.openness()
             .map(|light| Color::from_rgba(tint.x * light, tint.y * light, tint.z * light, tint.w))
     });
     let points: PackedVector3Array =

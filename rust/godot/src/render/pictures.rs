@@ -98,6 +98,13 @@ impl Pictures {
         id != PictureId::MISSING && self.pictures[id.index()].is_usable
     }
 
+    /// The mean alpha of the picture's first frame, 0 to 1.
+    pub fn coverage(&self, id: PictureId) -> f32 {
+        let bytes = self.pictures[id.index()].frames.images[0].get_data();
+        let texels = bytes.as_slice().as_chunks::<4>().0;
+        texels.iter().map(|texel| f32::from(texel[3])).sum::<f32>() / 255.0 / texels.len() as f32
+    }
+
     /// The first frame of each picture.
     pub fn stills(&self) -> impl Iterator<Item = &Gd<Image>> {
         self.pictures.iter().map(|picture| &picture.frames.images[0])

@@ -86,10 +86,14 @@ pub struct LoamObjectType {
     #[export_group(name = "Look")]
     #[export]
     pub scene: Option<Gd<PackedScene>>,
-    /// For crowds: all are drawn as one `MultiMesh` of this, with the voxels' light as each one's
-    /// colour. With a `scene` too, that is used within `LoamObjects.scene_distance`.
+    /// For crowds: all are drawn as one `MultiMesh` of this. With a `scene` too, that is used within `LoamObjects.scene_distance`.
     #[export]
     pub mesh: Option<Gd<Mesh>>,
+    /// Whether the `scene` and the `mesh` are lit by the voxels, as under a `LoamLit`. If not, or if the `mesh` has a
+    /// material that cannot be lit so, each of its instances has the voxels' light as its colour.
+    #[export]
+    #[init(val = true)]
+    pub lit: bool,
 }
 
 #[godot_api]

@@ -81,7 +81,8 @@ impl Pillar {
             let lowest = if chunk.as_uniform().is_some() { 15 } else { 0 };
             for y in (lowest..16).rev().map(|y| at.origin().y + y) {
                 let block = chunk.get(LocalCell::of(cell.with_y(y)));
-                let is_seen = Matter::of(block.id(), map.table()) != Matter::Nothing;
+                let is_lamp = pillar.runs.is_empty() && map.table()[block].light != [0; 3];
+                let is_seen = is_lamp || Matter::of(block.id(), map.table()) != Matter::Nothing;
                 pillar.fill_below(
                     y + 1,
                     if is_seen { block.id() } else { map.table().holders().fluid_id(block) },
@@ -91,10 +92,16 @@ impl Pillar {
         pillar
     }
 
+    /// The highest of `runs`, if it is a block that gives light.
+    pub fn lamp_on(runs: &[Run], table: &BlockTable) -> Option<Run> {
+        runs.first().copied().filter(|run| table.types()[run.block.index()].light != [0; 3])
+    }
+
     /// Merges `four` pillars that stand side by side into one that is `step` cells wide.
     ///
     /// Two of the four make a height solid, so that a thin wall stays in sight at any distance.
-    /// It takes the block that is nearest to its own surface, so that a meadow stays green.
+    /// It takes the block that is nearest to its own surface, so that a meadow stays green. One
+    /// lamp among them is enough to stand on top, so that it shows by night.
     pub fn reduced(
         mut four: [&[Run]; 4],
         step: i32,
@@ -102,6 +109,10 @@ impl Pillar {
         table: &BlockTable,
     ) -> Self {
         let mut pillar = Self::new(bounds);
+        let lamps = four.iter().filter_map(|runs| Self::lamp_on(runs, table));
+        let lamp = lamps
+            .filter(|run| !table.types()[run.block.index()].is_fluid())
+            .max_by_key(|run| run.top);
         // Each one's matter at the present height, where that began, and its block.
         let mut states = [(Matter::Nothing, 0, BlockId::AIR); 4];
         while let Some(top) = four.iter().filter_map(|runs| Some(runs.first()?.top)).max() {
@@ -118,7 +129,15 @@ impl Pillar {
             let shallowest = alike.min_by_key(|&&(_, surface, _)| surface);
             pillar.fill_below(top.into(), shallowest.map_or(BlockId::AIR, |&(.., block)| block));
         }
-        pillar.simplified(step / 2, table)
+        let mut pillar = pillar.simplified(step / 2, table);
+        if let Some((lamp, &Run { top, .. })) = lamp.zip(pillar.runs.first())
+            && Self::lamp_on(&pillar.runs, table).is_none()
+            && pillar.runs.len() < Self::MAX_RUNS
+            && i32::from(top) <= bounds.cells().max().y
+        {
+            pillar.runs.insert(0, Run { top: top + 1, ..lamp });
+        }
+        pillar
     }
 
     /// The pillar without the gaps and the buried runs that are thinner than `thickness`, and

@@ -3,18 +3,22 @@
 //! A tile's mesh is a closed solid: it has walls along its edges, and round what the near view
 //! draws. So whatever stands next to it, no crack can open, and it needs no neighbours.
 
+mod cover;
+mod glow;
 mod stack;
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, UVec3, Vec3};
 use loam_map::{
-    Aabb, BlockId, ChunkPos, Face, Map, Matter, Orientation, Tile, TilePos, Transparency,
+    Aabb, BlockId, CellBox, ChunkPos, Face, Map, Matter, Orientation, Tile, TilePos, Transparency,
 };
 
+use crate::data::{Extent, MeshBuilder};
+use crate::quad::{CORNERS, Kind, PackedQuad};
 use crate::rows::plane_axes;
 use crate::shade::Shade;
-use crate::shapes::FLUID_BRIM;
-use crate::vertex::{CORNERS, VertexPosition};
-use crate::{Appearances, MeshData};
+use crate::{Appearances, MeshData, Octets};
+use cover::Cover;
+use glow::Glow;
 use stack::{Span, Stacks};
 
 /// A pillar's share of a face, without the pillar's place. Equal facets merge.
@@ -30,21 +34,28 @@ struct Facet {
     light: [u8; 2],
     /// Whether the facet is a wall that stands on the ground, which darkens its foot.
     is_grounded: bool,
+    lamp_light: [u8; 3],
 }
 
 /// Meshes `tile` but for the chunks that the `near` view draws. Only the bounds and the types of
-/// `map` are read. The mesh's origin is the tile's lowest corner in the world.
+/// `map` are read. The mesh's origin is the tile's lowest corner in the world. What no eye in the
+/// `vantage` can see is set apart, to be drawn only for other eyes.
 pub fn mesh_tile(
     position: TilePos,
     tile: &Tile,
     near: &[ChunkPos],
+    vantage: Option<CellBox>,
     map: &Map,
     appearances: &Appearances,
 ) -> MeshData {
     let stacks = Stacks::new(position, tile, near, map);
+    let glow = Glow::new(tile, position.step(), map.table());
+    let cover =
+        vantage.map(|it| Cover::new(&stacks, position.step(), it.shifted(-position.corner(0, 0))));
     let mut facets = Vec::new();
     for (x, z) in Tile::places() {
-        let mut add = |facet| facets.push((facet, x as u8, z as u8));
+        let lit = |facet: Facet| Facet { lamp_light: glow.at(x, z, facet.top.into()), ..facet };
+        let mut add = |facet| facets.push((lit(facet), x as u8, z as u8));
         add_levels(&stacks, x as i32, z as i32, &mut add);
         for face in Face::SIDES {
             add_walls(&stacks, x as i32, z as i32, face, &mut add);
@@ -52,18 +63,35 @@ pub fn mesh_tile(
     }
     facets.sort_unstable();
 
-    let mut mesh = MeshData::default();
+    let (mut mesh, floor) = (MeshBuilder::default(), map.bounds().cells().min().y);
     for alike in facets.chunk_by(|a, b| a.0 == b.0) {
         let mut rows = [0u32; Tile::SIDE];
         alike.iter().for_each(|&(_, x, z)| rows[usize::from(z)] |= 1 << x);
         for &(facet, x, z) in alike {
             if let Some([width, length]) = take_rectangle(&mut rows, x.into(), z.into()) {
-                let from = IVec3::new(x.into(), 0, z.into()) * position.step();
-                let to = from + IVec3::new(width, 0, length) * position.step();
-                facet.draw(from, to, map, appearances, &mut mesh);
+                let (first, size) =
+                    (UVec3::new(x.into(), 0, z.into()), UVec3::new(width, 1, length));
+                let ends = [first, first + size - 1].map(|it| [it.x as usize, it.z as usize]);
+                let is_covered =
+                    cover.as_ref().is_some_and(|it| it.hides(facet.top.into(), ends[0], ends[1]));
+                let (transparency, quad) = facet.quad(first, size, map, appearances);
+                let extent = Extent {
+                    octets: Octets::ALL,
+                    rear: facet.rear(first, position.step(), floor),
+                    is_covered,
+                };
+                mesh.push(transparency, quad, extent, appearances);
             }
         }
     }
+    let heights = || facets.iter().flat_map(|(facet, ..)| [facet.bottom, facet.top]);
+    let [bottom, top] =
+        [heights().min(), heights().max()].map(|y| (y.map_or(floor, i32::from) - floor) as f32);
+    let bounds =
+        Aabb::new(Vec3::Y * (bottom - 1.0), Vec3::splat(position.width() as f32).with_y(top));
+    let mut mesh = MeshData { vantage, ..mesh.finish(bounds) };
+    // So far off, the order of a sea's few quads does not show.
+    mesh.surfaces.iter_mut().for_each(|surface| surface.is_layered = false);
     mesh
 }
 
@@ -99,12 +127,12 @@ fn add_walls(stacks: &Stacks, x: i32, z: i32, face: Face, add: &mut impl FnMut(F
 }
 
 /// Takes the largest rectangle that begins at `x` and `z` out of `rows`, and gives its size.
-fn take_rectangle(rows: &mut [u32; Tile::SIDE], x: usize, z: usize) -> Option<[i32; 2]> {
+fn take_rectangle(rows: &mut [u32; Tile::SIDE], x: usize, z: usize) -> Option<[u32; 2]> {
     let width = Some((rows[z] >> x).trailing_ones()).filter(|&width| width > 0)?;
     let bits = u32::MAX >> (32 - width) << x;
     let length = rows[z..].iter().take_while(|&&row| row & bits == bits).count();
     rows[z..z + length].iter_mut().for_each(|row| *row &= !bits);
-    Some([width as i32, length as i32])
+    Some([width, length as u32])
 }
 
 impl Span {
@@ -138,39 +166,45 @@ impl Facet {
             block: span.block.0,
             light,
             is_grounded,
+            lamp_light: [0; 3],
         }
     }
 
-    /// Adds the facet's quad over the pillars whose corners are `from` and `to`.
-    fn draw(
+    /// How far it is from its tile's origin in the direction that it faces, or a little less.
+    fn rear(self, first: UVec3, step: i32, floor: i32) -> i16 {
+        let face = Face::ALL[usize::from(self.face)];
+        let plane = (first.as_ivec3() + face.normal().max(IVec3::ZERO)) * step;
+        (plane.with_y(i32::from(self.bottom) - floor).dot(face.normal()) - 1) as i16
+    }
+
+    /// The facet's quad over `size` pillars from the `first`.
+    fn quad(
         self,
-        from: IVec3,
-        to: IVec3,
+        first: UVec3,
+        size: UVec3,
         map: &Map,
         appearances: &Appearances,
-        mesh: &mut MeshData,
-    ) {
+    ) -> (Transparency, PackedQuad) {
         let (face, id) = (Face::ALL[usize::from(self.face)], BlockId(self.block));
         let is_clear = Matter::of(id, map.table()) == Matter::Clear;
-        let height = |y: i16| (i32::from(y) - map.bounds().cells().min().y) as f32;
-        let brim = if is_clear && face != Face::Bottom { 1.0 - FLUID_BRIM } else { 0.0 };
-        let ends: [Vec3; 2] = [
-            from.as_vec3().with_y(height(self.bottom)),
-            to.as_vec3().with_y(height(self.top) - brim),
-        ];
-
+        let shade = |up: usize| Shade::of_sky(self.light[up], (self.is_grounded && up == 0).into());
         let paint = appearances.paint(map.table().placed(id, Orientation::UPRIGHT), face);
-        let shades = CORNERS
-            .map(|[_, up]| Shade::of_sky(self.light[up], (self.is_grounded && up == 0).into()));
-        let [across, up] = plane_axes(face);
-        let surface = &mut mesh.surfaces
-            [if is_clear { Transparency::Blended } else { Transparency::Opaque } as usize];
-        surface.push_face(face, shades, |corner @ [u, v]| {
-            let mut point = ends[usize::from(face.is_positive())];
-            (point[across], point[up]) = (ends[u][across], ends[v][up]);
-            (VertexPosition::in_tile(point), paint.sealed(corner))
-        });
-        let around = Aabb::new(ends[0], ends[1]);
-        mesh.bounds = Some(mesh.bounds.map_or(around, |bounds| bounds.hull(around)));
+        let paint = paint.marked(is_clear).split_for(CORNERS.map(|[_, up]| shade(up)));
+        let [red, green, blue] = self.lamp_light.map(u32::from);
+        let values = [
+            (i32::from(self.bottom) - map.bounds().cells().min().y) as u32
+                | red << 16
+                | green << 20,
+            (self.top - self.bottom) as u32 | blue << 16,
+            shade(0).bits() >> 24 | shade(1).bits() >> 16,
+        ];
+        let quad = PackedQuad::new(
+            Kind::Far,
+            first,
+            plane_axes(face).map(|axis| size[axis]),
+            paint,
+            values,
+        );
+        (if is_clear { Transparency::Blended } else { Transparency::Opaque }, quad)
     }
 }

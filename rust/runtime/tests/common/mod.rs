@@ -278,8 +278,8 @@ pub fn builders() -> GuestRules {
 }
 
 pub fn appearances(map: &Map) -> Appearances {
-    Appearances(
-        (0..map.table().types().len() as u16).map(|id| Appearance::plain(LookId(id))).collect(),
+    Appearances::from_iter(
+        (0..map.table().types().len() as u16).map(|id| Appearance::plain(LookId(id))),
     )
 }
 

@@ -8,6 +8,7 @@ mod repairs;
 mod ticks;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use glam::Vec3;
 use loam_jobs::Pool;
@@ -15,7 +16,7 @@ use loam_map::{
     Area, Block, BlockTable, Cell, Changes, ColumnPos, Edit, Layers, LocalCell, Map, Position,
     TilePos, WorldBounds,
 };
-use loam_protocol::{GridInfo, HOST, PeerId, Sky};
+use loam_protocol::{Day, GridInfo, HOST, PeerId, Sky};
 use loam_sim::Simulation;
 use loam_store::WorldChanges;
 
@@ -31,6 +32,8 @@ use crate::land::{
     Claimant, Claims, DataGuard, GeneratorTask, GridSave, LandSource, Loader, Persistence,
 };
 use crate::peer::TintSource;
+
+const DAY_RECORD: &str = "day";
 
 /// All that a grid is made from.
 pub struct GridSetup {
@@ -77,6 +80,7 @@ pub struct Grid {
     pacer: TickPacer,
     /// Whether no game listens, so that only Luau can take what is handed out.
     is_unattended: bool,
+    day_passed_at: Option<Duration>,
 }
 
 impl Grid {
@@ -84,8 +88,17 @@ impl Grid {
         let GridSetup { name, number, seed, bounds, source, save } = setup;
         let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
         let has_tints = source.generator.has_tints();
+        let day = persistence.record::<Day>(DAY_RECORD).filter(|day| day.is_valid());
         Self {
-            info: GridInfo { name, seed, bounds, sky: Sky::default(), has_tints, is_open: true },
+            info: GridInfo {
+                name,
+                seed,
+                bounds,
+                sky: Sky::default(),
+                day,
+                has_tints,
+                is_open: true,
+            },
             simulation: ticks::resume(number, seed, &map, &mut persistence, pool),
             map,
             claims: Claims::default(),
@@ -103,6 +116,7 @@ impl Grid {
             upkeep_areas: Vec::new(),
             pacer: TickPacer::default(),
             is_unattended: false,
+            day_passed_at: None,
         }
     }
 
@@ -120,6 +134,22 @@ impl Grid {
     /// Sets the sky light that guests follow.
     pub fn set_sky(&mut self, sky: Sky) {
         self.info.sky = sky.finite();
+    }
+
+    /// Sets the time of day, which is saved and which guests follow.
+    pub fn set_day(&mut self, day: Day) {
+        self.info.day = Some(day).filter(|day| day.is_valid());
+    }
+
+    /// With no game to keep the time of day, keeps it to the game's time, which is `now`.
+    pub(crate) fn pass_time(&mut self, now: Duration) {
+        let seconds = self
+            .day_passed_at
+            .replace(now)
+            .map_or(0.0, |last| now.saturating_sub(last).as_secs_f64());
+        if self.is_unattended {
+            self.info.day = self.info.day.map(|day| day.after(seconds));
+        }
     }
 
     /// How many columns are yet to be loaded.
@@ -216,6 +246,7 @@ impl Grid {
     pub(crate) fn take_unsaved(&mut self) -> Option<WorldChanges> {
         self.note_edits();
         self.store_simulation();
+        self.info.day.iter().for_each(|day| self.persistence.set_record(DAY_RECORD, day));
         let is_loading = |column| self.loader.is_loading(column);
         let mut changes = self.persistence.take_changes(&self.map, is_loading)?;
         changes.tiles = self.far.hand_over();

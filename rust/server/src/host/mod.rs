@@ -181,6 +181,7 @@ impl Host {
     pub fn simulate(&mut self, time: TickTime) -> TickWork {
         for id in self.grid_ids() {
             let is_vacant = self.is_vacant(id);
+            self.grid_mut(id).pass_time(time.game);
             if self.grid_mut(id).take_tick_due(time, is_vacant) {
                 self.begin_tick(id);
             } else if is_vacant {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, ColumnPos, Layers, Map};
 use loam_protocol::{
-    GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION, Sky, TileNews,
+    Day, GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION, Sky, TileNews,
     ToGuest,
 };
 use loam_sim::Weather;
@@ -32,6 +32,8 @@ pub(crate) struct Subscription {
     pub new_areas: Option<Vec<Area>>,
     /// The sky that the guest was last told.
     pub sky: Option<Sky>,
+    /// The time of day that it was last told.
+    day: Option<Day>,
     grid: GridId,
     objects: ObjectFeed,
     /// The lowest layer that the guest holds of each column.
@@ -167,6 +169,12 @@ impl Subscription {
         }
         if self.sky.replace(grid.info.sky) != Some(grid.info.sky) {
             self.send(GridUpdate::Sky(grid.info.sky), to);
+        }
+        if let Some(day) =
+            grid.info.day.filter(|&it| self.day.is_none_or(|told| told.is_outdated_by(it)))
+        {
+            self.day = Some(day);
+            self.send(GridUpdate::Day(day), to);
         }
     }
 

@@ -59,6 +59,10 @@ pub struct LoamNetwork {
     /// this node, with that peer as its multiplayer authority, and is hidden until it has a pose.
     #[export]
     player_scene: Option<Gd<PackedScene>>,
+    /// Whether the meshes of `player_scene` are lit by the voxels, as under a `LoamLit`.
+    #[export]
+    #[init(val = true)]
+    light_players: bool,
 
     /// The file with the secret behind this player's `get_peer_key`, which is made if it is missing.
     /// Left empty, it is "user://loam/player.key", or "user://loam/server.key" for a headless host.
@@ -261,7 +265,7 @@ impl LoamNetwork {
 
     /// Gives `world`.
     #[func]
-    fn get_world(&self) -> Option<Gd<LoamWorld>> {
+    pub(super) fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.property(&self.base())
     }
 

@@ -13,6 +13,7 @@ use super::avatars::{self, Avatar, AvatarMotion, NodeMove};
 use super::peer::LoamMultiplayerPeer;
 use crate::completion::Completion;
 use crate::convert::Placement;
+use crate::nodes::LoamLit;
 use crate::nodes::world::Driver;
 use crate::nodes::world_link::Weak;
 use crate::session::clock;
@@ -82,7 +83,10 @@ impl LoamNetwork {
 
     pub fn on_peer_joined(mut this: Gd<Self>, player: Player) {
         let (peer, scene) = (player.peer, this.bind().player_scene.clone());
-        let node = scene.and_then(|scene| avatars::instantiate(&scene, peer));
+        let mut node = scene.and_then(|scene| avatars::instantiate(&scene, peer));
+        if let Some(node) = node.as_mut().filter(|_| this.bind().light_players) {
+            LoamLit::attach(node, this.bind().get_world().as_ref(), Some(peer));
+        }
         let avatar = Avatar { node: Weak::new(node.as_ref()), ..Avatar::new(&player) };
         this.bind_mut().authenticating.remove(&peer);
         this.bind_mut().avatars.insert(peer, avatar);

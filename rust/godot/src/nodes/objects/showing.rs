@@ -4,22 +4,22 @@ use std::f32::consts::{PI, TAU};
 use std::sync::{self, Arc};
 use std::time::Duration;
 
-use glam::DVec3;
+use glam::{DVec3, Vec4};
 use godot::classes::Mesh;
 use godot::prelude::*;
-use loam_map::Cell;
 use loam_objects::{Object, ObjectId};
-use loam_runtime::{Viewer, World};
+use loam_runtime::Viewer;
 use rustc_hash::FxHashMap;
 
 use super::LoamObjects;
 use super::crowd::Crowd;
 use super::handle::LoamObject;
 use crate::convert::Placement;
-use crate::nodes::scenes;
 use crate::nodes::viewer::Audience;
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
+use crate::nodes::{LoamLit, scenes};
+use crate::render::{Ambience, levels_at};
 use crate::session::{Session, clock, game_time};
 use crate::threads::Locked;
 
@@ -56,8 +56,8 @@ struct ShownObject {
     facing: [f32; 2],
     /// The last look that chose it.
     choice: u64,
-    /// The number of the object's look and its light, if it is drawn in a crowd.
-    in_crowd: Option<(usize, [f32; 3])>,
+    /// The number of the object's look and its levels of light, if it is drawn in a crowd.
+    in_crowd: Option<(usize, Vec4)>,
     /// The object's scene. It is not made again if a script frees it.
     node: Option<SceneCopy>,
 }
@@ -71,8 +71,16 @@ struct SceneCopy {
 /// What one frame does to nodes. That can run scripts, so it waits until nothing is borrowed.
 #[derive(Default)]
 struct NodeChanges {
-    new_scenes: Vec<(Gd<LoamObject>, ObjectId, Gd<PackedScene>, Transform3D)>,
+    new_scenes: Vec<NewScene>,
     moves: Vec<(Weak<Node3D>, Transform3D)>,
+}
+
+struct NewScene {
+    object: Gd<LoamObject>,
+    id: ObjectId,
+    scene: Gd<PackedScene>,
+    is_lit: bool,
+    transform: Transform3D,
 }
 
 /// What a type is shown as.
@@ -80,6 +88,7 @@ struct TypeLook {
     name: Arc<str>,
     scene: Option<Gd<PackedScene>>,
     mesh: Option<Gd<Mesh>>,
+    is_lit: bool,
     crowd: Crowd,
 }
 
@@ -90,19 +99,17 @@ struct FrameContext {
     glide: Duration,
     placement: Placement,
     viewers: Vec<Viewer>,
-    daylight: f32,
 }
 
 impl LoamObjects {
     pub fn show(mut this: Gd<Self>) {
         let mut shown = std::mem::take(&mut this.bind_mut().shown);
         let world = this.bind().link.resolve(&this).filter(|_| this.is_inside_tree());
-        let Some(changes) = world.and_then(|world| this.bind().update_shown(&mut shown, world))
-        else {
-            return;
-        };
-        for TypeLook { mesh, crowd, .. } in &mut shown.looks {
-            if !crowd.submit(mesh.clone(), &mut this.clone().upcast()) {
+        let Some(world) = world else { return };
+        let Some(changes) = this.bind().update_shown(&mut shown, world.clone()) else { return };
+        let ambience: Ambience = world.bind().ambience();
+        for TypeLook { mesh, crowd, is_lit, .. } in &mut shown.looks {
+            if !crowd.submit(mesh.clone(), *is_lit, ambience, &mut this.clone().upcast()) {
                 *crowd = Crowd::default();
             }
         }
@@ -110,8 +117,8 @@ impl LoamObjects {
         for (node, transform) in changes.moves {
             scenes::place(&node, transform);
         }
-        for (object, id, scene, transform) in changes.new_scenes {
-            Self::add_scene(&mut this, &object, id, &scene, transform);
+        for new in changes.new_scenes {
+            Self::add_scene(&mut this, new, &world);
         }
     }
 
@@ -122,7 +129,7 @@ impl LoamObjects {
         mut node: Gd<LoamWorld>,
     ) -> Option<NodeChanges> {
         let placement = Placement::drawn(&node.clone().upcast());
-        let (viewers, daylight) = (Audience::of(&node).viewers, node.bind().daylight);
+        let viewers = Audience::of(&node).viewers;
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
         session.handles.release_some(&session.world.population());
@@ -145,7 +152,6 @@ impl LoamObjects {
             glide,
             placement,
             viewers,
-            daylight,
         };
         if shown.objects.len() < MANY
             || tick != shown.chosen_at.1
@@ -184,7 +190,7 @@ impl LoamObjects {
                 session.world.population().loaded().within(eye, reach + SLACK_CELLS)
             {
                 let number = shown.look_of(&object.facts.type_name, self);
-                let TypeLook { scene, mesh, .. } = &shown.looks[number];
+                let TypeLook { scene, mesh, is_lit, .. } = &shown.looks[number];
                 let is_due = shown
                     .objects
                     .get(&object.id)
@@ -204,25 +210,19 @@ impl LoamObjects {
                     Some(_) if entry.node.is_some() => {}
                     Some(scene) if changes.new_scenes.len() < MAX_NEW_SCENES_PER_FRAME => {
                         let transform = entry.transform(frame, frame.placement.basis());
-                        changes.new_scenes.push((
-                            session.handles.of(object),
-                            object.id,
-                            scene.clone(),
+                        let (id, object) = (object.id, session.handles.of(object));
+                        changes.new_scenes.push(NewScene {
+                            object,
+                            id,
+                            scene: scene.clone(),
+                            is_lit: *is_lit,
                             transform,
-                        ));
+                        });
                     }
                     _ => {
                         entry.node = None;
-                        entry.in_crowd = mesh.as_ref().map(|_| {
-                            (
-                                number,
-                                light_on(
-                                    object,
-                                    session.world.game().world(session.world.grid),
-                                    frame.daylight,
-                                ),
-                            )
-                        });
+                        entry.in_crowd =
+                            mesh.as_ref().map(|_| (number, levels_on(object, session)));
                     }
                 }
             }
@@ -232,12 +232,10 @@ impl LoamObjects {
 
     fn add_scene(
         this: &mut Gd<Self>,
-        object: &Gd<LoamObject>,
-        id: ObjectId,
-        scene: &Gd<PackedScene>,
-        transform: Transform3D,
+        NewScene { object, id, scene, is_lit, transform }: NewScene,
+        world: &Gd<LoamWorld>,
     ) {
-        let node = scenes::instantiate(scene, "LoamObjectType.scene");
+        let node = scenes::instantiate(&scene, "LoamObjectType.scene");
         let copy = SceneCopy { node: Weak::new(node.as_ref()), transform };
         if !this.is_instance_valid() || !this.is_inside_tree() {
             return;
@@ -248,6 +246,9 @@ impl LoamObjects {
         node.set_transform(
             this.get_global_transform().affine_inverse() * transform.scaled_local(scale),
         );
+        if is_lit && world.is_instance_valid() {
+            LoamLit::attach(&mut node, Some(world), None);
+        }
         node.set("object", &object.to_variant());
         if this.is_instance_valid() {
             this.add_child(&node);
@@ -262,8 +263,13 @@ impl ShownObjects {
 
     fn look_of(&mut self, name: &Arc<str>, objects: &LoamObjects) -> usize {
         self.looks.iter().position(|it| it.name == *name).unwrap_or_else(|| {
-            let mut look =
-                TypeLook { name: name.clone(), scene: None, mesh: None, crowd: Crowd::default() };
+            let mut look = TypeLook {
+                name: name.clone(),
+                scene: None,
+                mesh: None,
+                is_lit: false,
+                crowd: Crowd::default(),
+            };
             look.refresh(objects);
             self.looks.push(look);
             self.looks.len() - 1
@@ -274,8 +280,8 @@ impl ShownObjects {
 impl TypeLook {
     fn refresh(&mut self, objects: &LoamObjects) {
         let kind = objects.type_named(&StringName::from(&*self.name));
-        (self.scene, self.mesh) = kind
-            .map(|it| (it.locked().scene.clone(), it.locked().mesh.clone()))
+        (self.scene, self.mesh, self.is_lit) = kind
+            .map(|it| (it.locked().scene.clone(), it.locked().mesh.clone(), it.locked().lit))
             .unwrap_or_default();
     }
 }
@@ -328,11 +334,8 @@ impl Drop for SceneCopy {
     }
 }
 
-/// The light on an object, as a linear colour.
-fn light_on(object: &Object, world: &World, daylight: f32) -> [f32; 3] {
-    let cell: Cell =
-        (object.point() + DVec3::Y * f64::from(object.facts.size.y / 2.0)).floor().as_ivec3();
-    let light = world.light().get(cell).unwrap_or_default();
-    let strength = |level: u8| (f32::from(level) / 15.0).powi(2);
-    light.block.map(|level| strength(level).max(strength(light.sky) * daylight).max(0.01))
+fn levels_on(object: &Object, session: &Session) -> Vec4 {
+    let (middle, world) =
+        (object.point() + DVec3::Y * f64::from(object.facts.size.y / 2.0), &session.world);
+    levels_at(middle, &world.map(), world.game().world(world.grid).light())
 }

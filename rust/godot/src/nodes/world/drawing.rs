@@ -1,14 +1,15 @@
 //! A world's meshes and physics shapes, from frame to frame. No script runs here.
 
+use glam::{DVec3, Vec4};
 use godot::classes::World3D;
 use godot::prelude::*;
-use loam_map::ChunkPos;
 
 use super::LoamWorld;
+use super::scene::scene_of;
 use crate::budget::Budget;
 use crate::convert::Placement;
 use crate::nodes::viewer::Audience;
-use crate::render::{DrawTarget, Renderer, Style};
+use crate::render::{self, Ambience, DrawTarget, Renderer, Style};
 use crate::session::Session;
 
 impl LoamWorld {
@@ -36,24 +37,27 @@ impl LoamWorld {
 
     /// Submits the physics shapes and the meshes that are ready.
     pub(super) fn draw(&mut self, audience: &Audience, budget: Budget) -> Option<()> {
-        let (style, is_culled) = (self.style(), self.occlusion_culling);
+        let style = self.style();
         let Session { world, renderer, physics, .. } = self.session_mut().ok()?;
         // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
         let has_caught_up = physics.update(&world.map(), &audience.reaches, budget);
         world.local().is_presented = has_caught_up;
 
-        // From inside the ground one sees through it, so then nothing is hidden.
-        let is_buried = |&eye: &_| {
-            let map = world.map();
-            map.get(eye).is_some_and(|block| map.table()[block].is_opaque_cube())
-        };
-        let is_culled = is_culled && !audience.eyes.iter().any(is_buried);
-        let eyes = audience.eyes.iter().filter(|_| is_culled);
-        let eyes: Vec<ChunkPos> = eyes.map(|&eye| ChunkPos::of(eye)).collect();
         let (renderer, mut world) = (renderer.as_mut()?, world.local());
         renderer.update_tints(&mut world.tints);
-        renderer.update(&mut world.view, &style, &eyes, budget);
+        renderer.update(&mut world.view, &style, budget);
         renderer.update_far(&mut world.far_view, budget);
+        Some(())
+    }
+
+    /// Chooses what the cameras and the lights draw, as they now stand.
+    pub(in crate::nodes) fn cull(this: &mut Gd<Self>) -> Option<()> {
+        this.bind().session()?.renderer.as_ref()?;
+        let scene = scene_of(this);
+        let mut node = this.bind_mut();
+        let Session { world, renderer, .. } = node.session_mut().ok()?;
+        let world = &mut *world.local();
+        renderer.as_mut()?.cull(&scene, &mut world.view.occlusion, &mut world.far_view);
         Some(())
     }
 
@@ -89,9 +93,25 @@ impl LoamWorld {
         Style {
             overrides: [&self.opaque_material, &self.cutout_material, &self.blended_material]
                 .map(Clone::clone),
+            ambience: self.ambience(),
+        }
+    }
+
+    pub(in crate::nodes) fn ambience(&self) -> Ambience {
+        Ambience {
             daylight: self.daylight,
             sky_color: self.sky_color,
             minimum_light: self.minimum_light,
         }
+    }
+
+    /// The red, green, blue and sky light at a `point` in cells, each 0 to 1. `None` while it is closed.
+    pub(in crate::nodes) fn levels_at(&self, point: DVec3) -> Option<Vec4> {
+        let world = &self.session()?.world;
+        Some(render::levels_at(point, &world.map(), world.game().world(world.grid).light()))
+    }
+
+    pub(in crate::nodes) fn set_daylight_of_sky(&mut self, daylight: f32, color: Color) {
+        (self.daylight, self.sky_color) = (daylight, color);
     }
 }

@@ -18,6 +18,7 @@ use crate::budget::Budget;
 use crate::convert::ToEngine;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
+use crate::nodes::sky::LoamSky;
 use crate::nodes::viewer::Audience;
 use crate::resources::{LoamScriptGenerator, LoamVolume};
 use crate::session::{Session, SharedGame, clock, game_time};
@@ -62,6 +63,7 @@ impl Driver {
             LoamObjects::show(objects);
         }
         if let Some(mut node) = node() {
+            LoamSky::step_all(&node);
             node.bind_mut().monitors.step_time = budget.used();
         }
     }
@@ -98,6 +100,7 @@ impl Driver {
                     for (_, audience) in audiences.extract_if(.., |(seen, _)| *seen == grid) {
                         node.bind_mut().draw(&audience, self.budget);
                     }
+                    LoamWorld::cull(&mut node);
                 }
                 (_, None) => {}
             }

@@ -18,6 +18,7 @@ pub(super) mod preview;
 mod reads;
 mod receipt;
 mod saving;
+mod scene;
 mod sculpting;
 mod statistics;
 mod ticks;
@@ -179,7 +180,8 @@ pub struct LoamWorld {
     #[export(range = (0.1, 16.0, 0.1, or_greater))]
     #[init(val = 1.0)]
     frame_budget_msec: f32,
-    /// Whether to skip what no viewport's camera can see through the ground.
+    /// Whether to skip what no viewport's camera can see, and what can cast no shadow: caves behind the ground,
+    /// and faces that point away. Turn it off for a shader that moves the terrain far, as to curve it.
     #[export]
     #[init(val = true)]
     occlusion_culling: bool,

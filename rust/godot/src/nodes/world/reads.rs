@@ -86,6 +86,18 @@ impl LoamWorld {
         Vector3i::from_array(self.light_at(cell).block.map(i32::from))
     }
 
+    /// The smooth light of the sky and of blocks that terrain gets at a global `position`, at this time of day and without
+    /// Godot's own lights. It is in sRGB, to multiply a `modulate` or an `albedo_color` by, and may be over 1 by a lamp. What is
+    /// not loaded counts as open sky. For meshes, a `LoamLit` does all this.
+    #[func]
+    fn get_light_color(&self, position: Vector3) -> Color {
+        let place =
+            Placement::of(&self.base()).position(position).logged("LoamWorld.get_light_color");
+        let levels = place.and_then(|it| self.levels_at(it.point())).unwrap_or(glam::Vec4::W);
+        let light = self.ambience().light(levels);
+        Color::from_rgb(light.x, light.y, light.z).linear_to_srgb()
+    }
+
     /// The Y of the cell above the highest block that dims the sky, such as ground, water or
     /// leaves. `NO_SURFACE` if there is none in what is loaded.
     #[func]

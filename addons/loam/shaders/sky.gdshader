@@ -1,8 +1,9 @@
-// A gradient with a sun, a moon, stars and clouds.
+// The sky of a LoamSky: a gradient with a sun, a moon, stars and clouds.
 shader_type sky;
 
 uniform vec3 sun = vec3(0.0, 1.0, 0.0);
 uniform float day = 1.0;
+uniform float clouds = 0.35;
 uniform float overcast = 0.0;
 uniform vec3 horizon : source_color = vec3(0.72, 0.84, 0.96);
 uniform vec3 zenith : source_color = vec3(0.24, 0.49, 0.9);
@@ -34,7 +35,7 @@ vec2 cloud_at(vec3 eye) {
 	vec2 drift = sun.xy * 20.0;
 	for (int slice = 0; slice < 12; slice++) {
 		vec2 box = floor(eye.xz / eye.y * (5.0 + float(slice) * 0.025) + drift);
-		if (noise(box * 0.2) * 0.85 + hash(vec3(box, 1.0)) * 0.15 > 0.68 - 0.25 * overcast) {
+		if (noise(box * 0.2) * 0.85 + hash(vec3(box, 1.0)) * 0.15 > mix(0.88, 0.36, clouds)) {
 			return vec2(1.0, float(slice > 0));
 		}
 	}
@@ -64,7 +65,7 @@ void sky() {
 	lights += twinkle * smoothstep(0.35, 0.1, length(fract(star) - 0.5)) * pow(1.0 - day, 3.0);
 	color += lights * above * (1.0 - overcast);
 
-	if (EYEDIR.y > 0.04) {
+	if (EYEDIR.y > 0.04 && clouds > 0.0) {
 		vec2 cloud = cloud_at(EYEDIR);
 		vec3 lit = mix(low * 1.2, vec3(1.0), day * day * mix(0.45, 0.95, cloud.y));
 		lit = mix(lit, low * mix(0.45, 0.7, cloud.y), overcast);
