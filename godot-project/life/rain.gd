@@ -20,7 +20,6 @@ func _process(delta: float) -> void:
 		return
 	var world: LoamWorld = simulation.world
 	var eye: Vector3i = world.global_to_cell(get_viewport().get_camera_3d().global_position)
-	
 	var material: ShaderMaterial = material_override
 	material.set_shader_parameter(&"color", COLOR * sqrt(world.daylight))
 	# A few rows a frame are enough to keep up with a player.

@@ -68,7 +68,10 @@ func test_a_guest_chats_on_a_dedicated_server_which_logs_plain_text() -> void:
 	demo.main.get_node("Hud/Chat").say("one\ntwo\u001b[2J\u202eend")
 	await until(has_said.bind("[chat] [b]%s Eve: one two [2J end"), "the chat logged")
 	var sky: DemoSky = demo.main.get_node("Sky")
-	await until(func() -> bool: return sky.time_of_day > 9.01 and sky.time_of_day < 19.0, "the server's hour")
+	await until(
+		func() -> bool: return sky.time_of_day > 9.01 and sky.time_of_day < 19.0,
+		"the server's hour"
+	)
 	equal(server.stderr.get_buffer(1 << 16).get_string_from_utf8(), "")
 	OS.kill(server.pid)
 

@@ -1,6 +1,6 @@
 extends "res://tests/support/together.gd"
-## Nothing is lost or doubled as blocks of several cells, and blocks with fluids, meet filters, brushes,
-## volumes, rules and undo.
+## Nothing is lost or doubled as blocks of several cells, and blocks with fluids, meet filters,
+## brushes, volumes, rules and undo.
 
 const UP: Vector3i = Vector3i.UP
 const HERE: Vector3i = Vector3i.ZERO
