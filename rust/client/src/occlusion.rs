@@ -31,6 +31,13 @@ pub struct SightChanges {
     pub are_all: bool,
     /// If not, these.
     pub sections: Vec<SectionPos>,
+    /// Whether any may have, while the reach from before stays right for [`Self::GRACE`] looks, or until `are_all`.
+    pub are_renewed: bool,
+}
+
+impl SightChanges {
+    /// How many looks one may take to follow a renewal.
+    pub const GRACE: usize = 4;
 }
 
 /// What of the meshed terrain each [`Onlooker`] can see.
@@ -51,6 +58,8 @@ struct Watch {
     next: Option<(Ticket, Vec<SectionPos>)>,
     /// Steps until the sight has to be made again.
     due_in: Option<u32>,
+    /// The source of the sight before, and for how many more looks that may be in use.
+    former: Option<(Source, usize)>,
 }
 
 impl Occlusion {
@@ -80,13 +89,15 @@ impl Occlusion {
             return;
         }
         let all = Arc::make_mut(&mut self.openings);
-        match new {
+        let old = match new {
             Some(new) => all.insert(section, new),
             None => all.remove(&section),
         };
         for watch in &mut self.watches {
             watch.due_in.get_or_insert(STEPS_BETWEEN_LOOKS);
             if is_wanted {
+                // Only the newest sight follows an edit.
+                self.changes.are_all |= old.is_some() && watch.former.take().is_some();
                 watch.sight.update(
                     section,
                     |at| openings_at(all, at),
@@ -114,8 +125,15 @@ impl Occlusion {
             for section in watch.next.take().into_iter().flat_map(|(_, changed)| changed) {
                 sight.update(section, |at| openings_at(&self.openings, at), |_| ());
             }
+            let source = watch.sight.extent().0;
+            self.changes.are_all |= watch.former.replace((source, SightChanges::GRACE)).is_some();
+            self.changes.are_renewed = true;
             self.job_queue.discard(std::mem::replace(&mut watch.sight, sight));
-            self.changes.are_all = true;
+        }
+        for (watch, &onlooker) in self.watches.iter_mut().zip(onlookers) {
+            let Some((source, looks)) = watch.former.take() else { continue };
+            self.changes.are_all |= !serves(source, onlooker);
+            watch.former = (looks > 1 && !self.changes.are_all).then_some((source, looks - 1));
         }
         for (index, &onlooker) in onlookers.iter().enumerate() {
             let (source, grid) = self.extent_for(onlooker, onlookers[0]);
@@ -123,9 +141,13 @@ impl Occlusion {
                 let all = self.openings.clone();
                 move || Sight::new(source, grid, |at| openings_at(&all, at))
             };
-            match self.watches.get_mut(index).filter(|watch| serves(&watch.sight, onlooker)) {
+            match self
+                .watches
+                .get_mut(index)
+                .filter(|watch| serves(watch.sight.extent().0, onlooker))
+            {
                 None => {
-                    let watch = Watch { sight: maker()(), next: None, due_in: None };
+                    let watch = Watch { sight: maker()(), next: None, due_in: None, former: None };
                     self.watches.splice(index..self.watches.len().min(index + 1), [watch]);
                     self.changes.are_all = true;
                 }
@@ -178,9 +200,9 @@ impl Occlusion {
     }
 }
 
-/// Whether all that `onlooker` sees is in `sight`. The two eyes of a headset are a little off their camera.
-fn serves(sight: &Sight, onlooker: Onlooker) -> bool {
-    match (sight.extent().0, onlooker) {
+/// Whether all that `onlooker` sees is in a sight from `source`. The two eyes of a headset are a little off their camera.
+fn serves(source: Source, onlooker: Onlooker) -> bool {
+    match (source, onlooker) {
         (Source::Chunks(chunks), Onlooker::Eye(cell)) => {
             [cell - 1, cell + 1].into_iter().all(|it| chunks.contains(ChunkPos::of(it).0))
         }

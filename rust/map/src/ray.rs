@@ -86,9 +86,11 @@ impl Ray {
 
     /// The hit on `block`, or on the fluid that it holds.
     fn nearest_in(&self, step: IVec3, block: Block, map: &Map) -> Option<Hit> {
-        let fluid = Some(map.table().holders().fluid_in(block))
-            .filter(|&it| it != Block::AIR && it != block);
-        let hits = [block].into_iter().chain(fluid).filter_map(|it| self.hit_in(step, it, map));
+        let (own, fluid) = (self.hit_in(step, block, map), map.table().holders().fluid_in(block));
+        if !self.targets.fluid || fluid == Block::AIR || fluid == block {
+            return own;
+        }
+        let hits = own.into_iter().chain(self.hit_in(step, fluid, map));
         hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 

@@ -291,7 +291,7 @@ fn flood(open: &Mask, flips: BVec3, entries: [&Side; 3], side_steps: usize) -> C
         }
         exits[2][y] = reached[0];
         for (z, x) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let octet = x ^ flip_x | (z ^ flip_z) << 1 | (y / 8 ^ flip_y) << 2;
+            let octet = x ^ flip_x | (z ^ flip_z) << 1 | ((y / 8) ^ flip_y) << 2;
             touched |= u8::from(halves[z].to_le_bytes()[x] != 0) << octet;
         }
     }

@@ -1,6 +1,5 @@
 //! The mesher, rays, bodies and colliders against shapes that are worked out point by point.
 
-#[expect(dead_code, reason = "these tests build their own worlds")]
 mod common;
 
 use fastrand::Rng;

@@ -77,10 +77,10 @@ struct TileState {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum MeshReason {
     /// The camera has moved on. The old mesh is still right, but more of it is drawn.
-    NewVantage,
-    NewTile,
+    Vantage,
+    Tile,
     /// The near view draws other chunks of the tile than before.
-    NewCover,
+    Cover,
 }
 
 impl FarView {
@@ -172,7 +172,7 @@ impl FarView {
         self.unanswered.remove(&position);
         if slot.tile.as_ref() != Some(&tile) {
             (slot.top, slot.tile) = (tile.top().unwrap_or(i32::MIN), Some(tile));
-            self.unmeshed.extend(slot.note(MeshReason::NewTile).then_some(position));
+            self.unmeshed.extend(slot.note(MeshReason::Tile).then_some(position));
         }
     }
 
@@ -184,9 +184,8 @@ impl FarView {
             for position in TilePos::over(origin) {
                 let slot = self.slots.get_mut(&position).filter(|slot| origin.y <= slot.top);
                 let slot = slot.filter(|slot| slot.is_delivered || slot.job.is_some());
-                self.unmeshed.extend(
-                    slot.is_some_and(|it| it.note(MeshReason::NewCover)).then_some(position),
-                );
+                self.unmeshed
+                    .extend(slot.is_some_and(|it| it.note(MeshReason::Cover)).then_some(position));
             }
         }
         let is_fitted = |position| self.slots.get(&position).is_none_or(TileState::is_fitted);
@@ -202,7 +201,7 @@ impl FarView {
         for (&position, slot) in
             outgrown.take(usize::from(self.unmeshed.is_empty()) * MAX_NEW_VANTAGES)
         {
-            self.unmeshed.extend(slot.note(MeshReason::NewVantage).then_some(position));
+            self.unmeshed.extend(slot.note(MeshReason::Vantage).then_some(position));
         }
 
         let may_fit = view.backlog() == 0 || self.steps.is_multiple_of(STEPS_BETWEEN_FITTINGS);
@@ -210,8 +209,8 @@ impl FarView {
             let Some(slot) = self.slots.get_mut(&position) else { return false };
             let (Some(need), Some(tile)) = (slot.need, &slot.tile) else { return false };
             let (may_start, priority) = match need {
-                MeshReason::NewCover => (may_fit, Priority::Present),
-                MeshReason::NewTile | MeshReason::NewVantage => (
+                MeshReason::Cover => (may_fit, Priority::Present),
+                MeshReason::Tile | MeshReason::Vantage => (
                     self.job_queue.outstanding() + self.meshed.len() < MAX_UNDELIVERED,
                     Priority::Far,
                 ),
@@ -304,7 +303,7 @@ impl FarView {
     pub fn backlog(&self) -> usize {
         let is_done = |slot: &TileState| {
             let reason = slot.need.max(slot.job.as_ref().map(|&(reason, _)| reason));
-            slot.is_shown && slot.is_current && reason <= Some(MeshReason::NewVantage)
+            slot.is_shown && slot.is_current && reason <= Some(MeshReason::Vantage)
         };
         self.slots.values().filter(|slot| slot.is_wanted && !is_done(slot)).count()
     }
@@ -322,7 +321,6 @@ impl TileState {
     }
 
     fn is_fitted(&self) -> bool {
-        self.need != Some(MeshReason::NewCover)
-            && !matches!(self.job, Some((MeshReason::NewCover, _)))
+        self.need != Some(MeshReason::Cover) && !matches!(self.job, Some((MeshReason::Cover, _)))
     }
 }

@@ -39,11 +39,13 @@ pub struct LoamLit {
     base: Base<Node3D>,
 }
 
+type MaterialSlot = Option<Gd<Material>>;
+
 /// A node whose materials are replaced in the rendering server, where its scripts do not see that.
 struct LitMesh {
     node: Weak<GeometryInstance3D>,
     /// The mesh and the materials that the node last had. It gives those to the server again as they change.
-    own: (Option<Gd<Mesh>>, Option<Gd<Material>>, Vec<Option<Gd<Material>>>),
+    own: (Option<Gd<Mesh>>, MaterialSlot, Vec<MaterialSlot>),
     stand_ins: Vec<Option<LitMaterial>>,
 }
 

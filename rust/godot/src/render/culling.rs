@@ -74,9 +74,11 @@ impl Scene {
         (distance / 8.0).ceil() * 8.0
     }
 
-    pub fn culling(&self) -> Culling {
+    /// The culling for the eyes where they are, and once they have gone by `lead`.
+    pub fn culling(&self, lead: IVec3) -> Culling {
         let eye = |camera: &Camera| {
-            CellBox::new((camera.cell() - 1) & -EYE_GRAIN, (camera.cell() + 1) | (EYE_GRAIN - 1))
+            let way = camera.eyes().hull(camera.eyes().shifted(lead));
+            CellBox::new(way.min() & -EYE_GRAIN, way.max() | (EYE_GRAIN - 1))
         };
         let sun = |&down: &BVec3| CellBox::of(IVec3::select(down, EVERYWHERE[1], EVERYWHERE[0]));
         let coarse = |all: &[CellBox]| {
@@ -103,9 +105,20 @@ impl Camera {
     pub fn cell(&self) -> Cell {
         self.eye.floor().as_ivec3().clamp(EVERYWHERE[0], EVERYWHERE[1])
     }
+
+    /// The two eyes of a headset are a little off their camera.
+    fn eyes(&self) -> CellBox {
+        CellBox::of(self.cell()).grown(1)
+    }
 }
 
 impl Culling {
+    /// Whether this leaves out nothing that `scene` shows, given that `fresh` was just made for it.
+    pub fn serves(&self, scene: &Scene, fresh: &Self) -> bool {
+        let holds = |camera: &Camera| self.eyes.is_some_and(|it| it.hull(camera.eyes()) == it);
+        scene.cameras.iter().all(holds) && *self == Self { eyes: self.eyes, ..fresh.clone() }
+    }
+
     /// How cameras and how lights see a `mesh` at its `origin`, given what lines from each can `reach`.
     pub fn viewpoints(
         &self,

@@ -43,6 +43,9 @@ pub trait MeshPosition: Copy + Eq + Hash {
     /// A tile's depth, or 0 for a section.
     fn depth(self) -> u8;
 
+    /// Its X and Z, counted in meshes of its size.
+    fn square(self) -> [i32; 2];
+
     fn batch_origin(self, pass: Pass, is_blended: bool, floor: i32) -> Cell;
 
     /// A box round what a mesh with those `bounds` has in `octets`, if there are any.
@@ -73,6 +76,10 @@ impl MeshPosition for SectionPos {
         0
     }
 
+    fn square(self) -> [i32; 2] {
+        [self.0.x, self.0.z]
+    }
+
     fn batch_origin(self, pass: Pass, is_blended: bool, _: i32) -> Cell {
         let corner = self.origin() & -WIDTH;
         match pass {
@@ -95,6 +102,10 @@ impl MeshPosition for TilePos {
 
     fn depth(self) -> u8 {
         self.depth
+    }
+
+    fn square(self) -> [i32; 2] {
+        [self.x, self.z]
     }
 
     /// Water has few quads, so four tiles share a batch of it.

@@ -58,7 +58,10 @@ impl<P: MeshPosition> Meshes<P> {
 
     pub fn place(&mut self, targets: [DrawTarget; 2]) {
         let before = self.targets.replace(targets);
-        for (key, batch) in self.batches().filter(|_| before != Some(targets)) {
+        if before == Some(targets) {
+            return;
+        }
+        for (key, batch) in self.batches() {
             let pass = key.pass as usize;
             batch.place(key.origin, targets[pass], before.map(|it| it[pass]));
         }
@@ -92,25 +95,22 @@ impl<P: MeshPosition> Meshes<P> {
         }
     }
 
-    /// Asks `viewpoints` how each pass sees the meshes at `positions`, or all meshes. It is given a mesh's origin too.
+    pub fn positions(&self) -> impl Iterator<Item = P> {
+        self.held.keys().copied()
+    }
+
+    /// Asks `viewpoints` how each pass sees the meshes at `positions`. It is given a mesh's origin too.
     pub fn look(
         &mut self,
-        positions: Option<&[P]>,
+        positions: impl IntoIterator<Item = P>,
         viewpoints: impl Fn(P, Cell, &MeshData) -> [Option<Viewpoint>; 2],
     ) {
-        let mut look = |position: P, mesh: &mut HeldMesh| {
+        for position in positions {
+            let Some(mesh) = self.held.get_mut(&position) else { continue };
             let new = viewpoints(position, position.mesh_origin(self.floor), &mesh.data);
             let old = std::mem::replace(&mut mesh.viewpoints, new);
             for &pass in P::PASSES.iter().filter(|&&it| old[it as usize] != new[it as usize]) {
                 self.outdated.extend(keys_of(position, &mesh.data, &[pass], self.floor));
-            }
-        };
-        match positions {
-            None => self.held.iter_mut().for_each(|(&position, mesh)| look(position, mesh)),
-            Some(positions) => {
-                for position in positions {
-                    self.held.get_mut(position).into_iter().for_each(|mesh| look(*position, mesh));
-                }
             }
         }
     }
@@ -123,11 +123,7 @@ impl<P: MeshPosition> Meshes<P> {
     }
 
     pub fn counts(&self) -> MeshCounts {
-        let is_seen = |mesh: &&HeldMesh| {
-            let runs =
-                |viewpoint| mesh.data.surfaces.iter().flat_map(move |it| it.runs_seen(viewpoint));
-            mesh.viewpoints[Pass::Cameras as usize].iter().flat_map(runs).next().is_some()
-        };
+        let is_seen = |mesh: &&HeldMesh| mesh.viewpoints[Pass::Cameras as usize].is_some();
         MeshCounts {
             meshes: self.held.len(),
             unoccluded_meshes: self.held.values().filter(is_seen).count(),
@@ -216,10 +212,11 @@ impl HeldMesh {
         }
         if let Some(Range { start, .. }) = self.stored {
             let place = MeshPlace { quads: start, extras: start + count as u32, offset, depth };
-            for run in seen() {
+            // Unlike a `for` loop, this keeps the inner loop over the runs tight.
+            seen().for_each(|run| {
                 entries.push(place.entry(run));
                 listed = listed | run.octets;
-            }
+            });
         }
         Some(listed)
     }

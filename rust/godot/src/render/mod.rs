@@ -20,6 +20,7 @@ mod materials;
 mod meshes;
 mod model;
 mod pictures;
+mod review;
 mod textures;
 mod tint_pages;
 mod voxel_light;
@@ -49,10 +50,10 @@ use crate::pace::Pace;
 use crate::resources::LoadedLibrary;
 
 use batch::Storage;
-use culling::Culling;
 use looks::LookGatherer;
 use materials::Materials;
 use meshes::Meshes;
+use review::Review;
 
 /// How many near meshes, and as many far ones, are submitted even when the budget is spent.
 const MIN_MESHES_PER_SECOND: f64 = 360.0;
@@ -70,8 +71,8 @@ pub struct Renderer {
     materials: Materials,
     /// The meshes of a wave that has not all come.
     wave: Vec<MeshDelivery>,
-    /// How the meshes were last looked at, and those that have come since.
-    culling: Culling,
+    review: Review,
+    /// The sections that have come since the last cull.
     new_sections: Vec<SectionPos>,
     far_reach: Octets,
     have_tiles_changed: bool,
@@ -92,7 +93,7 @@ impl Renderer {
             materials: Materials::new(&storage),
             storage,
             wave: Vec::new(),
-            culling: Culling::default(),
+            review: Review::default(),
             new_sections: Vec::new(),
             far_reach: Octets::NONE,
             have_tiles_changed: false,
@@ -168,22 +169,25 @@ impl Renderer {
 
     /// Lists what `scene` may show of the meshes, and sends that to the card.
     pub fn cull(&mut self, scene: &Scene, occlusion: &mut Occlusion, far_view: &mut FarView) {
-        let (culling, sights) = (scene.culling(), occlusion.look(&scene.onlookers()));
-        let has_moved = culling != self.culling;
+        let sights = occlusion.look(&scene.onlookers());
+        let is_any_due = self.review.advance(scene, &sights);
+        let review = &self.review;
         self.new_sections.extend(sights.sections);
-        let some = (!has_moved && !sights.are_all).then_some(&self.new_sections[..]);
-        self.near
-            .look(some, |at, origin, mesh| culling.viewpoints(origin, mesh, occlusion.reach(at)));
+        if is_any_due {
+            self.new_sections.extend(self.near.positions().filter(|&at| review.is_due(at)));
+        }
+        self.near.look(self.new_sections.drain(..), |at, origin, mesh| {
+            review.culling_of(at).viewpoints(origin, mesh, occlusion.reach(at))
+        });
         let far = if occlusion.sees_far() { Octets::ALL } else { Octets::NONE };
         self.have_tiles_changed |= std::mem::replace(&mut self.far_reach, far) != far;
-        if std::mem::take(&mut self.have_tiles_changed) || has_moved {
-            self.far.look(None, |at, origin, mesh| match far_view.is_shown(at) {
-                true => culling.viewpoints(origin, mesh, [far; 2]),
+        if std::mem::take(&mut self.have_tiles_changed) || is_any_due {
+            let all: Vec<_> = self.far.positions().collect();
+            self.far.look(all, |at, origin, mesh| match far_view.is_shown(at) {
+                true => review.culling_of(at).viewpoints(origin, mesh, [far; 2]),
                 false => [None; 2],
             });
         }
-        self.new_sections.clear();
-        self.culling = culling;
         self.materials.set_slight_distance(scene.slight_distance());
 
         scene.cameras.first().inspect(|it| far_view.set_camera(it.cell(), scene.focal_length()));
