@@ -58,8 +58,8 @@ struct Watch {
     next: Option<(Ticket, Vec<SectionPos>)>,
     /// Steps until the sight has to be made again.
     due_in: Option<u32>,
-    /// The source of the sight before, and for how many more looks that may be in use.
-    former: Option<(Source, usize)>,
+    /// The sources of the sights before, each with how many more looks it may be in use for.
+    former: Vec<(Source, usize)>,
 }
 
 impl Occlusion {
@@ -97,7 +97,7 @@ impl Occlusion {
             watch.due_in.get_or_insert(STEPS_BETWEEN_LOOKS);
             if is_wanted {
                 // Only the newest sight follows an edit.
-                self.changes.are_all |= old.is_some() && watch.former.take().is_some();
+                self.changes.are_all |= old.is_some() && !watch.former.is_empty();
                 watch.sight.update(
                     section,
                     |at| openings_at(all, at),
@@ -125,15 +125,15 @@ impl Occlusion {
             for section in watch.next.take().into_iter().flat_map(|(_, changed)| changed) {
                 sight.update(section, |at| openings_at(&self.openings, at), |_| ());
             }
-            let source = watch.sight.extent().0;
-            self.changes.are_all |= watch.former.replace((source, SightChanges::GRACE)).is_some();
+            watch.former.push((watch.sight.extent().0, SightChanges::GRACE));
             self.changes.are_renewed = true;
             self.job_queue.discard(std::mem::replace(&mut watch.sight, sight));
         }
         for (watch, &onlooker) in self.watches.iter_mut().zip(onlookers) {
-            let Some((source, looks)) = watch.former.take() else { continue };
-            self.changes.are_all |= !serves(source, onlooker);
-            watch.former = (looks > 1 && !self.changes.are_all).then_some((source, looks - 1));
+            self.changes.are_all |=
+                watch.former.iter().any(|&(source, _)| !serves(source, onlooker));
+            watch.former.iter_mut().for_each(|(_, looks)| *looks -= 1);
+            watch.former.retain(|&(_, looks)| looks > 0 && !self.changes.are_all);
         }
         for (index, &onlooker) in onlookers.iter().enumerate() {
             let (source, grid) = self.extent_for(onlooker, onlookers[0]);
@@ -147,7 +147,8 @@ impl Occlusion {
                 .filter(|watch| serves(watch.sight.extent().0, onlooker))
             {
                 None => {
-                    let watch = Watch { sight: maker()(), next: None, due_in: None, former: None };
+                    let watch =
+                        Watch { sight: maker()(), next: None, due_in: None, former: Vec::new() };
                     self.watches.splice(index..self.watches.len().min(index + 1), [watch]);
                     self.changes.are_all = true;
                 }

@@ -65,6 +65,32 @@ impl Facing {
 impl Surface {
     /// The runs that may show from `viewpoint`.
     pub fn runs_seen(&self, viewpoint: &Viewpoint) -> impl Iterator<Item = &Run> {
+        let is_seen = self.test_from(viewpoint);
+        self.runs.iter().filter(move |run| is_seen(run))
+    }
+
+    /// Adds an `entry` to `list` for each run that may show from `viewpoint`, and gives where those are.
+    pub fn list_seen<T: Copy + Default>(
+        &self,
+        viewpoint: &Viewpoint,
+        list: &mut Vec<T>,
+        entry: impl Fn(&Run) -> T,
+    ) -> Octets {
+        let (is_seen, mut end, mut octets) = (self.test_from(viewpoint), list.len(), 0);
+        list.resize(end + self.runs.len(), T::default());
+        // Which runs show is too irregular for a branch: each is written, and kept or overwritten.
+        for run in &self.runs {
+            let is_seen = is_seen(run);
+            list[end] = entry(run);
+            end += usize::from(is_seen);
+            octets |= run.octets.0 * u64::from(is_seen);
+        }
+        list.truncate(end);
+        Octets(octets)
+    }
+
+    #[inline]
+    fn test_from(&self, viewpoint: &Viewpoint) -> impl Fn(&Run) -> bool + use<> {
         let is_two_sided = self.transparency == Transparency::Cutout && viewpoint.shows_backs;
         // For each facing, how far out along it an eye may be.
         let mut fronts = [i32::MAX; 8];
@@ -76,10 +102,10 @@ impl Surface {
             fronts[usize::from(Facing::SLIGHT.0)] = i32::MIN;
         }
         let Viewpoint { octets, shows_covered, .. } = *viewpoint;
-        self.runs.iter().filter(move |run| {
+        move |run| {
             (fronts[usize::from(run.facing.0 % 8)] > run.rear.into())
                 & run.octets.overlaps(octets)
                 & (shows_covered | !run.is_covered)
-        })
+        }
     }
 }

@@ -39,6 +39,8 @@ pub struct Sight {
     source: Source,
     grid: CellBox,
     sweeps: Vec<Sweep>,
+    /// What the sweeps together reach of each section of the grid, which is asked far more often than it changes.
+    reaches: Vec<Octets>,
 }
 
 /// The lines that go one way along each axis. Its places are mirrored so that this way is up.
@@ -119,7 +121,9 @@ impl Sight {
                 flips.map(|flips| sweep(flips, start, start.size())).collect()
             }
         };
-        Self { source, grid, sweeps }
+        let sections = sections_of(grid).cells().map(SectionPos);
+        let reaches = sections.map(|section| reach(&sweeps, grid, section)).collect();
+        Self { source, grid, sweeps, reaches }
     }
 
     /// Where the lines come from, and the box that they are followed in.
@@ -134,18 +138,10 @@ impl Sight {
 
     /// What of `section` may be visible. Outside the grid, anything may.
     pub fn reach(&self, section: SectionPos) -> Octets {
-        let chunks = section.chunks();
-        let mut bytes = chunks.map(|chunk| if self.grid.contains(chunk.0) { 0 } else { u8::MAX });
-        let own = CellBox::new(chunks[0].0, chunks[7].0);
-        for sweep in self.sweeps.iter().filter(|sweep| sweep.chunks().overlaps(own)) {
-            for (byte, chunk) in bytes.iter_mut().zip(chunks) {
-                *byte |= sweep.index_of(chunk).map_or(0, |index| sweep.crossings[index].touched);
-            }
-        }
-        Octets(u64::from_le_bytes(bytes))
+        self.index_of(section).map_or(Octets::ALL, |index| self.reaches[index])
     }
 
-    /// Takes in that the chunks of `section` have changed, and tells `changed` of each section whose reach may have.
+    /// Takes in that the chunks of `section` have changed, and tells `changed` of each section whose reach has.
     /// What has opened is followed to its end. What has closed is not, so that leaves too much in sight.
     pub fn update<'a>(
         &mut self,
@@ -153,6 +149,7 @@ impl Sight {
         openings: impl Fn(ChunkPos) -> &'a Openings,
         mut changed: impl FnMut(SectionPos),
     ) {
+        let mut touched = Vec::new();
         for sweep in &mut self.sweeps {
             let mut due: BTreeSet<usize> =
                 section.chunks().into_iter().filter_map(|chunk| sweep.index_of(chunk)).collect();
@@ -162,7 +159,7 @@ impl Sight {
                 sweep.note_way_out(place, &new, &openings);
                 let old = &sweep.crossings[index];
                 if new.touched != old.touched {
-                    changed(SectionPos::of(sweep.chunk_at(place)));
+                    touched.push(SectionPos::of(sweep.chunk_at(place)));
                 }
                 for axis in (0..3).filter(|&axis| place[axis] + 1 < sweep.size[axis]) {
                     let mut rows = new.exits.side(axis).iter().zip(old.exits.side(axis));
@@ -173,7 +170,39 @@ impl Sight {
                 sweep.crossings[index] = new;
             }
         }
+        touched.dedup();
+        for section in touched {
+            let Some(index) = self.index_of(section) else { continue };
+            let new = reach(&self.sweeps, self.grid, section);
+            if std::mem::replace(&mut self.reaches[index], new) != new {
+                changed(section);
+            }
+        }
     }
+
+    fn index_of(&self, section: SectionPos) -> Option<usize> {
+        let sections = sections_of(self.grid);
+        let (place, size) = (section.0 - sections.min(), sections.size());
+        sections
+            .contains(section.0)
+            .then(|| ((place.y * size.z + place.z) * size.x + place.x) as usize)
+    }
+}
+
+fn sections_of(grid: CellBox) -> CellBox {
+    CellBox::new(grid.min() >> 1, grid.max() >> 1)
+}
+
+fn reach(sweeps: &[Sweep], grid: CellBox, section: SectionPos) -> Octets {
+    let chunks = section.chunks();
+    let mut bytes = chunks.map(|chunk| if grid.contains(chunk.0) { 0 } else { u8::MAX });
+    let own = CellBox::new(chunks[0].0, chunks[7].0);
+    for sweep in sweeps.iter().filter(|sweep| sweep.chunks().overlaps(own)) {
+        for (byte, chunk) in bytes.iter_mut().zip(chunks) {
+            *byte |= sweep.index_of(chunk).map_or(0, |index| sweep.crossings[index].touched);
+        }
+    }
+    Octets(u64::from_le_bytes(bytes))
 }
 
 impl Sweep {

@@ -168,7 +168,8 @@ impl<P: MeshPosition> Meshes<P> {
         let (mut bounds, mut has_room) = (None::<Aabb>, true);
         self.entries.clear();
         for &member in members.iter() {
-            let Some(mesh) = self.held.get_mut(&member) else { continue };
+            let is_seen = |mesh: &&mut HeldMesh| mesh.viewpoints[key.pass as usize].is_some();
+            let Some(mesh) = self.held.get_mut(&member).filter(is_seen) else { continue };
             let offset = member.mesh_origin(self.floor) - key.origin;
             let is_own = |surface: &_| member.batch_key(key.pass, surface, self.floor) == key;
             let listed =
@@ -202,8 +203,8 @@ impl HeldMesh {
         let mut listed = Octets::NONE;
         let Some(viewpoint) = &self.viewpoints[pass as usize] else { return Some(listed) };
         let (count, MeshData { texels, surfaces, .. }) = (self.data.quad_count(), &mut self.data);
-        let seen = || surfaces.iter().filter(|it| test(it)).flat_map(|it| it.runs_seen(viewpoint));
-        if self.stored.is_none() && seen().next().is_some() {
+        let own = || surfaces.iter().filter(|it| test(it));
+        if self.stored.is_none() && own().any(|it| it.runs_seen(viewpoint).next().is_some()) {
             let range = storage.quads.allocate(texels.len())?;
             storage.quads.write(self.stored.insert(range).start, texels);
             if !surfaces.iter().any(|it| it.is_layered) {
@@ -212,11 +213,9 @@ impl HeldMesh {
         }
         if let Some(Range { start, .. }) = self.stored {
             let place = MeshPlace { quads: start, extras: start + count as u32, offset, depth };
-            // Unlike a `for` loop, this keeps the inner loop over the runs tight.
-            seen().for_each(|run| {
-                entries.push(place.entry(run));
-                listed = listed | run.octets;
-            });
+            for surface in own() {
+                listed = listed | surface.list_seen(viewpoint, entries, |run| place.entry(run));
+            }
         }
         Some(listed)
     }
