@@ -169,12 +169,3 @@ func _fly(work: String) -> void:
 			% [micros[FLIGHT_FRAMES / 2] / 1000.0, micros[-1] / 1000.0]
 		)
 	)
-
-
-## Of all threads. Only Linux tells it; elsewhere this is the clock times the cores.
-func _cpu_seconds() -> float:
-	var file: FileAccess = FileAccess.open("/proc/self/stat", FileAccess.READ)
-	if file == null:
-		return Time.get_ticks_usec() / 1e6 * OS.get_processor_count()
-	var fields: PackedStringArray = file.get_line().rsplit(") ", true, 1)[1].split(" ")
-	return (fields[11].to_int() + fields[12].to_int()) / 100.0

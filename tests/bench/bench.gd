@@ -49,3 +49,12 @@ func _row(work: String, value: float, unit: String, peer: Dictionary) -> void:
 
 func _figure(value: float, unit: String) -> String:
 	return "%.*f %s" % [0 if value >= 100.0 else 1 if value >= 10.0 else 2, value, unit]
+
+
+## Of all threads. Only Linux tells it; elsewhere this is the clock times the cores.
+func _cpu_seconds() -> float:
+	var file: FileAccess = FileAccess.open("/proc/self/stat", FileAccess.READ)
+	if file == null:
+		return Time.get_ticks_usec() / 1e6 * OS.get_processor_count()
+	var fields: PackedStringArray = file.get_line().rsplit(") ", true, 1)[1].split(" ")
+	return (fields[11].to_int() + fields[12].to_int()) / 100.0

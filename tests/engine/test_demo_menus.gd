@@ -111,7 +111,8 @@ func test_settings_apply_at_once_and_are_kept() -> void:
 	await click(pause.get_node("Settings/%Rows/mouse_sensitivity"), 0.999)
 	equal([player.viewer.view_distance, player.viewer.far_distance], [96, 0])
 	equal([player.camera.far, player.camera.fov], [96.0, 110.0])
-	equal(main.get_node("Sky").get_environment().fog_depth_end, 96.0)
+	var air: Environment = main.get_node("Sky").get_environment()
+	await until(func() -> bool: return absf(air.fog_depth_end - 96.0) < 1.0, "the fog move out")
 	equal(_values_read(), [96, 0, 110, 300, true, false])
 
 	await click(pause.get_node("Settings/%Back"))

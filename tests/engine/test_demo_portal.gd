@@ -111,7 +111,7 @@ func test_a_guest_goes_through_digs_comes_again_there_and_goes_back() -> void:
 	var avatar: Node3D = network.get_player_node(peer)
 	await until(avatar.is_visible, "the guest's figure")
 	await frames(2)
-	equal(avatar.get_child(-1).world, cavern)
+	equal(avatar.get_child(-1, true).world, cavern)
 
 	var stood: Vector3 = player.position
 	guest.main.leave()

@@ -176,9 +176,59 @@ func test_forms_and_placing() -> void:
 	equal(world.get_state(Vector3i.ZERO, &"open"), true)
 
 
-func test_terrain() -> void:
+func test_terrain_from_one_formula_to_a_village() -> void:
+	var page: String = "docs/terrain.md"
 	var world: LoamWorld = add(LoamWorld.new(), {"auto_open": false})
-	var made: Dictionary = await run(example("docs/terrain.md", "well"), {"world": world})
+	var given: Dictionary = {"world": world}
+	given.generator = (await run(example(page, "var islands"), given)).generator
+	await run(example(page, "var hills"), given)
+	await run(example(page, "var grotto"), given)
+	attach(example(page, "add_village")).add_village(given.generator)
+	var villager: LoamObjectType = LoamObjectType.new()
+	villager.name = &"villager"
+	var objects: LoamObjects = add(LoamObjects.new(), {"types": [villager]}, world)
+	var spawned: Array = record(objects.spawned)
+	equal(world.open(), OK)
+	var asked: Dictionary = await run(example(page, "find_structures"), given)
+	check(asked.villages.size() > 3 and asked.biome in [&"meadow", &"grotto"], str(asked))
+	var middle: Vector3i = asked.villages[0] * Vector3i(1, 0, 1)
+	var box: Array[Vector3i] = [middle + Vector3i(-48, -60, -48), middle + Vector3i(48, 120, 48)]
+	await world.load_area(box[0], box[1])
+	var land: LoamVolume = world.copy(box[0], box[1])
+	for block: StringName in [&"chest", &"gravel", &"log", &"mushroom", &"coal_ore", &"grass"]:
+		check(land.count(block) > 0, block)
+	await until(func() -> bool: return spawned.size() >= land.count(&"chest"), "the villagers")
+
+
+func test_formulas() -> void:
+	var generator: LoamFormulaGenerator = LoamFormulaGenerator.new()
+	generator.layers = [LoamLayer.new()]
+	await run(example("docs/formulas.md", "terraces"), {"generator": generator})
+	var world: LoamWorld = flat_world({"generator": generator})
+	var heights: Array = range(0, 2000, 10).map(world.get_generated_height.bind(7))
+	equal([heights.min(), heights.max()], [0, 30])
+
+	await run(example("docs/formulas.md", "rivers"), {"generator": generator})
+	world = flat_world({"generator": generator})
+	await world.load_area(Vector3i(-400, 2, -400), Vector3i(400, 20, 400))
+	check(world.copy(Vector3i(-400, 2, -400), Vector3i(400, 20, 400)).count(&"sea") > 500)
+
+
+func test_a_generator_in_luau() -> void:
+	var page: String = "docs/generator-scripts.md"
+	provide("res://ruins.luau", luau(example(page, "local function tower")))
+	var world: LoamWorld = add(LoamWorld.new(), {"auto_open": false})
+	await run(example(page, "LoamLuauGenerator"), {"world": world})
+	world.open()
+	var box: Array[Vector3i] = [Vector3i(-128, 0, -128), Vector3i(127, 63, 127)]
+	await world.load_area(box[0], box[1])
+	var land: LoamVolume = world.copy(box[0], box[1])
+	check(land.count(&"chest") > 1 and land.count(&"cobblestone") > 100, "towers")
+
+
+func test_a_well_and_dunes() -> void:
+	var world: LoamWorld = add(LoamWorld.new(), {"auto_open": false})
+	var made: Dictionary = await run(example("docs/structures.md", "well"), {"world": world})
 	# Wells are rare, and the test should not have to load much to find one.
 	made.well.spacing = 12
 	world.open()
@@ -187,7 +237,7 @@ func test_terrain() -> void:
 	var land: LoamVolume = world.copy(box[0], box[1])
 	check(land.count(&"cobblestone") >= 25 and land.count(&"water") >= 2, "a well")
 
-	var dunes: GDScript = compile(example("docs/terrain.md", "_generate"))
+	var dunes: GDScript = compile(example("docs/generator-scripts.md", "_generate"))
 	world = await loaded_world({"generator": dunes.new()})
 	equal([world.get_surface_y(16, 0), world.get_surface_y(-16, 0)], [8, -7])
 	equal(_blocks(world, [Vector3i(16, 7, 0), Vector3i(0, -30, 0)]), [&"sand", &"sandstone"])

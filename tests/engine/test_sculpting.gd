@@ -145,7 +145,7 @@ func _generate(volume: LoamVolume, origin: Vector3i, step: int, _seed: int) -> v
 		{"generator": generator, "min_y": 0, "max_y": 15, "frame_budget_msec": 20.0}
 	)
 	var guest: LoamWorld = (await guest_of(host)).world
-	var viewer: LoamViewer = add(LoamViewer.new(), {"view_distance": 0, "far_distance": 600}, guest)
+	var viewer: LoamViewer = add(LoamViewer.new(), {"view_distance": 0, "far_distance": 700}, guest)
 	await guest.flush()
 	await until(func() -> bool: return guest.get_statistics().far_tiles_pending == 0, "the tiles")
 	var counts: Dictionary = guest.get_statistics()

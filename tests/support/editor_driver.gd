@@ -25,6 +25,7 @@ func _ready() -> void:
 	await _import()
 	await _preview()
 	await _inspect_a_block()
+	await _edit_a_formula()
 	await _take_pictures()
 	await _change_the_generator_script()
 	# It closes while it is loading.
@@ -108,7 +109,8 @@ func _preview() -> void:
 	_world.generator = flat
 	await _until(_has_ground.bind(&"stone"), "flat ground")
 	flat.block = &"jade"
-	await _until(func() -> bool: return not _world.is_open(), "it close")
+	await get_tree().create_timer(0.7).timeout
+	_check(_has_ground(&"stone"), "the last good land")
 	_check("jade" in _world.get_warnings()[0], "a warning")
 	_world.library.get_type(&"marble").name = &"jade"
 	await _until(_has_ground.bind(&"jade"), "the library's change")
@@ -139,6 +141,38 @@ func _inspect_a_block() -> void:
 	_check(type.parts.is_empty() and type.shape == LoamBlockType.SHAPE_CUBE, "the form is undone")
 
 
+func _edit_a_formula() -> void:
+	var generator: LoamFormulaGenerator = LoamFormulaGenerator.new()
+	generator.layers = [LoamLayer.new()]
+	generator.layers[0].where = "level(0.5) - y"
+	generator.layers[0].block = &"brick"
+	generator.inputs.level = Curve.new()
+	_world.generator = generator
+	await _until(_has_ground.bind(&"brick"), "the formula's ground")
+	EditorInterface.inspect_object(generator)
+	await _until(func() -> bool: return _formula_preview() != null, "the formula's preview")
+	var before: PackedByteArray = _formula_preview().slice.texture.get_image().get_data()
+	generator.inputs.level.min_value = -9.0
+	generator.inputs.level.add_point(Vector2(0.5, -9.0))
+	await _until(_has_ground.bind(&"air"), "the curve's change")
+	await _until(
+		func() -> bool: return _formula_preview().slice.texture.get_image().get_data() != before,
+		"another slice"
+	)
+	generator.layers[0].where = "levle(0.5) - y"
+	await _until(func() -> bool: return "levle" in _formula_preview().warning.text, "a warning")
+	await get_tree().create_timer(0.7).timeout
+	_check("layers[0].where" in _world.get_warnings()[0], "the mistake's place")
+	_check(_world.get_block(Vector3i(0, -10, 0)) == &"brick", "the last good land")
+
+
+func _formula_preview() -> Node:
+	var all: Array = EditorInterface.get_inspector().find_children(
+		"*", "VBoxContainer", true, false
+	)
+	return all.filter(func(node: Node) -> bool: return "slice" in node).pop_back()
+
+
 func _block_preview() -> Node:
 	var all: Array = EditorInterface.get_inspector().find_children(
 		"*", "VBoxContainer", true, false
@@ -160,16 +194,14 @@ func _change_the_generator_script() -> void:
 
 func _take_pictures() -> void:
 	for folder: String in OS.get_cmdline_user_args():
-		var structure: LoamStructure = LoamStructure.new()
-		structure.volume = LoamVolume.load_file(MODEL)
-		structure.spacing = 40
-		_world.generator = LoamTerrainGenerator.new()
-		_world.generator.structures = [structure]
+		_world.generator = load("res://addons/loam/presets/landscape.tres")
 		_world.save_path = "user://world.loam"
 		EditorInterface.set_main_screen_editor("3D")
 		EditorInterface.get_file_system_dock().navigate_to_path(MODEL)
 		for picture: Array in [
-			["editor", _world], ["editor-block", _world.library.get_type(&"door")]
+			["editor", _world],
+			["editor-block", _world.library.get_type(&"door")],
+			["editor-formula", _world.generator]
 		]:
 			EditorInterface.inspect_object(picture[1])
 			await get_tree().create_timer(2.0).timeout

@@ -5,12 +5,12 @@ const VolumeImporter: GDScript = preload("volume_importer.gd")
 const HeightmapImporter: GDScript = preload("heightmap_importer.gd")
 const Thumbnails: GDScript = preload("thumbnails.gd")
 const FolderMenu: GDScript = preload("folder_menu.gd")
-const BlockInspector: GDScript = preload("block_inspector.gd")
+const Inspector: GDScript = preload("inspector.gd")
 
 var _importers: Array[EditorImportPlugin] = [VolumeImporter.new(), HeightmapImporter.new()]
 var _thumbnails: EditorResourcePreviewGenerator = Thumbnails.new()
 var _folder_menu: EditorContextMenuPlugin = FolderMenu.new()
-var _block_inspector: EditorInspectorPlugin = BlockInspector.new()
+var _inspector: EditorInspectorPlugin = Inspector.new()
 
 
 func _enter_tree() -> void:
@@ -18,7 +18,7 @@ func _enter_tree() -> void:
 		add_import_plugin(importer)
 	EditorInterface.get_resource_previewer().add_preview_generator(_thumbnails)
 	add_context_menu_plugin(EditorContextMenuPlugin.CONTEXT_SLOT_FILESYSTEM, _folder_menu)
-	add_inspector_plugin(_block_inspector)
+	add_inspector_plugin(_inspector)
 
 
 func _exit_tree() -> void:
@@ -26,4 +26,4 @@ func _exit_tree() -> void:
 		remove_import_plugin(importer)
 	EditorInterface.get_resource_previewer().remove_preview_generator(_thumbnails)
 	remove_context_menu_plugin(_folder_menu)
-	remove_inspector_plugin(_block_inspector)
+	remove_inspector_plugin(_inspector)

@@ -131,7 +131,9 @@ _LoamVertex _loam_decode(_LoamCorner _corner, mat4 _to_world, vec3 _eye, vec3 _m
 		_result.uv.xy = vec2(dot(_result.point, cross(_result.normal, _down)), dot(_result.point, _down));
 		// About a twentieth of a pixel.
 		float _hair = distance((_to_world * vec4(_corner.origin + _result.point, 1.0)).xyz, _eye) * 0.0001;
-#ifdef LOAM_SEE_THROUGH
+#ifndef LOAM_SEE_THROUGH
+		float _closed = 1.0;
+#else
 		float _closed = 0.0;
 		if (_traits.z == _LOAM_CLOSES) {
 			float _remoteness = _loam_remoteness(_corner.origin + _corner.cell + 0.5, _to_world, _main_eye);
@@ -140,13 +142,12 @@ _LoamVertex _loam_decode(_LoamCorner _corner, mat4 _to_world, vec3 _eye, vec3 _m
 		_result.look.z += _closed * 0.5;
 		// Two kinds of leaves side by side both draw the face between them.
 		_result.point -= _result.normal * _hair * float(_traits.z != _LOAM_RIPPLES) * (1.0 - _closed);
-#else
+#endif
 		// Overlapping slightly closes the pinholes where a corner meets a longer edge. A tile's walls
 		// do not rise, since those at its edge would show through level ground.
 		vec3 _outwards = _loam_on_face(_facing, vec2(_corner.steps) * 2.0 - 1.0, 0.0);
 		_outwards.y = _corner.kind == _LOAM_FAR ? min(_outwards.y, 0.0) : _outwards.y;
-		_result.point += _outwards * _hair * float(_corner.kind != _LOAM_SHAPED);
-#endif
+		_result.point += _outwards * _hair * float(_corner.kind != _LOAM_SHAPED) * _closed;
 	} else {
 		_result.place.xyz += _corner.cell;
 		_result.normal = _corner.normal > 0 ? _loam_unpack_normal(_corner.normal) : vec3(0.0, 1.0, 0.0);
@@ -226,6 +227,11 @@ bool loam_is_fluid() {
 // Whether this is of leaves, whose backs are the dark inside of a crown. Also for light().
 bool loam_is_foliage() {
 	return _loam_look.z >= _LOAM_CLOSES;
+}
+
+// Whether this is foliage so far off that it has no holes. Its backs are then left out, as those of opaque blocks are.
+bool _loam_is_closed() {
+	return _loam_look.z >= _LOAM_CLOSES + 0.5;
 }
 
 // The cell of the block that this is a part of, wherever the world stands. Also for light().
@@ -349,8 +355,16 @@ vec3 _loam_biome_color() {
 		int _layer = _loam_page_layer(_cell >> ivec2(_depth + 5), _depth);
 		if (_layer > 0) {
 			vec2 _inside = vec2(_cell & ivec2((32 << _depth) - 1)) + fract(_loam_point.xz);
-			vec2 _texel = _inside / float(1 << _depth) + vec2(0.5, 0.5 + 33.0 * (_loam_biome_tint() - 1.0));
-			vec3 _at = vec3(_texel / vec2(33.0, 99.0), float(_layer));
+			vec2 _texel = _inside / float(1 << _depth) + 0.5;
+			vec2 _size = vec2(textureSize(_loam_biome_pages, 0).xy);
+			// A deep page has other colors below a border, as for a cave.
+			if (_size.y > 99.0) {
+				vec2 _border = texelFetch(_loam_biome_pages, ivec3(ivec2(_texel) + ivec2(0, 198), _layer), 0).rg;
+				float _height = dot(round(_border * 255.0), vec2(1.0, 256.0)) - 32768.0;
+				_texel.y += float(loam_cell().y) < _height ? 99.0 : 0.0;
+			}
+			_texel.y += 33.0 * (_loam_biome_tint() - 1.0);
+			vec3 _at = vec3(_texel / _size, float(_layer));
 			vec3 _color = textureLod(_loam_biome_pages, _at, 0.0).rgb * (255.0 / 128.0);
 			_color *= _loam_biome_tint() < 3.0 ? _loam_patchiness(vec2(_cell & ivec2(1023))) : vec3(1.0);
 #if CURRENT_RENDERER != RENDERER_COMPATIBILITY

@@ -29,9 +29,8 @@ impl ScenePlan {
     pub fn load(&self, cells: CellBox) -> LitScene {
         let mut scene = LitScene { map: self.empty.clone(), lighting: Lighting::default() };
         for position in cells.grown(16).columns() {
-            scene
-                .map
-                .load(position, self.generator.generate(position, scene.map.bounds().layers()));
+            let made = self.generator.generate(position, scene.map.bounds().layers());
+            scene.map.load(position, made.expect("the generator is sound").chunks);
         }
         scene.lighting.set_areas(&[Area::covering(cells)], &scene.map);
         scene.relight();

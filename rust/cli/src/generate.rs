@@ -8,7 +8,7 @@ use loam_jobs::Pool;
 use loam_map::{Area, CHUNK_SIZE, Cell, CellBox, WorldBounds};
 use loam_protocol::{GridId, HOST};
 use loam_runtime::one_line;
-use loam_server::{Host, SaveProblem};
+use loam_server::{Host, LoadProblem};
 
 use crate::reading::{blueprints_to_run, progress_bar};
 
@@ -62,9 +62,10 @@ fn step(host: &mut Host, grid: GridId, now: Duration) -> anyhow::Result<()> {
     while let Some((_, outcome)) = host.storage.poll_commit() {
         outcome.map_err(|cause| anyhow!(cause))?;
     }
-    while let Some((_, problem)) = host.poll_save_problem() {
+    while let Some((_, problem)) = host.poll_load_problem() {
         match problem {
-            SaveProblem::Unreadable(cause) => bail!(cause),
+            LoadProblem::Unreadable(cause) => bail!(cause),
+            LoadProblem::Unmade(cause) => bail!(one_line(cause)),
             problem => eprintln!("loam: {}", one_line(problem)),
         }
     }

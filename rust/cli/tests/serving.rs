@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use loam_jobs::Pool;
 use loam_link::{GuestConfig, Link};
-use loam_map::{Cell, CellBox, Edit, Position, TintPage};
+use loam_map::{Cell, CellBox, Edit, Position};
 use loam_protocol::{GridId, Pose};
 use loam_runtime::{Blueprint, Event, Frame, Game, JoinProgress, Joining, Prompt, Viewer, WaitId};
 use loam_sim::{Script, Settings};
@@ -154,7 +154,7 @@ fn a_guest_gets_the_colours_of_a_saves_biomes() {
         }
         thread::sleep(Duration::from_millis(2));
     };
-    assert!(page == Some(TintPage::from_fn(position, |x, z| generator.tints(x, z))));
+    assert!(page == Some(generator.tints(position)));
 }
 
 #[test]

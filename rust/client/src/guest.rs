@@ -172,6 +172,7 @@ impl Guest {
     pub fn request(&mut self, grid: GridId, request: GridRequest) {
         let replica = &mut self.replicas[grid.index()];
         match &request {
+            GridRequest::Want(_) => replica.unmade.clear(),
             GridRequest::WantTiles(tiles) => replica.tiles.want(tiles),
             GridRequest::DropTiles(tiles) => replica.tiles.withdraw(tiles),
             GridRequest::Interact(_) => replica.awaited_sync = self.last_request + 1,

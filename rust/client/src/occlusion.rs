@@ -175,6 +175,12 @@ impl Occlusion {
         reach
     }
 
+    /// Whether a section beside `section` is not drawn, so that what lies across their border is cut open.
+    pub fn is_at_edge(&self, section: SectionPos) -> bool {
+        let sides = [Cell::X, Cell::NEG_X, Cell::Z, Cell::NEG_Z];
+        sides.into_iter().any(|side| !self.openings.contains_key(&SectionPos(section.0 + side)))
+    }
+
     /// Whether the eyes could see past the near view at the last look.
     pub fn sees_far(&self) -> bool {
         let mut sights = self.watches.iter().map(|watch| &watch.sight);

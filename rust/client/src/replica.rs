@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockTable, Changes, Edit, Map, TilePos, TintPage};
+use loam_map::{BlockTable, Changes, ColumnPos, Edit, Map, TilePos, TintPage};
 use loam_objects::Population;
 use loam_protocol::{
-    EditReceiver, EditRecord, GridInfo, GridUpdate, Notice, PeerId, RequestId, SIMULATION, Terrain,
-    TileNews,
+    BiomeSource, EditReceiver, EditRecord, GridInfo, GridUpdate, Notice, PeerId, RequestId,
+    SIMULATION, Terrain, TileNews,
 };
+
+use rustc_hash::FxHashSet;
 
 use crate::ProtocolError;
 use crate::prediction::Prediction;
 use crate::tiles::Tiles;
+
+/// More columns than any guest may ask for.
+const MAX_UNMADE: usize = 1 << 18;
 
 /// What the host has sent of one grid, with the guest's unanswered edits on top.
 pub struct Replica {
@@ -22,6 +27,9 @@ pub struct Replica {
     pub(crate) awaited_sync: RequestId,
     synced: RequestId,
     tints: Vec<(TilePos, TintPage)>,
+    biomes: Option<Arc<BiomeSource>>,
+    /// The columns that the generator has failed at, among those that were last asked for.
+    pub(crate) unmade: FxHashSet<ColumnPos>,
     clock: (u64, f32),
     population: Population,
 }
@@ -35,6 +43,8 @@ impl Replica {
             awaited_sync: 0,
             synced: 0,
             tints: Vec::new(),
+            biomes: None,
+            unmade: FxHashSet::default(),
             clock: (0, 0.0),
             population: Population::default(),
         }
@@ -77,6 +87,16 @@ impl Replica {
         (self.maps.take_changes(), std::mem::take(&mut self.tiles.news))
     }
 
+    /// What the grid's biomes follow from, once the host has told of any.
+    pub fn biomes(&self) -> Option<&Arc<BiomeSource>> {
+        self.biomes.as_ref()
+    }
+
+    /// The columns that were asked for and will not come, since the generator has failed there.
+    pub fn unmade(&self) -> impl Iterator<Item = ColumnPos> {
+        self.unmade.iter().copied()
+    }
+
     /// The pages of biome colours that have come since the last call.
     pub fn take_tints(&mut self) -> Vec<(TilePos, TintPage)> {
         std::mem::take(&mut self.tints)
@@ -99,6 +119,10 @@ impl Replica {
                 return Err(ProtocolError::OutOfPlace);
             }
             GridUpdate::Tints(position, page) => self.tints.push((position, page.unpack()?)),
+            GridUpdate::Biomes(source) => self.biomes = source,
+            GridUpdate::Unmade(column) => {
+                self.unmade.extend((self.unmade.len() < MAX_UNMADE).then_some(column))
+            }
             GridUpdate::Edited(author, edit) => {
                 let edit = edits.take_edit(edit)?;
                 edit.check(self.map().bounds(), self.map().table())?;

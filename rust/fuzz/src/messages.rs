@@ -156,8 +156,11 @@ impl FuzzedGame {
     fn new() -> Self {
         let bounds = WorldBounds::new(-16, 15).expect("it is a range");
         let generator = GeneratorSettings::Flat(FlatSettings::default()).build(0, bounds, &TABLE);
-        let source =
-            LandSource { generator: generator.expect("stone is known"), is_scripted: false };
+        let source = LandSource {
+            generator: generator.expect("stone is known"),
+            is_scripted: false,
+            biomes: None,
+        };
         let (now, pool) = (Duration::ZERO, Pool::inline());
         let setup = |number, name: &str| GridSetup {
             number,

@@ -6,7 +6,7 @@ use loam_map::{
     Block, BlockTable, BlockType, Body, Cell, Chunk, ChunkPos, ColumnPos, Layers, LocalCell, Map,
     Orientation, Position, Solids, Volume, VolumeBlock, WorldBounds,
 };
-use loam_terrain::{FlatSettings, GeneratorSettings, Structure, TerrainSettings};
+use loam_terrain::{FlatSettings, Generated, GeneratorSettings, Structure, TerrainSettings};
 
 use crate::world::{TABLE, assert_sound};
 
@@ -47,7 +47,11 @@ pub fn check_generator(bytes: &[u8]) -> bool {
     let saved = serde_json::to_vec(&settings).expect("settings can be saved");
     assert_eq!(serde_json::from_slice(&saved).ok(), Some(settings));
 
-    let chunks = generator.generate(ColumnPos { x: 0, z: 0 }, Layers { bottom: -1, top: 2 });
+    let Ok(Generated { chunks, .. }) =
+        generator.generate(ColumnPos { x: 0, z: 0 }, Layers { bottom: -1, top: 2 })
+    else {
+        return true;
+    };
     assert_eq!(chunks.len(), 4);
     chunks.iter().for_each(|chunk| assert_sound(chunk, &TABLE));
     true

@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use godot::global::Error;
 use loam_map::{BlockError, EditError, VolumeError};
-use loam_runtime::{GameEditError, HoldError, OpenError};
+use loam_runtime::{GameEditError, HoldError, OpenError, SurveyError};
 use loam_server::{HostEditError, MoveError};
 use loam_sim::ObjectError;
 use loam_store::StoreError;
-use loam_terrain::SettingsError;
+use loam_terrain::{GenerationError, SettingsError};
 
 use crate::log;
 
@@ -128,6 +128,25 @@ impl From<SettingsError> for Failure {
         match error {
             SettingsError::UnknownBlocks(_) => Self::new(Error::ERR_DOES_NOT_EXIST, error),
             SettingsError::OutOfRange { .. } => Self::out_of_range(error),
+            SettingsError::Formula(_) | SettingsError::Generation(_) => {
+                Self::new(Error::ERR_PARSE_ERROR, error)
+            }
+        }
+    }
+}
+
+impl From<GenerationError> for Failure {
+    fn from(error: GenerationError) -> Self {
+        Self::new(Error::ERR_CANT_CREATE, error)
+    }
+}
+
+impl From<SurveyError> for Failure {
+    fn from(error: SurveyError) -> Self {
+        match error {
+            SurveyError::NotHost => Self::new(Error::ERR_UNAUTHORIZED, error),
+            SurveyError::Refused(cause) => Self::invalid(cause),
+            SurveyError::Generation(error) => error.into(),
         }
     }
 }

@@ -10,5 +10,5 @@ mod pool;
 mod queue;
 
 pub use long_job::LongJob;
-pub use pool::{Pool, Priority, spread};
+pub use pool::{Pool, Priority, is_worker, spread};
 pub use queue::{JobQueue, Ticket};

@@ -137,6 +137,11 @@ pub fn spread<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sy
     }
 }
 
+/// Whether this thread is one of a pool's own.
+pub fn is_worker() -> bool {
+    rayon::current_thread_index().is_some()
+}
+
 /// On a worker, runs the first waiting job that is not a tick's. Returns whether there was one.
 pub(crate) fn run_lesser_job() -> bool {
     BACKLOG.with(|own| own.get().is_some_and(|backlog| backlog.run_first(Priority::Edit)))

@@ -43,6 +43,12 @@ impl LocalCell {
         usize::from(self.x & 15)
     }
 
+    /// The number of the cell's place as seen from above, by Z and then X.
+    #[inline]
+    pub fn site(self) -> usize {
+        self.row() % 16 * 16 + self.x()
+    }
+
     /// The cell's offset from the chunk's lowest corner.
     #[inline]
     pub fn offset(self) -> IVec3 {

@@ -93,6 +93,6 @@ pub use states::{BlockError, BlockText, MAX_TEXT_BYTES, StateValue};
 pub use surroundings::Surroundings;
 pub use table::{AIR_NAME, BlockTable, MAX_NAME_BYTES, TableError};
 pub use tile::{Matter, Pillar, PillarSet, Run, Tile, TilePos};
-pub use tint::{Tint, TintColors, TintPage};
+pub use tint::{Tint, TintColors, TintPage, TintSample};
 pub use value::Value;
 pub use volume::{Volume, VolumeBlock, VolumeError};

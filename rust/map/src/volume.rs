@@ -20,8 +20,7 @@ pub struct Volume {
     palette: Vec<VolumeBlock>,
     /// The palette entry of each cell, in the order of [`CellBox::cells`].
     indices: Vec<u16>,
-    /// The blocks' data, by their cells' places in `indices`. Generators put down no data, so their
-    /// settings leave it out.
+    /// The blocks' data, by their cells' places in `indices`.
     data: BTreeMap<usize, BlockData>,
 }
 
@@ -270,18 +269,29 @@ impl Default for Volume {
     }
 }
 
-type VolumeParts = (IVec3, Vec<VolumeBlock>, Vec<u16>);
+#[derive(Serialize, Deserialize)]
+struct VolumeParts(
+    IVec3,
+    Vec<VolumeBlock>,
+    Vec<u16>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")] Vec<(Cell, BlockData)>,
+);
 
 impl From<Volume> for VolumeParts {
     fn from(volume: Volume) -> Self {
-        (volume.size, volume.palette, volume.indices)
+        let data = volume.all_data().map(|(cell, data)| (cell, data.clone())).collect();
+        Self(volume.size, volume.palette, volume.indices, data)
     }
 }
 
 impl TryFrom<VolumeParts> for Volume {
     type Error = VolumeError;
 
-    fn try_from((size, palette, indices): VolumeParts) -> Result<Self, VolumeError> {
-        Self::from_parts(size, palette, indices)
+    fn try_from(
+        VolumeParts(size, palette, indices, data): VolumeParts,
+    ) -> Result<Self, VolumeError> {
+        let mut volume = Self::from_parts(size, palette, indices)?;
+        data.into_iter().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
+        Ok(volume)
     }
 }

@@ -102,10 +102,13 @@ impl Volume {
         }
         let blocks = chunk.palette().iter().map(|&block| named(block, table));
         let palette = [VolumeBlock::default()].into_iter().chain(blocks).collect();
-        Self::from_parts(IVec3::splat(CHUNK_SIZE), palette, indices).expect("a chunk is a volume")
+        let mut volume = Self::from_parts(IVec3::splat(CHUNK_SIZE), palette, indices)
+            .expect("a chunk is a volume");
+        chunk.all_data().for_each(|(cell, data)| _ = volume.set_data(cell.offset(), data.clone()));
+        volume
     }
 
-    /// Puts the blocks of a volume of a chunk's size down on `chunk`. The error is that of
+    /// Puts the blocks of a volume of a chunk's size down on `chunk`, with their data. The error is that of
     /// [`Self::resolve`].
     pub fn write_over(&self, chunk: &mut Chunk, table: &BlockTable) -> Result<(), Vec<String>> {
         for (block, entry) in self.resolve(table)?.into_iter().zip(0..=u16::MAX) {
@@ -116,6 +119,11 @@ impl Volume {
             }
             chunk.fill(&cells, block);
         }
+        let is_written =
+            |cell: &LocalCell| self.get(cell.offset()).is_some_and(|it| !it.name.is_empty());
+        let stale: Vec<_> = chunk.all_data().map(|(cell, _)| cell).filter(is_written).collect();
+        stale.into_iter().for_each(|cell| _ = chunk.set_data(cell, &Default::default()));
+        self.all_data().for_each(|(cell, data)| _ = chunk.set_data(LocalCell::of(cell), data));
         chunk.compact();
         Ok(())
     }

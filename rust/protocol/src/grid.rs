@@ -9,7 +9,7 @@ use loam_map::{
 use loam_objects::{Change, ObjectId, weight_of};
 use serde::{Deserialize, Serialize};
 
-use crate::{PackedTile, PackedTints, PeerId, Terrain, WireEdit};
+use crate::{BiomeSource, PackedTile, PackedTints, PeerId, Terrain, WireEdit};
 
 /// The most requests that a guest may have unanswered.
 pub const MAX_PENDING_REQUESTS: usize = 1 << 17;
@@ -172,6 +172,10 @@ pub enum GridUpdate {
     Objects(Vec<(ObjectId, Change)>),
     /// A page of biome colours that the guest has asked for.
     Tints(TilePos, PackedTints),
+    /// What the grid's biomes follow from, if it has any. It comes before the first terrain.
+    Biomes(Option<Arc<BiomeSource>>),
+    /// The generator has failed at this column, so the rest of it will not come.
+    Unmade(ColumnPos),
 }
 
 /// What a player does to an object.

@@ -8,6 +8,7 @@
 //! requests, terrain and edits cannot overtake each other. The game's other channels have streams of
 //! their own, and the rest is [`Unreliable`]: see [`Route`].
 
+mod biomes;
 mod codec;
 mod compress;
 mod edits;
@@ -23,6 +24,7 @@ mod terrain;
 mod tiles;
 mod tints;
 
+pub use biomes::BiomeSource;
 pub use codec::{DecodeError, Message};
 pub use edits::{
     Attachment, Bytes, EditMessage, EditReceiver, EditSender, MAX_ATTACHMENT_BYTES, PackedEdit,

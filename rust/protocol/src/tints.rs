@@ -19,7 +19,7 @@ impl PackedTints {
 
     /// The page that was packed.
     pub fn unpack(&self) -> Result<TintPage, DecodeError> {
-        (decompress(&self.0, TintPage::BYTES).and_then(|bytes| TintPage::from_bytes(&bytes)))
+        (decompress(&self.0, TintPage::DEEP_BYTES).and_then(|bytes| TintPage::from_bytes(&bytes)))
             .ok_or_else(|| DecodeError("its biome colours cannot be read".into()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use loam_jobs::Pool;
 use loam_map::{BlockTable, TableError, WorldBounds, starter};
-use loam_protocol::GridId;
+use loam_protocol::{BiomeSource, GridId};
 use loam_server::{GridSave, GridSetup, Host, LandSource, Storage};
 use loam_store::{Definition, SaveFile, Store, StoreError, WorldDefinition};
 use loam_terrain::{Generator, GeneratorSettings, SettingsError};
@@ -156,7 +156,13 @@ impl Blueprint {
     }
 
     fn build_source(&mut self) -> Result<LandSource, SettingsError> {
-        Ok(LandSource { generator: self.build_generator()?, is_scripted: self.is_scripted })
+        let generator = self.build_generator()?;
+        let json = self
+            .generator
+            .for_biomes(self.seed, self.bounds)
+            .and_then(|it| serde_json::to_vec(&it).ok());
+        let biomes = json.map(|json| Arc::new(BiomeSource::new(&json)));
+        Ok(LandSource { generator, is_scripted: self.is_scripted, biomes })
     }
 
     /// `number` is the world's place in its game, unless the save gives it another.

@@ -7,9 +7,10 @@ use loam_link::Cause;
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Position};
 use loam_objects::ObjectEvent;
 use loam_protocol::{EditRecord, Notice, Packet, PeerId, Player, Rights};
-use loam_server::{CommitId, DroppedData, SaveProblem};
+use loam_server::{CommitId, DroppedData, LoadProblem};
+use loam_terrain::GenerationError;
 
-use crate::{PathId, WaitId};
+use crate::{PathId, SearchId, WaitId};
 
 /// Something that happened during a frame. Each comes with the grid that it concerns, or else with
 /// the main one.
@@ -29,6 +30,8 @@ pub enum Event {
     Unloaded(ColumnPos, Layers),
     /// What was waited for is done.
     Finished(WaitId),
+    /// What was waited for will never come, since the generator has failed there.
+    Abandoned(WaitId),
     /// A peer waits for the host's game to [let it in](loam_server::Host::let_in).
     PeerAuthenticating(Player),
     /// A peer that was waiting to be let in is gone.
@@ -65,10 +68,12 @@ pub enum Event {
     Object(ObjectEvent),
     /// The cells of a path that was asked for, or none if there is no way.
     Path(PathId, Vec<Cell>),
+    /// The structures that were looked for.
+    Found(SearchId, Result<Vec<Cell>, GenerationError>),
     /// A commit has ended: see [`Storage::poll_commit`](loam_server::Storage::poll_commit).
     Saved(CommitId, Result<(), String>),
-    /// Something in the save cannot be read.
-    SaveProblem(SaveProblem),
+    /// Something in the save cannot be read, or some land cannot be made.
+    LoadProblem(LoadProblem),
     /// A worker hit a bug, and some part of the world will never arrive.
     Failed(String),
 }

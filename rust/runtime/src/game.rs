@@ -355,8 +355,8 @@ impl Game {
             if let Some((commit, outcome)) = host.storage.poll_commit() {
                 return Some((GridId::MAIN, Event::Saved(commit, outcome)));
             }
-            if let Some((grid, problem)) = host.poll_save_problem() {
-                return Some((grid, Event::SaveProblem(problem)));
+            if let Some((grid, problem)) = host.poll_load_problem() {
+                return Some((grid, Event::LoadProblem(problem)));
             }
         }
         self.events.pop_front()

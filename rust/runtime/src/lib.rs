@@ -18,6 +18,7 @@ mod network;
 mod paths;
 mod role;
 mod statistics;
+mod survey;
 mod waits;
 mod world;
 
@@ -32,5 +33,6 @@ pub use log_text::one_line;
 pub use paths::{PathId, find_path};
 pub use role::GameEditError;
 pub use statistics::{Statistics, Traffic};
+pub use survey::{SearchId, SurveyError};
 pub use waits::WaitId;
 pub use world::World;

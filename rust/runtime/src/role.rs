@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use loam_client::{Guest, GuestEditError};
-use loam_map::{Area, Changes, EditError, Map, TilePos, TintPage};
+use loam_map::{Area, Changes, ColumnPos, EditError, Map, TilePos, TintPage};
 use loam_protocol::{GridId, GridInfo, GridRequest, HOST, Notice, RequestId, TileNews};
 use loam_server::{Host, HostEditError};
 
@@ -92,6 +92,14 @@ impl Role {
         match self {
             Self::Host(host) => host.take_tints(grid),
             Self::Guest(guest) => guest.replica_mut(grid).take_tints(),
+        }
+    }
+
+    /// The columns that this peer wants and will not get, since the generator has failed there.
+    pub fn unmade(&self, grid: GridId) -> Vec<ColumnPos> {
+        match self {
+            Self::Host(host) => host.grids()[grid.index()].unmade().collect(),
+            Self::Guest(guest) => guest.replicas()[grid.index()].unmade().collect(),
         }
     }
 

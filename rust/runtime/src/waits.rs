@@ -2,8 +2,9 @@
 
 use loam_client::{FarView, TintView, View};
 use loam_light::{EditMark, Lighting};
-use loam_map::{Area, WorldBounds};
+use loam_map::{Area, ColumnPos, WorldBounds};
 use loam_protocol::RequestId;
+use rustc_hash::FxHashSet;
 
 use crate::interest::Interest;
 
@@ -69,6 +70,28 @@ impl Waits {
         {
             *state = *first_state.get_or_insert_with(|| WaitState::Syncing(sync()));
         }
+    }
+
+    /// Gives up the waits that need any of the `unmade` columns, for their blocks or for their light.
+    pub fn take_hopeless(
+        &mut self,
+        unmade: impl FnOnce() -> Vec<ColumnPos>,
+        bounds: WorldBounds,
+    ) -> Vec<WaitId> {
+        let is_loading = |state: &WaitState| matches!(state, WaitState::Loading);
+        let unmade =
+            if self.waiting.iter().any(|it| is_loading(&it.2)) { unmade() } else { Vec::new() };
+        let unmade = FxHashSet::from_iter(unmade);
+        let needs_any = |goal: Goal| match goal {
+            Goal::Loaded(area) => {
+                area.with_neighbors().unordered_columns(bounds).any(|at| unmade.contains(&at))
+            }
+            Goal::Flushed => true,
+        };
+        let hopeless = self.waiting.extract_if(.., |(_, goal, state)| {
+            !unmade.is_empty() && is_loading(state) && needs_any(*goal)
+        });
+        hopeless.map(|(id, ..)| id).collect()
     }
 
     /// The waits that are done, in the order they were added.

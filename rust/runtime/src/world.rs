@@ -14,6 +14,7 @@ use crate::interest::{Interest, area_of};
 use crate::lighter::Lighter;
 use crate::paths::{PathId, Paths};
 use crate::role::Role;
+use crate::survey::Survey;
 use crate::waits::{Goal, Waits, WorldProgress, is_lit};
 use crate::{Event, HoldError, Statistics, Viewer, WaitId};
 
@@ -30,6 +31,7 @@ pub struct World {
     pub tints: TintView,
     /// Whether the engine has made all that it makes from the blocks. A flush waits for that.
     pub is_presented: bool,
+    pub(crate) survey: Survey,
     bounds: WorldBounds,
     interest: Interest,
     lighter: Lighter,
@@ -44,6 +46,7 @@ impl World {
             far_view: FarView::new(pool),
             tints: TintView::default(),
             is_presented: true,
+            survey: Survey::new(pool),
             bounds,
             interest: Interest::new(limits),
             lighter: Lighter::new(pool),
@@ -160,6 +163,11 @@ impl World {
         while let Some((id, cells)) = self.paths.poll() {
             tell(Event::Path(id, cells));
         }
+        while let Some((id, found)) = self.survey.poll() {
+            tell(Event::Found(id, found));
+        }
+        let hopeless = self.waits.take_hopeless(|| role.unmade(grid), self.bounds);
+        hopeless.into_iter().for_each(|wait| tell(Event::Abandoned(wait)));
     }
 
     pub(crate) fn end_waits(

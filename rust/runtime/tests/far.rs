@@ -140,9 +140,10 @@ fn in_flight_what_is_shown_never_overlaps_and_never_opens_a_hole() {
         last = shown;
     }
     assert!(game.has_far_view());
+    // With no camera to say otherwise, a pillar is at most a 96th of its distance wide.
     for tile in last.keys().filter(|tile| tile.depth > 1) {
         assert!(
-            tile.step() as f32 * 128.0 <= tile.distances(game.eye.unwrap()).0 + 64.0,
+            tile.step() as f32 * 96.0 <= tile.distances(game.eye.unwrap()).0 + 64.0,
             "{tile:?}"
         );
     }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use common::TestGame;
 use loam_map::{Cell, CellBox, Chunk, ChunkPos, ColumnPos, WorldBounds, starter};
 use loam_runtime::{Blueprint, Event};
-use loam_server::SaveProblem;
+use loam_server::LoadProblem;
 use loam_store::{Commit, Origin, SaveFile, Store, StoreError};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 use rusqlite::Connection;
@@ -46,9 +46,9 @@ fn moment_in(path: &Path) -> Result<u8, StoreError> {
     Ok(data.values["chest"][0])
 }
 
-fn reports(game: &TestGame) -> Vec<&SaveProblem> {
+fn reports(game: &TestGame) -> Vec<&LoadProblem> {
     let reports = game.events.iter().filter_map(|event| match event {
-        Event::SaveProblem(problem) => Some(problem),
+        Event::LoadProblem(problem) => Some(problem),
         _ => None,
     });
     reports.collect()
@@ -222,7 +222,7 @@ fn a_lock_is_named_as_the_cause_and_costs_nothing() {
     game.host().save_and_wait().unwrap();
     let blocks = [FAR, FAR + Cell::Y].map(|cell| game.map().get(cell).unwrap());
     assert_eq!(blocks, ["brick", "glass"].map(|name| game.block(name)));
-    assert!(matches!(reports(&game)[..], [SaveProblem::Unreadable(it)] if it.contains("locked")));
+    assert!(matches!(reports(&game)[..], [LoadProblem::Unreadable(it)] if it.contains("locked")));
 }
 
 #[cfg(unix)]

@@ -16,7 +16,7 @@ use loam_map::{
 use loam_objects::ObjectEvent;
 use loam_protocol::{GridId, HOST, Pose};
 use loam_runtime::{Blueprint, Event};
-use loam_server::SaveProblem;
+use loam_server::LoadProblem;
 use loam_sim::{Event as SimEvent, ObjectSettings, ObjectType, Settings};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 use rusqlite::Connection;
@@ -58,7 +58,7 @@ fn refusal(path: &Path) -> String {
 
 fn damage_reports(game: &TestGame) -> Vec<ChunkPos> {
     let damaged = |event: &Event| match event {
-        Event::SaveProblem(SaveProblem::DamagedChunk(chunk, _)) => Some(*chunk),
+        Event::LoadProblem(LoadProblem::DamagedChunk(chunk, _)) => Some(*chunk),
         _ => None,
     };
     game.events.iter().filter_map(damaged).collect()
@@ -279,7 +279,7 @@ fn changed_world_data_names_and_seeds_are_noticed() {
     file.execute_batch("UPDATE world_data SET bytes = x'09'").unwrap();
     let mut game = TestGame::saved(&flat("stone"), &path);
     assert_eq!(game.host().storage.world_data("gold"), None);
-    assert_eq!(game.host().poll_save_problem().unwrap().1, SaveProblem::DamagedData("gold".into()));
+    assert_eq!(game.host().poll_load_problem().unwrap().1, LoadProblem::DamagedData("gold".into()));
     game.host().storage.set_world_data("gold", [1].into());
     close(game);
     assert_eq!(file.query_row("SELECT bytes FROM damaged", [], |row| row.get(0)), Ok(vec![9u8]));
@@ -387,5 +387,5 @@ fn a_save_of_the_fourth_format_opens_whole() {
         // The block under it was dug just before the save.
         assert_eq!(name_at(&mut game, Cell::new(8, 0, 8)), "sand");
     }
-    assert_eq!(game.host().poll_save_problem(), None);
+    assert_eq!(game.host().poll_load_problem(), None);
 }

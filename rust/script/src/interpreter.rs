@@ -90,6 +90,14 @@ impl<C: ScriptApi> Interpreter<C> {
         result
     }
 
+    /// As [`Self::of_this_thread`] on a worker. Any other thread gets a new interpreter, which takes far longer.
+    pub fn of_any_thread<T>(job: &Arc<LongJob>, work: impl FnOnce(&Self) -> T) -> T {
+        match loam_jobs::is_worker() {
+            true => Self::of_this_thread(job, work),
+            false => work(&Self { job: Some(job.clone()), ..Self::default() }),
+        }
+    }
+
     /// How long slow scripts have held up the main thread since the last call.
     pub fn take_stall(&self) -> Duration {
         self.stalled.take()

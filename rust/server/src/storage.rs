@@ -8,7 +8,7 @@ use loam_map::{BlockData, BlockTable, Position};
 use loam_sim::GameData;
 use loam_store::{Commit, SavedGame, SavedPlayer, Store, StoreError, WorldChanges};
 
-use crate::land::SaveProblem;
+use crate::land::LoadProblem;
 
 /// Numbers a commit. A later one has a higher number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +21,7 @@ type PlayerPlace = (Arc<str>, Position);
 #[derive(Default)]
 pub struct Storage {
     pub(crate) data: GameData,
-    pub(crate) problems: VecDeque<SaveProblem>,
+    pub(crate) problems: VecDeque<LoadProblem>,
     store: Option<Store>,
     /// By key, where each player was at the last commit or as it left.
     places: BTreeMap<String, PlayerPlace>,
@@ -42,8 +42,8 @@ impl Storage {
     pub fn new(store: Store, saved: SavedGame) -> Self {
         let mut this = Self { store: Some(store), ..Self::default() };
         this.data.values = saved.world_data.values;
-        this.problems.extend(saved.world_data.damaged.into_iter().map(SaveProblem::DamagedData));
-        this.problems.extend(saved.damaged_players.into_iter().map(SaveProblem::DamagedPlayer));
+        this.problems.extend(saved.world_data.damaged.into_iter().map(LoadProblem::DamagedData));
+        this.problems.extend(saved.damaged_players.into_iter().map(LoadProblem::DamagedPlayer));
         for SavedPlayer { key, place, data, object } in saved.players {
             this.places
                 .extend(place.map(|(grid, position)| (key.clone(), (grid.into(), position))));

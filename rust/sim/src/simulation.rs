@@ -8,6 +8,7 @@ use loam_map::{
     Cell, ChunkPos, Edit, Map, RecordChanges, RecordKind, RecordSource, RegionSummary, Value,
 };
 use loam_objects::ObjectEvent;
+use loam_terrain::Generator;
 use tracing::{Span, debug_span};
 
 use crate::block_traits::BlockTraits;
@@ -199,6 +200,11 @@ impl Simulation {
     /// Tells scripts the name of their `own` world, and the names of all that are `open`.
     pub fn set_worlds(&mut self, own: Arc<str>, open: Arc<[Arc<str>]>) {
         self.world.inputs.worlds = Arc::new(WorldNames { own, open });
+    }
+
+    /// Lets scripts ask `generator` about the land.
+    pub fn set_generator(&mut self, generator: Arc<dyn Generator>) {
+        self.world.inputs.generator = Some(generator);
     }
 
     /// How many ticks are over.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use loam_light::{ChunkLight, Light};
 use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Edit, LocalCell, Map, Random};
 use loam_objects::{Object, Population};
+use loam_terrain::Generator;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::active::ActiveChunks;
@@ -45,6 +46,8 @@ pub(crate) struct TickInputs {
     pub active: ActiveChunks,
     pub objects: Arc<ObjectSettings>,
     pub worlds: Arc<WorldNames>,
+    /// What scripts ask about land that need not be loaded.
+    pub generator: Option<Arc<dyn Generator>>,
     /// The columns in or near which blocks have changed since the last tick, if there are objects.
     pub changed: Arc<FxHashSet<ColumnPos>>,
 }
@@ -90,6 +93,7 @@ impl TickInputs {
             active: ActiveChunks::default(),
             objects: Arc::default(),
             worlds: Arc::default(),
+            generator: None,
             changed: Arc::default(),
         }
     }

@@ -39,6 +39,18 @@ impl Heightmap {
         self.samples[(z.clamp(0, depth - 1) * width + x.clamp(0, width - 1)) as usize]
     }
 
+    /// The height from 0 to 1 at a point, which is counted in samples from the middle. Between samples it slopes.
+    pub(crate) fn share_at(&self, x: f64, z: f64) -> f64 {
+        let along = |at: f64, side: usize| {
+            let at = at + (side / 2) as f64;
+            (at.floor() as i32 as i64, at - at.floor())
+        };
+        let ((x, east), (z, south)) = (along(x, self.size()[0]), along(z, self.size()[1]));
+        let row =
+            |z| f64::from(self.get(x, z)) * (1.0 - east) + f64::from(self.get(x + 1, z)) * east;
+        (row(z) * (1.0 - south) + row(z + 1) * south) / f64::from(u16::MAX)
+    }
+
     /// A zstd frame of little-endian 16-bit numbers: the width, and then how each sample differs from the last.
     pub fn to_bytes(&self) -> Vec<u8> {
         let steps = self

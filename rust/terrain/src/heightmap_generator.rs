@@ -1,5 +1,7 @@
 //! Ground whose heights are given.
 
+use std::sync::Arc;
+
 use loam_map::{
     Block, CHUNK_SIZE, Cell, Chunk, ColumnPos, Layers, LocalCell, Mask, Pillar, Tile, TilePos,
     WorldBounds,
@@ -7,13 +9,14 @@ use loam_map::{
 
 use crate::flat::cells_below;
 use crate::settings::BlockResolver;
-use crate::{Generator, HeightmapSettings};
+use crate::{Generated, GenerationError, Generator, HeightmapSettings, Surface};
 
 const SOIL_DEPTH: i32 = 3;
 
 /// The generator behind [`HeightmapSettings`].
 pub struct HeightmapGenerator {
     settings: HeightmapSettings,
+    bounds: WorldBounds,
     stone: Block,
     soil: Block,
     surface: Block,
@@ -23,7 +26,11 @@ pub struct HeightmapGenerator {
 
 impl HeightmapGenerator {
     /// The generator for checked `settings`. A layer with no block is made of the one below it.
-    pub fn new(settings: &HeightmapSettings, blocks: &mut BlockResolver) -> Self {
+    pub fn new(
+        settings: &HeightmapSettings,
+        bounds: WorldBounds,
+        blocks: &mut BlockResolver,
+    ) -> Self {
         let stone = blocks.get(&settings.stone_block).unwrap_or(Block::AIR);
         let soil = blocks.get(&settings.soil_block).unwrap_or(stone);
         let (surface, beach) = (
@@ -32,6 +39,7 @@ impl HeightmapGenerator {
         );
         Self {
             settings: settings.clone(),
+            bounds,
             stone,
             soil,
             surface,
@@ -44,17 +52,8 @@ impl HeightmapGenerator {
     fn ground(&self, Cell { x, z, .. }: Cell) -> i32 {
         let HeightmapSettings { ref heightmap, min_height, max_height, cells_per_pixel, .. } =
             self.settings;
-        let along = |at: i32, side: usize| {
-            let at = f64::from(at) / f64::from(cells_per_pixel) + (side / 2) as f64;
-            (at.floor() as i64, at - at.floor())
-        };
-        let ((x, east), (z, south)) =
-            (along(x, heightmap.size()[0]), along(z, heightmap.size()[1]));
-        let row = |z| {
-            f64::from(heightmap.get(x, z)) * (1.0 - east)
-                + f64::from(heightmap.get(x + 1, z)) * east
-        };
-        let share = (row(z) * (1.0 - south) + row(z + 1) * south) / f64::from(u16::MAX);
+        let [x, z] = [x, z].map(|at| f64::from(at) / f64::from(cells_per_pixel));
+        let share = heightmap.share_at(x, z);
         min_height + (share * f64::from(max_height - min_height)).round() as i32
     }
 
@@ -67,11 +66,10 @@ impl HeightmapGenerator {
 }
 
 impl Generator for HeightmapGenerator {
-    fn generate(&self, column: ColumnPos, layers: Layers) -> Vec<Chunk> {
-        let place =
-            |index: usize| column.chunk(0).origin() + LocalCell::new(index, 0, index >> 4).offset();
-        let strata: [_; 256] =
-            std::array::from_fn(|index| self.strata(self.ground(place(index)), SOIL_DEPTH));
+    fn generate(&self, column: ColumnPos, layers: Layers) -> Result<Generated, GenerationError> {
+        let strata: [_; 256] = std::array::from_fn(|index| {
+            self.strata(self.ground(site_in(column, index)), SOIL_DEPTH)
+        });
         let chunk = |layer: i32| {
             let floor = layer * CHUNK_SIZE;
             if strata.iter().all(|[.., (_, rock)]| *rock >= floor + CHUNK_SIZE) {
@@ -97,13 +95,24 @@ impl Generator for HeightmapGenerator {
             chunk.compact();
             chunk
         };
-        layers.iter().rev().map(chunk).collect()
+        Ok(Vec::from_iter(layers.iter().rev().map(chunk)).into())
     }
 
-    fn sample(&self, position: TilePos, bounds: WorldBounds) -> Tile {
+    fn surface(&self, column: ColumnPos) -> Result<Arc<Surface>, GenerationError> {
+        let sea_level = self.sea.map_or(i32::MIN, |_| self.settings.sea_level);
+        Ok(Arc::new(Surface::new(
+            |site| self.ground(site_in(column, site)),
+            sea_level,
+            self.bounds,
+        )))
+    }
+
+    fn sample(&self, position: TilePos) -> Tile {
         Tile::from_fn(|x, z, runs| {
-            let (mut pillar, ground) =
-                (Pillar::new(bounds), self.ground(position.corner(x, z) + position.step() / 2));
+            let (mut pillar, ground) = (
+                Pillar::new(self.bounds),
+                self.ground(position.corner(x, z) + position.step() / 2),
+            );
             let sea = self.sea.map(|sea| (sea, self.settings.sea_level));
             // A slope shows as a wall between two pillars, which has to be of its topsoil.
             let [top, _, (stone, rock)] = self.strata(ground, 2 * position.step());
@@ -113,4 +122,8 @@ impl Generator for HeightmapGenerator {
             runs.extend(pillar.runs());
         })
     }
+}
+
+fn site_in(column: ColumnPos, index: usize) -> Cell {
+    column.chunk(0).origin() + LocalCell::new(index, 0, index >> 4).offset()
 }

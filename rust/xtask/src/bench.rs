@@ -18,10 +18,12 @@ use crate::{files, luanti};
 const TIME_LIMIT: Duration = Duration::from_mins(20);
 /// Names a file to which each benchmark appends its rows, one JSON object to a line.
 const ROWS: &str = "LOAM_BENCH_ROWS";
+/// Names a file of Luanti's figures, as JSON.
+const LUANTI: &str = "LOAM_BENCH_LUANTI";
 
 #[derive(clap::Args)]
 pub struct BenchOptions {
-    /// Run only this: a group in rust/bench/src/main.rs, or alone, together, drawing or frames in Godot
+    /// Run only this: a group in rust/bench/src/main.rs, or alone, together, land, drawing or frames in Godot
     group: Option<String>,
     /// Measure Luanti's server too, in place of its stated figures (on Debian only)
     #[arg(long)]
@@ -42,33 +44,36 @@ pub fn run(workspace: &Repository, options: &BenchOptions) -> Result<()> {
 }
 
 fn run_chosen(workspace: &Repository, options: &BenchOptions, rows: Option<&Path>) -> Result<()> {
+    let luanti = options.luanti.then(|| luanti::measure(workspace)).transpose()?;
+    let files = [rows.map(|file| (ROWS, file)), luanti.as_deref().map(|file| (LUANTI, file))];
+    let files = &Vec::from_iter(files.into_iter().flatten());
     match options.group.as_deref() {
-        Some(script @ ("alone" | "together" | "drawing" | "frames")) => {
-            ensure!(!options.luanti, "`{script}` has no row for Luanti: leave out --luanti");
+        Some(script @ ("alone" | "together" | "land" | "drawing" | "frames")) => {
+            ensure!(
+                !options.luanti || script == "land",
+                "`{script}` has no row for Luanti: leave out --luanti"
+            );
             ensure!(script != "frames" || Screen::desktop_exists(), "`frames` needs a display");
-            in_godot(workspace, &[script], rows)
+            in_godot(workspace, &[script], files)
         }
-        Some(_) => in_rust(workspace, options, rows),
+        Some(_) => in_rust(workspace, options, files),
         None => {
-            in_rust(workspace, options, rows)?;
-            let mut scripts = vec!["alone", "together", "drawing"];
+            in_rust(workspace, options, files)?;
+            let mut scripts = vec!["alone", "together", "land", "drawing"];
             scripts.extend(Screen::desktop_exists().then_some("frames"));
-            in_godot(workspace, &scripts, rows)
+            in_godot(workspace, &scripts, files)
         }
     }
 }
 
-fn in_rust(workspace: &Repository, options: &BenchOptions, rows: Option<&Path>) -> Result<()> {
+fn in_rust(workspace: &Repository, options: &BenchOptions, files: &[(&str, &Path)]) -> Result<()> {
     workspace.build_release(&["--bins"])?;
     let mut command = Command::new(workspace.target.join("release/loam-bench"));
-    command.args(&options.group).envs(rows.map(|file| (ROWS, file)));
-    if options.luanti {
-        command.env("LOAM_BENCH_LUANTI", luanti::measure(workspace)?);
-    }
+    command.args(&options.group).envs(files.iter().copied());
     command.run()
 }
 
-fn in_godot(workspace: &Repository, scripts: &[&str], rows: Option<&Path>) -> Result<()> {
+fn in_godot(workspace: &Repository, scripts: &[&str], files: &[(&str, &Path)]) -> Result<()> {
     let project = Godot::find()?.project(&workspace.root);
     workspace.build_release(&["--bin", "loam"])?;
     addon::build(workspace, BuildProfile::Release)?;
@@ -86,7 +91,7 @@ fn in_godot(workspace: &Repository, scripts: &[&str], rows: Option<&Path>) -> Re
         };
         for mut command in commands {
             command.args(["--script", &format!("res://tests/bench/{script}.gd")]);
-            command.envs(rows.map(|file| (ROWS, file)));
+            command.envs(files.iter().copied());
             let run = process::supervise(command, TIME_LIMIT, Echo::Live)?;
             godot::ensure_no_errors(&run).context("the in-engine benchmarks failed")?;
         }

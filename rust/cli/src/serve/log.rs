@@ -70,7 +70,7 @@ impl Log {
             }
             Event::Simulated(Simulated::Warning(text)) => tracing::warn!("{text}"),
             Event::Saved(_, outcome) => self.note_commit(outcome),
-            Event::SaveProblem(problem) => tracing::error!("{problem}"),
+            Event::LoadProblem(problem) => tracing::error!("{problem}"),
             Event::Failed(panic) => tracing::error!("a worker hit a bug in Loam: {panic}"),
             _ => {}
         }

@@ -36,8 +36,14 @@ use crate::resources::LoamLuauLoader;
 use crate::{log, stop_signals, threads};
 
 const PARENT: &str = "LoamGenerator";
-const CHILDREN: [&str; 4] =
-    ["LoamFlatGenerator", "LoamHeightmapGenerator", "LoamScriptGenerator", "LoamTerrainGenerator"];
+const CHILDREN: [&str; 6] = [
+    "LoamFlatGenerator",
+    "LoamFormulaGenerator",
+    "LoamLuauGenerator",
+    "LoamHeightmapGenerator",
+    "LoamScriptGenerator",
+    "LoamTerrainGenerator",
+];
 /// What gdext registers classes with when it is built for Godot 4.6, and for 4.7.
 const REGISTER_4_6: &str = "classdb_register_extension_class4";
 const REGISTER_4_7: &str = "classdb_register_extension_class6";

@@ -31,7 +31,7 @@ use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::prelude::*;
 use loam_client::{FarView, MeshDelivery, Occlusion, TintView, View};
 use loam_map::{BlockTable, TilePos, WorldBounds};
-use loam_mesh::{Octets, SectionPos};
+use loam_mesh::{Octets, SectionPos, Viewpoint};
 
 pub use batch::DrawTarget;
 pub use culling::{Camera, Scene};
@@ -177,7 +177,14 @@ impl Renderer {
             self.new_sections.extend(self.near.positions().filter(|&at| review.is_due(at)));
         }
         self.near.look(self.new_sections.drain(..), |at, origin, mesh| {
-            review.culling_of(at).viewpoints(origin, mesh, occlusion.reach(at))
+            let [of_cameras, of_lights] =
+                review.culling_of(at).viewpoints(origin, mesh, occlusion.reach(at));
+            // The sun shines into a crown that is cut open, and only its backs stop that.
+            let cut_open = |it: Viewpoint| Viewpoint {
+                shows_backs: it.shows_backs || occlusion.is_at_edge(at),
+                ..it
+            };
+            [of_cameras, of_lights.map(cut_open)]
         });
         let far = if occlusion.sees_far() { Octets::ALL } else { Octets::NONE };
         self.have_tiles_changed |= std::mem::replace(&mut self.far_reach, far) != far;

@@ -1,6 +1,7 @@
 //! The biomes' colours, as the texture array that the shader include reads.
 //!
-//! Each layer but the first is a [`TintPage`], with its three tints below one another. The first
+//! Each layer but the first is a [`TintPage`], with its three tints below one another. Once any page is deep,
+//! all layers have room below those for the lower tints and the borders. The first
 //! layer is a hash table from a page's position to its layer, so that the pages can be round any
 //! number of viewers. An entry is two texels: X and Z, and then the layer and the depth. Layer 0
 //! marks an empty entry.
@@ -8,14 +9,15 @@
 use godot::classes::image::Format;
 use godot::classes::{Image, Texture2DArray};
 use godot::prelude::*;
-use loam_map::{TilePos, Tint, TintPage};
+use loam_map::{TilePos, TintPage};
 
 /// The entries in the table and in one of its rows. The shader include has the same numbers.
 const ENTRY_COUNT: usize = 1536;
 const ENTRIES_PER_ROW: usize = 16;
 const MIN_LAYERS: usize = 32;
 const WIDTH: usize = TintPage::SIDE;
-const HEIGHT: usize = TintPage::SIDE * Tint::ALL.len();
+const HEIGHT: usize = TintPage::BYTES / 3 / WIDTH;
+const DEEP_HEIGHT: usize = TintPage::DEEP_BYTES / 3 / WIDTH;
 
 // A search ends at an empty entry, and is short only if there are many.
 const _: () = assert!(2 * TintPage::MAX_HELD <= ENTRY_COUNT);
@@ -25,11 +27,13 @@ pub struct TintPages {
     pub texture: Gd<Texture2DArray>,
     /// What is in each layer from the second on. The pictures are kept for when the array grows.
     layers: Vec<Option<(TilePos, Gd<Image>)>>,
+    height: usize,
 }
 
 impl TintPages {
     pub fn new() -> Self {
-        let mut pages = Self { texture: Texture2DArray::new_gd(), layers: Vec::new() };
+        let mut pages =
+            Self { texture: Texture2DArray::new_gd(), layers: Vec::new(), height: HEIGHT };
         pages.rebuild();
         pages
     }
@@ -42,11 +46,19 @@ impl TintPages {
         for layer in &mut self.layers {
             layer.take_if(|(held, _)| changes.iter().any(|(position, _)| position == held));
         }
-        let capacity = self.texture.get_layers() as usize;
+        let mut capacity = self.texture.get_layers() as usize;
+        if self.height == HEIGHT
+            && changes.iter().any(|(_, page)| page.as_ref().is_some_and(TintPage::is_deep))
+        {
+            (self.height, capacity) = (DEEP_HEIGHT, 0);
+            for (_, image) in self.layers.iter_mut().flatten() {
+                *image = layer_image(image.get_data().to_vec(), DEEP_HEIGHT);
+            }
+        }
         for (position, page) in changes {
             let Some(page) = page else { continue };
             let texels = page.bytes().as_chunks().0.iter().flat_map(|&[r, g, b]| [r, g, b, 255]);
-            let image = layer_image(texels.collect());
+            let image = layer_image(texels.collect(), self.height);
             let index = self.layers.iter().position(Option::is_none).unwrap_or(self.layers.len());
             if index + 1 < capacity {
                 self.texture.update_layer(&image, index as i32 + 1);
@@ -85,15 +97,17 @@ impl TintPages {
             let words = [x, z, layer, depth].map(u16::to_le_bytes);
             bytes[texel * 4..][..8].copy_from_slice(words.as_flattened());
         }
-        layer_image(bytes)
+        layer_image(bytes, self.height)
     }
 }
 
-fn layer_image(bytes: Vec<u8>) -> Gd<Image> {
+/// Borders that are left as zeros are below any world.
+fn layer_image(mut bytes: Vec<u8>, height: usize) -> Gd<Image> {
+    bytes.resize(WIDTH * height * 4, 0);
     let mut image = Image::new_gd();
     image.set_data(
         WIDTH as i32,
-        HEIGHT as i32,
+        height as i32,
         false,
         Format::RGBA8,
         &PackedByteArray::from(bytes),

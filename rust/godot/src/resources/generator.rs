@@ -1,18 +1,22 @@
-//! `LoamGenerator`, and its two simple kinds.
+//! `LoamGenerator`, and its simple kinds.
+
+use std::sync::Arc;
 
 use godot::prelude::*;
-use loam_terrain::{FlatSettings, GeneratorSettings};
+use loam_terrain::{FlatSettings, Generator, GeneratorSettings, LuauSettings, Search};
 
-use super::LoamVolume;
+use super::formulas::LoamFormulaGenerator;
 use super::heightmap::LoamHeightmapGenerator;
 use super::terrain::LoamTerrainGenerator;
-use crate::failure::Failure;
+use super::{LoamLuau, LoamVolume};
+use crate::convert::{ToEngine, ToLoam};
+use crate::failure::{Failure, LogFailure};
 use crate::threads::Locked;
 
 /// What fills a `LoamWorld` where nothing has been changed.
 ///
-/// Use a `LoamTerrainGenerator`, a `LoamHeightmapGenerator` or a `LoamFlatGenerator`, or extend
-/// `LoamScriptGenerator`. A world reads its generator as it opens.
+/// Use a `LoamFormulaGenerator`, a `LoamTerrainGenerator`, a `LoamHeightmapGenerator`, a `LoamFlatGenerator` or a
+/// `LoamLuauGenerator`, or extend `LoamScriptGenerator`. A world reads its generator as it opens.
 // It must stay without members, and is never bound: see `entry/mod.rs`.
 #[derive(GodotClass)]
 #[class(no_init, tool, base = Resource)]
@@ -31,13 +35,32 @@ pub struct LoamFlatGenerator {
     height: i32,
 }
 
+/// A generator written in Luau, for what formulas cannot say: ruins, roads, mazes and loot. It runs on the workers, and
+/// in `loam serve`. The far view shows only its `base`.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamLuauGenerator {
+    /// The land that the script reads and writes over: any generator but a `LoamScriptGenerator`. With none, that is air.
+    #[export]
+    base: Option<Gd<LoamGenerator>>,
+    /// The script. It returns a table with the function `generate(area, x, y, z)`, which is called for each chunk of
+    /// 16 x 16 x 16 cells, with its lowest cell.
+    #[export]
+    luau: Option<Gd<LoamLuau>>,
+    /// How many cells outside its chunk a call may write. What it writes further off is left out.
+    #[export(range = (0.0, 64.0))]
+    margin: i32,
+}
+
 /// A generator written in GDScript. Extend it, and override `_generate`.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamScriptGenerator {
-    /// A flat, terrain or heightmap generator whose output the script starts from. With none, that is air.
+    /// A generator of any other kind, whose output the script starts from. With none, that is air.
     #[export]
     base: Option<Gd<LoamGenerator>>,
+    /// The base as the world that is calling `_generate` has it.
+    pub land: Option<Arc<dyn Generator>>,
     resource: Base<Resource>,
 }
 
@@ -61,6 +84,64 @@ impl LoamScriptGenerator {
         world_seed: i64,
     ) {
     }
+
+    /// Within `_generate`, what `LoamWorld.get_generated_height` gives for `base`.
+    #[func]
+    fn get_base_height(&self, x: i32, z: i32) -> i32 {
+        self.ask("get_base_height", |base| Ok(base.height(x, z)?))
+    }
+
+    /// Within `_generate`, what `LoamWorld.get_biome` gives for `base`.
+    #[func]
+    fn get_base_biome(&self, cell: Vector3i) -> StringName {
+        self.ask("get_base_biome", |base| {
+            Ok(base.biome(cell.to_loam())?.unwrap_or_default().into())
+        })
+    }
+
+    /// Within `_generate`, what `LoamWorld.find_structures` gives for `base`, but at once.
+    #[func]
+    fn find_base_structures(
+        &self,
+        name: StringName,
+        near: Vector3i,
+        radius: i32,
+    ) -> Array<Vector3i> {
+        self.ask("find_base_structures", |base| {
+            let search = Search::new(base, &name.to_string(), near.to_loam(), radius)
+                .map_err(Failure::invalid)?;
+            Ok(search.run(|| false)?.into_iter().map(ToEngine::to_engine).collect())
+        })
+    }
+}
+
+impl LoamScriptGenerator {
+    fn ask<T: Default>(
+        &self,
+        method: &str,
+        question: impl FnOnce(&dyn Generator) -> Result<T, Failure>,
+    ) -> T {
+        let base = self
+            .land
+            .as_deref()
+            .ok_or_else(|| Failure::invalid("it works only within _generate()"));
+        base.and_then(question).logged(&format!("LoamScriptGenerator.{method}")).unwrap_or_default()
+    }
+}
+
+impl LoamLuauGenerator {
+    fn settings(&self, depth: usize) -> Result<LuauSettings, Failure> {
+        let luau = self
+            .luau
+            .as_ref()
+            .ok_or_else(|| Failure::invalid("the LoamLuauGenerator has no luau"))?;
+        let base = read_base(self.base.as_ref(), depth)?.map(Box::new);
+        Ok(LuauSettings {
+            base,
+            script: luau.locked().read(|| "generator".into()),
+            margin: self.margin,
+        })
+    }
 }
 
 /// What a generator resource says, once it is read.
@@ -77,19 +158,33 @@ impl GeneratorSetup {
             return Ok(Self { settings: GeneratorSettings::default(), script: None });
         };
         let Ok(script) = generator.clone().try_cast::<LoamScriptGenerator>() else {
-            return Ok(Self { settings: native_settings(generator)?, script: None });
+            return Ok(Self { settings: native_settings(generator, 1)?, script: None });
         };
         if script.get_script().is_none() {
             return Err(Failure::invalid(
                 "the LoamScriptGenerator has no script: extend it and override _generate()",
             ));
         }
-        let base = script.locked().base.clone().map(|base| native_settings(base.upcast()));
-        Ok(Self { settings: base.unwrap_or(Ok(GeneratorSettings::Empty))?, script: Some(script) })
+        let base = read_base(script.locked().base.as_ref(), 0)?;
+        Ok(Self { settings: base.unwrap_or(GeneratorSettings::Empty), script: Some(script) })
     }
 }
 
-fn native_settings(generator: Gd<Resource>) -> Result<GeneratorSettings, Failure> {
+/// The settings of the `base` under so many generators as `depth` says.
+pub(super) fn read_base(
+    base: Option<&Gd<LoamGenerator>>,
+    depth: usize,
+) -> Result<Option<GeneratorSettings>, Failure> {
+    if base.is_some() && depth >= GeneratorSettings::MAX_DEPTH {
+        let limit = GeneratorSettings::MAX_DEPTH;
+        return Err(Failure::invalid(format!(
+            "more than {limit} generators are one another's base, or one is its own"
+        )));
+    }
+    base.map(|base| native_settings(base.clone().upcast(), depth + 1)).transpose()
+}
+
+fn native_settings(generator: Gd<Resource>, depth: usize) -> Result<GeneratorSettings, Failure> {
     match_class! { generator,
         flat @ LoamFlatGenerator => {
             let flat = flat.locked();
@@ -97,6 +192,8 @@ fn native_settings(generator: Gd<Resource>) -> Result<GeneratorSettings, Failure
         },
         heights @ LoamHeightmapGenerator => Ok(GeneratorSettings::Heightmap(heights.locked().settings()?)),
         terrain @ LoamTerrainGenerator => Ok(GeneratorSettings::Terrain(terrain.locked().settings()?)),
-        _ => Err(Failure::invalid("a LoamScriptGenerator's base must be a flat, terrain or heightmap generator")),
+        formulas @ LoamFormulaGenerator => Ok(GeneratorSettings::Formulas(formulas.locked().settings(depth)?)),
+        luau @ LoamLuauGenerator => Ok(GeneratorSettings::Luau(luau.locked().settings(depth)?)),
+        _ => Err(Failure::invalid("a LoamScriptGenerator cannot be the base of another generator")),
     }
 }

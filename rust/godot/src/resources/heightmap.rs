@@ -11,7 +11,7 @@ use crate::threads::Locked;
 /// The version of the stored form, which `docs/save-format.md` describes.
 const FORMAT: i64 = 1;
 
-/// A grid of heights at 16 bits, for a `LoamHeightmapGenerator`.
+/// A grid of heights at 16 bits, for a `LoamHeightmapGenerator` or as an input of formulas.
 ///
 /// Import a PNG as "Loam Heightmap" in the Import dock, or call `load_file`.
 #[derive(GodotClass)]
@@ -125,16 +125,23 @@ impl LoamHeightmap {
     }
 }
 
+impl LoamHeightmap {
+    /// The heights, unless they could not be read.
+    pub fn heights(&self) -> Option<Heightmap> {
+        self.unreadable.is_none().then(|| self.heightmap.clone())
+    }
+}
+
 impl LoamHeightmapGenerator {
     pub fn settings(&self) -> Result<HeightmapSettings, Failure> {
-        let heightmap = self.heightmap.as_ref().filter(|it| it.locked().unreadable.is_none());
+        let heightmap = self.heightmap.as_ref().and_then(|it| it.locked().heights());
         let missing = || {
             Failure::invalid(
                 "the LoamHeightmapGenerator has no heightmap: import a PNG as \"Loam Heightmap\", and give it that",
             )
         };
         Ok(HeightmapSettings {
-            heightmap: heightmap.ok_or_else(missing)?.locked().heightmap.clone(),
+            heightmap: heightmap.ok_or_else(missing)?,
             min_height: self.min_height,
             max_height: self.max_height,
             cells_per_pixel: self.cells_per_pixel,

@@ -4,7 +4,8 @@ use godot::classes::IResource;
 use godot::prelude::*;
 use loam_terrain::TerrainSettings;
 
-use super::terrain_parts::{LoamBiome, LoamOre, LoamStructure, read_all, wrap_all};
+use super::structure::LoamStructure;
+use super::terrain_parts::{LoamBiome, LoamOre, read_all, wrap_all};
 use super::{List, assign_lists};
 use crate::failure::Failure;
 
@@ -77,7 +78,7 @@ pub struct LoamTerrainGenerator {
     /// The veins in the stone: at most 64 kinds.
     #[export]
     ores: List<LoamOre>,
-    /// The volumes scattered over the land: at most 64 kinds. Where two kinds overlap, the later
+    /// What is built on the land, in it and over it: at most 64 kinds. Where two kinds overlap, the later
     /// one wins.
     #[export]
     structures: List<LoamStructure>,

@@ -1,24 +1,27 @@
-//! The resources that a `LoamTerrainGenerator` lists.
-
-use std::sync::Arc;
+//! Biomes, and what grows on land and in it.
 
 use godot::classes::IResource;
 use godot::obj::{Bounds, bounds};
 use godot::prelude::*;
-use loam_terrain::{Biome, Ore, Plant, Structure, Tree, TreeForm};
+use loam_terrain::{Biome, Ore, Plant, Tree, TreeForm};
 
-use super::{List, LoamVolume, assign_lists};
+use super::{List, assign_lists};
 use crate::convert::strings;
 use crate::failure::Failure;
 use crate::threads::Locked;
 
-/// A kind of land, for a `LoamTerrainGenerator`.
+/// A kind of land, for a `LoamTerrainGenerator` or a `LoamFormulaGenerator`.
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]
 pub struct LoamBiome {
-    /// The name by which `LoamStructure.biomes` refers to the biome.
+    /// The name that `LoamWorld.get_biome` gives, and by which `LoamStructure.biomes` refers to the biome.
     #[export]
     biome_name: StringName,
+    /// For a `LoamFormulaGenerator`, a formula that is above 0 in the biome, which can then be any region, such as a cave.
+    /// If it is empty, the biome goes by its climate, and keeps out of caves.
+    #[var(rename = where)]
+    #[export(multiline)]
+    where_: GString,
     /// The biome's temperature, from 0, the coldest, to 1. High ground is colder and wetter than
     /// low.
     #[export(range = (0.0, 1.0))]
@@ -86,7 +89,7 @@ pub struct LoamPlant {
     density: f32,
 }
 
-/// Veins of a block within the stone of a `LoamTerrainGenerator`.
+/// Veins of a block within a generator's rock.
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]
 pub struct LoamOre {
@@ -105,33 +108,9 @@ pub struct LoamOre {
     /// The mean number of veins in 16 x 16 x 16 cells.
     #[export(range = (0.0, 32.0))]
     frequency: f32,
-}
-
-/// A `LoamVolume` that a `LoamTerrainGenerator` scatters over dry ground.
-#[derive(GodotClass)]
-#[class(init, tool, base = Resource)]
-pub struct LoamStructure {
-    /// The structure's blocks, at most 64 cells a side. Its blank cells leave the terrain alone.
+    /// The blocks that veins may be in. With none, it is all plain cubes under the soil.
     #[export]
-    volume: Option<Gd<LoamVolume>>,
-    /// The side of the square plots that each hold at most one copy.
-    #[export(range = (4.0, 65536.0, exp))]
-    #[init(val = 96)]
-    spacing: i32,
-    /// The chance that a plot has a copy, if the ground suits it.
-    #[export(range = (0.0, 1.0))]
-    #[init(val = 0.5)]
-    chance: f32,
-    /// How many of the volume's lowest layers are in the ground. Below 0, it floats.
-    #[export(range = (-256.0, 256.0))]
-    sink: i32,
-    /// Whether each copy is given a random number of quarter turns about Y.
-    #[export]
-    #[init(val = true)]
-    random_yaw: bool,
-    /// The names of the biomes that have the structure. With none, all do.
-    #[export]
-    biomes: PackedStringArray,
+    replaces: PackedStringArray,
 }
 
 #[godot_api]
@@ -192,6 +171,7 @@ impl LoamBiome {
             grass_color: parts(self.grass_color),
             foliage_color: parts(self.foliage_color),
             water_color: parts(self.water_color),
+            region: self.where_.to_string(),
         })
     }
 }
@@ -199,20 +179,14 @@ impl LoamBiome {
 impl LoamOre {
     pub fn read(&self) -> Result<Ore, Failure> {
         let Self { min_y, max_y, vein_size, frequency, .. } = *self;
-        Ok(Ore { block: self.block.to_string(), min_y, max_y, vein_size, frequency })
-    }
-}
-
-impl LoamStructure {
-    pub fn read(&self) -> Result<Structure, Failure> {
-        let Self { spacing, chance, sink, random_yaw, .. } = *self;
-        let volume = self
-            .volume
-            .as_ref()
-            .ok_or_else(|| Failure::invalid("a LoamStructure has no volume"))?;
-        let volume = Arc::new(volume.locked().volume.clone());
-        let biomes = strings(&self.biomes);
-        Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes })
+        Ok(Ore {
+            block: self.block.to_string(),
+            min_y,
+            max_y,
+            vein_size,
+            frequency,
+            replaces: strings(&self.replaces),
+        })
     }
 }
 
@@ -222,6 +196,7 @@ impl From<&Biome> for LoamBiome {
             biome.tints().map(|[r, g, b]| Color::from_rgb(r, g, b));
         Self {
             biome_name: (&biome.name).into(),
+            where_: (&biome.region).into(),
             temperature: biome.temperature,
             humidity: biome.humidity,
             surface_block: (&biome.surface_block).into(),
@@ -252,7 +227,8 @@ impl From<&Plant> for LoamPlant {
 impl From<&Ore> for LoamOre {
     fn from(ore: &Ore) -> Self {
         let Ore { min_y, max_y, vein_size, frequency, .. } = *ore;
-        Self { block: (&ore.block).into(), min_y, max_y, vein_size, frequency }
+        let replaces = ore.replaces.iter().map(GString::from).collect();
+        Self { block: (&ore.block).into(), min_y, max_y, vein_size, frequency, replaces }
     }
 }
 

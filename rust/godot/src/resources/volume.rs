@@ -109,7 +109,7 @@ impl LoamVolume {
         states_dictionary(&states.collect::<Vec<_>>())
     }
 
-    /// The fluid that the block at `cell` holds, as in `&"wood_slab[@fluid=water]"`, or else `&""`. A volume has no library,
+    /// The fluid that the block at `cell` holds, by its `@fluid` state, or else `&""`. A volume has no library,
     /// so it knows a fluid that fills a cell alone only if that is a starter one.
     #[func]
     fn get_fluid(&self, cell: Vector3i) -> StringName {

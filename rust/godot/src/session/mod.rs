@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{Block, BlockId};
-use loam_runtime::{PathId, WaitId};
+use loam_runtime::{PathId, SearchId, WaitId};
 
 pub use clock::{clock, game_time};
 pub use departure::Departure;
@@ -37,6 +37,7 @@ pub struct Session {
     pub renderer: Option<Renderer>,
     pub physics: WorldPhysics,
     pub paths: BTreeMap<PathId, Completion>,
+    pub searches: BTreeMap<SearchId, Completion>,
     pub handles: Handles,
     /// Whether `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
     pub is_telling_drops: bool,
@@ -67,6 +68,7 @@ impl Session {
             renderer: None,
             physics: WorldPhysics::new(),
             paths: BTreeMap::new(),
+            searches: BTreeMap::new(),
             handles: Handles::new(node),
             is_telling_drops: false,
             is_seen: false,
@@ -132,15 +134,16 @@ impl Session {
         self.waits.entry(wait).or_insert_with(Completion::new).signal()
     }
 
-    pub fn finish(&mut self, wait: WaitId) {
+    pub fn finish(&mut self, wait: WaitId, outcome: Error) {
         if let Some(completion) = self.waits.remove(&wait) {
-            completion.finish(Error::OK);
+            completion.finish(outcome);
         }
     }
 
     /// Ends every wait with an error, since what it waits for will never come.
     pub fn fail_waits(&mut self) {
         self.paths.clear();
+        self.searches.clear();
         std::mem::take(&mut self.waits).into_values().for_each(|wait| wait.finish(Error::ERR_BUG));
     }
 

@@ -64,6 +64,28 @@ impl Value {
         )
     }
 
+    /// The entries of a dictionary whose keys are all text. Nil has none, and nor has an empty array, which is what
+    /// Luau makes of an empty table.
+    pub fn named_entries(&self) -> Option<Vec<(Arc<str>, Self)>> {
+        match self.clone().into_dictionary()?.untyped() {
+            Self::Dictionary(entries) => entries
+                .iter()
+                .map(|(name, value)| Some((name.as_text()?.clone(), value.clone())))
+                .collect(),
+            _ => Some(Vec::new()),
+        }
+    }
+
+    /// This if it is a dictionary, or nil if it is nil or empty.
+    pub fn into_dictionary(self) -> Option<Self> {
+        match self.untyped() {
+            Self::Array(items) if items.is_empty() => Some(Self::Nil),
+            Self::Dictionary(entries) if entries.is_empty() => Some(Self::Nil),
+            Self::Nil | Self::Dictionary(_) => Some(self),
+            _ => None,
+        }
+    }
+
     /// The value's text, if it is a string of either kind.
     pub fn as_text(&self) -> Option<&Arc<str>> {
         match self {

@@ -42,7 +42,7 @@ fn a_host_and_a_guest_hold_the_generators_colours_for_all_that_they_see() {
         let mut pages = Pages::new();
         look(&mut party, index, &[Cell::ZERO, edge], 1100, &mut pages);
         for (&position, page) in &pages {
-            assert!(*page == TintPage::from_fn(position, |x, z| generator.tints(x, z)));
+            assert!(*page == generator.tints(position));
         }
         assert!(pages.contains_key(&TilePos::of(edge, TintPage::MIN_DEPTH)));
         let rim = [Cell::X, Cell::NEG_X, Cell::Z, Cell::NEG_Z].map(|way| way * 1100);

@@ -205,12 +205,9 @@ impl FarTiles {
     fn sample(&mut self, position: TilePos, map: &Map) {
         let (generator, map) = (self.source.generator.clone(), map.emptied());
         if !self.source.is_scripted {
-            self.draw(position, Moment::default(), move || {
-                generator.sample(position, map.bounds())
-            });
+            self.draw(position, Moment::default(), move || generator.sample(position));
         } else if self.sketches.len() + self.job_queue.outstanding() < MAX_SKETCHES {
-            let sample =
-                move || Sketch::new(position, generator.sample(position, map.bounds()), &map);
+            let sample = move || Sketch::new(position, generator.sample(position), &map);
             self.start(position, move || Drawn::Sketch(sample()));
         }
     }

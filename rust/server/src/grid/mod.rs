@@ -19,6 +19,7 @@ use loam_map::{
 use loam_protocol::{Day, GridInfo, HOST, PeerId, Sky};
 use loam_sim::Simulation;
 use loam_store::WorldChanges;
+use loam_terrain::Generator;
 
 pub use edits::HostEditError;
 pub(crate) use history::History;
@@ -71,7 +72,7 @@ pub struct Grid {
     /// Whether the game listens to messages for objects. If not, an item that a player has picked
     /// up is put back as the player goes.
     pub hears_messages: bool,
-    loader: Loader,
+    pub(crate) loader: Loader,
     data_guard: DataGuard,
     repairs: Repairs,
 
@@ -88,6 +89,8 @@ impl Grid {
         let GridSetup { name, number, seed, bounds, source, save } = setup;
         let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
         let has_tints = source.generator.has_tints();
+        let mut simulation = ticks::resume(number, seed, &map, &mut persistence, pool);
+        simulation.set_generator(source.generator.clone());
         let day = persistence.record::<Day>(DAY_RECORD).filter(|day| day.is_valid());
         Self {
             info: GridInfo {
@@ -99,7 +102,7 @@ impl Grid {
                 has_tints,
                 is_open: true,
             },
-            simulation: ticks::resume(number, seed, &map, &mut persistence, pool),
+            simulation,
             map,
             claims: Claims::default(),
             persistence,
@@ -129,6 +132,16 @@ impl Grid {
     #[inline]
     pub fn map(&self) -> &Map {
         &self.map
+    }
+
+    /// What makes the grid's new land.
+    pub fn generator(&self) -> &Arc<dyn Generator> {
+        &self.loader.source.generator
+    }
+
+    /// The columns that the host itself wants and will not get, since the generator has failed there.
+    pub fn unmade(&self) -> impl Iterator<Item = ColumnPos> {
+        self.loader.unmade.iter().copied().filter(|&column| self.claims.is_wanted_by(HOST, column))
     }
 
     /// Sets the sky light that guests follow.
@@ -202,6 +215,7 @@ impl Grid {
     pub(crate) fn reopen(&mut self, source: LandSource, pool: &Pool) {
         self.far.set_source(source.clone(), pool);
         self.tints.generator = source.generator.clone();
+        self.simulation.set_generator(source.generator.clone());
         self.info.has_tints = source.generator.has_tints();
         (self.loader, self.info.is_open) = (Loader::new(source, pool), true);
     }
@@ -230,6 +244,7 @@ impl Grid {
             self.data_guard.forget(position);
         }
         self.packed_columns.collect();
+        self.persistence.newcomers.spawn(&mut self.simulation);
 
         self.repair(None);
 

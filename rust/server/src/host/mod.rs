@@ -16,7 +16,7 @@ pub use edits::RequestError;
 pub use players::MoveError;
 
 use crate::grid::{Grid, GridSetup, TickTime, TickWork};
-use crate::land::{LandSource, SaveProblem};
+use crate::land::{LandSource, LoadProblem};
 use crate::peer::{EditRequest, Peers};
 use crate::storage::Storage;
 
@@ -285,7 +285,7 @@ impl Host {
     }
 
     /// The next thing in the save that could not be read, with the grid that it concerns.
-    pub fn poll_save_problem(&mut self) -> Option<(GridId, SaveProblem)> {
+    pub fn poll_load_problem(&mut self) -> Option<(GridId, LoadProblem)> {
         let shared = self.storage.problems.pop_front().map(|problem| (GridId::MAIN, problem));
         let mut grids = self.grid_ids().zip(&mut self.grids);
         shared

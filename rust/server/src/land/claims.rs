@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use loam_map::{CellBox, ColumnPos, Layers, Map};
 use loam_protocol::{HOST, PeerId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// On whose account terrain is loaded.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,6 +77,12 @@ impl Claims {
         self.by_claimant.keys().take(2).any(|claimant| claimant.guest().is_some())
     }
 
+    pub fn is_wanted_by(&self, peer: PeerId, position: ColumnPos) -> bool {
+        self.by_column
+            .get(&position)
+            .is_some_and(|claimants| claimants.contains(&Claimant::Peer(peer)))
+    }
+
     /// Whether a column is wanted on guests' account alone.
     pub fn is_for_guests(&self, position: ColumnPos) -> bool {
         let is_own = |it: &Claimant| matches!(it, Claimant::Peer(HOST) | Claimant::Upkeep);
@@ -88,15 +94,16 @@ impl Claims {
         self.by_claimant.values().map(|claim| claim.unloaded.len()).sum()
     }
 
-    /// What each claimant wants that `map` lacks: columns, each with the layer that it must reach.
-    pub fn unloaded(
-        &mut self,
+    /// What each claimant wants that `map` lacks and that is not `unmade`: columns, each with the layer that it must reach.
+    pub fn unloaded<'a>(
+        &'a mut self,
         map: &Map,
-    ) -> impl Iterator<Item = (Claimant, &VecDeque<(ColumnPos, i32)>)> {
-        self.by_claimant.iter_mut().map(|(&claimant, claim)| {
-            claim.unloaded.retain(|&(position, layer)| !map.reaches(position, layer));
-            (claimant, &claim.unloaded)
-        })
+        unmade: &FxHashSet<ColumnPos>,
+    ) -> impl Iterator<Item = (Claimant, &'a VecDeque<(ColumnPos, i32)>)> + use<'a> {
+        for claim in self.by_claimant.values_mut() {
+            claim.unloaded.retain(|(at, layer)| !map.reaches(*at, *layer) && !unmade.contains(at));
+        }
+        self.by_claimant.iter().map(|(&claimant, claim)| (claimant, &claim.unloaded))
     }
 }
 

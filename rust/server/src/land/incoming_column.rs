@@ -1,8 +1,10 @@
 //! Some layers of a column, on their way into the map.
 
-use loam_map::{Block, Chunk, ChunkPos, ColumnPos, Layers, Map, Mask, WorldBounds};
+use loam_map::{
+    Block, Chunk, ChunkPos, ColumnPos, Layers, MAX_COLUMN_DATA_BYTES, Map, Mask, WorldBounds,
+};
 use loam_store::{StoredChunk, StoredColumn};
-use loam_terrain::Generator;
+use loam_terrain::{Generated, GeneratedObject, GenerationError, Generator};
 
 use super::persistence::Persistence;
 use super::unsaved::UnsavedChanges;
@@ -13,6 +15,8 @@ pub(crate) struct IncomingColumn {
     slots: Vec<Slot>,
     /// How many slots, from the first, a script has seen or has no need to.
     scripted: usize,
+    /// What the generator put in those layers, whether or not they are new.
+    objects: Vec<GeneratedObject>,
 }
 
 struct Slot {
@@ -31,7 +35,7 @@ impl IncomingColumn {
         stored: Option<StoredColumn>,
         generator: &dyn Generator,
         bounds: WorldBounds,
-    ) -> Self {
+    ) -> Result<Self, GenerationError> {
         let mut stored = stored.map(|column| column.decode(bounds)).unwrap_or_default().into_iter();
         let slot = |layer| {
             let mut stored = stored.next().unwrap_or_default();
@@ -46,15 +50,38 @@ impl IncomingColumn {
         let mut slots: Vec<Slot> = layers.iter().rev().map(slot).collect();
         let missing =
             slots.iter().filter(|slot| slot.is_generated).map(|it| it.position.cells().layers());
+        let mut objects = Vec::new();
         if let Some(missing) = missing.reduce(Layers::hull) {
+            let Generated { chunks, objects: found } = generator.generate(position, missing)?;
+            objects = found;
             let from_first = slots.iter_mut().skip((layers.top - missing.top) as usize);
-            for (slot, chunk) in from_first.zip(generator.generate(position, missing)) {
+            for (slot, chunk) in from_first.zip(chunks) {
                 if slot.is_generated {
                     slot.chunk = chunk;
                 }
             }
         }
-        Self { position, slots, scripted: 0 }
+        Ok(Self { position, slots, scripted: 0, objects })
+    }
+
+    /// Fails if new blocks bring more data than a column may have.
+    pub fn check_data(&self, map: &Map) -> Result<(), GenerationError> {
+        let bytes = |is_generated| {
+            self.slots
+                .iter()
+                .filter(move |it| it.is_generated == is_generated)
+                .map(|it| it.chunk.data_bytes())
+        };
+        let old = || {
+            bytes(false).chain(map.column(self.position).map(|it| it.data_bytes())).sum::<usize>()
+        };
+        match bytes(true).sum::<usize>() {
+            new @ 1.. if new + old() > MAX_COLUMN_DATA_BYTES => Err(GenerationError(format!(
+                "the generator gives the column at {} more than {MAX_COLUMN_DATA_BYTES} bytes of block data",
+                self.position.chunk(0).origin()
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// The next generated chunk that a script has not reworked.
@@ -77,11 +104,26 @@ impl IncomingColumn {
     }
 
     /// Applies the edits that waited for the column, and loads it. Gives how many those were.
-    pub fn admit(self, map: &mut Map, persistence: &mut Persistence, is_for_guests: bool) -> usize {
+    pub fn admit(
+        mut self,
+        map: &mut Map,
+        persistence: &mut Persistence,
+        is_for_guests: bool,
+    ) -> usize {
         let (world, mut replayed) = (map.bounds(), 0);
         let settle = |Slot { position, mut chunk, is_generated, mut stored }| {
             if world.is_void(position.origin().y) || world.is_void(position.cells().max().y) {
                 chunk.fill(&!Mask::of_box(position, world.cells()), Block::AIR);
+            }
+            let is_new =
+                is_generated && stored.damage.is_none() && !persistence.unsaved.has_chunk(position);
+            let mut has_objects = false;
+            for object in self
+                .objects
+                .extract_if(.., |it| is_new && position.cells().contains(it.position.cell))
+            {
+                persistence.newcomers.add(object);
+                has_objects = true;
             }
             let edits = persistence.unsaved.restore(
                 position,
@@ -93,6 +135,8 @@ impl IncomingColumn {
             replayed += edits.unwrap_or(0);
             match stored.damage {
                 Some(cause) => persistence.note_damaged(position, cause),
+                // If only one of the two were kept, the objects would be lost or come again.
+                None if has_objects => persistence.unsaved.pin(position),
                 None if is_generated && edits.is_none() => {
                     persistence.note_generated(position, &chunk, is_for_guests)
                 }

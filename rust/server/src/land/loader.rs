@@ -6,13 +6,14 @@ use std::sync::Arc;
 use loam_jobs::{JobQueue, Pool, Priority, Ticket};
 use loam_map::{Cell, Chunk, ChunkPos, ColumnPos, Layers, Map};
 
+use loam_protocol::BiomeSource;
 use loam_store::StoredColumn;
-use loam_terrain::Generator;
-use rustc_hash::FxHashMap;
+use loam_terrain::{GenerationError, Generator};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::claims::{Claimant, Claims};
 use super::incoming_column::IncomingColumn;
-use super::persistence::{Persistence, Unreadable};
+use super::persistence::{LoadProblem, Persistence, Unreadable};
 
 /// Once this many edits that waited have been applied, other columns wait for the next step.
 const REPLAYED_EDITS_PER_STEP: usize = 512;
@@ -24,6 +25,8 @@ pub struct LandSource {
     pub generator: Arc<dyn Generator>,
     /// Whether each chunk then goes to a script on the main thread, as a [`GeneratorTask`].
     pub is_scripted: bool,
+    /// What guests are sent of the generator, if it has biomes.
+    pub biomes: Option<Arc<BiomeSource>>,
 }
 
 /// A generated chunk for a script to rework.
@@ -38,11 +41,13 @@ pub struct GeneratorTask {
 }
 
 pub(crate) struct Loader {
-    source: LandSource,
-
+    pub source: LandSource,
+    /// The wanted columns that the generator has failed at. They are not tried again while they stay wanted.
+    pub unmade: FxHashSet<ColumnPos>,
+    has_failed: bool,
     /// Columns whose next layers are being read, generated or scripted.
     underway: FxHashMap<ColumnPos, Underway>,
-    job_queue: JobQueue<IncomingColumn>,
+    job_queue: JobQueue<Result<IncomingColumn, (ColumnPos, GenerationError)>>,
     unscripted: VecDeque<IncomingColumn>,
     /// Whose turn was the last, so that no claim waits for another to be done.
     last_served: Claimant,
@@ -59,7 +64,8 @@ impl Loader {
     pub fn new(source: LandSource, pool: &Pool) -> Self {
         Self {
             source,
-
+            unmade: FxHashSet::default(),
+            has_failed: false,
             underway: FxHashMap::default(),
             job_queue: JobQueue::new(pool),
             unscripted: VecDeque::new(),
@@ -78,6 +84,7 @@ impl Loader {
         let mut unloaded = Vec::new();
         for &position in &released {
             self.underway.remove(&position);
+            self.unmade.remove(&position);
             if let Some(column) = map.unload(position) {
                 persistence.unsaved.keep(position, &column);
                 persistence.guest_land.take_unstored(position);
@@ -103,12 +110,12 @@ impl Loader {
         }
         let mut replayed = 0;
         while replayed < REPLAYED_EDITS_PER_STEP
-            && let Some(mut incoming) = self.job_queue.collect()
+            && let Some(outcome) = self.job_queue.collect()
         {
-            if self.source.is_scripted && incoming.unscripted().is_some() {
-                self.unscripted.push_back(incoming);
-            } else {
-                replayed += self.admit(incoming, map, claims, persistence);
+            match outcome.map(|mut it| (self.source.is_scripted && it.unscripted().is_some(), it)) {
+                Ok((true, incoming)) => self.unscripted.push_back(incoming),
+                Ok((false, incoming)) => replayed += self.admit(incoming, map, claims, persistence),
+                Err((position, error)) => self.give_up(position, error, persistence),
             }
         }
         self.start_more(map, claims, persistence);
@@ -130,7 +137,7 @@ impl Loader {
         let stored = persistence.read_now(position, layers)?;
         let incoming =
             IncomingColumn::new(position, layers, stored, &*self.source.generator, map.bounds());
-        Ok(incoming.preview(map, &persistence.unsaved))
+        Ok(incoming.map_err(|_| Unreadable)?.preview(map, &persistence.unsaved))
     }
 
     pub fn is_loading(&self, position: ColumnPos) -> bool {
@@ -168,15 +175,34 @@ impl Loader {
         claims: &Claims,
         persistence: &mut Persistence,
     ) -> usize {
+        if let Err(error) = incoming.check_data(map) {
+            self.give_up(incoming.position, error, persistence);
+            return 0;
+        }
         self.underway.remove(&incoming.position);
         let is_for_guests = claims.is_for_guests(incoming.position);
         incoming.admit(map, persistence, is_for_guests)
     }
 
+    fn give_up(
+        &mut self,
+        position: ColumnPos,
+        error: GenerationError,
+        persistence: &mut Persistence,
+    ) {
+        self.underway.remove(&position);
+        self.unmade.insert(position);
+        if !std::mem::replace(&mut self.has_failed, true) {
+            persistence.problems.push_back(LoadProblem::Unmade(error));
+        }
+    }
+
     /// Gives each claim one column in turn, while the workers have room.
     fn start_more(&mut self, map: &Map, claims: &mut Claims, persistence: &mut Persistence) {
-        let mut turns: VecDeque<_> =
-            claims.unloaded(map).map(|(claimant, columns)| (claimant, columns.iter())).collect();
+        let mut turns: VecDeque<_> = claims
+            .unloaded(map, &self.unmade)
+            .map(|(claimant, columns)| (claimant, columns.iter()))
+            .collect();
         turns.rotate_left(
             turns.iter().take_while(|(claimant, _)| *claimant <= self.last_served).count(),
         );
@@ -211,7 +237,10 @@ impl Loader {
         map: &Map,
     ) {
         let (generator, bounds) = (self.source.generator.clone(), map.bounds());
-        let job = move || IncomingColumn::new(position, layers, stored, &*generator, bounds);
+        let job = move || {
+            IncomingColumn::new(position, layers, stored, &*generator, bounds)
+                .map_err(|error| (position, error))
+        };
         self.underway
             .insert(position, Underway::Working(self.job_queue.spawn(Priority::Generate, job)));
     }

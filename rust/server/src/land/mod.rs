@@ -7,6 +7,7 @@ mod guest_land;
 mod incoming_column;
 mod late_changes;
 mod loader;
+mod newcomers;
 mod persistence;
 mod unsaved;
 
@@ -17,6 +18,6 @@ pub(crate) use drops::Drops;
 pub(crate) use late_changes::SharedChanges;
 pub(crate) use loader::Loader;
 pub use loader::{GeneratorTask, LandSource};
-pub use persistence::{GridSave, SaveProblem};
+pub use persistence::{GridSave, LoadProblem};
 pub(crate) use persistence::{Persistence, TileReply};
 pub use unsaved::TooManyWaitingEdits;

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, VecDeque};
 use loam_map::{BlockData, Chunk, ChunkPos, ColumnPos, Layers, Map, Tile, TilePos};
 use loam_sim::Simulation;
 use loam_store::{Origin, Reply, StoredColumn, WorldChanges, WorldData, WorldStore};
+use loam_terrain::GenerationError;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::drops::Drops;
 use super::guest_land::GuestLand;
+use super::newcomers::Newcomers;
 use super::unsaved::UnsavedChanges;
 
 /// This many new chunks are stored at once, due or not, so that they do not fill the memory.
@@ -19,6 +21,7 @@ const MAX_UNSAVED_CHUNKS: usize = 1 << 16;
 /// The names of records in the save.
 const DROPS: &str = "dropped data";
 const GUEST_LAND: &str = "guest land";
+const NEWCOMERS: &str = "generated objects";
 
 /// One grid's part of a save.
 pub struct GridSave {
@@ -28,9 +31,9 @@ pub struct GridSave {
     pub records: WorldData,
 }
 
-/// Something in the save that cannot be read.
+/// Something in the save that cannot be read, or land that cannot be made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SaveProblem {
+pub enum LoadProblem {
     /// A chunk, for this reason.
     #[error(
         "the saved {0} is damaged ({1}). Its bytes are kept, and the generator's chunk stands in for what cannot be read"
@@ -51,9 +54,12 @@ pub enum SaveProblem {
     /// Land or objects, for a reason that may pass, such as a lock.
     #[error("loading waits, and is retried: {0}")]
     Unreadable(String),
+    /// The generator has failed. This is told once.
+    #[error("{0}. That land is left unloaded, and nothing of it is stored")]
+    Unmade(GenerationError),
 }
 
-/// The save cannot be read just now. If that lasts, a [`SaveProblem`] gives the cause.
+/// The save cannot be read just now. If that lasts, a [`LoadProblem`] gives the cause.
 pub(crate) struct Unreadable;
 
 /// What the save has for the far view.
@@ -70,7 +76,8 @@ pub(crate) struct Persistence {
     pub unsaved: UnsavedChanges,
     pub drops: Drops,
     pub guest_land: GuestLand,
-    pub problems: VecDeque<SaveProblem>,
+    pub newcomers: Newcomers,
+    pub problems: VecDeque<LoadProblem>,
     /// The reads that failed, each with its number, for the loader to ask again.
     pub unread: Vec<(u64, ColumnPos)>,
     store: Option<WorldStore>,
@@ -86,9 +93,10 @@ impl Persistence {
     pub fn new(save: Option<GridSave>) -> Self {
         let (store, records) = save.map(|save| (save.store, save.records)).unzip();
         let WorldData { values: records, damaged } = records.unwrap_or_default();
-        let problems = damaged.into_iter().map(SaveProblem::DamagedRecord).collect();
+        let problems = damaged.into_iter().map(LoadProblem::DamagedRecord).collect();
         let mut this = Self { store, records, problems, ..Self::default() };
         this.drops = this.record(DROPS).unwrap_or_default();
+        this.newcomers = this.record(NEWCOMERS).unwrap_or_default();
         this.guest_land.stored_bytes = this.record(GUEST_LAND).unwrap_or(0);
         this
     }
@@ -96,7 +104,7 @@ impl Persistence {
     /// The value that was stored under `name`, as JSON.
     pub fn record<T: DeserializeOwned>(&mut self, name: &str) -> Option<T> {
         let value = serde_json::from_slice(self.records.get(name)?);
-        value.inspect_err(|_| self.problems.push_back(SaveProblem::DamagedRecord(name.into()))).ok()
+        value.inspect_err(|_| self.problems.push_back(LoadProblem::DamagedRecord(name.into()))).ok()
     }
 
     /// Stores `value` under `name` with the next commit, if there is a save.
@@ -200,7 +208,7 @@ impl Persistence {
 
     pub fn note_damaged(&mut self, position: ChunkPos, cause: String) {
         if self.unsaved.note_damaged(position) {
-            self.problems.push_back(SaveProblem::DamagedChunk(position, cause));
+            self.problems.push_back(LoadProblem::DamagedChunk(position, cause));
         }
     }
 
@@ -215,6 +223,9 @@ impl Persistence {
         self.set_record(DROPS, &drops);
         self.set_record(GUEST_LAND, &land_bytes);
         self.drops = drops;
+        let newcomers = std::mem::take(&mut self.newcomers);
+        self.set_record(NEWCOMERS, &newcomers);
+        self.newcomers = newcomers;
         changes.records.extend(std::mem::take(&mut self.unsaved_records));
         changes.chunks = self.take_generated();
         self.unsaved.hand_over(&mut changes, map, is_loading);
@@ -231,11 +242,11 @@ impl Persistence {
             Reply::Read(column) => self.arrived.push_back((id, column)),
             Reply::Unread(position, cause) => {
                 self.unread.push((id, position));
-                self.problems.extend(cause.map(|it| SaveProblem::Unreadable(it.to_string())));
+                self.problems.extend(cause.map(|it| LoadProblem::Unreadable(it.to_string())));
             }
-            Reply::DamagedRecords(it) => self.problems.push_back(SaveProblem::DamagedRegion(it)),
+            Reply::DamagedRecords(it) => self.problems.push_back(LoadProblem::DamagedRegion(it)),
             Reply::UnreadRecords(cause) => {
-                self.problems.push_back(SaveProblem::Unreadable(cause.to_string()))
+                self.problems.push_back(LoadProblem::Unreadable(cause.to_string()))
             }
             Reply::Tile(at, tile) => self.tile_replies.push_back(TileReply::Read(id, at, tile)),
             Reply::Surveyed(region, columns) => {

@@ -126,6 +126,17 @@ impl UnsavedChanges {
         self.altered.contains(&position)
     }
 
+    /// Whether a chunk that is not loaded has been before, and is kept here whole.
+    pub fn has_chunk(&self, position: ChunkPos) -> bool {
+        matches!(self.kept.get(&position), Some(Kept::Chunk { .. }))
+    }
+
+    /// Has a chunk that is being loaded kept as an edited one is: saved along with all else, and never generated again.
+    pub fn pin(&mut self, position: ChunkPos) {
+        self.edited.insert(position);
+        self.altered.insert(position);
+    }
+
     pub fn take_deferred(&mut self) -> FxHashSet<ColumnPos> {
         std::mem::take(&mut self.deferred)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use loam_map::{BlockId, BlockTable, Cell, Edit, Map, Position};
+use loam_map::{BlockId, BlockTable, Cell, ColumnPos, Edit, Map, Position};
 use loam_protocol::{GridId, GridRequest, HOST, Move, Rights, Route, ToHost, WireEdit};
 
 use super::GuestRules;
@@ -201,6 +201,7 @@ impl Peer {
         let RequestedChange::Edit(edit, _) = &request.change else { return None };
         let (Edit::Block { cell, .. } | Edit::Use { cell, .. }) = *edit.base() else { return None };
         let grid = &grids[request.grid.index()];
-        (grid.info.is_open && grid.map.get(cell).is_none()).then_some((request.grid, cell))
+        let may_come = grid.info.is_open && !grid.loader.unmade.contains(&ColumnPos::of(cell));
+        (may_come && grid.map.get(cell).is_none()).then_some((request.grid, cell))
     }
 }

@@ -1,12 +1,13 @@
 //! One peer's share in one grid: what it holds, what it is owed, and what it can undo.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, ColumnPos, Layers, Map};
 use loam_protocol::{
-    Day, GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION, Sky, TileNews,
-    ToGuest,
+    BiomeSource, Day, GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION,
+    Sky, TileNews, ToGuest,
 };
 use loam_sim::Weather;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,6 +35,8 @@ pub(crate) struct Subscription {
     pub sky: Option<Sky>,
     /// The time of day that it was last told.
     day: Option<Day>,
+    /// What it was last told of the biomes.
+    biomes: Option<Arc<BiomeSource>>,
     grid: GridId,
     objects: ObjectFeed,
     /// The lowest layer that the guest holds of each column.
@@ -128,6 +131,7 @@ impl Subscription {
         // In this order: the link has room for little, and what is near matters most.
         if is_inside || self.sync.is_some() || self.holds_any() {
             self.send_sky(grid, to);
+            self.send_biomes(grid, to);
         }
         self.send_objects(peer, grid, to, now);
         self.send_tints(grid, to);
@@ -178,6 +182,14 @@ impl Subscription {
         }
     }
 
+    fn send_biomes(&mut self, grid: &Grid, to: &mut Connection) {
+        let biomes = &grid.loader.source.biomes;
+        if self.biomes.as_ref().map(Arc::as_ptr) != biomes.as_ref().map(Arc::as_ptr) {
+            self.biomes.clone_from(biomes);
+            self.send(GridUpdate::Biomes(biomes.clone()), to);
+        }
+    }
+
     fn send_objects(&mut self, peer: PeerId, grid: &Grid, to: &mut Connection, now: Duration) {
         let visible = VisibleObjects {
             population: grid.simulation.objects().population(),
@@ -201,6 +213,16 @@ impl Subscription {
     }
 
     fn send_terrain(&mut self, grid: &mut Grid, to: &mut Connection) {
+        if !grid.loader.unmade.is_empty() {
+            self.unsent.retain(|&(at, bottom)| {
+                let is_lost = grid.loader.unmade.contains(&at)
+                    && !grid.map.reaches(at, bottom)
+                    && to.has_room();
+                is_lost
+                    .then(|| to.send(&ToGuest::Grid(self.grid, GridUpdate::Unmade(at))))
+                    .is_none()
+            });
+        }
         let top = grid.info.bounds.layers().top;
         let outdated = self.outdated.iter().map(|&at| (at, Layers { bottom: self.held[&at], top }));
         let unsent = self.unsent.iter().map(|&(at, bottom)| {

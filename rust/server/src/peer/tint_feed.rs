@@ -49,7 +49,7 @@ impl TintFeed {
             && let Some(position) = self.waiting.pop_front()
         {
             let generator = source.generator.clone();
-            let job = move || (position, TintPage::from_fn(position, |x, z| generator.tints(x, z)));
+            let job = move || (position, generator.tints(position));
             // Ahead of new terrain, so that it is not first seen without its colours.
             self.started.push((position, job_queue.spawn(Priority::Light, job)));
         }

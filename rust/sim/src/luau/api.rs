@@ -5,6 +5,7 @@ use loam_map::{
     StateValue, Value,
 };
 use loam_script::{Plain, ScriptApi, read};
+use loam_terrain::{Generator, Search};
 use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value as LuaValue};
 
 use super::arguments::{dictionary, name_of};
@@ -19,6 +20,7 @@ impl ScriptApi for Context {
     fn install(lua: &Lua) -> LuaResult<Table> {
         let world = Methods::new(lua)?;
         add_reads(&world)?;
+        add_land(&world)?;
         add_writes(&world)?;
         handles::add_to_world(&world)?;
         game::add_to_world(&world)?;
@@ -83,6 +85,29 @@ fn add_reads(world: &Methods) -> LuaResult<()> {
     world.add("get_block_data", |it, at| it.block_data(cell(at)?).map(Plain))
 }
 
+fn add_land(world: &Methods) -> LuaResult<()> {
+    /// A script cannot be stopped within a search.
+    const MAX_PLOTS: usize = 17 * 17;
+    world.add("get_generated_height", |it, (x, z)| {
+        let Cell { x, z, .. } = cell((x, 0.0, z))?;
+        it.generator()?.height(x, z).map_err(Error::runtime)
+    })?;
+    world.add("get_biome", |it, at| {
+        Ok(it.generator()?.biome(cell(at)?).map_err(Error::runtime)?.unwrap_or_default().to_owned())
+    })?;
+    world.add("find_structures", |it, (name, x, y, z, radius): (String, _, _, _, i32)| {
+        let search = Search::new(it.generator()?, &name, cell((x, y, z))?, radius)
+            .map_err(Error::runtime)?;
+        if search.plot_count() > MAX_PLOTS {
+            return Err(Error::runtime(
+                "in Luau, the radius is at most 8 times the structure's spacing",
+            ));
+        }
+        let found = search.run(|| false).map_err(Error::runtime)?;
+        Ok(Plain(Value::Array(found.into_iter().map(Value::Vector3i).collect())))
+    })
+}
+
 fn add_writes(world: &Methods) -> LuaResult<()> {
     world.add(
         "set_block",
@@ -136,6 +161,14 @@ fn add_writes(world: &Methods) -> LuaResult<()> {
 }
 
 impl Context {
+    fn generator(&self) -> LuaResult<&dyn Generator> {
+        self.snapshot
+            .inputs
+            .generator
+            .as_deref()
+            .ok_or_else(|| Error::runtime("the world has no generator"))
+    }
+
     /// The block in `cell`, as this script sees it. A rule sees the blocks as they were, so that
     /// its cells all change at once.
     #[inline]

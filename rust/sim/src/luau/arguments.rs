@@ -19,12 +19,9 @@ pub(super) fn name_of(text: &LuaString) -> LuaResult<Arc<str>> {
 
 /// Checks that the data of a block or a player, as `owner` says, is a dictionary. An empty one is nil.
 pub(super) fn dictionary(value: Value, owner: &str) -> LuaResult<Value> {
-    match value.untyped() {
-        Value::Array(items) if items.is_empty() => Ok(Value::Nil),
-        Value::Dictionary(entries) if entries.is_empty() => Ok(Value::Nil),
-        Value::Nil | Value::Dictionary(_) => Ok(value),
-        _ => Err(Error::runtime(format!("a {owner}'s data is a table of names and values"))),
-    }
+    value
+        .into_dictionary()
+        .ok_or_else(|| Error::runtime(format!("a {owner}'s data is a table of names and values")))
 }
 
 impl FromLua for Place {

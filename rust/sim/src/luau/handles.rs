@@ -236,14 +236,7 @@ impl Context {
 }
 
 fn named(properties: &Value) -> LuaResult<Vec<(Arc<str>, Value)>> {
-    let named = match properties.untyped() {
-        Value::Nil => Some(Vec::new()),
-        Value::Array(items) if items.is_empty() => Some(Vec::new()),
-        Value::Dictionary(entries) => entries
-            .iter()
-            .map(|(name, value)| Some((name.as_text()?.clone(), value.clone())))
-            .collect(),
-        _ => None,
-    };
-    named.ok_or_else(|| Error::runtime("properties are a table of names and values"))
+    properties
+        .named_entries()
+        .ok_or_else(|| Error::runtime("properties are a table of names and values"))
 }

@@ -59,6 +59,11 @@ impl ObjectsMut<'_> {
         Ok(self.create(facts.into(), Motion::at(spawn.position, 0.0), spawn.parent))
     }
 
+    /// As [`Self::spawn`], for an object that the game did not ask for, and so has to be told of.
+    pub fn spawn_and_tell(&mut self, spawn: Spawn) -> Result<(), ObjectError> {
+        self.spawn(spawn).map(|object| self.output.tell_of(ObjectEvent::Spawned(object)))
+    }
+
     /// Has the object `id` obey `order` at once. Gives the object that this has ended, if any, of
     /// which no event tells.
     pub fn order(&mut self, id: ObjectId, order: Order) -> Result<Option<Object>, ObjectError> {

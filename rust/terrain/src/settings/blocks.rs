@@ -1,18 +1,47 @@
 //! From names to blocks.
 
-use loam_map::{Block, BlockTable, Volume};
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use loam_map::{Block, BlockId, BlockTable, Volume};
 
 use crate::SettingsError;
 
 /// Looks names up, and keeps the unknown ones so that one error can list them all.
 pub struct BlockResolver<'a> {
     pub table: &'a BlockTable,
+    shared: OnceCell<Arc<BlockTable>>,
     unknown: Vec<String>,
+}
+
+/// Some blocks, or all of them.
+pub struct BlockFilter(Option<Vec<BlockId>>);
+
+impl BlockFilter {
+    pub fn passes(&self, block: Block) -> bool {
+        self.0.as_ref().is_none_or(|ids| ids.contains(&block.id()))
+    }
 }
 
 impl<'a> BlockResolver<'a> {
     pub fn new(table: &'a BlockTable) -> Self {
-        Self { table, unknown: Vec::new() }
+        Self { table, shared: OnceCell::new(), unknown: Vec::new() }
+    }
+
+    /// A copy of the table, for generators to keep.
+    pub fn shared_table(&self) -> Arc<BlockTable> {
+        self.shared.get_or_init(|| Arc::new(self.table.clone())).clone()
+    }
+
+    /// The blocks of these `names`, in any states that those leave out. With no names, it is all blocks.
+    pub fn filter(&mut self, names: &[String]) -> BlockFilter {
+        let matching = |name: &String| {
+            self.table.matching(name).inspect_err(|_| self.unknown.push(name.clone()))
+        };
+        let given = Vec::from_iter(names.iter().filter(|name| !name.is_empty()));
+        BlockFilter(
+            (!given.is_empty()).then(|| given.into_iter().flat_map(matching).flatten().collect()),
+        )
     }
 
     /// The block called `name`. `None` if the name is empty or unknown.

@@ -160,6 +160,7 @@ fn biome(name: &str, temperature: f32, humidity: f32) -> Biome {
         grass_color: Tint::WHITE,
         foliage_color: Tint::WHITE,
         water_color: Tint::WHITE,
+        region: String::new(),
     }
 }
 
@@ -180,5 +181,5 @@ fn plant(block: &str, density: f32) -> Plant {
 }
 
 fn ore(block: &str, min_y: i32, max_y: i32, vein_size: i32, frequency: f32) -> Ore {
-    Ore { block: block.into(), min_y, max_y, vein_size, frequency }
+    Ore { block: block.into(), min_y, max_y, vein_size, frequency, replaces: Vec::new() }
 }

@@ -4,16 +4,19 @@
 mod blocks;
 mod check;
 mod defaults;
-
-use std::sync::Arc;
+mod formulas;
+mod structures;
 
 pub use loam_map::TreeForm;
-use loam_map::{Tint, TintColors, Volume};
+use loam_map::{Tint, TintColors};
 use serde::{Deserialize, Serialize};
 
 use crate::Heightmap;
-pub(crate) use blocks::BlockResolver;
+pub(crate) use blocks::{BlockFilter, BlockResolver};
 pub use check::SettingsError;
+pub(crate) use check::under;
+pub use formulas::{FormulaSettings, Layer, LuauSettings};
+pub use structures::{Connector, Layout, Piece, Placement, Structure};
 
 /// Level ground of one block. The default is stone below 0.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +128,9 @@ pub struct Biome {
     /// The colour for [`Tint::Water`]: red, green and blue, each 0 to 2.
     #[serde(default = "white", skip_serializing_if = "is_white")]
     pub water_color: [f32; 3],
+    /// A formula that is above 0 in the biome. If there is one, the climate counts for nothing.
+    #[serde(default, rename = "where", skip_serializing_if = "String::is_empty")]
+    pub region: String,
 }
 
 impl Biome {
@@ -182,32 +188,7 @@ pub struct Ore {
     pub vein_size: i32,
     /// The mean number of veins in 16 x 16 x 16 cells: 0 to 32.
     pub frequency: f32,
-}
-
-/// A volume that is scattered over dry ground. Its blank cells leave the terrain alone.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Structure {
-    /// The structure's blocks, at most [`Self::MAX_SIDE`] cells a side.
-    pub volume: Arc<Volume>,
-    /// The side of the square plots that each hold at most one: 4 to 65,536. A plot is never
-    /// narrower than the volume, so copies do not overlap.
-    pub spacing: i32,
-    /// The chance that a plot has one, if the ground suits it: 0 to 1.
-    pub chance: f32,
-    /// How many of the volume's lowest layers are in the ground: -256 to 256. Below 0, it floats.
-    pub sink: i32,
-    /// Whether each copy is given a random number of quarter turns about Y.
-    pub random_yaw: bool,
-    /// The names of the biomes that have the structure. With none, all do.
-    pub biomes: Vec<String>,
-}
-
-impl Structure {
-    /// The longest side of a structure's volume.
-    pub const MAX_SIDE: i32 = 64;
-
-    /// `volume` standing on the ground here and there, in any biome and facing any way.
-    pub fn new(volume: Arc<Volume>) -> Self {
-        Self { volume, spacing: 96, chance: 0.5, sink: 0, random_yaw: true, biomes: Vec::new() }
-    }
+    /// The blocks that veins may be in. With none, it is any rock under the soil.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<String>,
 }

@@ -1,9 +1,11 @@
 //! The landscape from afar: its ground, its seas and its trees.
 
-use loam_map::{BlockId, Cell, Pillar, Tile, TilePos, WorldBounds};
+use loam_map::{Cell, Pillar, Tile, TilePos, WorldBounds};
 
-use super::features::{Ground, TREE_REACH, Trees};
+use super::features::Ground;
 use super::land::{Land, LandGrid, LandSite};
+use crate::decoration::{TREE_REACH, Trees};
+use crate::structures::{PlacedPiece, leave_room};
 
 /// Up to this many cells a pillar, trees stand exactly where they do close up.
 const FINE_STEP: i32 = 4;
@@ -14,6 +16,7 @@ pub fn sample(
     land: &Land,
     soil: &Ground,
     trees: &Trees,
+    pieces: &[PlacedPiece],
     position: TilePos,
     bounds: WorldBounds,
 ) -> Tile {
@@ -34,19 +37,14 @@ pub fn sample(
         };
 
         let mut pillar = Pillar::new(bounds);
-        let site_at = |x, z| patch.as_ref().map_or(site, |patch| patch.site(x, z));
-        if let Some(canopy) = trees.canopy(x, z, site_at) {
-            pillar.fill_below(rounded(canopy.top).max(ground + 1), canopy.block.id());
-            // Further off, the space under a crown is too small to see.
-            if step < FINE_STEP {
-                let has_trunk =
-                    canopy.root.with_y(0) >> position.depth == Cell::new(x, 0, z) >> position.depth;
-                pillar.fill_below(
-                    canopy.bottom,
-                    if has_trunk { canopy.trunk.id() } else { BlockId::AIR },
-                );
-            }
-        }
+        let soil_at = |x, z| patch.as_ref().map_or(site, |patch| patch.site(x, z)).soil();
+        trees.stack(
+            (position, Cell::new(x, 0, z)),
+            soil_at,
+            |cells| leave_room(pieces, cells),
+            |top| rounded(top).max(ground + 1),
+            &mut pillar,
+        );
         // A slope shows as a wall between two pillars, which has to be of its topsoil.
         soil.stack(&LandSite { ground, ..site }, 2 * step, &mut pillar);
         runs.extend(pillar.runs());

@@ -28,7 +28,7 @@ fn trees_are_whole_across_borders() {
         let patch = LandGrid::new(&terrain.land, area.grown(4 * TREE_REACH));
 
         // The slow way: all the trees of a wider area at once, a cell at a time.
-        let trees = terrain.trees.place(&patch, area.grown(3 * TREE_REACH), &[]);
+        let trees = terrain.trees_at(&patch, area.grown(3 * TREE_REACH)).collect::<Vec<_>>();
         let crowns = trees.iter().map(|tree| (tree.root, &tree.shape.crown));
         let mut expected: HashMap<Cell, Block> = HashMap::new();
         for (root, stamp) in crowns.chain(trees.iter().map(|tree| (tree.root, &tree.shape.wood))) {
@@ -38,7 +38,7 @@ fn trees_are_whole_across_borders() {
         let mut actual = HashMap::new();
         for position in area.chunks() {
             let layers = Layers { bottom: position.layer(), top: position.layer() };
-            let chunk = &terrain.generate(position.column(), layers)[0];
+            let chunk = &terrain.generate(position.column(), layers).unwrap().chunks[0];
             let cells = chunk.mask_where(|block| tree_blocks.contains(&block));
             let entry = |cell: LocalCell| (position.origin() + cell.offset(), chunk.get(cell));
             actual.extend(cells.cells().map(entry));

@@ -14,13 +14,12 @@ fn at_every_depth_a_tile_has_the_heights_the_seas_and_the_forests_of_its_land() 
         let (mut seas, mut leaves, mut alike, mut count) = ([0; 2], [0; 2], 0, 0);
         for place in 0..24 {
             let position = TilePos::of(Cell::new(place * 577, 0, place * place * -41), depth);
-            let (tile, mut map) =
-                (generator.sample(position, bounds), Map::new(bounds, table.clone()));
+            let (tile, mut map) = (generator.sample(position), Map::new(bounds, table.clone()));
             for (x, z) in Tile::places().step_by(47) {
                 let cell = position.corner(x, z) + position.step() / 2;
                 let column = ColumnPos::of(cell);
                 if map.column(column).is_none() {
-                    map.load(column, generator.generate(column, bounds.layers()));
+                    map.load(column, generator.generate(column, bounds.layers()).unwrap().chunks);
                 }
                 let tops = [Pillar::of_cells(&map, cell).runs()[0], tile.pillar(x, z)[0]];
                 for (index, top) in tops.into_iter().enumerate() {

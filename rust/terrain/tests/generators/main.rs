@@ -1,7 +1,10 @@
 //! The generators, as the server sees them.
 
 mod far;
+mod formulas;
 mod landscape;
+mod luau;
+mod pieces;
 mod purity;
 mod region;
 mod settings;

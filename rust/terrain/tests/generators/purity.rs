@@ -1,21 +1,37 @@
 //! The blocks depend on the seed and the position, and on nothing else.
 
 use loam_map::{ColumnPos, Layers, Mask, WorldBounds};
-use loam_terrain::TerrainSettings;
+use loam_terrain::{GeneratorSettings, TerrainSettings};
 
-use crate::region::{Region, TABLE, around, terrain};
+use crate::region::{Region, TABLE, around, build, terrain};
 use crate::structures::with_huts;
+use crate::{formulas, luau, pieces};
 
 #[test]
 fn any_split_order_and_thread_gives_the_same_chunks() {
+    check_any_order(GeneratorSettings::Terrain(with_huts()), 40);
+}
+
+#[test]
+fn villages_on_formulas_are_the_same_in_any_order() {
+    check_any_order(GeneratorSettings::Formulas(pieces::with_villages()), 7);
+}
+
+#[test]
+fn a_script_with_a_margin_gives_the_same_in_any_order() {
+    check_any_order(luau::scatter(), 3);
+}
+
+/// Generates random columns within `reach` of the origin whole, and with another generator in shuffled parts.
+fn check_any_order(settings: GeneratorSettings, reach: i32) {
     let whole = WorldBounds::default().layers();
-    let (first, second) = (terrain(with_huts(), 3), terrain(with_huts(), 3));
+    let (first, second) = (build(settings.clone(), 3), build(settings, 3));
     let check = |seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         for _ in 0..60 {
-            let column = ColumnPos { x: random.i32(-40..40), z: random.i32(-40..40) };
-            let expected = first.generate(column, whole);
-            assert_eq!(expected.len(), 32);
+            let column = ColumnPos { x: random.i32(-reach..reach), z: random.i32(-reach..reach) };
+            let expected = first.generate(column, whole).unwrap();
+            assert_eq!(expected.chunks.len(), 32);
 
             let mut runs = Vec::new();
             let mut top = whole.top;
@@ -25,10 +41,17 @@ fn any_split_order_and_thread_gives_the_same_chunks() {
                 top = bottom - 1;
             }
             random.shuffle(&mut runs);
+            let mut objects = Vec::new();
             for run in runs {
                 let part = (whole.top - run.top) as usize..=(whole.top - run.bottom) as usize;
-                assert!(second.generate(column, run) == expected[part], "{column:?}, {run:?}");
+                let made = second.generate(column, run).unwrap();
+                assert!(made.chunks == expected.chunks[part], "{column:?}, {run:?}");
+                objects.extend(made.objects);
             }
+            assert!(
+                objects.len() == expected.objects.len()
+                    && objects.iter().all(|it| expected.objects.contains(it))
+            );
         }
     };
     std::thread::scope(|scope| {
@@ -41,7 +64,13 @@ fn any_split_order_and_thread_gives_the_same_chunks() {
 #[test]
 fn no_layers_give_no_chunks() {
     let generator = terrain(TerrainSettings::default(), 0);
-    assert!(generator.generate(ColumnPos { x: 0, z: 0 }, Layers { bottom: 1, top: 0 }).is_empty());
+    assert!(
+        generator
+            .generate(ColumnPos { x: 0, z: 0 }, Layers { bottom: 1, top: 0 })
+            .unwrap()
+            .chunks
+            .is_empty()
+    );
 }
 
 /// A failure here means that existing worlds would get seams where old land meets new.
@@ -63,11 +92,34 @@ fn worlds_match_their_golden_hashes() {
     assert_eq!(hashes, golden, "{hashes:#018x?}");
 }
 
-/// FNV-1a over names and cells, so that neither the table's order nor a palette's counts.
+/// The same holds for formulas, with any width of vectors.
+#[test]
+fn formulas_match_their_golden_hashes() {
+    let all = [
+        GeneratorSettings::Formulas(formulas::varied()),
+        GeneratorSettings::Formulas(pieces::with_villages()),
+        luau::scatter(),
+    ];
+    for is_plain in [true, false] {
+        loam_map::vectors::keep_plain(is_plain);
+        let hashes = all.clone().map(|settings| hash_of(settings, 5, WorldBounds::REACH - 48, 64));
+        assert_eq!(
+            hashes,
+            [0xf3a2_caac_cca6_6a1f, 0x2740_029b_cc35_c934, 0xff10_f471_f26a_a3ec],
+            "{hashes:#018x?}"
+        );
+    }
+}
+
 fn hash(settings: TerrainSettings, seed: i64, x: i32, z: i32) -> u64 {
+    hash_of(GeneratorSettings::Terrain(settings), seed, x, z)
+}
+
+/// FNV-1a over names and cells, so that neither the table's order nor a palette's counts.
+fn hash_of(settings: GeneratorSettings, seed: i64, x: i32, z: i32) -> u64 {
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     let mut add = |word: u16| hash = (hash ^ u64::from(word)).wrapping_mul(0x100_0000_01b3);
-    for (_, chunk) in Region::new(&*terrain(settings, seed), around(x, z, 48)).chunks() {
+    for (_, chunk) in Region::new(&*build(settings, seed), around(x, z, 48)).chunks() {
         let mut palette = chunk.palette().to_vec();
         palette.sort_by_key(|&block| (&TABLE[block].name, block.orientation().index()));
         for block in palette {

@@ -4,14 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use loam_map::{
-    Block, BlockTable, Cell, CellBox, Chunk, ColumnPos, LocalCell, WorldBounds, starter,
+    Block, BlockData, BlockTable, Cell, CellBox, Chunk, ColumnPos, LocalCell, WorldBounds, starter,
 };
-use loam_terrain::{Generator, GeneratorSettings, TerrainSettings};
+use loam_terrain::{GeneratedObject, Generator, GeneratorSettings, TerrainSettings};
 
 pub static TABLE: LazyLock<BlockTable> = LazyLock::new(starter::table);
 
 pub fn terrain(settings: TerrainSettings, seed: i64) -> Arc<dyn Generator> {
-    GeneratorSettings::Terrain(settings).build(seed, WorldBounds::default(), &TABLE).unwrap()
+    build(GeneratorSettings::Terrain(settings), seed)
+}
+
+pub fn build(settings: GeneratorSettings, seed: i64) -> Arc<dyn Generator> {
+    settings.build(seed, WorldBounds::default(), &TABLE).unwrap()
 }
 
 /// All heights of the default world, from `radius` before `x` and `z` to just short of it after.
@@ -24,18 +28,30 @@ pub fn around(x: i32, z: i32, radius: i32) -> CellBox {
 pub struct Region {
     cells: CellBox,
     columns: BTreeMap<ColumnPos, Vec<Chunk>>,
+    pub objects: Vec<GeneratedObject>,
 }
 
 impl Region {
     pub fn new(generator: &dyn Generator, cells: CellBox) -> Self {
-        let generate = |column| (column, generator.generate(column, cells.layers()));
-        Self { cells, columns: cells.columns().map(generate).collect() }
+        let mut objects = Vec::new();
+        let generate = |column| {
+            let made = generator.generate(column, cells.layers()).unwrap();
+            objects.extend(made.objects);
+            (column, made.chunks)
+        };
+        Self { cells, columns: cells.columns().map(generate).collect(), objects }
     }
 
     pub fn get(&self, cell: Cell) -> Option<Block> {
         let column = self.columns.get(&ColumnPos::of(cell))?;
         let chunk = column.get(usize::try_from(self.cells.layers().top - (cell.y >> 4)).ok()?)?;
         Some(chunk.get(LocalCell::of(cell)))
+    }
+
+    pub fn data(&self, cell: Cell) -> Option<&BlockData> {
+        let chunk =
+            &self.columns[&ColumnPos::of(cell)][(self.cells.layers().top - (cell.y >> 4)) as usize];
+        chunk.data(LocalCell::of(cell))
     }
 
     /// Empty outside the region.

@@ -23,7 +23,10 @@ fn solid(name: &str, size: Cell) -> Structure {
 #[test]
 fn an_empty_world_is_air() {
     let generator = GeneratorSettings::Empty.build(0, WorldBounds::default(), &TABLE).unwrap();
-    let chunks = generator.generate(ColumnPos { x: 3, z: -9 }, Layers { bottom: -2, top: 1 });
+    let chunks = generator
+        .generate(ColumnPos { x: 3, z: -9 }, Layers { bottom: -2, top: 1 })
+        .unwrap()
+        .chunks;
     assert_eq!(chunks, [Chunk::AIR; 4]);
 }
 
@@ -108,7 +111,7 @@ fn extreme_seeds_settings_and_positions_generate() {
         let settings = GeneratorSettings::Terrain(extreme_settings(&mut random));
         let generator = settings.build(seed, bounds, &TABLE).unwrap();
         for (x, z) in columns {
-            let chunks = generator.generate(ColumnPos { x, z }, bounds.layers());
+            let chunks = generator.generate(ColumnPos { x, z }, bounds.layers()).unwrap().chunks;
             assert_eq!(chunks.len(), bounds.layers().iter().count());
             assert!(chunks.iter().flat_map(Chunk::palette).all(|&block| TABLE.is_valid(block)));
         }

@@ -202,13 +202,16 @@ fn objects_of(world: Gd<LoamWorld>) -> Option<Gd<LoamObjects>> {
 
 /// Has a world's generator script rework a chunk.
 fn generate(world: &Gd<LoamWorld>, mut task: GeneratorTask) -> Option<()> {
-    let (script, volume, seed, opening) = with_session(world, |session| {
+    let (mut script, volume, seed, opening) = with_session(world, |session| {
         let volume = Volume::from_chunk(&task.chunk, session.world.map().table());
         let seed = session.world.game().info(session.world.grid).seed;
+        session.script.as_mut()?.locked_mut().land =
+            session.world.game().generator(session.world.grid).ok().cloned();
         Some((session.script.clone()?, LoamVolume::window(volume), seed, session.handles.token()))
     })??;
     let (origin, step) = (task.origin.to_engine(), task.step.into());
-    LoamScriptGenerator::generate(script, volume.clone(), origin, step, seed);
+    LoamScriptGenerator::generate(script.clone(), volume.clone(), origin, step, seed);
+    script.locked_mut().land = None;
     opening.upgrade()?;
     let unknown = with_session(world, |session| {
         session.learn_new_types();

@@ -1,5 +1,6 @@
 //! Turning what happened in a frame into signals.
 
+use godot::global::Error;
 use godot::prelude::*;
 use loam_map::{ColumnPos, Layers};
 use loam_protocol::GridId;
@@ -9,6 +10,7 @@ use loam_server::DroppedData;
 use super::driver::Driver;
 use super::{LoamWorld, players, with_session};
 use crate::convert::ToEngine;
+use crate::failure::{Failure, LogFailure};
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
@@ -45,7 +47,7 @@ pub(super) fn tell(driver: &Driver, grid: GridId, event: Event) -> Option<()> {
                 driver.with(|it| it.saves.borrow_mut().finish(Some(commit), outcome))??;
             LoamWorld::tell_failure(&driver.node(GridId::MAIN)?, &problem);
         }
-        Event::SaveProblem(problem) => {
+        Event::LoadProblem(problem) => {
             let world = driver.node(grid).or_else(|| driver.node(GridId::MAIN))?;
             LoamWorld::tell_failure(&world, &problem.to_string());
         }
@@ -92,7 +94,10 @@ fn tell_world(world: &Gd<LoamWorld>, event: Event) -> Option<()> {
         }
         Event::Loaded(column, layers) => tell_chunks(world, "chunk_loaded", column, layers)?,
         Event::Unloaded(column, layers) => tell_chunks(world, "chunk_unloaded", column, layers)?,
-        Event::Finished(wait) => with_session(world, |session| session.finish(wait))?,
+        Event::Finished(wait) => with_session(world, |session| session.finish(wait, Error::OK))?,
+        Event::Abandoned(wait) => {
+            with_session(world, |it| it.finish(wait, Error::ERR_CANT_CREATE))?
+        }
         Event::PlayerEntered(peer) => signals.player_entered().emit(i64::from(peer)),
         Event::PlayerExited(peer) => signals.player_exited().emit(i64::from(peer)),
         Event::Object(event) => LoamObjects::tell(world, event),
@@ -120,6 +125,12 @@ fn tell_world(world: &Gd<LoamWorld>, event: Event) -> Option<()> {
         Event::Path(id, cells) => {
             let cells: Array<Vector3i> = cells.into_iter().map(ToEngine::to_engine).collect();
             with_session(world, |session| session.paths.remove(&id))??.finish(cells);
+        }
+        Event::Found(id, found) => {
+            let found = found.map_err(Failure::from).logged("LoamWorld.find_structures");
+            let cells: Array<Vector3i> =
+                found.into_iter().flatten().map(ToEngine::to_engine).collect();
+            with_session(world, |session| session.searches.remove(&id))??.finish(cells);
         }
         Event::ColorsRefused => crate::log::error(
             "LoamWorld",

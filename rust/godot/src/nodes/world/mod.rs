@@ -8,6 +8,7 @@ mod edits;
 mod events;
 mod further_worlds;
 mod joining;
+mod land;
 mod late_settings;
 mod opening;
 mod paths;

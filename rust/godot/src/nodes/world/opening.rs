@@ -5,7 +5,7 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_jobs::Pool;
-use loam_map::WorldBounds;
+use loam_map::{ColumnPos, WorldBounds};
 use loam_protocol::GridId;
 use loam_runtime::{Blueprint, Game};
 
@@ -70,9 +70,8 @@ impl LoamWorld {
     #[func]
     pub(super) fn get_warnings(&self) -> PackedStringArray {
         let mut faults = Vec::new();
-        let catalog = LoadedLibrary::new(self.game_library(), &mut faults);
-        let generator = self.blueprint(&catalog).and_then(|(mut it, _)| Ok(it.build_generator()?));
-        faults.extend(generator.err().map(|it| format!("It cannot open: {}.", it.message)));
+        let generator = self.generator_fault(&mut faults);
+        faults.extend(generator.map(|it| format!("It cannot open: {}.", it.message)));
         let script =
             self.generator.as_ref().and_then(|it| it.clone().upcast::<Resource>().get_script());
         if is_editor() && self.preview && script.is_some_and(|script| !script.is_tool()) {
@@ -96,6 +95,16 @@ impl LoamWorld {
 impl LoamWorld {
     pub(super) fn is_open(&self) -> bool {
         self.session.is_some()
+    }
+
+    /// Why the generator cannot be made, if it cannot. What is wrong with the library is added to `faults`.
+    pub(super) fn generator_fault(&self, faults: &mut Vec<String>) -> Option<Failure> {
+        let catalog = LoadedLibrary::new(self.game_library(), faults);
+        let tried = |(mut blueprint, _): (Blueprint, _)| {
+            let layers = blueprint.bounds.layers();
+            Ok(blueprint.build_generator()?.generate(ColumnPos { x: 0, z: 0 }, layers)?)
+        };
+        self.blueprint(&catalog).and_then(tried).err()
     }
 
     pub(super) fn on_enter_tree(mut this: Gd<Self>) {

@@ -1,21 +1,18 @@
 //! Showing a world in the editor, and keeping that as its settings say.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-use godot::classes::{Camera3D, Engine, FileAccess, Script};
+use godot::classes::{Camera3D, Engine};
 use godot::prelude::*;
-use godot::register::info::PropertyUsageFlags;
 
 use super::LoamWorld;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
+use crate::resources::fingerprint;
 use crate::session::clock;
 
-/// No signal tells of a change deep within a resource, so they are looked through this often.
+/// How often the settings are looked through for a change.
 const INTERVAL: Duration = Duration::from_millis(300);
-/// This also stops a resource that refers to itself.
-const MAX_DEPTH: usize = 6;
 
 #[derive(Default)]
 pub(super) struct Preview {
@@ -75,58 +72,17 @@ impl LoamWorld {
         }
         if before[0] != Some(own) {
             this.update_configuration_warnings();
+            // While a generator has a mistake, the last good land stays.
+            if this.bind().preview
+                && this.bind().is_open()
+                && this.bind().generator_fault(&mut Vec::new()).is_some()
+            {
+                return;
+            }
             Self::shut(this.instance_id(), None);
             if this.bind().preview {
                 this.bind_mut().start_preview();
             }
-        }
-    }
-}
-
-fn fingerprint(values: impl IntoIterator<Item = Variant>) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    values.into_iter().for_each(|value| feed(&value, MAX_DEPTH, &mut hasher));
-    hasher.finish()
-}
-
-fn feed(value: &Variant, depth: usize, hasher: &mut DefaultHasher) {
-    match value.get_type() {
-        _ if depth == 0 => {}
-        VariantType::ARRAY => {
-            value.to::<AnyArray>().iter_shared().for_each(|item| feed(&item, depth - 1, hasher))
-        }
-        VariantType::OBJECT => {
-            value.try_to().into_iter().for_each(|resource| feed_resource(&resource, depth, hasher))
-        }
-        _ => value.hash_u32().hash(hasher),
-    }
-}
-
-fn feed_resource(resource: &Gd<Resource>, depth: usize, hasher: &mut DefaultHasher) {
-    resource.instance_id().hash(hasher);
-    let class = resource.get_class();
-    // The rest are files, or too large to read again and again.
-    if !class.begins_with("Loam") || class == "LoamVolume" || class == "LoamHeightmap" {
-        let path = resource.get_path();
-        let files = [format!("{path}.import"), path.to_string()];
-        let file = files.iter().find(|file| !path.is_empty() && FileAccess::file_exists(*file));
-        file.map(|file| (FileAccess::get_modified_time(file), FileAccess::get_size(file)))
-            .hash(hasher);
-        return resource
-            .clone()
-            .try_cast::<Script>()
-            .ok()
-            .map(|it| it.get_source_code().hash_u32())
-            .hash(hasher);
-    }
-    for property in resource.get_property_list().iter_shared() {
-        let usage = property.at("usage").try_to::<PropertyUsageFlags>();
-        if usage.is_ok_and(|usage| usage.is_set(PropertyUsageFlags::STORAGE)) {
-            feed(
-                &resource.get(&StringName::from(&property.at("name").stringify())),
-                depth - 1,
-                hasher,
-            );
         }
     }
 }

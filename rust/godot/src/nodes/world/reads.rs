@@ -87,7 +87,7 @@ impl LoamWorld {
     }
 
     /// The smooth light of the sky and of blocks that terrain gets at a global `position`, at this time of day and without
-    /// Godot's own lights. It is in sRGB, to multiply a `modulate` or an `albedo_color` by, and may be over 1 by a lamp. What is
+    /// Godot's own lights. It is in sRGB, to multiply a `modulate` or a material's albedo by, and may be over 1 by a lamp. What is
     /// not loaded counts as open sky. For meshes, a `LoamLit` does all this.
     #[func]
     fn get_light_color(&self, position: Vector3) -> Color {

@@ -3,8 +3,8 @@
 use loam_map::{Block, CHUNK_SIZE, Mask, WorldBounds};
 
 use crate::TerrainSettings;
+use crate::canvas::ColumnCanvas;
 use crate::settings::BlockResolver;
-use crate::terrain::canvas::ColumnCanvas;
 use loam_map::Random;
 
 /// A closed floor, with lumps on half of it.

@@ -7,9 +7,10 @@ use std::array;
 use loam_map::{CHUNK_SIZE, Cell, Mask};
 
 use crate::TerrainSettings;
-use crate::terrain::field::{NoiseField, PlanePoint, lerp, lerp_each, smoothstep};
+use crate::field::{NoiseField, PlanePoint, lerp, lerp_each, smoothstep};
+use crate::footprint::ColumnHeights;
 use crate::terrain::land::LandGrid;
-use crate::terrain::plan::{ColumnHeights, ColumnPlan};
+use crate::terrain::plan::ColumnPlan;
 use loam_map::Random;
 
 /// Cells between samples of the noise, which puts three along each edge of a chunk.

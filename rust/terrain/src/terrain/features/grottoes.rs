@@ -3,9 +3,9 @@
 use loam_map::{Block, CHUNK_SIZE, CellBox, ChunkPos, Mask};
 
 use crate::TerrainSettings;
+use crate::canvas::ColumnCanvas;
 use crate::flat::cells_below;
 use crate::settings::BlockResolver;
-use crate::terrain::canvas::ColumnCanvas;
 use crate::terrain::plan::ColumnPlan;
 use loam_map::Random;
 

@@ -3,11 +3,12 @@
 use loam_map::{Block, BlockId, CHUNK_SIZE, Layers, Mask, Pillar};
 
 use crate::TerrainSettings;
+use crate::canvas::ColumnCanvas;
 use crate::flat::cells_below;
+use crate::footprint::Footprint;
 use crate::settings::BlockResolver;
-use crate::terrain::canvas::ColumnCanvas;
 use crate::terrain::land::{GroundCover, LandSite};
-use crate::terrain::plan::{ColumnPlan, Footprint};
+use crate::terrain::plan::ColumnPlan;
 
 /// The surface cell and the soil under it.
 const TOPSOIL_DEPTH: i32 = 4;
@@ -84,13 +85,19 @@ impl Strata<'_> {
         Layers { bottom: i32::MIN, top: top.div_euclid(CHUNK_SIZE) }
     }
 
+    /// The cells of the sea, where these are the `solid` ones.
+    pub fn sea(&self, layer: i32, solid: &Mask) -> Mask {
+        let mut sea =
+            cells_below(self.ground.sea.map_or(i32::MIN, |_| self.ground.sea_level), layer);
+        sea.remove(solid);
+        sea
+    }
+
     /// Paints all but the `hollow` cells, and returns those that are stone.
     pub fn paint(&self, layer: i32, hollow: &Mask, canvas: &mut ColumnCanvas) -> Mask {
         let heights = &self.plan.ground;
         let mut solid = heights.below(layer, 0);
-        let mut sea = cells_below(self.ground.sea_level, layer);
-        sea.remove(&solid);
-        canvas.paint(layer, &sea, self.ground.sea);
+        canvas.paint(layer, &self.sea(layer, &solid), self.ground.sea);
 
         solid.remove(hollow);
         let mut stone = solid.clone();

@@ -3,7 +3,7 @@
 use loam_map::CellBox;
 
 use super::{Land, LandSample, LandSite};
-use crate::terrain::field::{lerp, lerp_each};
+use crate::field::{lerp, lerp_each};
 
 /// Cells between samples. They lie on a grid that is fixed in the world, so patches that overlap
 /// agree to the last bit.

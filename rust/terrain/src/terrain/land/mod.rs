@@ -6,14 +6,12 @@
 mod grid;
 mod relief;
 mod start;
-mod tints;
 
+use crate::decoration::{CLEARING_RADIUS, Climates, Soil};
 pub use grid::LandGrid;
-pub use start::CLEARING_RADIUS;
-pub use tints::BiomeTints;
 
-use super::field::{NoiseField, Octaves, PlanePoint, smoothstep};
 use crate::TerrainSettings;
+use crate::field::{NoiseField, Octaves, PlanePoint, smoothstep};
 use loam_map::Random;
 use relief::{Proportions, Relief};
 
@@ -77,6 +75,10 @@ impl LandSite {
     pub fn fertile_biome(&self) -> Option<usize> {
         (self.cover == GroundCover::Soil && self.roof > 0).then_some(self.biome)
     }
+
+    pub fn soil(&self) -> Option<Soil> {
+        self.fertile_biome().map(|biome| (biome, self.ground))
+    }
 }
 
 /// The land of one world.
@@ -94,8 +96,7 @@ pub struct Land {
     glades: NoiseField,
     fray: NoiseField,
     speckle: Random,
-    /// Each biome's temperature and humidity.
-    climates: Vec<[f32; 2]>,
+    pub climates: Climates,
 }
 
 impl Land {
@@ -115,7 +116,7 @@ impl Land {
             glades: NoiseField::new(random.named("glades"), 44.0),
             fray: NoiseField::new(random.named("fray"), 13.0),
             speckle: random.named("speckle"),
-            climates: settings.biomes.iter().map(|b| [b.temperature, b.humidity]).collect(),
+            climates: Climates::new(&settings.biomes),
         }
     }
 
@@ -145,7 +146,8 @@ impl Land {
             ground: self.ground(sample.height),
             cover: self.cover(sample, slope + SLOPE_FRAY * fray, fray),
             biome: self
-                .nearest_biome(temperature + CLIMATE_FRAY * fray, humidity - CLIMATE_FRAY * fray),
+                .climates
+                .nearest([temperature + CLIMATE_FRAY * fray, humidity - CLIMATE_FRAY * fray]),
             roof: if is_start { MAX_ROOF } else { roof } as i32,
         }
     }
@@ -193,18 +195,5 @@ impl Land {
     #[inline]
     fn altitude(&self, height: f32) -> f32 {
         height / self.snow_height.max(1.0)
-    }
-
-    #[inline]
-    fn nearest_biome(&self, temperature: f32, humidity: f32) -> usize {
-        let (mut nearest, mut least) = (0, f32::INFINITY);
-        for (biome, climate) in self.climates.iter().enumerate() {
-            let (warmer, wetter) = (climate[0] - temperature, climate[1] - humidity);
-            let distance = warmer * warmer + wetter * wetter;
-            if distance < least {
-                (nearest, least) = (biome, distance);
-            }
-        }
-        nearest
     }
 }

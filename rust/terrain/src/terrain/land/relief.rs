@@ -3,7 +3,7 @@
 //! Points are counted in landform sizes here, and heights in cells above the sea.
 
 use crate::TerrainSettings;
-use crate::terrain::field::{NoiseField, Octaves, PlanePoint, lerp, smoothstep};
+use crate::field::{NoiseField, Octaves, PlanePoint, lerp, smoothstep};
 use loam_map::Random;
 
 /// Added to the coast noise, so that there is more land than sea.

@@ -5,11 +5,9 @@
 
 use super::relief::{Proportions, Relief};
 use crate::TerrainSettings;
-use crate::terrain::field::{PlanePoint, lerp, smoothstep};
+use crate::decoration::CLEARING_RADIUS;
+use crate::field::{PlanePoint, lerp, smoothstep};
 use loam_map::Random;
-
-/// No tree, structure or cave mouth is nearer to the origin than this.
-pub const CLEARING_RADIUS: i32 = 12;
 
 /// The clearing's height, in cells above the sea.
 const HEIGHT: f32 = 4.5;

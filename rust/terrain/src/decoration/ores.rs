@@ -1,10 +1,10 @@
 //! Veins in the stone.
 
-use loam_map::{Block, CHUNK_SIZE, Mask};
+use loam_map::{Block, CHUNK_SIZE, Chunk, ChunkPos, Mask};
 
-use crate::settings::BlockResolver;
-use crate::terrain::canvas::ColumnCanvas;
-use crate::{Ore, TerrainSettings};
+use crate::settings::{BlockFilter, BlockResolver};
+
+use crate::Ore;
 use loam_map::Random;
 
 pub struct Ores(Vec<Veins>);
@@ -13,24 +13,32 @@ pub struct Ores(Vec<Veins>);
 struct Veins {
     block: Block,
     ore: Ore,
+    replaces: BlockFilter,
     random: Random,
 }
 
 impl Ores {
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
+    pub fn new(ores: &[Ore], random: Random, blocks: &mut BlockResolver) -> Self {
         let veins = |(index, ore): (i64, &Ore)| {
             let block = blocks.get(&ore.block)?;
-            Some(Veins { block, ore: ore.clone(), random: random.keyed(index) })
+            Some(Veins {
+                block,
+                ore: ore.clone(),
+                replaces: blocks.filter(&ore.replaces),
+                random: random.keyed(index),
+            })
         };
-        Self((0..).zip(&settings.ores).filter_map(veins).collect())
+        Self((0..).zip(ores).filter_map(veins).collect())
     }
 
-    pub fn paint(&self, layer: i32, stone: &Mask, canvas: &mut ColumnCanvas) {
+    pub fn paint(&self, ChunkPos(at): ChunkPos, stone: &Mask, chunk: &mut Chunk) {
         for veins in &self.0 {
-            let random = veins.random.at(canvas.column.x, canvas.column.z).keyed(layer.into());
-            if let Some(mut cells) = veins.cells(layer, random) {
+            if let Some(mut cells) = veins.cells(at.y, veins.random.at_cell(at)) {
                 cells &= stone;
-                canvas.paint(layer, &cells, veins.block);
+                if !veins.ore.replaces.is_empty() {
+                    cells &= &chunk.mask_where(|block| veins.replaces.passes(block));
+                }
+                chunk.fill(&cells, veins.block);
             }
         }
     }

@@ -1,28 +1,46 @@
-//! The biomes' colours, blended across their borders.
+//! Which biome a climate belongs to, and the biomes' colours, blended across their borders.
 
 use loam_map::{Tint, TintColors};
 
 use crate::Biome;
-use crate::terrain::field::smoothstep;
+use crate::field::smoothstep;
 
 /// How far the blend reaches to each side of a border, in temperature and humidity. It is about
 /// twice what the border is frayed by.
 const BLEND: f32 = 0.06;
 
 /// The climate and the colours of each biome.
-pub struct BiomeTints(Vec<([f32; 2], TintColors)>);
+pub struct Climates(Vec<([f32; 2], TintColors)>);
 
-impl BiomeTints {
-    pub fn new(biomes: &[Biome]) -> Self {
-        Self(biomes.iter().map(|it| ([it.temperature, it.humidity], it.tints())).collect())
+impl Climates {
+    pub fn new<'a>(biomes: impl IntoIterator<Item = &'a Biome>) -> Self {
+        Self(biomes.into_iter().map(|it| ([it.temperature, it.humidity], it.tints())).collect())
     }
 
     pub fn are_white(&self) -> bool {
         self.0.iter().all(|(_, colors)| *colors == [Tint::WHITE; 3])
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The number of the biome whose own climate is nearest, or 0 if there is none.
+    #[inline]
+    pub fn nearest(&self, [temperature, humidity]: [f32; 2]) -> usize {
+        let (mut nearest, mut least) = (0, f32::INFINITY);
+        for (biome, (climate, _)) in self.0.iter().enumerate() {
+            let (warmer, wetter) = (climate[0] - temperature, climate[1] - humidity);
+            let distance = warmer * warmer + wetter * wetter;
+            if distance < least {
+                (nearest, least) = (biome, distance);
+            }
+        }
+        nearest
+    }
+
     /// The colours in a `climate`. They change smoothly with it, so samples at any spacing agree.
-    pub fn at(&self, climate: [f32; 2]) -> TintColors {
+    pub fn colors(&self, climate: [f32; 2]) -> TintColors {
         let (mut sums, mut total) = ([[0.0; 3]; 3], 0.0);
         for (index, (_, colors)) in self.0.iter().enumerate() {
             let weight = smoothstep(-BLEND, BLEND, self.depth_in(index, climate));

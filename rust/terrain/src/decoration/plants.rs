@@ -2,12 +2,11 @@
 
 use loam_map::{Block, Cell, ones};
 
-use super::structures::PlacedStructure;
 use crate::settings::BlockResolver;
-use crate::terrain::canvas::ColumnCanvas;
-use crate::terrain::field::{NoiseField, lerp};
-use crate::terrain::plan::{ColumnPlan, Footprint};
-use crate::{Biome, Plant, TerrainSettings};
+
+use crate::field::{NoiseField, lerp};
+use crate::footprint::Footprint;
+use crate::{Biome, Plant};
 use loam_map::Random;
 
 /// About how far apart the drifts of one plant are.
@@ -27,7 +26,7 @@ struct Drifts {
 }
 
 impl Plants {
-    pub fn new(settings: &TerrainSettings, random: Random, blocks: &mut BlockResolver) -> Self {
+    pub fn new(biomes: &[Biome], random: Random, blocks: &mut BlockResolver) -> Self {
         let mut drifts = |plant: &Plant| {
             // Keyed on the name, so that a drift carries on across a biome's border.
             let random = random.named(&plant.block);
@@ -35,34 +34,17 @@ impl Plants {
             Some(Drifts { block: blocks.get(&plant.block)?, density: plant.density, field, random })
         };
         let of_biome = |biome: &Biome| biome.plants.iter().filter_map(&mut drifts).collect();
-        Self(settings.biomes.iter().map(of_biome).collect())
+        Self(biomes.iter().map(of_biome).collect())
     }
 
-    pub fn paint(
+    /// Where each plant of `biome` grows among the `free` sites of the column that begins at `origin`.
+    pub fn sow(
         &self,
-        plan: &ColumnPlan,
-        structures: &[PlacedStructure],
-        canvas: &mut ColumnCanvas,
-    ) {
-        let layers = plan.ground.layers().intersection(canvas.layers);
-        if layers.is_empty() {
-            return;
-        }
-        let origin = plan.column.chunk(0).origin();
-        let mut sown = Vec::new();
-        for (biome, mut free) in plan.group_by(|site| site.fertile_biome()) {
-            structures.iter().for_each(|structure| structure.clear(origin, &mut free));
-            for drifts in &self.0[biome] {
-                sown.push((drifts.block, drifts.sow(origin, &mut free)));
-            }
-        }
-        for layer in layers.iter() {
-            let mut on_ground = plan.ground.below(layer, 1);
-            on_ground.remove(&plan.ground.below(layer, 0));
-            for (block, footprint) in &sown {
-                canvas.paint(layer, &footprint.clip(&on_ground), *block);
-            }
-        }
+        biome: usize,
+        origin: Cell,
+        mut free: Footprint,
+    ) -> impl Iterator<Item = (Block, Footprint)> {
+        self.0[biome].iter().map(move |drifts| (drifts.block, drifts.sow(origin, &mut free)))
     }
 }
 

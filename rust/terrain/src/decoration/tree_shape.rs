@@ -5,8 +5,8 @@ use std::ops::Range;
 use loam_map::{Block, Cell, CellBox};
 
 use crate::TreeForm;
-use crate::terrain::field::lerp;
-use crate::terrain::stamp::Stamp;
+use crate::field::lerp;
+use crate::stamp::Stamp;
 use loam_map::Random;
 
 /// How far a tree reaches from its trunk. Every column looks this far for its neighbours' trees.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use loam_map::{Block, CHUNK_SIZE, Cell, CellBox, Mask};
 
-use super::canvas::ColumnCanvas;
+use crate::canvas::ColumnCanvas;
 
 /// Blocks in a box at most 64 cells wide, which can be painted anywhere a row at a time.
 pub struct Stamp {
@@ -61,12 +61,24 @@ impl Stamp {
 
     /// Paints what falls within `canvas` when the stamp's cell (0, 0, 0) is put at `anchor`.
     pub fn paint(&self, anchor: Cell, canvas: &mut ColumnCanvas) {
+        self.paint_within(anchor, |_| &Mask::FULL, canvas);
+    }
+
+    /// As [`Self::paint`], in no more than the `room` of each layer.
+    pub fn paint_within<'a>(
+        &self,
+        anchor: Cell,
+        room: impl Fn(i32) -> &'a Mask,
+        canvas: &mut ColumnCanvas,
+    ) {
         let placed = self.cells.shifted(anchor);
         let Some(inside) = placed.intersection(canvas.column.cells(canvas.layers)) else { return };
         for layer in inside.layers().iter() {
             let corner = placed.min() - canvas.column.chunk(layer).origin();
             for part in &self.parts {
-                canvas.paint(layer, &part.mask(corner), part.block);
+                let mut cells = part.mask(corner);
+                cells &= room(layer);
+                canvas.paint(layer, &cells, part.block);
             }
         }
     }

@@ -1,0 +1,136 @@
+//! A piece in its place, and painting it.
+
+use loam_map::{Block, BlockId, Cell, CellBox, LocalCell, Mask};
+
+use super::flat;
+use super::piece::{PieceKind, TurnedPiece};
+use crate::canvas::ColumnCanvas;
+use crate::footprint::Footprint;
+use crate::{GeneratedObject, GenerationError, Generator, Placement, Structure};
+
+#[derive(Clone, Copy)]
+pub struct PlacedPiece<'a> {
+    structure: &'a Structure,
+    pub(super) kind: &'a PieceKind,
+    pub(super) turned: &'a TurnedPiece,
+    pub(super) corner: Cell,
+}
+
+/// Whether `pieces` leave room for what would grow in `cells`.
+pub fn leave_room(pieces: &[PlacedPiece], cells: CellBox) -> bool {
+    !pieces.iter().any(|piece| piece.displaces(cells))
+}
+
+impl<'a> PlacedPiece<'a> {
+    pub(super) fn new(
+        structure: &'a Structure,
+        kind: &'a PieceKind,
+        yaw: usize,
+        corner: Cell,
+    ) -> Self {
+        Self { structure, kind, turned: &kind.turns[yaw], corner }
+    }
+
+    pub fn cells(&self) -> CellBox {
+        self.turned.stamp.cells.shifted(self.corner)
+    }
+
+    /// The middle of the piece, in its lowest layer that is not sunk.
+    pub fn place(&self) -> Cell {
+        (self.corner + (self.cells().size() - 1) / 2).with_y(self.corner.y + self.structure.sink)
+    }
+
+    /// Whether the piece overlaps `other`, as seen from above.
+    pub fn shares_ground_with(&self, other: CellBox) -> bool {
+        flat(self.cells()).overlaps(flat(other))
+    }
+
+    fn displaces(&self, cells: CellBox) -> bool {
+        if self.is_on_ground() {
+            self.shares_ground_with(cells)
+        } else {
+            self.cells().overlaps(cells)
+        }
+    }
+
+    /// Takes the sites that the piece stands on out of `sites`, whose column begins at `origin`.
+    pub fn clear(&self, origin: Cell, sites: &mut Footprint) {
+        let cells = self.cells().shifted(-origin);
+        for z in (cells.min().z.max(0)..=cells.max().z.min(15)).filter(|_| self.is_on_ground()) {
+            sites.0[z as usize] &= !Mask::span(cells.min().x, cells.max().x);
+        }
+    }
+
+    /// Paints the piece's part of `canvas`, with its data and its objects.
+    pub fn paint(
+        &self,
+        land: &dyn Generator,
+        canvas: &mut ColumnCanvas,
+    ) -> Result<(), GenerationError> {
+        let Some(sites) = flat(self.cells()).intersection(flat(canvas.column.cells(canvas.layers)))
+        else {
+            return Ok(());
+        };
+        let surface = (self.follows_ground() || self.foundation().is_some())
+            .then(|| land.surface(canvas.column))
+            .transpose()?;
+        let ground =
+            |cell: Cell| surface.as_ref().map_or(cell.y, |it| it.height(LocalCell::of(cell)));
+        let anchor = |cell: Cell| self.corner.with_y(self.floor_at(|| ground(self.corner + cell)));
+        let mut set = |cell: Cell, block| {
+            canvas.chunk_at(cell).map(|chunk| chunk.set(LocalCell::of(cell), block))
+        };
+        for site in sites.cells().filter(|_| surface.is_some()) {
+            let own = (site - self.corner).with_y(0);
+            if self.follows_ground() {
+                self.blocks_over(own)
+                    .for_each(|(y, block)| _ = set(anchor(own) + own.with_y(y), block));
+            } else if let Some(block) = self.foundation_under(own) {
+                (ground(site)..self.corner.y).for_each(|y| _ = set(site.with_y(y), block));
+            }
+        }
+        if !self.follows_ground() {
+            self.turned.stamp.paint(self.corner, canvas);
+        }
+        for (cell, data) in self.kind.settings.volume.all_data() {
+            let own = self.turned.cell(cell);
+            let cell = anchor(own) + own;
+            canvas.chunk_at(cell).map(|chunk| chunk.set_data(LocalCell::of(cell), data));
+        }
+        for object in &self.kind.settings.objects {
+            let mut position = self.turned.position(object.position);
+            position.cell += anchor(position.cell);
+            canvas.add_object(GeneratedObject { position, ..object.clone() });
+        }
+        Ok(())
+    }
+
+    /// The Y of the piece's lowest layer where the ground is that high.
+    pub(super) fn floor_at(&self, ground: impl FnOnce() -> i32) -> i32 {
+        if self.follows_ground() { ground() - self.structure.sink } else { self.corner.y }
+    }
+
+    /// The piece's blocks over one of its sites, from the top down, each with its height in the piece.
+    pub(super) fn blocks_over(&self, site: Cell) -> impl Iterator<Item = (i32, Block)> {
+        let block = move |y| Some((y, self.turned.block(&self.kind.settings, site.with_y(y))?));
+        (0..self.cells().size().y).rev().filter_map(block)
+    }
+
+    /// What goes down to the ground from one of the piece's sites. Nothing does under a blank or air.
+    pub(super) fn foundation_under(&self, site: Cell) -> Option<Block> {
+        let lowest = self.turned.block(&self.kind.settings, site.with_y(0))?;
+        self.foundation().filter(|_| lowest.id() != BlockId::AIR)
+    }
+
+    pub(super) fn follows_ground(&self) -> bool {
+        self.kind.settings.follows_ground && self.is_on_ground()
+    }
+
+    pub(super) fn foundation(&self) -> Option<Block> {
+        self.kind.foundation.filter(|_| self.is_on_ground())
+    }
+
+    fn is_on_ground(&self) -> bool {
+        self.structure.layout.placement == Placement::Ground
+    }
+}
