@@ -21,6 +21,7 @@ var _save: String = _folder.get_current_dir().path_join("land.loam")
 func test_a_fast_noise_gives_the_values_that_godot_gives() -> void:
 	var random: RandomNumberGenerator = RandomNumberGenerator.new()
 	random.seed = 1
+	var rounded_otherwise: int = 0
 	for trial: int in 72:
 		var noise: FastNoiseLite = FastNoiseLite.new()
 		var choices: Dictionary = {
@@ -50,10 +51,12 @@ func test_a_fast_noise_gives_the_values_that_godot_gives() -> void:
 				noise.get_noise_3d(x, 7, -x) if is_solid else noise.get_noise_2d(x, -x)
 			)
 			var expected: int = clampi(ceili(value * 500.0), -2000, 2001)
-			# A warp may differ in its last bit, which can tip a height over.
-			var error: int = absi(world.get_generated_height(x, -x) - expected)
-			check(error <= int(noise.domain_warp_enabled), "%s at %d" % [choices, x])
+			if world.get_generated_height(x, -x) != expected:
+				rounded_otherwise += 1
+				var is_simplex: bool = noise.domain_warp_enabled and noise.domain_warp_type < 2
+				check(is_solid and is_simplex, "%s at %d" % [choices, x])
 		world.free()
+	check(rounded_otherwise <= 2, "only a simplex warp in 3D may round otherwise, and seldom")
 
 
 func test_a_curve_gives_the_values_that_godot_gives() -> void:

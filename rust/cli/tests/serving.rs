@@ -297,3 +297,27 @@ fn what_cannot_be_served_is_refused_and_leaves_no_file() {
     drop(scripted.open(Some(&folder.path().join("scripted")), &Pool::inline()).unwrap());
     assert_fails(run("serve scripted --port 0"), "scripted generator");
 }
+
+/// The save has a Luau generator on the landscape preset with an input of each kind, and a guard that waits for its type.
+/// A change of the counts would give released worlds seams where old land meets new.
+#[test]
+fn a_served_world_goes_on_with_the_formulas_and_the_script_that_it_was_saved_with() {
+    let folder = TempDir::new().unwrap();
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/formats/world_4_land.loam");
+    std::fs::copy(released, folder.path().join("w.loam")).unwrap();
+    let server = Serving::start(&folder, "--guest-rights builder");
+    let mut guest = server.join("Ada");
+    let cells = CellBox::new(Cell::new(-208, -64, -112), Cell::new(-48, 63, 112));
+    let wait = guest.world_mut(MAIN).hold(cells).unwrap();
+    run_until(&mut guest, Some(wait));
+    let mut names = std::collections::BTreeMap::<&str, usize>::new();
+    let map = guest.map(MAIN);
+    cells
+        .cells()
+        .for_each(|cell| *names.entry(&map.table()[map.get(cell).unwrap()].name).or_default() += 1);
+    let counts =
+        ["sea", "stone", "leaves", "door", "glass", "blue_lamp"].map(|it| names.get(it).copied());
+    assert_eq!(counts, [Some(0); 6]);
+    assert_eq!(guest.biome(MAIN, Cell::new(-108, -50, 92)).unwrap(), "crystal_cave");
+    server.stop("-TERM");
+}

@@ -6,7 +6,10 @@ use loam_map::{
     Block, BlockTable, BlockType, Body, Cell, Chunk, ChunkPos, ColumnPos, Layers, LocalCell, Map,
     Orientation, Position, Solids, Volume, VolumeBlock, WorldBounds,
 };
-use loam_terrain::{FlatSettings, Generated, GeneratorSettings, Structure, TerrainSettings};
+use loam_terrain::{
+    FlatSettings, FormulaSettings, Generated, GeneratorSettings, Input, Layer, Structure,
+    TerrainSettings,
+};
 
 use crate::world::{TABLE, assert_sound};
 
@@ -67,7 +70,18 @@ pub fn generator_samples() -> Vec<Vec<u8>> {
     small.biomes.truncate(1);
     small.ores.truncate(1);
 
+    let layer = Layer { region: "height - y + noise3(x, y, z, 30)".into(), ..Layer::default() };
+    let formulas = FormulaSettings {
+        definitions: "local height = depth * noise2(x, z, 50)".into(),
+        inputs: [("depth".into(), Input::Number(9.0))].into(),
+        layers: vec![layer],
+        biomes: small.biomes.clone(),
+        structures: small.structures.clone(),
+        ..FormulaSettings::default()
+    };
+
     let samples = [
+        GeneratorSettings::Formulas(formulas),
         GeneratorSettings::Empty,
         GeneratorSettings::Flat(FlatSettings::default()),
         GeneratorSettings::Terrain(small),

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 8;
+pub const VERSION: u32 = 9;
 
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;

@@ -37,6 +37,10 @@ pub trait CallContext: 'static {
 
 /// The functions by which scripts reach a [`CallContext`].
 pub trait ScriptApi: CallContext {
+    /// Whether the limits are checked only every few steps. Short loops then run several times as fast, but a call
+    /// that spends its time in slow built-in functions is stopped that much later.
+    const IS_CHECKED_IN_STRIDES: bool = false;
+
     /// Adds any globals to a new sandbox, and gives the table that is then
     /// [`Visit::api`](crate::Visit::api). [`Methods`] builds such a table.
     fn install(lua: &Lua) -> mlua::Result<Table>;

@@ -19,6 +19,7 @@ mod operators;
 mod reading;
 mod sandbox;
 mod source;
+mod stride;
 mod values;
 mod vectors;
 

@@ -37,6 +37,8 @@ pub(crate) enum Overrun {
 pub struct Meter {
     /// On a worker, the job that the calls are part of.
     job: RefCell<Option<Arc<LongJob>>>,
+    /// How many steps each check stands for.
+    stride: u32,
     steps: Cell<u64>,
     last_step: Cell<u64>,
     next_check: Cell<Instant>,
@@ -52,8 +54,9 @@ pub struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(stride: u32) -> Self {
         Self {
+            stride,
             job: RefCell::default(),
             steps: Cell::default(),
             last_step: Cell::default(),
@@ -92,6 +95,7 @@ impl Meter {
 
     /// Counts on `from` a number of steps, and stops the call after so many `more`.
     pub(crate) fn allow(&self, from: u64, more: u32) {
+        crate::stride::restart();
         self.steps.set(from);
         self.last_step.set(from + u64::from(more));
     }
@@ -134,7 +138,7 @@ impl Meter {
     }
 
     fn check(&self, lua: &Lua) -> Result<(), Overrun> {
-        self.steps.set(self.steps.get() + 1);
+        self.steps.set(self.steps.get() + u64::from(self.stride));
         if self.steps.get() > self.last_step.get() {
             return Err(Overrun::Time);
         }

@@ -14,6 +14,7 @@ use crate::library;
 use crate::meter::{MAX_HEAP_BYTES, Meter};
 use crate::reading::UserDataReader;
 use crate::source::Compiled;
+use crate::stride;
 
 /// The globals that are removed. What is left of Luau's own can reach nothing but its arguments.
 const FORBIDDEN: [&str; 7] =
@@ -61,9 +62,12 @@ impl Sandbox {
         let builtins = frozen::builtins(&lua.globals())?;
         lua.sandbox(true)?;
         lua.set_memory_limit(MAX_HEAP_BYTES)?;
-        let meter = Rc::new(Meter::new());
+        let meter = Rc::new(Meter::new(if C::IS_CHECKED_IN_STRIDES { stride::STRIDE } else { 1 }));
         let own = meter.clone();
         lua.set_interrupt(move |lua| own.step(lua));
+        if C::IS_CHECKED_IN_STRIDES {
+            stride::install(&lua)?;
+        }
         Ok(Self {
             lua,
             inheritance,

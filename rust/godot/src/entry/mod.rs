@@ -52,8 +52,8 @@ const SET_INSTANCE: &str = "object_set_instance";
 const UNREGISTER: &str = "classdb_unregister_extension_class";
 const HELP_WARNING_ID: &str = "RegisterDocsInExport";
 
-/// The help of `LoamObject.type` as gdext files it, and as it should be. Rust reserves that name.
-const MISFILED_HELP: [&str; 2] = [r#"<member name="type_""#, r#"<member name="type""#];
+/// Properties whose names Rust reserves. gdext files their help under those of their fields, which end in `_`.
+const RESERVED_NAMES: [&str; 2] = ["type", "where"];
 
 type RegisterClass = unsafe extern "C" fn(Library, NamePtr, NamePtr, *const ClassInfo);
 type RegisterMethod = unsafe extern "C" fn(Library, NamePtr, *const MethodInfo);
@@ -261,7 +261,9 @@ unsafe extern "C" fn load_help(xml: *const c_char, length: i64) {
     // SAFETY: gdext passes the bytes of a string, and Godot copies ours before it returns.
     unsafe {
         let xml = String::from_utf8_lossy(std::slice::from_raw_parts(xml.cast(), length as usize));
-        let xml = xml.replace(MISFILED_HELP[0], MISFILED_HELP[1]);
+        let member = |name: &str| format!(r#"<member name="{name}""#);
+        let refile = |xml: String, name| xml.replace(&member(&format!("{name}_")), &member(name));
+        let xml = RESERVED_NAMES.into_iter().fold(xml.into_owned(), refile);
         load_help(xml.as_ptr().cast(), xml.len() as i64);
     }
 }

@@ -74,11 +74,12 @@ impl Scene {
         (distance / 8.0).ceil() * 8.0
     }
 
-    /// The culling for the eyes where they are, and once they have gone by `lead`.
-    pub fn culling(&self, lead: IVec3) -> Culling {
+    /// The culling for the eyes wherever `moves` may take them.
+    pub fn culling(&self, moves: CellBox) -> Culling {
         let eye = |camera: &Camera| {
-            let way = camera.eyes().hull(camera.eyes().shifted(lead));
-            CellBox::new(way.min() & -EYE_GRAIN, way.max() | (EYE_GRAIN - 1))
+            let (lowest, highest) =
+                (camera.eyes().min() + moves.min(), camera.eyes().max() + moves.max());
+            CellBox::new(lowest & -EYE_GRAIN, highest | (EYE_GRAIN - 1))
         };
         let sun = |&down: &BVec3| CellBox::of(IVec3::select(down, EVERYWHERE[1], EVERYWHERE[0]));
         let coarse = |all: &[CellBox]| {

@@ -21,8 +21,8 @@ use crate::failure::Failure;
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamFormulaGenerator {
-    /// The land that the layers are put over: any generator but a `LoamScriptGenerator`. With none, that is air. In a
-    /// formula, `base_height` is the lowest Y above its ground.
+    /// The land that the layers are put over: any generator but a `LoamScriptGenerator`. With none, that is air.
+    /// Formulas can use the height of its ground.
     #[export]
     base: Option<Gd<LoamGenerator>>,
     /// Luau whose top-level locals are visible in every formula. Locals named `temperature` and `humidity` give the climate.

@@ -14,7 +14,7 @@ use crate::failure::Failure;
 use crate::plain;
 use crate::threads::Locked;
 
-/// Something built that a generator scatters over its land: one `LoamVolume`, or a village or a dungeon of `LoamPiece`s.
+/// Something built that a generator scatters over its land: one `LoamVolume`, or pieces that make a village or a dungeon.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamStructure {

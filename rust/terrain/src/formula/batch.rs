@@ -39,6 +39,8 @@ pub struct NanAt(pub Cell);
 pub struct Batch<'a> {
     graph: &'a Graph,
     slots: Vec<Slot>,
+    /// Rows that are no longer needed. Using them again keeps the work within the cache.
+    spare_rows: Vec<Row>,
     /// The lowest and the highest Y that bounds are now for.
     span: [i32; 2],
     /// With none, the batch is of a lattice's own points.
@@ -105,7 +107,7 @@ impl<'a> Batch<'a> {
             let row = (0..count).step_by(LANES).map(lanes).collect();
             slots[term.index()] = Slot { row, row_y: Some(0), ..Slot::default() };
         }
-        Self { graph, slots, span: [0; 2], lattice: None }
+        Self { graph, slots, spare_rows: Vec::new(), span: [0; 2], lattice: None }
     }
 
     /// Those of `among` where `term` is above 0.
@@ -298,11 +300,22 @@ impl<'a> Batch<'a> {
             Kind::Number(bits) => Some(f64::from_bits(bits)),
             Kind::Y => Some(y.into()),
             Kind::Operation(_) if node.varies_by_height => self.bounds(term, Effort::Rough).exact(),
+            Kind::Operation(Operation::Multiply) => {
+                self.is_switched_off(node.arguments).then_some(0.0)
+            }
             _ => None,
         };
         let is_passed_on = node.kind == Kind::Coarse && self.lattice.is_none();
         let same = is_passed_on.then_some(node.arguments[0]).or_else(|| self.equivalent(term));
+        let is_computed = exact.is_none() && same.is_none() && node.kind != Kind::Coarse;
+        node.arguments
+            .into_iter()
+            .filter(|_| is_computed)
+            .for_each(|argument| self.evaluate(argument, y));
         let mut row = std::mem::take(&mut self.slots[term.index()].row);
+        if row.capacity() == 0 && exact.is_none() {
+            row = self.spare_rows.pop().unwrap_or_default();
+        }
         if let Some(value) = exact {
             row.clear();
             row.push([value; LANES]);
@@ -312,10 +325,35 @@ impl<'a> Batch<'a> {
         } else if let (Kind::Coarse, Some(lattice)) = (node.kind, &mut self.lattice) {
             lattice.interpolate(node.arguments[0], y, &mut row);
         } else {
-            node.arguments.into_iter().for_each(|argument| self.evaluate(argument, y));
             self.compute(term, &mut row);
+            node.arguments
+                .into_iter()
+                .for_each(|argument| self.release(argument, node.varies_by_height));
         }
         self.slots[term.index()].row = row;
+    }
+
+    /// Whether the first factor is 0 at all sites, as a mask is, so that the second need not be worked out.
+    fn is_switched_off(&mut self, [mask, other, _]: [Term; 3]) -> bool {
+        let (range, other) = (self.graph[mask].range, &self.graph[other]);
+        range.low == 0.0
+            && other.varies_by_site
+            && other.range.is_known()
+            && self.bounds(mask, Effort::Rough).exact() == Some(0.0)
+    }
+
+    /// Lets go of the row of an `argument` that only one node needs, and that only once for the values that it now has.
+    fn release(&mut self, argument: Term, is_for_one_height: bool) {
+        let node = &self.graph[argument];
+        if node.uses == 1
+            && node.varies_by_height == is_for_one_height
+            && node.varies_by_site
+            && matches!(node.kind, Kind::Operation(_) | Kind::Call(..))
+        {
+            let slot = &mut self.slots[argument.index()];
+            slot.row_y = None;
+            self.spare_rows.push(std::mem::take(&mut slot.row));
+        }
     }
 
     /// Apart from its caller, so that deep recursion takes little stack.

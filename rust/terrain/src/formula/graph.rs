@@ -45,6 +45,8 @@ pub struct Node {
     pub varies_by_height: bool,
     /// The bounds of the node anywhere.
     pub range: Bounds,
+    /// How many nodes and formulas need it.
+    pub uses: usize,
     /// About the most that it changes from one cell to the next. Where it may jump, that is infinite.
     slope: f64,
     depth: usize,
@@ -113,6 +115,10 @@ impl Graph {
             ));
         }
         Ok(())
+    }
+
+    pub fn note_use(&mut self, term: Term) {
+        self.nodes[term.index()].uses += 1;
     }
 
     pub fn number(&mut self, value: f64) -> Term {
@@ -237,11 +243,13 @@ impl Graph {
                 || of().any(|it| it.varies_by_site),
             varies_by_height: kind == Kind::Y || of().any(|it| it.varies_by_height),
             range,
+            uses: 0,
             slope: if range.is_known() { self.slope(kind, given) } else { f64::INFINITY },
             depth: 1 + of().map(|it| it.depth).max().unwrap_or(0),
         };
         let term = Term(self.nodes.len() as u32);
         (self.cost, self.depth) = (self.cost + 1, self.depth.max(node.depth));
+        given.iter().for_each(|&argument| self.note_use(argument));
         self.nodes.push(node);
         self.known.insert((kind, arguments), term);
         term

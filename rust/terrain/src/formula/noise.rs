@@ -66,64 +66,115 @@ impl Noise {
 
     #[inline(always)]
     pub fn in_plane<const N: usize>(&self, out: &mut [f64; N], [x, z]: [&[f64; N]; 2]) {
-        *out = [0.0; N];
-        for octave in &self.octaves {
-            for lane in 0..N {
-                let [east, south] = octave.turned(x[lane], z[lane]);
-                let corners = |corner: u32, offset: f32| {
-                    south.blend(
+        self.sum(
+            out,
+            GAIN_2D,
+            #[inline(always)]
+            |octave, values| {
+                let [east, south] = octave.turned(x, z);
+                for (lane, value) in values.iter_mut().enumerate() {
+                    let south = south.at(lane, STRIDES[2]);
+                    *value = east.at(lane, STRIDES[0]).blend(
                         #[inline(always)]
-                        |other, across| {
-                            let [x, _, z] = gradient(octave.seed ^ corner ^ other);
-                            x * offset + z * across
+                        |first, along| {
+                            south.blend(|second, across| {
+                                let [x, _, z] = gradient(octave.seed ^ first ^ second);
+                                x * along + z * across
+                            })
                         },
-                    )
-                };
-                let value = (east.blend(corners) * GAIN_2D).clamp(-1.0, 1.0);
-                out[lane] += octave.amplitude * f64::from(value);
-            }
-        }
+                    );
+                }
+            },
+        );
     }
 
     #[inline(always)]
     pub fn in_space<const N: usize>(&self, out: &mut [f64; N], [x, y, z]: [&[f64; N]; 3]) {
-        *out = [0.0; N];
-        for octave in &self.octaves {
-            for lane in 0..N {
-                let [east, south] = octave.turned(x[lane], z[lane]);
-                let up = Between::new(y[lane] * octave.frequency + octave.offset[1], STRIDES[1]);
-                let value = east.blend(
-                    #[inline(always)]
-                    |first, along| {
-                        south.blend(
-                            #[inline(always)]
-                            |second, across| {
-                                up.blend(
-                                    #[inline(always)]
-                                    |third, above| {
+        self.sum(
+            out,
+            GAIN_3D,
+            #[inline(always)]
+            |octave, values| {
+                let [east, south] = octave.turned(x, z);
+                let up = Axis::<N>::new(|lane| y[lane] * octave.frequency + octave.offset[1]);
+                for (lane, value) in values.iter_mut().enumerate() {
+                    let (south, up) = (south.at(lane, STRIDES[2]), up.at(lane, STRIDES[1]));
+                    *value = east.at(lane, STRIDES[0]).blend(
+                        #[inline(always)]
+                        |first, along| {
+                            south.blend(
+                                #[inline(always)]
+                                |second, across| {
+                                    up.blend(|third, above| {
                                         let [x, y, z] =
                                             gradient(octave.seed ^ first ^ second ^ third);
                                         x * along + y * above + z * across
-                                    },
-                                )
-                            },
-                        )
-                    },
-                );
-                out[lane] += octave.amplitude * f64::from((value * GAIN_3D).clamp(-1.0, 1.0));
+                                    })
+                                },
+                            )
+                        },
+                    );
+                }
+            },
+        );
+    }
+
+    /// Wide numbers and narrow ones have loops of their own, so that a vector holds twice as many of the narrow.
+    #[inline(always)]
+    fn sum<const N: usize>(
+        &self,
+        out: &mut [f64; N],
+        gain: f32,
+        fill: impl Fn(&Octave, &mut [f32; N]),
+    ) {
+        let (mut sums, mut values) = ([0.0; N], [0.0; N]);
+        for octave in &self.octaves {
+            fill(octave, &mut values);
+            for (sum, value) in sums.iter_mut().zip(&values) {
+                *sum += octave.amplitude * f64::from((value * gain).clamp(-1.0, 1.0));
             }
         }
+        *out = sums;
     }
 }
 
 impl Octave {
     #[inline(always)]
-    fn turned(&self, x: f64, z: f64) -> [Between; 2] {
+    fn turned<const N: usize>(&self, x: &[f64; N], z: &[f64; N]) -> [Axis<N>; 2] {
         let [cos, sin] = self.basis;
         [
-            Between::new(x * cos - z * sin + self.offset[0], STRIDES[0]),
-            Between::new(x * sin + z * cos + self.offset[2], STRIDES[2]),
+            Axis::new(|lane| x[lane] * cos - z[lane] * sin + self.offset[0]),
+            Axis::new(|lane| x[lane] * sin + z[lane] * cos + self.offset[2]),
         ]
+    }
+}
+
+/// For each lane, the last line of the noise's grid along one axis, and the way from that.
+struct Axis<const N: usize> {
+    lines: [u32; N],
+    offsets: [f32; N],
+}
+
+impl<const N: usize> Axis<N> {
+    #[inline(always)]
+    fn new(place: impl Fn(usize) -> f64) -> Self {
+        // Adding this rounds to a whole number, and leaves that in the low bits. `floor` and `as` have no plain vector form.
+        const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+        let mut axis = Self { lines: [0; N], offsets: [0.0; N] };
+        for lane in 0..N {
+            let (at, line) = (place(lane), place(lane) - 0.5 + ROUNDER);
+            (axis.lines[lane], axis.offsets[lane]) =
+                (line.to_bits() as u32, (at - (line - ROUNDER)) as f32);
+        }
+        axis
+    }
+
+    #[inline(always)]
+    fn at(&self, lane: usize, stride: u32) -> Between {
+        let (hash, offset) =
+            (self.lines[lane].wrapping_mul(stride), self.offsets[lane].clamp(0.0, 1.0));
+        let share = offset * offset * offset * (offset * (offset * 6.0 - 15.0) + 10.0);
+        Between { hashes: [hash, hash.wrapping_add(stride)], offset, share }
     }
 }
 
@@ -136,17 +187,6 @@ struct Between {
 }
 
 impl Between {
-    #[inline(always)]
-    fn new(at: f64, stride: u32) -> Self {
-        // Adding this rounds to a whole number, and leaves that in the low bits. `floor` and `as` have no plain vector form.
-        const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
-        let line = at - 0.5 + ROUNDER;
-        let offset = ((at - (line - ROUNDER)) as f32).clamp(0.0, 1.0);
-        let hash = (line.to_bits() as u32).wrapping_mul(stride);
-        let share = offset * offset * offset * (offset * (offset * 6.0 - 15.0) + 10.0);
-        Self { hashes: [hash, hash.wrapping_add(stride)], offset, share }
-    }
-
     /// Blends what `side` makes of each line's hash and of the way from that line.
     #[inline(always)]
     fn blend(self, side: impl Fn(u32, f32) -> f32) -> f32 {

@@ -76,43 +76,71 @@ impl Rivers {
         self.plan.spacing / 2.0
     }
 
-    pub fn sample(&self, graph: &Graph, value: RiverValue, out: &mut [f64], [x, z]: [&[f64]; 2]) {
-        let mut last: Option<(IVec2, Arc<Region>)> = None;
-        for (out, point) in out.iter_mut().zip(x.iter().zip(z).map(|(&x, &z)| DVec2::new(x, z))) {
-            let square = (point.clamp(DVec2::splat(-1e8), DVec2::splat(1e8)) / self.plan.spacing)
+    #[inline(always)]
+    pub fn sample<const N: usize>(
+        &self,
+        graph: &Graph,
+        value: RiverValue,
+        out: &mut [f64; N],
+        [x, z]: [&[f64; N]; 2],
+    ) {
+        let point = |lane: usize| DVec2::new(x[lane], z[lane]);
+        let square = |lane| {
+            (point(lane).clamp(DVec2::splat(-1e8), DVec2::splat(1e8)) / self.plan.spacing)
                 .floor()
-                .as_ivec2();
+                .as_ivec2()
+        };
+        let (mut squares, mut first) = ([IVec2::ZERO; N], 0);
+        squares.iter_mut().enumerate().for_each(|(lane, it)| *it = square(lane));
+        for run in squares.chunk_by(PartialEq::eq) {
             let (position, within) =
-                (square.div_euclid(IVec2::splat(REGION)), square.rem_euclid(IVec2::splat(REGION)));
-            last.take_if(|it| it.0 != position);
-            let (_, region) = last.get_or_insert_with(|| {
-                let Ok(region) = self
-                    .regions
-                    .get::<Infallible>(position, || Ok(Arc::new(self.region(graph, position))));
-                (position, region)
-            });
-            let stretches = &region.0[(within.y * REGION + within.x) as usize];
-            *out = if point.is_nan() { f64::NAN } else { self.value_at(point, stretches, value) };
+                (run[0].div_euclid(IVec2::splat(REGION)), run[0].rem_euclid(IVec2::splat(REGION)));
+            let Ok(region) = self
+                .regions
+                .get::<Infallible>(position, || Ok(Arc::new(self.region(graph, position))));
+            let (lanes, stretches) =
+                (first..first + run.len(), &region.0[(within.y * REGION + within.x) as usize]);
+            let spread = lanes
+                .clone()
+                .map(|lane| point(lane).distance_squared(point(first)))
+                .fold(0.0, f64::max)
+                .sqrt();
+            let is_near = |it: &&Stretch| {
+                nearest_on(it.ends, point(first)).1 <= self.reach() + spread + 1.0
+                    || point(first).is_nan()
+            };
+            let near: Vec<&Stretch> = stretches.iter().filter(is_near).collect();
+            for lane in lanes {
+                out[lane] = if point(lane).is_nan() {
+                    f64::NAN
+                } else {
+                    self.value_at(point(lane), &near, value)
+                };
+            }
+            first += run.len();
         }
     }
 
     /// Levels are blended by nearness, so that they have no step where two rivers meet.
-    fn value_at(&self, point: DVec2, stretches: &[Stretch], value: RiverValue) -> f64 {
-        let (mut least, mut levels, mut weights) = (self.reach() - self.plan.width / 2.0, 0.0, 0.0);
-        for Stretch { ends, levels: [upper, lower], half_widths } in stretches {
-            let (share, distance) = nearest_on(*ends, point);
-            least = least.min(distance - lerp(half_widths[0], half_widths[1], share));
+    #[inline]
+    fn value_at(&self, point: DVec2, stretches: &[&Stretch], value: RiverValue) -> f64 {
+        let nearest = stretches.iter().map(|it| (it, nearest_on(it.ends, point)));
+        if value == RiverValue::Distance {
+            let banks = nearest.map(|(it, (share, distance))| {
+                distance - lerp(it.half_widths[0], it.half_widths[1], share)
+            });
+            return banks.fold(self.reach() - self.plan.width / 2.0, f64::min);
+        }
+        let (mut levels, mut weights) = (0.0, 0.0);
+        for (Stretch { levels: [upper, lower], .. }, (share, distance)) in nearest {
             let nearness = (self.reach() - distance).max(0.0) / (distance + 1.0);
             let weight = nearness * nearness * nearness;
             (levels, weights) = (levels + weight * lerp(*upper, *lower, share), weights + weight);
         }
-        match value {
-            RiverValue::Distance => least,
-            RiverValue::Level if weights > 0.0 => f64::max(levels / weights, 0.0),
-            RiverValue::Level => 0.0,
-        }
+        if weights > 0.0 { f64::max(levels / weights, 0.0) } else { 0.0 }
     }
 
+    #[cold]
     fn region(&self, graph: &Graph, position: IVec2) -> Region {
         let RiverPlan { spacing, width, .. } = self.plan;
         let square = |index: usize| {

@@ -81,7 +81,10 @@ pub fn trace(
     let arguments = |lua: &Lua| {
         let result = lua.create_function(|lua, value: Value| {
             let terms = library::terms(lua, &[value])?;
-            context::<Tracer>(lua).map(|mut tracer| tracer.results.extend(terms))
+            let mut tracer = context::<Tracer>(lua)?;
+            tracer.graph.note_use(terms[0]);
+            tracer.results.extend(terms);
+            Ok(())
         })?;
         let inputs = inputs.iter().map(|(name, input)| input_value(lua, name, input));
         Ok((result, inputs.collect::<mlua::Result<Variadic<_>>>()?))

@@ -7,10 +7,11 @@ use loam_map::{
     Orientation, Position, Random, Value,
 };
 use loam_script::{CallContext, Failure, Methods, Plain, ScriptApi, Vector, context};
-use mlua::{Error, Lua, LuaString, Result as LuaResult, Table};
+use mlua::{Either, Error, Lua, LuaString, Result as LuaResult, Table};
 
 use super::BaseLand;
 use super::draft::Draft;
+use super::own_chunk::{OwnChunk, WriteLog};
 use crate::GeneratedObject;
 
 /// How much further than it writes a call can read.
@@ -26,8 +27,7 @@ pub struct Area {
     readable: CellBox,
     /// The base's chunks that have been read, the latest last.
     read: Vec<(ChunkPos, Chunk)>,
-    /// The blocks that have been named.
-    names: Vec<(Box<[u8]>, Option<i64>, Block)>,
+
     work: Work,
     failure: Option<String>,
 }
@@ -35,6 +35,7 @@ pub struct Area {
 /// What is undone if the call is made again.
 struct Work {
     draft: Draft,
+    log: Option<WriteLog>,
     random: Random,
     printed: Vec<String>,
     /// The bytes of blocks' data and of objects' properties.
@@ -53,13 +54,21 @@ impl Area {
             land,
             position,
             read: Vec::new(),
-            names: Vec::new(),
+
             failure: None,
         }
     }
 
+    /// Makes the sandbox ready for a try at the call.
+    pub fn begin(lua: &Lua) -> LuaResult<()> {
+        let (position, writable) = context::<Self>(lua).map(|it| (it.position, it.writable))?;
+        let log = OwnChunk::begin(lua, position, writable.hull(position.cells()) == writable)?;
+        context::<Self>(lua).map(|mut it| it.work.log = Some(log))
+    }
+
     /// What the call wrote, or why it failed.
-    pub fn finish(self) -> Result<Draft, String> {
+    pub fn finish(mut self) -> Result<Draft, String> {
+        self.work.draft();
         self.work.printed.iter().for_each(|line| tracing::info!("{line}"));
         self.failure.map_or(Ok(self.work.draft), Err)
     }
@@ -81,21 +90,11 @@ impl Area {
         Ok(Some(self.read[index].1.get(LocalCell::of(cell))))
     }
 
-    #[inline]
-    fn named(&mut self, name: &LuaString, orientation: Option<i64>) -> LuaResult<Block> {
-        const REMEMBERED: usize = 32;
-        let bytes = name.as_bytes();
-        if let Some(known) = self.names.iter().find(|it| *it.0 == *bytes && it.1 == orientation) {
-            return Ok(known.2);
-        }
+    fn named(&self, name: &LuaString, orientation: Option<i64>) -> LuaResult<Block> {
         let id = self.land.table.find(&name.to_str()?).map_err(Error::runtime)?;
         let turn = Orientation::new(orientation.unwrap_or(0))
             .ok_or_else(|| Error::runtime("an orientation is 0 to 23"))?;
-        let block = self.land.table.placed(id, turn);
-        self.names.extend(
-            (self.names.len() < REMEMBERED).then(|| (bytes[..].into(), orientation, block)),
-        );
-        Ok(block)
+        Ok(self.land.table.placed(id, turn))
     }
 
     #[inline]
@@ -104,10 +103,10 @@ impl Area {
             let pieces = self.land.table.placed_cells(cell, block);
             // Half a door would be taken away, so one that reaches past the margin is left out whole.
             if pieces.iter().all(|&(cell, _)| self.writable.contains(cell)) {
-                pieces.into_iter().for_each(|(cell, piece)| self.work.draft.set(cell, piece));
+                pieces.into_iter().for_each(|(cell, piece)| self.work.draft().set(cell, piece));
             }
         } else if self.writable.contains(cell) {
-            self.work.draft.set(cell, block);
+            self.work.draft().set(cell, block);
         }
     }
 
@@ -115,8 +114,8 @@ impl Area {
         let bytes = self.bytes_of(data, "a block's data")?;
         if self.writable.contains(cell) {
             let block =
-                self.work.draft.get(cell).or(self.block(cell)?).filter(|&it| it != Block::AIR);
-            self.work.draft.set(
+                self.work.draft().get(cell).or(self.block(cell)?).filter(|&it| it != Block::AIR);
+            self.work.draft().set(
                 cell,
                 block
                     .ok_or_else(|| Error::runtime(format!("{cell} is air, which keeps no data")))?,
@@ -172,7 +171,13 @@ impl Area {
 
 impl Work {
     fn new(random: Random) -> Self {
-        Self { draft: Draft::default(), random, printed: Vec::new(), data_bytes: 0 }
+        Self { draft: Draft::default(), log: None, random, printed: Vec::new(), data_bytes: 0 }
+    }
+
+    /// The draft, with all writes so far.
+    fn draft(&mut self) -> &mut Draft {
+        self.log.iter().for_each(|log| log.drain(|cell, block| self.draft.set(cell, block)));
+        &mut self.draft
     }
 }
 
@@ -200,6 +205,8 @@ impl CallContext for Area {
 }
 
 impl ScriptApi for Area {
+    const IS_CHECKED_IN_STRIDES: bool = true;
+
     fn install(lua: &Lua) -> LuaResult<Table> {
         let area = Methods::<Self>::new(lua)?;
         let get = lua.create_function(|lua, (_, x, y, z): (Table, f64, f64, f64)| {
@@ -207,7 +214,7 @@ impl ScriptApi for Area {
             let block = area.block(cell((x, y, z))?)?;
             lua.create_string(block.map_or("", |block| &area.land.table[block].name))
         })?;
-        area.table.raw_set("get_block", get)?;
+
         area.add("get_height", |it, (x, z)| {
             let Cell { x, z, .. } = cell((x, 0.0, z))?;
             it.land.generator.height(x, z).map_err(Error::runtime)
@@ -235,7 +242,7 @@ impl ScriptApi for Area {
             cells
                 .intersection(it.writable)
                 .into_iter()
-                .for_each(|cells| it.work.draft.fill(cells, block));
+                .for_each(|cells| it.work.draft().fill(cells, block));
             Ok(())
         })?;
         area.add("set_block_data", |it, (x, y, z, Plain(data))| {
@@ -244,8 +251,28 @@ impl ScriptApi for Area {
         area.add("spawn", |it, (name, point, Plain(properties))| {
             it.spawn(name, point, &properties)
         })?;
-        for (short, long) in [("get", "get_block"), ("set", "set_block")] {
-            area.table.raw_set(short, area.table.raw_get::<mlua::Function>(long)?)?;
+        let read_base = lua.create_function(|lua, ()| {
+            let area = context::<Self>(lua)?;
+            OwnChunk::describe(
+                lua,
+                &area.land.chunk(area.position).map_err(Error::runtime)?,
+                &area.land.table,
+            )
+        })?;
+        // A block of several cells gets no number.
+        let number_of = lua.create_function(|lua, name| {
+            let area = &mut *context::<Self>(lua)?;
+            let block = Some(area.named(&name, None)?).filter(|&it| !area.land.table.is_linked(it));
+            Ok(block
+                .zip(area.work.log.as_mut())
+                .map_or(Either::Right(false), |(block, log)| Either::Left(log.number(block))))
+        })?;
+        let [get, set] =
+            OwnChunk::install(lua, [get, area.table.raw_get("set_block")?, read_base, number_of])?;
+        for (name, function) in
+            [("get", &get), ("get_block", &get), ("set", &set), ("set_block", &set)]
+        {
+            area.table.raw_set(name, function)?;
         }
         Ok(area.finish())
     }

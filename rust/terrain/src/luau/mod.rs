@@ -5,6 +5,7 @@
 
 mod area;
 mod draft;
+mod own_chunk;
 
 use std::sync::Arc;
 
@@ -82,8 +83,8 @@ impl LuauGenerator {
             let area =
                 interpreter.visit(Area::new(self.land.clone(), position, self.margin), |visit| {
                     let Cell { x, y, z } = position.origin();
-                    outcome = visit.call(&self.script, FUNCTION, MAX_STEPS, |_| {
-                        Ok((visit.api().clone(), x, y, z))
+                    outcome = visit.call(&self.script, FUNCTION, MAX_STEPS, |lua| {
+                        Area::begin(lua).map(|()| (visit.api().clone(), x, y, z))
                     });
                 });
             match outcome {

@@ -81,11 +81,38 @@ fn blocks_get_their_data_and_objects_come_once() {
 }
 
 #[test]
+fn writes_keep_their_order_however_many_they_are() {
+    let body = r#"
+        for i = 0, 4095 do area:set(i % 16 + 0.5, i // 256, i // 16 % 16, if i % 3 == 0 then "brick" else "glass") end
+        area:fill_box(0, 2, 0, 15, 3, 15, "sand")
+        area:set(1, 2, 1, "lamp")
+        area:set(2, 2, 1, "lamp")
+        area:set(2, 2, 1, "log", 1)"#;
+    let region = Region::new(&*build(at_origin(body, 0), 0), around(0, 0, 16));
+    for (index, cell) in CellBox::new(Cell::ZERO, Cell::splat(15)).cells().enumerate() {
+        let expected = match cell.to_array() {
+            [1, 2, 1] => "lamp",
+            [2, 2, 1] => "log",
+            [_, 2 | 3, _] => "sand",
+            _ if index % 3 == 0 => "brick",
+            _ => "glass",
+        };
+        assert_eq!(region.name(cell), expected, "{cell}");
+    }
+}
+
+#[test]
 fn a_failure_names_the_line() {
     let cases = [
         ("area:set(0, 0, 0, 'marble')", "ruins:3: "),
         ("\nlocal a = nil + 1", "ruins:4: attempt to perform arithmetic"),
         ("while true do end", "ruins:3: it runs for too long"),
+        (
+            "while true do pcall(function() for i = 1, 13 do end end) end",
+            "ruins:3: it runs for too long",
+        ),
+        ("area:get(nil, 0, 0)", "ruins:3: "),
+        ("area:set(0, 0, 0)", "ruins:3: "),
         (
             "local t = {} for i = 1, 1e6 do t[i] = buffer.create(1e6) end",
             "ruins:3: it uses more than",
