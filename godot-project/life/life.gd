@@ -33,9 +33,6 @@ func _process(_delta: float) -> void:
 	rain.visible = not sky.is_underground()
 
 
-
-
-
 func objects_in(which: LoamWorld) -> LoamObjects:
 	return cavern_objects if which == cavern else objects
 

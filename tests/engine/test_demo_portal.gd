@@ -12,9 +12,7 @@ func test_a_player_walks_through_and_back_and_the_view_follows() -> void:
 	var sky: DemoSky = main.get_node("Sky")
 	var looks: Callable = func() -> Array:
 		var is_foggy: bool = sky.get_world_3d().environment == sky.cavern_environment
-		return [
-			is_foggy, sky.get_light().visible, life.rain.visible, player.viewer.far_distance
-		]
+		return [is_foggy, sky.get_light().visible, life.rain.visible, player.viewer.far_distance]
 	var entries: Array = record(cavern.player_entered)
 	await walk_through_portal()
 	equal([player.world, player.viewer.world, entries], [cavern, cavern, [[1]]])

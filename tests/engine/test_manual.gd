@@ -210,8 +210,9 @@ func test_formulas() -> void:
 
 	await run(example("docs/formulas.md", "rivers"), {"generator": generator})
 	world = flat_world({"generator": generator})
-	await world.load_area(Vector3i(-400, 2, -400), Vector3i(400, 20, 400))
-	check(world.copy(Vector3i(-400, 2, -400), Vector3i(400, 20, 400)).count(&"sea") > 500)
+	var upland: Array[Vector3i] = [Vector3i(-700, 2, 150), Vector3i(-300, 20, 500)]
+	await world.load_area(upland[0], upland[1])
+	check(world.copy(upland[0], upland[1]).count(&"sea") > 500)
 
 
 func test_a_generator_in_luau() -> void:

@@ -148,9 +148,6 @@ func test_no_crack_or_hole_shows_while_borders_are_dug() -> void:
 		equal(_count(get_viewport().get_texture().get_image(), _is_backdrop), 0)
 
 
-
-
-
 func test_each_side_gets_its_own_texture_whatever_its_size_and_upright() -> void:
 	var world: LoamWorld = _near_world({"library": LoamLibrary.starter(), "minimum_light": 0.5})
 	var sign_type: LoamBlockType = LoamBlockType.new()

@@ -307,7 +307,7 @@ fn a_served_world_goes_on_with_the_formulas_and_the_script_that_it_was_saved_wit
     std::fs::copy(released, folder.path().join("w.loam")).unwrap();
     let server = Serving::start(&folder, "--guest-rights builder");
     let mut guest = server.join("Ada");
-    let cells = CellBox::new(Cell::new(-208, -64, -112), Cell::new(-48, 63, 112));
+    let cells = CellBox::new(Cell::new(-192, -64, -112), Cell::new(-16, 63, 112));
     let wait = guest.world_mut(MAIN).hold(cells).unwrap();
     run_until(&mut guest, Some(wait));
     let mut names = std::collections::BTreeMap::<&str, usize>::new();

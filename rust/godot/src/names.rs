@@ -13,6 +13,8 @@ pub struct Names {
     by_id: Vec<StringName>,
     /// Sorted by address. Equal names share one, and these keep theirs alive.
     by_address: Vec<(StringName, BlockId)>,
+    /// Where in `by_address` the last name was found. A loop mostly asks for it again.
+    last: std::cell::Cell<usize>,
 }
 
 impl Names {
@@ -50,7 +52,14 @@ impl Names {
 
     #[inline]
     pub fn id(&self, name: &StringName) -> Option<BlockId> {
-        self.position(name).ok().map(|index| self.by_address[index].1)
+        if self
+            .by_address
+            .get(self.last.get())
+            .is_none_or(|(it, _)| it.transient_ord() != name.transient_ord())
+        {
+            self.last.set(self.position(name).ok()?);
+        }
+        Some(self.by_address[self.last.get()].1)
     }
 
     #[inline]

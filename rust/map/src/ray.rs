@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec3};
 
-use crate::{Aabb, Block, Cell, Map, Position};
+use crate::{Aabb, Block, Cell, Map, Position, Shape};
 
 /// A ray through a map.
 #[derive(Clone, Copy, Debug)]
@@ -107,11 +107,12 @@ impl Ray {
         let corner = step.as_dvec3();
         let cross =
             |part: Aabb| self.crossing(corner + part.min.as_dvec3(), corner + part.max.as_dvec3());
-        let (entry, axis, _) = map
-            .shape_at(self.origin.cell + step, block)
-            .boxes()
-            .filter_map(cross)
-            .min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (entry, axis, _) = if block_type.shape == Shape::Cube && block_type.parts.is_empty() {
+            cross(Aabb::CELL)?
+        } else {
+            let boxes = map.shape_at(self.origin.cell + step, block).boxes();
+            boxes.filter_map(cross).min_by(|a, b| a.0.total_cmp(&b.0))?
+        };
         let mut outwards = IVec3::ZERO;
         outwards[axis] = if self.direction[axis] > 0.0 { -1 } else { 1 };
         let (cell, normal) = (self.origin.cell + step, outwards * i32::from(entry >= 0.0));

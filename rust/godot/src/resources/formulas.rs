@@ -42,7 +42,7 @@ pub struct LoamFormulaGenerator {
     /// The veins in the rock: at most 64 kinds.
     #[export]
     ores: List<LoamOre>,
-    /// What is built on the land, in it and over it: at most 64 kinds. Where two kinds overlap, the later one wins.
+    /// What is built on the land, in it and over it: at most 64 kinds. A copy that would overlap one of an earlier kind is left out.
     #[export]
     structures: List<LoamStructure>,
 }
@@ -72,8 +72,8 @@ pub struct LoamLayer {
     #[export(range = (0.0, 15.0))]
     #[init(val = Layer::default().soil_depth)]
     soil_depth: i32,
-    /// If `block` is a fluid, this takes its place wherever it could flow down or sideways. So it is at rest, whatever
-    /// the formulas: a river gets a weir at each step, and a cave under the sea stays dry.
+    /// If `block` is a fluid, this takes its place wherever it could flow down or sideways. So a river gets a weir at
+    /// each step, and a cave under the sea stays dry.
     #[export]
     bank_block: StringName,
 }

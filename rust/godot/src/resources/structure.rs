@@ -40,7 +40,8 @@ pub struct LoamStructure {
     #[export]
     #[init(val = Layout::default().max_y)]
     max_y: i32,
-    /// The side of the square plots that each hold at most one copy. A plot is never narrower than the structure.
+    /// The side of the square plots in each of which at most one copy begins. A plot is never narrower than
+    /// the first piece, or than half of `radius`.
     #[export(range = (4.0, 65536.0, exp))]
     #[init(val = 96)]
     spacing: i32,

@@ -69,6 +69,16 @@ impl Formulas {
         self.graph.reaches([formula.term], |kind| kind == Kind::BaseHeight)
     }
 
+    pub fn check_without_base(&self) -> Result<(), FormulaError> {
+        let mut all = self.layers.iter().chain(&self.biomes).flatten().chain(&self.climate);
+        all.find(|it| self.uses_base_height(it)).map_or(Ok(()), |it| {
+            Err(FormulaError {
+                place: it.place.clone(),
+                cause: "it uses base_height, but the generator has no base".into(),
+            })
+        })
+    }
+
     pub fn biomes_use_base_height(&self) -> bool {
         self.biomes_reach(|kind| kind == Kind::BaseHeight)
     }

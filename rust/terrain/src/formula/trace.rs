@@ -17,6 +17,10 @@ const MAX_STEPS: u32 = 1_000_000;
 const CLIMATE: &str =
     "local temperature, humidity = 0.5 + noise2(x, z, 800, 4, -1), 0.5 + noise2(x, z, 500, 4, -2)";
 
+const NO_COMPARING: &str = "a formula cannot compare, since it is worked out for all cells at once. It holds where it is \
+    above 0, so write `y < 10` as `10 - y`, and use choose(), min() and max() for if, and and or";
+const NO_RETURNING: &str = "they must not return";
+
 /// What is wrong with a formula.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the generator's {place}: {cause}")]
@@ -59,19 +63,12 @@ pub fn trace(
     let [min_y, max_y] = <[i32; 2]>::from(bounds);
     _ = write!(source.text, "return {{ trace = function(__result, ...) {CLIMATE} ");
     _ = write!(source.text, "local min_y, max_y{names} = {min_y}, {max_y}, ... ");
-    source.add("definitions", ["", ""], definitions, "")?;
+    source.add("definitions", ["", ""], definitions, ["", "\nlocal _"])?;
     for (place, formula) in formulas {
-        if formula
-            .lines()
-            .filter_map(|line| line.split("--").next())
-            .any(|it| it.contains("==") || it.contains("~="))
-        {
-            return Err(FormulaError {
-                place: place.clone(),
-                cause: cause_of("attempt to compare"),
-            });
+        if let Some(cause) = silent_mistake(formula) {
+            return Err(FormulaError { place: place.clone(), cause: cause.into() });
         }
-        source.add(place, ["__result((", "))"], formula, "return ")?;
+        source.add(place, ["__result((", "))"], formula, ["return ", ""])?;
     }
     source.text.push_str(" end }");
 
@@ -95,25 +92,26 @@ pub fn trace(
     match tracer.failure {
         Some(failure) => Err(source.blame(&failure.message)),
         None if tracer.results.len() == formulas.len() => Ok((tracer.graph, tracer.results)),
-        None => {
-            Err(FormulaError { place: "definitions".into(), cause: "they must not return".into() })
-        }
+        None => Err(FormulaError { place: "definitions".into(), cause: NO_RETURNING.into() }),
     }
 }
 
 impl<'a> Source<'a> {
-    /// Adds the setting `place` between two `brackets`. It has to compile by itself after `prefix`, so that a
+    /// Adds the setting `place` between two `brackets`. It has to compile by itself between `frame`, so that a
     /// mistake in it is not blamed on what follows.
     fn add(
         &mut self,
         place: &'a str,
         brackets: [&str; 2],
         text: &str,
-        prefix: &str,
+        frame: [&str; 2],
     ) -> Result<(), FormulaError> {
         let text = text.trim_start_matches('\u{feff}').trim_end();
         let lines = |text: &str| text.matches('\n').count() + 1;
-        let alone = Script { name: String::new(), source: format!("{prefix}{text}").into() };
+        let alone = Script {
+            name: String::new(),
+            source: format!("{}{text}{}", frame[0], frame[1]).into(),
+        };
         if let Some(message) = alone.syntax_error() {
             return Err(
                 Self { parts: vec![(place, 1, lines(text))], ..Self::default() }.blame(&message)
@@ -140,21 +138,37 @@ impl<'a> Source<'a> {
 }
 
 fn cause_of(message: &str) -> String {
-    if message.starts_with("attempt to compare") {
-        return "a formula cannot compare, since it is worked out for all cells at once. It holds where it is above 0, \
-                so write `y < 10` as `10 - y`, and use choose(), min() and max() for if, and and or"
-            .into();
+    match message {
+        _ if message.starts_with("attempt to compare") => NO_COMPARING,
+        "Expected <eof>, got 'local'" => NO_RETURNING,
+        _ => message,
     }
-    message.into()
+    .into()
+}
+
+/// What is wrong with a formula that Luau would run, to a wrong result.
+fn silent_mistake(formula: &str) -> Option<&'static str> {
+    formula.lines().filter_map(|line| line.split("--").next()).find_map(|code| {
+        let mut words = code.split(|it: char| !it.is_alphanumeric() && it != '_');
+        if code.contains("==")
+            || code.contains("~=")
+            || words.any(|it| ["and", "or", "not", "if"].contains(&it))
+        {
+            return Some(NO_COMPARING);
+        }
+        code.contains("math.random")
+            .then_some("math.random() gives one number for all cells: use random(x, y, z)")
+    })
 }
 
 fn checked_name(name: &str) -> Result<&str, FormulaError> {
     let declaration = Script { name: String::new(), source: format!("local {name}").into() };
+    let is_taken = ["x", "y", "z", "base_height", "min_y", "max_y"].contains(&name);
     let is_word = name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
-    if is_word && declaration.syntax_error().is_none() && !name.starts_with("__") {
+    if is_word && declaration.syntax_error().is_none() && !name.starts_with("__") && !is_taken {
         return Ok(name);
     }
-    let cause = "an input's name is a Luau name: letters, digits and _, with a letter first";
+    let cause = "an input's name is a Luau name: letters, digits and _, with a letter first. It cannot be x, y, z, base_height, min_y or max_y";
     Err(FormulaError { place: format!("inputs[{name:.80?}]"), cause: cause.into() })
 }
 

@@ -1,6 +1,6 @@
 //! The land with its surfaces and ores, before anything grows or is built on it.
 
-use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Layers, LocalCell, Mask};
+use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Face, Layers, LocalCell, Mask};
 
 use super::coat::Spots;
 use super::{FormulaGenerator, Outcome};
@@ -14,14 +14,19 @@ const BASE_SOIL_DEPTH: i32 = 4;
 pub struct BareChunk {
     pub chunk: Chunk,
     pub air: Mask,
-    /// The cells that a fluid could flow into.
-    pub open: Mask,
+
     /// The spots that are air.
     pub fertile: Spots,
     /// Where trees grow, if they have room.
     pub trees: Vec<(TreeSite, Soil)>,
     /// Those of the base.
     pub objects: Vec<GeneratedObject>,
+}
+
+impl BareChunk {
+    pub fn holds(&self, block: Block) -> bool {
+        self.chunk.palette().contains(&block)
+    }
 }
 
 impl FormulaGenerator {
@@ -50,6 +55,11 @@ impl FormulaGenerator {
             let (position, shape) = (column.chunk(layer), &shapes[index]);
             let (mut chunk, mut soil) =
                 self.coat([shape, &shapes[index - 1]], [&spots[index], &spots[index - 1]], |it| it);
+            // Sand and the like would fall into what is hollow under them.
+            let mut loose = chunk.mask_where(|block| self.table[block].behavior.falls);
+            loose &= &soil;
+            loose.remove(&shape.ground.beside(Face::Bottom, &shapes[index + 1].ground));
+            loose.cells().for_each(|cell| _ = chunk.set(cell, shape.chunk.get(cell)));
             if !shape.rock.is_empty() {
                 let mut topsoil = heights.below(layer, 0);
                 topsoil.remove(&heights.below(layer, -BASE_SOIL_DEPTH));
@@ -64,17 +74,8 @@ impl FormulaGenerator {
             fertile.iter_mut().for_each(|(_, cells)| *cells &= &air);
             let objects =
                 objects.extract_if(.., |it| ChunkPos::of(it.position.cell) == position).collect();
-            let open = chunk.mask_where(|block| {
-                !self.table[block].is_fluid() && !self.table[block].is_opaque_cube()
-            });
-            BareChunk {
-                chunk,
-                air,
-                open,
-                trees: self.trees_on(position, &fertile),
-                fertile,
-                objects,
-            }
+
+            BareChunk { chunk, air, trees: self.trees_on(position, &fertile), fertile, objects }
         };
         Ok((1..).zip(layers.iter().rev()).map(bare).collect())
     }

@@ -69,8 +69,11 @@ impl FormulaGenerator {
         (random, bounds): (Random, WorldBounds),
         blocks: &mut BlockResolver,
     ) -> Result<Self, SettingsError> {
-        let Formulas { graph, layers, biomes, climate, .. } =
-            Formulas::of(settings, None, (random, bounds))?;
+        let formulas = Formulas::of(settings, None, (random, bounds))?;
+        if base.is_none() {
+            formulas.check_without_base()?;
+        }
+        let Formulas { graph, layers, biomes, climate, .. } = formulas;
         let trees = Trees::new(&settings.biomes, random.named("trees"), blocks);
         let generator = Self {
             graph,

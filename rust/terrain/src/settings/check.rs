@@ -155,9 +155,14 @@ fn check_structure(structure: &Structure, known: &[&String]) -> Checked {
     within("chance", structure.chance, SHARES)?;
     within("sink", structure.sink, -256..=256)?;
 
-    each("biomes", &structure.biomes, MAX_LIST, |name| {
-        let error = || out_of_range("name", format!("{name:?}"), format!("one of {known:?}"));
-        if known.contains(&name) { Ok(()) } else { Err(error()) }
+    within("biomes.size", structure.biomes.len(), 0..=MAX_LIST)?;
+    structure.biomes.iter().enumerate().try_for_each(|(index, name)| {
+        require(
+            known.contains(&name),
+            &format!("biomes[{index}]"),
+            format!("{name:?}"),
+            &format!("one of {known:?}"),
+        )
     })
 }
 

@@ -13,7 +13,7 @@ pub struct Structure {
     /// The structure's blocks, unless it has pieces.
     pub volume: Arc<Volume>,
     /// The side of the square plots that each hold at most one: 4 to 65,536. A plot is never
-    /// narrower than the structure, so copies do not overlap.
+    /// narrower than the first piece, or than half of the radius.
     pub spacing: i32,
     /// The chance that a plot has one, if the ground suits it: 0 to 1.
     pub chance: f32,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use loam_map::{Cell, CellBox, ColumnPos, LocalCell, Random};
 use rustc_hash::FxHashMap;
 
-use super::{PlacedPiece, Placing, StructureKind, flat, is_in_clearing};
+use super::placed::MAX_FOUNDATION;
+use super::{PlacedPiece, Placing, Site, StructureKind, flat, is_in_clearing};
 use crate::{Connector, GenerationError, Generator, Placement, Surface};
 
-/// How far a piece on the ground may stand above it, on a foundation, and how far it may cut into it.
-const MAX_FOUNDATION: i32 = 8;
+/// How far a piece on the ground may cut into it.
 const MAX_CUT: i32 = 3;
 /// The least ground over a buried piece, and the least air under a floating one.
 const CLEARANCE: i32 = 3;
@@ -35,14 +35,9 @@ struct Joint<'a> {
     is_on_ground: bool,
 }
 
-/// The pieces that grow from `first`, which is yet to be given its height. There are none if the place does not suit.
-pub fn assemble(
-    kind: &StructureKind,
-    first: Placing,
-    room: CellBox,
-    land: &dyn Generator,
-    random: Random,
-) -> Outcome<Vec<Placing>> {
+/// The pieces that grow from the first at `site`. There are none if the place does not suit.
+pub fn assemble(kind: &StructureKind, site: &Site, land: &dyn Generator) -> Outcome<Vec<Placing>> {
+    let &Site { first, room, random, .. } = site;
     let mut assembly =
         Assembly { kind, land, room, random, placed: Vec::new(), surfaces: FxHashMap::default() };
     assembly.begin(first)?;
@@ -90,7 +85,7 @@ impl<'a> Assembly<'a> {
     /// and are the only ones once the structure is full.
     fn extend(&mut self, joint: &Joint) -> Outcome<()> {
         let (kind, count) = (self.kind, self.placed.len() as i32);
-        if self.placed.iter().any(|&it| space_of(kind.placed(it)).contains(joint.beyond)) {
+        if self.placed.iter().any(|&it| kind.placed(it).space().contains(joint.beyond)) {
             return Ok(());
         }
         let is_allowed = |&piece: &usize| {
@@ -145,7 +140,7 @@ impl<'a> Assembly<'a> {
         let (cells, placement) = (piece.cells(), self.kind.settings.layout.placement);
         let is_free = flat(self.room).hull(flat(cells)) == flat(self.room)
             && !(placement == Placement::Ground && is_in_clearing(cells))
-            && !self.placed.iter().any(|&other| collide(self.kind.placed(other), piece));
+            && !self.placed.iter().any(|&other| piece.collides_with(self.kind.placed(other)));
         // A ring round the piece counts too, so that it lets in no water from the side.
         for site in flat(cells.grown(1)).cells().take_while(|_| is_free) {
             let (surface, local) = (self.surface(site)?, LocalCell::of(site));
@@ -184,19 +179,5 @@ impl<'a> Assembly<'a> {
             self.surfaces.insert(column, self.land.surface(column)?);
         }
         Ok(&self.surfaces[&column])
-    }
-}
-
-fn collide(first: PlacedPiece, second: PlacedPiece) -> bool {
-    space_of(first).overlaps(space_of(second))
-}
-
-/// All that a piece may fill. One that follows the ground takes all heights.
-fn space_of(piece: PlacedPiece) -> CellBox {
-    let (min, max) = (piece.cells().min(), piece.cells().max());
-    match (piece.follows_ground(), piece.foundation()) {
-        (true, _) => CellBox::new(min.with_y(i32::MIN), max.with_y(i32::MAX)),
-        (false, Some(_)) => CellBox::new(min - Cell::Y * MAX_FOUNDATION, max),
-        (false, None) => piece.cells(),
     }
 }

@@ -1,12 +1,15 @@
 //! Users' structures: single volumes, and villages or dungeons of pieces.
 //!
-//! The land is divided into square plots, and each copy lies wholly within its own. So a plot's plan follows from the seed
-//! and the bare land alone. [`assembly`] makes it for pieces, and [`PlacedPiece`] paints it.
+//! The land is divided into square plots, each of which may have one copy begin in it. A plot's plan follows from the seed
+//! and the bare land alone. [`assembly`] makes it for pieces, [`rivals`] leaves it out if it is in another's way, and
+//! [`PlacedPiece`] paints it.
 
 mod assembly;
 mod far;
 mod piece;
 mod placed;
+mod rivals;
+mod search;
 
 use std::sync::Arc;
 
@@ -14,11 +17,12 @@ use loam_map::{BlockTable, Cell, CellBox, Orientation, Random, WorldBounds};
 
 use crate::cache::Cache;
 use crate::decoration::CLEARING_RADIUS;
-use crate::generator::within_reach;
+
 use crate::settings::BlockResolver;
 use crate::{GenerationError, Generator, Piece, Placement, Structure};
 use piece::PieceKind;
 pub use placed::{PlacedPiece, leave_room};
+pub use search::Search;
 
 /// How many plans of each structure are kept.
 const KEPT_PLANS: usize = 1024;
@@ -35,8 +39,23 @@ struct StructureKind {
     pieces: Vec<PieceKind>,
     /// The side of the plots.
     plot: i32,
+    /// How far the pieces may be from the middle of the first, and so from their plot.
+    radius: i32,
+    /// Whether it neither gives way to others of which this is true, nor they to it.
+    may_overlap: bool,
     random: Random,
     plans: Cache<[i32; 2], Arc<[Placing]>>,
+    gives_way: Cache<[i32; 2], bool>,
+}
+
+/// What the seed alone says of a plot's copy.
+struct Site {
+    plot: [i32; 2],
+    /// The first piece, which is yet to be given its height.
+    first: Placing,
+    /// All pieces are over or under this.
+    room: CellBox,
+    random: Random,
 }
 
 /// Where one piece goes.
@@ -47,13 +66,6 @@ struct Placing {
     yaw: usize,
     /// The piece's lowest cell. If it follows the ground, the Y is only a sample.
     corner: Cell,
-}
-
-/// A search for the copies of a structure, which may take long.
-pub struct Search<'a> {
-    near: Cell,
-    radius: i32,
-    kinds: Vec<(&'a dyn Generator, &'a StructureKind)>,
 }
 
 impl Structures {
@@ -74,9 +86,13 @@ impl Structures {
                 .map(|it| PieceKind::new(it, blocks))
                 .collect();
             let first = pieces[0].settings.volume.size();
-            let room = if lone.is_some() { 0 } else { 2 * settings.layout.radius + 1 };
+            let radius =
+                if pieces[0].settings.connectors.is_empty() { 0 } else { settings.layout.radius };
             StructureKind {
-                plot: settings.spacing.max(first.x).max(first.z).max(room),
+                plot: settings.spacing.max(first.x).max(first.z).max(radius / 2),
+                radius,
+                may_overlap: false,
+                gives_way: Cache::new(KEPT_PLANS),
                 settings: settings.clone(),
                 pieces,
                 random: random.keyed(index),
@@ -85,6 +101,12 @@ impl Structures {
         };
         let kinds = (0..).zip(all).map(kind).collect();
         Self { kinds, bounds, table: blocks.shared_table() }
+    }
+
+    /// Lets single volumes on the ground overlap one another, as they do in the land of saved worlds.
+    pub(crate) fn with_overlapping_volumes(mut self) -> Self {
+        self.kinds.iter_mut().for_each(|kind| kind.may_overlap = kind.is_volume_on_ground());
+        self
     }
 
     /// The pieces that are over or under `area` of `land`, in an order that all areas agree on.
@@ -106,17 +128,18 @@ impl StructureKind {
         area: CellBox,
         placed: &mut Vec<PlacedPiece<'a>>,
     ) -> Result<(), GenerationError> {
-        for plot in self.plots(area) {
-            let plan = self.plan(plot, land, area)?;
+        for site in self.sites(area) {
+            let plan = self.copy(&site, land)?;
             let pieces = plan.iter().map(|&placing| self.placed(placing));
             placed.extend(pieces.filter(|piece| piece.shares_ground_with(area)));
         }
         Ok(())
     }
 
+    /// The plots whose copies could reach into `area`.
     fn plots(&self, area: CellBox) -> impl Iterator<Item = [i32; 2]> + use<> {
-        let [first, last] =
-            [area.min(), area.max()].map(|cell| cell.div_euclid(Cell::splat(self.plot)));
+        let [first, last] = [area.min() - self.radius, area.max() + self.radius]
+            .map(|cell| cell.div_euclid(Cell::splat(self.plot)));
         (first.z..=last.z).flat_map(move |z| (first.x..=last.x).map(move |x| [x, z]))
     }
 
@@ -124,41 +147,49 @@ impl StructureKind {
         PlacedPiece::new(&self.settings, &self.pieces[piece], yaw, corner)
     }
 
-    /// The pieces of a `plot`. If they are nowhere near `area`, it may give none.
-    fn plan(
-        &self,
-        plot: [i32; 2],
-        land: &dyn Generator,
-        area: CellBox,
-    ) -> Result<Arc<[Placing]>, GenerationError> {
+    /// The sites whose room is over or under `area`.
+    fn sites(&self, area: CellBox) -> impl Iterator<Item = Site> {
+        self.plots(area)
+            .filter_map(|plot| self.site(plot))
+            .filter(move |it| flat(it.room).overlaps(flat(area)))
+    }
+
+    fn site(&self, plot: [i32; 2]) -> Option<Site> {
         let mut random = self.random.at(plot[0], plot[1]);
         let is_built = random.chance(self.settings.chance);
-        let yaw = random
-            .int(0..=if self.settings.random_yaw { Orientation::YAWS.len() as i32 - 1 } else { 0 })
-            as usize;
+        let last_yaw =
+            if self.settings.random_yaw { Orientation::YAWS.len() as i32 - 1 } else { 0 };
+        let yaw = random.int(0..=last_yaw) as usize;
         let size = self.pieces[0].turns[yaw].stamp.cells.size();
-        // The first piece keeps as far from the edges as the others may go.
-        let reach = if self.settings.layout.pieces.is_empty() {
-            Cell::ZERO
-        } else {
-            (self.settings.layout.radius - size / 2).max(Cell::ZERO)
-        };
-        let slack = (self.plot - size - 2 * reach).max(Cell::ZERO);
-        let offset = reach + Cell::new(random.int(0..=slack.x), 0, random.int(0..=slack.z));
-        let corner = (Cell::new(plot[0], 0, plot[1]) * self.plot + offset).with_y(0);
+        let (slack, reach) =
+            ((self.plot - size).max(Cell::ZERO), (self.radius - size / 2).max(Cell::ZERO));
+        let offset = Cell::new(random.int(0..=slack.x), 0, random.int(0..=slack.z));
+        let corner = Cell::new(plot[0], 0, plot[1]) * self.plot + offset;
         let room = CellBox::new(corner - reach, corner + size - 1 + reach);
-        if !is_built || !flat(room).overlaps(flat(area)) {
-            return Ok(Arc::default());
+        is_built.then_some(Site { plot, first: Placing { piece: 0, yaw, corner }, room, random })
+    }
+
+    /// The pieces that are built at `site`.
+    fn copy(&self, site: &Site, land: &dyn Generator) -> Result<Arc<[Placing]>, GenerationError> {
+        let plan = self.plan(site, land)?;
+        let is_left_out = plan.is_empty()
+            || self.gives_way.get(site.plot, || rivals::gives_way(self, site, &plan, land))?;
+        Ok(if is_left_out { Arc::default() } else { plan })
+    }
+
+    /// The pieces that `site` would have if there were no other copies.
+    fn plan(&self, site: &Site, land: &dyn Generator) -> Result<Arc<[Placing]>, GenerationError> {
+        match self.is_volume_on_ground() {
+            true => Ok(self.stand_alone(site.first, land)?.into_iter().collect()),
+            false => {
+                self.plans.get(site.plot, || assembly::assemble(self, site, land).map(Arc::from))
+            }
         }
-        let first = Placing { piece: 0, yaw, corner };
-        match self.settings.layout.pieces.is_empty()
+    }
+
+    fn is_volume_on_ground(&self) -> bool {
+        self.settings.layout.pieces.is_empty()
             && self.settings.layout.placement == Placement::Ground
-        {
-            true => Ok(self.stand_alone(first, land)?.into_iter().collect()),
-            false => self
-                .plans
-                .get(plot, || assembly::assemble(self, first, room, land, random).map(Arc::from)),
-        }
     }
 
     /// Stands a single volume on the lowest ground at its middle and corners, so that no corner hangs in the air.
@@ -186,69 +217,6 @@ impl StructureKind {
         let biomes = &self.settings.biomes;
         Ok(biomes.is_empty()
             || land.biome(cell)?.is_some_and(|name| biomes.iter().any(|it| it == name)))
-    }
-}
-
-impl<'a> Search<'a> {
-    /// The widest radius, in plots.
-    const MAX_PLOTS: i32 = 64;
-
-    /// A search of `generator` and its bases for the structures called `name`, within `radius` of `near` as seen from above.
-    pub fn new(
-        generator: &'a dyn Generator,
-        name: &str,
-        near: Cell,
-        radius: i32,
-    ) -> Result<Self, String> {
-        let lands = std::iter::successors(Some(generator), |it| it.base());
-        let all = lands.flat_map(|land| {
-            land.structures()
-                .into_iter()
-                .flat_map(move |it| it.kinds.iter().map(move |kind| (land, kind)))
-        });
-        let (kinds, others): (Vec<_>, Vec<_>) =
-            all.partition(|(_, kind)| kind.settings.name == name);
-        let Some(plot) = kinds.iter().map(|(_, kind)| kind.plot).min() else {
-            let names: Vec<_> = others.iter().map(|(_, kind)| &kind.settings.name).collect();
-            return Err(format!(
-                "the generator has no structure named {name:.80?}, only {names:?}"
-            ));
-        };
-        let widest = (plot * Self::MAX_PLOTS).min(WorldBounds::REACH);
-        if !(0..=widest).contains(&radius) {
-            return Err(format!(
-                "the radius is {radius}, but for a structure of this spacing it is 0 to {widest}"
-            ));
-        }
-        Ok(Self { near: within_reach(near), radius, kinds })
-    }
-
-    /// How many plots it looks at.
-    pub fn plot_count(&self) -> usize {
-        self.kinds.iter().map(|(_, kind)| kind.plots(self.area()).count()).sum()
-    }
-
-    /// The middle of each copy's first piece, in its lowest layer that is not sunk, the nearest first. It gives up once it `is_cancelled`.
-    pub fn run(&self, is_cancelled: impl Fn() -> bool) -> Result<Vec<Cell>, GenerationError> {
-        let area = self.area();
-        let mut found = Vec::new();
-        for &(land, kind) in &self.kinds {
-            for plot in kind.plots(area).take_while(|_| !is_cancelled()) {
-                found.extend(
-                    kind.plan(plot, land, area)?.first().map(|&first| kind.placed(first).place()),
-                );
-            }
-        }
-        let distance = |cell: &Cell| (*cell - self.near).with_y(0).as_i64vec3().length_squared();
-        let is_in_world =
-            |cell: &Cell| [cell.x, cell.z].iter().all(|it| it.abs() < WorldBounds::REACH);
-        found.retain(|cell| distance(cell) <= i64::from(self.radius).pow(2) && is_in_world(cell));
-        found.sort_by_key(distance);
-        Ok(found)
-    }
-
-    fn area(&self) -> CellBox {
-        CellBox::new(self.near - self.radius, self.near + self.radius)
     }
 }
 

@@ -8,6 +8,9 @@ use crate::canvas::ColumnCanvas;
 use crate::footprint::Footprint;
 use crate::{GeneratedObject, GenerationError, Generator, Placement, Structure};
 
+/// How far a piece on the ground may stand above it, on a foundation.
+pub const MAX_FOUNDATION: i32 = 8;
+
 #[derive(Clone, Copy)]
 pub struct PlacedPiece<'a> {
     structure: &'a Structure,
@@ -43,6 +46,23 @@ impl<'a> PlacedPiece<'a> {
     /// Whether the piece overlaps `other`, as seen from above.
     pub fn shares_ground_with(&self, other: CellBox) -> bool {
         flat(self.cells()).overlaps(flat(other))
+    }
+
+    pub(super) fn collides_with(&self, other: Self) -> bool {
+        // What is buried or floating keeps clear of the ground, and so of what lies on that.
+        let passes = self.is_on_ground() != other.is_on_ground()
+            && (self.follows_ground() || other.follows_ground());
+        !passes && self.space().overlaps(other.space())
+    }
+
+    /// All that the piece may fill. One that follows the ground takes all heights.
+    pub(super) fn space(&self) -> CellBox {
+        let (min, max) = (self.cells().min(), self.cells().max());
+        match (self.follows_ground(), self.foundation()) {
+            (true, _) => CellBox::new(min.with_y(i32::MIN), max.with_y(i32::MAX)),
+            (false, Some(_)) => CellBox::new(min - Cell::Y * MAX_FOUNDATION, max),
+            (false, None) => self.cells(),
+        }
     }
 
     fn displaces(&self, cells: CellBox) -> bool {

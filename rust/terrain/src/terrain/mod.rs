@@ -76,7 +76,8 @@ impl LandscapeGenerator {
                 bounds,
                 random.named("structures"),
                 blocks,
-            ),
+            )
+            .with_overlapping_volumes(),
             bedrock: Bedrock::new(settings, bounds, random.named("bedrock"), blocks),
         }
     }

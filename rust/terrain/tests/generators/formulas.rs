@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{Cell, CellBox, ColumnPos, Matter, TilePos, WorldBounds};
+use loam_map::{Cell, CellBox, ColumnPos, Layers, LocalCell, Matter, TilePos, WorldBounds};
 use loam_terrain::{
     Biome, FlatSettings, FormulaSettings, Generator, GeneratorSettings, Input, Layer, Ore, Plant,
     Probe, TerrainSettings, Tree,
@@ -243,6 +243,14 @@ fn a_mistake_is_told_with_its_place_and_cause() {
         ("", "noise2(x, z, 0)", "scale is 0, but must be 0.001 to"),
         ("", "y < 10", "layers[1].where: a formula cannot compare"),
         ("", "if y == 3 then 1 else 0", "layers[1].where: a formula cannot compare"),
+        ("", "(10 - y) or (y - 20)", "layers[1].where: a formula cannot compare"),
+        ("", "math.random() - 0.5", "use random(x, y, z)"),
+        (
+            "",
+            "base_height - y",
+            "layers[1].where: it uses base_height, but the generator has no base",
+        ),
+        ("return 3", "y", "definitions: they must not return"),
         ("", "'stone'", "layers[1].where: a number is needed, and this is string"),
         ("", "noise2 - y", "this is a function"),
         ("", "sqrt(y)", "layers[1].where gives NaN at [0, -16, 0]"),
@@ -317,6 +325,30 @@ fn banks_leave_no_water_that_could_flow() {
     let ways = [Cell::X, Cell::NEG_X, Cell::Z, Cell::NEG_Z, Cell::NEG_Y];
     assert!(region.find("sea").all(|cell| ways.iter().all(|way| region.name(cell + way) != "air")));
     assert!(region.find("sea").filter(|it| it.y > 2).count() > 500 && region.has("brick"));
+}
+
+#[test]
+fn a_weir_in_plain_water_goes_down_to_the_bed_and_two_fluids_are_kept_apart() {
+    let pond =
+        |region| Layer { block: "water".into(), region, bank_block: "brick".into(), ..sea() };
+    let stepped = pond("min(choose(x, 20, 3) - y, 8 - abs(x), 4 - abs(z))".into());
+    let land = generator(of(vec![layer("-20 - y", "stone"), stepped]));
+    let lowest = land.generate(ColumnPos { x: 0, z: 0 }, Layers { bottom: -2, top: -2 }).unwrap();
+    let name = |x| &*TABLE[lowest.chunks[0].get(LocalCell::of(Cell::new(x, -20, 0)))].name;
+    assert_eq!([0, 1, 2].map(name), ["water", "brick", "water"]);
+
+    let land =
+        generator(of(vec![layer("-9 - y", "stone"), sea(), pond("min(4 - y, 8 - abs(x))".into())]));
+    let region = Region::new(&*land, around(0, 0, 16));
+    assert_eq!([-1, 0, 1].map(|y| region.name(Cell::new(0, y, 0))), ["sea", "brick", "water"]);
+}
+
+#[test]
+fn a_surface_that_would_fall_is_left_off_a_thin_roof() {
+    let beach = Layer { surface_block: "sand".into(), ..layer("-y", "stone") };
+    let land = generator(of(vec![beach, layer("min(x, -1 - y)", "air")]));
+    let region = Region::new(&*land, around(0, 0, 16));
+    assert_eq!([0, 1].map(|x| region.name(Cell::new(x, -1, 0))), ["sand", "stone"]);
 }
 
 #[test]

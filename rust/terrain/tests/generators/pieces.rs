@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use loam_map::{Cell, CellBox, Position, Tile, TilePos, Value, Volume, VolumeBlock, WorldBounds};
+use loam_map::{
+    Cell, CellBox, Orientation, Position, Tile, TilePos, Value, Volume, VolumeBlock, WorldBounds,
+};
 use loam_terrain::{
     Connector, FormulaSettings, GeneratedObject, Generator, GeneratorSettings, Layer, Layout,
     Piece, Placement, Search, Structure, TerrainSettings,
@@ -114,6 +116,38 @@ fn find(land: &dyn Generator, name: &str, radius: i32) -> Vec<Cell> {
     Search::new(land, name, Cell::ZERO, radius).unwrap().run(|| false).unwrap()
 }
 
+/// Whether no piece that is at `cell` can be cut by the edge of the tests' region.
+fn is_inside(cell: &Cell) -> bool {
+    cell.x.abs().max(cell.z.abs()) < 230
+}
+
+fn houses_are_whole(region: &Region) -> bool {
+    region.find("chest").filter(is_inside).all(|chest| {
+        Orientation::YAWS.iter().any(|yaw| {
+            let [from, to] = [[-1, -1, -4], [3, 3, 1]].map(|it| chest + yaw.turn(it.into()));
+            let bricks = CellBox::new(from, to).cells().filter(|&it| region.name(it) == "brick");
+            bricks.count() == 150 - 36 - 1
+        })
+    })
+}
+
+fn roads_are_whole(region: &Region) -> bool {
+    let mut gravel = HashSet::<Cell>::from_iter(region.find("gravel").map(|it| it.with_y(0)));
+    while let Some(&first) = gravel.iter().next() {
+        let (mut joined, mut next) = (vec![], vec![first]);
+        while let Some(cell) = next.pop() {
+            if gravel.remove(&cell) {
+                joined.push(cell);
+                next.extend([Cell::X, Cell::NEG_X, Cell::Z, Cell::NEG_Z].map(|side| cell + side));
+            }
+        }
+        if joined.iter().all(is_inside) && joined.len() % 27 != 0 {
+            return false;
+        }
+    }
+    true
+}
+
 #[test]
 fn roads_follow_the_ground_and_houses_stand_whole_beside_them() {
     let terrain = TerrainSettings { structures: vec![village()], ..TerrainSettings::default() };
@@ -131,16 +165,13 @@ fn roads_follow_the_ground_and_houses_stand_whole_beside_them() {
         let chests: Vec<_> = region.find("chest").collect();
         assert!(chests.len() > 20 && chests.iter().all(|&it| region.data(it).is_some()));
         // An overlap would cost a house some bricks, or a road some gravel.
-        assert_eq!(
-            (region.find("brick").count(), roads.len() % 27),
-            (chests.len() * (150 - 36 - 1), 0)
-        );
+        assert!(houses_are_whole(&region) && roads_are_whole(&region));
         let guards =
             HashSet::<Cell>::from_iter(region.objects.iter().map(|it| it.position.cell - Cell::Y));
         assert!(region.objects.len() == chests.len() && guards == HashSet::from_iter(chests));
         let sides = [Cell::X, Cell::NEG_X, Cell::Z, Cell::NEG_Z];
         assert!(
-            region.find("glass").all(|door| sides
+            region.find("glass").filter(is_inside).all(|door| sides
                 .iter()
                 .any(|side| region.name(door + side - Cell::Y) == "gravel"))
         );
@@ -160,6 +191,27 @@ fn roads_follow_the_ground_and_houses_stand_whole_beside_them() {
         assert!(found.len() > 2 && HashSet::from_iter(found.iter().copied()) == lamps);
         assert!(found.is_sorted_by_key(|it| it.with_y(0).length_squared()));
     }
+}
+
+#[test]
+fn crowded_structures_are_scattered_and_none_is_built_over_another() {
+    let hut = volume([5, 1, 5], &[([0; 3], [4, 0, 4], "planks")]);
+    let hut =
+        Structure { name: "hut".into(), spacing: 12, chance: 1.0, ..Structure::new(Arc::new(hut)) };
+    let crowded =
+        |name: &str, chance| Structure { name: name.into(), spacing: 50, chance, ..village() };
+    let structures = vec![crowded("village", 0.25), crowded("town", 1.0), hut];
+    let land =
+        build(GeneratorSettings::Formulas(FormulaSettings { structures, ..with_villages() }), 3);
+    let region = Region::new(&*land, around(0, 0, 240));
+    let count = |name, of: &str| {
+        let found = find(&*land, name, 200);
+        assert!(found.iter().all(|&it| region.name(it) == of), "{name}");
+        found.iter().map(|it| it.x.rem_euclid(50)).collect::<HashSet<_>>().len()
+    };
+    let counts = [count("village", "lamp"), count("town", "lamp"), count("hut", "planks")];
+    assert!(counts[0] > 4 && counts[1] > 1 && counts[2] > 20, "{counts:?}");
+    assert!(region.objects.len() > 30 && houses_are_whole(&region) && roads_are_whole(&region));
 }
 
 #[test]

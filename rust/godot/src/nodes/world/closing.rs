@@ -106,6 +106,14 @@ impl LoamWorld {
 
     /// Waits until all is on disk, and tells the game if that fails.
     pub(super) fn save_before_closing(id: InstanceId) -> Result<(), Failure> {
+        // A world that closes before its first frame has yet to tell the save of its simulation and objects.
+        for mut world in driver(id).map(|it| it.nodes()).unwrap_or_default() {
+            if !is_editor()
+                && with_session(&world, |it| it.settings_read_at.is_none()) == Some(true)
+            {
+                _ = Self::catch_up(&mut world);
+            }
+        }
         wind_down(id);
         let problem = driver(id).and_then(|driver| driver.with(SharedGame::save_and_wait)?);
         let Some((problem, world)) = problem.zip(node(id)) else { return Ok(()) };

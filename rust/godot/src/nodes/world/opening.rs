@@ -71,7 +71,12 @@ impl LoamWorld {
     pub(super) fn get_warnings(&self) -> PackedStringArray {
         let mut faults = Vec::new();
         let generator = self.generator_fault(&mut faults);
-        faults.extend(generator.map(|it| format!("It cannot open: {}.", it.message)));
+        let outcome = if self.is_open() && !is_editor() {
+            "Its land cannot be made"
+        } else {
+            "It cannot open"
+        };
+        faults.extend(generator.map(|it| format!("{outcome}: {}.", it.message)));
         let script =
             self.generator.as_ref().and_then(|it| it.clone().upcast::<Resource>().get_script());
         if is_editor() && self.preview && script.is_some_and(|script| !script.is_tool()) {
