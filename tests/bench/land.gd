@@ -29,7 +29,8 @@ func _float_islands() -> void:
 	var generator: LoamFormulaGenerator = LoamFormulaGenerator.new()
 	generator.base = LoamTerrainGenerator.new()
 	generator.layers = [LoamLayer.new()]
-	generator.layers[0].where = ("min(noise3(x, y * 1.6, z, 50, 3) - abs(y - 84) / 60, y - 47, 113 - y)")
+	var islands: String = "noise3(x, y * 1.6, z, 50, 3) - abs(y - 84) / 60"
+	generator.layers[0].where = "min(%s, y - 47, 113 - y)" % islands
 	generator.layers[0].surface_block = &"grass"
 	generator.layers[0].soil_block = &"dirt"
 	var best: float = INF

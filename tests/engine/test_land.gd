@@ -163,7 +163,8 @@ func test_a_guest_and_luau_know_the_biomes() -> void:
 	var script: LoamLuau = LoamLuau.new()
 	script.source = """return { tick = function(world)
 		local found = world:find_structures("village", 0, 0, 0, 900)[1]
-		world:set_world_data("asked", { world:get_biome(9, -50, 9), world:get_generated_height(700, 9), found })
+		local biome, height = world:get_biome(9, -50, 9), world:get_generated_height(700, 9)
+		world:set_world_data("asked", { biome, height, found })
 	end }"""
 	add(LoamSimulation.new(), {"luau": script}, host.world)
 	await until(func() -> bool: return host.world.get_world_data("asked") != null, "the answers")

@@ -72,7 +72,7 @@ impl LoamLit {
     /// Gives `world`.
     #[func]
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
-        self.link.property(&self.base())
+        if self.scene.is_some() { self.lighting_world() } else { self.link.property(&self.base()) }
     }
 
     /// Sets `world`.
