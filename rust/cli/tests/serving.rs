@@ -317,7 +317,7 @@ fn a_served_world_goes_on_with_the_formulas_and_the_script_that_it_was_saved_wit
         .for_each(|cell| *names.entry(&map.table()[map.get(cell).unwrap()].name).or_default() += 1);
     let counts =
         ["sea", "stone", "leaves", "door", "glass", "blue_lamp"].map(|it| names.get(it).copied());
-    assert_eq!(counts, [Some(0); 6]);
+    assert_eq!(counts, [6468, 2_338_160, 3433, 13, 17_085, 91].map(Some));
     assert_eq!(guest.biome(MAIN, Cell::new(-108, -50, 92)).unwrap(), "crystal_cave");
     server.stop("-TERM");
 }

@@ -32,9 +32,12 @@ pub enum SurveyError {
 
 pub(crate) type Found = Result<Vec<Cell>, GenerationError>;
 
+/// A generator, unless its settings make none.
+type Built = Option<Arc<dyn Generator>>;
+
 pub(crate) struct Survey {
     /// On a guest, the biomes that the host last sent, and the generator for them.
-    biomes: Option<(Arc<BiomeSource>, Option<Arc<dyn Generator>>)>,
+    biomes: Option<(Arc<BiomeSource>, Built)>,
     searches: BTreeMap<SearchId, Ticket>,
     job: Arc<LongJob>,
     job_queue: JobQueue<(SearchId, Found)>,

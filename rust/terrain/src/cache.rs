@@ -11,7 +11,9 @@ use rustc_hash::FxBuildHasher;
 
 /// The values that were asked for last. A thread that wants one which another is making waits for it, so making a value must
 /// not ask the same cache.
-pub struct Cache<K, V>(Mutex<LruCache<K, Arc<Mutex<Option<V>>>, FxBuildHasher>>);
+pub struct Cache<K, V>(Mutex<LruCache<K, Slot<V>, FxBuildHasher>>);
+
+type Slot<V> = Arc<Mutex<Option<V>>>;
 
 /// A [`Cache`] of a value for each chunk, which are made by runs of layers.
 pub struct ChunkCache<V>(Cache<ColumnPos, BTreeMap<i32, Arc<V>>>);

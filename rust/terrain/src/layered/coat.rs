@@ -31,7 +31,7 @@ impl Coat {
     }
 
     /// From afar a slope shows as a wall between two pillars, which has to be of its surface to that `depth`.
-    pub fn from_afar(self, depth: i32) -> Self {
+    pub fn seen_from_afar(self, depth: i32) -> Self {
         Self { soil: self.surface.or(self.soil), depth, ..self }
     }
 

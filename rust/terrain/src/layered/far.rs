@@ -51,8 +51,9 @@ impl FormulaGenerator {
         for (&floor, [above, shape, below]) in floors.iter().zip(shapes.array_windows()) {
             let levels = sketch.levels(floor);
             let spots = self.spots(&mut sketch.batch, levels, shape, below)?;
-            let (mut chunk, _) = self
-                .coat([shape, above], [&spots, &spots_above], |it| it.from_afar(2 * step / rise));
+            let (mut chunk, _) = self.coat([shape, above], [&spots, &spots_above], |it| {
+                it.seen_from_afar(2 * step / rise)
+            });
             chunk.compact();
             // Only the cells that differ from the one above need a look.
             let mut changes = Mask::EMPTY;
