@@ -71,7 +71,7 @@ func fly() -> void:
 	await save_picture("lamps")
 
 	var yard: Vector3i = _world.get_world_data(DemoLife.YARD_KEY)
-	var gallery: Vector3 = DemoMine.floor_under(yard + DemoYard.MINE)
+	var gallery: Vector3 = yard + DemoYard.GALLERY
 	await _go(gallery + Vector3(1.5, 1.7, 0.2), gallery + Vector3(0, 2, 8), 12.0)
 	_life.simulation.step()
 	await save_picture("mine")

@@ -1,13 +1,14 @@
 class_name DemoLife
 extends Node
-## All that goes on by itself, in both worlds. In a new save, the host lays out a yard to try it in,
-## with a portal to the cavern.
+## All that goes on by itself, in both worlds. In a new save, the host gives the yard a portal
+## to the cavern.
 
 ## The key of the world's data that says where the middle of the yard is.
 const YARD_KEY: String = "yard"
 ## The key of the world's data that says that the portals have been built.
 const PORTALS_KEY: String = "has_portals"
-const YARD_PLACE: Vector3i = Vector3i(-4, 0, 30)
+## The key of the world's data that says that the yard is the world's level.
+const LEVEL_KEY: String = "has_level"
 
 @export var world: LoamWorld
 @export var cavern: LoamWorld
@@ -19,6 +20,7 @@ const YARD_PLACE: Vector3i = Vector3i(-4, 0, 30)
 @onready var cavern_simulation: LoamSimulation = cavern.get_node("Simulation")
 @onready var cavern_objects: LoamObjects = cavern.get_node("Objects")
 @onready var rain: DemoRain = $Rain
+@onready var _level: LoamLevel = world.built_level
 
 
 func _ready() -> void:
@@ -49,9 +51,11 @@ func _on_opened() -> void:
 	if not network.is_host():
 		return
 	if world.get_world_data(YARD_KEY) == null:
-		_lay_out_yard()
-	elif world.get_world_data(PORTALS_KEY) == null:
-		# The save is from before the demo had portals.
+		world.set_world_data(YARD_KEY, DemoYard.MIDDLE)
+		world.set_world_data(LEVEL_KEY, true)
+	# An older save has a yard in its own blocks, and must not get a second one.
+	world.built_level = _level if world.get_world_data(LEVEL_KEY) != null else null
+	if world.get_world_data(PORTALS_KEY) == null:
 		_build_portals()
 
 
@@ -78,18 +82,6 @@ func _drop(cell: Vector3i, block: StringName, among: LoamObjects) -> void:
 		among.spawn(&"item", among.world.cell_to_global(cell), {"block": block})
 
 
-func _lay_out_yard() -> void:
-	var bottom: Vector3i = YARD_PLACE + Vector3i.UP * world.min_y
-	var top: Vector3i = YARD_PLACE + Vector3i.UP * world.max_y
-	if await world.load_area(bottom, top) != OK or not world.is_area_loaded(bottom, top):
-		return
-	var middle: Vector3i = _ground_under(top)
-	world.release_area(bottom, top)
-	DemoYard.new(world, objects, middle).lay_out()
-	world.set_world_data(YARD_KEY, middle)
-	_build_portals()
-
-
 func _build_portals() -> void:
 	var yard: Vector3i = world.get_world_data(YARD_KEY)
 	var from: Vector3i = yard - Vector3i.ONE * DemoYard.RADIUS
@@ -108,11 +100,3 @@ func _build_portals() -> void:
 	upper.build(lower)
 	lower.build(upper)
 	world.set_world_data(PORTALS_KEY, true)
-
-
-## The cell above the soil, the rock or the sea, whatever grows there.
-func _ground_under(cell: Vector3i) -> Vector3i:
-	var ground: Array[StringName] = [&"grass", &"dirt", &"sand", &"stone", &"snow", &"sea", &""]
-	while world.get_block(cell + Vector3i.DOWN) not in ground:
-		cell.y -= 1
-	return cell

@@ -116,14 +116,14 @@ func test_the_axe_brings_the_mine_down_and_the_bucket_carries_lava() -> void:
 	await demo.start_hosting()
 	var builder: DemoBuilder = demo.network.local_player.builder
 	var yard: Vector3i = demo.world.get_world_data(DemoLife.YARD_KEY)
-	var gallery: Vector3i = DemoMine.floor_under(yard + DemoYard.MINE)
+	var gallery: Vector3i = yard + DemoYard.GALLERY
 	await demo.world.load_area(yard - Vector3i.ONE * 40, yard + Vector3i.ONE * 40)
 	var landings: Array = record(demo.life.simulation.collapsed)
 	var aim_at: Callable = func(cell: Vector3i) -> LoamHit:
 		return demo.world.raycast(Vector3(cell) + Vector3(0.5, 0.5, -0.5), Vector3.BACK, 1.0, 7)
 	for tool: StringName in [&"", DemoBuilder.AXE]:
 		builder.tool = tool
-		for prop: Vector3i in DemoMine.PROPS:
+		for prop: Vector3i in DemoYard.PROPS:
 			demo.life.simulation.step(10)
 			check(landings.all(func(it: Array) -> bool: return it[1].x - it[0].x < 8))
 			builder.dig(aim_at.call(gallery + prop))

@@ -135,9 +135,9 @@ func test_the_blob_attacks_what_it_sees_poisons_and_splits() -> void:
 
 func test_the_mine_comes_down_on_the_blob_and_the_player() -> void:
 	await _enter_yard()
-	var gallery: Vector3i = DemoMine.floor_under(DemoYard.MINE)
+	var gallery: Vector3i = DemoYard.GALLERY
 	_stand_at(gallery + Vector3i(-3, 0, 2))
-	for prop: Vector3i in DemoMine.PROPS:
+	for prop: Vector3i in DemoYard.PROPS:
 		world.fill_box(yard + gallery + prop, yard + gallery + prop + Vector3i.UP * 2, &"air")
 	life.simulation.step(15)
 	equal(_all(&"blob").size(), 0)

@@ -1,5 +1,5 @@
 extends "res://tests/support/case.gd"
-## A real editor, in a new project that has the addon. support/editor_driver.gd works it.
+## A real editor, in a new project that has the addon. A driver in tests/support works it.
 
 const Files: GDScript = preload("res://tests/support/files.gd")
 const PROJECT: Dictionary = {
@@ -16,10 +16,12 @@ name="Driver"
 description=""
 author=""
 version=""
-script="editor_driver.gd"
+script="driver.gd"
 """,
 	".godot/extension_list.cfg": "res://addons/loam/loam.gdextension\n",
 }
+
+var _folder: DirAccess = DirAccess.create_temp("editor")
 
 
 func _copy(from: String, to: String) -> void:
@@ -30,14 +32,28 @@ func _copy(from: String, to: String) -> void:
 		_copy(from.path_join(folder), to.path_join(folder))
 
 
-## With LOAM_PICTURES set to a folder, the editor has a window and saves pictures of itself there.
 func test_the_editor_imports_previews_saves_and_closes() -> void:
-	var folder: DirAccess = DirAccess.create_temp("editor")
-	var project: String = folder.get_current_dir()
+	_drive("editor_driver.gd")
+
+
+func test_what_is_built_with_mouse_and_keys_is_in_the_game() -> void:
+	var project: String = _drive("building_driver.gd")
+	var output: Array = []
+	var arguments: PackedStringArray = [
+		"--headless", "--path", project, "--quit-after", "20000", "game.tscn"
+	]
+	equal(OS.execute(OS.get_executable_path(), arguments, output, true), 0)
+	check('FOUND [&"brick", &"chest", &"air", { "gold": 5 }]' in output[0], output[0])
+
+
+## With LOAM_PICTURES set to a folder, the editor has a window and saves pictures of itself there.
+func _drive(driver: String) -> String:
+	var project: String = _folder.get_current_dir()
 	_copy("res://addons/loam", project.path_join("addons/loam"))
 	for file: String in PROJECT:
 		Files.write(project.path_join(file), PROJECT[file].to_utf8_buffer())
-	for file: String in ["editor_driver.gd", "files.gd"]:
+	DirAccess.copy_absolute("res://tests/support/" + driver, project + "/addons/driver/driver.gd")
+	for file: String in ["editor_hands.gd", "files.gd"]:
 		DirAccess.copy_absolute("res://tests/support/" + file, project + "/addons/driver/" + file)
 	var arguments: PackedStringArray = ["--editor", "--path", project, "--quit-after", "20000"]
 	if OS.has_environment("LOAM_PICTURES"):
@@ -52,3 +68,4 @@ func test_the_editor_imports_previews_saves_and_closes() -> void:
 		return "ERROR" in line or "WARNING: Loam" in line or "failed at" in line
 	equal(lines.filter(is_fault), [])
 	check("DRIVEN" in output[0], output[0].right(3000))
+	return project

@@ -1,5 +1,5 @@
 @tool
-extends EditorPlugin
+extends "editor_hands.gd"
 ## Uses Loam in a real editor, in a project of its own.
 ## With a folder after "--", it saves pictures there.
 
@@ -15,13 +15,10 @@ func _generate(volume: LoamVolume, origin: Vector3i, _step: int, _world_seed: in
 """
 
 var _world: LoamWorld
-var _files: EditorFileSystem = EditorInterface.get_resource_filesystem()
 
 
 func _ready() -> void:
-	await get_tree().create_timer(1.0).timeout
-	await _until(func() -> bool: return not _files.is_scanning(), "the first scan")
-	EditorInterface.set_plugin_enabled("loam", true)
+	await _start()
 	await _import()
 	await _preview()
 	await _inspect_a_block()
@@ -222,16 +219,3 @@ func _state() -> int:
 
 func _has_ground(block: StringName) -> bool:
 	return _world.get_block(Vector3i.DOWN) == block
-
-
-func _until(condition: Callable, what: String) -> void:
-	var deadline: int = Time.get_ticks_msec() + 60_000
-	while not condition.call() and Time.get_ticks_msec() < deadline:
-		await get_tree().process_frame
-	_check(condition.call(), what)
-
-
-func _check(holds: bool, what: String) -> void:
-	if not holds:
-		printerr("It failed at: ", what)
-		get_tree().quit(1)

@@ -32,14 +32,14 @@ func _generate(resource: Resource, size: Vector2i, _metadata: Dictionary) -> Tex
 
 func _draw(resource: Resource, size: int, result: Array[Texture2D], is_done: Semaphore) -> void:
 	if resource is LoamVolume:
-		result[0] = (resource as LoamVolume).create_thumbnail(_library(), size)
+		result[0] = (resource as LoamVolume).create_thumbnail(scene_library(), size)
 	else:
 		result[0] = (resource as LoamBlockType).create_thumbnail(size)
 	is_done.post()
 
 
 ## That of the scene's world, if it has one.
-func _library() -> LoamLibrary:
+static func scene_library() -> LoamLibrary:
 	var scene: Node = EditorInterface.get_edited_scene_root()
 	var worlds: Array[Node] = []
 	if scene != null:

@@ -58,8 +58,8 @@ struct Watch {
     next: Option<(Ticket, Vec<SectionPos>)>,
     /// Steps until the sight has to be made again.
     due_in: Option<u32>,
-    /// The sources of the sights before, each with how many more looks it may be in use for.
-    former: Vec<(Source, usize)>,
+    /// The sights before, each with how many more looks it may be in use for.
+    former: Vec<(Sight, usize)>,
 }
 
 impl Occlusion {
@@ -96,13 +96,16 @@ impl Occlusion {
         for watch in &mut self.watches {
             watch.due_in.get_or_insert(STEPS_BETWEEN_LOOKS);
             if is_wanted {
-                // Only the newest sight follows an edit.
-                self.changes.are_all |= old.is_some() && !watch.former.is_empty();
-                watch.sight.update(
-                    section,
-                    |at| openings_at(all, at),
-                    |at| self.changes.sections.push(at),
-                );
+                // Ground that is new can only hide more, which a sight that is on its way out need not know.
+                let former =
+                    watch.former.iter_mut().filter(|_| old.is_some()).map(|(sight, _)| sight);
+                for sight in former.chain([&mut watch.sight]) {
+                    sight.update(
+                        section,
+                        |at| openings_at(all, at),
+                        |at| self.changes.sections.push(at),
+                    );
+                }
                 watch.next.iter_mut().for_each(|(_, changed)| changed.push(section));
             }
         }
@@ -125,15 +128,16 @@ impl Occlusion {
             for section in watch.next.take().into_iter().flat_map(|(_, changed)| changed) {
                 sight.update(section, |at| openings_at(&self.openings, at), |_| ());
             }
-            watch.former.push((watch.sight.extent().0, SightChanges::GRACE));
+            watch.former.push((std::mem::replace(&mut watch.sight, sight), SightChanges::GRACE));
             self.changes.are_renewed = true;
-            self.job_queue.discard(std::mem::replace(&mut watch.sight, sight));
         }
         for (watch, &onlooker) in self.watches.iter_mut().zip(onlookers) {
             self.changes.are_all |=
-                watch.former.iter().any(|&(source, _)| !serves(source, onlooker));
+                watch.former.iter().any(|(sight, _)| !serves(sight.extent().0, onlooker));
             watch.former.iter_mut().for_each(|(_, looks)| *looks -= 1);
-            watch.former.retain(|&(_, looks)| looks > 0 && !self.changes.are_all);
+            let done =
+                watch.former.extract_if(.., |(_, looks)| *looks == 0 || self.changes.are_all);
+            done.for_each(|(sight, _)| self.job_queue.discard(sight));
         }
         for (index, &onlooker) in onlookers.iter().enumerate() {
             let (source, grid) = self.extent_for(onlooker, onlookers[0]);

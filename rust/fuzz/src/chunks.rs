@@ -1,6 +1,7 @@
 //! Chunks as bytes, and packed for a guest.
 
-use loam_map::{Block, Chunk, LocalCell};
+use loam_level::{Level, PackedChunk};
+use loam_map::{Block, Cell, CellBox, Chunk, ChunkPos, LocalCell, Mask, Piece};
 use loam_protocol::PackedChunks;
 
 use crate::world::{self, TABLE, assert_sound};
@@ -51,4 +52,27 @@ pub fn packed_samples() -> Vec<Vec<u8>> {
         [vec![count as u8], bytes].concat()
     };
     (1..=chunks.len()).map(pack).collect()
+}
+
+/// Checks that a level's chunk, which is given before compression, can be laid, copied and stored again.
+pub fn check_level(bytes: &[u8]) -> bool {
+    let (mut level, position) = (Level::default(), ChunkPos(Cell::ZERO));
+    let packed = PackedChunk(zstd::bulk::compress(bytes, 1).expect("any bytes compress").into());
+    if level.unpack(position, Some(&packed)).is_err() {
+        return false;
+    }
+    assert_sound(&level.lay(position, &Chunk::AIR, &TABLE), &TABLE);
+    _ = level.copy(position.cells());
+    level.erase(CellBox::of(Cell::ZERO));
+    Level::default().unpack(position, level.pack(position)).expect("its own bytes are sound");
+    true
+}
+
+pub fn level_samples() -> Vec<Vec<u8>> {
+    let (mut level, position) = (Level::default(), ChunkPos(Cell::ZERO));
+    let mut blocks = Chunk::uniform(world::block("stone"));
+    blocks.set(LocalCell::new(1, 2, 3), world::block("torch"));
+    level.put(position, &Piece { cells: Mask::FULL, blocks }, &TABLE).expect("it is in a world");
+    level.set_data(Cell::ONE, &[1, 2].into()).expect("there is a block");
+    level.pack(position).iter().flat_map(|it| zstd::bulk::decompress(&it.0, 1 << 16)).collect()
 }

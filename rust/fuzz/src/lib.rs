@@ -52,6 +52,7 @@ pub const TARGETS: &[Target] = &[
     Target { name: "to_guest", run: messages::check_guest, samples: messages::guest_samples },
     Target { name: "chunk", run: chunks::check_plain, samples: chunks::plain_samples },
     Target { name: "packed_chunks", run: chunks::check_packed, samples: chunks::packed_samples },
+    Target { name: "level_chunk", run: chunks::check_level, samples: chunks::level_samples },
     Target { name: "patch", run: shapes::check_patch, samples: shapes::patch_samples },
     Target { name: "tile", run: shapes::check_tile, samples: shapes::tile_samples },
     Target { name: "value", run: shapes::check_value, samples: shapes::value_samples },

@@ -160,6 +160,7 @@ impl FuzzedGame {
             generator: generator.expect("stone is known"),
             is_scripted: false,
             biomes: None,
+            level: None,
         };
         let (now, pool) = (Duration::ZERO, Pool::inline());
         let setup = |number, name: &str| GridSetup {

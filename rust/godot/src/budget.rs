@@ -22,6 +22,11 @@ impl Budget {
         Self { length: self.length.mul_f32(factor), ..self }
     }
 
+    /// Leaves time for work that is still to come, but never over half of the budget.
+    pub fn less(self, reserved: Duration) -> Self {
+        Self { length: self.length - reserved.min(self.length / 2), ..self }
+    }
+
     pub fn length(self) -> Duration {
         self.length
     }

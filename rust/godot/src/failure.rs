@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use godot::global::Error;
+use loam_level::LevelError;
 use loam_map::{BlockError, EditError, VolumeError};
 use loam_runtime::{GameEditError, HoldError, OpenError, SurveyError};
 use loam_server::{HostEditError, MoveError};
@@ -114,6 +115,15 @@ impl From<MoveError> for Failure {
 impl From<HoldError> for Failure {
     fn from(error: HoldError) -> Self {
         Self::out_of_range(error)
+    }
+}
+
+impl From<LevelError> for Failure {
+    fn from(error: LevelError) -> Self {
+        match error {
+            LevelError::Damaged(_) => Self::new(Error::ERR_FILE_CORRUPT, error),
+            _ => Self::out_of_range(error),
+        }
     }
 }
 

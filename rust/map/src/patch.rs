@@ -169,6 +169,11 @@ impl Piece {
         Some(Self { cells, blocks })
     }
 
+    /// Writes the piece's cells to `chunk`, with exactly their data.
+    pub fn write_over(&self, chunk: &mut Chunk) {
+        copy(&self.blocks, &self.cells, chunk);
+    }
+
     /// Writes the piece's cells that are `within` to `chunk`, and says whether any cell changed.
     pub(crate) fn put_on(
         &self,

@@ -50,12 +50,7 @@ pub enum Obstruction {
 impl Map {
     /// The cell for a player's new `block`, and the block as it is turned there.
     pub fn place(&self, block: Block, aim: Aim) -> Result<(Cell, Block), Obstruction> {
-        let table = self.table();
-        let gives_way = |it: Block| table.gives_way(it) && !table.is_same_type(it, block);
-        let is_inside = self.get(aim.cell).is_some_and(gives_way);
-        let aim = if is_inside { Aim { face: Face::Top, ..aim } } else { aim };
-        let cell = if is_inside { aim.cell } else { aim.cell + aim.face.normal() };
-        let block = table.placed(block.id(), orientation(&table[block], aim));
+        let (table, (cell, block)) = (self.table(), self.aim(block, aim));
         let is_free = |&(at, _): &(Cell, Block)| self.get(at).is_some_and(|it| table.gives_way(it));
         if !table.placed_cells(cell, block).iter().all(is_free) {
             return Err(Obstruction::NoRoom);
@@ -63,6 +58,16 @@ impl Map {
         let around = |face: Face| self.get(cell + face.normal());
         let is_held = table.is_held(block, around) && table.can_grow(block, around);
         if is_held { Ok((cell, block)) } else { Err(Obstruction::NoGround) }
+    }
+
+    /// Where [`Self::place`] would put `block`, and how, if nothing were in the way.
+    pub fn aim(&self, block: Block, aim: Aim) -> (Cell, Block) {
+        let table = self.table();
+        let gives_way = |it: Block| table.gives_way(it) && !table.is_same_type(it, block);
+        let is_inside = self.get(aim.cell).is_some_and(gives_way);
+        let aim = if is_inside { Aim { face: Face::Top, ..aim } } else { aim };
+        let cell = if is_inside { aim.cell } else { aim.cell + aim.face.normal() };
+        (cell, table.placed(block.id(), orientation(&table[block], aim)))
     }
 
     /// What would stop bodies once `block` is placed at `cell`, relative to that.

@@ -242,7 +242,7 @@ impl Volume {
 
 impl VolumeBlock {
     /// The block in `table`. After a renaming it may have a fluid that it cannot hold, or be a piece of another type.
-    fn resolve(&self, table: &BlockTable) -> Option<Block> {
+    pub fn resolve(&self, table: &BlockTable) -> Option<Block> {
         let leveled =
             |block: Block| table.normalized(block.with_level(self.level.unwrap_or(block.level())));
         let placed = |text: &str| Some(table.placed(table.id(text)?, self.orientation));

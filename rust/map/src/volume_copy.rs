@@ -27,7 +27,7 @@ impl Volume {
                     continue;
                 }
                 let index = *known.entry(block).or_insert_with(|| {
-                    palette.push(named(block, map.table()));
+                    palette.push(VolumeBlock::of(block, map.table()));
                     palette.len() - 1
                 });
                 let index = u16::try_from(index).map_err(|_| VolumeError::TooManyBlocks)?;
@@ -84,9 +84,9 @@ impl Volume {
             let pieces = table.placed_cells(cell, block);
             let is_free = |it: &VolumeBlock| it.name.is_empty() || it.name == AIR_NAME;
             if pieces[1..].iter().all(|&(at, _)| self.get(at).is_some_and(is_free)) {
-                pieces
-                    .into_iter()
-                    .try_for_each(|(at, piece)| self.fill(CellBox::of(at), named(piece, table)))?;
+                pieces.into_iter().try_for_each(|(at, piece)| {
+                    self.fill(CellBox::of(at), VolumeBlock::of(piece, table))
+                })?;
             }
         }
         Ok(())
@@ -100,7 +100,7 @@ impl Volume {
                 indices[cell.row() * 16 + cell.x()] = entry as u16 + 1;
             }
         }
-        let blocks = chunk.palette().iter().map(|&block| named(block, table));
+        let blocks = chunk.palette().iter().map(|&block| VolumeBlock::of(block, table));
         let palette = [VolumeBlock::default()].into_iter().chain(blocks).collect();
         let mut volume = Self::from_parts(IVec3::splat(CHUNK_SIZE), palette, indices)
             .expect("a chunk is a volume");
@@ -149,7 +149,10 @@ impl Volume {
     }
 }
 
-fn named(block: Block, table: &BlockTable) -> VolumeBlock {
-    let (orientation, level) = (block.orientation(), Some(block.level()));
-    VolumeBlock { name: table[block].text(), orientation, level }
+impl VolumeBlock {
+    /// `block`, which is of `table`, by its name.
+    pub fn of(block: Block, table: &BlockTable) -> Self {
+        let (orientation, level) = (block.orientation(), Some(block.level()));
+        Self { name: table[block].text(), orientation, level }
+    }
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use loam_jobs::Pool;
-use loam_map::{BlockTable, TableError, WorldBounds, starter};
+use loam_map::{BlockTable, BlockType, TableError, WorldBounds, starter};
 use loam_protocol::{BiomeSource, GridId};
-use loam_server::{GridSave, GridSetup, Host, LandSource, Storage};
+use loam_server::{BuiltLevel, GridSave, GridSetup, Host, LandSource, Storage};
 use loam_store::{Definition, SaveFile, Store, StoreError, WorldDefinition};
 use loam_terrain::{Generator, GeneratorSettings, SettingsError};
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,10 @@ pub struct Blueprint {
     pub generator: GeneratorSettings,
     /// Whether a script reworks what the native generator makes.
     pub is_scripted: bool,
+    /// What is built on the land. With `None`, it is the level that the save last had.
+    pub level: Option<BuiltLevel>,
+    /// If there is no save, the world ends at this height, though its land is made for the whole of `bounds`.
+    pub ceiling: Option<i32>,
 }
 
 /// Why a world cannot be opened.
@@ -79,6 +83,8 @@ impl Blueprint {
             library: BlockTable::new(save.blocks.iter().cloned())?,
             generator: generator.native,
             is_scripted: generator.scripted,
+            level: None,
+            ceiling: None,
         })
     }
 
@@ -157,12 +163,23 @@ impl Blueprint {
 
     fn build_source(&mut self) -> Result<LandSource, SettingsError> {
         let generator = self.build_generator()?;
+        if let Some(level) = &self.level {
+            let mut colors = level.cells.unknown_to(&self.library);
+            colors.retain(|name| BlockType::of_color(name).is_some());
+            // Those that do not fit are left out, as any block is that the library lacks.
+            _ = self.library.add_colors(&colors);
+        }
         let json = self
             .generator
             .for_biomes(self.seed, self.bounds)
             .and_then(|it| serde_json::to_vec(&it).ok());
         let biomes = json.map(|json| Arc::new(BiomeSource::new(&json)));
-        Ok(LandSource { generator, is_scripted: self.is_scripted, biomes })
+        Ok(LandSource {
+            generator,
+            is_scripted: self.is_scripted,
+            biomes,
+            level: self.level.clone(),
+        })
     }
 
     /// `number` is the world's place in its game, unless the save gives it another.
@@ -176,11 +193,16 @@ impl Blueprint {
         let opened = storage.store().map(|store| store.open_world(&definition)).transpose()?;
         let save = opened.map(|(store, records)| GridSave { store, records });
         let mut saved = storage.store().into_iter().flat_map(|store| store.worlds());
+        let [min_y, max_y] = self.bounds.into();
+        let cut = self
+            .ceiling
+            .filter(|_| save.is_none())
+            .map(|it| WorldBounds::new(min_y, it.clamp(min_y, max_y)));
         Ok(GridSetup {
             name: (*self.name).into(),
             number: saved.position(|world| world.name == self.name).unwrap_or(number) as u16,
             seed: self.seed,
-            bounds: self.bounds,
+            bounds: cut.and_then(Result::ok).unwrap_or(self.bounds),
             source,
             save,
         })
@@ -208,6 +230,8 @@ impl Default for Blueprint {
             library: starter::table(),
             generator: GeneratorSettings::default(),
             is_scripted: false,
+            level: None,
+            ceiling: None,
         }
     }
 }

@@ -7,8 +7,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use loam_jobs::Pool;
-use loam_map::{Cell, CellBox, Edit, Tile, TilePos, WorldBounds};
+use loam_level::Level;
+use loam_map::{Cell, CellBox, Edit, Tile, TilePos, VolumeBlock, WorldBounds};
 use loam_runtime::Blueprint;
+use loam_server::BuiltLevel;
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use common::TestGame;
@@ -147,4 +149,37 @@ fn in_flight_what_is_shown_never_overlaps_and_never_opens_a_hole() {
             "{tile:?}"
         );
     }
+}
+
+#[test]
+fn a_level_shows_from_afar_as_it_is_now_and_the_save_has_it_for_a_server() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, places) = (folder.path().join("world.loam"), [-1000, 1000, 3008]);
+    let with_cubes = |xs: &[i32], name: &str| {
+        let (mut level, block) =
+            (Level::default(), VolumeBlock { name: name.into(), ..Default::default() });
+        for &x in xs {
+            level
+                .fill(CellBox::new(Cell::new(x - 32, 0, -32), Cell::new(x + 63, 31, 63)), &block)
+                .unwrap();
+        }
+        Blueprint {
+            level: Some(BuiltLevel { cells: level.into(), objects: Vec::new() }),
+            ..flat("stone")
+        }
+    };
+    let mut sitting = Sitting::open(&with_cubes(&[-1000, 1000], "brick"), &path, 4096);
+    // An edit has the tiles over it saved.
+    sitting.build_cube(1100, "log");
+    assert_eq!(sitting.tops(places), [top(32, "brick"), top(32, "brick"), top(0, "stone")]);
+    sitting.close();
+
+    // The next version is opened without a look at that place.
+    Sitting::open(&with_cubes(&[-1000, 3008], "snow"), &path, 0).close();
+    let mut served = Sitting::open(&flat("stone"), &path, 4096);
+    assert_eq!(served.tops(places), [top(32, "snow"), top(0, "stone"), top(32, "snow")]);
+    served.0.look_from(Cell::X * 3008, 32);
+    let mut near = || served.settle().map().get(Cell::new(3008, 5, 0));
+    let block = std::iter::repeat_with(&mut near).flatten().next().unwrap();
+    assert_eq!(block, served.0.block("snow"));
 }

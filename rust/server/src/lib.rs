@@ -16,7 +16,7 @@ mod storage;
 pub use grid::{Grid, GridSetup, HostEditError, TickTime, TickWork};
 pub use host::{Host, MoveError, RequestError};
 pub use land::{
-    DroppedData, GeneratorTask, GridSave, LandSource, LoadProblem, TooManyWaitingEdits,
+    BuiltLevel, DroppedData, GeneratorTask, GridSave, LandSource, LoadProblem, TooManyWaitingEdits,
 };
 pub use peer::{EditRequest, GuestRules, Peers};
 pub use storage::{CommitId, Storage};

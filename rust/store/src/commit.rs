@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use loam_map::{BlockData, BlockTable, Chunk, ChunkPos, Edit, RecordChanges, Tile, TilePos};
+use loam_map::{
+    BlockData, BlockTable, Chunk, ChunkPos, ColumnPos, Edit, RecordChanges, Tile, TilePos,
+};
 
 use crate::SavedPlayer;
 use crate::key::WorldId;
@@ -29,6 +31,8 @@ pub struct WorldChanges {
     pub edits: Vec<(ChunkPos, Edit)>,
     /// Tiles that show the world as of this commit. Any other tile over a change is removed.
     pub tiles: Vec<(TilePos, Tile)>,
+    /// Columns that look different although no stored chunk does. The tiles over them are removed too.
+    pub outdated: Vec<ColumnPos>,
     /// The world's own named records that changed. An empty value removes its name.
     pub records: Vec<(String, BlockData)>,
     /// What changed among the world's objects, scheduled messages and awake chunks.
@@ -48,7 +52,7 @@ pub enum Origin {
 
 impl WorldChanges {
     pub(crate) fn new(world: WorldId) -> Self {
-        let (chunks, edits, tiles, records) = Default::default();
-        Self { world, chunks, edits, tiles, records, regions: None }
+        let (chunks, edits, tiles, outdated, records) = Default::default();
+        Self { world, chunks, edits, tiles, outdated, records, regions: None }
     }
 }

@@ -19,6 +19,7 @@ pub(crate) struct UnwrittenRows {
     chunks: BTreeMap<Key, UnwrittenChunk>,
     /// Each world's tiles of its last commit alone, since a later commit may outdate them.
     tiles: BTreeMap<WorldId, Vec<(Key, Vec<u8>)>>,
+    outdated: BTreeMap<WorldId, Vec<ColumnPos>>,
     regions: BTreeMap<Key, RowChanges>,
     values: BTreeMap<(Namespace, String), BlockData>,
 }
@@ -36,6 +37,7 @@ impl UnwrittenRows {
             && self.regions.is_empty()
             && self.values.is_empty()
             && self.tiles.values().all(Vec::is_empty)
+            && self.outdated.values().all(Vec::is_empty)
     }
 
     /// The changes to the rows of `regions`, by their keys.
@@ -108,7 +110,14 @@ impl UnwrittenRows {
             }
             stored_layers::record(transaction, &stored, world.bounds.layers())?;
             let new_tiles = self.tiles.get(&id).map_or(&[][..], Vec::as_slice);
-            tiles::write(transaction, id, self.changed_columns(id), new_tiles, generator)?;
+            let outdated = self.outdated.get(&id).into_iter().flatten().copied();
+            tiles::write(
+                transaction,
+                id,
+                self.changed_columns(id).chain(outdated),
+                new_tiles,
+                generator,
+            )?;
         }
         for (&key, changes) in &self.regions {
             regions::write(transaction, key, changes)?;
@@ -120,7 +129,8 @@ impl UnwrittenRows {
     }
 
     fn add_world(&mut self, changes: WorldChanges, numbers: &BlockNumbers) {
-        let WorldChanges { world, chunks, edits, tiles, records, regions } = changes;
+        let WorldChanges { world, chunks, edits, tiles, outdated, records, regions } = changes;
+        self.outdated.entry(world).or_default().extend(outdated);
         for change in regions.map(|encode| encode()).unwrap_or_default() {
             let (kind, region, key, record) = match change {
                 RecordChange::Put(kind, region, record) => (kind, region, record.key, Some(record)),

@@ -121,7 +121,9 @@ impl Audience {
             if let Some(camera) = editor_camera().filter(|_| is_previewed(world))
                 && let Some(eye) = cell_of(camera.get_global_position())
             {
-                audience.add(camera.instance_id(), eye, [view, 8 * view, 0]);
+                // The far view is of the whole height, so it would hide a world that is cut away.
+                let far = if world.bind().workshop.ceiling.is_some() { 0 } else { 8 * view };
+                audience.add(camera.instance_id(), eye, [view, far, 0]);
             }
             return audience;
         }

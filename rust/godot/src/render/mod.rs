@@ -25,7 +25,7 @@ mod textures;
 mod tint_pages;
 mod voxel_light;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use godot::classes::geometry_instance_3d::{GiMode, ShadowCastingSetting};
 use godot::prelude::*;
@@ -77,6 +77,8 @@ pub struct Renderer {
     far_reach: Octets,
     have_tiles_changed: bool,
     has_room: bool,
+    /// How long culling has lately taken. It comes last in a step and cannot wait.
+    pub culling_time: Duration,
     textures: TextureReader,
     /// How many block types the looks were made for, and whether for biomes with colours.
     dressed_for: (usize, bool),
@@ -98,6 +100,7 @@ impl Renderer {
             far_reach: Octets::NONE,
             have_tiles_changed: false,
             has_room: true,
+            culling_time: Duration::ZERO,
             textures: TextureReader::patient(),
             dressed_for: (0, false),
             pace: Pace::new(MIN_MESHES_PER_SECOND),
@@ -169,6 +172,7 @@ impl Renderer {
 
     /// Lists what `scene` may show of the meshes, and sends that to the card.
     pub fn cull(&mut self, scene: &Scene, occlusion: &mut Occlusion, far_view: &mut FarView) {
+        let start = Instant::now();
         let sights = occlusion.look(&scene.onlookers());
         let is_any_due = self.review.advance(scene, &sights);
         let review = &self.review;
@@ -203,6 +207,7 @@ impl Renderer {
             self.near.submit(eye, &mut self.storage) & self.far.submit(eye, &mut self.storage);
         self.storage.quads.upload();
         self.storage.runs.upload();
+        self.culling_time = (self.culling_time * 3 + start.elapsed()) / 4;
         if !has_room && std::mem::take(&mut self.has_room) {
             crate::log::warning(
                 "LoamWorld",

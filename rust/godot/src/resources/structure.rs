@@ -45,6 +45,9 @@ pub struct LoamStructure {
     #[export(range = (4.0, 65536.0, exp))]
     #[init(val = 96)]
     spacing: i32,
+    /// No copy reaches within this many cells of X = Z = 0, which leaves room for a `LoamLevel` where players begin.
+    #[export(range = (0.0, 65535.0, exp))]
+    start_clearance: i32,
     /// The chance that a plot has a copy, if the ground suits it.
     #[export(range = (0.0, 1.0))]
     #[init(val = 0.5)]
@@ -127,14 +130,14 @@ pub struct LoamConnector {
     direction: Vector3i,
 }
 
-/// An object that comes with a `LoamPiece`. It appears when its land is first made, and never again.
+/// An object that comes with a `LoamPiece` or a `LoamLevel`. It appears once in a save, and never again.
 #[derive(GodotClass)]
 #[class(init, tool, base = Resource)]
 pub struct LoamSpawn {
     /// The name of a `LoamObjectType`. The object waits until the world's `LoamObjects` has that type.
     #[export]
     type_name: StringName,
-    /// Where the object's feet are, within the piece's volume. The middle of the lowest cell's floor is (0.5, 0, 0.5).
+    /// Where the object's feet are: within a piece's volume, or for a level in its world. The middle of the lowest cell's floor is (0.5, 0, 0.5).
     #[export]
     position: Vector3,
     /// Properties that take the place of the type's: plain values by name.
@@ -177,6 +180,7 @@ impl LoamStructure {
             min_y,
             max_y,
             radius,
+            start_clearance,
             min_pieces,
             max_pieces,
             ..
@@ -196,7 +200,16 @@ impl LoamStructure {
             Arc::default()
         };
         let (name, biomes) = (self.name.to_string(), strings(&self.biomes));
-        let layout = Layout { placement, min_y, max_y, pieces, radius, min_pieces, max_pieces };
+        let layout = Layout {
+            placement,
+            min_y,
+            max_y,
+            pieces,
+            radius,
+            min_pieces,
+            max_pieces,
+            start_clearance,
+        };
         Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes, name, layout })
     }
 }
@@ -225,7 +238,7 @@ impl LoamPiece {
 }
 
 impl LoamSpawn {
-    fn read(&self) -> Result<GeneratedObject, Failure> {
+    pub(super) fn read(&self) -> Result<GeneratedObject, Failure> {
         let position = Position::from_point(self.position.to_array().map(f64::from).into());
         Ok(GeneratedObject {
             type_name: self.type_name.to_string(),

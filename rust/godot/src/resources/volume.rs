@@ -1,20 +1,16 @@
 //! `LoamVolume`.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use std::sync::LazyLock;
+use std::collections::BTreeSet;
 
 use godot::classes::file_access::CompressionMode;
 use godot::classes::{ArrayMesh, ImageTexture};
 use godot::global::Error;
 use godot::prelude::*;
 use loam_formats::read_volume;
-use loam_map::{
-    BlockTable, BlockText, CellBox, MAX_NAME_BYTES, MAX_TEXT_BYTES, Orientation, StateValue,
-    Volume, VolumeBlock, VolumeError,
-};
+use loam_map::{BlockText, CellBox, Orientation, Volume, VolumeBlock, VolumeError};
 
-use super::{LoadedLibrary, LoamLibrary, files, level, orientation, state, states_dictionary};
+use super::named_blocks::{self, Renaming, name_of};
+use super::{LoadedLibrary, LoamLibrary, files, level, orientation};
 use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, LogFailure};
 use crate::plain;
@@ -100,37 +96,25 @@ impl LoamVolume {
     /// The states that the block at `cell` has been given, by name. The rest have their defaults in a world.
     #[func]
     fn get_states(&self, cell: Vector3i) -> VarDictionary {
-        let text = BlockText::new(self.volume.get(cell.to_loam()).map_or("", |block| &block.name));
-        let states = text
-            .states()
-            .iter()
-            .filter(|it| !BlockText::is_reserved(it.0))
-            .map(|&(name, value)| (name.into(), StateValue::guess(value)));
-        states_dictionary(&states.collect::<Vec<_>>())
+        named_blocks::states(self.volume.get(cell.to_loam()).map_or("", |block| &block.name))
     }
 
     /// The fluid that the block at `cell` holds, by its `@fluid` state, or else `&""`. A volume has no library,
     /// so it knows a fluid that fills a cell alone only if that is a starter one.
     #[func]
     fn get_fluid(&self, cell: Vector3i) -> StringName {
-        static STARTER: LazyLock<BlockTable> = LazyLock::new(loam_map::starter::table);
-        let text = BlockText::new(self.volume.get(cell.to_loam()).map_or("", |block| &block.name));
-        let own = || STARTER.block(text.name).map_or("", |block| STARTER[block].fluid_held());
-        text.get(BlockText::FLUID).unwrap_or_else(own).into()
+        named_blocks::fluid(self.volume.get(cell.to_loam()).map_or("", |block| &block.name))
     }
 
     /// Gives one state of the block at `cell` a value. It is checked as the volume is put down.
     #[func]
     fn set_state(&mut self, cell: Vector3i, name: StringName, value: Variant) -> Error {
         let mut set = |cell| {
-            let (name, value) = state(&name, &value)?;
             let block = self.volume.get(cell).filter(|it| !it.name.is_empty()).cloned();
             let block = block.ok_or_else(|| {
                 Failure::invalid(format!("{cell} is blank or outside the volume"))
             })?;
-            let mut text = BlockText::new(&block.name);
-            text.set(&name, &value);
-            let name = name_of(&text.to_string().as_str().into())?;
+            let name = named_blocks::with_state(&block.name, &name, &value)?;
             self.fill(CellBox::of(cell), VolumeBlock { name, ..block })
         };
         set(cell.to_loam()).code("LoamVolume.set_state")
@@ -228,26 +212,8 @@ impl LoamVolume {
     /// Renames each key of `mapping` to its value, all at once, so that two can swap.
     #[func]
     fn rename_all(&mut self, mapping: AnyDictionary) -> Error {
-        let name = |it: Variant| match it.get_type() {
-            VariantType::STRING | VariantType::STRING_NAME => {
-                name_of(&StringName::from(&it.stringify()))
-            }
-            _ => {
-                Err(Failure::invalid(format!("a mapping is from names to names, and {it} is none")))
-            }
-        };
-        let pairs = mapping.iter_shared().map(|(from, to)| Ok((name(from)?, name(to)?)));
-        let rename = |pairs: BTreeMap<String, String>| {
-            // Of the keys that match a block, the one with the most states counts.
-            let pairs: Vec<_> =
-                pairs.iter().map(|(from, to)| (BlockText::new(from), to.as_str())).collect();
-            Ok(self.volume.rename(|name| {
-                let block = BlockText::new(name);
-                let fitting = pairs.iter().filter(|(from, _)| from.matches(&block));
-                fitting.max_by_key(|(from, _)| from.states().len()).map(|&(_, to)| to)
-            })?)
-        };
-        pairs.collect::<Result<_, Failure>>().and_then(rename).code("LoamVolume.rename_all")
+        let rename = |renaming: Renaming| Ok(self.volume.rename(|name| renaming.new_name(name))?);
+        Renaming::new(&mapping).and_then(rename).code("LoamVolume.rename_all")
     }
 
     /// The volume as a mesh with standard materials, for props and creatures. A cell is one unit,
@@ -314,16 +280,6 @@ impl LoamVolume {
             outcome => Ok(outcome?),
         }
     }
-}
-
-fn name_of(block: &StringName) -> Result<String, Failure> {
-    let given = block.to_string();
-    let text = BlockText::new(&given);
-    let name = Some(text.to_string())
-        .filter(|all| text.name.len() <= MAX_NAME_BYTES && all.len() <= MAX_TEXT_BYTES);
-    name.ok_or_else(|| {
-        Failure::out_of_range(format!("a block's name is at most {MAX_NAME_BYTES} bytes long, and {MAX_TEXT_BYTES} with its states"))
-    })
 }
 
 /// The level of a block that is as newly placed.

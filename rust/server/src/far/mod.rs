@@ -12,9 +12,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use loam_jobs::{JobQueue, Pool, Priority, Ticket};
+use loam_level::Level;
 use loam_map::{Area, CellBox, ColumnPos, Map, PillarSet, Tile, TilePos};
 use loam_protocol::PackedTile;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use tile_feed::TileFeed;
 
@@ -30,6 +31,9 @@ const MAX_SKETCHES: usize = 8;
 
 pub(crate) struct FarTiles {
     source: LandSource,
+    pub level: Arc<Level>,
+    /// The tiles that the save may have with another level in them.
+    distrusted: FxHashSet<TilePos>,
     change_log: ChangeLog,
     /// The tiles that were changed since the last step.
     outdated: Vec<TilePos>,
@@ -83,6 +87,8 @@ impl FarTiles {
     pub fn new(source: LandSource, pool: &Pool) -> Self {
         Self {
             source,
+            level: Arc::default(),
+            distrusted: FxHashSet::default(),
             change_log: ChangeLog::new(),
             outdated: Vec::new(),
             saved_at: Moment::OPENING,
@@ -98,7 +104,19 @@ impl FarTiles {
     /// Forgets every tile, since new land now comes from `source`.
     pub fn set_source(&mut self, source: LandSource, pool: &Pool) {
         let change_log = std::mem::replace(&mut self.change_log, ChangeLog::new());
-        *self = Self { change_log, saved_at: self.saved_at, ..Self::new(source, pool) };
+        let (level, distrusted) = (self.level.clone(), std::mem::take(&mut self.distrusted));
+        *self = Self {
+            change_log,
+            level,
+            distrusted,
+            saved_at: self.saved_at,
+            ..Self::new(source, pool)
+        };
+    }
+
+    /// Has the tiles over `columns` made anew, and not read from the save.
+    pub fn distrust_saved(&mut self, columns: &[ColumnPos]) {
+        self.distrusted.extend(columns.iter().flat_map(|at| TilePos::over(at.chunk(0).origin())));
     }
 
     pub fn note_edited(&mut self, columns: impl IntoIterator<Item = ColumnPos>) {
@@ -159,7 +177,7 @@ impl FarTiles {
         let is_done = |(_, sketch): &mut (_, Sketch)| sketch.scripted == sketch.cubes.len();
         if let Some((position, sketch)) = self.sketches.pop_front_if(is_done) {
             let map = map.emptied();
-            self.draw(position, Moment::default(), move || sketch.finish(&map));
+            self.draw_land(position, &map.emptied(), move || sketch.finish(&map));
         }
     }
 
@@ -192,6 +210,7 @@ impl FarTiles {
             Some(_) => {}
             None => {
                 let may_be_saved = (Moment::OPENING..=self.saved_at).contains(&last_change)
+                    && !self.distrusted.contains(&position)
                     && !std::mem::replace(&mut page.has_asked_save, true);
                 match may_be_saved.then(|| persistence.read_tile(position)).flatten() {
                     Some(id) => page.work = Some(Work::Reading(id, self.change_log.now())),
@@ -205,7 +224,7 @@ impl FarTiles {
     fn sample(&mut self, position: TilePos, map: &Map) {
         let (generator, map) = (self.source.generator.clone(), map.emptied());
         if !self.source.is_scripted {
-            self.draw(position, Moment::default(), move || generator.sample(position));
+            self.draw_land(position, &map, move || generator.sample(position));
         } else if self.sketches.len() + self.job_queue.outstanding() < MAX_SKETCHES {
             let sample = move || Sketch::new(position, generator.sample(position), &map);
             self.start(position, move || Drawn::Sketch(sample()));
@@ -258,6 +277,19 @@ impl FarTiles {
                 drawing::from_children(position, &old.tile, &stale, &children, &map)
             });
         }
+    }
+
+    /// Makes a tile as it is before any change: the generator's `land` with the level on it.
+    fn draw_land(
+        &mut self,
+        position: TilePos,
+        map: &Map,
+        land: impl FnOnce() -> Tile + Send + 'static,
+    ) {
+        let (level, bounds, table) = (self.level.clone(), map.bounds(), map.table().clone());
+        self.draw(position, Moment::default(), move || {
+            level.show(position, land(), bounds, &table)
+        });
     }
 
     fn draw(

@@ -2,6 +2,7 @@
 
 mod edits;
 mod history;
+mod level;
 mod pacer;
 mod packed_columns;
 mod repairs;
@@ -88,6 +89,9 @@ impl Grid {
     pub(crate) fn new(setup: GridSetup, table: Arc<BlockTable>, pool: &Pool) -> Self {
         let GridSetup { name, number, seed, bounds, source, save } = setup;
         let (map, mut persistence) = (Map::new(bounds, table), Persistence::new(save));
+        let mut far = FarTiles::new(source.clone(), pool);
+        far.distrust_saved(&persistence.open_level(source.level.clone()));
+        far.level = persistence.built.level.clone().unwrap_or_default();
         let has_tints = source.generator.has_tints();
         let mut simulation = ticks::resume(number, seed, &map, &mut persistence, pool);
         simulation.set_generator(source.generator.clone());
@@ -107,7 +111,7 @@ impl Grid {
             claims: Claims::default(),
             persistence,
             packed_columns: PackedColumnCache::new(pool),
-            far: FarTiles::new(source.clone(), pool),
+            far,
             tints: TintSource { generator: source.generator.clone(), pool: pool.clone() },
             unrelayed: Vec::new(),
             outdated_tiles: Vec::new(),
@@ -217,7 +221,9 @@ impl Grid {
         self.tints.generator = source.generator.clone();
         self.simulation.set_generator(source.generator.clone());
         self.info.has_tints = source.generator.has_tints();
+        let level = source.level.clone();
         (self.loader, self.info.is_open) = (Loader::new(source, pool), true);
+        level.into_iter().for_each(|level| self.set_level(level));
     }
 
     /// The place on top of the highest block at the origin. If that is not loaded, this waits for the disk.
@@ -244,6 +250,7 @@ impl Grid {
             self.data_guard.forget(position);
         }
         self.packed_columns.collect();
+        self.persistence.spawn_level_objects();
         self.persistence.newcomers.spawn(&mut self.simulation);
 
         self.repair(None);

@@ -7,7 +7,9 @@ use loam_store::{StoredChunk, StoredColumn};
 use loam_terrain::{Generated, GeneratedObject, GenerationError, Generator};
 
 use super::persistence::Persistence;
-use super::unsaved::UnsavedChanges;
+
+/// Laying a level on one chunk takes about as long as this many edits.
+const LEVEL_WEIGHT: usize = 8;
 
 pub(crate) struct IncomingColumn {
     pub position: ColumnPos,
@@ -23,16 +25,19 @@ struct Slot {
     position: ChunkPos,
     chunk: Chunk,
     is_generated: bool,
+    /// What the generator makes of an edited chunk that a level is new to.
+    land: Option<Chunk>,
     /// What the save had, without its chunk.
     stored: StoredChunk,
 }
 
 impl IncomingColumn {
-    /// Decodes what is `stored`, and generates the rest. This is a worker's job.
+    /// Decodes what is `stored`, and generates the rest. This is a worker's job. A level is new to the layers that are `built_on`.
     pub fn new(
         position: ColumnPos,
         layers: Layers,
         stored: Option<StoredColumn>,
+        built_on: &[i32],
         generator: &dyn Generator,
         bounds: WorldBounds,
     ) -> Result<Self, GenerationError> {
@@ -44,20 +49,24 @@ impl IncomingColumn {
                 position: position.chunk(layer),
                 chunk: chunk.unwrap_or(Chunk::AIR),
                 is_generated,
+                land: (!is_generated && stored.is_edited && built_on.contains(&layer))
+                    .then_some(Chunk::AIR),
                 stored,
             }
         };
         let mut slots: Vec<Slot> = layers.iter().rev().map(slot).collect();
-        let missing =
-            slots.iter().filter(|slot| slot.is_generated).map(|it| it.position.cells().layers());
+        let missing = slots
+            .iter()
+            .filter(|slot| slot.is_generated || slot.land.is_some())
+            .map(|it| it.position.cells().layers());
         let mut objects = Vec::new();
         if let Some(missing) = missing.reduce(Layers::hull) {
             let Generated { chunks, objects: found } = generator.generate(position, missing)?;
             objects = found;
             let from_first = slots.iter_mut().skip((layers.top - missing.top) as usize);
             for (slot, chunk) in from_first.zip(chunks) {
-                if slot.is_generated {
-                    slot.chunk = chunk;
+                if let Some(generated) = slot.generated() {
+                    *generated = chunk;
                 }
             }
         }
@@ -86,9 +95,10 @@ impl IncomingColumn {
 
     /// The next generated chunk that a script has not reworked.
     pub fn unscripted(&mut self) -> Option<(ChunkPos, &mut Chunk)> {
-        self.scripted +=
-            self.slots[self.scripted..].iter().take_while(|it| !it.is_generated).count();
-        self.slots.get_mut(self.scripted).map(|slot| (slot.position, &mut slot.chunk))
+        let is_stored = |it: &&Slot| !it.is_generated && it.land.is_none();
+        self.scripted += self.slots[self.scripted..].iter().take_while(is_stored).count();
+        let slot = self.slots.get_mut(self.scripted)?;
+        Some((slot.position, slot.generated()?))
     }
 
     pub fn note_scripted(&mut self) {
@@ -96,24 +106,32 @@ impl IncomingColumn {
     }
 
     /// The chunks as they would be loaded, but for what a generator's script would do to them.
-    pub fn preview(self, map: &Map, unsaved: &UnsavedChanges) -> Vec<(ChunkPos, Chunk)> {
-        let current = |Slot { position, chunk, stored, .. }| {
-            (position, unsaved.preview(position, chunk, &stored.edits, map))
+    pub fn preview(self, map: &Map, persistence: &Persistence) -> Vec<(ChunkPos, Chunk)> {
+        let current = |Slot { position, mut chunk, stored, is_generated, .. }| {
+            if let Some(level) =
+                persistence.built.level.as_ref().filter(|it| is_generated && !it.is_empty())
+            {
+                chunk = level.lay(position, &chunk, map.table());
+            }
+            (position, persistence.unsaved.preview(position, chunk, &stored.edits, map))
         };
         self.slots.into_iter().map(current).collect()
     }
 
-    /// Applies the edits that waited for the column, and loads it. Gives how many those were.
+    /// Applies the level and the edits that waited for the column, and loads it. Gives about how many edits that came to.
+    /// `generate` is for a chunk that the level has reached since the column set out.
     pub fn admit(
         mut self,
         map: &mut Map,
         persistence: &mut Persistence,
         is_for_guests: bool,
+        generate: impl Fn(ChunkPos) -> Option<Chunk>,
     ) -> usize {
         let (world, mut replayed) = (map.bounds(), 0);
-        let settle = |Slot { position, mut chunk, is_generated, mut stored }| {
-            if world.is_void(position.origin().y) || world.is_void(position.cells().max().y) {
-                chunk.fill(&!Mask::of_box(position, world.cells()), Block::AIR);
+        let settle = |Slot { position, mut chunk, is_generated, mut land, mut stored }| {
+            clear_void(&mut chunk, position, world);
+            if is_generated || !stored.is_edited {
+                land = Some(chunk.clone());
             }
             let is_new =
                 is_generated && stored.damage.is_none() && !persistence.unsaved.has_chunk(position);
@@ -125,6 +143,27 @@ impl IncomingColumn {
                 persistence.newcomers.add(object);
                 has_objects = true;
             }
+            let mut follow_level = |chunk: &mut Chunk, persistence: &mut Persistence| {
+                let land = || {
+                    let mut land = land.take().or_else(|| generate(position))?;
+                    clear_void(&mut land, position, world);
+                    Some(land)
+                };
+                let piece = persistence.follow_level(position, chunk, map.table(), land)?;
+                piece.write_over(chunk);
+                clear_void(chunk, position, world);
+                Some(LEVEL_WEIGHT)
+            };
+            // The edits that waited were made to the level as the chunk last had it, or else as it is now.
+            let is_level_first =
+                !persistence.has_foundation(position) && !persistence.unsaved.has_chunk(position);
+            let mut built = None;
+            match persistence.built.level.as_ref().filter(|_| stored.damage.is_some()) {
+                // What stands in for a damaged chunk is not saved.
+                Some(level) if is_generated => chunk = level.lay(position, &chunk, map.table()),
+                None if is_level_first => built = follow_level(&mut chunk, persistence),
+                _ => {}
+            }
             let edits = persistence.unsaved.restore(
                 position,
                 &mut chunk,
@@ -132,12 +171,15 @@ impl IncomingColumn {
                 map,
                 &mut persistence.drops,
             );
-            replayed += edits.unwrap_or(0);
+            if !is_level_first && stored.damage.is_none() {
+                built = follow_level(&mut chunk, persistence);
+            }
+            replayed += edits.unwrap_or(0) + built.unwrap_or(0);
             match stored.damage {
                 Some(cause) => persistence.note_damaged(position, cause),
                 // If only one of the two were kept, the objects would be lost or come again.
                 None if has_objects => persistence.unsaved.pin(position),
-                None if is_generated && edits.is_none() => {
+                None if is_generated && !persistence.unsaved.is_altered(position) => {
                     persistence.note_generated(position, &chunk, is_for_guests)
                 }
                 None => {}
@@ -147,5 +189,19 @@ impl IncomingColumn {
         let chunks = self.slots.into_iter().map(settle).collect();
         map.load(self.position, chunks);
         replayed
+    }
+}
+
+impl Slot {
+    /// Where the generator's chunk goes, if that is wanted.
+    fn generated(&mut self) -> Option<&mut Chunk> {
+        if self.is_generated { Some(&mut self.chunk) } else { self.land.as_mut() }
+    }
+}
+
+/// Empties the cells of the chunk at `position` that are above or below the `world`.
+pub(super) fn clear_void(chunk: &mut Chunk, position: ChunkPos, world: WorldBounds) {
+    if world.is_void(position.origin().y) || world.is_void(position.cells().max().y) {
+        chunk.fill(&!Mask::of_box(position, world.cells()), Block::AIR);
     }
 }

@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use loam_jobs::{JobQueue, Pool, Priority, Ticket};
-use loam_map::{Cell, Chunk, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{Cell, Chunk, ChunkPos, ColumnPos, Layers, Map, WorldBounds};
 
 use loam_protocol::BiomeSource;
 use loam_store::StoredColumn;
 use loam_terrain::{GenerationError, Generator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::built_land::BuiltLevel;
 use super::claims::{Claimant, Claims};
-use super::incoming_column::IncomingColumn;
+use super::incoming_column::{IncomingColumn, clear_void};
 use super::persistence::{LoadProblem, Persistence, Unreadable};
 
 /// Once this many edits that waited have been applied, other columns wait for the next step.
@@ -27,6 +28,8 @@ pub struct LandSource {
     pub is_scripted: bool,
     /// What guests are sent of the generator, if it has biomes.
     pub biomes: Option<Arc<BiomeSource>>,
+    /// What lies over all that. With `None`, it is the level that the save last had.
+    pub level: Option<BuiltLevel>,
 }
 
 /// A generated chunk for a script to rework.
@@ -99,7 +102,7 @@ impl Loader {
         while let Some((id, stored)) = persistence.next_arrival() {
             if matches!(self.underway.get(&stored.position), Some(&Underway::Reading(awaited)) if awaited == id)
             {
-                self.fetch(stored.position, stored.layers, Some(stored), map);
+                self.fetch(stored.position, stored.layers, Some(stored), map, persistence);
             }
         }
         for (id, position) in persistence.unread.drain(..) {
@@ -135,9 +138,24 @@ impl Loader {
             return Ok(Vec::new());
         }
         let stored = persistence.read_now(position, layers)?;
-        let incoming =
-            IncomingColumn::new(position, layers, stored, &*self.source.generator, map.bounds());
-        Ok(incoming.map_err(|_| Unreadable)?.preview(map, &persistence.unsaved))
+        let incoming = IncomingColumn::new(
+            position,
+            layers,
+            stored,
+            &[],
+            &*self.source.generator,
+            map.bounds(),
+        );
+        Ok(incoming.map_err(|_| Unreadable)?.preview(map, persistence))
+    }
+
+    /// What the native generator makes of one chunk. This takes the main thread's time.
+    pub fn generate_now(&self, position: ChunkPos, bounds: WorldBounds) -> Option<Chunk> {
+        let layers = Layers { bottom: position.layer(), top: position.layer() };
+        let mut chunk =
+            self.source.generator.generate(position.column(), layers).ok()?.chunks.pop()?;
+        clear_void(&mut chunk, position, bounds);
+        Some(chunk)
     }
 
     pub fn is_loading(&self, position: ColumnPos) -> bool {
@@ -181,7 +199,8 @@ impl Loader {
         }
         self.underway.remove(&incoming.position);
         let is_for_guests = claims.is_for_guests(incoming.position);
-        incoming.admit(map, persistence, is_for_guests)
+        let bounds = map.bounds();
+        incoming.admit(map, persistence, is_for_guests, |at| self.generate_now(at, bounds))
     }
 
     fn give_up(
@@ -221,7 +240,7 @@ impl Loader {
                 let layers = Layers { bottom, top: map.loaded_layers(position).bottom - 1 };
                 match persistence.read(position, layers, map) {
                     Some(id) => self.underway.extend([(position, Underway::Reading(id))]),
-                    None => self.fetch(position, layers, None, map),
+                    None => self.fetch(position, layers, None, map, persistence),
                 }
                 self.last_served = claimant;
             }
@@ -235,10 +254,14 @@ impl Loader {
         layers: Layers,
         stored: Option<StoredColumn>,
         map: &Map,
+        persistence: &Persistence,
     ) {
+        let is_built_on =
+            |&layer: &i32| persistence.needs_foundation(position.chunk(layer), map.table());
+        let built_on: Vec<i32> = layers.iter().filter(is_built_on).collect();
         let (generator, bounds) = (self.source.generator.clone(), map.bounds());
         let job = move || {
-            IncomingColumn::new(position, layers, stored, &*generator, bounds)
+            IncomingColumn::new(position, layers, stored, &built_on, &*generator, bounds)
                 .map_err(|error| (position, error))
         };
         self.underway

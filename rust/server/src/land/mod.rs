@@ -1,5 +1,6 @@
 //! A grid's blocks on their way between the generator, the map and the save.
 
+mod built_land;
 mod claims;
 mod data_guard;
 mod drops;
@@ -11,6 +12,7 @@ mod newcomers;
 mod persistence;
 mod unsaved;
 
+pub use built_land::BuiltLevel;
 pub(crate) use claims::{Claimant, Claims};
 pub(crate) use data_guard::DataGuard;
 pub use drops::DroppedData;

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::built_land::BuiltLand;
 use super::drops::Drops;
 use super::guest_land::GuestLand;
 use super::newcomers::Newcomers;
@@ -77,6 +78,7 @@ pub(crate) struct Persistence {
     pub drops: Drops,
     pub guest_land: GuestLand,
     pub newcomers: Newcomers,
+    pub built: BuiltLand,
     pub problems: VecDeque<LoadProblem>,
     /// The reads that failed, each with its number, for the loader to ask again.
     pub unread: Vec<(u64, ColumnPos)>,
@@ -99,6 +101,19 @@ impl Persistence {
         this.newcomers = this.record(NEWCOMERS).unwrap_or_default();
         this.guest_land.stored_bytes = this.record(GUEST_LAND).unwrap_or(0);
         this
+    }
+
+    pub fn has_save(&self) -> bool {
+        self.store.is_some()
+    }
+
+    pub fn has_record(&self, name: &str) -> bool {
+        self.records.contains_key(name)
+    }
+
+    /// Whether the name of any record begins with `start`.
+    pub fn has_records_named(&self, start: &str) -> bool {
+        self.records.keys().any(|name| name.starts_with(start))
     }
 
     /// The value that was stored under `name`, as JSON.
@@ -223,9 +238,12 @@ impl Persistence {
         self.set_record(DROPS, &drops);
         self.set_record(GUEST_LAND, &land_bytes);
         self.drops = drops;
+        self.spawn_level_objects();
         let newcomers = std::mem::take(&mut self.newcomers);
         self.set_record(NEWCOMERS, &newcomers);
         self.newcomers = newcomers;
+        self.store_level();
+        changes.outdated = std::mem::take(&mut self.built.outdated);
         changes.records.extend(std::mem::take(&mut self.unsaved_records));
         changes.chunks = self.take_generated();
         self.unsaved.hand_over(&mut changes, map, is_loading);

@@ -176,6 +176,7 @@ fn check_layout(layout: &Layout) -> Checked {
     within("max_pieces", layout.max_pieces, 1..=MAX_PIECES)?;
     within("min_pieces", layout.min_pieces, 1..=layout.max_pieces)?;
     let first = layout.pieces.first().map_or(0, |it| it.volume.size().with_y(0).max_element());
+    within("start_clearance", layout.start_clearance, 0..=u16::MAX.into())?;
     within("radius", layout.radius, (first / 2).max(8)..=256)?;
     let names: Vec<&String> =
         layout.pieces.iter().flat_map(|it| &it.connectors).map(|it| &it.name).collect();

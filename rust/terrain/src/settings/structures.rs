@@ -48,6 +48,9 @@ pub struct Layout {
     pub min_pieces: i32,
     /// With this many, a copy gets only pieces of no weight: 1 to 256.
     pub max_pieces: i32,
+    /// No copy reaches within this many cells of X = Z = 0.
+    #[serde(default)]
+    pub start_clearance: i32,
 }
 
 /// Where a structure is, as to the highest ground.
@@ -122,6 +125,7 @@ impl Default for Layout {
             radius: 48,
             min_pieces: 1,
             max_pieces: 24,
+            start_clearance: 0,
         }
     }
 }

@@ -166,7 +166,15 @@ impl StructureKind {
         let offset = Cell::new(random.int(0..=slack.x), 0, random.int(0..=slack.z));
         let corner = Cell::new(plot[0], 0, plot[1]) * self.plot + offset;
         let room = CellBox::new(corner - reach, corner + size - 1 + reach);
-        is_built.then_some(Site { plot, first: Placing { piece: 0, yaw, corner }, room, random })
+        let clearance = self.settings.layout.start_clearance as u16;
+        let is_clear =
+            clearance == 0 || !flat(room).overlaps(CellBox::of(Cell::ZERO).grown(clearance));
+        (is_built && is_clear).then_some(Site {
+            plot,
+            first: Placing { piece: 0, yaw, corner },
+            room,
+            random,
+        })
     }
 
     /// The pieces that are built at `site`.

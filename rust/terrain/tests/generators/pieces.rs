@@ -275,3 +275,15 @@ fn a_faulty_piece_or_search_is_refused_with_its_cause() {
             && refusal("village", i32::MAX).contains("0 to 5120")
     );
 }
+
+#[test]
+fn no_piece_is_within_the_start_clearance() {
+    for start_clearance in [0, 90] {
+        let mut settings = with_villages();
+        settings.structures[0].layout.start_clearance = start_clearance;
+        let region =
+            Region::new(&*build(GeneratorSettings::Formulas(settings), 2), around(0, 0, 200));
+        let nearest = region.find("gravel").map(|it| it.x.abs().max(it.z.abs())).min().unwrap();
+        assert_eq!(nearest > 90, start_clearance == 90);
+    }
+}

@@ -42,6 +42,7 @@ impl LoamWorld {
     /// viewers want are loaded. On a guest, all that the host had applied has arrived. Await it.
     #[func]
     fn flush(&mut self) -> Signal {
+        self.follow_level();
         let Ok(session) = self.session_mut() else {
             return Completion::finished(Failure::closed().code);
         };

@@ -39,6 +39,7 @@ impl LoamWorld {
     pub(super) fn draw(&mut self, audience: &Audience, budget: Budget) -> Option<()> {
         let style = self.style();
         let Session { world, renderer, physics, .. } = self.session_mut().ok()?;
+        let budget = budget.less(renderer.as_ref().map(|it| it.culling_time).unwrap_or_default());
         // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
         let has_caught_up = physics.update(&world.map(), &audience.reaches, budget);
         world.local().is_presented = has_caught_up;
@@ -101,7 +102,7 @@ impl LoamWorld {
         Ambience {
             daylight: self.daylight,
             sky_color: self.sky_color,
-            minimum_light: self.minimum_light,
+            minimum_light: if self.workshop.is_full_bright { 1.0 } else { self.minimum_light },
         }
     }
 

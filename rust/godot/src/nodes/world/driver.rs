@@ -182,6 +182,9 @@ impl Driver {
                 host.storage.set_autosave_interval(interval.filter(|it| !it.is_zero()));
             }
         })?;
+        for mut node in self.nodes().into_iter().filter(Gd::is_instance_valid) {
+            node.bind_mut().follow_level();
+        }
         if is_editor() {
             return Some(());
         }

@@ -1,6 +1,7 @@
 //! `LoamWorld`: its properties and signals. Its methods are in the files beside this one.
 
 mod areas;
+mod building;
 mod closing;
 mod drawing;
 mod driver;
@@ -10,6 +11,7 @@ mod further_worlds;
 mod joining;
 mod land;
 mod late_settings;
+mod level;
 mod opening;
 mod paths;
 mod physics;
@@ -36,7 +38,7 @@ use super::simulation::LoamSimulation;
 use super::world_link::Weak;
 use crate::failure::Failure;
 use crate::records::LoamEdit;
-use crate::resources::{LoamGenerator, LoamLibrary};
+use crate::resources::{LoamGenerator, LoamLevel, LoamLibrary};
 use crate::session::{Departure, Session};
 pub(super) use driver::Driver;
 use statistics::Monitors;
@@ -77,6 +79,10 @@ pub struct LoamWorld {
     #[var(set)]
     #[export]
     generator: Option<Gd<LoamGenerator>>,
+    /// What is built by hand on the generator's land. The world follows changes to it at once, and so does an existing
+    /// save, but for the cells that have changed in play. A guest has its host's.
+    #[export]
+    built_level: Option<Gd<LoamLevel>>,
     /// The terrain's seed. Read as the world opens. An existing save's own wins,
     /// and a guest has its host's.
     #[export]
@@ -207,6 +213,8 @@ pub struct LoamWorld {
     set_aside: Option<joining::OwnSettings>,
     has_heartbeat: bool,
     watch: preview::Preview,
+    level_watch: level::LevelWatch,
+    pub(super) workshop: building::Workshop,
     /// How opening on entering the tree went. It is told a step later, once `_ready` has run.
     untold: Option<Result<(), Failure>>,
     /// The signal's name, made once, since every edit asks whether anyone listens.

@@ -105,6 +105,7 @@ impl LoamWorld {
     /// Why the generator cannot be made, if it cannot. What is wrong with the library is added to `faults`.
     pub(super) fn generator_fault(&self, faults: &mut Vec<String>) -> Option<Failure> {
         let catalog = LoadedLibrary::new(self.game_library(), faults);
+        faults.extend(self.level_fault(catalog.table()));
         let tried = |(mut blueprint, _): (Blueprint, _)| {
             let layers = blueprint.bounds.layers();
             Ok(blueprint.build_generator()?.generate(ColumnPos { x: 0, z: 0 }, layers)?)
@@ -204,8 +205,11 @@ impl LoamWorld {
             self.set_aside = Some((self.seed, self.min_y, self.max_y, self.sky()));
             self.set_sky(info.sky);
         }
-        let cells = info.bounds.cells();
-        (self.seed, self.min_y, self.max_y) = (info.seed, cells.min().y, cells.max().y);
+        if self.workshop.ceiling.is_none() {
+            let cells = info.bounds.cells();
+            (self.seed, self.min_y, self.max_y) = (info.seed, cells.min().y, cells.max().y);
+        }
+        self.level_watch = Default::default();
         self.session = Some(Box::new(Session::new(world, script, id)));
         (self.monitors, self.key_source) = (super::Monitors::new(id), None);
         self.untold = Some(Ok(()));
@@ -235,7 +239,16 @@ impl LoamWorld {
             script.filter(|it| !is_editor() || it.get_script().is_some_and(|it| it.is_tool()));
         let (seed, library, is_scripted) = (self.seed, catalog.table().clone(), script.is_some());
         Ok((
-            Blueprint { name: self.name_in_game(), seed, bounds, library, generator, is_scripted },
+            Blueprint {
+                name: self.name_in_game(),
+                seed,
+                bounds,
+                library,
+                generator,
+                is_scripted,
+                level: Some(self.read_level()?),
+                ceiling: self.workshop.ceiling,
+            },
             script,
         ))
     }

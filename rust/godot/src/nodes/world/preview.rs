@@ -55,6 +55,7 @@ impl LoamWorld {
         let shared = [
             this.bind().game_library().to_variant(),
             this.bind().get_main_world().is_some().to_variant(),
+            this.bind().workshop.ceiling.unwrap_or(i32::MAX).to_variant(),
         ];
         let own = fingerprint(names.map(|name| this.get(name)).into_iter().chain(shared));
         let (simulation, objects) = (LoamSimulation::of(&this), LoamObjects::of(&this));

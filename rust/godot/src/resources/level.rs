@@ -1,0 +1,338 @@
+//! `LoamLevel`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_level::{Level, LevelError, PackedChunk, Pose};
+use loam_map::{BlockText, Cell, CellBox, ChunkPos, VolumeBlock};
+use loam_server::BuiltLevel;
+
+use super::named_blocks::{self, Renaming, name_of};
+use super::structure::LoamSpawn;
+use super::{List, LoamVolume, assign_lists, level, orientation};
+use crate::convert::{ToEngine, ToLoam, cell_box};
+use crate::failure::{Failure, LogFailure};
+use crate::plain;
+use crate::threads::Locked;
+
+/// The version of the stored form, which `docs/save-format.md` describes.
+const FORMAT: i64 = 1;
+const MAX_SPAWNS: usize = 1 << 16;
+
+/// What is built by hand on a generator's land: a start village, a dungeon or a whole map.
+///
+/// Give it to a world as `built_level`. It has no size, and takes room only for what is built. A cell that holds `&""` is
+/// blank, and shows the generator's block. A block of several cells, such as a door, is only in its main cell, and takes
+/// the others in the world if they are blank or air.
+///
+/// Any thread may make, fill and read one.
+#[derive(GodotClass)]
+#[class(init, tool, base = Resource)]
+pub struct LoamLevel {
+    /// The objects that appear in it, each once in a save: at most 65,536.
+    #[export]
+    spawns: List<LoamSpawn>,
+    #[var(rename = _stored, get = _get_stored, set = _set_stored)]
+    #[export(storage)]
+    stored: PhantomVar<VarDictionary>,
+    cells: Arc<Level>,
+    /// A stored form that could not be read, and why. It is saved again as it was, so nothing is lost.
+    unreadable: Option<(VarDictionary, Failure)>,
+}
+
+#[godot_api]
+impl IResource for LoamLevel {
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: spawns)
+    }
+}
+
+#[godot_api]
+impl LoamLevel {
+    /// The block at `cell`. It is `&""` for a blank cell.
+    #[func]
+    fn get_block(&self, cell: Vector3i) -> StringName {
+        BlockText::new(&self.block(cell).name).name.into()
+    }
+
+    /// The value of one state of the block at `cell`. It is null unless that state has been given: a
+    /// level has no library to take defaults from.
+    #[func]
+    fn get_state(&self, cell: Vector3i, name: StringName) -> Variant {
+        self.get_states(cell).get(name.to_string().as_str()).unwrap_or_default()
+    }
+
+    /// The states that the block at `cell` has been given, by name. The rest have their defaults in a world.
+    #[func]
+    fn get_states(&self, cell: Vector3i) -> VarDictionary {
+        named_blocks::states(&self.block(cell).name)
+    }
+
+    /// The fluid at `cell`, as `LoamVolume.get_fluid` gives it.
+    #[func]
+    fn get_fluid(&self, cell: Vector3i) -> StringName {
+        named_blocks::fluid(&self.block(cell).name)
+    }
+
+    /// The orientation at `cell`, 0 to 23.
+    #[func]
+    fn get_orientation(&self, cell: Vector3i) -> i32 {
+        self.block(cell).orientation.index().into()
+    }
+
+    /// The level at `cell`. Until one is set it reads 0, and a fluid goes into the world full.
+    #[func]
+    fn get_level(&self, cell: Vector3i) -> i32 {
+        self.block(cell).level.map_or(0, i32::from)
+    }
+
+    /// A copy of the data of the block at `cell`. It is empty if there is none.
+    #[func]
+    fn get_block_data(&self, cell: Vector3i) -> VarDictionary {
+        plain::decode_dictionary(self.cells.data(cell.to_loam()))
+    }
+
+    /// Puts `block` at `cell`. `&"air"` carves the land, and `&""` makes the cell blank.
+    #[func]
+    fn set_block(
+        &mut self,
+        cell: Vector3i,
+        block: StringName,
+        #[opt(default = 0)] orientation: i64,
+    ) -> Error {
+        self.place(CellBox::of(cell.to_loam()), &block, orientation).code("LoamLevel.set_block")
+    }
+
+    /// Gives one state of the block at `cell` a value.
+    #[func]
+    fn set_state(&mut self, cell: Vector3i, name: StringName, value: Variant) -> Error {
+        let change = |block: VolumeBlock| {
+            Ok(VolumeBlock { name: named_blocks::with_state(&block.name, &name, &value)?, ..block })
+        };
+        self.change_block(cell.to_loam(), change).code("LoamLevel.set_state")
+    }
+
+    /// Gives the block at `cell` a level, 0 to 15.
+    #[func]
+    fn set_level(&mut self, cell: Vector3i, level: i64) -> Error {
+        let change = |block| Ok(VolumeBlock { level: Some(self::level(level)?), ..block });
+        self.change_block(cell.to_loam(), change).code("LoamLevel.set_level")
+    }
+
+    /// Keeps up to 32 KiB of plain values with the block at `cell`, until its type changes.
+    #[func]
+    fn set_block_data(&mut self, cell: Vector3i, data: AnyDictionary) -> Error {
+        (plain::encode_dictionary(&data))
+            .and_then(|data| Ok(self.cells_mut()?.set_data(cell.to_loam(), &data)?))
+            .code("LoamLevel.set_block_data")
+    }
+
+    /// Puts `block` in a box.
+    #[func]
+    fn fill_box(
+        &mut self,
+        from: Vector3i,
+        to: Vector3i,
+        block: StringName,
+        #[opt(default = 0)] orientation: i64,
+    ) -> Error {
+        self.place(cell_box(from, to), &block, orientation).code("LoamLevel.fill_box")
+    }
+
+    /// Makes a box blank, so that the generator's blocks show there again.
+    #[func]
+    fn erase(&mut self, from: Vector3i, to: Vector3i) -> Error {
+        self.cells_mut().map(|cells| cells.erase(cell_box(from, to))).code("LoamLevel.erase")
+    }
+
+    /// Builds `volume` with its data, as `LoamWorld.paste` puts one down. If it is `mirrored`, that is in its own X, before it is turned.
+    #[func]
+    fn paste(
+        &mut self,
+        volume: Option<Gd<LoamVolume>>,
+        at: Vector3i,
+        #[opt(default = 0)] orientation: i64,
+        #[opt(default = false)] mirrored: bool,
+    ) -> Error {
+        let paste = || {
+            let volume = volume.ok_or_else(|| Failure::invalid("the volume is null"))?;
+            let turn = self::orientation(orientation)?;
+            let pose = Pose { is_mirrored: mirrored, turn, at: at.to_loam() };
+            Ok(self.cells_mut()?.paste(&volume.locked().volume, pose)?)
+        };
+        paste().code("LoamLevel.paste")
+    }
+
+    /// What is built in a box, with its data. It is null if the box is larger than a volume can be.
+    #[func]
+    fn copy(&self, from: Vector3i, to: Vector3i) -> Option<Gd<LoamVolume>> {
+        let volume = self.cells.copy(cell_box(from, to)).map_err(Failure::from);
+        volume.logged("LoamLevel.copy").map(LoamVolume::wrap)
+    }
+
+    /// The box round all cells that are not blank, in cells. It has no size if there are none.
+    #[func]
+    fn get_bounds(&self) -> Aabb {
+        let aabb = |it: CellBox| {
+            Aabb::new(it.min().to_engine().to_vector3(), it.size().to_engine().to_vector3())
+        };
+        self.cells.bounds().map(aabb).unwrap_or_default()
+    }
+
+    /// How many cells hold `block`, with the states that it gives.
+    #[func]
+    fn count(&self, block: StringName) -> i64 {
+        let text = block.to_string();
+        let is_wanted =
+            |&(name, _): &(&str, u64)| BlockText::new(&text).matches(&BlockText::new(name));
+        self.cells.counts().into_iter().filter(is_wanted).map(|(_, count)| count as i64).sum()
+    }
+
+    /// The names of the blocks in the level, in alphabetical order.
+    #[func]
+    fn get_block_names(&self) -> PackedStringArray {
+        let names = self.cells.counts().into_keys().map(|text| BlockText::new(text).name);
+        BTreeSet::from_iter(names).into_iter().map(GString::from).collect()
+    }
+
+    /// Turns every `from_block` into `to_block`, as `LoamVolume.rename` does.
+    #[func]
+    fn rename(&mut self, from_block: StringName, to_block: StringName) -> Error {
+        let mapping = vdict! { &from_block => &to_block };
+        self.rename_by(&mapping.upcast_any_dictionary()).code("LoamLevel.rename")
+    }
+
+    /// Renames each key of `mapping` to its value, all at once, so that two can swap.
+    #[func]
+    fn rename_all(&mut self, mapping: AnyDictionary) -> Error {
+        self.rename_by(&mapping).code("LoamLevel.rename_all")
+    }
+
+    /// A level with the same cells, which costs little until one of the two changes.
+    #[func]
+    fn _snapshot(&self) -> Gd<Self> {
+        let mut snapshot = Self::new_gd();
+        snapshot.bind_mut().cells = self.cells.clone();
+        snapshot
+    }
+
+    /// This level's chunks where it differs from a snapshot of it, or from the level that it is one of.
+    #[func]
+    fn _get_changes(&self, other: Gd<Self>) -> VarDictionary {
+        let mut changed = self.cells.changed_since(&other.locked().cells);
+        changed.retain(|&at| self.cells.pack(at) != other.locked().cells.pack(at));
+        pack(&self.cells, changed)
+    }
+
+    /// Takes in what `_get_changes` gave.
+    #[func]
+    fn _set_changes(&mut self, chunks: VarDictionary) -> Error {
+        self.cells_mut().and_then(|cells| unpack(&chunks, cells)).code("LoamLevel")
+    }
+
+    #[func]
+    fn _get_stored(&self) -> VarDictionary {
+        let own = || vdict! { "format" => FORMAT, "chunks" => &pack(&self.cells, self.cells.positions()) };
+        self.unreadable.as_ref().map_or_else(own, |(stored, _)| stored.clone())
+    }
+
+    #[func]
+    fn _set_stored(&mut self, stored: VarDictionary) {
+        let cells = restore(&stored).inspect_err(|failure| _ = failure.log("LoamLevel"));
+        self.unreadable = cells.as_ref().err().map(|failure| (stored, failure.clone()));
+        self.cells = Arc::new(cells.unwrap_or_default());
+    }
+}
+
+impl LoamLevel {
+    /// The cells. They are another `Arc` after any change.
+    pub fn cells(&self) -> &Arc<Level> {
+        &self.cells
+    }
+
+    pub fn cells_mut(&mut self) -> Result<&mut Level, Failure> {
+        self.check()?;
+        Ok(Arc::make_mut(&mut self.cells))
+    }
+
+    pub fn spawn_count(&self) -> usize {
+        self.spawns.len()
+    }
+
+    pub fn read(&self) -> Result<BuiltLevel, Failure> {
+        self.check()?;
+        if self.spawns.len() > MAX_SPAWNS {
+            return Err(Failure::out_of_range(format!("a level has at most {MAX_SPAWNS} spawns")));
+        }
+        let spawns = self.spawns.iter_shared().flatten();
+        let objects = spawns.map(|it| it.locked().read()).collect::<Result<_, _>>()?;
+        Ok(BuiltLevel { cells: self.cells.clone(), objects })
+    }
+
+    fn check(&self) -> Result<(), Failure> {
+        self.unreadable.as_ref().map_or(Ok(()), |(_, failure)| Err(failure.clone()))
+    }
+
+    fn block(&self, cell: Vector3i) -> VolumeBlock {
+        self.cells.get(cell.to_loam()).unwrap_or_default()
+    }
+
+    fn place(&mut self, cells: CellBox, block: &StringName, turn: i64) -> Result<(), Failure> {
+        let block =
+            VolumeBlock { name: name_of(block)?, orientation: orientation(turn)?, level: None };
+        Ok(self.cells_mut()?.fill(cells, &block)?)
+    }
+
+    fn change_block(
+        &mut self,
+        cell: Cell,
+        change: impl FnOnce(VolumeBlock) -> Result<VolumeBlock, Failure>,
+    ) -> Result<(), Failure> {
+        let block =
+            self.cells.get(cell).ok_or_else(|| Failure::invalid(format!("{cell} is blank")))?;
+        Ok(self.cells_mut()?.fill(CellBox::of(cell), &change(block)?)?)
+    }
+
+    fn rename_by(&mut self, mapping: &AnyDictionary) -> Result<(), Failure> {
+        let renaming = Renaming::new(mapping)?;
+        self.cells_mut()?.rename(|name| renaming.new_name(name));
+        Ok(())
+    }
+}
+
+/// Each of those chunks by its position. A blank one has no bytes.
+fn pack(level: &Level, positions: Vec<ChunkPos>) -> VarDictionary {
+    let mut chunks = VarDictionary::new();
+    for position in positions {
+        let bytes = level.pack(position).map_or(&[][..], |it| &it.0);
+        chunks.set(position.0.to_engine(), &PackedByteArray::from(bytes));
+    }
+    chunks
+}
+
+fn unpack(chunks: &VarDictionary, level: &mut Level) -> Result<(), Failure> {
+    for (position, bytes) in chunks.iter_shared() {
+        let position = ChunkPos(position.try_to::<Vector3i>().map_err(|_| damaged())?.to_loam());
+        let bytes: PackedByteArray = bytes.try_to().map_err(|_| LevelError::Damaged(position))?;
+        let packed = (!bytes.is_empty()).then(|| PackedChunk(bytes.as_slice().into()));
+        level.unpack(position, packed.as_ref())?;
+    }
+    Ok(())
+}
+
+fn restore(stored: &VarDictionary) -> Result<Level, Failure> {
+    let format: i64 = stored.get("format").and_then(|it| it.try_to().ok()).ok_or_else(damaged)?;
+    if format != FORMAT {
+        let message = format!("the level is stored in format {format}, which needs a newer Loam");
+        return Err(Failure::new(Error::ERR_FILE_UNRECOGNIZED, message));
+    }
+    let chunks = stored.get("chunks").and_then(|it| it.try_to().ok()).ok_or_else(damaged)?;
+    let mut level = Level::default();
+    unpack(&chunks, &mut level).map(|()| level)
+}
+
+fn damaged() -> Failure {
+    Failure::new(Error::ERR_FILE_CORRUPT, "the level's list of chunks is damaged")
+}

@@ -1,0 +1,76 @@
+//! Bringing a changed level to land that has been played in.
+
+use loam_map::{BlockTable, Chunk, ChunkPos, Mask, Piece};
+use serde::{Deserialize, Serialize};
+
+use crate::named_chunk::NamedChunk;
+use crate::{Level, PackedChunk};
+
+/// What one of a world's chunks would be if nobody had played. That tells what play has changed from what the level has.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Foundation {
+    /// What the generator made. It is kept, since the generator may change too.
+    land: Chunk,
+    /// That with the level on it, as it last was.
+    built: Chunk,
+    /// The cells that the level has given up. Without these, a looted chest would be filled again
+    /// if the level ever had an empty one there.
+    played: Mask,
+}
+
+/// A [`Foundation`] as a save has it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PackedFoundation {
+    land: PackedChunk,
+    built: PackedChunk,
+    /// Each is `y * 256 + z * 16 + x`.
+    played: Vec<u16>,
+}
+
+impl Foundation {
+    /// That of a chunk which has had no level, and which the generator made as `land`.
+    pub fn new(land: Chunk) -> Self {
+        Self { built: land.clone(), land, played: Mask::EMPTY }
+    }
+
+    /// Follows `level` in the chunk at `position`, which is now as `current` has it. If the level has changed there, this
+    /// gives the cells to write, which are those that play has left alone.
+    pub fn follow(
+        &mut self,
+        level: &Level,
+        position: ChunkPos,
+        current: &Chunk,
+        table: &BlockTable,
+    ) -> Option<Piece> {
+        let built = level.lay(position, &self.land, table);
+        let mut cells = Some(built.difference(&self.built)).filter(|it| !it.is_empty())?;
+        let mut played = current.difference(&self.built);
+        played &= &cells;
+        self.played |= &played;
+        cells.remove(&self.played);
+        self.built = built.clone();
+        Some(Piece { cells, blocks: built })
+    }
+
+    /// The form for a save.
+    pub fn pack(&self, table: &BlockTable) -> PackedFoundation {
+        let [land, built] =
+            [&self.land, &self.built].map(|it| NamedChunk::of(it, table).pack().clone());
+        let played = self.played.cells().map(|cell| (cell.row() * 16 + cell.x()) as u16).collect();
+        PackedFoundation { land, built, played }
+    }
+
+    /// What [`Self::pack`] was given, unless `packed` is damaged.
+    pub fn unpack(packed: &PackedFoundation, table: &BlockTable) -> Option<Self> {
+        let unpack = |packed| {
+            let mut chunk = Chunk::AIR;
+            NamedChunk::unpack(packed)?.write_over(&mut chunk, table);
+            Some(chunk)
+        };
+        let mut played = Mask::EMPTY;
+        for &index in &packed.played {
+            *played.0.get_mut(usize::from(index / 16))? |= 1 << (index % 16);
+        }
+        Some(Self { land: unpack(&packed.land)?, built: unpack(&packed.built)?, played })
+    }
+}

@@ -1,0 +1,46 @@
+//! Following a level that changes while its grid is open.
+
+use std::sync::Arc;
+
+use loam_map::{ChunkPos, Edit, Patch, PatchCause};
+
+use super::Grid;
+use super::history::AppliedEdit;
+use crate::land::BuiltLevel;
+use loam_protocol::SIMULATION;
+
+impl Grid {
+    /// Goes on with another `level`. Loaded chunks follow it at once, and others as they load.
+    pub fn set_level(&mut self, level: BuiltLevel) {
+        self.note_edits();
+        self.far.level = level.cells.clone();
+        let before = self.persistence.built.level.clone().unwrap_or_default();
+        self.far.note_edited(level.cells.changed_since(&before).into_iter().map(ChunkPos::column));
+        for position in self.persistence.change_level(level) {
+            self.follow_level(position);
+        }
+        self.repair(None);
+    }
+
+    fn follow_level(&mut self, position: ChunkPos) -> Option<()> {
+        let current = self.map.chunk(position)?;
+        let is_altered = self.persistence.unsaved.is_altered(position);
+        let land = || match is_altered {
+            true => self.loader.generate_now(position, self.map.bounds()),
+            false => Some(current.clone()),
+        };
+        let piece = self.persistence.follow_level(position, current, self.map.table(), land)?;
+        let cells = piece.cells.bounds(position)?.intersection(self.map.bounds().cells())?;
+        // Such a patch says exactly what data there is. What it ends was the level's own, so the game is not given that.
+        let patch = Patch::new(PatchCause::Simulation, cells, |_| Some(piece.clone()));
+        let edit = Edit::Patch(Arc::new(patch));
+        let entry = AppliedEdit::apply(&edit, &mut self.map, None);
+        if entry.may_cut_linked(self.map.table()) {
+            self.repairs.note_changed(cells, &self.map);
+        }
+        if self.claims.has_guests() {
+            self.queue_for_guests(&edit, SIMULATION);
+        }
+        Some(())
+    }
+}
