@@ -254,6 +254,24 @@ func test_files() -> void:
 	near(prop.mesh.get_aabb().size, Vector3(1.0, 2.0, 1.0))
 
 
+func test_files_of_minecraft_and_blockbench() -> void:
+	var page: String = "docs/files.md"
+	var world: LoamWorld = await loaded_world()
+	Files.schem(user_path("house.schem"), ["minecraft:oak_stairs", "minecraft:bookshelf"])
+	await run(example(page, "house.schem"), {"world": world})
+	equal(_blocks(world, [Vector3i.ZERO, Vector3i.RIGHT]), [&"wood_stairs", &"brick"])
+
+	Files.png(
+		user_path("oak.png"), 4, Image.FORMAT_RGB8, func(_at: Vector2i) -> Color: return Color.TAN
+	)
+	Files.block_model(
+		user_path("stool.json"), [4, 0, 4], [12, 8, 12], {"top": "oak", "side": "oak"}
+	)
+	world = await loaded_world({"library": LoamLibrary.starter()})
+	await run(example(page, "stool.json"), {"world": world})
+	equal(world.get_block(Vector3i.ZERO), &"stool")
+
+
 func test_sculpting() -> void:
 	var world: LoamWorld = await loaded_world()
 	var hit: LoamHit = world.raycast(ABOVE, Vector3.DOWN, 9.0)

@@ -109,9 +109,9 @@ func test_a_volume_keeps_block_data_until_the_type_changes() -> void:
 
 func test_a_volume_that_cannot_be_read_is_stored_again_as_it_was() -> void:
 	var volume: LoamVolume = LoamVolume.new()
-	expect_log("format 3, which needs a newer Loam")
-	volume.set(&"_stored", {"format": 3, "new": true})
-	equal(volume.get(&"_stored"), {"format": 3, "new": true})
+	expect_log("format 4, which needs a newer Loam")
+	volume.set(&"_stored", {"format": 4, "new": true})
+	equal(volume.get(&"_stored"), {"format": 4, "new": true})
 
 
 func test_resources_load_in_the_background() -> void:

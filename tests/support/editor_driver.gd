@@ -4,6 +4,7 @@ extends EditorPlugin
 ## With a folder after "--", it saves pictures there.
 
 const Files: GDScript = preload("files.gd")
+const MENU: String = "res://addons/loam/editor/folder_menu.gd"
 const MODEL: String = "res://Champignon géant.VOX"
 const SCENE: String = "res://game.tscn"
 const PLACE: Array[Vector3i] = [Vector3i(-8, -24, -8), Vector3i(8, 24, 8)]
@@ -51,6 +52,10 @@ func _import() -> void:
 		"res://hut.mts.import",
 		(options % ["volume", 'mapping={"default:tree": "log"}']).to_utf8_buffer()
 	)
+	Files.schem("res://house.schem", ["minecraft:oak_planks"])
+	Files.block_model(
+		"res://blocks/plinth.json", [0, 0, 0], [16, 8, 16], {"top": "marble", "side": "marble"}
+	)
 	for file: String in ["res://hills.png", "res://blocks/marble.png"]:
 		Files.png(
 			file,
@@ -63,15 +68,36 @@ func _import() -> void:
 	_files.scan()
 	await _files.resources_reimported
 	await _until(func() -> bool: return not _files.is_scanning(), "the scan")
+	await _convert(options)
 	_check(load(MODEL).size == Vector3i(15, 15, 15), "the model imports")
 	_check(LoamVolume.load_file("res://hut.mts").count(&"log") == 1, "the mapping holds")
 	_check(load("res://hills.png") is LoamHeightmap, "the height map imports")
 	_check(_files.get_file_type("res://rule.luau") == "LoamLuau", "a script is a resource")
-	load("res://addons/loam/editor/folder_menu.gd").new().make_library(["res://blocks/"])
+	load(MENU).new().make_library(["res://blocks/"])
 	var thumbnail: Texture2D = load("res://addons/loam/editor/thumbnails.gd").new()._generate(
 		load("res://hut.mts"), Vector2i(32, 32), {}
 	)
 	_check(thumbnail.get_size() == Vector2(32, 32), "a thumbnail")
+
+
+func _convert(options: String) -> void:
+	_check(load("res://house.schem").count(&"planks") == 1, "a schematic is converted")
+	var menu: EditorContextMenuPlugin = load(MENU).new()
+	menu.make_block_types(["res://blocks/plinth.json"])
+	var plinth: LoamBlockType = load("res://blocks/plinth.tres")
+	_check(plinth.parts[0].texture is CompressedTexture2D, "a model becomes a type")
+	var library: LoamLibrary = LoamLibrary.new()
+	library.add_type(plinth)
+	ResourceSaver.save(library, "res://own.tres")
+	Files.schem("res://yard.schem", ["mod:plinth"])
+	Files.write(
+		"res://yard.schem.import",
+		(options % ["volume", 'library="res://own.tres"']).to_utf8_buffer()
+	)
+	_files.scan()
+	await _files.resources_reimported
+	await _until(func() -> bool: return not _files.is_scanning(), "the scan")
+	_check(load("res://yard.schem").count(&"plinth") == 1, "it is converted for a library")
 
 
 func _preview() -> void:

@@ -5,6 +5,7 @@
 
 mod creatures;
 mod editing;
+mod importing;
 mod living;
 mod loading;
 mod meshing;
@@ -17,10 +18,11 @@ mod vectors;
 
 /// An argument picks one group, as for profiling it. `soak` takes 20 minutes, and runs only if picked.
 fn main() {
-    let groups: [(&str, fn()); 8] = [
+    let groups: [(&str, fn()); 9] = [
         ("meshing", meshing::run),
         ("loading", loading::run),
         ("saving", saving::run),
+        ("importing", importing::run),
         ("editing", editing::run),
         ("vectors", vectors::run),
         ("living", living::run),

@@ -1,9 +1,10 @@
-//! `loam`: serves, looks at, checks, copies, fills and draws saved worlds, and puts bots on a server,
+//! `loam`: serves, looks at, checks, copies, fills, imports and draws saved worlds, and puts bots on a server,
 //! all without Godot.
 
 mod bots;
 mod check;
 mod generate;
+mod import;
 mod info;
 mod map;
 mod reading;
@@ -59,6 +60,8 @@ enum Command {
         #[arg(long, value_name = "NAME")]
         world: Option<String>,
     },
+    /// Makes a new save from a world of Minecraft Java Edition 1.13 or later
+    Import(import::ImportOptions),
     /// Draws the stored land from above, with north (-Z) at the top
     Map {
         /// The save
@@ -92,6 +95,7 @@ fn run(command: Command) -> anyhow::Result<()> {
         Command::Generate { save, radius, seed, world } => {
             generate::run(&save, world.as_deref(), radius, seed)
         }
+        Command::Import(options) => import::run(&options),
         Command::Map { save, picture, world } => map::run(&save, world.as_deref(), &picture),
     }
 }

@@ -1,5 +1,7 @@
 //! The `loam` program, run on real files.
 
+mod common;
+
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::Path;
@@ -10,27 +12,10 @@ use loam_map::{Cell, Edit, starter};
 use loam_protocol::GridId;
 use loam_runtime::Blueprint;
 use loam_store::{Commit, SaveFile, SavedPlayer, Store, WorldDefinition};
-use serde_json::{Value, json};
+use serde_json::json;
 use tempfile::TempDir;
 
-/// Its exit code, and all that it printed.
-fn loam(folder: &TempDir, arguments: &str) -> (i32, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_loam"));
-    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-    )
-}
-
-fn info(folder: &TempDir, save: &str) -> Value {
-    serde_json::from_str(&loam(folder, &format!("info {save} --json")).1).unwrap()
-}
-
-fn assert_fails(folder: &TempDir, arguments: &str, words: &str) {
-    let (code, said) = loam(folder, arguments);
-    assert!(code == 1 && said.contains(words), "`{arguments}` gave {code}: {said}");
-}
+use common::{assert_fails, info, loam};
 
 fn generated() -> TempDir {
     let folder = TempDir::new().unwrap();

@@ -9,7 +9,9 @@ pub enum FormatError {
     #[error("is empty")]
     Empty,
     /// The file's extension is not one that is read as a volume.
-    #[error("is no .vox or .mts file. A PNG of heights is for LoamHeightmap")]
+    #[error(
+        "is no .vox, .mts, .schem, .schematic, .litematic or .nbt file. A PNG of heights is for LoamHeightmap"
+    )]
     UnknownExtension,
     /// The file should be of the first kind, and looks like the second.
     #[error("is no {0}: it looks like {1}")]
@@ -26,6 +28,9 @@ pub enum FormatError {
     /// The file is of a version that cannot be read.
     #[error("is of version {0}, and Loam reads 1 to 4")]
     Version(u16),
+    /// The file is sound, but of a kind that is not read, as the words say.
+    #[error("is {0}")]
+    Unsupported(String),
     /// Everything in the file is empty or hidden.
     #[error("has no visible voxels")]
     NoVoxels,
@@ -44,4 +49,8 @@ impl From<VolumeError> for FormatError {
 
 pub(crate) fn damaged(cause: impl ToString) -> FormatError {
     FormatError::Damaged(cause.to_string())
+}
+
+pub(crate) fn too_many_blocks() -> FormatError {
+    FormatError::TooLarge("it has over 65535 different blocks".into())
 }

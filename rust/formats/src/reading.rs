@@ -11,6 +11,11 @@ pub const MTS: Format = Format("Luanti schematic", b"MTSM");
 
 pub const PNG: Format = Format("PNG image", b"\x89PNG");
 
+/// A compound tag, which is what an NBT file is once it is unpacked.
+pub const NBT: Format = Format("file of Minecraft's Java Edition", b"\x0a");
+
+pub const JSON: Format = Format("Java block model", b"{");
+
 impl Format {
     pub fn check(&self, bytes: &[u8]) -> Result<(), FormatError> {
         let others: [(&str, &[u8]); 6] = [

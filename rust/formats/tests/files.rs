@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{IVec3, Mat3, Vec3};
-use loam_formats::writing::{BitDepth, ColorType, Vox, mts, png};
+use loam_formats::writing::{BitDepth, ColorType, Vox, mts, png, turned_mts};
 use loam_formats::{read_heights, read_volume};
-use loam_map::Volume;
+use loam_map::{CellBox, Volume, VolumeBlock};
 
 const NO_LAYER: u32 = u32::MAX;
 /// Arms of three lengths and colours, from a corner. No turn or mirror maps it onto itself.
@@ -30,7 +30,7 @@ fn cells(volume: &Volume) -> BTreeMap<[i32; 3], &str> {
 }
 
 fn vox(file: Vox) -> Volume {
-    read_volume(&file.finish(150), "vox").unwrap()
+    read_volume(&file.finish(150), "vox", &mut Vec::new()).unwrap()
 }
 
 fn lopsided() -> Vox {
@@ -108,7 +108,7 @@ fn shapes_are_shared_hidden_things_are_left_out_and_other_chunks_are_passed_over
         .layer(0, &[])
         .chunk("RGBA", &palette)
         .chunk("IMAP", &[3; 256]);
-    let volume = read_volume(&file.finish(200), "VOX").unwrap();
+    let volume = read_volume(&file.finish(200), "VOX", &mut Vec::new()).unwrap();
     assert_eq!(cells(&volume), [([0, 0, 0], "#feabcd"), ([2, 0, 0], "#feabcd")].into());
 }
 
@@ -126,12 +126,44 @@ fn a_schematic_keeps_all_but_the_cells_with_no_chance_and_is_not_mirrored() {
             (1, never),
             (1, always),
         ];
-        let volume = read_volume(&mts(version, [2, 2, 2], &names, &all), "Mts").unwrap();
+        let volume =
+            read_volume(&mts(version, [2, 2, 2], &names, &all), "Mts", &mut Vec::new()).unwrap();
         let expected =
             [([0, 0, 1], names[0]), ([1, 0, 1], "air"), ([1, 1, 1], names[0]), ([1, 1, 0], "air")];
         assert_eq!(cells(&volume), expected.into(), "version {version}");
     }
-    assert_eq!(cells(&read_volume(&mts(1, [1; 3], &names, &[(0, 0)]), "mts").unwrap()).len(), 1);
+    assert_eq!(
+        cells(&read_volume(&mts(1, [1; 3], &names, &[(0, 0)]), "mts", &mut Vec::new()).unwrap())
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn a_schematic_keeps_its_chances_until_a_cell_gets_another_type() {
+    let read = |version, chances: [u8; 2]| {
+        let file = turned_mts(version, [1, 2, 1], &["a:b"], &chances.map(|it| (0, it)), &[200, 0]);
+        read_volume(&file, "mts", &mut Vec::new()).unwrap()
+    };
+    let hints = |volume: &Volume| {
+        [IVec3::ZERO, IVec3::Y].map(|it| {
+            let [own, layer] =
+                [volume.chance(it), volume.layer_chance(it.y)].map(|it| (it * 127.0).round());
+            (own as u8, layer as u8, volume.is_forced(it), volume.param2(it))
+        })
+    };
+    assert_eq!(hints(&read(2, [255, 64])), [(127, 127, false, 200), (32, 127, false, 0)]);
+    let mut volume = read(4, [255, 64]);
+    volume.rename(|name| (name == "a:b").then_some("log")).unwrap();
+    assert_eq!(hints(&volume), [(127, 0, true, 200), (64, 1, false, 0)]);
+    // As a save holds it among its generator's settings.
+    let saved = serde_json::to_string(&volume).unwrap();
+    assert_eq!(serde_json::from_str::<Volume>(&saved).unwrap(), volume);
+    for (cell, name) in [(IVec3::ZERO, "log[old=true]"), (IVec3::Y, "stone")] {
+        let block = VolumeBlock { name: name.into(), ..VolumeBlock::default() };
+        volume.fill(CellBox::of(cell), block).unwrap();
+    }
+    assert_eq!(hints(&volume), [(127, 0, true, 200), (127, 1, true, 0)]);
 }
 
 #[test]
@@ -170,13 +202,13 @@ fn what_is_wrong_with_a_file_is_named() {
     ];
     let problem = |extension: &str, bytes: &[u8]| match extension {
         "png" => read_heights(bytes).err().map(|it| it.to_string()),
-        _ => read_volume(bytes, extension).err().map(|it| it.to_string()),
+        _ => read_volume(bytes, extension, &mut Vec::new()).err().map(|it| it.to_string()),
     };
     for (extension, bytes, words) in [
         ("vox", vec![], "is empty"),
         ("vox", sound[2].1.clone(), "no MagicaVoxel model: it looks like a PNG"),
         ("png", sound[1].1.clone(), "looks like a Luanti schematic"),
-        ("obj", sound[0].1.clone(), "no .vox or .mts"),
+        ("obj", sound[0].1.clone(), "no .vox, .mts"),
         ("vox", root().group(1, &[0, 0]).finish(150), "a cycle"),
         ("vox", root().finish(150), "no node 1"),
         ("vox", root().shape(1, 5).finish(150), "no model 5"),

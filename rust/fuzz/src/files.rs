@@ -6,7 +6,7 @@ use loam_map::Cell;
 use loam_terrain::Heightmap;
 
 pub fn check_volume(bytes: &[u8], extension: &str) -> bool {
-    read_volume(bytes, extension)
+    read_volume(bytes, extension, &mut Vec::new())
         .inspect(|it| assert!(it.get(it.size() - Cell::ONE).is_some()))
         .is_ok()
 }

@@ -8,6 +8,7 @@
 mod chunks;
 mod files;
 mod messages;
+mod minecraft;
 mod rows;
 mod settings;
 mod shapes;
@@ -71,6 +72,24 @@ pub const TARGETS: &[Target] = &[
         run: |bytes| files::check_volume(bytes, "mts"),
         samples: files::mts_samples,
     },
+    Target { name: "schem", run: minecraft::check_schematic, samples: minecraft::sponge_samples },
+    Target {
+        name: "schematic",
+        run: minecraft::check_schematic,
+        samples: minecraft::numbered_samples,
+    },
+    Target {
+        name: "litematic",
+        run: minecraft::check_schematic,
+        samples: minecraft::litematic_samples,
+    },
+    Target {
+        name: "structure",
+        run: minecraft::check_schematic,
+        samples: minecraft::structure_samples,
+    },
+    Target { name: "mca", run: minecraft::check_region, samples: minecraft::region_samples },
+    Target { name: "block_model", run: minecraft::check_model, samples: minecraft::model_samples },
     Target { name: "png", run: files::check_heights, samples: files::height_samples },
     Target {
         name: "heightmap",

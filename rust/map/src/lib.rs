@@ -52,6 +52,7 @@ mod value;
 pub mod vectors;
 mod volume;
 mod volume_copy;
+mod volume_hints;
 
 pub use aabb::Aabb;
 pub use area::Area;
@@ -96,3 +97,4 @@ pub use tile::{Matter, Pillar, PillarSet, Run, Tile, TilePos};
 pub use tint::{Tint, TintColors, TintPage, TintSample};
 pub use value::Value;
 pub use volume::{Volume, VolumeBlock, VolumeError};
+pub use volume_hints::VolumeHints;

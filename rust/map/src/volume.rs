@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use glam::IVec3;
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Block, BlockData, BlockTable, BlockText, Cell, CellBox, MAX_DATA_BYTES, MAX_LEVEL, Orientation,
+    AIR_NAME, Block, BlockData, BlockTable, BlockText, Cell, CellBox, MAX_DATA_BYTES, MAX_LEVEL,
+    Orientation, VolumeHints,
 };
 
 /// Blocks by name, in a box whose lowest cell is (0, 0, 0). A cell may also be blank, which
@@ -22,6 +24,7 @@ pub struct Volume {
     indices: Vec<u16>,
     /// The blocks' data, by their cells' places in `indices`.
     data: BTreeMap<usize, BlockData>,
+    hints: Option<VolumeHints>,
 }
 
 /// What fills a cell of a [`Volume`]. The default is blank.
@@ -152,7 +155,19 @@ impl Volume {
         Ok(())
     }
 
-    /// Puts `block` in the part of `cells` that is inside. A block of another type loses its data.
+    /// The chances of the volume's layers and cells, if its file gave any.
+    pub fn hints(&self) -> Option<&VolumeHints> {
+        self.hints.as_ref()
+    }
+
+    /// The volume with those `hints`, if they are of its size.
+    pub fn with_hints(self, hints: VolumeHints) -> Result<Self, VolumeError> {
+        let lengths = [hints.layers.len(), hints.cells.len()];
+        let fits = lengths == [self.size.y as usize, self.indices.len()];
+        if fits { Ok(Self { hints: Some(hints), ..self }) } else { Err(VolumeError::Malformed) }
+    }
+
+    /// Puts `block` in the part of `cells` that is inside. A block of another type loses its data and its hints.
     pub fn fill(&mut self, cells: CellBox, block: VolumeBlock) -> Result<(), VolumeError> {
         let inside = cells.intersection(self.cells());
         let inside = inside.ok_or(VolumeError::Outside(cells, self.size))?;
@@ -163,6 +178,10 @@ impl Volume {
             let name = |index: u16| BlockText::new(&self.palette[usize::from(index)].name).name;
             let is_replaced = |&at: &usize, _: &mut _| name(self.indices[at]) != name(index);
             self.data.extract_if(row.clone(), is_replaced).for_each(drop);
+            if let Some(hints) = &mut self.hints {
+                let replaced = row.clone().filter(|&at| name(self.indices[at]) != name(index));
+                replaced.for_each(|at| hints.cells[at] = VolumeHints::PLAIN);
+            }
             self.indices[row].fill(index);
         }
         Ok(())
@@ -204,6 +223,24 @@ impl Volume {
         Ok(())
     }
 
+    /// Puts what `new_block` gives in place of each block that is in use. Air and blanks lose their data.
+    pub fn replace_blocks(&mut self, mut new_block: impl FnMut(&VolumeBlock) -> VolumeBlock) {
+        let (mut palette, mut known) = (vec![VolumeBlock::default()], FxHashMap::default());
+        let replace = |(old, count): (&VolumeBlock, usize)| {
+            let new = (count > 0 && !old.name.is_empty()).then(|| new_block(old));
+            let Some(new) = new.filter(|it| !it.name.is_empty()) else { return 0 };
+            *known.entry((new.name.clone(), new.orientation, new.level)).or_insert_with(|| {
+                palette.push(new);
+                (palette.len() - 1) as u16
+            })
+        };
+        let entries: Vec<u16> = self.counts().map(replace).collect();
+        self.indices.iter_mut().for_each(|index| *index = entries[usize::from(*index)]);
+        let name = |offset: usize| palette[usize::from(self.indices[offset])].name.as_str();
+        self.data.retain(|&offset, _| !matches!(name(offset), "" | AIR_NAME));
+        self.palette = palette;
+    }
+
     /// Each palette entry as a block of `table`, or `None` for a blank or unused one. The error
     /// lists the names in use that the table lacks.
     pub fn resolve(&self, table: &BlockTable) -> Result<Vec<Option<Block>>, Vec<String>> {
@@ -242,7 +279,7 @@ impl Volume {
 
 impl VolumeBlock {
     /// The block in `table`. After a renaming it may have a fluid that it cannot hold, or be a piece of another type.
-    fn resolve(&self, table: &BlockTable) -> Option<Block> {
+    pub fn resolve(&self, table: &BlockTable) -> Option<Block> {
         let leveled =
             |block: Block| table.normalized(block.with_level(self.level.unwrap_or(block.level())));
         let placed = |text: &str| Some(table.placed(table.id(text)?, self.orientation));
@@ -265,6 +302,7 @@ impl Default for Volume {
             palette: vec![VolumeBlock::default()],
             indices: vec![0],
             data: BTreeMap::new(),
+            hints: None,
         }
     }
 }
@@ -274,13 +312,16 @@ struct VolumeParts(
     IVec3,
     Vec<VolumeBlock>,
     Vec<u16>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")] Vec<(Cell, BlockData)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<Vec<(Cell, BlockData)>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<VolumeHints>,
 );
 
 impl From<Volume> for VolumeParts {
     fn from(volume: Volume) -> Self {
-        let data = volume.all_data().map(|(cell, data)| (cell, data.clone())).collect();
-        Self(volume.size, volume.palette, volume.indices, data)
+        let data = Vec::from_iter(volume.all_data().map(|(cell, data)| (cell, data.clone())));
+        // The parts go by their places, so only the last ones can be left out.
+        let data = Some(data).filter(|it| !it.is_empty() || volume.hints.is_some());
+        Self(volume.size, volume.palette, volume.indices, data, volume.hints)
     }
 }
 
@@ -288,10 +329,10 @@ impl TryFrom<VolumeParts> for Volume {
     type Error = VolumeError;
 
     fn try_from(
-        VolumeParts(size, palette, indices, data): VolumeParts,
+        VolumeParts(size, palette, indices, data, hints): VolumeParts,
     ) -> Result<Self, VolumeError> {
         let mut volume = Self::from_parts(size, palette, indices)?;
-        data.into_iter().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
-        Ok(volume)
+        data.into_iter().flatten().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
+        hints.into_iter().try_fold(volume, Self::with_hints)
     }
 }

@@ -186,7 +186,8 @@ impl Blueprint {
         })
     }
 
-    fn definition(&self) -> serde_json::Result<WorldDefinition> {
+    /// The world as a save notes it.
+    pub fn definition(&self) -> serde_json::Result<WorldDefinition> {
         let (revision, native) = (GeneratorSettings::REVISION, self.generator.clone());
         let generator = SavedGenerator { revision, scripted: self.is_scripted, native };
         let generator = serde_json::to_string(&generator)?;

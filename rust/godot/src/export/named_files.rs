@@ -10,6 +10,7 @@ use godot::classes::{
     ProjectSettings, ResourceLoader, ResourceUid,
 };
 use godot::prelude::*;
+use loam_formats::VOLUME_EXTENSIONS;
 
 use super::{files_in, is_allowed, is_filtered, is_selective};
 use crate::convert::strings;
@@ -56,9 +57,8 @@ impl NamedFiles {
     fn add_file(&mut self, path: String, reads_heights: bool) {
         let file_system = EditorInterface::singleton().get_resource_filesystem();
         let is_raw = match &*extension(&path) {
-            "vox" | "mts" => true,
             "png" => reads_heights,
-            _ => false,
+            other => VOLUME_EXTENSIONS.contains(&other),
         };
         if file_system.is_some_and(|it| it.get_file_type(&path).begins_with("Loam")) {
             self.resources.insert(path);

@@ -58,7 +58,7 @@ pub struct LoamBlockPart {
     texture_variants: List<Texture2D>,
     /// Frames per second, for textures that are strips of squares. 0 leaves the block's own rate.
     #[export(range = (0.0, 120.0))]
-    frame_rate: f32,
+    pub(super) frame_rate: f32,
     /// Tints the textures. White leaves the block's own colour.
     #[export]
     #[init(val = Color::WHITE)]

@@ -12,7 +12,9 @@ use loam_map::{
 use super::block_part::LoamBlockPart;
 use super::terrain_parts::LoamTree;
 use super::texture_set::texture_set;
-use super::{List, SideMaps, TextureSet, assign_lists, block_forms, block_shape, block_states};
+use super::{
+    List, SideMaps, TextureSet, assign_lists, block_forms, block_model, block_shape, block_states,
+};
 use crate::convert::strings;
 use crate::failure::{Failure, LogFailure};
 use crate::render::Model;
@@ -377,6 +379,13 @@ impl LoamBlockType {
             &name.to_string(),
             texture,
         ))
+    }
+
+    /// Reads a Java block model, which is the `.json` that Blockbench exports, from any path. The type is named as
+    /// the file is, and has a part for each texture. On failure it gives null, and logs the cause.
+    #[func]
+    fn load_file(path: GString) -> Option<Gd<Self>> {
+        block_model::load(&path).logged(block_model::CALL)
     }
 
     /// What is wrong with the type, as a world would warn of it.

@@ -16,7 +16,7 @@ use crate::render::{TextureReader, squares_in_strip};
 
 const CALL: &str = "LoamLibrary.add_folder";
 /// The frames per second of a strip, since its file does not say.
-const FRAME_RATE: f32 = 8.0;
+pub const FRAME_RATE: f32 = 8.0;
 
 /// A block's pictures. Those of [`Side::Round`] go on every side that has no others.
 pub struct Sides(BTreeMap<(Side, Kind), Gd<Texture2D>>);

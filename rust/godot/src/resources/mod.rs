@@ -5,6 +5,7 @@
 mod behavior;
 mod block_forms;
 mod block_mesh;
+mod block_model;
 mod block_part;
 mod block_shape;
 mod block_states;

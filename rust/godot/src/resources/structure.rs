@@ -27,6 +27,10 @@ pub struct LoamStructure {
     /// How many of each volume's lowest layers are in the ground. Below 0, it floats.
     #[export(range = (-256.0, 256.0))]
     sink: i32,
+    /// Whether each copy is put down as Luanti would: its cells and layers by the chances in their `.mts` file, and
+    /// only into air unless they are forced. Otherwise every cell is put down.
+    #[export]
+    by_chance: bool,
 
     /// Where it is, as to the highest ground: one of the `PLACEMENT_` constants.
     #[export_group(name = "Place")]
@@ -179,6 +183,7 @@ impl LoamStructure {
             radius,
             min_pieces,
             max_pieces,
+            by_chance,
             ..
         } = *self;
         let placement = [Placement::Ground, Placement::Buried, Placement::Floating]
@@ -196,7 +201,8 @@ impl LoamStructure {
             Arc::default()
         };
         let (name, biomes) = (self.name.to_string(), strings(&self.biomes));
-        let layout = Layout { placement, min_y, max_y, pieces, radius, min_pieces, max_pieces };
+        let layout =
+            Layout { placement, min_y, max_y, pieces, radius, min_pieces, max_pieces, by_chance };
         Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes, name, layout })
     }
 }

@@ -8,22 +8,22 @@ use godot::classes::file_access::CompressionMode;
 use godot::classes::{ArrayMesh, ImageTexture};
 use godot::global::Error;
 use godot::prelude::*;
-use loam_formats::read_volume;
+use loam_formats::{Converter, read_volume};
 use loam_map::{
     BlockTable, BlockText, CellBox, MAX_NAME_BYTES, MAX_TEXT_BYTES, Orientation, StateValue,
-    Volume, VolumeBlock, VolumeError,
+    Volume, VolumeBlock, VolumeError, VolumeHints,
 };
 
 use super::{LoadedLibrary, LoamLibrary, files, level, orientation, state, states_dictionary};
 use crate::convert::{ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, LogFailure};
-use crate::plain;
 use crate::render::Model;
 use crate::threads::Locked;
+use crate::{log, plain};
 
 /// The version of the stored form, which `docs/save-format.md` describes. The first has no block
-/// data.
-const FORMAT: i64 = 2;
+/// data. The second has no hints, and is still written for a volume that has none.
+const FORMAT: i64 = 3;
 
 /// A box of blocks that belongs to no world: a structure, a copy, or what a generator script fills.
 ///
@@ -60,14 +60,20 @@ impl LoamVolume {
             .map(Self::wrap)
     }
 
-    /// Reads a MagicaVoxel `.vox` or a Luanti `.mts` file from any path. On failure it gives null, and logs
-    /// the cause. A model's colours become blocks named `#rrggbb`, which any world has. A schematic keeps its
-    /// own names, for `rename_all`. A file that the editor has imported comes with that mapping.
+    /// Reads a MagicaVoxel `.vox`, a Luanti `.mts`, or a Minecraft `.schem`, `.schematic`, `.litematic` or `.nbt` file from
+    /// any path. On failure it gives null, and logs the cause. A model's colours become blocks named `#rrggbb`, which any
+    /// world has. A schematic keeps its own names, states and block data, for `convert` or `rename_all`. A file that the
+    /// editor has imported comes as it was imported.
     #[func]
     fn load_file(path: GString) -> Option<Gd<Self>> {
+        const CALL: &str = "LoamVolume.load_file";
         let read = || {
-            files::read(&path, |bytes| read_volume(bytes, &path.get_extension().to_string()))
-                .logged("LoamVolume.load_file")
+            let (extension, mut warnings) = (path.get_extension().to_string(), Vec::new());
+            let volume = files::read(&path, |bytes| read_volume(bytes, &extension, &mut warnings));
+            for warning in warnings {
+                log::warning(CALL, format!("{:?} {warning}", path.to_string()));
+            }
+            volume.logged(CALL)
         };
         files::imported::<Self>(&path)
             .map(|it| it.locked().volume.clone())
@@ -250,6 +256,46 @@ impl LoamVolume {
         pairs.collect::<Result<_, Failure>>().and_then(rename).code("LoamVolume.rename_all")
     }
 
+    /// Turns the blocks of Minecraft and of Minetest Game into those of `library`, keeping their form, direction,
+    /// water and data. A null `library` is the starter one. Blocks that it has already stay as they are, so for a mapping of your
+    /// own call `rename_all` first. Any block with no counterpart becomes the nearest in form and colour, or air.
+    /// It returns the names of those, in alphabetical order.
+    #[func]
+    fn convert(&mut self, library: Option<Gd<LoamLibrary>>) -> PackedStringArray {
+        let mut converter = Converter::new(match library {
+            Some(_) => LoadedLibrary::new(library, &mut Vec::new()).colored_table(),
+            None => loam_map::starter::table(),
+        });
+        converter.convert(&mut self.volume);
+        converter.guesses().map(GString::from).collect()
+    }
+
+    /// The chance, from 0 to 1, that a `.mts` file gave the block at `cell`. Any other block has 1. Only a
+    /// structure with `LoamStructure.by_chance` goes by it.
+    #[func]
+    fn get_chance(&self, cell: Vector3i) -> f32 {
+        self.volume.chance(cell.to_loam())
+    }
+
+    /// As `get_chance`, for the whole layer at `y`.
+    #[func]
+    fn get_layer_chance(&self, y: i32) -> f32 {
+        self.volume.layer_chance(y)
+    }
+
+    /// Whether the block at `cell` replaces what is there under `LoamStructure.by_chance`, and not only air. It is
+    /// true unless the block is from a `.mts` file that does not force it.
+    #[func]
+    fn is_forced(&self, cell: Vector3i) -> bool {
+        self.volume.is_forced(cell.to_loam())
+    }
+
+    /// The byte that a `.mts` file had for the block at `cell`, whose meaning is up to that block's game. Any other block has 0.
+    #[func]
+    fn get_param2(&self, cell: Vector3i) -> i32 {
+        self.volume.param2(cell.to_loam()).into()
+    }
+
     /// The volume as a mesh with standard materials, for props and creatures. A cell is one unit,
     /// and (0, 0, 0) is its lowest corner. A null `library` is the starter one. If that lacks any
     /// of its blocks, it gives null and logs them.
@@ -337,15 +383,20 @@ fn store(volume: &Volume) -> VarDictionary {
     for (cell, bytes) in volume.all_data() {
         data.set(cell.to_engine(), &PackedByteArray::from(&**bytes));
     }
-    vdict! {
-        "format" => FORMAT,
+    let mut stored = vdict! {
+        "format" => if volume.hints().is_some() { FORMAT } else { 2 },
         "size" => volume.size().to_engine(),
         "names" => &palette().map(|block| GString::from(&block.name)).collect::<PackedStringArray>(),
         "orientations" => &palette().map(|block| block.orientation.index()).collect::<PackedByteArray>(),
         "levels" => &palette().map(|block| block.level.unwrap_or(NO_LEVEL)).collect::<PackedByteArray>(),
         "cells" => &cells.compress(CompressionMode::ZSTD).unwrap_or_default(),
         "data" => &data,
+    };
+    if let Some(VolumeHints { layers, cells }) = volume.hints() {
+        let hints = PackedByteArray::from([layers, cells.as_flattened()].concat());
+        stored.set("hints", &hints.compress(CompressionMode::ZSTD).unwrap_or_default());
     }
+    stored
 }
 
 fn restore(stored: &VarDictionary) -> Result<Volume, Failure> {
@@ -380,5 +431,13 @@ fn restore(stored: &VarDictionary) -> Result<Volume, Failure> {
         let (cell, bytes) = entry.ok_or(VolumeError::Malformed)?;
         volume.set_data(cell.to_loam(), bytes.as_slice().into())?;
     }
-    Ok(volume)
+    if format < 3 {
+        return Ok(volume);
+    }
+    let hints = field::<PackedByteArray>(stored, "hints")?
+        .decompress(size.y as usize + 2 * volume.indices().len(), CompressionMode::ZSTD)
+        .unwrap_or_default();
+    let (layers, cells) = hints.as_slice().split_at_checked(size.y as usize).unwrap_or_default();
+    Ok(volume
+        .with_hints(VolumeHints { layers: layers.into(), cells: cells.as_chunks().0.into() })?)
 }

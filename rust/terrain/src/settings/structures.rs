@@ -48,6 +48,9 @@ pub struct Layout {
     pub min_pieces: i32,
     /// With this many, a copy gets only pieces of no weight: 1 to 256.
     pub max_pieces: i32,
+    /// Whether each copy goes by its volumes' [hints](Volume::hints).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_chance: bool,
 }
 
 /// Where a structure is, as to the highest ground.
@@ -122,6 +125,7 @@ impl Default for Layout {
             radius: 48,
             min_pieces: 1,
             max_pieces: 24,
+            by_chance: false,
         }
     }
 }

@@ -5,6 +5,7 @@
 //! [`PlacedPiece`] paints it.
 
 mod assembly;
+mod by_chance;
 mod far;
 mod piece;
 mod placed;

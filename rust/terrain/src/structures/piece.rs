@@ -62,6 +62,11 @@ impl TurnedPiece {
         self.yaw.turn(cell) - self.lowest
     }
 
+    /// The cell of the piece's volume that is now at `cell`.
+    pub fn source(&self, cell: Cell) -> Cell {
+        Cell::AXES.map(|axis| self.yaw.turn(axis).dot(cell + self.lowest)).into()
+    }
+
     /// Where a `position` in the piece's volume is now.
     pub fn position(&self, position: Position) -> Position {
         let [east, south] = [Cell::X, Cell::Z].map(|axis| self.yaw.turn(axis).as_vec3());

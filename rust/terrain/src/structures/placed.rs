@@ -100,19 +100,24 @@ impl<'a> PlacedPiece<'a> {
         let mut set = |cell: Cell, block| {
             canvas.chunk_at(cell).map(|chunk| chunk.set(LocalCell::of(cell), block))
         };
+        let by_chance = self.structure.layout.by_chance;
         for site in sites.cells().filter(|_| surface.is_some()) {
             let own = (site - self.corner).with_y(0);
-            if self.follows_ground() {
+            if self.follows_ground() && !by_chance {
                 self.blocks_over(own)
                     .for_each(|(y, block)| _ = set(anchor(own) + own.with_y(y), block));
-            } else if let Some(block) = self.foundation_under(own) {
+            } else if let Some(block) =
+                self.foundation_under(own).filter(|_| !self.follows_ground())
+            {
                 (ground(site)..self.corner.y).for_each(|y| _ = set(site.with_y(y), block));
             }
         }
-        if !self.follows_ground() {
+        if by_chance {
+            self.paint_by_chance(sites, anchor, canvas);
+        } else if !self.follows_ground() {
             self.turned.stamp.paint(self.corner, canvas);
         }
-        for (cell, data) in self.kind.settings.volume.all_data() {
+        for (cell, data) in self.kind.settings.volume.all_data().filter(|_| !by_chance) {
             let own = self.turned.cell(cell);
             let cell = anchor(own) + own;
             canvas.chunk_at(cell).map(|chunk| chunk.set_data(LocalCell::of(cell), data));

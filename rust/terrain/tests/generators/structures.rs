@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{Cell, CellBox, Orientation, Volume, VolumeBlock};
+use loam_map::{Cell, CellBox, Orientation, Volume, VolumeBlock, VolumeHints};
 use loam_terrain::{Structure, TerrainSettings};
 
 use crate::region::{Region, TABLE, around, terrain};
@@ -92,4 +92,41 @@ fn structures_keep_to_their_depth_their_biome_and_dry_land() {
         assert_ne!(region.name(lamp - Cell::Y), "gravel", "in another biome at {lamp}");
         assert!(lamp.x.abs().max(lamp.z.abs()) > 8, "at the start");
     }
+}
+
+#[test]
+fn by_chance_cells_and_layers_are_left_out_and_only_forced_ones_cut_into_the_ground() {
+    const SURE: u8 = VolumeHints::CERTAIN;
+    const FORCED: u8 = SURE | VolumeHints::FORCED;
+    // Two cells wide, so that a turn would show if it took the wrong one's hints.
+    let layers = [
+        (SURE, [("lamp", FORCED), ("brick", SURE)]),
+        (64, [("planks", FORCED), ("", SURE)]),
+        (SURE, [("glass", FORCED), ("red_lamp", 32 | VolumeHints::FORCED)]),
+    ];
+    let (mut volume, cells) = (Volume::new(Cell::new(2, 3, 1)).unwrap(), layers.map(|it| it.1));
+    for (cell, &(name, _)) in volume.cells().cells().zip(cells.as_flattened()) {
+        let block = VolumeBlock { name: name.into(), ..VolumeBlock::default() };
+        volume.fill(CellBox::of(cell), block).unwrap();
+    }
+    let cells = cells.as_flattened().iter().map(|&(_, chance)| [chance, 0]).collect();
+    let volume = volume.with_hints(VolumeHints { layers: layers.map(|it| it.0).into(), cells });
+    let post = Structure::new(Arc::new(volume.unwrap()));
+    let mut settings = with(Structure { spacing: 8, chance: 1.0, sink: 1, ..post });
+    let shares = |settings: &TerrainSettings| {
+        let built = Region::new(&*terrain(settings.clone(), 5), around(0, 0, 128));
+        let count = |name| built.find(name).count() as f32;
+        assert!(count("lamp") > 200.0);
+        let is_under_glass =
+            |cell: &Cell| built.get(cell + Cell::Y).map(|it| it.id()) == TABLE.id("glass");
+        let short = built.find("lamp").filter(is_under_glass).count() as f32;
+        [count("brick"), count("planks"), short, count("glass"), count("red_lamp")]
+            .map(|it| it / count("lamp"))
+    };
+    let is_near = |a: [f32; 5], b: [f32; 5]| (0..5).all(|at| (a[at] - b[at]).abs() < 0.08);
+    let whole = shares(&settings);
+    assert!(is_near(whole, [1.0, 1.0, 0.0, 1.0, 1.0]), "{whole:?}");
+    settings.structures[0].layout.by_chance = true;
+    let drawn = shares(&settings);
+    assert!(is_near(drawn, [0.0, 0.5, 0.5, 1.0, 0.25]), "{drawn:?}");
 }

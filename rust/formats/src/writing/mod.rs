@@ -1,9 +1,13 @@
 //! Making files of each kind, sound or not, for tests and for a fuzzer to start from.
 
+mod minecraft;
+
 use std::io::Write;
 
+pub use fastnbt;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
+pub use minecraft::{Build, Packing, gzip, nbt_bytes, numbered_schematic, region};
 pub use png::{BitDepth, ColorType};
 
 /// Names and values, as MagicaVoxel keeps them.
@@ -69,6 +73,17 @@ impl Vox {
 
 /// A `.mts` file. Each cell is its name's number and its chance, X fastest and then Y.
 pub fn mts(version: u16, size: [u16; 3], names: &[&str], cells: &[(u16, u8)]) -> Vec<u8> {
+    turned_mts(version, size, names, cells, &vec![0; cells.len()])
+}
+
+/// As [`mts`], with each cell's `param2`. Each layer's chance is its Y.
+pub fn turned_mts(
+    version: u16,
+    size: [u16; 3],
+    names: &[&str],
+    cells: &[(u16, u8)],
+    param2: &[u8],
+) -> Vec<u8> {
     let mut bytes = b"MTSM".to_vec();
     bytes.extend([version].iter().chain(&size).flat_map(|it| it.to_be_bytes()));
     bytes.extend((0..size[1]).filter(|_| version >= 3).map(|y| y as u8));
@@ -76,7 +91,7 @@ pub fn mts(version: u16, size: [u16; 3], names: &[&str], cells: &[(u16, u8)]) ->
     names.iter().for_each(|name| {
         bytes.extend([&(name.len() as u16).to_be_bytes(), name.as_bytes()].concat())
     });
-    let chances = cells.iter().map(|&(_, chance)| chance).chain(cells.iter().map(|_| 0));
+    let chances = cells.iter().map(|&(_, chance)| chance).chain(param2.iter().copied());
     let body: Vec<u8> =
         cells.iter().flat_map(|(name, _)| name.to_be_bytes()).chain(chances).collect();
     let mut encoder = ZlibEncoder::new(bytes, Compression::default());
