@@ -95,7 +95,7 @@ struct ElementFace {
     texture: String,
     uv: Option<[f32; 4]>,
     #[serde(default)]
-    rotation: i32,
+    rotation: f32,
 }
 
 impl BlockModel {
@@ -221,7 +221,7 @@ impl Element {
         let ([left, top], [right, bottom]) = (projected(0), projected(2));
         let [left, top, right, bottom] = face.uv.unwrap_or([left, top, right, bottom]);
         let mut uvs = [[left, top], [right, top], [right, bottom], [left, bottom]];
-        uvs.rotate_right((face.rotation / 90).rem_euclid(4) as usize);
+        uvs.rotate_right((face.rotation as i32 / 90).rem_euclid(4) as usize);
         let uvs =
             uvs.map(|uv| (Vec2::from(uv) / 16.0).clamp(Vec2::splat(-16.0), Vec2::splat(16.0)));
         Some(std::array::from_fn(|at| (self.placed(points[at]), uvs[at])))

@@ -40,7 +40,7 @@ fn each_face_looks_outwards_and_shows_its_share_of_the_texture() {
 
 #[test]
 fn elements_and_textures_are_turned() {
-    let face = json!({"texture": "#0", "uv": [0, 0, 4, 8], "rotation": 90});
+    let face = json!({"texture": "#0", "uv": [0, 0, 4, 8], "rotation": 90.0});
     let sheet = |rotation| {
         let faces = json!({"south": face, "up": face});
         part(json!({"from": [0, 0, 8], "to": [16, 16, 8], "rotation": rotation, "faces": faces}))

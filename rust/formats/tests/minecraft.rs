@@ -142,7 +142,7 @@ fn a_chunk_is_read_in_each_layout_and_packing() {
     for (version, packing) in
         [(1631, Packing::Gzip), (2730, Packing::Zlib), (3700, Packing::None), (3955, Packing::Lz4)]
     {
-        let tags = build.chunk([-3, -1, 40], version);
+        let tags = with(build.chunk([-3, -1, 40], version), "fluid_ticks", nbt!([{"t": 1}]));
         let volume = read(&tags);
         assert_eq!(names(&volume), Vec::from_iter(volume.cells().cells().map(block)), "{version}");
         assert!(volume.data(Cell::new(1, 18, 3)).is_some());

@@ -1,11 +1,13 @@
 //! NBT within limits. `fastnbt` decodes it, but would recurse and allocate as far as a file says.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::io::{ErrorKind, Read};
 
-use fastnbt::{Tag, Value};
+use fastnbt::{DeOpts, Tag, Value};
 use flate2::read::MultiGzDecoder;
 use glam::IVec3;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use crate::error::{FormatError, damaged};
 use crate::reading::{NBT, take, take_array};
@@ -13,6 +15,9 @@ use crate::reading::{NBT, take, take_array};
 const MAX_DEPTH: usize = 128;
 /// A compound takes about as much memory as this many other values.
 const COMPOUND_COST: usize = 3;
+
+/// Tags at the top that nothing reads. In a chunk they can take longer to decode than all the rest.
+const UNUSED: [&str; 5] = ["block_ticks", "fluid_ticks", "structures", "Entities", "entities"];
 
 pub type Tags = HashMap<String, Value>;
 
@@ -55,11 +60,35 @@ pub fn read(bytes: &[u8], limits: Limits) -> Result<Tags, FormatError> {
     let mut check = Check { rest: &bytes[1..], values: 0, limits };
     check.skip(Tag::String, 0)?;
     check.skip(Tag::Compound, 0)?;
-    fastnbt::from_bytes(bytes).map_err(|error| damaged(format!("{:.80}", error.to_string())))
+    let mut decoder = fastnbt::de::Deserializer::from_bytes(bytes, DeOpts::new());
+    decoder.deserialize_map(UsedTags).map_err(|error| damaged(format!("{:.80}", error.to_string())))
 }
 
 fn too_long(limits: Limits) -> FormatError {
     FormatError::TooLarge(format!("it unpacks to {} MiB or more", limits.bytes >> 20))
+}
+
+/// Decodes a file's top compound without its [`UNUSED`] tags.
+struct UsedTags;
+
+impl<'de> Visitor<'de> for UsedTags {
+    type Value = Tags;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a compound")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Tags, A::Error> {
+        let mut tags = Tags::new();
+        while let Some(name) = entries.next_key::<String>()? {
+            if UNUSED.contains(&name.as_str()) {
+                entries.next_value::<IgnoredAny>()?;
+            } else {
+                tags.insert(name, entries.next_value()?);
+            }
+        }
+        Ok(tags)
+    }
 }
 
 /// A walk over all the values, which allocates nothing.
