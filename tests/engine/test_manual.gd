@@ -208,11 +208,20 @@ func test_formulas() -> void:
 	var heights: Array = range(0, 2000, 10).map(world.get_generated_height.bind(7))
 	equal([heights.min(), heights.max()], [0, 30])
 
+	world.free()
 	await run(example("docs/formulas.md", "rivers"), {"generator": generator})
 	world = flat_world({"generator": generator})
 	var upland: Array[Vector3i] = [Vector3i(-700, 2, 150), Vector3i(-300, 20, 500)]
 	await world.load_area(upland[0], upland[1])
 	check(world.copy(upland[0], upland[1]).count(&"sea") > 500)
+
+
+func test_a_level_from_a_script() -> void:
+	var world: LoamWorld = await loaded_world()
+	await run(example("docs/levels.md", "LoamLevel.new"), {"world": world})
+	await frames(2)
+	equal(world.get_block(Vector3i(3, 1, 0)), &"door")
+	equal(world.get_block_data(Vector3i(1, 0, 5)), {"gold": 5})
 
 
 func test_a_generator_in_luau() -> void:
@@ -252,6 +261,24 @@ func test_files() -> void:
 	await world.load_area(Vector3i(0, 40, 0), Vector3i(0, 41, 0))
 	equal(_blocks(world, [Vector3i(0, 40, 0), Vector3i(0, 41, 0)]), [&"planks", &"#ff0000"])
 	near(prop.mesh.get_aabb().size, Vector3(1.0, 2.0, 1.0))
+
+
+func test_files_of_minecraft_and_blockbench() -> void:
+	var page: String = "docs/files.md"
+	var world: LoamWorld = await loaded_world()
+	Files.schem(user_path("house.schem"), ["minecraft:oak_stairs", "minecraft:bookshelf"])
+	await run(example(page, "house.schem"), {"world": world})
+	equal(_blocks(world, [Vector3i.ZERO, Vector3i.RIGHT]), [&"wood_stairs", &"brick"])
+
+	Files.png(
+		user_path("oak.png"), 4, Image.FORMAT_RGB8, func(_at: Vector2i) -> Color: return Color.TAN
+	)
+	Files.block_model(
+		user_path("stool.json"), [4, 0, 4], [12, 8, 12], {"top": "oak", "side": "oak"}
+	)
+	world = await loaded_world({"library": LoamLibrary.starter()})
+	await run(example(page, "stool.json"), {"world": world})
+	equal(world.get_block(Vector3i.ZERO), &"stool")
 
 
 func test_sculpting() -> void:

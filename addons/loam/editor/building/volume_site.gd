@@ -10,7 +10,8 @@ var source: Resource
 
 ## The editor saves the file that the volume is in only while that is loaded.
 var _files: Array[Resource] = []
-var _least_size: Vector3i
+## The volume as it was when it was opened.
+var _original: LoamVolume
 
 
 func _init(its_world: LoamWorld = null) -> void:
@@ -25,7 +26,7 @@ func _init(its_world: LoamWorld = null) -> void:
 		return
 	var volume: LoamVolume = volume_of(source)
 	_files.append(load(volume.resource_path.get_slice("::", 0)))
-	_least_size = volume.size
+	_original = volume.duplicate()
 	# Earlier steps of undo refer to the level, so it is kept.
 	if world.built_level == null:
 		world.built_level = LoamLevel.new()
@@ -96,9 +97,9 @@ func commit(action: String) -> void:
 func _apply(target: LoamLevel, chunks: Dictionary) -> void:
 	super(target, chunks)
 	var volume: LoamVolume = volume_of(source)
-	volume._stored = target.copy(Vector3i.ZERO, _size_for(target) - Vector3i.ONE)._stored
+	volume._take_cells(target.copy(Vector3i.ZERO, _size_for(target) - Vector3i.ONE), _original)
 	_note_edited(volume)
 
 
 func _size_for(cells: LoamLevel) -> Vector3i:
-	return _least_size.max(cells.get_bounds().end)
+	return _original.size.max(cells.get_bounds().end)

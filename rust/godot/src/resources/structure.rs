@@ -27,6 +27,10 @@ pub struct LoamStructure {
     /// How many of each volume's lowest layers are in the ground. Below 0, it floats.
     #[export(range = (-256.0, 256.0))]
     sink: i32,
+    /// Whether each copy is put down as Luanti would: its cells and layers by the chances in their `.mts` file, and
+    /// only into air unless they are forced. Otherwise every cell is put down.
+    #[export]
+    by_chance: bool,
 
     /// Where it is, as to the highest ground: one of the `PLACEMENT_` constants.
     #[export_group(name = "Place")]
@@ -183,6 +187,7 @@ impl LoamStructure {
             start_clearance,
             min_pieces,
             max_pieces,
+            by_chance,
             ..
         } = *self;
         let placement = [Placement::Ground, Placement::Buried, Placement::Floating]
@@ -209,6 +214,7 @@ impl LoamStructure {
             min_pieces,
             max_pieces,
             start_clearance,
+            by_chance,
         };
         Ok(Structure { volume, spacing, chance, sink, random_yaw, biomes, name, layout })
     }

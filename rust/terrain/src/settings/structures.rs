@@ -51,6 +51,9 @@ pub struct Layout {
     /// No copy reaches within this many cells of X = Z = 0.
     #[serde(default)]
     pub start_clearance: i32,
+    /// Whether each copy goes by its volumes' [hints](Volume::hints).
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_chance: bool,
 }
 
 /// Where a structure is, as to the highest ground.
@@ -126,6 +129,7 @@ impl Default for Layout {
             min_pieces: 1,
             max_pieces: 24,
             start_clearance: 0,
+            by_chance: false,
         }
     }
 }
