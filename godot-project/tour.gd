@@ -2,10 +2,10 @@ class_name DemoTour
 extends Camera3D
 ## Flies round the worlds of seed 0, builds a little, and saves a picture at each stop.
 
-const CAVE: Vector3i = Vector3i(-56, -52, -76)
+const VILLAGE: Vector3 = Vector3(194, 17, -219)
+const CAVE: Vector3 = Vector3(-116, -54, -156)
+const ARCH: Array[Vector3] = [Vector3(-520, 62, -460), Vector3(-575, 80, -400)]
 const ARCH_STROKES: int = 24
-## The corners of the tunnel. An undo needs all of it loaded.
-const SCULPTED: Array[Vector3i] = [Vector3i(-88, 2, -268), Vector3i(58, 60, -82)]
 
 ## The pictures to save. With none, all are.
 var stops: PackedStringArray
@@ -40,29 +40,28 @@ func fly() -> void:
 	make_current()
 	add_child(_viewer)
 	_see_as_far_as(8192)
-	await _go(Vector3(150, 210, 260), Vector3(-200, 90, -400), 15.8)
+	await _go(Vector3(-90, 95, 10), Vector3(-380, 45, -330), 10.0)
 	await save_picture("horizon")
 
 	_see_as_far_as(4096)
-	await _go(Vector3(52, 26, -4), Vector3(10, 32, -110), 8.6)
+	await _go(Vector3(-420, 90, -270), Vector3(-660, 90, -480), 9.0)
 	await save_picture("landscape")
 
-	await _go(Vector3(78, 4, -64), Vector3(20, 4, -44), 16.7)
-	await save_picture("water")
-
-	await _go(Vector3(110, 70, 10), Vector3(20, 40, -110), 10.0)
+	await _go(Vector3(-440, 114, -300), Vector3(-640, 112, -465), 10.0)
 	_sculpt()
 	await save_picture("sculpting")
-	await _world.load_area(SCULPTED[0], SCULPTED[1])
-	for stroke: int in 1 + ARCH_STROKES:
-		_world.undo()
-	_world.release_area(SCULPTED[0], SCULPTED[1])
 
-	await _go(Vector3(4.5, 6.2, 10), Vector3(-3, 7, -6), 21.0)
+	await _go(Vector3(-160, 22, -60), Vector3(-200, 4, -110), 10.5)
+	await save_picture("water")
+
+	await _go(VILLAGE + Vector3(34, 22, 34), VILLAGE, 15.5)
+	await save_picture("village")
+
+	await _go(Vector3(4.5, 9.2, 10), Vector3(-3, 8, -6), 21.0)
 	_build_hut(Vector3i(-6, _world.get_surface_y(-3, -1), -4))
 	await save_picture("night")
 
-	await _go(Vector3(CAVE) + Vector3(-5, -2, 2), Vector3(CAVE) + Vector3(-22, -5, 10), 12.0)
+	await _go(CAVE, CAVE + Vector3(14, -5, -14), 12.0)
 	_light_cave()
 	await save_picture("cave")
 
@@ -142,22 +141,20 @@ func _see_as_far_as(cells: int) -> void:
 	near = 0.2
 
 
-## Bores through the mountain, and throws an arch from it over the lake.
+## Bores through the mountain, and throws an arch over the forest.
 func _sculpt() -> void:
 	var brush: LoamBrush = LoamBrush.new()
 	brush.mode = LoamBrush.MODE_CARVE
 	brush.radius = 18
-	_world.apply_stroke(brush, Vector3i(40, 42, -100), Vector3i(-70, 20, -250))
+	_world.apply_stroke(brush, Vector3i(-570, 120, -370), Vector3i(-900, 135, -548))
 	brush.mode = LoamBrush.MODE_SET
 	brush.block = &"sandstone"
 	brush.radius = 5
-	var last: Vector3i = Vector3i(90, -4, -90)
+	var last: Vector3i = Vector3i(ARCH[0])
 	for step: int in range(1, ARCH_STROKES + 1):
-		var along: Vector3 = Vector3(90, -4, -90).lerp(
-			Vector3(-10, -4, -30), float(step) / ARCH_STROKES
-		)
+		var along: Vector3 = ARCH[0].lerp(ARCH[1], float(step) / ARCH_STROKES)
 		var cell: Vector3i = Vector3i(
-			along + Vector3.UP * 44.0 * sin(PI * float(step) / ARCH_STROKES)
+			along + Vector3.UP * 50.0 * sin(PI * float(step) / ARCH_STROKES)
 		)
 		_world.apply_stroke(brush, last, cell)
 		last = cell
@@ -200,8 +197,8 @@ func _build_roof(eave: Vector3i) -> void:
 
 ## Puts torches on the floor round the camera.
 func _light_cave() -> void:
-	for x: int in range(-24, 1, 8):
-		for z: int in range(-8, 25, 8):
+	for x: int in range(0, 25, 8):
+		for z: int in range(-24, 1, 8):
 			var from: Vector3 = position + Vector3(x + z % 3, 1.0, z + x % 5)
 			var hit: LoamHit = _world.raycast(from, Vector3.DOWN, 20.0)
 			if hit != null and hit.normal == Vector3i.UP:

@@ -1,5 +1,5 @@
 extends "res://tests/bench/bench.gd"
-## Generating land from formulas and from Luau. Times are those of all threads.
+## Generating land from formulas and from Luau, and a large level. Times are those of all threads.
 
 const LANDSCAPE: Array[Vector3i] = [Vector3i(-320, -128, -320), Vector3i(319, 111, 319)]
 ## Reads each cell of the chunks at the surface, and writes those of the base's top layer.
@@ -22,6 +22,7 @@ func _initialize() -> void:
 	await _float_islands()
 	await _load_landscapes()
 	await _run_luau()
+	await _build_a_large_level()
 	quit()
 
 
@@ -73,6 +74,40 @@ func _run_luau() -> void:
 		var box: Array[Vector3i] = [Vector3i(-320, 0, -320), Vector3i(319, 15, 319)]
 		best = maxf(best, await _chunks_a_second(generator, box, &"brick"))
 	_rate("Chunks whose every cell Luau visits", best, "/s")
+
+
+## Ten million cells of real land, in a world that shows the middle of them.
+func _build_a_large_level() -> void:
+	var box: Array[Vector3i] = [Vector3i(-200, -40, -200), Vector3i(199, 23, 199)]
+	var world: LoamWorld = _world_of(LoamTerrainGenerator.new())
+	root.add_child(world)
+	await world.load_area(box[0], box[1])
+	var level: LoamLevel = LoamLevel.new()
+	level.paste(world.copy(box[0], box[1]), box[0])
+	world.free()
+	var folder: DirAccess = DirAccess.create_temp("level")
+	var path: String = folder.get_current_dir().path_join("level.tres")
+	ResourceSaver.save(level, path)
+	var start: int = Time.get_ticks_usec()
+	level = load(path)
+	_cost("Load a level of ten million cells", (Time.get_ticks_usec() - start) / 1000.0, "ms")
+
+	world = _world_of(LoamFlatGenerator.new())
+	world.built_level = level
+	root.add_child(world)
+	await world.load_area(Vector3i.ONE * -64, Vector3i.ONE * 64)
+	start = Time.get_ticks_usec()
+	level.set_block(Vector3i.ZERO, &"lamp")
+	world.flush()
+	_require(world.get_block(Vector3i.ZERO) == &"lamp")
+	_cost(
+		"  change a block of it, in its world too", (Time.get_ticks_usec() - start) / 1000.0, "ms"
+	)
+	start = Time.get_ticks_usec()
+	ResourceSaver.save(level, path)
+	_cost("  save it", (Time.get_ticks_usec() - start) / 1000.0, "ms")
+	_cost("  its file", FileAccess.get_size(path) / 1024.0, "KiB")
+	world.free()
 
 
 ## For each CPU second, in a world that is just as high as `box`.

@@ -65,7 +65,12 @@ func _drive(driver: String) -> String:
 	equal(OS.execute(OS.get_executable_path(), arguments, output, true), 0)
 	var lines: Array = Array(output[0].split("\n"))
 	var is_fault: Callable = func(line: String) -> bool:
-		return "ERROR" in line or "WARNING: Loam" in line or "failed at" in line
+		return (
+			"ERROR" in line
+			or "WARNING: Loam" in line
+			or "WARNING: godot-rust" in line
+			or "failed at" in line
+		)
 	equal(lines.filter(is_fault), [])
 	check("DRIVEN" in output[0], output[0].right(3000))
 	return project

@@ -142,6 +142,88 @@ func test_an_update_reaches_a_save_but_for_what_has_changed_in_play() -> void:
 		world.free()
 
 
+func test_a_block_of_several_cells_is_kept_or_updated_whole() -> void:
+	var doors: Array[Vector3i] = [Vector3i(2, 0, 9), Vector3i(4, 15, 9), Vector3i(6, 15, 9)]
+	var beds: Array[Vector3i] = [Vector3i(2, 0, 15), Vector3i(4, 0, 15)]
+	var level: LoamLevel = LoamLevel.new()
+	for cell: Vector3i in doors + beds:
+		level.set_block(cell, &"door" if cell in doors else &"bed")
+	var world: LoamWorld = await _open(level)
+	var used: Array[Vector3i] = [doors[0], doors[1], beds[0]]
+	for cell: Vector3i in used:
+		world.set_block_data(cell, {"mine": 99})
+	world.free()
+
+	level.set_block(doors[2], &"door", 10)
+	level.set_block(doors[1], &"door", 10)
+	level.erase(Vector3i.ZERO, Vector3i(9, 0, 15))
+	for next: LoamLevel in [level, null, level]:
+		world = flat_world({"built_level": next, "save_path": _save_path})
+		var drops: Array = record(world.block_data_dropped)
+		await world.load_area(NEAR[0], NEAR[1])
+		await frames(3)
+		var volume: LoamVolume = world.copy(NEAR[0], NEAR[1])
+		equal([volume.count(&"door"), volume.count(&"bed"), drops], [3 if next else 2, 1, []])
+		equal(volume.count(&"air"), 64 * 64 * 32 - (8 if next else 6))
+		equal(used.map(world.get_block_data), [{"mine": 99}, {"mine": 99}, {"mine": 99}])
+		equal(world.get_orientation(doors[2] + Vector3i.UP), 10 if next else 0)
+		world.free()
+
+
+func test_a_renamed_type_or_a_lost_state_is_no_change_in_play() -> void:
+	var level: LoamLevel = LoamLevel.new()
+	for version: int in 3:
+		var safe: LoamBlockType = LoamBlockType.new()
+		safe.name = &"safe" if version == 0 else &"vault"
+		safe.aliases = [] if version == 0 else ["safe"]
+		safe.states = {"shut": [false, true]} if version < 2 else {}
+		var library: LoamLibrary = LoamLibrary.starter()
+		library.add_type(safe)
+		level.erase(Vector3i.MIN, Vector3i.MAX)
+		level.set_block(Vector3i.RIGHT * version, &"safe[shut=true]")
+		level.set_block_data(Vector3i.RIGHT * version, {"gold": 5})
+		if version == 2:
+			expect_log("safe[shut=true]")
+		var world: LoamWorld = await _open(level, {"library": library})
+		equal(
+			[
+				world.copy(NEAR[0], NEAR[1]).count(safe.name),
+				world.get_block(Vector3i.RIGHT * version)
+			],
+			[1, safe.name]
+		)
+		world.free()
+
+
+func test_air_keeps_no_data() -> void:
+	var level: LoamLevel = _hut()
+	var volume: LoamVolume = level.copy(CHEST, CHEST)
+	volume.rename(&"chest", &"air")
+	level.paste(volume, Vector3i.ONE)
+	level.rename(&"chest", &"air")
+	equal([level.get_block_data(CHEST), level.get_block_data(Vector3i.ONE)], [{}, {}])
+
+
+func test_a_block_type_that_is_new_since_the_last_tick_is_saved() -> void:
+	var world: LoamWorld = await _open(_hut())
+	add(LoamSimulation.new(), {"paused": true}, world).step()
+	world.set_block(Vector3i.ONE, &"#102030")
+	world.free()
+	world = await _open(_hut())
+	equal(world.get_block(Vector3i.ONE), &"#102030")
+
+
+func test_a_spawn_is_known_by_its_properties_and_a_removed_one_is_forgotten() -> void:
+	var level: LoamLevel = LoamLevel.new()
+	var guard: LoamSpawn = _spawn_at(1)
+	guard.properties = {"coat": 3}
+	var coats: Array = []
+	for spawns: Array in [[_spawn_at(1)], [guard, _spawn_at(2)], [], [_spawn_at(9)]]:
+		level.spawns = spawns
+		coats.append(await _take_cats(level))
+	equal(coats, [[2], [3], [], [2]])
+
+
 func test_a_first_level_reaches_land_that_has_been_played_in() -> void:
 	for generator: LoamGenerator in [LoamFlatGenerator.new(), _scripted()]:
 		var settings: Dictionary = {
@@ -178,18 +260,7 @@ func test_each_object_spawns_once_in_a_save_even_if_an_update_moves_it() -> void
 	var counts: Array = []
 	for places: Array in [[1, 5], [1, 5], [1, 9], [9], [9, 1], [9, 1, 20]]:
 		level.spawns = places.map(_spawn_at)
-		var world: LoamWorld = flat_world({"built_level": level, "save_path": _save_path})
-		var type: LoamObjectType = LoamObjectType.new()
-		type.name = &"cat"
-		var objects: LoamObjects = add(LoamObjects.new(), {"types": [type]}, world)
-		await world.load_area(NEAR[0], NEAR[1])
-		await frames(2)
-		var cats: Array = objects.find(Vector3.ZERO, 30.0, &"cat")
-		counts.append(cats.size())
-		for cat: LoamObject in cats:
-			equal(cat.get_property(&"coat"), 2)
-			cat.despawn()
-		world.free()
+		counts.append((await _take_cats(level)).size())
 	equal(counts, [2, 0, 0, 0, 0, 1])
 
 
@@ -219,6 +290,22 @@ func _hut() -> LoamLevel:
 	level.set_block(CHEST, &"chest")
 	level.set_block_data(CHEST, {"gold": 5})
 	return level
+
+
+## Opens the save, and gives the coats of its cats, which it removes.
+func _take_cats(level: LoamLevel) -> Array:
+	var world: LoamWorld = flat_world({"built_level": level, "save_path": _save_path})
+	var type: LoamObjectType = LoamObjectType.new()
+	type.name = &"cat"
+	var objects: LoamObjects = add(LoamObjects.new(), {"types": [type]}, world)
+	await world.load_area(NEAR[0], NEAR[1])
+	await frames(2)
+	var coats: Array = []
+	for cat: LoamObject in objects.find(Vector3.ZERO, 30.0, &"cat"):
+		coats.append(cat.get_property(&"coat"))
+		cat.despawn()
+	world.free()
+	return coats
 
 
 func _spawn_at(x: int) -> LoamSpawn:

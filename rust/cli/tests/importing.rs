@@ -190,3 +190,21 @@ fn a_stopped_import_leaves_nothing_and_a_file_that_appears_meanwhile_is_kept() {
     assert!(matches!(outcome, Err(ImportError::Exists(_))));
     assert_eq!(fs::read(&save).unwrap(), b"mine");
 }
+
+#[test]
+fn a_level_lies_over_imported_land() {
+    let (folder, cell) = (world(), Cell::new(1, 0, 2));
+    assert!(loam(&folder, "import mc w.loam").output().unwrap().status.success());
+    let mut level = loam_level::Level::default();
+    let lamp = loam_map::VolumeBlock { name: "lamp".into(), ..Default::default() };
+    level.fill(CellBox::new(cell - Cell::Y * 9, cell), &lamp).unwrap();
+    let level = Some(loam_server::BuiltLevel { cells: level.into(), objects: None });
+    let save = folder.path().join("w.loam");
+    let mut host =
+        Blueprint { level, ..Blueprint::default() }.open(Some(&save), &Pool::inline()).unwrap();
+    host.save_and_wait().unwrap();
+    drop(host);
+    let map = opened(&save, cell);
+    let names = [cell, cell - Cell::Y * 9].map(|it| &*map.table()[map.get(it).unwrap()].name);
+    assert_eq!(names, ["lamp"; 2]);
+}

@@ -13,7 +13,7 @@ use crate::resources::states_dictionary;
 
 /// Where a ray of `LoamWorld.raycast` met a block.
 #[derive(GodotClass)]
-#[class(no_init, base = RefCounted)]
+#[class(no_init, tool, base = RefCounted)]
 pub struct LoamHit {
     /// The cell that was hit.
     #[var(no_set)]
@@ -48,7 +48,7 @@ impl IRefCounted for LoamHit {
 
 /// An edit, as `LoamWorld.edited` and `LoamWorld.edit_filter` see it.
 #[derive(GodotClass)]
-#[class(no_init, base = RefCounted)]
+#[class(no_init, tool, base = RefCounted)]
 pub struct LoamEdit {
     /// The kind of edit: one of the `KIND_` constants.
     #[var(no_set)]

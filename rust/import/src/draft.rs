@@ -58,7 +58,7 @@ impl Draft {
     ) -> Result<(), ImportError> {
         self.wait()?;
         let mut changes = self.world.changes();
-        changes.chunks.extend(chunks.into_iter().map(|(at, chunk)| (at, chunk, Origin::Edited)));
+        changes.chunks.extend(chunks.into_iter().map(|(at, chunk)| (at, chunk, Origin::Imported)));
         self.store.commit(Commit { table, worlds: vec![changes], ..Commit::default() });
         self.is_writing = true;
         Ok(())

@@ -16,7 +16,9 @@ pub enum ImportError {
     Unwritable(PathBuf, io::Error),
     #[error("{0:?} is a world of Bedrock Edition, and only those of Java Edition are read")]
     Bedrock(PathBuf),
-    #[error("{0:?} has no regions of the dimension {1:?}: name the folder that has level.dat")]
+    #[error(
+        "{0:?} has no regions of the dimension {1:?}. A world is the folder that has level.dat, and it has a dimension once a player has been there"
+    )]
     NoDimension(PathBuf, String),
     #[error(
         "{0:?} is no dimension: that is overworld, nether, end, or a data pack's namespace:name"

@@ -7,7 +7,7 @@ use loam_map::{
 use rustc_hash::FxHashMap;
 
 use crate::Level;
-use crate::named_chunk::NamedChunk;
+use crate::named_chunk::{NamedChunk, resolve};
 
 /// A chunk of a level, with what each of its entries looks like from afar, if the table has it.
 type Seen<'a> = (ChunkPos, &'a NamedChunk, Vec<Option<BlockId>>);
@@ -45,7 +45,7 @@ impl Level {
     fn seen(&self, position: ChunkPos, table: &BlockTable) -> Seen<'_> {
         let chunk = &*self.chunks[&position];
         let blocks = chunk.entries.iter().map(|entry| {
-            let block = entry.resolve(table)?;
+            let block = resolve(entry, table)?;
             let is_seen = Matter::of(block.id(), table) != Matter::Nothing;
             Some(if is_seen { block.id() } else { table.holders().fluid_id(block) })
         });

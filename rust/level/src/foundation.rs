@@ -1,6 +1,6 @@
 //! Bringing a changed level to land that has been played in.
 
-use loam_map::{BlockTable, Chunk, ChunkPos, Mask, Piece};
+use loam_map::{BlockTable, Cell, Chunk, ChunkPos, LocalCell, Mask, Piece};
 use serde::{Deserialize, Serialize};
 
 use crate::named_chunk::NamedChunk;
@@ -35,21 +35,50 @@ impl Foundation {
 
     /// Follows `level` in the chunk at `position`, which is now as `current` has it. If the level has changed there, this
     /// gives the cells to write, which are those that play has left alone.
+    ///
+    /// A block of several cells is kept whole. `is_played_at` tells of a main cell in another chunk. While that gives
+    /// `None`, the block's cells here wait for a later call.
     pub fn follow(
         &mut self,
         level: &Level,
         position: ChunkPos,
         current: &Chunk,
         table: &BlockTable,
+        mut is_played_at: impl FnMut(Cell) -> Option<bool>,
     ) -> Option<Piece> {
-        let built = level.lay(position, &self.land, table);
+        let mut built = level.lay(position, &self.land, table);
         let mut cells = Some(built.difference(&self.built)).filter(|it| !it.is_empty())?;
-        let mut played = current.difference(&self.built);
+        let (mut played, piece) =
+            (self.played_in(current), Piece { cells: cells.clone(), blocks: built.clone() });
+        let extra = self.built.mask_where(|it| table[it].piece.is_some_and(|piece| piece > 0));
+        let main_of = |cell| table.main_cell(cell, self.built.get(LocalCell::of(cell)));
+        let (own, others): (Vec<_>, Vec<_>) =
+            extra.cells_in(position).partition(|&it| ChunkPos::of(main_of(it)) == position);
+        let own: Vec<_> = own.into_iter().map(|it| [it, main_of(it)].map(LocalCell::of)).collect();
+        own.iter().for_each(|&[cell, main]| played.set(main, played.get(main) || played.get(cell)));
+        own.iter().for_each(|&[cell, main]| played.set(cell, played.get(main)));
+        for cell in others.into_iter().filter(|&it| piece.cells.get(LocalCell::of(it))) {
+            let local = LocalCell::of(cell);
+            match is_played_at(main_of(cell)) {
+                Some(is_played) => played.set(local, is_played || played.get(local)),
+                None => {
+                    cells.set(local, false);
+                    built.set(local, self.built.get(local));
+                }
+            }
+        }
         played &= &cells;
         self.played |= &played;
         cells.remove(&self.played);
-        self.built = built.clone();
-        Some(Piece { cells, blocks: built })
+        self.built = built;
+        Some(Piece { cells, ..piece })
+    }
+
+    /// The cells that play has changed, in a chunk that is now as `current` has it.
+    pub fn played_in(&self, current: &Chunk) -> Mask {
+        let mut played = current.difference(&self.built);
+        played |= &self.played;
+        played
     }
 
     /// The form for a save.

@@ -35,7 +35,9 @@ impl Level {
         for (at, chunk) in near.chunks().filter_map(|at| Some((at, self.chunks.get(&at)?))) {
             for (index, &named) in chunk.cells.palette().iter().enumerate() {
                 let name = chunk.entry(named).name.split('[').next().unwrap_or_default();
-                let is_linked = table.block(name).is_some_and(|it| table.is_linked(it));
+                let is_linked = table
+                    .id_of_saved(name)
+                    .is_some_and(|id| table.is_linked(table.placed(id, Default::default())));
                 let Some(block) = is_linked.then(|| chunk.resolve(named, table)).flatten() else {
                     continue;
                 };

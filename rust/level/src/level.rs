@@ -40,7 +40,7 @@ pub enum LevelError {
     )]
     TooMuchData(Cell),
     /// Data needs a block to go with.
-    #[error("{0} is blank, so it has no block to keep data with")]
+    #[error("{0} is blank or air, so it has no block to keep data with")]
     NoBlock(Cell),
     /// Stored bytes make no sense.
     #[error("the level's {0} is damaged")]
@@ -87,10 +87,11 @@ impl Level {
         counts
     }
 
-    /// The texts of the blocks that `table` lacks, in order.
+    /// The texts of the blocks that `table` lacks, or lacks a state of, in order.
     pub fn unknown_to(&self, table: &BlockTable) -> Vec<String> {
         let is_unknown = |name: &String| {
-            VolumeBlock { name: name.clone(), ..VolumeBlock::default() }.resolve(table).is_none()
+            let entry = VolumeBlock { name: name.clone(), ..VolumeBlock::default() };
+            table.id_of_saved(name).is_none() && entry.resolve(table).is_none()
         };
         self.counts().into_keys().map(String::from).filter(is_unknown).collect()
     }
@@ -122,7 +123,7 @@ impl Level {
 
     /// Gives the block at `cell` this data, or none if it is empty.
     pub fn set_data(&mut self, cell: Cell, data: &BlockData) -> Result<(), LevelError> {
-        self.get(cell).ok_or(LevelError::NoBlock(cell))?;
+        self.get(cell).filter(|it| it.name != AIR_NAME).ok_or(LevelError::NoBlock(cell))?;
         let others = self.data_bytes_round(cell) - self.data(cell).map_or(0, |it| it.len());
         if data.len() > MAX_DATA_BYTES || others + data.len() > MAX_COLUMN_DATA_BYTES {
             return Err(LevelError::TooMuchData(cell));
@@ -164,8 +165,7 @@ impl Level {
                 let renamed = whole(VolumeBlock { name: text.to_string(), ..entry.clone() });
                 self.change(position, |chunk| {
                     chunk.fill(&cells, &renamed, block.orientation());
-                    let kept =
-                        old.cells.all_data().filter(|it| cells.get(it.0) && !name.is_empty());
+                    let kept = old.cells.all_data().filter(|it| cells.get(it.0));
                     kept.for_each(|(cell, data)| chunk.set_data(cell, data));
                 });
             }
@@ -209,6 +209,20 @@ impl Level {
         self.check_room(position.cells())?;
         self.change(position, |it| *it = chunk);
         Ok(())
+    }
+
+    /// Makes the change from `before` to `after`, which have few chunks, in the cells that are still as `before` has them.
+    pub fn replay(&mut self, before: &Self, after: &Self) {
+        let blank = NamedChunk::blank();
+        for position in after.changed_since(before) {
+            let [before, after] =
+                [before, after].map(|it| it.chunks.get(&position).map_or(&blank, |it| it));
+            self.change(position, |chunk| {
+                let mut cells = before.difference(after);
+                cells.remove(&before.difference(chunk));
+                chunk.copy_from(after, &cells);
+            });
+        }
     }
 
     /// The chunks in `cells` that have anything built.

@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use loam_map::{
-    Block, BlockData, BlockId, BlockTable, BlockText, Chunk, LocalCell, Mask, Orientation,
-    VolumeBlock,
+    AIR_NAME, Block, BlockData, BlockId, BlockTable, BlockText, Chunk, LocalCell, Mask,
+    Orientation, VolumeBlock,
 };
 
 use crate::PackedChunk;
@@ -69,14 +69,46 @@ impl NamedChunk {
         self.packed.take();
     }
 
+    /// Air and blanks take no data.
     pub fn set_data(&mut self, cell: LocalCell, data: &BlockData) {
-        self.cells.set_data(cell, data);
-        self.packed.take();
+        if !matches!(&*self.entry(self.cells.get(cell)).name, "" | AIR_NAME) {
+            self.cells.set_data(cell, data);
+            self.packed.take();
+        }
+    }
+
+    /// The cells where `other` has another block, or other data.
+    pub fn difference(&self, other: &Self) -> Mask {
+        let mut differing = self.built();
+        differing |= &other.built();
+        for (block, mut cells) in self.blocks() {
+            let is_same = |it: Block| {
+                it.orientation() == block.orientation() && other.entry(it) == self.entry(block)
+            };
+            cells &= &other.cells.mask_where(is_same);
+            differing.remove(&cells);
+        }
+        for (cell, _) in self.cells.all_data().chain(other.cells.all_data()) {
+            differing
+                .set(cell, differing.get(cell) || self.cells.data(cell) != other.cells.data(cell));
+        }
+        differing
+    }
+
+    /// Makes `cells` as they are in `other`.
+    pub fn copy_from(&mut self, other: &Self, cells: &Mask) {
+        self.fill(cells, &VolumeBlock::default(), Orientation::UPRIGHT);
+        for (block, mut holding) in other.blocks() {
+            holding &= cells;
+            self.fill(&holding, other.entry(block), block.orientation());
+        }
+        let data = other.cells.all_data().filter(|&(cell, _)| cells.get(cell));
+        data.for_each(|(cell, data)| self.set_data(cell, data));
     }
 
     /// One of the cells' blocks as `table` has it, if it does.
     pub fn resolve(&self, block: Block, table: &BlockTable) -> Option<Block> {
-        Some(table.turned(self.entry(block).resolve(table)?, block.orientation()))
+        Some(table.turned(resolve(self.entry(block), table)?, block.orientation()))
     }
 
     /// Puts the blocks that `table` has on `chunk`, with exactly their data.
@@ -110,4 +142,16 @@ impl NamedChunk {
         self.entries[index] = entry.clone();
         BlockId(index as u16)
     }
+}
+
+/// `entry` as a block of `table`. As in a save, a type is known by its aliases too, and states that it has lost are passed over.
+pub(crate) fn resolve(entry: &VolumeBlock, table: &BlockTable) -> Option<Block> {
+    let text = BlockText::new(&entry.name);
+    let placed = |id| {
+        let block = table.placed(id, entry.orientation);
+        table.normalized(block.with_level(entry.level.unwrap_or(block.level())))
+    };
+    (table.id_of_saved(&entry.name).map(placed))
+        .or_else(|| entry.resolve(table))
+        .or_else(|| Some(placed(table.nearest(table.id_of_saved(text.name)?, text.states()))))
 }

@@ -56,7 +56,10 @@ fn a_level_holds_what_was_put_in_it_and_its_bytes_depend_only_on_that() {
             }
             let (cell, data) = (cells.min(), BlockData::from([step]));
             let outcome = level.set_data(cell, &data);
-            assert_eq!(outcome.ok(), plain.get_mut(&cell).map(|it| it.1 = Some(data)));
+            assert_eq!(
+                outcome.ok(),
+                plain.get_mut(&cell).filter(|it| it.0.name != "air").map(|it| it.1 = Some(data))
+            );
         }
         let (stored, mut rebuilt) = (repacked(&level), Level::default());
         for cell in CellBox::of(Cell::ZERO).grown(9).cells() {
@@ -133,7 +136,7 @@ fn any_updates_reach_exactly_the_cells_that_play_has_left_alone() {
             level.fill(cells, &random_block(&mut rng)).unwrap();
             _ = level.set_data(cells.max(), &[rng.u8(..2)].into());
             foundation = Foundation::unpack(&foundation.pack(&TABLE), &TABLE).unwrap();
-            if let Some(piece) = foundation.follow(&level, HERE, &chunk, &TABLE) {
+            if let Some(piece) = foundation.follow(&level, HERE, &chunk, &TABLE, |_| None) {
                 piece.write_over(&mut chunk);
             }
             let cell = LocalCell::of(random_box(&mut rng, 0..6).min());
@@ -159,7 +162,7 @@ fn an_emptied_chest_stays_empty_even_if_the_level_has_an_empty_one_for_a_while()
     level.fill(CellBox::of(Cell::ZERO), &named("chest")).unwrap();
     for (version, loot) in [&[5][..], &[], &[9]].into_iter().enumerate() {
         level.set_data(Cell::ZERO, &loot.into()).unwrap();
-        foundation.follow(&level, HERE, &chunk, &TABLE).unwrap().write_over(&mut chunk);
+        foundation.follow(&level, HERE, &chunk, &TABLE, |_| None).unwrap().write_over(&mut chunk);
         assert_eq!(chunk.set_data(cell, &BlockData::default()), version == 0);
     }
 }
@@ -174,4 +177,17 @@ fn what_is_past_a_limit_is_refused_and_changes_nothing() {
     tower.cells().cells().for_each(|cell| tower.set_data(cell, [0; 30_000].into()).unwrap());
     assert!(matches!(level.paste(&tower, Pose::default()), Err(LevelError::TooMuchData(_))));
     assert!(level.is_empty());
+}
+
+#[test]
+fn taking_a_change_back_leaves_later_ones_in_the_same_chunk() {
+    let (mut level, empty) = (Level::default(), Level::default());
+    level.fill(CellBox::new(Cell::ZERO, Cell::X), &named("stone")).unwrap();
+    let first = level.clone();
+    level.fill(CellBox::new(Cell::X, Cell::X * 2), &named("chest")).unwrap();
+    let row = |level: &Level| [0, 1, 2].map(|x| level.get(Cell::X * x).unwrap_or_default().name);
+    level.replay(&first, &empty);
+    assert_eq!(row(&level), ["", "chest", "chest"]);
+    level.replay(&empty, &first);
+    assert_eq!(row(&level), ["stone", "chest", "chest"]);
 }

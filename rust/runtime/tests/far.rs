@@ -164,7 +164,7 @@ fn a_level_shows_from_afar_as_it_is_now_and_the_save_has_it_for_a_server() {
                 .unwrap();
         }
         Blueprint {
-            level: Some(BuiltLevel { cells: level.into(), objects: Vec::new() }),
+            level: Some(BuiltLevel { cells: level.into(), objects: None }),
             ..flat("stone")
         }
     };

@@ -127,6 +127,11 @@ impl Simulation {
         }
     }
 
+    /// Learns of the block types that `map` has gained. Call it before any of them is put down.
+    pub fn follow_table(&mut self, map: &Map) {
+        self.world.follow_table(map);
+    }
+
     /// Takes the changes to regions that the save lacks, if there is a save. They must reach it, in the
     /// same commit as [`Self::state`], before this simulation pages or ticks again.
     pub fn take_unsaved_regions(&mut self, map: &Map) -> Option<RecordChanges> {

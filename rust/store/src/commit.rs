@@ -44,6 +44,8 @@ pub struct WorldChanges {
 pub enum Origin {
     /// The chunk is as the generator made it.
     Generated,
+    /// The chunk is from another program, and has not been played in.
+    Imported,
     /// The chunk was edited.
     Edited,
     /// The chunk was edited after its stored bytes proved damaged. Those are set aside, not overwritten.

@@ -71,7 +71,7 @@ impl UnwrittenRows {
     pub fn update_chunk(&self, key: Key, rows: &mut ChunkRows) {
         let Some(newer) = self.chunks.get(&key) else { return };
         if let Some((bytes, origin)) = &newer.chunk {
-            let is_edited = *origin != Origin::Generated;
+            let is_edited = !matches!(origin, Origin::Generated | Origin::Imported);
             *rows = ChunkRows { chunk: Some(bytes.clone()), is_edited, ..ChunkRows::default() };
         }
         rows.edits.extend_from_slice(&newer.edits);
@@ -182,7 +182,11 @@ impl UnwrittenChunk {
             run("INSERT INTO damaged SELECT key, 'edits', bytes FROM edits WHERE key = ?", &[key])?;
         }
         if let Some((bytes, origin)) = &self.chunk {
-            let generator = if *origin == Origin::Generated { generator } else { 0 };
+            let generator = match origin {
+                Origin::Generated => generator,
+                Origin::Imported => -1,
+                Origin::Edited | Origin::EditedOverDamage => 0,
+            };
             run("REPLACE INTO chunks VALUES (?, ?, ?)", params![key, generator, bytes])?;
             run("DELETE FROM edits WHERE key = ?", &[key])?;
         }

@@ -39,6 +39,7 @@ func release() -> void:
 func _stroke(to: Vector3i) -> void:
 	var world: LoamWorld = _bench.site.world
 	world._build_stroke(_bench.site.level, _bench.brush, _last, to)
+	_bench.site.clip()
 	world._follow_level()
 	_last = to
 	_bench.ghost.show_brush(_bench.brush, to)

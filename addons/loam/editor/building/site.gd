@@ -63,8 +63,9 @@ func begin() -> LoamLevel:
 
 ## Makes the stroke one step of the editor's undo, if it has changed anything.
 func commit(action: String) -> void:
-	var after: Dictionary = level._get_changes(_before)
-	if after.is_empty():
+	var after: LoamLevel = level._get_changes(_before)
+	var before: LoamLevel = _before._get_changes(level)
+	if not after.get_bounds().has_volume() and not before.get_bounds().has_volume():
 		cancel()
 		return
 	var undo: EditorUndoRedoManager = EditorInterface.get_editor_undo_redo()
@@ -72,19 +73,24 @@ func commit(action: String) -> void:
 	if _is_new:
 		undo.add_do_property(world, &"built_level", level)
 		undo.add_undo_property(world, &"built_level", null)
-	undo.add_do_method(self, &"_apply", level, after)
-	undo.add_undo_method(self, &"_apply", level, _before._get_changes(level))
+	undo.add_do_method(self, &"_apply", level, before, after)
+	undo.add_undo_method(self, &"_apply", level, after, before)
 	level = null
 	undo.commit_action()
 
 
 func cancel() -> void:
 	if level != null:
-		level._set_changes(_before._get_changes(level))
+		level._replay(level._get_changes(_before), _before._get_changes(level))
 		if _is_new:
 			world.built_level = null
 		level = null
 		world._follow_level()
+
+
+## Within a stroke, forgets what has been built where nothing can be.
+func clip() -> void:
+	pass
 
 
 ## Adds a `LoamSpawn` or a `LoamConnector` to that list of what is marked, as one step of undo.
@@ -134,8 +140,9 @@ func warn(message: String) -> void:
 	EditorInterface.get_editor_toaster().push_toast(message, EditorToaster.SEVERITY_WARNING)
 
 
-func _apply(target: LoamLevel, chunks: Dictionary) -> void:
-	target._set_changes(chunks)
+## It goes cell by cell, since another scene may have built in the same level meanwhile.
+func _apply(target: LoamLevel, before: LoamLevel, after: LoamLevel) -> void:
+	target._replay(before, after)
 	_note_edited(target)
 	world._follow_level()
 

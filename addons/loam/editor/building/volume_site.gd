@@ -10,8 +10,10 @@ var source: Resource
 
 ## The editor saves the file that the volume is in only while that is loaded.
 var _files: Array[Resource] = []
-## The volume as it was when it was opened.
+## The volume as it was before any stroke.
 var _original: LoamVolume
+## The stored form of the volume when it last agreed with the level.
+var _known: Dictionary
 
 
 func _init(its_world: LoamWorld = null) -> void:
@@ -24,14 +26,8 @@ func _init(its_world: LoamWorld = null) -> void:
 	if source == null or not obstacle_to(source).is_empty():
 		source = null
 		return
-	var volume: LoamVolume = volume_of(source)
-	_files.append(load(volume.resource_path.get_slice("::", 0)))
-	_original = volume.duplicate()
-	# Earlier steps of undo refer to the level, so it is kept.
-	if world.built_level == null:
-		world.built_level = LoamLevel.new()
-	world.built_level._stored = LoamLevel.new()._stored
-	world.built_level.paste(volume, Vector3i.ZERO)
+	_files.append(load(volume_of(source).resource_path.get_slice("::", 0)))
+	_read_volume()
 
 
 static func volume_of(resource: Resource) -> LoamVolume:
@@ -81,23 +77,56 @@ func get_frame() -> AABB:
 	return AABB(Vector3.ZERO, volume_of(source).size)
 
 
+func begin() -> LoamLevel:
+	_read_volume()
+	return super()
+
+
 ## A volume begins at zero, and grows to hold what is built beyond its other sides.
 func commit(action: String) -> void:
-	for axis: int in 3:
-		var corner: Vector3i = Vector3i.MAX
-		corner[axis] = -1
-		level.erase(Vector3i.MIN, corner)
-	if LoamVolume.create(_size_for(level)) == null:
+	if level.get_bounds().position.minf(0.0) != Vector3.ZERO:
+		warn("A volume has no cells below zero. Move its blocks further in first.")
+		cancel()
+	elif LoamVolume.create(_size_for(level)) == null:
 		warn("A volume cannot be that large.")
 		cancel()
 	else:
 		super(action)
 
 
-func _apply(target: LoamLevel, chunks: Dictionary) -> void:
-	super(target, chunks)
+func clip() -> void:
+	for axis: int in 3:
+		var corner: Vector3i = Vector3i.MAX
+		corner[axis] = -1
+		level.erase(Vector3i.MIN, corner)
+
+
+func _apply(target: LoamLevel, before: LoamLevel, after: LoamLevel) -> void:
+	_read_volume()
+	super(target, before, after)
+	_write_volume(target)
+
+
+## Takes in what a script or another tab has done to the volume.
+func _read_volume() -> void:
 	var volume: LoamVolume = volume_of(source)
-	volume._take_cells(target.copy(Vector3i.ZERO, _size_for(target) - Vector3i.ONE), _original)
+	var stored: Dictionary = volume._stored
+	if stored == _known:
+		return
+	_known = stored
+	_original = volume.duplicate()
+	# Earlier steps of undo refer to the level, so it is kept.
+	if world.built_level == null:
+		world.built_level = LoamLevel.new()
+	world.built_level.erase(Vector3i.MIN, Vector3i.MAX)
+	world.built_level.paste(volume, Vector3i.ZERO)
+	world._follow_level()
+
+
+func _write_volume(cells: LoamLevel) -> void:
+	var volume: LoamVolume = volume_of(source)
+	volume._take_cells(cells.copy(Vector3i.ZERO, _size_for(cells) - Vector3i.ONE), _original)
+	_known = volume._stored
 	_note_edited(volume)
 
 

@@ -24,7 +24,7 @@ thread_local! {
 
 /// A hidden last child, and so the first to hear that its parent is leaving the tree or being freed.
 #[derive(GodotClass)]
-#[class(init, internal, base = Node)]
+#[class(init, tool, internal, base = Node)]
 pub struct LoamSentinel {
     base: Base<Node>,
 }

@@ -213,28 +213,28 @@ impl LoamLevel {
     /// A level with the same cells, which costs little until one of the two changes.
     #[func]
     fn _snapshot(&self) -> Gd<Self> {
-        let mut snapshot = Self::new_gd();
-        snapshot.bind_mut().cells = self.cells.clone();
-        snapshot
+        Self::of(self.cells.clone())
     }
 
-    /// This level's chunks where it differs from a snapshot of it, or from the level that it is one of.
+    /// A level of only those of this one's chunks that differ in a snapshot of it, or in the level that it is one of.
     #[func]
-    fn _get_changes(&self, other: Gd<Self>) -> VarDictionary {
+    fn _get_changes(&self, other: Gd<Self>) -> Gd<Self> {
         let mut changed = self.cells.changed_since(&other.locked().cells);
         changed.retain(|&at| self.cells.pack(at) != other.locked().cells.pack(at));
-        pack(&self.cells, changed)
+        Self::of(Arc::new(self.cells.only(&changed)))
     }
 
-    /// Takes in what `_get_changes` gave.
+    /// Makes a change that `_get_changes` gave, in the cells that are still as they were `before` it.
     #[func]
-    fn _set_changes(&mut self, chunks: VarDictionary) -> Error {
-        self.cells_mut().and_then(|cells| unpack(&chunks, cells)).code("LoamLevel")
+    fn _replay(&mut self, before: Gd<Self>, after: Gd<Self>) -> Error {
+        let replay =
+            |cells: &mut Level| cells.replay(&before.locked().cells, &after.locked().cells);
+        self.cells_mut().map(replay).code("LoamLevel")
     }
 
     #[func]
     fn _get_stored(&self) -> VarDictionary {
-        let own = || vdict! { "format" => FORMAT, "chunks" => &pack(&self.cells, self.cells.positions()) };
+        let own = || vdict! { "format" => FORMAT, "chunks" => &pack(&self.cells) };
         self.unreadable.as_ref().map_or_else(own, |(stored, _)| stored.clone())
     }
 
@@ -268,7 +268,13 @@ impl LoamLevel {
         }
         let spawns = self.spawns.iter_shared().flatten();
         let objects = spawns.map(|it| it.locked().read()).collect::<Result<_, _>>()?;
-        Ok(BuiltLevel { cells: self.cells.clone(), objects })
+        Ok(BuiltLevel { cells: self.cells.clone(), objects: Some(objects) })
+    }
+
+    fn of(cells: Arc<Level>) -> Gd<Self> {
+        let mut level = Self::new_gd();
+        level.bind_mut().cells = cells;
+        level
     }
 
     fn check(&self) -> Result<(), Failure> {
@@ -302,24 +308,23 @@ impl LoamLevel {
     }
 }
 
-/// Each of those chunks by its position. A blank one has no bytes.
-fn pack(level: &Level, positions: Vec<ChunkPos>) -> VarDictionary {
+fn pack(level: &Level) -> VarDictionary {
     let mut chunks = VarDictionary::new();
-    for position in positions {
+    for position in level.positions() {
         let bytes = level.pack(position).map_or(&[][..], |it| &it.0);
         chunks.set(position.0.to_engine(), &PackedByteArray::from(bytes));
     }
     chunks
 }
 
-fn unpack(chunks: &VarDictionary, level: &mut Level) -> Result<(), Failure> {
+fn unpack(chunks: &VarDictionary) -> Result<Level, Failure> {
+    let mut level = Level::default();
     for (position, bytes) in chunks.iter_shared() {
         let position = ChunkPos(position.try_to::<Vector3i>().map_err(|_| damaged())?.to_loam());
         let bytes: PackedByteArray = bytes.try_to().map_err(|_| LevelError::Damaged(position))?;
-        let packed = (!bytes.is_empty()).then(|| PackedChunk(bytes.as_slice().into()));
-        level.unpack(position, packed.as_ref())?;
+        level.unpack(position, Some(&PackedChunk(bytes.as_slice().into())))?;
     }
-    Ok(())
+    Ok(level)
 }
 
 fn restore(stored: &VarDictionary) -> Result<Level, Failure> {
@@ -328,9 +333,7 @@ fn restore(stored: &VarDictionary) -> Result<Level, Failure> {
         let message = format!("the level is stored in format {format}, which needs a newer Loam");
         return Err(Failure::new(Error::ERR_FILE_UNRECOGNIZED, message));
     }
-    let chunks = stored.get("chunks").and_then(|it| it.try_to().ok()).ok_or_else(damaged)?;
-    let mut level = Level::default();
-    unpack(&chunks, &mut level).map(|()| level)
+    unpack(&stored.get("chunks").and_then(|it| it.try_to().ok()).ok_or_else(damaged)?)
 }
 
 fn damaged() -> Failure {

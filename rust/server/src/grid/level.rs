@@ -19,7 +19,15 @@ impl Grid {
         for position in self.persistence.change_level(level) {
             self.follow_level(position);
         }
+        self.follow_level_where_waiting();
         self.repair(None);
+    }
+
+    /// Finishes the chunks that waited for a neighbour. It comes before repairs, which would remove a block that is half updated.
+    pub(super) fn follow_level_where_waiting(&mut self) {
+        for position in std::mem::take(&mut self.persistence.built.waiting) {
+            self.follow_level(position);
+        }
     }
 
     fn follow_level(&mut self, position: ChunkPos) -> Option<()> {
@@ -29,7 +37,7 @@ impl Grid {
             true => self.loader.generate_now(position, self.map.bounds()),
             false => Some(current.clone()),
         };
-        let piece = self.persistence.follow_level(position, current, self.map.table(), land)?;
+        let piece = self.persistence.follow_level(position, current, &self.map, land)?;
         let cells = piece.cells.bounds(position)?.intersection(self.map.bounds().cells())?;
         // Such a patch says exactly what data there is. What it ends was the level's own, so the game is not given that.
         let patch = Patch::new(PatchCause::Simulation, cells, |_| Some(piece.clone()));

@@ -250,6 +250,9 @@ impl Grid {
             self.data_guard.forget(position);
         }
         self.packed_columns.collect();
+        if !self.map.changes().loaded.is_empty() {
+            self.follow_level_where_waiting();
+        }
         self.persistence.spawn_level_objects();
         self.persistence.newcomers.spawn(&mut self.simulation);
 

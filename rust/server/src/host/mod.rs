@@ -120,7 +120,10 @@ impl Host {
             let (mut table, known) = (BlockTable::clone(&self.table), self.table.types().len());
             table.add_all(&types)?;
             self.table = Arc::new(table);
-            self.grids.iter_mut().for_each(|grid| grid.map.set_table(self.table.clone()));
+            for grid in &mut self.grids {
+                grid.map.set_table(self.table.clone());
+                grid.simulation.follow_table(&grid.map);
+            }
             self.peers.tell_new_blocks(&self.table.types()[known..]);
         }
         Ok(())

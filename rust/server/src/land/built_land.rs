@@ -5,11 +5,11 @@
 use std::sync::Arc;
 
 use loam_level::{Foundation, Level, PackedChunk};
-use loam_map::{BlockTable, Chunk, ChunkPos, ColumnPos, Piece, Position};
+use loam_map::{BlockTable, Chunk, ChunkPos, ColumnPos, LocalCell, Map, Piece};
 use loam_terrain::GeneratedObject;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
+use super::level_objects::LevelObjects;
 use super::persistence::{LoadProblem, Persistence};
 
 /// The names of records in the save.
@@ -21,8 +21,8 @@ const OBJECTS: &str = "level objects";
 pub struct BuiltLevel {
     /// The cells.
     pub cells: Arc<Level>,
-    /// What appears in it, once.
-    pub objects: Vec<GeneratedObject>,
+    /// What appears in it, once. `None` for a world that has no level, which a game may yet give it.
+    pub objects: Option<Vec<GeneratedObject>>,
 }
 
 #[derive(Default)]
@@ -31,22 +31,15 @@ pub(crate) struct BuiltLand {
     pub level: Option<Arc<Level>>,
     /// The columns whose saved tiles show another level.
     pub outdated: Vec<ColumnPos>,
-    /// Those that have been used since the grid opened. The save's records have the rest.
+    /// The chunks with part of a block whose main cell was not loaded when they last followed the level.
+    pub waiting: FxHashSet<ChunkPos>,
+    /// All of them, if there is no save.
     foundations: FxHashMap<ChunkPos, Foundation>,
     has_saved_foundations: bool,
     is_unsaved: bool,
-    spawned: Vec<Spawned>,
-    /// The level whose objects are next to be looked at. Until the first step a game may still choose another.
-    unspawned: Option<BuiltLevel>,
-}
-
-/// An object that has come from the level.
-#[derive(Serialize, Deserialize)]
-struct Spawned {
-    type_name: String,
-    position: Position,
-    /// Whether the level has since lost it.
-    is_removed: bool,
+    spawned: LevelObjects,
+    /// The objects that are next to be looked at. Until the first step a game may still choose another level.
+    unspawned: Option<Vec<GeneratedObject>>,
 }
 
 type PackedLevel = Vec<([i32; 3], PackedChunk)>;
@@ -69,8 +62,8 @@ impl Persistence {
             self.built.is_unsaved = !changed.is_empty();
             self.built.outdated = changed.into_iter().map(ChunkPos::column).collect();
         }
-        self.built.level = Some(given.cells.clone());
-        self.built.unspawned = Some(given);
+        self.built.level = Some(given.cells);
+        self.built.unspawned = given.objects;
         self.built.outdated.clone()
     }
 
@@ -82,7 +75,7 @@ impl Persistence {
         if self.has_save() {
             self.built.outdated.extend(changed.iter().map(|at| at.column()));
         }
-        self.built.unspawned = Some(level);
+        self.built.unspawned = level.objects;
         let (mut near, mut known) = (Vec::new(), FxHashSet::default());
         near.extend(
             changed
@@ -112,26 +105,31 @@ impl Persistence {
         &mut self,
         position: ChunkPos,
         current: &Chunk,
-        table: &BlockTable,
+        map: &Map,
         land: impl FnOnce() -> Option<Chunk>,
     ) -> Option<Piece> {
-        let level = self.built.level.clone()?;
+        let (level, table) = (self.built.level.clone()?, map.table());
         if !self.has_foundation(position) && !self.needs_foundation(position, table) {
             return None;
         }
-        let name = record_name(position);
-        let known = self.built.foundations.remove(&position);
-        let known = known.or_else(|| Foundation::unpack(&self.record(&name)?, table));
+        let known = self.foundation(position, table);
         let is_new = known.is_none();
         let mut foundation = known.or_else(|| land().map(Foundation::new))?;
-        let piece = foundation.follow(&level, position, current, table);
+        let piece = foundation.follow(&level, position, current, table, |main| {
+            let Some(chunk) = map.chunk(ChunkPos::of(main)) else {
+                self.built.waiting.insert(position);
+                return None;
+            };
+            let foundation = self.foundation(ChunkPos::of(main), table);
+            Some(foundation.is_some_and(|it| it.played_in(chunk).get(LocalCell::of(main))))
+        });
         if piece.is_some() || is_new {
             self.unsaved.pin(position);
         }
         if !self.has_save() {
             self.built.foundations.insert(position, foundation);
         } else if piece.is_some() || is_new {
-            self.set_record(&name, &foundation.pack(table));
+            self.set_record(&record_name(position), &foundation.pack(table));
             self.built.has_saved_foundations = true;
         }
         piece
@@ -147,6 +145,11 @@ impl Persistence {
         }
     }
 
+    fn foundation(&mut self, position: ChunkPos, table: &BlockTable) -> Option<Foundation> {
+        let known = self.built.foundations.get(&position).cloned();
+        known.or_else(|| Foundation::unpack(&self.record(&record_name(position))?, table))
+    }
+
     fn unpack_level(&mut self, packed: &PackedLevel) -> Option<Arc<Level>> {
         let mut level = Level::default();
         let outcome =
@@ -155,42 +158,11 @@ impl Persistence {
         outcome.is_ok().then(|| Arc::new(level))
     }
 
-    /// Has those of the level's objects appear that never have. An object is known by its type and its place.
-    /// One that comes as another of its type goes is taken to be that one, moved.
+    /// Has those of the level's objects appear that never have.
     pub fn spawn_level_objects(&mut self) {
-        // Having no level removes no object, since a game may give a world its level at any time.
-        let level =
-            self.built.unspawned.take().filter(|it| !it.cells.is_empty() || !it.objects.is_empty());
-        let Some(BuiltLevel { mut objects, .. }) = level else { return };
+        let Some(objects) = self.built.unspawned.take() else { return };
         let mut spawned = std::mem::take(&mut self.built.spawned);
-        let mut by_place = FxHashMap::<_, Vec<usize>>::default();
-        for (index, it) in spawned.iter().enumerate() {
-            by_place.entry(it.position.cell).or_default().push(index);
-        }
-        let mut is_present = vec![false; spawned.len()];
-        objects.retain(|object| {
-            let mut there = by_place.get(&object.position.cell).into_iter().flatten();
-            let same =
-                there.find(|&&it| !is_present[it] && spawned[it].type_name == object.type_name);
-            same.map(|&index| is_present[index] = true).is_none()
-        });
-        let mut missing = FxHashMap::<String, Vec<usize>>::default();
-        for (index, it) in spawned.iter_mut().enumerate() {
-            if !std::mem::replace(&mut it.is_removed, !is_present[index]) && it.is_removed {
-                missing.entry(it.type_name.clone()).or_default().push(index);
-            }
-        }
-        for object in objects {
-            let (type_name, position) = (object.type_name.clone(), object.position);
-            let entry = Spawned { type_name, position, is_removed: false };
-            match missing.get_mut(&object.type_name).and_then(Vec::pop) {
-                Some(moved) => spawned[moved] = entry,
-                None => {
-                    spawned.push(entry);
-                    self.newcomers.add(object);
-                }
-            }
-        }
+        spawned.take_new(objects).into_iter().for_each(|object| self.newcomers.add(object));
         if !spawned.is_empty() {
             self.set_record(OBJECTS, &spawned);
         }

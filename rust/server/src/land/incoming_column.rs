@@ -149,7 +149,7 @@ impl IncomingColumn {
                     clear_void(&mut land, position, world);
                     Some(land)
                 };
-                let piece = persistence.follow_level(position, chunk, map.table(), land)?;
+                let piece = persistence.follow_level(position, chunk, map, land)?;
                 piece.write_over(chunk);
                 clear_void(chunk, position, world);
                 Some(LEVEL_WEIGHT)

@@ -7,6 +7,7 @@ mod drops;
 mod guest_land;
 mod incoming_column;
 mod late_changes;
+mod level_objects;
 mod loader;
 mod newcomers;
 mod persistence;

@@ -25,7 +25,7 @@ impl LoamWorld {
         unknown.retain(|name| BlockType::of_color(BlockText::new(name).name).is_none());
         let (count, first) = (unknown.len(), &unknown[..unknown.len().min(12)]);
         (count > 0).then(|| {
-            format!("The level has {count} kinds of block that the library lacks, which are left out: {first:?}.")
+            format!("The level has {count} kinds of block or state that the library lacks, which are left out: {first:?}.")
         })
     }
 
