@@ -194,7 +194,7 @@ fn a_stopped_import_leaves_nothing_and_a_file_that_appears_meanwhile_is_kept() {
 #[test]
 fn a_level_lies_over_imported_land() {
     let (folder, cell) = (world(), Cell::new(1, 0, 2));
-    assert!(loam(&folder, "import mc w.loam").output().unwrap().status.success());
+    assert_eq!(loam(&folder, "import mc w.loam").0, 0);
     let mut level = loam_level::Level::default();
     let lamp = loam_map::VolumeBlock { name: "lamp".into(), ..Default::default() };
     level.fill(CellBox::new(cell - Cell::Y * 9, cell), &lamp).unwrap();
