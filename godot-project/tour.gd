@@ -3,8 +3,8 @@ extends Camera3D
 ## Flies round the worlds of seed 0, builds a little, and saves a picture at each stop.
 
 const VILLAGE: Vector3 = Vector3(194, 17, -219)
-const CAVE: Vector3 = Vector3(-116, -54, -156)
-const ARCH: Array[Vector3] = [Vector3(-520, 62, -460), Vector3(-575, 80, -400)]
+const CAVE: Vector3 = Vector3(-60, -33, 44)
+const ARCH: Array[Vector3] = [Vector3(90, 0, -90), Vector3(-10, 0, -30)]
 const ARCH_STROKES: int = 24
 
 ## The pictures to save. With none, all are.
@@ -47,10 +47,6 @@ func fly() -> void:
 	await _go(Vector3(-420, 90, -270), Vector3(-660, 90, -480), 9.0)
 	await save_picture("landscape")
 
-	await _go(Vector3(-440, 114, -300), Vector3(-640, 112, -465), 10.0)
-	_sculpt()
-	await save_picture("sculpting")
-
 	await _go(Vector3(-160, 22, -60), Vector3(-200, 4, -110), 10.5)
 	await save_picture("water")
 
@@ -61,7 +57,7 @@ func fly() -> void:
 	_build_hut(Vector3i(-6, _world.get_surface_y(-3, -1), -4))
 	await save_picture("night")
 
-	await _go(CAVE, CAVE + Vector3(14, -5, -14), 12.0)
+	await _go(CAVE, CAVE + Vector3(5, -10, 20), 12.0)
 	_light_cave()
 	await save_picture("cave")
 
@@ -99,6 +95,12 @@ func fly() -> void:
 	_world.fill_box(yard + Vector3i(6, 0, 6), yard + Vector3i(7, 1, 7), &"water")
 	_life.simulation.step(4)
 	await save_picture("rain")
+
+	_life.simulation.rain = 0.0
+	_sky.clouds = 0.4
+	await _go(Vector3(72, 42, -6), Vector3(20, 32, -110), 10.0)
+	_sculpt()
+	await save_picture("sculpting")
 
 	# The viewer follows this peer into the cavern, though it has no player.
 	_world = _life.cavern
@@ -141,12 +143,12 @@ func _see_as_far_as(cells: int) -> void:
 	near = 0.2
 
 
-## Bores through the mountain, and throws an arch over the forest.
+## Bores through the cliff, and throws an arch over the meadow.
 func _sculpt() -> void:
 	var brush: LoamBrush = LoamBrush.new()
 	brush.mode = LoamBrush.MODE_CARVE
-	brush.radius = 18
-	_world.apply_stroke(brush, Vector3i(-570, 120, -370), Vector3i(-900, 135, -548))
+	brush.radius = 12
+	_world.apply_stroke(brush, Vector3i(34, 32, -84), Vector3i(-66, 20, -290))
 	brush.mode = LoamBrush.MODE_SET
 	brush.block = &"sandstone"
 	brush.radius = 5
@@ -154,7 +156,7 @@ func _sculpt() -> void:
 	for step: int in range(1, ARCH_STROKES + 1):
 		var along: Vector3 = ARCH[0].lerp(ARCH[1], float(step) / ARCH_STROKES)
 		var cell: Vector3i = Vector3i(
-			along + Vector3.UP * 50.0 * sin(PI * float(step) / ARCH_STROKES)
+			along + Vector3.UP * 48.0 * sin(PI * float(step) / ARCH_STROKES)
 		)
 		_world.apply_stroke(brush, last, cell)
 		last = cell
@@ -197,8 +199,8 @@ func _build_roof(eave: Vector3i) -> void:
 
 ## Puts torches on the floor round the camera.
 func _light_cave() -> void:
-	for x: int in range(0, 25, 8):
-		for z: int in range(-24, 1, 8):
+	for x: int in range(-18, 19, 6):
+		for z: int in range(3, 34, 6):
 			var from: Vector3 = position + Vector3(x + z % 3, 1.0, z + x % 5)
 			var hit: LoamHit = _world.raycast(from, Vector3.DOWN, 20.0)
 			if hit != null and hit.normal == Vector3i.UP:

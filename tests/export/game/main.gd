@@ -59,6 +59,7 @@ func _play_alone() -> void:
 	get_viewport().disable_3d = true
 
 	await world.load_area(HIGH, HIGH)
+	_report("it has its level", world.get_block(Vector3i(12, 48, 0)) == &"furnace")
 	world.set_block(HIGH, &"sandstone")
 	await _until(func(): return world.get_block(HIGH) != &"sandstone")
 	_report("it runs a Luau rule", world.get_block(HIGH) == &"brick")

@@ -88,13 +88,12 @@ func take_input(camera: Camera3D, event: InputEvent) -> bool:
 	if bench.site == null or Input.is_mouse_button_pressed(MOUSE_BUTTON_RIGHT):
 		return false
 	if event is InputEventKey:
-		var command: StringName = Commands.of(event) if event.is_pressed() else &""
-		if command.is_empty() or not _applies(command):
-			# An undo in the middle of a stroke would be mixed into that.
-			return _is_dragging
-		run(command)
-		return true
-	if event is not InputEventMouse or _tool == null or not bench.site.world.is_open():
+		return _take_key(event)
+	if event is not InputEventMouse or _tool == null:
+		return false
+	if not bench.site.world.is_open():
+		if event.is_pressed():
+			bench.site.warn("To build, turn the world's preview on, and mend what it warns of.")
 		return false
 	var at: Vector2 = event.position
 	_aim = bench.site.aim(camera.project_ray_origin(at), camera.project_ray_normal(at))
@@ -142,6 +141,15 @@ func _applies(command: StringName) -> bool:
 	if command == &"paste":
 		return bench.clipboard != null
 	return command in Commands.TOOLS or command == &"paste_volume" or _tool != null
+
+
+func _take_key(key: InputEventKey) -> bool:
+	var command: StringName = Commands.of(key) if key.is_pressed() else &""
+	if command.is_empty() or not _applies(command):
+		# An undo in the middle of a stroke would be mixed into that.
+		return _is_dragging
+	run(command)
+	return true
 
 
 func _take_button(button: InputEventMouseButton) -> bool:
