@@ -143,13 +143,9 @@ func _see_as_far_as(cells: int) -> void:
 	near = 0.2
 
 
-## Bores through the cliff, and throws an arch over the meadow.
+## Throws an arch over the meadow.
 func _sculpt() -> void:
 	var brush: LoamBrush = LoamBrush.new()
-	brush.mode = LoamBrush.MODE_CARVE
-	brush.radius = 12
-	_world.apply_stroke(brush, Vector3i(34, 32, -84), Vector3i(-66, 20, -290))
-	brush.mode = LoamBrush.MODE_SET
 	brush.block = &"sandstone"
 	brush.radius = 5
 	var last: Vector3i = Vector3i(ARCH[0])

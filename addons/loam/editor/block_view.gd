@@ -2,6 +2,7 @@
 extends SubViewportContainer
 ## One block in 3D. Dragging turns it.
 
+const Models: GDScript = preload("models.gd")
 const HEIGHT: float = 200.0
 ## As far as a block's other cells may be from its main one.
 const REACH: int = 4
@@ -61,7 +62,7 @@ func show_block(
 			volume.set_level(cell, mini(type.growth_stages, 15))
 		for state: String in states:
 			volume.set_state(cell, state, states[state])
-	model.mesh = volume.create_mesh(library)
+	model.mesh = Models.of(volume, library)
 	if model.mesh != null and model.mesh.get_surface_count() > 0:
 		var bounds: AABB = model.mesh.get_aabb()
 		_pivot.position = bounds.get_center()

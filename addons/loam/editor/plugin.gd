@@ -37,8 +37,9 @@ func _exit_tree() -> void:
 	builder.edit(null)
 	remove_control_from_container(CONTAINER_SPATIAL_EDITOR_MENU, builder.toolbar)
 	remove_control_from_container(CONTAINER_SPATIAL_EDITOR_SIDE_RIGHT, builder.panel)
-	builder.toolbar.free()
-	builder.panel.free()
+	# A closing editor still uses them in this frame.
+	builder.toolbar.queue_free()
+	builder.panel.queue_free()
 
 
 func _handles(object: Object) -> bool:

@@ -48,6 +48,10 @@ void fragment() {
 		vec2 grain = (vec2(loam_cell().xz & ivec2(31)) + floor(loam_uv() * 8.0) / 8.0) * TAU / 32.0;
 		float lapping = sin(dot(grain, vec2(9.0, 6.0)) + TIME * 1.3) * sin(dot(grain, vec2(-5.0, 11.0)) - TIME);
 		float foam = 0.55 * (1.0 - smoothstep(0.22, 0.42, length(way) + 0.1 * lapping)) * float(is_level) * (1.0 - smoothstep(60.0, 160.0, length(VERTEX)));
+		// A flat bed breaks no surface, however shallow the water on it is.
+		vec3 bed = mat3(INV_VIEW_MATRIX) * VERTEX + way;
+		vec3 across = cross(dFdx(bed), dFdy(bed));
+		foam *= float(abs(across.y) < 0.7 * length(across));
 		albedo = mix(albedo, vec4(0.9, 0.95, 1.0, 0.9), foam);
 	}
 #if CURRENT_RENDERER != RENDERER_COMPATIBILITY

@@ -76,7 +76,10 @@ func edit(world: LoamWorld) -> void:
 	if site != null:
 		bench.site = site
 		markers = Markers.new(site)
-		world.add_child(markers, false, Node.INTERNAL_MODE_BACK)
+		# With a plain node between, the editor's box round the world leaves the markers out.
+		var holder: Node = Node.new()
+		holder.add_child(markers)
+		world.add_child(holder, false, Node.INTERNAL_MODE_BACK)
 		world.opened.connect(_show_library)
 		_show_library()
 		_set_view()
@@ -271,7 +274,7 @@ func _leave() -> void:
 		_drop_stroke()
 		bench.site.world._set_workshop(null, false)
 		bench.site.world.opened.disconnect(_show_library)
-		markers.queue_free()
+		markers.get_parent().queue_free()
 	bench.site = null
 	bench.ghost = null
 	bench.selection = []

@@ -1,9 +1,9 @@
 @tool
 extends Node3D
-## Shows what a click will do, and the selection. It is a hidden child of the world, which no scene
-## stores.
+## Shows what a click will do, and the selection.
 
 const Lines: GDScript = preload("lines.gd")
+const Models: GDScript = preload("../models.gd")
 const ADDING: Color = Color(0.45, 0.85, 1.0)
 const REMOVING: Color = Color(1.0, 0.4, 0.3)
 const SELECTED: Color = Color(1.0, 0.75, 0.25)
@@ -101,4 +101,4 @@ func show_brush(brush: LoamBrush, cell: Vector3i) -> void:
 func _model(volume: LoamVolume, source: Variant) -> void:
 	_modelled = source
 	var is_small: bool = volume.size.x * volume.size.y * volume.size.z <= MAX_MODEL_CELLS
-	model.mesh = volume.create_mesh(_library) if is_small else null
+	model.mesh = Models.of(volume, _library) if is_small else null

@@ -1,6 +1,7 @@
 @tool
 extends Node3D
-## Marks a site's spawns and connectors, and a volume's box.
+## Marks a site's spawns and connectors, and a volume's box. It is hidden below the world, and no
+## scene stores it.
 
 const Lines: GDScript = preload("lines.gd")
 const Site: GDScript = preload("site.gd")
@@ -27,6 +28,10 @@ func _ready() -> void:
 	undo.history_changed.connect(refresh, CONNECT_DEFERRED)
 	undo.version_changed.connect(refresh, CONNECT_DEFERRED)
 	refresh()
+
+
+func _process(_delta: float) -> void:
+	transform = _site.world.global_transform
 
 
 func refresh() -> void:
