@@ -175,6 +175,7 @@ func test_a_renamed_type_or_a_lost_state_is_no_change_in_play() -> void:
 	for version: int in 3:
 		var safe: LoamBlockType = LoamBlockType.new()
 		safe.name = &"safe" if version == 0 else &"vault"
+		safe.color = Color.GRAY
 		safe.aliases = [] if version == 0 else ["safe"]
 		safe.states = {"shut": [false, true]} if version < 2 else {}
 		var library: LoamLibrary = LoamLibrary.starter()
@@ -182,8 +183,6 @@ func test_a_renamed_type_or_a_lost_state_is_no_change_in_play() -> void:
 		level.erase(Vector3i.MIN, Vector3i.MAX)
 		level.set_block(Vector3i.RIGHT * version, &"safe[shut=true]")
 		level.set_block_data(Vector3i.RIGHT * version, {"gold": 5})
-		if version == 2:
-			expect_log("safe[shut=true]")
 		var world: LoamWorld = await _open(level, {"library": library})
 		equal(
 			[

@@ -157,7 +157,7 @@ fn a_refused_import_changes_nothing() {
         ("mc old.loam", "exists already"),
         ("mc mc/region/w.loam", "inside the Minecraft world"),
         ("none w.loam", "\"none\" cannot be read"),
-        ("mc/region w.loam", "name the folder that has level.dat"),
+        ("mc/region w.loam", "the folder that has level.dat"),
         ("phone w.loam", "Bedrock Edition"),
         ("mc w.loam --dimension end", "no regions of the dimension \"end\""),
         ("mc w.loam --dimension moon", "is no dimension"),

@@ -67,7 +67,7 @@ fn a_level_holds_what_was_put_in_it_and_its_bytes_depend_only_on_that() {
             assert_eq!(found.as_ref(), plain.get(&cell), "seed {seed} at {cell}");
             if let Some((block, data)) = found {
                 rebuilt.fill(CellBox::of(cell), &block).unwrap();
-                rebuilt.set_data(cell, &data.unwrap_or_default()).unwrap();
+                data.iter().for_each(|data| rebuilt.set_data(cell, data).unwrap());
             }
         }
         assert!(level.positions().into_iter().all(|at| level.pack(at) == rebuilt.pack(at)));
