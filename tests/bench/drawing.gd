@@ -43,6 +43,9 @@ func _measure(far_distance: int) -> void:
 	_view.add_child(world)
 	_camera.add_child(viewer)
 	await _settle(world)
+	# Ground that has just loaded begins to hide what is behind it within half a second.
+	for frame: int in 120:
+		await process_frame
 	_view.disable_3d = false
 	await _draw(2)
 	var label: String = "%s, far view %d: " % [_name, far_distance]
