@@ -1,6 +1,8 @@
 //! Putting a level on the land.
 
-use loam_map::{AIR_NAME, Block, BlockTable, BlockType, Cell, CellBox, Chunk, ChunkPos, LocalCell};
+use loam_map::{
+    AIR_NAME, Block, BlockTable, BlockText, BlockType, Cell, CellBox, Chunk, ChunkPos, LocalCell,
+};
 
 use crate::Level;
 
@@ -34,7 +36,7 @@ impl Level {
             |&(cell, _): &(Cell, Block)| self.get(cell).is_none_or(|it| it.name == AIR_NAME);
         for (at, chunk) in near.chunks().filter_map(|at| Some((at, self.chunks.get(&at)?))) {
             for (index, &named) in chunk.cells.palette().iter().enumerate() {
-                let name = chunk.entry(named).name.split('[').next().unwrap_or_default();
+                let name = BlockText::new(&chunk.entry(named).name).name;
                 let is_linked = table
                     .id_of_saved(name)
                     .is_some_and(|id| table.is_linked(table.placed(id, Default::default())));

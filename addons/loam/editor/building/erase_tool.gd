@@ -30,7 +30,6 @@ func release() -> void:
 
 
 func _erase(cell: Vector3i) -> void:
-	var world: LoamWorld = _bench.site.world
-	if world.get_block(cell) not in [&"", &"air"]:
+	if _bench.site.has_block(cell):
 		_bench.site.level.set_block(cell, &"air")
-		_bench.site.level.set_block(world.get_main_cell(cell), &"air")
+		_bench.site.level.set_block(_bench.site.world.get_main_cell(cell), &"air")

@@ -3,10 +3,6 @@ extends "tool.gd"
 ## Turns the blocks under the mouse into the one in hand.
 
 
-func hover(aim: Aim) -> void:
-	_bench.ghost.show_box(aim.cell, aim.cell)
-
-
 func press(aim: Aim) -> void:
 	_bench.site.begin()
 	drag(aim)
@@ -15,7 +11,7 @@ func press(aim: Aim) -> void:
 ## A block keeps its direction, so that stairs can be given another material.
 func drag(aim: Aim) -> void:
 	var world: LoamWorld = _bench.site.world
-	if world.get_block(aim.cell) not in [&"", &"air"]:
+	if _bench.site.has_block(aim.cell):
 		var cell: Vector3i = world.get_main_cell(aim.cell)
 		_bench.site.level.set_block(cell, _bench.block, world.get_orientation(cell))
 	hover(aim)

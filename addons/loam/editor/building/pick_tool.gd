@@ -5,6 +5,6 @@ extends "tool.gd"
 
 func press(aim: Aim) -> void:
 	var world: LoamWorld = _bench.site.world
-	if world.get_block(aim.cell) not in [&"", &"air"]:
+	if _bench.site.has_block(aim.cell):
 		_bench.block = Bench.text_of(world.get_block(aim.cell), world.get_states(aim.cell))
 		_bench.block_used.emit()

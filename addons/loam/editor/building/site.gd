@@ -51,6 +51,11 @@ func aim(origin: Vector3, direction: Vector3) -> Aim:
 	return result
 
 
+## Whether `cell` is loaded, and is not air.
+func has_block(cell: Vector3i) -> bool:
+	return world.get_block(cell) not in [&"", &"air"]
+
+
 ## Begins a stroke, which is all that is done to `level` until `commit` or `cancel`.
 func begin() -> LoamLevel:
 	_is_new = world.built_level == null

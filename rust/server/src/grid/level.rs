@@ -2,21 +2,25 @@
 
 use std::sync::Arc;
 
+use loam_level::Level;
 use loam_map::{ChunkPos, Edit, Patch, PatchCause};
+use loam_protocol::SIMULATION;
+use rustc_hash::FxHashSet;
 
 use super::Grid;
 use super::history::AppliedEdit;
 use crate::land::BuiltLevel;
-use loam_protocol::SIMULATION;
 
 impl Grid {
     /// Goes on with another `level`. Loaded chunks follow it at once, and others as they load.
     pub fn set_level(&mut self, level: BuiltLevel) {
         self.note_edits();
         self.far.level = level.cells.clone();
-        let before = self.persistence.built.level.clone().unwrap_or_default();
-        self.far.note_edited(level.cells.changed_since(&before).into_iter().map(ChunkPos::column));
-        for position in self.persistence.change_level(level) {
+        let changed = self.persistence.change_level(level);
+        self.far.note_edited(changed.iter().map(|at| at.column()));
+        let mut known = FxHashSet::default();
+        let near = changed.into_iter().flat_map(|at| Level::near(at).chunks());
+        for position in near.filter(|&at| known.insert(at)) {
             self.follow_level(position);
         }
         self.follow_level_where_waiting();

@@ -67,7 +67,7 @@ impl Persistence {
         self.built.outdated.clone()
     }
 
-    /// Goes on with another level. Gives the chunks that this may change.
+    /// Goes on with another level. Gives the chunks in which that differs.
     pub fn change_level(&mut self, level: BuiltLevel) -> Vec<ChunkPos> {
         let before = self.built.level.replace(level.cells.clone()).unwrap_or_default();
         let changed = level.cells.changed_since(&before);
@@ -76,14 +76,7 @@ impl Persistence {
             self.built.outdated.extend(changed.iter().map(|at| at.column()));
         }
         self.built.unspawned = level.objects;
-        let (mut near, mut known) = (Vec::new(), FxHashSet::default());
-        near.extend(
-            changed
-                .into_iter()
-                .flat_map(|at| Level::near(at).chunks())
-                .filter(|&at| known.insert(at)),
-        );
-        near
+        changed
     }
 
     /// Whether the chunk at `position` has had any of a level.
