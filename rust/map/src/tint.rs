@@ -44,7 +44,7 @@ impl Tint {
 }
 
 impl TintSample {
-    /// The same `colors` at all heights.
+    /// A sample that has those `colors` at every height, in caves too.
     pub fn plain(colors: TintColors) -> Self {
         Self { upper: colors, lower: colors, border: i16::MIN }
     }

@@ -6,7 +6,7 @@ use loam_map::{Face, Orientation};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    /// It leaves the world alone.
+    /// A blank cell, which leaves the world alone where its volume is put down.
     Blank,
     /// Air, and what is too slight to stand in for, such as a button.
     Nothing,

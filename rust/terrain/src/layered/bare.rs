@@ -19,7 +19,7 @@ pub struct BareChunk {
     pub fertile: Spots,
     /// Where trees grow, if they have room.
     pub trees: Vec<(TreeSite, Soil)>,
-    /// Those of the base.
+    /// The objects that the base generator puts in the chunk.
     pub objects: Vec<GeneratedObject>,
 }
 
