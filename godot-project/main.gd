@@ -18,13 +18,15 @@ var _player: DemoPlayer
 
 
 func _enter_tree() -> void:
-	$World.library = LoamLibrary.starter()
+	$World.library = DemoCatalog.make_library()
 
 
 ## Plays the save at that path, which is made from the seed if it is new. With no path, it is the
 ## world behind the menu, and nothing is kept.
-func play(save_path: String = "", world_seed: int = 0) -> void:
+func play(save_path: String = "", world_seed: int = 0, is_survival: bool = false) -> void:
 	if open_world(save_path, world_seed):
+		if is_survival:
+			life.begin_survival()
 		_add_player()
 
 
@@ -97,6 +99,7 @@ func _add_player() -> void:
 	_player.world = world
 	_player.owns_world = network.is_host()
 	_player.life = life
+	_player.inventory = life.items.get_player_inventory(network.get_peer_id())
 	_player.settings = settings
 	add_child(_player)
 	network.local_player = _player

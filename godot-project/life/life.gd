@@ -9,6 +9,8 @@ const YARD_KEY: String = "yard"
 const PORTALS_KEY: String = "has_portals"
 ## The key of the world's data that says that the yard is the world's level.
 const LEVEL_KEY: String = "has_level"
+## The key of the world's data that says that the game is survival, and not creative.
+const SURVIVAL_KEY: String = "is_survival"
 
 @export var world: LoamWorld
 @export var cavern: LoamWorld
@@ -19,6 +21,7 @@ const LEVEL_KEY: String = "has_level"
 @onready var objects: LoamObjects = $Objects
 @onready var cavern_simulation: LoamSimulation = cavern.get_node("Simulation")
 @onready var cavern_objects: LoamObjects = cavern.get_node("Objects")
+@onready var items: LoamItems = $Items
 @onready var rain: DemoRain = $Rain
 @onready var _level: LoamLevel = world.built_level
 
@@ -27,8 +30,9 @@ func _ready() -> void:
 	simulation.world = world
 	objects.world = world
 	world.opened.connect(_on_opened)
-	_apply_rules(simulation, objects)
-	_apply_rules(cavern_simulation, cavern_objects)
+	items.world = world
+	objects.message_received.connect(_on_message_received)
+	cavern_objects.message_received.connect(_on_message_received)
 
 
 func _process(_delta: float) -> void:
@@ -39,17 +43,16 @@ func objects_in(which: LoamWorld) -> LoamObjects:
 	return cavern_objects if which == cavern else objects
 
 
-## A world inherits no rules from the main one, so each is given them.
-func _apply_rules(its_simulation: LoamSimulation, its_objects: LoamObjects) -> void:
-	its_objects.world.edited.connect(_on_edited.bind(its_objects))
-	its_objects.world.block_used.connect(_on_block_used.bind(its_objects.world))
-	its_simulation.block_dropped.connect(_drop.bind(its_objects))
-	its_objects.message_received.connect(_on_message_received)
+## Makes this save one in which players start with nothing, and dig for what they build with.
+func begin_survival() -> void:
+	world.set_world_data(SURVIVAL_KEY, true)
+	items.creative = false
 
 
 func _on_opened() -> void:
 	if not network.is_host():
 		return
+	items.creative = world.get_world_data(SURVIVAL_KEY) == null
 	if world.get_world_data(YARD_KEY) == null:
 		world.set_world_data(YARD_KEY, DemoYard.MIDDLE)
 		world.set_world_data(LEVEL_KEY, true)
@@ -59,27 +62,12 @@ func _on_opened() -> void:
 		_build_portals()
 
 
-func _on_edited(edit: LoamEdit, among: LoamObjects) -> void:
-	var is_dug: bool = edit.kind == LoamEdit.KIND_BLOCK and edit.block == &"air" and edit.peer != 0
-	if is_dug and network.is_host():
-		_drop(edit.from, edit.previous_block, among)
-
-
-func _on_block_used(cell: Vector3i, _peer: int, place: LoamWorld) -> void:
-	if network.is_host() and place.get_block(cell) == &"furnace":
-		place.set_state(cell, &"lit", not place.get_state(cell, &"lit"))
-
-
 func _on_message_received(object: LoamObject, message: StringName, _payload: Variant) -> void:
 	if message == &"died":
+		if not items.creative:
+			items.get_player_inventory(object.peer).spill(object.position + Vector3.UP)
 		var yard: Vector3i = world.get_world_data(YARD_KEY)
 		world.move_player(object.peer, world.cell_to_global(yard))
-
-
-func _drop(cell: Vector3i, block: StringName, among: LoamObjects) -> void:
-	var type: LoamBlockType = world.library.get_type(block)
-	if type != null and type.shape != LoamBlockType.SHAPE_FLUID:
-		among.spawn(&"item", among.world.cell_to_global(cell), {"block": block})
 
 
 func _build_portals() -> void:

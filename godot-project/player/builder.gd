@@ -1,31 +1,32 @@
 class_name DemoBuilder
 extends Node
-## Outlines the block that the player points at, and digs and places there.
+## Outlines the block that the player points at, and digs and places there with what it holds.
 ## An object there is hit or used instead.
 
 signal hinted(hint: String)
 
-const AXE: StringName = &"axe"
-const BUCKET: StringName = &"bucket"
-const TRUNKS: Array[StringName] = [&"log", &"birch_log"]
 const REACH: float = 7.0
 const REPEAT_SECONDS: float = 0.22
 const OUTLINE_GAP: float = 0.004
+## world.luau says what these do. Those that are true are aimed at fluids too.
+const USABLE: Dictionary[StringName, bool] = {
+	&"bucket": true, &"boat": true, &"water_bucket": false, &"lava_bucket": false, &"bread": false
+}
 
 @export var player: DemoPlayer
 
-## What is placed.
-var block: StringName = &"planks"
-## AXE or BUCKET, if one is held instead.
-var tool: StringName = &""
-## What the bucket last scooped up. It never runs dry.
-var fluid: StringName = &"water"
+## The slot of the hotbar that is in the player's hand.
+var slot: int = 0
+var item: StringName:
+	get:
+		return player.inventory.get_item(slot)
 var is_active: bool = true
 
 var _is_held: bool = false
 var _cooldown: float = 0.0
 
 @onready var library: LoamLibrary = player.world.library
+@onready var items: LoamItems = player.life.items
 @onready var _outline: MeshInstance3D = $Outline
 
 
@@ -33,27 +34,36 @@ func _process(delta: float) -> void:
 	var hit: LoamHit = _aim() if is_active else null
 	_outline.visible = hit != null
 	_cooldown -= delta
-	if not Input.is_action_pressed(&"dig") and not Input.is_action_pressed(&"place"):
+	var digs: bool = Input.is_action_pressed(&"dig")
+	var was_held: bool = _is_held
+	if not (digs or Input.is_action_pressed(&"place")) or DemoControls.are_taken(get_viewport()):
 		_is_held = false
+	if was_held and (hit == null or not _is_held):
+		items.stop_digging()
 	if hit == null:
 		return
 	_show_outline(hit)
-	if _is_held and _cooldown <= 0.0 and not DemoControls.are_taken(get_viewport()):
-		_cooldown = REPEAT_SECONDS
-		if Input.is_action_pressed(&"dig"):
+	if _is_held and _cooldown <= 0.0:
+		if digs:
 			dig(hit)
 		else:
 			place(hit)
+		# Digging that takes time goes on in each frame.
+		_cooldown = 0.0 if digs and not items.is_creative_game() else REPEAT_SECONDS
 
 
 ## Holding starts here, so that a click on a menu never digs.
 func _unhandled_input(event: InputEvent) -> void:
-	if is_active and event.is_action_pressed(&"dig"):
+	if not is_active or DemoControls.are_taken(get_viewport()):
+		return
+	if event.is_action_pressed(&"dig"):
 		_is_held = not act(&"hit", &"blob")
 		_cooldown = 0.0
-	elif is_active and event.is_action_pressed(&"place"):
-		_is_held = not act(&"use", &"usable") and not _use_block()
+	elif event.is_action_pressed(&"place"):
+		_is_held = not (act(&"use", &"usable") or _use_block() or use_item(_aim()))
 		_cooldown = 0.0
+	elif event.is_action_pressed(&"drop") and item != &"":
+		items.request_drop(slot, 1)
 
 
 ## Does that to the object that the player points at, if it has the tag. Gives whether it did.
@@ -63,47 +73,48 @@ func act(action: StringName, tag: StringName) -> bool:
 	if object == null or not object.has_tag(tag):
 		return false
 	player.objects.interact(object, action, null)
+	if action == &"use" and object.type == &"workshop":
+		items.request_open_object(object)
 	return true
 
 
 func dig(hit: LoamHit) -> void:
-	if tool == BUCKET:
-		_scoop(hit)
-	elif hit.block in TRUNKS and tool != AXE:
-		hinted.emit("That takes the axe.")
-	elif hit.block != &"bedrock":
-		player.world.request_block(hit.cell, &"air")
+	items.request_dig(hit.cell, slot)
 
 
 func place(hit: LoamHit) -> void:
-	if tool == BUCKET:
-		player.world.request_block(hit.previous_cell, fluid)
-	elif tool == &"":
-		player.world.request_placement(hit, block, -player.camera.global_basis.z)
+	items.request_place(slot, hit, -player.camera.global_basis.z)
 
 
-## Uses the door or the furnace that the player points at. Gives whether there is one.
+## Uses what the player holds. Gives whether that is something to use, and not a block.
+func use_item(hit: LoamHit) -> bool:
+	if item == &"bread":
+		items.request_use_on(slot, player.world.global_to_cell(player.position))
+	elif item in USABLE and hit != null:
+		items.request_use_on(slot, hit.cell if item == &"bucket" else hit.previous_cell)
+	return item in USABLE
+
+
+## Opens the door, the chest or the station that the player points at. Gives whether there is one.
 func _use_block() -> bool:
 	var hit: LoamHit = _aim()
-	if hit == null or (hit.block != &"furnace" and library.get_type(hit.block).toggles == &""):
+	var type: LoamBlockType = library.get_type(hit.block) if hit != null else null
+	# Sneaking builds against them instead.
+	if type == null or Input.is_action_pressed(&"descend"):
 		return false
-	player.world.request_use(hit.cell)
+	if type.toggles != &"":
+		player.world.request_use(hit.cell)
+	elif type.slots > 0 or type.name == &"workbench":
+		items.request_open(hit.cell)
+	else:
+		return false
 	return true
 
 
 func _aim() -> LoamHit:
 	var eye: Transform3D = player.camera.global_transform
-	var also: int = LoamWorld.RAY_FLUID if tool == BUCKET else LoamWorld.RAY_PASSABLE
+	var also: int = LoamWorld.RAY_FLUID if USABLE.get(item, false) else LoamWorld.RAY_PASSABLE
 	return player.world.raycast(eye.origin, -eye.basis.z, REACH, LoamWorld.RAY_SOLID | also)
-
-
-func _scoop(hit: LoamHit) -> void:
-	var type: LoamBlockType = library.get_type(hit.block)
-	if type.shape == LoamBlockType.SHAPE_FLUID:
-		fluid = hit.block if type.spring_of.is_empty() else type.spring_of
-		if type.spring_of.is_empty() and player.world.get_block(hit.cell) == hit.block:
-			player.world.request_block(hit.cell, &"air")
-		hinted.emit("The bucket holds %s. %s to pour." % [fluid, DemoControls.keys_of(&"place")])
 
 
 func _show_outline(hit: LoamHit) -> void:

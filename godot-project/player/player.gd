@@ -29,6 +29,7 @@ var life: DemoLife
 var objects: LoamObjects:
 	get:
 		return life.objects_in(world)
+var inventory: LoamInventory
 var settings: DemoSettings
 var owns_world: bool = true
 var is_flying: bool = false
@@ -81,10 +82,12 @@ func _physics_process(delta: float) -> void:
 
 func _unhandled_input(event: InputEvent) -> void:
 	var motion: InputEventMouseMotion = event as InputEventMouseMotion
+	if DemoControls.are_taken(get_viewport()):
+		return
 	if motion != null:
 		_look(motion.screen_relative)
 	elif event.is_action_pressed(&"toggle_flying"):
-		is_flying = not is_flying
+		is_flying = not is_flying and life.items.is_creative_game()
 
 
 ## Puts the player where it left, or on the ground. It must be the network's local_player by now.

@@ -174,7 +174,8 @@ func _draw_to(cell: Vector3i) -> void:
 	# Smoothing and undo both need the cells loaded.
 	var reach: Vector3i = Vector3i.ONE * (brush.radius + 2)
 	brush.mode = MODES[tool]
-	brush.block = player.builder.block
+	var held: StringName = player.builder.item
+	brush.block = held if player.builder.library.get_type(held) != null else &"stone"
 	if player.world.is_area_loaded(from.min(cell) - reach, from.max(cell) + reach):
 		_count(player.world.apply_stroke(brush, from, cell))
 	_last_cell = cell

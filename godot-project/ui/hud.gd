@@ -1,6 +1,6 @@
 class_name DemoHud
 extends Control
-## The crosshair, the hotbar, the loading indicator, news and the statistics. It runs in a pause
+## The crosshair, the hotbar, the backpack, the loading indicator, news and the statistics. It runs in a pause
 ## too, since the world goes on loading.
 
 const REFRESH_SECONDS: float = 0.1
@@ -10,6 +10,7 @@ const QUIET_JOBS: int = 500
 const HINTS: Dictionary[StringName, String] = {
 	&"dig": "dig",
 	&"place": "place, use",
+	&"inventory": "inventory",
 	&"toggle_flying": "fly",
 	&"toggle_sculpting": "edit mode",
 	&"chat": "chat",
@@ -25,6 +26,7 @@ var _most_jobs: int = 0
 var _news_fade: Tween
 
 @onready var _hotbar: DemoHotbar = $Hotbar
+@onready var _backpack: DemoBackpack = $Backpack
 @onready var _loading: ProgressBar = $Loading
 @onready var _news: Label = $News
 @onready var _status: Label = $Status
@@ -59,6 +61,7 @@ func _unhandled_input(event: InputEvent) -> void:
 func follow(player: DemoPlayer) -> void:
 	_player = player
 	_hotbar.builder = player.builder if player != null else null
+	_backpack.follow(_hotbar.builder)
 	visible = player != null
 	if player != null:
 		player.builder.hinted.connect(tell)
@@ -93,12 +96,4 @@ func _describe(counts: Dictionary) -> String:
 
 
 func _describe_player(object: LoamObject) -> String:
-	if object == null:
-		return ""
-	var lines: PackedStringArray = []
-	var bag: Dictionary = object.get_properties().get("bag", {})
-	for block: String in bag:
-		lines.append("%s %d" % [block.capitalize(), bag[block]])
-	lines.sort()
-	lines.append("Health %d" % object.get_property(&"health"))
-	return "\n".join(lines)
+	return "Health %d" % object.get_property(&"health") if object != null else ""

@@ -15,6 +15,8 @@ const MEANINGS: Dictionary[StringName, String] = {
 	&"toggle_flying": "Fly or walk",
 	&"dig": "Dig, hit or sculpt",
 	&"place": "Place, use or copy",
+	&"inventory": "Inventory and crafting",
+	&"drop": "Drop an item",
 	&"choose_block": "Choose a block or tool",
 	&"next_block": "Next block, smaller brush",
 	&"previous_block": "Previous block, larger brush",

@@ -2,7 +2,7 @@ class_name DemoMenu
 extends DemoPages
 ## The main menu. It chooses or creates a world to play or host, or a host to join.
 
-signal play_chosen(save_path: String, world_seed: int)
+signal play_chosen(save_path: String, world_seed: int, is_survival: bool)
 signal host_chosen(player_name: String, port: int, save_path: String, password: String)
 signal join_chosen(player_name: String, address: String, port: int, password: String)
 signal join_cancelled
@@ -13,6 +13,7 @@ const JOIN_FAILED: String = "Could not join"
 @onready var _play: Button = %Play
 @onready var _new_name: LineEdit = %NewName
 @onready var _new_seed: LineEdit = %NewSeed
+@onready var _survival: CheckButton = %Survival
 @onready var _name: LineEdit = %Name
 @onready var _address: LineEdit = %Address
 @onready var _port: SpinBox = %Port
@@ -81,7 +82,7 @@ func show_serving(port: int) -> void:
 
 
 func _on_play_pressed() -> void:
-	play_chosen.emit(_worlds.chosen_path(), 0)
+	play_chosen.emit(_worlds.chosen_path(), 0, false)
 
 
 func _on_create_pressed() -> void:
@@ -92,7 +93,7 @@ func _on_create_pressed() -> void:
 	elif FileAccess.file_exists(path):
 		tell("Could not create it", "There already is a world of that name.")
 	else:
-		play_chosen.emit(path, _seed_from(_new_seed.text.strip_edges()))
+		play_chosen.emit(path, _seed_from(_new_seed.text.strip_edges()), _survival.button_pressed)
 
 
 func _on_host_pressed() -> void:

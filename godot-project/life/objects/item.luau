@@ -1,10 +1,8 @@
--- A block that lies on the ground. Loam merges those that lie together.
-
-local LIFE_SECONDS = 180
+-- A stack that lies on the ground. Loam shows it, merges it and has it picked up, but never ends it.
+local LIFE_SECONDS = 600
 
 return {
     spawned = function(self)
-        self.velocity = vector.create(math.random() * 2 - 1, 4, math.random() * 2 - 1)
         self:send("rot", nil, LIFE_SECONDS)
     end,
 

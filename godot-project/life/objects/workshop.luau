@@ -1,28 +1,21 @@
--- Takes a player's logs, and saws one into planks each second.
-
-local PLANKS_PER_LOG = 4
+-- Saws one of the logs in its inventory into planks each second, more thriftily than by hand.
+local PLANKS_PER_LOG = 6
 
 return {
     spawned = function(self)
         self:claim(self.position, self.position)
     end,
 
-    interact = function(self, request, player)
-        if player then
-            player:send("hand_over", "log")
-        end
-    end,
-
-    delivered = function(self, logs)
-        self:set("logs", self:get("logs") + logs)
+    interact = function(self)
         self:start_timer("saw", 1)
     end,
 
     saw = function(self)
-        if self:get("logs") == 0 then
-            return self:stop_timer("saw")
+        local inventory = self:get_inventory()
+        if inventory:remove("log", 1) or inventory:remove("birch_log", 1) then
+            local left = inventory:add("planks", PLANKS_PER_LOG)
+            world:drop(self.position + vector.create(-1, 1, 0), "planks", left)
         end
-        self:set("logs", self:get("logs") - 1)
-        world:spawn("item", self.position + vector.create(-1, 1, 0), { block = "planks", count = PLANKS_PER_LOG })
+        self:set("logs", inventory:count("log") + inventory:count("birch_log"))
     end,
 }

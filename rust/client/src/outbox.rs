@@ -31,9 +31,11 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     pub fn send(&mut self, message: &ToHost) {
-        use GridRequest::{Build, Edit, Interact, Rewind};
-        self.has_edits |=
-            matches!(message, ToHost::Grid(_, Edit(..) | Build(..) | Rewind(..) | Interact(_)));
+        use GridRequest::{Build, Edit, Interact, Items, Rewind};
+        self.has_edits |= matches!(
+            message,
+            ToHost::Grid(_, Edit(..) | Build(..) | Rewind(..) | Interact(_) | Items(_))
+        );
         self.queue_packets();
         self.queue.push(Outgoing::Reliable(message.encode()));
     }
@@ -84,6 +86,11 @@ impl Outbox {
         if is_due {
             self.queue.push(Unreliable::moves(vec![moved]));
         }
+    }
+
+    /// Where the player is, if there is one.
+    pub fn position(&self) -> Option<Position> {
+        self.newest_move.map(|moved| moved.pose.position)
     }
 
     pub fn report_vanished(&mut self, time_ms: u64) {

@@ -155,6 +155,7 @@ impl Replica {
             GridUpdate::Audited(chunk, hash) => {
                 tell(Notice::Audited(chunk, self.maps.confirmed().chunk_hash(chunk) == Some(hash)));
             }
+            GridUpdate::Digging(peer, digging) => tell(Notice::Digging(peer, digging)),
             GridUpdate::Clock(tick, rain) => self.clock = (tick, rain),
             GridUpdate::Synced(id) => self.synced = id,
             GridUpdate::Sky(sky) if sky.is_valid() => self.info.sky = sky,

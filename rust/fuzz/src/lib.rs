@@ -7,6 +7,7 @@
 
 mod chunks;
 mod files;
+mod items;
 mod messages;
 mod minecraft;
 mod rows;
@@ -51,6 +52,18 @@ pub const TARGETS: &[Target] = &[
     },
     Target { name: "to_host", run: messages::check_host, samples: messages::host_samples },
     Target { name: "to_guest", run: messages::check_guest, samples: messages::guest_samples },
+    Target {
+        name: "items_to_host",
+        run: messages::check_item_host,
+        samples: messages::item_host_samples,
+    },
+    Target {
+        name: "items_to_guest",
+        run: messages::check_guest,
+        samples: messages::item_guest_samples,
+    },
+    Target { name: "item_rules", run: items::check_rules, samples: items::rules_samples },
+    Target { name: "inventory", run: items::check_inventory, samples: items::inventory_samples },
     Target { name: "chunk", run: chunks::check_plain, samples: chunks::plain_samples },
     Target { name: "packed_chunks", run: chunks::check_packed, samples: chunks::packed_samples },
     Target { name: "level_chunk", run: chunks::check_level, samples: chunks::level_samples },

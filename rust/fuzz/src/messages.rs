@@ -11,10 +11,11 @@ use loam_protocol::{
     Delivery, GridId, GridRequest, HOST, Interaction, Message, Move, Multicast, Outgoing, Packet,
     PeerId, Pose, Rewind, Rights, Route, Sky, ToGuest, ToHost, TransferMode, Unreliable,
 };
-use loam_server::{GridSetup, GuestRules, Host, LandSource, Storage};
+use loam_server::{GridSetup, GuestRules, Host, LandSource, PlayerRequest, Storage};
 use loam_sim::{ObjectSettings, Order};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
+use crate::items;
 use crate::steps::{join_each, split};
 use crate::world::{self, TABLE, assert_sound};
 
@@ -34,7 +35,15 @@ const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 /// Checks that whatever one guest says, another stays in the game and ends up with the host's
 /// blocks. The input is valid if its guest was not dropped.
 pub fn check_host(bytes: &[u8]) -> bool {
-    let mut game = FuzzedGame::new();
+    check_host_of(FuzzedGame::new(), bytes)
+}
+
+/// As [`check_host`], in a game with items.
+pub fn check_item_host(bytes: &[u8]) -> bool {
+    check_host_of(FuzzedGame::with_items(), bytes)
+}
+
+fn check_host_of(mut game: FuzzedGame, bytes: &[u8]) -> bool {
     game.host.handle_connect(GUEST, [2; 32], game.now);
     for step in split(bytes) {
         game.tell_host(GUEST, step);
@@ -62,74 +71,32 @@ pub fn check_guest(bytes: &[u8]) -> bool {
 }
 
 pub fn host_samples() -> Vec<Vec<u8>> {
-    join_each(vec![record().0])
+    join_each(vec![record(FuzzedGame::new(), play).0])
 }
 
 pub fn guest_samples() -> Vec<Vec<u8>> {
-    join_each(vec![record().1])
+    join_each(vec![record(FuzzedGame::new(), play).1])
 }
 
-/// What a guest says in a short game, and what it hears.
-fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
-    let (mut game, mut guest) = (FuzzedGame::new(), Guest::new(GUEST));
+pub fn item_host_samples() -> Vec<Vec<u8>> {
+    join_each(vec![record(FuzzedGame::with_items(), items::play).0])
+}
+
+pub fn item_guest_samples() -> Vec<Vec<u8>> {
+    join_each(vec![record(FuzzedGame::with_items(), items::play).1])
+}
+
+/// What a guest says in a short `game`, and what it hears. `play` acts in each round.
+fn record(
+    mut game: FuzzedGame,
+    play: fn(u32, &mut Host, &mut loam_client::Guest),
+) -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
+    let mut guest = Guest::new(GUEST);
     let (mut said, mut heard) = (Vec::new(), Vec::new());
     game.host.handle_connect(GUEST, [2; 32], game.now);
     for round in 0..40 {
-        let host = &mut game.host;
-        match (round, &mut guest.admitted) {
-            (30, Some(guest)) => {
-                guest.request(MAIN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
-                for edit in world::edits() {
-                    host.edit(MAIN, &edit, HOST).expect("the edit is valid");
-                }
-
-                host.add_block_types(vec![BlockType::cube("new")]).expect("the name is free");
-                host.grid_mut(MAIN).set_sky(Sky { daylight: 0.5, color: [0.25; 4] });
-                host.peers.set_rights(GUEST, Rights::Player);
-                host.peers.report_own_move(standing(HOST, 1), true);
-                host.move_player(GUEST, MAIN, Position::default()).expect("the guest is in");
-                guest.request(MAIN, GridRequest::DropTiles(vec![TilePos::of(Cell::ZERO, 2)]));
-                guest.request(MAIN, GridRequest::WantTints(vec![TilePos::of(Cell::ZERO, 3)]));
-                host.grid_mut(MAIN).set_object_settings(Some(ObjectSettings::default()));
-                host.follow_players();
-                let wave = Interaction { object: 1, action: "wave".into(), payload: Value::Int(2) };
-                guest.request(MAIN, GridRequest::Interact(wave));
-                guest.request(MAIN, GridRequest::Audit(ChunkPos::of(Cell::ZERO)));
-                guest.report_move(standing(GUEST, 50), true);
-                use TransferMode::{Reliable, Unreliable, UnreliableOrdered};
-                for (channel, mode) in
-                    [(0, Reliable), (1, Reliable), (0, Unreliable), (2, UnreliableOrdered)]
-                {
-                    let delivery = Delivery { channel, mode };
-                    let packet = |peer| Packet { peer, delivery, bytes: vec![peer as u8, 2, 3, 4] };
-                    guest.send_packet(packet(HOST));
-                    guest.send_packet(packet(BYSTANDER));
-                    host.peers.send_packet(packet(GUEST));
-                }
-            }
-            (33, Some(guest)) => {
-                let pose = Pose {
-                    position: Position { cell: Cell::X, ..Position::default() },
-                    ..Pose::default()
-                };
-                host.peers.report_own_move(Move { pose, ..standing(HOST, 2) }, true);
-                let life = Order::Set("life".into(), Value::Int(9));
-                host.grid_mut(MAIN)
-                    .simulation_mut()
-                    .objects_mut()
-                    .order(1, life)
-                    .expect("it is a player");
-                guest.request(CAVERN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
-                guest.sync(MAIN);
-            }
-            (35, Some(guest)) => {
-                host.peers.kick(BYSTANDER, SENT_AWAY);
-                host.move_player(HOST, CAVERN, Position::default()).expect("the cavern is open");
-                host.peers.report_own_vanished(3);
-                guest.report_vanished(60);
-            }
-            (38, _) => host.close_grid(CAVERN),
-            _ => {}
+        if let Some(guest) = &mut guest.admitted {
+            play(round, &mut game.host, guest);
         }
         for step in game.step() {
             guest.take(&step).expect("the host is honest");
@@ -141,6 +108,65 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
         }
     }
     (said, heard)
+}
+
+/// Does one of each thing but those about items.
+fn play(round: u32, host: &mut Host, guest: &mut loam_client::Guest) {
+    match round {
+        30 => {
+            guest.request(MAIN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
+            for edit in world::edits() {
+                host.edit(MAIN, &edit, HOST).expect("the edit is valid");
+            }
+
+            host.add_block_types(vec![BlockType::cube("new")]).expect("the name is free");
+            host.grid_mut(MAIN).set_sky(Sky { daylight: 0.5, color: [0.25; 4] });
+            host.peers.set_rights(GUEST, Rights::Player);
+            host.peers.report_own_move(standing(HOST, 1), true);
+            host.move_player(GUEST, MAIN, Position::default()).expect("the guest is in");
+            guest.request(MAIN, GridRequest::DropTiles(vec![TilePos::of(Cell::ZERO, 2)]));
+            guest.request(MAIN, GridRequest::WantTints(vec![TilePos::of(Cell::ZERO, 3)]));
+            host.grid_mut(MAIN).set_object_settings(Some(ObjectSettings::default()));
+            host.follow_players();
+            let wave = Interaction { object: 1, action: "wave".into(), payload: Value::Int(2) };
+            guest.request(MAIN, GridRequest::Interact(wave));
+            guest.request(MAIN, GridRequest::Audit(ChunkPos::of(Cell::ZERO)));
+            guest.report_move(standing(GUEST, 50), true);
+            use TransferMode::{Reliable, Unreliable, UnreliableOrdered};
+            for (channel, mode) in
+                [(0, Reliable), (1, Reliable), (0, Unreliable), (2, UnreliableOrdered)]
+            {
+                let delivery = Delivery { channel, mode };
+                let packet = |peer| Packet { peer, delivery, bytes: vec![peer as u8, 2, 3, 4] };
+                guest.send_packet(packet(HOST));
+                guest.send_packet(packet(BYSTANDER));
+                host.peers.send_packet(packet(GUEST));
+            }
+        }
+        33 => {
+            let pose = Pose {
+                position: Position { cell: Cell::X, ..Position::default() },
+                ..Pose::default()
+            };
+            host.peers.report_own_move(Move { pose, ..standing(HOST, 2) }, true);
+            let life = Order::Set("life".into(), Value::Int(9));
+            host.grid_mut(MAIN)
+                .simulation_mut()
+                .objects_mut()
+                .order(1, life)
+                .expect("it is a player");
+            guest.request(CAVERN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
+            guest.sync(MAIN);
+        }
+        35 => {
+            host.peers.kick(BYSTANDER, SENT_AWAY);
+            host.move_player(HOST, CAVERN, Position::default()).expect("the cavern is open");
+            host.peers.report_own_vanished(3);
+            guest.report_vanished(60);
+        }
+        38 => host.close_grid(CAVERN),
+        _ => {}
+    }
 }
 
 /// A host of two low, flat worlds, and an honest guest.
@@ -183,6 +209,12 @@ impl FuzzedGame {
         Self { now, pool, host, bystander: Guest::new(BYSTANDER), has_dropped_guest: false }
     }
 
+    fn with_items() -> Self {
+        let mut game = Self::new();
+        items::furnish(&mut game.host);
+        game
+    }
+
     fn tell_host(&mut self, peer: PeerId, step: &[u8]) {
         let (route, message) = read_step::<ToHost, Multicast>(step);
         self.host.handle_message(peer, message, route, self.now);
@@ -195,10 +227,19 @@ impl FuzzedGame {
             self.tell_host(BYSTANDER, &step);
         }
         while let Some(request) = self.host.next_request() {
-            // Some are refused, so that guests take them back.
-            let is_allowed =
-                self.host.describe(&request).edit.block() != Some(world::block("dirt"));
-            _ = self.host.decide(request, is_allowed);
+            match request {
+                PlayerRequest::Edit(request) => {
+                    // Some are refused, so that guests take them back.
+                    let is_allowed =
+                        self.host.describe(&request).edit.block() != Some(world::block("dirt"));
+                    _ = self.host.decide(request, is_allowed);
+                }
+                PlayerRequest::Items(request, change) => {
+                    _ = self
+                        .host
+                        .decide_items(&request, change.record.count != items::REFUSED_COUNT)
+                }
+            }
         }
         while self.host.poll_notice().is_some() {}
         self.host.step(self.now, |_| 0);

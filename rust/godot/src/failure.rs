@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use godot::global::Error;
+use loam_items::Refusal;
 use loam_level::LevelError;
 use loam_map::{BlockError, EditError, VolumeError};
 use loam_runtime::{GameEditError, HoldError, OpenError, SurveyError};
@@ -108,6 +109,22 @@ impl From<MoveError> for Failure {
             MoveError::NoPlayer(_) => Self::new(Error::ERR_DOES_NOT_EXIST, error),
             MoveError::Closed => Self::new(Error::ERR_UNAVAILABLE, error),
             MoveError::Object(error) => error.into(),
+        }
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        use Refusal::*;
+        // Those with no message happen in any game.
+        match refusal {
+            NoItems | NoGround => Self::new(Error::ERR_UNCONFIGURED, refusal),
+            NoSuchSlot | BadCount | TooMuchData => Self::out_of_range(refusal),
+            UnknownItem | UnknownRecipe => Self::new(Error::ERR_DOES_NOT_EXIST, refusal),
+            Denied | OutOfReach | TooEarly => Self::new(Error::ERR_UNAUTHORIZED, ""),
+            Overloaded => Self::new(Error::ERR_BUSY, refusal),
+            NoInventory | Changed | NotEnough | NoRoom | NoStation | Busy | CannotDig
+            | CannotPlace => Self::new(Error::ERR_UNAVAILABLE, ""),
         }
     }
 }

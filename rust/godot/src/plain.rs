@@ -49,6 +49,11 @@ pub fn decode_dictionary(bytes: Option<&BlockData>) -> VarDictionary {
     dictionary
 }
 
+/// The game's own part of the data of a block or a player, which is all but its inventory.
+pub fn decode_own_part(bytes: Option<&BlockData>) -> VarDictionary {
+    decode_dictionary(bytes.map(loam_items::stored::bytes_without_items).as_ref())
+}
+
 fn check(value: &Variant, depth: usize, parts: &mut usize) -> Result<(), String> {
     *parts += 1;
     if depth > MAX_DEPTH || *parts > MAX_PARTS {

@@ -193,7 +193,7 @@ impl LoamEdit {
             previous_block: names.of(previous),
             previous_orientation: orientation(previous),
             previous_level: level(previous).into(),
-            previous_data: plain::decode_dictionary(previous_data.as_ref()),
+            previous_data: plain::decode_own_part(previous_data.as_ref()),
         })
     }
 }

@@ -9,7 +9,9 @@ use loam_map::{
 use loam_objects::{Change, ObjectId, weight_of};
 use serde::{Deserialize, Serialize};
 
-use crate::{BiomeSource, PackedTile, PackedTints, PeerId, Terrain, WireEdit};
+use crate::{
+    BiomeSource, Digging, ItemMessage, PackedTile, PackedTints, PeerId, Terrain, WireEdit,
+};
 
 /// The most requests that a guest may have unanswered.
 pub const MAX_PENDING_REQUESTS: usize = 1 << 17;
@@ -137,6 +139,8 @@ pub enum GridRequest {
     Interact(Interaction),
     /// Replaces the pages of biome colours that the guest waits for, the most wanted first.
     WantTints(Vec<TilePos>),
+    /// Something about items.
+    Items(ItemMessage),
 }
 
 /// What the host tells a guest of a grid.
@@ -176,6 +180,8 @@ pub enum GridUpdate {
     Biomes(Option<Arc<BiomeSource>>),
     /// The generator has failed at this column, so the rest of it will not come.
     Unmade(ColumnPos),
+    /// What another player digs from here on, if anything.
+    Digging(PeerId, Option<Digging>),
 }
 
 /// What a player does to an object.

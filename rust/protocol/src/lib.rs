@@ -13,6 +13,7 @@ mod codec;
 mod compress;
 mod edits;
 mod grid;
+mod items;
 mod limits;
 mod messages;
 mod notice;
@@ -33,6 +34,9 @@ pub use edits::{
 pub use grid::{
     Day, GridId, GridInfo, GridRequest, GridUpdate, Interaction, MAX_PENDING_REQUESTS, RequestId,
     Rewind, Sky,
+};
+pub use items::{
+    Digging, ItemMessage, ItemRecord, ItemUpdate, MAX_OPEN_INVENTORIES, MAX_RULES_BYTES, Verdict,
 };
 pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};
 pub use messages::{

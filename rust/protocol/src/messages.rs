@@ -1,15 +1,18 @@
 //! What goes in the two main streams, and what goes beside them.
 
+use std::sync::Arc;
+
+use loam_items::Rules;
 use loam_map::{BlockType, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    EditMessage, GridId, GridInfo, GridRequest, GridUpdate, Message, Move, Multicast, Outgoing,
-    Packet, PeerId, RequestId, Rights, TerrainLimits, WireEdit,
+    EditMessage, GridId, GridInfo, GridRequest, GridUpdate, ItemUpdate, Message, Move, Multicast,
+    Outgoing, Packet, PeerId, RequestId, Rights, TerrainLimits, WireEdit,
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 9;
+pub const VERSION: u32 = 10;
 
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
@@ -72,6 +75,10 @@ pub enum ToGuest {
     Packet(Packet),
     /// Some bytes of a volume or a patch, ahead of its edit.
     Part(Vec<u8>),
+    /// The game's items, blocks and recipes from here on, if it has items.
+    ItemRules(Option<Arc<Rules>>),
+    /// News of the guest's inventories and its requests about them.
+    Items(ItemUpdate),
 }
 
 /// A message from either end that may be lost, but never comes twice.

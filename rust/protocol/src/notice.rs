@@ -1,9 +1,10 @@
 //! What the state machines on both ends give out.
 
+use loam_items::Refusal;
 use loam_map::{Block, BlockData, ChunkPos, Edit, Map, PatchCause, Position};
 use loam_objects::ObjectEvent;
 
-use crate::{GridId, Move, Packet, PeerId, Player, Rights};
+use crate::{Digging, GridId, ItemRecord, Move, Packet, PeerId, Player, Rights};
 
 /// Something that the game is told, alike on a host and on a guest. Each comes with the grid that it
 /// concerns, or else with the main one.
@@ -47,6 +48,12 @@ pub enum Notice {
     Audited(ChunkPos, bool),
     /// Something happened to an object.
     Object(ObjectEvent),
+    /// A request about items was granted.
+    ItemsGranted(ItemRecord),
+    /// The host refused one of this guest's requests about items.
+    ItemsRefused(ItemRecord, Refusal),
+    /// What a player digs from here on, if anything.
+    Digging(PeerId, Option<Digging>),
 }
 
 /// An edit, with who made it and what it replaces.

@@ -3,11 +3,12 @@
 use std::fmt;
 
 use loam_client::HandshakeError;
+use loam_items::Refusal;
 use loam_link::Cause;
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Position};
 use loam_objects::ObjectEvent;
-use loam_protocol::{EditRecord, Notice, Packet, PeerId, Player, Rights};
-use loam_server::{CommitId, DroppedData, LoadProblem};
+use loam_protocol::{EditRecord, ItemRecord, Notice, Packet, PeerId, Player, Rights};
+use loam_server::{CommitId, DroppedData, ItemChange, LoadProblem};
 use loam_terrain::GenerationError;
 
 use crate::{PathId, SearchId, WaitId};
@@ -20,6 +21,15 @@ pub enum Event {
     Edited(EditRecord),
     /// The host refused one of this guest's edits, and it has been taken back.
     EditRefused(EditRecord),
+    /// A request about items was granted. A host is told of every player's, with any edit. A guest is
+    /// told of its own, and of the edit as of any other.
+    ItemsGranted(Box<ItemChange>),
+    /// One of this peer's requests about items was refused, and has been taken back.
+    ItemsRefused(ItemRecord, Refusal),
+    /// A player, perhaps this peer's, has begun to dig the block in this cell.
+    DigStarted(PeerId, Cell),
+    /// A player has finished digging there, or has given up.
+    DigStopped(PeerId, Cell),
     /// A block that had data has ended. Only the host is told.
     DataDropped(DroppedData),
     /// Loaded blocks changed within this box.
@@ -93,7 +103,11 @@ impl Event {
     /// The event that tells of `notice`, if the driver is told of it.
     pub(crate) fn of(notice: Notice) -> Option<Self> {
         Some(match notice {
-            Notice::Moved(_) | Notice::Vanished(..) => return None,
+            Notice::Moved(_) | Notice::Vanished(..) | Notice::Digging(..) => return None,
+            Notice::ItemsGranted(record) => {
+                Self::ItemsGranted(Box::new(ItemChange { record, edit: None }))
+            }
+            Notice::ItemsRefused(record, refusal) => Self::ItemsRefused(record, refusal),
             Notice::Edited(record) => Self::Edited(record),
             Notice::EditRefused(record) => Self::EditRefused(record),
             Notice::Authenticating(player) => Self::PeerAuthenticating(player),

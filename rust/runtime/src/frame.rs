@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use loam_protocol::{EditRecord, GridId};
-use loam_server::{EditRequest, GeneratorTask, TickTime, TickWork};
+use loam_protocol::{EditRecord, GridId, HOST};
+use loam_server::{GeneratorTask, Host, ItemChange, PlayerRequest, TickTime, TickWork};
 use tracing::debug_span;
 
 use crate::{Event, Game};
@@ -52,6 +52,8 @@ pub enum Prompt {
     Event(Event),
     /// Ask the game's filter about a player's edit, and call [`Frame::decide`]. If not, it is refused.
     Judge(EditRecord),
+    /// The same for a request about items, and any edit that it comes to.
+    JudgeItems(Box<ItemChange>),
     /// Have the generator's script rework a chunk, and [hand it back](loam_server::Grid::finish_generator_task).
     Generate(GeneratorTask),
     /// Set the world's viewers.
@@ -95,7 +97,7 @@ pub struct Frame {
     /// When the simulations' events began to be told, and what the ticks still need.
     simulating: Option<(Duration, TickWork)>,
     /// The request that the driver was last asked about, and its answer.
-    judged: Option<(EditRequest, Option<bool>)>,
+    judged: Option<(PlayerRequest, Option<bool>)>,
 }
 
 impl Frame {
@@ -226,9 +228,9 @@ impl Frame {
     ) -> Option<(GridId, Prompt)> {
         match self.judged.take() {
             Some((request, Some(is_allowed))) => {
-                let grid = request.grid;
-                if let Ok(record) = game.host_mut()?.decide(request, is_allowed) {
-                    return Some(told((grid, Event::Edited(record))));
+                let grid = request.grid();
+                if let Some(event) = decide(game.host_mut()?, request, is_allowed) {
+                    return Some(told((grid, event)));
                 }
             }
             Some((request, None)) => game.host_mut()?.postpone(request),
@@ -247,7 +249,11 @@ impl Frame {
         }
         self.progress += 1;
         let (request, _) = self.judged.insert((request?, Some(false)));
-        Some((request.grid, Prompt::Judge(host.describe(request))))
+        let prompt = match request {
+            PlayerRequest::Edit(edit) => Prompt::Judge(host.describe(edit)),
+            PlayerRequest::Items(_, change) => Prompt::JudgeItems(change.clone()),
+        };
+        Some((request.grid(), prompt))
     }
 
     fn generate(
@@ -302,6 +308,19 @@ impl Frame {
         let grid = game.open_grids().find(|grid| grid.index() >= self.progress)?;
         self.progress = grid.index() + 1;
         Some(grid)
+    }
+}
+
+/// Has `host` decide a request, and gives what to tell its game of that.
+fn decide(host: &mut Host, request: PlayerRequest, is_allowed: bool) -> Option<Event> {
+    match request {
+        PlayerRequest::Edit(request) => host.decide(request, is_allowed).ok().map(Event::Edited),
+        PlayerRequest::Items(request, asked) => match host.decide_items(&request, is_allowed) {
+            Ok(change) => Some(Event::ItemsGranted(Box::new(change))),
+            Err(refusal) => {
+                (asked.record.peer == HOST).then(|| Event::ItemsRefused(asked.record, refusal))
+            }
+        },
     }
 }
 

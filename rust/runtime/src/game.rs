@@ -13,6 +13,7 @@ use loam_protocol::{GridId, GridInfo, HOST, Move, Notice, Packet, PeerId, Pose};
 use loam_server::Host;
 use loam_sim::Weather;
 
+use crate::items::SeenDigs;
 use crate::network::Network;
 use crate::role::Role;
 use crate::{Blueprint, Event, GameEditError, OpenError, Statistics, Traffic, World};
@@ -24,7 +25,8 @@ const MAX_SPEED: f64 = 800.0;
 
 /// A running game. Its driver runs a [`Frame`](crate::Frame) on it again and again.
 pub struct Game {
-    role: Role,
+    pub(crate) role: Role,
+    pub(crate) digs: SeenDigs,
     network: Option<Network>,
     worlds: Vec<World>,
     players: RemotePlayers,
@@ -46,8 +48,8 @@ impl Game {
     }
 
     fn with_role(role: Role, network: Option<Network>, pool: Pool) -> Self {
-        let (worlds, players, events) = Default::default();
-        let mut game = Self { role, network, worlds, players, last_pose: None, events, pool };
+        let (digs, worlds, players, events) = Default::default();
+        let mut game = Self { role, digs, network, worlds, players, last_pose: None, events, pool };
         game.add_missing_worlds();
         game
     }
@@ -326,9 +328,16 @@ impl Game {
     pub(crate) fn poll_peer_news(&mut self, now: Duration) -> Option<(GridId, Event)> {
         while let Some((grid, notice)) = self.role.poll_notice() {
             match notice {
+                Notice::Digging(peer, digging) => match self.digs.note(grid, peer, digging, now) {
+                    Some(news) => return Some(news),
+                    None => continue,
+                },
                 Notice::Moved(moved) => self.players.record(moved, now),
                 Notice::Joined(ref player) => self.players.add(player.peer),
-                Notice::Left(peer, _) => self.players.remove(peer),
+                Notice::Left(peer, _) => {
+                    self.players.remove(peer);
+                    self.events.extend(self.digs.note(grid, peer, None, now));
+                }
                 Notice::Exited(peer) => self.players.forget_poses(peer, 0),
                 Notice::Vanished(peer, time_ms) => self.players.forget_poses(peer, time_ms + 1),
                 _ => {}

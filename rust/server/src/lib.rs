@@ -4,19 +4,20 @@
 //! and messages and notices come out. Single player is a host with no guests.
 //!
 //! A [`Host`] owns the [`Peers`], the [`Storage`] and a [`Grid`] for each world. Each module uses
-//! only those before it: `land`, `far`, `grid`, `storage`, `peer`, `host`. Read [`Host`] first.
+//! only those before it: `land`, `far`, `grid`, `storage`, `items`, `peer`, `host`. Read [`Host`] first.
 
 mod far;
 mod grid;
 mod host;
+mod items;
 mod land;
 mod peer;
 mod storage;
 
 pub use grid::{Grid, GridSetup, HostEditError, TickTime, TickWork};
-pub use host::{Host, MoveError, RequestError};
+pub use host::{Host, ItemChange, MoveError, PlayerRequest, RequestError};
 pub use land::{
     BuiltLevel, DroppedData, GeneratorTask, GridSave, LandSource, LoadProblem, TooManyWaitingEdits,
 };
-pub use peer::{EditRequest, GuestRules, Peers};
+pub use peer::{EditRequest, GuestRules, ItemRequest, Peers};
 pub use storage::{CommitId, Storage};

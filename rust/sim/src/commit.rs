@@ -263,6 +263,7 @@ fn with_draft(world: &mut SimWorld, map: &mut Map, work: impl FnOnce(&mut SimWor
     let (chunks, events) = draft.finish();
     for event in &events {
         if let &Event::Dropped(cell, block) = event {
+            world.objects_mut().drop_block(cell, block, map.table());
             let kind = &map.table()[block];
             world.calls.tell_script("block_dropped", || {
                 let level = Value::Int(map.table().holders().drained(block).level().into());

@@ -7,6 +7,9 @@ use loam_map::{BlockData, Position, Value};
 use loam_objects::ObjectId;
 use rustc_hash::FxHashMap;
 
+/// The most bytes in a player's data, its inventory included.
+pub const MAX_PLAYER_DATA_BYTES: usize = 1 << 20;
+
 /// The data that all of a game's worlds share. The host owns it, and lends it to a world's script.
 #[derive(Default)]
 pub struct GameData {

@@ -50,9 +50,12 @@ mod world;
 mod world_script;
 
 pub use event::{Event, PendingMessage};
-pub use game_data::{GameData, HostRequest};
+pub use game_data::{GameData, HostRequest, MAX_PLAYER_DATA_BYTES};
 pub use luau::states_value;
-pub use objects::{ObjectError, ObjectSettings, ObjectType, Objects, ObjectsMut, Order, Spawn};
+pub use objects::{
+    ItemContext, ObjectError, ObjectSettings, ObjectType, Objects, ObjectsMut, Order, Spawn,
+    middle_of,
+};
 pub use output::Output;
 pub use paging::is_sound_record;
 pub use schedule::ScheduleError;

@@ -152,7 +152,7 @@ fn needs_of(effect: &Effect, map: &Map) -> ([(Resource, usize); 3], Option<Objec
             ([unloaded, (Resource::EditedChunks, chunks as usize)], None)
         }
         Effect::Schedule(..) => ([(Resource::Schedules, 1), none], None),
-        Effect::Object(ObjectEffect::Spawn(..)) => {
+        Effect::Object(ObjectEffect::Spawn(..) | ObjectEffect::Drop(..)) => {
             ([(Resource::Objects, 1), (Resource::Mail, 1)], None)
         }
         Effect::Object(ObjectEffect::Order(id, Order::Send(_, payload, ..))) => {

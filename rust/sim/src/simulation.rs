@@ -79,7 +79,7 @@ impl Simulation {
         let timeline = Some(state.timeline).filter(|it| it.is_valid()).unwrap_or_default();
         let inputs = TickInputs::new(seed, tick, timeline.rate, map);
         let clock = inputs.clock();
-        let world = SimWorld {
+        let mut world = SimWorld {
             settings: None,
             inputs,
             terrain: TerrainState::new(Schedule::new(timeline), state.pieces, state.puddles),
@@ -103,6 +103,7 @@ impl Simulation {
             script_batches: 0,
             empty_map: map.emptied(),
         };
+        world.objects.waiting_stacks = state.stacks;
         Self { world, phase: TickPhase::Idle, pager: None, job_queue: JobQueue::new(pool) }
     }
 
@@ -233,6 +234,7 @@ impl Simulation {
             given_properties: objects.given_properties.clone(),
             type_history: TypeHistory::clone(&objects.type_history),
             taken: objects.picked_up.clone(),
+            stacks: objects.waiting_stacks.clone(),
             calls: calls.waiting.clone(),
             failed_calls: calls.failed.clone(),
             timeline: objects.timeline,

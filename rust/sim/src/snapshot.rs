@@ -13,7 +13,7 @@ use crate::block_traits::BlockTraits;
 use crate::clock::Clock;
 use crate::game_data::{DataWrites, WorldNames};
 use crate::limits::{FreeCapacity, Limits};
-use crate::objects::ObjectSettings;
+use crate::objects::{ItemContext, ObjectSettings};
 use crate::scripts::Scripts;
 use crate::settings::Settings;
 use crate::weather::Weather;
@@ -22,6 +22,7 @@ use crate::weather::Weather;
 pub(crate) struct Snapshot {
     pub map: Map,
     pub objects: Arc<Population>,
+    pub items: ItemContext,
     pub inputs: TickInputs,
     /// The edits that scripts have asked for, and the simulation's owner has yet to make. A tick
     /// begins with none.

@@ -6,7 +6,7 @@ use loam_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::Timeline;
-use crate::objects::{GivenProperties, PickedUpItems, TypeHistory};
+use crate::objects::{GivenProperties, PickedUpItems, TypeHistory, WaitingStacks};
 use crate::script_calls::{Call, FailedCalls};
 use crate::systems::collapse::FallingPiece;
 use crate::systems::weather::Puddles;
@@ -22,6 +22,7 @@ pub struct State {
     pub(crate) given_properties: GivenProperties,
     pub(crate) type_history: TypeHistory,
     pub(crate) taken: PickedUpItems,
+    pub(crate) stacks: WaitingStacks,
     pub(crate) calls: VecDeque<Call>,
     pub(crate) failed_calls: FailedCalls,
     /// What schedules and objects' messages are counted in.

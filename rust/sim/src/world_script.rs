@@ -29,10 +29,16 @@ pub struct WorldScript<'a> {
 }
 
 impl WorldScript<'_> {
-    /// Whether the script lets a player's `edit` through. A filter that fails does not.
-    pub fn allows(&mut self, edit: Value, map: &mut Map, game: &mut GameData) -> bool {
+    /// Whether the script's `filter` lets a player's `request` through. One that fails does not.
+    pub fn allows(
+        &mut self,
+        filter: &'static str,
+        request: Value,
+        map: &mut Map,
+        game: &mut GameData,
+    ) -> bool {
         self.world.adopt_scripts(self.is_ticking);
-        let outcome = self.call("edit_filter", edit, map, game);
+        let outcome = self.call(filter, request, map, game);
         matches!(outcome, CallOutcome::NoFunction | CallOutcome::Returned { is_true: true })
     }
 

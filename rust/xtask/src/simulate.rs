@@ -19,7 +19,7 @@ pub fn run(workspace: &Repository, seeds: &Seeds) -> Result<()> {
     let end = u64::from(seeds.first) + u64::from(seeds.count);
     // The selection of `test`, so that nothing is built again. That profile keeps overflow checks.
     workspace
-        .cargo(&["test", "--workspace", "--test", "together", "simulation::"])
+        .cargo(&["test", "--workspace", "--test", "together", "--", "simulation::", "races::"])
         .env("LOAM_SEEDS", format!("{}..{end}", seeds.first))
         .run()
 }

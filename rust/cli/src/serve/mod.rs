@@ -146,8 +146,8 @@ fn step(game: &mut Game, time: GameTime, log: &mut Log) {
     while let Some((_, prompt)) = frame.poll(game, || start.elapsed()) {
         match prompt {
             Prompt::Event(event) => log.note_event(event),
-            // Only the world's Luau script has a filter here.
-            Prompt::Judge(_) => frame.decide(true),
+            // Only the world's Luau script has filters here.
+            Prompt::Judge(_) | Prompt::JudgeItems(_) => frame.decide(true),
             Prompt::Generate(_) | Prompt::Look | Prompt::Draw => {}
         }
     }

@@ -5,6 +5,8 @@
 
 mod body;
 mod heartbeat;
+mod inventory_view;
+mod items;
 mod leaving;
 mod lit;
 mod network;
@@ -17,6 +19,7 @@ mod world;
 pub(crate) mod world_link;
 
 pub use body::LoamBody;
+pub use items::InventoryHandles;
 pub use lit::LoamLit;
 pub use objects::Handles;
 pub use sky::LoamSky;

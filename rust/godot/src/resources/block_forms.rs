@@ -64,6 +64,7 @@ pub fn starter_types() -> impl Iterator<Item = Gd<LoamBlockType>> {
             }
             paint!(&mut *resource.bind_mut(), textures);
             let mut block = resource.bind_mut();
+            block.equip_as_starter();
             (block.sways, block.tint) = (sways, tint.map_or(0, |tint| tint as i32));
             for (index, textures) in part_textures {
                 if let Some(mut part) = block.parts.get(index).flatten() {

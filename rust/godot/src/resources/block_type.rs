@@ -1,7 +1,7 @@
 //! `LoamBlockType`.
 
 use godot::classes::{
-    IResource, ImageTexture, Mesh, PlaceholderMaterial, ShaderMaterial, Texture2D,
+    ArrayMesh, IResource, ImageTexture, Mesh, PlaceholderMaterial, ShaderMaterial, Texture2D,
 };
 use godot::prelude::*;
 use loam_map::{
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::convert::strings;
 use crate::failure::{Failure, LogFailure};
-use crate::render::Model;
+use crate::render::{Model, TextureReader, mean_color};
 use crate::threads::Locked;
 
 /// A kind of block in a `LoamLibrary`. A new one is a solid, opaque cube.
@@ -186,7 +186,7 @@ pub struct LoamBlockType {
     /// Tags such as "wood" or "ore", for `connects_to` and for the game's own use.
     #[export]
     pub(super) tags: PackedStringArray,
-    /// Values for the game's own use, such as hardness or what the block drops.
+    /// Values for the game's own use, such as a price.
     #[export]
     properties: VarDictionary,
 
@@ -252,6 +252,34 @@ pub struct LoamBlockType {
     #[export(range = (0.01, 4.0))]
     #[init(val = 1.0)]
     pub speed_scale: f32,
+
+    /// With a `LoamItems`, the seconds that digging the block by hand takes. Below 0, it cannot be dug.
+    #[export_group(name = "Items")]
+    #[export(range = (-1.0, 10.0, 0.05, or_greater))]
+    #[init(val = 1.0)]
+    pub(super) hardness: f32,
+    /// The kind of tool that digs the block faster, such as "pickaxe": see `LoamItemType.tool`.
+    #[export]
+    pub(super) tool: StringName,
+    /// Above 0, the block gives its drops only to such a tool of this `tier` or more.
+    #[export(range = (0.0, 255.0))]
+    pub(super) tool_tier: i32,
+    /// How many of each item the block gives, as in `{"coal": 1}`. A fraction is the chance of one more, and a count of 0
+    /// gives nothing. With no drops, and as a plant that is not yet ripe, it gives the item that places it.
+    #[export]
+    pub(super) drops: VarDictionary,
+    /// The size of the block's inventory, as for a chest: up to 256. What it holds spills as the block ends.
+    #[export(range = (0.0, 256.0))]
+    pub(super) slots: i32,
+    /// How many of its `slots` take only fuel. With any, it makes timed recipes only while it has fuel.
+    #[export(range = (0.0, 256.0))]
+    pub(super) fuel_slots: i32,
+    /// How many of its `slots` are for what it makes. With none, that goes in with the ingredients.
+    #[export(range = (0.0, 256.0))]
+    pub(super) output_slots: i32,
+    /// A word by which the game can choose the sounds of digging, placing and footsteps, such as "wood". Loam plays none.
+    #[export]
+    pub(super) sound: StringName,
 }
 
 #[godot_api]
@@ -399,16 +427,21 @@ impl LoamBlockType {
     /// A picture of the block from above its front, `size` pixels square, on a clear ground, as for
     /// a hotbar.
     #[func(gd_self)]
-    fn create_thumbnail(
+    pub fn create_thumbnail(
         this: Gd<Self>,
         #[opt(default = 64)] size: i64,
     ) -> Option<Gd<ImageTexture>> {
-        let draw = |volume: Volume| {
-            Model { volume: &volume, resource_of: &|name| (name != AIR_NAME).then(|| this.clone()) }
-                .to_thumbnail(size)
-        };
-        let sample = sample_of(&this.locked().to_block_types(&mut Vec::new())[0]);
-        sample.map_err(Failure::from).and_then(draw).logged("LoamBlockType.create_thumbnail")
+        Self::with_sample(&this, |model| model.to_thumbnail(size))
+            .logged("LoamBlockType.create_thumbnail")
+    }
+
+    /// The block's colour from afar, as for the particles that fly off it.
+    #[func]
+    fn get_mean_color(&self) -> Color {
+        let kind = &self.to_block_types(&mut Vec::new())[0];
+        let [red, green, blue] =
+            mean_color(&self.main_textures(kind), &kind.name, &mut TextureReader::default());
+        Color::from_rgba8(red, green, blue, 255)
     }
 
     /// Returns `name`.
@@ -499,6 +532,22 @@ impl LoamBlockType {
             entries.iter_mut().for_each(|kind| block_shape::spread_mesh(mesh, kind));
         }
         entries
+    }
+
+    /// A mesh of the block as its thumbnail shows it.
+    pub fn sample_mesh(this: &Gd<Self>) -> Option<Gd<ArrayMesh>> {
+        Self::with_sample(this, |model| model.to_mesh()).ok()
+    }
+
+    fn with_sample<T>(
+        this: &Gd<Self>,
+        make: impl FnOnce(Model) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let volume = sample_of(&this.locked().to_block_types(&mut Vec::new())[0])?;
+        make(Model {
+            volume: &volume,
+            resource_of: &|name| (name != AIR_NAME).then(|| this.clone()),
+        })
     }
 
     /// The resources of the parts that `kind`, which was read from this type, has.

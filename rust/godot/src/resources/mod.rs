@@ -4,6 +4,7 @@
 
 mod behavior;
 mod block_forms;
+mod block_items;
 mod block_mesh;
 mod block_model;
 mod block_part;
@@ -21,6 +22,7 @@ mod formula_picture;
 mod formulas;
 mod generator;
 mod heightmap;
+mod item_type;
 mod leaning_torch;
 mod level;
 mod library;
@@ -41,6 +43,7 @@ pub use block_type::LoamBlockType;
 pub use brush::LoamBrush;
 pub use fingerprint::fingerprint;
 pub use generator::{GeneratorSetup, LoamGenerator, LoamScriptGenerator};
+pub use item_type::{LoamItemType, LoamRecipe, name_of};
 pub use level::LoamLevel;
 pub use library::{LoadedLibrary, LoamLibrary, STARTER_FOLDER};
 pub use lists::List;

@@ -81,6 +81,11 @@ pub struct LoamObjectType {
     /// message. A message with none reaches `LoamObjects.message_received`.
     #[export]
     luau: Option<Gd<LoamLuau>>,
+    /// With a `LoamItems`, the size of each object's inventory: up to 256. What it holds spills as the object ends.
+    /// An item has none, and a player has its own.
+    #[export(range = (0.0, 256.0))]
+    slots: i32,
+
     /// The scene that an object near a viewer appears as. Its root is a `Node3D` at the feet,
     /// facing -Z. If that has a property `object`, it is given the `LoamObject` before `_ready`.
     #[export_group(name = "Look")]
@@ -160,6 +165,7 @@ impl LoamObjectType {
                 .into_iter()
                 .collect(),
             sight_range: ObjectType::MAX_SIGHT_RANGE.min(0f32.max(self.sight_range)),
+            slots: self.slots.clamp(0, loam_items::Layout::MAX_SLOTS.into()) as u16,
             script: self.luau.as_ref().map(|luau| luau.locked().read(|| name.clone())),
         };
         Ok((name.into(), object_type))

@@ -1,6 +1,6 @@
 //! An open world, with the Godot objects that stand for it.
 //!
-//! This imports `nodes` only for the `LoamObject` handles, which must end with the session.
+//! This imports `nodes` only for the handles of objects and inventories, which must end with the session.
 
 mod clock;
 mod departure;
@@ -23,7 +23,7 @@ pub use shared::{SharedGame, WorldHandle};
 use crate::completion::Completion;
 use crate::failure::Failure;
 use crate::names::Names;
-use crate::nodes::Handles;
+use crate::nodes::{Handles, InventoryHandles};
 use crate::physics::WorldPhysics;
 use crate::render::Renderer;
 use crate::resources::{self, LoamScriptGenerator};
@@ -39,6 +39,7 @@ pub struct Session {
     pub paths: BTreeMap<PathId, Completion>,
     pub searches: BTreeMap<SearchId, Completion>,
     pub handles: Handles,
+    pub inventories: InventoryHandles,
     /// Whether `block_data_dropped` is being emitted, so that a handler's edits do not nest it.
     pub is_telling_drops: bool,
     /// Whether the world had any viewer in the last frame.
@@ -70,6 +71,7 @@ impl Session {
             paths: BTreeMap::new(),
             searches: BTreeMap::new(),
             handles: Handles::new(node),
+            inventories: InventoryHandles::default(),
             is_telling_drops: false,
             is_seen: false,
             settings_read_at: None,

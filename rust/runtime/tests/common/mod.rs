@@ -222,6 +222,9 @@ impl TestGame {
                 Prompt::Event(Event::Finished(wait)) => self.finished.push((grid, wait)),
                 Prompt::Event(event) => self.events.push(event),
                 Prompt::Judge(request) => frame.decide((self.filter)(&request)),
+                Prompt::JudgeItems(change) => {
+                    frame.decide(change.edit.as_ref().is_none_or(self.filter))
+                }
                 Prompt::Generate(task) => self.host().grid_mut(grid).finish_generator_task(task),
                 Prompt::Look => {}
                 Prompt::Draw => self.draw(grid),

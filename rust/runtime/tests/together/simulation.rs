@@ -1,10 +1,5 @@
 //! Eight guests do their worst in three worlds over a bad network, and then all must agree with the host.
-//!
-//! `LOAM_SEEDS=100..200` picks the seeds, as `cargo xtask simulate` does.
 
-use std::ops::Range;
-use std::sync::Mutex;
-use std::thread;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -18,6 +13,7 @@ use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use crate::common::{TestGame, builders, noisy_volume};
 use crate::party::{FRAME, Party};
+use crate::seeds::for_each_seed;
 
 const GUESTS: usize = 8;
 const WORLDS: u16 = 3;
@@ -33,31 +29,7 @@ const WRAPPING_BYTES: usize = 70_000 * 1150;
 
 #[test]
 fn guests_who_edit_roam_cross_worlds_come_and_go_end_equal_to_the_host() {
-    let seeds = Mutex::new(seeds());
-    let next = || seeds.lock().unwrap().next();
-    let failed = Mutex::new(Vec::new());
-    thread::scope(|scope| {
-        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            scope.spawn(|| {
-                for seed in std::iter::from_fn(next) {
-                    if std::panic::catch_unwind(|| Run::new(seed).play()).is_err() {
-                        failed.lock().unwrap().push(seed);
-                    }
-                }
-            });
-        }
-    });
-    let failed = failed.into_inner().unwrap();
-    assert!(
-        failed.is_empty(),
-        "replay one with `cargo xtask simulate --first SEED --count 1`: {failed:?}"
-    );
-}
-
-fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("LOAM_SEEDS") else { return 0..16 };
-    let (first, end) = range.split_once("..").expect("LOAM_SEEDS is FIRST..END");
-    first.parse().unwrap()..end.parse().unwrap()
+    for_each_seed(|seed| Run::new(seed).play());
 }
 
 struct Run {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use loam_items::stored;
 use loam_map::{Block, Edit, EditError, Map, Patch, Value};
 use loam_protocol::{EditRecord, PeerId, Rewind, SIMULATION};
 
@@ -36,6 +37,7 @@ impl Grid {
     /// The data of the next block that has ended. The world's script is told as the game is.
     /// If neither can hear of it, it stays in the save for a game that can.
     pub fn poll_dropped_data(&mut self) -> Option<DroppedData> {
+        self.spill();
         let count = self.persistence.drops.len();
         let is_heard = count > 0
             && (!self.is_unattended || self.simulation.world_script().script_defines(DATA_DROPPED));
@@ -64,6 +66,11 @@ impl Grid {
         author: PeerId,
         history: &mut History,
     ) -> Result<(), HostEditError> {
+        if let &Edit::Data { cell, ref data } = edit {
+            let data = stored::bytes_keeping_items(data, self.map.data(cell));
+            // Undoing a write would give back what the game has taken out.
+            return self.edit_for_good(&Edit::Data { cell, data }, author);
+        }
         edit.check(self.map.bounds(), self.map.table())?;
         let mut entry = match edit.smoothing() {
             Some(stroke) => {
@@ -72,10 +79,22 @@ impl Grid {
             None => self.apply(edit, author)?,
         };
         self.repair(Some(&mut entry));
-        // Undoing a write would give back what the game has taken out, and to open a door is not to build.
-        if !matches!(edit, Edit::Data { .. }) && !edit.is_use() {
+        // To open a door is not to build.
+        if !edit.is_use() {
             history.record(entry);
         }
+        Ok(())
+    }
+
+    /// Applies an edit that cannot be undone, as one that has given or taken items.
+    pub(crate) fn edit_for_good(
+        &mut self,
+        edit: &Edit,
+        author: PeerId,
+    ) -> Result<(), HostEditError> {
+        edit.check(self.map.bounds(), self.map.table())?;
+        self.apply(edit, author)?;
+        self.repair(None);
         Ok(())
     }
 

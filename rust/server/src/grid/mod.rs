@@ -1,5 +1,6 @@
 //! One world of a game: its blocks, its far view and its simulation. It knows nothing of connections.
 
+mod containers;
 mod edits;
 mod history;
 mod level;
@@ -22,6 +23,7 @@ use loam_sim::Simulation;
 use loam_store::WorldChanges;
 use loam_terrain::Generator;
 
+use containers::StationSchedule;
 pub use edits::HostEditError;
 pub(crate) use history::History;
 use pacer::TickPacer;
@@ -76,6 +78,7 @@ pub struct Grid {
     pub(crate) loader: Loader,
     data_guard: DataGuard,
     repairs: Repairs,
+    stations: StationSchedule,
 
     /// What is loaded on nobody's account.
     upkeep_areas: Vec<Area>,
@@ -120,6 +123,7 @@ impl Grid {
             loader: Loader::new(source, pool),
             data_guard: DataGuard::default(),
             repairs: Repairs::default(),
+            stations: StationSchedule::default(),
             upkeep_areas: Vec::new(),
             pacer: TickPacer::default(),
             is_unattended: false,
@@ -257,6 +261,7 @@ impl Grid {
         self.persistence.newcomers.spawn(&mut self.simulation);
 
         self.repair(None);
+        self.step_containers();
 
         let mut areas = self.far.step(&self.map, &mut self.persistence);
         areas.extend(self.persistence.unsaved.overdue_areas(&self.map));

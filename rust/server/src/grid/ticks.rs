@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_jobs::Pool;
-use loam_map::{Cell, Edit, Map, Patch, PatchCause, Piece};
+use loam_map::{Cell, Edit, Map, Patch, PatchCause, Piece, Value};
 use loam_protocol::{EditRecord, SIMULATION};
 use loam_sim::{
     Event, GameData, ObjectSettings, Progress, ScheduleError, Settings, Simulation, State,
@@ -45,7 +45,10 @@ impl Grid {
     }
 
     /// Sets the types of objects. With none, the objects that there are sleep.
-    pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
+    pub fn set_object_settings(&mut self, mut settings: Option<ObjectSettings>) {
+        if self.simulation.objects().items().rules.is_some() {
+            settings.iter_mut().for_each(ObjectSettings::add_dropped_type);
+        }
         let is_new = self.simulation.objects().object_settings() != settings.as_ref();
         if is_new || settings.is_none() {
             self.persistence.set_record(OBJECT_SETTINGS, &settings);
@@ -159,9 +162,19 @@ impl Grid {
 
     /// Whether the world's script lets a player's edit through.
     pub(crate) fn script_allows(&mut self, request: &EditRecord, data: &mut GameData) -> bool {
+        self.script_filters("edit_filter", |map| for_script(request, map), data)
+    }
+
+    /// Whether the `filter` of the world's script lets a player's `request` through.
+    pub(crate) fn script_filters(
+        &mut self,
+        filter: &'static str,
+        request: impl FnOnce(&Map) -> Value,
+        data: &mut GameData,
+    ) -> bool {
         self.simulate(|simulation, map| {
             !simulation.script_calls().has_script()
-                || simulation.world_script().allows(for_script(request, map), map, data)
+                || simulation.world_script().allows(filter, request(map), map, data)
         })
     }
 

@@ -1,11 +1,11 @@
-//! The game's edits, and the one path that every player's request takes.
+//! The game's edits, and the one path that every player's edit takes.
 
 use loam_map::{BlockTable, BlockType, Edit};
 use loam_protocol::{EditRecord, GridId, HOST, PeerId, Rewind, Rights, ToGuest};
 
-use super::Host;
+use super::{Host, PlayerRequest};
 use crate::grid::HostEditError;
-use crate::peer::{DueRequest, EditRequest, RequestedChange};
+use crate::peer::{EditRequest, RequestedChange};
 
 /// Why a player's request was not applied.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,22 +57,6 @@ impl Host {
         }
     }
 
-    /// The next request of a guest that is within its rights and the limits, to be
-    /// [decided](Self::decide). There is none until the world's script has heard of all earlier ones.
-    pub fn next_request(&mut self) -> Option<EditRequest> {
-        let request = self.postponed.take().or_else(|| self.next_edit_request())?;
-        if self.run_script(request.grid) {
-            return Some(request);
-        }
-        self.postponed = Some(request);
-        None
-    }
-
-    /// Gives a guest's request back undecided, to be the next again.
-    pub fn postpone(&mut self, request: EditRequest) {
-        self.postponed = Some(request);
-    }
-
     /// A request as the game's filter is to see it.
     pub fn describe(&self, request: &EditRequest) -> EditRecord {
         let map = &self.grids[request.grid.index()].map;
@@ -95,7 +79,7 @@ impl Host {
         // The script may have news since the game was asked.
         if !self.run_script(grid) {
             if peer != HOST {
-                self.postpone(request);
+                self.postpone(PlayerRequest::Edit(request));
             }
             return Err(RequestError::Failed(HostEditError::ScriptBehind));
         }
@@ -114,6 +98,15 @@ impl Host {
     /// The game's filter may have changed the block or the player's rights, or closed the grid.
     fn allows(&mut self, request: &EditRequest) -> bool {
         let record = self.describe(request);
+        let is_builder =
+            request.peer != HOST && self.peers.rights(request.peer) == Some(Rights::Builder);
+        // Where blocks are items, a player has to dig for them and pay for them.
+        if self.item_rules().is_some_and(|it| !it.is_creative)
+            && !is_builder
+            && !record.edit.is_use()
+        {
+            return false;
+        }
         let grid = &mut self.grids[request.grid.index()];
         let is_allowed = grid.info.is_open
             && self.peers.joined(request.peer).is_some_and(|it| it.may(&request.change, &grid.map))
@@ -144,21 +137,8 @@ impl Host {
         }
     }
 
-    /// Deals with guests' requests in turn, up to the next edit.
-    fn next_edit_request(&mut self) -> Option<EditRequest> {
-        loop {
-            match self.peers.next_due(&self.grids)? {
-                (_, DueRequest::Edit(request)) => return Some(request),
-                // What was in reach on a guest's screen may be gone by now.
-                (peer, DueRequest::Interact(grid, it)) => _ = self.interact(peer, grid, it),
-                (peer, DueRequest::Colors(colors)) => self.add_guests_colors(peer, colors),
-                (_, DueRequest::Packet(_)) => {}
-            }
-        }
-    }
-
     /// Guests get only half of the table's room, so that none can use up the game's own.
-    fn add_guests_colors(&mut self, peer: PeerId, colors: Vec<[u8; 3]>) {
+    pub(super) fn add_guests_colors(&mut self, peer: PeerId, colors: Vec<[u8; 3]>) {
         let names: Vec<String> = colors.into_iter().map(BlockType::color_name).collect();
         let missing = self.table.missing_colors(&names).unwrap_or_default();
         if self.peers.rights(peer) != Some(Rights::Visitor)

@@ -1,7 +1,12 @@
 //! The owner of a game: its grids, its peers and its save, put together.
 
+mod digging;
 mod edits;
+mod inventories;
+mod item_requests;
+mod pickups;
 mod players;
+mod requests;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,11 +18,15 @@ use loam_sim::{Event, GameData, HostRequest, Simulation};
 use tracing::debug_span;
 
 pub use edits::RequestError;
+pub use item_requests::ItemChange;
+use pickups::Pickups;
 pub use players::MoveError;
+pub use requests::PlayerRequest;
 
 use crate::grid::{Grid, GridSetup, TickTime, TickWork};
+use crate::items::GameItems;
 use crate::land::{LandSource, LoadProblem};
-use crate::peer::{EditRequest, Peers};
+use crate::peer::Peers;
 use crate::storage::Storage;
 
 /// Past this many, a world's script is called without waiting for a tick, which may be paused.
@@ -32,7 +41,9 @@ pub struct Host {
     grids: Vec<Grid>,
     table: Arc<BlockTable>,
     /// A guest's request that waits for its world's script to catch up.
-    postponed: Option<EditRequest>,
+    postponed: Option<requests::Due>,
+    items: GameItems,
+    pickups: Pickups,
     /// The grid whose simulation was last heard from. They take turns.
     last_heard: usize,
     pool: Pool,
@@ -41,9 +52,20 @@ pub struct Host {
 impl Host {
     /// A game with these block types and one grid, which is yet to load anything.
     pub fn new(main: GridSetup, table: Arc<BlockTable>, storage: Storage, pool: Pool) -> Self {
-        let (peers, grids) = (Peers::new(), Vec::new());
-        let mut host = Self { peers, storage, grids, table, postponed: None, last_heard: 0, pool };
+        let (peers, (grids, items, pickups)) = (Peers::new(), Default::default());
+        let mut host = Self {
+            peers,
+            storage,
+            grids,
+            table,
+            postponed: None,
+            items,
+            pickups,
+            last_heard: 0,
+            pool,
+        };
         host.add_grid(main);
+        host.items = inventories::resume(&mut host.grid_mut(GridId::MAIN).persistence);
         host
     }
 
@@ -78,6 +100,7 @@ impl Host {
     pub fn add_grid(&mut self, setup: GridSetup) -> GridId {
         let id = GridId(self.grids.len() as u16);
         self.grids.push(Grid::new(setup, self.table.clone(), &self.pool));
+        self.grids[id.index()].set_items(self.items.context(), false);
         self.announce_grid(id);
         id
     }
@@ -109,6 +132,7 @@ impl Host {
     /// Has the grids simulate as the game that last had them did, for a program with no game in it.
     /// What only a game could take is kept or put back, and the host is no player.
     pub fn run_unattended(&mut self) {
+        self.adopt_saved_item_rules();
         self.grids.iter_mut().for_each(Grid::run_unattended);
         self.peers.own().player.grid = None;
         self.peers.pending.clear();
@@ -182,6 +206,7 @@ impl Host {
 
     /// Begins the ticks that are due, and does a slice of each that is running.
     pub fn simulate(&mut self, time: TickTime) -> TickWork {
+        self.pass_item_time(time.game);
         for id in self.grid_ids() {
             let is_vacant = self.is_vacant(id);
             self.grid_mut(id).pass_time(time.game);
@@ -232,6 +257,9 @@ impl Host {
     /// Ends the tick that is running in a grid, and then runs one whole tick more.
     pub fn run_tick(&mut self, id: GridId) {
         self.finish_tick(id);
+        if id == GridId::MAIN {
+            self.pass_item_tick();
+        }
         self.begin_tick(id);
         self.finish_tick(id);
     }
@@ -267,6 +295,7 @@ impl Host {
             grid.step();
             self.peers.relay(id, grid);
         }
+        debug_span!("items").in_scope(|| self.step_items(now));
         debug_span!("stream").in_scope(|| self.peers.stream(&mut self.grids, link_backlog));
     }
 
@@ -276,6 +305,7 @@ impl Host {
             let _span = debug_span!("save").entered();
             self.settle();
             self.store_players();
+            self.store_item_clock();
             let changes = self.grids.iter_mut().filter_map(Grid::take_unsaved).collect();
             self.storage.commit(self.table.clone(), changes);
         }

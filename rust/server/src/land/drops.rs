@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use loam_items::stored;
 use loam_map::{Block, BlockData, BlockTable, Cell, Chunk, ChunkPos, Edit, Map};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -19,24 +20,47 @@ pub struct DroppedData {
 
 /// The dropped data that the game has yet to be told of. It is saved with the blocks, as JSON.
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Drops(VecDeque<DroppedData>);
+#[serde(transparent)]
+pub(crate) struct Drops {
+    queue: VecDeque<DroppedData>,
+    /// How many at the front are known to hold no inventory.
+    #[serde(skip)]
+    searched: usize,
+}
 
 impl Drops {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.queue.is_empty()
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.queue.len()
     }
 
     pub fn pop(&mut self) -> Option<DroppedData> {
-        self.0.pop_front()
+        self.searched = self.searched.saturating_sub(1);
+        self.queue.pop_front()
+    }
+
+    /// Takes out the data that holds inventories. The game's own part of it stays.
+    pub fn take_inventories(&mut self) -> Vec<DroppedData> {
+        let mut taken = Vec::new();
+        for dropped in self.queue.split_off(self.searched) {
+            if !stored::may_hold_items(&dropped.data) {
+                self.queue.push_back(dropped);
+                continue;
+            }
+            let data = stored::bytes_without_items(&dropped.data);
+            self.queue.extend((!data.is_empty()).then(|| DroppedData { data, ..dropped.clone() }));
+            taken.push(dropped);
+        }
+        self.searched = self.queue.len();
+        taken
     }
 
     pub fn push(&mut self, cell: Cell, block: Block, data: &BlockData, table: &BlockTable) {
-        self.0.push_back(DroppedData {
+        self.queue.push_back(DroppedData {
             cell,
             block: table[block].name.clone(),
             data: data.clone(),

@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use loam_map::{BlockId, BlockTable, Cell, ColumnPos, Edit, Map, Position};
-use loam_protocol::{GridId, GridRequest, HOST, Move, Rights, Route, ToHost, WireEdit};
+use loam_protocol::{
+    GridId, GridRequest, HOST, ItemMessage, Move, Rights, Route, ToHost, WireEdit,
+};
 
 use super::GuestRules;
+use super::hands::QueuedItemMessage;
 use super::member::{Peer, Standing};
 use super::packets::check_route;
 use super::request_queue::{DueRequest, EditRequest, QueuedRequest, RequestedChange};
@@ -62,6 +65,7 @@ impl Peer {
         &mut self,
         rules: &GuestRules,
         grids: &[Grid],
+        now: Duration,
     ) -> Result<Option<DueRequest>, ProtocolBreach> {
         loop {
             if self.unloaded_cell(grids).is_some() {
@@ -74,9 +78,13 @@ impl Peer {
                 }
                 self.answer(request.grid, request.id, None);
             }
+            if self.holds_back_items(now) {
+                return Ok(None);
+            }
             match self.requests.pop(rules) {
                 None => return Ok(None),
                 Some(QueuedRequest::Packet(packet)) => return Ok(Some(DueRequest::Packet(packet))),
+                Some(QueuedRequest::Items(message)) => return Ok(Some(DueRequest::Items(message))),
                 Some(QueuedRequest::Colors(colors)) => return Ok(Some(DueRequest::Colors(colors))),
                 Some(QueuedRequest::Grid(id, GridRequest::Interact(interaction), _)) => {
                     return Ok(Some(DueRequest::Interact(id, interaction)));
@@ -123,11 +131,24 @@ impl Peer {
                 return Err(MALFORMED);
             }
             GridRequest::Interact(it) if it.weight().is_none() => return Err(MALFORMED),
+            GridRequest::Items(ItemMessage::Request(_, it) | ItemMessage::StartDigging(it))
+                if !it.is_valid() =>
+            {
+                return Err(MALFORMED);
+            }
             request => {
                 // A player reaches nothing in a grid that it is not in.
                 let is_inside = self.player.grid == Some(id);
                 let origin = self.moves.origin(rules.max_speed).filter(|_| is_inside);
-                self.requests.push(QueuedRequest::Grid(id, request, origin))?;
+                self.requests.push(match request {
+                    GridRequest::Items(message) => QueuedRequest::Items(QueuedItemMessage {
+                        grid: id,
+                        message,
+                        origin,
+                        arrived_at: now,
+                    }),
+                    request => QueuedRequest::Grid(id, request, origin),
+                })?;
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ use loam_protocol::{
 
 use super::GuestRules;
 use super::connection::Connection;
+use super::hands::Hands;
 use super::move_validator::MoveValidator;
 use super::request_queue::{EditRequest, RequestQueue, RequestedChange};
 use super::rules::permits;
@@ -49,6 +50,7 @@ pub(crate) struct Peer {
     pub last_position: Option<Position>,
     /// Where the player last left the main grid, to come back to if another closes under it.
     pub home: Option<Position>,
+    pub hands: Hands,
     pub(super) has_own_rights: bool,
     pub(super) connection: Option<Connection>,
     pub(super) requests: RequestQueue,
@@ -70,6 +72,7 @@ impl Peer {
             pose: None,
             last_position: None,
             home: None,
+            hands: Hands::default(),
             has_own_rights: connection.is_none(),
             connection,
             requests: RequestQueue::default(),

@@ -3,7 +3,9 @@
 mod admission;
 mod connection;
 mod crowd;
+mod hands;
 mod intake;
+mod inventory_feed;
 mod member;
 mod move_validator;
 mod object_feed;
@@ -18,6 +20,8 @@ mod subscription;
 mod tint_feed;
 mod traffic;
 
+pub use hands::ItemRequest;
+pub(crate) use hands::{Dig, QueuedItemMessage, Shun};
 pub(crate) use member::Peer;
 pub use request_queue::EditRequest;
 pub(crate) use request_queue::{DueRequest, RequestedChange};

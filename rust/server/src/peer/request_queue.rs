@@ -11,6 +11,7 @@ use loam_protocol::{
 };
 
 use super::GuestRules;
+use super::hands::QueuedItemMessage;
 use super::rate_limit::{LossyLimit, RateLimit};
 use super::side_queue::SideQueue;
 
@@ -30,6 +31,8 @@ const CHUNKS_PER_EDIT: f64 = 8.0;
 const SLOW_CHUNK: usize = 4;
 /// Unpacking this much of a volume counts as one edit.
 const UNPACKED_BYTES_PER_EDIT: f64 = 16_384.0;
+/// A request about items reads and writes a few inventories.
+const EDITS_PER_ITEM_REQUEST: f64 = 4.0;
 /// A change to the block table is work for every peer.
 const EDITS_PER_NEW_COLORS: f64 = 64.0;
 /// Unreliable packets get this many times the rate of reliable ones, since synchronizers send all
@@ -42,6 +45,7 @@ const WANTED_COLUMNS_PER_SECOND: f64 = 200_000.0;
 pub(crate) enum QueuedRequest {
     /// A request of a grid, with where the player stood in that grid, if it did.
     Grid(GridId, GridRequest, Option<Position>),
+    Items(QueuedItemMessage),
     Part(Vec<u8>),
     Packet(Multicast),
     Colors(Vec<[u8; 3]>),
@@ -52,6 +56,7 @@ pub(crate) enum DueRequest {
     Edit(EditRequest),
     Packet(Multicast),
     Interact(GridId, Interaction),
+    Items(QueuedItemMessage),
     Colors(Vec<[u8; 3]>),
 }
 
@@ -106,11 +111,17 @@ impl RequestQueue {
             QueuedRequest::Packet(packet) => {
                 self.packet_bytes.spend(packet.cost_bytes() as f64, rules.max_packet_rate)
             }
+            QueuedRequest::Items(_) => spend_edits(EDITS_PER_ITEM_REQUEST),
             QueuedRequest::Colors(_) => spend_edits(EDITS_PER_NEW_COLORS),
         };
         let request = self.queue.pop_front_if(|_| is_due)?;
         self.queued_bytes -= request.bytes();
         Some(request)
+    }
+
+    /// The oldest request, if that is about items.
+    pub fn next_item_message(&self) -> Option<&QueuedItemMessage> {
+        if let QueuedRequest::Items(message) = self.queue.front()? { Some(message) } else { None }
     }
 
     /// Counts the rest of the work that `edit` is, now that it is known.

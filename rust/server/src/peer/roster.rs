@@ -129,6 +129,20 @@ impl Peers {
         self.vanish(HOST, time_ms);
     }
 
+    /// The key of a player who has been let in, which is empty for a host that has not said its own.
+    pub(crate) fn player_key(&self, peer: PeerId) -> Option<&str> {
+        let player = self
+            .all
+            .get(&peer)
+            .filter(|it| it.standing >= Standing::Joined && it.player.grid.is_some());
+        Some(&player?.key)
+    }
+
+    /// The time of the last step.
+    pub(crate) fn now(&self) -> Duration {
+        self.stepped_at
+    }
+
     pub(crate) fn rules(&self) -> &GuestRules {
         &self.rules
     }

@@ -1,6 +1,6 @@
 //! What a host allows its guests.
 
-use loam_map::{Block, BlockId, CellBox, Edit, Map, Position};
+use loam_map::{Block, BlockId, Cell, CellBox, Edit, Map, Position};
 use loam_protocol::{Rights, TerrainLimits};
 
 /// In cells: how far a guest with a player's rights reaches, unless the rules say.
@@ -42,6 +42,11 @@ impl GuestRules {
     pub(crate) fn allow(&self, cells: CellBox, rights: Rights, origin: Option<Position>) -> bool {
         (self.max_edit_cells == 0 || cells.volume() <= self.max_edit_cells.into())
             && self.reaches(cells, rights, origin)
+    }
+
+    /// Whether a player at `origin` is near enough to use the inventory at `cell`. A builder reaches no further.
+    pub(crate) fn reaches_inventory(&self, cell: Cell, origin: Option<Position>) -> bool {
+        self.reaches(CellBox::of(cell), Rights::Player, origin)
     }
 
     pub(crate) fn reaches(&self, cells: CellBox, rights: Rights, origin: Option<Position>) -> bool {

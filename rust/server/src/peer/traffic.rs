@@ -7,7 +7,7 @@ use std::time::Duration;
 use loam_map::Edit;
 use loam_protocol::{
     GridId, MAX_PLAYER_NAME_BYTES, Message, Move, Multicast, Notice, Outgoing, PackedEdit, PeerId,
-    Route, ToHost, Unreliable,
+    Route, ToHost, Unreliable, Verdict,
 };
 
 use super::intake::{MALFORMED, ProtocolBreach};
@@ -16,6 +16,7 @@ use super::packets::check_route;
 use super::request_queue::DueRequest;
 use super::roster::Peers;
 use crate::grid::Grid;
+use crate::items::Holdings;
 
 impl Peers {
     /// What the link is to do.
@@ -63,7 +64,7 @@ impl Peers {
                 self.asking.remove(&id);
                 continue;
             };
-            match guest.next_due(&self.rules, grids) {
+            match guest.next_due(&self.rules, grids, self.stepped_at) {
                 Ok(Some(DueRequest::Packet(packet))) => self.pass_on(id, &packet),
                 Ok(due) => {
                     // After channel 0's packets, such as a spawn, that came with them.
@@ -92,11 +93,38 @@ impl Peers {
     /// Sends a grid's new edits to all who hold their places. An author is sent only what it could
     /// not predict.
     pub(crate) fn relay(&mut self, id: GridId, grid: &mut Grid) {
+        self.relay_edits(id, grid, false);
+    }
+
+    /// As [`Self::relay`], for edits that the host has worked out, which their authors are sent too.
+    pub(crate) fn relay_to_all(&mut self, id: GridId, grid: &mut Grid) {
+        self.relay_edits(id, grid, true);
+    }
+
+    /// Tells a guest of any `verdict`, and of what has become of its inventories.
+    pub(crate) fn follow_inventories(
+        &mut self,
+        peer: PeerId,
+        verdict: Option<Verdict>,
+        holdings: Option<Holdings>,
+    ) {
+        if let Some(peer) = self.all.get_mut(&peer).filter(|peer| peer.has_joined()) {
+            peer.follow_inventories(verdict, holdings, &self.rules, self.stepped_at);
+        }
+    }
+
+    /// Whether a guest has room for what it can do without.
+    pub(crate) fn keeps_up(&self, peer: PeerId) -> bool {
+        let connection = self.all.get(&peer).and_then(|it| it.connection.as_ref());
+        connection.is_some_and(|it| it.has_room_for_objects())
+    }
+
+    fn relay_edits(&mut self, id: GridId, grid: &mut Grid, tells_authors: bool) {
         for (author, edit) in grid.unrelayed.drain(..) {
             let packed = LazyCell::new(|| PackedEdit::new(&edit).ok());
             for peer in grid.claims.guests_at(edit.cells()) {
                 if let Some((subscription, to)) = self.all.get_mut(&peer).and_then(|it| it.feed(id))
-                    && (peer != author || matches!(edit, Edit::Patch(_)))
+                    && (tells_authors || peer != author || matches!(edit, Edit::Patch(_)))
                 {
                     subscription.relay(author, edit.cells(), || packed.as_ref(), to);
                 }

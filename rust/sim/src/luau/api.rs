@@ -1,5 +1,6 @@
 //! The `world` that scripts are given. Its functions are named as `LoamWorld`'s are.
 
+use loam_items::stored;
 use loam_map::{
     Block, Cell, CellBox, ColumnPos, Edit, EditError, MAX_COLUMN_DATA_BYTES, Orientation, Position,
     StateValue, Value,
@@ -8,10 +9,10 @@ use loam_script::{Plain, ScriptApi, read};
 use loam_terrain::{Generator, Search};
 use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value as LuaValue};
 
-use super::arguments::{dictionary, name_of};
+use super::arguments::{dictionary, name_of, own_part};
 use super::context::{Context, Methods, context};
-use super::game;
 use super::handles::{self, ObjectHandle};
+use super::{game, inventories};
 use crate::effect::Effect;
 use crate::schedule::{ScheduleError, is_delay};
 
@@ -24,6 +25,7 @@ impl ScriptApi for Context {
         add_writes(&world)?;
         handles::add_to_world(&world)?;
         game::add_to_world(&world)?;
+        inventories::add_to_world(&world)?;
         let table = &world.table;
         table.raw_set("get", table.raw_get::<LuaValue>("get_block")?)?;
         table.raw_set("set", table.raw_get::<LuaValue>("set_block")?)?;
@@ -82,7 +84,7 @@ fn add_reads(world: &Methods) -> LuaResult<()> {
         Ok(it.snapshot.inputs.weather().is_raining_at(cell(at)?, &it.snapshot.map))
     })?;
     world.add("get_tick", |it, ()| Ok(it.snapshot.inputs.tick as f64))?;
-    world.add("get_block_data", |it, at| it.block_data(cell(at)?).map(Plain))
+    world.add("get_block_data", |it, at| Ok(Plain(own_part(&it.block_data(cell(at)?)?))))
 }
 
 fn add_land(world: &Methods) -> LuaResult<()> {
@@ -139,7 +141,9 @@ fn add_writes(world: &Methods) -> LuaResult<()> {
     })?;
     world.add_with_lua("set_block_data", |it, lua, (x, y, z, data): (_, _, _, LuaValue)| {
         let cell = cell((x, y, z))?;
-        let data = dictionary(read(&data, &it.replaced_data(cell)?, lua)?, "block")?.to_bytes();
+        let before = it.replaced_data(cell)?;
+        let data = dictionary(read(&data, &own_part(&before), lua)?, "block")?;
+        let data = stored::keeping_items(&data, &before).to_bytes();
         it.check_room_for_data(cell, data.len())?;
         it.edit(Edit::Data { cell, data: data.into() })
     })?;
@@ -188,14 +192,14 @@ impl Context {
         self.block_data(cell)
     }
 
-    fn block_data(&mut self, cell: Cell) -> LuaResult<Value> {
+    pub(super) fn block_data(&mut self, cell: Cell) -> LuaResult<Value> {
         let map = self.edited_map(cell);
         let Some(bytes) = map.data(cell) else { return Ok(Value::record([])) };
         Value::from_typed_bytes(bytes)
             .ok_or_else(|| Error::runtime(format!("the data at {cell} is no plain value")))
     }
 
-    fn check_room_for_data(&mut self, cell: Cell, bytes: usize) -> LuaResult<()> {
+    pub(super) fn check_room_for_data(&mut self, cell: Cell, bytes: usize) -> LuaResult<()> {
         let map = self.edited_map(cell);
         let added = bytes.saturating_sub(map.data(cell).map_or(0, |old| old.len()));
         let column = map.column(ColumnPos::of(cell)).filter(|_| added > 0);
@@ -215,7 +219,7 @@ impl Context {
 
     /// Asks for an edit. One outside the world does nothing, so that a rule need not mind the
     /// world's edge.
-    fn edit(&mut self, edit: Edit) -> LuaResult<()> {
+    pub(super) fn edit(&mut self, edit: Edit) -> LuaResult<()> {
         let (bounds, table) = (self.snapshot.map.bounds(), self.snapshot.map.table());
         if !edit.cells().overlaps(bounds.cells()) {
             return Ok(());
@@ -239,7 +243,7 @@ fn state_value(value: &StateValue) -> Value {
 }
 
 /// The cell that holds a point.
-fn cell((x, y, z): (f64, f64, f64)) -> LuaResult<Cell> {
+pub(super) fn cell((x, y, z): (f64, f64, f64)) -> LuaResult<Cell> {
     let position = Position::from_point([x, y, z].into());
     position.map(|it| it.cell).ok_or_else(|| Error::runtime(format!("({x}, {y}, {z}) is no place")))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use loam_items::stored;
 use loam_map::{Position, Value};
 use loam_script::Vector;
 use mlua::{Error, FromLua, Lua, LuaString, Result as LuaResult};
@@ -22,6 +23,11 @@ pub(super) fn dictionary(value: Value, owner: &str) -> LuaResult<Value> {
     value
         .into_dictionary()
         .ok_or_else(|| Error::runtime(format!("a {owner}'s data is a table of names and values")))
+}
+
+/// The data of a block or a player as a script sees it: a table, without the inventory.
+pub(super) fn own_part(data: &Value) -> Value {
+    Some(stored::without_items(data)).filter(|it| *it != Value::Nil).unwrap_or(Value::record([]))
 }
 
 impl FromLua for Place {

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use loam_items::stored;
 use loam_map::Value;
 use loam_script::{Plain, Vector, read};
 use mlua::{Error, IntoLuaMulti, LuaString, Result as LuaResult, Value as LuaValue};
 
-use super::arguments::{Place, dictionary, name_of};
+use super::arguments::{Place, dictionary, name_of, own_part};
 use super::context::{Context, Methods};
 use crate::effect::Effect;
-use crate::game_data::{GameData, HostRequest};
+use crate::game_data::{GameData, HostRequest, MAX_PLAYER_DATA_BYTES};
 
 const MAX_KEY_BYTES: usize = 1024;
-const MAX_PLAYER_DATA_BYTES: usize = 1 << 20;
 
 pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
     world.add("get_world_data", |it, key: String| world_data(it, &key).map(Plain))?;
@@ -42,17 +42,13 @@ pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
         Ok(u32::try_from(peer).ok().and_then(|peer| Some(players.get(&peer)?.0.clone())))
     })?;
     world.add("get_player_data", |it, key: LuaValue| {
-        player_data(it, &player_key(&key)?, "get_player_data").map(Plain)
+        player_data(it, &player_key(&key)?, "get_player_data").map(|data| Plain(own_part(&data)))
     })?;
     world.add_with_lua("set_player_data", |it, lua, (key, data): (LuaValue, LuaValue)| {
         let key = player_key(&key)?;
         let before = player_data(it, &key, "set_player_data")?;
-        let data = dictionary(read(&data, &before, lua)?, "player")?;
-        if data.to_bytes().len() > MAX_PLAYER_DATA_BYTES {
-            let limit = format!("a player's data is at most {MAX_PLAYER_DATA_BYTES} bytes");
-            return Err(Error::runtime(limit));
-        }
-        it.add(Effect::Request(HostRequest::SetPlayerData(key, data)))
+        let data = dictionary(read(&data, &own_part(&before), lua)?, "player")?;
+        set_player_data(it, key, stored::keeping_items(&data, &before))
     })?;
     world.add_with_lua("get_last_place", |it, lua, key: LuaValue| {
         let place = game(it, "get_last_place")?.last_places.get(&player_key(&key)?);
@@ -73,7 +69,7 @@ pub(super) fn open_world(context: &Context, name: &LuaString) -> LuaResult<Arc<s
     })
 }
 
-fn game<'a>(context: &'a Context, function: &str) -> LuaResult<&'a GameData> {
+pub(super) fn game<'a>(context: &'a Context, function: &str) -> LuaResult<&'a GameData> {
     let forbidden = || Error::runtime(format!("only the world's own script has {function}"));
     context.game.as_ref().ok_or_else(forbidden)
 }
@@ -85,7 +81,16 @@ fn world_data(context: &Context, key: &str) -> LuaResult<Value> {
     Ok(written.cloned().or_else(stored).unwrap_or_default())
 }
 
-fn player_data(context: &Context, key: &str, function: &str) -> LuaResult<Value> {
+pub(super) fn set_player_data(context: &mut Context, key: String, data: Value) -> LuaResult<()> {
+    if data.to_bytes().len() > MAX_PLAYER_DATA_BYTES {
+        return Err(Error::runtime(format!(
+            "a player's data is at most {MAX_PLAYER_DATA_BYTES} bytes"
+        )));
+    }
+    context.add(Effect::Request(HostRequest::SetPlayerData(key, data)))
+}
+
+pub(super) fn player_data(context: &Context, key: &str, function: &str) -> LuaResult<Value> {
     let stored = game(context, function)?.player_data.get(key).filter(|bytes| !bytes.is_empty());
     let data = match (context.data_writes().find_map(|writes| writes.players.get(key)), stored) {
         (Some(written), _) => written.clone(),

@@ -143,6 +143,7 @@ impl UserData for ObjectHandle {
             check_pick_up(this.0, object).map_err(Error::runtime)?;
             context.order(this.0, Order::PickUp(item.0))
         });
+        methods.add_method("get_inventory", |lua, this, ()| context(lua)?.object_inventory(this.0));
         add_order(methods, "claim", |(Place(from), Place(to))| {
             Ok(Order::Claim(CellBox::new(from.cell, to.cell)))
         });
@@ -177,7 +178,7 @@ impl FromLua for ObjectHandle {
 }
 
 impl Context {
-    fn order(&mut self, id: ObjectId, order: Order) -> LuaResult<()> {
+    pub(super) fn order(&mut self, id: ObjectId, order: Order) -> LuaResult<()> {
         let clock = self.snapshot.inputs.clock();
         let Some(own) = self.own.as_mut().filter(|own| own.object.id == id) else {
             return self.order_another(id, order);

@@ -7,6 +7,7 @@ mod arguments;
 mod context;
 mod game;
 mod handles;
+mod inventories;
 mod object_scripts;
 mod rules;
 

@@ -205,9 +205,13 @@ impl ObjectsMut<'_> {
         object
     }
 
-    /// Ends the object `id` and returns its mail to the game. No event tells of the end itself.
+    /// Ends the object `id`, spills its inventory and returns its mail to the game. No event tells of
+    /// the end itself.
     pub(super) fn remove(&mut self, id: ObjectId) -> Option<Object> {
-        self.take_out(id).inspect(|object| return_mail(object, self.output))
+        let object = self.take_out(id)?;
+        return_mail(&object, self.output);
+        self.spill(&object);
+        Some(object)
     }
 
     /// Takes the object `id` out for another world, with all messages that nobody has dealt with.

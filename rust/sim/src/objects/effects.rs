@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use loam_items::Stack;
 use loam_map::{Position, Value};
 use loam_objects::{Motion, ObjectEvent, ObjectId, ObjectInfo};
 
@@ -20,6 +21,8 @@ pub(crate) enum ObjectEffect {
     Tell(ObjectEvent),
     /// Sends one of Loam's own messages.
     Notify(ObjectId, &'static str, Value),
+    /// Puts a stack on the ground.
+    Drop(Position, Stack),
     /// Adds the first item to the second.
     Merge(ObjectId, ObjectId),
     /// The taker's script has dealt with the item that it picked up.
@@ -60,6 +63,7 @@ impl ObjectsMut<'_> {
             },
             ObjectEffect::Tell(event) => self.output.tell_of(event),
             ObjectEffect::Notify(id, message, payload) => self.notify(id, message, payload, None),
+            ObjectEffect::Drop(position, stack) => drop(self.drop_stack(position, None, stack)),
             ObjectEffect::Merge(id, into) => self.merge(id, into),
             ObjectEffect::HandOver { taker, item } => {
                 self.objects.picked_up.hand_over(taker, item, self.output)
@@ -89,7 +93,7 @@ impl ObjectsMut<'_> {
 
     /// Adds the item `id` to the item `into`, if they are both still there and alike.
     fn merge(&mut self, id: ObjectId, into: ObjectId) {
-        let Objects { table, clock, .. } = self.objects;
+        let Objects { table, clock, items, .. } = self.objects;
         let [Some(own), Some(other)] = [id, into].map(|id| table.get(id)) else {
             return table.wake(id);
         };
@@ -101,7 +105,7 @@ impl ObjectsMut<'_> {
         if own.mail.iter().any(|letter| may_carry_goods(letter) && letter.sender != Some(id)) {
             return;
         }
-        if let Some(sum) = sum_of(&own.facts, &other.facts)
+        if let Some(sum) = items.sum_of(&own.facts, &other.facts)
             && self.order(into, Order::Set(COUNT.into(), Value::Int(sum))).is_ok()
         {
             self.despawn(id);
@@ -110,7 +114,7 @@ impl ObjectsMut<'_> {
 }
 
 /// How many two items are together, if they differ in nothing but that.
-pub(crate) fn sum_of(a: &ObjectInfo, b: &ObjectInfo) -> Option<i64> {
+pub(super) fn sum_of(a: &ObjectInfo, b: &ObjectInfo) -> Option<i64> {
     let count = |facts: &ObjectInfo| match *facts.get(COUNT) {
         Value::Nil => Some(1),
         Value::Int(count) => Some(count),

@@ -43,6 +43,8 @@ pub struct ObjectType {
     pub sight_range: f32,
     /// The script, which returns a table with a function for each message.
     pub script: Option<Script>,
+    /// The size of an object's inventory, in a game with items.
+    pub slots: u16,
 }
 
 impl ObjectType {

@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 use super::mail::convert_mail;
 use super::picked_up::PickedUpItems;
 use super::settings::ObjectSettings;
+use super::stacks::{ItemContext, WaitingStacks};
 use super::table::ObjectTable;
 use super::type_history::TypeHistory;
 use crate::clock::{Clock, Timeline};
@@ -34,6 +35,8 @@ pub struct Objects {
     pub(crate) given_properties: GivenProperties,
     pub(crate) type_history: Arc<TypeHistory>,
     pub(crate) picked_up: PickedUpItems,
+    pub(crate) items: ItemContext,
+    pub(crate) waiting_stacks: WaitingStacks,
     /// The settings for the next tick. With none, there are no types.
     pub(crate) settings: Option<Arc<ObjectSettings>>,
     /// Each player's object, by peer.
@@ -68,6 +71,8 @@ impl Objects {
             given_properties,
             type_history: Arc::new(type_history),
             picked_up,
+            items: ItemContext::default(),
+            waiting_stacks: WaitingStacks::new(),
             settings: None,
             players: BTreeMap::new(),
             interacted: BTreeSet::new(),

@@ -18,7 +18,7 @@ pub(crate) use turn::Turn;
 pub(crate) use walking::follow;
 
 use crate::luau::{Interpreter, ObjectScripts};
-use crate::objects::{ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, sum_of, undelivered};
+use crate::objects::{ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, undelivered};
 use crate::seen_cells::SeenCells;
 use crate::snapshot::Snapshot;
 
@@ -141,7 +141,7 @@ impl Turn {
         let near =
             snapshot.objects.within(self.after.point(), MERGING_CELLS).map(|(_, other)| other);
         let alike = near.filter(|other| {
-            other.id != self.id && sum_of(&self.after.facts, &other.facts).is_some()
+            other.id != self.id && snapshot.items.sum_of(&self.after.facts, &other.facts).is_some()
         });
         if let Some(other) = alike.map(|other| other.id).min() {
             self.ask(ObjectEffect::Merge(self.id.max(other), self.id.min(other)));

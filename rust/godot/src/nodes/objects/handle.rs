@@ -91,6 +91,7 @@ impl LoamObject {
                 .facts
                 .properties
                 .iter()
+                .filter(|(name, _)| **name != *loam_items::stored::SLOTS)
                 .for_each(|(name, value)| all.set(&**name, &plain::to_variant(value)))
         });
         all
@@ -279,6 +280,15 @@ impl LoamObject {
         {
             session.handles.forget(id, &session.world.population());
         }
+    }
+
+    /// The object's world and number, and its peer if it is a player's.
+    pub(in crate::nodes) fn locate(&self) -> Option<(Gd<LoamWorld>, ObjectId, Option<u32>)> {
+        Some((
+            self.world()?,
+            self.id as ObjectId,
+            u32::try_from(self.peer).ok().filter(|&peer| peer > 0),
+        ))
     }
 
     fn world(&self) -> Option<Gd<LoamWorld>> {

@@ -23,8 +23,7 @@ use crate::plain;
 use crate::resources::{List, LoamObjectType, assign_lists};
 use crate::session::Session;
 use crate::threads::Locked;
-pub use handle::Handles;
-use handle::LoamObject;
+pub use handle::{Handles, LoamObject};
 use showing::ShownObjects;
 
 const MANAGERS: &str = "_loam_objects";

@@ -7,7 +7,8 @@ use std::time::Duration;
 use glam::{DVec3, Vec4};
 use godot::classes::Mesh;
 use godot::prelude::*;
-use loam_objects::{Object, ObjectId};
+use loam_items::stored;
+use loam_objects::{Kind, Object, ObjectId};
 use loam_runtime::Viewer;
 use rustc_hash::FxHashMap;
 
@@ -15,6 +16,7 @@ use super::LoamObjects;
 use super::crowd::Crowd;
 use super::handle::LoamObject;
 use crate::convert::Placement;
+use crate::nodes::items::LoamItems;
 use crate::nodes::viewer::Audience;
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
@@ -78,9 +80,16 @@ struct NodeChanges {
 struct NewScene {
     object: Gd<LoamObject>,
     id: ObjectId,
-    scene: Gd<PackedScene>,
+    look: SceneLook,
     is_lit: bool,
     transform: Transform3D,
+}
+
+/// What one object's scene is made from.
+enum SceneLook {
+    Scene(Gd<PackedScene>),
+    /// A dropped stack of this item, whose type has no look of its own.
+    Stack(StringName),
 }
 
 /// What a type is shown as.
@@ -183,6 +192,7 @@ impl LoamObjects {
         changes: &mut NodeChanges,
     ) {
         shown.looks.iter_mut().for_each(|look| look.refresh(self));
+        let has_items = session.world.game().item_rules().is_some();
         let eyes: Vec<DVec3> = frame.viewers.iter().map(|viewer| viewer.cell.as_dvec3()).collect();
         for (viewer, &eye) in frame.viewers.iter().zip(&eyes) {
             let reach = f64::from(viewer.distance.min(self.view_distance.max(0) as u32));
@@ -195,7 +205,13 @@ impl LoamObjects {
                     .objects
                     .get(&object.id)
                     .map_or(squared <= reach * reach, |it| it.choice != shown.choices);
-                if !is_due || object.facts.peer.is_some() || (scene.is_none() && mesh.is_none()) {
+                let is_plain = scene.is_none() && mesh.is_none();
+                let item = object
+                    .facts
+                    .get(stored::ITEM)
+                    .as_text()
+                    .filter(|_| is_plain && has_items && object.facts.kind == Kind::Item);
+                if !is_due || object.facts.peer.is_some() || (is_plain && item.is_none()) {
                     continue;
                 }
                 let entry =
@@ -206,18 +222,25 @@ impl LoamObjects {
                     f64::from(self.scene_distance) + SLACK_CELLS * f64::from(entry.node.is_some());
                 let is_close = || eyes.iter().any(|eye| eye.distance(object.point()) <= near);
                 entry.in_crowd = None;
-                match scene.as_ref().filter(|_| mesh.is_none() || is_close()) {
-                    Some(_) if entry.node.is_some() => {}
-                    Some(scene) if changes.new_scenes.len() < MAX_NEW_SCENES_PER_FRAME => {
+                let scene = scene.as_ref().filter(|_| mesh.is_none() || is_close());
+                let look = || {
+                    scene
+                        .cloned()
+                        .map(SceneLook::Scene)
+                        .or_else(|| Some(SceneLook::Stack(StringName::from(&**item?))))
+                };
+                match scene.is_some() || item.is_some() {
+                    true if entry.node.is_some() => {}
+                    true if changes.new_scenes.len() < MAX_NEW_SCENES_PER_FRAME => {
                         let transform = entry.transform(frame, frame.placement.basis());
                         let (id, object) = (object.id, session.handles.of(object));
-                        changes.new_scenes.push(NewScene {
+                        changes.new_scenes.extend(look().map(|look| NewScene {
                             object,
                             id,
-                            scene: scene.clone(),
-                            is_lit: *is_lit,
+                            look,
+                            is_lit: *is_lit || is_plain,
                             transform,
-                        });
+                        }));
                     }
                     _ => {
                         entry.node = None;
@@ -232,10 +255,15 @@ impl LoamObjects {
 
     fn add_scene(
         this: &mut Gd<Self>,
-        NewScene { object, id, scene, is_lit, transform }: NewScene,
+        NewScene { object, id, look, is_lit, transform }: NewScene,
         world: &Gd<LoamWorld>,
     ) {
-        let node = scenes::instantiate(&scene, "LoamObjectType.scene");
+        let node = match look {
+            SceneLook::Scene(scene) => scenes::instantiate(&scene, "LoamObjectType.scene"),
+            SceneLook::Stack(item) => {
+                world.is_instance_valid().then(|| LoamItems::model_of(world, &item)).flatten()
+            }
+        };
         let copy = SceneCopy { node: Weak::new(node.as_ref()), transform };
         if !this.is_instance_valid() || !this.is_inside_tree() {
             return;

@@ -16,6 +16,7 @@ use super::preview::is_editor;
 use super::{LoamWorld, events, players, with_session};
 use crate::budget::Budget;
 use crate::convert::ToEngine;
+use crate::nodes::items::LoamItems;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::sky::LoamSky;
@@ -88,8 +89,13 @@ impl Driver {
             match (prompt, node) {
                 (Prompt::Event(event), _) => _ = events::tell(self, grid, event),
                 // The RPCs that came before it may change what it replaces, or the filter's mind.
-                (Prompt::Judge(_), _) if self.deliver_packets() => frame.ask_again(),
+                (Prompt::Judge(_) | Prompt::JudgeItems(_), _) if self.deliver_packets() => {
+                    frame.ask_again()
+                }
                 (Prompt::Judge(edit), Some(node)) => frame.decide(LoamWorld::allows(&node, &edit)),
+                (Prompt::JudgeItems(change), Some(node)) => {
+                    frame.decide(LoamItems::allows(&node, &change))
+                }
                 (Prompt::Generate(task), Some(node)) => _ = generate(&node, task),
                 (Prompt::Look, Some(mut node)) => {
                     let audience = Audience::of(&node);
@@ -169,6 +175,7 @@ impl Driver {
         }
         let objects: Vec<_> = self.nodes().into_iter().filter_map(objects_of).collect();
         objects.into_iter().filter(Gd::is_instance_valid).for_each(LoamObjects::show);
+        LoamItems::follow(self);
         Some(())
     }
 
@@ -189,6 +196,7 @@ impl Driver {
             return Some(());
         }
         // First, so that the worlds' scripts miss none of this frame's events.
+        LoamItems::hand_over(self, false);
         for mut node in self.nodes().into_iter().filter(Gd::is_instance_valid) {
             LoamWorld::follow_simulators(&mut node);
         }

@@ -32,7 +32,8 @@ impl LoamWorld {
     }
 
     /// A player's own dig or placement. It is as `set_block`, but `edit_filter` and Luau's are asked
-    /// on the host too, where a refusal gives `ERR_UNAUTHORIZED`. So one script serves every peer.
+    /// on the host too, where a refusal gives `ERR_UNAUTHORIZED`. So one script serves every peer. With a
+    /// `LoamItems` that is not `creative`, it is always refused: players dig and place through that node.
     #[func(gd_self)]
     fn request_block(
         this: Gd<Self>,
@@ -97,18 +98,18 @@ impl LoamWorld {
 impl LoamWorld {
     /// Makes the edit of the method `call` as a player's own.
     pub(super) fn request(
-        mut this: Gd<Self>,
+        this: Gd<Self>,
         call: &'static str,
         make: impl Fn(&mut Session) -> Result<Edit, Failure>,
     ) -> Receipt {
         if with_session(&this, |session| session.world.is_host()) != Some(true) {
-            return this.bind_mut().edit(call, make);
+            return Self::request_as_guest(this, call, make);
         }
         Self::request_as_host(this, make).unwrap_or_else(|failure| Receipt::failed(failure, call))
     }
 
     /// Whether `edit_filter` lets a player's edit through.
-    pub(super) fn allows(this: &Gd<Self>, record: &EditRecord) -> bool {
+    pub(in crate::nodes) fn allows(this: &Gd<Self>, record: &EditRecord) -> bool {
         let filter = this.bind().edit_filter.clone();
         if filter.is_null() {
             return true;
@@ -121,7 +122,7 @@ impl LoamWorld {
     }
 
     /// Emits the signal for an edit that was accepted. A use is no `edited`, whose handlers may give or take items.
-    pub(super) fn tell_accepted(this: &Gd<Self>, record: &EditRecord) {
+    pub(in crate::nodes) fn tell_accepted(this: &Gd<Self>, record: &EditRecord) {
         if !record.edit.is_use() {
             Self::tell_edit(this, &"edited".into(), record);
         } else if let Some(cell) =
@@ -132,7 +133,7 @@ impl LoamWorld {
     }
 
     /// Emits `edited` or `edit_refused`.
-    pub(super) fn tell_edit(this: &Gd<Self>, signal: &StringName, record: &EditRecord) {
+    pub(in crate::nodes) fn tell_edit(this: &Gd<Self>, signal: &StringName, record: &EditRecord) {
         if this.is_instance_valid() && this.has_connections(signal) {
             let edit = this.bind().describe(record);
             edit.map(|edit| this.clone().emit_signal(signal, vslice![edit]));
@@ -140,7 +141,7 @@ impl LoamWorld {
     }
 
     /// Emits `block_data_dropped` for a script's edit, unless a handler of that made the edit.
-    pub(super) fn tell_own_drops(world: &Gd<Self>) -> Option<()> {
+    pub(in crate::nodes) fn tell_own_drops(world: &Gd<Self>) -> Option<()> {
         let is_due = |it: &mut Session| !it.is_telling_drops && it.world.has_dropped_data();
         if with_session(world, is_due)? {
             // The world's script is told too, and may be new since the last frame.
@@ -149,6 +150,22 @@ impl LoamWorld {
             events::tell_drops(world, first)?;
         }
         Some(())
+    }
+
+    /// A host cannot tell a builder's requests from its other edits, so one that the game's items forbid stops here.
+    fn request_as_guest(
+        mut this: Gd<Self>,
+        call: &'static str,
+        make: impl Fn(&mut Session) -> Result<Edit, Failure>,
+    ) -> Receipt {
+        let forbidden = with_session(&this, |session| {
+            session.world.game().item_rules().filter(|rules| !rules.is_creative)?;
+            let edit = make(session).ok().filter(|edit| !edit.is_use())?;
+            Some(EditRecord::new(&edit, session.world.game().peer(), &session.world.map()))
+        });
+        let Some(record) = forbidden.flatten() else { return this.bind_mut().edit(call, make) };
+        Self::tell_edit(&this, &"edit_refused".into(), &record);
+        Error::ERR_UNAUTHORIZED.into()
     }
 
     /// Has a request of the host's own player judged and applied, as a guest's is in a frame.

@@ -11,6 +11,7 @@ use super::driver::Driver;
 use super::{LoamWorld, players, with_session};
 use crate::convert::ToEngine;
 use crate::failure::{Failure, LogFailure};
+use crate::nodes::items::LoamItems;
 use crate::nodes::network::LoamNetwork;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
@@ -88,6 +89,10 @@ fn tell_world(world: &Gd<LoamWorld>, event: Event) -> Option<()> {
     match event {
         Event::Edited(record) => LoamWorld::tell_accepted(world, &record),
         Event::EditRefused(record) => LoamWorld::tell_edit(world, &"edit_refused".into(), &record),
+        Event::ItemsGranted(change) => LoamItems::tell_granted(world, &change),
+        Event::ItemsRefused(record, refusal) => LoamItems::tell_refused(world, &record, refusal),
+        Event::DigStarted(peer, cell) => LoamItems::tell_digging(world, "dig_started", peer, cell),
+        Event::DigStopped(peer, cell) => LoamItems::tell_digging(world, "dig_stopped", peer, cell),
         Event::DataDropped(dropped) => tell_drops(world, dropped)?,
         Event::AreaChanged(cells) => {
             signals.area_changed().emit(cells.min().to_engine(), cells.max().to_engine());

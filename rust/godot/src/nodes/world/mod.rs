@@ -32,6 +32,7 @@ use godot::classes::{PhysicsMaterial, ShaderMaterial};
 use godot::prelude::*;
 use loam_map::WorldBounds;
 
+use super::items::LoamItems;
 use super::network::LoamNetwork;
 use super::objects::LoamObjects;
 use super::simulation::LoamSimulation;
@@ -208,6 +209,7 @@ pub struct LoamWorld {
     /// The nodes that simulate the world, as of the last frame.
     simulation: Weak<LoamSimulation>,
     pub(super) objects: Weak<LoamObjects>,
+    pub(super) items: Weak<LoamItems>,
     monitors: Monitors,
     /// A guest's own settings, while its properties say its host's.
     set_aside: Option<joining::OwnSettings>,
@@ -333,6 +335,11 @@ impl LoamWorld {
 }
 
 impl LoamWorld {
+    /// The library that the world's game has, or will have.
+    pub(super) fn own_library(&self) -> Option<Gd<LoamLibrary>> {
+        self.get_main_world().map_or(self.library.clone(), |main| main.bind().library.clone())
+    }
+
     #[inline]
     pub(super) fn session(&self) -> Option<&Session> {
         self.session.as_deref()
@@ -345,7 +352,10 @@ impl LoamWorld {
 }
 
 /// Does some `work` that runs no script, unless `world` has closed or has been freed.
-fn with_session<T>(world: &Gd<LoamWorld>, work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+pub(super) fn with_session<T>(
+    world: &Gd<LoamWorld>,
+    work: impl FnOnce(&mut Session) -> T,
+) -> Option<T> {
     let mut world = world.is_instance_valid().then(|| world.clone())?;
     world.bind_mut().session_mut().ok().map(work)
 }

@@ -61,7 +61,7 @@ impl LoamWorld {
 }
 
 impl LoamWorld {
-    fn choose_place(
+    pub(in crate::nodes) fn choose_place(
         mut this: Gd<Self>,
         hit: Option<Gd<LoamHit>>,
         block: &StringName,

@@ -2,8 +2,11 @@
 
 use godot::global::Error;
 use godot::prelude::*;
+use loam_items::stored;
 use loam_map::Position;
 use loam_protocol::{GridId, HOST, PeerId, PlayerKey, Pose};
+
+use loam_sim::MAX_PLAYER_DATA_BYTES;
 
 use super::driver::Driver;
 use super::{LoamWorld, with_session};
@@ -15,7 +18,6 @@ use crate::plain;
 use crate::session::{Session, clock};
 
 const MAX_KEY_BYTES: usize = 1024;
-const MAX_PLAYER_DATA_BYTES: usize = 1 << 20;
 
 #[godot_api(secondary)]
 impl LoamWorld {
@@ -57,7 +59,7 @@ impl LoamWorld {
     fn get_player_data(&self, key: GString) -> VarDictionary {
         let host = self.session().and_then(|session| session.world.host().ok());
         let data = host.and_then(|host| host.storage.player_data(&key.to_string()).cloned());
-        plain::decode_dictionary(data.as_ref())
+        plain::decode_own_part(data.as_ref())
     }
 
     /// Stores up to 1 MiB of plain values for the player of `key`, to be saved in the same moment as
@@ -67,6 +69,7 @@ impl LoamWorld {
         let outcome = self.session_mut().and_then(|session| {
             session.world.host()?;
             let (key, data) = (key.to_string(), plain::encode_dictionary(&data)?);
+            let data = stored::bytes_keeping_items(&data, session.world.host()?.storage.player_data(&key));
             if key.is_empty() {
                 return Err(Failure::invalid("the key is empty, as for a peer that is not in the game"));
             }
@@ -97,6 +100,11 @@ impl LoamWorld {
 }
 
 impl LoamWorld {
+    /// Gives a host the key of its own player, under which its inventory is kept.
+    pub(in crate::nodes) fn identify_host(driver: &Driver) {
+        identify(driver);
+    }
+
     /// The key that a host's own player last had in this game.
     pub(in crate::nodes) fn last_own_key(&self) -> Option<PlayerKey> {
         self.session()?.world.host().ok()?.last_own_key()

@@ -36,7 +36,7 @@ impl LoamWorld {
     /// loaded.
     #[func]
     fn get_block_data(&self, cell: Vector3i) -> VarDictionary {
-        plain::decode_dictionary(
+        plain::decode_own_part(
             self.session().and_then(|it| it.world.map().data(cell.to_loam()).cloned()).as_ref(),
         )
     }

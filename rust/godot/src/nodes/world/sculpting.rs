@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_map::{BlockType, Edit, Stroke, Volume};
+use loam_items::stored;
+use loam_map::{BlockType, CellBox, Edit, Map, Stroke, Volume, VolumeError};
 use loam_protocol::{EditRecord, NOBODY, Rewind};
 use loam_runtime::GameEditError;
 
@@ -42,7 +43,7 @@ impl LoamWorld {
     fn copy(&self, from: Vector3i, to: Vector3i) -> Option<Gd<LoamVolume>> {
         let (map, cells) = (self.session()?.world.map(), cell_box(from, to));
         let is_loaded = cells.overlaps(map.bounds().cells()) && map.holds(cells);
-        let volume = is_loaded.then(|| Volume::copy(&map, cells).map_err(Failure::from))?;
+        let volume = is_loaded.then(|| copy_without_items(&map, cells).map_err(Failure::from))?;
         drop(map);
         volume.logged("LoamWorld.copy").map(LoamVolume::wrap)
     }
@@ -132,4 +133,14 @@ impl LoamWorld {
         let record = EditRecord::new(&edit, NOBODY, &world.map());
         Ok(Receipt::edited(self.to_gd(), Some(record)))
     }
+}
+
+/// A copy of a chest is empty, or each paste would make its items anew.
+fn copy_without_items(map: &Map, cells: CellBox) -> Result<Volume, VolumeError> {
+    let mut volume = Volume::copy(map, cells)?;
+    let holding = volume.all_data().filter(|(_, data)| stored::may_hold_items(data));
+    let emptied: Vec<_> =
+        holding.map(|(cell, data)| (cell, stored::bytes_without_items(data))).collect();
+    emptied.into_iter().try_for_each(|(cell, data)| volume.set_data(cell, data))?;
+    Ok(volume)
 }

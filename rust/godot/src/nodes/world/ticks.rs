@@ -8,6 +8,7 @@ use loam_runtime::Frame;
 use super::driver::Driver;
 use super::{LoamWorld, players, with_session};
 use crate::failure::Failure;
+use crate::nodes::items::LoamItems;
 use crate::nodes::objects::LoamObjects;
 use crate::nodes::simulation::LoamSimulation;
 use crate::nodes::world_link::Weak;
@@ -24,8 +25,9 @@ impl LoamWorld {
         let simulation = LoamSimulation::of(this).or_else(|| outside_tree(&this.bind().simulation));
         let objects = LoamObjects::of(this).or_else(|| outside_tree(&this.bind().objects));
         Self::set_simulators(this, simulation, objects);
-        Self::hand_over_settings(this);
         let driver = Driver::of(this).ok_or_else(Failure::closed)?;
+        LoamItems::hand_over(&driver, true);
+        Self::hand_over_settings(this);
         if with_session(this, |session| session.world.is_host()) == Some(true) {
             players::report_local_player(&driver);
             with_session(this, |it| it.world.host().map(|mut host| host.follow_players()));

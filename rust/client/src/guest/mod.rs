@@ -1,5 +1,7 @@
 //! A guest in a host's game: its connection, its block table and a replica of each grid.
 
+mod items;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +18,7 @@ use crate::outbox::Outbox;
 use crate::postponed::{OrderedRequest, PostponedRequests};
 use crate::side_packets::SidePackets;
 use crate::whereabouts::Whereabouts;
-use crate::{GuestEditError, ProtocolError, Replica};
+use crate::{GuestEditError, GuestItems, ProtocolError, Replica};
 
 /// Unpacking more columns and tiles than this in one frame would be felt.
 const COLUMNS_PER_STEP: usize = 24;
@@ -28,6 +30,8 @@ pub struct Guest {
     limits: TerrainLimits,
     blocks: GuestTable,
     replicas: Vec<Replica>,
+    items: GuestItems,
+    dig: Option<items::OwnDig>,
     whereabouts: Whereabouts,
     side_packets: SidePackets,
     edits: EditReceiver,
@@ -54,6 +58,8 @@ impl Guest {
             limits,
             blocks,
             replicas: Vec::new(),
+            items: GuestItems::default(),
+            dig: None,
             whereabouts: Whereabouts::default(),
             side_packets,
             edits: EditReceiver::default(),
@@ -109,7 +115,9 @@ impl Guest {
 
     /// Whether this guest has asked for anything that the host may not have dealt with yet.
     pub fn has_open_requests(&self) -> bool {
-        self.postponed.len() > 0 || self.replicas.iter().any(Replica::has_open_requests)
+        self.postponed.len() > 0
+            || self.items.has_unanswered()
+            || self.replicas.iter().any(Replica::has_open_requests)
     }
 
     /// The table that edits are made in: the host's, and then the colours that it is yet to add.
@@ -236,15 +244,17 @@ impl Guest {
         Ok(())
     }
 
-    /// Makes the maps show the messages handled so far. Call it before anyone reads them.
+    /// Makes the maps and the inventories show the messages handled so far. Call it before anyone reads them.
     pub fn settle(&mut self) {
         self.replicas.iter_mut().for_each(|replica| replica.maps.settle());
+        self.items.settle();
     }
 
     /// Sends what has waited, and grants credit. `link_backlog` is the bytes that the link has yet
     /// to send.
     pub fn step(&mut self, now: Duration, link_backlog: usize) {
         self.ask_for_colors();
+        self.step_items(now);
         self.outbox.send_attachments(link_backlog);
         self.columns_this_step = 0;
         self.outbox.grant_credit(now);
@@ -279,6 +289,8 @@ impl Guest {
             }
             ToGuest::GridChanged(grid, info) => self.set_info(grid, info)?,
             ToGuest::NewBlocks(types) => self.add_blocks(types)?,
+            ToGuest::ItemRules(rules) => self.items.set_rules(rules)?,
+            ToGuest::Items(update) if is_grid(update.grid) => self.update_items(update)?,
             ToGuest::ColorsAnswered => self.send_postponed()?,
             ToGuest::Part(bytes) => self.edits.take_part(&bytes)?,
             ToGuest::Joined(player) if player.grid.is_none_or(is_grid) => {

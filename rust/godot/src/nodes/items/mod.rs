@@ -1,0 +1,305 @@
+//! `LoamItems`: its properties and signals, and the ways to inventories. Its requests are in `requests.rs`.
+
+mod cracks;
+mod events;
+mod inventory;
+mod looks;
+mod record;
+mod requests;
+mod rules;
+
+use godot::classes::Texture2D;
+use godot::classes::notify::NodeNotification;
+use godot::global::Error;
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use loam_items::{Owner, Rules, Stack};
+use loam_protocol::PeerId;
+
+use super::objects::LoamObject;
+use super::world::{Driver, LoamWorld, with_session};
+use super::world_link::WorldLink;
+use crate::convert::{Placement, ToLoam};
+use crate::failure::{Failure, LogFailure};
+use crate::resources::{List, LoamItemType, LoamRecipe, assign_lists};
+use crate::session::{Session, clock};
+use cracks::Cracks;
+pub use inventory::{InventoryHandles, LoamInventory};
+use looks::ItemLooks;
+use record::LoamItemRequest;
+use rules::RulesCache;
+
+const GROUP: &str = "_loam_items";
+
+/// A game's items: inventories, digging that takes time, drops, chests and crafting.
+///
+/// The host owns every inventory. A `request_` method is something that this peer's player does, in the
+/// world that it is in. It is granted or refused whole. A guest sees the result at once, and has it taken
+/// back if the host refuses. One that cannot be done gives `ERR_UNAVAILABLE`, and one that is not
+/// allowed gives `ERR_UNAUTHORIZED`; neither logs anything.
+///
+/// A game needs one of these nodes on each peer. Guests follow their host's settings. Items on the ground
+/// are objects, so a world also needs a `LoamObjects` and a `LoamSimulation` for those.
+#[derive(GodotClass)]
+#[class(init, tool, base = Node)]
+pub struct LoamItems {
+    /// The world that `get_block_inventory` and `drop` are about. Left empty, it is the nearest `LoamWorld`
+    /// ancestor, else the only one in the tree. If several of a game's worlds have a node, the main
+    /// world's has the settings, and the others hear only of their own worlds.
+    #[var(get, set)]
+    #[export]
+    world: PhantomVar<Option<Gd<LoamWorld>>>,
+    /// The kinds of item, besides blocks. Saved stacks whose type is missing are kept. A change within a
+    /// type or a recipe takes effect within a second.
+    #[export]
+    types: List<LoamItemType>,
+    /// The recipes. If several fit a crafting grid or a station, the first is made.
+    #[export]
+    recipes: List<LoamRecipe>,
+    /// The size of each player's inventory: up to 256. If it shrinks, the stacks past its end can still be taken out.
+    #[export(range = (1.0, 256.0))]
+    #[init(val = Rules::default().player_slots.into())]
+    player_slots: i32,
+    /// The slots along each side of a player's crafting grid: up to 8.
+    #[export(range = (0.0, 8.0))]
+    #[init(val = Rules::default().grid_width.into())]
+    grid_width: i32,
+    /// Whether digging is instant and gives nothing, placing uses nothing up, and players may `request_item`.
+    /// Unless this is on, `LoamWorld.request_block` and `request_placement` are refused.
+    #[export]
+    creative: bool,
+    /// How near to a player's box a dropped stack is picked up by itself, in cells. At 0 none is.
+    #[export(range = (0.0, 16.0, 0.1))]
+    #[init(val = Rules::default().pickup_range)]
+    pickup_range: f32,
+    /// How far from a player a recipe's station may be, in cells, unless the player has it open.
+    #[export(range = (0.0, 16.0))]
+    #[init(val = Rules::default().station_range.into())]
+    station_range: i32,
+    /// Whether the blocks that players are digging show cracks.
+    #[export]
+    #[init(val = true)]
+    shows_cracks: bool,
+    /// `func(request: LoamItemRequest) -> bool`. The host asks it about every player's request but closing.
+    /// Anything but `true` refuses that. Digging and placing must pass `LoamWorld.edit_filter` too.
+    #[var]
+    #[init(val = Callable::invalid())]
+    request_filter: Callable,
+
+    link: WorldLink,
+    rules: RulesCache,
+    looks: ItemLooks,
+    cracks: Cracks,
+    /// The inventories that this peer's player was last known to have open.
+    open: Vec<Gd<LoamInventory>>,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for LoamItems {
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        self.link.validate(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        self.warnings()
+    }
+
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        assign_lists!(self, property, value: types, recipes)
+    }
+
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::ENTER_TREE => self.base_mut().add_to_group(GROUP),
+            NodeNotification::EXIT_TREE => self.cracks = Cracks::default(),
+            _ => {}
+        }
+    }
+}
+
+#[godot_api]
+impl LoamItems {
+    /// A request was granted. The host hears of every player's, before the next is judged, and a guest of its own.
+    #[signal]
+    fn request_accepted(request: Gd<LoamItemRequest>);
+
+    /// The host or a filter refused a request of this peer's player, and it has been taken back.
+    #[signal]
+    fn request_refused(request: Gd<LoamItemRequest>);
+
+    /// This peer's player has opened the inventory of a block or an object. A station with no slots has one of size 0.
+    #[signal]
+    fn opened(inventory: Gd<LoamInventory>);
+
+    /// An inventory that this peer's player had open was closed, has ended, or is out of reach.
+    #[signal]
+    fn closed(inventory: Gd<LoamInventory>);
+
+    /// A player has begun to dig a block that takes time. It fires on every peer that holds the place.
+    #[signal]
+    fn dig_started(peer: i64, cell: Vector3i);
+
+    /// A player has stopped digging, whether or not it has finished. If it has, `LoamWorld.edited` fires too.
+    #[signal]
+    fn dig_stopped(peer: i64, cell: Vector3i);
+
+    /// The inventory of a peer's player, or null if there is no such peer. A guest gets only its own, which fills
+    /// a moment after it has joined. Alone or hosting, this peer is 1.
+    #[func(gd_self)]
+    fn get_player_inventory(this: Gd<Self>, peer: i64) -> Option<Gd<LoamInventory>> {
+        Self::of_player(&this, peer, Owner::Player)
+    }
+
+    /// The slots in which a peer's player lays out recipes, row by row. What is left there stays there.
+    #[func(gd_self)]
+    fn get_crafting_grid(this: Gd<Self>, peer: i64) -> Option<Gd<LoamInventory>> {
+        Self::of_player(&this, peer, Owner::CraftingGrid)
+    }
+
+    /// The inventory of the block at `cell`. It is null if that has no `slots` or is not loaded, and on a
+    /// guest unless that has it open.
+    #[func(gd_self)]
+    fn get_block_inventory(this: Gd<Self>, cell: Vector3i) -> Option<Gd<LoamInventory>> {
+        let world = Self::ready_world(&this).ok()?;
+        LoamInventory::existing(&world, requests::block_owner(&world, cell.to_loam())?)
+    }
+
+    /// The inventory of an object, in whichever world that is. It is null if its type has no `slots`, and on a
+    /// guest unless that has it open. For a player's object it is the player's.
+    #[func(gd_self)]
+    fn get_object_inventory(
+        this: Gd<Self>,
+        object: Option<Gd<LoamObject>>,
+    ) -> Option<Gd<LoamInventory>> {
+        let (mut world, id, peer) = object?.bind().locate()?;
+        LoamWorld::catch_up(&mut world).ok()?;
+        match peer {
+            Some(peer) => Self::of_player(&this, peer.into(), Owner::Player),
+            None => LoamInventory::existing(&world, Owner::Object(id)),
+        }
+    }
+
+    /// The inventory that this peer's player has opened last and still has open, or null.
+    #[func(gd_self)]
+    fn get_open_inventory(this: Gd<Self>) -> Option<Gd<LoamInventory>> {
+        let world = this.bind().link.resolve(&this)?;
+        LoamInventory::open_ones(&Driver::of(&world)?).pop()
+    }
+
+    /// The name of the recipe that this peer's player has laid out in its crafting grid and can make where it is, or `&""`.
+    #[func(gd_self)]
+    fn get_laid_out_recipe(this: Gd<Self>) -> StringName {
+        Self::laid_out_recipe(&this).as_deref().map(StringName::from).unwrap_or_default()
+    }
+
+    /// Whether the game is creative. On a guest that is the host's `creative`, and not its own.
+    #[func]
+    fn is_creative_game(&self) -> bool {
+        let world = self.link.resolve(&self.base());
+        let hosts = |session: &mut Session| {
+            Some(session.world.game().guest()?.items().rules()?.is_creative)
+        };
+        world.and_then(|world| with_session(&world, hosts)?).unwrap_or(self.creative)
+    }
+
+    /// How far a peer's player has got with the block that it digs, from 0 to 1. It is 0 if it digs none.
+    #[func]
+    fn get_dig_progress(&self, peer: i64) -> f64 {
+        let progress = || {
+            let (world, peer) = (self.link.resolve(&self.base())?, PeerId::try_from(peer).ok()?);
+            with_session(&world, |it| Some(it.world.game().digs().get(&peer)?.progress(clock())))?
+        };
+        progress().unwrap_or(0.0)
+    }
+
+    /// The picture of an item: its type's `icon`, or else a picture of its block. Null if it has neither.
+    #[func(gd_self)]
+    fn get_icon(this: Gd<Self>, item: StringName) -> Option<Gd<Texture2D>> {
+        Self::icon_of(this, &item)
+    }
+
+    /// What players see an item called, in their language.
+    #[func]
+    fn get_title(&self, item: StringName) -> GString {
+        self.title_of(&item)
+    }
+
+    /// Puts `count` of `item` on the ground at `position`, in global space, which need not be loaded. Only the host may.
+    #[func(gd_self)]
+    fn drop(this: Gd<Self>, position: Vector3, item: StringName, count: i64) -> Error {
+        let drop = || {
+            let mut world = this.bind().link.require(&this)?;
+            LoamWorld::catch_up(&mut world)?;
+            let stack = inventory::new_stack(
+                &world,
+                &item,
+                count,
+                &VarDictionary::new().upcast_any_dictionary(),
+            )?;
+            drop_stacks(world, position, [stack])
+        };
+        drop().code("LoamItems.drop")
+    }
+
+    /// Gives `world`.
+    #[func]
+    fn get_world(&self) -> Option<Gd<LoamWorld>> {
+        self.link.property(&self.base())
+    }
+
+    /// Sets `world`.
+    #[func]
+    fn set_world(&mut self, world: Option<Gd<LoamWorld>>) {
+        self.link = WorldLink::new(world.as_ref());
+    }
+}
+
+impl LoamItems {
+    /// The first `LoamItems` in the tree that belongs to `world`.
+    pub(super) fn of(world: &Gd<LoamWorld>) -> Option<Gd<Self>> {
+        WorldLink::find(world, GROUP, |it: &Self| &it.link)
+    }
+
+    /// The node that has the settings of the game that `world` is in, as of the last frame.
+    pub(super) fn ruling(world: &Gd<LoamWorld>) -> Option<Gd<Self>> {
+        Driver::of(world)?.nodes().iter().find_map(|world| world.bind().items.get())
+    }
+
+    /// The node's world, with a host that has the node's settings as they now are.
+    fn ready_world(this: &Gd<Self>) -> Result<Gd<LoamWorld>, Failure> {
+        let world = this.bind().link.require(this)?;
+        Self::hand_over(&Driver::of(&world).ok_or_else(Failure::closed)?, true);
+        Ok(world)
+    }
+
+    fn of_player(
+        this: &Gd<Self>,
+        peer: i64,
+        owner: fn(PeerId) -> Owner,
+    ) -> Option<Gd<LoamInventory>> {
+        let (world, peer) = (Self::ready_world(this).ok()?, PeerId::try_from(peer).ok()?);
+        let is_own = with_session(&world, |it| it.world.game().peer() == peer)?;
+        if is_own {
+            LoamInventory::of(&world, owner(peer))
+        } else {
+            LoamInventory::existing(&world, owner(peer))
+        }
+    }
+}
+
+fn drop_stacks(
+    world: Gd<LoamWorld>,
+    position: Vector3,
+    stacks: impl IntoIterator<Item = Stack>,
+) -> Result<(), Failure> {
+    let position = Placement::of(&world).position(position)?;
+    let drop = |session: &mut Session| {
+        let mut grid = session.world.hosted()?;
+        for stack in stacks {
+            grid.simulation_mut().objects_mut().drop_stack(position, None, stack);
+        }
+        Ok(())
+    };
+    with_session(&world, drop).ok_or_else(Failure::closed)?
+}

@@ -1,0 +1,302 @@
+//! What this peer's player asks to do with items.
+
+use godot::global::Error;
+use godot::prelude::*;
+use loam_items::{Action, Name, Owner, Refusal, Request};
+use loam_map::Cell;
+
+use super::LoamItems;
+use super::inventory::{self, LoamInventory};
+use crate::convert::ToLoam;
+use crate::failure::{Failure, LogFailure};
+use crate::nodes::objects::LoamObject;
+use crate::nodes::world::{Driver, LoamWorld, with_session};
+use crate::records::LoamHit;
+use crate::resources::{LoamRecipe, name_of};
+use crate::session::{Session, clock};
+use crate::threads::Locked;
+
+#[godot_api(secondary)]
+impl LoamItems {
+    /// Opens the block at `cell`, which has `slots` or is a recipe's station. `opened` fires once the host has
+    /// agreed. A player has up to 8 inventories open, and each closes as it goes out of reach.
+    #[func(gd_self)]
+    fn request_open(this: Gd<Self>, cell: Vector3i) -> Error {
+        Self::ask(&this, |world| block_request(world, cell, Action::Open))
+            .code("LoamItems.request_open")
+    }
+
+    /// Closes the block at `cell`.
+    #[func(gd_self)]
+    fn request_close(this: Gd<Self>, cell: Vector3i) -> Error {
+        Self::ask(&this, |world| block_request(world, cell, Action::Close))
+            .code("LoamItems.request_close")
+    }
+
+    /// Opens the inventory of an object whose type has `slots`. Close it with `LoamInventory.request_close`.
+    #[func(gd_self)]
+    fn request_open_object(this: Gd<Self>, object: Option<Gd<LoamObject>>) -> Error {
+        let make =
+            |world: &_| Ok(Request::bare(Action::Open(Owner::Object(id_in(world, object)?))));
+        Self::ask(&this, make).code("LoamItems.request_open_object")
+    }
+
+    /// Begins to dig the block at `cell`, with any tool that is in `slot`. Unless `stop_digging` comes first, the
+    /// block goes once its time is up, and its drops go into the inventory. Calling it again with the same
+    /// cell goes on digging, so call it in every frame that the button is down.
+    #[func(gd_self)]
+    fn request_dig(this: Gd<Self>, cell: Vector3i, slot: i64) -> Error {
+        let dig = || {
+            let (world, cell) = (Self::own_world(&this)?, cell.to_loam());
+            let (slot, held) = own_slot(&world, slot)?;
+            let start = |Session { world, .. }: &mut Session| {
+                let seen = world
+                    .map()
+                    .table()
+                    .type_id(world.map().get(cell).ok_or(Refusal::CannotDig)?.id());
+                // What is no tool digs as a hand does, so picking something up does not begin the digging anew.
+                let is_tool =
+                    |it: &Name| world.game().item_rules().is_some_and(|rules| rules.is_tool(it));
+                let request = Request {
+                    action: Action::Dig { slot, cell, seen },
+                    item: Some(held).filter(is_tool).unwrap_or_default(),
+                };
+                let takes_time =
+                    world.game_mut().start_digging(world.grid, request.clone(), clock())?;
+                Ok::<_, Refusal>((!takes_time).then_some(request))
+            };
+            let at_once = with_session(&world, start).ok_or_else(Failure::closed)??;
+            at_once.map_or(Ok(()), |request| send(&world, request))
+        };
+        dig().code("LoamItems.request_dig")
+    }
+
+    /// Gives up digging. It does nothing if the player digs nothing.
+    #[func]
+    fn stop_digging(&self) {
+        if let Some(world) = self.link.resolve(&self.base()) {
+            with_session(&world, |session| session.world.game_mut().stop_digging());
+        }
+    }
+
+    /// Places one of the blocks in `slot`, for a player who is `looking` in that global direction at `hit`. It chooses the cell
+    /// and the orientation as `LoamWorld.request_placement` does.
+    #[func(gd_self)]
+    fn request_place(
+        this: Gd<Self>,
+        slot: i64,
+        hit: Option<Gd<LoamHit>>,
+        looking: Vector3,
+    ) -> Error {
+        let make = |world: &Gd<LoamWorld>| {
+            let (slot, item) = own_slot(world, slot)?;
+            let block = with_session(world, |Session { world, .. }| {
+                let name = world.game().item_rules()?.block_of(&item).to_owned();
+                world.map().table().id(&name).map(|_| StringName::from(&name))
+            });
+            let block = block.flatten().ok_or(Refusal::CannotPlace)?;
+            let (cell, block) = LoamWorld::choose_place(world.clone(), hit, &block, looking)?
+                .ok_or(Refusal::CannotPlace)?;
+            Ok(Request {
+                action: Action::Place { slot, cell, orientation: block.orientation().index() },
+                item,
+            })
+        };
+        Self::ask(&this, make).code("LoamItems.request_place")
+    }
+
+    /// Throws `count` of what is in `slot` on the ground, the way that the player faces.
+    #[func(gd_self)]
+    fn request_drop(this: Gd<Self>, slot: i64, count: i64) -> Error {
+        let make = |world: &Gd<LoamWorld>| {
+            let (slot, item) = own_slot(world, slot)?;
+            let action = Action::Drop {
+                from: (own_inventory(world)?, slot),
+                count: inventory::count(count)?,
+            };
+            Ok(Request { action, item })
+        };
+        Self::ask(&this, make).code("LoamItems.request_drop")
+    }
+
+    /// Picks up as much as fits of a dropped stack that is within the `reach` of its `LoamObjects`. Those within
+    /// `pickup_range` need no request.
+    #[func(gd_self)]
+    fn request_pick_up(this: Gd<Self>, object: Option<Gd<LoamObject>>) -> Error {
+        let make = |world: &Gd<LoamWorld>| {
+            let id = id_in(world, object)?;
+            let stack = with_session(world, |Session { world, .. }| {
+                let (game, population) = (world.game(), world.population());
+                let facts = &population.get(id)?.facts;
+                game.item_rules()?.dropped_stack(|name| facts.get(name))
+            });
+            Ok(Request {
+                action: Action::PickUp(id),
+                item: stack.flatten().ok_or(Refusal::Changed)?.item,
+            })
+        };
+        Self::ask(&this, make).code("LoamItems.request_pick_up")
+    }
+
+    /// Makes a recipe, which is a `LoamRecipe` or its name, 1 to 1,024 `times`. It takes what is laid out in the crafting
+    /// grid if that is the recipe, and else takes from the inventory, as a recipe book does.
+    ///
+    /// A recipe with `seconds` is made over time. Its ingredients go into its station, if that has `slots`.
+    #[func(gd_self)]
+    fn request_craft(this: Gd<Self>, recipe: Variant, #[opt(default = 1)] times: i64) -> Error {
+        Self::ask(&this, |_| craft_request(&recipe, times)).code("LoamItems.request_craft")
+    }
+
+    /// Whether `request_craft` would work now, leaving the filters aside.
+    #[func(gd_self)]
+    fn can_craft(this: Gd<Self>, recipe: Variant, #[opt(default = 1)] times: i64) -> bool {
+        let world = Self::ready_world(&this).ok().and_then(|it| Driver::of(&it)?.own_world());
+        world
+            .zip(craft_request(&recipe, times).ok())
+            .is_some_and(|(world, request)| would_work(&world, request))
+    }
+
+    /// Uses what is in `slot`, as to eat it. Loam does nothing with that itself: act on it in `request_accepted`.
+    #[func(gd_self)]
+    fn request_use(this: Gd<Self>, slot: i64) -> Error {
+        Self::ask(&this, |world| use_request(world, slot, None)).code("LoamItems.request_use")
+    }
+
+    /// As `request_use`, on a `cell` within reach, as with a hoe or a bucket.
+    #[func(gd_self)]
+    fn request_use_on(this: Gd<Self>, slot: i64, cell: Vector3i) -> Error {
+        Self::ask(&this, |world| use_request(world, slot, Some(cell.to_loam())))
+            .code("LoamItems.request_use_on")
+    }
+
+    /// In a `creative` game, puts `count` of any item into `slot`, in place of what was there. A count of 0 empties it.
+    #[func(gd_self)]
+    fn request_item(this: Gd<Self>, slot: i64, item: StringName, count: i64) -> Error {
+        let make = |world: &Gd<LoamWorld>| {
+            let action =
+                Action::Create { slot: own_slot(world, slot)?.0, count: inventory::count(count)? };
+            Ok(Request { action, item: name_of(&item).unwrap_or_default() })
+        };
+        Self::ask(&this, make).code("LoamItems.request_item")
+    }
+}
+
+impl LoamItems {
+    pub(super) fn laid_out_recipe(this: &Gd<Self>) -> Option<Name> {
+        let world = Driver::of(&Self::ready_world(this).ok()?)?.own_world()?;
+        let (rules, grid) = with_session(&world, |Session { world, .. }| {
+            let game = world.game();
+            Some((
+                game.item_rules()?.clone(),
+                game.inventory(world.grid, Owner::CraftingGrid(game.peer()))?,
+            ))
+        })??;
+        let laid_out = rules.recipes.iter().filter(|recipe| recipe.is_laid_out_in(&grid, &rules));
+        let craft = |name: &Name| Request::bare(Action::Craft { recipe: name.clone(), times: 1 });
+        laid_out.map(|recipe| recipe.name.clone()).find(|name| would_work(&world, craft(name)))
+    }
+
+    /// The world that this peer's player is in, with a host that is up to date.
+    fn own_world(this: &Gd<Self>) -> Result<Gd<LoamWorld>, Failure> {
+        let world = this.bind().link.require(this)?;
+        let mut own =
+            Driver::of(&world).and_then(|it| it.own_world()).ok_or_else(Failure::closed)?;
+        LoamWorld::catch_up(&mut own)?;
+        Ok(own)
+    }
+
+    fn ask(
+        this: &Gd<Self>,
+        make: impl FnOnce(&Gd<LoamWorld>) -> Result<Request, Failure>,
+    ) -> Result<(), Failure> {
+        let world = Self::own_world(this)?;
+        send(&world, make(&world)?)
+    }
+}
+
+/// Makes a request of this peer's player in `world`. A host's is judged and told of at once, as a guest's is in a frame.
+pub(super) fn send(world: &Gd<LoamWorld>, request: Request) -> Result<(), Failure> {
+    let begin = |session: &mut Session| {
+        let (grid, mut game) = (session.world.grid, session.world.game_mut());
+        match game.guest_mut() {
+            Some(guest) => guest.request_items(grid, request).map(|()| None),
+            None => Ok(game
+                .host_mut()
+                .map(|it| it.own_item_request(grid, request))
+                .transpose()?
+                .map(|it| (it, session.handles.token()))),
+        }
+    };
+    let Some(((request, asked), opening)) =
+        with_session(world, begin).ok_or_else(Failure::closed)??
+    else {
+        LoamItems::follow(&Driver::of(world).ok_or_else(Failure::closed)?);
+        return Ok(());
+    };
+    let is_allowed = LoamItems::allows(world, &asked);
+    let decide =
+        |it: &mut Session| it.world.host().map(|mut host| host.decide_items(&request, is_allowed));
+    // The filter may have closed the world, or opened it again.
+    let outcome = (opening.strong_count() > 0).then(|| with_session(world, decide)).flatten();
+    let outcome = outcome.ok_or_else(Failure::closed)??;
+    let driver = Driver::of(world);
+    match &outcome {
+        Ok(change) => LoamItems::tell_granted(world, change),
+        Err(refusal) => {
+            asked.edit.inspect(|edit| LoamWorld::tell_edit(world, &"edit_refused".into(), edit));
+            LoamItems::tell_refused(world, &asked.record, *refusal);
+        }
+    }
+    driver.as_ref().map(LoamItems::follow);
+    Ok(outcome.map(drop)?)
+}
+
+/// The block at `cell` as the owner of an inventory, which goes by its main cell.
+pub(super) fn block_owner(world: &Gd<LoamWorld>, cell: Cell) -> Option<Owner> {
+    with_session(world, |session| {
+        let map = session.world.map();
+        Owner::Block(map.get(cell).map_or(cell, |block| map.table().main_cell(cell, block)))
+    })
+}
+
+fn would_work(world: &Gd<LoamWorld>, request: Request) -> bool {
+    with_session(world, |it| it.world.game().check_items(it.world.grid, request).is_ok())
+        == Some(true)
+}
+
+fn block_request(
+    world: &Gd<LoamWorld>,
+    cell: Vector3i,
+    action: fn(Owner) -> Action,
+) -> Result<Request, Failure> {
+    Ok(Request::bare(action(block_owner(world, cell.to_loam()).ok_or_else(Failure::closed)?)))
+}
+
+fn craft_request(recipe: &Variant, times: i64) -> Result<Request, Failure> {
+    let name = match recipe.try_to::<Gd<LoamRecipe>>() {
+        Ok(recipe) => recipe.locked().effective_name(),
+        Err(_) => StringName::from(&recipe.stringify()),
+    };
+    let recipe = name_of(&name).ok_or(Refusal::UnknownRecipe)?;
+    Ok(Request::bare(Action::Craft { recipe, times: inventory::count(times)? }))
+}
+
+fn use_request(world: &Gd<LoamWorld>, slot: i64, cell: Option<Cell>) -> Result<Request, Failure> {
+    own_slot(world, slot).map(|(slot, item)| Request { action: Action::Use { slot, cell }, item })
+}
+
+fn own_inventory(world: &Gd<LoamWorld>) -> Result<Owner, Failure> {
+    with_session(world, |it| Owner::Player(it.world.game().peer())).ok_or_else(Failure::closed)
+}
+
+/// Checks a slot of this peer's own inventory, and gives it with its item.
+fn own_slot(world: &Gd<LoamWorld>, slot: i64) -> Result<(u16, Name), Failure> {
+    LoamInventory::slot_of(world, own_inventory(world)?, slot)
+}
+
+/// The number of an object that is in `world`.
+fn id_in(world: &Gd<LoamWorld>, object: Option<Gd<LoamObject>>) -> Result<u64, Failure> {
+    let object = object.ok_or_else(|| Failure::invalid("the object is null"))?;
+    let found = object.bind().locate().filter(|(own, ..)| own == world);
+    Ok(found.ok_or(Refusal::OutOfReach)?.1)
+}
