@@ -111,7 +111,7 @@ func test_the_edit_mode_carves_copies_pastes_and_undoes_a_whole_drag() -> void:
 	check(state.call() != carved)
 
 
-func test_the_axe_brings_the_mine_down_and_the_bucket_carries_lava() -> void:
+func test_digging_its_props_brings_the_mine_down_and_the_bucket_carries_lava() -> void:
 	var demo: Demo = add(Demo.new())
 	await demo.start_hosting()
 	var builder: DemoBuilder = demo.network.local_player.builder
@@ -121,22 +121,20 @@ func test_the_axe_brings_the_mine_down_and_the_bucket_carries_lava() -> void:
 	var landings: Array = record(demo.life.simulation.collapsed)
 	var aim_at: Callable = func(cell: Vector3i) -> LoamHit:
 		return demo.world.raycast(Vector3(cell) + Vector3(0.5, 0.5, -0.5), Vector3.BACK, 1.0, 7)
-	for tool: StringName in [&"", DemoBuilder.AXE]:
-		builder.tool = tool
-		for prop: Vector3i in DemoYard.PROPS:
-			demo.life.simulation.step(10)
-			check(landings.all(func(it: Array) -> bool: return it[1].x - it[0].x < 8))
-			builder.dig(aim_at.call(gallery + prop))
+	for prop: Vector3i in DemoYard.PROPS:
+		demo.life.simulation.step(10)
+		check(landings.all(func(it: Array) -> bool: return it[1].x - it[0].x < 8))
+		builder.dig(aim_at.call(gallery + prop))
 	demo.life.simulation.step(10)
 	equal(landings[-1][0], gallery + Vector3i(-4, 0, 1))
 
-	builder.tool = DemoBuilder.BUCKET
+	demo.take_in_hand(&"bucket")
 	demo.world.set_block(yard, &"lava")
-	builder.dig(aim_at.call(yard))
-	equal(demo.world.get_block(yard), &"air")
+	builder.use_item(aim_at.call(yard))
+	equal([demo.world.get_block(yard), builder.item], [&"air", &"lava_bucket"])
 	demo.world.set_block(yard, &"brick")
-	builder.place(aim_at.call(yard))
-	equal(demo.world.get_block(yard + Vector3i.FORWARD), &"lava")
+	builder.use_item(aim_at.call(yard))
+	equal([demo.world.get_block(yard + Vector3i.FORWARD), builder.item], [&"lava", &"bucket"])
 
 
 func test_arguments_are_read_in_either_form_and_mistakes_are_named() -> void:

@@ -96,22 +96,15 @@ func test_raising_the_drawbridge_reroutes_a_cat_or_stops_it() -> void:
 	equal(world.get_block(yard + DemoYard.WINCH + Vector3i(2, 0, 2)), &"air")
 
 
-func test_dug_logs_are_dropped_picked_up_and_sawn_into_planks() -> void:
+func test_the_workshop_opens_and_saws_the_logs_that_are_put_into_it() -> void:
 	await _enter_yard()
-	for log_count: int in 2:
-		world.set_block(yard + Vector3i.RIGHT * 5 + Vector3i.BACK * 6, &"log")
-		world.request_block(yard + Vector3i.RIGHT * 5 + Vector3i.BACK * 6, &"air")
-	life.simulation.step(40)
-	equal(_own(&"bag"), null)
-	_stand_at(Vector3i(5, 0, 6))
-	life.simulation.step(10)
-	equal([_own(&"bag"), _all(&"item").size()], [{"log": 2}, 0])
+	life.items.request_item(0, &"log", 2)
 	_stand_at(DemoYard.WORKSHOP + Vector3i.LEFT * 4)
 	_click(_all(&"workshop")[0], &"place")
+	var workshop: LoamInventory = main.get_node("Hud/Backpack/%Container").inventory
+	player.inventory.request_transfer(0, workshop, 2)
 	life.simulation.step(80)
-	_stand_at(DemoYard.WORKSHOP + Vector3i.LEFT)
-	life.simulation.step(10)
-	equal(_own(&"bag"), {"planks": 8})
+	equal([workshop.count(&"log"), workshop.count(&"planks")], [0, 12])
 
 
 func test_the_blob_attacks_what_it_sees_poisons_and_splits() -> void:

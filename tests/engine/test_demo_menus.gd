@@ -39,7 +39,7 @@ func test_a_shared_game_goes_on_behind_the_menu_which_takes_all_the_input() -> v
 	var edits: Array = record(world.edited)
 	await press(KEY_ESCAPE)
 	check("goes on" in text_of(pause) and not get_tree().paused)
-	var before: Array = [player.transform, player.builder.block, false, false]
+	var before: Array = [player.transform, player.builder.item, false, false]
 	for key: Key in [KEY_F, KEY_4, KEY_TAB]:
 		await press(key)
 	hold(KEY_W)
@@ -50,14 +50,14 @@ func test_a_shared_game_goes_on_behind_the_menu_which_takes_all_the_input() -> v
 		await physics_frames(10)
 	hold(KEY_W, false)
 	equal(
-		[player.transform, player.builder.block, player.is_flying, player.sculptor.is_active],
-		before
+		[player.transform, player.builder.item, player.is_flying, player.sculptor.is_active], before
 	)
 	equal(edits, [])
 
 	await press(KEY_ESCAPE)
 	await press(KEY_4)
-	equal(player.builder.block, &"sapling")
+	life.simulation.step()
+	equal(player.builder.item, &"sapling")
 	hold_button(MOUSE_BUTTON_LEFT, true)
 	await until(func() -> bool: return not edits.is_empty(), "a block dug")
 	hold_button(MOUSE_BUTTON_LEFT, false)
@@ -148,7 +148,7 @@ func test_what_is_wrong_in_the_settings_file_is_left_out() -> void:
 
 func test_the_keys_page_and_the_hints_follow_the_input_map() -> void:
 	await click(menu.get_node("%ToKeys"))
-	for row: String in ["W\nForward", "Ctrl or C\n", "Left click\nDig", "1 to 0\n", "Escape\nMenu"]:
+	for row: String in ["W\nForward", "Ctrl or C\n", "Left click\nDig", "1 to 9\n", "Escape\nMenu"]:
 		check(row in text_of(menu), row)
 	await click(menu.get_node("Keys/%Back"))
 

@@ -51,18 +51,17 @@ func test_the_cavern_is_closed_to_the_sky_and_has_a_hall_whose_pools_hold() -> v
 	equal(cavern.get_area_hash(DemoHall.FROM, DemoHall.TO), before)
 
 
-func test_in_the_cavern_a_player_keeps_its_bag_digs_and_dies() -> void:
-	var player: DemoPlayer = await _play()
-	player.objects.get_player_object(1).set_property(&"bag", {"log": 2})
+func test_in_the_cavern_a_player_keeps_its_things_digs_and_drops_all_as_it_dies() -> void:
+	var player: DemoPlayer = await _play("", true)
+	player.inventory.add(&"iron_pickaxe", 1)
 	await walk_through_portal()
-	var own: LoamObject = player.objects.get_player_object(1)
 	player.builder.dig(cavern.raycast(player.position + Vector3.UP, Vector3.DOWN, 2.0))
-	var full: Dictionary = {"log": 2, "cobblestone": 1}
-	await until(func() -> bool: return own.get_property(&"bag") == full, "the block picked up")
-	own.send(&"hurt", 20)
+	await until(func() -> bool: return player.inventory.count(&"cobblestone") == 1, "the block")
+	player.objects.get_player_object(1).send(&"hurt", 20)
 	await until(func() -> bool: return player.world == world, "the player die")
 	near(player.position, world.cell_to_global(world.get_world_data(DemoLife.YARD_KEY)), 1.0)
-	equal(player.objects.get_player_object(1).get_property(&"bag"), full)
+	var left: int = life.cavern_objects.find(Vector3.ZERO, 60.0, &"item").size()
+	equal([player.inventory.get_item(0), left], [&"", 2])
 
 
 func test_undo_does_not_reach_through_the_portal() -> void:
@@ -99,12 +98,8 @@ func test_a_guest_goes_through_digs_comes_again_there_and_goes_back() -> void:
 
 	var player: DemoPlayer = guest.network.local_player
 	player.builder.dig(player.world.raycast(player.position + Vector3.UP, Vector3.DOWN, 2.0))
-	var bag: Callable = func() -> Variant:
-		var own: LoamObject = guest.life.cavern_objects.get_player_object(
-			guest.network.get_peer_id()
-		)
-		return own.get_property(&"bag") if own != null else null
-	await until(func() -> bool: return bag.call() != null, "the block picked up")
+	await cavern.edited
+	guest.life.items.request_item(8, &"crystal", 3)
 	cavern.move_player(1, Vector3(0.5, 0.0, 0.5))
 	var avatar: Node3D = network.get_player_node(peer)
 	await until(avatar.is_visible, "the guest's figure")
@@ -116,8 +111,9 @@ func test_a_guest_goes_through_digs_comes_again_there_and_goes_back() -> void:
 	await until(func() -> bool: return network.get_peers().is_empty(), "the guest leave")
 	await guest.start_as_guest(network.get_port())
 	player = guest.network.local_player
-	await until(func() -> bool: return bag.call() != null, "the guest back in the cavern")
-	equal([player.world, bag.call()], [guest.cavern, {"cobblestone": 1}])
+	await until(func() -> bool: return player.world == guest.cavern, "the guest back in the cavern")
+	await guest.cavern.flush()
+	equal(player.inventory.count(&"crystal"), 3)
 	near(player.position, stood, 1.1)
 	await guest.walk_through_portal()
 	equal(player.world, guest.world)
@@ -173,8 +169,8 @@ func test_an_older_save_gets_the_portals_once_and_keeps_its_player_and_buildings
 		main.leave()
 
 
-func _play(save_path: String = "") -> DemoPlayer:
-	main.play(save_path)
+func _play(save_path: String = "", is_survival: bool = false) -> DemoPlayer:
+	main.play(save_path, 0, is_survival)
 	await until(func() -> bool: return network.local_player.is_on_floor(), "the player land")
 	await _start_time()
 	return network.local_player

@@ -2,6 +2,7 @@
 extends "res://tests/support/manual.gd"
 ## Runs each example of README.md and docs/, and checks what the text round it says.
 
+const SURVIVAL: String = "docs/survival.md"
 const ABOVE: Vector3 = Vector3(0.5, 3.0, 0.5)
 const DOWNWARDS: Vector3 = Vector3(-PI / 2.0, 0.0, 0.0)
 
@@ -535,6 +536,74 @@ func test_objects() -> void:
 	equal([path.size(), path.front(), path.back()], [4, ends.from, ends.to])
 
 
+func test_items() -> void:
+	var page: String = "docs/items.md"
+	var network: LoamNetwork = offline()
+	var world: LoamWorld = network.world
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	var items: LoamItems = add(LoamItems.new(), {}, world)
+	var volume: LoamVolume = LoamVolume.create(Vector3i.ONE)
+	var given: Dictionary = {"items": items, "world": world, "network": network, "volume": volume}
+	for clue: String in ["dig_speed", "left_over", "_loam_items", "append_array", "request_filter"]:
+		await run(example(page, clue), given)
+	var inventory: LoamInventory = items.get_player_inventory(1)
+	equal([inventory.count(&"planks"), inventory.get_data(2)], [92, {"label": "Gifts"}])
+	await world.load_area(FROM, TO)
+	world.paste(volume, Vector3i.ZERO)
+	var chest: LoamInventory = items.get_block_inventory(Vector3i.ZERO)
+	equal([chest.get_count(0), chest.get_item(1), chest.get_data(2)], [8, &"", {"carved": true}])
+	equal([items.request_craft(&"stairs"), items.request_craft(&"glass")], [OK, ERR_UNAVAILABLE])
+	equal(items.request_open(Vector3i.ZERO), OK)
+	world.set_block_data(Vector3i.ZERO, {"_owner": "another"})
+	equal(items.request_open(Vector3i.ZERO), ERR_UNAUTHORIZED)
+
+	simulation.luau = luau(example(page, "item_filter"))
+	for item: StringName in [&"mushroom", &"sapling"]:
+		inventory.set_stack(9, item, 1, {})
+		items.request_use(9)
+	equal([inventory.get_item(9), inventory.count(&"log")], [&"", 1])
+	equal(world.get_world_data("meals"), 1)
+
+
+func test_the_survival_game_as_a_guest() -> void:
+	provide_scene("res://avatar.tscn")
+	var worlds: Array[LoamWorld] = [_first_scene(true, true), _first_scene(true, true)]
+	var host: LoamNetwork = worlds[0].get_node("Network")
+	var guest: LoamNetwork = worlds[1].get_node("Network")
+	host._unhandled_key_input(_key_event(KEY_H, true))
+	guest._unhandled_key_input(_key_event(KEY_J, true))
+	var player: LoamBody = guest.local_player
+	await _landing(player)
+	var backpack: Control = worlds[1].get_node("Backpack")
+	var inventory: LoamInventory = player.hotbar.inventory
+	var hosts: LoamInventory = worlds[0].get_node("Items").get_player_inventory(guest.get_peer_id())
+	var cell: Vector3i = worlds[0].global_to_cell(player.position) + Vector3i(0, 1, -2)
+	worlds[0].fill_box(cell + Vector3i.DOWN, cell + Vector3i.BACK, &"air")
+	worlds[0].set_block(cell, &"log")
+	worlds[0].set_block(cell + Vector3i.FORWARD, &"bedrock")
+	await exchange(guest)
+	player.mouse_mode = Input.MOUSE_MODE_CAPTURED
+	_hold_left_button(player, true)
+	await until(func() -> bool: return hosts.count(&"log") == 1, "the log dug")
+	_hold_left_button(player, false)
+
+	hosts.add(&"cobblestone", 8)
+	hosts.add(&"iron_ore", 1)
+	await exchange(guest)
+	backpack._unhandled_key_input(_key_event(KEY_E, true))
+	for recipe: int in [3, 0]:
+		backpack.get_node("Recipes").get_child(recipe).pressed.emit()
+	equal([0, 1, 2].map(inventory.get_item), [&"planks", &"furnace", &"iron_ore"])
+	backpack._unhandled_key_input(_key_event(KEY_E, true))
+	for button: MouseButton in [MOUSE_BUTTON_WHEEL_DOWN, MOUSE_BUTTON_RIGHT, MOUSE_BUTTON_RIGHT]:
+		_click(player, button)
+	await until(backpack.is_visible, "the furnace open")
+	var furnace: LoamInventory = backpack.get_node("Chest").inventory
+	inventory.request_transfer(0, furnace, 1)
+	inventory.request_transfer(2, furnace, 1)
+	await until(func() -> bool: return furnace.get_item(2) == &"iron", "the iron")
+
+
 func test_coming_from_godot_voxel() -> void:
 	var tool: Object = compile("func get_voxel(at: Vector3i) -> int: return int(at.y < 11)").new()
 	var game: Node = attach(example("docs/from-godot-voxel.md", "to_volume"))
@@ -562,9 +631,10 @@ func test_every_example_has_been_checked() -> void:
 
 
 ## The scene of "Getting started", made from that page's tables of nodes and its scripts.
-func _first_scene(has_network: bool) -> LoamWorld:
+## With items, it is that of "A survival game".
+func _first_scene(has_network: bool, has_items: bool = false) -> LoamWorld:
 	var page: String = "docs/getting-started.md"
-	var text: String = text_of(page)
+	var text: String = text_of(page) + (text_of(SURVIVAL) if has_items else "")
 	var row: RegEx = RegEx.create_from_string(r"(?m)^\| `(\w+)` \| `(\w+)` \| (?:`(\w+)`)?")
 	var nodes: Dictionary[String, Node] = {}
 	for found: RegExMatch in row.search_all(text, 0, -1 if has_network else text.find("## 5.")):
@@ -575,6 +645,11 @@ func _first_scene(has_network: bool) -> LoamWorld:
 			nodes[found.get_string(3)].add_child(node)
 	# A headless Godot has no mouse to capture.
 	var player: String = example(page, "extends LoamBody").replace("Input.mouse_mode", "mouse_mode")
+	if has_items:
+		var click: String = player.get_slice("func click", 1).get_slice("func held", 0)
+		player = player.replace("func click" + click, example(SURVIVAL, "func click") + "\n\n")
+		nodes.Items.set_script(compile(example(SURVIVAL, "extends LoamItems")))
+		nodes.Backpack.set_script(compile(example(SURVIVAL, "extends VBoxContainer")))
 	nodes.Player.set_script(compile(player + "var mouse_mode: int = Input.MOUSE_MODE_VISIBLE"))
 	small_viewer(nodes.Camera)
 	if has_network:
@@ -608,6 +683,15 @@ func _click(player: LoamBody, button: MouseButton) -> void:
 	var event: InputEventMouseButton = InputEventMouseButton.new()
 	event.button_index = button
 	event.pressed = true
+	player._unhandled_input(event)
+
+
+func _hold_left_button(player: LoamBody, is_down: bool) -> void:
+	var event: InputEventMouseButton = InputEventMouseButton.new()
+	event.button_index = MOUSE_BUTTON_LEFT
+	event.pressed = is_down
+	Input.parse_input_event(event)
+	Input.flush_buffered_events()
 	player._unhandled_input(event)
 
 

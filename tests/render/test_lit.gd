@@ -27,6 +27,22 @@ func test_a_prop_looks_as_the_block_beside_it_by_day_by_a_torch_and_in_the_dark(
 	equal(prop.get_surface_override_material(0), null)
 
 
+func test_a_block_that_is_being_dug_has_cracks_until_that_stops() -> void:
+	var world: LoamWorld = _clay_world()
+	world.library.get_type(&"clay").hardness = 1000.0
+	var items: LoamItems = add(LoamItems.new(), {}, world)
+	world.set_block(Vector3i.ZERO, &"clay")
+	_camera.look_at_from_position(Vector3(0.5, 0.5, 1.25), Vector3.ONE / 2.0)
+	var brightness: float = _at(await _picture(world), Vector3(0.5, 0.5, 1.0)).v
+	var is_crack: Callable = func(color: Color) -> bool: return color.v < brightness * 0.6
+	items.request_dig(Vector3i.ZERO, 0)
+	var cracked: int = _count(await _picture(world), is_crack)
+	items.stop_digging()
+	equal(
+		[cracked > 200, cracked < 30_000, _count(await _picture(world), is_crack)], [true, true, 0]
+	)
+
+
 func test_a_change_to_a_material_shows_and_a_mesh_that_leaves_gets_its_own_back() -> void:
 	var world: LoamWorld = _cave_world()
 	var prop: MeshInstance3D = add(_box(), {"position": PROP}, add(LoamLit.new()))

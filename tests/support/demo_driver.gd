@@ -46,7 +46,7 @@ func play_together(own: Vector3i, other: Vector3i) -> String:
 	Input.action_press(&"move_back")
 	await until(func() -> bool: return avatar.position.distance_to(first_seen) > 2.0, "it walk")
 
-	player.builder.block = &"torch"
+	take_in_hand(&"torch")
 	player.builder.place(_ground_at(own))
 	await until(
 		func() -> bool: return world.get_block(_ground_at(other).previous_cell) == &"torch",
@@ -78,6 +78,14 @@ func walk_through_portal() -> void:
 	Input.action_release(&"move_forward")
 	await until(func() -> bool: return player.velocity.length() < 0.5, "it stop")
 	check(player.world != from, "it bounced back")
+
+
+## Chooses the slot that has the item, which in a creative game is first put there.
+func take_in_hand(item: StringName) -> void:
+	var builder: DemoBuilder = network.local_player.builder
+	if life.items.is_creative_game():
+		life.items.request_item(builder.slot, item, 1)
+	builder.slot = range(36).map(builder.player.inventory.get_item).find(item)
 
 
 func tap(action: StringName) -> void:

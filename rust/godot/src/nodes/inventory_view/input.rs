@@ -146,6 +146,8 @@ fn command_of(event: &Gd<InputEvent>) -> Option<Command> {
 /// `None` leaves the event to others: a step off the edge moves the focus, and Escape may close a menu.
 fn obey(view: &mut Gd<LoamInventoryView>, command: Command) -> Option<()> {
     let slots = Some(view.bind().slots()).filter(|slots| !slots.is_empty())?;
+    // After a click the focus is hidden.
+    view.grab_focus();
     let slot = view.bind().cursor.clamp(slots.start, slots.end - 1);
     carrying::set(carrying::carried().map(|it| Carried {
         is_on_mouse: false,

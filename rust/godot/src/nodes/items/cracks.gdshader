@@ -1,6 +1,6 @@
 shader_type spatial;
-// Multiplying suits any block in any light.
-render_mode unshaded, blend_mul, depth_draw_never, fog_disabled, shadows_disabled;
+// Darkening suits any block in any light.
+render_mode unshaded, depth_draw_never, fog_disabled, shadows_disabled;
 
 uniform float progress;
 
@@ -35,6 +35,7 @@ void fragment() {
 	vec2 texel = (floor(clamp(uv, 0.0, 0.999) * TEXELS) + 0.5) / TEXELS;
 	float stage = (floor(progress * STAGES) + 1.0) / STAGES;
 	bool is_reached = distance(texel, vec2(0.5)) < stage * 0.7;
-	bool is_crack = is_reached && to_border(texel * 3.0 + 4.3) < 0.12 + stage * 0.06;
-	ALBEDO = vec3(is_crack ? 0.18 : 1.0 - stage * 0.15);
+	bool is_crack = is_reached && to_border(texel * 3.0 + 4.3) < 0.1 + stage * 0.04;
+	ALBEDO = vec3(0.0);
+	ALPHA = is_crack ? 0.8 : stage * 0.12;
 }

@@ -1,7 +1,10 @@
 //! What items look like, in a slot and on the ground.
 
 use godot::classes::base_material_3d::{CullMode, TextureFilter, TextureParam, Transparency};
-use godot::classes::{Mesh, MeshInstance3D, QuadMesh, StandardMaterial3D, Texture2D};
+use godot::classes::node::PhysicsInterpolationMode;
+use godot::classes::{
+    AtlasTexture, BoxMesh, Mesh, MeshInstance3D, QuadMesh, StandardMaterial3D, Texture2D,
+};
 use godot::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -13,9 +16,9 @@ use crate::threads::Locked;
 const ICON_PIXELS: i64 = 96;
 /// In cells: the longest side of a dropped block, and the side of a dropped icon.
 const BLOCK_SIDE: f32 = 0.3;
-const CARD_SIDE: f32 = 0.45;
-/// A dropped icon leans back this far, so that it is never seen only by its edge.
-const CARD_LEAN: f32 = 1.0;
+const CARD_SIDE: f32 = 0.55;
+/// A dropped icon leans back this far, so that a player looks down on its face from any side.
+const CARD_LEAN: f32 = 1.35;
 
 /// The pictures and meshes that have been made, by the resource that each was made from.
 #[derive(Default)]
@@ -32,8 +35,7 @@ impl LoamItems {
         let own = this.bind().type_named(item).and_then(|kind| kind.locked().icon.clone());
         own.or_else(|| {
             let block = this.bind().block_of(item)?;
-            let draw =
-                || Some(LoamBlockType::create_thumbnail(block.clone(), ICON_PIXELS)?.upcast());
+            let draw = || icon_of_block(&block);
             this.bind_mut().looks.icons.entry(block.clone()).or_insert_with(draw).clone()
         })
     }
@@ -58,7 +60,7 @@ impl LoamItems {
         shown.set_transform(transform);
         let mut root = Node3D::new_alloc();
         // It is moved every drawn frame, by an interpolation of its own.
-        root.set_physics_interpolation_mode(godot::classes::node::PhysicsInterpolationMode::OFF);
+        root.set_physics_interpolation_mode(PhysicsInterpolationMode::OFF);
         root.add_child(&shown);
         Some(root)
     }
@@ -110,6 +112,19 @@ impl LoamItems {
     }
 }
 
+/// A thumbnail, cut to what it shows so that a torch is not lost in its slot.
+fn icon_of_block(block: &Gd<LoamBlockType>) -> Option<Gd<Texture2D>> {
+    let picture = LoamBlockType::create_thumbnail(block.clone(), ICON_PIXELS)?;
+    let used = picture.get_image().map(|image| image.get_used_rect().to_rect2());
+    let Some(used) = used.filter(|rect| rect.has_area()) else { return Some(picture.upcast()) };
+    let side = Vector2::splat(used.size.x.max(used.size.y));
+    let mut icon = AtlasTexture::new_gd();
+    icon.set_atlas(&picture);
+    icon.set_region(used);
+    icon.set_margin(Rect2::new((side - used.size) / 2.0, side - used.size));
+    Some(icon.upcast())
+}
+
 fn card_of(icon: &Gd<Texture2D>) -> (Gd<Mesh>, Transform3D) {
     let mut material = StandardMaterial3D::new_gd();
     material.set_texture(TextureParam::ALBEDO, icon);
@@ -126,7 +141,7 @@ fn card_of(icon: &Gd<Texture2D>) -> (Gd<Mesh>, Transform3D) {
 
 /// A plain little box, for an item that has no look or that the game no longer has.
 fn unknown_model() -> (Gd<Mesh>, Transform3D) {
-    let mut cube = godot::classes::BoxMesh::new_gd();
+    let mut cube = BoxMesh::new_gd();
     cube.set_size(Vector3::splat(BLOCK_SIDE));
     cube.set_material(&StandardMaterial3D::new_gd());
     (cube.upcast(), Transform3D::IDENTITY.translated(Vector3::UP * BLOCK_SIDE / 2.0))
