@@ -84,7 +84,7 @@ impl Outbox {
     pub fn report_move(&mut self, moved: Move, is_due: bool) {
         let moved = *self.newest_move.insert(Move { placements: self.placements, ..moved });
         if is_due {
-            self.queue.push(Unreliable::moves(vec![moved]));
+            self.queue.push(Unreliable::Move(moved).among_moves());
         }
     }
 

@@ -6,15 +6,19 @@ use std::time::Duration;
 use loam_protocol::{GridId, Move, PeerId, Pose};
 use rustc_hash::FxHashMap;
 
-/// Players are shown this far in the past, so that the next pose has usually arrived.
-const DELAY_S: f64 = 0.1;
+/// Players are shown at least this far in the past, so that the next pose has usually arrived.
+const MIN_DELAY_S: f64 = 0.1;
+/// Those whose poses come seldom are shown further in the past, so that they glide too.
+const MAX_DELAY_S: f64 = 8.0;
+/// How many seconds a delay may shrink and grow by in a second.
+const DELAY_PACE: (f64, f64) = (-1.0, 0.5);
 /// When the next pose is late, a player keeps its speed for this long and then waits.
 const MAX_GUESS_S: f64 = 0.1;
 /// A step longer than this many cells is a teleport, and is not glided along.
 const TELEPORT_CELLS: f64 = 32.0;
 /// How much of the gap each later pose closes, should the route have become slower.
 const CLOCK_DRIFT: f64 = 0.005;
-const KEPT_POSES: usize = 16;
+const KEPT_POSES: usize = 32;
 
 /// The motion of everyone in the game but oneself.
 #[derive(Default)]
@@ -29,6 +33,32 @@ struct Track {
     clock_offset_s: f64,
     /// Moves from before this time of the sender's are stale.
     first_ms: u64,
+    delay: Delay,
+}
+
+/// How far in the past a player is shown. It changes gradually, so that the player never jumps.
+struct Delay {
+    /// When the last pose arrived, and what the delay was then.
+    start: (Duration, f64),
+    goal_s: f64,
+    last_gap_s: f64,
+}
+
+impl Delay {
+    const SHORTEST: Self =
+        Self { start: (Duration::ZERO, MIN_DELAY_S), goal_s: MIN_DELAY_S, last_gap_s: 0.0 };
+
+    fn seconds_at(&self, now: Duration) -> f64 {
+        let (elapsed_s, from_s) = (now.saturating_sub(self.start.0).as_secs_f64(), self.start.1);
+        from_s + (self.goal_s - from_s).clamp(DELAY_PACE.0 * elapsed_s, DELAY_PACE.1 * elapsed_s)
+    }
+
+    /// One long gap is taken for a loss, and two in a row for the new pace.
+    fn note_gap(&mut self, gap_s: f64, now: Duration) {
+        self.start = (now, self.seconds_at(now));
+        let usual_s = gap_s.min(std::mem::replace(&mut self.last_gap_s, gap_s));
+        self.goal_s = (1.1 * usual_s).clamp(MIN_DELAY_S, MAX_DELAY_S);
+    }
 }
 
 impl RemotePlayers {
@@ -41,6 +71,7 @@ impl RemotePlayers {
                 grid: GridId::MAIN,
                 clock_offset_s: f64::INFINITY,
                 first_ms: 0,
+                delay: Delay::SHORTEST,
             },
         );
     }
@@ -80,9 +111,13 @@ impl RemotePlayers {
         let offset_s = now.as_secs_f64() - sent_s;
         let later_by_s = (offset_s - player.clock_offset_s).max(0.0);
         player.clock_offset_s = player.clock_offset_s.min(offset_s) + later_by_s * CLOCK_DRIFT;
+        match player.poses.back() {
+            Some(&(last_s, _)) => player.delay.note_gap(sent_s - last_s, now),
+            None => player.delay = Delay::SHORTEST,
+        }
         player.poses.push_back((sent_s, moved.pose));
-        // With as much again to spare, since the clocks' offset can grow.
-        let shown_s = now.as_secs_f64() - player.clock_offset_s - 2.0 * DELAY_S;
+        // With some to spare, since the clocks' offset can grow.
+        let shown_s = player.shown_s(now) - MIN_DELAY_S;
         let passed =
             player.poses.iter().skip(1).take_while(|&&(sent_s, _)| sent_s < shown_s).count();
         player.poses.drain(..passed.max(player.poses.len().saturating_sub(KEPT_POSES)));
@@ -91,7 +126,7 @@ impl RemotePlayers {
     /// The pose to show in `grid` at `now`, once one has arrived from there.
     pub fn pose(&self, peer: PeerId, grid: GridId, now: Duration) -> Option<Pose> {
         let player = self.0.get(&peer).filter(|player| player.grid == grid)?;
-        let shown_s = now.as_secs_f64() - player.clock_offset_s - DELAY_S;
+        let shown_s = player.shown_s(now);
         let next = player.poses.partition_point(|&(sent_s, _)| sent_s <= shown_s);
         let &(from_s, from) = player.poses.get(next.saturating_sub(1))?;
         let Some(&(to_s, to)) = player.poses.get(next) else {
@@ -111,12 +146,43 @@ impl RemotePlayers {
     }
 }
 
+impl Track {
+    /// The sender's time that is shown at `now`.
+    fn shown_s(&self, now: Duration) -> f64 {
+        now.as_secs_f64() - self.clock_offset_s - self.delay.seconds_at(now)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use glam::Vec3;
     use loam_map::{Cell, Position};
 
     use super::*;
+
+    #[test]
+    fn a_player_who_is_seldom_heard_of_glides_and_catches_up_once_near() {
+        let mut players = RemotePlayers::default();
+        players.add(2);
+        let mut shown = Vec::new();
+        for time_ms in (0..20_000).step_by(50) {
+            let now = Duration::from_millis(time_ms);
+            if time_ms % 1500 == 0 || time_ms > 15_000 {
+                let velocity = Vec3::X * 4.0;
+                let position = Position::default().shifted(velocity * now.as_secs_f32());
+                let pose = Pose { position, velocity, ..Pose::default() };
+                players.record(
+                    Move { peer: 2, time_ms, placements: 0, grid: GridId::MAIN, pose },
+                    now,
+                );
+            }
+            shown.push(players.pose(2, GridId::MAIN, now).unwrap().position.point().x);
+        }
+        let steps = Vec::from_iter(shown.windows(2).map(|pair| pair[1] - pair[0]));
+        assert!(steps[160..300].iter().all(|step| (step - 0.2).abs() < 0.001), "{steps:?}");
+        assert!(steps[300..].iter().all(|step| (0.19..0.41).contains(step)), "{steps:?}");
+        assert!((shown[399] - 4.0 * 19.85).abs() < 0.001);
+    }
 
     #[test]
     fn a_steady_walk_stays_steady_through_jitter_and_loss() {

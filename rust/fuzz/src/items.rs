@@ -7,11 +7,12 @@ use loam_client::Guest;
 use loam_items::{
     Action, BlockRules, ItemType, Layout, Owner, Recipe, Request, Rules, Stack, Target, stored,
 };
-use loam_map::{Area, Cell, Edit, Value};
-use loam_protocol::{GridId, HOST};
+use loam_map::{Area, Cell, Edit, Position, Value};
+use loam_protocol::{GridId, HOST, Move, Pose};
 use loam_server::Host;
 use loam_sim::{ObjectSettings, middle_of};
 
+use crate::messages::standing;
 use crate::world;
 
 /// The sample's filter refuses requests for this many.
@@ -89,6 +90,12 @@ pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
     let (own, furnace) = (Owner::Player(guest.peer()), Owner::Block(FURNACE));
     let dig = Action::Dig { slot: 1, cell: ROCK, seen: world::block("stone").id() };
     let requests = match round {
+        24 => {
+            let position = Position { cell: FURNACE - Cell::X, ..Position::default() };
+            let pose = Pose { position, ..Pose::default() };
+            guest.report_move(Move { pose, ..standing(guest.peer(), 1) }, true);
+            Vec::new()
+        }
         26 => vec![(Action::Open(furnace), "")],
         29 => vec![
             (

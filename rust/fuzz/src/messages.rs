@@ -335,7 +335,7 @@ impl Guest {
     }
 }
 
-fn standing(peer: PeerId, time_ms: u64) -> Move {
+pub(crate) fn standing(peer: PeerId, time_ms: u64) -> Move {
     Move { peer, time_ms, placements: 0, grid: MAIN, pose: Pose::default() }
 }
 

@@ -2,9 +2,12 @@
 
 use snow::StatelessTransportState;
 
-use crate::datagram::Datagram;
+use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES};
 
 const TAG_BYTES: usize = 16;
+
+/// The longest frame: a datagram less its kind, its number and its tag.
+pub const MAX_FRAME_BYTES: usize = MAX_DATAGRAM_BYTES - 1 - size_of::<u64>() - TAG_BYTES;
 
 /// A datagram that this many later ones have overtaken is dropped.
 const REPLAY_WINDOW: usize = 2048;

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use crate::reader::ByteReader;
 
 /// The protocol's version. Raise it whenever the meaning of any datagram or frame changes.
-pub const VERSION: u16 = 2;
+pub const VERSION: u16 = 3;
 
 /// The longest datagram. It fits the smallest packet that IPv6 promises to carry, so that nothing
 /// is fragmented.

@@ -1,4 +1,4 @@
-//! What a sealed datagram holds: one frame.
+//! What a sealed datagram holds: one frame, which may be a bundle of others.
 
 use crate::reader::ByteReader;
 use crate::unreliable::Fragment;
@@ -17,7 +17,13 @@ pub enum Frame<'a> {
     Unreliable(Fragment<'a>),
     /// Ends the session, with a reason.
     Goodbye(&'a str),
+    /// Several frames that share a datagram.
+    Bundle(Bundle<'a>),
 }
+
+/// Frames other than bundles and goodbyes, each after its length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bundle<'a>(&'a [u8]);
 
 /// What has arrived so far. The counts only grow, so a lost report costs nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,6 +45,7 @@ const PACKET: u8 = 2;
 const REPORT: u8 = 3;
 const UNRELIABLE: u8 = 4;
 const GOODBYE: u8 = 5;
+const BUNDLE: u8 = 6;
 
 impl<'a> Frame<'a> {
     pub fn decode(bytes: &'a [u8]) -> Option<Self> {
@@ -49,6 +56,7 @@ impl<'a> Frame<'a> {
             REPORT => Self::Report(Report::decode(&mut reader)?, reader.rest()),
             UNRELIABLE => Self::Unreliable(Fragment::decode(&mut reader)?),
             GOODBYE => Self::Goodbye(str::from_utf8(reader.rest()).ok()?),
+            BUNDLE => Self::Bundle(Bundle::decode(reader.rest())?),
             _ => return None,
         };
         reader.finish(frame).filter(Self::is_within_limits)
@@ -59,7 +67,7 @@ impl<'a> Frame<'a> {
             Self::Welcome(id) => id > HOST && i32::try_from(id).is_ok(),
             Self::Unreliable(fragment) => fragment.is_within_limits(),
             Self::Goodbye(reason) => reason.len() <= MAX_REASON_BYTES,
-            Self::Packet(_) | Self::Report(..) => true,
+            Self::Packet(_) | Self::Report(..) | Self::Bundle(_) => true,
         }
     }
 
@@ -70,7 +78,48 @@ impl<'a> Frame<'a> {
             Self::Report(report, packet) => [&[REPORT], &report.encode()[..], packet].concat(),
             Self::Unreliable(fragment) => [&[UNRELIABLE], &fragment.encode()[..]].concat(),
             Self::Goodbye(reason) => [&[GOODBYE], reason.as_bytes()].concat(),
+            Self::Bundle(Bundle(frames)) => [&[BUNDLE], frames].concat(),
         }
+    }
+}
+
+impl<'a> Bundle<'a> {
+    /// Makes one frame of some encoded ones. A lone one stays as it is.
+    pub fn join(mut frames: Vec<Vec<u8>>) -> Vec<u8> {
+        if frames.len() == 1 {
+            return frames.remove(0);
+        }
+        let mut bundle = Vec::with_capacity(Self::size_of(frames.iter().map(Vec::len)));
+        bundle.push(BUNDLE);
+        for frame in frames {
+            bundle.extend_from_slice(&(frame.len() as u16).to_be_bytes());
+            bundle.extend_from_slice(&frame);
+        }
+        bundle
+    }
+
+    /// The size of a bundle of frames with these lengths.
+    pub fn size_of(lengths: impl Iterator<Item = usize>) -> usize {
+        1 + lengths.map(|length| size_of::<u16>() + length).sum::<usize>()
+    }
+
+    pub fn frames(self) -> impl Iterator<Item = Frame<'a>> {
+        let mut reader = ByteReader(self.0);
+        std::iter::from_fn(move || Self::next_frame(&mut reader))
+    }
+
+    fn decode(bytes: &'a [u8]) -> Option<Self> {
+        let mut reader = ByteReader(bytes);
+        while !reader.0.is_empty() {
+            Self::next_frame(&mut reader)?;
+        }
+        Some(Self(bytes))
+    }
+
+    fn next_frame(reader: &mut ByteReader<'a>) -> Option<Frame<'a>> {
+        let length = reader.u16()?;
+        let bytes = reader.0.split_off(..usize::from(length))?;
+        (!matches!(*bytes.first()?, BUNDLE | GOODBYE)).then(|| Frame::decode(bytes))?
     }
 }
 

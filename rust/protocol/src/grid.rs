@@ -20,7 +20,9 @@ pub const MAX_PENDING_REQUESTS: usize = 1 << 17;
 pub type RequestId = u64;
 
 /// Numbers a game's grids in the order they were added. Saves go by their names instead.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct GridId(pub u16);
 
 /// What a guest is told of a grid before it holds any of it.

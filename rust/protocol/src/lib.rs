@@ -45,7 +45,7 @@ pub use messages::{
 };
 pub use notice::{EditKind, EditRecord, Notice, Outgoing};
 pub use packet::{Delivery, Multicast, Packet, Route, TransferMode};
-pub use pose::{Move, Pose};
+pub use pose::{Move, Pose, RoughMove, Sighting};
 pub use rights::Rights;
 pub use terrain::{PackedChunks, Terrain};
 pub use tiles::{MAX_WANTED_TILES, PackedTile, TileNews};

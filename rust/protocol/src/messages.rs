@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     EditMessage, GridId, GridInfo, GridRequest, GridUpdate, ItemUpdate, Message, Move, Multicast,
-    Outgoing, Packet, PeerId, RequestId, Rights, TerrainLimits, WireEdit,
+    Outgoing, Packet, PeerId, RequestId, Rights, Sighting, TerrainLimits, WireEdit,
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
@@ -84,8 +84,10 @@ pub enum ToGuest {
 /// A message from either end that may be lost, but never comes twice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Unreliable {
-    /// From a guest, its own player's move. From the host, the other players' moves.
-    Moves(Vec<Move>),
+    /// From a guest, its own player's move.
+    Move(Move),
+    /// From the host, the other players' moves.
+    Sightings(Vec<Sighting>),
     /// From the host, bytes of the game's own.
     Packet(Packet),
     /// From a guest, bytes of the game's own.
@@ -141,9 +143,12 @@ impl ToGuest {
 }
 
 impl Unreliable {
-    /// Has the link send `moves`, on a lane that none of the game's channels has.
-    pub fn moves(moves: Vec<Move>) -> Outgoing {
-        Outgoing::Unreliable { lane: u8::MAX, is_ordered: true, bytes: Self::Moves(moves).encode() }
+    /// The most sightings of a message. It nearly always fits one datagram.
+    pub const MAX_SIGHTINGS: usize = 24;
+
+    /// Has the link send this on the lane of moves, which none of the game's channels has.
+    pub fn among_moves(&self) -> Outgoing {
+        Outgoing::Unreliable { lane: u8::MAX, is_ordered: true, bytes: self.encode() }
     }
 }
 

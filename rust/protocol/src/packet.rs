@@ -117,7 +117,7 @@ impl From<Packet> for Multicast {
 
 impl Delivery {
     /// The number of its channel's stream and lanes. Channels from 255 on share those of lower
-    /// ones, and the last lane is left to [moves](crate::Unreliable::Moves).
+    /// ones, and the last lane is left to [moves](crate::Unreliable::Move).
     pub fn stream(self) -> u8 {
         self.channel.checked_sub(1).map_or(0, |before| (before % 254) as u8 + 1)
     }

@@ -1,7 +1,7 @@
 //! Where players are.
 
-use glam::{Quat, Vec3};
-use loam_map::Position;
+use glam::{Quat, Vec3, Vec4};
+use loam_map::{Cell, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::{GridId, PeerId};
@@ -41,7 +41,62 @@ impl Pose {
     }
 }
 
-impl Move {
-    /// How many moves always fit one datagram.
-    pub const PER_DATAGRAM: usize = 15;
+/// Another player's move, as a host passes it on.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Sighting {
+    /// As the player reported it.
+    Exact(Move),
+    /// In under half the bytes.
+    Rough(RoughMove),
+}
+
+/// A move to 1/256 of a cell, about a degree, and 1/16 of a cell a second.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RoughMove {
+    peer: PeerId,
+    time_ms: u64,
+    grid: GridId,
+    cell: Cell,
+    offset: [u8; 3],
+    rotation: [i8; 4],
+    velocity: [i16; 3],
+}
+
+const OFFSET_STEPS: f32 = 256.0;
+const VELOCITY_STEPS: f32 = 16.0;
+
+impl Sighting {
+    /// The move. That of a stranger may not be [valid](Pose::is_valid).
+    pub fn to_move(self) -> Move {
+        match self {
+            Self::Exact(moved) => moved,
+            Self::Rough(RoughMove { peer, time_ms, grid, cell, offset, rotation, velocity }) => {
+                let pose = Pose {
+                    position: Position {
+                        cell,
+                        offset: Vec3::from(offset.map(f32::from)) / OFFSET_STEPS,
+                    },
+                    rotation: Quat::from_vec4(
+                        Vec4::from(rotation.map(f32::from)).normalize_or_zero(),
+                    ),
+                    velocity: Vec3::from(velocity.map(f32::from)) / VELOCITY_STEPS,
+                };
+                Move { peer, time_ms, placements: 0, grid, pose }
+            }
+        }
+    }
+}
+
+impl From<Move> for RoughMove {
+    fn from(Move { peer, time_ms, grid, pose, .. }: Move) -> Self {
+        Self {
+            peer,
+            time_ms,
+            grid,
+            cell: pose.position.cell,
+            offset: pose.position.offset.to_array().map(|it| (it * OFFSET_STEPS).round() as u8),
+            rotation: pose.rotation.to_array().map(|it| (it * f32::from(i8::MAX)).round() as i8),
+            velocity: pose.velocity.to_array().map(|it| (it * VELOCITY_STEPS).round() as i16),
+        }
+    }
 }

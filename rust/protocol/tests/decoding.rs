@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 use loam_map::{Area, Block, BlockTable, Cell, CellBox, Chunk, Edit, LocalCell, Position, starter};
 use loam_protocol::{
-    Delivery, GridId, GridRequest, Message, Move, Multicast, PackedChunks, Packet, Pose,
+    Delivery, GridId, GridRequest, Message, Move, Multicast, PackedChunks, Packet, Pose, Sighting,
     TerrainLimits, ToGuest, ToHost, Unreliable, WireEdit,
 };
 use proptest::prelude::*;
@@ -70,17 +70,19 @@ fn chunks_unpack_only_as_what_they_are() {
 }
 
 #[test]
-fn the_most_moves_fit_a_datagram() {
-    let position = Position { cell: Cell::MIN, offset: Vec3::ONE };
-    let pose = Pose { position, rotation: Quat::IDENTITY, velocity: Vec3::ONE };
-    let moved = Move {
-        peer: u32::MAX,
-        time_ms: u64::MAX,
-        placements: u8::MAX,
-        grid: GridId(u16::MAX),
-        pose,
-    };
-    assert!(Unreliable::Moves(vec![moved; Move::PER_DATAGRAM]).encode().len() <= 1100);
+fn a_rough_move_is_close_and_under_half_the_size() {
+    let position = Position { cell: Cell::new(400, 20, -400), offset: Vec3::new(0.3, 1.0, 0.5) };
+    let rotation = Quat::from_rotation_y(2.0) * Quat::from_rotation_x(-0.4);
+    let pose = Pose { position, rotation, velocity: Vec3::new(4.3, -0.2, 0.0) };
+    let moved = Move { peer: 200, time_ms: 900_000, placements: 0, grid: GridId(1), pose };
+    let rough = Sighting::Rough(moved.into());
+    let seen = rough.to_move();
+    assert_eq!(Move { pose, ..seen }, moved);
+    assert!(seen.pose.is_valid() && seen.pose.position.point().distance(position.point()) < 0.005);
+    assert!(seen.pose.rotation.angle_between(rotation).to_degrees() < 1.0);
+    assert!(seen.pose.velocity.distance(pose.velocity) < 0.06);
+    let size = |sighting| Unreliable::Sightings(vec![sighting; 10]).encode().len();
+    assert!(2 * size(rough) < size(Sighting::Exact(moved)));
 }
 
 #[test]

@@ -143,12 +143,11 @@ impl Game {
 
     /// The grid that this peer's player is in.
     pub fn own_grid(&self) -> GridId {
-        let is_own = |&(peer, _): &(PeerId, GridId)| peer == self.peer();
         let own = match &self.role {
-            Role::Host(host) => host.peers.locations().find(is_own),
-            Role::Guest(guest) => guest.locations().find(is_own),
+            Role::Host(host) => host.peers.location(HOST),
+            Role::Guest(guest) => guest.location(guest.peer()),
         };
-        own.map_or(GridId::MAIN, |(_, grid)| grid)
+        own.unwrap_or(GridId::MAIN)
     }
 
     /// The motion of the other players.

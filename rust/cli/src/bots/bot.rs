@@ -81,17 +81,20 @@ impl Bot {
         self.mending.is_none() && self.unanswered.is_empty()
     }
 
+    /// Takes in what has arrived, and if there is a `phase`, does what belongs to that.
     pub fn step(
         &mut self,
-        phase: BotPhase,
+        phase: Option<BotPhase>,
         now: Duration,
         tally: &mut Tally,
     ) -> anyhow::Result<()> {
         let mut frame = Frame::new(now, Duration::ZERO);
         while let Some((grid, prompt)) = frame.poll(&mut self.game, || Duration::ZERO) {
-            match prompt {
-                Prompt::Event(event) => self.note(event, now, tally)?,
-                Prompt::Look if grid == self.game.own_grid() => self.act(phase, now, tally)?,
+            match (prompt, phase) {
+                (Prompt::Event(event), _) => self.note(event, now, tally)?,
+                (Prompt::Look, Some(phase)) if grid == self.game.own_grid() => {
+                    self.act(phase, now, tally)?
+                }
                 _ => {}
             }
         }

@@ -4,6 +4,7 @@ mod bot;
 mod socket;
 mod tally;
 
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
@@ -11,12 +12,17 @@ use anyhow::{Context, bail, ensure};
 use loam_jobs::Pool;
 use loam_link::{CarriedLink, GuestConfig};
 use loam_runtime::{JoinProgress, Joining};
+use mio::{Events, Poll, Token};
 
 use bot::{Bot, BotPhase};
 use socket::Socket;
 use tally::Tally;
 
-const STEP: Duration = Duration::from_millis(10);
+/// A bot walks this often, which is as often as a game reports its player's pose. In between, it
+/// only takes in what arrives.
+const STRIDE: Duration = Duration::from_millis(50);
+/// The bots take turns in this many groups, so that their strides are spread over that time.
+const GROUPS: u32 = 10;
 /// How long the server is given to send every view, and to answer the last edits.
 const PATIENCE: Duration = Duration::from_secs(180);
 
@@ -46,7 +52,7 @@ pub struct BotsOptions {
 }
 
 pub fn run(options: &BotsOptions) -> anyhow::Result<()> {
-    let mut swarm = Swarm { bots: Vec::new(), tally: Tally::default(), start: Instant::now() };
+    let mut swarm = Swarm::new(options.count)?;
     swarm.join(options)?;
     swarm.run_until(BotPhase::Loading, Bot::has_view).context("waiting for terrain")?;
     swarm.tally.loading_time = swarm.start.elapsed();
@@ -72,16 +78,36 @@ struct Swarm {
     bots: Vec<Bot>,
     tally: Tally,
     start: Instant,
+    sockets: Poll,
+    arrivals: Events,
+    /// The group that is next to take a stride, and when.
+    turn: (u32, Duration),
 }
 
 impl Swarm {
+    fn new(count: u32) -> io::Result<Self> {
+        Ok(Self {
+            bots: Vec::new(),
+            tally: Tally::default(),
+            start: Instant::now(),
+            sockets: Poll::new()?,
+            arrivals: Events::with_capacity(count as usize),
+            turn: Default::default(),
+        })
+    }
+
     fn join(&mut self, options: &BotsOptions) -> anyhow::Result<()> {
         // A bot makes no light and no meshes, so it has no work for a pool.
         let pool = Pool::inline();
         for number in 1..=options.count {
             let password = options.password.clone().unwrap_or_default();
             let config = GuestConfig { password, ..Default::default() };
-            let link = CarriedLink::join(Socket::towards(options.server)?, &config);
+            let socket =
+                Socket::towards(options.server, self.sockets.registry(), Token(self.bots.len()));
+            let link = CarriedLink::join(
+                socket.with_context(|| format!("bot {number} has no socket"))?,
+                &config,
+            );
             let name = format!("Bot {number}");
             let mut joining = Joining::new(Box::new(link), name, None, pool.clone());
             let game = loop {
@@ -109,12 +135,26 @@ impl Swarm {
     }
 
     fn step(&mut self, phase: BotPhase) -> anyhow::Result<()> {
-        let began = Instant::now();
-        for (bot, number) in self.bots.iter_mut().zip(1..) {
-            let outcome = bot.step(phase, self.start.elapsed(), &mut self.tally);
-            outcome.with_context(|| format!("bot {number}"))?;
+        let (group, due) = self.turn;
+        match self.sockets.poll(&mut self.arrivals, Some(due.saturating_sub(self.start.elapsed())))
+        {
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error.into()),
+            _ => {}
         }
-        std::thread::sleep(STEP.saturating_sub(began.elapsed()));
+        let mut steps = Vec::from_iter(self.arrivals.iter().map(|it| (it.token().0, None)));
+        let now = self.start.elapsed();
+        if now >= due {
+            // Strides that are late are made up for, but not for ever.
+            self.turn =
+                ((group + 1) % GROUPS, due.max(now.saturating_sub(STRIDE)) + STRIDE / GROUPS);
+            let members = (group as usize..self.bots.len()).step_by(GROUPS as usize);
+            steps.extend(members.map(|index| (index, Some(phase))));
+        }
+        for (index, phase) in steps {
+            let Some(bot) = self.bots.get_mut(index) else { continue };
+            let outcome = bot.step(phase, self.start.elapsed(), &mut self.tally);
+            outcome.with_context(|| format!("bot {}", index + 1))?;
+        }
         Ok(())
     }
 }

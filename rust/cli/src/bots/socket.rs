@@ -1,23 +1,26 @@
 //! A bot's own UDP socket.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use loam_link::{Arrival, Carrier, HOST, PeerId};
+use mio::net::UdpSocket;
+use mio::{Interest, Registry, Token};
 
 /// A bot's socket. It is polled, since a thread for each of hundreds of bots would cost more than the server does.
 pub struct Socket(UdpSocket);
 
 impl Socket {
-    pub fn towards(server: SocketAddr) -> io::Result<Self> {
+    /// `registry` is told `token` whenever something has arrived.
+    pub fn towards(server: SocketAddr, registry: &Registry, token: Token) -> io::Result<Self> {
         let local: IpAddr = match server.ip() {
             ip if ip.is_loopback() => ip,
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let socket = UdpSocket::bind((local, 0))?;
+        let mut socket = UdpSocket::bind((local, 0).into())?;
         socket.connect(server)?;
-        socket.set_nonblocking(true)?;
+        registry.register(&mut socket, token, Interest::READABLE)?;
         Ok(Self(socket))
     }
 }

@@ -10,7 +10,7 @@ use loam_map::{Block, BlockTable, BlockType, Cell, CellBox, Edit, TableError};
 use loam_protocol::{
     Admission, EditReceiver, GridId, GridInfo, GridRequest, GridUpdate, MAX_PENDING_REQUESTS,
     Message, Move, Notice, Outgoing, PackedEdit, Packet, PeerId, RequestId, Rewind, Rights,
-    TerrainLimits, ToGuest, ToHost, Unreliable,
+    Sighting, TerrainLimits, ToGuest, ToHost, Unreliable,
 };
 
 use crate::guest_table::{GuestTable, renumbered};
@@ -106,6 +106,11 @@ impl Guest {
     /// The copy of `grid`, to take its changes.
     pub fn replica_mut(&mut self, grid: GridId) -> &mut Replica {
         &mut self.replicas[grid.index()]
+    }
+
+    /// The grid that a player is in.
+    pub fn location(&self, peer: PeerId) -> Option<GridId> {
+        self.whereabouts.of(peer)
     }
 
     /// Each player and the grid that it is in, in the order of their numbers.
@@ -230,16 +235,18 @@ impl Guest {
     /// Takes an unreliable message of the host.
     pub fn handle_unreliable(&mut self, bytes: &[u8]) -> Result<(), ProtocolError> {
         match Unreliable::decode(bytes)? {
-            Unreliable::Moves(moves) => {
+            Unreliable::Sightings(sightings) => {
                 // A move can overtake the news that its player has changed grids, or trail it.
                 let is_current = |moved: &Move| {
                     moved.pose.is_valid() && self.whereabouts.of(moved.peer) == Some(moved.grid)
                 };
-                let moves = moves.into_iter().filter(is_current);
+                let moves = sightings.into_iter().map(Sighting::to_move).filter(is_current);
                 self.notices.extend(moves.map(|moved| (moved.grid, Notice::Moved(moved))));
             }
             Unreliable::Packet(packet) => self.tell(Notice::Packet(packet)),
-            Unreliable::Multicast(_) => return Err(ProtocolError::OutOfPlace),
+            Unreliable::Move(_) | Unreliable::Multicast(_) => {
+                return Err(ProtocolError::OutOfPlace);
+            }
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES, Refusal, VERSION};
-use crate::frame::{Frame, Report};
+use crate::frame::{Bundle, Frame, Report};
 use crate::reliable::{MAX_SEGMENT_BYTES, PacketHeader, ReliableStreams};
 use crate::unreliable::{Fragment, MAX_FRAGMENT_BYTES, Split};
 use crate::{HOST, Lane, MAIN_STREAM, MAX_REASON_BYTES};
@@ -47,6 +47,11 @@ pub fn check_frame(bytes: &[u8]) -> bool {
             );
         }
         Frame::Goodbye(reason) => assert!(reason.len() <= MAX_REASON_BYTES),
+        Frame::Bundle(bundle) => {
+            let frames = Vec::from_iter(bundle.frames().map(|frame| frame.encode()));
+            assert!(frames.iter().all(|frame| check_frame(frame)));
+            assert_eq!(Bundle::size_of(frames.iter().map(Vec::len)), bytes.len());
+        }
         Frame::Packet(_) | Frame::Report(..) => {}
     }
     true
@@ -66,7 +71,9 @@ pub fn frame_samples() -> Vec<Vec<u8>> {
         }),
         Frame::Goodbye(&reason),
     ];
-    samples.iter().map(Frame::encode).collect()
+    let mut samples = Vec::from_iter(samples.iter().map(Frame::encode));
+    samples.push(Bundle::join(samples[1..4].to_vec()));
+    samples
 }
 
 /// Checks that laminar reads a packet that passes the screen just as the screen did.

@@ -9,20 +9,23 @@ use crate::frame::Report;
 
 /// laminar's acknowledgements reach back 33 packets, so at this rate each packet is covered four
 /// times, and a lost report causes no resend.
-const DATAGRAMS_PER_REPORT: u32 = 8;
+const FRAMES_PER_REPORT: u32 = 8;
 
 /// Lets segments that arrive together share a report.
 const SEGMENT_DELAY: Duration = Duration::from_millis(1);
 
 /// Keeps an idle session alive. A lone report waits this long for its answer, or the two sides
 /// would answer each other without pause.
-const IDLE_INTERVAL: Duration = Duration::from_millis(100);
+const IDLE_INTERVAL: Duration = Duration::from_millis(150);
+
+/// A report that is due within this long goes now, if it can share a datagram.
+const EARLIEST: Duration = Duration::from_millis(75);
 
 pub struct Reporter {
     seen_datagrams: u64,
     newest_arrived_at: Instant,
     received_bytes: u64,
-    unreported_datagrams: u32,
+    unreported_frames: u32,
     due_at: Instant,
 }
 
@@ -32,7 +35,7 @@ impl Reporter {
             seen_datagrams: 0,
             newest_arrived_at: now,
             received_bytes: 0,
-            unreported_datagrams: 0,
+            unreported_frames: 0,
             due_at: now,
         }
     }
@@ -43,7 +46,10 @@ impl Reporter {
             self.newest_arrived_at = now;
         }
         self.received_bytes += frame_bytes as u64;
-        self.unreported_datagrams += 1;
+    }
+
+    pub fn count_frame(&mut self) {
+        self.unreported_frames += 1;
     }
 
     pub fn handle_segment(&mut self, now: Instant) {
@@ -53,7 +59,11 @@ impl Reporter {
     /// Whether to report before reading another datagram, which could push one that is not yet
     /// acknowledged out of laminar's reach.
     pub fn is_urgent(&self) -> bool {
-        self.unreported_datagrams >= DATAGRAMS_PER_REPORT
+        self.unreported_frames >= FRAMES_PER_REPORT
+    }
+
+    pub fn is_nearly_due(&self, now: Instant) -> bool {
+        now + EARLIEST >= self.due_at
     }
 
     pub fn due_at(&self) -> Instant {
@@ -66,7 +76,7 @@ impl Reporter {
         delivered_segments: u64,
         allowed_segments: u64,
     ) -> Report {
-        self.unreported_datagrams = 0;
+        self.unreported_frames = 0;
         self.due_at = now + IDLE_INTERVAL;
         Report {
             seen_datagrams: self.seen_datagrams,

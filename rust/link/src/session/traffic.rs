@@ -6,12 +6,18 @@ use std::time::{Duration, Instant};
 use super::inbox::SessionInbox;
 use super::outbox::SessionOutbox;
 use super::reporter::Reporter;
+use crate::cipher::MAX_FRAME_BYTES;
 use crate::congestion::Congestion;
-use crate::frame::Frame;
+use crate::frame::{Bundle, Frame};
 use crate::reliable::{ReliableStreams, ResendTimer};
 use crate::transport::TIMEOUT;
 use crate::unreliable::UnreliableOutbox;
 use crate::{Cause, PeerId};
+
+/// A datagram takes more messages while it has at least this much room left.
+const USEFUL_ROOM_BYTES: usize = 200;
+/// The most frames of a bundle, which keeps its packets within the reach of one acknowledgement.
+const MAX_BUNDLED_FRAMES: usize = 8;
 
 pub struct FrameExchange {
     pub outbox: SessionOutbox,
@@ -20,8 +26,7 @@ pub struct FrameExchange {
     nudger: ResendTimer,
     reporter: Reporter,
     congestion: Congestion,
-    /// Frames that are already counted as sent. Each is to be sealed once, in this order, so that
-    /// `congestion` and the cipher give it the same number.
+    /// The frames that leave next, in this order.
     ready: VecDeque<Vec<u8>>,
     /// The guest's id, which is repeated to it until it is heard from.
     welcome: Option<PeerId>,
@@ -70,7 +75,24 @@ impl FrameExchange {
     ) -> Result<(), Cause> {
         self.welcome = None;
         self.reporter.handle_datagram(now, number, frame_bytes);
+        self.take_in(now, number, frame, inbox)?;
+        if self.reporter.is_urgent() {
+            self.report(now, inbox)?;
+        }
+        Ok(())
+    }
+
+    fn take_in(
+        &mut self,
+        now: Instant,
+        number: u64,
+        frame: Frame,
+        inbox: &mut SessionInbox,
+    ) -> Result<(), Cause> {
         match frame {
+            Frame::Bundle(bundle) => {
+                return bundle.frames().try_for_each(|it| self.take_in(now, number, it, inbox));
+            }
             Frame::Packet(packet) => self.handle_packet(now, packet, inbox)?,
             Frame::Report(report, packet) => {
                 if self.congestion.handle_report(now, &report)? {
@@ -87,9 +109,7 @@ impl FrameExchange {
             Frame::Unreliable(fragment) => inbox.push_unreliable(number, fragment),
             Frame::Welcome(_) | Frame::Goodbye(_) => {}
         }
-        if self.reporter.is_urgent() {
-            self.report(now, inbox)?;
-        }
+        self.reporter.count_frame();
         Ok(())
     }
 
@@ -109,6 +129,8 @@ impl FrameExchange {
         Ok(())
     }
 
+    /// Gives the next datagram's frame. Each is to be sealed once, in this order, so that
+    /// `congestion` and the cipher give it the same number.
     pub fn poll_frame(
         &mut self,
         now: Instant,
@@ -120,46 +142,72 @@ impl FrameExchange {
         if self.nudger.poll_nudge(now, self.congestion.round_trip()) {
             self.reliable.nudge(now)?;
         }
-        if self.ready.is_empty() {
-            if let Some(blank) = self.reliable.poll_blank() {
-                self.emit(now, Frame::Packet(&blank));
-            } else if self.congestion.may_send(now) {
-                self.emit_message(now)?;
+        let is_reporting = !self.ready.is_empty();
+        if !is_reporting && let Some(blank) = self.reliable.poll_blank() {
+            // A nudge's blanks go one by one, so that a loss takes few of them.
+            self.emit(Frame::Packet(&blank));
+        } else {
+            while self.has_room() && self.congestion.may_send(now) && self.emit_message(now)? {}
+            let has_company = !is_reporting && !self.ready.is_empty() && self.has_room();
+            if has_company && self.reporter.is_nearly_due(now) {
+                self.report(now, inbox)?;
             }
         }
-        Ok(self.ready.pop_front())
+        let frame = self.bundle();
+        frame.iter().for_each(|frame| self.congestion.handle_sent(now, frame.len()));
+        Ok(frame)
+    }
+
+    /// Whether the next datagram has room for more than is ready.
+    fn has_room(&self) -> bool {
+        self.ready.len() < MAX_BUNDLED_FRAMES
+            && self.size_of(self.ready.len()) + USEFUL_ROOM_BYTES <= MAX_FRAME_BYTES
+    }
+
+    /// The size of a bundle of the first `count` frames that are ready.
+    fn size_of(&self, count: usize) -> usize {
+        Bundle::size_of(self.ready.iter().take(count).map(Vec::len))
+    }
+
+    /// Takes as many frames as fit a datagram. A guest that is still joining reads no bundles.
+    fn bundle(&mut self) -> Option<Vec<u8>> {
+        let most = if self.welcome.is_some() { 1 } else { MAX_BUNDLED_FRAMES };
+        let counts = 1..=self.ready.len().min(most);
+        let count = counts.rev().find(|&it| it == 1 || self.size_of(it) <= MAX_FRAME_BYTES)?;
+        Some(Bundle::join(self.ready.drain(..count).collect()))
     }
 
     fn report(&mut self, now: Instant, inbox: &SessionInbox) -> Result<(), Cause> {
         if let Some(id) = self.welcome {
-            self.emit(now, Frame::Welcome(id));
+            self.emit(Frame::Welcome(id));
         }
         let allowed_segments = self.reliable.allow(inbox.room_bytes());
         let report =
             self.reporter.report(now, self.reliable.delivered_segments(), allowed_segments);
         self.reliable.send_blank(now)?;
         let blank = self.reliable.poll_blank().unwrap_or_default();
-        self.emit(now, Frame::Report(report, &blank));
+        self.emit(Frame::Report(report, &blank));
         Ok(())
     }
 
-    /// Emits a frame of those that the pacer is charged for, if any waits. Resends go before new
-    /// segments, since everything behind them is held up.
-    fn emit_message(&mut self, now: Instant) -> Result<(), Cause> {
+    /// Emits a frame of those that the pacer is charged for, and tells whether any waited. Resends
+    /// go before new segments, since everything behind them is held up.
+    fn emit_message(&mut self, now: Instant) -> Result<bool, Cause> {
         self.reliable.resend_lost(now)?;
-        let frame_bytes = if (self.is_unreliable_turn || !self.has_segment())
+        let frame = if (self.is_unreliable_turn || !self.has_segment())
             && let Some(frame) = self.unreliable.pop(|it| Frame::Unreliable(it).encode())
         {
             self.is_unreliable_turn = false;
-            self.emit_encoded(now, frame)
+            frame
         } else if let Some(packet) = self.next_segment(now) {
             self.is_unreliable_turn = true;
-            self.emit(now, Frame::Packet(&packet))
+            Frame::Packet(&packet).encode()
         } else {
-            return Ok(());
+            return Ok(false);
         };
-        self.congestion.charge(now, frame_bytes);
-        Ok(())
+        self.congestion.charge(now, frame.len());
+        self.ready.push_back(frame);
+        Ok(true)
     }
 
     fn next_segment(&mut self, now: Instant) -> Option<Vec<u8>> {
@@ -177,16 +225,8 @@ impl FrameExchange {
         self.reliable.has_packet() || (!self.outbox.is_empty() && self.reliable.takes_segment())
     }
 
-    /// Queues `frame` to be sealed, and gives its size.
-    fn emit(&mut self, now: Instant, frame: Frame) -> usize {
-        self.emit_encoded(now, frame.encode())
-    }
-
-    fn emit_encoded(&mut self, now: Instant, frame: Vec<u8>) -> usize {
-        let frame_bytes = frame.len();
-        self.congestion.handle_sent(now, frame_bytes);
-        self.ready.push_back(frame);
-        frame_bytes
+    fn emit(&mut self, frame: Frame) {
+        self.ready.push_back(frame.encode());
     }
 
     pub fn poll_timeout(&self) -> Instant {

@@ -1,6 +1,6 @@
 //! Who wants which columns. It decides what is loaded, and who is sent an edit.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use loam_map::{CellBox, ColumnPos, Layers, Map};
 use loam_protocol::{HOST, PeerId};
@@ -28,7 +28,7 @@ pub(crate) struct Claims {
 }
 
 struct Claim {
-    columns: Vec<ColumnPos>,
+    columns: FxHashSet<ColumnPos>,
     /// Each with the layer that it must reach, the nearest first.
     unloaded: VecDeque<(ColumnPos, i32)>,
 }
@@ -36,18 +36,20 @@ struct Claim {
 impl Claims {
     /// Replaces what `claimant` wants with `wanted`, which is in the order to load it in.
     pub fn set(&mut self, claimant: Claimant, wanted: &[(ColumnPos, Layers)]) {
-        for position in self.by_claimant.remove(&claimant).into_iter().flat_map(|old| old.columns) {
+        let old = self.by_claimant.remove(&claimant).map(|old| old.columns).unwrap_or_default();
+        let columns: FxHashSet<_> = wanted.iter().map(|&(position, _)| position).collect();
+        // A player who walks keeps nearly all, so only the difference is looked up.
+        for &position in old.difference(&columns) {
             let claimants = self.by_column.entry(position).or_default();
             claimants.retain(|&other| other != claimant);
             if claimants.is_empty() {
                 self.released.push(position);
             }
         }
-        for &(position, _) in wanted {
+        for &position in columns.difference(&old) {
             self.by_column.entry(position).or_default().push(claimant);
         }
         if !wanted.is_empty() {
-            let columns = wanted.iter().map(|&(position, _)| position).collect();
             let unloaded = wanted.iter().map(|&(at, layers)| (at, layers.bottom)).collect();
             self.by_claimant.insert(claimant, Claim { columns, unloaded });
         }
@@ -63,9 +65,12 @@ impl Claims {
     }
 
     /// The guests who have asked for any column of `cells`.
-    pub fn guests_at(&self, cells: CellBox) -> BTreeSet<PeerId> {
+    pub fn guests_at(&self, cells: CellBox) -> Vec<PeerId> {
         let claimants = cells.columns().filter_map(|at| self.by_column.get(&at)).flatten();
-        claimants.filter_map(|claimant| claimant.guest()).collect()
+        let mut guests = Vec::from_iter(claimants.filter_map(|claimant| claimant.guest()));
+        guests.sort_unstable();
+        guests.dedup();
+        guests
     }
 
     /// Whether any peer has asked for anything.

@@ -8,8 +8,6 @@ use loam_protocol::{
     TerrainLimits, ToGuest, Unreliable,
 };
 
-use super::crowd::SentMoves;
-
 /// Terrain stops while the guest has this much unread.
 const TERRAIN_WINDOW_BYTES: usize = 512 << 10;
 /// Past this much, other peers' edits stop too, and their columns are sent afresh later.
@@ -23,7 +21,8 @@ pub(crate) struct Connection {
     pub outbox: Vec<Outgoing>,
     pub edit_sender: EditSender<ToGuest>,
     pub edit_receiver: EditReceiver,
-    pub sent_moves: SentMoves,
+    /// Whether the outbox holds only what can wait for a round.
+    pub can_wait: bool,
     /// The limits that the guest joined under.
     pub limits: TerrainLimits,
     /// Why the connection has ended. The guest stays until all that it asked for has had its turn.
@@ -48,7 +47,19 @@ impl Connection {
         let bytes = message.encode();
         self.unread_bytes += bytes.len();
         self.link_backlog += bytes.len();
-        self.outbox.push(Outgoing::Reliable(bytes));
+        self.push(Outgoing::Reliable(bytes));
+    }
+
+    /// Lets what `send` sends wait for a round, unless something more urgent leaves sooner.
+    pub fn send_in_time(&mut self, send: impl FnOnce(&mut Self)) {
+        let can_wait = self.can_wait || self.outbox.is_empty();
+        send(self);
+        self.can_wait = can_wait;
+    }
+
+    pub fn push(&mut self, outgoing: Outgoing) {
+        self.outbox.push(outgoing);
+        self.can_wait = false;
     }
 
     /// Sends the message that `order` gives, unless that waits behind a large paste.
@@ -78,14 +89,13 @@ impl Connection {
             Route::Main => self.send(&ToGuest::Packet(packet)),
             Route::Side => {
                 *self.side_packets.entry(packet.peer).or_default() += 1;
-                self.outbox.push(delivery.outgoing(&packet));
+                self.push(delivery.outgoing(&packet));
             }
-            Route::Unreliable => self.outbox.push(delivery.outgoing(&Unreliable::Packet(packet))),
+            Route::Unreliable => self.push(delivery.outgoing(&Unreliable::Packet(packet))),
         }
     }
 
     pub fn tell_of_leaving(&mut self, peer: PeerId) {
-        self.sent_moves.forget(peer);
         let side_packets = self.side_packets.remove(&peer).unwrap_or_default();
         self.send(&ToGuest::Left(peer, side_packets));
     }

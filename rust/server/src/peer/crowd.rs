@@ -1,84 +1,134 @@
 //! Which players' moves each guest is sent.
+//!
+//! A guest hears of the players near it often, and of all the others in turn. Nothing is remembered
+//! of what it was sent: the turn of all makes up for any move that was skipped or lost.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
+use glam::{DVec3, IVec2};
 use loam_map::Position;
-use loam_protocol::{GridId, Move, PeerId, Player};
+use loam_protocol::{GridId, Move, PeerId, Player, RoughMove, Sighting};
 use rustc_hash::FxHashMap;
 
-/// Moves are gathered for this long, so that they share datagrams.
-const ROUND: Duration = Duration::from_millis(30);
-/// Players within this many cells are all sent, up to [`MAX_MOVES_PER_ROUND`].
-const NEAR_CELLS: f64 = 64.0;
-const MAX_MOVES_PER_ROUND: usize = 4 * Move::PER_DATAGRAM;
+/// In a game of up to this many players, every move goes to everyone, exactly.
+const FEW_PLAYERS: usize = 16;
+/// In a larger one, this many have their turn in each round.
+const TURNS_PER_ROUND: usize = 6;
+/// Players within this many cells are near.
+const NEAR_CELLS: i32 = 128;
+/// The nearest players are sent in every round: this many, within this distance. The wait doubles
+/// each time that either does.
+const INNER_RING: (usize, f64) = (16, 32.0);
+/// This many of those are sent exactly.
+const EXACT_PLAYERS: usize = 4;
 
-/// Each player's newest move. A guest gets one datagram of them a round, or a few in a throng, so
-/// its traffic does not grow with the number of players: the further off, the more seldom.
+/// Each player's newest move.
 #[derive(Default)]
 pub(crate) struct PlayerMoves {
-    /// Each move is with the round that it arrived in.
-    newest: BTreeMap<PeerId, (u64, Move)>,
-
+    newest: BTreeMap<PeerId, Arrival>,
+    /// Those of `newest` as this round began.
+    players: Vec<Arrival>,
+    /// The indices and places of `players`, by the square of [`NEAR_CELLS`] that each is in.
+    squares: FxHashMap<(GridId, IVec2), Vec<(u32, DVec3)>>,
     round: u64,
-    round_began_at: Duration,
 }
 
-/// The last round in which one guest was sent each player.
-#[derive(Default)]
-pub(crate) struct SentMoves(FxHashMap<PeerId, u64>);
+#[derive(Clone, Copy)]
+struct Arrival {
+    /// The first round that can have it.
+    round: u64,
+    exact: Move,
+    rough: RoughMove,
+}
 
 impl PlayerMoves {
     pub fn record(&mut self, moved: Move) {
-        self.newest.insert(moved.peer, (self.round + 1, moved));
+        let arrival = Arrival { round: self.round + 1, exact: moved, rough: moved.into() };
+        self.newest.insert(moved.peer, arrival);
     }
 
     pub fn remove(&mut self, peer: PeerId) {
         self.newest.remove(&peer);
     }
 
-    /// Whether it is time for the next round. If so, that begins.
-    pub fn begin_round(&mut self, now: Duration) -> bool {
-        let is_due = now >= self.round_began_at + ROUND;
-        if is_due {
-            (self.round, self.round_began_at) = (self.round + 1, now);
+    pub fn begin_round(&mut self) {
+        self.round += 1;
+        self.players.clear();
+        self.players.extend(self.newest.values());
+        self.squares.retain(|_, players| players.drain(..).len() > 0);
+        for (Arrival { exact: Move { grid, pose, .. }, .. }, index) in self.players.iter().zip(0..)
+        {
+            let square = self.squares.entry((*grid, square_of(pose.position))).or_default();
+            square.push((index, pose.position.point()));
         }
-        is_due
     }
 
-    /// This round's moves for `guest`, whose player is at `eye` if it has one, in the grids that it `watches`.
+    /// This round's moves for `guest`, whose player is at `eye` if it has one, in the grids that it
+    /// `watches`.
     pub fn news(
         &self,
         guest: &Player,
         eye: Option<Position>,
         watches: impl Fn(GridId) -> bool,
-        seen: &mut SentMoves,
-    ) -> Vec<Move> {
-        let mut near = 0;
-        let mut news: Vec<(f64, &Move)> = Vec::new();
-        for (&other, (arrived, moved)) in &self.newest {
-            let last_sent = seen.0.get(&other).copied().unwrap_or(0);
-            if other != guest.peer && last_sent < *arrived && watches(moved.grid) {
-                let eye = eye.filter(|_| guest.grid == Some(moved.grid));
-                let gap = eye.map(|eye| eye.point().distance_squared(moved.pose.position.point()));
-                let farness = gap.map_or(2.0, |squared| squared / (NEAR_CELLS * NEAR_CELLS));
-                near += usize::from(farness <= 1.0);
-                // Past 1,024 cells all are alike, so that nobody waits for ever.
-                news.push(((self.round - last_sent) as f64 / farness.clamp(1.0, 256.0), moved));
+    ) -> Vec<Sighting> {
+        let is_few = self.players.len() <= FEW_PLAYERS;
+        let mut news: Vec<(&Arrival, bool)> = Vec::new();
+        if let Some((grid, eye)) = guest.grid.zip(eye).filter(|_| !is_few) {
+            let others = self.near(grid, eye).filter(|(_, it)| it.exact.peer != guest.peer);
+            for (rank, (distance, player)) in others.enumerate() {
+                let ring = (rank / INNER_RING.0).max((distance / INNER_RING.1) as usize);
+                if self.is_due(player, (ring as u64 + 1).next_power_of_two()) {
+                    news.push((player, ring == 0 && rank < EXACT_PLAYERS));
+                }
             }
         }
-        let count = near.clamp(Move::PER_DATAGRAM, MAX_MOVES_PER_ROUND);
-        if news.len() > count {
-            news.select_nth_unstable_by(count, |(a, _), (b, _)| b.total_cmp(a));
-            news.truncate(count);
+        let is_new = |player: &&Arrival| is_few && player.round == self.round;
+        for player in self.players.iter().take(FEW_PLAYERS).filter(is_new).chain(self.in_turn()) {
+            let Move { peer, grid, .. } = player.exact;
+            let is_told = news.iter().any(|(told, _)| told.exact.peer == peer);
+            if peer != guest.peer && !is_told && watches(grid) {
+                news.push((player, is_few));
+            }
         }
-        seen.0.extend(news.iter().map(|(_, moved)| (moved.peer, self.round)));
-        news.into_iter().map(|(_, &moved)| moved).collect()
+        let sighting = |(player, is_exact): (&Arrival, bool)| match is_exact {
+            true => Sighting::Exact(player.exact),
+            false => Sighting::Rough(player.rough),
+        };
+        news.into_iter().map(sighting).collect()
+    }
+
+    /// The players near `eye` with their distances, the nearest first.
+    fn near(&self, grid: GridId, eye: Position) -> impl Iterator<Item = (f64, &Arrival)> {
+        let around =
+            (-1..=1).flat_map(|x| (-1..=1).map(move |z| square_of(eye) + IVec2::new(x, z)));
+        let (point, mut near) = (eye.point(), Vec::new());
+        for &(index, place) in around.filter_map(|at| self.squares.get(&(grid, at))).flatten() {
+            let squared = place.distance_squared(point);
+            if squared < f64::from(NEAR_CELLS * NEAR_CELLS) {
+                near.push((squared as u32, index));
+            }
+        }
+        near.sort_unstable();
+        near.into_iter()
+            .map(|(squared, index)| (f64::from(squared).sqrt(), &self.players[index as usize]))
+    }
+
+    /// Whether this is the one round in `period` for a player, and it has moved since the last.
+    fn is_due(&self, player: &Arrival, period: u64) -> bool {
+        (self.round + u64::from(player.exact.peer)).is_multiple_of(period)
+            && player.round + period > self.round
+    }
+
+    /// The players whose turn it is. Among few, that only serves newcomers and mends losses.
+    fn in_turn(&self) -> impl Iterator<Item = &Arrival> {
+        let (stride, count) = match self.players.len() {
+            ..=FEW_PLAYERS => (FEW_PLAYERS, 1),
+            players => (players.div_ceil(TURNS_PER_ROUND), TURNS_PER_ROUND),
+        };
+        self.players.iter().skip(self.round as usize % stride).step_by(stride).take(count)
     }
 }
 
-impl SentMoves {
-    pub fn forget(&mut self, peer: PeerId) {
-        self.0.remove(&peer);
-    }
+fn square_of(position: Position) -> IVec2 {
+    IVec2::new(position.cell.x, position.cell.z).div_euclid(IVec2::splat(NEAR_CELLS))
 }

@@ -197,6 +197,14 @@ impl Peer {
         }
     }
 
+    /// Marks the tiles that this step has outdated. Call it once after each step.
+    pub(super) fn note_outdated_tiles(&mut self, grids: &[Grid], now: Duration) {
+        for (id, subscription) in &mut self.subscriptions {
+            let grid = &grids[id.index()];
+            subscription.tiles.note_outdated(&grid.outdated_tiles, &grid.far, now);
+        }
+    }
+
     /// Sends a guest what is ready in each grid, beginning with the one that it is in.
     pub(super) fn stream(&mut self, grids: &mut [Grid], now: Duration) {
         let Some(connection) = &mut self.connection else { return };

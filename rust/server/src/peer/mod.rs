@@ -13,6 +13,7 @@ mod packets;
 mod rate_limit;
 mod request_queue;
 mod roster;
+mod rounds;
 mod rules;
 mod side_queue;
 mod speed_allowance;

@@ -12,6 +12,7 @@ use super::GuestRules;
 use super::crowd::PlayerMoves;
 use super::member::{Peer, Standing};
 use super::move_validator::MoveVerdict;
+use super::rounds::Rounds;
 use crate::grid::Grid;
 
 /// Something to tell the game, or to do once it has been told all before.
@@ -42,6 +43,7 @@ pub struct Peers {
     own_placement: Option<(GridId, Position)>,
     pub(super) rules: GuestRules,
     pub(super) crowd: PlayerMoves,
+    pub(super) rounds: Rounds,
     /// The connections that wait for an earlier guest of the same number to be gone.
     pub(super) returning: BTreeMap<PeerId, PlayerKey>,
     /// The guests whose next request may be due.
@@ -62,6 +64,7 @@ impl Peers {
             own_placement: None,
             rules: GuestRules::default(),
             crowd: PlayerMoves::default(),
+            rounds: Rounds::default(),
             returning: BTreeMap::new(),
             asking: BTreeSet::new(),
             last_served: 0,
@@ -101,6 +104,11 @@ impl Peers {
     /// that the peer has left.
     pub fn key(&self, peer: PeerId) -> Option<&str> {
         Some(&*self.all.get(&peer)?.key).filter(|key| !key.is_empty())
+    }
+
+    /// The grid that a player is in.
+    pub fn location(&self, peer: PeerId) -> Option<GridId> {
+        self.all.get(&peer).filter(|peer| peer.has_joined())?.player.grid
     }
 
     /// Each player and the grid that it is in, in the order of their numbers.

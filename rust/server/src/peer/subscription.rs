@@ -250,7 +250,6 @@ impl Subscription {
     fn send_tiles(&mut self, grid: &mut Grid, to: &mut Connection, now: Duration) {
         let id = self.grid;
         let outdated = |position| ToGuest::Grid(id, GridUpdate::Outdated(position));
-        self.tiles.note_outdated(&grid.outdated_tiles, &grid.far, now);
         self.tiles.take_outdated().for_each(|position| to.send(&outdated(position)));
         self.tiles.deliver(&mut grid.far, &grid.map, &mut grid.persistence, now, |update, far| {
             let has_room = to.has_room();

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use loam_map::Edit;
 use loam_protocol::{
-    GridId, MAX_PLAYER_NAME_BYTES, Message, Move, Multicast, Notice, Outgoing, PackedEdit, PeerId,
-    Route, ToHost, Unreliable, Verdict,
+    GridId, MAX_PLAYER_NAME_BYTES, Message, Multicast, Notice, Outgoing, PackedEdit, PeerId, Route,
+    ToHost, Unreliable, Verdict,
 };
 
 use super::intake::{MALFORMED, ProtocolBreach};
@@ -21,8 +21,10 @@ use crate::items::Holdings;
 impl Peers {
     /// What the link is to do.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = (PeerId, Outgoing)> {
-        let connections =
-            self.all.iter_mut().filter_map(|(&id, peer)| Some((id, peer.connection.as_mut()?)));
+        let is_holding = self.rounds.is_holding();
+        let connections = (self.all.iter_mut())
+            .filter_map(|(&id, peer)| Some((id, peer.connection.as_mut()?)))
+            .filter(move |(_, connection)| !(is_holding && connection.can_wait));
         let queued = connections.flat_map(|(id, connection)| {
             let is_connected = connection.parting.is_none();
             connection.outbox.drain(..).filter(move |_| is_connected).map(move |out| (id, out))
@@ -126,7 +128,10 @@ impl Peers {
                 if let Some((subscription, to)) = self.all.get_mut(&peer).and_then(|it| it.feed(id))
                     && (tells_authors || peer != author || matches!(edit, Edit::Patch(_)))
                 {
-                    subscription.relay(author, edit.cells(), || packed.as_ref(), to);
+                    let packed = || packed.as_ref();
+                    let mut relay =
+                        |to: &mut _| subscription.relay(author, edit.cells(), packed, to);
+                    if peer == author { relay(to) } else { to.send_in_time(relay) }
                 }
             }
         }
@@ -134,7 +139,17 @@ impl Peers {
 
     /// Sends each guest the other players' newest moves, and what is ready in the grids.
     pub(crate) fn stream(&mut self, grids: &mut [Grid], link_backlog: impl Fn(PeerId) -> usize) {
-        let is_round = self.crowd.begin_round(self.stepped_at);
+        let is_round = self.rounds.step(self.stepped_at, self.all.len() - 1);
+        if is_round {
+            self.crowd.begin_round();
+        }
+        if grids.iter().any(|grid| !grid.outdated_tiles.is_empty()) {
+            let guests = self.all.values_mut().filter(|it| it.connection.is_some());
+            guests.for_each(|guest| guest.note_outdated_tiles(grids, self.stepped_at));
+        }
+        if self.rounds.is_holding() {
+            return;
+        }
         let is_served = |guest: &&mut Peer| {
             guest.has_joined() && guest.connection.as_ref().is_some_and(|it| it.parting.is_none())
         };
@@ -147,9 +162,9 @@ impl Peers {
             if is_round {
                 let (player, eye) = (&guest.player, guest.pose.map(|pose| pose.position));
                 let watches = |grid| guest.watches(grid);
-                let news = self.crowd.news(player, eye, watches, &mut connection.sent_moves);
-                for moves in news.chunks(Move::PER_DATAGRAM) {
-                    connection.outbox.push(Unreliable::moves(moves.to_vec()));
+                for some in self.crowd.news(player, eye, watches).chunks(Unreliable::MAX_SIGHTINGS)
+                {
+                    connection.push(Unreliable::Sightings(some.to_vec()).among_moves());
                 }
             }
             connection.send_waiting_edits(link_backlog(guest.player.peer));
@@ -201,17 +216,14 @@ impl Peers {
             return Ok(());
         };
         match message {
-            Unreliable::Moves(moves) => {
-                let &[moved] = &moves[..] else { return Err("it moved several players") };
-                guest.moves.report(guest.own(moved)?, now);
-            }
+            Unreliable::Move(moved) => guest.moves.report(guest.own(moved)?, now),
             Unreliable::Multicast(packet) => {
                 check_route(&packet, Route::Unreliable)?;
                 if guest.requests.admit_packet(&packet, &self.rules) {
                     self.pass_on(peer, &packet);
                 }
             }
-            Unreliable::Packet(_) => return Err(MALFORMED),
+            Unreliable::Sightings(_) | Unreliable::Packet(_) => return Err(MALFORMED),
         }
         Ok(())
     }
