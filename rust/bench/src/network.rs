@@ -12,10 +12,17 @@ use serde_json::Value;
 use crate::report::{cost, note, rate};
 
 const PLAY_SECONDS: u32 = 30;
+/// The side of the square that guests start in. In a crowd they all hold the same terrain.
+pub const SPREAD_CELLS: u32 = 1000;
+const CROWD_CELLS: u32 = 50;
 
 pub fn run() {
     stream();
-    [200, 20].into_iter().for_each(guests);
+    [20, 100, 200, 600, 1000].into_iter().for_each(|count| _ = guests(count, SPREAD_CELLS));
+    let [few, many] = [20, 200].map(|count| guests(count, CROWD_CELLS));
+    if let Some((few, many)) = few.zip(many) {
+        cost("The host's memory for a guest", (many - few) as f64 / 180.0, "MiB", None);
+    }
 }
 
 /// Measures a stream's rate in virtual time, and so the protocol and not the machine.
@@ -41,12 +48,13 @@ fn stream() {
     rate("Stream at 100 ms and 2% loss", received as f64 / 1e6 / f64::from(SECONDS), "MB/s", None);
 }
 
-fn guests(count: u32) {
+/// Gives the host's memory in MiB.
+fn guests(count: u32, spread: u32) -> Option<u64> {
     let folder = tempfile::tempdir().expect("a temporary folder can be made");
-    let game = BotGame::play(folder.path(), count, PLAY_SECONDS, 5, |_| {});
+    let game = BotGame::play(folder.path(), [count, spread], PLAY_SECONDS, 5, || {});
     let number = |pointer| game.number(pointer);
     cost(
-        &format!("Edit confirmed among {count} guests, p99"),
+        &format!("Edit confirmed among {count} guests in {spread} x {spread} cells, p99"),
         number("/edit_delay_ms/p99"),
         "ms",
         None,
@@ -59,28 +67,28 @@ fn guests(count: u32) {
         number("/corrections"),
         number("/checked_chunks"),
     ));
-    note(&format!(
-        "the host alone, in the last 5 s{}",
-        game.loads.last().expect("it reports its load")
-    ));
+    // The very last report may reach into the time when the bots have stopped.
+    let (load, memory) = game.loads.iter().nth_back(1).expect("it reports its load");
+    note(&format!("the host alone, over 5 s{load}"));
+    *memory
 }
 
-/// What the bots found, and the server's reports of its load while all of them were there.
+/// What the bots found, and the server's reports of its load while all of them were there, each with
+/// its memory in MiB.
 pub struct BotGame {
     found: Value,
-    pub loads: Vec<String>,
+    pub loads: Vec<(String, Option<u64>)>,
 }
 
 impl BotGame {
     /// Runs `loam serve` on `w.loam` in `folder`, and `loam bots`, as two processes on loopback, so
-    /// that each has its own CPU time. `watch` is given the server's process id at each of those
-    /// reports.
+    /// that each has its own CPU time. `watch` is called at each of those reports.
     pub fn play(
         folder: &Path,
-        guests: u32,
+        [guests, spread]: [u32; 2],
         seconds: u32,
         interval: u32,
-        mut watch: impl FnMut(u32) + Send + 'static,
+        mut watch: impl FnMut() + Send + 'static,
     ) -> Self {
         let loam = |arguments: String| {
             let program =
@@ -96,15 +104,17 @@ impl BotGame {
             .map_while(Result::ok);
         let first = log.next().expect("the server starts");
         let port = first.rsplit(' ').next().expect("its first line ends in its port");
-        let bots =
-            loam(format!("bots 127.0.0.1:{port} --count {guests} --seconds {seconds} --json"));
+        let bots = loam(format!(
+            "bots 127.0.0.1:{port} --count {guests} --spread {spread} --seconds {seconds} --json"
+        ));
         let (id, full) = (server.id(), format!("load: {guests} guests"));
         let loads = thread::spawn(move || {
             let log = log.inspect(|line| {
                 assert!(!line.contains("failed") && !line.contains("a bug"), "{line}")
             });
             log.filter_map(|line| Some(line.split_once(&full)?.1.to_owned()))
-                .inspect(|_| watch(id))
+                .map(|load| (load, resident_mib(id)))
+                .inspect(|_| watch())
                 .collect()
         });
         let bots = bots.wait_with_output();
@@ -121,4 +131,10 @@ impl BotGame {
     pub fn number(&self, pointer: &str) -> f64 {
         self.found.pointer(pointer).and_then(Value::as_f64).expect("it is counted")
     }
+}
+
+/// The memory that a process holds. `None` except on Linux.
+fn resident_mib(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)
 }

@@ -8,11 +8,11 @@ use loam_runtime::Blueprint;
 use loam_sim::{Script, Settings};
 
 use crate::creatures::release_cats;
-use crate::network::BotGame;
+use crate::network::{BotGame, SPREAD_CELLS};
 use crate::report::{cost, note};
 
 const MINUTES: u32 = 20;
-const GUESTS: u32 = 30;
+const GUESTS: u32 = 200;
 const CATS: usize = 1000;
 
 /// A world script that each second drops water or sand from above a player or a cat.
@@ -42,21 +42,13 @@ pub fn run() {
     drop(host);
 
     let (sizes, samples) = channel();
-    let watch = move |id| {
-        _ = sizes.send((resident_mib(id), path.metadata().map_or(0, |it| it.len() >> 20)))
-    };
-    let game = BotGame::play(folder.path(), GUESTS, MINUTES * 60, 60, watch);
+    let watch = move || _ = sizes.send(path.metadata().map_or(0, |it| it.len() >> 20));
+    let game = BotGame::play(folder.path(), [GUESTS, SPREAD_CELLS], MINUTES * 60, 60, watch);
     cost("Edit confirmed in a long game, p99", game.number("/edit_delay_ms/p99"), "ms", None);
-    for (load, (memory, file)) in game.loads.iter().zip(samples) {
+    for ((load, memory), file) in game.loads.iter().zip(samples) {
         note(&format!(
             "{} MiB in memory, {file} MiB saved{load}",
             memory.map_or("?".into(), |it| it.to_string())
         ));
     }
-}
-
-/// The memory that a process holds. `None` except on Linux.
-fn resident_mib(process: u32) -> Option<u64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    Some(status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse::<u64>().ok()? >> 10)
 }

@@ -154,7 +154,7 @@ impl GuestItems {
 impl Unanswered {
     /// The request as it was predicted.
     pub fn record(self) -> ItemRecord {
-        let Plan { player, request, station, .. } = self.plan;
-        ItemRecord { peer: player, request, count: self.count, station }
+        let Plan { player, request, main_cell, .. } = self.plan;
+        ItemRecord { peer: player, request, count: self.count, main_cell }
     }
 }

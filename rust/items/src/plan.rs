@@ -2,7 +2,7 @@
 
 use loam_map::{AIR_NAME, Block, BlockId, Cell, CellBox, Edit, Face, Map, Orientation, Random};
 
-use crate::{Action, Name, Owner, Recipe, Refusal, Request, Rules, Stack};
+use crate::{Action, Name, Owner, Recipe, Refusal, Request, Rules, Stack, stored};
 
 /// A player and what is round it, as a request is judged.
 pub struct Scene<'a> {
@@ -38,6 +38,8 @@ pub struct Plan {
     pub dig_ms: u64,
     /// The main cell of the station that a recipe is made at.
     pub station: Option<Cell>,
+    /// The main cell of that station, or of the block that is dug, placed or pointed at.
+    pub main_cell: Option<Cell>,
     /// Whether the ingredients go into that station, which then makes the recipe by itself.
     pub(crate) feeds_station: bool,
     /// What is dug or picked up.
@@ -53,6 +55,7 @@ impl Plan {
             edit: None,
             dig_ms: 0,
             station: None,
+            main_cell: None,
             feeds_station: false,
             gains: Vec::new(),
         };
@@ -67,6 +70,11 @@ impl Plan {
             Action::Create { .. } if !scene.rules.is_creative => return Err(Refusal::Denied),
             _ => {}
         }
+        let main_of = |cell| match (&request.action, scene.map.get(cell)) {
+            (Action::Place { .. }, _) | (_, None) => cell,
+            (_, Some(block)) => scene.map.table().main_cell(cell, block),
+        };
+        plan.main_cell = request.action.cell().map(main_of).or(plan.station);
         Ok(plan)
     }
 
@@ -98,11 +106,17 @@ impl Plan {
             rules.dig_ms(&kind.name, held).filter(|_| is_diggable).ok_or(Refusal::CannotDig)?;
         // Half of a door must not pay for the whole, and leave the other half to be dug too.
         let edit = map.linked(Edit::Block { cell, block: Block::AIR });
-        let main = map.get(table.main_cell(cell, block)).filter(|_| map.holds(edit.cells()));
+        let main_cell = table.main_cell(cell, block);
+        let main = map.get(main_cell).filter(|_| map.holds(edit.cells()));
         let main =
             main.filter(|&main| table.is_same_type(main, block)).ok_or(Refusal::CannotDig)?;
         if !rules.is_creative && rules.harvests(&kind.name, held) {
             self.gains = rules.drops(main, table, scene.luck);
+            let is_itself =
+                |it: &&mut Stack| it.count == 1 && rules.block_of(&it.item) == kind.name;
+            if let Some(itself) = self.gains.iter_mut().find(is_itself) {
+                itself.data = stored::placed_item(&stored::value_of(map.data(main_cell)));
+            }
         }
         self.edit = Some(edit);
         Ok(())

@@ -14,6 +14,9 @@ const GRID: &str = "_loam_grid";
 const WORK: &str = "_loam_work";
 const KEYS: [&str; 3] = [SLOTS, GRID, WORK];
 
+/// The key of a block's data that has the data of the item which it was placed from. The game may use it.
+const PLACED_ITEM: &str = "_item";
+
 /// The type of the objects that dropped stacks are.
 pub const DROPPED_TYPE: &str = "item";
 /// The properties of a dropped stack.
@@ -61,7 +64,12 @@ impl Rules {
             let part = |index: usize| parts.get(index).unwrap_or(&Value::Nil);
             self.stack_from(part(0), part(1), part(2))
         };
-        let mut slots: Vec<_> = items(stored).iter().map(stack).collect();
+        let named = |(item, count): &(Value, Value)| self.stack_from(item, count, &Value::Nil);
+        let mut slots: Vec<_> = match stored.untyped() {
+            // Loot is as easily written in the way of a recipe's results.
+            Value::Dictionary(counts) => counts.iter().map(named).collect(),
+            _ => items(stored).iter().map(stack).collect(),
+        };
         let used = slots.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         slots.resize(layout.size().max(used), None);
         Inventory { slots, layout, ..Inventory::default() }
@@ -133,6 +141,16 @@ impl Stack {
 /// The value that the bytes of a block's or a player's data hold. Nil for none.
 pub fn value_of(bytes: Option<&BlockData>) -> Value {
     bytes.and_then(|bytes| Value::from_typed_bytes(bytes)).unwrap_or_default()
+}
+
+/// The data of a block that is placed from an item with this `data`.
+pub fn placed_from(data: &ItemData) -> Value {
+    with_entry(&Value::Nil, PLACED_ITEM, data.value())
+}
+
+/// The data of the item that a block with this `data` was placed from.
+pub(crate) fn placed_item(data: &Value) -> ItemData {
+    ItemData::unlimited(&entry(data, PLACED_ITEM)).unwrap_or_default()
 }
 
 /// Whether `bytes` may hold an inventory. It is much quicker than reading them.

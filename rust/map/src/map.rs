@@ -18,20 +18,21 @@ pub type Contents = (Block, Option<BlockData>);
 pub struct Map {
     bounds: WorldBounds,
     table: Arc<BlockTable>,
-    columns: FxHashMap<ColumnPos, Shared<Column>>,
+    /// Shared too, so that a snapshot of all copies nothing unless the map changes while it is held.
+    columns: Shared<FxHashMap<ColumnPos, Shared<Column>>>,
     changes: Changes,
 }
 
 impl Map {
     /// A world with nothing loaded.
     pub fn new(bounds: WorldBounds, table: Arc<BlockTable>) -> Self {
-        Self { bounds, table, columns: FxHashMap::default(), changes: Changes::default() }
+        Self { bounds, table, columns: Shared::default(), changes: Changes::default() }
     }
 
     /// The columns that `cells` touches, as they are now. No blocks are copied.
     pub fn snapshot(&self, cells: CellBox) -> Self {
         let shared = cells.columns().filter_map(|at| Some((at, self.columns.get(&at)?.clone())));
-        Self { columns: shared.collect(), ..self.emptied() }
+        Self { columns: Shared::new(shared.collect()), ..self.emptied() }
     }
 
     /// A snapshot of all the map's columns. No blocks are copied.
@@ -153,7 +154,9 @@ impl Map {
     /// Adds `chunks`, the highest first, below what is loaded at `position`.
     pub fn load(&mut self, position: ColumnPos, chunks: Vec<Chunk>) {
         let top = self.bounds.layers().top;
-        let column = self.columns.entry(position).or_insert_with(|| Shared::new(Column::new(top)));
+        let column = Shared::make_mut(&mut self.columns)
+            .entry(position)
+            .or_insert_with(|| Shared::new(Column::new(top)));
         let column = Shared::make_mut(column);
         let top = column.layers().bottom - 1;
         column.extend_down(chunks);
@@ -167,14 +170,14 @@ impl Map {
     /// Loads the column at `position` as `other` has it, sharing it until one of the two is edited.
     pub fn load_from(&mut self, other: &Self, position: ColumnPos) {
         if let Some(column) = other.column(position) {
-            self.columns.insert(position, column.clone());
+            Shared::make_mut(&mut self.columns).insert(position, column.clone());
             self.changes.loaded.push(position);
         }
     }
 
     /// Takes the column at `position` out of the map.
     pub fn unload(&mut self, position: ColumnPos) -> Option<Shared<Column>> {
-        let column = self.columns.remove(&position)?;
+        let column = Shared::make_mut(&mut self.columns).remove(&position)?;
         self.changes.unloaded.push(position);
         Some(column)
     }
@@ -228,7 +231,8 @@ impl Map {
     #[inline(always)]
     pub fn apply_to_cell(&mut self, edit: &Edit, cell: Cell) -> Option<[Contents; 2]> {
         let (position, local) = (ChunkPos::of(cell), LocalCell::of(cell));
-        let column = Shared::make_mut(self.columns.get_mut(&position.column())?);
+        let column =
+            Shared::make_mut(Shared::make_mut(&mut self.columns).get_mut(&position.column())?);
         let chunk = column.chunk_mut(position.layer())?;
         let before = (chunk.get(local), chunk.data(local).cloned());
         let block = match *edit {
@@ -253,7 +257,7 @@ impl Map {
         layers: Layers,
         mut change: impl FnMut(&mut Chunk, ChunkPos, &BlockTable) -> Option<CellBox>,
     ) {
-        let Some(column) = self.columns.get_mut(&position) else { return };
+        let Some(column) = Shared::make_mut(&mut self.columns).get_mut(&position) else { return };
         let column = Shared::make_mut(column);
         let mut changed = Vec::new();
         for layer in layers.iter() {

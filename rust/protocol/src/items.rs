@@ -55,8 +55,8 @@ pub struct ItemRecord {
     pub request: Request,
     /// How many are moved, dropped or picked up, or how often a recipe is made.
     pub count: u32,
-    /// The station that a recipe is made at.
-    pub station: Option<Cell>,
+    /// The main cell of the recipe's station, or of the block that is dug, placed or pointed at.
+    pub main_cell: Option<Cell>,
 }
 
 /// A block that a player is digging.
@@ -71,9 +71,8 @@ pub struct Digging {
 impl Message for Rules {}
 
 impl ItemRecord {
-    /// The cell that is dug, built in or pointed at, or else that of the station or the source.
+    /// The main cell of the block that the request is about, or else of its source.
     pub fn cell(&self) -> Option<Cell> {
-        let action = &self.request.action;
-        action.cell().or(self.station).or(action.source(self.peer).0.cell())
+        self.main_cell.or(self.request.action.source(self.peer).0.cell())
     }
 }

@@ -32,8 +32,11 @@ use crate::{Cause, StreamId};
 /// How far the segments may run ahead of a gap. laminar would hold 32,768 segments for a peer.
 const MAX_UNDELIVERED_SEGMENTS: u64 = 2048;
 
-/// The 33 later packets that make laminar resend, and a margin so that a report falls among them.
-const NUDGE_PACKETS: usize = 40;
+/// A nudge takes the 33 later packets that make laminar resend. Only their numbers matter, so these
+/// are never sent.
+const SKIPPED_PACKETS: usize = 32;
+/// Those that follow fill two datagrams, each of which the peer answers at once.
+const NUDGE_PACKETS: usize = 16;
 
 pub struct ReliableStreams {
     connection: LaminarConnection,
@@ -157,9 +160,12 @@ impl ReliableStreams {
         Ok(())
     }
 
-    /// Sends enough blank packets that their acknowledgement exposes every earlier loss.
+    /// Sends blank packets that are late enough for their acknowledgement to expose every earlier loss.
     pub fn nudge(&mut self, now: Instant) -> Result<(), Cause> {
         if self.has_spare_packets() {
+            let earlier = self.waiting.len();
+            (0..SKIPPED_PACKETS).try_for_each(|_| self.send_blank(now))?;
+            self.waiting.truncate(earlier);
             (0..NUDGE_PACKETS).try_for_each(|_| self.send_blank(now))?;
         }
         Ok(())

@@ -142,16 +142,18 @@ impl FrameExchange {
         if self.nudger.poll_nudge(now, self.congestion.round_trip()) {
             self.reliable.nudge(now)?;
         }
-        let is_reporting = !self.ready.is_empty();
-        if !is_reporting && let Some(blank) = self.reliable.poll_blank() {
-            // A nudge's blanks go one by one, so that a loss takes few of them.
-            self.emit(Frame::Packet(&blank));
-        } else {
-            while self.has_room() && self.congestion.may_send(now) && self.emit_message(now)? {}
-            let has_company = !is_reporting && !self.ready.is_empty() && self.has_room();
-            if has_company && self.reporter.is_nearly_due(now) {
-                self.report(now, inbox)?;
+        if self.ready.is_empty() {
+            while self.has_room()
+                && let Some(blank) = self.reliable.poll_blank()
+            {
+                self.emit(Frame::Packet(&blank));
             }
+        }
+        let is_alone = self.ready.is_empty();
+        while self.has_room() && self.congestion.may_send(now) && self.emit_message(now)? {}
+        if is_alone && !self.ready.is_empty() && self.has_room() && self.reporter.is_nearly_due(now)
+        {
+            self.report(now, inbox)?;
         }
         let frame = self.bundle();
         frame.iter().for_each(|frame| self.congestion.handle_sent(now, frame.len()));

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use loam_items::{Inventory, Owner, Rules, stored};
-use loam_map::{Cell, CellBox, ChunkPos, Edit, EditError, Map, StateValue};
+use loam_map::{Cell, CellBox, ChunkPos, Edit, EditError, Map, StateValue, Value};
 use loam_protocol::SIMULATION;
 use loam_sim::{ItemContext, middle_of};
 
-use super::Grid;
+use super::{BlockLife, Grid};
 
 /// The state that a station has on while it works, if its type has that.
 const LIT: &str = "lit";
@@ -32,17 +32,27 @@ impl Grid {
         inventory: &Inventory,
     ) -> Result<Edit, EditError> {
         let data = inventory.stored_in(&stored::value_of(self.map.data(cell)), Owner::Block(cell));
+        self.data_edit(cell, &data)
+    }
+
+    /// The edit that gives the block at `cell` this data, if there is room for that.
+    pub(crate) fn data_edit(&mut self, cell: Cell, data: &Value) -> Result<Edit, EditError> {
         let edit = Edit::Data { cell, data: data.to_bytes().into() };
         edit.check(self.map.bounds(), self.map.table())?;
         self.data_guard.check(&edit, &self.map, &self.loader, &mut self.persistence)?;
         Ok(edit)
     }
 
-    /// Makes an [inventory's edit](Self::inventory_edit), of which no game is told.
-    pub(crate) fn store_inventory(&mut self, edit: &Edit) {
+    /// Makes an [edit of data](Self::data_edit), of which no game is told.
+    pub(crate) fn store_data(&mut self, edit: &Edit) {
         self.apply(edit, SIMULATION).expect("an edit of a loaded cell does not have to wait");
         self.persistence.store_guest_land(edit.cells().columns());
         self.stations.0.insert((0, edit.cells().min().into()));
+    }
+
+    /// What tells when the block at `cell` has ended, even if one like it has taken its place.
+    pub(crate) fn life_of(&mut self, cell: Cell) -> Option<BlockLife> {
+        self.lives.watch(cell, &self.map)
     }
 
     /// Follows the game's items. With new rules, stations may have other work.
@@ -58,6 +68,7 @@ impl Grid {
     /// Drops the items of the blocks that have ended. The game is told of the rest of their data.
     pub(crate) fn spill(&mut self) {
         for dropped in self.persistence.drops.take_inventories() {
+            self.lives.end(dropped.cell);
             let ItemContext { rules, now_ms } = self.simulation.objects().items().clone();
             let data = stored::value_of(Some(&dropped.data));
             let inventory =
@@ -79,6 +90,7 @@ impl Grid {
         else {
             return;
         };
+        self.lives.forget_unwatched();
         self.simulation.objects_mut().drop_waiting();
         let changes = self.map.changes();
         let loaded =

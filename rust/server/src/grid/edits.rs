@@ -154,6 +154,7 @@ impl Grid {
         let entry = AppliedEdit::apply(edit, &mut self.map, late);
         entry.drop_data(edit, &mut persistence.drops, self.map.table());
         entry.tell(&mut self.simulation, &self.map);
+        self.lives.note_edit(edit.cells(), &self.map);
         if entry.may_cut_linked(self.map.table()) {
             self.repairs.note_changed(edit.cells(), &self.map);
         }

@@ -4,6 +4,7 @@ mod containers;
 mod edits;
 mod history;
 mod level;
+mod lives;
 mod pacer;
 mod packed_columns;
 mod repairs;
@@ -26,6 +27,8 @@ use loam_terrain::Generator;
 use containers::StationSchedule;
 pub use edits::HostEditError;
 pub(crate) use history::History;
+pub(crate) use lives::BlockLife;
+use lives::BlockLives;
 use pacer::TickPacer;
 pub use pacer::{TickTime, TickWork};
 use packed_columns::PackedColumnCache;
@@ -79,6 +82,7 @@ pub struct Grid {
     data_guard: DataGuard,
     repairs: Repairs,
     stations: StationSchedule,
+    lives: BlockLives,
 
     /// What is loaded on nobody's account.
     upkeep_areas: Vec<Area>,
@@ -123,6 +127,7 @@ impl Grid {
             loader: Loader::new(source, pool),
             data_guard: DataGuard::default(),
             repairs: Repairs::default(),
+            lives: BlockLives::default(),
             stations: StationSchedule::default(),
             upkeep_areas: Vec::new(),
             pacer: TickPacer::default(),

@@ -129,7 +129,7 @@ impl Host {
         for write in writes {
             match write {
                 InventoryWrite::Player(key, data) => self.storage.set_player_data(&key, data),
-                InventoryWrite::Block(edit) => grid.store_inventory(&edit),
+                InventoryWrite::Block(edit) => grid.store_data(&edit),
                 InventoryWrite::Object(object, slots) => {
                     let order = Order::Set(stored::SLOTS.into(), slots);
                     grid.simulation

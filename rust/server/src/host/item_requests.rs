@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use glam::Vec3;
-use loam_items::{Action, Inventories, Outcome, Owner, Plan, Refusal, Request, Scene};
+use loam_items::{Action, Inventories, Outcome, Owner, Plan, Refusal, Request, Scene, stored};
 use loam_map::{Cell, Random, Value};
 use loam_protocol::{EditRecord, GridId, HOST, ItemRecord, Notice, PeerId, Rights, Verdict};
 use loam_sim::middle_of;
@@ -97,7 +97,7 @@ impl Host {
         let peer =
             self.peers.all.get(&request.peer).filter(|it| it.has_joined() && grid.info.is_open);
         let peer = peer.ok_or(Refusal::Denied)?;
-        let open = peer.hands.feed.open_in(request.grid);
+        let open = peer.hands.feed.usable_in(request.grid);
         self.check_access(request, peer, &open)?;
         let (objects, action) = (grid.simulation.objects(), &request.request.action);
         let object =
@@ -164,7 +164,7 @@ impl Host {
                 peer,
                 request: Request::bare(Action::Close(owner)),
                 count: 0,
-                station: None,
+                main_cell: None,
             };
             self.tell_script_of(grid, &record);
             self.peers.pending.push_back(Pending::Notice(grid, Notice::ItemsGranted(record)));
@@ -263,7 +263,10 @@ impl Host {
         let writes = self.prepare_writes(id, &before, &outcome.inventories)?;
         if let Some(edit) = &plan.edit {
             let grid = &mut self.grids[id.index()];
+            let data = placed_data(&plan, &before).map(|(cell, data)| grid.data_edit(cell, &data));
+            let data = data.transpose().map_err(|_| Refusal::TooMuchData)?;
             grid.edit_for_good(edit, request.peer).map_err(|_| Refusal::CannotPlace)?;
+            data.inspect(|edit| grid.store_data(edit));
             self.peers.relay_to_all(id, grid);
             grid.spill();
         }
@@ -271,7 +274,10 @@ impl Host {
         self.change_ground(request, &plan, outcome);
         let now = self.peers.now();
         match (&request.request.action, self.peers.joined(request.peer)) {
-            (&Action::Open(owner), Some(peer)) => peer.hands.feed.open(id, owner, now),
+            (&Action::Open(owner), Some(peer)) => {
+                let life = owner.cell().and_then(|cell| self.grids[id.index()].life_of(cell));
+                peer.hands.feed.open(id, owner, life, now)
+            }
             (&Action::Close(owner), Some(peer)) => peer.hands.feed.close(owner),
             _ => {}
         }
@@ -323,7 +329,7 @@ impl Host {
                 peer,
                 request: plan.request.clone(),
                 count: outcome.count,
-                station: plan.station,
+                main_cell: plan.main_cell,
             },
             edit: plan.edit.as_ref().map(|edit| EditRecord::new(edit, peer, map)),
         }
@@ -333,6 +339,13 @@ impl Host {
         let calls = self.grid_mut(grid).simulation.script_calls_mut();
         calls.tell_script("item_request_accepted", || vec![for_script(record)]);
     }
+}
+
+/// The cell and the data of a block that is placed from an item with data, so that digging gives that back.
+fn placed_data(plan: &Plan, before: &Inventories) -> Option<(Cell, Value)> {
+    let Action::Place { slot, cell, .. } = plan.request.action else { return None };
+    let held = before.get(Owner::Player(plan.player))?.slot(slot.into()).ok()??;
+    (!held.data.is_empty()).then(|| (cell, stored::placed_from(&held.data)))
 }
 
 /// Where the things fall that a request yields and that do not fit.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 /// In a game of up to this many players, every move goes to everyone, exactly.
 const FEW_PLAYERS: usize = 16;
 /// In a larger one, this many have their turn in each round.
-const TURNS_PER_ROUND: usize = 6;
+const TURNS_PER_ROUND: usize = 4;
 /// Players within this many cells are near.
 const NEAR_CELLS: i32 = 128;
 /// The nearest players are sent in every round: this many, within this distance. The wait doubles

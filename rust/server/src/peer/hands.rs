@@ -6,7 +6,7 @@ use std::time::Duration;
 use loam_items::{Request, Rules};
 use loam_map::Position;
 use loam_objects::ObjectId;
-use loam_protocol::{GridId, ItemMessage, ItemUpdate, PeerId, RequestId, ToGuest, Verdict};
+use loam_protocol::{GridId, ItemMessage, ItemUpdate, PeerId, RequestId, Rights, ToGuest, Verdict};
 use rustc_hash::FxHashMap;
 
 use super::inventory_feed::InventoryFeed;
@@ -129,6 +129,9 @@ impl Peer {
         // The host's own player may use an inventory anywhere, but one that it walks away from closes.
         let reaches =
             |cell| (!is_guest && position.is_none()) || rules.reaches_inventory(cell, position);
+        if player.rights == Rights::Visitor {
+            feed.close_all();
+        }
         match holdings {
             Some(holdings) => feed.follow((player.peer, &self.key), holdings, reaches, now),
             None => feed.close_all(),

@@ -6,6 +6,7 @@ use loam_items::{Inventory, Owner};
 use loam_map::Cell;
 use loam_protocol::{GridId, MAX_OPEN_INVENTORIES, PeerId};
 
+use crate::grid::BlockLife;
 use crate::items::{Holdings, InventorySource};
 
 /// A guest's moves may trail its request, so reach is not checked again for this long.
@@ -17,12 +18,20 @@ pub(crate) struct InventoryFeed {
     grid: GridId,
     /// The player's own inventory and its crafting grid.
     own: [KnownInventory; 2],
-    /// The oldest first, each with when it was opened.
-    open: Vec<(Owner, Duration, KnownInventory)>,
+    /// The oldest first.
+    open: Vec<OpenInventory>,
     /// What the guest is yet to be told, in order.
     changes: Vec<(Owner, Option<Inventory>)>,
     /// Those that have closed unasked, until the game has been told.
     lapsed: Vec<(GridId, Owner)>,
+}
+
+struct OpenInventory {
+    owner: Owner,
+    /// That of its block, if it is a block's.
+    life: Option<BlockLife>,
+    opened_at: Duration,
+    known: KnownInventory,
 }
 
 #[derive(Default)]
@@ -41,20 +50,26 @@ impl InventoryFeed {
 
     /// The inventories that are open in `grid`, the oldest first.
     pub fn open_in(&self, grid: GridId) -> Vec<Owner> {
-        self.open.iter().filter(|_| grid == self.grid).map(|&(owner, ..)| owner).collect()
+        self.open.iter().filter(|_| grid == self.grid).map(|it| it.owner).collect()
     }
 
-    pub fn open(&mut self, grid: GridId, owner: Owner, now: Duration) {
+    /// As [`Self::open_in`], without those that have ended and are yet to be closed.
+    pub fn usable_in(&self, grid: GridId) -> Vec<Owner> {
+        let usable = self.open.iter().filter(|it| grid == self.grid && !it.has_ended());
+        usable.map(|it| it.owner).collect()
+    }
+
+    pub fn open(&mut self, grid: GridId, owner: Owner, life: Option<BlockLife>, now: Duration) {
         self.enter(grid);
         self.close(owner);
         if self.open.len() == MAX_OPEN_INVENTORIES {
-            self.lapse(self.open[0].0);
+            self.lapse(self.open[0].owner);
         }
-        self.open.push((owner, now, KnownInventory::default()));
+        self.open.push(OpenInventory { owner, life, opened_at: now, known: Default::default() });
     }
 
     pub fn close(&mut self, owner: Owner) {
-        if self.open.extract_if(.., |(open, ..)| *open == owner).count() > 0 {
+        if self.open.extract_if(.., |it| it.owner == owner).count() > 0 {
             self.changes.push((owner, None));
         }
     }
@@ -73,7 +88,7 @@ impl InventoryFeed {
 
     /// Has everything read afresh, since the rules have changed.
     pub fn reconsider(&mut self) {
-        let all = self.own.iter_mut().chain(self.open.iter_mut().map(|(.., known)| known));
+        let all = self.own.iter_mut().chain(self.open.iter_mut().map(|it| &mut it.known));
         all.for_each(|known| (known.due_ms, known.sent) = (Some(0), None));
     }
 
@@ -91,13 +106,14 @@ impl InventoryFeed {
         {
             known.follow((grid, owner, key), holdings, &mut self.changes);
         }
-        for (owner, opened_at, known) in &mut self.open {
-            let is_near = now < *opened_at + FRESHLY_OPEN
-                || holdings.cell_of(grid, *owner).is_some_and(&reaches);
-            if !is_near || known.follow((grid, *owner, key), holdings, &mut self.changes).is_none()
-            {
-                gone.push(*owner);
-            }
+        for open in &mut self.open {
+            let owner = open.owner;
+            let is_near = now < open.opened_at + FRESHLY_OPEN
+                || holdings.cell_of(grid, owner).is_some_and(&reaches);
+            let is_there = is_near
+                && !open.has_ended()
+                && open.known.follow((grid, owner, key), holdings, &mut self.changes).is_some();
+            gone.extend((!is_there).then_some(owner));
         }
         gone.into_iter().for_each(|owner| self.lapse(owner));
     }
@@ -113,6 +129,12 @@ impl InventoryFeed {
     fn lapse(&mut self, owner: Owner) {
         self.close(owner);
         self.lapsed.push((self.grid, owner));
+    }
+}
+
+impl OpenInventory {
+    fn has_ended(&self) -> bool {
+        self.life.as_ref().is_some_and(BlockLife::has_ended)
     }
 }
 

@@ -123,7 +123,9 @@ impl LoamInventory {
     #[func(gd_self)]
     fn add(this: Gd<Self>, item: StringName, count: i64) -> i64 {
         let data = VarDictionary::new().upcast_any_dictionary();
-        Self::try_adding(this, &item, count, &data).logged("LoamInventory.add").unwrap_or(count)
+        Self::try_adding(this, &item, count, &data)
+            .logged("LoamInventory.add")
+            .unwrap_or(count.max(0))
     }
 
     /// As `add`, with up to 4 KiB of plain values. Items with different data never share a slot.
@@ -131,7 +133,7 @@ impl LoamInventory {
     fn add_with_data(this: Gd<Self>, item: StringName, count: i64, data: AnyDictionary) -> i64 {
         Self::try_adding(this, &item, count, &data)
             .logged("LoamInventory.add_with_data")
-            .unwrap_or(count)
+            .unwrap_or(count.max(0))
     }
 
     /// Takes out `count` of `item`, those with no data first. If there are fewer, it takes none and gives

@@ -1,11 +1,11 @@
 //! `LoamItemRequest`.
 
 use godot::prelude::*;
-use loam_items::{Action, Refusal, RequestKind};
+use loam_items::{Action, Owner, Refusal, RequestKind};
 use loam_protocol::ItemRecord;
 
 use super::LoamInventory;
-use crate::convert::ToEngine;
+use crate::convert::{ToEngine, ToLoam};
 use crate::nodes::world::LoamWorld;
 use crate::nodes::world_link::Weak;
 
@@ -46,9 +46,12 @@ pub struct LoamItemRequest {
     /// Whether the request has a `cell`.
     #[var(no_set)]
     has_cell: bool,
-    /// The cell that is dug, built in or used on. Otherwise it is that of the recipe's station, or of `inventory`.
+    /// The main cell of the block that is dug, placed or used on. Otherwise it is that of the recipe's station, or of `inventory`.
     #[var(no_set)]
     cell: Vector3i,
+    /// The inventory of the block at `cell` in `world`, as `LoamItems.get_block_inventory` gives it.
+    #[var(get, no_set)]
+    block_inventory: PhantomVar<Option<Gd<LoamInventory>>>,
     /// For `KIND_PICK_UP`, the `id` of the object that the stack is.
     #[var(no_set)]
     object_id: i64,
@@ -105,6 +108,13 @@ impl LoamItemRequest {
     fn get_world(&self) -> Option<Gd<LoamWorld>> {
         self.link.get()
     }
+
+    /// Gives `block_inventory`.
+    #[func]
+    fn get_block_inventory(&self) -> Option<Gd<LoamInventory>> {
+        let world = self.link.get().filter(|_| self.has_cell)?;
+        LoamInventory::existing(&world, Owner::Block(self.cell.to_loam()))
+    }
 }
 
 impl LoamItemRequest {
@@ -128,6 +138,7 @@ impl LoamItemRequest {
             to_slot: to.and_then(|(_, slot)| slot).map_or(-1, i32::from),
             has_cell: record.cell().is_some(),
             cell: record.cell().unwrap_or_default().to_engine(),
+            block_inventory: PhantomVar::default(),
             object_id: if let &Action::PickUp(id) = action { id as i64 } else { 0 },
             reason: refusal.map(|it| GString::from(&it.to_string())).unwrap_or_default(),
             link: Weak::new(Some(world)),

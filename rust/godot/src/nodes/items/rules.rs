@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use godot::prelude::*;
-use loam_items::{Layout, Name, Rules};
+use loam_items::{Layout, Name, Recipe, Rules};
 use loam_map::AIR_NAME;
 use loam_protocol::{GridId, MAX_RULES_BYTES, Message};
 
@@ -148,7 +148,7 @@ impl LoamItems {
         }
         let mut names = rustc_hash::FxHashSet::default();
         for resource in self.recipes.iter_shared().flatten() {
-            match resource.locked().read() {
+            match resource.locked().read().and_then(|recipe| with_known_results(recipe, rules)) {
                 Ok(recipe) if names.insert(recipe.name.clone()) => rules.recipes.push(recipe),
                 Ok(recipe) => left_out.push(format!("A second recipe is named {:?}", recipe.name)),
                 Err(fault) => left_out.push(fault),
@@ -173,6 +173,16 @@ fn read_blocks(rules: &mut Rules, library: &LoadedLibrary, faults: &mut Vec<Stri
     }
 }
 
+/// A recipe with a misspelt result would use its ingredients up for nothing.
+fn with_known_results(recipe: Recipe, rules: &Rules) -> Result<Recipe, String> {
+    match recipe.results.iter().find(|(item, _)| !rules.knows(item)) {
+        Some((item, _)) => {
+            Err(format!("The recipe {:?} makes {item:?}, which is no item or block", recipe.name))
+        }
+        None => Ok(recipe),
+    }
+}
+
 /// Warns of names that stand for nothing, which are most often misspelt.
 fn check_names(rules: &Rules, faults: &mut Vec<String>) {
     let tags = rules
@@ -191,7 +201,6 @@ fn check_names(rules: &Rules, faults: &mut Vec<String>) {
     for recipe in &rules.recipes {
         let wanted = recipe.ingredients.iter().map(|(name, _)| name).chain(&recipe.station);
         wanted.for_each(|name| check("recipe", &recipe.name, name, true));
-        recipe.results.iter().for_each(|(name, _)| check("recipe", &recipe.name, name, false));
     }
     for (block, kind) in &rules.blocks {
         kind.drops.iter().for_each(|(name, _)| check("block type", block, name, false));

@@ -387,3 +387,45 @@ fn a_furnace_goes_on_unloaded_and_under_a_server_with_no_game() {
         (8, "furnace[lit=false]")
     );
 }
+
+#[test]
+fn a_chest_that_takes_the_place_of_an_open_one_is_not_open() {
+    let mut party = party(1);
+    open_chest(&mut party, 1);
+    give(&mut party.games[0], OWN, "log", 1);
+    party.flush(1);
+    let put = Action::Move { from: (OWN, 0), to: STORED, target: Target::Slot(1), count: 1 };
+    ask(&mut party.games[1], put, "log").unwrap();
+    ["air", "chest"].into_iter().for_each(|block| party.games[0].set(CHEST, block));
+    give(&mut party.games[0], STORED, "ore", 5);
+    party.flush(1);
+    assert_eq!(refusals(&mut party.games[1]), [Refusal::NoInventory]);
+    assert_eq!(party.games[1].game.inventory(MAIN, STORED), None);
+    assert_eq!(count(&party.games[0], OWN, "log"), 1);
+}
+
+#[test]
+fn a_guest_who_becomes_a_visitor_has_its_chests_closed() {
+    let mut party = party(1);
+    open_chest(&mut party, 1);
+    party.games[0].host().peers.set_rights(ADA, Rights::Visitor);
+    party.flush(1);
+    assert_eq!(party.games[1].game.inventory(MAIN, STORED), None);
+}
+
+#[test]
+fn a_block_keeps_its_items_data_and_filters_see_its_main_cell_whichever_half_is_dug() {
+    let (mut party, own) = (party(0), Owner::Player(HOST));
+    let host = &mut party.games[0];
+    let data = loam_items::ItemData::new(&Value::record([("label", "Home".into())])).unwrap();
+    let door = Stack { data, ..Stack::new("door", 1) };
+    host.host().change_inventory(MAIN, own, |it, rules| Ok(it.add(&door, rules))).unwrap();
+    ask(host, Action::Place { slot: 0, cell: Cell::ZERO, orientation: 0 }, "door").unwrap();
+    assert_eq!(count(host, own, "door"), 0);
+
+    let dig = Request::bare(dig_at(host, Cell::Y, 0));
+    let (request, asked) = host.host().own_item_request(MAIN, dig).unwrap();
+    assert_eq!(asked.record.cell(), Some(Cell::ZERO));
+    host.host().decide_items(&request, true).unwrap();
+    assert_eq!(Vec::from_iter(host.game.inventory(MAIN, own).unwrap().stacks()), [&door]);
+}
