@@ -1,9 +1,10 @@
 class_name DemoPlayer
 extends LoamBody
-## Walks, jumps, climbs, swims and flies, in first person.
+## Walks, jumps, climbs, swims, flies and rows, in first person.
 
 const WALK_SPEED: float = 4.6
 const SWIM_SPEED: float = 3.0
+const ROW_SPEED: float = 6.0
 const FLY_SPEED: float = 16.0
 const SCULPTING_FLY_SPEED: float = 36.0
 const SPRINT_FACTOR: float = 1.7
@@ -66,6 +67,12 @@ func _physics_process(delta: float) -> void:
 	if DemoControls.are_taken(get_viewport()):
 		wish = Vector3.ZERO
 		rise = 0.0
+	var boat: LoamObject = objects.get_ride()
+	if boat != null:
+		boat.steer(wish * ROW_SPEED)
+		if rise < 0.0:
+			boat.dismount()
+		return
 	# On a ladder, the key to descend holds on, as sneaking does.
 	stops_at_edges = is_climbing() and rise < 0.0 and not is_flying
 	if is_flying:
@@ -100,6 +107,8 @@ func spawn() -> void:
 func arrive() -> void:
 	has_landed = true
 	_follow_world()
+	if objects.get_ride() != null:
+		builder.hinted.emit("%s to get out." % DemoControls.keys_of(&"descend"))
 
 
 func _follow_world() -> void:

@@ -142,3 +142,52 @@ func test_the_mine_comes_down_on_the_blob_and_the_player() -> void:
 	life.simulation.step(15)
 	equal(_all(&"blob").size(), 0)
 	near(player.position, world.cell_to_global(yard))
+
+
+func test_a_sheep_follows_a_player_but_not_through_a_fence() -> void:
+	await _enter_yard()
+	world.fill_box(yard + Vector3i(-6, 19, -6), yard + Vector3i(6, 19, 12), &"grass")
+	world.fill_box(yard + Vector3i(-4, 20, -4), yard + Vector3i(4, 20, 4), &"fence")
+	world.fill_box(yard + Vector3i(-3, 20, -3), yard + Vector3i(3, 20, 3), &"air")
+	var sheep: LoamObject = life.objects.spawn(&"sheep", _feet(Vector3i(0, 20, -3)), {})
+	_stand_at(Vector3i(0, 20, -1))
+	_click(sheep, &"place")
+	_stand_at(Vector3i(0, 20, 10))
+	life.simulation.step(200)
+	near(sheep.position, _feet(Vector3i(0, 20, 3)))
+	world.set_block(yard + Vector3i(3, 20, 4), &"air")
+	life.simulation.step(200)
+	near(sheep.position, player.position, 2.6)
+
+
+func test_zombies_come_by_night_and_strike_and_are_gone_by_day() -> void:
+	await _enter_yard()
+	equal(_all(&"zombie").size(), 0)
+	world.daylight = 0.08
+	for second: int in 90:
+		life.simulation.step(20 * int(_own(&"health") == 20))
+	check(_own(&"health") < 20 and not _all(&"zombie").is_empty(), "a zombie strikes")
+	world.daylight = 1.0
+	life.simulation.step(200)
+	equal(_all(&"zombie").size(), 0)
+
+
+func test_the_player_rows_a_boat_and_gets_out() -> void:
+	await _enter_yard()
+	world.fill_box(yard + Vector3i(-3, 18, -12), yard + Vector3i(3, 20, 3), &"brick")
+	world.fill_box(yard + Vector3i(-2, 19, -11), yard + Vector3i(2, 20, 1), &"water")
+	var boat: LoamObject = life.objects.spawn(&"boat", _feet(Vector3i(0, 21, 0)), {})
+	_stand_at(Vector3i(0, 21, 3))
+	life.simulation.step(20)
+	_click(boat, &"place")
+	life.simulation.step()
+	equal(boat.rider, 1)
+	player.rotation.y = 0.0
+	player.set_physics_process(true)
+	Input.action_press(&"move_forward")
+	await until(func() -> bool: return boat.position.z < yard.z - 1.0, "the boat go")
+	Input.action_release(&"move_forward")
+	near(player.position, boat.position + Vector3.UP * 0.4)
+	Input.action_press(&"descend")
+	await until(func() -> bool: return boat.rider == 0, "the player get out")
+	Input.action_release(&"descend")

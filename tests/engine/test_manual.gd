@@ -535,6 +535,54 @@ func test_objects() -> void:
 	equal([path.size(), path.front(), path.back()], [4, ends.from, ends.to])
 
 
+func test_creatures() -> void:
+	var page: String = "docs/creatures.md"
+	var world: LoamWorld = flat_world({"daylight": 0.1})
+	var simulation: LoamSimulation = add(LoamSimulation.new(), {"paused": true}, world)
+	var player: Node3D = add(Node3D.new(), {"position": Vector3(0.5, 0.0, 0.5)})
+	var zombie: LoamObjectType = LoamObjectType.new()
+	zombie.name = &"zombie"
+	zombie.sight_range = 64.0
+	zombie.luau = luau(example(page, "self:follow"))
+	var objects: LoamObjects = add(
+		LoamObjects.new(), {"local_player": player, "types": [zombie]}, world
+	)
+	var camera: Camera3D = add(Camera3D.new(), {"position": Vector3.UP}, player)
+	var given: Dictionary = {"objects": objects, "camera": camera}
+	await world.load_area(FROM * 2, TO * 2)
+	var bat: LoamObject = (await run(example(page, "can_fly"), given)).bat
+	simulation.step(120)
+	near(bat.position, Vector3(8.5, 12.0, 0.5))
+
+	var messages: Array = record(objects.message_received)
+	provide("res://arrow.luau", luau(example(page, "victim")))
+	camera.look_at(bat.position + Vector3.UP * 0.45)
+	var arrow: LoamObject = (await run(example(page, "arrow.luau"), given)).arrow
+	simulation.step(10)
+	check([bat, &"hurt", 4] in messages and not arrow.is_alive(), str(messages))
+
+	await run(example(page, "LoamSpawnRule"), given)
+	simulation.step(500)
+	check([objects.get_player_object(1), &"hurt", 2] in messages, "a zombie strikes")
+	equal(objects.find(player.position, 3.0, &"zombie").size(), 6)
+	world.daylight = 1.0
+	simulation.step(80)
+	equal(objects.find(player.position, 99.0, &"zombie").size(), 0)
+
+	provide("res://boat.luau", luau(example(page, "self:mount")))
+	await run(example(page, "seat_height"), given)
+	world.fill_box(Vector3i(2, -3, -3), Vector3i(9, -1, 3), &"water")
+	var boat: LoamObject = objects.spawn(&"boat", Vector3(3.5, 0.0, 0.5), {})
+	objects.interact(boat, &"use", null)
+	simulation.step()
+	var rider: Node = attach(example(page, "func ride"), {"objects": objects})
+	while player.position.x < 5.0 and rider.ride(Vector3.RIGHT, false):
+		await physics_frames(1)
+	equal([rider.ride(Vector3.ZERO, true), rider.ride(Vector3.ZERO, false)], [true, false])
+	near(boat.position, player.position + Vector3.DOWN * 0.4)
+	check(boat.position.x >= 5.0 and absf(boat.position.y + 0.425) < 0.1, str(boat.position))
+
+
 func test_coming_from_godot_voxel() -> void:
 	var tool: Object = compile("func get_voxel(at: Vector3i) -> int: return int(at.y < 11)").new()
 	var game: Node = attach(example("docs/from-godot-voxel.md", "to_volume"))

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use cpu_time::ProcessTime;
-use loam_map::{Cell, CellBox, Map, Position, Random};
+use loam_map::{Cell, CellBox, Map, Position, Random, Value};
 use loam_objects::ObjectEvent;
 use loam_path::{Agent, Footings, Terrain};
 use loam_runtime::{Blueprint, find_path};
@@ -55,6 +55,85 @@ pub fn run() {
     crowd("A tick of 10,000 walking cats, of 50 ms", 10_000, bench(2));
     crowd("  on one thread", 10_000, bench(1));
     crowd("  of a tenth as many", 1000, bench(2));
+}
+
+/// Compares 10,000 creatures that walk shoulder to shoulder with as many that never meet. The worlds
+/// take turns, so that a busy machine slows all alike.
+pub fn throng() {
+    let mut herds = [(3.0, 1.0, false), (0.55, 1.0, false), (0.65, 1.0, true), (3.0, 0.0, false)]
+        .map(|(gap, separation, has_prey)| Herd::new(gap, separation, has_prey));
+    for _ in 0..TICKS {
+        herds.iter_mut().for_each(Herd::tick);
+    }
+    let [apart, crowded, hunting, careless] =
+        herds.each_ref().map(|it| it.cpu_seconds * 1000.0 / TICKS as f64);
+    let [few, most, hunters, _] = herds.each_mut().map(Herd::touching);
+    assert!(
+        few < 0.05 && most > 0.8 && hunters > 0.8,
+        "{few} touch when apart, and {most} in a crowd"
+    );
+    cost("10,000 walkers in a crowd, against apart", crowded / apart, "x", None);
+    note(&format!(
+        "{crowded:.1} CPU ms a tick with {:.0}% touching; {apart:.1} apart, and {careless:.1} with no separation",
+        most * 100.0
+    ));
+    cost("  all pressing round the one that they follow", hunting / apart, "x", None);
+}
+
+/// 100 x 100 walkers of 0.6 cells, who never rest.
+struct Herd {
+    world: SimulatedWorld,
+    cpu_seconds: f64,
+}
+
+impl Herd {
+    /// Each walks 20 cells along X and back, unless it is told whom to follow.
+    const SCRIPT: &str = r#"
+        local function turn(self)
+            local way = -(self:get("way") or 20)
+            self:set("way", way)
+            self:walk_to(self.position + vector.create(way, 0, 0))
+        end
+        local function begin(self)
+            local prey = world:get_object(self:get("prey"))
+            if not prey then turn(self) elseif prey ~= self then self:follow(prey) end
+        end
+        return { spawned = begin, arrived = begin, blocked = begin }"#;
+
+    /// They begin `gap` cells from one another.
+    fn new(gap: f64, separation: f32, has_prey: bool) -> Self {
+        let cells = CellBox::new(Cell::new(-96, -1, -96), Cell::new(351, 15, 351));
+        let mut world = SimulatedWorld::flat(cells, 2);
+        let script = Some(Script { name: "walker".into(), source: Self::SCRIPT.into() });
+        let walker = ObjectType { speed: 3.0, separation, script, ..ObjectType::default() };
+        let types = [("walker".into(), walker)].into();
+        world
+            .grid()
+            .set_object_settings(Some(ObjectSettings { types, ..ObjectSettings::default() }));
+        for index in 0..10_000 {
+            let point = [index % 100, 0, index / 100].map(|it| f64::from(it) * gap);
+            let position = Position::from_point(point.into()).expect("it is near");
+            let properties = Vec::from_iter(has_prey.then(|| ("prey".into(), Value::Int(5050))));
+            let spawn = Spawn { type_name: "walker".into(), position, properties, parent: None };
+            world.grid().simulation_mut().objects_mut().spawn(spawn).expect("there is room");
+        }
+        (0..20).for_each(|_| drop(world.tick()));
+        Self { world, cpu_seconds: 0.0 }
+    }
+
+    fn tick(&mut self) {
+        let start = ProcessTime::now();
+        self.world.tick();
+        self.cpu_seconds += start.elapsed().as_secs_f64();
+    }
+
+    /// The share of them that touch another. Nearly all must still be walking.
+    fn touching(&mut self) -> f64 {
+        let all = self.world.grid().simulation().objects().population();
+        assert!(all.iter().filter(|it| !it.motion.is_resting).count() > 9000);
+        let touching = all.iter().filter(|it| all.within(it.point(), 0.65).count() > 1);
+        touching.count() as f64 / all.count() as f64
+    }
 }
 
 /// Puts two cats at the origin, which will become about `most`.

@@ -18,7 +18,7 @@ mod vectors;
 
 /// An argument picks one group, as for profiling it. `soak` takes 20 minutes, and runs only if picked.
 fn main() {
-    let groups: [(&str, fn()); 9] = [
+    let groups: [(&str, fn()); 10] = [
         ("meshing", meshing::run),
         ("loading", loading::run),
         ("saving", saving::run),
@@ -27,6 +27,7 @@ fn main() {
         ("vectors", vectors::run),
         ("living", living::run),
         ("creatures", creatures::run),
+        ("throng", creatures::throng),
         ("network", network::run),
     ];
     let chosen = std::env::args().nth(1).unwrap_or_default();

@@ -186,6 +186,13 @@ impl Guest {
         self.outbox.report_move(moved, is_due);
     }
 
+    /// Has this guest's player get off what it rides in `grid`, at once, and tells the host.
+    pub fn dismount(&mut self, grid: GridId) {
+        if let Some(id) = self.replicas[grid.index()].end_ride() {
+            self.outbox.send(&ToHost::Dismount(id));
+        }
+    }
+
     /// Tells the host that this guest has had no player since `time_ms`.
     pub fn report_vanished(&mut self, time_ms: u64) {
         self.outbox.report_vanished(time_ms);

@@ -34,6 +34,8 @@ impl Outbox {
         use GridRequest::{Build, Edit, Interact, Rewind};
         self.has_edits |=
             matches!(message, ToHost::Grid(_, Edit(..) | Build(..) | Rewind(..) | Interact(_)));
+        // The mount is left where the player last was.
+        self.has_edits |= matches!(message, ToHost::Dismount(_));
         self.queue_packets();
         self.queue.push(Outgoing::Reliable(message.encode()));
     }

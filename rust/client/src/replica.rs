@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{BlockTable, Changes, ColumnPos, Edit, Map, TilePos, TintPage};
-use loam_objects::Population;
+use loam_objects::{ObjectId, Population};
 use loam_protocol::{
     BiomeSource, EditReceiver, EditRecord, GridInfo, GridUpdate, Notice, PeerId, RequestId,
     SIMULATION, Terrain, TileNews,
@@ -32,6 +32,8 @@ pub struct Replica {
     pub(crate) unmade: FxHashSet<ColumnPos>,
     clock: (u64, f32),
     population: Population,
+    /// The object that this guest's player rides.
+    ride: Option<ObjectId>,
 }
 
 impl Replica {
@@ -47,6 +49,7 @@ impl Replica {
             unmade: FxHashSet::default(),
             clock: (0, 0.0),
             population: Population::default(),
+            ride: None,
         }
     }
 
@@ -64,6 +67,18 @@ impl Replica {
     /// The objects near this guest.
     pub fn population(&self) -> &Population {
         &self.population
+    }
+
+    /// The object that this guest's player rides.
+    pub fn ride(&self) -> Option<ObjectId> {
+        self.ride
+    }
+
+    /// Takes this guest's player off its mount ahead of the host, and gives that object.
+    pub(crate) fn end_ride(&mut self) -> Option<ObjectId> {
+        let mut object = self.population.get(self.ride.take()?)?.clone();
+        Arc::make_mut(&mut object.facts).rider = None;
+        self.population.put(object).map(|it| it.id)
     }
 
     /// The host's tick as of at most a second ago, and the share of its sky that rains.
@@ -147,6 +162,9 @@ impl Replica {
             GridUpdate::Objects(changes) => {
                 for (id, change) in changes {
                     let event = change.apply(id, &mut self.population);
+                    let rider = self.population.get(id).and_then(|it| it.facts.rider);
+                    let other = self.ride.filter(|&it| it != id);
+                    self.ride = rider.filter(|it| it.peer == own).map(|_| id).or(other);
                     if let Some(event) = event.ok_or(ProtocolError::OutOfPlace)? {
                         tell(Notice::Object(event));
                     }

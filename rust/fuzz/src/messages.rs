@@ -12,7 +12,7 @@ use loam_protocol::{
     PeerId, Pose, Rewind, Rights, Route, Sky, ToGuest, ToHost, TransferMode, Unreliable,
 };
 use loam_server::{GridSetup, GuestRules, Host, LandSource, Storage};
-use loam_sim::{ObjectSettings, Order};
+use loam_sim::{ObjectSettings, ObjectType, Order, Spawn};
 use loam_terrain::{FlatSettings, GeneratorSettings};
 
 use crate::steps::{join_each, split};
@@ -36,9 +36,11 @@ const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 pub fn check_host(bytes: &[u8]) -> bool {
     let mut game = FuzzedGame::new();
     game.host.handle_connect(GUEST, [2; 32], game.now);
+    let mut is_mounted = false;
     for step in split(bytes) {
         game.tell_host(GUEST, step);
         game.step();
+        is_mounted = is_mounted || give_mount(&mut game.host);
     }
     game.settle();
     !game.has_dropped_guest
@@ -119,10 +121,13 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
                     .objects_mut()
                     .order(1, life)
                     .expect("it is a player");
+                give_mount(host);
                 guest.request(CAVERN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
                 guest.sync(MAIN);
             }
             (35, Some(guest)) => {
+                assert!(guest.replicas()[0].ride().is_some(), "the sample needs a rider");
+                guest.dismount(MAIN);
                 host.peers.kick(BYSTANDER, SENT_AWAY);
                 host.move_player(HOST, CAVERN, Position::default()).expect("the cavern is open");
                 host.peers.report_own_vanished(3);
@@ -141,6 +146,21 @@ fn record() -> (Vec<Vec<u8>>, Vec<Vec<u8>>) {
         }
     }
     (said, heard)
+}
+
+/// Has [`GUEST`] ride a cart, if it has a player. Returns whether it does.
+fn give_mount(host: &mut Host) -> bool {
+    let types = [("cart".into(), ObjectType { speed: 12.0, ..ObjectType::default() })].into();
+    host.grid_mut(MAIN)
+        .set_object_settings(Some(ObjectSettings { types, ..ObjectSettings::default() }));
+    let position = Position { cell: Cell::Y * 12, ..Position::default() };
+    let spawn = Spawn { type_name: "cart".into(), position, properties: Vec::new(), parent: None };
+    let simulation = host.grid_mut(MAIN).simulation_mut();
+    let known =
+        simulation.objects().population().iter().find(|it| it.facts.peer.is_none()).cloned();
+    let cart =
+        known.unwrap_or_else(|| simulation.objects_mut().spawn(spawn).expect("there is room"));
+    host.mount(MAIN, cart.id, GUEST).is_ok()
 }
 
 /// A host of two low, flat worlds, and an honest guest.

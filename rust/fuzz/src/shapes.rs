@@ -7,7 +7,7 @@ use loam_map::{
     TilePos, Value, WorldBounds,
 };
 use loam_mesh::{Appearance, Appearances, LookId, mesh_tile};
-use loam_objects::{Motion, Object, ObjectInfo, ObjectMessage, Population, Walk};
+use loam_objects::{Follow, Motion, Object, ObjectInfo, ObjectMessage, Population, Walk};
 
 use crate::world::{self, TABLE, assert_sound};
 
@@ -102,5 +102,7 @@ pub fn object_samples() -> Vec<Vec<u8>> {
         payload: Value::Bool(true),
         sender: Some(3),
     });
-    vec![loam_objects::to_bytes(&[cat])]
+    let follow = Some(Follow { target: 3, player: Some(2), distance: 1.5, ..Follow::default() });
+    let dog = Object { walk: Some(Walk { follow, ..Walk::default() }), ..cat.clone() };
+    [cat, dog].map(|it| loam_objects::to_bytes(&[it])).into()
 }

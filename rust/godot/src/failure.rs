@@ -187,19 +187,22 @@ impl From<ObjectError> for Failure {
     fn from(error: ObjectError) -> Self {
         let code = match error {
             ObjectError::Gone | ObjectError::UnknownType(_) => Error::ERR_DOES_NOT_EXIST,
-            ObjectError::Claimed(_) => Error::ERR_ALREADY_IN_USE,
+            ObjectError::Claimed(_) | ObjectError::Ridden => Error::ERR_ALREADY_IN_USE,
+            ObjectError::NoRoom => Error::ERR_UNAVAILABLE,
             ObjectError::OutOfReach => Error::ERR_UNAUTHORIZED,
             ObjectError::Senseless(_) => Error::ERR_INVALID_PARAMETER,
             ObjectError::TooMany(_) | ObjectError::MailFull | ObjectError::TooLarge => {
                 Error::ERR_PARAMETER_RANGE_ERROR
             }
         };
-        // The first three happen in any game, and the simulation warns once of the others.
+        // The first five happen in any game, and the simulation warns once of the others.
         let is_quiet = matches!(
             error,
             ObjectError::Gone
                 | ObjectError::Claimed(_)
                 | ObjectError::OutOfReach
+                | ObjectError::Ridden
+                | ObjectError::NoRoom
                 | ObjectError::TooMany(_)
                 | ObjectError::MailFull
         );

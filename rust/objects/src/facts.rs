@@ -45,6 +45,17 @@ pub struct ObjectInfo {
     pub tags: Vec<Arc<str>>,
     /// The cells that a building owns.
     pub cells: Option<CellBox>,
+    /// The player who rides the object. It is not saved.
+    pub rider: Option<Rider>,
+}
+
+/// A player on its mount, which goes wherever that player does.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rider {
+    /// The player's peer.
+    pub peer: u32,
+    /// How far the player's feet are above those of its mount, in cells.
+    pub seat_height: f32,
 }
 
 impl Kind {
@@ -109,14 +120,15 @@ impl ObjectInfo {
             && self.size == Agent { size: self.size, ..Agent::default() }.bounded_size()
             && self.properties.is_sorted_by(|(a, _), (b, _)| a < b)
             && self.cells.is_none_or(Self::is_claimable)
+            && self.rider.is_none_or(|it| (0.0..=Agent::MAX_SIZE).contains(&it.seat_height))
             && self.weight().is_some()
     }
 
     /// The properties that are new or other than in `old`, with nil for those that are gone. `None` if
     /// more than the properties differs.
     pub fn properties_since(&self, old: &Self) -> Option<Vec<(Arc<str>, Value)>> {
-        let is_alike = (old.kind, old.size, &old.tags, old.cells)
-            == (self.kind, self.size, &self.tags, self.cells);
+        let is_alike = (old.kind, old.size, &old.tags, old.cells, old.rider)
+            == (self.kind, self.size, &self.tags, self.cells, self.rider);
         let changed =
             self.properties.iter().filter(|(name, value)| old.get(name) != value).cloned();
         let removed = old.properties.iter().filter(|(name, _)| *self.get(name) == Value::Nil);

@@ -17,8 +17,8 @@ mod set;
 mod stored;
 
 pub use change::{Change, ObjectEvent};
-pub use facts::{Kind, MAX_VALUE_BYTES, ObjectInfo, weight_of};
-pub use object::{Motion, Object, ObjectMessage, Planning, Walk};
+pub use facts::{Kind, MAX_VALUE_BYTES, ObjectInfo, Rider, weight_of};
+pub use object::{Follow, Impulse, Motion, Object, ObjectMessage, Planning, Walk};
 pub use population::Population;
 pub use region_read::RegionRead;
 pub use saved::{from_bytes, to_bytes};

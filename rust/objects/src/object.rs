@@ -41,6 +41,22 @@ pub struct Motion {
     pub is_against_wall: bool,
     /// Whether the object's last move ended near a block that is climbable, slippery, bouncy, slow or fast.
     pub is_near_special: bool,
+    /// Whether the object's last move ended in a fluid, if it has made one here.
+    pub is_in_fluid: Option<bool>,
+    /// Whether the velocity is a script's doing.
+    pub impulse: Impulse,
+}
+
+/// What has become of a velocity that a script has set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Impulse {
+    /// None was set, or the object has stopped or walked since.
+    #[default]
+    Spent,
+    /// The object is yet to move by it. For one tick, neither friction nor a walk changes it.
+    Fresh,
+    /// The object still flies or slides by it.
+    Coasting,
 }
 
 /// A message on its way to an object, or a timer.
@@ -75,6 +91,47 @@ pub struct Walk {
     pub seconds: f32,
     /// How often the mobile has been stuck.
     pub setbacks: u8,
+    /// Whether the route ends short of the goal, since there is no way there.
+    pub falls_short: bool,
+    /// What the goal keeps up with, if the mobile is following another object.
+    pub follow: Option<Follow>,
+}
+
+/// A mobile's following of another object.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Follow {
+    /// The object that is followed.
+    pub target: ObjectId,
+    /// For a player, the number that its object had on its first visit. It has another on each.
+    pub player: Option<ObjectId>,
+    /// How near the mobile goes, in cells.
+    pub distance: f32,
+    /// The seconds since the last search, if there has been one since the mobile was near.
+    pub searched: Option<f32>,
+    /// Whether the mobile stands near its target.
+    pub is_near: bool,
+    /// Whether the mobile has been sent `arrived`, and has not fallen behind since.
+    pub has_arrived: bool,
+}
+
+impl Follow {
+    /// The `distance` of a script that names none.
+    pub const USUAL_DISTANCE: f32 = 1.5;
+    /// The greatest `distance`.
+    pub const MAX_DISTANCE: f32 = 256.0;
+}
+
+impl Walk {
+    /// The walk with only what a save keeps of it.
+    pub fn restarted(&self) -> Self {
+        let follow = self.follow.map(|Follow { target, player, distance, .. }| Follow {
+            target,
+            player,
+            distance,
+            ..Follow::default()
+        });
+        Self { goal: self.goal, follow, ..Self::default() }
+    }
 }
 
 /// How far a walk's search has got.
@@ -110,6 +167,16 @@ impl Object {
     /// An object with no mail, that is going nowhere.
     pub fn new(id: ObjectId, facts: Arc<ObjectInfo>, motion: Motion) -> Self {
         Self { id, facts, motion, mail: Arc::default(), walk: None }
+    }
+
+    /// Forgets what a save does not keep: the object's route, and what it last touched.
+    pub fn forget_surroundings(&mut self) {
+        let Motion { position, velocity, facing, is_resting, .. } = self.motion;
+        // Neither walking nor falling explains such a velocity.
+        let is_thrown = self.walk.is_none() && velocity.with_y(velocity.y.max(0.0)) != Vec3::ZERO;
+        let impulse = if is_thrown { Impulse::Coasting } else { Impulse::Spent };
+        self.motion = Motion { velocity, is_resting, impulse, ..Motion::at(position, facing) };
+        self.walk = self.walk.as_ref().map(Walk::restarted);
     }
 
     /// Where the object's feet are, as a point.

@@ -6,7 +6,7 @@ use glam::DVec3;
 use loam_map::{Cell, CellBox, ColumnPos, Region};
 
 use crate::set::{cells_within, feet_near};
-use crate::{Motion, Object, ObjectId, ObjectMessage, ObjectSet, StoredObjects, Walk};
+use crate::{Object, ObjectId, ObjectMessage, ObjectSet, StoredObjects};
 
 /// A world's objects. Each is either loaded or stored. Counting, getting and searching cover both,
 /// and may wait for the disk to read a stored one. Changes are made to loaded objects only.
@@ -110,14 +110,8 @@ impl Population {
 
     /// Has a loaded object forget what a save does not keep: its route, and what it last touched.
     pub fn forget_surroundings(&mut self, id: ObjectId) {
-        if let Some(Object { motion, walk, .. }) = self.loaded.get_mut(id) {
-            *motion = Motion {
-                is_grounded: false,
-                is_against_wall: false,
-                is_near_special: false,
-                ..*motion
-            };
-            *walk = walk.as_ref().map(|walk| Walk { goal: walk.goal, ..Walk::default() });
+        if let Some(object) = self.loaded.get_mut(id) {
+            object.forget_surroundings();
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
 
-use crate::{Kind, Motion, Object, ObjectInfo, ObjectMessage, Walk};
+use crate::{Follow, Kind, Motion, Object, ObjectInfo, ObjectMessage, Walk};
 
 /// Numbers and ticks above this are damage, and would overflow.
 const MAX_NUMBER: i64 = 1 << 62;
@@ -43,7 +43,7 @@ fn write(Object { id, facts, motion, mail, walk }: &Object) -> Value {
         facts
             .cells
             .map_or(Value::Nil, |cells| list([cells.min(), cells.max()].map(Value::Vector3i))),
-        walk.as_ref().map_or(Value::Nil, |walk| Value::Vector3i(walk.goal)),
+        walk.as_ref().map_or(Value::Nil, write_walk),
         list(mail.iter().map(letter)),
     ])
 }
@@ -83,6 +83,7 @@ fn read(value: &Value) -> Option<Object> {
         } else {
             None
         },
+        rider: None,
     };
     let motion = Motion {
         velocity: *velocity,
@@ -92,8 +93,8 @@ fn read(value: &Value) -> Option<Object> {
         return None;
     }
     let mut object = Object::new(number(id)?, Arc::new(facts), motion);
-    object.walk =
-        if let &Vector3i(goal) = goal { Some(Walk { goal, ..Walk::default() }) } else { None };
+    object.walk = read_walk(goal);
+    object.forget_surroundings();
     for letter in items(mail)? {
         let [due, period, message, payload, sender, late, longer] = items(letter)? else {
             return None;
@@ -112,6 +113,29 @@ fn read(value: &Value) -> Option<Object> {
         });
     }
     Some(object)
+}
+
+fn write_walk(walk: &Walk) -> Value {
+    let goal = Value::Vector3i(walk.goal);
+    let Some(Follow { target, player, distance, .. }) = walk.follow else { return goal };
+    let [target, player] = [target, player.unwrap_or(0)].map(|it| Value::Int(it as i64));
+    list([goal, target, player, Value::Float(distance.into())])
+}
+
+fn read_walk(value: &Value) -> Option<Walk> {
+    if let &Value::Vector3i(goal) = value {
+        return Some(Walk { goal, ..Walk::default() });
+    }
+    let [Value::Vector3i(goal), target, player, Value::Float(distance)] = items(value)? else {
+        return None;
+    };
+    let follow = Follow {
+        target: number(target)?,
+        player: Some(number(player)?).filter(|&id| id > 0),
+        distance: Some(*distance as f32).filter(|it| (0.0..=Follow::MAX_DISTANCE).contains(it))?,
+        ..Follow::default()
+    };
+    Some(Walk { goal: *goal, follow: Some(follow), ..Walk::default() })
 }
 
 fn list(items: impl IntoIterator<Item = Value>) -> Value {

@@ -19,6 +19,10 @@ pub struct Agent {
     pub can_open_doors: bool,
     /// Whether the walker goes up and down climbable blocks.
     pub can_climb: bool,
+    /// Whether the agent goes through the air, and hovers when it stops.
+    pub can_fly: bool,
+    /// Whether the agent swims, never leaves deep fluids, and keeps its depth when it stops.
+    pub stays_in_fluid: bool,
 }
 
 impl Agent {
@@ -30,6 +34,12 @@ impl Agent {
     /// `size`, within the limits.
     pub fn bounded_size(&self) -> Vec3 {
         self.size.map(|side| Self::MAX_SIZE.min(0.05f32.max(side)))
+    }
+
+    /// Whether the agent goes into deep fluids.
+    #[inline]
+    pub fn swims(&self) -> bool {
+        self.can_swim || self.stays_in_fluid
     }
 
     /// How many cells the walker needs across, whichever way it faces.
@@ -47,6 +57,8 @@ impl Default for Agent {
             can_swim: false,
             can_open_doors: false,
             can_climb: true,
+            can_fly: false,
+            stays_in_fluid: false,
         }
     }
 }

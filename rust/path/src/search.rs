@@ -26,6 +26,8 @@ pub struct Search {
     goal: Cell,
     /// How many more stands the search may look round.
     budget: u32,
+    /// Whether the agent goes up and down freely, as in flight.
+    is_spatial: bool,
     nodes: Vec<Node>,
     numbers: FxHashMap<Stand, u32>,
     /// The nodes to visit: each one's estimate, how far off the straight line it is, and its
@@ -59,6 +61,7 @@ impl Search {
         Self {
             goal,
             budget,
+            is_spatial: false,
             nodes: vec![Node {
                 stand: start,
                 cost: 0,
@@ -74,6 +77,7 @@ impl Search {
     /// Looks round at most `work` more stands.
     pub fn run(&mut self, terrain: &mut Terrain, mut work: u32) -> SearchStatus {
         self.numbers.reserve(work.min(384) as usize);
+        self.is_spatial = terrain.is_spatial(self.nodes[0].stand.cell(), self.goal);
         while work > 0 {
             let Some(Reverse((.., number))) = self.open.pop().filter(|_| self.budget > 0) else {
                 return SearchStatus::NoWay;
@@ -96,7 +100,7 @@ impl Search {
                 }
                 let step = if is_special { slowed(STEP_COST, terrain, to) } else { STEP_COST };
                 let effort = JUMP_COST * u32::from(to.height - from.height > 8)
-                    + SWIM_COST * u32::from(terrain.is_afloat(to));
+                    + SWIM_COST * u32::from(!self.is_spatial && terrain.is_afloat(to));
                 self.reach(Node {
                     stand: to,
                     cost: cost + step + effort,
@@ -104,6 +108,18 @@ impl Search {
                     is_closed: false,
                     is_special,
                 });
+            }
+            if self.is_spatial {
+                for stand in [terrain.rise(from), terrain.sink(from)].into_iter().flatten() {
+                    let cost = cost + STEP_COST;
+                    self.reach(Node {
+                        stand,
+                        cost,
+                        parent: number,
+                        is_closed: false,
+                        is_special: true,
+                    });
+                }
             }
             if was_special {
                 for stand in
@@ -123,12 +139,29 @@ impl Search {
         SearchStatus::Unfinished
     }
 
+    /// The route to the stand that is nearest to the goal, of those that the search has come upon.
+    /// Of several that are as near, it is the one that is easiest to get to.
+    pub fn nearest_route(&self) -> Vec<Stand> {
+        let remoteness = |node: &Node| {
+            (node.stand.cell().as_dvec3().distance_squared(self.goal.as_dvec3()) as u64, node.cost)
+        };
+        let nearest = (0..).zip(&self.nodes).min_by_key(|(_, node)| remoteness(node));
+        self.route_to(nearest.map_or(0, |(number, _)| number))
+    }
+
     #[inline]
     fn reach(&mut self, node: Node) {
         let goal = IVec2::new(self.goal.x, self.goal.z).as_i64vec2();
         let (left, whole) =
             (goal - node.stand.place.as_i64vec2(), goal - self.nodes[0].stand.place.as_i64vec2());
-        let estimate = node.cost + ESTIMATE_PER_CELL * left.abs().element_sum().min(1 << 24) as u32;
+        let (mut cells, mut aside) = (left.abs().element_sum(), left.perp_dot(whole).abs());
+        if self.is_spatial {
+            let [up, whole_up] = [node.stand, self.nodes[0].stand]
+                .map(|it| i64::from(self.goal.y) - i64::from(it.cell().y));
+            cells += up.abs();
+            aside += (left * whole_up - whole * up).abs().element_sum();
+        }
+        let estimate = node.cost + ESTIMATE_PER_CELL * cells.min(1 << 24) as u32;
         let number = match self.numbers.entry(node.stand) {
             Entry::Occupied(known) => {
                 let old = &mut self.nodes[*known.get() as usize];
@@ -143,7 +176,7 @@ impl Search {
                 *new.insert(self.nodes.len() as u32 - 1)
             }
         };
-        self.open.push(Reverse((estimate, left.perp_dot(whole).unsigned_abs() as u32, number)));
+        self.open.push(Reverse((estimate, aside as u32, number)));
     }
 
     fn route_to(&self, last: u32) -> Vec<Stand> {

@@ -1,6 +1,7 @@
 //! The rules of walking. Heights here are in sixteenths of a cell.
 
 mod climbing;
+mod flying;
 
 use std::ops::RangeInclusive;
 
@@ -37,6 +38,8 @@ pub struct Terrain<'a> {
     /// Whether the agent has fallen in and cannot swim, so that it walks out along the bottom.
     wades: bool,
     climbs: bool,
+    flies: bool,
+    stays_in_fluid: bool,
     /// The room between each side of the agent and the edge of its cells, in cells.
     slack: f32,
     /// Set by any look at a block that is climbable or changes speeds. Where it stays clear, a search
@@ -98,9 +101,11 @@ impl<'a> Terrain<'a> {
             climb: STEP.max(i32::from(agent.jump_height) * 16),
             drop: STEP.max(i32::from(agent.max_drop) * 16),
             opens_doors: agent.can_open_doors,
-            swims: agent.can_swim,
-            wades: !agent.can_swim && map.get(start).is_some_and(|it| footings.is_deep(it)),
+            swims: agent.swims(),
+            wades: !agent.swims() && map.get(start).is_some_and(|it| footings.is_deep(it)),
             climbs: agent.can_climb,
+            flies: agent.can_fly,
+            stays_in_fluid: agent.stays_in_fluid,
             slack: (agent.width() as f32 - agent.bounded_size().with_y(0.0).max_element()) / 2.0,
             has_met_special: false,
         }
@@ -109,6 +114,18 @@ impl<'a> Terrain<'a> {
     /// Where the agent ends up if it goes from `from` towards that one of [`Face::SIDES`].
     #[inline]
     pub fn step(&mut self, from: Stand, side: usize) -> Option<Stand> {
+        self.step_anywhere(from, side).filter(|to| !self.stays_in_fluid || self.is_deep(to.cell()))
+    }
+
+    /// Whether the agent may be pushed from `from` into the cell of `to`, which is beside it. It is
+    /// pushed only where it could walk, never upwards, and down by a cell at most.
+    pub fn allows_push(&mut self, from: Stand, to: Stand) -> bool {
+        let end = from.side_towards(to).and_then(|side| self.step(from, side));
+        end.is_some_and(|end| (0..=16).contains(&(from.height - end.height)))
+    }
+
+    #[inline]
+    fn step_anywhere(&mut self, from: Stand, side: usize) -> Option<Stand> {
         let mut to = Stand { place: from.place + way(side), ..from };
         let mut edge = from.height;
         while let Some(obstacle) = self.obstacle(to, (side + 2) % 4)? {
@@ -123,6 +140,9 @@ impl<'a> Terrain<'a> {
                 self.obstacle_below(to.height + self.tallness, from, side)?.is_none();
             return (has_headroom && (by_stairs || to.height - from.height <= self.climb))
                 .then_some(to);
+        }
+        if self.flies {
+            return Some(to);
         }
         to.height = self.ground(to, self.drop + STEP)?;
         let is_gentle = from.height - to.height <= self.drop || {
@@ -143,6 +163,9 @@ impl<'a> Terrain<'a> {
             stand.height = obstacle.top;
             return (stand.cell() == cell && self.obstacle(stand, 0)?.is_none()).then_some(stand);
         }
+        if self.flies {
+            return Some(stand);
+        }
         Some(Stand { height: self.ground(stand, 15)?, ..stand })
     }
 
@@ -159,16 +182,15 @@ impl<'a> Terrain<'a> {
     }
 
     /// Whether the agent can go straight from the first stand to the last, where the three turn a
-    /// level corner.
+    /// corner. For one who walks, that must be level.
     pub fn can_cut(&mut self, [from, corner, to]: [Stand; 3]) -> bool {
+        if from.height != corner.height || from.height != to.height {
+            return self.can_cut_aslant([from, corner, to]);
+        }
         let other = Stand { place: from.place + to.place - corner.place, ..from };
         let opens_doors = std::mem::take(&mut self.opens_doors);
         self.has_met_special = false;
-        let is_open = other != corner
-            && from.height == corner.height
-            && from.height == to.height
-            && self.leads(from, other)
-            && self.leads(from, corner);
+        let is_open = other != corner && self.leads(from, other) && self.leads(from, corner);
         self.opens_doors = opens_doors;
         is_open
             && (!self.has_met_special
@@ -194,14 +216,15 @@ impl<'a> Terrain<'a> {
     }
 
     pub(crate) fn is_afloat(&mut self, stand: Stand) -> bool {
-        (self.swims || self.wades)
-            && self.cursor.get(stand.cell()).is_some_and(|it| self.footings.is_deep(it))
+        (self.swims || self.wades) && self.is_deep(stand.cell())
     }
 
     fn leads(&mut self, from: Stand, to: Stand) -> bool {
         match from.side_towards(to) {
             Some(side) => self.step(from, side) == Some(to) && !self.crosses_rungs(from, to, side),
-            None => self.climb_up(from) == Some(to) || self.climb_down(from) == Some(to),
+            None => [Self::climb_up, Self::climb_down, Self::rise, Self::sink]
+                .into_iter()
+                .any(|go| go(self, from) == Some(to)),
         }
     }
 

@@ -83,6 +83,19 @@ impl Day {
     /// Guests are told the time about this often.
     pub const SECONDS_BETWEEN_NEWS: f64 = 2.0;
 
+    /// The angle by which the sun's path leans to the south, so that noon has shadows too.
+    pub const SUN_TILT: f32 = 0.6;
+
+    /// The strength of sky light at `hour`, in steps too fine to see, since guests are sent each change.
+    pub fn daylight_at(hour: f32) -> f32 {
+        const NIGHT: f32 = 0.08;
+        /// How sharply daylight changes as the sun crosses the horizon.
+        const DUSK_SHARPNESS: f32 = 3.0;
+        let sun = ((hour - 6.0) * std::f32::consts::PI / 12.0).sin() * Self::SUN_TILT.cos();
+        let height = (sun * DUSK_SHARPNESS).tanh() / 2.0 + 0.5;
+        ((NIGHT + (1.0 - NIGHT) * height) * 512.0).round() / 512.0
+    }
+
     /// The same day, so many `seconds` on.
     pub fn after(self, seconds: f64) -> Self {
         Self { hour: (self.hour + self.hours_in(seconds)).rem_euclid(24.0), ..self }

@@ -1,6 +1,7 @@
 //! What goes in the two main streams, and what goes beside them.
 
 use loam_map::{BlockType, Position};
+use loam_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -27,6 +28,8 @@ pub enum ToHost {
     Stand(Move),
     /// The guest has had no player since this [time](Move::time_ms). A later move brings it back.
     Vanish(u64),
+    /// The guest's player has got off this object. There is no answer.
+    Dismount(ObjectId),
     /// Bytes of the game's own, on its channel 0.
     Packet(Multicast),
     /// Some bytes of a volume, ahead of the edit that pastes it.

@@ -8,7 +8,7 @@ use loam_client::{Guest, RemotePlayers};
 use loam_jobs::Pool;
 use loam_link::Transport;
 use loam_map::{BlockTable, BlockType, Edit, Map, Position, TableError};
-use loam_objects::Population;
+use loam_objects::{ObjectId, Population};
 use loam_protocol::{GridId, GridInfo, HOST, Move, Notice, Packet, PeerId, Pose};
 use loam_server::Host;
 use loam_sim::Weather;
@@ -100,6 +100,14 @@ impl Game {
         match &self.role {
             Role::Host(host) => host.grids()[grid.index()].simulation().objects().population(),
             Role::Guest(guest) => guest.replicas()[grid.index()].population(),
+        }
+    }
+
+    /// The object of a grid that this peer's player rides.
+    pub fn ride(&self, grid: GridId) -> Option<ObjectId> {
+        match &self.role {
+            Role::Host(host) => host.grids()[grid.index()].simulation().objects().ride(HOST),
+            Role::Guest(guest) => guest.replicas()[grid.index()].ride(),
         }
     }
 
@@ -260,6 +268,15 @@ impl Game {
         match &mut self.role {
             Role::Host(host) => host.peers.report_own_move(moved, is_due),
             Role::Guest(guest) => guest.report_move(moved, is_due),
+        }
+    }
+
+    /// Has this peer's player get off what it rides, where it last said that it was.
+    pub fn dismount(&mut self) {
+        let grid = self.own_grid();
+        match &mut self.role {
+            Role::Host(host) => host.dismount(HOST),
+            Role::Guest(guest) => guest.dismount(grid),
         }
     }
 

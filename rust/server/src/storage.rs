@@ -41,7 +41,9 @@ impl Storage {
     /// Goes on with the game that `store` holds.
     pub fn new(store: Store, saved: SavedGame) -> Self {
         let mut this = Self { store: Some(store), ..Self::default() };
-        this.data.values = saved.world_data.values;
+        for (name, data) in saved.world_data.values {
+            this.data.values.set(&name, data);
+        }
         this.problems.extend(saved.world_data.damaged.into_iter().map(LoadProblem::DamagedData));
         this.problems.extend(saved.damaged_players.into_iter().map(LoadProblem::DamagedPlayer));
         for SavedPlayer { key, place, data, object } in saved.players {
@@ -66,7 +68,7 @@ impl Storage {
 
     /// Stores `data` under `name`, or nothing if it is empty. It is saved with the blocks.
     pub fn set_world_data(&mut self, name: &str, data: BlockData) {
-        if replace(&mut self.data.values, name, data) && self.store.is_some() {
+        if self.data.values.set(name, data) && self.store.is_some() {
             self.unsaved_values.insert(name.into());
         }
     }
@@ -145,7 +147,8 @@ impl Storage {
         let get = |all: &BTreeMap<_, BlockData>, name: &String| {
             all.get(name).cloned().unwrap_or_default()
         };
-        let value = |name: String| (name.clone(), get(&self.data.values, &name));
+        let value =
+            |name: String| (name.clone(), self.data.values.get(&name).cloned().unwrap_or_default());
         let player = |key: String| SavedPlayer {
             place: self.places.get(&key).map(|(grid, position)| (grid.to_string(), *position)),
             data: get(&self.data.player_data, &key),

@@ -53,7 +53,7 @@ pub(crate) fn put_in_route(search: RouteSearch, world: &mut SimWorld, map: &Map)
     let population = world.objects.population();
     let Some((mut object, finding)) = world.routes.take_back(search, population) else { return };
     let effect = match finding.filter(|_| world.inputs.runs(&object)) {
-        Some(finding) => turns::follow(&mut object, finding),
+        Some(finding) => turns::take_route(&mut object, finding),
         None => {
             if let Some(walk) = &mut object.walk {
                 walk.planning = Planning::Needed;

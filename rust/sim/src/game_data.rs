@@ -7,11 +7,13 @@ use loam_map::{BlockData, Position, Value};
 use loam_objects::ObjectId;
 use rustc_hash::FxHashMap;
 
+use crate::world_data::WorldData;
+
 /// The data that all of a game's worlds share. The host owns it, and lends it to a world's script.
 #[derive(Default)]
 pub struct GameData {
     /// World data by name, as the bytes of [`Value`]s.
-    pub values: BTreeMap<String, BlockData>,
+    pub values: WorldData,
     /// Each player's data by key, as the bytes of a dictionary [`Value`].
     pub player_data: BTreeMap<String, BlockData>,
     /// The name of the world, and the place in it, where each player's last visit ended, by key.
@@ -29,6 +31,8 @@ pub enum HostRequest {
     SetPlayerData(String, Value),
     /// Brings a peer's player, if it has one, to a place in the world of this name.
     MovePlayer(u32, Arc<str>, Position),
+    /// Has a peer's player ride an object, if both are still there and it is free.
+    Mount(ObjectId, u32),
     /// Moves an object to a place in the world of this name, which is not the one that it is in.
     MoveObject(ObjectId, Arc<str>, Position),
 }
@@ -53,6 +57,7 @@ impl DataWrites {
             HostRequest::SetWorldData(name, value) => (&mut self.world, name, value),
             HostRequest::SetPlayerData(key, value) => (&mut self.players, key, value),
             HostRequest::MovePlayer(..) | HostRequest::MoveObject(..) => return,
+            HostRequest::Mount(..) => return,
         };
         written.insert(key.clone(), value.clone());
     }

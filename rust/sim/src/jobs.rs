@@ -10,6 +10,7 @@ use crate::awake_chunks::ChunkTasks;
 use crate::job_message::JobMessage;
 use crate::luau::{self, Interpreter};
 use crate::snapshot::{Snapshot, TickInputs};
+use crate::spawning;
 use crate::systems::{collapse, fluids, gravity, growth, levelling, weather};
 use crate::turns::{self, RouteSearch, Turn};
 use crate::workspace::Workspace;
@@ -25,6 +26,8 @@ pub(crate) enum Job {
     /// The turns of some objects, each with whether it gets its messages.
     Turns(Vec<(ObjectId, bool)>),
     Route(RouteSearch),
+    /// The spawn rules that are due.
+    Spawning,
 }
 
 pub(crate) enum JobOutcome {
@@ -55,6 +58,7 @@ impl Job {
             Self::Rain(_) => trace_span!("rain"),
             Self::Turns(_) => trace_span!("turns"),
             Self::Route(_) => trace_span!("route"),
+            Self::Spawning => trace_span!("spawning"),
         }
         .entered();
         match self {
@@ -70,6 +74,7 @@ impl Job {
             }
             Self::Turns(ids) => JobOutcome::Turns(turns::take_all(&ids, snapshot, interpreter)),
             Self::Route(search) => JobOutcome::Route(search.run(snapshot)),
+            Self::Spawning => JobOutcome::Messages(spawning::run(snapshot)),
             Self::Rain(column) => JobOutcome::Messages(weather::find_ponds(column, snapshot)),
         }
     }

@@ -25,10 +25,12 @@ use crate::schedule::{Schedule, ScheduleError, is_delay};
 use crate::script_calls::ScriptCalls;
 use crate::settings::Settings;
 use crate::snapshot::TickInputs;
+use crate::spawning;
 use crate::state::State;
 use crate::terrain::{Cuts, TerrainState};
 use crate::weather::Weather;
 use crate::world::SimWorld;
+use crate::world_data::WorldData;
 use crate::world_script::WorldScript;
 
 /// A fixed number, so that the number of threads changes nothing.
@@ -207,6 +209,16 @@ impl Simulation {
         self.world.inputs.worlds = Arc::new(WorldNames { own, open });
     }
 
+    /// Tells scripts and spawn rules how bright the sky is, and the hour if the game keeps one.
+    pub fn set_daylight(&mut self, daylight: f32, time_of_day: Option<f64>) {
+        (self.world.inputs.daylight, self.world.inputs.time_of_day) = (daylight, time_of_day);
+    }
+
+    /// Gives rules and objects' scripts the world data to read. Call it before each tick.
+    pub fn set_world_data(&mut self, data: WorldData) {
+        self.world.inputs.world_data = data;
+    }
+
     /// Lets scripts ask `generator` about the land.
     pub fn set_generator(&mut self, generator: Arc<dyn Generator>) {
         self.world.inputs.generator = Some(generator);
@@ -281,6 +293,7 @@ impl Simulation {
         let has_new_behavior = self.adopt(settings, map);
 
         let SimWorld { inputs, terrain, objects, routes, .. } = &mut self.world;
+        inputs.players = objects.player_ids.clone();
         let arrivals = terrain.activate(inputs, map);
         let changed = objects.wake(&arrivals, terrain.awake.touched(), inputs.top);
         if !(changed.is_empty() && inputs.changed.is_empty()) {
@@ -292,6 +305,7 @@ impl Simulation {
         let turns = objects.table.take_turns(tick, |object| inputs.runs(object));
         jobs.extend(turns.chunks(TURNS_PER_JOB).map(|turns| Job::Turns(turns.to_vec())));
         jobs.extend(routes.take_searches(objects.population()).map(Job::Route));
+        jobs.extend(spawning::is_due(inputs).then_some(Job::Spawning));
         objects.table.disturbed = (jobs.len() > terrain_jobs).then(Default::default);
         drop(planning);
 

@@ -13,15 +13,18 @@ use crate::block_traits::BlockTraits;
 use crate::clock::Clock;
 use crate::game_data::{DataWrites, WorldNames};
 use crate::limits::{FreeCapacity, Limits};
-use crate::objects::ObjectSettings;
+use crate::objects::{ObjectSettings, PlayerIds};
 use crate::scripts::Scripts;
 use crate::settings::Settings;
+use crate::turns::Crowd;
 use crate::weather::Weather;
+use crate::world_data::WorldData;
 
 /// A world at one moment, which jobs and scripts read.
 pub(crate) struct Snapshot {
     pub map: Map,
     pub objects: Arc<Population>,
+    pub crowd: Crowd,
     pub inputs: TickInputs,
     /// The edits that scripts have asked for, and the simulation's owner has yet to make. A tick
     /// begins with none.
@@ -45,7 +48,14 @@ pub(crate) struct TickInputs {
     pub scripts: Arc<Scripts>,
     pub active: ActiveChunks,
     pub objects: Arc<ObjectSettings>,
+    pub players: Arc<Vec<PlayerIds>>,
     pub worlds: Arc<WorldNames>,
+    /// The world data as the tick began.
+    pub world_data: WorldData,
+    /// What sky light is multiplied by.
+    pub daylight: f32,
+    /// The hour, if the game keeps one.
+    pub time_of_day: Option<f64>,
     /// What scripts ask about land that need not be loaded.
     pub generator: Option<Arc<dyn Generator>>,
     /// The columns in or near which blocks have changed since the last tick, if there are objects.
@@ -92,7 +102,11 @@ impl TickInputs {
             scripts: Arc::default(),
             active: ActiveChunks::default(),
             objects: Arc::default(),
+            players: Arc::default(),
             worlds: Arc::default(),
+            world_data: WorldData::default(),
+            daylight: 1.0,
+            time_of_day: None,
             generator: None,
             changed: Arc::default(),
         }
@@ -149,6 +163,13 @@ impl LightCache {
             .entry(position)
             .or_insert_with(|| ChunkLight::of(map, position))
             .get(LocalCell::of(cell))
+    }
+
+    /// How bright `cell` is at this time of day, from 0 to 15: by the sky or by blocks, whichever is more.
+    pub fn brightness(&mut self, cell: Cell, snapshot: &Snapshot) -> u8 {
+        let Light { block, sky } = self.at(cell, &snapshot.map);
+        let sky = (f32::from(sky) * snapshot.inputs.daylight.clamp(0.0, 1.0)).round() as u8;
+        block.into_iter().fold(sky, u8::max)
     }
 }
 

@@ -51,6 +51,7 @@ impl SimWorld {
         Snapshot {
             map,
             objects: self.objects.table.population.clone(),
+            crowd: Default::default(),
             inputs: self.inputs.clone(),
             waiting_edits: self.output.edits.iter().cloned().collect(),
             waiting_data: self.output.data_writes.clone(),

@@ -29,6 +29,7 @@ mod luau;
 mod luau_files;
 mod named_blocks;
 mod object_type;
+mod spawn_rule;
 mod structure;
 mod terrain;
 mod terrain_parts;
@@ -47,6 +48,7 @@ pub use lists::List;
 pub use luau::{LoamLuau, LoamRule};
 pub use luau_files::LoamLuauLoader;
 pub use object_type::{LoamAgent, LoamObjectType};
+pub use spawn_rule::LoamSpawnRule;
 pub use texture_set::{SideMaps, TextureSet};
 pub use volume::LoamVolume;
 

@@ -34,7 +34,8 @@ pub struct LoamAgent {
     #[export(range = (0.0, 255.0))]
     #[init(val = 3)]
     max_drop: i32,
-    /// Whether the walker floats, and goes into fluids that are over half a cell deep.
+    /// Whether the walker floats, and goes into fluids that are over half a cell deep. It dives to a
+    /// goal under the surface.
     #[export]
     can_swim: bool,
     /// Whether the walker goes through blocks that have an `opens_into`. An object opens them as it
@@ -45,6 +46,13 @@ pub struct LoamAgent {
     #[export]
     #[init(val = true)]
     can_climb: bool,
+    /// Whether the walker flies. Its paths go through the air, and an object hovers when it stops.
+    #[export]
+    can_fly: bool,
+    /// Whether the walker is a fish. It swims, its paths never leave deep fluids, and an object keeps its
+    /// depth when it stops.
+    #[export]
+    stays_in_fluid: bool,
 }
 
 /// A kind of creature, item or building, for `LoamObjects`. A change takes effect at the next tick.
@@ -64,7 +72,7 @@ pub struct LoamObjectType {
     /// is small and a building is one cell.
     #[export]
     agent: Option<Gd<LoamAgent>>,
-    /// How fast the object walks, in cells a second: up to 20.
+    /// How fast the object walks, or can be steered, in cells a second: up to 20.
     #[export(range = (0.0, 20.0))]
     #[init(val = 4.0)]
     speed: f32,
@@ -81,6 +89,29 @@ pub struct LoamObjectType {
     /// message. A message with none reaches `LoamObjects.message_received`.
     #[export]
     luau: Option<Gd<LoamLuau>>,
+    /// What gravity is multiplied by: 0 to 10. One whose agent `can_fly` does not fall.
+    #[export_group(name = "Motion")]
+    #[export(range = (0.0, 10.0, 0.01))]
+    #[init(val = 1.0)]
+    gravity_scale: f32,
+    /// How soon the object stops sliding, and how soon it answers `LoamObject.steer`: 0 to 2. At 0 it keeps
+    /// its `velocity`. A block's own `friction` multiplies this.
+    #[export(range = (0.0, 2.0, 0.01))]
+    #[init(val = 1.0)]
+    friction: f32,
+    /// How much room a mobile keeps from other mobiles and from players, as a multiple of its width: up to 4.
+    /// At 0 it neither pushes nor is pushed.
+    #[export(range = (0.0, 4.0, 0.01))]
+    #[init(val = 1.0)]
+    separation: f32,
+    /// Whether the object gets the messages `landed`, `collided` and `entered_fluid`, stops at mobiles and
+    /// players when it is thrown, and as a mobile stops what is thrown at it.
+    #[export]
+    #[init(val = true)]
+    collides: bool,
+    /// How far a rider's feet are above the object's, in cells: up to 8.
+    #[export(range = (0.0, 8.0, 0.01))]
+    seat_height: f32,
     /// The scene that an object near a viewer appears as. Its root is a `Node3D` at the feet,
     /// facing -Z. If that has a property `object`, it is given the `LoamObject` before `_ready`.
     #[export_group(name = "Look")]
@@ -132,6 +163,8 @@ impl LoamAgent {
             can_swim: self.can_swim,
             can_open_doors: self.can_open_doors,
             can_climb: self.can_climb,
+            can_fly: self.can_fly,
+            stays_in_fluid: self.stays_in_fluid,
         };
         Agent { size: agent.bounded_size(), ..agent }
     }
@@ -154,6 +187,11 @@ impl LoamObjectType {
             kind,
             agent: self.agent.as_ref().map_or(usual, |agent| agent.locked().read()),
             speed: ObjectType::MAX_SPEED.min(0f32.max(self.speed)),
+            gravity_scale: self.gravity_scale,
+            friction: self.friction,
+            separation: self.separation,
+            collides: self.collides,
+            seat_height: self.seat_height,
             tags: self.tags.as_slice().iter().map(|tag| tag.to_string().into()).collect(),
             properties: properties
                 .map_err(|it| fault(&format!("has bad properties: {}", it.message)))?
@@ -162,6 +200,6 @@ impl LoamObjectType {
             sight_range: ObjectType::MAX_SIGHT_RANGE.min(0f32.max(self.sight_range)),
             script: self.luau.as_ref().map(|luau| luau.locked().read(|| name.clone())),
         };
-        Ok((name.into(), object_type))
+        Ok((name.into(), object_type.bounded()))
     }
 }

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod contacts;
+mod crowds;
 mod falling;
 mod fluids;
 mod furniture;
@@ -11,8 +13,10 @@ mod movement;
 mod objects;
 mod pacing;
 mod picking_up;
+mod pursuit;
 mod scripts;
 mod slow_scripts;
+mod spawning;
 mod tick_rate;
 mod transactions;
 mod values;

@@ -57,9 +57,11 @@ fn what_is_pushed_slides_far_on_ice_and_comes_to_rest() {
         lab.ticks(2);
         ids.into_iter().for_each(|id| lab.order(id, Order::Push(Vec3::X * 4.0)));
         lab.ticks(8 * u32::from(rate));
+        // For its first tick it goes at full speed.
+        let slid = |id| (point(&lab, id).x - 4.0 / f64::from(rate)).floor();
         assert_eq!(
-            ids.map(|id| (lab.cell_of(id)[0], is_resting(&lab, id))),
-            [7, 7, 0].map(|x| (x, true))
+            ids.map(|id| (slid(id), is_resting(&lab, id))),
+            [7.0, 7.0, 0.0].map(|x| (x, true))
         );
     }
 }
@@ -153,7 +155,7 @@ fn a_climber_gives_up_when_its_ladder_is_cut() {
     };
     assert_eq!(lab.walk(id, [4, 12, 0], cut), "blocked");
     assert!(point(&lab, id).y > 2.5);
-    lab.ticks(50);
+    lab.ticks(80);
     assert_eq!(lab.cell_of(id), [2, 0, 0]);
 }
 

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use loam_map::{Cell, Position, Value};
 use loam_objects::{Kind, Object, ObjectEvent, ObjectId};
 use loam_path::Agent;
+use loam_protocol::{HOST, Pose};
 use loam_sim::{Event, ObjectError, ObjectSettings, ObjectType, Order, Settings, Spawn};
 
 use crate::lab::{Lab, blueprint, cells, script};
@@ -70,6 +72,17 @@ impl Lab {
         self.population().get(id).unwrap().motion.position.cell.into()
     }
 
+    pub fn point(&self, id: ObjectId) -> DVec3 {
+        self.population().get(id).unwrap().point()
+    }
+
+    /// Puts the host's own player there, and gives its object.
+    pub fn stand(&mut self, point: [f64; 3]) -> ObjectId {
+        let position = Position::from_point(point.into()).unwrap();
+        self.set_pose(Some(Pose { position, ..Pose::default() }));
+        self.grid().simulation().objects().player(HOST).unwrap()
+    }
+
     /// Takes those that no script had a function for.
     pub fn heard(&mut self, id: ObjectId) -> Vec<Arc<str>> {
         let is_own =
@@ -99,7 +112,7 @@ impl Lab {
         let mut next = |_| {
             self.ticks(1);
             watch(self);
-            self.heard(id).pop()
+            self.heard(id).into_iter().find(|name| matches!(&**name, "arrived" | "blocked"))
         };
         (0..2000).find_map(&mut next).expect("it never stopped").to_string()
     }
@@ -153,7 +166,10 @@ fn an_object_and_its_mail_sleep_until_its_chunk_is_simulated() {
     assert_eq!((lab.cell_of(id), lab.heard(id)), ([500, 5, 0], vec![]));
     lab.load(cells([500, -5, 0], [500, 5, 0]));
     lab.ticks(20);
-    assert_eq!((lab.cell_of(id), lab.heard(id)), ([500, 0, 0], vec!["hello".into()]));
+    assert_eq!(
+        (lab.cell_of(id), lab.heard(id)),
+        ([500, 0, 0], vec!["hello".into(), "landed".into()])
+    );
     lab.fill([499, -3, -1], [501, -1, 1], "air");
     lab.ticks(20);
     assert_eq!(lab.cell_of(id), [500, -3, 0]);
@@ -308,7 +324,7 @@ fn a_cave_in_crushes_what_is_under_it_once_and_nothing_else() {
     lab.ticks(5);
     lab.fill([0, 0, 0], [0, 5, 0], "air");
     lab.ticks(30);
-    assert_eq!(ids.map(|id| lab.heard(id).concat()), ["crushed", "", "", "crushed"]);
+    assert_eq!(ids.map(|id| lab.heard(id).concat()), ["crushed", "", "landed", "crushed"]);
 }
 
 #[test]

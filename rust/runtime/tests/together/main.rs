@@ -9,6 +9,7 @@ mod packets;
 mod party;
 mod players;
 mod prediction;
+mod riding;
 mod rights;
 mod sculpting;
 mod simulation;

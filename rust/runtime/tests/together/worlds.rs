@@ -48,14 +48,14 @@ fn open(path: Option<&Path>, pool: &Pool) -> Host {
     host
 }
 
-fn party(path: Option<&Path>, rules: GuestRules) -> Party {
+pub fn party(path: Option<&Path>, rules: GuestRules) -> Party {
     let mut party = Party::new(0, 0);
     party.replace_host(open(path, &party.pool()));
     party.games[0].host().peers.set_rules(rules);
     party
 }
 
-fn join_as(party: &mut Party, config: &GuestConfig) -> PeerId {
+pub fn join_as(party: &mut Party, config: &GuestConfig) -> PeerId {
     let link = Box::new(party.network.join(config.clone()));
     party.finish_joining(Joining::new(link, "Ada".into(), None, party.pool())).unwrap();
     let index = party.games.len() - 1;
@@ -63,7 +63,7 @@ fn join_as(party: &mut Party, config: &GuestConfig) -> PeerId {
     party.games[index].game.peer()
 }
 
-fn walk(party: &mut Party, index: usize, point: DVec3) {
+pub fn walk(party: &mut Party, index: usize, point: DVec3) {
     for _ in 0..8 {
         party.stand(index, point);
         party.frame();

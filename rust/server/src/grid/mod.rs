@@ -36,6 +36,7 @@ use crate::land::{
 use crate::peer::TintSource;
 
 const DAY_RECORD: &str = "day";
+const SKY_RECORD: &str = "sky";
 
 /// All that a grid is made from.
 pub struct GridSetup {
@@ -158,7 +159,7 @@ impl Grid {
         self.info.day = Some(day).filter(|day| day.is_valid());
     }
 
-    /// With no game to keep the time of day, keeps it to the game's time, which is `now`.
+    /// With no game to keep the time of day, keeps it and the daylight to the game's time, which is `now`.
     pub(crate) fn pass_time(&mut self, now: Duration) {
         let seconds = self
             .day_passed_at
@@ -166,6 +167,8 @@ impl Grid {
             .map_or(0.0, |last| now.saturating_sub(last).as_secs_f64());
         if self.is_unattended {
             self.info.day = self.info.day.map(|day| day.after(seconds));
+            let daylight = self.info.day.map(|day| Day::daylight_at(day.hour as f32));
+            self.info.sky.daylight = daylight.unwrap_or(self.info.sky.daylight);
         }
     }
 
@@ -272,6 +275,9 @@ impl Grid {
         self.note_edits();
         self.store_simulation();
         self.info.day.iter().for_each(|day| self.persistence.set_record(DAY_RECORD, day));
+        if self.info.day.is_none() {
+            self.persistence.set_record(SKY_RECORD, &self.info.sky);
+        }
         let is_loading = |column| self.loader.is_loading(column);
         let mut changes = self.persistence.take_changes(&self.map, is_loading)?;
         changes.tiles = self.far.hand_over();

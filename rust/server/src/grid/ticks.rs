@@ -11,7 +11,7 @@ use loam_sim::{
 };
 
 use super::edits::for_script;
-use super::{Grid, TickTime, TickWork};
+use super::{Grid, SKY_RECORD, TickTime, TickWork};
 use crate::land::Persistence;
 
 /// The names of records in the save.
@@ -51,6 +51,7 @@ impl Grid {
             self.persistence.set_record(OBJECT_SETTINGS, &settings);
         }
         if is_new {
+            self.warn_of_unknown_spawn_blocks(settings.as_ref());
             self.simulation.objects_mut().set_object_settings(settings);
         }
     }
@@ -72,6 +73,9 @@ impl Grid {
     pub(crate) fn run_unattended(&mut self) {
         self.is_unattended = true;
         self.hears_messages = false;
+        if let Some(sky) = self.persistence.record(SKY_RECORD).filter(|_| self.info.day.is_none()) {
+            self.set_sky(sky);
+        }
         let settings = self.persistence.record(SETTINGS).unwrap_or(Some(Settings::default()));
         self.set_simulation(settings);
         self.simulation
@@ -122,7 +126,9 @@ impl Grid {
         self.simulation.progress() != Progress::Idle
     }
 
-    pub(crate) fn begin_tick(&mut self) {
+    pub(crate) fn begin_tick(&mut self, data: &GameData) {
+        self.simulation.set_world_data(data.values.clone());
+        self.simulation.set_daylight(self.info.sky.daylight, self.info.day.map(|day| day.hour));
         let unsaved = &mut self.persistence.unsaved;
         unsaved.note_edits(&self.map);
         self.simulation.begin(&self.map, &|position| unsaved.is_altered(position));
@@ -163,6 +169,20 @@ impl Grid {
             !simulation.script_calls().has_script()
                 || simulation.world_script().allows(for_script(request, map), map, data)
         })
+    }
+
+    /// Warns of each block that the rules of `settings` name, the table lacks, and the old rules did not name.
+    fn warn_of_unknown_spawn_blocks(&mut self, settings: Option<&ObjectSettings>) {
+        let old = self.simulation.objects().object_settings().map_or(&[][..], |it| &it.spawn_rules);
+        let mut warnings = Vec::new();
+        for rule in settings.into_iter().flat_map(|it| &it.spawn_rules) {
+            let new =
+                rule.blocks.iter().filter(|name| !old.iter().any(|it| it.blocks.contains(name)));
+            for error in new.filter_map(|name| self.map.table().matching(name).err()) {
+                warnings.push(format!("in the spawn rule for {:?}, {error}", rule.type_name));
+            }
+        }
+        warnings.into_iter().for_each(|text| self.simulation.output_mut().warn(text));
     }
 
     pub(super) fn store_simulation(&mut self) {

@@ -2,6 +2,7 @@
 
 mod edits;
 mod players;
+mod riding;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -256,6 +257,7 @@ impl Host {
         self.peers.admit_waiting(&self.grids, now);
         self.peers.step(&mut self.grids, now);
         self.follow_players();
+        self.follow_dismounts();
         for id in self.grid_ids() {
             let _span = debug_span!("load", grid = id.0).entered();
             if self.grid_mut(id).simulation.script_calls().waiting_call_count() > MAX_WAITING_CALLS
@@ -311,7 +313,7 @@ impl Host {
 
     fn begin_tick(&mut self, id: GridId) {
         self.follow_players();
-        self.grid_mut(id).begin_tick();
+        self.grids[id.index()].begin_tick(&self.storage.data);
     }
 
     /// Has a world's script hear now of what it has yet to. Returns whether it has heard all.
@@ -350,6 +352,8 @@ impl Host {
                     // The player may have left since the script looked.
                     _ = self.grid_named(&name).map(|to| self.move_player(peer, to, position));
                 }
+                // Another player may have been quicker.
+                HostRequest::Mount(object, peer) => _ = self.mount(id, object, peer),
                 HostRequest::MoveObject(object, name, position) => {
                     self.move_object_for_script(id, object, &name, position);
                 }

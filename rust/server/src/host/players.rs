@@ -47,7 +47,7 @@ impl Host {
         own.or_else(|| self.grid_mut(GridId::MAIN).persistence.record(OWN_KEY))
     }
 
-    /// Puts the player of `peer` at `position` in a grid. Its object goes along.
+    /// Puts the player of `peer` at `position` in a grid. Its object goes along, and its mount does not.
     pub fn move_player(
         &mut self,
         id: PeerId,
@@ -59,6 +59,8 @@ impl Host {
         }
         let peer = self.peers.joined(id).filter(|peer| peer.player.grid.is_some());
         let peer = peer.ok_or(MoveError::NoPlayer(id))?;
+        let from = peer.player.grid.unwrap_or_default();
+        self.grids[from.index()].simulation.objects_mut().end_ride(id);
         if peer.player.grid != Some(to) {
             if peer.player.grid == Some(GridId::MAIN) {
                 peer.home = peer.position();

@@ -48,6 +48,7 @@ impl Peer {
             }
             ToHost::Stand(moved) => self.moves.report_stand(self.own(moved)?, now),
             ToHost::Vanish(time_ms) => self.moves.report_vanished(time_ms),
+            ToHost::Dismount(object) => self.dismounted = Some(object),
             ToHost::Part(bytes) => self.requests.push(QueuedRequest::Part(bytes))?,
             ToHost::Colors(colors) if colors.len() > BlockTable::MAX_COLORS => {
                 return Err(MALFORMED);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, Map, Position};
+use loam_objects::ObjectId;
 use loam_protocol::{
     GridId, GridUpdate, HOST, PeerId, Player, PlayerKey, Pose, RequestId, Rights, ToGuest,
 };
@@ -49,6 +50,8 @@ pub(crate) struct Peer {
     pub last_position: Option<Position>,
     /// Where the player last left the main grid, to come back to if another closes under it.
     pub home: Option<Position>,
+    /// The object that a guest says it has got off, until the host has ended that ride.
+    pub dismounted: Option<ObjectId>,
     pub(super) has_own_rights: bool,
     pub(super) connection: Option<Connection>,
     pub(super) requests: RequestQueue,
@@ -70,6 +73,7 @@ impl Peer {
             pose: None,
             last_position: None,
             home: None,
+            dismounted: None,
             has_own_rights: connection.is_none(),
             connection,
             requests: RequestQueue::default(),

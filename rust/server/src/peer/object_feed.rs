@@ -25,6 +25,8 @@ pub(crate) struct ObjectFeed {
     awaited: Option<usize>,
     /// The population's revision and the distance in the last round.
     as_of: (u64, u32),
+    /// What the guest's player rode in the last round.
+    ride: Option<ObjectId>,
     round: u64,
     next_round_at: Duration,
 }
@@ -50,6 +52,8 @@ pub(crate) struct VisibleObjects<'a> {
     pub bounds: WorldBounds,
     /// The object of the guest's own player, which it is told of wherever that is.
     pub own: Option<ObjectId>,
+    /// The object that this player rides, of which the same holds.
+    pub ride: Option<ObjectId>,
 }
 
 impl ObjectFeed {
@@ -61,6 +65,14 @@ impl ObjectFeed {
         self.awaited = None;
     }
 
+    /// Has the whole of an object sent again in the next round, if the guest knows of it.
+    pub fn resend(&mut self, id: ObjectId) {
+        if let Some(facts) = self.near.get_mut(&id).and_then(|known| known.facts.as_mut()) {
+            // No object has so small a size, so any differs from this in more than its properties.
+            (*facts, self.as_of) = Default::default();
+        }
+    }
+
     /// Whether the guest has been sent every object as it was at the last change of areas or sync, or later.
     pub fn is_synced(&self) -> bool {
         self.awaited == Some(0)
@@ -69,7 +81,12 @@ impl ObjectFeed {
     pub fn news(&mut self, sights: &VisibleObjects, now: Duration) -> ObjectChanges {
         let as_of = (sights.population.revision(), sights.distance);
         let mut news = Vec::new();
-        if self.awaited.is_none() || (now >= self.next_round_at && self.as_of != as_of) {
+        // A player is put in its seat at once, and must know as soon that it steers.
+        let has_other_ride = std::mem::replace(&mut self.ride, sights.ride) != sights.ride;
+        if has_other_ride
+            || self.awaited.is_none()
+            || (now >= self.next_round_at && self.as_of != as_of)
+        {
             (self.round, self.next_round_at, self.as_of) = (self.round + 1, now + ROUND, as_of);
             news = self.look_round(sights);
         }
@@ -96,7 +113,8 @@ impl ObjectFeed {
         let near =
             self.columns(sights).into_iter().flat_map(|column| sights.population.in_column(column));
         let mut news = Vec::new();
-        for object in sights.own.and_then(|id| sights.population.get(id)).into_iter().chain(near) {
+        let own = [sights.own, sights.ride].into_iter().filter_map(|id| sights.population.get(id?));
+        for object in own.chain(near) {
             let known = self.near.entry(object.id).or_default();
             known.round = self.round;
             if !known.is_queued

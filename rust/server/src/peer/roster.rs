@@ -204,9 +204,12 @@ impl Peers {
         self.pending.push_back(Pending::Notice(GridId::MAIN, notice));
     }
 
-    /// Decides on the moves that a guest has reported.
+    /// Decides on the moves that a guest has reported. A rider may be as fast as its mount.
     pub(super) fn judge_moves(&mut self, peer: PeerId, grids: &[Grid], now: Duration) {
-        let max_speed = self.rules.max_speed;
+        let grid = self.all.get(&peer).and_then(|it| it.player.grid).unwrap_or_default();
+        let ride_speed = grids[grid.index()].simulation.objects().ride_speed(peer);
+        let ride_speed = ride_speed.filter(|_| self.rules.max_speed > 0.0).unwrap_or(0.0);
+        let max_speed = self.rules.max_speed.max(ride_speed.into());
         while let Some(guest) = self.joined(peer)
             && let Some(grid) = guest.player.grid
             && let Some(verdict) = guest.moves.judge(&grids[grid.index()].map, max_speed, now)

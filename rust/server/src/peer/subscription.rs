@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use loam_map::{Area, CellBox, ChunkPos, ColumnPos, Layers, Map};
+use loam_objects::ObjectId;
 use loam_protocol::{
     BiomeSource, Day, GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION,
     Sky, TileNews, ToGuest,
@@ -110,6 +111,11 @@ impl Subscription {
         self.objects.begin_sync();
     }
 
+    /// Has the guest told of an object afresh, since it may have changed its own copy.
+    pub fn resend_object(&mut self, id: ObjectId) {
+        self.objects.resend(id);
+    }
+
     pub fn answer_audit(&self, chunk: ChunkPos, map: &Map, to: &mut Connection) {
         let is_current = self.held.get(&chunk.column()).is_some_and(|&low| low <= chunk.layer())
             && !self.outdated.contains(&chunk.column())
@@ -196,6 +202,7 @@ impl Subscription {
             distance: grid.simulation.objects().object_settings().map_or(0, |it| it.view_distance),
             bounds: grid.info.bounds,
             own: grid.simulation.objects().player(peer),
+            ride: grid.simulation.objects().ride(peer),
         };
         if to.has_room_for_objects() {
             for changes in self.objects.news(&visible, now).chunks(CHANGES_PER_MESSAGE) {

@@ -10,8 +10,8 @@ use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value
 
 use super::arguments::{dictionary, name_of};
 use super::context::{Context, Methods, context};
-use super::game;
 use super::handles::{self, ObjectHandle};
+use super::{game, senses};
 use crate::effect::Effect;
 use crate::schedule::{ScheduleError, is_delay};
 
@@ -24,6 +24,7 @@ impl ScriptApi for Context {
         add_writes(&world)?;
         handles::add_to_world(&world)?;
         game::add_to_world(&world)?;
+        senses::add_to_world(&world)?;
         let table = &world.table;
         table.raw_set("get", table.raw_get::<LuaValue>("get_block")?)?;
         table.raw_set("set", table.raw_get::<LuaValue>("set_block")?)?;
@@ -239,7 +240,7 @@ fn state_value(value: &StateValue) -> Value {
 }
 
 /// The cell that holds a point.
-fn cell((x, y, z): (f64, f64, f64)) -> LuaResult<Cell> {
+pub(super) fn cell((x, y, z): (f64, f64, f64)) -> LuaResult<Cell> {
     let position = Position::from_point([x, y, z].into());
     position.map(|it| it.cell).ok_or_else(|| Error::runtime(format!("({x}, {y}, {z}) is no place")))
 }

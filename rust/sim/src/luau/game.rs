@@ -17,6 +17,7 @@ const MAX_PLAYER_DATA_BYTES: usize = 1 << 20;
 pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
     world.add("get_world_data", |it, key: String| world_data(it, &key).map(Plain))?;
     world.add_with_lua("set_world_data", |it, lua, (key, value): (LuaString, LuaValue)| {
+        game(it, "set_world_data")?;
         let key = Some(name_of(&key)?.to_string()).filter(|key| !key.contains('\0'));
         let key = key.ok_or_else(|| Error::runtime("a key has no zero bytes"))?;
         let value = read(&value, &world_data(it, &key)?, lua)?;
@@ -79,7 +80,8 @@ fn game<'a>(context: &'a Context, function: &str) -> LuaResult<&'a GameData> {
 }
 
 fn world_data(context: &Context, key: &str) -> LuaResult<Value> {
-    let stored = game(context, "its data")?.values.get(key);
+    let all = context.game.as_ref().map_or(&context.snapshot.inputs.world_data, |it| &it.values);
+    let stored = all.get(key);
     let written = context.data_writes().find_map(|writes| writes.world.get(key));
     let stored = || Value::from_typed_bytes(stored.filter(|_| !key.contains('\0'))?);
     Ok(written.cloned().or_else(stored).unwrap_or_default())

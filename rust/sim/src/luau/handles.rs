@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use loam_map::{CellBox, Position, Value};
-use loam_objects::{Object, ObjectEvent, ObjectId, ObjectInfo};
+use loam_objects::{Follow, Object, ObjectEvent, ObjectId, ObjectInfo};
 use loam_script::{Plain, Vector, read};
 use mlua::{
     Error, FromLua, FromLuaMulti, Lua, LuaString, MetaMethod, Result as LuaResult, UserData,
@@ -15,7 +15,7 @@ use super::context::{Context, Methods, context};
 use super::game::open_world;
 use crate::effect::Effect;
 use crate::game_data::HostRequest;
-use crate::objects::{ObjectEffect, ObjectType, Order, Spawn, check_pick_up, is_news};
+use crate::objects::{ObjectEffect, ObjectType, Order, Spawn, check_mount, check_pick_up, is_news};
 
 /// The largest radius of `find`.
 const MAX_RANGE: f64 = ObjectType::MAX_SIGHT_RANGE as f64;
@@ -64,6 +64,9 @@ impl UserData for ObjectHandle {
         });
         fields.add_field_method_get("peer", |lua, this| {
             this.read(lua, |it| it.facts.peer.unwrap_or(0))
+        });
+        fields.add_field_method_get("rider", |lua, this| {
+            this.read(lua, |it| it.facts.rider.map_or(0, |rider| rider.peer))
         });
         fields
             .add_field_method_get("position", |lua, this| this.read(lua, |it| Vector(it.point())));
@@ -136,6 +139,11 @@ impl UserData for ObjectHandle {
         });
         add_order(methods, "stop_timer", |message| Ok(Order::Timer(name_of(&message)?, None)));
         add_order(methods, "walk_to", |Place(goal)| Ok(Order::Walk(Some(goal.cell))));
+        add_order(methods, "follow", |(target, distance): (Self, Option<f32>)| {
+            Ok(Order::Follow(target.0, distance.unwrap_or(Follow::USUAL_DISTANCE)))
+        });
+        methods.add_method("mount", |lua, this, peer| context(lua)?.mount(this.0, peer));
+        add_order(methods, "dismount", |()| Ok(Order::Dismount));
         add_order(methods, "stop_walking", |()| Ok(Order::Walk(None)));
         methods.add_method("pick_up", |lua, this, item: Self| {
             let mut context = context(lua)?;
@@ -221,6 +229,13 @@ impl Context {
             Some(_) if world == self.snapshot.inputs.worlds.own => self.order(id, Order::Place(to)),
             Some(_) => self.add(Effect::Request(HostRequest::MoveObject(id, world, to))),
         }
+    }
+
+    fn mount(&mut self, id: ObjectId, peer: u32) -> LuaResult<()> {
+        self.check_may_change(id)?;
+        let Some(object) = self.object(id) else { return Ok(()) };
+        check_mount(&object.facts).map_err(Error::runtime)?;
+        self.add(Effect::Request(HostRequest::Mount(id, peer)))
     }
 
     fn check_may_change(&self, id: ObjectId) -> LuaResult<()> {

@@ -9,6 +9,7 @@ mod game;
 mod handles;
 mod object_scripts;
 mod rules;
+mod senses;
 
 pub use api::states_value;
 pub(crate) use context::{Context, Interpreter};

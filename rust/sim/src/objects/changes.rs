@@ -32,7 +32,10 @@ impl ObjectsMut<'_> {
     /// properties.
     pub fn set_object_settings(&mut self, settings: Option<ObjectSettings>) {
         let objects = &mut *self.objects;
-        objects.settings = settings.map(Arc::new);
+        objects.settings = settings.map(|mut settings| {
+            settings.types.values_mut().for_each(|kind| *kind = std::mem::take(kind).bounded());
+            Arc::new(settings)
+        });
         let Some(settings) = objects.settings.clone() else { return };
         for mut object in objects.population().iter().cloned().collect::<Vec<_>>() {
             let Some(kind) = settings.types.get(&object.facts.type_name) else { continue };
@@ -95,7 +98,7 @@ impl ObjectsMut<'_> {
     /// waiting messages. Gives the object as it last was here, and as it is there. No event tells of
     /// either. Nothing has changed if this fails.
     ///
-    /// The object gives up its cells and its walk. Items that it had picked up and not been told of
+    /// The object gives up its cells, its walk and its rider. Items that it had picked up and not been told of
     /// go back to where they were.
     pub fn move_object(
         &mut self,
@@ -112,7 +115,7 @@ impl ObjectsMut<'_> {
         let settings = target.objects.settings.clone().unwrap_or_default();
         let kind =
             settings.types.get(name).ok_or_else(|| ObjectError::UnknownType(name.clone()))?;
-        let mut facts = ObjectInfo { cells: None, ..ObjectInfo::clone(&object.facts) };
+        let mut facts = ObjectInfo { cells: None, rider: None, ..ObjectInfo::clone(&object.facts) };
         kind.apply_to(&mut facts, |property| !self.objects.has_given(name, property));
         if !facts.is_valid() {
             return Err(ObjectError::TooLarge);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use loam_map::{Position, Value};
 use loam_objects::{Motion, ObjectEvent, ObjectId, ObjectInfo};
 
+use super::changes::Spawn;
 use super::mail::{is_news, may_carry_goods, undelivered};
 use super::order::{ObjectError, Order};
 use super::state::{Objects, ObjectsMut};
@@ -16,6 +17,12 @@ const COUNT: &str = "count";
 pub(crate) enum ObjectEffect {
     /// Makes an object, with its parent if it has one.
     Spawn(Arc<ObjectInfo>, Position, Option<ObjectId>),
+    /// Makes an object for a spawn rule, if there is room.
+    SpawnWild(Spawn),
+    /// Ends an object that a spawn rule has made, unless it has been kept meanwhile.
+    DespawnWild(ObjectId),
+    /// Ends the rest of a mobile that another has bumped into.
+    Wake(ObjectId),
     Order(ObjectId, Order),
     Tell(ObjectEvent),
     /// Sends one of Loam's own messages.
@@ -42,6 +49,9 @@ impl ObjectsMut<'_> {
                 let object = self.create(facts, Motion::at(position, 0.0), parent);
                 self.output.tell_of(ObjectEvent::Spawned(object));
             }
+            ObjectEffect::SpawnWild(spawn) => self.spawn_wild(spawn),
+            ObjectEffect::DespawnWild(id) => self.despawn_wild(id),
+            ObjectEffect::Wake(id) => self.objects.table.wake(id),
             ObjectEffect::Order(id, Order::Send(message, payload, delay, sender)) => {
                 let letter = self.letter(message, payload, delay, sender);
                 if self.objects.table.get(id).is_some() {

@@ -14,6 +14,8 @@ pub(crate) const PICKED_UP: &str = "picked_up";
 /// Loam's own messages bring only news. An item that was picked up is put back instead.
 const NEWS: [&str; 8] =
     [SPAWNED, "arrived", "blocked", "crushed", "edited", "think", INTERACT, PICKED_UP];
+/// The messages for what an object meets as it moves, which are news too.
+const CONTACTS: [&str; 3] = ["landed", "collided", "entered_fluid"];
 /// A payload counts as one more message for each so many bytes.
 const BYTES_PER_LETTER: usize = 256;
 
@@ -34,7 +36,7 @@ pub(crate) fn undelivered(receiver: ObjectId, letter: &ObjectMessage) -> ObjectE
 }
 
 pub(crate) fn is_news(message: &str) -> bool {
-    NEWS.contains(&message)
+    NEWS.contains(&message) || CONTACTS.contains(&message)
 }
 
 /// How many messages one with this `payload` counts as, against the limit for a world.

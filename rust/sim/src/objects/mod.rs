@@ -11,6 +11,7 @@ mod order;
 mod picked_up;
 mod players;
 mod portable;
+mod riding;
 mod settings;
 mod state;
 mod table;
@@ -22,6 +23,8 @@ pub(crate) use mail::{PICKED_UP, is_news, letter_weight, may_carry_goods, undeli
 pub(crate) use order::{MAX_ALL_MAIL, MAX_OWN_MAIL};
 pub use order::{ObjectError, Order};
 pub(crate) use picked_up::{PickedUpItems, check_pick_up};
+pub(crate) use players::PlayerIds;
+pub(crate) use riding::{check_mount, ridden_size};
 pub use settings::{ObjectSettings, ObjectType};
 pub(crate) use state::GivenProperties;
 pub use state::{Objects, ObjectsMut};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use glam::Vec3;
 use loam_map::{Cell, CellBox, Position, Value};
 use loam_objects::{
-    Kind, MAX_VALUE_BYTES, Motion, Object, ObjectId, ObjectInfo, ObjectMessage, Planning, Walk,
-    weight_of,
+    Follow, Impulse, Kind, MAX_VALUE_BYTES, Motion, Object, ObjectId, ObjectInfo, ObjectMessage,
+    Planning, Walk, weight_of,
 };
 
 use crate::clock::Clock;
@@ -26,7 +26,11 @@ pub enum Order {
     Timer(Arc<str>, Option<f64>),
     /// Sets out for a cell, or stops.
     Walk(Option<Cell>),
-    /// Puts the object somewhere else.
+    /// Keeps within so many cells of another object.
+    Follow(ObjectId, f32),
+    /// Ends the ride of the player who is on the object, if any is.
+    Dismount,
+    /// Puts the object somewhere else, without its rider.
     Place(Position),
     /// Sets the object's velocity.
     Push(Vec3),
@@ -70,6 +74,12 @@ pub enum ObjectError {
     /// The player is too far away.
     #[error("the object is out of reach, or this peer has no player")]
     OutOfReach,
+    /// Another player rides the object.
+    #[error("another player rides the object")]
+    Ridden,
+    /// Blocks are in the way of a rider.
+    #[error("there is no room for a rider")]
+    NoRoom,
     /// The order makes no sense, for the reason given.
     #[error("{0}")]
     Senseless(&'static str),
@@ -90,13 +100,21 @@ impl Order {
                     "a delay or a period is a finite number of seconds, 0 or more",
                 )
             }
-            Self::Walk(_) | Self::Place(_) | Self::Push(_) | Self::Face(_) | Self::Despawn
+            Self::Walk(_)
+            | Self::Follow(..)
+            | Self::Place(_)
+            | Self::Push(_)
+            | Self::Face(_)
+            | Self::Despawn
                 if facts.peer.is_some() =>
             {
                 ObjectError::Senseless("a player's object only follows its player")
             }
-            Self::Walk(Some(_)) if facts.kind != Kind::Mobile => {
+            Self::Walk(Some(_)) | Self::Follow(..) if facts.kind != Kind::Mobile => {
                 ObjectError::Senseless("only a mobile walks")
+            }
+            Self::Follow(_, distance) if !(0.0..=Follow::MAX_DISTANCE).contains(&distance) => {
+                ObjectError::Senseless("a distance to follow at is 0 to 256 cells")
             }
             Self::Push(velocity) if !velocity.is_finite() => {
                 ObjectError::Senseless("a velocity is finite")
@@ -145,22 +163,45 @@ impl Order {
                     });
                 }
             }
-            Self::Walk(goal) if goal == object.walk.as_ref().map(|walk| walk.goal) => {}
+            // A horse's script may go on wandering while its rider steers.
+            Self::Walk(_) | Self::Follow(..) | Self::Push(_) | Self::Face(_)
+                if object.facts.rider.is_some() => {}
+            Self::Walk(goal)
+                if object.walk.as_ref().map(|it| (it.goal, it.follow))
+                    == goal.map(|it| (it, None)) => {}
             Self::Walk(goal) => {
                 // It keeps to its old route until it has the ground under its feet.
                 let old = object.walk.take().unwrap_or_default();
-                object.walk =
-                    goal.map(|goal| Walk { goal, planning: Planning::Needed, setbacks: 0, ..old });
+                object.walk = goal.map(|goal| Walk {
+                    goal,
+                    planning: Planning::Needed,
+                    setbacks: 0,
+                    follow: None,
+                    ..old
+                });
                 motion.is_resting = false;
             }
+            Self::Follow(target, _) if target == object.id => {
+                return Err(ObjectError::Senseless("an object cannot follow itself"));
+            }
+            Self::Follow(target, distance) => {
+                let walk = object.walk.get_or_insert_default();
+                let old = walk.follow.filter(|it| it.target == target).unwrap_or_else(|| {
+                    walk.planning = Planning::Needed;
+                    Follow::default()
+                });
+                walk.follow = Some(Follow { target, distance, ..old });
+                motion.is_resting = false;
+            }
+            Self::Dismount => dismount(object),
             Self::Place(position) => {
                 *motion = Motion::at(position, motion.facing);
-                object.walk =
-                    object.walk.take().map(|Walk { goal, .. }| Walk { goal, ..Walk::default() });
+                object.walk = object.walk.as_ref().map(Walk::restarted);
+                dismount(object);
             }
             Self::Push(velocity) => {
                 motion.velocity = velocity.clamp_length_max(Motion::MAX_SPEED * 0.99);
-                motion.is_resting = false;
+                (motion.is_resting, motion.impulse) = (false, Impulse::Fresh);
             }
             Self::Face(facing) => motion.facing = facing,
             Self::Send(..) | Self::PickUp(_) | Self::Claim(_) | Self::Despawn => {
@@ -168,6 +209,13 @@ impl Order {
             }
         }
         Ok(None)
+    }
+}
+
+fn dismount(object: &mut Object) {
+    if object.facts.rider.is_some() {
+        Arc::make_mut(&mut object.facts).rider = None;
+        object.motion.is_resting = false;
     }
 }
 

@@ -18,6 +18,15 @@ const MAX_INTERACTED: usize = 4096;
 /// A game may have a type of this name, to give players properties and a script.
 const PLAYER: &str = "player";
 
+/// The numbers of one player's object.
+#[derive(Clone, Copy)]
+pub(crate) struct PlayerIds {
+    /// The number on this visit.
+    pub present: ObjectId,
+    /// The number on the player's first visit, by which its followers know it again.
+    pub first: ObjectId,
+}
+
 impl Objects {
     /// The number of the object of a peer's player.
     pub fn player(&self, peer: u32) -> Option<ObjectId> {
@@ -65,7 +74,8 @@ impl Objects {
     fn player_bytes(&self, player: &Object, mail: Vec<PortableLetter>) -> Vec<u8> {
         let given = self.given_properties.get(PLAYER).into_iter().flatten().cloned().collect();
         let ObjectInfo { properties, tags, .. } = ObjectInfo::clone(&player.facts);
-        SavedPlayer { properties, tags, given, mail }.to_bytes()
+        let first_id = self.player_ids.iter().find(|it| it.present == player.id).map(|it| it.first);
+        SavedPlayer { first_id, properties, tags, given, mail }.to_bytes()
     }
 }
 
@@ -86,9 +96,13 @@ impl ObjectsMut<'_> {
                 let kind = settings.types.get(PLAYER).cloned().unwrap_or_default();
                 let object = self.add_player(peer, motion, &kind, saved);
                 self.objects.players.insert(peer, object.id);
+                let first = SavedPlayer::from_bytes(saved).and_then(|it| it.first_id);
+                let ids = PlayerIds { present: object.id, first: first.unwrap_or(object.id) };
+                Arc::make_mut(&mut self.objects.player_ids).push(ids);
                 self.output.tell_of(ObjectEvent::Spawned(object));
             }
         }
+        self.carry_mount(peer, position, facing);
     }
 
     /// Ends the object of a peer's player and tells the game. Gives what
@@ -97,6 +111,7 @@ impl ObjectsMut<'_> {
     /// A player who `takes_mail` to another world has all waiting messages in those bytes. Otherwise
     /// the messages come back to the game as undelivered.
     pub fn remove_player(&mut self, peer: u32, takes_mail: bool) -> Option<Vec<u8>> {
+        self.end_ride(peer);
         let id = self.objects.players.remove(&peer)?;
         let (player, mail) = if takes_mail {
             self.take_out_with_mail(id)?
@@ -106,6 +121,7 @@ impl ObjectsMut<'_> {
             (player, mail)
         };
         let bytes = self.objects.player_bytes(&player, mail);
+        Arc::make_mut(&mut self.objects.player_ids).retain(|it| it.present != id);
         self.output.tell_of(ObjectEvent::Despawned(player));
         Some(bytes)
     }
@@ -153,7 +169,8 @@ impl ObjectsMut<'_> {
                 facts.is_valid().then(|| Arc::new(facts))
             })
         };
-        if let Some(SavedPlayer { properties, tags, given, mail }) = SavedPlayer::from_bytes(saved)
+        if let Some(SavedPlayer { properties, tags, given, mail, .. }) =
+            SavedPlayer::from_bytes(saved)
             && let Some(facts) = complete(ObjectInfo { properties, tags, ..bare.clone() }, &given)
         {
             return self.insert(facts, motion, mail);

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use loam_map::Value;
-use loam_objects::{ObjectMessage, weight_of};
+use loam_objects::{ObjectId, ObjectMessage, weight_of};
 
 use super::mail::INTERACT;
 use crate::clock::Clock;
 use crate::event::PendingMessage;
 use crate::schedule::{MAX_MESSAGE_BYTES, is_delay};
+
+/// An object's number above this is damage.
+const MAX_ID: i64 = 1 << 62;
 
 /// A waiting message or a timer, with its times in seconds from now and no sender.
 pub(super) struct PortableLetter {
@@ -28,7 +31,9 @@ pub(super) struct PortableLetter {
 /// | `tags` | An array of the tags |
 /// | `given` | An array of the names of the type's properties that the player has been given once |
 /// | `messages` | An array of `[name, payload, delay, period]`, in seconds. Only a timer has a period: for others it is nil |
+/// | `first_id` | The number that the object had on the player's first visit. It may be missing |
 pub(super) struct SavedPlayer {
+    pub first_id: Option<ObjectId>,
     pub properties: Vec<(Arc<str>, Value)>,
     pub tags: Vec<Arc<str>>,
     pub given: Vec<Arc<str>>,
@@ -100,6 +105,7 @@ impl SavedPlayer {
         let properties = self.properties.iter().map(|(name, value)| (&**name, value.clone()));
         Value::record([
             ("properties", Value::record(properties)),
+            ("first_id", self.first_id.map_or(Value::Nil, |id| Value::Int(id as i64))),
             ("tags", texts(&self.tags)),
             ("given", texts(&self.given)),
             ("messages", Value::Array(self.mail.iter().map(PortableLetter::to_value).collect())),
@@ -121,6 +127,10 @@ impl SavedPlayer {
         let mail = items(field("messages")?)?.iter().map(PortableLetter::from_value);
         let [tags, given]: [Option<Vec<_>>; 2] = ["tags", "given"].map(texts);
         Some(Self {
+            first_id: match field("first_id") {
+                Some(&Value::Int(id @ 1..=MAX_ID)) => Some(id as ObjectId),
+                _ => None,
+            },
             properties: properties.iter().map(property).collect::<Option<_>>()?,
             tags: tags?,
             given: given?,

@@ -10,6 +10,7 @@ use loam_path::Agent;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Script;
+use crate::spawning::SpawnRule;
 
 /// A world's types of objects, and the limits on its objects.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,10 +24,12 @@ pub struct ObjectSettings {
     pub max_objects: u32,
     /// How far round its viewers a guest is told of objects, in cells.
     pub view_distance: u32,
+    /// What appears by itself round players.
+    pub spawn_rules: Vec<SpawnRule>,
 }
 
 /// A kind of creature, item or building.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ObjectType {
     /// Whether its objects are mobiles, items or buildings.
@@ -35,6 +38,16 @@ pub struct ObjectType {
     pub agent: Agent,
     /// How fast an object walks, in cells a second.
     pub speed: f32,
+    /// What gravity is multiplied by.
+    pub gravity_scale: f32,
+    /// What the grip of the ground is multiplied by, for an object that slides or is steered.
+    pub friction: f32,
+    /// The room that a mobile keeps, as a multiple of its width. At 0 it neither pushes nor is pushed.
+    pub separation: f32,
+    /// Whether an object hits and is hit by others, and is told what it lands on, hits and falls into.
+    pub collides: bool,
+    /// How far a rider's feet are above the object's, in cells.
+    pub seat_height: f32,
     /// The tags that a new object has.
     pub tags: Vec<Arc<str>>,
     /// The properties that a new object has. One that is added here is given to older objects too.
@@ -50,6 +63,24 @@ impl ObjectType {
     pub const MAX_SPEED: f32 = 20.0;
     /// The highest `sight_range`, which is also as far as a script can `find`.
     pub const MAX_SIGHT_RANGE: f32 = 256.0;
+    /// The highest `gravity_scale`.
+    pub const MAX_GRAVITY_SCALE: f32 = 10.0;
+    /// The highest `friction`, which stops an object at once.
+    pub const MAX_FRICTION: f32 = 2.0;
+    /// The highest `separation`.
+    pub const MAX_SEPARATION: f32 = 4.0;
+
+    /// The type with the nearest values that are in range, for those that say how it moves.
+    pub fn bounded(self) -> Self {
+        let within = |value: f32, most: f32| most.min(0f32.max(value));
+        Self {
+            gravity_scale: within(self.gravity_scale, Self::MAX_GRAVITY_SCALE),
+            friction: within(self.friction, Self::MAX_FRICTION),
+            separation: within(self.separation, Self::MAX_SEPARATION),
+            seat_height: within(self.seat_height, Agent::MAX_SIZE),
+            ..self
+        }
+    }
 
     /// Gives `facts` this type's kind and size, and each of its properties that they lack and that
     /// `is_due` passes.
@@ -63,8 +94,33 @@ impl ObjectType {
     }
 }
 
+impl Default for ObjectType {
+    fn default() -> Self {
+        Self {
+            kind: Kind::default(),
+            agent: Agent::default(),
+            speed: 0.0,
+            gravity_scale: 1.0,
+            friction: 1.0,
+            separation: 1.0,
+            collides: true,
+            seat_height: 0.0,
+            tags: Vec::new(),
+            properties: BTreeMap::new(),
+            sight_range: 0.0,
+            script: None,
+        }
+    }
+}
+
 impl Default for ObjectSettings {
     fn default() -> Self {
-        Self { types: BTreeMap::new(), reach: 8.0, max_objects: 50_000, view_distance: 96 }
+        Self {
+            types: BTreeMap::new(),
+            reach: 8.0,
+            max_objects: 50_000,
+            view_distance: 96,
+            spawn_rules: Vec::new(),
+        }
     }
 }

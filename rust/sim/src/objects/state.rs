@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::mail::convert_mail;
 use super::picked_up::PickedUpItems;
+use super::players::PlayerIds;
 use super::settings::ObjectSettings;
 use super::table::ObjectTable;
 use super::type_history::TypeHistory;
@@ -38,6 +39,8 @@ pub struct Objects {
     pub(crate) settings: Option<Arc<ObjectSettings>>,
     /// Each player's object, by peer.
     pub(super) players: BTreeMap<u32, ObjectId>,
+    /// The numbers of the players' objects, which a tick's jobs share.
+    pub(crate) player_ids: Arc<Vec<PlayerIds>>,
     /// The objects that may have an `interact` waiting.
     pub(super) interacted: BTreeSet<ObjectId>,
     pub(super) has_warned_of_count: bool,
@@ -70,6 +73,7 @@ impl Objects {
             picked_up,
             settings: None,
             players: BTreeMap::new(),
+            player_ids: Arc::default(),
             interacted: BTreeSet::new(),
             has_warned_of_count: false,
             has_warned_of_mail: false,

@@ -1,6 +1,6 @@
 //! The population, and what must be known of it without looking at every object.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use loam_map::{Cell, ChunkPos, ColumnPos, Region};
@@ -24,6 +24,8 @@ pub(crate) struct ObjectTable {
     pub population: Arc<Population>,
     /// While a tick's turns are out, the objects that have changed under them, as they were before.
     pub disturbed: Option<FxHashMap<ObjectId, Object>>,
+    /// The object that each peer's player rides.
+    pub rides: BTreeMap<u32, ObjectId>,
     /// Each object's next message. One that came due asleep is not here until it wakes.
     due: BTreeSet<(u64, ObjectId)>,
     /// At least the objects that are awake and not resting. Some may be here twice.
@@ -50,6 +52,11 @@ impl ObjectTable {
         let cells = both.map(|object| object.map(|it| it.motion.position.cell));
         let chunks = cells.map(|cell| cell.map(ChunkPos::of));
         let is_player = both.iter().flatten().any(|object| object.facts.peer.is_some());
+        let riders = both.map(|object| Some(object?.facts.rider?.peer));
+        if riders[0] != riders[1] {
+            riders[0].map(|peer| self.rides.remove(&peer));
+            self.rides.extend(riders[1].map(|peer| (peer, id)));
+        }
         let mails = both.map(|object| object.map(|it| &it.mail));
         if mails[0].map(Arc::as_ptr) != mails[1].map(Arc::as_ptr) {
             let [before, after] = both.map(|it| it.map_or(0, mail_weight));
@@ -188,7 +195,11 @@ impl ObjectTable {
     /// Frees up to `limit` of the objects in `column` that the save has as they are, and returns how
     /// many. No tick may be running.
     pub fn unload(&mut self, column: ColumnPos, limit: usize) -> usize {
-        let is_saved = |it: &&Object| it.facts.peer.is_none() && !self.unsaved.contains_key(&it.id);
+        let is_saved = |it: &&Object| {
+            it.facts.peer.is_none()
+                && it.facts.rider.is_none()
+                && !self.unsaved.contains_key(&it.id)
+        };
         // The last ones are the quickest to take out.
         let saved = self.population.loaded().in_column(column).rev().filter(is_saved);
         let ids: Vec<_> = saved.take(limit).map(|object| object.id).collect();

@@ -3,8 +3,13 @@
 //! Each object that moves or has mail takes a [`Turn`]: its messages in order, and then its move.
 //! That changes only its own copy. The main thread puts the copies in, in a fixed order.
 
+mod contacts;
+mod crowd;
+mod following;
 mod motion;
+mod physics;
 mod routes;
+mod separation;
 mod turn;
 mod walking;
 
@@ -13,10 +18,13 @@ use std::sync::Arc;
 use loam_objects::{Kind, ObjectEvent, ObjectId, ObjectMessage};
 use loam_script::CallOutcome;
 
+pub(crate) use crowd::Crowd;
+pub(crate) use physics::{Mover, Stride};
 pub(crate) use routes::{RouteSearch, Routes};
 pub(crate) use turn::Turn;
-pub(crate) use walking::follow;
+pub(crate) use walking::take_route;
 
+use self::crowd::CrowdReader;
 use crate::luau::{Interpreter, ObjectScripts};
 use crate::objects::{ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, sum_of, undelivered};
 use crate::seen_cells::SeenCells;
@@ -38,6 +46,7 @@ pub(crate) fn take_all(
     interpreter: &Interpreter,
 ) -> Vec<Turn> {
     let (mut turns, mut held) = (Vec::with_capacity(ids.len()), 0);
+    let mut crowd = CrowdReader::new(snapshot);
     ObjectScripts::visit(snapshot, interpreter, |scripts| {
         for &(id, gets_mail) in ids {
             let Some(object) =
@@ -46,7 +55,7 @@ pub(crate) fn take_all(
                 continue;
             };
             let mut turn = Turn::new(object, gets_mail);
-            turn.take(snapshot, scripts);
+            turn.take(snapshot, &mut crowd, scripts);
             if turn.weight > SHARE && held > MAX_HELD {
                 turn.effects = Vec::new();
             } else {
@@ -79,7 +88,7 @@ pub(crate) fn take_mail(
 }
 
 impl Turn {
-    fn take(&mut self, snapshot: &Snapshot, scripts: &mut ObjectScripts) {
+    fn take(&mut self, snapshot: &Snapshot, crowd: &mut CrowdReader, scripts: &mut ObjectScripts) {
         let kind = snapshot.inputs.objects.types.get(&self.after.facts.type_name);
         while self.gets_mail
             && !self.has_ended
@@ -89,10 +98,20 @@ impl Turn {
             self.deliver(letter, snapshot, scripts);
         }
         self.weight = scripts.end_turn(&mut self.effects);
-        let is_still =
-            self.has_ended || self.after.motion.is_resting || self.after.facts.peer.is_some();
+        let is_still = self.has_ended
+            || self.after.motion.is_resting
+            || self.after.facts.peer.is_some()
+            || self.after.facts.rider.is_some();
         match kind.filter(|kind| !is_still && kind.kind != Kind::Building) {
-            Some(kind) => motion::advance(self, kind, snapshot),
+            Some(kind) => {
+                // In the same turn, so that an arrow's script finds it where it has struck.
+                for letter in motion::advance(self, kind, snapshot, crowd) {
+                    if !self.has_ended {
+                        self.deliver(letter, snapshot, scripts);
+                        self.weight += scripts.end_turn(&mut self.effects);
+                    }
+                }
+            }
             None => self.after.motion.is_resting = true,
         }
         if !is_still

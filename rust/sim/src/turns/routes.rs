@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use loam_map::Cell;
 use loam_objects::{Object, ObjectId, Planning, Population};
-use loam_path::{Search, SearchStatus};
+use loam_path::Search;
 use rustc_hash::FxHashSet;
 
-use super::walking;
+use super::walking::{self, Finding};
 use crate::snapshot::Snapshot;
 
 const MAX_RUNNING: usize = 16;
@@ -26,7 +26,7 @@ pub(crate) struct RouteSearch {
     id: ObjectId,
     goal: Cell,
     search: Option<Box<Search>>,
-    finding: SearchStatus,
+    finding: Finding,
 }
 
 impl Routes {
@@ -43,7 +43,7 @@ impl Routes {
                     id,
                     goal,
                     search: None,
-                    finding: SearchStatus::Unfinished,
+                    finding: Finding::Unfinished,
                 }),
                 None => _ = self.known.remove(&id),
             }
@@ -57,9 +57,9 @@ impl Routes {
         &mut self,
         search: RouteSearch,
         population: &Population,
-    ) -> Option<(Object, Option<SearchStatus>)> {
+    ) -> Option<(Object, Option<Finding>)> {
         let goal = awaited_goal(search.id, population);
-        if goal == Some(search.goal) && search.finding == SearchStatus::Unfinished {
+        if goal == Some(search.goal) && search.finding == Finding::Unfinished {
             self.running.push(search);
             return None;
         }
@@ -74,16 +74,12 @@ impl RouteSearch {
         let mut search = || {
             let (object, agent) =
                 (object?, &snapshot.inputs.objects.types.get(&object?.facts.type_name)?.agent);
-            self.search = self
-                .search
-                .take()
-                .or_else(|| walking::begin_search(object, agent, snapshot).map(Box::new));
-            Some(self.search.as_mut()?.run(
-                &mut walking::terrain(snapshot, agent, object.motion.position.cell),
-                WORK_PER_TICK,
-            ))
+            let mut terrain = walking::terrain(snapshot, agent, object.motion.position.cell);
+            let begin = || walking::begin_search(object, self.goal, agent, &mut terrain).into();
+            let search = self.search.get_or_insert_with(begin);
+            Some(Finding::of(search, &mut terrain, WORK_PER_TICK))
         };
-        self.finding = search().unwrap_or(SearchStatus::NoWay);
+        self.finding = search().unwrap_or(Finding::Nothing);
         self
     }
 }

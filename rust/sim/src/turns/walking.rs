@@ -2,9 +2,11 @@
 
 use glam::Vec3;
 use loam_map::{BlockEffects, BlockType, Cell, ColumnPos, Edit, Value};
-use loam_objects::{Kind, Object, Planning, Walk};
+use loam_objects::{Motion, Object, Planning, Walk};
 use loam_path::{Agent, Search, SearchStatus, Stand, Terrain};
 
+use super::physics::{Mover, Stride};
+use super::separation::Jostle;
 use super::turn::Turn;
 use crate::effect::Effect;
 use crate::objects::{ObjectEffect, ObjectType};
@@ -15,25 +17,30 @@ const QUICK_WORK: u32 = 192;
 /// A search's least budget, what it gains for the square of its distance, and its greatest.
 const BUDGETS: [u32; 3] = [8192, 16, 65_536];
 const MAX_SETBACKS: u8 = 3;
+/// Among others, a walker has reached a stand within so many cells, and the last one within its cell.
+const CROWDED_REACH: [f32; 2] = [0.6, 0.45];
+/// One that is further than this from its next stand has been pushed off its route.
+const MAX_STRAYING: f32 = 3.0;
 
-/// What a walker wants of one step.
-#[derive(Clone, Copy)]
-pub(super) struct Stride {
-    /// The horizontal velocity, in cells a second.
-    pub velocity: Vec3,
-    /// How far above its feet the walker has to get, should something stop it.
-    pub rise: f32,
+/// What a search has come to.
+#[derive(PartialEq)]
+pub(crate) enum Finding {
+    Route(Vec<Stand>),
+    /// There is no way to the goal, and this route leads as near to it as any.
+    Nearest(Vec<Stand>),
+    /// The object or its type is gone.
+    Nothing,
+    Unfinished,
 }
 
-impl Stride {
-    pub const STILL: Self = Self { velocity: Vec3::ZERO, rise: 0.0 };
-}
-
-/// Whether an object of that `kind` has hold of a climbable block.
-pub(super) fn is_on_ladder(kind: &ObjectType, effects: &BlockEffects) -> bool {
-    (effects.is_in_climbable || effects.is_atop_climbable)
-        && kind.kind == Kind::Mobile
-        && kind.agent.can_climb
+impl Finding {
+    pub(super) fn of(search: &mut Search, terrain: &mut Terrain, work: u32) -> Self {
+        match search.run(terrain, work) {
+            SearchStatus::Route(route) => Self::Route(route),
+            SearchStatus::NoWay => Self::Nearest(search.nearest_route()),
+            SearchStatus::Unfinished => Self::Unfinished,
+        }
+    }
 }
 
 /// Gives the object a route, if it needs one and that is quickly found.
@@ -48,22 +55,32 @@ pub(super) fn plan(turn: &mut Turn, kind: &ObjectType, snapshot: &Snapshot) {
         (walk.route, walk.planning) = (None, Planning::Needed);
     }
     if walk.planning == Planning::Needed && turn.after.motion.is_grounded {
-        let search = begin_search(&turn.after, &kind.agent, snapshot);
-        let finding = search.map_or(SearchStatus::NoWay, |mut it| {
-            it.run(&mut terrain(snapshot, &kind.agent, feet), QUICK_WORK)
-        });
-        let effect = follow(&mut turn.after, finding);
+        let (goal, mut terrain) = (walk.goal, terrain(snapshot, &kind.agent, feet));
+        let mut search = begin_search(&turn.after, goal, &kind.agent, &mut terrain);
+        let effect =
+            take_route(&mut turn.after, Finding::of(&mut search, &mut terrain, QUICK_WORK));
         turn.effects.extend(effect);
+        // A follower sets out again and again, and would lose ground at each first corner.
+        if let Some(Walk { follow: Some(_), route: Some(route), next, .. }) = &mut turn.after.walk {
+            *next += usize::from(route.first_chunk().is_some_and(|&it| terrain.can_cut(it)));
+        }
     }
 }
 
-/// Begins a search for the object's goal. `None` if there is nowhere to stand near that.
-pub(super) fn begin_search(object: &Object, agent: &Agent, snapshot: &Snapshot) -> Option<Search> {
+/// Begins a search from where `object` is.
+pub(super) fn begin_search(
+    object: &Object,
+    goal: Cell,
+    agent: &Agent,
+    terrain: &mut Terrain,
+) -> Search {
     let (start, [least, per_cell, most]) = (Stand::at(object.motion.position, agent), BUDGETS);
-    let goal =
-        terrain(snapshot, agent, start.cell()).stand_near(object.walk.as_ref()?.goal)?.cell();
+    // With nowhere to stand at the goal no way leads there, so a long search would be in vain.
+    let (goal, least) =
+        terrain.stand_near(goal).map_or((goal, QUICK_WORK / 2), |it| (it.cell(), least));
+    let goal = goal.clamp(start.cell() - (1 << 20), start.cell() + (1 << 20));
     let squared = goal.as_dvec3().distance_squared(start.cell().as_dvec3()) as u32;
-    Some(Search::new(start, goal, squared.saturating_mul(per_cell).saturating_add(least).min(most)))
+    Search::new(start, goal, squared.saturating_mul(per_cell).saturating_add(least).min(most))
 }
 
 pub(super) fn terrain<'a>(snapshot: &'a Snapshot, agent: &Agent, start: Cell) -> Terrain<'a> {
@@ -71,29 +88,27 @@ pub(super) fn terrain<'a>(snapshot: &'a Snapshot, agent: &Agent, start: Cell) ->
 }
 
 /// Has `object` act on what its search has come to.
-pub(crate) fn follow(object: &mut Object, finding: SearchStatus) -> Option<Effect> {
+pub(crate) fn take_route(object: &mut Object, finding: Finding) -> Option<Effect> {
     let walk = object.walk.as_mut()?;
+    let falls_short = matches!(finding, Finding::Nearest(_));
     match finding {
-        SearchStatus::NoWay => {
-            // It may have held on to a ladder while it waited.
-            object.motion.is_resting &= !object.motion.is_near_special;
-            end(object, "blocked")
-        }
-        SearchStatus::Unfinished => {
+        Finding::Unfinished => {
             (walk.route, walk.planning) = (None, Planning::Waiting);
             Some(Effect::FindRoute(object.id))
         }
-        SearchStatus::Route(route) => {
-            let next = 1.min(route.len() - 1);
-            *walk = Walk {
-                planning: Planning::Done,
-                route: Some(route.into()),
-                next,
-                seconds: 0.0,
-                ..walk.clone()
-            };
+        Finding::Route(route) | Finding::Nearest(route)
+            if route.len() > usize::from(falls_short) =>
+        {
+            let (next, route) = (1.min(route.len() - 1), Some(route.into()));
+            *walk =
+                Walk { planning: Planning::Done, route, next, seconds: 0.0, falls_short, ..*walk };
             object.motion.is_resting = false;
             None
+        }
+        _ => {
+            // It may have held on to a ladder while it waited.
+            (walk.falls_short, object.motion.is_resting) = (true, false);
+            finish(object)
         }
     }
 }
@@ -101,66 +116,114 @@ pub(crate) fn follow(object: &mut Object, finding: SearchStatus) -> Option<Effec
 /// How the object is to move in the next `seconds`, if it is walking.
 pub(super) fn stride(
     turn: &mut Turn,
-    kind: &ObjectType,
+    mover: &Mover,
     effects: &BlockEffects,
-    snapshot: &Snapshot,
+    jostle: &Jostle,
     seconds: f32,
 ) -> Option<Stride> {
-    let (motion, agent, speed) =
-        (&mut turn.after.motion, &kind.agent, kind.speed.clamp(0.01, ObjectType::MAX_SPEED));
+    let (motion, agent) = (&mut turn.after.motion, &mover.kind.agent);
+    let speed = mover.kind.speed.clamp(0.01, ObjectType::MAX_SPEED);
     let walk = turn.after.walk.as_mut()?;
     let route = walk.route.as_deref()?;
-    let way_to = |stand: Stand| (stand.position(agent).point() - motion.position.point()).as_vec3();
-    let way = way_to(route[walk.next]);
+    let (feet, is_on_ladder) = (motion.position, mover.is_on_ladder(effects));
+    let terrain = || Terrain::new(mover.map, mover.footings, agent, feet.cell);
+    let way_to = |stand: Stand| (stand.position(agent).point() - feet.point()).as_vec3();
+    let is_free_towards = |stand: Stand| {
+        let dives = || [stand.cell(), feet.cell].into_iter().any(|it| terrain().is_submerged(it));
+        mover.hovers(feet) || (agent.can_swim && motion.is_in_fluid == Some(true) && dives())
+    };
+    let (way, mut is_free) = (way_to(route[walk.next]), is_free_towards(route[walk.next]));
     let (is_last, reach) = (walk.next + 1 == route.len(), way.with_y(0.0).length());
-    let (scale, is_slippery) = (effects.speed_scale(), effects.friction < 1.0);
+    let (scale, is_slippery) = (effects.speed_scale(), effects.friction < 1.0 && !is_free);
     // On a ladder the next stand may be straight above, and on ice a whole stride takes many steps.
-    let max_rise = if is_on_ladder(kind, effects) { 0.01 } else { 0.9 };
+    let max_rise = if is_free {
+        0.05
+    } else if is_on_ladder {
+        0.01
+    } else {
+        0.9
+    };
     let pace = if is_slippery { motion.velocity.length().clamp(0.01, speed) } else { speed };
-    if motion.is_grounded
-        && way.y.abs() < max_rise
-        && reach <= if is_last { 0.01 } else { pace * scale * seconds }
-    {
-        if is_last {
-            if is_slippery {
-                motion.velocity = Vec3::ZERO;
-            }
-            let effect = (walk.planning == Planning::Done).then(|| end(&mut turn.after, "arrived"));
-            turn.effects.extend(effect.flatten());
-            return None;
+    let mut max_reach = if is_last { 0.01 } else { pace * scale * seconds };
+    if jostle.is_touching && !is_on_ladder && (is_last || way.y.abs() < 0.05) {
+        let is_past = || !is_last && way_to(route[walk.next + 1]).length() < reach;
+        let slack = CROWDED_REACH[usize::from(is_last)] * if is_past() { 2.0 } else { 1.0 };
+        max_reach = max_reach.max(slack);
+    }
+    let has_reached = way.y.abs() < max_rise && reach <= max_reach;
+    let is_at_end = (is_last && has_reached) || jostle.is_goal_taken;
+    if motion.is_grounded && is_at_end {
+        if is_slippery {
+            motion.velocity = Vec3::ZERO;
         }
-        let corner = route[walk.next..].first_chunk().copied();
-        let cuts =
-            corner.is_some_and(|it| terrain(snapshot, agent, motion.position.cell).can_cut(it));
+        if is_free && is_last && has_reached && reach <= 0.01 {
+            // Or it might hover a hair below its cell.
+            motion.position = route[walk.next].position(agent);
+        }
+        let effect = (walk.planning == Planning::Done).then(|| finish(&mut turn.after));
+        turn.effects.extend(effect.flatten());
+        return None;
+    }
+    if motion.is_grounded && has_reached {
+        let cuts = route[walk.next..].first_chunk().is_some_and(|&it| terrain().can_cut(it));
         (walk.next, walk.seconds) = (walk.next + 1 + usize::from(cuts), 0.0);
+        is_free = is_free_towards(route[walk.next]);
     }
     let (target, way) = (route[walk.next], way_to(route[walk.next]));
-    let mut rise = way.y;
-    if is_on_ladder(kind, effects) && way.with_y(0.0).length() > 0.05 {
+    let (level, mut rise) = (way.with_y(0.0), way.y);
+    if is_on_ladder && level.length() > 0.05 {
         // It leaves a ladder at just the height of its last stand, or rungs might be in the way.
         let sag = way_to(route[walk.next.saturating_sub(1)]).y;
         rise = rise.max(if sag.abs() < 0.05 { sag } else { 0.0 });
     }
-    walk.seconds += seconds * scale.min(1.0) * if is_slippery { 0.25 } else { 1.0 };
-    if walk.seconds > 1.5 + 2.0 / speed {
-        (walk.route, walk.planning, walk.setbacks) = (None, Planning::Needed, walk.setbacks + 1);
-        let effect = (walk.setbacks > MAX_SETBACKS).then(|| end(&mut turn.after, "blocked"));
+    // A queue takes as long as it takes, and a fall in low gravity is slow.
+    let is_slowed = is_slippery
+        || jostle.is_touching
+        || (!motion.is_grounded && mover.kind.gravity_scale < 1.0);
+    if !jostle.is_queueing() {
+        walk.seconds += seconds * scale.min(1.0) * if is_slowed { 0.25 } else { 1.0 };
+    }
+    let is_stuck = walk.seconds > 1.5 + 2.0 / speed;
+    if is_stuck || (jostle.is_touching && level.length() > MAX_STRAYING) {
+        (walk.route, walk.planning) = (None, Planning::Needed);
+        walk.setbacks += u8::from(is_stuck);
+        walk.falls_short |= walk.setbacks > MAX_SETBACKS;
+        let effect = (walk.setbacks > MAX_SETBACKS).then(|| finish(&mut turn.after));
         turn.effects.extend(effect.flatten());
         return None;
     }
-    let level = way.with_y(0.0);
-    if level.length() > 0.05 {
-        motion.facing = (-level.x).atan2(-level.z);
-    }
+    face(motion, level);
     if agent.can_open_doors {
-        turn.effects.extend(target.cells(agent).cells().filter_map(|cell| opening(cell, snapshot)));
+        turn.effects.extend(target.cells(agent).cells().filter_map(|cell| opening(cell, mover)));
     }
-    Some(Stride { velocity: Vec3::clamp_length_max(level / (seconds * scale), speed), rise })
+    let mut velocity = Vec3::clamp_length_max(level / (seconds * scale), speed);
+    if is_free {
+        velocity = velocity.with_y((rise / seconds).clamp(-speed, speed)).clamp_length_max(speed);
+    }
+    Some(Stride { velocity, rise, is_free })
 }
 
-fn opening(cell: Cell, snapshot: &Snapshot) -> Option<Effect> {
-    let (map, table) = (&snapshot.map, snapshot.map.table());
-    let door = map.get(cell).filter(|&it| snapshot.inputs.traits.footings.is_door(it))?;
+/// Turns an object to look along `way`, unless that is straight up or down.
+pub(super) fn face(motion: &mut Motion, way: Vec3) {
+    if way.with_y(0.0).length() > 0.05 {
+        motion.facing = (-way.x).atan2(-way.z);
+    }
+}
+
+/// Ends the walk of an object that has gone as far as it can. A follower waits there instead.
+fn finish(object: &mut Object) -> Option<Effect> {
+    let walk = object.walk.as_mut()?;
+    if walk.follow.is_some() {
+        (walk.route, walk.planning) = (None, Planning::Done);
+        return None;
+    }
+    let message = if walk.falls_short { "blocked" } else { "arrived" };
+    end(object, message)
+}
+
+fn opening(cell: Cell, mover: &Mover) -> Option<Effect> {
+    let (map, table) = (mover.map, mover.map.table());
+    let door = map.get(cell).filter(|&it| mover.footings.is_door(it))?;
     let edit = match table[door].behavior.opens_into.as_ref().and_then(|name| table.id(name)) {
         Some(open) => Edit::Block { cell, block: table.placed(open, door.orientation()) },
         None => Edit::of_state(cell, BlockType::OPEN, "true"),
@@ -168,7 +231,7 @@ fn opening(cell: Cell, snapshot: &Snapshot) -> Option<Effect> {
     Some(Effect::Edit(map.linked(edit)))
 }
 
-fn end(object: &mut Object, message: &'static str) -> Option<Effect> {
+pub(super) fn end(object: &mut Object, message: &'static str) -> Option<Effect> {
     let goal = Value::Vector3i(object.walk.take()?.goal);
     Some(Effect::Object(ObjectEffect::Notify(object.id, message, goal)))
 }

@@ -112,6 +112,11 @@ impl LoamNetwork {
         name
     }
 
+    /// Where another peer's player is shown, in global space.
+    pub(in crate::nodes) fn shown_transform(&self, peer: u32) -> Option<Transform3D> {
+        Some(self.avatars.get(&peer)?.motion?.transform)
+    }
+
     pub(super) fn avatar(&self, peer: i64) -> Option<&Avatar> {
         let peer = peer.try_into().ok()?;
         self.avatars.get(&peer).or_else(|| self.authenticating.get(&peer))

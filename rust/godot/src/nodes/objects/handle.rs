@@ -4,11 +4,12 @@ use std::sync::{self, Arc};
 
 use godot::global::Error;
 use godot::prelude::*;
-use loam_objects::{Object, ObjectEvent, ObjectId, Population};
+use loam_objects::{Follow, Object, ObjectEvent, ObjectId, Population};
 use loam_sim::{ObjectError, Order};
 use rustc_hash::FxHashMap;
 
 use super::LoamObjects;
+use super::riding::present_motion;
 use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
 use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::LoamWorld;
@@ -23,7 +24,7 @@ use crate::plain;
 pub struct LoamObject {
     /// The object's number in its world. It is the same on every peer and after reloading, and is never used again.
     #[var(no_set)]
-    id: i64,
+    pub(super) id: i64,
     /// The name of its type.
     #[var(rename = type, no_set)]
     type_: StringName,
@@ -33,12 +34,16 @@ pub struct LoamObject {
     /// The object's feet, in global space, as of the last tick. Setting it moves it there at once.
     #[var(get, set)]
     position: PhantomVar<Vector3>,
-    /// In global units a second. Set it to throw the object. On a guest it is zero.
+    /// In global units a second. Set it to throw the object: it goes just so for a tick, and then its type's
+    /// `friction` slows it. On a guest it is zero, except for what that guest steers.
     #[var(get, set)]
     velocity: PhantomVar<Vector3>,
     /// Radians about the world's Y. At 0 it faces -Z. A walker faces the way that it goes.
     #[var(get, set)]
     facing: PhantomVar<f32>,
+    /// The peer whose player rides it, or 0.
+    #[var(get, no_set)]
+    rider: PhantomVar<i64>,
 
     /// The node of the object's world, for as long as that stays open. It is atomic, since a script
     /// may let go of the handle on any thread.
@@ -147,19 +152,38 @@ impl LoamObject {
     }
 
     /// Has a mobile walk to `cell`, or to the nearest ground up to four cells above or below it. It finds a
-    /// new way when the terrain changes, and ends by getting the message `arrived` or `blocked`.
+    /// new way when the terrain changes, and ends by getting the message `arrived`. With no way there, it
+    /// goes as near as it can and gets `blocked`.
     #[func(gd_self)]
     fn walk_to(this: Gd<Self>, cell: Vector3i) -> Error {
         Self::order(this, "walk_to", |_| Ok(Order::Walk(Some(cell.to_loam()))))
     }
 
-    /// Ends that, with no message.
+    /// Has a mobile keep within `distance` cells of `target`, until `walk_to` or `stop_walking`. It gets
+    /// `arrived` each time that it catches up, and `blocked` if the target ends. With no way there, it waits
+    /// as near as it can. It also waits for a player who is away.
+    #[func(gd_self)]
+    fn follow(
+        this: Gd<Self>,
+        target: Option<Gd<LoamObject>>,
+        #[opt(default = Follow::USUAL_DISTANCE)] distance: f32,
+    ) -> Error {
+        Self::order(this, "follow", |world| {
+            let target = target.ok_or_else(|| Failure::invalid("the target is null"))?;
+            let id = world.bind().session().and_then(|it| {
+                it.handles.id_of(&target).filter(|&id| it.world.population().contains(id))
+            });
+            Ok(Order::Follow(id.ok_or(ObjectError::Gone)?, distance))
+        })
+    }
+
+    /// Ends a walk, or following, with no message.
     #[func(gd_self)]
     fn stop_walking(this: Gd<Self>) -> Error {
         Self::order(this, "stop_walking", |_| Ok(Order::Walk(None)))
     }
 
-    /// Whether the object has been told to walk, and has not yet arrived or given up. Only the host knows.
+    /// Whether the object has been told to walk or follow, and has not yet arrived or given up. Only the host knows.
     #[func]
     fn is_walking(&self) -> bool {
         self.read(|object, _| object.walk.is_some()) == Some(true)
@@ -229,8 +253,10 @@ impl LoamObject {
     /// Gives `position`.
     #[func]
     fn get_position(&self) -> Vector3 {
-        self.read(|object, world| Placement::of(world).global_point(object.point()))
-            .unwrap_or_default()
+        self.read(|object, world| {
+            Placement::of(world).global_point(present_motion(object, world).position.point())
+        })
+        .unwrap_or_default()
     }
 
     /// Sets `position`.
@@ -243,8 +269,10 @@ impl LoamObject {
     /// Gives `velocity`.
     #[func]
     fn get_velocity(&self) -> Vector3 {
-        self.read(|object, world| Placement::of(world).basis() * object.motion.velocity.to_engine())
-            .unwrap_or_default()
+        self.read(|object, world| {
+            Placement::of(world).basis() * present_motion(object, world).velocity.to_engine()
+        })
+        .unwrap_or_default()
     }
 
     /// Sets `velocity`.
@@ -257,13 +285,19 @@ impl LoamObject {
     /// Gives `facing`.
     #[func]
     fn get_facing(&self) -> f32 {
-        self.read(|object, _| object.motion.facing).unwrap_or_default()
+        self.read(|object, world| present_motion(object, world).facing).unwrap_or_default()
     }
 
     /// Sets `facing`.
     #[func]
     fn set_facing(&mut self, facing: f32) {
         self.obey(|_| Ok(Order::Face(facing))).code("LoamObject.facing");
+    }
+
+    /// Gives `rider`.
+    #[func]
+    fn get_rider(&self) -> i64 {
+        self.read(|object, _| object.facts.rider).flatten().map_or(0, |it| it.peer.into())
     }
 }
 
@@ -281,7 +315,7 @@ impl LoamObject {
         }
     }
 
-    fn world(&self) -> Option<Gd<LoamWorld>> {
+    pub(super) fn world(&self) -> Option<Gd<LoamWorld>> {
         Gd::try_from_instance_id(*self.world.upgrade()?).ok()
     }
 
@@ -323,7 +357,7 @@ impl LoamObject {
     }
 
     /// Has the object obey an order. This takes the handle and not `self`, so that no borrow is held while `despawned` is handled.
-    fn order(
+    pub(super) fn order(
         this: Gd<Self>,
         call: &str,
         make: impl FnOnce(&Gd<LoamWorld>) -> Result<Order, Failure>,
@@ -374,6 +408,7 @@ impl Handles {
                 position: PhantomVar::default(),
                 velocity: PhantomVar::default(),
                 facing: PhantomVar::default(),
+                rider: PhantomVar::default(),
                 world: Arc::downgrade(&self.world),
                 last: None,
             })

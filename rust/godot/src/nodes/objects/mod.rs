@@ -3,6 +3,7 @@
 mod crowd;
 mod events;
 mod handle;
+mod riding;
 mod showing;
 
 use godot::classes::notify::Node3DNotification;
@@ -20,11 +21,12 @@ use super::world_link::{Weak, WorldLink};
 use crate::convert::{Placement, ToLoam};
 use crate::failure::{Failure, LogFailure};
 use crate::plain;
-use crate::resources::{List, LoamObjectType, assign_lists};
+use crate::resources::{List, LoamObjectType, LoamSpawnRule, assign_lists};
 use crate::session::Session;
 use crate::threads::Locked;
 pub use handle::Handles;
 use handle::LoamObject;
+use riding::Ride;
 use showing::ShownObjects;
 
 const MANAGERS: &str = "_loam_objects";
@@ -44,6 +46,9 @@ pub struct LoamObjects {
     /// The kinds of object. Saved ones whose type is missing are kept, and sleep.
     #[export]
     types: List<LoamObjectType>,
+    /// What appears by itself round players, and when it goes again. Only the host's count.
+    #[export]
+    spawn_rules: List<LoamSpawnRule>,
     /// The host's own player, in a game with no `LoamNetwork`. Otherwise it is that node's `local_player`.
     #[var(get, set)]
     #[export]
@@ -68,6 +73,7 @@ pub struct LoamObjects {
     link: WorldLink,
     player: Weak<Node3D>,
     shown: ShownObjects,
+    ride: Ride,
     base: Base<Node3D>,
 }
 
@@ -82,7 +88,7 @@ impl INode3D for LoamObjects {
     }
 
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
-        assign_lists!(self, property, value: types)
+        assign_lists!(self, property, value: types, spawn_rules)
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -208,7 +214,7 @@ impl LoamObjects {
     }
 
     /// The first object that a ray of up to 1,024 cells meets before any solid block, or null. A building
-    /// is met in the cells that it owns. This peer's own player is never met.
+    /// is met in the cells that it owns. This peer's own player, and what that rides, are never met.
     #[func]
     fn raycast(
         &self,
@@ -230,7 +236,7 @@ impl LoamObjects {
             session.world.population().first_along(
                 origin.point(),
                 origin.point() + direction * free,
-                |it| it.facts.peer != own,
+                |it| it.facts.peer != own && it.facts.rider.map(|rider| rider.peer) != own,
             )
         })
     }
@@ -304,7 +310,7 @@ impl LoamObjects {
         WorldLink::find(world, MANAGERS, |it: &Self| &it.link)
     }
 
-    /// The types and the limits. A type that is left out is one of the `faults`.
+    /// The types, the spawn rules and the limits. A type or a rule that is left out is one of the `faults`.
     pub(super) fn settings(&self, faults: &mut Vec<String>) -> ObjectSettings {
         let mut settings = ObjectSettings {
             reach: 1e6f32.min(0f32.max(self.reach)),
@@ -321,6 +327,12 @@ impl LoamObjects {
                 Err(failure) => faults.push(failure.message),
             }
         }
+        for rule in self.spawn_rules.iter_shared().flatten() {
+            match rule.locked().read(&settings) {
+                Ok(rule) => settings.spawn_rules.push(rule),
+                Err(fault) => faults.push(fault),
+            }
+        }
         settings
     }
 
@@ -329,7 +341,7 @@ impl LoamObjects {
         let settings = self.settings(&mut faults);
         faults
             .iter_mut()
-            .for_each(|fault| *fault = format!("It leaves a type out, since {fault}."));
+            .for_each(|fault| *fault = format!("It leaves something out, since {fault}."));
         faults.extend(
             settings.types.values().filter_map(|kind| kind.script.as_ref()?.syntax_error()),
         );

@@ -7,13 +7,14 @@ use std::time::Duration;
 use glam::{DVec3, Vec4};
 use godot::classes::Mesh;
 use godot::prelude::*;
-use loam_objects::{Object, ObjectId};
+use loam_objects::{Object, ObjectId, Rider};
 use loam_runtime::Viewer;
 use rustc_hash::FxHashMap;
 
 use super::LoamObjects;
 use super::crowd::Crowd;
 use super::handle::LoamObject;
+use super::riding::{drawn_seat, motion_under};
 use crate::convert::Placement;
 use crate::nodes::viewer::Audience;
 use crate::nodes::world::LoamWorld;
@@ -41,6 +42,8 @@ pub(super) struct ShownObjects {
     token: sync::Weak<InstanceId>,
     objects: FxHashMap<ObjectId, ShownObject>,
     looks: Vec<TypeLook>,
+    /// Those of the objects that were ridden at the last look.
+    mounts: Vec<(ObjectId, Rider)>,
     shown_at: Duration,
     /// The time and the tick of the last look at the objects themselves.
     chosen_at: (Duration, u64),
@@ -130,6 +133,8 @@ impl LoamObjects {
     ) -> Option<NodeChanges> {
         let placement = Placement::drawn(&node.clone().upcast());
         let viewers = Audience::of(&node).viewers;
+        let seat_of = |&(id, rider): &(_, Rider)| Some((id, rider, drawn_seat(rider.peer, &node)?));
+        let seats: Vec<_> = shown.mounts.iter().filter_map(seat_of).collect();
         let mut node = node.bind_mut();
         let session = node.session_mut().ok()?;
         session.handles.release_some(&session.world.population());
@@ -160,6 +165,15 @@ impl LoamObjects {
             (shown.chosen_at, shown.choices) = ((clock(), tick), shown.choices + 1);
             self.choose_shown(shown, session, &frame, &mut changes);
         }
+        // A mount is drawn under its rider, whose place is newer than its own.
+        for (id, rider, seat) in seats.into_iter().filter(|it| shown.mounts.contains(&(it.0, it.1)))
+        {
+            if let (Some(entry), Ok(motion)) =
+                (shown.objects.get_mut(&id), motion_under(rider, seat, &placement))
+            {
+                (entry.way, entry.facing) = ([motion.position.point(); 2], [motion.facing; 2]);
+            }
+        }
         let basis = placement.basis();
         for entry in shown.objects.values_mut() {
             entry.turn(frame.elapsed);
@@ -183,6 +197,7 @@ impl LoamObjects {
         changes: &mut NodeChanges,
     ) {
         shown.looks.iter_mut().for_each(|look| look.refresh(self));
+        shown.mounts.clear();
         let eyes: Vec<DVec3> = frame.viewers.iter().map(|viewer| viewer.cell.as_dvec3()).collect();
         for (viewer, &eye) in frame.viewers.iter().zip(&eyes) {
             let reach = f64::from(viewer.distance.min(self.view_distance.max(0) as u32));
@@ -202,6 +217,7 @@ impl LoamObjects {
                     shown.objects.entry(object.id).or_insert_with(|| ShownObject::new(object));
                 entry.head_for(object, frame);
                 entry.choice = shown.choices;
+                shown.mounts.extend(object.facts.rider.map(|rider| (object.id, rider)));
                 let near =
                     f64::from(self.scene_distance) + SLACK_CELLS * f64::from(entry.node.is_some());
                 let is_close = || eyes.iter().any(|eye| eye.distance(object.point()) <= near);

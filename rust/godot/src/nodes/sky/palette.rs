@@ -3,12 +3,7 @@
 use std::f32::consts::PI;
 
 use godot::prelude::*;
-
-const NIGHT_DAYLIGHT: f32 = 0.08;
-/// How sharply daylight changes as the sun crosses the horizon.
-const DUSK_SHARPNESS: f32 = 3.0;
-/// The sun's path leans to the south, so that noon has shadows too.
-const SUN_TILT: f32 = 0.6;
+use loam_protocol::Day;
 
 const DAY_ZENITH: Color = Color::from_rgb(0.24, 0.49, 0.9);
 const DAY_HORIZON: Color = Color::from_rgb(0.72, 0.84, 0.96);
@@ -40,11 +35,10 @@ impl Palette {
     pub fn at(hour: f32, clouds: f32) -> Self {
         let sun = Vector3::RIGHT
             .rotated(Vector3::BACK, (hour - 6.0) * PI / 12.0)
-            .rotated(Vector3::RIGHT, SUN_TILT);
+            .rotated(Vector3::RIGHT, Day::SUN_TILT);
         let (day, overcast) = (smoothstep(-0.25, 0.2, sun.y), smoothstep(0.6, 1.0, clouds));
         let dusk = 1.0 - smoothstep(0.0, 0.3, (sun.y - 0.03).abs());
         let grey = mix(NIGHT_HORIZON, GREY_SKY, day);
-        let height = (sun.y * DUSK_SHARPNESS).tanh() / 2.0 + 0.5;
         let (light_color, full_energy) =
             if sun.y > 0.0 { (mix(SUNLIGHT, DUSK_HORIZON, dusk), 1.3) } else { (MOONLIGHT, 0.18) };
         // In steps too fine to see, since guests are sent each change.
@@ -60,7 +54,7 @@ impl Palette {
                 overcast,
             ),
             zenith: mix(mix(NIGHT_ZENITH, DAY_ZENITH, day), grey.darkened(0.25), overcast),
-            daylight: stepped(NIGHT_DAYLIGHT + (1.0 - NIGHT_DAYLIGHT) * height),
+            daylight: Day::daylight_at(hour),
             sky_color: Color::from_rgb(stepped(r), stepped(g), stepped(b)),
             light_color,
             light_energy: smoothstep(0.0, 0.15, sun.y.abs())

@@ -3,7 +3,9 @@
 use godot::global::Error;
 use godot::prelude::*;
 use loam_map::Position;
+use loam_objects::ObjectId;
 use loam_protocol::{GridId, HOST, PeerId, PlayerKey, Pose};
+use loam_server::{Host, MoveError};
 
 use super::driver::Driver;
 use super::{LoamWorld, with_session};
@@ -109,6 +111,25 @@ impl LoamWorld {
     ) -> Result<(), Failure> {
         this.bind_mut().session_mut()?.world.host()?;
         let position = Placement::of(&this).position(position)?;
+        Self::place_player(this, peer, |host, grid, peer| host.move_player(peer, grid, position))
+    }
+
+    /// Takes this peer's player off the object `id`, which stays under where that player now is. `None`
+    /// unless it rides that.
+    pub(in crate::nodes) fn dismount_own_player(this: &Gd<Self>, id: ObjectId) -> Option<()> {
+        let driver = Driver::of(this)?;
+        with_session(this, |it| it.world.game().ride(it.world.grid))?.filter(|&it| it == id)?;
+        report_last_pose(&driver);
+        driver.with(|it| it.game.borrow_mut().dismount())
+    }
+
+    /// Lets a host `place` a peer's player in this world, and has its own player's node follow at once.
+    pub(in crate::nodes) fn place_player(
+        mut this: Gd<Self>,
+        peer: i64,
+        place: impl FnOnce(&mut Host, GridId, PeerId) -> Result<(), MoveError>,
+    ) -> Result<(), Failure> {
+        this.bind_mut().session_mut()?.world.host()?;
         let no_player =
             |_| Failure::new(Error::ERR_DOES_NOT_EXIST, format!("there is no player {peer}"));
         let peer = PeerId::try_from(peer).map_err(no_player)?;
@@ -124,7 +145,7 @@ impl LoamWorld {
             let mut host = session.world.host()?;
             // Godot's `peer_connected` comes a moment before Loam's own admission.
             network.inspect(|network| network.bind().let_in_authenticated(&mut host));
-            host.move_player(peer, session.world.grid, position)?;
+            place(&mut host, session.world.grid, peer)?;
             Ok::<_, Failure>(host.peers.take_own_placement())
         });
         if let Some((grid, position)) = placement.ok_or_else(Failure::closed)?? {
