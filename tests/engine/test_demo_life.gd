@@ -146,6 +146,7 @@ func test_the_mine_comes_down_on_the_blob_and_the_player() -> void:
 
 func test_a_sheep_follows_a_player_but_not_through_a_fence() -> void:
 	await _enter_yard()
+	life.simulation.cave_ins = false
 	world.fill_box(yard + Vector3i(-6, 19, -6), yard + Vector3i(6, 19, 12), &"grass")
 	world.fill_box(yard + Vector3i(-4, 20, -4), yard + Vector3i(4, 20, 4), &"fence")
 	world.fill_box(yard + Vector3i(-3, 20, -3), yard + Vector3i(3, 20, 3), &"air")
@@ -174,6 +175,7 @@ func test_zombies_come_by_night_and_strike_and_are_gone_by_day() -> void:
 
 func test_the_player_rows_a_boat_and_gets_out() -> void:
 	await _enter_yard()
+	life.simulation.cave_ins = false
 	world.fill_box(yard + Vector3i(-3, 18, -12), yard + Vector3i(3, 20, 3), &"brick")
 	world.fill_box(yard + Vector3i(-2, 19, -11), yard + Vector3i(2, 20, 1), &"water")
 	var boat: LoamObject = life.objects.spawn(&"boat", _feet(Vector3i(0, 21, 0)), {})

@@ -54,6 +54,22 @@ fn eight_who_walk_to_a_player_or_follow_it_end_round_it_and_apart() {
 }
 
 #[test]
+fn those_whom_a_script_drives_at_a_player_by_their_velocity_keep_apart_too() {
+    let mut lab = lab(20, 2);
+    let player = lab.stand([0.5, 0.0, 0.5]);
+    let ids = Vec::from_iter((0..4).map(|x| lab.spawn("zombie", [3 + x, 0, 0])));
+    for _ in 0..200 {
+        for &id in &ids {
+            let way = (lab.point(player) - lab.point(id)).as_vec3().normalize();
+            lab.order(id, Order::Push(way));
+        }
+        lab.ticks(1);
+    }
+    let gaps = Vec::from_iter(ids.iter().map(|&id| lab.point(id).distance(lab.point(player))));
+    assert!(closest(&lab, &ids) > 0.3 && gaps.iter().all(|it| (0.4..1.5).contains(it)), "{gaps:?}");
+}
+
+#[test]
 fn a_heap_spreads_by_its_separation_and_comes_to_rest_alike_on_any_number_of_threads() {
     let [one, four] = [1, 4].map(|threads| {
         let mut lab = lab(20, threads);

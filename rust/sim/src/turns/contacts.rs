@@ -80,9 +80,9 @@ fn strike_object(
     let (share, id, axis) = first?;
     let (motion, was_touching) = (&mut object.motion, (way[axis] * share).abs() < SKIN);
     if was_touching {
-        // A script that keeps pushing has been told once. Nothing comes to rest on a head.
+        // A script that keeps pushing has been told once, and slides along. Nothing comes to rest on a head.
         if axis != 1 {
-            motion.position = step.start;
+            motion.position = motion.position.shifted(Vec3::AXES[axis] * -way[axis]);
             motion.velocity[axis] = 0.0;
         }
         return None;

@@ -85,7 +85,12 @@ impl Jostle {
                 return;
             }
             let gap = level.length();
-            let direction = if gap > 1e-4 { level / gap } else { direction_between(*id, other.id) };
+            let mut direction =
+                if gap > 1e-4 { level / gap } else { direction_between(*id, other.id) };
+            if direction.x == 0.0 || direction.z == 0.0 {
+                // Those who come along one row of cells would otherwise end in a line.
+                direction = (direction + direction_between(*id, other.id) * 0.4).normalize();
+            }
             this.is_touching = true;
             if gap < room {
                 (overlaps, count) = (overlaps + direction * (room - gap), count + 1.0);
@@ -127,13 +132,10 @@ impl Jostle {
     ) -> Vec3 {
         let (motion, agent) = (&object.motion, &mover.kind.agent);
         // In the air or on a ladder, there is no telling where a push would end.
-        if !self.is_touching
-            || !motion.is_grounded
-            || motion.impulse != Impulse::Spent
-            || mover.is_on_ladder(effects)
-        {
+        if !self.is_touching || !motion.is_grounded || mover.is_on_ladder(effects) {
             return Vec3::ZERO;
         }
+        let stride = stride.filter(|_| motion.impulse == Impulse::Spent);
         let wanted = stride.map_or(Vec3::ZERO, |it| it.velocity.with_y(0.0));
         let mut velocity = match stride {
             Some(_) => self.weave(wanted, mover.kind.speed),
