@@ -168,6 +168,11 @@ func test_zombies_come_by_night_and_strike_and_are_gone_by_day() -> void:
 	for second: int in 90:
 		life.simulation.step(20 * int(_own(&"health") == 20))
 	check(_own(&"health") < 20 and not _all(&"zombie").is_empty(), "a zombie strikes")
+	var nearest: LoamObject = life.objects.find(player.position, 9.0, &"zombie")[0]
+	for blow: int in 3:
+		life.objects.interact(nearest, &"hit", null)
+	life.simulation.step()
+	check(not nearest.is_alive(), "three blows end it")
 	world.daylight = 1.0
 	life.simulation.step(200)
 	equal(_all(&"zombie").size(), 0)

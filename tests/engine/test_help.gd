@@ -21,7 +21,9 @@ const INTERNAL: Array[String] = [
 	"LoamSentinel"
 ]
 ## What the help may name besides members and arguments: Loam's messages, and some of Godot's names.
-const OTHER_NAMES: Array[String] = ["picked_up", "auth_callback", "multiplayer_peer", "_exit_tree"]
+const OTHER_NAMES: Array[String] = [
+	"picked_up", "entered_fluid", "auth_callback", "multiplayer_peer", "_exit_tree"
+]
 const BLANK: String = "There is currently no description"
 const BULLET: String = "●"
 

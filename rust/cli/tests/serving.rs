@@ -10,9 +10,9 @@ use std::time::Duration;
 use loam_jobs::Pool;
 use loam_link::{GuestConfig, Link};
 use loam_map::{Cell, CellBox, Edit, Position};
-use loam_protocol::{GridId, Pose};
+use loam_protocol::{Day, GridId, Pose};
 use loam_runtime::{Blueprint, Event, Frame, Game, JoinProgress, Joining, Prompt, Viewer, WaitId};
-use loam_sim::{Script, Settings};
+use loam_sim::{ObjectSettings, ObjectType, Script, Settings, SpawnRule};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -185,6 +185,41 @@ fn a_saved_games_luau_rules_its_server() {
     let log = server.stop("-TERM");
     let key = log[0].rsplit_once("key ").unwrap().1;
     assert!(log[1].contains(key), "{log:?}");
+}
+
+#[test]
+fn a_creature_comes_by_the_saved_night_and_takes_a_guest_for_a_ride() {
+    let source = "return { spawned = function(self) self:mount(world:find(self.position, 99, 'player')[1].peer) end }";
+    let (folder, pool) = (TempDir::new().unwrap(), Pool::new(1).unwrap());
+    let mut made = Blueprint::default().open(Some(&folder.path().join("w.loam")), &pool).unwrap();
+    let script = Some(Script { name: "mare".into(), source: source.into() });
+    let types = [("mare".into(), ObjectType { script, ..ObjectType::default() })].into();
+    let (type_name, light, distance) = ("mare".into(), [1, 1], [0.0, 8.0]);
+    let spawn_rules =
+        vec![SpawnRule { type_name, light, distance, interval: 0.0, ..SpawnRule::default() }];
+    let grid = made.grid_mut(MAIN);
+    grid.set_object_settings(Some(ObjectSettings {
+        types,
+        spawn_rules,
+        ..ObjectSettings::default()
+    }));
+    grid.set_day(Day { hour: 0.0, ..Day::default() });
+    let cell = Cell::Y * grid.generator().height(0, 0).unwrap();
+    made.save_and_wait().unwrap();
+    drop(made);
+
+    let server = Serving::start(&folder, "--seed 0");
+    let mut guest = server.join("Ada");
+    let position = Position { cell, ..Position::default() };
+    guest.report_pose(Some(Pose { position, ..Pose::default() }), Duration::ZERO);
+    guest.world_mut(MAIN).hold(CellBox::of(cell).grown(8)).unwrap();
+    while guest.ride(MAIN).is_none() {
+        let wait = guest.world_mut(MAIN).flush();
+        assert_eq!(run_until(&mut guest, Some(wait)), None);
+        assert!(guest.weather(MAIN).tick < 1000, "no ride came");
+    }
+    assert!(guest.info(MAIN).sky.daylight < 0.1);
+    server.stop("-TERM");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use loam_objects::Object;
 use loam_path::Agent;
 use loam_protocol::{Day, Sky};
 use loam_runtime::Blueprint;
-use loam_sim::{Event, ObjectSettings, ObjectType, Order, Settings, SpawnRule};
+use loam_sim::{Event, ObjectSettings, Order, Settings, SpawnRule};
 
 use crate::lab::{Lab, blueprint, cells, rule};
 use crate::objects::{scripted, walker};
