@@ -8,6 +8,7 @@ signal hinted(hint: String)
 const REACH: float = 7.0
 const REPEAT_SECONDS: float = 0.22
 const OUTLINE_GAP: float = 0.004
+const HITTABLE: Array[StringName] = [&"blob", &"zombie", &"sheep", &"boat"]
 ## world.luau says what these do. Those that are true are aimed at fluids too.
 const USABLE: Dictionary[StringName, bool] = {
 	&"bucket": true, &"boat": true, &"water_bucket": false, &"lava_bucket": false, &"bread": false
@@ -57,20 +58,20 @@ func _unhandled_input(event: InputEvent) -> void:
 	if not is_active or DemoControls.are_taken(get_viewport()):
 		return
 	if event.is_action_pressed(&"dig"):
-		_is_held = not act(&"hit", &"blob")
+		_is_held = not act(&"hit", HITTABLE)
 		_cooldown = 0.0
 	elif event.is_action_pressed(&"place"):
-		_is_held = not (act(&"use", &"usable") or _use_block() or use_item(_aim()))
+		_is_held = not (act(&"use", [&"usable"]) or _use_block() or use_item(_aim()))
 		_cooldown = 0.0
 	elif event.is_action_pressed(&"drop") and item != &"":
 		items.request_drop(slot, 1)
 
 
-## Does that to the object that the player points at, if it has the tag. Gives whether it did.
-func act(action: StringName, tag: StringName) -> bool:
+## Does that to the object that the player points at, if it has one of the tags. Gives whether it did.
+func act(action: StringName, tags: Array[StringName]) -> bool:
 	var eye: Transform3D = player.camera.global_transform
 	var object: LoamObject = player.objects.raycast(eye.origin, -eye.basis.z, REACH)
-	if object == null or not object.has_tag(tag):
+	if object == null or not tags.any(object.has_tag):
 		return false
 	player.objects.interact(object, action, null)
 	if action == &"use" and object.type == &"workshop":

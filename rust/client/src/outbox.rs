@@ -36,6 +36,8 @@ impl Outbox {
             message,
             ToHost::Grid(_, Edit(..) | Build(..) | Rewind(..) | Interact(_) | Items(_))
         );
+        // The mount is left where the player last was.
+        self.has_edits |= matches!(message, ToHost::Dismount(_));
         self.queue_packets();
         self.queue.push(Outgoing::Reliable(message.encode()));
     }

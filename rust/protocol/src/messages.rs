@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use loam_items::Rules;
 use loam_map::{BlockType, Position};
+use loam_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
-pub const VERSION: u32 = 10;
+pub const VERSION: u32 = 11;
 
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
@@ -30,6 +31,8 @@ pub enum ToHost {
     Stand(Move),
     /// The guest has had no player since this [time](Move::time_ms). A later move brings it back.
     Vanish(u64),
+    /// The guest's player has got off this object. There is no answer.
+    Dismount(ObjectId),
     /// Bytes of the game's own, on its channel 0.
     Packet(Multicast),
     /// Some bytes of a volume, ahead of the edit that pastes it.

@@ -52,6 +52,7 @@ impl SimWorld {
             map,
             objects: self.objects.table.population.clone(),
             items: self.objects.items.clone(),
+            crowd: Default::default(),
             inputs: self.inputs.clone(),
             waiting_edits: self.output.edits.iter().cloned().collect(),
             waiting_data: self.output.data_writes.clone(),

@@ -12,7 +12,7 @@ use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value
 use super::arguments::{dictionary, name_of, own_part};
 use super::context::{Context, Methods, context};
 use super::handles::{self, ObjectHandle};
-use super::{game, inventories};
+use super::{game, inventories, senses};
 use crate::effect::Effect;
 use crate::schedule::{ScheduleError, is_delay};
 
@@ -26,6 +26,7 @@ impl ScriptApi for Context {
         handles::add_to_world(&world)?;
         game::add_to_world(&world)?;
         inventories::add_to_world(&world)?;
+        senses::add_to_world(&world)?;
         let table = &world.table;
         table.raw_set("get", table.raw_get::<LuaValue>("get_block")?)?;
         table.raw_set("set", table.raw_get::<LuaValue>("set_block")?)?;

@@ -10,6 +10,7 @@ mod handles;
 mod inventories;
 mod object_scripts;
 mod rules;
+mod senses;
 
 pub use api::states_value;
 pub(crate) use context::{Context, Interpreter};

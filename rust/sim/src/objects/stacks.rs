@@ -58,7 +58,8 @@ impl ObjectSettings {
     pub fn add_dropped_type(&mut self) {
         let agent = Agent { size: Vec3::splat(0.25), can_swim: true, ..Agent::default() };
         let kind = self.types.entry(stored::DROPPED_TYPE.into());
-        kind.or_insert(ObjectType { agent, ..ObjectType::default() }).kind = Kind::Item;
+        kind.or_insert(ObjectType { agent, collides: false, ..ObjectType::default() }).kind =
+            Kind::Item;
     }
 }
 

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 
 use super::mail::convert_mail;
 use super::picked_up::PickedUpItems;
+use super::players::PlayerIds;
 use super::settings::ObjectSettings;
 use super::stacks::{ItemContext, WaitingStacks};
 use super::table::ObjectTable;
@@ -41,6 +42,8 @@ pub struct Objects {
     pub(crate) settings: Option<Arc<ObjectSettings>>,
     /// Each player's object, by peer.
     pub(super) players: BTreeMap<u32, ObjectId>,
+    /// The numbers of the players' objects, which a tick's jobs share.
+    pub(crate) player_ids: Arc<Vec<PlayerIds>>,
     /// The objects that may have an `interact` waiting.
     pub(super) interacted: BTreeSet<ObjectId>,
     pub(super) has_warned_of_count: bool,
@@ -75,6 +78,7 @@ impl Objects {
             waiting_stacks: WaitingStacks::new(),
             settings: None,
             players: BTreeMap::new(),
+            player_ids: Arc::default(),
             interacted: BTreeSet::new(),
             has_warned_of_count: false,
             has_warned_of_mail: false,

@@ -429,3 +429,24 @@ fn a_block_keeps_its_items_data_and_filters_see_its_main_cell_whichever_half_is_
     host.host().decide_items(&request, true).unwrap();
     assert_eq!(Vec::from_iter(host.game.inventory(MAIN, own).unwrap().stacks()), [&door]);
 }
+
+#[test]
+fn what_falls_out_of_the_world_lies_at_its_bottom() {
+    let mut party = party(0);
+    let host = &mut party.games[0];
+    (-16..0).for_each(|y| host.set(Cell::Y * y, "air"));
+    let position = middle_of(Cell::ZERO);
+    let cart = Spawn { type_name: "cart".into(), position, properties: Vec::new(), parent: None };
+    let cart = host.grid().simulation_mut().objects_mut().spawn(cart).unwrap().id;
+    give(host, Owner::Object(cart), "log", 7);
+    let stack_of_ore = Stack::new("ore", 5);
+    host.grid().simulation_mut().objects_mut().drop_stack(
+        position,
+        Some(Default::default()),
+        stack_of_ore,
+    );
+    (0..300).for_each(|_| party.frame());
+    assert_eq!(ground(&party.games[0], MAIN), [stack("ore", 5), stack("log", 7)]);
+    let objects = party.games[0].grid().simulation().objects().population().clone();
+    assert!(objects.iter().all(|it| it.motion.is_resting && it.motion.position.cell.y == -16));
+}
