@@ -102,7 +102,7 @@ func _farm() -> void:
 		await _dig(plot)
 	await _place(&"seeds", plot)
 	for minute: int in 60:
-		life.simulation.step(1200 * int(world.get_block_level(_field + plot) < 15))
+		life.simulation.step(1200 * int(world.get_level(_field + plot) < 15))
 	await _pass(0)
 	await _dig(plot)
 	check(_count(&"grain") == 1 and _count(&"seeds") > 0, "the harvest")
