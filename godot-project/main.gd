@@ -139,6 +139,17 @@ func _on_network_peer_rights_changed(peer: int, rights: int) -> void:
 	_hud.tell("You may use edit mode now." if is_builder else "You may no longer use edit mode.")
 
 
+func _on_network_transferring(server: String) -> void:
+	_remove_player()
+	menu.show_transfer(DemoChat.one_line(server))
+
+
+func _on_network_transferred(_server: String) -> void:
+	# If it was sent on while it was joining, join() has added the player.
+	if _player == null and not network.is_host():
+		_add_player()
+
+
 func _on_network_disconnected(reason: String) -> void:
 	var heading: String = "Disconnected" if _player != null else DemoMenu.JOIN_FAILED
 	print(DemoChat.one_line(reason))

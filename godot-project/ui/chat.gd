@@ -26,6 +26,7 @@ func _ready() -> void:
 	_entry.editing_toggled.connect(_entry.set_visible)
 	network.peer_joined.connect(_announce.bind("%s is here."))
 	network.peer_left.connect(_announce.bind("%s has left."))
+	network.announced.connect(func(text: String) -> void: _show("[Server] " + text, NEWS_COLOR))
 
 
 func _unhandled_input(event: InputEvent) -> void:

@@ -75,6 +75,12 @@ func show_joining(player_name: String, address: String, port: int) -> void:
 	turn_to("Waiting")
 
 
+func show_transfer(server: String) -> void:
+	open()
+	_waiting_for.text = "Going to the server %s..." % server
+	turn_to("Waiting")
+
+
 func show_serving(port: int) -> void:
 	_waiting_for.text = "This is a dedicated server on port %d." % port
 	_cancel.hide()

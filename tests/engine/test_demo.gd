@@ -3,6 +3,8 @@ extends "res://tests/support/case.gd"
 
 const Demo: GDScript = preload("res://tests/support/demo_driver.gd")
 
+var _folder: DirAccess = DirAccess.create_temp("servers")
+
 
 func test_two_processes_play_the_demo_together() -> void:
 	var demo: Demo = add(Demo.new())
@@ -42,6 +44,31 @@ func test_the_edit_mode_is_for_guests_whom_the_host_makes_builders() -> void:
 	check(sculptor.is_active)
 	box.button_pressed = false
 	await until(func() -> bool: return not sculptor.is_active, "the edit mode end")
+
+
+func test_a_guest_follows_a_transfer_and_shows_what_the_server_says() -> void:
+	var hosts: Array[LoamNetwork] = []
+	for called: String in ["lobby", "mine"]:
+		var server: Demo = add(Demo.new())
+		server.main.open_world(_folder.get_current_dir().path_join(called + ".loam"))
+		server.network.server_name = called
+		server.network.transfer_secret = "sixteen bytes or more"
+		equal(server.network.host(0), OK)
+		hosts.append(server.network)
+	hosts[0].servers = {"mine": "127.0.0.1:%d" % hosts[1].get_port()}
+	var guest: Demo = add(Demo.new())
+	await guest.main.join("Guest", "127.0.0.1", hosts[0].get_port())
+	var first: int = guest.network.local_player.get_instance_id()
+	var arrivals: Array = record(guest.network.transferred)
+	hosts[0].transfer_player(guest.network.get_peer_id(), "mine")
+	await until(func() -> bool: return not arrivals.is_empty(), "the arrival")
+	check(guest.network.local_player.get_instance_id() != first and not guest.main.menu.visible)
+
+	hosts[1].announce("Back\nat nine")
+	var lines: Node = guest.main.get_node("Hud/Chat/Lines")
+	await until(
+		func() -> bool: return lines.get_child(-1).text == "[Server] Back at nine", "the chat"
+	)
 
 
 func test_a_guest_chats_on_a_dedicated_server_which_logs_plain_text() -> void:

@@ -449,6 +449,44 @@ func test_servers() -> void:
 	check(FileAccess.file_exists(user_path("server.loam")))
 
 
+func test_transfers() -> void:
+	var page: String = "docs/transfers.md"
+	var secret: String = "sixteen bytes or more"
+	var named: Dictionary = {"server_name": "mine", "transfer_secret": secret}
+	var mine: LoamNetwork = hosting({"save_path": user_path("mine.loam")}, named)
+	var lobby: LoamNetwork = offline({"save_path": user_path("lobby.loam")})
+	var set_up: String = example(page, "transfer_secret").replace(
+		"mine.example.com:%d" % port, "%s:%d" % [LOOPBACK, mine.get_port()]
+	)
+	OS.set_environment("LOAM_TRANSFER_SECRET", secret)
+	await run(set_up, {"network": lobby})
+	OS.unset_environment("LOAM_TRANSFER_SECRET")
+	var portal: LoamObjectType = LoamObjectType.new()
+	portal.name = &"portal"
+	portal.luau = luau(example(page, "world:transfer_player"))
+	var types: Dictionary = {"types": [portal]}
+	add(LoamSimulation.new(), {}, lobby.world)
+	var objects: LoamObjects = add(LoamObjects.new(), types, lobby.world)
+	await lobby.world.load_area(FROM, TO)
+	var gate: LoamObject = objects.spawn(&"portal", Vector3(1.5, 0.0, 0.5), {})
+	var game: Node = attach(example(page, "_on_portal_entered"), {"network": lobby})
+
+	for is_by_luau: bool in [false, true]:
+		var guest: LoamNetwork = await guest_of(lobby)
+		var label: Label = add(Label.new())
+		await run(example(page, "transferring"), {"network": guest, "label": label})
+		if is_by_luau:
+			guest.local_player = add(Node3D.new(), {}, guest.world)
+			var seen: LoamObjects = add(LoamObjects.new(), types, guest.world)
+			await guest.world.load_area(FROM, TO)
+			await until(func() -> bool: return seen.get_object(gate.id) != null, "the portal")
+			seen.interact(seen.get_object(gate.id), &"enter", null)
+		else:
+			game._on_portal_entered(guest.get_peer_id())
+		await until(func() -> bool: return label.text == "Welcome to mine.", "the arrival")
+		equal(guest.get_port(), mine.get_port())
+
+
 func test_saves() -> void:
 	var world: LoamWorld = await loaded_world({"save_path": user_path("home.loam")})
 	var game: Node = attach(example("docs/saves.md", "take_gold"), {"world": world})

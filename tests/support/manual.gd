@@ -2,8 +2,9 @@ extends "res://tests/support/together.gd"
 ## What the test of the manual extends: it reads examples out of the Markdown, and runs them.
 
 const Files: GDScript = preload("res://tests/support/files.gd")
-## The fences that hold no example to run. All others must be taken by a test.
-const INERT_LANGUAGES: Array[String] = ["sh", "text"]
+## The fences that hold no example to run here. All others must be taken by a test.
+## The tests of the `loam` program run each one that is TOML.
+const INERT_LANGUAGES: Array[String] = ["sh", "text", "toml"]
 ## The port of every example.
 const PORT: String = "24680"
 

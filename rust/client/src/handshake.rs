@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use loam_map::{BlockTable, BlockType};
 use loam_protocol::{
-    HOST, Message, Packet, PeerId, PlayerKey, TerrainLimits, ToGuest, ToHost, VERSION, Welcome,
+    HOST, Message, Packet, PeerId, PlayerKey, TerrainLimits, ToGuest, ToHost, Transfer, VERSION,
+    Welcome,
 };
 
 use crate::guest_table::GuestTable;
@@ -22,6 +23,7 @@ pub struct Handshake {
     blocks: GuestTable,
     awaited: Awaited,
     admitted: Option<Guest>,
+    transfer: Option<Transfer>,
     is_authenticating: bool,
     packets: VecDeque<Packet>,
     side_packets: SidePackets,
@@ -66,6 +68,7 @@ impl Handshake {
             blocks: GuestTable::new(library),
             awaited: Awaited::Version,
             admitted: None,
+            transfer: None,
             is_authenticating: false,
             packets: VecDeque::new(),
             side_packets: SidePackets::default(),
@@ -113,6 +116,9 @@ impl Handshake {
                 self.admitted =
                     Some(Guest::new(self.peer, admission, limits, blocks, early, self.read_bytes)?);
             }
+            (Awaited::Admission(_), ToGuest::Transfer(transfer)) if transfer.is_valid() => {
+                self.transfer = Some(transfer);
+            }
             _ => return Err(ProtocolError::OutOfPlace.into()),
         }
         Ok(reply.map(|name| ToHost::Join(name).encode()))
@@ -131,6 +137,11 @@ impl Handshake {
     /// The next packet that the host's game has sent during the handshake.
     pub fn poll_packet(&mut self) -> Option<Packet> {
         self.packets.pop_front()
+    }
+
+    /// Where the host has sent this guest, in place of admitting it.
+    pub fn take_transfer(&mut self) -> Option<Transfer> {
+        self.transfer.take()
     }
 
     /// The guest, once the host has admitted it. Later messages go to that.

@@ -17,6 +17,7 @@ mod steps;
 mod world;
 
 use loam_link::fuzzing as link;
+use loam_server::fuzzing as server;
 use steps::{join_each, split};
 
 /// A decoder, and what is done with what it decodes.
@@ -62,6 +63,17 @@ pub const TARGETS: &[Target] = &[
         run: messages::check_guest,
         samples: messages::item_guest_samples,
     },
+    Target {
+        name: "ticket_to_host",
+        run: messages::check_ticket_host,
+        samples: messages::ticket_host_samples,
+    },
+    Target {
+        name: "transfer_to_guest",
+        run: messages::check_transferred_guest,
+        samples: messages::transferred_guest_samples,
+    },
+    Target { name: "ticket", run: server::check_ticket, samples: server::ticket_samples },
     Target { name: "item_rules", run: items::check_rules, samples: items::rules_samples },
     Target { name: "inventory", run: items::check_inventory, samples: items::inventory_samples },
     Target { name: "chunk", run: chunks::check_plain, samples: chunks::plain_samples },

@@ -9,7 +9,7 @@ use loam_jobs::Pool;
 use loam_map::{Area, BlockType, Cell, CellBox, ChunkPos, Position, TilePos, Value, WorldBounds};
 use loam_protocol::{
     Delivery, GridId, GridRequest, HOST, Interaction, Message, Move, Multicast, Outgoing, Packet,
-    PeerId, Pose, Rewind, Rights, Route, Sky, ToGuest, ToHost, TransferMode, Unreliable,
+    PeerId, Pose, Rewind, Rights, Route, Sky, ToGuest, ToHost, Transfer, TransferMode, Unreliable,
 };
 use loam_server::{GridSetup, GuestRules, Host, LandSource, PlayerRequest, Storage};
 use loam_sim::{ObjectSettings, Order};
@@ -86,6 +86,38 @@ pub fn item_guest_samples() -> Vec<Vec<u8>> {
     join_each(vec![record(FuzzedGame::with_items(), items::play).1])
 }
 
+/// Checks a host as [`check_host`] does. The input is valid if its guest has shown a ticket, which
+/// this host turns down.
+pub fn check_ticket_host(bytes: &[u8]) -> bool {
+    let is_ticket = |step: &&[u8]| matches!(step, [RELIABLE, rest @ ..] if matches!(ToHost::decode(rest), Ok(ToHost::Ticket(_))));
+    !check_host(bytes) && split(bytes).iter().any(is_ticket)
+}
+
+pub fn ticket_host_samples() -> Vec<Vec<u8>> {
+    let messages = [ToHost::Ticket(vec![7; 40]), ToHost::Ticket(vec![8]), ToHost::Join("a".into())];
+    join_each(vec![messages.map(|it| [vec![RELIABLE], it.encode()].concat()).into()])
+}
+
+/// Checks that a guest is sent on only within the limits. The input is valid if it is sent on.
+pub fn check_transferred_guest(bytes: &[u8]) -> bool {
+    let mut guest = Guest::new(GUEST);
+    _ = split(bytes).into_iter().try_for_each(|step| guest.take(step));
+    let transfer = guest.handshake.take_transfer().or_else(|| guest.admitted?.take_transfer());
+    transfer.inspect(|transfer| assert!(transfer.is_valid())).is_some()
+}
+
+/// A guest that is sent on in place of being admitted, and one that is sent on after that.
+pub fn transferred_guest_samples() -> Vec<Vec<u8>> {
+    let (server, host) = ("mine".into(), "localhost".into());
+    let transfer = ToGuest::Transfer(Transfer { server, host, port: 1, ticket: vec![7; 40] });
+    let (_, heard) = record(FuzzedGame::new(), |_, _, _| {});
+    let is_admission =
+        |step: &Vec<u8>| matches!(ToGuest::decode(&step[1..]), Ok(ToGuest::Admitted(_)));
+    let admitted = heard.iter().position(is_admission).expect("the guest is admitted");
+    let ending = [[vec![RELIABLE], transfer.encode()].concat()];
+    join_each([admitted, admitted + 1].map(|count| [&heard[..count], &ending].concat()).into())
+}
+
 /// What a guest says in a short `game`, and what it hears. `play` acts in each round.
 fn record(
     mut game: FuzzedGame,
@@ -122,6 +154,7 @@ fn play(round: u32, host: &mut Host, guest: &mut loam_client::Guest) {
             host.add_block_types(vec![BlockType::cube("new")]).expect("the name is free");
             host.grid_mut(MAIN).set_sky(Sky { daylight: 0.5, color: [0.25; 4] });
             host.peers.set_rights(GUEST, Rights::Player);
+            host.announce("Hello").expect("it is short");
             host.peers.report_own_move(standing(HOST, 1), true);
             host.move_player(GUEST, MAIN, Position::default()).expect("the guest is in");
             guest.request(MAIN, GridRequest::DropTiles(vec![TilePos::of(Cell::ZERO, 2)]));

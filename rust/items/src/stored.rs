@@ -154,6 +154,30 @@ pub fn keeping_items(new: &Value, old: &Value) -> Value {
     held.fold(without_items(new), |all, (key, value)| with_entry(&all, key, value))
 }
 
+/// Whether a timed recipe is under way in a player's or a block's `data`.
+pub fn has_work(data: &Value) -> bool {
+    entry(data, WORK) != Value::Nil
+}
+
+/// A player's data that is `arriving` from another game, with the stacks of the data that is `held` here
+/// in its empty slots and past its last. The piece that it was making is begun again at `now_ms`.
+pub fn pooling_items(arriving: &Value, held: &Value, now_ms: u64) -> Value {
+    let mut slots = items(&entry(arriving, SLOTS)).to_vec();
+    let stacks = [SLOTS, GRID].map(|key| items(&entry(held, key))).concat();
+    let mut stacks = stacks.into_iter().filter(|it| *it != Value::Nil);
+    for slot in slots.iter_mut().filter(|it| **it == Value::Nil) {
+        *slot = stacks.next().unwrap_or_default();
+    }
+    slots.extend(stacks);
+    let mut work = items(&entry(arriving, WORK)).to_vec();
+    if let [_, _, since_ms, _] = &mut work[..] {
+        *since_ms = Value::Int(now_ms as i64);
+    }
+    let array =
+        |all: Vec<Value>| if all.is_empty() { Value::Nil } else { Value::Array(all.into()) };
+    with_entry(&with_entry(arriving, SLOTS, array(slots)), WORK, array(work))
+}
+
 /// As [`without_items`], for bytes.
 pub fn bytes_without_items(data: &BlockData) -> BlockData {
     bytes_keeping_items(data, None)
@@ -170,7 +194,7 @@ pub fn bytes_keeping_items(new: &BlockData, old: Option<&BlockData>) -> BlockDat
 }
 
 /// What `dictionary` has under the name `key`, or nil.
-pub(crate) fn entry(dictionary: &Value, key: &str) -> Value {
+pub fn entry(dictionary: &Value, key: &str) -> Value {
     let Value::Dictionary(entries) = dictionary.untyped() else { return Value::Nil };
     entries
         .iter()
@@ -180,7 +204,7 @@ pub(crate) fn entry(dictionary: &Value, key: &str) -> Value {
 }
 
 /// `dictionary` with `value` under the name `key`. Nil removes the entry, and an empty dictionary is nil.
-pub(crate) fn with_entry(dictionary: &Value, key: &str, value: Value) -> Value {
+pub fn with_entry(dictionary: &Value, key: &str, value: Value) -> Value {
     let mut entries = match dictionary.untyped() {
         Value::Dictionary(entries) => entries.to_vec(),
         _ => Vec::new(),

@@ -24,6 +24,7 @@ mod rights;
 mod terrain;
 mod tiles;
 mod tints;
+mod transfer;
 
 pub use biomes::BiomeSource;
 pub use codec::{DecodeError, Message};
@@ -40,8 +41,8 @@ pub use items::{
 };
 pub use limits::{LINK_BACKLOG_BYTES, TerrainLimits};
 pub use messages::{
-    Admission, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, ToGuest, ToHost, Unreliable, VERSION,
-    Welcome,
+    Admission, MAX_ANNOUNCEMENT_BYTES, MAX_PLAYER_NAME_BYTES, Player, PlayerKey, ToGuest, ToHost,
+    Unreliable, VERSION, Welcome,
 };
 pub use notice::{EditKind, EditRecord, Notice, Outgoing};
 pub use packet::{Delivery, Multicast, Packet, Route, TransferMode};
@@ -50,6 +51,7 @@ pub use rights::Rights;
 pub use terrain::{PackedChunks, Terrain};
 pub use tiles::{MAX_WANTED_TILES, PackedTile, TileNews};
 pub use tints::PackedTints;
+pub use transfer::{MAX_SERVER_NAME_BYTES, MAX_TICKET_BYTES, Transfer};
 
 /// The host is [`HOST`]; guests have higher numbers.
 pub type PeerId = u32;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     EditMessage, GridId, GridInfo, GridRequest, GridUpdate, ItemUpdate, Message, Move, Multicast,
-    Outgoing, Packet, PeerId, RequestId, Rights, TerrainLimits, WireEdit,
+    Outgoing, Packet, PeerId, RequestId, Rights, TerrainLimits, Transfer, WireEdit,
 };
 
 /// Peers talk only if their versions are equal. Raise it with any change to the messages.
@@ -16,6 +16,8 @@ pub const VERSION: u32 = 10;
 
 /// The longest player name.
 pub const MAX_PLAYER_NAME_BYTES: usize = 64;
+/// The longest announcement.
+pub const MAX_ANNOUNCEMENT_BYTES: usize = 1024;
 
 /// A message from a guest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +38,8 @@ pub enum ToHost {
     Part(Vec<u8>),
     /// Asks for plain colours to be added to the block table, and for [`ToGuest::ColorsAnswered`].
     Colors(Vec<[u8; 3]>),
+    /// Some bytes of the ticket that another server gave the guest, ahead of [`Self::Join`].
+    Ticket(Vec<u8>),
 }
 
 /// A message from the host.
@@ -79,6 +83,10 @@ pub enum ToGuest {
     ItemRules(Option<Arc<Rules>>),
     /// News of the guest's inventories and its requests about them.
     Items(ItemUpdate),
+    /// Text for the players from whoever runs the server.
+    Announcement(String),
+    /// The guest is to join another server. It comes last, and may come in place of [`Self::Admitted`].
+    Transfer(Transfer),
 }
 
 /// A message from either end that may be lost, but never comes twice.

@@ -44,6 +44,8 @@ pub enum Notice {
     Packet(Packet),
     /// Whether this guest's host passes packets on between guests.
     Relaying(bool),
+    /// Whoever runs the server has said this to all.
+    Announced(String),
     /// Whether this guest's copy of a chunk that it asked about is the same as the host's.
     Audited(ChunkPos, bool),
     /// Something happened to an object.

@@ -7,7 +7,7 @@ use loam_items::Refusal;
 use loam_link::Cause;
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Position};
 use loam_objects::ObjectEvent;
-use loam_protocol::{EditRecord, ItemRecord, Notice, Packet, PeerId, Player, Rights};
+use loam_protocol::{EditRecord, ItemRecord, Notice, Packet, PeerId, Player, Rights, Transfer};
 use loam_server::{CommitId, DroppedData, ItemChange, LoadProblem};
 use loam_terrain::GenerationError;
 
@@ -66,6 +66,8 @@ pub enum Event {
     Packet(Packet),
     /// Whether this guest's host passes packets on between guests.
     Relaying(bool),
+    /// Whoever runs the server has said this to all.
+    Announced(String),
     /// The host has put this peer's player here, and heeds its moves only from there.
     Placed(Position),
     /// Whether a chunk that this guest asked about is the same as the host's.
@@ -97,6 +99,8 @@ pub enum Parting {
     Unauthorized(String),
     /// The two could not agree, or the host broke the protocol.
     Protocol(HandshakeError),
+    /// The host has sent it to another server, to [join with a ticket](crate::Joining::with_ticket).
+    Transferred(Transfer),
 }
 
 impl Event {
@@ -123,6 +127,7 @@ impl Event {
             Notice::ColorsRefused => Self::ColorsRefused,
             Notice::Packet(packet) => Self::Packet(packet),
             Notice::Relaying(is_relaying) => Self::Relaying(is_relaying),
+            Notice::Announced(text) => Self::Announced(text),
             Notice::Audited(chunk, is_equal) => Self::Audited(chunk, is_equal),
             Notice::Object(event) => Self::Object(event),
         })
@@ -135,6 +140,7 @@ impl fmt::Display for Parting {
             Self::Link(cause) => cause.fmt(f),
             Self::Unauthorized(reason) => f.write_str(reason),
             Self::Protocol(error) => error.fmt(f),
+            Self::Transferred(to) => write!(f, "You were sent to the server {}.", to.server),
         }
     }
 }

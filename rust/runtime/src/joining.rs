@@ -18,6 +18,7 @@ pub struct Joining {
     pool: Pool,
     handshake: Option<Handshake>,
     has_given_up: bool,
+    ticket: Vec<u8>,
 }
 
 /// How far a [`Joining`] has got.
@@ -46,7 +47,14 @@ impl Joining {
             pool,
             handshake: None,
             has_given_up: false,
+            ticket: Vec::new(),
         })
+    }
+
+    /// The same, showing the ticket that another server has given this guest.
+    pub fn with_ticket(mut self: Box<Self>, ticket: Vec<u8>) -> Box<Self> {
+        self.ticket = ticket;
+        self
     }
 
     /// This guest's number, once the host's game has begun to decide whether to let it in.
@@ -93,9 +101,17 @@ impl Joining {
                 }
                 (LinkEvent::Message { stream: MAIN_STREAM, bytes, .. }, Some(handshake)) => {
                     match handshake.handle_message(&bytes) {
-                        Ok(Some(reply)) => self.link.send(HOST, &reply),
+                        Ok(Some(reply)) => {
+                            for part in ToHost::ticket_parts(&self.ticket) {
+                                self.link.send(HOST, &part.encode());
+                            }
+                            self.link.send(HOST, &reply);
+                        }
                         Ok(None) => {}
                         Err(error) => return JoinProgress::Failed(Parting::Protocol(error)),
+                    }
+                    if let Some(transfer) = handshake.take_transfer() {
+                        return JoinProgress::Failed(Parting::Transferred(transfer));
                     }
                     if let Some(guest) = handshake.take_guest() {
                         let packets = std::iter::from_fn(|| handshake.poll_packet()).collect();

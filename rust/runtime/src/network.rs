@@ -42,6 +42,9 @@ impl Network {
                 let outcome = self.receive_as_guest(guest);
                 guest.settle();
                 outcome.map_err(|error| Parting::Protocol(error.into()))?;
+                if let Some(transfer) = guest.take_transfer() {
+                    return Err(Parting::Transferred(transfer));
+                }
                 if let Some(cause) = self.ending.take_if(|_| self.unread.is_empty()) {
                     return Err(Parting::Link(cause));
                 }

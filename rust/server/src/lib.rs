@@ -4,7 +4,7 @@
 //! and messages and notices come out. Single player is a host with no guests.
 //!
 //! A [`Host`] owns the [`Peers`], the [`Storage`] and a [`Grid`] for each world. Each module uses
-//! only those before it: `land`, `far`, `grid`, `storage`, `items`, `peer`, `host`. Read [`Host`] first.
+//! only those before it: `land`, `far`, `grid`, `storage`, `items`, `transfer`, `peer`, `host`. Read [`Host`] first.
 
 mod far;
 mod grid;
@@ -13,11 +13,15 @@ mod items;
 mod land;
 mod peer;
 mod storage;
+mod transfer;
 
 pub use grid::{Grid, GridSetup, HostEditError, TickTime, TickWork};
-pub use host::{Host, ItemChange, MoveError, PlayerRequest, RequestError};
+pub use host::{AnnouncementTooLong, Host, ItemChange, MoveError, PlayerRequest, RequestError};
 pub use land::{
     BuiltLevel, DroppedData, GeneratorTask, GridSave, LandSource, LoadProblem, TooManyWaitingEdits,
 };
-pub use peer::{EditRequest, GuestRules, ItemRequest, Peers};
+pub use peer::{AccessList, EditRequest, GuestRules, ItemRequest, Peers};
 pub use storage::{CommitId, Storage};
+#[doc(hidden)]
+pub use transfer::fuzzing;
+pub use transfer::{ServerAddress, TransferError, TransferSettings};

@@ -34,6 +34,8 @@ pub struct Storage {
     is_asked_to_save: bool,
     begun: CommitId,
     answered: CommitId,
+    /// The last commit that is on disk.
+    saved: CommitId,
     outcomes: VecDeque<(CommitId, Result<(), String>)>,
 }
 
@@ -118,6 +120,17 @@ impl Storage {
         self.outcomes.pop_front()
     }
 
+    /// Whether a commit is on its way to the disk.
+    pub fn is_saving(&mut self) -> bool {
+        self.take_answers();
+        self.answered < self.begun
+    }
+
+    /// Whether all that went into `commit` is on disk, once it has ended.
+    pub(crate) fn has_saved(&self, commit: CommitId) -> Option<bool> {
+        (self.answered >= commit).then_some(self.saved >= commit)
+    }
+
     pub(crate) fn player_object(&self, key: &str) -> &[u8] {
         self.objects.get(key).map_or(&[], |bytes| bytes)
     }
@@ -181,6 +194,9 @@ impl Storage {
     fn note_answer(&mut self, outcome: Result<(), StoreError>) -> Result<(), String> {
         let outcome = outcome.map_err(|error| error.to_string());
         self.answered.0 += 1;
+        if outcome.is_ok() {
+            self.saved = self.answered;
+        }
         self.outcomes.push_back((self.answered, outcome.clone()));
         outcome
     }

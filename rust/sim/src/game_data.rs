@@ -34,6 +34,8 @@ pub enum HostRequest {
     MovePlayer(u32, Arc<str>, Position),
     /// Moves an object to a place in the world of this name, which is not the one that it is in.
     MoveObject(ObjectId, Arc<str>, Position),
+    /// Hands a guest on to the server of this name.
+    TransferPlayer(u32, Arc<str>),
 }
 
 /// The names of a game's worlds, as one of them sees them.
@@ -55,7 +57,9 @@ impl DataWrites {
         let (written, key, value) = match request {
             HostRequest::SetWorldData(name, value) => (&mut self.world, name, value),
             HostRequest::SetPlayerData(key, value) => (&mut self.players, key, value),
-            HostRequest::MovePlayer(..) | HostRequest::MoveObject(..) => return,
+            HostRequest::MovePlayer(..)
+            | HostRequest::MoveObject(..)
+            | HostRequest::TransferPlayer(..) => return,
         };
         written.insert(key.clone(), value.clone());
     }

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use loam_map::{Block, BlockTable, BlockType, Cell, CellBox, Edit, TableError};
 use loam_protocol::{
-    Admission, EditReceiver, GridId, GridInfo, GridRequest, GridUpdate, MAX_PENDING_REQUESTS,
-    Message, Move, Notice, Outgoing, PackedEdit, Packet, PeerId, RequestId, Rewind, Rights,
-    TerrainLimits, ToGuest, ToHost, Unreliable,
+    Admission, EditReceiver, GridId, GridInfo, GridRequest, GridUpdate, MAX_ANNOUNCEMENT_BYTES,
+    MAX_PENDING_REQUESTS, Message, Move, Notice, Outgoing, PackedEdit, Packet, PeerId, RequestId,
+    Rewind, Rights, TerrainLimits, ToGuest, ToHost, Transfer, Unreliable,
 };
 
 use crate::guest_table::{GuestTable, renumbered};
@@ -40,6 +40,7 @@ pub struct Guest {
     postponed: PostponedRequests,
     columns_this_step: usize,
     notices: VecDeque<(GridId, Notice)>,
+    transfer: Option<Transfer>,
 }
 
 impl Guest {
@@ -68,6 +69,7 @@ impl Guest {
             postponed: PostponedRequests::default(),
             columns_this_step: 0,
             notices: VecDeque::new(),
+            transfer: None,
         };
         guest.outbox.uncredited_bytes = read_bytes;
         for (info, grid) in admission.grids.into_iter().zip(GridId::up_to(GridId::MAX_COUNT)) {
@@ -270,6 +272,11 @@ impl Guest {
         self.notices.pop_front()
     }
 
+    /// Where the host has sent this guest, which is then out of the game.
+    pub fn take_transfer(&mut self) -> Option<Transfer> {
+        self.transfer.take()
+    }
+
     /// What the link is to send to the host.
     pub fn drain_outgoing(&mut self) -> impl Iterator<Item = Outgoing> {
         self.outbox.drain()
@@ -328,6 +335,10 @@ impl Guest {
             }
             ToGuest::Packet(packet) => self.tell(Notice::Packet(packet)),
             ToGuest::Relaying(is_relaying) => self.tell(Notice::Relaying(is_relaying)),
+            ToGuest::Announcement(text) if text.len() <= MAX_ANNOUNCEMENT_BYTES => {
+                self.tell(Notice::Announced(text));
+            }
+            ToGuest::Transfer(transfer) if transfer.is_valid() => self.transfer = Some(transfer),
             _ => return Err(ProtocolError::OutOfPlace),
         }
         Ok(())

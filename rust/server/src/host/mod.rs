@@ -4,9 +4,11 @@ mod digging;
 mod edits;
 mod inventories;
 mod item_requests;
+mod moderation;
 mod pickups;
 mod players;
 mod requests;
+mod transfers;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,6 +21,7 @@ use tracing::debug_span;
 
 pub use edits::RequestError;
 pub use item_requests::ItemChange;
+pub use moderation::AnnouncementTooLong;
 use pickups::Pickups;
 pub use players::MoveError;
 pub use requests::PlayerRequest;
@@ -44,6 +47,7 @@ pub struct Host {
     postponed: Option<requests::Due>,
     items: GameItems,
     pickups: Pickups,
+    transfers: transfers::Transfers,
     /// The grid whose simulation was last heard from. They take turns.
     last_heard: usize,
     pool: Pool,
@@ -61,6 +65,7 @@ impl Host {
             postponed: None,
             items,
             pickups,
+            transfers: Default::default(),
             last_heard: 0,
             pool,
         };
@@ -281,6 +286,7 @@ impl Host {
                 self.evacuate(id);
             }
         }
+        self.step_transfers();
         self.peers.admit_waiting(&self.grids, now);
         self.peers.step(&mut self.grids, now);
         self.follow_players();
@@ -379,6 +385,9 @@ impl Host {
                 HostRequest::MovePlayer(peer, name, position) => {
                     // The player may have left since the script looked.
                     _ = self.grid_named(&name).map(|to| self.move_player(peer, to, position));
+                }
+                HostRequest::TransferPlayer(peer, server) => {
+                    self.transfer_player_for_script(id, peer, &server);
                 }
                 HostRequest::MoveObject(object, name, position) => {
                     self.move_object_for_script(id, object, &name, position);

@@ -260,6 +260,7 @@ impl Host {
             &mut self.storage,
         );
         self.storage.end_visit(&peer.key);
+        self.finish_departure(id, &peer.key, &peer.player.key);
         self.storage.data.players.remove(&id);
         for (id, grid) in self.grid_ids().zip(&mut self.grids) {
             peer.release(id, grid);

@@ -21,6 +21,7 @@ impl Peers {
     /// Notes that a guest's connection has ended. It goes once its requests are decided.
     pub fn handle_disconnect(&mut self, peer: PeerId, cause: String) {
         self.returning.remove(&peer);
+        self.transit.forget(peer);
         match self.guest(peer) {
             Some(Peer { standing: Standing::Joined, connection: Some(connection), .. }) => {
                 connection.parting.get_or_insert(cause);
@@ -64,6 +65,7 @@ impl Peers {
     /// Removes every guest.
     pub fn kick_all(&mut self, reason: &str) {
         self.returning.clear();
+        self.dismiss_all(reason);
         self.ids().into_iter().for_each(|peer| self.kick(peer, reason));
     }
 
@@ -87,6 +89,9 @@ impl Peers {
         let connection = Connection::new(self.rules.terrain, now);
         let mut guest = Peer::new(peer, self.rules.rights, Some(connection));
         guest.set_key(key);
+        if let Err(reason) = self.access.apply_to(&mut guest) {
+            return self.farewells.push((peer, Outgoing::Disconnect(reason)));
+        }
         guest.send(&ToGuest::Version(VERSION));
         match self.rules.authenticates {
             true => guest.send(&ToGuest::Authenticate),
@@ -126,7 +131,7 @@ impl Peers {
     }
 
     /// The other peers that have the key of `peer`, and have got as far as being accepted.
-    fn namesakes(&self, peer: PeerId) -> Vec<PeerId> {
+    pub(super) fn namesakes(&self, peer: PeerId) -> Vec<PeerId> {
         let is_namesake = |(id, other): &(&PeerId, &Peer)| {
             **id != peer
                 && other.standing >= Standing::Accepted
@@ -137,7 +142,8 @@ impl Peers {
 
     fn admit_if_alone(&mut self, id: PeerId, grids: &[Grid]) {
         let is_accepted = self.all.get(&id).is_some_and(|it| it.standing == Standing::Accepted);
-        if !is_accepted || !self.namesakes(id).is_empty() {
+        if !is_accepted || !self.namesakes(id).is_empty() || self.transit.holds_back(&self.all[&id])
+        {
             return;
         }
         self.own().player.name = self.rules.host_name.clone();

@@ -34,6 +34,7 @@ impl Peer {
         match message {
             ToHost::Credit(bytes) => connection.credit(bytes as usize, now),
             ToHost::Join(_) => return Err("it joined twice, or with too long a name"),
+            ToHost::Ticket(part) => self.receive_ticket(&part)?,
             ToHost::Packet(packet)
                 if matches!(self.standing, Standing::Authenticating | Standing::Joined) =>
             {

@@ -15,6 +15,7 @@ use super::move_validator::MoveValidator;
 use super::request_queue::{EditRequest, RequestQueue, RequestedChange};
 use super::rules::permits;
 use super::subscription::Subscription;
+use super::transit::Arrival;
 use crate::grid::Grid;
 use crate::land::Claimant;
 
@@ -52,6 +53,7 @@ pub(crate) struct Peer {
     pub home: Option<Position>,
     pub hands: Hands,
     pub(super) has_own_rights: bool,
+    pub(super) arrival: Arrival,
     pub(super) connection: Option<Connection>,
     pub(super) requests: RequestQueue,
     pub(super) moves: MoveValidator,
@@ -74,6 +76,7 @@ impl Peer {
             home: None,
             hands: Hands::default(),
             has_own_rights: connection.is_none(),
+            arrival: Arrival::Unchecked(Vec::new()),
             connection,
             requests: RequestQueue::default(),
             moves: MoveValidator::default(),

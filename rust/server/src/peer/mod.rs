@@ -1,5 +1,6 @@
 //! The peers in a game: the host's own player and its guests.
 
+mod access;
 mod admission;
 mod connection;
 mod crowd;
@@ -19,7 +20,9 @@ mod speed_allowance;
 mod subscription;
 mod tint_feed;
 mod traffic;
+mod transit;
 
+pub use access::AccessList;
 pub use hands::ItemRequest;
 pub(crate) use hands::{Dig, QueuedItemMessage, Shun};
 pub(crate) use member::Peer;

@@ -9,9 +9,11 @@ use loam_protocol::{
 };
 
 use super::GuestRules;
+use super::access::AccessList;
 use super::crowd::PlayerMoves;
 use super::member::{Peer, Standing};
 use super::move_validator::MoveVerdict;
+use super::transit::Transit;
 use crate::grid::Grid;
 
 /// Something to tell the game, or to do once it has been told all before.
@@ -41,6 +43,8 @@ pub struct Peers {
     /// Where the host's own player was put, until the game has been told.
     own_placement: Option<(GridId, Position)>,
     pub(super) rules: GuestRules,
+    pub(super) access: AccessList,
+    pub(crate) transit: Transit,
     pub(super) crowd: PlayerMoves,
     /// The connections that wait for an earlier guest of the same number to be gone.
     pub(super) returning: BTreeMap<PeerId, PlayerKey>,
@@ -61,6 +65,8 @@ impl Peers {
             all: [(HOST, Peer::new(HOST, Rights::Builder, None))].into(),
             own_placement: None,
             rules: GuestRules::default(),
+            access: AccessList::default(),
+            transit: Transit::default(),
             crowd: PlayerMoves::default(),
             returning: BTreeMap::new(),
             asking: BTreeSet::new(),

@@ -32,6 +32,9 @@ pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
             _ => Ok(()),
         }
     })?;
+    world.add("transfer_player", |it, (peer, server): (u32, LuaString)| {
+        it.add(Effect::Request(HostRequest::TransferPlayer(peer, name_of(&server)?)))
+    })?;
     world.add("get_players", |it, ()| {
         let own = &it.snapshot.inputs.worlds.own;
         let here = game(it, "get_players")?.players.iter().filter(|(_, (_, world))| world == own);

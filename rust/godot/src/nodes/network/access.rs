@@ -25,6 +25,14 @@ impl LoamNetwork {
         outcome.code("LoamNetwork.set_peer_rights")
     }
 
+    /// Has every peer, this one too, get `announced` with `text`, of up to 1,024 bytes. Only the host may.
+    #[func]
+    fn announce(&self, text: GString) -> Error {
+        let announce =
+            |host: &mut Host| host.announce(&text.to_string()).map_err(Failure::out_of_range);
+        self.with_host(announce).code("LoamNetwork.announce")
+    }
+
     /// What a peer may change, as one of the `RIGHTS_` constants. The host is a builder, and a peer
     /// that is not in the game a visitor.
     #[func]
@@ -50,6 +58,10 @@ impl LoamNetwork {
     pub fn on_rights_changed(mut this: Gd<Self>, peer: PeerId, rights: Rights) {
         this.bind_mut().avatars.entry(peer).and_modify(|avatar| avatar.rights = rights);
         this.signals().peer_rights_changed().emit(i64::from(peer), rights as i64);
+    }
+
+    pub fn on_announced(this: Gd<Self>, text: &str) {
+        this.signals().announced().emit(&GString::from(text));
     }
 
     /// On a host: has Godot's multiplayer authenticate `player`.

@@ -5,7 +5,7 @@ use godot::classes::multiplayer_peer::ConnectionStatus;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_link::{CarriedLink, Carrier, GuestConfig, HostConfig, Link, LinkError, Transport};
-use loam_protocol::{HOST, PeerId};
+use loam_protocol::{HOST, PeerId, Transfer};
 
 use super::LoamNetwork;
 use super::carrier::GodotCarrier;
@@ -50,7 +50,8 @@ impl LoamNetwork {
     /// A host sends its guests away and goes on alone. A guest leaves, and its world is closed;
     /// the edits that it has made still reach the host.
     #[func(gd_self)]
-    pub(super) fn leave(this: Gd<Self>) {
+    pub(super) fn leave(mut this: Gd<Self>) {
+        this.bind_mut().journey = Default::default();
         let world = this.bind().connected.get();
         if let Some(world) = world {
             LoamWorld::leave_network(world);
@@ -106,9 +107,17 @@ impl LoamNetwork {
             Failure::new(Error::ERR_CANT_CONNECT, error)
         })?;
         let port = link.port();
-        let signal = Self::start_joining(this.clone(), world, Box::new(link), port)?;
+        let signal = Self::start_joining(this.clone(), world, Box::new(link), port, &[])?;
         Self::install(this);
         Ok(signal)
+    }
+
+    pub(super) fn join_with_ticket(mut this: Gd<Self>, to: &Transfer) -> Result<(), Failure> {
+        let world = Self::free_world(&this)?;
+        let link = Link::join(&to.host, to.port, this.bind_mut().guest_config())?;
+        Self::start_joining(this.clone(), world, Box::new(link), to.port, &to.ticket)?;
+        Self::install(this);
+        Ok(())
     }
 
     fn try_riding(mut this: Gd<Self>) -> Result<Signal, Failure> {
@@ -116,7 +125,7 @@ impl LoamNetwork {
         let carrier = GodotCarrier::new(this.get_multiplayer())?;
         if carrier.own_id() != Some(HOST) {
             let link = CarriedLink::join(carrier, &this.bind_mut().guest_config());
-            return Self::start_joining(this, world, Box::new(link), 0);
+            return Self::start_joining(this, world, Box::new(link), 0, &[]);
         }
         let link = CarriedLink::host(carrier, &this.bind_mut().host_config().1);
         this.bind_mut().start_hosting(world, Box::new(link), 0)?;
@@ -132,6 +141,8 @@ impl LoamNetwork {
         port: u16,
     ) -> Result<(), Failure> {
         let mut world = node.bind_mut();
+        self.handed_over = None;
+        self.hand_over_transfers(&mut *world.session_mut()?.world.host()?)?;
         world.session_mut()?.world.game_mut().start_hosting(link);
         world.network = Weak::new(Some(&self.to_gd()));
         drop(world);
@@ -144,9 +155,10 @@ impl LoamNetwork {
         world: Gd<LoamWorld>,
         link: Box<dyn Transport>,
         port: u16,
+        ticket: &[u8],
     ) -> Result<Signal, Failure> {
         let name = this.bind().name();
-        LoamWorld::start_joining(world.clone(), link, name, &this)?;
+        LoamWorld::start_joining(world.clone(), link, name, ticket, &this)?;
         let mut this = this.bind_mut();
         this.go_online(&world, port, None);
         Ok(this.joining.insert(Completion::new()).signal())
@@ -155,6 +167,7 @@ impl LoamNetwork {
     fn go_online(&mut self, world: &Gd<LoamWorld>, port: u16, own_id: Option<PeerId>) {
         (self.connected, self.port) = (Weak::new(Some(world)), port);
         self.connected_with = self.connection_settings();
+        self.journey = Default::default();
         let network = self.to_gd();
         self.multiplayer_peer.bind_mut().open(&network, world, own_id);
     }

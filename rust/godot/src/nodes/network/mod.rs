@@ -8,6 +8,7 @@ mod inbox;
 mod news;
 mod peer;
 mod players;
+mod transfers;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -136,6 +137,22 @@ pub struct LoamNetwork {
     #[init(val = (GuestRules::default().max_land_bytes >> 20) as i32)]
     max_guest_land_mib: i32,
 
+    /// What other servers call this one, for `transfer_player`. A name belongs to one save for good.
+    #[export_group(name = "Transfers")]
+    #[export]
+    server_name: GString,
+    /// The servers that guests can be handed on to: each name, with the "host:port" at which guests
+    /// reach it. It may change while hosting.
+    #[export]
+    servers: VarDictionary,
+    /// At least 16 random bytes of text that all those servers share. Whoever has it can make any
+    /// player data, so it is never stored in a scene: read it from a file or the environment.
+    #[var]
+    transfer_secret: GString,
+
+    /// The three settings for transfers, as the host last got them.
+    handed_over: Option<(GString, GString, VarDictionary)>,
+    journey: transfers::Journey,
     link: WorldLink,
     /// The world that it is hosting, joining or a guest in.
     connected: Weak<LoamWorld>,
@@ -212,6 +229,17 @@ impl LoamNetwork {
     /// sentence for the player; part of it may come from the host, so show it as plain text.
     #[signal]
     fn disconnected(reason: GString);
+    /// The host has called `announce`, or `loam serve` has been told to `say` this. Show it as plain text.
+    #[signal]
+    fn announced(text: GString);
+    /// The host has sent this guest to another server, which it now joins by itself. It comes in place
+    /// of `disconnected`. A handler may set `password` for that server, or call `leave` to stay away.
+    #[signal]
+    fn transferring(server: GString);
+    /// This guest has been let in after `transferring`, and its world is open. If it is not let in,
+    /// it gets `disconnected`.
+    #[signal]
+    fn transferred(server: GString);
 
     /// `local_player` has been put at `position`, in global space, and its `velocity` zeroed: by
     /// `teleport` or `LoamWorld.move_player`, or because the host did not accept its move.

@@ -13,6 +13,7 @@ use super::avatars::{self, Avatar, AvatarMotion, NodeMove};
 use super::peer::LoamMultiplayerPeer;
 use crate::completion::Completion;
 use crate::convert::Placement;
+use crate::failure::LogFailure;
 use crate::nodes::LoamLit;
 use crate::nodes::world::Driver;
 use crate::nodes::world_link::Weak;
@@ -27,6 +28,7 @@ impl LoamNetwork {
             if let Some(host) = shared.game.borrow_mut().host_mut() {
                 host.peers.set_rules(self.rules());
                 self.let_in_authenticated(host);
+                self.hand_over_transfers(host).logged("LoamNetwork");
             }
             let game = shared.game.borrow();
             let has_own_player = shared.local_player.get().is_some();
@@ -62,6 +64,7 @@ impl LoamNetwork {
             self.on_packet(packet);
         }
         self.joining.take().into_iter().for_each(|joining| joining.finish(Error::OK));
+        self.end_journey();
     }
 
     pub fn on_packet(&mut self, packet: Packet) {
@@ -158,6 +161,9 @@ impl OfflineSignals {
                 .for_each(|network| LoamNetwork::on_peer_left(network, peer));
         }
         let Some(parting) = parting else { return };
+        if let (Parting::Transferred(transfer), Some(network)) = (parting, self.network.get()) {
+            return LoamNetwork::follow(network, transfer, self.joining);
+        }
         self.joining.into_iter().for_each(|joining| joining.finish(code_of(parting)));
         if let Some(network) = self.network.get() {
             network.signals().disconnected().emit(&GString::from(&parting.to_string()));
@@ -191,6 +197,6 @@ fn code_of(parting: &Parting) -> Error {
         Parting::Link(Cause::WrongPassword) | Parting::Unauthorized(_) => Error::ERR_UNAUTHORIZED,
         Parting::Link(Cause::Full) => Error::ERR_BUSY,
         Parting::Link(Cause::WrongVersion { .. }) | Parting::Protocol(_) => Error::ERR_INVALID_DATA,
-        Parting::Link(_) => Error::ERR_CANT_CONNECT,
+        Parting::Link(_) | Parting::Transferred(_) => Error::ERR_CANT_CONNECT,
     }
 }

@@ -26,6 +26,7 @@ impl LoamWorld {
         mut this: Gd<Self>,
         link: Box<dyn Transport>,
         name: String,
+        ticket: &[u8],
         network: &Gd<LoamNetwork>,
     ) -> Result<(), Failure> {
         Self::ensure_heartbeat(&mut this);
@@ -37,7 +38,8 @@ impl LoamWorld {
         }
         let mut world = this.bind_mut();
         let catalog = world.read_library();
-        let joining = Joining::new(link, name, Some(catalog.table().clone()), pool);
+        let joining = Joining::new(link, name, Some(catalog.table().clone()), pool)
+            .with_ticket(ticket.to_vec());
         world.joining = Some(Join::Waiting(joining, Box::new(catalog)));
         world.network = Weak::new(Some(network));
         Ok(())

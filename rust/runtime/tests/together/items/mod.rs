@@ -3,6 +3,7 @@
 mod races;
 mod requests;
 mod scripts;
+mod transfers;
 
 use std::path::Path;
 use std::sync::Arc;
