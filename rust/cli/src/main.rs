@@ -76,7 +76,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    run(Command::parse()).map_or_else(
+    let arguments = serve::with_config_file(std::env::args_os().collect());
+    arguments.and_then(|arguments| run(Command::parse_from(arguments))).map_or_else(
         |error| {
             eprintln!("loam: {}", one_line(format_args!("{error:#}")));
             ExitCode::FAILURE

@@ -2,6 +2,8 @@
 
 #![cfg(unix)]
 
+mod operating;
+
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 use std::thread;
@@ -20,7 +22,10 @@ const MAIN: GridId = GridId::MAIN;
 
 fn loam(folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_loam"));
-    command.current_dir(folder).args(arguments.split(' ')).env_remove("LOAM_PASSWORD");
+    command.current_dir(folder).args(arguments.split(' ')).stdin(Stdio::null());
+    for name in ["LOAM_PASSWORD", "LOAM_TRANSFER_SECRET", "AGONES_SDK_HTTP_PORT"] {
+        command.env_remove(name);
+    }
     command
 }
 

@@ -22,6 +22,13 @@ pub struct StopSignals {
     _handlers: system::Handlers,
 }
 
+/// Has this thread's reads of the terminal fail while the process is in the background. They would
+/// otherwise stop the whole process.
+pub fn keep_running_in_background() {
+    #[cfg(unix)]
+    system::block_terminal_stop();
+}
+
 impl StopSignals {
     /// Begins to catch the requests to stop.
     pub fn catch() -> io::Result<Self> {

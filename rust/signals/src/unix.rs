@@ -33,6 +33,17 @@ impl Drop for Handlers {
     }
 }
 
+/// Blocks SIGTTIN in this thread.
+pub fn block_terminal_stop() {
+    // SAFETY: `sigemptyset` makes the set valid, and it outlives the calls.
+    unsafe {
+        let mut set: libc::sigset_t = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, libc::SIGTTIN);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set, ptr::null_mut());
+    }
+}
+
 fn own_handler() -> sighandler_t {
     handle as extern "C" fn(c_int) as sighandler_t
 }

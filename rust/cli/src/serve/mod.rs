@@ -1,6 +1,15 @@
 //! `loam serve`.
 
+mod agones;
+mod backup_folder;
+mod backups;
+mod config;
+mod console;
+mod input;
 mod log;
+mod metrics;
+mod services;
+mod status;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -14,7 +23,9 @@ use loam_server::{GuestRules, Host};
 use loam_signals::StopSignals;
 
 use crate::reading::blueprints_to_run;
+pub use config::with_config_file;
 use log::Log;
+use services::{ServiceOptions, Services};
 
 const STEP: Duration = Duration::from_millis(16);
 const AUTOSAVE_INTERVAL: Duration = Duration::from_secs(2);
@@ -75,6 +86,8 @@ pub struct ServeOptions {
     /// Seconds between the lines that say how busy it is
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     report_interval: u32,
+    #[command(flatten)]
+    services: ServiceOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -95,6 +108,7 @@ pub fn run(options: &ServeOptions) -> anyhow::Result<()> {
     let identity = options.key.as_deref().map_or_else(|| Ok(Identity::fresh()), Identity::open)?;
     // Before the save is made, so that a mistake here leaves no file behind.
     let link = Link::host(&options.bind, options.port, options.host_config(&identity))?;
+    let mut services = Services::prepare(&options.services, options.max_guests)?;
     let main = blueprints.remove(0);
     let seed = main.seed;
     let mut host = main.open(Some(&options.save), &Pool::new(0)?)?;
@@ -119,33 +133,40 @@ pub fn run(options: &ServeOptions) -> anyhow::Result<()> {
             world.name
         );
     }
+    services.start(&options.services, &options.save, &mut host)?;
     let mut game = Game::new(host);
     game.start_hosting(Box::new(link));
     let (start, mut time) = (Instant::now(), GameTime::default());
-    while !signals.is_requested() {
+    while !signals.is_requested() && !services.is_told_to_stop() {
         let now = start.elapsed();
         time.advance(now - time.now);
-        step(&mut game, time, &mut log);
+        step(&mut game, time, &mut log, &mut services);
         let took = start.elapsed() - now;
         log.note_step(&game, took);
+        services.note_step(&mut game, took);
         std::thread::sleep(STEP.saturating_sub(took));
     }
 
     // The guests go first, so that nothing they are told was accepted is left unsaved.
     game.stop_hosting();
     time.advance(start.elapsed() - time.now);
-    step(&mut game, time, &mut log);
+    step(&mut game, time, &mut log, &mut services);
     let saved = game.host_mut().map_or(Ok(()), Host::save_and_wait);
     saved.map_err(|cause| anyhow!(cause)).context("the world could not be saved")?;
+    // The save is free by the time that Agones starts another server on it.
+    drop((game, services));
     log.line(format_args!("saved and stopped"));
     Ok(())
 }
 
-fn step(game: &mut Game, time: GameTime, log: &mut Log) {
+fn step(game: &mut Game, time: GameTime, log: &mut Log, services: &mut Services) {
     let (mut frame, start) = (Frame::new(time.now, STEP / 2).at(time), Instant::now());
     while let Some((_, prompt)) = frame.poll(game, || start.elapsed()) {
         match prompt {
-            Prompt::Event(event) => log.note_event(event),
+            Prompt::Event(event) => {
+                services.note_event(&event);
+                log.note_event(event);
+            }
             // Only the world's Luau script has filters here.
             Prompt::Judge(_) | Prompt::JudgeItems(_) => frame.decide(true),
             Prompt::Generate(_) | Prompt::Look | Prompt::Draw => {}
