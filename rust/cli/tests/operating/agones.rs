@@ -72,7 +72,7 @@ fn agones_hears_of_readiness_health_players_and_a_shutdown_that_is_saved() {
     let (folder, http) = (TempDir::new().unwrap(), Server::http("127.0.0.1:0").unwrap());
     let port = http.server_addr().to_ip().unwrap().port();
     let mut sidecar = Sidecar { http, state: "Scheduled", pings: 0, players: [0; 2], failures: 2 };
-    let mut server = serve_as_fleet(&folder, port);
+    let server = serve_as_fleet(&folder, port);
     sidecar.serve_until(|it| it.players == [0, 32]);
     assert!(sidecar.state == "Ready" && sidecar.pings > 0);
     let guest = server.join("Ada");
@@ -80,7 +80,6 @@ fn agones_hears_of_readiness_health_players_and_a_shutdown_that_is_saved() {
     drop(guest);
     sidecar.serve_until(|it| it.players == [0, 32] && it.pings > 1);
 
-    server.ask("say bye", "said");
     let stopping = std::thread::spawn(|| server.stop("-TERM"));
     sidecar.serve_until(|it| it.state == "Shutdown");
     assert!(!folder.path().join("world.loam-lock").exists(), "the save is still open");

@@ -26,7 +26,7 @@ pub struct Server {
     stall: Option<SaveFile>,
     pub game: TestGame,
     pub network: FaultyNetwork,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 pub enum Player {

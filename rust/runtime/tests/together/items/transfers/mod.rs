@@ -3,7 +3,7 @@
 mod cluster;
 
 use cluster::{Cluster, NAMES, Player, SECRET, settings};
-use loam_items::{Action, Owner, Stack, stored};
+use loam_items::{Action, Owner, stored};
 use loam_link::{Faults, GuestConfig};
 use loam_map::Value;
 use loam_runtime::Event;
@@ -158,12 +158,7 @@ fn what_the_target_has_for_the_player_already_is_kept() {
     // The six stacks are more than its four slots, and the last ones can be taken out.
     let (peer, Player::In(_, guest)) = (cluster.place().1, &mut cluster.player) else { panic!() };
     assert_eq!(count(guest, Owner::Player(peer), "ore"), 24);
-    ask(
-        guest,
-        Action::Drop { from: (Owner::Player(peer), 5), count: 8 },
-        "ore",
-    )
-    .unwrap();
+    ask(guest, Action::Drop { from: (Owner::Player(peer), 5), count: 8 }, "ore").unwrap();
     cluster.frames(10);
     assert_eq!(cluster.counts("ore"), [0, 16, 0]);
 }
@@ -267,16 +262,41 @@ fn luau_hands_a_guest_on_with_what_it_stores_as_that_leaves() {
     assert!(cluster.servers[LOBBY].game.events.iter().any(is_warning));
 }
 
+/// Windows does not let an open save be moved.
+#[cfg(unix)]
 #[test]
-fn a_timed_recipe_goes_by_the_clock_of_the_server_that_it_is_on() {
-    let work = [Value::Int(0), "planks".into(), Value::Int(5), Value::Int(2)];
-    let data = Value::record([("_loam_work", Value::Array(work.into()))]);
-    let mut rules = rules();
-    rules.recipes[0].duration_ms = 1000;
-    let mut inventory = rules.player_inventory(Owner::Player(2), &Value::Nil, 0);
-    inventory.add(&Stack::new("log", 2), &rules);
-    let slots = stored::with_entry(&data, stored::SLOTS, inventory.slots_value());
-    let arrived = stored::pooling_items(&slots, &Value::Nil, 90_000);
-    let planks = |now| rules.player_inventory(Owner::Player(2), &arrived, now).count("planks");
-    assert_eq!([90_500, 91_000, 92_000].map(planks), [0, 4, 8]);
+fn a_server_that_cannot_save_neither_gives_a_ticket_nor_takes_one() {
+    let mut cluster = in_lobby(calm(), 5);
+    let paths = [LOBBY, MINE].map(|it| cluster.servers[it].path.clone());
+    paths.iter().for_each(|path| std::fs::rename(path, path.with_extension("away")).unwrap());
+    assert!(cluster.transfer(MINE).unwrap_err().contains("cannot save"));
+    for (tickets, path) in paths.iter().enumerate() {
+        assert!(cluster.enter(LOBBY, Vec::new()).unwrap_err().contains("cannot save"));
+        assert_eq!(cluster.tickets.len(), tickets);
+        std::fs::rename(path.with_extension("away"), path).unwrap();
+    }
+    assert_eq!((cluster.enter(LOBBY, Vec::new()), cluster.counts("log")), (Ok(MINE), [0, 5, 0]));
+}
+
+#[test]
+fn a_timed_recipe_goes_on_by_the_clock_of_the_next_server() {
+    let (mut cluster, mut slow) = (calm(), rules());
+    slow.recipes[0].duration_ms = 1000;
+    for index in [LOBBY, MINE] {
+        cluster.host(index).set_item_rules(Some(slow.clone().into()));
+        cluster.host(index).grid_mut(MAIN).is_paused = index == LOBBY;
+    }
+    cluster.frames(300);
+    let mut cluster = in_lobby(cluster, 2);
+    cluster.host(LOBBY).grid_mut(MAIN).is_paused = false;
+    cluster.frames(5);
+    let Player::In(_, guest) = &mut cluster.player else { panic!() };
+    ask(guest, Action::Craft { recipe: "planks".into(), times: 2 }, "").unwrap();
+    cluster.frames(80);
+    cluster.transfer(MINE).unwrap();
+    let owner = Owner::Player(cluster.place().1);
+    for planks in [4, 8] {
+        assert_eq!(count(&cluster.servers[MINE].game, owner, "planks"), planks);
+        cluster.frames(70);
+    }
 }
