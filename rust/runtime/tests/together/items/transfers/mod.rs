@@ -4,7 +4,7 @@ mod cluster;
 
 use cluster::{Cluster, NAMES, Player, SECRET, settings};
 use loam_items::{Action, Owner, stored};
-use loam_link::{Faults, GuestConfig};
+use loam_link::Faults;
 use loam_map::Value;
 use loam_runtime::Event;
 use loam_server::TransferError;
@@ -195,7 +195,7 @@ fn a_ticket_that_is_turned_down_loses_nothing() {
     let mut changed = ticket.clone();
     changed[40] ^= 1;
     refused(cluster.enter(MINE, changed), "not valid");
-    let owner = std::mem::replace(&mut cluster.identity, GuestConfig::default());
+    let owner = std::mem::take(&mut cluster.identity);
     refused(cluster.enter(MINE, ticket), "not valid");
     cluster.identity = owner;
 
