@@ -101,9 +101,8 @@ func _farm() -> void:
 		await _pass(1)
 		await _dig(plot)
 	await _place(&"seeds", plot)
-	for minute: int in 60:
-		life.simulation.step(1200 * int(world.get_level(_field + plot) < 15))
-	await _pass(0)
+		for wait: int in 30:
+		await _pass(100 * int(world.get_level(_field + plot) < 7))
 	await _dig(plot)
 	check(_count(&"grain") == 1 and _count(&"seeds") > 0, "the harvest")
 

@@ -4,10 +4,12 @@ mod digging;
 mod edits;
 mod inventories;
 mod item_requests;
+mod moderation;
 mod pickups;
 mod players;
 mod requests;
 mod riding;
+mod transfers;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,6 +22,7 @@ use tracing::debug_span;
 
 pub use edits::RequestError;
 pub use item_requests::ItemChange;
+pub use moderation::AnnouncementTooLong;
 use pickups::Pickups;
 pub use players::MoveError;
 pub use requests::PlayerRequest;
@@ -45,6 +48,7 @@ pub struct Host {
     postponed: Option<requests::Due>,
     items: GameItems,
     pickups: Pickups,
+    transfers: transfers::Transfers,
     /// The grid whose simulation was last heard from. They take turns.
     last_heard: usize,
     pool: Pool,
@@ -62,6 +66,7 @@ impl Host {
             postponed: None,
             items,
             pickups,
+            transfers: Default::default(),
             last_heard: 0,
             pool,
         };
@@ -282,6 +287,7 @@ impl Host {
                 self.evacuate(id);
             }
         }
+        self.step_transfers();
         self.peers.admit_waiting(&self.grids, now);
         self.peers.step(&mut self.grids, now);
         self.follow_players();
@@ -384,6 +390,9 @@ impl Host {
                 }
                 // Another player may have been quicker.
                 HostRequest::Mount(object, peer) => _ = self.mount(id, object, peer),
+                HostRequest::TransferPlayer(peer, server) => {
+                    self.transfer_player_for_script(id, peer, &server);
+                }
                 HostRequest::MoveObject(object, name, position) => {
                     self.move_object_for_script(id, object, &name, position);
                 }

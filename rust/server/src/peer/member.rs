@@ -16,6 +16,7 @@ use super::move_validator::MoveValidator;
 use super::request_queue::{EditRequest, RequestQueue, RequestedChange};
 use super::rules::permits;
 use super::subscription::Subscription;
+use super::transit::Arrival;
 use crate::grid::Grid;
 use crate::land::Claimant;
 
@@ -55,6 +56,7 @@ pub(crate) struct Peer {
     /// The object that a guest says it has got off, until the host has ended that ride.
     pub dismounted: Option<ObjectId>,
     pub(super) has_own_rights: bool,
+    pub(super) arrival: Arrival,
     pub(super) connection: Option<Connection>,
     pub(super) requests: RequestQueue,
     pub(super) moves: MoveValidator,
@@ -78,6 +80,7 @@ impl Peer {
             hands: Hands::default(),
             dismounted: None,
             has_own_rights: connection.is_none(),
+            arrival: Arrival::Unchecked(Vec::new()),
             connection,
             requests: RequestQueue::default(),
             moves: MoveValidator::default(),
