@@ -73,7 +73,7 @@ pub struct LoamRecipe {
     #[export]
     ingredients: VarDictionary,
     /// How it is laid out in the crafting grid, or mirrored: a string for each row, with a word for each
-    /// slot. A word is an item or a tag, or a dot for an empty slot: `["planks planks", ". stick"]`.
+    /// slot. A word is an item or a tag, or a dot for an empty slot, as in the row `". stick ."`.
     #[export]
     shape: PackedStringArray,
     /// How many it gives of each item, as in `{"stick": 4}`.

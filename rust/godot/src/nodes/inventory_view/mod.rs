@@ -26,8 +26,8 @@ const GROUP: &str = "_loam_inventory_views";
 /// With the focus, the arrows or the D-pad choose a slot. Enter or A is a click, Ctrl+Enter or X a right click, Shift+Enter or Y a
 /// shift-click, and Delete or a press of the right stick drops. Escape or B puts back what is carried.
 ///
-/// It looks like the theme's `Button`, unless the theme has a type `LoamInventoryView` with any of the styles
-/// `normal`, `hover` and `focus`, `font`, `font_size`, or the colors `font_color` and `progress_color`.
+/// It looks like the theme's `Button`, unless the theme has a type `LoamInventoryView`. The manual's page on
+/// items lists what that may set.
 #[derive(GodotClass)]
 #[class(tool, base = Control)]
 pub struct LoamInventoryView {
