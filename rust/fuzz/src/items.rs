@@ -8,7 +8,7 @@ use loam_items::{
     Action, BlockRules, ItemType, Layout, Owner, Recipe, Request, Rules, Stack, Target, stored,
 };
 use loam_map::{Area, Cell, Edit, Position, Value};
-use loam_protocol::{GridId, HOST, Move, Pose};
+use loam_protocol::{GridId, GridRequest, HOST, Move, Pose};
 use loam_server::Host;
 use loam_sim::{ObjectSettings, middle_of};
 
@@ -90,7 +90,13 @@ pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
     let (own, furnace) = (Owner::Player(guest.peer()), Owner::Block(FURNACE));
     let dig = Action::Dig { slot: 1, cell: ROCK, seen: world::block("stone").id() };
     let requests = match round {
-        24 => {
+        20 => {
+            let position = Position { cell: FURNACE - Cell::X, ..Position::default() };
+            host.move_player(guest.peer(), MAIN, position).expect("the guest is in");
+            guest.request(MAIN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
+            Vec::new()
+        }
+        23 => {
             let position = Position { cell: FURNACE - Cell::X, ..Position::default() };
             let pose = Pose { position, ..Pose::default() };
             guest.report_move(Move { pose, ..standing(guest.peer(), 1) }, true);
@@ -133,9 +139,8 @@ pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
         _ => Vec::new(),
     };
     for (action, item) in requests {
-        guest
-            .request_items(MAIN, Request { action, item: item.into() })
-            .expect("the sample is honest");
+        let request = Request { action, item: item.into() };
+        assert_eq!(guest.request_items(MAIN, request.clone()), Ok(()), "{request:?}");
     }
 }
 

@@ -111,11 +111,9 @@ impl Pool {
         }
     }
 
-    /// Runs the first waiting job here, if there are no threads to.
-    pub(crate) fn help(&self) {
-        if self.0.rayon.is_none() {
-            self.0.backlog.run_first(Priority::Tick);
-        }
+    /// Runs the first waiting job here, if there are no threads to. Returns whether it did.
+    pub(crate) fn help(&self) -> bool {
+        self.0.rayon.is_none() && self.0.backlog.run_first(Priority::Tick)
     }
 
     pub(crate) fn submit(&self, priority: Priority, job: BoxedJob) {

@@ -89,10 +89,14 @@ impl<T: Send + 'static> JobQueue<T> {
         }
         let pool = self.pool.clone();
         self.next_result(|receiver| {
-            receiver.try_recv().ok().or_else(|| {
-                pool.help();
-                receiver.recv_timeout(patience).ok()
-            })
+            // The jobs of other queues may be ahead.
+            loop {
+                match receiver.try_recv() {
+                    Err(_) if pool.help() => {}
+                    Err(_) => return receiver.recv_timeout(patience).ok(),
+                    Ok(result) => return Some(result),
+                }
+            }
         })
     }
 

@@ -296,8 +296,9 @@ impl Simulation {
 
         let SimWorld { inputs, terrain, objects, routes, .. } = &mut self.world;
         inputs.players = objects.player_ids.clone();
+        crate::spawning::note_players(inputs, objects.population());
         let arrivals = terrain.activate(inputs, map);
-        let changed = objects.wake(&arrivals, terrain.awake.touched(), inputs.top);
+        let changed = objects.wake(&arrivals, terrain.awake.touched(), inputs.bounds);
         if !(changed.is_empty() && inputs.changed.is_empty()) {
             inputs.changed = Arc::new(changed);
         }

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use loam_light::{ChunkLight, Light};
-use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Edit, LocalCell, Map, Random};
+use loam_map::{
+    Block, Cell, Chunk, ChunkPos, ColumnPos, Edit, LocalCell, Map, Random, WorldBounds,
+};
 use loam_objects::{Object, Population};
 use loam_terrain::Generator;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,14 +45,15 @@ pub(crate) struct TickInputs {
     /// The rate that schedules and objects' messages are counted in.
     pub tick_rate: u32,
     pub seed: i64,
-    /// The world's highest Y.
-    pub top: i32,
+    pub bounds: WorldBounds,
     pub settings: Arc<Settings>,
     pub traits: Arc<BlockTraits>,
     pub scripts: Arc<Scripts>,
     pub active: ActiveChunks,
     pub objects: Arc<ObjectSettings>,
     pub players: Arc<Vec<PlayerIds>>,
+    /// Where players were in the last whole second that had any, and in the one before.
+    pub player_places: [Vec<DVec3>; 2],
     pub worlds: Arc<WorldNames>,
     /// The world data as the tick began.
     pub world_data: WorldData,
@@ -97,13 +101,14 @@ impl TickInputs {
             tick,
             tick_rate,
             seed,
-            top: map.bounds().cells().max().y,
+            bounds: map.bounds(),
             traits: Arc::new(BlockTraits::new(map.table(), &settings)),
             settings,
             scripts: Arc::default(),
             active: ActiveChunks::default(),
             objects: Arc::default(),
             players: Arc::default(),
+            player_places: Default::default(),
             worlds: Arc::default(),
             world_data: WorldData::default(),
             daylight: 1.0,
@@ -118,11 +123,11 @@ impl TickInputs {
         Random::new(self.seed).named(purpose).keyed(self.tick as i64)
     }
 
-    /// Whether `object` is awake. One above the world counts as in its top layer.
+    /// Whether `object` is awake. One above or below the world counts as in its nearest layer.
     #[inline]
     pub fn runs(&self, object: &Object) -> bool {
         let cell = object.motion.position.cell;
-        self.active.has(ChunkPos::of(cell.with_y(cell.y.min(self.top))))
+        self.active.has(nearest_chunk(cell, self.bounds))
             && (object.facts.peer.is_some()
                 || self.objects.types.contains_key(&object.facts.type_name))
     }
@@ -178,4 +183,10 @@ impl LightCache {
 #[inline]
 pub(crate) fn slot(position: ChunkPos) -> usize {
     (position.0 & 1).dot(Cell::new(1, 2, 4)) as usize % 8
+}
+
+/// The chunk of `cell`, or for one above or below the world the nearest in its column.
+pub(crate) fn nearest_chunk(cell: Cell, bounds: WorldBounds) -> ChunkPos {
+    let (min, max) = (bounds.cells().min(), bounds.cells().max());
+    ChunkPos::of(cell.with_y(cell.y.clamp(min.y, max.y)))
 }

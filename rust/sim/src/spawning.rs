@@ -84,6 +84,18 @@ pub(crate) fn is_due(inputs: &TickInputs) -> bool {
     inputs.objects.spawn_rules.iter().any(is_due)
 }
 
+/// Remembers where the players are, so that what one leaves behind in a teleport is found.
+pub(crate) fn note_players(inputs: &mut TickInputs, objects: &Population) {
+    if is_whole_second(inputs)
+        && !inputs.players.is_empty()
+        && !inputs.objects.spawn_rules.is_empty()
+    {
+        let players = inputs.players.iter().filter_map(|it| objects.get(it.present));
+        inputs.player_places.swap(0, 1);
+        inputs.player_places[0] = players.map(Object::point).collect();
+    }
+}
+
 /// Runs the rules that are due, on a worker.
 pub(crate) fn run(snapshot: &Snapshot) -> Vec<JobMessage> {
     let inputs = &snapshot.inputs;
@@ -201,7 +213,9 @@ impl Spawner<'_> {
         let mut leavers = Vec::new();
         let furthest = inputs.objects.spawn_rules.iter().map(|it| bounded(it.despawn_distance));
         let furthest = furthest.fold(0.0, f64::max) + SLEEPERS_MARGIN;
-        let near = self.players.iter().flat_map(|it| snapshot.objects.within(it.point(), furthest));
+        let [present, earlier] = &inputs.player_places;
+        let left = earlier.iter().filter(|&&it| self.distance(it) > SLEEPERS_MARGIN / 2.0);
+        let near = present.iter().chain(left).flat_map(|&it| snapshot.objects.within(it, furthest));
         let asleep = near.map(|(_, object)| object).filter(|it| is_wild(it) && !inputs.runs(it));
         let awake = snapshot.objects.iter().filter(|it| is_wild(it) && inputs.runs(it));
         for object in awake.chain(asleep).collect::<Vec<_>>() {

@@ -76,6 +76,13 @@ fn creatures_come_by_night_up_to_their_cap_and_the_wild_ones_go_by_day_or_when_l
         lab.stand([0.5, 55.0, 0.5]);
         lab.ticks(20);
         assert_eq!(lab.wild().len(), 0);
+
+        lab.stand([0.5, 0.0, 0.5]);
+        lab.ticks(60);
+        assert_eq!(lab.wild().len(), 5);
+        lab.stand([900.5, 0.0, 0.5]);
+        lab.ticks(20);
+        assert_eq!(lab.grid().simulation().objects().population().count(), 2, "after a teleport");
         night
     });
     assert!(one == four);

@@ -1,11 +1,11 @@
 //! What players learn of one another.
 
 use glam::DVec3;
-use loam_map::{Cell, Position};
+use loam_map::{Cell, CellBox, Position};
 use loam_protocol::{GridId, Pose};
 use loam_runtime::Event;
 
-use crate::common::builders;
+use crate::common::{TestGame, builders};
 use crate::party::Party;
 
 #[test]
@@ -60,4 +60,47 @@ fn in_a_crowd_the_near_move_smoothly_and_the_far_are_not_forgotten() {
     // Every move of everyone would be 30 x 21 x 45 bytes a second.
     let rate = (received(&party) - for_joining) as f64 / 4.8;
     assert!(rate < 26_000.0, "{rate}");
+}
+
+#[test]
+fn in_a_large_game_news_comes_in_rounds_and_a_guests_own_edit_is_answered_at_once() {
+    let mut party = Party::flat(0, builders());
+    let site = CellBox::new(Cell::new(0, -1, 0), Cell::splat(8));
+    (0..40).for_each(|_| party.join());
+    for index in [0, 1, 2] {
+        party.games[index].world().hold(site).unwrap();
+    }
+    [1, 2].into_iter().for_each(|index| party.flush(index));
+    let (mut answers, mut relays) = (Vec::new(), Vec::new());
+    for x in 0..6 {
+        party.games[1].events.clear();
+        party.games[1].set(Cell::X * x, "brick");
+        let is_answered =
+            |game: &TestGame| game.events.iter().any(|it| matches!(it, Event::Edited(_)));
+        let answer = party.until("the answer", |party| is_answered(&party.games[1]));
+        let brick = Some(party.games[2].block("brick"));
+        answers.push(answer);
+        relays
+            .push(party.until("the edit", |party| party.games[2].map().get(Cell::X * x) == brick));
+        party.frames(x as usize);
+    }
+    assert!(answers.iter().all(|&it| it == answers[0]), "{answers:?}");
+    let longest = relays.iter().max().unwrap().as_millis();
+    assert!((1..45).contains(&longest), "{relays:?}");
+
+    // Everyone stands in one place, and each is still seen within a step or two of where it is.
+    let place = |index: usize, frame: u32| DVec3::new(index as f64, 0.0, f64::from(frame) * 0.05);
+    let bytes = party.bytes_for(|party| {
+        for frame in 0..125 {
+            (0..party.games.len()).for_each(|index| party.stand(index, place(index, frame)));
+            party.frame();
+        }
+    });
+    let (players, now) = (party.games[1].game.players(), party.network.elapsed());
+    for index in 2..=40 {
+        let seen = players.pose(index as u32 + 1, GridId::MAIN, now).unwrap().position;
+        assert!(seen.point().distance(place(index, 124)) < 1.2, "{index} is at {seen:?}");
+    }
+    // Every move of everyone would be 40 x 42 x 45 bytes.
+    assert!(bytes[1] < 32_000, "{}", bytes[1]);
 }

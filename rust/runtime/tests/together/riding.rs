@@ -210,3 +210,22 @@ fn a_ride_ends_when_either_leaves_ends_or_is_moved_and_in_a_save() {
         (None, DVec3::new(4.5, 0.0, 0.5))
     );
 }
+
+#[test]
+fn a_mount_stays_where_it_is_left_is_no_longer_wild_and_ends_below_the_world() {
+    let (mut party, id) = yard(None);
+    let order = |party: &mut Party, order| {
+        party.games[0].grid().simulation_mut().objects_mut().order(id, order).unwrap();
+    };
+    order(&mut party, Order::Tag("wild".into(), true));
+    party.games[0].host().mount(MAIN, id, ADA).unwrap();
+    party.frames(10);
+    party.games[0].host().dismount(ADA);
+    (0..40).for_each(|_| party.games[0].host().run_tick(MAIN));
+    let left = seen(&party, 0, id);
+    assert_eq!((left.point(), left.facts.has_tag("wild")), (SEAT.with_y(0.0), false));
+
+    order(&mut party, Order::Place(Position::from_point(SEAT.with_y(-500.0)).unwrap()));
+    (0..2).for_each(|_| party.games[0].host().run_tick(MAIN));
+    assert!(party.games[0].grid().simulation().objects().population().get(id).is_none());
+}

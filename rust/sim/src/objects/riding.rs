@@ -9,6 +9,7 @@ use loam_objects::{Kind, Motion, Object, ObjectId, ObjectInfo, Rider};
 use super::order::{ObjectError, Order};
 use super::settings::ObjectType;
 use super::state::{Objects, ObjectsMut};
+use crate::SpawnRule;
 
 /// How far a mount may have to stand off a wall, to make room for a rider who is wider than it.
 const MAX_NUDGE: f64 = 0.5;
@@ -61,6 +62,8 @@ impl ObjectsMut<'_> {
         Arc::make_mut(&mut object.facts).rider = Some(Rider { peer, seat_height });
         self.end_ride(peer);
         self.objects.table.replace(id, Some(object));
+        // What has been ridden is a player's. Nothing refuses this order.
+        _ = self.order(id, Order::Tag(SpawnRule::WILD.into(), false));
         Ok(Some(body.position.shifted(Vec3::Y * seat_height)))
     }
 

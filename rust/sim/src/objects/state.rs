@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use loam_map::{
-    CellBox, ChunkPos, ColumnPos, Layers, RecordChange, RecordKind, RecordSource, Region,
-    RegionSummary,
+    CellBox, ColumnPos, Layers, RecordChange, RecordKind, RecordSource, Region, RegionSummary,
+    WorldBounds,
 };
 use loam_objects::{ObjectId, Population, RecordDecoder, StoredObjects};
 use loam_path::Agent;
@@ -21,6 +21,7 @@ use super::type_history::TypeHistory;
 use crate::clock::{Clock, Timeline};
 use crate::output::Output;
 use crate::paging::{decode_object, encode_object};
+use crate::snapshot::nearest_chunk;
 
 /// By the name of a type, the properties that all of its objects have been given once. So one that
 /// a script has removed does not come back.
@@ -125,17 +126,16 @@ impl Objects {
     }
 
     /// Wakes the objects whose chunks have become active, and those near `touched` cells. Gives the
-    /// columns in which a route may have been cut. `top` is the world's highest Y.
+    /// columns in which a route may have been cut.
     pub(crate) fn wake(
         &mut self,
         arrivals: &[(ColumnPos, Layers)],
         touched: impl Iterator<Item = CellBox>,
-        top: i32,
+        bounds: WorldBounds,
     ) -> FxHashSet<ColumnPos> {
         for &(column, layers) in arrivals {
-            self.table.wake_column(column, |cell| {
-                layers.contains(ChunkPos::of(cell.with_y(cell.y.min(top))).layer())
-            });
+            self.table
+                .wake_column(column, |cell| layers.contains(nearest_chunk(cell, bounds).layer()));
         }
         let (loaded, mut changed) = (self.population().loaded(), FxHashSet::default());
         let mut woken = Vec::new();

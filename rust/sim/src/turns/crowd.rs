@@ -41,6 +41,7 @@ pub(super) struct Member {
     pub errand: Option<u32>,
     /// Whether it rests, and would give way if it were woken.
     pub is_dozing: bool,
+    pub is_player: bool,
     /// Whether thrown objects stop at it.
     pub collides: bool,
     /// Whether it is thrown itself.
@@ -156,6 +157,7 @@ impl Member {
             feet: (motion.position.cell - corner).as_vec3() + motion.position.offset,
             size: facts.size,
             radius: half_width(facts.size) * separation,
+            is_player: facts.peer.is_some(),
             errand: walk.as_ref().map(errand_of),
             is_dozing: motion.is_resting && facts.peer.is_none() && facts.rider.is_none(),
             collides,

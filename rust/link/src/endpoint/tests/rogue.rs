@@ -173,11 +173,17 @@ fn a_guest_cannot_have_the_same_data_resent_without_end() {
         for (number, frame) in rogue.receive() {
             report.seen_datagrams = number + 1;
             report.received_bytes += frame.len() as u64;
-            if let Some(Frame::Packet(packet)) = Frame::decode(&frame)
-                && let Some(PacketHeader { sequence, segment: None, .. }) =
-                    PacketHeader::decode(packet)
-            {
-                newest_blank = sequence;
+            let frames = match Frame::decode(&frame).unwrap() {
+                Frame::Bundle(bundle) => bundle.frames().collect(),
+                frame => vec![frame],
+            };
+            for frame in frames {
+                if let Frame::Packet(packet) = frame
+                    && let Some(PacketHeader { sequence, segment: None, .. }) =
+                        PacketHeader::decode(packet)
+                {
+                    newest_blank = sequence;
+                }
             }
         }
         rogue.send(&Frame::Report(report, &PacketHeader::encode_blank(0, newest_blank)).encode());
