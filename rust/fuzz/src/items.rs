@@ -7,12 +7,11 @@ use loam_client::Guest;
 use loam_items::{
     Action, BlockRules, ItemType, Layout, Owner, Recipe, Request, Rules, Stack, Target, stored,
 };
-use loam_map::{Area, Cell, Edit, Position, Value};
-use loam_protocol::{GridId, GridRequest, HOST, Move, Pose};
+use loam_map::{Area, Cell, Edit, Value};
+use loam_protocol::{GridId, HOST};
 use loam_server::Host;
 use loam_sim::{ObjectSettings, middle_of};
 
-use crate::messages::standing;
 use crate::world;
 
 /// The sample's filter refuses requests for this many.
@@ -90,18 +89,6 @@ pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
     let (own, furnace) = (Owner::Player(guest.peer()), Owner::Block(FURNACE));
     let dig = Action::Dig { slot: 1, cell: ROCK, seen: world::block("stone").id() };
     let requests = match round {
-        20 => {
-            let position = Position { cell: FURNACE - Cell::X, ..Position::default() };
-            host.move_player(guest.peer(), MAIN, position).expect("the guest is in");
-            guest.request(MAIN, GridRequest::Want(vec![Area::around(Cell::ZERO, 0)]));
-            Vec::new()
-        }
-        23 => {
-            let position = Position { cell: FURNACE - Cell::X, ..Position::default() };
-            let pose = Pose { position, ..Pose::default() };
-            guest.report_move(Move { pose, ..standing(guest.peer(), 1) }, true);
-            Vec::new()
-        }
         26 => vec![(Action::Open(furnace), "")],
         29 => vec![
             (
@@ -109,7 +96,7 @@ pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
                     from: (furnace, 0),
                     to: own,
                     target: Target::Among(0..9),
-                    count: 10,
+                    count: 15,
                 },
                 "stone",
             ),
@@ -178,7 +165,7 @@ fn rules() -> Rules {
         .into(),
         blocks: [("stone".into(), stone), ("furnace".into(), furnace)].into(),
         recipes: vec![pick, shaped, timed],
-        player_slots: 3,
+        player_slots: 4,
         ..Rules::default()
     }
 }

@@ -132,6 +132,7 @@ fn record(
         if let Some(guest) = &mut guest.admitted {
             play(round, &mut game.host, guest);
         }
+        guest.step();
         for step in game.step() {
             guest.take(&step).expect("the host is honest");
             heard.push(step);
@@ -388,7 +389,7 @@ impl Guest {
     }
 }
 
-pub(crate) fn standing(peer: PeerId, time_ms: u64) -> Move {
+fn standing(peer: PeerId, time_ms: u64) -> Move {
     Move { peer, time_ms, placements: 0, grid: MAIN, pose: Pose::default() }
 }
 

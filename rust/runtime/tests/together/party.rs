@@ -55,7 +55,8 @@ impl Party {
         let pool = Pool::inline();
         let mut host = TestGame::alone(settings, seed as i64, bounds, pool.clone());
         host.host().peers.set_rules(builders());
-        host.game.start_hosting(Box::new(network.host(HostConfig::default())));
+        let config = HostConfig { max_guests: 64, ..HostConfig::default() };
+        host.game.start_hosting(Box::new(network.host(config)));
         Self { network, pool, random: Rng::with_seed(seed), games: vec![host] }
     }
 

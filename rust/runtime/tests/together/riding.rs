@@ -217,6 +217,10 @@ fn a_mount_stays_where_it_is_left_is_no_longer_wild_and_ends_below_the_world() {
     let order = |party: &mut Party, order| {
         party.games[0].grid().simulation_mut().objects_mut().order(id, order).unwrap();
     };
+    party.games[0].grid().set_simulation(Some(loam_sim::Settings::default()));
+    let shaft = CellBox::new([0, -64, 0].into(), [8, 1, 8].into());
+    let wait = party.games[0].world().hold(shaft).unwrap();
+    party.until("the land", |party| party.games[0].has_finished(wait));
     order(&mut party, Order::Tag("wild".into(), true));
     party.games[0].host().mount(MAIN, id, ADA).unwrap();
     party.frames(10);

@@ -72,6 +72,7 @@ impl Host {
         };
         host.add_grid(main);
         host.items = inventories::resume(&mut host.grid_mut(GridId::MAIN).persistence);
+        host.resume_transfers();
         host
     }
 

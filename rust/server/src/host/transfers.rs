@@ -20,7 +20,8 @@ pub(super) struct Transfers {
 }
 
 impl Host {
-    /// Sets up transfers, or with `None` ends them. Without them, no guest is sent on or taken in.
+    /// Sets up transfers, or with `None` ends them. Without them, no guest is sent on or taken in,
+    /// and one that was handed on earlier is turned away.
     pub fn set_transfers(
         &mut self,
         settings: Option<TransferSettings>,
@@ -28,9 +29,15 @@ impl Host {
         if settings.is_some() && self.storage.store().is_none() {
             return Err(TransferError::NoSave);
         }
-        self.peers.transit.checks_all = settings.is_some();
+        self.peers.transit.checks_all |= settings.is_some();
         self.transfers.settings = settings;
         Ok(())
+    }
+
+    /// Has every guest checked if the save has ever had transfers.
+    pub(super) fn resume_transfers(&mut self) {
+        let persistence = &self.grids[GridId::MAIN.index()].persistence;
+        self.peers.transit.checks_all = persistence.has_records_named(&TransferRecord::name(""));
     }
 
     /// Hands a guest on to another `server`. It leaves as any guest does, and what is stored for it by
@@ -124,13 +131,17 @@ impl Host {
     /// Redeems a guest's ticket, if it has one, and sends it on if it belongs elsewhere. The error is
     /// a sentence for the player.
     fn check_arrival(&mut self, peer: PeerId, sealed: &[u8]) -> Result<(), String> {
-        let Some(settings) = self.transfers.settings.clone() else {
-            let refusal = "This server takes no players from other servers.";
-            return if sealed.is_empty() { Ok(()) } else { Err(refusal.into()) };
-        };
         let guest = &self.peers.all[&peer];
         let (key, player) = (guest.key.clone(), guest.player.key);
         let mut record = self.transfer_record(&key);
+        let stranded = |to: &str| format!("You are on the server {to}, and cannot be sent there.");
+        let Some(settings) = self.transfers.settings.clone() else {
+            return match record.departure {
+                Some(departure) => Err(stranded(&departure.to)),
+                None if sealed.is_empty() => Ok(()),
+                None => Err("This server takes no players from other servers.".into()),
+            };
+        };
         if !sealed.is_empty() {
             let ticket = settings.key.open(sealed, &player);
             let Ticket { departure, redeemed } =
@@ -154,9 +165,8 @@ impl Host {
             return Ok(());
         };
         let ticket = Ticket { departure, redeemed: record.redeemed };
-        let transfer = settings.transfer(&ticket, &player).map_err(|_| {
-            format!("You are on the server {}, and cannot be sent there.", ticket.departure.to)
-        })?;
+        let transfer =
+            settings.transfer(&ticket, &player).map_err(|_| stranded(&ticket.departure.to))?;
         self.peers.detach(peer, "");
         self.peers.send_on_after(peer, commit, transfer);
         Ok(())

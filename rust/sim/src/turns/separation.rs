@@ -81,8 +81,8 @@ impl Jostle {
                 || way.y <= -other.size.y
                 || other.radius == 0.0
                 || other.id == *id
-                // A mount stays where its rider has got off.
-                || (other.is_player && walk.is_none())
+                // A mount stays where it is, right under the rider who has got off.
+                || (other.is_player && walk.is_none() && level.length() < MARGIN)
             {
                 return;
             }

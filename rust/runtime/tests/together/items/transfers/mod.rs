@@ -300,3 +300,12 @@ fn a_timed_recipe_goes_on_by_the_clock_of_the_next_server() {
         cluster.frames(70);
     }
 }
+
+#[test]
+fn a_server_whose_transfers_are_off_turns_away_one_whom_it_has_handed_on() {
+    let mut cluster = in_lobby(calm(), 5);
+    assert_eq!(cluster.transfer(MINE), Ok(MINE));
+    cluster.host(LOBBY).set_transfers(None).unwrap();
+    let refusal = cluster.enter(LOBBY, Vec::new()).unwrap_err();
+    assert!(refusal.contains("You are on the server mine"), "{refusal}");
+}
