@@ -67,7 +67,7 @@ func _unhandled_input(event: InputEvent) -> void:
 		items.request_drop(slot, 1)
 
 
-## Does that to the object that the player points at, if it has one of the tags. Gives whether it did.
+## Does that to the object that the player points at, if it has such a tag. Gives whether it did.
 func act(action: StringName, tags: Array[StringName]) -> bool:
 	var eye: Transform3D = player.camera.global_transform
 	var object: LoamObject = player.objects.raycast(eye.origin, -eye.basis.z, REACH)

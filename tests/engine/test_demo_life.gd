@@ -36,7 +36,7 @@ func _own(property: StringName) -> Variant:
 func _click(object: LoamObject, button: StringName) -> void:
 	var target: Vector3 = object.position + Vector3(0.0, 0.4, 0.0)
 	player.camera.look_at_from_position(player.position + Vector3.UP * 1.6, target)
-		if button == &"dig":
+	if button == &"dig":
 		player.builder.act(&"hit", DemoBuilder.HITTABLE)
 	else:
 		player.builder.act(&"use", [&"usable"])

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use loam_client::Guest;
 use loam_items::{
-    Action, BlockRules, ItemType, Layout, Owner, Recipe, Request, Rules, Stack, Target, stored,
+    Action, BlockRules, ItemType, Layout, Owner, Recipe, Refusal, Request, Rules, Stack, Target,
+    stored,
 };
 use loam_map::{Area, Cell, Edit, Value};
 use loam_protocol::{GridId, HOST};
@@ -19,6 +20,7 @@ pub const REFUSED_COUNT: u32 = 7;
 
 const MAIN: GridId = GridId::MAIN;
 const FURNACE: Cell = Cell::new(6, 0, 6);
+const DIGGING_ROUND: u32 = 32;
 const ROCK: Cell = Cell::new(7, -1, 7);
 
 /// Checks that valid rules can be saved again, and can work a furnace and a crafting grid.
@@ -84,10 +86,17 @@ pub fn furnish(host: &mut Host) {
     objects.drop_stack(middle_of(Cell::X * 4), None, Stack::new("stone", 3));
 }
 
-/// Has `guest` make one request of each kind.
+/// Has `guest` make one request of each kind, and the host dig.
 pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
+    ask(round, guest).expect("the sample is honest");
+    if round == DIGGING_ROUND {
+        host.start_own_digging(MAIN, dig(), Duration::from_secs(9)).expect("it is stone");
+    }
+}
+
+/// Has `guest` make the requests of one round.
+pub fn ask(round: u32, guest: &mut Guest) -> Result<(), Refusal> {
     let (own, furnace) = (Owner::Player(guest.peer()), Owner::Block(FURNACE));
-    let dig = Action::Dig { slot: 1, cell: ROCK, seen: world::block("stone").id() };
     let requests = match round {
         26 => vec![(Action::Open(furnace), "")],
         29 => vec![
@@ -116,19 +125,16 @@ pub fn play(round: u32, host: &mut Host, guest: &mut Guest) {
             (Action::PickUp(1), "stone"),
             (Action::Close(furnace), ""),
         ],
-        32 => {
-            let request = Request::bare(dig);
-            host.start_own_digging(MAIN, request.clone(), Duration::from_secs(9))
-                .expect("it is stone");
-            guest.start_digging(MAIN, request, Duration::ZERO).expect("it is stone");
-            Vec::new()
-        }
+        DIGGING_ROUND => return guest.start_digging(MAIN, dig(), Duration::ZERO).map(drop),
         _ => Vec::new(),
     };
-    for (action, item) in requests {
-        let request = Request { action, item: item.into() };
-        assert_eq!(guest.request_items(MAIN, request.clone()), Ok(()), "{request:?}");
-    }
+    let mut requests =
+        requests.into_iter().map(|(action, item)| Request { action, item: item.into() });
+    requests.try_for_each(|request| guest.request_items(MAIN, request))
+}
+
+fn dig() -> Request {
+    Request::bare(Action::Dig { slot: 1, cell: ROCK, seen: world::block("stone").id() })
 }
 
 fn rules() -> Rules {

@@ -30,6 +30,9 @@ const UNRELIABLE: u8 = 2;
 const GUEST: PeerId = 2;
 const BYSTANDER: PeerId = 3;
 /// The only reason for which a bystander may go.
+/// Begins a step in which a guest hears nothing, and makes one round's requests about items. A host's
+/// verdicts are valid only after those.
+const ROUND: u8 = u8::MAX;
 const SENT_AWAY: &str = "The sample needs a guest who leaves.";
 
 /// Checks that whatever one guest says, another stays in the game and ends up with the host's
@@ -59,7 +62,14 @@ fn check_host_of(mut game: FuzzedGame, bytes: &[u8]) -> bool {
 /// if the guest took it all and holds terrain.
 pub fn check_guest(bytes: &[u8]) -> bool {
     let mut guest = Guest::new(GUEST);
-    let has_taken_all = split(bytes).into_iter().all(|step| guest.take(step).is_ok());
+    let has_taken_all = split(bytes).into_iter().all(|step| match *step {
+        [ROUND, round] => {
+            guest.admitted.iter_mut().for_each(|it| _ = items::ask(round.into(), it));
+            guest.step();
+            true
+        }
+        _ => guest.take(step).is_ok(),
+    });
     let maps: Vec<_> =
         guest.admitted.iter().flat_map(|it| it.replicas()).map(|it| it.map()).collect();
     for map in &maps {
@@ -77,7 +87,8 @@ pub fn host_samples() -> Vec<Vec<u8>> {
 }
 
 pub fn guest_samples() -> Vec<Vec<u8>> {
-    join_each(vec![record(FuzzedGame::new(), play).1])
+    let (_, heard) = record(FuzzedGame::new(), play);
+    join_each(vec![heard.into_iter().filter(|step| step[0] != ROUND).collect()])
 }
 
 pub fn item_host_samples() -> Vec<Vec<u8>> {
@@ -133,6 +144,7 @@ fn record(
             play(round, &mut game.host, guest);
         }
         guest.step();
+        heard.push(vec![ROUND, round as u8]);
         for step in game.step() {
             guest.take(&step).expect("the host is honest");
             heard.push(step);
