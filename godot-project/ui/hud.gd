@@ -1,7 +1,7 @@
 class_name DemoHud
 extends Control
-## The crosshair, the hotbar, the backpack, the loading indicator, news and the statistics. It runs in a pause
-## too, since the world goes on loading.
+## The crosshair, the hotbar, the backpack, the loading indicator, news and the statistics. It runs
+## in a pause too, since the world goes on loading.
 
 const REFRESH_SECONDS: float = 0.1
 const NEWS_SECONDS: float = 4.0

@@ -11,6 +11,9 @@ func _ready() -> void:
 	var pages: Dictionary = {}
 	for type: String in OS.get_cmdline_user_args():
 		editor.goto_help("class_name:" + type)
+		# Godot can crash if it turns the page while a thread still lays the last one out.
+		for label: RichTextLabel in editor.find_children("*", "RichTextLabel", true, false):
+			label.threaded = false
 		await get_tree().process_frame
 		for help: Node in editor.find_children(type, "EditorHelp", true, false):
 			pages[type] = help.find_children("*", "RichTextLabel", true, false)[0].get_parsed_text()
