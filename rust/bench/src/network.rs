@@ -18,7 +18,7 @@ const CROWD_CELLS: u32 = 50;
 
 pub fn run() {
     stream();
-    [20, 100, 200, 600, 1000].into_iter().for_each(|count| _ = guests(count, SPREAD_CELLS));
+    [20, 100, 200, 400].into_iter().for_each(|count| _ = guests(count, SPREAD_CELLS));
     let [few, many] = [20, 200].map(|count| guests(count, CROWD_CELLS));
     if let Some((few, many)) = few.zip(many) {
         cost("The host's memory for a guest", (many - few) as f64 / 180.0, "MiB", None);

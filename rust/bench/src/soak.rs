@@ -12,7 +12,7 @@ use crate::network::{BotGame, SPREAD_CELLS};
 use crate::report::{cost, note};
 
 const MINUTES: u32 = 20;
-const GUESTS: u32 = 200;
+const GUESTS: u32 = 30;
 const CATS: usize = 1000;
 
 /// A world script that each second drops water or sand from above a player or a cat.
