@@ -40,7 +40,8 @@ pub fn check_packed(bytes: &[u8]) -> bool {
     let Ok(chunks) = packed.unpack(count.into(), &TABLE) else { return false };
     assert_eq!(chunks.len(), usize::from(count));
     chunks.iter().for_each(|chunk| assert_sound(chunk, &TABLE));
-    assert_eq!(PackedChunks::new(&chunks).unpack(count.into(), &TABLE), Ok(chunks));
+    let public = chunks.iter().map(Chunk::public).collect();
+    assert_eq!(PackedChunks::new(&chunks).unpack(count.into(), &TABLE), Ok(public));
     true
 }
 

@@ -56,10 +56,21 @@ fn a_damaged_sample_breaks_no_promise() {
 
 #[test]
 fn a_block_type_whose_box_overflows_is_refused() {
-    let target = TARGETS.iter().find(|target| target.name == "block_type").unwrap();
+    let target = target("block_type");
     let mut samples = (target.samples)().into_iter().flat_map(String::from_utf8);
     let slab = samples.find(|json| json.contains("0.5")).unwrap();
     assert!(!(target.run)(slab.replace("0.5", "1e39").as_bytes()));
+}
+
+#[test]
+fn a_player_who_faces_a_way_but_is_nowhere_is_refused() {
+    let (data, facing) = ([1, 1, 0, 0, 0, 7], [3, 4, 0, 0, 0, 0, 0, 0, 0x40]);
+    assert!((target("player_row").run)(&data));
+    assert!(!(target("player_row").run)(&[&data[..], &facing].concat()));
+}
+
+fn target(name: &str) -> &'static Target {
+    TARGETS.iter().find(|target| target.name == name).unwrap()
 }
 
 /// Runs every target on what `make_input` makes of its samples.

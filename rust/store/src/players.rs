@@ -54,7 +54,7 @@ impl SavedPlayer {
                 PLACE => player.place = Some(decode_place(part, worlds)?),
                 DATA => player.data = part.into(),
                 OBJECT => player.object = part.into(),
-                FACING => {
+                FACING if player.place.is_some() => {
                     let facing = f32::from_le_bytes(part.try_into().ok()?);
                     player.facing = facing.is_normal().then_some(facing)?;
                 }
