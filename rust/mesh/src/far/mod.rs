@@ -22,7 +22,7 @@ use glow::Glow;
 use stack::{Span, Stacks};
 
 /// A pillar's share of a face, without the pillar's place. Equal facets merge.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Facet {
     face: u8,
     /// For a wall, its pillar's X or Z, so that it merges only along itself.
@@ -61,7 +61,7 @@ pub fn mesh_tile(
             add_walls(&stacks, x as i32, z as i32, face, &mut add);
         }
     }
-    facets.sort_unstable();
+    facets.sort_by_cached_key(|&(facet, x, z)| facet.sort_key(x, z));
 
     let (mut mesh, floor) = (MeshBuilder::default(), map.bounds().cells().min().y);
     for alike in facets.chunk_by(|a, b| a.0 == b.0) {
@@ -168,6 +168,16 @@ impl Facet {
             is_grounded,
             lamp_light: [0; 3],
         }
+    }
+
+    /// All its fields and then its place, as one number, which sorts much faster than they do.
+    fn sort_key(self, x: u8, z: u8) -> u128 {
+        let Self { face, row, bottom, top, block, light, is_grounded, lamp_light } = self;
+        let [bottom, top] = [bottom, top].map(|y| y.abs_diff(i16::MIN).to_be_bytes());
+        let [red, green, blue] = lamp_light;
+        let (block, rest) = (block.to_be_bytes(), [is_grounded.into(), red]);
+        let pairs = [[face, row], bottom, top, block, light, rest, [green, blue], [x, z]];
+        u128::from_be_bytes(bytemuck::cast(pairs))
     }
 
     /// How far it is from its tile's origin in the direction that it faces, or a little less.
