@@ -212,9 +212,10 @@ func test_a_request_that_fails_at_once_has_a_reason_too() -> void:
 		await items.world.flush()
 		var refusals: Array = record(items.request_refused)
 		check(not items.can_craft(&"planks"))
-		equal([items.request_craft(&"planks", 3), items.request_dig(CHEST, 0)], [2, 2])
+		equal(items.request_craft(&"planks", 3), ERR_UNAVAILABLE)
+		equal([items.request_dig(CHEST, 0), items.request_dig(CHEST, 0)], [2, 2])
 		var hit: LoamHit = items.world.raycast(Vector3(5.5, 3, 5.5), Vector3.DOWN, 9.0)
-		equal([items.request_dig(CHEST, 0), items.request_place(0, hit, Vector3.DOWN)], [2, 2])
+		equal(items.request_place(0, hit, Vector3.DOWN), ERR_UNAVAILABLE)
 		await items.world.flush()
 		equal(
 			refusals.map(func(it: Array) -> Array: return [it[0].kind, it[0].count, it[0].reason]),
@@ -224,6 +225,26 @@ func test_a_request_that_fails_at_once_has_a_reason_too() -> void:
 				[LoamItemRequest.KIND_PLACE, 0, "that cannot be placed there"]
 			]
 		)
+
+
+func test_a_request_about_what_is_not_there_has_a_reason() -> void:
+	var pair: Array[LoamItems] = await stocked_pair({"pickup_range": 0.0})
+	pair[0].world.set_block(CHEST, &"chest")
+	pair[0].drop(Vector3(1.5, 0.5, 0.5), &"log", 1)
+	await until(func() -> bool: return _stacks(pair[1]).size() == 1, "the stack")
+	pair[1].request_open(CHEST)
+	await pair[1].world.flush()
+	var chests: Array = pair.map(func(it: LoamItems) -> Object: return it.get_block_inventory(CHEST))
+	var stacks: Array = pair.map(func(it: LoamItems) -> Object: return _stacks(it)[0])
+	pair[0].world.set_block(CHEST, &"air")
+	stacks[0].despawn()
+	await until(func() -> bool: return _stacks(pair[1]).is_empty(), "no stack")
+	for peer: int in 2:
+		var refusals: Array = record(pair[peer].request_refused)
+		check(pair[peer].request_dig(Vector3i(9000, -1, 0), 0) != OK)
+		check(pair[peer].request_pick_up(stacks[peer]) != OK)
+		check(chests[peer].request_transfer(0, own(pair[peer]), 1) != OK)
+		equal(refusals.filter(func(it: Array) -> bool: return it[0].reason != "").size(), 3)
 
 
 func test_a_transfer_of_more_than_there_is_moves_it_all() -> void:
@@ -304,3 +325,7 @@ func test_loot_in_the_data_of_a_running_world_is_refused() -> void:
 	expect_log('LoamWorld.set_player_data: "_loam_items" is loot')
 	equal(world.set_player_data("ada", loot), ERR_INVALID_PARAMETER)
 	equal(world.get_player_data("ada"), {})
+
+
+func _stacks(items: LoamItems) -> Array:
+	return objects_of(items).find(Vector3.ZERO, 6.0, &"item")

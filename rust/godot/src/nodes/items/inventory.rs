@@ -10,7 +10,7 @@ use loam_items::{
 use loam_protocol::GridId;
 use rustc_hash::FxHashMap;
 
-use super::requests::send;
+use super::requests::{refuse, send};
 use crate::convert::{Placement, ToEngine};
 use crate::failure::{Failure, LogFailure};
 use crate::nodes::world::{Driver, LoamWorld, with_session};
@@ -313,14 +313,17 @@ impl LoamInventory {
         heard.into_iter().flatten().for_each(Self::tell_if_changed);
     }
 
-    /// Checks a slot of the inventory of `owner`, and gives it with its item.
+    /// Checks a slot of the inventory of `owner`, and gives it with its item. If there is no such
+    /// inventory, the slot is empty, and the request that it goes into is refused with a reason.
     pub(super) fn slot_of(
         world: &Gd<LoamWorld>,
         owner: Owner,
         slot: i64,
     ) -> Result<(u16, Name), Failure> {
         let inventory = with_session(world, |it| it.world.game().inventory(it.world.grid, owner));
-        let inventory = inventory.ok_or_else(Failure::closed)?.ok_or(Refusal::NoInventory)?;
+        let Some(inventory) = inventory.ok_or_else(Failure::closed)? else {
+            return Ok((slot.try_into().map_err(|_| Refusal::NoSuchSlot)?, Name::default()));
+        };
         let size = inventory.slots().len();
         let index = u16::try_from(slot).ok().filter(|&slot| usize::from(slot) < size);
         let index = index.ok_or_else(|| {
@@ -368,7 +371,13 @@ impl LoamInventory {
             target,
             count: self::count(count)?,
         };
-        send(&world, Request { action, item })
+        let request = Request { action, item };
+        let is_apart =
+            to.bind().owner.peer().is_none() && to.bind().world().as_ref() != Some(&world);
+        match is_apart {
+            true => Err(refuse(&world, request, Refusal::OutOfReach)),
+            false => send(&world, request),
+        }
     }
 
     /// Whether a listener may yet hear of it: it is there, or it is a guest's own and is yet to come.
@@ -392,7 +401,7 @@ impl LoamInventory {
         Ok(world)
     }
 
-    /// The world that a request about both inventories is made in.
+    /// The world that a request about both inventories is made in: that of the first which is no player's.
     fn acting_world(this: &Gd<Self>, other: &Gd<Self>) -> Result<Gd<LoamWorld>, Failure> {
         let mut fixed = None;
         let driver = Driver::require(&this.bind().world().ok_or_else(Failure::closed)?)?;
@@ -401,11 +410,7 @@ impl LoamInventory {
                 .world()
                 .filter(|it| driver.nodes().contains(it))
                 .ok_or(Refusal::NoInventory)?;
-            if inventory.owner.peer().is_none()
-                && fixed.replace(world.clone()).is_some_and(|it| it != world)
-            {
-                return Err(Refusal::OutOfReach.into());
-            }
+            fixed = fixed.or(inventory.owner.peer().is_none().then_some(world));
         }
         let mut world = fixed.or_else(|| driver.own_world()).ok_or_else(Failure::closed)?;
         LoamWorld::catch_up(&mut world)?;

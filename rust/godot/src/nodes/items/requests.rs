@@ -5,7 +5,7 @@ use std::time::Duration;
 use godot::global::Error;
 use godot::prelude::*;
 use loam_items::{Action, Name, Owner, Refusal, Request};
-use loam_map::Cell;
+use loam_map::{Block, Cell};
 use loam_protocol::ItemRecord;
 
 use super::LoamItems;
@@ -44,8 +44,8 @@ impl LoamItems {
     /// `LoamInventory.request_close`.
     #[func(gd_self)]
     fn request_open_object(this: Gd<Self>, object: Option<Gd<LoamObject>>) -> Error {
-        let make =
-            |world: &_| Ok(Request::bare(Action::Open(Owner::Object(id_in(world, object)?))));
+        let open = |id| Action::Open(Owner::Object(id));
+        let make = |world: &_| Ok(Request::bare(open(id_in(world, object, open)?)));
         Self::ask(&this, make).code("LoamItems.request_open_object")
     }
 
@@ -59,14 +59,15 @@ impl LoamItems {
             let (world, cell) = (Self::own_world(&this)?, cell.to_loam());
             let (slot, held) = own_slot(&world, slot)?;
             let describe = |Session { world, .. }: &mut Session| {
-                let seen = world.map().table().type_id(world.map().get(cell)?.id());
+                let block = world.map().get(cell).unwrap_or(Block::AIR);
+                let seen = world.map().table().type_id(block.id());
                 // What is no tool digs as a hand does, so picking something up does not begin the digging anew.
                 let is_tool =
                     |it: &Name| world.game().item_rules().is_some_and(|rules| rules.is_tool(it));
                 let item = Some(held).filter(is_tool).unwrap_or_default();
-                Some(Request { action: Action::Dig { slot, cell, seen }, item })
+                Request { action: Action::Dig { slot, cell, seen }, item }
             };
-            let request = with_session(&world, describe).flatten().ok_or(Refusal::CannotDig)?;
+            let request = with_session(&world, describe).ok_or_else(Failure::closed)?;
             let start = |Session { world, .. }: &mut Session| {
                 world.game_mut().start_digging(world.grid, request.clone(), clock())
             };
@@ -138,16 +139,16 @@ impl LoamItems {
     #[func(gd_self)]
     fn request_pick_up(this: Gd<Self>, object: Option<Gd<LoamObject>>) -> Error {
         let make = |world: &Gd<LoamWorld>| {
-            let id = id_in(world, object)?;
+            let id = id_in(world, object, Action::PickUp)?;
             let stack = with_session(world, |Session { world, .. }| {
                 let (game, population) = (world.game(), world.population());
                 let facts = &population.get(id)?.facts;
                 game.item_rules()?.dropped_stack(|name| facts.get(name))
             });
-            Ok(Request {
-                action: Action::PickUp(id),
-                item: stack.flatten().ok_or(Refusal::Changed)?.item,
-            })
+            match stack.flatten() {
+                Some(stack) => Ok(Request { action: Action::PickUp(id), item: stack.item }),
+                None => Err(refuse(world, Request::bare(Action::PickUp(id)), Refusal::Changed)),
+            }
         };
         Self::ask(&this, make).code("LoamItems.request_pick_up")
     }
@@ -242,7 +243,7 @@ impl LoamItems {
 }
 
 /// Tells the game that its own `request` is refused before any filter or host has seen it.
-fn refuse(world: &Gd<LoamWorld>, request: Request, refusal: Refusal) -> Failure {
+pub(super) fn refuse(world: &Gd<LoamWorld>, request: Request, refusal: Refusal) -> Failure {
     if let Some(peer) = with_session(world, |it| it.world.game().peer()) {
         let record = ItemRecord { peer, count: request.action.count(), request, main_cell: None };
         LoamItems::tell_refused(world, &record, refusal);
@@ -344,9 +345,14 @@ fn own_slot(world: &Gd<LoamWorld>, slot: i64) -> Result<(u16, Name), Failure> {
     LoamInventory::slot_of(world, own_inventory(world)?, slot)
 }
 
-/// The number of an object that is in `world`.
-fn id_in(world: &Gd<LoamWorld>, object: Option<Gd<LoamObject>>) -> Result<u64, Failure> {
+/// The number of an object that is in `world`. For any other object, `action` is refused.
+fn id_in(
+    world: &Gd<LoamWorld>,
+    object: Option<Gd<LoamObject>>,
+    action: fn(u64) -> Action,
+) -> Result<u64, Failure> {
     let object = object.ok_or_else(|| Failure::invalid("the object is null"))?;
     let found = object.bind().locate().filter(|(own, ..)| own == world);
-    Ok(found.ok_or(Refusal::OutOfReach)?.1)
+    // Its own number may be another object's here, and 0 is nobody's.
+    Ok(found.ok_or_else(|| refuse(world, Request::bare(action(0)), Refusal::OutOfReach))?.1)
 }
