@@ -7,7 +7,7 @@ use loam_map::{
     Block, BlockTable, Chunk, ChunkPos, LocalCell, MAX_COLUMN_DATA_BYTES, Mask, WorldBounds,
     starter,
 };
-use parking_lot::Mutex;
+use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 /// About twice as many combinations of states as Minecraft has.
@@ -16,7 +16,7 @@ const MAX_KNOWN: usize = 1 << 16;
 /// All workers share one, so that they number the plain colours alike.
 pub struct Translator {
     bounds: WorldBounds,
-    blocks: Mutex<KnownBlocks>,
+    blocks: RwLock<KnownBlocks>,
 }
 
 struct KnownBlocks {
@@ -37,12 +37,12 @@ pub struct ImportedColumn {
 impl Translator {
     pub fn new(bounds: WorldBounds) -> Self {
         let (converter, (known, table)) = (Converter::new(starter::table()), Default::default());
-        Self { bounds, blocks: Mutex::new(KnownBlocks { converter, known, table }) }
+        Self { bounds, blocks: RwLock::new(KnownBlocks { converter, known, table }) }
     }
 
     /// A table of all the blocks so far.
     pub fn table(&self) -> Arc<BlockTable> {
-        let mut blocks = self.blocks.lock();
+        let mut blocks = self.blocks.write();
         if blocks.table.types().len() != blocks.converter.table().types().len() {
             blocks.table = Arc::new(blocks.converter.table().clone());
         }
@@ -50,7 +50,7 @@ impl Translator {
     }
 
     pub fn guesses(&self) -> Vec<String> {
-        self.blocks.lock().converter.guesses().map(String::from).collect()
+        self.blocks.read().converter.guesses().map(String::from).collect()
     }
 
     pub fn column(&self, column: JavaColumn) -> ImportedColumn {
@@ -60,7 +60,7 @@ impl Translator {
         let place = |layer| layers.contains(layer).then(|| (layer - layers.bottom) as usize);
         for section in &column.sections {
             let palette: Vec<Block> = {
-                let mut blocks = self.blocks.lock();
+                let mut blocks = self.blocks.write();
                 section.palette.iter().map(|text| blocks.get(text)).collect()
             };
             let mut chunk = chunk_of(&palette, &section.indices);
@@ -81,7 +81,7 @@ impl Translator {
         for (cell, data) in &column.data {
             let (chunk, local) = (place(ChunkPos::of(*cell).layer()), LocalCell::of(*cell));
             if let Some(at) = chunk.filter(|&at| chunks[at].1.get(local) != Block::AIR) {
-                let with_loot = self.blocks.lock().converter.with_loot(data);
+                let with_loot = self.blocks.read().converter.with_loot(data);
                 let stored = with_loot.as_ref().filter(|it| it.len() <= data.len() + room);
                 let stored = stored.unwrap_or(data);
                 room = room + data.len() - stored.len();
