@@ -7,13 +7,14 @@ const Bench: GDScript = preload("bench.gd")
 const LOOT_KEY: String = "_loam_items"
 
 var _site: Site
-var _library: LoamLibrary
+## Weak, since the bench holds this.
+var _bench: WeakRef
 var _cell: Vector3i
 
 
 func _init(bench: Bench = Bench.new(), cell: Vector3i = Vector3i.ZERO) -> void:
 	_site = bench.site
-	_library = bench.library
+	_bench = weakref(bench)
 	_cell = cell
 
 
@@ -82,9 +83,10 @@ func _all_data() -> Dictionary:
 
 ## Loot that a script has written slot by slot stays among the data.
 func _takes_loot() -> bool:
-	if _site == null or not is_instance_valid(_site.world):
+	var bench: Bench = _bench.get_ref()
+	if bench == null or _site == null or not is_instance_valid(_site.world):
 		return false
-	var type: LoamBlockType = _library.get_type(_site.world.get_block(_cell))
+	var type: LoamBlockType = bench.library.get_type(_site.world.get_block(_cell))
 	return type != null and type.slots > 0 and _all_data().get(LOOT_KEY, {}) is Dictionary
 
 
