@@ -63,6 +63,20 @@ fn a_block_type_whose_box_overflows_is_refused() {
 }
 
 #[test]
+fn a_block_type_that_would_move_bodies_as_no_game_can_is_refused() {
+    let target = target("block_type");
+    let usual: serde_json::Value = serde_json::from_slice(&(target.samples)()[0]).unwrap();
+    for (property, highest) in [("friction", 1.0), ("bounce", 1.0), ("speed_scale", 4.0)] {
+        for value in [-0.5, 0.01, highest, highest + 0.5, 1e39] {
+            let mut kind = usual.clone();
+            kind["behavior"][property] = value.into();
+            let is_read = (target.run)(kind.to_string().as_bytes());
+            assert_eq!(is_read, (0.0..=highest).contains(&value), "{property} of {value}");
+        }
+    }
+}
+
+#[test]
 fn a_player_who_faces_a_way_but_is_nowhere_is_refused() {
     let (data, facing) = ([1, 1, 0, 0, 0, 7], [3, 4, 0, 0, 0, 0, 0, 0, 0x40]);
     assert!((target("player_row").run)(&data));

@@ -1,6 +1,9 @@
 //! What the simulation does with a kind of block.
 
-use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// What the simulation does with the blocks of a [`BlockType`](crate::BlockType). The default does
 /// nothing, unless it is a fluid's.
@@ -34,11 +37,21 @@ pub struct Behavior {
     /// Whether bodies climb in the block, as on a ladder.
     pub climbable: bool,
     /// How well what stands on the block grips it: 1 as usual, and near 0 on ice.
+    #[serde(deserialize_with = "fraction")]
     pub friction: f32,
     /// How much of its speed a body keeps as it bounces off the block's top: 0 to 1.
+    #[serde(deserialize_with = "fraction")]
     pub bounce: f32,
     /// What the speed of a body on or in the block is multiplied by.
+    #[serde(deserialize_with = "speed_scale")]
     pub speed_scale: f32,
+}
+
+impl Behavior {
+    /// What `friction` and `bounce` may be.
+    pub const FRACTIONS: RangeInclusive<f32> = 0.0..=1.0;
+    /// What `speed_scale` may be.
+    pub const SPEED_SCALES: RangeInclusive<f32> = 0.01..=4.0;
 }
 
 /// What holds a block up. A fluid washes away any that needs it and is not solid.
@@ -107,4 +120,27 @@ impl Default for Behavior {
             speed_scale: 1.0,
         }
     }
+}
+
+fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "friction or bounce", Behavior::FRACTIONS)
+}
+
+fn speed_scale<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "speed_scale", Behavior::SPEED_SCALES)
+}
+
+/// Reads a number that bodies move by, and refuses one that no game could have set.
+fn within<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    property: &str,
+    range: RangeInclusive<f32>,
+) -> Result<f32, D::Error> {
+    let value = f32::deserialize(deserializer)?;
+    if !range.contains(&value) {
+        let (low, high) = range.into_inner();
+        let fault = format!("a block type has a {property} of {value}, outside {low} to {high}");
+        return Err(D::Error::custom(fault));
+    }
+    Ok(value)
 }

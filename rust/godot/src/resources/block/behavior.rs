@@ -50,11 +50,12 @@ impl LoamBlockType {
                 .ok()
         });
         let [friction, bounce, speed_scale] = [
-            ("friction", self.friction, 0.0, 1.0),
-            ("bounce", self.bounce, 0.0, 1.0),
-            ("speed_scale", self.speed_scale, 0.01, 4.0),
+            ("friction", self.friction, Behavior::FRACTIONS),
+            ("bounce", self.bounce, Behavior::FRACTIONS),
+            ("speed_scale", self.speed_scale, Behavior::SPEED_SCALES),
         ]
-        .map(|(property, value, low, high): (_, f32, f32, f32)| {
+        .map(|(property, value, range)| {
+            let (low, high) = range.into_inner();
             if !(low..=high).contains(&value) {
                 fault(&format!("has a {property} outside {low} to {high}"));
             }
