@@ -2,7 +2,9 @@ extends "res://tests/bench/bench.gd"
 ## Frame times of the demo's world and sky in a window, which only a graphics card makes worth
 ## measuring.
 
-const FRAMES: int = 600
+const SIZE: Vector2i = Vector2i(1920, 1080)
+## A time and not a count of frames, so that a fast card has to load as much new land as a slow one.
+const FLIGHT_MS: int = 15_000
 const SPEED: float = 60.0
 
 var _camera: Camera3D = Camera3D.new()
@@ -12,6 +14,9 @@ var _world: LoamWorld
 
 func _initialize() -> void:
 	DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
+	# The same pixels are drawn whatever size of window the screen allows.
+	root.content_scale_mode = Window.CONTENT_SCALE_MODE_VIEWPORT
+	root.content_scale_size = SIZE
 	RenderingServer.viewport_set_measure_render_time(root.get_viewport_rid(), true)
 	var demo: Node = load("res://godot-project/main.tscn").instantiate()
 	_world = demo.get_node("World")
@@ -23,7 +28,7 @@ func _initialize() -> void:
 	await process_frame
 	demo.get_node("Menu").hide()
 	_camera.make_current()
-	print("%s at %s" % [RenderingServer.get_video_adapter_name(), root.size])
+	print("%s at %s" % [RenderingServer.get_video_adapter_name(), root.get_visible_rect().size])
 	for distance: int in [0, 4096, 16384]:
 		await _fly(distance)
 	quit()
@@ -36,7 +41,8 @@ func _fly(far_distance: int) -> void:
 	await _settle(_world)
 	var frames: Array = []
 	var drawing: Array = []
-	for frame: int in FRAMES:
+	var end: int = Time.get_ticks_msec() + FLIGHT_MS
+	while Time.get_ticks_msec() < end:
 		var start: int = Time.get_ticks_usec()
 		await process_frame
 		frames.append((Time.get_ticks_usec() - start) / 1000.0)
@@ -46,5 +52,6 @@ func _fly(far_distance: int) -> void:
 		_camera.position += Vector3(0.8, 0.0, 0.6) * SPEED * frames[-1] / 1000.0
 	frames.sort()
 	drawing.sort()
-	_cost("A frame in flight, far view %d" % far_distance, frames[FRAMES / 2], "ms")
-	print("  p99 %.1f ms; %.1f ms on the card" % [frames[FRAMES * 99 / 100], drawing[FRAMES / 2]])
+	var count: int = frames.size()
+	_cost("A frame in flight, far view %d" % far_distance, frames[count / 2], "ms")
+	print("  p99 %.1f ms; %.1f ms on the card" % [frames[count * 99 / 100], drawing[count / 2]])
