@@ -35,9 +35,17 @@ func _picture(world: LoamWorld) -> Image:
 	world.frame_budget_msec = 100.0
 	equal(await world.flush(), OK)
 	get_viewport().disable_3d = false
-	for frame: int in 2:
-		await RenderingServer.frame_post_draw
+	await RenderingServer.frame_post_draw
+	_wait_for_pipelines()
+	await RenderingServer.frame_post_draw
 	return get_viewport().get_texture().get_image()
+
+
+## Godot draws with a general pipeline until a worker has compiled the special one. If only one pass
+## has its own yet, Mesa rounds their depths differently, and a mesh has holes.
+func _wait_for_pipelines() -> void:
+	var behind_them: int = WorkerThreadPool.add_task(func() -> void: pass)
+	WorkerThreadPool.wait_for_task_completion(behind_them)
 
 
 func _at(picture: Image, point: Vector3) -> Color:
