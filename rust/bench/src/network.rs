@@ -37,7 +37,11 @@ pub fn overload() {
             "ms",
             None,
         );
-        note(&format!("the bots had time for {:.0}% of their edits", game.share_of_edits * 100.0));
+        note(&format!(
+            "the bots had time for {:.0}% of their edits, and walked {:.1} cells a second",
+            game.share_of_edits * 100.0,
+            game.number("/cells_walked") / f64::from(count * PLAY_SECONDS)
+        ));
         game.loads.iter().for_each(|load| note(&describe(load)));
     }
 }

@@ -40,6 +40,7 @@ pub struct Bot {
     view: Option<Area>,
     body: Body,
     has_landed: bool,
+    has_had_view: bool,
     contacts: Contacts,
     heading: Quat,
     rise: f32,
@@ -72,6 +73,7 @@ impl Bot {
             view: None,
             body: Body::new(position, Vec3::new(0.6, 1.8, 0.6), 0.6),
             has_landed: false,
+            has_had_view: false,
             contacts: Contacts::default(),
             rise: 0.0,
             stepped_at: Duration::ZERO,
@@ -90,6 +92,12 @@ impl Bot {
     /// Whether the bot has filled its holes in, and has had all its answers.
     pub fn is_done(&self) -> bool {
         self.mending.is_none() && self.unanswered.is_empty()
+    }
+
+    /// Whether the bot waits for its first terrain or for an answer, and so should not leave what
+    /// arrives until its next stride.
+    pub fn is_waiting(&self) -> bool {
+        !(self.has_had_view && self.unanswered.is_empty())
     }
 
     /// Takes in what has arrived, and if there is a `phase`, does what belongs to that.
@@ -120,6 +128,7 @@ impl Bot {
             tally.cells_walked += self.walk(seconds);
         }
         self.look_around();
+        self.has_had_view = self.has_had_view || self.has_view();
         if self.has_landed {
             let pose =
                 Pose { position: self.body.position, rotation: self.heading, ..Pose::default() };

@@ -2,7 +2,6 @@
 
 mod socket;
 
-use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::time::{Duration, Instant};
 
@@ -11,7 +10,6 @@ use loam_bots::{Bot, BotPhase, Tally};
 use loam_jobs::Pool;
 use loam_link::{CarriedLink, GuestConfig};
 use loam_runtime::{JoinProgress, Joining};
-use mio::{Events, Poll, Token};
 
 use socket::Socket;
 
@@ -46,7 +44,7 @@ pub struct BotsOptions {
 }
 
 pub fn run(options: &BotsOptions) -> anyhow::Result<()> {
-    let mut swarm = Swarm::new(options.count)?;
+    let mut swarm = Swarm::new();
     swarm.join(options)?;
     swarm.run_until(BotPhase::Loading, Bot::has_view).context("waiting for terrain")?;
     swarm.tally.loading_time = swarm.start.elapsed();
@@ -72,22 +70,14 @@ struct Swarm {
     bots: Vec<Bot>,
     tally: Tally,
     start: Instant,
-    sockets: Poll,
-    arrivals: Events,
     /// The group that is next to take a stride, and when.
     turn: (u32, Duration),
 }
 
 impl Swarm {
-    fn new(count: u32) -> io::Result<Self> {
-        Ok(Self {
-            bots: Vec::new(),
-            tally: Tally::default(),
-            start: Instant::now(),
-            sockets: Poll::new()?,
-            arrivals: Events::with_capacity(count as usize),
-            turn: Default::default(),
-        })
+    fn new() -> Self {
+        let (bots, tally, turn) = Default::default();
+        Self { bots, tally, start: Instant::now(), turn }
     }
 
     fn join(&mut self, options: &BotsOptions) -> anyhow::Result<()> {
@@ -96,8 +86,7 @@ impl Swarm {
         for number in 1..=options.count {
             let password = options.password.clone().unwrap_or_default();
             let config = GuestConfig { password, ..Default::default() };
-            let socket =
-                Socket::towards(options.server, self.sockets.registry(), Token(self.bots.len()));
+            let socket = Socket::towards(options.server);
             let link = CarriedLink::join(
                 socket.with_context(|| format!("bot {number} has no socket"))?,
                 &config,
@@ -128,28 +117,21 @@ impl Swarm {
         Ok(())
     }
 
+    /// Has one group take its stride. As a game does with its frames, a bot takes in what has arrived
+    /// only then, unless it waits for its terrain or an answer.
     fn step(&mut self, phase: BotPhase) -> anyhow::Result<()> {
         let (group, due) = self.turn;
-        match self.sockets.poll(&mut self.arrivals, Some(due.saturating_sub(self.start.elapsed())))
-        {
-            Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error.into()),
-            _ => {}
-        }
-        let mut steps = Vec::from_iter(self.arrivals.iter().map(|it| (it.token().0, None)));
-        let now = self.start.elapsed();
-        if now >= due {
-            // Strides that are late are made up for, but not for ever.
-            self.turn = (
-                (group + 1) % GROUPS,
-                due.max(now.saturating_sub(Bot::STRIDE)) + Bot::STRIDE / GROUPS,
-            );
-            let members = (group as usize..self.bots.len()).step_by(GROUPS as usize);
-            steps.extend(members.map(|index| (index, Some(phase))));
-        }
-        for (index, phase) in steps {
-            let Some(bot) = self.bots.get_mut(index) else { continue };
-            let outcome = bot.step(phase, self.start.elapsed(), &mut self.tally);
-            outcome.with_context(|| format!("bot {}", index + 1))?;
+        std::thread::sleep(due.saturating_sub(self.start.elapsed()));
+        // Strides that are late are made up for, but not for ever.
+        let due = due.max(self.start.elapsed().saturating_sub(Bot::STRIDE));
+        self.turn = ((group + 1) % GROUPS, due + Bot::STRIDE / GROUPS);
+        for (index, bot) in (0..).zip(&mut self.bots) {
+            let has_turn = index % GROUPS == group;
+            if has_turn || bot.is_waiting() {
+                let outcome =
+                    bot.step(has_turn.then_some(phase), self.start.elapsed(), &mut self.tally);
+                outcome.with_context(|| format!("bot {}", index + 1))?;
+            }
         }
         Ok(())
     }

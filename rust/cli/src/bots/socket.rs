@@ -1,27 +1,24 @@
 //! A bot's own UDP socket.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 
 use loam_link::{Arrival, Carrier, HOST, PeerId};
-use mio::net::UdpSocket;
-use mio::{Interest, Registry, Token};
 
 /// A bot's socket. It is polled, since a thread for each of hundreds of bots would cost more than
 /// the server does.
 pub struct Socket(UdpSocket);
 
 impl Socket {
-    /// `registry` is told `token` whenever something has arrived.
-    pub fn towards(server: SocketAddr, registry: &Registry, token: Token) -> io::Result<Self> {
+    pub fn towards(server: SocketAddr) -> io::Result<Self> {
         let local: IpAddr = match server.ip() {
             ip if ip.is_loopback() => ip,
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let mut socket = UdpSocket::bind((local, 0).into())?;
+        let socket = UdpSocket::bind((local, 0))?;
         socket.connect(server)?;
-        registry.register(&mut socket, token, Interest::READABLE)?;
+        socket.set_nonblocking(true)?;
         Ok(Self(socket))
     }
 }
