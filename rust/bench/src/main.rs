@@ -17,6 +17,11 @@ mod scene;
 mod soak;
 mod vectors;
 
+/// The allocator of the addon and of `loam`.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// An argument picks one group, as for profiling it. `soak` takes 20 minutes, and runs only if picked.
 fn main() {
     let groups: [(&str, fn()); 16] = [

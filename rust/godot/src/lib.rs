@@ -26,3 +26,8 @@ mod scene_index;
 mod session;
 mod stop_signals;
 mod threads;
+
+/// Ticks and meshes allocate on one thread and free on another, which glibc's allocator does slowly.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
