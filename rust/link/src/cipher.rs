@@ -4,10 +4,12 @@ use snow::StatelessTransportState;
 
 use crate::datagram::{Datagram, MAX_DATAGRAM_BYTES};
 
+/// A datagram's kind and its number.
+const HEADER_BYTES: usize = 1 + size_of::<u64>();
 const TAG_BYTES: usize = 16;
 
-/// The most that a datagram holds: its size less its kind, its number and its tag.
-pub const MAX_PLAINTEXT_BYTES: usize = MAX_DATAGRAM_BYTES - 1 - size_of::<u64>() - TAG_BYTES;
+/// The most that a datagram holds.
+pub const MAX_PLAINTEXT_BYTES: usize = MAX_DATAGRAM_BYTES - HEADER_BYTES - TAG_BYTES;
 
 /// A datagram that this many later ones have overtaken is dropped.
 const REPLAY_WINDOW: usize = 2048;
@@ -30,11 +32,13 @@ impl Cipher {
     pub fn seal(&mut self, plaintext: &[u8]) -> Vec<u8> {
         let number = self.sealed;
         self.sealed += 1;
-        let mut ciphertext = vec![0; plaintext.len() + TAG_BYTES];
+        let mut datagram = Vec::with_capacity(HEADER_BYTES + plaintext.len() + TAG_BYTES);
+        Datagram::Sealed(number, &[]).write(&mut datagram);
+        datagram.resize(HEADER_BYTES + plaintext.len() + TAG_BYTES, 0);
         self.noise
-            .write_message(number, plaintext, &mut ciphertext)
+            .write_message(number, plaintext, &mut datagram[HEADER_BYTES..])
             .expect("a datagram is far shorter than the longest Noise message");
-        Datagram::Sealed(number, &ciphertext).encode()
+        datagram
     }
 
     /// Gives the plaintext, if the peer sealed it and it has not been opened before.

@@ -95,12 +95,15 @@ impl<'a> Datagram<'a> {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        let join = |kind: u8, fields: &[&[u8]]| {
-            let mut bytes = vec![kind];
-            for field in fields {
-                bytes.extend_from_slice(field);
-            }
-            bytes
+        let mut bytes = Vec::new();
+        self.write(&mut bytes);
+        bytes
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let mut join = |kind: u8, fields: &[&[u8]]| {
+            out.push(kind);
+            fields.iter().for_each(|field| out.extend_from_slice(field));
         };
         match self {
             Self::Hello(attempt, cookie, noise) => {

@@ -3,9 +3,11 @@
 //! A session is looked at only after it was used or its alarm went off, so a datagram costs the same
 //! among a thousand guests as among two.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::net::SocketAddr;
 use std::time::Instant;
+
+use rustc_hash::FxHashMap;
 
 use super::seats::TakenSeat;
 use crate::datagram::Transmit;
@@ -14,7 +16,7 @@ use crate::{Event, PeerId};
 
 #[derive(Default)]
 pub struct Peers {
-    entries: BTreeMap<PeerId, Entry>,
+    entries: FxHashMap<PeerId, Entry>,
     /// The newest session at each address.
     ids: HashMap<SocketAddr, PeerId>,
     /// When each session had its next work, as of when it last had nothing to send.

@@ -8,7 +8,7 @@ use std::io::Read;
 
 use super::framing::{LENGTH_BYTES, SLACK_BYTES, check_length, length_at, trim};
 use crate::unreliable::{Fragment, UnreliableInbox};
-use crate::{Cause, Event, PeerId, PublicKey, StreamId};
+use crate::{Cause, Event, MAIN_STREAM, PeerId, PublicKey, StreamId};
 
 pub struct SessionInbox {
     peer: PeerId,
@@ -127,7 +127,8 @@ impl SessionInbox {
         stream.bytes.drain(..LENGTH_BYTES);
         stream.bytes.read_exact(&mut message).ok()?;
         trim(&mut stream.bytes);
-        if stream.bytes.is_empty() {
+        // The main stream is soon used again.
+        if stream.bytes.is_empty() && id != MAIN_STREAM {
             self.streams.remove(&id);
         }
         Some((id, message))

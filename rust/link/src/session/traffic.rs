@@ -122,7 +122,7 @@ impl FrameExchange {
     }
 
     pub fn poll_timeout(&self) -> Instant {
-        let send_at = self.congestion.next_send_at().filter(|_| self.has_message());
+        let send_at = self.has_message().then(|| self.congestion.next_send_at()).flatten();
         [send_at, self.sender.poll_timeout(self.congestion.round_trip())]
             .into_iter()
             .flatten()

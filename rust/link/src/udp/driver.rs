@@ -19,8 +19,8 @@ const BATCH_DATAGRAMS: usize = 64;
 
 /// Once it has caught up, the thread rests for what is left of this long for each peer, up to a limit.
 /// Among many peers, waking for each datagram would cost more than handling it.
-const ROUND_PER_PEER: Duration = Duration::from_micros(10);
-const LONGEST_ROUND: Duration = Duration::from_millis(3);
+const ROUND_PER_PEER: Duration = Duration::from_micros(25);
+const LONGEST_ROUND: Duration = Duration::from_millis(4);
 
 /// The size of the read buffer, which fits any datagram. Windows fails a read that does not, and
 /// others would cut it short.
@@ -152,7 +152,7 @@ impl Driver {
             let round = (ROUND_PER_PEER * endpoint.peer_count() as u32).min(LONGEST_ROUND);
             drop(endpoint);
             if has_read_all && has_written_all {
-                thread::sleep(round.saturating_sub(now - began_at));
+                rest(round.saturating_sub(now - began_at));
                 // Waiting fails when a signal interrupts it, which is as good as waking.
                 self.poll.poll(&mut events, wake_at.map(|at| at - Instant::now())).ok();
             }
@@ -213,4 +213,10 @@ impl Driver {
         }
         false
     }
+}
+
+/// Waits for `time`, or until the link's owner flushes. Windows parks a thread for whole ticks of its
+/// timer, which can be 16 ms, so there a flush waits instead.
+fn rest(time: Duration) {
+    if cfg!(windows) { thread::sleep(time) } else { thread::park_timeout(time) }
 }

@@ -122,6 +122,7 @@ impl Transport for Link {
     fn flush(&mut self) {
         if std::mem::take(&mut self.has_unflushed) {
             self.shards.iter().for_each(|shard| shard.wake());
+            self.threads.iter().for_each(|thread| thread.thread().unpark());
         }
     }
 

@@ -109,8 +109,8 @@ impl LaneQueue {
     fn skip_stale(&mut self, random: &mut fastrand::Rng) {
         while let Some((oldest, newest)) = self.messages.front().zip(self.messages.back()) {
             let overdue = (newest.queued_at - oldest.queued_at).saturating_sub(STALE_AFTER);
-            let chance = 0.5_f64.powf(overdue.div_duration_f64(HALF_LIFE));
-            if oldest.sent_fragments > 0 || random.f64() < chance {
+            let chance = || 0.5_f64.powf(overdue.div_duration_f64(HALF_LIFE));
+            if oldest.sent_fragments > 0 || overdue.is_zero() || random.f64() < chance() {
                 return;
             }
             self.remove_oldest();
