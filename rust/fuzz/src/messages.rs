@@ -412,6 +412,7 @@ fn standing(peer: PeerId, time_ms: u64) -> Move {
 fn step_of(outgoing: Outgoing) -> Result<Vec<u8>, String> {
     match outgoing {
         Outgoing::Reliable(message) => Ok([vec![RELIABLE], message].concat()),
+        Outgoing::Shared(message) => Ok([&[RELIABLE], &*message].concat()),
         Outgoing::Side(_, message) => Ok([vec![SIDE], message].concat()),
         Outgoing::Unreliable { bytes, .. } => Ok([vec![UNRELIABLE], bytes].concat()),
         Outgoing::Disconnect(reason) => Err(reason),

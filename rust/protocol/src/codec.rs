@@ -30,6 +30,22 @@ pub trait Message: Serialize + DeserializeOwned {
     }
 }
 
+/// The bytes of a message that ends in a list, from those of the `empty` message and of each item.
+pub(crate) fn join_list<'a>(
+    empty: &impl Message,
+    items: impl ExactSizeIterator<Item = &'a [u8]> + Clone,
+) -> Vec<u8> {
+    // bincode writes a length below 251 as one byte.
+    let length = u8::try_from(items.len()).ok().filter(|&it| it < 251).expect("the list is short");
+    let mut bytes = Vec::with_capacity(8 + items.clone().map(<[u8]>::len).sum::<usize>());
+    bincode::serde::encode_into_std_write(empty, &mut bytes, bincode::config::standard())
+        .expect("messages hold only what bincode can encode");
+    bytes.pop();
+    bytes.push(length);
+    items.for_each(|item| bytes.extend_from_slice(item));
+    bytes
+}
+
 /// Writes a field of bytes, which serde would otherwise write one by one. They come out the same.
 pub(crate) fn write_bytes<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytes)

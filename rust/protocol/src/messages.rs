@@ -7,6 +7,7 @@ use loam_map::{BlockType, Position};
 use loam_objects::ObjectId;
 use serde::{Deserialize, Serialize};
 
+use crate::codec::join_list;
 use crate::{
     EditMessage, Fingerprint, GridId, GridInfo, GridRequest, GridUpdate, ItemUpdate, Message, Move,
     Multicast, Outgoing, Packet, PeerId, RequestId, Rights, Sighting, TerrainLimits, Transfer,
@@ -166,13 +167,19 @@ impl Unreliable {
 
     /// Has the link send this on the lane of moves, which none of the game's channels has.
     pub fn among_moves(&self) -> Outgoing {
-        Outgoing::Unreliable { lane: u8::MAX, is_ordered: true, bytes: self.encode() }
+        on_lane_of_moves(self.encode())
+    }
+
+    /// As [`Self::among_moves`], for up to [`Self::MAX_SIGHTINGS`] that were each encoded beforehand.
+    pub fn encoded_sightings(sightings: &[&[u8]]) -> Outgoing {
+        on_lane_of_moves(join_list(&Self::Sightings(Vec::new()), sightings.iter().copied()))
     }
 }
 
 impl Message for ToHost {}
 impl Message for ToGuest {}
 impl Message for Unreliable {}
+impl Message for Sighting {}
 
 impl EditMessage for ToHost {
     type Label = (GridId, RequestId);
@@ -196,4 +203,8 @@ impl EditMessage for ToGuest {
     fn part(bytes: Vec<u8>) -> Self {
         Self::Part(bytes)
     }
+}
+
+fn on_lane_of_moves(bytes: Vec<u8>) -> Outgoing {
+    Outgoing::Unreliable { lane: u8::MAX, is_ordered: true, bytes }
 }

@@ -1,5 +1,7 @@
 //! What the state machines on both ends give out.
 
+use std::sync::Arc;
+
 use loam_items::Refusal;
 use loam_map::{Block, BlockData, ChunkPos, Edit, Map, PatchCause, Position};
 use loam_objects::ObjectEvent;
@@ -143,6 +145,8 @@ impl EditRecord {
 pub enum Outgoing {
     /// Sends these bytes in the main stream.
     Reliable(Vec<u8>),
+    /// As [`Self::Reliable`], for a message that was encoded once for many peers.
+    Shared(Arc<[u8]>),
     /// Sends these bytes in the side stream of this number.
     Side(u8, Vec<u8>),
     /// Sends these bytes once.

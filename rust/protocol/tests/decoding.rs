@@ -83,6 +83,11 @@ fn a_rough_move_is_close_and_under_half_the_size() {
     assert!(seen.pose.velocity.distance(pose.velocity) < 0.06);
     let size = |sighting| Unreliable::Sightings(vec![sighting; 10]).encode().len();
     assert!(2 * size(rough) < size(Sighting::Exact(moved)));
+
+    let sightings = [rough, Sighting::Exact(moved)].repeat(Unreliable::MAX_SIGHTINGS / 2);
+    let encoded = Vec::from_iter(sightings.iter().map(Sighting::encode));
+    let joined = Unreliable::encoded_sightings(&Vec::from_iter(encoded.iter().map(Vec::as_slice)));
+    assert_eq!(joined, Unreliable::Sightings(sightings).among_moves());
 }
 
 #[test]

@@ -114,14 +114,16 @@ impl Network {
     }
 
     fn send(&mut self, peer: PeerId, outgoing: Outgoing) {
-        if let Outgoing::Reliable(bytes)
-        | Outgoing::Side(_, bytes)
-        | Outgoing::Unreliable { bytes, .. } = &outgoing
-        {
-            self.traffic.sent += bytes.len() as u64;
-        }
+        self.traffic.sent += match &outgoing {
+            Outgoing::Reliable(bytes)
+            | Outgoing::Side(_, bytes)
+            | Outgoing::Unreliable { bytes, .. } => bytes.len() as u64,
+            Outgoing::Shared(bytes) => bytes.len() as u64,
+            Outgoing::Disconnect(_) => 0,
+        };
         match outgoing {
             Outgoing::Reliable(bytes) => self.link.send(peer, &bytes),
+            Outgoing::Shared(bytes) => self.link.send(peer, &bytes),
             Outgoing::Side(stream, bytes) => self.link.send_on(peer, stream, &bytes),
             Outgoing::Unreliable { lane: number, is_ordered, bytes } => {
                 self.link.send_unreliable(peer, Lane { number, is_ordered }, &bytes)

@@ -72,6 +72,13 @@ impl<M: EditMessage> EditSender<M> {
         None
     }
 
+    /// Whether [`Self::send_edit`] would give what every such sender does, and stay as it is.
+    pub fn sends_plainly(&self, packed: &PackedEdit) -> bool {
+        !matches!(packed.edit, Edit::Stroke(_) | Edit::Paste { .. })
+            && packed.bytes().len() <= PART_BYTES
+            && (self.backlogs.is_empty() || !self.blocks(packed.cells()))
+    }
+
     /// Sends a message that changes `cells`, and so keeps its place among the edits of them.
     pub fn send_change(&mut self, message: M, cells: CellBox) -> Option<M> {
         if !self.blocks(cells) {

@@ -44,7 +44,7 @@ impl Host {
         let Some(cell) = plan.request.action.cell().filter(|_| plan.dig_ms > 0) else {
             return Ok(false);
         };
-        let near = self.grids[id.index()].claims.guests_at(CellBox::of(cell));
+        let near = self.grids[id.index()].claims.guests_holding(CellBox::of(cell));
         let onlookers: Vec<_> =
             near.into_iter().filter(|&other| other != peer && self.peers.keeps_up(other)).collect();
         self.tell_of_digging(

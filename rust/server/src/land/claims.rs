@@ -22,9 +22,16 @@ pub(crate) enum Claimant {
 #[derive(Default)]
 pub(crate) struct Claims {
     by_claimant: BTreeMap<Claimant, Claim>,
-    by_column: FxHashMap<ColumnPos, Vec<Claimant>>,
+    by_column: FxHashMap<ColumnPos, Vec<Share>>,
     /// The columns that have lost their last claimant.
     released: Vec<ColumnPos>,
+}
+
+/// One claimant's part in one column.
+struct Share {
+    claimant: Claimant,
+    /// The lowest layer that a guest has been sent, if any.
+    held: Option<i32>,
 }
 
 #[derive(Default)]
@@ -49,15 +56,17 @@ impl Claims {
         for &(position, Layers { bottom, .. }) in wanted {
             let loaded = old.remove(&position);
             if loaded.is_none() {
-                self.by_column.entry(position).or_default().push(claimant);
+                self.by_column.entry(position).or_default().push(Share { claimant, held: None });
             }
             new.unloaded.extend(loaded.is_none_or(|it| it > bottom).then_some((position, bottom)));
             new.columns.insert(position, bottom);
         }
         for position in old.into_keys() {
-            let claimants = self.by_column.entry(position).or_default();
-            claimants.retain(|&other| other != claimant);
-            if claimants.is_empty() {
+            let shares = self.by_column.entry(position).or_default();
+            if let Some(index) = shares.iter().position(|it| it.claimant == claimant) {
+                shares.swap_remove(index);
+            }
+            if shares.is_empty() {
                 self.released.push(position);
             }
         }
@@ -75,10 +84,19 @@ impl Claims {
         released
     }
 
-    /// The guests who have asked for any column of `cells`.
-    pub fn guests_at(&self, cells: CellBox) -> Vec<PeerId> {
-        let claimants = cells.columns().filter_map(|at| self.by_column.get(&at)).flatten();
-        let mut guests = Vec::from_iter(claimants.filter_map(|claimant| claimant.guest()));
+    /// Notes that a guest holds a column that it wants down to `layer`, until it no longer wants it.
+    pub fn note_held(&mut self, guest: PeerId, position: ColumnPos, layer: i32) {
+        let mut shares = self.by_column.get_mut(&position).into_iter().flatten();
+        if let Some(share) = shares.find(|it| it.claimant == Claimant::Peer(guest)) {
+            share.held = Some(layer);
+        }
+    }
+
+    /// The guests who hold any of `cells`.
+    pub fn guests_holding(&self, cells: CellBox) -> Vec<PeerId> {
+        let shares = cells.columns().filter_map(|at| self.by_column.get(&at)).flatten();
+        let holders = shares.filter(|it| it.held.is_some_and(|low| low <= cells.layers().top));
+        let mut guests = Vec::from_iter(holders.filter_map(|it| it.claimant.guest()));
         guests.sort_unstable();
         guests.dedup();
         guests
@@ -96,13 +114,13 @@ impl Claims {
     pub fn is_wanted_by(&self, peer: PeerId, position: ColumnPos) -> bool {
         self.by_column
             .get(&position)
-            .is_some_and(|claimants| claimants.contains(&Claimant::Peer(peer)))
+            .is_some_and(|shares| shares.iter().any(|it| it.claimant == Claimant::Peer(peer)))
     }
 
     /// Whether a column is wanted on guests' account alone.
     pub fn is_for_guests(&self, position: ColumnPos) -> bool {
-        let is_own = |it: &Claimant| matches!(it, Claimant::Peer(HOST) | Claimant::Upkeep);
-        self.by_column.get(&position).is_some_and(|claimants| !claimants.iter().any(is_own))
+        let is_own = |it: &Share| matches!(it.claimant, Claimant::Peer(HOST) | Claimant::Upkeep);
+        self.by_column.get(&position).is_some_and(|shares| !shares.iter().any(is_own))
     }
 
     /// How many columns are yet to be loaded, counting some twice where claims overlap.

@@ -1,6 +1,7 @@
 //! One guest's streams, and how much it may be sent.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use loam_protocol::{
@@ -47,9 +48,14 @@ impl Connection {
 
     pub fn send(&mut self, message: &ToGuest) {
         let bytes = message.encode();
-        self.unread_bytes += bytes.len();
-        self.link_backlog += bytes.len();
+        self.note_sent(bytes.len());
         self.push(Outgoing::Reliable(bytes));
+    }
+
+    /// Sends a [`ToGuest`] that was encoded for many guests.
+    pub fn send_shared(&mut self, bytes: Arc<[u8]>) {
+        self.note_sent(bytes.len());
+        self.push(Outgoing::Shared(bytes));
     }
 
     /// Gives what `send` sends this `urgency`. All else has to leave at once.
@@ -131,5 +137,10 @@ impl Connection {
     pub fn has_room_for_edit(&self, is_simulated: bool) -> bool {
         let backlog = self.unread_bytes.max(self.link_backlog) + self.edit_sender.backlog_bytes();
         backlog < if is_simulated { SIMULATION_WINDOW_BYTES } else { EDIT_WINDOW_BYTES }
+    }
+
+    fn note_sent(&mut self, bytes: usize) {
+        self.unread_bytes += bytes;
+        self.link_backlog += bytes;
     }
 }

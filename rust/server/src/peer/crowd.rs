@@ -3,11 +3,12 @@
 //! A guest hears of the players near it often, and of all the others in turn. Nothing is remembered
 //! of what it was sent: the turn of all makes up for any move that was skipped or lost.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use glam::{DVec3, IVec2};
+use glam::{DVec3, IVec2, Vec3};
 use loam_map::Position;
-use loam_protocol::{GridId, Move, PeerId, Player, RoughMove, Sighting};
+use loam_protocol::{GridId, Message, Move, PeerId, Player, Sighting};
 use rustc_hash::FxHashMap;
 
 use super::rounds::NEAR_CELLS;
@@ -39,17 +40,19 @@ pub(crate) struct PlayerMoves {
     stride: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct ReportedMove {
     /// The first round that can have it.
     round: u64,
     exact: Move,
-    rough: RoughMove,
+    /// Its rough and its exact [`Sighting`], each encoded once for all who are sent it in a round.
+    encoded: [OnceCell<Vec<u8>>; 2],
 }
 
 impl PlayerMoves {
     pub fn record(&mut self, moved: Move) {
-        let reported = ReportedMove { round: self.round + 1, exact: moved, rough: moved.into() };
+        let reported =
+            ReportedMove { round: self.round + 1, exact: moved, encoded: Default::default() };
         self.newest.insert(moved.peer, reported);
     }
 
@@ -60,7 +63,7 @@ impl PlayerMoves {
     pub fn begin_round(&mut self, stride: u64) {
         (self.round, self.stride) = (self.round + 1, stride);
         self.players.clear();
-        self.players.extend(self.newest.values());
+        self.players.extend(self.newest.values().cloned());
         self.squares.retain(|_, players| players.drain(..).len() > 0);
         for (ReportedMove { exact: Move { grid, pose, .. }, .. }, index) in
             self.players.iter().zip(0..)
@@ -77,14 +80,14 @@ impl PlayerMoves {
         own.is_multiple_of(stride).then_some(own / stride)
     }
 
-    /// This round's moves for `guest`, whose player is at `eye` if it has one, in the grids that it
+    /// This round's encoded [`Sighting`]s for `guest`, whose player is at `eye` if it has one, in the grids that it
     /// `watches`.
     pub fn news(
         &self,
         guest: &Player,
         eye: Option<Position>,
         watches: impl Fn(GridId) -> bool,
-    ) -> Vec<Sighting> {
+    ) -> Vec<&[u8]> {
         let is_few = self.players.len() <= FEW_PLAYERS;
         let mut news: Vec<(&ReportedMove, bool)> = Vec::new();
         let full_round = self.full_round(guest.peer);
@@ -108,11 +111,7 @@ impl PlayerMoves {
                 news.push((player, is_few));
             }
         }
-        let sighting = |(player, is_exact): (&ReportedMove, bool)| match is_exact {
-            true => Sighting::Exact(player.exact),
-            false => Sighting::Rough(player.rough),
-        };
-        news.into_iter().map(sighting).collect()
+        news.into_iter().map(|(player, is_exact)| player.sighting(is_exact)).collect()
     }
 
     /// The players within `reach` of `eye` with their distances, the nearest first.
@@ -122,18 +121,19 @@ impl PlayerMoves {
         grid: GridId,
         eye: Position,
     ) -> impl Iterator<Item = (f64, &ReportedMove)> {
-        let around =
-            (-1..=1).flat_map(|x| (-1..=1).map(move |z| square_of(eye) + IVec2::new(x, z)));
+        let [low, high] =
+            [-1.0, 1.0].map(|it| square_of(eye.shifted(Vec3::splat(it * reach as f32))));
+        let around = (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |z| IVec2::new(x, z)));
         let (point, mut near) = (eye.point(), Vec::new());
         for &(index, place) in around.filter_map(|at| self.squares.get(&(grid, at))).flatten() {
             let squared = place.distance_squared(point);
             if squared < reach * reach {
-                near.push((squared as u32, index));
+                near.push((squared as u64) << 32 | u64::from(index));
             }
         }
         near.sort_unstable();
         near.into_iter()
-            .map(|(squared, index)| (f64::from(squared).sqrt(), &self.players[index as usize]))
+            .map(|both| (((both >> 32) as f64).sqrt(), &self.players[both as u32 as usize]))
     }
 
     /// Whether it is the turn of a player in that `ring`, and the player has moved since its last.
@@ -157,6 +157,15 @@ impl PlayerMoves {
             }
         };
         self.players.iter().skip(full_round as usize % stride).step_by(stride).take(count)
+    }
+}
+
+impl ReportedMove {
+    fn sighting(&self, is_exact: bool) -> &[u8] {
+        self.encoded[usize::from(is_exact)].get_or_init(|| match is_exact {
+            true => Sighting::Exact(self.exact).encode(),
+            false => Sighting::Rough(self.exact.into()).encode(),
+        })
     }
 }
 

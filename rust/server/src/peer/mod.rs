@@ -12,6 +12,7 @@ mod move_validator;
 mod object_feed;
 mod packets;
 mod rate_limit;
+mod relayed_edit;
 mod request_queue;
 mod roster;
 mod rounds;

@@ -4,17 +4,18 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use loam_map::{Area, CellBox, ChunkPos, ColumnPos, Layers, Map};
+use loam_map::{Area, ChunkPos, ColumnPos, Layers, Map};
 use loam_objects::ObjectId;
 use loam_protocol::{
-    BiomeSource, Day, GridId, GridUpdate, PackedEdit, PackedTints, PeerId, RequestId, SIMULATION,
-    Sky, TileNews, ToGuest,
+    BiomeSource, Day, GridId, GridUpdate, PackedTints, PeerId, RequestId, SIMULATION, Sky,
+    TileNews, ToGuest,
 };
 use loam_sim::Weather;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::connection::Connection;
 use super::object_feed::{ObjectFeed, VisibleObjects};
+use super::relayed_edit::RelayedEdit;
 use super::strain::Strain;
 use crate::far::{TileFeed, TintFeed};
 use crate::grid::{Grid, History};
@@ -90,26 +91,15 @@ impl Subscription {
         self.unsent = wanted.filter(lacks).collect();
     }
 
-    /// Passes on an edit of `cells`, if the guest holds any of them. If the guest is behind, or the
-    /// edit is too large to be `packed`, it gets fresh columns instead.
-    pub fn relay<'a>(
-        &mut self,
-        author: PeerId,
-        cells: CellBox,
-        packed: impl FnOnce() -> Option<&'a PackedEdit>,
-        to: &mut Connection,
-    ) {
-        let holds =
-            |position: &_| self.held.get(position).is_some_and(|&low| low <= cells.layers().top);
-        if !cells.columns().any(|position| holds(&position)) {
-            return;
-        }
-        let is_simulated = author == SIMULATION;
+    /// Passes on an edit of cells that the guest holds some of. If the guest is behind, or the edit
+    /// is too large, it gets fresh columns instead.
+    pub fn relay(&mut self, edit: &RelayedEdit, to: &mut Connection) {
+        let (cells, is_simulated) = (edit.cells, edit.author == SIMULATION);
         let is_keeping_up = to.has_room_for_edit(is_simulated)
             && !(is_simulated && self.outdated.contains(&ColumnPos::of(cells.min())));
-        match is_keeping_up.then(packed).flatten() {
-            Some(edit) => to.send_among_edits(|it| it.send_edit((self.grid, author), edit)),
-            None => self.outdated.extend(cells.columns().filter(holds)),
+        if !(is_keeping_up && edit.send(to)) {
+            let holds = |at: &_| self.held.get(at).is_some_and(|&low| low <= cells.layers().top);
+            self.outdated.extend(cells.columns().filter(holds));
         }
     }
 
@@ -156,7 +146,7 @@ impl Subscription {
         }
         self.send_objects(guest, grid, to, now);
         self.send_tints(grid, to);
-        self.send_terrain(guest.strain, grid, to);
+        self.send_terrain(guest, grid, to);
         if grid.info.is_open && guest.strain < Strain::FarView {
             self.send_tiles(grid, to, now);
         }
@@ -236,7 +226,7 @@ impl Subscription {
         }
     }
 
-    fn send_terrain(&mut self, strain: Strain, grid: &mut Grid, to: &mut Connection) {
+    fn send_terrain(&mut self, guest: Recipient, grid: &mut Grid, to: &mut Connection) {
         if !grid.loader.unmade.is_empty() {
             self.unsent.retain(|&(at, bottom)| {
                 let is_lost = grid.loader.unmade.contains(&at)
@@ -253,7 +243,8 @@ impl Subscription {
         let unsent = self.unsent.iter().map(|&(at, bottom)| {
             (at, Layers { bottom, top: self.held.get(&at).map_or(top, |held| held - 1) })
         });
-        let most = if strain < Strain::NewTerrain { LOOK_AHEAD_COLUMNS } else { STRAINED_COLUMNS };
+        let most =
+            if guest.strain < Strain::NewTerrain { LOOK_AHEAD_COLUMNS } else { STRAINED_COLUMNS };
         let next: Vec<_> = outdated.chain(unsent).take(most).collect();
         for (position, layers) in next {
             // The column has edits that are yet to be sent, which must not be applied to it again.
@@ -267,6 +258,7 @@ impl Subscription {
                 continue;
             }
             self.held.insert(position, layers.bottom);
+            grid.claims.note_held(guest.peer, position, layers.bottom);
             if let Some(index) = self.unsent.iter().position(|&(unsent, _)| unsent == position) {
                 self.unsent.remove(index);
             }

@@ -1,17 +1,17 @@
 //! Messages from and to the guests. They take turns, so that none can starve the others.
 
-use std::cell::LazyCell;
 use std::time::Duration;
 
 use loam_map::Edit;
 use loam_protocol::{
-    GridId, MAX_PLAYER_NAME_BYTES, Message, Multicast, Notice, Outgoing, PackedEdit, PeerId, Route,
-    ToHost, Unreliable, Verdict,
+    GridId, MAX_PLAYER_NAME_BYTES, Message, Multicast, Notice, Outgoing, PeerId, Route, ToHost,
+    Unreliable, Verdict,
 };
 
 use super::intake::{MALFORMED, ProtocolBreach};
 use super::member::{Peer, Standing};
 use super::packets::check_route;
+use super::relayed_edit::RelayedEdit;
 use super::request_queue::DueRequest;
 use super::roster::Peers;
 use super::rounds::Urgency;
@@ -125,17 +125,15 @@ impl Peers {
 
     fn relay_edits(&mut self, id: GridId, grid: &mut Grid, tells_authors: bool) {
         for (author, edit) in grid.unrelayed.drain(..) {
-            let packed = LazyCell::new(|| PackedEdit::new(&edit).ok());
-            let cells = edit.cells();
-            for peer in grid.claims.guests_at(cells) {
+            let (relayed, cells) = (RelayedEdit::new(id, author, &edit), edit.cells());
+            for peer in grid.claims.guests_holding(cells) {
                 let Some(guest) = self.all.get_mut(&peer) else { continue };
                 let urgency =
                     if peer == author { Urgency::Now } else { guest.urgency_of(id, cells) };
                 if let Some((subscription, to)) = guest.feed(id)
                     && (tells_authors || peer != author || matches!(edit, Edit::Patch(_)))
                 {
-                    let packed = || packed.as_ref();
-                    to.send_by(urgency, |to| subscription.relay(author, cells, packed, to));
+                    to.send_by(urgency, |to| subscription.relay(&relayed, to));
                 }
             }
         }
@@ -170,7 +168,7 @@ impl Peers {
                 for some in
                     self.player_moves.news(player, eye, watches).chunks(Unreliable::MAX_SIGHTINGS)
                 {
-                    connection.push(Unreliable::Sightings(some.to_vec()).among_moves());
+                    connection.push(Unreliable::encoded_sightings(some));
                 }
             }
             let is_full = self.player_moves.full_round(guest.player.peer).is_some()
