@@ -37,10 +37,10 @@ pub struct Behavior {
     /// Whether bodies climb in the block, as on a ladder.
     pub climbable: bool,
     /// How well what stands on the block grips it: 1 as usual, and near 0 on ice.
-    #[serde(deserialize_with = "fraction")]
+    #[serde(deserialize_with = "friction")]
     pub friction: f32,
     /// How much of its speed a body keeps as it bounces off the block's top: 0 to 1.
-    #[serde(deserialize_with = "fraction")]
+    #[serde(deserialize_with = "bounce")]
     pub bounce: f32,
     /// What the speed of a body on or in the block is multiplied by.
     #[serde(deserialize_with = "speed_scale")]
@@ -122,8 +122,12 @@ impl Default for Behavior {
     }
 }
 
-fn fraction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
-    within(deserializer, "friction or bounce", Behavior::FRACTIONS)
+fn friction<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "friction", Behavior::FRACTIONS)
+}
+
+fn bounce<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    within(deserializer, "bounce", Behavior::FRACTIONS)
 }
 
 fn speed_scale<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
