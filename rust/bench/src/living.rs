@@ -16,7 +16,7 @@ use crate::report::{best_of, cost, luanti, micros_each, note, rate};
 const SHAFTS: usize = 4;
 
 pub fn run() {
-    [1, 2].into_iter().for_each(dam_break);
+    dam_breaks();
     rest();
 }
 
@@ -122,20 +122,30 @@ fn flood(side: i32) -> f64 {
     (0..5).map(run).fold(0.0, f64::max)
 }
 
-/// Measures the spreading of 125 x 64 x 125 cells of water in the corner of a basin four times as
-/// wide.
-fn dam_break(threads: usize) {
+/// One thread and two take turns, so that a busy machine slows both alike.
+fn dam_breaks() {
+    let runs = [(); 5].map(|()| [1, 2].map(dam_break));
+    let [one, two] = [0, 1].map(|index| runs.iter().map(|it| it[index].0).fold(f64::MAX, f64::min));
+    let ticks = runs[0][0].1;
+    assert!(runs.as_flattened().iter().all(|it| it.1 == ticks), "threads change nothing");
+    cost("Dam break of a million cells, on one thread", one, "s", None);
+    cost("  on two", two, "s", None);
+    note(&format!("{:.2}x as fast; {ticks} ticks until it is asleep", one / two));
+}
+
+/// The seconds and the ticks that 125 x 64 x 125 cells of water take to spread from the corner of a
+/// basin four times as large.
+fn dam_break(threads: usize) -> (f64, u32) {
     let mut bench =
         SimulatedWorld::flat(CellBox::new(Cell::NEG_Y, Cell::new(255, 79, 255)), threads);
     bench.fill([0, 0, 0], [255, 70, 255], "brick");
     bench.fill([1, 0, 1], [254, 70, 254], "air");
     bench.fill([1, 0, 1], [125, 63, 125], "water");
-    let (start, cpu) = (Instant::now(), ProcessTime::now());
+    let start = Instant::now();
     let ticks = bench.settle();
-    let (wall, cpu) = (start.elapsed().as_secs_f64(), cpu.elapsed().as_secs_f64());
+    let seconds = start.elapsed().as_secs_f64();
     assert_eq!(bench.water(), (254 * 254 * 16, 15_000_000));
-    cost(&format!("Dam break of a million cells, {threads} thread(s)"), wall, "s", None);
-    note(&format!("{ticks} ticks until it is asleep; {cpu:.2} CPU s"));
+    (seconds, ticks)
 }
 
 /// Measures the default land after shafts are dug from the sea's floor down to the caves.

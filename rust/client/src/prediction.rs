@@ -79,8 +79,7 @@ impl Prediction {
     pub fn receive(&mut self, position: ColumnPos, layers: Layers, mut chunks: Vec<Chunk>) {
         let held = layers.intersection(self.confirmed.loaded_layers(position));
         let deeper = chunks.split_off(held.iter().count());
-        self.confirmed
-            .replace(held.iter().rev().map(|layer| position.chunk(layer)).zip(chunks).collect());
+        self.confirmed.replace(held.iter().rev().map(|layer| position.chunk(layer)).zip(chunks));
         if self.confirmed.column(position).is_none() {
             self.confirmed.load(position, deeper);
             self.shown.load_from(&self.confirmed, position);
@@ -113,7 +112,7 @@ impl Prediction {
                 }
             }
         }
-        self.shown.replace(rebuilt.into_iter().collect());
+        self.shown.replace(rebuilt);
     }
 
     pub fn take_changes(&mut self) -> Changes {

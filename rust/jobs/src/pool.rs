@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use rayon::iter::{IntoParallelIterator, ParallelIterator};
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 /// Which waiting job a free thread takes: the first kind that has one, and of those the oldest.
@@ -130,10 +130,13 @@ impl Pool {
 /// For use within a job: `work` for each of `items`, shared out among the job's fellow threads,
 /// which steal it before they take any other job. The results keep their order.
 pub fn spread<T: Send, R: Send>(items: Vec<T>, work: impl Fn(T) -> R + Send + Sync) -> Vec<R> {
-    match rayon::current_thread_index() {
-        Some(_) => items.into_par_iter().map(work).collect(),
-        None => items.into_iter().map(work).collect(),
+    // Left to itself, rayon makes so few shares that one thread ends long after the others.
+    const SHARES_PER_THREAD: usize = 32;
+    if !is_worker() {
+        return items.into_iter().map(work).collect();
     }
+    let share = items.len().div_ceil(rayon::current_num_threads() * SHARES_PER_THREAD);
+    items.into_par_iter().with_max_len(share).map(work).collect()
 }
 
 /// Whether this thread is one of a pool's own.

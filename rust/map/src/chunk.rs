@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::{SmallVec, smallvec};
 // It has no weak count, so finding that a chunk is not shared takes no locked instruction.
 use triomphe::Arc;
 
 use crate::vectors::widest;
-use crate::{Block, BlockTable, LocalCell, Mask, Sheet};
+use crate::{Block, BlockTable, CellBox, ChunkPos, LocalCell, Mask, Sheet};
 
 /// What a game keeps with one block, such as a chest's contents. Only the engine reads the bytes.
 pub type BlockData = std::sync::Arc<[u8]>;
@@ -27,8 +28,9 @@ enum ChunkStorage {
 
 #[derive(Clone, Debug)]
 struct PalettedCells {
-    /// The blocks that the indices stand for. Some may be in no cell any more.
-    palette: Vec<Block>,
+    /// The blocks that the indices stand for. Some may be in no cell any more. Most palettes are
+    /// short, and holding those here spares a read of a cell one wait for memory.
+    palette: SmallVec<[Block; 16]>,
     planes: Vec<Mask>,
     /// The data of the blocks that have any. An entry goes when its cell gets a block of another
     /// type.
@@ -66,7 +68,7 @@ impl Chunk {
         if let [block] = palette[..] {
             return Ok(Self::uniform(block));
         }
-        let cells = PalettedCells { palette, planes, data: BTreeMap::new() };
+        let cells = PalettedCells { palette: palette[..].into(), planes, data: BTreeMap::new() };
         let mut spare_indices = cells.palette.len()..1 << cells.planes.len();
         if spare_indices.any(|index| !cells.mask_of(index).is_empty()) {
             return Err(MalformedChunk);
@@ -173,6 +175,11 @@ impl Chunk {
             }
         }
         differing
+    }
+
+    /// The smallest box round the [difference](Self::difference) of two chunks at `position`, if there is one.
+    pub fn changed_cells(&self, other: &Self, position: ChunkPos) -> Option<CellBox> {
+        if self.is_snapshot_of(other) { None } else { self.difference(other).bounds(position) }
     }
 
     /// Whether one chunk is a clone of the other, and neither has been written since.
@@ -292,7 +299,7 @@ impl Chunk {
     pub fn compact(&mut self) {
         let ChunkStorage::Mixed(cells) = &self.0 else { return };
         let is_used = |&index: &usize| !cells.mask_of(index).is_empty();
-        let used: Vec<usize> = (0..cells.palette.len()).filter(is_used).collect();
+        let used: SmallVec<[usize; 32]> = (0..cells.palette.len()).filter(is_used).collect();
         if let ([only], true) = (&used[..], cells.data.is_empty()) {
             *self = Self::uniform(cells.palette[*only]);
         } else if used.len() < cells.palette.len() {
@@ -305,8 +312,9 @@ impl Chunk {
         match &self.0 {
             ChunkStorage::Uniform(_) => 0,
             ChunkStorage::Mixed(cells) => {
+                let spilled = if cells.palette.spilled() { cells.palette.capacity() } else { 0 };
                 size_of::<(PalettedCells, usize)>()
-                    + cells.palette.capacity() * size_of::<Block>()
+                    + spilled * size_of::<Block>()
                     + cells.planes.capacity() * size_of::<Mask>()
                     + self.data_bytes()
             }
@@ -341,9 +349,11 @@ impl Chunk {
     fn unshare(&mut self) {
         self.0 = ChunkStorage::Mixed(Arc::new(match &self.0 {
             ChunkStorage::Mixed(cells) => PalettedCells::clone(cells),
-            ChunkStorage::Uniform(block) => {
-                PalettedCells { palette: vec![*block], planes: Vec::new(), data: BTreeMap::new() }
-            }
+            ChunkStorage::Uniform(block) => PalettedCells {
+                palette: smallvec![*block],
+                planes: Vec::new(),
+                data: BTreeMap::new(),
+            },
         }));
     }
 }

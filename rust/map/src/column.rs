@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use smallvec::SmallVec;
+
 use crate::{
     Block, BlockTable, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Edit, Layers, LocalCell, Sheet,
     WorldBounds,
@@ -22,7 +24,7 @@ pub struct Column {
 #[derive(Debug, Default)]
 pub(crate) struct Rewrite {
     /// For each chunk that has changed, a box round its changed cells.
-    pub parts: Vec<CellBox>,
+    pub parts: SmallVec<[CellBox; 2]>,
     /// The lowest Y at which direct sky light has changed.
     pub shadow: Option<i32>,
 }
@@ -115,7 +117,7 @@ impl Column {
         mut change: impl FnMut(&mut Chunk, ChunkPos) -> Option<CellBox>,
     ) -> Rewrite {
         let changed = |layer| change(self.chunk_mut(layer)?, position.chunk(layer));
-        let parts = Vec::from_iter(layers.iter().filter_map(changed));
+        let parts = SmallVec::from_iter(layers.iter().filter_map(changed));
         let hull = parts.iter().copied().reduce(CellBox::hull);
         let shadow = hull.and_then(|cells| self.measure_surface(cells, table));
         Rewrite { parts, shadow: shadow.map(|y| (self.layers().bottom * 16).max(y.into())) }
@@ -128,9 +130,9 @@ impl Column {
         let dims_sky = |block: Block| table[block].dims_sky();
         let (surface, mut lowest) = (&mut self.surface, i16::MAX);
         let mut settle = |surface: &mut [i16; 256], found: Sheet, height: i16| {
-            found.filtered(|bit| surface[bit] != height).for_each(|bit| {
-                lowest = lowest.min(height).min(std::mem::replace(&mut surface[bit], height));
-            })
+            if !found.is_empty() {
+                lowest = lowest.min(move_surface(surface, found, height));
+            }
         };
         // A surface that is above the change stands.
         let mut open = Sheet::under(cells).filtered(|bit| surface[bit] <= high as i16 + 1);
@@ -170,6 +172,18 @@ impl Column {
         self.surface[surface_index(cell)] = after;
         (after != before).then(|| after.min(before))
     }
+}
+
+/// Puts the `surface` of `cells` at `height`. Gives the lowest Y that any has moved from or to, or
+/// `i16::MAX` if none has moved. It has no branches, so that it becomes vector instructions.
+fn move_surface(surface: &mut [i16; 256], cells: Sheet, height: i16) -> i16 {
+    let mut lowest = i16::MAX;
+    for (y, is_in) in surface.iter_mut().zip(Sheet::numbers([cells])) {
+        let moves = -i16::from((is_in != 0) & (*y != height));
+        lowest = lowest.min((*y).min(height) & moves | i16::MAX & !moves);
+        *y = height & moves | *y & !moves;
+    }
+    lowest
 }
 
 #[inline]

@@ -75,7 +75,7 @@ pub use forms::Form;
 pub use geometry::{CHUNK_SIZE, Cell, CellBox, ChunkPos, ColumnPos, Layers, LocalCell};
 pub use holders::Holders;
 pub use linked::{LinkedEdit, Repair};
-pub use map::{Contents, Map};
+pub use map::{Contents, Map, Replacement};
 pub use mask::{Mask, ones};
 pub use orientation::Orientation;
 pub use patch::{Patch, PatchCause, Piece};

@@ -18,6 +18,17 @@ const MAX_PROMPT_CHUNKS: usize = 1024;
 /// What a cell holds: its block, and the block's data.
 pub type Contents = (Block, Option<BlockData>);
 
+/// A chunk to put in place of another.
+#[derive(Clone, Debug)]
+pub struct Replacement {
+    /// Where the chunk goes.
+    pub position: ChunkPos,
+    /// The new chunk.
+    pub chunk: Chunk,
+    /// A box round all the cells in which the two chunks differ, if they do.
+    pub cells: Option<CellBox>,
+}
+
 /// The loaded columns of a world. What is not loaded is not air: reads give `None` there.
 #[derive(Clone, Debug)]
 pub struct Map {
@@ -292,28 +303,39 @@ impl Map {
         std::mem::take(&mut self.journal.caught_up)
     }
 
-    /// Puts `chunks` in place of those that are loaded, as an edit. For each that differs, it gives
-    /// a box round the difference and the chunk that was there.
-    pub fn replace(&mut self, mut chunks: Vec<(ChunkPos, Chunk)>) -> Vec<(CellBox, Chunk)> {
-        let mut replaced = Vec::with_capacity(chunks.len());
-        chunks.sort_by_key(|(position, _)| position.order());
-        for column in chunks.chunk_by(|(a, _), (b, _)| a.column() == b.column()) {
-            let (lowest, highest) = (column[0].0, column[column.len() - 1].0);
+    /// Puts `chunks` in place of those that are loaded, as an edit. No position may come twice.
+    pub fn replace(&mut self, chunks: impl IntoIterator<Item = (ChunkPos, Chunk)>) {
+        let mut changed = Vec::new();
+        for (position, chunk) in chunks {
+            let Some(present) = self.chunk(position) else { continue };
+            // One that is alike is still taken, so that its memory is shared.
+            changed.push(Replacement {
+                position,
+                cells: present.changed_cells(&chunk, position),
+                chunk,
+            });
+        }
+        self.swap_in(&mut changed);
+    }
+
+    /// As [`Self::replace`], for chunks whose changes are known. It sorts `replacements` by position,
+    /// and leaves in each the chunk that was there.
+    pub fn swap_in(&mut self, replacements: &mut [Replacement]) {
+        replacements.sort_by_key(|it| it.position.order());
+        for column in replacements.chunk_by_mut(|a, b| a.position.column() == b.position.column()) {
+            let (lowest, highest) = (column[0].position, column[column.len() - 1].position);
             let layers = Layers { bottom: lowest.layer(), top: highest.layer() };
             let Some(slot) = Shared::make_mut(&mut self.columns).get_mut(&lowest.column()) else {
                 continue;
             };
             let own = slot.get_mut(&mut self.journal);
             let rewrite = own.rewrite(lowest.column(), layers, &self.table, |present, at| {
-                let (_, chunk) = column.iter().rfind(|&&(position, _)| position == at)?;
-                let before = std::mem::replace(present, chunk.clone());
-                let cells = before.difference(chunk).bounds(at)?;
-                replaced.push((cells, before));
-                Some(cells)
+                let replacement = column.iter_mut().find(|it| it.position == at)?;
+                std::mem::swap(present, &mut replacement.chunk);
+                replacement.cells
             });
             self.journal.changes.record_rewrite(&rewrite);
         }
-        replaced
     }
 
     /// What has changed since [`Self::take_changes`].

@@ -37,13 +37,21 @@ impl Sheet {
     /// The cells of `chunk` at height `y` whose block passes `test`.
     #[inline]
     pub fn matching(chunk: &Chunk, y: i32, test: impl Fn(Block) -> bool) -> Self {
-        let mut found = Self::EMPTY;
-        Self::FULL.split(chunk, y, |block, cells| {
-            if test(block) {
-                found = found | cells;
-            }
-        });
-        found
+        let palette = chunk.palette();
+        // Gathering whichever side is shorter makes "all but air" as cheap as "air".
+        let gather_passing = palette.iter().filter(|&&it| test(it)).count() * 2 <= palette.len();
+        let indices = (0..palette.len()).filter(|&index| test(palette[index]) == gather_passing);
+        let gathered =
+            indices.fold(Self::EMPTY, |all, index| all | Self::of_entry(chunk, y, index));
+        if gather_passing { gathered } else { !gathered }
+    }
+
+    /// The cells of `chunk` at height `y` that hold its palette's entry `index`.
+    #[inline]
+    fn of_entry(chunk: &Chunk, y: i32, index: usize) -> Self {
+        chunk.planes().iter().enumerate().fold(Self::FULL, |cells, (bit, plane)| {
+            cells & (Self::of(plane, y) ^ Self([(index as u64 >> bit & 1).wrapping_sub(1); 4]))
+        })
     }
 
     /// The sheet's cells whose bit passes `test`. `test` is asked about other bits too, so that it
@@ -180,7 +188,7 @@ impl Sheet {
     }
 
     /// For each bit, the number whose binary digits are in `planes`, the lowest first.
-    pub fn numbers(planes: [Self; 4]) -> [u8; 256] {
+    pub fn numbers<const N: usize>(planes: [Self; N]) -> [u8; 256] {
         // Moves each bit of a byte into the lowest bit of a byte of its own.
         let scatter = |bits: u8| {
             (u64::from(bits).wrapping_mul(0x8040_2010_0804_0201) >> 7 & 0x0101_0101_0101_0101)

@@ -132,9 +132,8 @@ fn the_surface_follows_each_load_and_each_replacement() {
             } else {
                 let loaded = map.loaded_layers(column).iter().map(|layer| column.chunk(layer));
                 let chosen = loaded.filter(|at| (round >> (at.layer() & 1)) & 1 != 0);
-                map.replace(
-                    chosen.map(|at| (at, scribble(map.chunk(at).unwrap().clone()))).collect(),
-                );
+                let scribbled = chosen.map(|at| (at, scribble(map.chunk(at).unwrap().clone())));
+                map.replace(Vec::from_iter(scribbled));
             }
             for cell in column.chunk(0).cells().between(0, 0).unwrap().cells() {
                 let dims =

@@ -22,7 +22,7 @@ pub use object::{Follow, Impulse, Motion, Object, ObjectMessage, Planning, Walk}
 pub use population::Population;
 pub use region_read::RegionRead;
 pub use saved::{MAX_SAVED_NUMBER, from_bytes, to_bytes};
-pub use set::ObjectSet;
+pub use set::{Address, ObjectSet};
 pub use stored::{RecordDecoder, StoredObjects};
 
 /// Names an object in its world for good. The first is 1.

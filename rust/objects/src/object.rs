@@ -43,6 +43,9 @@ pub struct Motion {
     pub is_near_special: bool,
     /// Whether the object's last move ended in a fluid, if it has made one here.
     pub is_in_fluid: Option<bool>,
+    /// Whether the object's last move was a level stride among whole cubes, so that the next can do
+    /// without a look at the blocks until it reaches another cell.
+    pub is_cruising: bool,
     /// Whether the velocity is a script's doing.
     pub impulse: Impulse,
 }
@@ -177,6 +180,14 @@ impl Object {
         let impulse = if is_thrown { Impulse::Coasting } else { Impulse::Spent };
         self.motion = Motion { velocity, is_resting, impulse, ..Motion::at(position, facing) };
         self.walk = self.walk.as_ref().map(Walk::restarted);
+    }
+
+    /// Brings the object into the processor's cache, without what it shares. In a short loop over
+    /// many objects, their waits for memory overlap.
+    #[inline]
+    pub fn prefetch(&self) {
+        let walk = self.walk.as_ref().map(|it| (it.next, it.follow.is_some()));
+        std::hint::black_box((self.id, self.motion.facing, walk));
     }
 
     /// Where the object's feet are, as a point.

@@ -6,7 +6,7 @@ use glam::DVec3;
 use loam_map::{Cell, CellBox, ColumnPos, Region};
 
 use crate::set::{cells_within, feet_near};
-use crate::{Object, ObjectId, ObjectMessage, ObjectSet, StoredObjects};
+use crate::{Address, Object, ObjectId, ObjectMessage, ObjectSet, StoredObjects};
 
 /// A world's objects. Each is either loaded or stored. Counting, getting and searching cover both,
 /// and may wait for the disk to read a stored one. Changes are made to loaded objects only.
@@ -89,11 +89,18 @@ impl Population {
         self.loaded.put(object)
     }
 
-    /// Lets `change` move a loaded object. It must leave the object's facts as they are.
+    /// Lets `change` move a loaded object, which is likely to be at `guess`, and gives its new
+    /// address. It must leave the object's facts as they are.
     #[inline]
-    pub fn update<T>(&mut self, id: ObjectId, change: impl FnOnce(&mut Object) -> T) -> Option<T> {
+    pub fn update<T>(
+        &mut self,
+        id: ObjectId,
+        guess: Address,
+        change: impl FnOnce(&mut Object) -> T,
+    ) -> Option<(Address, T)> {
         self.revision += 1;
-        self.loaded.update(id, change)
+        let (address, _) = self.loaded.locate(id, guess)?;
+        self.loaded.update(address, change)
     }
 
     /// Takes a loaded object out.

@@ -12,10 +12,25 @@ use crate::{Object, ObjectId};
 pub struct ObjectSet {
     /// The objects by where their feet are. Neighbours are read together, so they lie together in memory.
     residents: FxHashMap<ColumnPos, Vec<Object>>,
-    /// Each object's column, and its index there.
-    addresses: FxHashMap<ObjectId, (ColumnPos, u32)>,
+    addresses: FxHashMap<ObjectId, Address>,
     /// The objects by the cells that they own.
     owners: FxHashMap<ColumnPos, Vec<ObjectId>>,
+}
+
+/// Where an object lies in a set. Whoever keeps this finds the object faster than by its number, until
+/// that or a neighbour leaves the column.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    /// The column of the object's feet.
+    pub column: ColumnPos,
+    index: u32,
+}
+
+impl From<&Object> for Address {
+    /// A guess, for an object whose address is not at hand.
+    fn from(object: &Object) -> Self {
+        Self { column: object.column(), index: 0 }
+    }
 }
 
 impl ObjectSet {
@@ -27,8 +42,16 @@ impl ObjectSet {
     /// The object with that number.
     #[inline]
     pub fn get(&self, id: ObjectId) -> Option<&Object> {
-        let (column, index) = self.addresses.get(&id)?;
-        Some(&self.residents[column][*index as usize])
+        self.at(*self.addresses.get(&id)?)
+    }
+
+    /// The object with that number and its address, which is looked up only if the `guess` is wrong.
+    #[inline(always)]
+    pub fn locate(&self, id: ObjectId, guess: Address) -> Option<(Address, &Object)> {
+        match self.at(guess).filter(|object| object.id == id) {
+            Some(object) => Some((guess, object)),
+            None => self.addresses.get(&id).and_then(|&address| Some((address, self.at(address)?))),
+        }
     }
 
     /// Every object.
@@ -37,8 +60,9 @@ impl ObjectSet {
     }
 
     /// The objects whose feet are in `column`.
-    pub fn in_column(&self, column: ColumnPos) -> impl DoubleEndedIterator<Item = &Object> {
-        self.residents.get(&column).into_iter().flatten()
+    #[inline]
+    pub fn in_column(&self, column: ColumnPos) -> std::slice::Iter<'_, Object> {
+        self.residents.get(&column).map_or(&[][..], Vec::as_slice).iter()
     }
 
     /// The columns that have any object's feet.
@@ -72,33 +96,33 @@ impl ObjectSet {
 
     /// Borrows an object for a change that leaves its place and its cells as they are.
     pub(crate) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Object> {
-        let (column, index) = self.addresses.get(&id)?;
+        let Address { column, index } = self.addresses.get(&id)?;
         Some(&mut self.residents.get_mut(column)?[*index as usize])
     }
 
-    /// Lets `change` move an object. It leaves the cells that the object owns as they are.
+    /// Lets `change` move the object at `address`, and gives its new one. It leaves the cells that
+    /// the object owns as they are.
     #[inline]
     pub(crate) fn update<T>(
         &mut self,
-        id: ObjectId,
+        address: Address,
         change: impl FnOnce(&mut Object) -> T,
-    ) -> Option<T> {
-        let &(column, index) = self.addresses.get(&id)?;
-        let object = &mut self.residents.get_mut(&column)?[index as usize];
+    ) -> Option<(Address, T)> {
+        let object = self.residents.get_mut(&address.column)?.get_mut(address.index as usize)?;
         let result = change(object);
-        if object.column() != column {
-            let object = self.move_out(id)?;
-            self.move_in(object);
+        if object.column() == address.column {
+            return Some((address, result));
         }
-        Some(result)
+        let id = object.id;
+        self.move_out(id).map(|object| (self.move_in(object), result))
     }
 
     /// Adds `object`, and gives the object with its number that this replaces.
     #[inline]
     pub(crate) fn put(&mut self, object: Object) -> Option<Object> {
         let (id, cells) = (object.id, object.facts.cells);
-        let old = if self.addresses.contains_key(&id) {
-            self.update(id, |own| std::mem::replace(own, object))
+        let old = if let Some(&address) = self.addresses.get(&id) {
+            self.update(address, |own| std::mem::replace(own, object)).map(|(_, old)| old)
         } else {
             self.move_in(object);
             None
@@ -120,19 +144,26 @@ impl ObjectSet {
         }
     }
 
-    fn move_in(&mut self, object: Object) {
+    #[inline]
+    fn at(&self, address: Address) -> Option<&Object> {
+        self.residents.get(&address.column)?.get(address.index as usize)
+    }
+
+    fn move_in(&mut self, object: Object) -> Address {
         let neighbors =
             self.residents.entry(object.column()).or_insert_with(|| Vec::with_capacity(1));
-        self.addresses.insert(object.id, (object.column(), neighbors.len() as u32));
+        let address = Address { column: object.column(), index: neighbors.len() as u32 };
+        self.addresses.insert(object.id, address);
         neighbors.push(object);
+        address
     }
 
     fn move_out(&mut self, id: ObjectId) -> Option<Object> {
-        let (column, index) = self.addresses.remove(&id)?;
+        let Address { column, index } = self.addresses.remove(&id)?;
         let neighbors = self.residents.get_mut(&column)?;
         let object = neighbors.swap_remove(index as usize);
         if let Some(successor) = neighbors.get(index as usize) {
-            self.addresses.insert(successor.id, (column, index));
+            self.addresses.insert(successor.id, Address { column, index });
         }
         match neighbors.len() {
             0 => drop(self.residents.remove(&column)),
@@ -184,4 +215,24 @@ pub(crate) fn cells_within(center: DVec3, radius: f64) -> CellBox {
 /// Where the feet of an object may be whose box is partly in `cells`.
 pub(crate) fn feet_near(cells: CellBox) -> CellBox {
     cells.grown(Agent::MAX_SIZE as u16 / 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use loam_map::{Cell, Position};
+
+    use super::*;
+    use crate::Motion;
+
+    #[test]
+    fn an_address_that_has_gone_stale_never_gives_another_object() {
+        let mut set = ObjectSet::default();
+        let at = |x| Motion::at(Position { cell: Cell::X * x, ..Position::default() }, 0.0);
+        (1..=4).for_each(|id| drop(set.put(Object::new(id, Default::default(), at(0)))));
+        let old = [1, 2, 3, 4].map(|id| (id, set.addresses[&id]));
+        set.update(old[0].1, |object| object.motion = at(40));
+        set.remove(2);
+        let found = old.map(|(id, guess)| set.locate(id, guess).map(|(_, object)| object.id));
+        assert_eq!(found, [Some(1), None, Some(3), Some(4)]);
+    }
 }

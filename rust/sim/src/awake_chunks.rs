@@ -2,6 +2,7 @@
 
 use loam_map::{Cell, CellBox, ChunkPos, ColumnPos, Layers, Map, RecordChange, Region};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::active::ActiveChunks;
 use crate::block_traits::Needs;
@@ -43,7 +44,56 @@ pub(crate) struct ChunkTasks {
     pub rules: bool,
 }
 
+/// What the changes in and near one column may have set going in it.
+#[derive(Default)]
+struct Stir {
+    /// The layers that are beside a change, each with the cells that may have lost their hold.
+    loose: SmallVec<[(i32, CellBox); 3]>,
+    /// The layers whose light may have changed.
+    shaded: Option<Layers>,
+    /// The layers whose leaves may have gained or lost a trunk.
+    fed: Option<Layers>,
+}
+
+impl Stir {
+    fn add(&mut self, &Touch { cells, has_foliage }: &Touch, column: ColumnPos, has_growth: bool) {
+        let beside = cells.grown(1);
+        if beside.overlaps(column.cells(beside.layers())) {
+            for layer in beside.layers().iter() {
+                match self.loose.iter_mut().find(|(known, _)| *known == layer) {
+                    Some((_, loose)) => *loose = loose.hull(beside),
+                    None => self.loose.push((layer, beside)),
+                }
+            }
+        }
+        if has_growth {
+            let near = cells.grown(growth::REACH).layers();
+            let shaded = Layers { bottom: near.bottom - SHADOW_LAYERS, ..near };
+            self.shaded = Some(self.shaded.map_or(shaded, |it| it.hull(shaded)));
+            if has_foliage {
+                self.fed = Some(self.fed.map_or(near, |it| it.hull(near)));
+            }
+        }
+    }
+
+    fn layers(&self) -> Option<Layers> {
+        let loose = self.loose.iter().map(|&(layer, _)| Layers { bottom: layer, top: layer });
+        self.shaded.or_else(|| loose.reduce(Layers::hull))
+    }
+
+    fn loose_in(&self, layer: i32) -> Option<CellBox> {
+        self.loose.iter().find(|&&(known, _)| known == layer).map(|&(_, cells)| cells)
+    }
+}
+
 impl ChunkTasks {
+    /// The tasks of a chunk that is woken for `needs`. Blocks in `loose` may have lost their hold.
+    fn of(needs: Needs, loose: Option<CellBox>, inputs: &TickInputs) -> Self {
+        let Needs { flow_interval, gravity, growth, decay, rules } = needs;
+        let flow_until = if flow_interval > 0 { inputs.tick + 2 * flow_interval.max(2) } else { 0 };
+        Self { flow_until, loose: loose.filter(|_| gravity), growth, decay, rules }
+    }
+
     /// Adds the tasks of `other`.
     pub fn merge(&mut self, other: Self) {
         self.flow_until = self.flow_until.max(other.flow_until);
@@ -76,41 +126,35 @@ impl AwakeChunks {
 
     /// Wakes what the changes since the last tick may have set going.
     pub fn wake_touched(&mut self, map: &Map, inputs: &TickInputs) {
-        let [mut lit, mut fed] = [(); 2].map(|()| FxHashMap::<ColumnPos, Layers>::default());
-        // Each chunk with the cells that may have lost their hold. In a flood, each is beside many changes.
-        let (touched, mut stirred) =
-            (std::mem::take(&mut self.touched), FxHashMap::<ChunkPos, CellBox>::default());
-        for &Touch { cells, has_foliage } in touched.values() {
-            let beside = cells.grown(1);
-            for position in beside.chunks() {
-                stirred.entry(position).and_modify(|it| *it = it.hull(beside)).or_insert(beside);
-            }
-            // Light and the reach of leaves go further.
-            let near = cells.grown(growth::REACH);
-            for column in near.columns().filter(|_| inputs.settings.growth) {
-                add_layers(&mut lit, column, near.layers());
-                if has_foliage {
-                    add_layers(&mut fed, column, near.layers());
-                }
+        let touched = std::mem::take(&mut self.touched);
+        let mut columns = FxHashMap::<ColumnPos, Stir>::default();
+        columns.reserve(touched.len());
+        // Light and the reach of leaves go further than a block's hold.
+        let reach = if inputs.settings.growth { growth::REACH } else { 1 };
+        for touch in touched.values() {
+            for column in touch.cells.grown(reach).columns() {
+                columns.entry(column).or_default().add(touch, column, inputs.settings.growth);
             }
         }
-        for (position, loose) in stirred {
-            let only = Layers { bottom: position.layer(), top: position.layer() };
-            self.wake(position.column(), only, loose, map, inputs, |_, needs| Needs {
-                growth: false,
-                decay: false,
-                rules: needs.rules && touched.contains_key(&position),
-                ..needs
-            });
-        }
-        for (column, near) in lit {
-            let fed = fed.get(&column);
-            let shaded = Layers { bottom: near.bottom - SHADOW_LAYERS, ..near };
-            self.wake(column, shaded, column.cells(shaded), map, inputs, |at, needs| Needs {
-                growth: needs.growth,
-                decay: needs.decay && fed.is_some_and(|it| it.contains(at.layer())),
-                ..Needs::default()
-            });
+        for (position, stir) in columns {
+            let Some((column, active)) = map.column(position).zip(inputs.active.layers(position))
+            else {
+                continue;
+            };
+            for layer in stir.layers().into_iter().flat_map(|it| it.intersection(active).iter()) {
+                let (Some(chunk), at) = (column.chunk(layer), position.chunk(layer)) else {
+                    continue;
+                };
+                let (needs, loose) = (inputs.traits.needs_of(chunk), stir.loose_in(layer));
+                let needs = Needs {
+                    flow_interval: loose.map_or(0, |_| needs.flow_interval),
+                    gravity: needs.gravity,
+                    growth: needs.growth && stir.shaded.is_some_and(|it| it.contains(layer)),
+                    decay: needs.decay && stir.fed.is_some_and(|it| it.contains(layer)),
+                    rules: needs.rules && touched.contains_key(&at),
+                };
+                self.keep(at, ChunkTasks::of(needs, loose, inputs));
+            }
         }
     }
 
@@ -161,6 +205,8 @@ impl AwakeChunks {
             due.extend(is_due.then_some((position, *tasks)));
             is_awake && !is_due
         });
+        // Each tick reads all of it, and much wakes at once when land is first loaded.
+        self.awake.shrink_to(2 * (self.awake.len() + due.len()));
         due.sort_unstable_by_key(|(position, _)| position.order());
         self.running.clone_from(&due);
         due
@@ -251,12 +297,8 @@ impl AwakeChunks {
         };
         for layer in layers.intersection(active).iter() {
             let (Some(chunk), at) = (column.chunk(layer), position.chunk(layer)) else { continue };
-            let Needs { flow_interval, gravity, growth, decay, rules } =
-                choose(at, inputs.traits.needs_of(chunk));
-            let flow_until =
-                if flow_interval > 0 { inputs.tick + 2 * flow_interval.max(2) } else { 0 };
-            let loose = gravity.then_some(loose);
-            self.keep(at, ChunkTasks { flow_until, loose, growth, decay, rules });
+            let needs = choose(at, inputs.traits.needs_of(chunk));
+            self.keep(at, ChunkTasks::of(needs, Some(loose), inputs));
         }
     }
 }

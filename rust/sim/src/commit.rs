@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use loam_map::{ChunkPos, Edit, Map, Value};
+use loam_map::{ChunkPos, Edit, Map, Replacement, Value};
 use rustc_hash::FxHashSet;
 use tracing::debug_span;
 
@@ -213,7 +213,7 @@ fn with_draft(world: &mut SimWorld, map: &mut Map, work: impl FnOnce(&mut SimWor
     let inputs = world.inputs.clone();
     let mut draft = Draft::new(map, &inputs);
     work(world, &mut draft);
-    let (chunks, Report { events, stalled, .. }) = draft.finish();
+    let (mut replacements, Report { events, stalled, .. }) = draft.finish();
     stalled.into_iter().for_each(|cell| world.terrain.awake.touch_cell(cell));
     for event in &events {
         if let &Event::Dropped(cell, block) = event {
@@ -232,8 +232,9 @@ fn with_draft(world: &mut SimWorld, map: &mut Map, work: impl FnOnce(&mut SimWor
     }
     world.output.events.extend(events);
     let is_watched = inputs.settings.watches_removals();
-    for (cells, before) in map.replace(chunks) {
-        let position = ChunkPos::of(cells.min());
+    map.swap_in(&mut replacements);
+    for Replacement { position, chunk: before, cells } in replacements {
+        let Some(cells) = cells else { continue };
         let chunks = [&before, map.chunk(position).unwrap_or(&before)];
         if is_watched {
             world.terrain.removals.note_chunk(position, chunks, map.table());

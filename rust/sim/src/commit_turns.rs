@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use loam_map::Map;
 use loam_objects::{Object, Planning};
 
+use crate::objects::DueTurn;
 use crate::seen_cells::Verdict;
 use crate::turns::{self, Movement, RouteSearch, Turn, Turns};
 use crate::world::SimWorld;
@@ -26,10 +27,17 @@ pub(crate) fn put_in_movements(
 ) -> bool {
     const LISTS_PER_SLICE: usize = 32;
     let table = &mut world.objects.table;
-    for movement in movements.drain(..movements.len().min(LISTS_PER_SLICE)).flatten() {
-        match table.disturbed.as_ref().and_then(|it| it.get(&movement.id)) {
-            Some(before) => turns.push_back(movement.into_turn(before)),
-            None => table.move_along(movement.id, |object| movement.apply(object)),
+    for list in movements.drain(..movements.len().min(LISTS_PER_SLICE)) {
+        let objects =
+            list.iter().filter_map(|it| table.population.loaded().locate(it.id, it.address));
+        objects.for_each(|(_, object)| object.prefetch());
+        for movement in list {
+            match table.disturbed.as_ref().and_then(|it| it.get(&movement.id)) {
+                Some(before) => turns.push_back(movement.into_turn(before)),
+                None => {
+                    table.move_along(movement.id, movement.address, |object| movement.apply(object))
+                }
+            }
         }
     }
     movements.is_empty()
@@ -136,7 +144,8 @@ fn judge(turn: &Turn, world: &SimWorld, map: &Map) -> (Verdict, Option<Object>) 
 /// Takes a turn again in the world as it now is, so that its scripts meet the present limits.
 fn take_again(turn: &Turn, world: &SimWorld, map: &mut Map) -> Option<Turn> {
     let before = world.objects.table.get(turn.id)?;
+    let due = DueTurn { id: turn.id, address: before.into(), gets_mail: turn.gets_mail };
     let Turns { mut movements, mut eventful } =
-        world.lend(map, |it| turns::take_all(&[(turn.id, turn.gets_mail)], it, &world.interpreter));
+        world.lend(map, |it| turns::take_all(&[due], it, &world.interpreter));
     eventful.pop().or(movements.pop().map(|it| it.into_turn(before)))
 }

@@ -1,6 +1,6 @@
 //! Changes to chunks that are made aside, and then taken in whole.
 
-use loam_map::{Block, Cell, Chunk, ChunkPos, LocalCell, MAX_LEVEL, Map};
+use loam_map::{Block, Cell, CellBox, Chunk, ChunkPos, LocalCell, MAX_LEVEL, Map, Replacement};
 use rustc_hash::FxHashMap;
 
 use crate::block_traits::{BlockTraits, Fluid};
@@ -42,6 +42,17 @@ struct Revision {
     position: ChunkPos,
     before: Option<Chunk>,
     after: Option<Chunk>,
+    changes: Changes,
+}
+
+/// Where a chunk differs from what it was. A worker finds that out while it has both in its cache.
+#[derive(Clone, Copy)]
+enum Changes {
+    /// The smallest box round the changes, if there are any.
+    Exact(Option<CellBox>),
+    /// There are changes, and none is outside this box.
+    Within(CellBox),
+    Unknown,
 }
 
 impl<'a> Draft<'a> {
@@ -54,6 +65,7 @@ impl<'a> Draft<'a> {
     pub fn try_out(&self, work: impl FnOnce(&mut Draft)) -> Transaction {
         let mut branch = Draft { parent: Some(self), ..Draft::new(self.map, self.inputs) };
         work(&mut branch);
+        branch.chunks.iter_mut().for_each(|it| it.changes = Changes::Exact(it.exact_changes()));
         Transaction { chunks: branch.chunks, report: branch.report }
     }
 
@@ -65,7 +77,7 @@ impl<'a> Draft<'a> {
         let holds =
             pairs().all(|(&own, it)| is_same(self.chunks[own].after.as_ref(), it.before.as_ref()));
         for (&own, revision) in pairs().filter(|(_, it)| holds && it.is_change()) {
-            self.chunks[own].after.clone_from(&revision.after);
+            self.chunks[own].advance(revision.after.clone(), revision.exact_changes());
         }
         holds
     }
@@ -85,20 +97,21 @@ impl<'a> Draft<'a> {
 
     #[inline]
     pub fn get(&mut self, cell: Cell) -> Option<Block> {
-        Some(self.chunk_of(cell)?.get(LocalCell::of(cell)))
+        Some(self.chunk(cell)?.get(LocalCell::of(cell)))
     }
 
     #[inline]
     pub fn set(&mut self, cell: Cell, block: Block) {
         let table = self.map.table();
-        if let Some(chunk) = self.chunk_of(cell) {
+        if let Some(chunk) = self.chunk_mut(cell) {
             chunk.replace(LocalCell::of(cell), block, table);
         }
     }
 
-    pub fn put(&mut self, position: ChunkPos, chunk: Chunk) {
+    /// Puts in `chunk`, with the smallest box round the `cells` in which it differs from the present one.
+    pub fn put(&mut self, position: ChunkPos, chunk: Chunk, cells: CellBox) {
         let index = self.index_of(position);
-        self.chunks[index].after = Some(chunk);
+        self.chunks[index].advance(Some(chunk), Some(cells));
     }
 
     #[inline]
@@ -123,7 +136,7 @@ impl<'a> Draft<'a> {
             (level <= MAX_LEVEL).then(|| traits.with_amount(block, fluid, level))
         };
         if let Some(block) = self.plain_block_in(cells) {
-            self.chunk_of(cells.corner)?.fill_sheet(cells.cells, cells.corner.y, changed(block)?);
+            self.chunk_mut(cells.corner)?.fill_sheet(cells.cells, cells.corner.y, changed(block)?);
             return Some(());
         }
         for cell in cells.each() {
@@ -138,12 +151,12 @@ impl<'a> Draft<'a> {
     pub fn lower(&mut self, cell: Cell) -> Option<()> {
         let below = cell - Cell::Y;
         let (moving, there) = (self.get(cell)?, self.get(below)?);
-        let data = self.chunk_of(cell)?.data(LocalCell::of(cell)).cloned();
+        let data = self.chunk(cell)?.data(LocalCell::of(cell)).cloned();
         self.sweep(below, there);
         self.set(cell, displaced(there, self.traits));
         self.set(below, moving);
         if let Some(data) = data {
-            self.chunk_of(below)?.set_data(LocalCell::of(below), &data);
+            self.chunk_mut(below)?.set_data(LocalCell::of(below), &data);
         }
         Some(())
     }
@@ -164,9 +177,15 @@ impl<'a> Draft<'a> {
     }
 
     /// The chunks that were written, and the report.
-    pub fn finish(self) -> (Vec<(ChunkPos, Chunk)>, Report) {
-        let written = self.chunks.into_iter().filter(Revision::is_change);
-        (written.filter_map(|it| Some((it.position, it.after?))).collect(), self.report)
+    pub fn finish(self) -> (Vec<Replacement>, Report) {
+        let written = self.chunks.into_iter().filter(Revision::is_change).filter_map(|it| {
+            let cells = match it.changes {
+                Changes::Within(cells) => Some(cells),
+                _ => it.exact_changes(),
+            };
+            Some(Replacement { position: it.position, cells, chunk: it.after? })
+        });
+        (written.collect(), self.report)
     }
 
     #[inline]
@@ -193,7 +212,7 @@ impl<'a> Draft<'a> {
         for (SheetCells { corner, cells }, old, new) in [(from, moving, left), (to, there, arrived)]
         {
             if new != old {
-                self.chunk_of(corner)?.fill_sheet(cells, corner.y, new);
+                self.chunk_mut(corner)?.fill_sheet(cells, corner.y, new);
             }
         }
         Some(())
@@ -202,27 +221,44 @@ impl<'a> Draft<'a> {
     /// The block that every one of `cells` has, if they can be filled over: none is dropped, or has data to keep.
     fn plain_block_in(&mut self, SheetCells { corner, cells }: SheetCells) -> Option<Block> {
         let mut only = None;
-        cells.split(self.chunk_of(corner)?, corner.y, |block, alike| {
+        cells.split(self.chunk(corner)?, corner.y, |block, alike| {
             only = (alike == cells).then_some(block)
         });
         only.filter(|&it| !is_swept(it, self.traits) && !self.traits[it].holds_fluid)
     }
 
     #[inline]
-    fn chunk_of(&mut self, cell: Cell) -> Option<&mut Chunk> {
+    fn chunk(&mut self, cell: Cell) -> Option<&Chunk> {
+        self.revision_at(cell)?.after.as_ref()
+    }
+
+    #[inline]
+    fn chunk_mut(&mut self, cell: Cell) -> Option<&mut Chunk> {
+        let revision = self.revision_at(cell)?;
+        revision.changes = Changes::Unknown;
+        revision.after.as_mut()
+    }
+
+    #[inline]
+    fn revision_at(&mut self, cell: Cell) -> Option<&mut Revision> {
         let position = ChunkPos::of(cell);
         let mut index = self.recent[slot(position)];
         if self.chunks.get(index).is_none_or(|recent| recent.position != position) {
             index = self.index_of(position);
             self.recent[slot(position)] = index;
         }
-        self.chunks[index].after.as_mut().filter(|_| !self.map.bounds().is_void(cell.y))
+        Some(&mut self.chunks[index]).filter(|_| !self.map.bounds().is_void(cell.y))
     }
 
     fn index_of(&mut self, position: ChunkPos) -> usize {
         self.indices.get(&position).copied().unwrap_or_else(|| {
             let before = self.underlying(position).cloned();
-            self.chunks.push(Revision { position, after: before.clone(), before });
+            self.chunks.push(Revision {
+                position,
+                after: before.clone(),
+                before,
+                changes: Changes::Exact(None),
+            });
             self.indices.insert(position, self.chunks.len() - 1);
             self.chunks.len() - 1
         })
@@ -251,5 +287,59 @@ impl Report {
 impl Revision {
     fn is_change(&self) -> bool {
         !is_same(self.before.as_ref(), self.after.as_ref())
+    }
+
+    fn exact_changes(&self) -> Option<CellBox> {
+        match self.changes {
+            Changes::Exact(cells) => cells,
+            _ => self.before.as_ref()?.changed_cells(self.after.as_ref()?, self.position),
+        }
+    }
+
+    /// Goes on to `next`. `cells` is the smallest box round what that changes.
+    fn advance(&mut self, next: Option<Chunk>, cells: Option<CellBox>) {
+        self.after = next;
+        self.changes = match (self.changes, cells) {
+            (changes, None) => changes,
+            (Changes::Exact(None), _) => Changes::Exact(cells),
+            // Only a change with the same box can undo the first, and the chunk must then be able to sleep.
+            (Changes::Exact(Some(first)), Some(second)) if first != second => {
+                Changes::Within(first.hull(second))
+            }
+            _ => Changes::Unknown,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use loam_map::{WorldBounds, starter};
+
+    use super::*;
+
+    /// The box that a draft gives for a chunk of air, after each of `writes` was put in by itself.
+    fn changed_by(writes: &[(Cell, &str)]) -> Option<CellBox> {
+        let map = Map::new(WorldBounds::new(0, 15).unwrap(), Arc::new(starter::table()));
+        let (position, mut chunk) = (ChunkPos(Cell::ZERO), Chunk::AIR);
+        let air = Some(Chunk::AIR);
+        let mut revision =
+            Revision { position, before: air.clone(), after: air, changes: Changes::Exact(None) };
+        for &(cell, name) in writes {
+            chunk.set(LocalCell::of(cell), map.table().block(name).unwrap());
+            revision.advance(Some(chunk.clone()), Some(CellBox::of(cell)));
+        }
+        let inputs = TickInputs::new(0, 0, 20, &map);
+        Draft { chunks: vec![revision], ..Draft::new(&map, &inputs) }.finish().0[0].cells
+    }
+
+    #[test]
+    fn changes_add_up_and_those_that_undo_one_another_are_none() {
+        let [near, far] = [Cell::ONE, Cell::splat(9)];
+        assert_eq!(changed_by(&[(near, "sand"), (far, "sand")]), Some(CellBox::new(near, far)));
+        assert_eq!(changed_by(&[(near, "sand"), (near, "stone")]), Some(CellBox::of(near)));
+        assert_eq!(changed_by(&[(near, "sand"), (near, "air")]), None);
+        assert_eq!(changed_by(&[(near, "sand"), (far, "sand"), (near, "air"), (far, "air")]), None);
     }
 }

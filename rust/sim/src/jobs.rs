@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_map::{Block, Cell, Chunk, ChunkPos, ColumnPos, Mask};
-use loam_objects::ObjectId;
+use loam_map::{Block, Cell, CellBox, Chunk, ChunkPos, ColumnPos, Mask};
 use tracing::trace_span;
 
 use crate::awake_chunks::ChunkTasks;
@@ -11,6 +10,7 @@ use crate::draft::Draft;
 use crate::job_message::JobMessage;
 use crate::luau::{self, Interpreter};
 use crate::moves::BlockMove;
+use crate::objects::DueTurn;
 use crate::snapshot::{Snapshot, TickInputs};
 use crate::spawning;
 use crate::systems::collapse::{self, FallingPiece};
@@ -24,8 +24,7 @@ pub(crate) enum Job {
     /// Looks for what was held up by these cells of a chunk.
     SupportSearch(ChunkPos, Box<Mask>),
     Rain(ColumnPos),
-    /// The turns of some objects, each with whether it gets its messages.
-    Turns(Vec<(ObjectId, bool)>),
+    Turns(Vec<DueTurn>),
     Route(RouteSearch),
     /// The spawn rules that are due.
     Spawning,
@@ -45,7 +44,8 @@ pub(crate) struct ChunkOutcome {
     pub tasks: ChunkTasks,
     pub left: ChunkTasks,
     pub before: Chunk,
-    pub after: Chunk,
+    /// The chunk's next state with a box round what has changed, if anything has.
+    pub after: Option<(Chunk, CellBox)>,
     /// Whether a sea has poured fluid out in the chunk.
     pub is_breach: bool,
     pub moves: Vec<BlockMove>,
@@ -55,8 +55,8 @@ pub(crate) struct ChunkOutcome {
 
 impl ChunkOutcome {
     pub fn put_in(&self, draft: &mut Draft) {
-        if !self.after.is_snapshot_of(&self.before) {
-            draft.put(self.position, self.after.clone());
+        if let Some((chunk, cells)) = &self.after {
+            draft.put(self.position, chunk.clone(), *cells);
         }
     }
 }
@@ -82,7 +82,7 @@ impl Job {
             Self::SupportSearch(position, removed) => {
                 JobOutcome::Loosened(collapse::search(position, &removed, snapshot))
             }
-            Self::Turns(ids) => JobOutcome::Turns(turns::take_all(&ids, snapshot, interpreter)),
+            Self::Turns(due) => JobOutcome::Turns(turns::take_all(&due, snapshot, interpreter)),
             Self::Route(search) => JobOutcome::Route(search.run(snapshot)),
             Self::Spawning => JobOutcome::Messages(spawning::run(snapshot)),
             Self::Rain(column) => JobOutcome::Messages(weather::find_ponds(column, snapshot)),
@@ -121,10 +121,11 @@ pub(crate) fn run_chunk(
     if tasks.rules && luau::are_rules_due(&snapshot.inputs) {
         left.rules = luau::run_rules(&mut work, snapshot, interpreter);
     }
-    let Workspace { chunk: mut after, moves, saplings, messages, .. } = work;
-    if !after.is_snapshot_of(&before) {
-        after.compact();
-    }
+    let Workspace { mut chunk, moves, saplings, messages, .. } = work;
+    let after = before.changed_cells(&chunk, position).map(|cells| {
+        chunk.compact();
+        (chunk, cells)
+    });
     Some(ChunkOutcome {
         position,
         tasks,

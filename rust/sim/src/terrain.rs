@@ -67,7 +67,7 @@ impl TerrainState {
 
     /// Takes note of an edit of one chunk of `map`, which was the first chunk and is the second.
     pub fn note_chunk(&mut self, position: ChunkPos, chunks: [&Chunk; 2], map: &Map) {
-        if let Some(cells) = chunks[0].difference(chunks[1]).bounds(position) {
+        if let Some(cells) = chunks[0].changed_cells(chunks[1], position) {
             self.removals.note_chunk(position, chunks, map.table());
             self.breaches.reopen(cells);
             self.note_difference(cells, chunks, map);

@@ -86,6 +86,8 @@ pub struct Contacts {
     pub waits: bool,
     /// Whether a block near the body is climbable, slippery, bouncy, slow or fast.
     pub special: bool,
+    /// Whether all that could stop the body is whole cubes, and all round it is loaded.
+    pub among_cubes: bool,
 }
 
 impl Contacts {
@@ -99,6 +101,7 @@ impl Contacts {
         stopped: BVec3::FALSE,
         waits: false,
         special: false,
+        among_cubes: false,
     };
 }
 
@@ -146,6 +149,7 @@ impl Body {
         }
         around.cover(self.position.cell, self.aabb().grown(2.0 * SKIN));
         contacts.special = around.has_special;
+        contacts.among_cubes = !around.has_shapes && around.unloaded.is_empty();
         contacts.floor = motion.y <= 0.0 && around.supports(self.aabb());
         contacts.fluid = around.fluids.iter().any(|fluid| fluid.overlaps(self.aabb().grown(-SKIN)));
         let below = self.aabb().grown(-SKIN).shifted(Vec3::NEG_Y * 2.0 * SKIN);
@@ -153,6 +157,20 @@ impl Body {
             && !contacts.floor
             && around.unloaded.iter().any(|cell| cell.overlaps(below));
         contacts
+    }
+
+    /// Whether the body's middle and each of its sides stay well within their cells during the level
+    /// `motion`. [Among cubes](Contacts::among_cubes), it then meets nothing new.
+    #[inline]
+    pub fn keeps_its_cells(&self, motion: Vec3) -> bool {
+        // Above 0 a cast rounds down, and it is faster than `floor`.
+        let cell = |at: f32| (at + Self::MAX_SIZE + Self::MAX_MOTION) as i32;
+        [0, 2].into_iter().all(|axis| {
+            let (start, half) = (self.position.offset[axis], self.size[axis] / 2.0);
+            let (low, high) = (start + motion[axis].min(0.0), start + motion[axis].max(0.0));
+            let stays = |side| cell(low + side - 3.0 * SKIN) == cell(high + side + 3.0 * SKIN);
+            stays(-half) & stays(0.0) & stays(half)
+        })
     }
 
     /// Sinks onto a floor that is within `snap_length`. Returns whether there is one.

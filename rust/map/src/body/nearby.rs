@@ -20,6 +20,8 @@ pub struct Nearby<'a, O> {
     pub fluids: SmallVec<[Aabb; 4]>,
     /// Whether any of the blocks may have an effect on the body's motion.
     pub has_special: bool,
+    /// Whether any of the solids is less than a cell, or more.
+    pub has_shapes: bool,
 }
 
 impl<'a, O: Obstacles> Nearby<'a, O> {
@@ -48,6 +50,7 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
             unloaded: Vec::new(),
             fluids: SmallVec::new(),
             has_special: false,
+            has_shapes: false,
         };
         let mut cursor = map.cursor();
         steps.cells().for_each(|step| match cursor.get_or_void(base.saturating_add(step)) {
@@ -61,7 +64,7 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
                     kind if kind.is_solid_cube() => found.solids.push(place(Aabb::CELL)),
                     _ => {
                         let shape = map.shape_at(base.saturating_add(step), block);
-                        found.solids.extend(shape.collision().map(place))
+                        found.add_shape(shape.collision().map(place))
                     }
                 }
                 let fluid = map.table().holders().fluid_in(block);
@@ -79,11 +82,17 @@ impl<'a, O: Obstacles> Nearby<'a, O> {
                 {
                     found.has_special |= is_special(&map.table()[block].behavior);
                     let boxes = map.shape_at(cell, block).collision();
-                    found.solids.extend(boxes.map(|part| part.shifted(step.as_vec3())));
+                    found.add_shape(boxes.map(|part| part.shifted(step.as_vec3())));
                 }
             }
         }
         found
+    }
+
+    fn add_shape(&mut self, parts: impl Iterator<Item = Aabb>) {
+        let count = self.solids.len();
+        self.solids.extend(parts);
+        self.has_shapes |= self.solids.len() > count;
     }
 
     /// Gathers the boxes again, unless they already cover `reach`. A walker's whole step then takes

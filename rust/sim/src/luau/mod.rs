@@ -11,6 +11,7 @@ mod inventories;
 mod object_scripts;
 mod rules;
 mod senses;
+mod spare_handles;
 
 pub use api::states_value;
 pub(crate) use context::{Context, Interpreter};

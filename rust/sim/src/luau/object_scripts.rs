@@ -8,6 +8,7 @@ use mlua::IntoLua;
 
 use super::context::{Context, Interpreter, OwnObject, Visit};
 use super::handles::ObjectHandle;
+use super::spare_handles::SpareHandles;
 use crate::effect::Effect;
 use crate::snapshot::Snapshot;
 
@@ -80,13 +81,12 @@ impl ObjectScripts<'_> {
         context.payload = letter.payload.clone();
         drop(context);
         let outcome = visit.call(script, name, MAX_STEPS, |lua| {
+            let handles = SpareHandles::of(lua);
             let payload = match seen {
-                Some(ids) => lua
-                    .create_sequence_from(ids.iter().copied().map(ObjectHandle))?
-                    .into_lua(lua)?,
+                Some(ids) => handles.seen(ids, lua)?.into_lua(lua)?,
                 None => Plain(letter.payload.clone()).into_lua(lua)?,
             };
-            Ok((ObjectHandle(object.id), payload, letter.sender.map(ObjectHandle)))
+            Ok((handles.own(object.id)?, payload, letter.sender.map(ObjectHandle)))
         });
         if let Some(own) = visit.context().own.take() {
             (*object, *has_ended) = (own.object, own.has_ended);

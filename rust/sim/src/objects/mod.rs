@@ -31,4 +31,5 @@ pub(crate) use stacks::WaitingStacks;
 pub use stacks::{ItemContext, middle_of};
 pub(crate) use state::GivenProperties;
 pub use state::{Objects, ObjectsMut};
+pub(crate) use table::DueTurn;
 pub(crate) use type_history::TypeHistory;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use loam_map::{Cell, ChunkPos, ColumnPos, Region};
-use loam_objects::{Object, ObjectId, ObjectMessage, Population, RecordDecoder, StoredObjects};
+use loam_objects::{
+    Address, Object, ObjectId, ObjectMessage, Population, RecordDecoder, StoredObjects,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mail::{mail_weight, own_weight};
@@ -15,6 +17,15 @@ const MAX_LETTERS_PER_TICK: usize = 16_384;
 
 /// An object that has changed: its number, the region that the save has it in, and how it is now.
 type UnsavedObject = (ObjectId, Option<Region>, Option<Object>);
+
+/// An object that has a turn in a tick.
+#[derive(Clone, Copy)]
+pub(crate) struct DueTurn {
+    pub id: ObjectId,
+    /// Where the object is likely to be.
+    pub address: Address,
+    pub gets_mail: bool,
+}
 
 /// The population with its indices. Every change to an object goes through this table, which loads
 /// a stored object before it changes it. The indices and the mail's weight cover loaded objects only.
@@ -29,7 +40,7 @@ pub(crate) struct ObjectTable {
     /// Each object's next message. One that came due asleep is not here until it wakes.
     due: BTreeSet<(u64, ObjectId)>,
     /// At least the objects that are awake and not resting. Some may be here twice.
-    restless: Vec<(ObjectId, ColumnPos)>,
+    restless: Vec<(ObjectId, Address)>,
     mail_weight: usize,
     /// The objects that have changed since the last save, each with the region that the save has it in.
     unsaved: FxHashMap<ObjectId, Option<Region>>,
@@ -75,7 +86,7 @@ impl ObjectTable {
             self.due.extend(new.as_ref().and_then(Object::next_due).map(|due| (due, id)));
         }
         if let Some(object) = new.as_ref().filter(|it| !it.motion.is_resting) {
-            self.note_restless(id, object.column());
+            self.note_restless(id, object.into());
         }
         let population = Arc::make_mut(&mut self.population);
         match new {
@@ -86,9 +97,8 @@ impl ObjectTable {
 
     /// As [`Self::replace`], for a tick's `change` of only the motion and the walk of what is no player.
     #[inline]
-    pub fn move_along(&mut self, id: ObjectId, change: impl FnOnce(&mut Object)) {
-        self.load(id);
-        let moved = Arc::make_mut(&mut self.population).update(id, |object| {
+    pub fn move_along(&mut self, id: ObjectId, guess: Address, change: impl FnOnce(&mut Object)) {
+        let moved = Arc::make_mut(&mut self.population).update(id, guess, |object| {
             let from = object.motion.position.cell;
             change(object);
             let to = object.motion.position.cell;
@@ -96,11 +106,11 @@ impl ObjectTable {
             let due = (ChunkPos::of(from) != ChunkPos::of(to)).then(|| object.next_due()).flatten();
             ([from, to], due, object.motion.is_resting)
         });
-        let Some((cells, due, is_resting)) = moved else { return };
+        let Some((address, (cells, due, is_resting))) = moved else { return };
         self.note_unsaved(id, cells.map(Some));
         self.due.extend(due.map(|due| (due, id)));
         if !is_resting {
-            self.note_restless(id, ColumnPos::of(cells[1]));
+            self.note_restless(id, address);
         }
     }
 
@@ -151,7 +161,7 @@ impl ObjectTable {
     pub fn wake(&mut self, id: ObjectId) {
         let Some(object) = self.population.loaded().get(id) else { return };
         self.due.extend(object.next_due().map(|due| (due, id)));
-        self.note_restless(id, object.column());
+        self.note_restless(id, object.into());
         Arc::make_mut(&mut self.population).rouse(id);
     }
 
@@ -169,13 +179,9 @@ impl ObjectTable {
         }
     }
 
-    /// The objects that have a turn in `tick`, each with whether it gets its messages. They are in
-    /// the order of their places, since neighbours read the same memory.
-    pub fn take_turns(
-        &mut self,
-        tick: u64,
-        runs: impl Fn(&Object) -> bool,
-    ) -> Vec<(ObjectId, bool)> {
+    /// The objects that have a turn in `tick`. They are in the order of their places, since
+    /// neighbours read the same memory.
+    pub fn take_turns(&mut self, tick: u64, runs: impl Fn(&Object) -> bool) -> Vec<DueTurn> {
         self.forget_unloaded();
         let awake = |id| self.population.loaded().get(id).filter(|object| runs(object));
         let (mut turns, mut asleep, mut letters) = (Vec::new(), Vec::new(), 0);
@@ -184,17 +190,19 @@ impl ObjectTable {
                 _ if letters >= MAX_LETTERS_PER_TICK => break,
                 Some(object) => {
                     letters += object.mail.partition_point(|letter| letter.due <= tick);
-                    turns.push((object.column(), id, true));
+                    turns.push(DueTurn { id, address: object.into(), gets_mail: true });
                 }
                 None => asleep.push((due, id)),
             }
         }
         asleep.iter().for_each(|entry| _ = self.due.remove(entry));
-        turns.extend(self.restless.drain(..).rev().map(|(id, column)| (column, id, false)));
+        let restless = self.restless.drain(..).rev();
+        turns.extend(restless.map(|(id, address)| DueTurn { id, address, gets_mail: false }));
         let mut seen = FxHashSet::with_capacity_and_hasher(turns.len(), Default::default());
-        turns.retain(|&(_, id, _)| seen.insert(id));
-        turns.sort_unstable();
-        turns.into_iter().map(|(_, id, gets_mail)| (id, gets_mail)).collect()
+        turns.retain(|turn| seen.insert(turn.id));
+        // Those who have only moved along are still in order, which this sort makes use of.
+        turns.sort_by_key(|turn| (turn.address.column, turn.id));
+        turns
     }
 
     /// The objects that have changed since the last call.
@@ -293,12 +301,12 @@ impl ObjectTable {
     }
 
     #[inline]
-    fn note_restless(&mut self, id: ObjectId, column: ColumnPos) {
+    fn note_restless(&mut self, id: ObjectId, address: Address) {
         // Only ticks empty it, and they may be paused.
         if self.restless.len() > 2 * self.population.loaded().count() + 1024 {
             let moving = self.population.iter().filter(|it| !it.motion.is_resting);
-            self.restless = moving.map(|it| (it.id, it.column())).collect();
+            self.restless = moving.map(|it| (it.id, it.into())).collect();
         }
-        self.restless.push((id, column));
+        self.restless.push((id, address));
     }
 }

@@ -67,6 +67,23 @@ impl<'a> CrowdReader<'a> {
         Self { snapshot, widest, recent: Default::default() }
     }
 
+    /// Whether it is soon seen that no member reaches to within `reach` of `object` along X and Z. Where
+    /// objects are few, this look at each costs less than sorting their columns.
+    #[inline]
+    pub fn is_alone(&self, object: &Object, reach: f32) -> bool {
+        const MAX_LOOKED_AT: usize = 24;
+        let (center, reach) = (object.motion.position, reach + self.widest);
+        let is_apart = |other: &Object| {
+            let Position { cell, offset } = other.motion.position;
+            let way = (cell.wrapping_sub(center.cell)).as_vec3() + offset - center.offset;
+            other.id == object.id || way.x.abs().max(way.z.abs()) > reach
+        };
+        columns_within(center, reach).all(|column| {
+            let mut others = self.snapshot.objects.loaded().in_column(column);
+            others.len() <= MAX_LOOKED_AT && others.all(is_apart)
+        })
+    }
+
     /// Shows `visit` the members that may reach to within `reach` of `center` along X and Z, each with
     /// the way from there to its feet. In a heap, `seed` picks which.
     #[inline]
@@ -77,30 +94,25 @@ impl<'a> CrowdReader<'a> {
         seed: u64,
         mut visit: impl FnMut(&Member, Vec3),
     ) {
-        let span = Vec3::new(1.0, 0.0, 1.0) * (reach + self.widest);
-        let [first, last] = [-span, span].map(|it| ColumnPos::of(center.shifted(it).cell));
-        for z in first.z..=last.z {
-            for x in first.x..=last.x {
-                let column = self.column(ColumnPos { x, z });
-                if column.members.is_empty() {
+        for position in columns_within(center, reach + self.widest) {
+            let column = self.column(position);
+            if column.members.is_empty() {
+                continue;
+            }
+            let own = (center.cell - corner_of(position)).as_vec3() + center.offset;
+            let reach = reach + column.widest;
+            for row in row_of(own.z - reach)..=row_of(own.z + reach) {
+                let row = &column.members[column.rows[row] as usize..column.rows[row + 1] as usize];
+                let row = &row[row.partition_point(|it| it.feet.x < own.x - reach)..];
+                let is_in_range = |it: &&Member| it.feet.x <= own.x + reach;
+                if row.get(MAX_PER_ROW).filter(is_in_range).is_none() {
+                    row.iter().take_while(is_in_range).for_each(|it| visit(it, it.feet - own));
                     continue;
                 }
-                let own = (center.cell - corner_of(ColumnPos { x, z })).as_vec3() + center.offset;
-                let reach = reach + column.widest;
-                for row in row_of(own.z - reach)..=row_of(own.z + reach) {
-                    let row =
-                        &column.members[column.rows[row] as usize..column.rows[row + 1] as usize];
-                    let row = &row[row.partition_point(|it| it.feet.x < own.x - reach)..];
-                    let is_in_range = |it: &&Member| it.feet.x <= own.x + reach;
-                    if row.get(MAX_PER_ROW).filter(is_in_range).is_none() {
-                        row.iter().take_while(is_in_range).for_each(|it| visit(it, it.feet - own));
-                        continue;
-                    }
-                    let row = &row[..row.partition_point(|it| is_in_range(&it))];
-                    let gap = row.len().div_ceil(MAX_PER_ROW);
-                    let sample = row.iter().skip(seed as usize % gap).step_by(gap);
-                    sample.for_each(|it| visit(it, it.feet - own));
-                }
+                let row = &row[..row.partition_point(|it| is_in_range(&it))];
+                let gap = row.len().div_ceil(MAX_PER_ROW);
+                let sample = row.iter().skip(seed as usize % gap).step_by(gap);
+                sample.for_each(|it| visit(it, it.feet - own));
             }
         }
     }
@@ -126,9 +138,10 @@ impl Column {
         }
         let (types, corner) = (&snapshot.inputs.objects.types, corner_of(position));
         let (mut column, mut last) = (Self::default(), None::<(&Arc<str>, Option<&ObjectType>)>);
-        for object in
-            snapshot.objects.in_column(position).filter(|it| it.facts.kind == Kind::Mobile)
-        {
+        let mobiles =
+            || snapshot.objects.in_column(position).filter(|it| it.facts.kind == Kind::Mobile);
+        column.members.reserve_exact(mobiles().count());
+        for object in mobiles() {
             let name = &object.facts.type_name;
             last.take_if(|(known, _)| *known != name);
             let (_, kind) = *last.get_or_insert_with(|| (name, types.get(name)));
@@ -181,6 +194,16 @@ pub(super) fn errand_of(walk: &Walk) -> u32 {
 
 pub(super) fn half_width(size: Vec3) -> f32 {
     size.x.max(size.z) / 2.0
+}
+
+/// The columns that are partly within `reach` of `center` along X and Z.
+#[inline]
+fn columns_within(center: Position, reach: f32) -> impl Iterator<Item = ColumnPos> {
+    // A cast is faster than `floor`, and may only add a column that is not needed.
+    let [low, high] = [center.offset - reach - 1.0, center.offset + reach];
+    let [first, last] =
+        [low, high].map(|it| ColumnPos::of(center.cell.saturating_add(it.as_ivec3())));
+    (first.z..last.z + 1).flat_map(move |z| (first.x..last.x + 1).map(move |x| ColumnPos { x, z }))
 }
 
 fn corner_of(column: ColumnPos) -> Cell {

@@ -13,9 +13,11 @@ mod separation;
 mod turn;
 mod walking;
 
+use std::hint::black_box;
 use std::sync::Arc;
 
-use loam_objects::{Kind, ObjectEvent, ObjectId, ObjectMessage};
+use loam_map::{Cell, Map};
+use loam_objects::{Kind, Object, ObjectEvent, ObjectId, ObjectMessage, Walk};
 use loam_script::CallOutcome;
 
 pub(crate) use crowd::Crowd;
@@ -26,12 +28,12 @@ pub(crate) use walking::take_route;
 
 use self::crowd::CrowdReader;
 use crate::luau::{Interpreter, ObjectScripts};
-use crate::objects::{ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, undelivered};
+use crate::objects::{DueTurn, ObjectEffect, ObjectType, PICKED_UP, may_carry_goods, undelivered};
 use crate::seen_cells::SeenCells;
 use crate::snapshot::Snapshot;
 
 /// `think` is handed the nearest so many objects.
-const MAX_SEEN: usize = 64;
+pub(crate) const MAX_SEEN: usize = 64;
 /// Items that come to rest within so many cells of their like merge with it.
 const MERGING_CELLS: f64 = 1.0;
 /// A job always holds a turn that has no more effects than this.
@@ -40,24 +42,23 @@ const EFFECTS_PER_TURN: usize = 16;
 /// such turns again, one at a time, so that a runaway script does not fill the memory.
 const MAX_HELD: usize = 16_384;
 
-/// Takes the turns of the objects in `ids` that are awake. Each comes with whether it gets its
-/// messages.
+/// Takes the turns that are `due` of the objects that are awake.
 pub(crate) fn take_all(
-    ids: &[(ObjectId, bool)],
+    due: &[DueTurn],
     snapshot: &Arc<Snapshot>,
     interpreter: &Interpreter,
 ) -> Turns {
     let (mut turns, mut held) = (Turns::default(), 0);
-    turns.movements.reserve(ids.len());
+    turns.movements.reserve(due.len());
     let mut crowd = CrowdReader::new(snapshot);
+    let objects = Vec::from_iter(due.iter().filter_map(|&turn| {
+        let (address, object) = snapshot.objects.loaded().locate(turn.id, turn.address)?;
+        Some((object, DueTurn { address, ..turn }))
+    }));
+    prefetch(&objects, &snapshot.map);
     ObjectScripts::visit(snapshot, interpreter, |scripts| {
-        for &(id, gets_mail) in ids {
-            let Some(object) =
-                snapshot.objects.get(id).filter(|object| snapshot.inputs.runs(object))
-            else {
-                continue;
-            };
-            let mut turn = Turn::new(object, gets_mail);
+        for (object, due) in objects.into_iter().filter(|(it, _)| snapshot.inputs.runs(it)) {
+            let mut turn = Turn::new(object, due.gets_mail);
             turn.take(snapshot, &mut crowd, scripts);
             if turn.weight > EFFECTS_PER_TURN && held > MAX_HELD {
                 turn.effects = Vec::new();
@@ -65,10 +66,28 @@ pub(crate) fn take_all(
                 held += turn.weight.saturating_sub(EFFECTS_PER_TURN);
                 turn.seen_cells = Some(SeenCells::of(&turn.effects, &snapshot.map));
             }
-            turns.add(turn, object);
+            turns.add(turn, object, due.address);
         }
     });
     turns
+}
+
+/// Brings what the turns of `objects` will read into the cache. A turn would wait for one address after
+/// another, but in loops this short the processor waits for many at once.
+fn prefetch(objects: &[(&Object, DueTurn)], map: &Map) {
+    objects.iter().for_each(|(object, _)| object.prefetch());
+    for (Object { facts, mail, walk, .. }, _) in objects {
+        black_box((Arc::strong_count(facts), facts.kind, facts.peer, facts.rider));
+        black_box(Arc::strong_count(mail));
+        if let Some(Walk { route: Some(route), next, .. }) = walk {
+            black_box((Arc::strong_count(route), route.get(*next).copied()));
+        }
+    }
+    let mut cursor = map.cursor();
+    for (object, _) in objects.iter().filter(|(it, _)| !it.motion.is_cruising) {
+        let feet = object.motion.position.cell;
+        black_box([feet - Cell::Y, feet + Cell::Y].map(|cell| cursor.get(cell)));
+    }
 }
 
 /// A turn between ticks, in which the object `id` only gets the messages of the next.

@@ -33,15 +33,23 @@ pub(super) fn advance(
     following::keep_up(turn, kind, snapshot);
     walking::plan(turn, kind, snapshot);
     let jostle = Jostle::of(&turn.after, kind, crowd, 1.0 / rate as f32);
+    turn.after.motion.is_cruising &=
+        !(jostle.is_touching || snapshot.inputs.changed.contains(&turn.after.column()));
     for _ in 0..steps {
         let effects = mover.effects_on(&turn.after.motion);
         let stride = walking::stride(turn, &mover, &effects, &jostle, seconds);
+        if turn.after.motion.is_cruising
+            && stride.is_some_and(|it| mover.cruise(&mut turn.after.motion, it, seconds))
+        {
+            continue;
+        }
         // One who is still looking for a way holds on to its ladder.
         let holds_on = turn.after.walk.is_some() && mover.is_on_ladder(&effects);
         let stride = stride.or(holds_on.then(Stride::default));
         let push = jostle.push(&turn.after, stride, &mover, &effects, seconds);
         let last = turn.after.motion;
         let step = mover.step(&mut turn.after.motion, stride, push, &effects, seconds);
+        turn.after.motion.is_cruising = step.is_steady && !jostle.is_touching;
         if kind.collides
             && contacts::meet(&mut turn.after, &last, step, &mover, crowd, &mut letters)
         {

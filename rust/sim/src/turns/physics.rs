@@ -45,6 +45,8 @@ pub(crate) struct Step {
     pub stopped: BVec3,
     /// How fast the object came down on a floor, if it has landed.
     pub landing_speed: Option<f32>,
+    /// Whether a like step will go as this one did, for as long as the object keeps its cells.
+    pub is_steady: bool,
 }
 
 impl Mover<'_> {
@@ -127,7 +129,28 @@ impl Mover<'_> {
                 landing_speed.filter(|_| stride.is_none()).and_then(|it| effects.rebound(it));
             motion.velocity.y = rebound.unwrap_or(motion.velocity.y);
         }
-        Step { start, velocity, stopped: contacts.stopped, landing_speed }
+        let is_steady = stride.is_some()
+            && (contacts.among_cubes && rise <= 0.0)
+            && !(is_free || contacts.special || contacts.wall)
+            && (motion.is_grounded && motion.velocity.y == 0.0 && motion.impulse == Impulse::Spent)
+            && (start.cell, start.offset.y) == (motion.position.cell, motion.position.offset.y);
+        Step { start, velocity, stopped: contacts.stopped, landing_speed, is_steady }
+    }
+
+    /// Does what [`Self::step`] would after a steady one, if that takes no look at the blocks. Returns
+    /// whether it did. Most of a walker's steps are such.
+    #[inline]
+    pub fn cruise(&self, motion: &mut Motion, stride: Stride, seconds: f32) -> bool {
+        let (velocity, body) = (stride.velocity, Body::new(motion.position, self.size, 0.0));
+        let is_plain = !stride.is_free
+            && motion.impulse == Impulse::Spent
+            && !self.is_hurled(motion.velocity)
+            && body.keeps_its_cells(velocity * seconds);
+        if is_plain {
+            (motion.position.offset, motion.velocity) =
+                (motion.position.offset + velocity * seconds, velocity);
+        }
+        is_plain
     }
 
     /// What the blocks round an object do to its next step.
@@ -171,7 +194,7 @@ impl Mover<'_> {
         seconds: f32,
     ) -> Vec3 {
         let velocity = if is_free { motion.velocity } else { motion.velocity.with_y(0.0) };
-        let is_hurled = velocity.length() > self.kind.speed * 1.01;
+        let is_hurled = self.is_hurled(velocity);
         let is_slippery = effects.friction < 1.0 && !is_free;
         if let Some(stride) = stride.filter(|_| !is_hurled) {
             motion.impulse = Impulse::Spent;
@@ -192,6 +215,11 @@ impl Mover<'_> {
         } else {
             velocity * (1.0 - self.grip(seconds * effects.friction))
         }
+    }
+
+    /// Whether an object is faster than it can walk.
+    fn is_hurled(&self, velocity: Vec3) -> bool {
+        velocity.length() > self.kind.speed * 1.01
     }
 
     fn gravity(&self) -> f32 {
@@ -217,4 +245,68 @@ fn gather_speed(velocity: Vec3, wanted: Vec3, effects: &BlockEffects, seconds: f
     let (direction, speed) = (wanted.normalize_or_zero(), wanted.length());
     let lacking = speed - velocity.dot(direction).clamp(0.0, speed);
     direction * (speed - lacking * effects.slip(seconds)[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use loam_map::{CellBox, Chunk, Edit, Random, WorldBounds, starter};
+
+    use super::*;
+
+    /// A floor with a pond in it, strewn with any of the starter blocks.
+    fn strewn_land(random: &mut Random) -> Map {
+        let mut map = Map::new(WorldBounds::new(-16, 15).unwrap(), Arc::new(starter::table()));
+        let floor = CellBox::new(Cell::splat(-16), Cell::new(15, -1, 15));
+        floor.columns().for_each(|column| map.load(column, vec![Chunk::AIR; 2]));
+        let pond = CellBox::new(Cell::new(-16, -3, -16), Cell::new(-1, -1, 15));
+        for (cells, name) in [(floor, "stone"), (pond, "water")] {
+            map.apply(&Edit::Box { cells, block: map.table().block(name).unwrap() });
+        }
+        let last_id = map.table().types().len() as i32 - 1;
+        for _ in 0..200 {
+            let cell = Cell::new(random.int(-16..=15), random.int(-1..=0), random.int(-16..=15));
+            let id = loam_map::BlockId(random.int(0..=last_id) as u16);
+            map.apply(&Edit::Block { cell, block: map.table().placed(id, Default::default()) });
+        }
+        map
+    }
+
+    #[test]
+    fn cruising_does_what_a_whole_step_does() {
+        const SECONDS: f32 = 0.05;
+        let (mut random, mut cruised) = (Random::new(1), [0; 2]);
+        for _ in 0..100 {
+            let (map, width) = (strewn_land(&mut random), random.between(0.2, 2.0));
+            let agent = Agent { can_swim: random.chance(0.5), ..Agent::default() };
+            let kind =
+                ObjectType { agent, speed: random.between(0.5, 5.0), ..ObjectType::default() };
+            let (size, footings) = (Vec3::new(width, 1.0, width), Footings::new(map.table()));
+            let mover = Mover { kind: &kind, size, map: &map, footings: &footings };
+            let mut motion =
+                Motion::at(Position { cell: Cell::Y * 2, offset: Vec3::splat(0.5) }, 0.0);
+            let (mut stride, mut is_steady) = (Stride::default(), false);
+            for _ in 0..1000 {
+                if random.chance(0.05) {
+                    let ([x, z], rise) = (random.direction(), random.int(0..=1) as f32);
+                    stride = Stride {
+                        velocity: Vec3::new(x, 0.0, z) * kind.speed,
+                        rise,
+                        is_free: false,
+                    };
+                }
+                let (mut quick, effects) = (motion, mover.effects_on(&motion));
+                let step = mover.step(&mut motion, Some(stride), Vec3::ZERO, &effects, SECONDS);
+                if is_steady && mover.cruise(&mut quick, stride, SECONDS) {
+                    // A whole step may see a special block that is near, and has no effect yet.
+                    assert_eq!(quick, Motion { is_near_special: false, ..motion });
+                    cruised[usize::from(motion.is_in_fluid == Some(true))] += 1;
+                } else {
+                    is_steady = step.is_steady;
+                }
+            }
+        }
+        assert!(cruised.iter().all(|&count| count > 5000), "{cruised:?}");
+    }
 }

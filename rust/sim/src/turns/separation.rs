@@ -54,7 +54,7 @@ impl Jostle {
     pub fn of(object: &Object, kind: &ObjectType, crowd: &mut CrowdReader, seconds: f32) -> Self {
         let (Object { id, motion, facts, walk, .. }, mut this) = (object, Self::default());
         let radius = half_width(facts.size) * kind.separation;
-        if radius == 0.0 || kind.kind != Kind::Mobile {
+        if radius == 0.0 || kind.kind != Kind::Mobile || crowd.is_alone(object, radius + MARGIN) {
             return this;
         }
         let (mut overlaps, mut count) = (Vec3::ZERO, 0.0f32);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use loam_objects::{Motion, Object, ObjectId, Walk};
+use loam_objects::{Address, Follow, Motion, Object, ObjectId, Walk};
 
 use crate::effect::Effect;
 use crate::objects::ObjectEffect;
@@ -25,9 +25,20 @@ pub(crate) struct Turn {
 /// main thread need not count references in memory that a worker has just used.
 pub(crate) struct Movement {
     pub id: ObjectId,
+    /// Where the object was.
+    pub address: Address,
     motion: Motion,
-    /// The walk without its route, which is as it was.
-    walk: Option<Walk>,
+    /// How far its walk has got, if it has one. The rest of that is as it was.
+    progress: Progress,
+}
+
+/// What changes of a [`Walk`] from tick to tick.
+#[derive(Default)]
+struct Progress {
+    next: u32,
+    seconds: f32,
+    /// That of its [`Follow`].
+    searched: Option<f32>,
 }
 
 /// The turns of one job.
@@ -40,8 +51,10 @@ pub(crate) struct Turns {
 impl Movement {
     #[inline]
     pub fn apply(self, object: &mut Object) {
-        let route = object.walk.take().and_then(|walk| walk.route);
-        (object.motion, object.walk) = (self.motion, self.walk.map(|walk| Walk { route, ..walk }));
+        object.motion = self.motion;
+        if let Some(walk) = &mut object.walk {
+            self.progress.apply(walk);
+        }
     }
 
     /// The whole turn, of an object that was as `before` is.
@@ -52,25 +65,44 @@ impl Movement {
     }
 }
 
+impl Progress {
+    fn of(walk: &Walk) -> Self {
+        let searched = walk.follow.and_then(|it| it.searched);
+        Self { next: walk.next as u32, seconds: walk.seconds, searched }
+    }
+
+    fn apply(&self, walk: &mut Walk) {
+        (walk.next, walk.seconds) = (self.next as usize, self.seconds);
+        if let Some(follow) = &mut walk.follow {
+            follow.searched = self.searched;
+        }
+    }
+
+    /// All of `walk` that is not its progress, with its route as an address.
+    fn rest_of(walk: &Walk) -> impl PartialEq + use<> {
+        let Walk { goal, planning, route, next: _, seconds: _, setbacks, falls_short, follow } =
+            walk;
+        let route = route.as_ref().map(|it| Arc::as_ptr(it).addr());
+        let follow = follow.map(|it| Follow { searched: None, ..it });
+        (*goal, *planning, route, *setbacks, *falls_short, follow)
+    }
+}
+
 impl Turns {
-    /// Adds the turn of an object that was as `before` is.
+    /// Adds the turn of an object that was as `before` is, at `address`.
     #[inline]
-    pub fn add(&mut self, turn: Turn, before: &Object) {
-        let route =
-            |object: &Object| Some(Arc::as_ptr(object.walk.as_ref()?.route.as_ref()?).addr());
+    pub fn add(&mut self, turn: Turn, before: &Object, address: Address) {
+        let walk = |object: &Object| object.walk.as_ref().map(Progress::rest_of);
         let is_plain = !(turn.gets_mail || turn.has_ended || before.facts.peer.is_some())
             && turn.effects.is_empty()
             && turn.seen_cells.is_some()
             && Arc::ptr_eq(&turn.after.facts, &before.facts)
             && Arc::ptr_eq(&turn.after.mail, &before.mail)
-            && route(&turn.after) == route(before);
+            && walk(&turn.after) == walk(before);
         if is_plain {
             let Object { id, motion, walk, .. } = turn.after;
-            self.movements.push(Movement {
-                id,
-                motion,
-                walk: walk.map(|it| Walk { route: None, ..it }),
-            });
+            let progress = walk.as_ref().map(Progress::of).unwrap_or_default();
+            self.movements.push(Movement { id, address, motion, progress });
         } else {
             self.eventful.push(turn);
         }

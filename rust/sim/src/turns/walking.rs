@@ -108,7 +108,7 @@ pub(crate) fn take_route(object: &mut Object, finding: Finding) -> Option<Effect
             let (next, route) = (1.min(route.len() - 1), Some(route.into()));
             *walk =
                 Walk { planning: Planning::Done, route, next, seconds: 0.0, falls_short, ..*walk };
-            object.motion.is_resting = false;
+            (object.motion.is_resting, object.motion.is_cruising) = (false, false);
             None
         }
         _ => {
@@ -138,7 +138,8 @@ pub(super) fn stride(
         let dives = || [stand.cell(), feet.cell].into_iter().any(|it| terrain().is_submerged(it));
         mover.hovers(feet) || (agent.can_swim && motion.is_in_fluid == Some(true) && dives())
     };
-    let (way, mut is_free) = (way_to(route[walk.next]), is_free_towards(route[walk.next]));
+    let way = way_to(route[walk.next]);
+    let mut is_free = !motion.is_cruising && is_free_towards(route[walk.next]);
     let (is_last, reach) = (walk.next + 1 == route.len(), way.with_y(0.0).length());
     let (scale, is_slippery) = (effects.speed_scale(), effects.friction < 1.0 && !is_free);
     // On a ladder the next stand may be straight above, and on ice a whole stride takes many steps.
