@@ -1,4 +1,4 @@
-//! Who wants which columns. It decides what is loaded, and who is sent an edit.
+//! Who wants and holds which columns. It decides what is loaded, and who is sent an edit.
 
 use std::collections::{BTreeMap, VecDeque};
 
