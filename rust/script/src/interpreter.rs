@@ -122,6 +122,11 @@ impl<C: ScriptApi> Visit<'_, C> {
         &self.0.api
     }
 
+    /// The sandbox, for what [`ScriptApi::install`] has kept in it.
+    pub fn lua(&self) -> &Lua {
+        &self.0.lua
+    }
+
     /// The work and the time that this visit has taken.
     pub fn meter(&self) -> &Meter {
         &self.0.meter

@@ -11,8 +11,8 @@ use mlua::{AnyUserData, Error, Lua, LuaString, Result as LuaResult, Table, Value
 
 use super::arguments::{dictionary, name_of, own_part};
 use super::context::{Context, Methods, context};
+use super::handle_cache::HandleCache;
 use super::handles::{self, ObjectHandle};
-use super::spare_handles::SpareHandles;
 use super::{game, inventories, senses};
 use crate::effect::Effect;
 use crate::schedule::{ScheduleError, is_delay};
@@ -20,7 +20,7 @@ use crate::schedule::{ScheduleError, is_delay};
 impl ScriptApi for Context {
     /// Gives the `world`, which is a global too.
     fn install(lua: &Lua) -> LuaResult<Table> {
-        SpareHandles::install(lua)?;
+        HandleCache::install(lua)?;
         let world = Methods::new(lua)?;
         add_reads(&world)?;
         add_land(&world)?;

@@ -14,6 +14,7 @@ use mlua::{
 use super::arguments::{Place, name_of};
 use super::context::{Context, Methods, context};
 use super::game::open_world;
+use super::handle_cache::HandleOf;
 use crate::effect::Effect;
 use crate::game_data::HostRequest;
 use crate::objects::{ObjectEffect, ObjectType, Order, Spawn, check_mount, check_pick_up, is_news};
@@ -29,11 +30,11 @@ pub(super) struct ObjectHandle(pub ObjectId);
 
 pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
     world.add("get_object", |it, id: Option<ObjectId>| {
-        Ok(id.filter(|&id| it.object(id).is_some()).map(ObjectHandle))
+        Ok(id.filter(|&id| it.object(id).is_some()).map(HandleOf))
     })?;
     world.add("get_count", |it, ()| Ok(it.snapshot.objects.count()))?;
     world.add("get_building_at", |it, Place(place)| {
-        Ok(it.snapshot.objects.owners_of(CellBox::of(place.cell)).pop().map(ObjectHandle))
+        Ok(it.snapshot.objects.owners_of(CellBox::of(place.cell)).pop().map(HandleOf))
     })?;
     world.add("find", |it, (Place(center), radius, tag): (_, f64, Option<String>)| {
         if radius > MAX_RANGE || radius.is_nan() {
@@ -45,7 +46,7 @@ pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
             .objects
             .find(center.point(), radius, MAX_FOUND, has_tag)
             .into_iter()
-            .map(ObjectHandle)
+            .map(HandleOf)
             .collect::<Vec<_>>())
     })?;
     world.add("spawn", |it, (name, Place(position), Plain(properties))| {

@@ -6,12 +6,12 @@ mod api;
 mod arguments;
 mod context;
 mod game;
+mod handle_cache;
 mod handles;
 mod inventories;
 mod object_scripts;
 mod rules;
 mod senses;
-mod spare_handles;
 
 pub use api::states_value;
 pub(crate) use context::{Context, Interpreter};

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use loam_objects::{Object, ObjectId, ObjectMessage};
 use loam_script::{CallOutcome, Plain};
-use mlua::IntoLua;
+use mlua::{IntoLua, Lua};
 
 use super::context::{Context, Interpreter, OwnObject, Visit};
-use super::handles::ObjectHandle;
-use super::spare_handles::SpareHandles;
+use super::handle_cache::{HandleCache, HandleOf};
 use crate::effect::Effect;
 use crate::snapshot::Snapshot;
 
@@ -80,13 +79,15 @@ impl ObjectScripts<'_> {
         context.own = Some(OwnObject { object: object.clone(), has_ended: false });
         context.payload = letter.payload.clone();
         drop(context);
-        let outcome = visit.call(script, name, MAX_STEPS, |lua| {
-            let handles = SpareHandles::of(lua);
+        let arguments = |lua: &Lua| {
             let payload = match seen {
-                Some(ids) => handles.seen(ids, lua)?.into_lua(lua)?,
+                Some(_) => HandleCache::seen(lua)?.into_lua(lua)?,
                 None => Plain(letter.payload.clone()).into_lua(lua)?,
             };
-            Ok((handles.own(object.id)?, payload, letter.sender.map(ObjectHandle)))
+            Ok((HandleOf(object.id), payload, letter.sender.map(HandleOf)))
+        };
+        let outcome = HandleCache::lend(visit.lua(), object.id, seen.unwrap_or_default(), || {
+            visit.call(script, name, MAX_STEPS, arguments)
         });
         if let Some(own) = visit.context().own.take() {
             (*object, *has_ended) = (own.object, own.has_ended);

@@ -8,7 +8,7 @@ use mlua::{Error, Result as LuaResult};
 use super::api::cell;
 use super::arguments::Place;
 use super::context::Methods;
-use super::handles::ObjectHandle;
+use super::handle_cache::HandleOf;
 
 /// The longest ray, in cells.
 const MAX_DISTANCE: f64 = 256.0;
@@ -41,7 +41,7 @@ pub(super) fn add_to_world(world: &Methods) -> LuaResult<()> {
             .snapshot
             .objects
             .first_along(from, from + ray.direction * free, is_other)
-            .map(ObjectHandle))
+            .map(HandleOf))
     })
 }
 

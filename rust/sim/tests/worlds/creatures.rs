@@ -52,3 +52,31 @@ fn what_one_thinker_does_to_what_it_sees_is_hidden_from_the_next() {
         assert_eq!(found, [id, seen.iter().sum(), seen.len() as u64]);
     }
 }
+
+#[test]
+fn an_object_is_one_key_of_a_table_however_a_script_came_by_it() {
+    let thinker = scripted(
+        r#"local at_first = world:find(vector.zero, 64)
+        return {
+            spawned = function(self) self:start_timer("think", 0.1) end,
+            think = function(self, seen)
+                local known = { [self] = true }
+                for _, list in { seen, at_first, world:find(self.position, 64) } do
+                    for _, other in list do
+                        known[other] = true
+                        known[world:get_object(other.id)] = true
+                    end
+                end
+                local sum = 0
+                for other in known do sum += other.id end
+                self:set("sum", sum)
+            end,
+        }"#,
+    );
+    let mut world = World::new("surface", 0, Settings::default());
+    world.set_types(&[("owl", ObjectType { sight_range: 3.0, ..thinker })], 100);
+    let owls = [0, 2, 4, 12].map(|x| world.spawn("owl", x));
+    world.ticks(10);
+    assert_eq!(world.failures(), "");
+    assert_eq!(owls.map(|id| world.number(id, "sum") as u64), [owls.iter().sum::<u64>(); 4]);
+}
