@@ -1,8 +1,11 @@
 //! Asking about cells. A read never loads anything.
 
 use godot::prelude::*;
-use loam_light::{Light, MAX_LIGHT};
-use loam_map::{Block, ColumnPos, MAX_EDIT_CELLS, Map, Orientation, Ray, RayTargets};
+use loam_light::{ChunkLight, Light, MAX_LIGHT, REACH};
+use loam_map::{
+    Block, Cell, CellBox, ChunkPos, ColumnPos, LocalCell, MAX_EDIT_CELLS, Map, Orientation, Ray,
+    RayTargets,
+};
 
 use super::LoamWorld;
 use crate::convert::{Placement, ToEngine, ToLoam, cell_box};
@@ -77,6 +80,7 @@ impl LoamWorld {
     }
 
     /// Returns the sky light at `cell`, 0 to 15, whatever `daylight` is, or 0 if not loaded.
+    /// On land that a host has loaded only for its guests, each call works the light out afresh.
     #[func]
     fn get_sky_light(&self, cell: Vector3i) -> i32 {
         self.light_at(cell).sky.into()
@@ -200,12 +204,20 @@ impl LoamWorld {
         let Some(world) = self.session().map(|session| &session.world) else {
             return Light::default();
         };
-        let is_above = cell.y > world.map().bounds().cells().max().y;
-        let world = world.local();
-        let is_open_sky = is_above && world.light().layers(ColumnPos::of(cell.to_loam())).is_some();
-        let open_sky = || is_open_sky.then_some(Light { block: [0; 3], sky: MAX_LIGHT });
-        world.light().get(cell.to_loam()).or_else(open_sky).unwrap_or_default()
+        let cell = cell.to_loam();
+        let lit = world.local().light().get(cell);
+        lit.or_else(|| work_out_light(cell, &world.map())).unwrap_or_default()
     }
+}
+
+/// The light of a cell that nothing keeps lit, as one that a host has loaded only for its guests. `None`
+/// unless all that could shine on it is loaded.
+fn work_out_light(cell: Cell, map: &Map) -> Option<Light> {
+    if cell.y > map.bounds().cells().max().y {
+        return map.column(ColumnPos::of(cell)).map(|_| Light { block: [0; 3], sky: MAX_LIGHT });
+    }
+    let is_known = map.get(cell).is_some() && map.holds(CellBox::of(cell).grown(REACH));
+    is_known.then(|| ChunkLight::of(map, ChunkPos::of(cell)).get(LocalCell::of(cell)))
 }
 
 #[inline]
