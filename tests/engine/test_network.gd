@@ -42,6 +42,38 @@ func test_a_guest_far_from_the_host_loads_and_edits_there() -> void:
 	equal(host.world.get_block(far), &"brick")
 
 
+func test_a_host_reads_the_light_of_land_that_only_a_guest_has_loaded() -> void:
+	var host: LoamNetwork = hosting()
+	var guest: LoamNetwork = await guest_of(host)
+	host.world.set_block(Vector3i.ZERO, &"torch")
+	equal(await guest.world.load_area(FROM, TO), OK)
+	for world: LoamWorld in [guest.world, host.world]:
+		equal(world.get_block_light(Vector3i.UP).x, 13)
+		equal([world.get_sky_light(Vector3i.UP), world.get_sky_light(Vector3i.DOWN)], [15, 0])
+		equal(world.get_sky_light(Vector3i(5000, 1, 0)), 0)
+
+
+func test_a_flush_ends_while_edits_come_faster_than_physics_follows_them() -> void:
+	var world: LoamWorld = flat_world({"frame_budget_msec": 0.0})
+	add(LoamViewer.new(), {"view_distance": 48, "collision_distance": 48}, world)
+	await world.flush()
+	var edit := func() -> void:
+		var height: int = 2 + Engine.get_process_frames() % 2
+		for x: int in range(-32, 33, 16):
+			world.set_block(Vector3i(x, height, 8), &"brick")
+			world.set_block(Vector3i(x, 5 - height, 8), &"air")
+	get_tree().process_frame.connect(edit)
+	await frames(5)
+	var far: Vector3i = Vector3i(8, 4, 40)
+	world.set_block(far, &"brick")
+	var ends: Array = record(world.flush())
+	await until(func() -> bool: return not ends.is_empty(), "the flush ends")
+	var point := PhysicsPointQueryParameters3D.new()
+	point.position = Vector3(far) + Vector3.ONE / 2
+	equal(world.get_world_3d().direct_space_state.intersect_point(point).size(), 1)
+	get_tree().process_frame.disconnect(edit)
+
+
 func test_refused_edits_are_taken_back() -> void:
 	var host: LoamNetwork = hosting()
 	host.world.edit_filter = func(edit: LoamEdit) -> bool: return edit.block != &"lava"

@@ -47,8 +47,7 @@ pub(crate) struct WorldProgress<'a> {
     pub view: &'a View,
     pub far_view: &'a FarView,
     pub tints: &'a TintView,
-    /// Whether the engine has made all that it makes from the blocks.
-    pub is_presented: bool,
+    pub unpresented_since: Option<EditMark>,
 }
 
 impl Waits {
@@ -134,7 +133,8 @@ impl WorldProgress<'_> {
                 self.lighting.has_followed(mark).then_some(WaitState::Meshing(now))
             }
             (WaitState::Meshing(mark), _) => {
-                (self.view.has_shown(mark) && self.is_presented).then_some(WaitState::Done)
+                let is_presented = self.unpresented_since.is_none_or(|since| since > mark);
+                (self.view.has_shown(mark) && is_presented).then_some(WaitState::Done)
             }
         }
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use loam_client::{FarView, TintView, View};
 use loam_jobs::Pool;
-use loam_light::LightMap;
+use loam_light::{EditMark, LightMap};
 use loam_map::{Area, Cell, CellBox, Map, WorldBounds};
 use loam_path::Agent;
 use loam_protocol::{GridId, RequestId, TerrainLimits};
@@ -29,8 +29,9 @@ pub struct World {
     pub far_view: FarView,
     /// The biomes' colours.
     pub tints: TintView,
-    /// Whether the engine has made all that it makes from the blocks. A flush waits for that.
-    pub is_presented: bool,
+    /// The [moment](Self::now) of the oldest change that the engine is yet to follow with what it makes
+    /// from the blocks. A flush waits for those that came before it.
+    pub unpresented_since: Option<EditMark>,
     pub(crate) survey: Survey,
     bounds: WorldBounds,
     /// Whether the light has yet to hear of some of a large edit.
@@ -47,7 +48,7 @@ impl World {
             view: View::new(pool),
             far_view: FarView::new(pool),
             tints: TintView::default(),
-            is_presented: true,
+            unpresented_since: None,
             survey: Survey::new(pool),
             bounds,
             is_behind: false,
@@ -62,6 +63,11 @@ impl World {
     #[inline]
     pub fn light(&self) -> &LightMap {
         self.light_jobs.lighting.light()
+    }
+
+    /// This frame's moment in the history of edits.
+    pub fn now(&self) -> EditMark {
+        self.light_jobs.lighting.now()
     }
 
     /// Asks for a way over what is loaded at the next frame.
@@ -187,7 +193,7 @@ impl World {
             view: &self.view,
             far_view: &self.far_view,
             tints: &self.tints,
-            is_presented: self.is_presented,
+            unpresented_since: self.unpresented_since,
         };
         self.waits.take_finished(&progress).for_each(|wait| tell(Event::Finished(wait)));
     }

@@ -4,6 +4,7 @@ use glam::{I64Vec3, IVec3};
 use godot::classes::physics_server_3d::BodyState;
 use godot::classes::{Engine, PhysicsServer3D};
 use godot::prelude::*;
+use loam_light::EditMark;
 use loam_map::{Aabb, CellBox, Chunk, ChunkPos, Face, Map, Solids, Triangle};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,18 +37,29 @@ pub struct Colliders {
     /// All that the stacks were made from.
     sources: FxHashMap<ChunkPos, Source>,
     shapes: Shapes,
-    pace: Pace,
+    /// One for each [`Cause`], so that neither starves the other.
+    paces: [Pace; 2],
+    /// Since when some stack that is wanted has been waiting to be made for the first time.
+    lacking_since: Option<EditMark>,
+}
+
+/// Why a stack is made.
+#[derive(Clone, Copy)]
+enum Cause {
+    Changed,
+    New,
 }
 
 #[derive(Default)]
 struct Stack {
     /// A stack that never had anything solid has none.
     body: Option<StackBody>,
-    is_outdated: bool,
+    outdated_since: Option<EditMark>,
     /// The cells that have changed since it was made, other than by loading and unloading.
     edited: Option<CellBox>,
-    /// How many physics steps were over as it kept some old shapes, if it still has them.
-    lingers_since: Option<u64>,
+    /// How many physics steps were over as it kept some old shapes, if it still has them, and since when
+    /// those are outdated.
+    lingers_since: Option<(u64, EditMark)>,
 }
 
 struct Source {
@@ -60,8 +72,8 @@ struct Source {
 impl Colliders {
     pub fn new(meshes_floors: bool) -> Self {
         let (stacks, sources, shapes) = Default::default();
-        let pace = Pace::new(MIN_BODIES_PER_SECOND);
-        Self { meshes_floors, settings: None, stacks, sources, shapes, pace }
+        let paces = [(); 2].map(|()| Pace::new(MIN_BODIES_PER_SECOND));
+        Self { meshes_floors, settings: None, stacks, sources, shapes, paces, lacking_since: None }
     }
 
     pub fn settings(&self) -> Option<BodySettings> {
@@ -74,49 +86,46 @@ impl Colliders {
         bodies.for_each(|it| it.body.configure(settings));
     }
 
-    /// Follows the `reaches` and the blocks, and returns whether it has caught up.
+    /// Follows the `reaches` and the blocks as they are `now`, and gives the moment of the oldest change
+    /// that is left.
     pub fn update(
         &mut self,
         map: &Map,
         reaches: &[Reach],
         visitors: &Visitors,
+        now: EditMark,
         budget: Budget,
-    ) -> bool {
+    ) -> Option<EditMark> {
         // Godot Physics refuses changes while it runs the handlers of its signals.
         if Engine::singleton().is_in_physics_frame() {
-            return false;
+            return Some(EditMark::default());
         }
         self.forget_far(map, reaches);
-        self.note_changes(map);
+        self.note_changes(map, now);
 
-        let mut due = Vec::new();
+        let (mut changed, mut new) = (Vec::new(), Vec::new());
         for reach in reaches {
             for at in reach.stacks(map, 0) {
                 match self.stacks.get(&at) {
-                    Some(stack) if stack.is_due() => due.push((false, reach.gap_to(at), at)),
-                    None if is_surrounded(at, map) => due.push((true, reach.gap_to(at), at)),
-                    _ => {}
+                    Some(stack) => {
+                        changed.extend(stack.behind_since().map(|it| (it, reach.gap_to(at), at)))
+                    }
+                    None if is_surrounded(at, map) => new.push((reach.gap_to(at), at)),
+                    None => {}
                 }
             }
         }
-        // Edits first, and then the nearest.
-        due.sort_by_key(|&(is_new, gap, _)| (is_new, gap));
-        let owed = self.pace.begin_step();
-        for (count, (is_new, gap, at)) in due.into_iter().enumerate() {
-            // An edit, or a stack beside a viewer's, does not wait for a quieter step.
-            let must_wait = match is_new && gap > 16 * 16 {
-                true => count >= owed && budget.is_half_spent(),
-                false => count >= owed.max(1) && budget.is_spent(),
-            };
-            if must_wait {
-                return false;
-            }
-            self.build_if_due(at, map, visitors);
-            self.pace.note_done();
-        }
-        self.pace.note_idle();
-        let lingers = |at| self.stacks.get(&at).is_some_and(|it| it.lingers_since.is_some());
-        !reaches.iter().flat_map(|reach| reach.stacks(map, 0)).any(lingers)
+        // The oldest edits go first, so that steady editing cannot put one off.
+        changed.sort_by_key(|&(since, gap, _)| (since, gap));
+        new.sort_by_key(|&(gap, _)| gap);
+        let due = changed.iter().filter(|(.., at)| self.stacks[at].is_due());
+        let due = Vec::from_iter(due.map(|&(.., at)| (0, at)));
+        self.build_some(&due, Cause::Changed, map, visitors, budget);
+        let has_all = self.build_some(&new, Cause::New, map, visitors, budget);
+        self.lacking_since = (!has_all).then(|| self.lacking_since.unwrap_or(now));
+
+        let left = changed.iter().filter_map(|(.., at)| self.stacks[at].behind_since());
+        left.chain(self.lacking_since).min()
     }
 
     /// Makes the bodies for `cells` at once. Returns whether all of those are loaded.
@@ -127,6 +136,33 @@ impl Colliders {
             StackPos::covering(cells).for_each(|at| self.build_if_due(at, map, visitors));
         }
         is_loaded
+    }
+
+    /// Makes the first of the `due` stacks, each of which comes with its squared distance, as far as
+    /// the pace and the budget allow. Returns whether that was all.
+    fn build_some(
+        &mut self,
+        due: &[(i64, StackPos)],
+        cause: Cause,
+        map: &Map,
+        visitors: &Visitors,
+        budget: Budget,
+    ) -> bool {
+        let owed = self.paces[cause as usize].begin_step();
+        for (count, &(gap, at)) in due.iter().enumerate() {
+            // An edit, or a stack beside a viewer's, does not wait for a quieter step.
+            let must_wait = match gap > 16 * 16 {
+                true => count >= owed && budget.is_half_spent(),
+                false => count >= owed.max(1) && budget.is_spent(),
+            };
+            if must_wait {
+                return false;
+            }
+            self.build_if_due(at, map, visitors);
+            self.paces[cause as usize].note_done();
+        }
+        self.paces[cause as usize].note_idle();
+        true
     }
 
     fn forget_far(&mut self, map: &Map, reaches: &[Reach]) {
@@ -142,7 +178,7 @@ impl Colliders {
         }
     }
 
-    fn note_changes(&mut self, map: &Map) {
+    fn note_changes(&mut self, map: &Map, now: EditMark) {
         for (&position, source) in
             self.sources.iter_mut().filter(|(at, it)| !it.is_current(**at, map))
         {
@@ -151,7 +187,7 @@ impl Colliders {
             let edited = (before.chunk.is_some() && source.chunk.is_some()).then_some(cells);
             for at in StackPos::covering(cells.grown(Solids::MARGIN)) {
                 self.stacks.entry(at).and_modify(|stack| {
-                    stack.is_outdated = true;
+                    stack.outdated_since.get_or_insert(now);
                     stack.edited = stack.edited.into_iter().chain(edited).reduce(CellBox::hull);
                 });
             }
@@ -164,7 +200,8 @@ impl Colliders {
         let (floors, boxes) = self.shapes_of(at, map);
         let stack = self.stacks.entry(at).or_default();
         // Old shapes linger only once, since an edit is not done until they have gone.
-        let may_linger = std::mem::take(&mut stack.is_outdated);
+        let outdated_since = stack.outdated_since.take();
+        let may_linger = outdated_since.is_some();
         let edited = stack.edited.take();
         if boxes.is_empty() && stack.body.is_none() {
             return;
@@ -178,7 +215,7 @@ impl Colliders {
         let body = stack.body.get_or_insert_with(|| StackBody::new(at, self.meshes_floors));
         let is_done = body.set_boxes(&boxes, &watchers, &mut self.shapes);
         body.set_floors(floors);
-        stack.lingers_since = (!is_done).then(finished_steps);
+        stack.lingers_since = outdated_since.filter(|_| !is_done).map(|it| (finished_steps(), it));
         body.body.configure(settings);
 
         // Godot Physics puts off changes of shapes, even for rays, until a call such as this one. It then wakes
@@ -246,7 +283,13 @@ impl Reach {
 
 impl Stack {
     fn is_due(&self) -> bool {
-        self.is_outdated || self.lingers_since.is_some_and(|since| since < finished_steps())
+        self.outdated_since.is_some()
+            || self.lingers_since.is_some_and(|(steps, _)| steps < finished_steps())
+    }
+
+    /// The moment of the oldest change that its shapes do not show.
+    fn behind_since(&self) -> Option<EditMark> {
+        self.lingers_since.map(|(_, since)| since).or(self.outdated_since)
     }
 }
 

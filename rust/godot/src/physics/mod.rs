@@ -20,6 +20,7 @@ mod visitors;
 
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
+use loam_light::EditMark;
 use loam_map::{CellBox, Map};
 
 use carpets::Carpets;
@@ -75,14 +76,20 @@ impl WorldPhysics {
         }
     }
 
-    /// Follows the viewers and the blocks, and returns whether it has caught up. `reaches` has `None`
-    /// for a viewer without collision.
-    pub fn update(&mut self, map: &Map, reaches: &[Option<Reach>], budget: Budget) -> bool {
+    /// Follows the viewers and the blocks as they are `now`, and gives the moment of the oldest change
+    /// that is left. `reaches` has `None` for a viewer without collision.
+    pub fn update(
+        &mut self,
+        map: &Map,
+        reaches: &[Option<Reach>],
+        now: EditMark,
+        budget: Budget,
+    ) -> Option<EditMark> {
         self.follows_bodies = reaches.is_empty() || reaches.iter().any(Option::is_some);
         let bodies = self.visitors.bodies().filter(|_| self.follows_bodies);
         let bodies = bodies.map(|body| Reach::new(body.ahead, 0));
         let reaches: Vec<Reach> = reaches.iter().flatten().copied().chain(bodies).collect();
-        self.colliders.update(map, &reaches, &self.visitors, budget)
+        self.colliders.update(map, &reaches, &self.visitors, now, budget)
     }
 
     /// Gives each body its ground just before Godot moves it, or else holds it still. Returns the

@@ -41,8 +41,9 @@ impl LoamWorld {
         let Session { world, renderer, physics, .. } = self.session_mut().ok()?;
         let budget = budget.less(renderer.as_ref().map(|it| it.culling_time).unwrap_or_default());
         // Bodies are the largest pieces of work, so they go first and meshes fill what is left.
-        let has_caught_up = physics.update(&world.map(), &audience.reaches, budget);
-        world.local().is_presented = has_caught_up;
+        let now = world.local().now();
+        let behind_since = physics.update(&world.map(), &audience.reaches, now, budget);
+        world.local().unpresented_since = behind_since;
 
         let (renderer, mut world) = (renderer.as_mut()?, world.local());
         renderer.update_tints(&mut world.tints);
