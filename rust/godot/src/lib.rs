@@ -6,6 +6,7 @@
 //! Read `nodes/world/mod.rs` first, then `nodes/world/driver.rs` for what happens each frame, and
 //! `session/mod.rs` for what an open world is made of.
 
+mod allocator;
 mod budget;
 mod completion;
 mod convert;
@@ -26,8 +27,3 @@ mod scene_index;
 mod session;
 mod stop_signals;
 mod threads;
-
-/// Ticks and meshes allocate on one thread and free on another, which glibc's allocator does slowly.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

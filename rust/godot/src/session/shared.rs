@@ -13,6 +13,7 @@ use loam_runtime::{Game, World};
 use loam_server::{Grid, Host};
 
 use super::saves::Saves;
+use crate::allocator::ReleaseOnDrop;
 use crate::failure::Failure;
 use crate::resources::LoadedLibrary;
 
@@ -32,6 +33,8 @@ pub struct SharedGame {
     pub owed_facing: Cell<Option<f32>>,
     /// Whether the game is being told what it must hear before closing. A handler must not nest that.
     pub is_winding_down: Cell<bool>,
+    /// Declared last, so that it is dropped after the game.
+    _memory: ReleaseOnDrop,
 }
 
 /// One world of a [`SharedGame`].
@@ -54,6 +57,7 @@ impl SharedGame {
             owed_place,
             owed_facing,
             is_winding_down,
+            _memory: ReleaseOnDrop,
         })
     }
 
